@@ -1,0 +1,32 @@
+cmake_minimum_required(VERSION 3.25)
+project(kubestow VERSION 0.1.0 LANGUAGES CXX)
+
+option(KUBESTOW_TESTS "Build the tests" OFF)
+option(KUBESTOW_WERROR "Treat compiler warnings in src/ as errors" OFF)
+
+set(CMAKE_CXX_STANDARD 20)
+set(CMAKE_CXX_STANDARD_REQUIRED ON)
+set(CMAKE_CXX_EXTENSIONS OFF)
+set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
+set(CMAKE_CXX_FLAGS_RELEASE "-O2 -DNDEBUG")
+if(NOT CMAKE_BUILD_TYPE)
+  set(CMAKE_BUILD_TYPE Release)
+endif()
+# A fused multiply-add would round scores differently from kube-scheduler.
+add_compile_options(-ffp-contract=off)
+
+find_package(absl REQUIRED)
+find_package(fmt REQUIRED)
+find_package(hwy REQUIRED)
+find_package(nlohmann_json REQUIRED)
+find_package(simdjson REQUIRED)
+find_package(CLI11 REQUIRED)
+find_package(PkgConfig REQUIRED)
+pkg_check_modules(yaml REQUIRED IMPORTED_TARGET yaml-0.1)
+
+include(cmake/embed.cmake)
+add_subdirectory(src)
+if(KUBESTOW_TESTS)
+  enable_testing()
+  add_subdirectory(tests)
+endif()

@@ -1,0 +1,32 @@
+add_compile_options(-Wall -Wextra -Wpedantic -Wshadow -Wno-missing-field-initializers)
+if(KUBESTOW_WERROR)
+  add_compile_options(-Werror)
+endif()
+
+# A folder is one library, and uses only the folders listed before it.
+function(add_folder name)
+  file(GLOB_RECURSE sources CONFIGURE_DEPENDS "${name}/*.cc")
+  list(FILTER sources EXCLUDE REGEX "/main\\.cc$")
+  add_library(kubestow_${name} STATIC ${sources})
+  target_include_directories(kubestow_${name} PUBLIC "${CMAKE_CURRENT_SOURCE_DIR}")
+  target_link_libraries(kubestow_${name} ${ARGN})
+endfunction()
+
+add_folder(model PUBLIC absl::flat_hash_map absl::flat_hash_set absl::hash absl::int128 absl::strings fmt::fmt)
+add_folder(manifest PUBLIC kubestow_model PRIVATE absl::time simdjson::simdjson PkgConfig::yaml)
+embed_data(kubestow_manifest workload-kinds.yaml workload_kinds)
+add_folder(network PUBLIC kubestow_model)
+embed_data(kubestow_network instance-types.txt instance_types)
+add_folder(workload PUBLIC kubestow_model)
+add_folder(schedule PUBLIC kubestow_workload absl::inlined_vector absl::node_hash_map PRIVATE hwy::hwy)
+# At -O2, GCC leaves the bitset loops scalar.
+set_source_files_properties(schedule/node_set.cc PROPERTIES COMPILE_OPTIONS -O3)
+add_folder(capacity PUBLIC kubestow_schedule kubestow_network)
+add_folder(advise PUBLIC kubestow_capacity)
+add_folder(report PUBLIC kubestow_advise PRIVATE nlohmann_json::nlohmann_json)
+add_folder(cli PUBLIC kubestow_report kubestow_manifest PRIVATE CLI11::CLI11)
+target_compile_definitions(kubestow_cli PRIVATE KUBESTOW_VERSION="${PROJECT_VERSION}")
+
+add_executable(kubestow cli/main.cc)
+target_link_libraries(kubestow PRIVATE kubestow_cli)
+set_target_properties(kubestow PROPERTIES RUNTIME_OUTPUT_DIRECTORY "${PROJECT_BINARY_DIR}")

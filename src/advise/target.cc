@@ -1,0 +1,48 @@
+#include "advise/target.h"
+
+#include <absl/strings/ascii.h>
+#include <fmt/format.h>
+
+namespace kubestow {
+namespace {
+
+std::string normal_kind(const std::string& written) {
+  static const Labels kShortNames = {{"po", "pod"},          {"pods", "pod"},       {"deploy", "deployment"},
+                                     {"sts", "statefulset"}, {"ds", "daemonset"},   {"rs", "replicaset"},
+                                     {"cj", "cronjob"},      {"rc", "replicationcontroller"}};
+  const std::string kind = absl::AsciiStrToLower(written.substr(0, written.find('.')));
+  return kShortNames.value_or(kind, kind);
+}
+
+}  // namespace
+
+Target::Target(const std::string& name, const std::string& ns, const Snapshot& snapshot) : kind_("pod"), name_(name), ns_(ns) {
+  if (const std::size_t slash = name.find('/'); slash != std::string::npos) {
+    kind_ = normal_kind(name.substr(0, slash));
+    name_ = name.substr(slash + 1);
+  }
+  std::string elsewhere;
+  for (const auto& pod : snapshot.pods) {
+    if (covers(*pod)) return;
+    if (covers_in_any_namespace(*pod)) elsewhere = pod->ns;
+  }
+  for (const Workload& workload : snapshot.workloads) {
+    if (!is(workload.kind, workload.name)) continue;
+    if (workload.ns == ns) return;
+    elsewhere = workload.ns;
+  }
+  throw InputError(fmt::format("the input has no {}/{} in namespace {}{}", kind_, name_, ns,
+                               elsewhere.empty() ? "" : "; try -n " + elsewhere));
+}
+
+bool Target::is(const std::string& kind, const std::string& name) const {
+  if (name != name_) return false;
+  const std::string singular = absl::AsciiStrToLower(kind);
+  return kind_ == singular || kind_ == singular + "s" || kind_ == singular + "es";
+}
+
+bool Target::covers_in_any_namespace(const Pod& pod) const {
+  return is("Pod", pod.name) || is(pod.workload.kind, pod.workload.name) || is(pod.owner.kind, pod.owner.name);
+}
+
+}  // namespace kubestow

@@ -1,0 +1,27 @@
+#pragma once
+
+#include <string>
+
+#include "model/snapshot.h"
+
+namespace kubestow {
+
+// A pod or workload, named as in kubectl: "web-0", "pod/web-0", "deploy/web", "deployments.apps/web".
+class Target {
+ public:
+  // Throws InputError if the snapshot has no such object.
+  Target(const std::string& name, const std::string& ns, const Snapshot& snapshot);
+
+  [[nodiscard]] bool is_pod() const { return kind_ == "pod"; }
+  [[nodiscard]] bool covers(const Pod& pod) const { return pod.ns == ns_ && covers_in_any_namespace(pod); }
+
+ private:
+  [[nodiscard]] bool is(const std::string& kind, const std::string& name) const;
+  [[nodiscard]] bool covers_in_any_namespace(const Pod& pod) const;
+
+  std::string kind_;
+  std::string name_;
+  std::string ns_;
+};
+
+}  // namespace kubestow

@@ -1,0 +1,37 @@
+#pragma once
+
+#include "capacity/estimates.h"
+#include "capacity/replay.h"
+
+namespace kubestow {
+
+// Local search over purchases. Each change is judged by a replay, so every result is as sound as its
+// start. It stops when the replayer's work reaches the limit.
+class Improver {
+ public:
+  Improver(Replayer& replayer, const Cluster& cluster, const Catalog& catalog, Estimates& estimates);
+
+  // Removes nodes that received no pod. This is never skipped for lack of time.
+  void drop_idle_nodes(Replayed& best);
+  void drop_nodes(Replayed& best, std::int64_t work_limit);
+  // Also swaps nodes for cheaper ones, and adds nodes that help only through a different placement.
+  void exchange_nodes(Replayed& best, std::int64_t work_limit);
+
+ private:
+  // A change in the number of nodes of up to three offers.
+  using Move = std::vector<std::pair<OfferId, int>>;
+
+  [[nodiscard]] std::vector<Move> exchanges(const Replayed& best) const;
+  [[nodiscard]] std::vector<OfferId> dearest_first(const Purchase& purchase) const;
+  [[nodiscard]] bool could_beat(const Purchase& purchase, const Merit& merit) const;
+  bool repeat_while_better(const Move& move, Replayed& best, std::int64_t work_limit);
+
+  Replayer& replayer_;
+  const Catalog& catalog_;
+  Estimates& estimates_;
+  std::vector<OfferId> useful_;  // offers that could hold some pending pod
+  // What the pending pods need beyond what the existing nodes have free or could free.
+  IdVector<ResourceId, double> shortfall_;
+};
+
+}  // namespace kubestow

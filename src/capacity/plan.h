@@ -1,0 +1,42 @@
+#pragma once
+
+#include <cstdint>
+#include <string>
+#include <vector>
+
+#include "capacity/stuck.h"
+
+namespace kubestow {
+
+struct PlanOptions {
+  bool add_nodes = true;
+  std::uint64_t seed = 0;
+};
+
+struct Placement {
+  PodPtr pod;
+  std::shared_ptr<const Node> node;
+};
+
+struct NewNode {
+  std::shared_ptr<const Node> node;
+  std::string group;
+  std::string subnet;
+  Cost cost = 0;
+};
+
+struct Plan {
+  std::vector<Placement> placements;  // in the order of scheduling
+  std::vector<StuckPod> pending;
+  std::vector<Placement> preempted;  // with the nodes that they leave
+  std::vector<NewNode> new_nodes;
+  Cost cost = 0;
+  bool has_groups = false;
+  std::vector<std::string> warnings;
+};
+
+// Places the snapshot's pending pods as kube-scheduler would, on the cluster grown by the nodes that
+// they need. The cluster is left in that state. Throws InputError for a group that cannot be used.
+Plan make_plan(Cluster& cluster, const PlanOptions& options);
+
+}  // namespace kubestow

@@ -1,0 +1,99 @@
+#include "cli/commands.h"
+
+#include <fmt/format.h>
+
+#include <chrono>
+
+#include "cli/terminal.h"
+#include "manifest/loader.h"
+#include "report/json.h"
+#include "report/text.h"
+#include "workload/prepare.h"
+
+namespace kubestow {
+namespace {
+
+class Stopwatch {
+ public:
+  double lap() {
+    const double before = std::exchange(last_lap_, total());
+    return last_lap_ - before;
+  }
+  [[nodiscard]] double total() const { return std::chrono::duration<double>(Clock::now() - start_).count(); }
+
+ private:
+  using Clock = std::chrono::steady_clock;
+  Clock::time_point start_ = Clock::now();
+  double last_lap_ = 0;
+};
+
+Snapshot load(const Options& options) {
+  Loader loader(options.ns);
+  for (const std::string& path : options.paths) loader.load_path(path);
+  return prepare(std::move(loader).finish(), options.assumed);
+}
+
+PageStyle page_style(const Options& options) { return {wants_colour(stdout), options.list_all}; }
+
+void print(const std::string& result, const std::vector<std::string>& warnings, const Options& options) {
+  const std::size_t shown = Page(page_style(options)).shown_of(warnings.size());
+  for (const std::string& warning : std::span(warnings).first(shown)) write_diagnostic("warning: ", warning);
+  if (shown < warnings.size()) write_diagnostic("warning: ", fmt::format("and {} more (--all lists them)", warnings.size() - shown));
+  write_output(result);
+}
+
+ExitStatus run_plan(const Options& options) {
+  ProgressBar progress(4);
+  Stopwatch stopwatch;
+  Timings timings;
+  progress.begin_stage("reading");
+  const Snapshot snapshot = load(options);
+  timings.load_seconds = stopwatch.lap();
+  progress.begin_stage("indexing");
+  Cluster cluster(snapshot);
+  timings.index_seconds = stopwatch.lap();
+  progress.begin_stage("planning");
+  const Plan plan = make_plan(cluster, {.add_nodes = !options.no_scale, .seed = options.seed});
+  timings.schedule_seconds = stopwatch.lap();
+  progress.begin_stage("writing");
+
+  std::vector<std::string> warnings = snapshot.warnings.messages();
+  warnings.insert(warnings.begin(), plan.warnings.begin(), plan.warnings.end());
+  ReadTimings final_timings;
+  if (options.timings) {
+    final_timings = [&] {
+      timings.total_seconds = stopwatch.total();
+      return timings;
+    };
+  }
+  const std::vector<WorkloadSpread> spreads = spread_after(plan, snapshot);
+  const std::string result = options.output == "json" ? plan_as_json(plan, spreads, warnings, final_timings)
+                                                      : plan_as_text(plan, spreads, page_style(options), final_timings);
+  progress.clear();
+  print(result, warnings, options);
+  return plan.pending.empty() ? ExitStatus::good_news : ExitStatus::bad_news;
+}
+
+ExitStatus run_explain(const Options& options) {
+  ProgressBar progress(2);
+  progress.begin_stage("reading");
+  const Snapshot snapshot = load(options);
+  progress.begin_stage("scheduling");
+  ExplainOptions asked{.list_nodes = options.list_nodes, .seed = options.seed};
+  if (!options.target.empty()) asked.target.emplace(options.target, options.ns, snapshot);
+  Cluster cluster(snapshot);
+  const Explanation explanation = explain(cluster, asked);
+  progress.clear();
+  const std::vector<std::string>& warnings = snapshot.warnings.messages();
+  print(options.output == "json" ? explanation_as_json(explanation, warnings) : explanation_as_text(explanation, page_style(options)),
+        warnings, options);
+  return explanation.stuck.empty() ? ExitStatus::good_news : ExitStatus::bad_news;
+}
+
+}  // namespace
+
+ExitStatus run_command(const Options& options) {
+  return options.command == Command::plan ? run_plan(options) : run_explain(options);
+}
+
+}  // namespace kubestow

@@ -1,0 +1,10 @@
+#pragma once
+
+#include "cli/options.h"
+
+namespace kubestow {
+
+// Runs the command and prints its result. Throws InputError.
+ExitStatus run_command(const Options& options);
+
+}  // namespace kubestow

@@ -1,0 +1,35 @@
+#pragma once
+
+#include <cstdint>
+#include <string>
+#include <variant>
+#include <vector>
+
+#include "workload/assumed_cluster.h"
+
+namespace kubestow {
+
+enum class ExitStatus : std::uint8_t { good_news = 0, bad_news = 1, bad_input = 2 };
+
+enum class Command : std::uint8_t { plan, explain };
+
+struct Options {
+  Command command = Command::plan;
+  std::vector<std::string> paths;
+  std::string ns = "default";
+  std::string output = "text";
+  AssumedClusterOptions assumed;
+  std::uint64_t seed = 0;
+  bool list_all = false;
+
+  bool no_scale = false;
+  bool timings = false;
+
+  std::string target;
+  bool list_nodes = false;
+};
+
+// Gives a status instead if it has printed help, the version or a usage error.
+std::variant<Options, ExitStatus> parse_options(int argc, const char* const* argv);
+
+}  // namespace kubestow

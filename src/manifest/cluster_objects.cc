@@ -1,0 +1,95 @@
+#include "manifest/cluster_objects.h"
+
+#include "manifest/pods.h"
+
+namespace kubestow {
+
+Node read_node(Value object, const Metadata& metadata, Warnings& warnings) {
+  const Value status = object["status"];
+  Node node;
+  node.name = metadata.name;
+  node.source = metadata.source;
+  node.labels = read_labels(object["metadata"]["labels"]);
+  node.taints = read_taints(object["spec"]["taints"], warnings);
+  node.cordoned = object["spec"]["unschedulable"].boolean();
+  node.allocatable = read_resources(status["allocatable"]);
+  if (node.allocatable.empty()) node.allocatable = read_resources(status["capacity"]);
+  for (const Value image : status["images"].items()) {
+    const std::int64_t bytes = image["sizeBytes"].big_integer().value_or(0);
+    for (const Value name : image["names"].items()) node.images.push_back({name.string(), bytes});
+  }
+  return node;
+}
+
+NodeGroup read_node_group(Value object, const Metadata& metadata, Warnings& warnings) {
+  const Value spec = object["spec"];
+  spec.warn_of_unknown_fields({"zones", "subnets", "instanceType", "allocatable", "hourlyCost", "minSize",
+                               "maxSize", "labels", "taints"},
+                              warnings);
+  NodeGroup group;
+  group.name = metadata.name;
+  group.source = metadata.source;
+  group.zones = spec["zones"].strings();
+  group.subnets = spec["subnets"].strings();
+  group.instance_type = spec["instanceType"].string();
+  group.allocatable = read_resources(spec["allocatable"]);
+  group.hourly_cost = spec["hourlyCost"].real();
+  constexpr double kDearest = 1e6;
+  if (group.hourly_cost && (*group.hourly_cost < 0 || *group.hourly_cost > kDearest)) {
+    spec["hourlyCost"].fail_expecting("a number from 0 to 1000000");
+  }
+  group.min_size = spec["minSize"].integer().value_or(0);
+  group.max_size = spec["maxSize"].integer(group.min_size);
+  group.labels = read_labels(spec["labels"]);
+  if (spec["taints"]) group.taints = read_taints(spec["taints"], warnings);
+  return group;
+}
+
+DisruptionBudget read_budget(Value object, const Metadata& metadata, Warnings& warnings) {
+  const Value spec = object["spec"];
+  spec.warn_of_unknown_fields({"selector", "minAvailable", "maxUnavailable", "unhealthyPodEvictionPolicy"},
+                              warnings);
+  DisruptionBudget budget;
+  budget.ns = metadata.ns;
+  budget.name = metadata.name;
+  budget.source = metadata.source;
+  budget.selector = read_selector(spec["selector"], warnings);
+  budget.min_available = read_count_or_percent(spec["minAvailable"]);
+  budget.max_unavailable = read_count_or_percent(spec["maxUnavailable"]);
+  if (budget.min_available && budget.max_unavailable) {
+    spec["maxUnavailable"].fail("cannot be set together with minAvailable");
+  }
+  budget.disruptions_allowed = object["status"]["disruptionsAllowed"].integer();
+  for (const Value pod : object["status"]["disruptedPods"].fields()) budget.disrupted_pods.emplace_back(pod.key());
+  return budget;
+}
+
+PriorityClass read_priority_class(Value object, const Metadata& metadata) {
+  return {metadata.name, object["value"].integer(std::numeric_limits<int>::min()).value_or(0),
+          object["globalDefault"].boolean(),
+          object["preemptionPolicy"].choice<bool>({{"", true}, {"PreemptLowerPriority", true}, {"Never", false}})};
+}
+
+RuntimeClass read_runtime_class(Value object, const Metadata& metadata, Warnings& warnings) {
+  return {metadata.name, read_pod_resources(object["overhead"]["podFixed"]),
+          read_labels(object["scheduling"]["nodeSelector"]),
+          read_tolerations(object["scheduling"]["tolerations"], warnings)};
+}
+
+ContainerDefaults read_limit_range(Value object, const Metadata& metadata) {
+  ContainerDefaults defaults;
+  defaults.ns = metadata.ns;
+  for (const Value item : object["spec"]["limits"].items()) {
+    if (item["type"].text() != "Container") continue;
+    ResourceList limits = read_pod_resources(item["default"]);
+    limits.fill_gaps_from(read_pod_resources(item["max"]));
+    ResourceList requests = read_pod_resources(item["defaultRequest"]);
+    requests.fill_gaps_from(limits);
+    requests.fill_gaps_from(read_pod_resources(item["min"]));
+    defaults.limits.override_with(limits);
+    defaults.requests.override_with(requests);
+  }
+  return defaults;
+}
+
+}  // namespace kubestow

@@ -1,0 +1,16 @@
+#pragma once
+
+#include "manifest/fields.h"
+#include "model/snapshot.h"
+
+// Readers for nodes, their groups, and the policies that shape pods.
+namespace kubestow {
+
+Node read_node(Value object, const Metadata& metadata, Warnings& warnings);
+NodeGroup read_node_group(Value object, const Metadata& metadata, Warnings& warnings);
+DisruptionBudget read_budget(Value object, const Metadata& metadata, Warnings& warnings);
+PriorityClass read_priority_class(Value object, const Metadata& metadata);
+RuntimeClass read_runtime_class(Value object, const Metadata& metadata, Warnings& warnings);
+ContainerDefaults read_limit_range(Value object, const Metadata& metadata);
+
+}  // namespace kubestow

@@ -1,0 +1,172 @@
+#include "manifest/custom_workloads.h"
+
+#include <absl/algorithm/container.h>
+#include <fmt/format.h>
+
+#include "manifest/pods.h"
+#include "manifest/storage.h"
+#include "manifest/workloads.h"
+#include "model/limits.h"
+
+namespace kubestow {
+namespace {
+
+constexpr int kMostShards = 1000;
+
+// Reads one pod set: a resource, one item of its `forEach` list, or one shard.
+class PodSetReader {
+ public:
+  PodSetReader(const WorkloadKind& kind, Value object, Value item, int shard, Warnings& warnings)
+      : kind_(kind), object_(object), item_(item), shard_(shard), warnings_(warnings) {}
+
+  PodSet read() {
+    PodSet set;
+    set.controller = kind_.controller;
+    set.name = expand(kind_.pod_name) + (shard_ > 0 ? fmt::format("-shard-{}", shard_) : "");
+    set.replicas = at(kind_.replicas_path).integer(0, limit::kReplicas);
+    set.default_replicas = kind_.default_replicas;
+    set.revision_label = kind_.revision_label;
+    if (set.controller == Controller::deployment) set.max_surge = {25, true};
+    const Value pod = at(kind_.template_path);
+    set.pod = kind_.pod_labels_path.empty() ? read_pod_template(pod["metadata"]["labels"], pod["spec"], warnings_)
+                                            : read_pod_template(at(kind_.pod_labels_path), pod, warnings_, true);
+    add_labels(set);
+    add_main_container(set.pod.spec);
+    for (const WorkloadKind::Addition& addition : kind_.additions) add(addition, set.pod.spec);
+    set.claim_templates = claim_templates();
+    return set;
+  }
+
+ private:
+  // Paths start at the resource, or with "item." at the current item of `forEach`.
+  [[nodiscard]] Value at(std::string_view path) const {
+    constexpr std::string_view kItem = "item.";
+    return path.starts_with(kItem) ? item_.at_path(path.substr(kItem.size())) : object_.at_path(path);
+  }
+
+  [[nodiscard]] std::string expand(std::string_view pattern) const {
+    const std::size_t open = pattern.find('{');
+    const std::size_t close = pattern.find('}', open);
+    if (close == std::string_view::npos) return std::string(pattern);
+    const std::string_view path = pattern.substr(open + 1, close - open - 1);
+    return std::string(pattern.substr(0, open)) + (path == "shard" ? std::to_string(shard_) : at(path).scalar()) +
+           expand(pattern.substr(close + 1));
+  }
+
+  void add_labels(PodSet& set) const {
+    Labels& labels = set.pod.labels;
+    set.selector = read_selector(at(kind_.selector_path), warnings_).value_or(Selector{});
+    for (const auto& [key, pattern] : kind_.selector_labels) {
+      labels.set(key, expand(pattern));
+      set.selector.require(key, Operator::in, expand(pattern));
+    }
+    for (const auto& [key, pattern] : kind_.labels) {
+      if (std::string value = expand(pattern); !value.empty()) labels.set_if_absent(key, std::move(value));
+    }
+    const Value roles = at(kind_.roles_path);
+    const std::vector<std::string> words =
+        roles.type() == ValueType::text ? std::vector{roles.string()} : roles.strings();
+    for (const WorkloadKind::RoleLabel& role : kind_.role_labels) {
+      const bool held = !roles || absl::c_find_first_of(words, role.words) != words.end();
+      labels.set_if_absent(role.label, held ? "true" : "false");
+    }
+    if (set.selector.empty()) set.selector = Selector::of(labels);
+  }
+
+  static Container& container_named(std::vector<Container>& containers, const std::string& name) {
+    const auto found = absl::c_find_if(containers, [&](const Container& c) { return c.name == name; });
+    if (found != containers.end()) return *found;
+    containers.emplace_back().name = name;
+    return containers.back();
+  }
+
+  void add_main_container(PodSpec& spec) const {
+    if (kind_.main_container.empty()) return;
+    Container& container = container_named(spec.containers, kind_.main_container);
+    const Value resources = at(kind_.resources_path);
+    container.requests.fill_gaps_from(read_pod_resources(resources["requests"]));
+    container.limits.fill_gaps_from(read_pod_resources(resources["limits"]));
+  }
+
+  static void add_containers(const std::vector<Container>& defaults, std::vector<Container>& containers) {
+    for (const Container& supplied : defaults) {
+      Container& container = container_named(containers, supplied.name);
+      if (!container.requests.empty() || !container.limits.empty()) continue;
+      container.requests = supplied.requests;
+      container.limits = supplied.limits;
+    }
+  }
+
+  void add(const WorkloadKind::Addition& addition, PodSpec& spec) const {
+    const Value condition = at(addition.unless_path);
+    if (condition && (addition.unless_value.empty() || condition.scalar() == addition.unless_value)) return;
+    add_containers(addition.spec.containers, spec.containers);
+    add_containers(addition.spec.init_containers, spec.init_containers);
+    for (AffinityTerm term : addition.spec.affinity) {
+      if (!term.selector) continue;
+      for (Requirement& requirement : term.selector->requirements) {
+        for (std::string& value : requirement.values) value = expand(value);
+      }
+      spec.affinity.push_back(std::move(term));
+    }
+  }
+
+  [[nodiscard]] std::vector<Claim> claim_templates() const {
+    const Value claims = at(kind_.claims_path);
+    if (claims.type() == ValueType::map) {
+      const Value name = claims["metadata"]["name"];
+      return {read_claim_template(claims, name ? name.string() : expand(kind_.claim_name), warnings_)};
+    }
+    std::vector<Claim> templates = read_claim_templates(claims, warnings_);
+    if (templates.empty() && kind_.default_claim) templates.push_back(*kind_.default_claim);
+    return templates;
+  }
+
+  const WorkloadKind& kind_;
+  Value object_;
+  Value item_;
+  int shard_;
+  Warnings& warnings_;
+};
+
+bool has_pod_fields(Value value, int levels) {
+  static constexpr std::array kPodFields = {"containers", "podTemplate", "podAntiAffinity",
+                                            "topologySpreadConstraints"};
+  if (levels == 0 || (value.type() != ValueType::map && value.type() != ValueType::list)) return false;
+  bool found = false;
+  for (const Value child : value.type() == ValueType::map ? value.fields() : value.items()) {
+    found = found || absl::c_linear_search(kPodFields, child.key()) || has_pod_fields(child, levels - 1);
+  }
+  return found;
+}
+
+}  // namespace
+
+Workload read_custom_workload(Value object, const Metadata& metadata, const WorkloadKind& kind,
+                              Warnings& warnings) {
+  Workload workload = workload_named(kind.kind, metadata);
+  workload.custom = true;
+  const std::vector<Value> items = kind.for_each_path.empty()
+                                       ? std::vector{object}
+                                       : object.at_path(kind.for_each_path).map_items([](Value item) { return item; });
+  const int shards = object.at_path(kind.shards_path).integer(0, kMostShards).value_or(1);
+  for (const Value item : items) {
+    for (int shard = 0; shard < shards; ++shard) {
+      PodSet set = PodSetReader(kind, object, item, shard, warnings).read();
+      if (set.pod.spec.containers.empty()) {
+        warnings.add(metadata.source, fmt::format("{} has no containers at {}, so its pods are not planned",
+                                                  workload.full_name(), kind.template_path));
+      } else {
+        workload.sets.push_back(std::move(set));
+      }
+    }
+  }
+  return workload;
+}
+
+bool seems_to_make_pods(Value object) {
+  constexpr int kLevels = 8;
+  return has_pod_fields(object["spec"], kLevels);
+}
+
+}  // namespace kubestow

@@ -1,0 +1,160 @@
+#include "manifest/fields.h"
+
+#include <absl/strings/numbers.h>
+#include <absl/time/time.h>
+
+namespace kubestow {
+namespace {
+
+Requirement read_requirement(Value expression, bool on_nodes, Warnings& warnings) {
+  expression.warn_of_unknown_fields({"key", "operator", "values"}, warnings);
+  const Value values = expression["values"];
+  Requirement requirement{expression["key"].required_string(),
+                          expression["operator"].choice<Operator>({{"In", Operator::in},
+                                                                   {"NotIn", Operator::not_in},
+                                                                   {"Exists", Operator::exists},
+                                                                   {"DoesNotExist", Operator::does_not_exist},
+                                                                   {"Gt", Operator::greater_than},
+                                                                   {"Lt", Operator::less_than}}),
+                          values.strings()};
+  switch (requirement.op) {
+    case Operator::in:
+    case Operator::not_in:
+      if (requirement.values.empty()) values.fail("In and NotIn need at least one value");
+      break;
+    case Operator::exists:
+    case Operator::does_not_exist:
+      if (!requirement.values.empty()) values.fail("Exists and DoesNotExist take no values");
+      break;
+    case Operator::greater_than:
+    case Operator::less_than:
+      if (!on_nodes) expression["operator"].fail("Gt and Lt work only in node affinity");
+      if (requirement.values.size() != 1) values.fail("Gt and Lt take exactly one value");
+  }
+  return requirement;
+}
+
+TaintEffect read_effect(Value effect) {
+  return effect.choice<TaintEffect>({{"NoSchedule", TaintEffect::no_schedule},
+                                     {"PreferNoSchedule", TaintEffect::prefer_no_schedule},
+                                     {"NoExecute", TaintEffect::no_execute}});
+}
+
+}  // namespace
+
+Labels read_labels(Value map) {
+  Labels labels;
+  for (const Value field : map.fields()) labels.set(field.key(), field.string());
+  return labels;
+}
+
+OwnerRef read_controller(Value owner_references) {
+  OwnerRef first;
+  for (const Value reference : owner_references.items()) {
+    OwnerRef owner{reference["kind"].required_string(), reference["name"].required_string()};
+    if (reference["controller"].boolean()) return owner;
+    // Hand-written references often leave the flag out.
+    if (!first && !reference["controller"]) first = std::move(owner);
+  }
+  return first;
+}
+
+std::optional<std::int64_t> read_time(Value time) {
+  if (!time) return std::nullopt;
+  absl::Time parsed;
+  if (!absl::ParseTime(absl::RFC3339_full, time.string(), &parsed, nullptr)) {
+    time.fail_expecting("a time such as 2026-01-31T12:00:00Z");
+  }
+  return absl::ToUnixSeconds(parsed);
+}
+
+Quantity read_quantity(Value quantity) {
+  if (!quantity) return {};
+  const bool scalar = quantity.type() == ValueType::text || quantity.type() == ValueType::number;
+  const std::optional<Quantity> parsed = scalar ? Quantity::parse(quantity.scalar()) : std::nullopt;
+  if (!parsed) quantity.fail_expecting("a quantity such as 250m, 2 or 512Mi");
+  if (*parsed < Quantity()) quantity.fail("must not be negative");
+  return *parsed;
+}
+
+ResourceList read_resources(Value map) {
+  ResourceList resources;
+  for (const Value field : map.fields()) resources.set(field.key(), read_quantity(field));
+  return resources;
+}
+
+std::optional<CountOrPercent> read_count_or_percent(Value value) {
+  if (!value) return std::nullopt;
+  if (value.type() != ValueType::text) return CountOrPercent{value.required_integer(0)};
+  const std::string text = value.string();
+  constexpr int kLargestPercent = 100'000;
+  int percent = 0;
+  if (!text.ends_with('%') || !absl::SimpleAtoi(text.substr(0, text.size() - 1), &percent) || percent < 0 ||
+      percent > kLargestPercent) {
+    value.fail_expecting("a number without quotes, or a percentage such as 25%");
+  }
+  return CountOrPercent{percent, true};
+}
+
+std::optional<Selector> read_selector(Value selector, Warnings& warnings) {
+  if (!selector) return std::nullopt;
+  selector.warn_of_unknown_fields({"matchLabels", "matchExpressions"}, warnings);
+  Selector result = Selector::of(read_labels(selector["matchLabels"]));
+  for (const Value expression : selector["matchExpressions"].items()) {
+    result.requirements.push_back(read_requirement(expression, false, warnings));
+  }
+  return result;
+}
+
+NodeSelectorTerm read_node_selector_term(Value term, Warnings& warnings) {
+  term.warn_of_unknown_fields({"matchExpressions", "matchFields"}, warnings);
+  NodeSelectorTerm result;
+  for (const Value expression : term["matchExpressions"].items()) {
+    result.labels.requirements.push_back(read_requirement(expression, true, warnings));
+  }
+  for (const Value expression : term["matchFields"].items()) {
+    const Requirement& field = result.name.emplace_back(read_requirement(expression, false, warnings));
+    if (field.key != "metadata.name") expression["key"].fail_expecting("metadata.name");
+    if (field.values.size() != 1) expression["values"].fail("matchFields takes exactly one value");
+  }
+  return result;
+}
+
+std::optional<NodeSelector> read_node_selector(Value selector, Warnings& warnings) {
+  if (!selector) return std::nullopt;
+  const Value terms = selector["nodeSelectorTerms"];
+  if (terms.items().empty()) terms.fail("at least one term is required");
+  return NodeSelector{terms.map_items([&](Value term) { return read_node_selector_term(term, warnings); })};
+}
+
+std::vector<Taint> read_taints(Value list, Warnings& warnings) {
+  return list.map_items([&](Value taint) {
+    taint.warn_of_unknown_fields({"key", "value", "effect", "timeAdded"}, warnings);
+    return Taint{taint["key"].required_string(), taint["value"].string(), read_effect(taint["effect"])};
+  });
+}
+
+std::vector<Toleration> read_tolerations(Value list, Warnings& warnings) {
+  return list.map_items([&](Value item) {
+    item.warn_of_unknown_fields({"key", "operator", "value", "effect", "tolerationSeconds"}, warnings);
+    Toleration toleration;
+    toleration.key = item["key"].string();
+    if (item["operator"].choice<bool>({{"", true}, {"Equal", true}, {"Exists", false}})) {
+      if (toleration.key.empty()) item["operator"].fail("must be Exists when the key is empty");
+      toleration.value = item["value"].string();
+    } else if (!item["value"].text().empty()) {
+      item["value"].fail("must be empty when the operator is Exists");
+    }
+    if (!item["effect"].text().empty()) toleration.effect = read_effect(item["effect"]);
+    return toleration;
+  });
+}
+
+std::optional<Value> true_condition(Value status, std::string_view type) {
+  for (const Value condition : status["conditions"].items()) {
+    if (condition["type"].text() == type && condition["status"].text() == "True") return condition;
+  }
+  return std::nullopt;
+}
+
+}  // namespace kubestow

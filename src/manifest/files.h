@@ -1,0 +1,16 @@
+#pragma once
+
+#include <string>
+#include <vector>
+
+namespace kubestow {
+
+inline constexpr const char* kStandardInputPath = "-";
+
+// The path itself, or for a folder its .yaml, .yml and .json files, recursively and by name.
+std::vector<std::string> manifest_files(const std::string& path);
+
+// The bytes of a file, or of standard input. Throws InputError.
+std::string read_file(const std::string& path);
+
+}  // namespace kubestow

@@ -1,0 +1,305 @@
+#include "manifest/loader.h"
+
+#include <absl/algorithm/container.h>
+#include <absl/container/flat_hash_map.h>
+#include <absl/container/flat_hash_set.h>
+#include <absl/strings/match.h>
+#include <fmt/format.h>
+
+#include "manifest/cluster_objects.h"
+#include "manifest/custom_workloads.h"
+#include "manifest/files.h"
+#include "manifest/json_reader.h"
+#include "manifest/pods.h"
+#include "manifest/reapply.h"
+#include "manifest/scheduler_config.h"
+#include "manifest/storage.h"
+#include "manifest/workloads.h"
+#include "manifest/yaml_reader.h"
+
+namespace kubestow {
+namespace {
+
+struct ObjectType {
+  std::string_view group;
+  std::string_view kind;
+
+  ObjectType(std::string_view api_version, std::string_view kind_name) : kind(kind_name) {
+    if (const std::size_t slash = api_version.find('/'); slash != std::string_view::npos) {
+      group = api_version.substr(0, slash);
+    }
+  }
+  [[nodiscard]] bool built_in() const {
+    return group.find('.') == std::string_view::npos || group.ends_with(".k8s.io");
+  }
+};
+
+// The API group of each built-in kind that is read. It catches a slip that would hide an object.
+constexpr std::array<std::pair<std::string_view, std::string_view>, 22> kReadKinds = {{
+    {"Pod", ""},
+    {"Node", ""},
+    {"Namespace", ""},
+    {"Service", ""},
+    {"LimitRange", ""},
+    {"ResourceQuota", ""},
+    {"PersistentVolume", ""},
+    {"PersistentVolumeClaim", ""},
+    {"ReplicationController", ""},
+    {"Deployment", "apps"},
+    {"ReplicaSet", "apps"},
+    {"StatefulSet", "apps"},
+    {"DaemonSet", "apps"},
+    {"Job", "batch"},
+    {"CronJob", "batch"},
+    {"PodDisruptionBudget", "policy"},
+    {"PriorityClass", "scheduling.k8s.io"},
+    {"RuntimeClass", "node.k8s.io"},
+    {"StorageClass", "storage.k8s.io"},
+    {"CSINode", "storage.k8s.io"},
+    {"CSIDriver", "storage.k8s.io"},
+    {"KubeSchedulerConfiguration", "kubescheduler.config.k8s.io"},
+}};
+
+void check_spelling(Value object, const ObjectType& type) {
+  for (const auto& [kind, group] : kReadKinds) {
+    if (kind == type.kind && group == type.group) return;
+    if (!absl::EqualsIgnoreCase({kind.data(), kind.size()}, {type.kind.data(), type.kind.size()})) continue;
+    if (kind != type.kind) object["kind"].fail_expecting(std::string(kind));
+    object["apiVersion"].fail_expecting(fmt::format("{}{}v1 for a {}", group, group.empty() ? "" : "/", kind));
+  }
+}
+
+// Without `---` between two objects, the second one's keys would quietly replace the first one's.
+void check_is_one_object(Value object) {
+  bool seen_kind = false;
+  for (const Value field : object.fields()) {
+    if (field.key() == "kind" && !field.merged() && std::exchange(seen_kind, true)) {
+      field.fail("given twice in one object; is a `---` missing above?");
+    }
+  }
+}
+
+}  // namespace
+
+class Loader::Objects {
+ public:
+  explicit Objects(std::string default_namespace) : default_namespace_(std::move(default_namespace)) {}
+
+  void add_document(Value document) {
+    if (!document) return;
+    if (document.type() == ValueType::list) {
+      for (const Value item : document.items()) add_document(item);
+      return;
+    }
+    if (document.type() != ValueType::map) {
+      const bool table = document.scalar().starts_with("NAME");
+      document.fail(table ? "this is a table from `kubectl get`; add `-o yaml`" : "not a Kubernetes object");
+    }
+    if (document.fields().empty()) return;
+    check_is_one_object(document);
+    if (!names_its_own_kind(document)) document.fail("not a Kubernetes object: it needs apiVersion and kind");
+    const ObjectType type(document["apiVersion"].text(), document["kind"].text());
+    if (type.kind.ends_with("List") && document["items"]) {
+      add_list_items(document, type);
+    } else {
+      add_object(document, type);
+    }
+  }
+
+  Snapshot finish() {
+    absl::c_sort(snapshot_.nodes, [](const auto& a, const auto& b) { return a->name < b->name; });
+    absl::c_sort(snapshot_.groups, [](const auto& a, const auto& b) { return a.name < b.name; });
+    std::erase_if(snapshot_.services, [](const Service& service) { return service.selector.empty(); });
+    std::erase(snapshot_.storage.drivers_reporting_capacity, "");
+    for (const auto& node : snapshot_.nodes) node->volume_limits = volume_limits_[node->name];
+    return std::move(snapshot_);
+  }
+
+ private:
+  // The API server's own lists, such as a PodList, leave the kind off their items.
+  void add_list_items(Value list, ObjectType type) {
+    type.kind.remove_suffix(std::string_view("List").size());
+    for (const Value item : list["items"].items()) {
+      if (type.kind.empty() || names_its_own_kind(item)) {
+        add_document(item);
+      } else {
+        add_object(item, type);
+      }
+    }
+  }
+
+  Metadata read_metadata(Value object) {
+    const Value fields = object["metadata"];
+    Metadata metadata;
+    metadata.input_order = ++objects_read_;
+    metadata.source = object.source();
+    const std::string_view prefix = fields["generateName"].text();
+    metadata.name = fields["name"] || prefix.empty() ? fields["name"].required_string()
+                                                     : fmt::format("{}{}", prefix, objects_read_);
+    metadata.ns = fields["namespace"].string();
+    if (metadata.ns.empty()) metadata.ns = default_namespace_;
+    metadata.owner = read_controller(fields["ownerReferences"]);
+    metadata.created = read_time(fields["creationTimestamp"]);
+    metadata.deleting = static_cast<bool>(fields["deletionTimestamp"]);
+    metadata.stored = fields["uid"] && metadata.created;
+    return metadata;
+  }
+
+  template <typename T>
+  void put(std::vector<T>& list, std::string key, T object) {
+    const auto [position, is_new] = positions_.try_emplace(std::move(key), list.size());
+    if (is_new) {
+      list.push_back(std::move(object));
+      return;
+    }
+    T& earlier = list[position->second];
+    if constexpr (requires { keep_server_state(earlier, object); }) keep_server_state(earlier, object);
+    earlier = std::move(object);
+  }
+
+  void add_object(Value object, const ObjectType& type) {
+    if (type.built_in()) check_spelling(object, type);
+    if (type.group.empty() && type.kind == "Pod") return add_pod(object);
+    if (type.group == "kubestow.dev") return add_own_object(object, type.kind);
+    if (type.group == "storage.k8s.io" || type.kind.starts_with("PersistentVolume")) {
+      return add_storage_object(object, type.kind);
+    }
+    const WorkloadKind* custom = kinds_.find(type.group, type.kind);
+    if (custom != nullptr || is_built_in_workload(type.group, type.kind)) {
+      const Metadata metadata = read_metadata(object);
+      return put(snapshot_.workloads, key(type.kind, metadata),
+                 custom != nullptr ? read_custom_workload(object, metadata, *custom, warnings())
+                                   : read_built_in_workload(object, metadata, warnings()));
+    }
+    if (type.built_in()) return add_cluster_object(object, type.kind);
+    add_unknown_resource(object, type);
+  }
+
+  void add_pod(Value object) {
+    Metadata metadata = read_metadata(object);
+    std::string pod_key = key("Pod", metadata);
+    put(snapshot_.pods, std::move(pod_key),
+        std::make_shared<Pod>(pod_reader_.read(object, std::move(metadata), warnings())));
+  }
+
+  void add_cluster_object(Value object, std::string_view kind) {
+    if (kind == "KubeSchedulerConfiguration") {
+      snapshot_.profiles = read_scheduler_config(object, warnings());
+      return;
+    }
+    if (absl::c_none_of(kReadKinds, [&](const auto& known) { return known.first == kind; })) return;
+    const Metadata metadata = read_metadata(object);
+    if (kind == "Node") {
+      put(snapshot_.nodes, global_key(kind, metadata), std::make_shared<Node>(read_node(object, metadata, warnings())));
+    } else if (kind == "Namespace") {
+      snapshot_.namespace_labels[metadata.name] = read_labels(object["metadata"]["labels"]);
+    } else if (kind == "Service") {
+      put(snapshot_.services, key(kind, metadata),
+          Service{metadata.ns, Selector::of(read_labels(object["spec"]["selector"]))});
+    } else if (kind == "PodDisruptionBudget") {
+      put(snapshot_.budgets, key(kind, metadata), read_budget(object, metadata, warnings()));
+    } else if (kind == "PriorityClass") {
+      put(snapshot_.priority_classes, global_key(kind, metadata), read_priority_class(object, metadata));
+    } else if (kind == "RuntimeClass") {
+      put(snapshot_.runtime_classes, global_key(kind, metadata), read_runtime_class(object, metadata, warnings()));
+    } else if (kind == "LimitRange") {
+      put(snapshot_.container_defaults, key(kind, metadata), read_limit_range(object, metadata));
+    } else if (kind == "ResourceQuota") {
+      warnings().add(metadata.source, "ResourceQuota is not modelled; it may refuse pods that are planned here");
+    }
+  }
+
+  void add_storage_object(Value object, std::string_view kind) {
+    const Metadata metadata = read_metadata(object);
+    Storage& storage = snapshot_.storage;
+    if (kind == "PersistentVolumeClaim") {
+      put(storage.claims, key(kind, metadata), read_claim(object, metadata, warnings()));
+    } else if (kind == "PersistentVolume") {
+      put(storage.volumes, global_key(kind, metadata), read_volume(object, metadata, warnings()));
+    } else if (kind == "StorageClass") {
+      put(storage.classes, global_key(kind, metadata), read_storage_class(object, metadata));
+    } else if (kind == "CSINode") {
+      volume_limits_[metadata.name] = read_volume_limits(object);
+    } else if (kind == "CSIDriver") {
+      put(storage.drivers_reporting_capacity, global_key(kind, metadata),
+          object["spec"]["storageCapacity"].boolean() ? metadata.name : "");
+    } else if (kind == "CSIStorageCapacity") {
+      put(storage.capacities, key(kind, metadata), read_storage_capacity(object, warnings()));
+    } else if (kind == "VolumeAttachment") {
+      const Value spec = object["spec"];
+      put(storage.attachments, global_key(kind, metadata),
+          VolumeAttachment{spec["nodeName"].string(), spec["source"]["persistentVolumeName"].string()});
+    }
+  }
+
+  void add_own_object(Value object, std::string_view kind) {
+    if (object["apiVersion"].text() != "kubestow.dev/v1") object["apiVersion"].fail_expecting("kubestow.dev/v1");
+    if (kind == "WorkloadKind") {
+      const Value spec = object["spec"];
+      if (skipped_kinds_.contains(spec["group"].string() + "/" + spec["kind"].string())) {
+        object.fail("a WorkloadKind must come before the resources that it describes; give it as the first -f");
+      }
+      return kinds_.add(object, warnings());
+    }
+    if (kind != "NodeGroup" && kind != "Subnet") object["kind"].fail_expecting("NodeGroup, Subnet or WorkloadKind");
+    const Metadata metadata = read_metadata(object);
+    if (kind == "NodeGroup") {
+      put(snapshot_.groups, global_key(kind, metadata), read_node_group(object, metadata, warnings()));
+    } else {
+      put(snapshot_.subnets, global_key(kind, metadata),
+          Subnet{metadata.name, object["spec"]["zone"].required_string(), metadata.source});
+    }
+  }
+
+  void add_unknown_resource(Value object, const ObjectType& type) {
+    skipped_kinds_.insert(fmt::format("{}/{}", type.group, type.kind));
+    const Value fields = object["metadata"];
+    if (const OwnerRef owner = read_controller(fields["ownerReferences"])) {
+      const Metadata metadata = read_metadata(object);
+      snapshot_.owner_links.push_back({metadata.ns, {std::string(type.kind), metadata.name}, owner});
+    } else if (seems_to_make_pods(object)) {
+      warnings().add(object.source(), fmt::format("the pods that a {} ({}) creates are not planned; a "
+                                                  "WorkloadKind can describe them", type.kind, type.group));
+    }
+  }
+
+  static std::string key(std::string_view kind, const Metadata& metadata) {
+    return std::string(kind).append("/").append(metadata.ns).append("/").append(metadata.name);
+  }
+  static std::string global_key(std::string_view kind, const Metadata& metadata) {
+    return std::string(kind).append("/").append(metadata.name);
+  }
+  Warnings& warnings() { return snapshot_.warnings; }
+
+  std::string default_namespace_;
+  Snapshot snapshot_;
+  WorkloadKinds kinds_;
+  PodReader pod_reader_;
+  absl::flat_hash_map<std::string, std::size_t> positions_;
+  absl::flat_hash_map<std::string, SortedMap<int>> volume_limits_;
+  absl::flat_hash_set<std::string> skipped_kinds_;
+  std::uint32_t objects_read_ = 0;
+};
+
+Loader::Loader(std::string default_namespace) : objects_(std::make_unique<Objects>(std::move(default_namespace))) {}
+
+Loader::~Loader() = default;
+
+void Loader::load_path(const std::string& path) {
+  for (const std::string& file : manifest_files(path)) {
+    load_text(read_file(file), file == kStandardInputPath ? "<stdin>" : file);
+  }
+}
+
+void Loader::load_text(std::string text, const std::string& file_name) {
+  const auto file = std::make_shared<const std::string>(file_name);
+  const DocumentSink sink = [this](Value document) { objects_->add_document(document); };
+  if (!read_json(text, file, sink)) read_yaml(text, file, sink);
+}
+
+Snapshot Loader::finish() && {
+  const std::unique_ptr<Objects> objects = std::move(objects_);
+  return objects->finish();
+}
+
+}  // namespace kubestow

@@ -1,0 +1,223 @@
+#include "manifest/pods.h"
+
+#include <fmt/format.h>
+
+#include "manifest/placement_rules.h"
+#include "manifest/storage.h"
+#include "model/limits.h"
+
+namespace kubestow {
+namespace {
+
+constexpr int kLargestPort = 65535;
+
+void warn_of_unknown_spec_fields(Value spec, Warnings& warnings) {
+  // The common fields come first, since this runs for every pod.
+  // clang-format off
+  spec.warn_of_unknown_fields({
+      "containers", "nodeName", "affinity", "topologySpreadConstraints", "tolerations", "volumes",
+      "dnsPolicy", "enableServiceLinks", "preemptionPolicy", "priority", "restartPolicy", "schedulerName",
+      "securityContext", "serviceAccount", "serviceAccountName", "terminationGracePeriodSeconds",
+      "activeDeadlineSeconds", "automountServiceAccountToken", "dnsConfig", "ephemeralContainers",
+      "hostAliases", "hostIPC", "hostNetwork", "hostPID", "hostUsers", "hostname", "hostnameOverride",
+      "imagePullSecrets", "initContainers", "nodeSelector", "os", "overhead", "priorityClassName",
+      "readinessGates", "resourceClaims", "resources", "runtimeClassName", "schedulingGates",
+      "setHostnameAsFQDN", "shareProcessNamespace", "subdomain"}, warnings);
+  // clang-format on
+}
+
+void warn_of_unknown_container_fields(Value container, Warnings& warnings) {
+  // clang-format off
+  container.warn_of_unknown_fields({
+      "name", "image", "resources", "args", "command", "env", "envFrom", "imagePullPolicy", "lifecycle",
+      "livenessProbe", "ports", "readinessProbe", "resizePolicy", "restartPolicy", "restartPolicyRules",
+      "securityContext", "startupProbe", "stdin", "stdinOnce", "terminationMessagePath",
+      "terminationMessagePolicy", "tty", "volumeDevices", "volumeMounts", "workingDir"}, warnings);
+  // clang-format on
+}
+
+std::vector<HostPort> read_host_ports(Value list, bool host_network, Warnings& warnings) {
+  std::vector<HostPort> ports;
+  for (const Value item : list.items()) {
+    item.warn_of_unknown_fields({"containerPort", "name", "protocol", "hostPort", "hostIP"}, warnings);
+    int port = item["hostPort"].integer(0, kLargestPort).value_or(0);
+    if (port == 0 && host_network) port = item["containerPort"].required_integer(1, kLargestPort);
+    if (port == 0) continue;
+    const std::string ip = item["hostIP"].string();
+    const char* protocol =
+        item["protocol"].choice<const char*>({{"", "TCP"}, {"TCP", "TCP"}, {"UDP", "UDP"}, {"SCTP", "SCTP"}});
+    ports.push_back({port, protocol, ip == "0.0.0.0" ? "" : ip});
+  }
+  return ports;
+}
+
+Container read_container(Value item, bool init, PodTemplate& pod, Warnings& warnings) {
+  warn_of_unknown_container_fields(item, warnings);
+  const Value resources = item["resources"];
+  resources.warn_of_unknown_fields({"requests", "limits", "claims"}, warnings);
+  Container container{.name = item["name"].string(),
+                      .image = item["image"].string(),
+                      .requests = read_pod_resources(resources["requests"]),
+                      .limits = read_pod_resources(resources["limits"]),
+                      .ports = read_host_ports(item["ports"], pod.spec.host_network, warnings),
+                      .sidecar = init && item["restartPolicy"].text() == "Always"};
+  pod.lines.add(PlacementField::requests, resources.line());
+  if (!container.ports.empty()) pod.lines.add(PlacementField::ports, item["ports"].line());
+  return container;
+}
+
+void read_inline_disks(Value volume, std::vector<InlineDisk>& disks) {
+  if (const Value disk = volume["awsElasticBlockStore"]) {
+    disks.push_back({"ebs " + disk["volumeID"].string(), false});
+  }
+  if (const Value disk = volume["gcePersistentDisk"]) {
+    disks.push_back({"gce " + disk["pdName"].string(), disk["readOnly"].boolean()});
+  }
+  if (const Value disk = volume["iscsi"]) {
+    disks.push_back({"iscsi " + disk["iqn"].string(), disk["readOnly"].boolean()});
+  }
+  const Value rbd = volume["rbd"];
+  for (const Value monitor : rbd["monitors"].items()) {
+    const std::string_view pool = rbd["pool"] ? rbd["pool"].text() : "rbd";
+    disks.push_back(
+        {fmt::format("rbd {} {} {}", monitor.text(), pool, rbd["image"].text()), rbd["readOnly"].boolean()});
+  }
+}
+
+void read_volumes(Value list, PodTemplate& pod, Warnings& warnings) {
+  for (const Value volume : list.items()) {
+    if (const Value claim = volume["persistentVolumeClaim"]) {
+      pod.claims.push_back(claim["claimName"].required_string());
+      pod.lines.add(PlacementField::volume, volume.line());
+    } else if (const Value ephemeral = volume["ephemeral"]) {
+      pod.ephemeral_claims.push_back(
+          read_claim_template(ephemeral["volumeClaimTemplate"], volume["name"].required_string(), warnings));
+      pod.lines.add(PlacementField::volume, volume.line());
+    } else {
+      read_inline_disks(volume, pod.spec.disks);
+    }
+  }
+}
+
+void read_rules(Value spec, PodTemplate& pod, Warnings& warnings) {
+  const auto noted = [&](Value value, PlacementField field) {
+    if (value) pod.lines.add(field, value.line());
+    return value;
+  };
+  const Value affinity = spec["affinity"];
+  affinity.warn_of_unknown_fields({"nodeAffinity", "podAffinity", "podAntiAffinity"}, warnings);
+  pod.spec.node_selector = read_labels(noted(spec["nodeSelector"], PlacementField::node_selector));
+  pod.spec.node_affinity =
+      read_node_affinity(noted(affinity["nodeAffinity"], PlacementField::node_affinity), warnings);
+  pod.spec.affinity = read_pod_affinity(affinity, pod.lines, warnings);
+  pod.spec.spread = read_spread(spec["topologySpreadConstraints"], pod.lines, warnings);
+  pod.spec.tolerations = read_tolerations(noted(spec["tolerations"], PlacementField::toleration), warnings);
+  pod.spec.gated = !noted(spec["schedulingGates"], PlacementField::gates).items().empty();
+  pod.spec.priority_class = noted(spec["priorityClassName"], PlacementField::priority).string();
+  pod.spec.priority = spec["priority"].integer(std::numeric_limits<int>::min());
+  pod.spec.may_preempt = spec["preemptionPolicy"].choice<std::optional<bool>>(
+      {{"", std::nullopt}, {"PreemptLowerPriority", true}, {"Never", false}});
+}
+
+// While a container is being resized, its node holds the larger of the old and new requests.
+void apply_resize_status(Value status, PodSpec& spec) {
+  const std::optional<Value> pending = true_condition(status, "PodResizePending");
+  const bool infeasible = pending && (*pending)["reason"].text() == "Infeasible";
+  const auto apply = [&](Value statuses, std::vector<Container>& containers, bool only_sidecars) {
+    for (const Value reported : statuses.items()) {
+      if (!reported["resources"]) continue;
+      for (Container& container : containers) {
+        if (container.name != reported["name"].text() || (only_sidecars && !container.sidecar)) continue;
+        if (infeasible) container.requests = {};
+        raise_to(container.requests, read_pod_resources(reported["resources"]["requests"]));
+        raise_to(container.requests, read_pod_resources(reported["allocatedResources"]));
+      }
+    }
+  };
+  apply(status["containerStatuses"], spec.containers, false);
+  apply(status["initContainerStatuses"], spec.init_containers, true);
+}
+
+PodStatus read_status(Value status) {
+  if (status.fields().empty()) return {};
+  const std::string_view phase = status["phase"].text();
+  const std::optional<Value> disruption = true_condition(status, "DisruptionTarget");
+  const bool has_conditions = !status["conditions"].items().empty();
+  return {.reported = true,
+          .succeeded = phase == "Succeeded",
+          .failed = phase == "Failed",
+          .ready = has_conditions ? true_condition(status, "Ready").has_value() : phase != "Pending",
+          .preempted = disruption && (*disruption)["reason"].text() == "PreemptionByScheduler",
+          .started = read_time(status["startTime"]),
+          .nominated_node = status["nominatedNodeName"].string()};
+}
+
+}  // namespace
+
+ResourceList read_pod_resources(Value map) {
+  ResourceList resources;
+  for (const Value field : map.fields()) {
+    const std::string_view name = field.key();
+    if (name != "cpu" && name != "memory" && name != "ephemeral-storage" && !name.starts_with("hugepages-") &&
+        name.find('/') == std::string_view::npos) {
+      field.fail("not a resource; use cpu, memory, ephemeral-storage, hugepages-SIZE or DOMAIN/NAME");
+    }
+    const Quantity quantity = read_quantity(field);
+    if (scheduler_amount(name, quantity) > limit::kRequestAmount) field.fail("larger than the limit of 2^50");
+    resources.set(name, quantity);
+  }
+  return resources;
+}
+
+PodTemplate read_pod_template(Value labels, Value spec, Warnings& warnings, bool embedded) {
+  PodTemplate pod;
+  pod.labels = read_labels(labels);
+  pod.lines.add(PlacementField::labels, labels.line());
+  pod.node_name = spec["nodeName"].string();
+  pod.spec.host_network = spec["hostNetwork"].boolean();
+  pod.spec.containers =
+      spec["containers"].map_items([&](Value item) { return read_container(item, false, pod, warnings); });
+  pod.spec.init_containers =
+      spec["initContainers"].map_items([&](Value item) { return read_container(item, true, pod, warnings); });
+  if (!embedded) {
+    warn_of_unknown_spec_fields(spec, warnings);
+    pod.spec.pod_requests = read_pod_resources(spec["resources"]["requests"]);
+    pod.spec.pod_limits = read_pod_resources(spec["resources"]["limits"]);
+  }
+  pod.spec.overhead = read_pod_resources(spec["overhead"]);
+  pod.spec.runtime_class = spec["runtimeClassName"].string();
+  pod.spec.claims_devices = !spec["resourceClaims"].items().empty();
+  if (const std::string_view name = spec["schedulerName"].text(); name != kDefaultScheduler) {
+    pod.spec.scheduler_name = name;
+  }
+  read_rules(spec, pod, warnings);
+  read_volumes(spec["volumes"], pod, warnings);
+  return pod;
+}
+
+Pod PodReader::read(Value object, Metadata metadata, Warnings& warnings) {
+  PodTemplate written = read_pod_template(object["metadata"]["labels"], object["spec"], warnings);
+  if (written.spec.containers.empty()) object["spec"]["containers"].fail("at least one is required");
+  const Value status = object["status"];
+  if (status && !written.node_name.empty()) apply_resize_status(status, written.spec);
+
+  Pod pod;
+  pod.ns = std::move(metadata.ns);
+  pod.name = std::move(metadata.name);
+  pod.pinned_node = take_pin(written.spec);
+  pod.labels = labels_.intern(std::move(written.labels));
+  pod.spec = specs_.intern(std::move(written.spec));
+  pod.node_name = std::move(written.node_name);
+  pod.claims = claim_uses(pod.name, written.claims, written.ephemeral_claims);
+  pod.owner = std::move(metadata.owner);
+  pod.status = read_status(status);
+  pod.terminating = metadata.deleting;
+  pod.stored = metadata.stored;
+  pod.created = metadata.created;
+  pod.input_order = metadata.input_order;
+  pod.source = std::move(metadata.source);
+  pod.lines = std::move(written.lines);
+  return pod;
+}
+
+}  // namespace kubestow

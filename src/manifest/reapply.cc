@@ -1,0 +1,51 @@
+#include "manifest/reapply.h"
+
+namespace kubestow {
+
+void keep_server_state(const Pod& earlier, Pod& later) {
+  if (later.node_name.empty()) later.node_name = earlier.node_name;
+  if (earlier.status.reported) later.status = earlier.status;
+  if (!later.owner) later.owner = earlier.owner;
+  if (earlier.created) later.created = earlier.created;
+  later.terminating = later.terminating || earlier.terminating;
+}
+
+void keep_server_state(const Node& earlier, Node& later) {
+  if (earlier.allocatable.empty()) return;
+  later.allocatable = earlier.allocatable;
+  later.images = earlier.images;
+}
+
+void keep_server_state(const Workload& earlier, Workload& later) {
+  if (earlier.status.reported) later.status = earlier.status;
+  if (!later.owner) later.owner = earlier.owner;
+  for (PodSet& set : later.sets) {
+    for (const PodSet& old_set : earlier.sets) {
+      if (old_set.name == set.name && !set.replicas) set.replicas = old_set.replicas;
+    }
+  }
+}
+
+void keep_server_state(const Claim& earlier, Claim& later) {
+  if (later.volume_name.empty()) later.volume_name = earlier.volume_name;
+  if (later.selected_node.empty()) later.selected_node = earlier.selected_node;
+  if (!later.traits.storage_class) later.traits.storage_class = earlier.traits.storage_class;
+  if (earlier.phase != ClaimPhase::unreported) later.phase = earlier.phase;
+  later.bind_completed = later.bind_completed || earlier.bind_completed;
+}
+
+void keep_server_state(const Volume& earlier, Volume& later) {
+  if (later.reserved_for.empty()) later.reserved_for = earlier.reserved_for;
+  later.available = later.available && earlier.available;
+}
+
+void keep_server_state(const DisruptionBudget& earlier, DisruptionBudget& later) {
+  // The controller would soon correct a status that the new spec has outdated.
+  if (earlier.disruptions_allowed && earlier.selector == later.selector &&
+      earlier.min_available == later.min_available && earlier.max_unavailable == later.max_unavailable) {
+    later.disruptions_allowed = earlier.disruptions_allowed;
+    later.disrupted_pods = earlier.disrupted_pods;
+  }
+}
+
+}  // namespace kubestow

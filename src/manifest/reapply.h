@@ -1,0 +1,21 @@
+#pragma once
+
+#include "model/snapshot.h"
+
+// When an object is given twice, the later one replaces the earlier as `kubectl apply` would. These
+// carry over what the API server would have kept.
+namespace kubestow {
+
+void keep_server_state(const Pod& earlier, Pod& later);
+void keep_server_state(const Node& earlier, Node& later);
+void keep_server_state(const Workload& earlier, Workload& later);
+void keep_server_state(const Claim& earlier, Claim& later);
+void keep_server_state(const Volume& earlier, Volume& later);
+void keep_server_state(const DisruptionBudget& earlier, DisruptionBudget& later);
+
+template <typename T>
+void keep_server_state(const std::shared_ptr<T>& earlier, std::shared_ptr<T>& later) {
+  keep_server_state(*earlier, *later);
+}
+
+}  // namespace kubestow

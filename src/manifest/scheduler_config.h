@@ -1,0 +1,13 @@
+#pragma once
+
+#include <vector>
+
+#include "manifest/value.h"
+#include "model/profile.h"
+
+namespace kubestow {
+
+// The profiles of a KubeSchedulerConfiguration, with a warning for each setting that is not modelled.
+std::vector<Profile> read_scheduler_config(Value object, Warnings& warnings);
+
+}  // namespace kubestow

@@ -1,0 +1,119 @@
+#include "manifest/value.h"
+
+#include <absl/algorithm/container.h>
+#include <fmt/format.h>
+
+#include <cmath>
+
+#include "manifest/yaml_scalar.h"
+
+namespace kubestow {
+
+Value Value::operator[](std::string_view key) const {
+  Value found = *this;
+  found.missing_ = true;
+  found.key_ = key;
+  for (const Value field : fields()) {
+    if (field.key_ == key) found = field;
+  }
+  return found;
+}
+
+Value Value::at_path(std::string_view path) const {
+  const Value whole = (*this)[path];
+  const std::size_t dot = path.find('.');
+  if (whole || dot == std::string_view::npos) return whole;
+  return (*this)[path.substr(0, dot)].at_path(path.substr(dot + 1));
+}
+
+Value::Children Value::children(ValueType container) const {
+  expect(container, container == ValueType::list ? "a list" : "a map");
+  return {{tree_, *this ? entry().first_child : Tree::kNone}, {tree_, Tree::kNone}};
+}
+
+void Value::expect(ValueType wanted, const char* description) const {
+  if (*this && type() != wanted) fail_expecting(description);
+}
+
+std::string_view Value::text() const {
+  if (type() == ValueType::number || type() == ValueType::boolean) {
+    fail(fmt::format("expected text, but {0} is read as a {1}; write \"{0}\" in quotes", entry().text,
+                     type() == ValueType::number ? "number" : "boolean"));
+  }
+  expect(ValueType::text, "text");
+  return *this ? entry().text : std::string_view();
+}
+
+std::string Value::required_string() const {
+  if (text().empty()) fail("a value is required");
+  return string();
+}
+
+std::vector<std::string> Value::strings() const {
+  return map_items([](Value item) { return item.string(); });
+}
+
+bool Value::boolean() const {
+  expect(ValueType::boolean, "true or false");
+  return *this && yaml_boolean(entry().text).value_or(false);
+}
+
+std::string Value::scalar() const {
+  if (type() == ValueType::boolean || type() == ValueType::number) return json_spelling(entry().text);
+  return string();
+}
+
+std::optional<double> Value::real() const {
+  expect(ValueType::number, "a number");
+  return *this ? yaml_real(entry().text) : std::nullopt;
+}
+
+std::optional<std::int64_t> Value::big_integer() const {
+  expect(ValueType::number, "a whole number");
+  if (!*this) return std::nullopt;
+  if (const auto exact = yaml_integer(entry().text)) return exact;
+  const std::optional<double> number = real();
+  if (!number || std::trunc(*number) != *number || std::abs(*number) > 1e18) fail_expecting("a whole number");
+  return static_cast<std::int64_t>(*number);
+}
+
+std::optional<int> Value::integer(int least, int most) const {
+  const std::optional<std::int64_t> number = big_integer();
+  if (!number) return std::nullopt;
+  if (*number < least) fail_expecting(fmt::format("at least {}", least));
+  if (*number > most) fail_expecting(fmt::format("at most {}", most));
+  return static_cast<int>(*number);
+}
+
+int Value::required_integer(int least, int most) const {
+  const std::optional<int> number = integer(least, most);
+  if (!number) fail("a value is required");
+  return *number;
+}
+
+void Value::warn_of_unknown_fields(std::initializer_list<std::string_view> known, Warnings& warnings) const {
+  for (const Value field : fields()) {
+    if (absl::c_linear_search(known, field.key())) continue;
+    warnings.add(field.source(), fmt::format("unknown field \"{}\"{}{} is ignored", field.key(),
+                                             key_.empty() ? "" : " in ", key_));
+  }
+}
+
+void Value::fail(const std::string& cause) const {
+  throw InputError(source(), key_.empty() ? cause : fmt::format("{}: {}", key_, cause));
+}
+
+void Value::fail_expecting(const std::string& expected) const {
+  constexpr std::size_t kLongestExcerpt = 60;
+  const std::string_view excerpt = entry().text.substr(0, kLongestExcerpt);
+  std::string found(excerpt);
+  if (type() == ValueType::null) found = "nothing";
+  if (type() == ValueType::list) found = "a list";
+  if (type() == ValueType::map) found = "a map";
+  if (type() == ValueType::text) found = fmt::format("the text \"{}\"", excerpt);
+  fail(fmt::format("expected {}, found {}", expected, found));
+}
+
+bool names_its_own_kind(Value item) { return item.type() == ValueType::map && item["kind"] && item["apiVersion"]; }
+
+}  // namespace kubestow

@@ -1,0 +1,130 @@
+#include "manifest/workloads.h"
+
+#include "manifest/pods.h"
+#include "manifest/storage.h"
+#include "model/limits.h"
+
+namespace kubestow {
+namespace {
+
+PodSet read_pod_set(Value spec, const std::string& name, Warnings& warnings) {
+  // One list for all the kinds: it is here to catch a misspelled `replicas` or a misplaced `affinity`.
+  // clang-format off
+  spec.warn_of_unknown_fields({
+      "replicas", "selector", "template", "strategy", "minReadySeconds", "revisionHistoryLimit", "paused",
+      "progressDeadlineSeconds", "serviceName", "volumeClaimTemplates", "podManagementPolicy",
+      "updateStrategy", "persistentVolumeClaimRetentionPolicy", "ordinals", "parallelism", "completions",
+      "activeDeadlineSeconds", "podFailurePolicy", "successPolicy", "backoffLimit", "backoffLimitPerIndex",
+      "maxFailedIndexes", "manualSelector", "ttlSecondsAfterFinished", "completionMode", "suspend",
+      "podReplacementPolicy", "managedBy"}, warnings);
+  // clang-format on
+  const Value pod = spec["template"];
+  pod.warn_of_unknown_fields({"metadata", "spec"}, warnings);
+  PodSet set;
+  set.name = name;
+  set.pod = read_pod_template(pod["metadata"]["labels"], pod["spec"], warnings);
+  if (set.pod.spec.containers.empty()) pod["spec"]["containers"].fail("at least one is required");
+  return set;
+}
+
+Selector read_own_selector(Value selector, const PodSet& set, Warnings& warnings) {
+  Selector result = read_selector(selector, warnings).value_or(Selector{});
+  if (result.empty()) selector.fail("a selector with matchLabels or matchExpressions is required");
+  if (!result.matches(set.pod.labels)) selector.fail("does not match the labels of the pod template");
+  return result;
+}
+
+void read_job(Value spec, Workload& workload, Warnings& warnings) {
+  PodSet set = read_pod_set(spec, workload.name, warnings);
+  set.controller = Controller::job;
+  set.replicas = spec["parallelism"].integer(0, limit::kReplicas).value_or(1);
+  set.completions = spec["completions"].integer();
+  if (spec["manualSelector"].boolean()) {
+    set.selector = read_own_selector(spec["selector"], set, warnings);
+  } else {
+    set.pod.labels.set_if_absent("job-name", workload.name);
+    set.pod.labels.set_if_absent("batch.kubernetes.io/job-name", workload.name);
+    set.selector.require("job-name", Operator::in, set.pod.labels.value_or("job-name"));
+  }
+  workload.suspended = workload.suspended || spec["suspend"].boolean();
+  workload.sets.push_back(std::move(set));
+}
+
+PodSet read_replicated(Value spec, const Workload& workload, Warnings& warnings) {
+  PodSet set = read_pod_set(spec, workload.name, warnings);
+  set.controller = Controller::replica_set;
+  set.replicas = spec["replicas"].integer(0, limit::kReplicas);
+  if (workload.kind == "ReplicationController") {
+    set.selector = Selector::of(spec["selector"] ? read_labels(spec["selector"]) : set.pod.labels);
+    return set;
+  }
+  set.selector = read_own_selector(spec["selector"], set, warnings);
+  if (workload.kind == "Deployment") {
+    set.controller = Controller::deployment;
+    set.revision_label = "pod-template-hash";
+    const Value strategy = spec["strategy"];
+    const CountOrPercent surge = strategy["type"].text() == "Recreate" ? CountOrPercent{} : CountOrPercent{25, true};
+    set.max_surge = read_count_or_percent(strategy["rollingUpdate"]["maxSurge"]).value_or(surge);
+  } else if (workload.kind == "StatefulSet") {
+    set.controller = Controller::stateful_set;
+    set.revision_label = "controller-revision-hash";
+    set.first_ordinal = spec["ordinals"]["start"].integer(0, limit::kReplicas).value_or(0);
+    set.claim_templates = read_claim_templates(spec["volumeClaimTemplates"], warnings);
+  } else if (workload.kind == "DaemonSet") {
+    set.controller = Controller::daemon_set;
+    set.revision_label = "controller-revision-hash";
+  }
+  return set;
+}
+
+WorkloadStatus read_status(Value status) {
+  return {.reported = !status.fields().empty(),
+          .finished = true_condition(status, "Complete") || true_condition(status, "Failed") ||
+                      true_condition(status, "SuccessCriteriaMet") || true_condition(status, "FailureTarget"),
+          .succeeded = status["succeeded"].integer().value_or(0),
+          .update_revision = status["updateRevision"].string()};
+}
+
+}  // namespace
+
+Workload workload_named(std::string_view kind, const Metadata& metadata) {
+  Workload workload;
+  workload.kind = kind;
+  workload.ns = metadata.ns;
+  workload.name = metadata.name;
+  workload.owner = metadata.owner;
+  workload.deleting = metadata.deleting;
+  workload.input_order = metadata.input_order;
+  workload.source = metadata.source;
+  return workload;
+}
+
+bool is_built_in_workload(std::string_view group, std::string_view kind) {
+  if (group == "batch") return kind == "Job" || kind == "CronJob";
+  if (group.empty()) return kind == "ReplicationController";
+  return group == "apps" &&
+         (kind == "Deployment" || kind == "ReplicaSet" || kind == "StatefulSet" || kind == "DaemonSet");
+}
+
+Workload read_built_in_workload(Value object, const Metadata& metadata, Warnings& warnings) {
+  Workload workload = workload_named(object["kind"].text(), metadata);
+  const Value spec = object["spec"];
+  workload.status = read_status(object["status"]);
+  if (workload.kind == "CronJob") {
+    workload.suspended = spec["suspend"].boolean();
+    workload.status.reported = workload.status.reported || metadata.stored;
+    read_job(spec["jobTemplate"]["spec"], workload, warnings);
+  } else if (workload.kind == "Job") {
+    read_job(spec, workload, warnings);
+  } else {
+    workload.sets.push_back(read_replicated(spec, workload, warnings));
+  }
+  return workload;
+}
+
+std::vector<Claim> read_claim_templates(Value list, Warnings& warnings) {
+  return list.map_items(
+      [&](Value item) { return read_claim_template(item, item["metadata"]["name"].required_string(), warnings); });
+}
+
+}  // namespace kubestow

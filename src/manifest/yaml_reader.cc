@@ -1,0 +1,224 @@
+#include "manifest/yaml_reader.h"
+
+#include <absl/container/flat_hash_map.h>
+#include <fmt/format.h>
+#include <yaml.h>
+
+#include <algorithm>
+#include <deque>
+
+#include "manifest/yaml_scalar.h"
+#include "model/limits.h"
+
+namespace kubestow {
+namespace {
+
+constexpr const char* kTemplateHint = "this looks like an unrendered Helm template; run `helm template` first";
+
+const char* characters(const yaml_char_t* text) { return reinterpret_cast<const char*>(text); }
+
+class YamlReader {
+ public:
+  YamlReader(std::string_view text, std::shared_ptr<const std::string> file, const DocumentSink& sink)
+      : text_(text), sink_(sink) {
+    tree_.file = std::move(file);
+    yaml_parser_initialize(&parser_);
+    yaml_parser_set_input_string(&parser_, reinterpret_cast<const unsigned char*>(text.data()), text.size());
+  }
+  YamlReader(const YamlReader&) = delete;
+  YamlReader& operator=(const YamlReader&) = delete;
+  ~YamlReader() {
+    yaml_event_delete(&event_);
+    yaml_parser_delete(&parser_);
+  }
+
+  void read_stream() {
+    while (advance() != YAML_STREAM_END_EVENT) {
+      if (event_.type != YAML_DOCUMENT_START_EVENT) continue;
+      advance();
+      sink_(Value(tree_, read_value(0, {})));
+      tree_.entries.clear();
+      strings_.clear();
+      anchors_.clear();
+      values_from_aliases_ = 0;
+    }
+  }
+
+ private:
+  struct Anchor {
+    Tree::Index index;
+    std::size_t expanded_size;
+  };
+
+  yaml_event_type_t advance() {
+    yaml_event_delete(&event_);
+    if (yaml_parser_parse(&parser_, &event_) == 0) fail_on_syntax();
+    return event_.type;
+  }
+
+  [[nodiscard]] std::uint32_t line() const { return static_cast<std::uint32_t>(event_.start_mark.line + 1); }
+
+  [[noreturn]] void fail(const std::string& cause) const { throw InputError({tree_.file, line()}, cause); }
+
+  [[nodiscard]] std::string_view text_of_line(std::size_t index) const {
+    std::string_view rest = text_;
+    for (; index > 0 && rest.find('\n') != std::string_view::npos; --index) rest.remove_prefix(rest.find('\n') + 1);
+    return rest.substr(0, rest.find('\n'));
+  }
+
+  [[noreturn]] void fail_on_syntax() const {
+    std::size_t index = parser_.problem_mark.line;
+    std::string cause = parser_.problem != nullptr ? parser_.problem : "out of memory";
+    if (parser_.error == YAML_READER_ERROR) {
+      const std::string_view before = text_.substr(0, parser_.problem_offset);
+      index = static_cast<std::size_t>(std::count(before.begin(), before.end(), '\n'));
+      cause += "; save the file as UTF-8";
+    } else if (text_of_line(index).find("{{") != std::string_view::npos) {
+      cause = kTemplateHint;
+    } else if (text_of_line(index).find('\t') != std::string_view::npos) {
+      cause += "; YAML is indented with spaces, not tabs";
+    } else if (parser_.context != nullptr) {
+      cause += fmt::format(" ({} from line {})", parser_.context, parser_.context_mark.line + 1);
+    }
+    throw InputError({tree_.file, static_cast<std::uint32_t>(index + 1)}, cause);
+  }
+
+  std::string_view keep(std::string text) { return strings_.emplace_back(std::move(text)); }
+
+  Tree::Index read_value(int depth, std::string_view key) {
+    if (depth > limit::kNesting) fail(fmt::format("nested more than {} levels deep", limit::kNesting));
+    if (event_.type == YAML_ALIAS_EVENT) return read_alias();
+    const std::size_t size_before = tree_.entries.size() + values_from_aliases_;
+    // Scalars, lists and maps all begin with their anchor.
+    const std::string anchor = event_.data.scalar.anchor != nullptr ? characters(event_.data.scalar.anchor) : "";
+    const Tree::Index index = tree_.add({.line = line()});
+    if (event_.type == YAML_SCALAR_EVENT) {
+      read_scalar(tree_.entries[index]);
+    } else if (event_.type == YAML_SEQUENCE_START_EVENT) {
+      read_list(index, depth, depth == 1 && key == "items" && anchor.empty());
+    } else {
+      read_map(index, depth);
+    }
+    if (!anchor.empty()) {
+      anchors_[anchor] = {index, tree_.entries.size() + values_from_aliases_ - size_before};
+      ++anchors_defined_;
+    }
+    return index;
+  }
+
+  Tree::Index read_alias() {
+    const auto anchor = anchors_.find(characters(event_.data.alias.anchor));
+    if (anchor == anchors_.end()) fail("an alias names no earlier anchor; quote text that begins with *");
+    values_from_aliases_ += anchor->second.expanded_size;
+    if (values_from_aliases_ > limit::kValuesAddedByAliases) {
+      fail(fmt::format("aliases expand to more than {} values", limit::kValuesAddedByAliases));
+    }
+    const Tree::Index copy = copy_of(anchor->second.index);
+    tree_.entries[copy].key = {};
+    return copy;
+  }
+
+  Tree::Index copy_of(Tree::Index original) {
+    Tree::Entry entry = tree_.entries[original];
+    entry.next = Tree::kNone;
+    return tree_.add(entry);
+  }
+
+  void read_scalar(Tree::Entry& entry) {
+    const auto& scalar = event_.data.scalar;
+    entry.text = keep(std::string(characters(scalar.value), scalar.length));
+    const std::string_view tag = scalar.tag != nullptr ? characters(scalar.tag) : "";
+    const bool typed_by_spelling = tag.empty() ? scalar.style == YAML_PLAIN_SCALAR_STYLE
+                                               : tag == YAML_INT_TAG || tag == YAML_FLOAT_TAG ||
+                                                     tag == YAML_BOOL_TAG || tag == YAML_NULL_TAG;
+    entry.type = typed_by_spelling ? plain_scalar_type(entry.text) : ValueType::text;
+  }
+
+  void read_list(Tree::Index list, int depth, bool streaming) {
+    tree_.entries[list].type = ValueType::list;
+    Tree::Index last = Tree::kNone;
+    while (advance() != YAML_SEQUENCE_END_EVENT) {
+      const std::size_t strings_before = strings_.size();
+      const std::size_t anchors_before = anchors_defined_;
+      const Tree::Index item = read_value(depth + 1, {});
+      streaming = streaming && names_its_own_kind(Value(tree_, item));
+      if (!streaming) {
+        tree_.link(list, last, item);
+        continue;
+      }
+      sink_(Value(tree_, item));
+      if (anchors_defined_ == anchors_before) {
+        tree_.entries.resize(item);
+        strings_.resize(strings_before);
+      }
+    }
+  }
+
+  void read_map(Tree::Index map, int depth) {
+    tree_.entries[map].type = ValueType::map;
+    Tree::Index last = Tree::kNone;
+    while (advance() != YAML_MAPPING_END_EVENT) {
+      if (event_.type == YAML_MAPPING_START_EVENT) fail(kTemplateHint);
+      const bool plain = event_.type == YAML_SCALAR_EVENT && event_.data.scalar.style == YAML_PLAIN_SCALAR_STYLE;
+      const std::uint32_t key_line = line();
+      const std::string_view key = read_key(depth);
+      advance();
+      const Tree::Index value = read_value(depth + 1, key);
+      if (plain && key == "<<") {
+        merge(map, last, value);
+        continue;
+      }
+      tree_.entries[value].key = key;
+      tree_.entries[value].line = key_line;
+      tree_.link(map, last, value);
+    }
+  }
+
+  std::string_view read_key(int depth) {
+    const Tree::Entry& key = tree_.entries[read_value(depth + 1, {})];
+    if (key.type == ValueType::list || key.type == ValueType::map) fail("a key must be text");
+    const bool respelled = key.type == ValueType::boolean || key.type == ValueType::number;
+    return respelled ? keep(json_spelling(key.text)) : key.text;
+  }
+
+  // The last duplicate key counts, so appending gives kubectl's order: a merge overrides the keys
+  // before it, and of several merged maps the first wins.
+  void merge(Tree::Index map, Tree::Index& last, Tree::Index merged) {
+    std::vector<Tree::Index> sources = {merged};
+    if (tree_.entries[merged].type == ValueType::list) sources = children_of(merged);
+    std::reverse(sources.begin(), sources.end());
+    for (const Tree::Index source : sources) {
+      if (tree_.entries[source].type != ValueType::map) fail("<< takes a map or a list of maps");
+      for (const Tree::Index field : children_of(source)) {
+        tree_.link(map, last, copy_of(field));
+        tree_.entries[last].merged = true;
+      }
+    }
+  }
+
+  [[nodiscard]] std::vector<Tree::Index> children_of(Tree::Index parent) const {
+    std::vector<Tree::Index> children;
+    for (auto at = tree_.entries[parent].first_child; at != Tree::kNone; at = tree_.entries[at].next) {
+      children.push_back(at);
+    }
+    return children;
+  }
+
+  std::string_view text_;
+  const DocumentSink& sink_;
+  yaml_parser_t parser_{};
+  yaml_event_t event_{};
+  Tree tree_;
+  std::deque<std::string> strings_;
+  absl::flat_hash_map<std::string, Anchor> anchors_;
+  std::size_t anchors_defined_ = 0;
+  std::size_t values_from_aliases_ = 0;
+};
+
+}  // namespace
+
+void read_yaml(std::string_view text, std::shared_ptr<const std::string> file, const DocumentSink& sink) {
+  YamlReader(text, std::move(file), sink).read_stream();
+}
+
+}  // namespace kubestow

@@ -1,0 +1,14 @@
+#pragma once
+
+#include <memory>
+#include <string>
+#include <string_view>
+
+#include "manifest/value.h"
+
+namespace kubestow {
+
+// Reads a YAML stream as kubectl does, anchors and merge keys included. Throws InputError.
+void read_yaml(std::string_view text, std::shared_ptr<const std::string> file, const DocumentSink& sink);
+
+}  // namespace kubestow

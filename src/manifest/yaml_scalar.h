@@ -1,0 +1,22 @@
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <string_view>
+
+#include "manifest/value.h"
+
+// Unquoted scalars as kubectl reads them, which is YAML 1.1: `no` is a boolean and `010` is eight.
+// JSON's literals are a subset.
+namespace kubestow {
+
+ValueType plain_scalar_type(std::string_view text);
+std::optional<bool> yaml_boolean(std::string_view text);
+std::optional<std::int64_t> yaml_integer(std::string_view text);
+std::optional<double> yaml_real(std::string_view text);
+
+// A boolean or number as kubectl sends it to the API server.
+std::string json_spelling(std::string_view text);
+
+}  // namespace kubestow

@@ -1,0 +1,37 @@
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <string_view>
+
+namespace kubestow {
+
+// Debian's Abseil cannot hash a std::optional. This stands in for one in AbslHashValue.
+template <typename T>
+struct HashedOptional {
+  const std::optional<T>& optional;
+
+  template <typename H>
+  friend H AbslHashValue(H hash, const HashedOptional& wrapper) {
+    if (!wrapper.optional) return H::combine(std::move(hash), false);
+    return H::combine(std::move(hash), *wrapper.optional, true);
+  }
+};
+
+template <typename T>
+HashedOptional<T> hashed(const std::optional<T>& optional) {
+  return {optional};
+}
+
+// The same on every run and machine, unlike absl::Hash, so it may shape the output.
+inline std::uint64_t stable_hash(std::string_view text, std::uint64_t seed = 0) {
+  constexpr std::uint64_t kOddMultiplier = 0x9E3779B97F4A7C15;
+  std::uint64_t hash = (seed + 1) * kOddMultiplier;
+  for (const char byte : text) {
+    hash = (hash ^ static_cast<unsigned char>(byte)) * kOddMultiplier;
+    hash ^= hash >> 29;
+  }
+  return hash;
+}
+
+}  // namespace kubestow

@@ -1,0 +1,57 @@
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "model/labels.h"
+#include "model/quantity.h"
+#include "model/source.h"
+#include "model/taint.h"
+
+namespace kubestow {
+
+struct NodeImage {
+  std::string name;
+  std::int64_t bytes = 0;
+};
+
+struct Node {
+  std::string name;
+  Labels labels;
+  std::vector<Taint> taints;
+  bool cordoned = false;
+  ResourceList allocatable;
+  std::vector<NodeImage> images;
+  SortedMap<int> volume_limits;  // by CSI driver, from the node's CSINode
+  Source source;
+
+  // Empty if the node has no zone label.
+  [[nodiscard]] std::string zone() const {
+    const std::string* zone = labels.find(label::kZone);
+    return zone != nullptr ? *zone : labels.value_or(label::kBetaZone);
+  }
+};
+
+struct NodeGroup {
+  std::string name;
+  std::vector<std::string> zones;
+  std::vector<std::string> subnets;
+  std::string instance_type;
+  ResourceList allocatable;
+  std::optional<double> hourly_cost;
+  int min_size = 0;
+  std::optional<int> max_size;
+  Labels labels;
+  std::optional<std::vector<Taint>> taints;  // empty: those that the group's nodes share
+  Source source;
+};
+
+struct Subnet {
+  std::string name;
+  std::string zone;
+  Source source;
+};
+
+}  // namespace kubestow

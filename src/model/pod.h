@@ -1,0 +1,92 @@
+#pragma once
+
+#include <cstdint>
+#include <memory>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "model/pod_spec.h"
+#include "model/source.h"
+#include "model/storage.h"
+
+namespace kubestow {
+
+// An object's controller, in the object's namespace. An empty kind means that it has none.
+struct OwnerRef {
+  std::string kind;
+  std::string name;
+
+  explicit operator bool() const { return !kind.empty(); }
+};
+
+struct ClaimUse {
+  std::string name;
+  // What a controller creates if no claim has the name; null if nothing would.
+  std::shared_ptr<const Claim> created_from;
+};
+
+struct PodTemplate {
+  Labels labels;
+  PodSpec spec;
+  std::string node_name;
+  std::vector<std::string> claims;
+  std::vector<Claim> ephemeral_claims;  // each named after its volume
+  FieldLines lines;
+};
+
+struct PodStatus {
+  bool reported = false;
+  bool succeeded = false;
+  bool failed = false;
+  bool ready = true;
+  bool preempted = false;
+  std::optional<std::int64_t> started;  // Unix seconds
+  std::string nominated_node;
+
+  [[nodiscard]] bool finished() const { return succeeded || failed; }
+};
+
+struct Pod {
+  std::string ns;
+  std::string name;
+  // Never null. Replicas share them, which is how the engine recognises a shape.
+  std::shared_ptr<const Labels> labels;
+  std::shared_ptr<const PodSpec> spec;
+  // The selector of the ReplicaSet or StatefulSet that controls it, which default spreading uses.
+  std::shared_ptr<const Selector> controller_selector;
+
+  std::string node_name;
+  // Stands for required node affinity to this one name, so that a DaemonSet's pods share a spec.
+  std::string pinned_node;
+  std::vector<ClaimUse> claims;
+  OwnerRef owner;
+  OwnerRef workload;  // the topmost owner; empty if the pod is its own workload
+  PodStatus status;
+  bool terminating = false;
+  bool stored = false;                  // read from an API server, so admission has happened
+  std::optional<std::int64_t> created;  // Unix seconds
+  std::uint32_t input_order = 0;
+  Source source;
+  FieldLines lines;
+
+  [[nodiscard]] std::string full_name() const { return ns + "/" + name; }
+  [[nodiscard]] std::string workload_name() const {
+    return workload ? workload.kind + "/" + ns + "/" + workload.name : "Pod/" + full_name();
+  }
+  [[nodiscard]] bool active() const { return !terminating && !status.finished(); }
+  [[nodiscard]] bool is_daemon() const { return owner.kind == "DaemonSet"; }
+  [[nodiscard]] std::int32_t priority() const { return spec->priority.value_or(0); }
+};
+
+using PodPtr = std::shared_ptr<const Pod>;
+
+// Moves required affinity to a single node name out of the spec, and returns the name. Returns
+// nothing, and leaves the spec, if there is no such affinity or a hard spread rule depends on it.
+std::string take_pin(PodSpec& spec);
+
+// The claims of a pod of this name. `ephemeral` is what each generic ephemeral volume asks for.
+std::vector<ClaimUse> claim_uses(const std::string& pod_name, const std::vector<std::string>& claims,
+                                 const std::vector<Claim>& ephemeral);
+
+}  // namespace kubestow

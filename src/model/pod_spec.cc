@@ -1,0 +1,31 @@
+#include "model/pod_spec.h"
+
+namespace kubestow {
+
+bool PodSpec::has_hard_spread() const {
+  return std::any_of(spread.begin(), spread.end(), [](const SpreadConstraint& rule) { return rule.hard; });
+}
+
+std::vector<HostPort> PodSpec::host_ports() const {
+  std::vector<HostPort> ports;
+  for (const Container& container : init_containers) {
+    if (container.sidecar) ports.insert(ports.end(), container.ports.begin(), container.ports.end());
+  }
+  for (const Container& container : containers) {
+    ports.insert(ports.end(), container.ports.begin(), container.ports.end());
+  }
+  return ports;
+}
+
+std::optional<NodeSelector> PodSpec::required_nodes() const {
+  if (node_selector.empty()) return node_affinity.required;
+  const Selector by_label = Selector::of(node_selector);
+  if (!node_affinity.required) return NodeSelector::of(by_label);
+  NodeSelector both = *node_affinity.required;
+  for (NodeSelectorTerm& term : both.terms) {
+    if (term != NodeSelectorTerm{}) term.labels.require_all(by_label);  // An empty term must stay false.
+  }
+  return both;
+}
+
+}  // namespace kubestow

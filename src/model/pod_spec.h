@@ -1,0 +1,140 @@
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "model/labels.h"
+#include "model/quantity.h"
+#include "model/taint.h"
+
+namespace kubestow {
+
+struct HostPort {
+  int port = 0;
+  std::string protocol = "TCP";
+  std::string ip;  // empty: every address
+
+  bool operator==(const HostPort&) const = default;
+};
+
+struct Container {
+  std::string name;
+  std::string image;
+  ResourceList requests;
+  ResourceList limits;
+  std::vector<HostPort> ports;
+  bool sidecar = false;  // an init container with restartPolicy: Always
+
+  bool operator==(const Container&) const = default;
+  template <typename H>
+  friend H AbslHashValue(H hash, const Container& container) {
+    return H::combine(std::move(hash), container.name, container.image, container.requests, container.limits);
+  }
+};
+
+struct PreferredNodes {
+  int weight = 0;
+  NodeSelector nodes;
+
+  bool operator==(const PreferredNodes&) const = default;
+  template <typename H>
+  friend H AbslHashValue(H hash, const PreferredNodes& preferred) {
+    return H::combine(std::move(hash), preferred.weight, preferred.nodes);
+  }
+};
+
+struct NodeAffinity {
+  std::optional<NodeSelector> required;
+  std::vector<PreferredNodes> preferred;
+
+  bool operator==(const NodeAffinity&) const = default;
+};
+
+struct SpreadConstraint {
+  std::string topology_key;
+  int max_skew = 1;
+  bool hard = true;
+  std::optional<Selector> selector;
+  std::vector<std::string> match_label_keys;
+  int min_domains = 1;
+  bool honor_node_affinity = true;
+  bool honor_taints = false;
+
+  bool operator==(const SpreadConstraint&) const = default;
+  template <typename H>
+  friend H AbslHashValue(H hash, const SpreadConstraint& constraint) {
+    return H::combine(std::move(hash), constraint.topology_key, hashed(constraint.selector));
+  }
+};
+
+// One term of pod affinity or anti-affinity.
+struct AffinityTerm {
+  bool anti = false;
+  int weight = 0;  // 0: required
+  std::string topology_key;
+  std::optional<Selector> selector;
+  std::vector<std::string> namespaces;
+  std::optional<Selector> namespace_selector;
+  std::vector<std::string> match_label_keys;
+  std::vector<std::string> mismatch_label_keys;
+
+  [[nodiscard]] bool required() const { return weight == 0; }
+
+  bool operator==(const AffinityTerm&) const = default;
+  template <typename H>
+  friend H AbslHashValue(H hash, const AffinityTerm& term) {
+    return H::combine(std::move(hash), term.anti, term.weight, term.topology_key, hashed(term.selector),
+                      term.namespaces);
+  }
+};
+
+// A disk named in the pod itself. Two pods on a node may share it only if both mounts are shareable.
+struct InlineDisk {
+  std::string identity;
+  bool shareable = false;
+
+  bool operator==(const InlineDisk&) const = default;
+};
+
+inline constexpr std::string_view kDefaultScheduler = "default-scheduler";
+
+// The parts of a pod's spec that placement reads and that replicas have in common.
+struct PodSpec {
+  std::vector<Container> containers;
+  std::vector<Container> init_containers;
+  ResourceList pod_requests;
+  ResourceList pod_limits;
+  ResourceList overhead;
+  Labels node_selector;
+  NodeAffinity node_affinity;
+  std::vector<Toleration> tolerations;
+  std::vector<SpreadConstraint> spread;
+  std::vector<AffinityTerm> affinity;
+  std::vector<InlineDisk> disks;
+  std::string scheduler_name;  // empty: the default scheduler
+  std::string runtime_class;
+  std::string priority_class;
+  std::optional<std::int32_t> priority;
+  std::optional<bool> may_preempt;
+  bool host_network = false;
+  bool gated = false;
+  bool claims_devices = false;
+
+  [[nodiscard]] bool has_hard_spread() const;
+  // Those held while the pod runs, so not those of ordinary init containers.
+  [[nodiscard]] std::vector<HostPort> host_ports() const;
+  // `nodeSelector` and required node affinity as one selector; empty if the pod has neither.
+  [[nodiscard]] std::optional<NodeSelector> required_nodes() const;
+
+  bool operator==(const PodSpec&) const = default;
+  template <typename H>
+  friend H AbslHashValue(H hash, const PodSpec& spec) {
+    return H::combine(std::move(hash), spec.containers, spec.init_containers, spec.pod_requests,
+                      spec.node_selector, hashed(spec.node_affinity.required), spec.node_affinity.preferred,
+                      spec.tolerations, spec.spread, spec.affinity, hashed(spec.priority));
+  }
+};
+
+}  // namespace kubestow

@@ -1,0 +1,58 @@
+#pragma once
+
+#include <array>
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "model/pod_spec.h"
+
+namespace kubestow {
+
+enum class ScorePlugin : std::uint8_t { taints, node_affinity, fit, spread, pod_affinity, balance, images };
+
+inline constexpr std::array<std::string_view, 7> kScorePluginNames = {
+    "TaintToleration",  "NodeAffinity",
+    "NodeResourcesFit", "PodTopologySpread",
+    "InterPodAffinity", "NodeResourcesBalancedAllocation",
+    "ImageLocality"};
+
+template <typename T>
+struct PerScorePlugin {
+  std::array<T, kScorePluginNames.size()> values{};
+
+  T& operator[](ScorePlugin plugin) { return values[static_cast<std::size_t>(plugin)]; }
+  const T& operator[](ScorePlugin plugin) const { return values[static_cast<std::size_t>(plugin)]; }
+};
+
+enum class FitStrategy : std::uint8_t { least_allocated, most_allocated, requested_to_capacity };
+
+struct WeightedResource {
+  std::string name;
+  int weight = 1;
+};
+
+struct UtilizationPoint {
+  int percent = 0;
+  int score = 0;  // 0 to 10
+};
+
+// One profile of a KubeSchedulerConfiguration. The defaults are kube-scheduler's.
+struct Profile {
+  std::string scheduler_name{kDefaultScheduler};
+  PerScorePlugin<int> weights{{3, 2, 1, 2, 2, 1, 1}};  // 0: disabled
+  FitStrategy fit_strategy = FitStrategy::least_allocated;
+  std::vector<WeightedResource> fit_resources = {{"cpu"}, {"memory"}};
+  std::vector<UtilizationPoint> fit_curve;
+  std::vector<WeightedResource> balanced_resources = {{"cpu"}, {"memory"}};
+  std::vector<std::string> ignored_resources;
+  std::vector<std::string> ignored_resource_groups;
+  std::optional<std::vector<SpreadConstraint>> default_spread;  // empty: the system's defaults
+  NodeAffinity added_affinity;
+  int hard_affinity_weight = 1;
+  bool ignore_preferences_of_bound_pods = false;
+};
+
+}  // namespace kubestow

@@ -1,0 +1,59 @@
+#include "model/requests.h"
+
+namespace kubestow {
+namespace {
+
+ResourceList nominal_requests() {
+  return {{"cpu", Quantity::thousandths(100)}, {"memory", Quantity::units(200 * kMebibyte)}};
+}
+
+ResourceList peak_requests(const PodSpec& spec, const ResourceList& when_unstated) {
+  const auto add_container = [&](ResourceList& total, const Container& container) {
+    add_to(total, container.requests);
+    for (const auto& [name, quantity] : when_unstated) {
+      if (!container.requests.contains(name)) total[name] += quantity;
+    }
+  };
+  ResourceList running;
+  ResourceList startup;
+  for (const Container& container : spec.init_containers) {
+    if (container.sidecar) {
+      add_container(running, container);
+    } else {
+      ResourceList beside_sidecars = running;
+      add_container(beside_sidecars, container);
+      raise_to(startup, beside_sidecars);
+    }
+  }
+  for (const Container& container : spec.containers) add_container(running, container);
+  raise_to(running, startup);
+  return running;
+}
+
+ResourceList with_pod_level(const PodSpec& spec, ResourceList requests) {
+  requests.override_with(spec.pod_requests);
+  add_to(requests, spec.overhead);
+  return requests;
+}
+
+}  // namespace
+
+ResourceList container_requests(const PodSpec& spec) { return peak_requests(spec, {}); }
+
+ResourceList pod_requests(const PodSpec& spec) { return with_pod_level(spec, container_requests(spec)); }
+
+ResourceList scored_requests_when_incoming(const PodSpec& spec) {
+  ResourceList requests = peak_requests(spec, nominal_requests());
+  add_to(requests, spec.overhead);
+  return requests;
+}
+
+ResourceList scored_requests_when_bound(const PodSpec& spec) {
+  ResourceList when_unstated = nominal_requests();
+  if (!spec.pod_requests.empty()) {
+    for (const auto& [name, quantity] : pod_requests(spec)) when_unstated.erase(name);
+  }
+  return with_pod_level(spec, peak_requests(spec, when_unstated));
+}
+
+}  // namespace kubestow

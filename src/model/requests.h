@@ -1,0 +1,18 @@
+#pragma once
+
+#include "model/pod_spec.h"
+
+namespace kubestow {
+
+// The peak that the containers need together, at start-up or while running.
+ResourceList container_requests(const PodSpec& spec);
+
+// What the pod reserves on its node: pod-level requests where it has them, and overhead.
+ResourceList pod_requests(const PodSpec& spec);
+
+// The NodeResourcesFit score charges for containers that request no cpu or memory. It treats
+// pod-level requests differently for the pod that is being placed and for those already bound.
+ResourceList scored_requests_when_incoming(const PodSpec& spec);
+ResourceList scored_requests_when_bound(const PodSpec& spec);
+
+}  // namespace kubestow

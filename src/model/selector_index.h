@@ -1,0 +1,57 @@
+#pragma once
+
+#include <absl/container/flat_hash_map.h>
+
+#include <string>
+#include <utility>
+#include <vector>
+
+#include "model/labels.h"
+
+namespace kubestow {
+
+// Finds the few selectors that could match a set of labels, without trying them all. Each selector is
+// filed under one `In` requirement; one that has none is a candidate for everything.
+template <typename Id>
+class SelectorIndex {
+ public:
+  void add(const Selector& selector, Id id) {
+    const Requirement* rarest = nullptr;
+    std::size_t fewest = 0;
+    for (const Requirement& requirement : selector.requirements) {
+      if (requirement.op != Operator::in) continue;
+      const std::size_t filed = by_label_[requirement.key][requirement.values.front()].size();
+      if (rarest == nullptr || filed < fewest) {
+        rarest = &requirement;
+        fewest = filed;
+      }
+    }
+    if (rarest == nullptr) {
+      unfiled_.push_back(id);
+      return;
+    }
+    for (const std::string& value : rarest->values) {
+      std::vector<Id>& ids = by_label_[rarest->key][value];
+      if (ids.empty() || ids.back() != id) ids.push_back(id);
+    }
+  }
+
+  // Visits each candidate once. The caller still has to test it.
+  template <typename Visit>
+  void for_each_candidate(const Labels& labels, Visit visit) const {
+    for (const Id& id : unfiled_) visit(id);
+    for (const auto& [key, value] : labels) {
+      const auto by_value = by_label_.find(key);
+      if (by_value == by_label_.end()) continue;
+      const auto ids = by_value->second.find(value);
+      if (ids == by_value->second.end()) continue;
+      for (const Id& id : ids->second) visit(id);
+    }
+  }
+
+ private:
+  absl::flat_hash_map<std::string, absl::flat_hash_map<std::string, std::vector<Id>>> by_label_;
+  std::vector<Id> unfiled_;
+};
+
+}  // namespace kubestow

@@ -1,0 +1,66 @@
+#pragma once
+
+#include <map>
+#include <memory>
+#include <string>
+#include <vector>
+
+#include "model/node.h"
+#include "model/pod.h"
+#include "model/profile.h"
+#include "model/storage.h"
+#include "model/workload.h"
+
+namespace kubestow {
+
+struct PriorityClass {
+  std::string name;
+  std::int32_t value = 0;
+  bool global_default = false;
+  bool may_preempt = true;
+};
+
+struct RuntimeClass {
+  std::string name;
+  ResourceList overhead;
+  Labels node_selector;
+  std::vector<Toleration> tolerations;
+};
+
+// What a LimitRange gives to containers that leave a resource out.
+struct ContainerDefaults {
+  std::string ns;
+  ResourceList requests;
+  ResourceList limits;
+};
+
+// Everything in the input that bears on placement.
+struct Snapshot {
+  std::vector<std::shared_ptr<Node>> nodes;  // by name
+  std::vector<std::shared_ptr<Pod>> pods;
+  std::map<std::string, Labels> namespace_labels;
+  std::vector<Workload> workloads;
+  std::vector<DaemonTemplate> daemons;
+  std::vector<OwnerLink> owner_links;
+  std::vector<Service> services;
+  std::vector<DisruptionBudget> budgets;
+  std::vector<PriorityClass> priority_classes;
+  std::vector<RuntimeClass> runtime_classes;
+  std::vector<ContainerDefaults> container_defaults;
+  Storage storage;
+  std::vector<NodeGroup> groups;  // by name
+  std::vector<Subnet> subnets;
+  std::vector<Profile> profiles = {Profile{}};
+  Warnings warnings;
+
+  // Null if the pod belongs to a scheduler that no profile describes.
+  [[nodiscard]] const Profile* profile_for(const PodSpec& spec) const {
+    const std::string_view name = spec.scheduler_name.empty() ? kDefaultScheduler : spec.scheduler_name;
+    for (const Profile& profile : profiles) {
+      if (profile.scheduler_name == name) return &profile;
+    }
+    return nullptr;
+  }
+};
+
+}  // namespace kubestow

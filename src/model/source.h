@@ -1,0 +1,70 @@
+#pragma once
+
+#include <cstdint>
+#include <memory>
+#include <set>
+#include <stdexcept>
+#include <string>
+#include <vector>
+
+namespace kubestow {
+
+// Where something was written. `file` is null for what kubestow made up itself.
+struct Source {
+  std::shared_ptr<const std::string> file;
+  std::uint32_t line = 0;
+
+  // "file:line: text", leaving out what is unknown.
+  [[nodiscard]] std::string cite(const std::string& text) const;
+};
+
+enum class PlacementField : std::uint8_t {
+  labels,
+  requests,
+  ports,
+  volume,
+  node_selector,
+  node_affinity,
+  toleration,
+  spread,
+  spread_selector,
+  affinity_term,
+  affinity_selector,
+  gates,
+  priority,
+};
+
+// The lines of a pod's placement fields. They live beside the spec, which many pods share.
+class FieldLines {
+ public:
+  void add(PlacementField field, std::uint32_t line) { entries_.push_back({field, line}); }
+  // The line of the `nth` such field, in the order of the spec's lists; 0 if it was not written.
+  [[nodiscard]] std::uint32_t find(PlacementField field, std::size_t nth = 0) const;
+
+ private:
+  struct Entry {
+    PlacementField field;
+    std::uint32_t line;
+  };
+  std::vector<Entry> entries_;
+};
+
+// Input or usage that cannot be accepted. The command ends with status 2.
+class InputError : public std::runtime_error {
+ public:
+  explicit InputError(const std::string& cause) : std::runtime_error(cause) {}
+  InputError(const Source& source, const std::string& cause) : std::runtime_error(source.cite(cause)) {}
+};
+
+// What weakens an answer without preventing it. Each message is kept once, at its first source.
+class Warnings {
+ public:
+  void add(const Source& source, const std::string& message);
+  [[nodiscard]] const std::vector<std::string>& messages() const { return cited_; }
+
+ private:
+  std::set<std::string> seen_;
+  std::vector<std::string> cited_;
+};
+
+}  // namespace kubestow

@@ -1,0 +1,140 @@
+#include "report/json.h"
+
+#include <nlohmann/json.hpp>
+
+namespace kubestow {
+namespace {
+
+using Json = nlohmann::ordered_json;
+
+// Writes one object with a list item on each line, without ever holding a whole list as JSON values.
+class Document {
+ public:
+  explicit Document(const char* kind) {
+    field("apiVersion", "kubestow.dev/v1");
+    field("kind", kind);
+  }
+
+  void field(const char* name, const Json& value) {
+    begin_field(name);
+    append(value);
+  }
+
+  template <typename Items, typename Convert>
+  void list(const char* name, const Items& items, Convert convert) {
+    begin_field(name);
+    const char* separator = "[\n    ";
+    for (const auto& item : items) {
+      text_ += std::exchange(separator, ",\n    ");
+      append(convert(item));
+    }
+    text_ += items.empty() ? "[]" : "\n  ]";
+  }
+
+  std::string finish(const std::vector<std::string>& warnings) && {
+    list("warnings", warnings, [](const std::string& warning) { return Json(warning); });
+    return std::move(text_) + "\n}\n";
+  }
+
+ private:
+  void begin_field(const char* name) { text_.append(text_.empty() ? "{" : ",").append("\n  \"").append(name).append("\": "); }
+  // A file's name need not be valid UTF-8.
+  void append(const Json& value) { text_ += value.dump(-1, ' ', false, Json::error_handler_t::replace); }
+
+  std::string text_;
+};
+
+Json or_null(const std::string& text) { return text.empty() ? Json() : Json(text); }
+
+Json placement_json(const Placement& placement) {
+  Json json;
+  json["pod"] = placement.pod->full_name();
+  json["workload"] = placement.pod->workload_name();
+  json["node"] = placement.node->name;
+  json["zone"] = or_null(placement.node->zone());
+  return json;
+}
+
+Json stuck_json(const StuckPod& stuck) {
+  Json blockers = Json::array();
+  for (const Blocker& blocker : stuck.diagnosis->blockers) {
+    Json& entry = blockers.emplace_back(Json{{"rule", name_of(blocker.rule)}, {"detail", blocker.detail}});
+    if (blocker.source.file) entry.update(Json{{"file", *blocker.source.file}, {"line", blocker.source.line}});
+  }
+  return {{"pod", stuck.pod->full_name()},
+          {"workload", stuck.pod->workload_name()},
+          {"message", stuck.diagnosis->message},
+          {"blockers", std::move(blockers)}};
+}
+
+Json spread_json(const WorkloadSpread& spread) {
+  Json json;
+  json["workload"] = spread.workload;
+  json["replicas"] = spread.replicas;
+  Json& zones = json["zones"] = Json::object();
+  for (const auto& [zone, count] : spread.zones) zones[zone] = count;
+  return json;
+}
+
+Json new_node_json(const NewNode& added) {
+  return {{"name", added.node->name},
+          {"nodeGroup", added.group},
+          {"zone", or_null(added.node->zone())},
+          {"subnet", or_null(added.subnet)},
+          {"instanceType", or_null(added.node->labels.value_or(label::kInstanceType))},
+          {"hourlyCost", in_currency(added.cost)}};
+}
+
+Json verdict_json(const NodeVerdict& verdict) {
+  Json scores = Json::object();
+  for (std::size_t plugin = 0; verdict.scores && plugin < kScorePluginNames.size(); ++plugin) {
+    if (const auto score = verdict.scores->weighted.values[plugin]) scores[std::string(kScorePluginNames[plugin])] = *score;
+  }
+  return {{"name", verdict.name},
+          {"feasible", verdict.scores.has_value()},
+          {"scores", std::move(scores)},
+          {"total", verdict.scores ? verdict.scores->total : 0},
+          {"reasons", verdict.reasons}};
+}
+
+}  // namespace
+
+std::string plan_as_json(const Plan& plan, const std::vector<WorkloadSpread>& spreads,
+                         const std::vector<std::string>& warnings, const ReadTimings& timings) {
+  Document document("Plan");
+  document.list("placements", plan.placements, placement_json);
+  document.list("pending", plan.pending, stuck_json);
+  document.list("preempted", plan.preempted, [](const Placement& victim) { return Json(victim.pod->full_name()); });
+  document.list("newNodes", plan.new_nodes, new_node_json);
+  document.field("removedNodes", Json::array());
+  document.field("cost", {{"added", in_currency(plan.cost)}});
+  document.list("workloads", spreads, spread_json);
+  document.field("subnets", Json::array());
+  if (timings) {
+    const Timings spent = timings();
+    document.field("timings", {{"loadSeconds", spent.load_seconds},
+                               {"indexSeconds", spent.index_seconds},
+                               {"scheduleSeconds", spent.schedule_seconds},
+                               {"totalSeconds", spent.total_seconds}});
+  }
+  return std::move(document).finish(warnings);
+}
+
+std::string explanation_as_json(const Explanation& explanation, const std::vector<std::string>& warnings) {
+  Document document("Explanation");
+  document.list("pods", explanation.stuck, [](const StuckPod& stuck) {
+    Json json = stuck_json(stuck);
+    json["remedies"] = Json::array();
+    return json;
+  });
+  if (const std::optional<Decision>& decision = explanation.decision) {
+    document.list("nodes", decision->nodes, verdict_json);
+    document.field("message", decision->message);
+    document.list("preemption", decision->preemption, [](const PreemptionChoice& choice) {
+      return Json{{"node", choice.node}, {"victims", choice.victims}};
+    });
+  }
+  return std::move(document).finish(warnings);
+}
+
+}  // namespace kubestow

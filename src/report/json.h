@@ -1,0 +1,17 @@
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "advise/explain.h"
+#include "advise/spread.h"
+#include "report/timings.h"
+
+namespace kubestow {
+
+std::string plan_as_json(const Plan& plan, const std::vector<WorkloadSpread>& spreads,
+                         const std::vector<std::string>& warnings, const ReadTimings& timings);
+
+std::string explanation_as_json(const Explanation& explanation, const std::vector<std::string>& warnings);
+
+}  // namespace kubestow

@@ -1,0 +1,56 @@
+#include "report/stuck_text.h"
+
+#include <absl/algorithm/container.h>
+#include <fmt/format.h>
+
+#include <map>
+
+namespace kubestow {
+namespace {
+
+struct StuckGroup {
+  std::string workload;
+  const StuckPod* example = nullptr;
+  std::size_t pods = 0;
+};
+
+// Pods of one workload are set apart only if different rules keep them out.
+std::vector<StuckGroup> group_stuck_pods(const std::vector<StuckPod>& stuck) {
+  std::map<std::pair<std::string, std::vector<Rule>>, StuckGroup> by_rules;
+  for (const StuckPod& each : stuck) {
+    std::vector<Rule> rules;
+    for (const Blocker& blocker : each.diagnosis->blockers) rules.push_back(blocker.rule);
+    const std::string workload = each.pod->workload_name();
+    ++by_rules.try_emplace({workload, rules}, StuckGroup{workload, &each}).first->second.pods;
+  }
+  std::vector<StuckGroup> groups;
+  groups.reserve(by_rules.size());
+  for (auto& [key, group] : by_rules) groups.push_back(std::move(group));
+  absl::c_stable_sort(groups, [](const StuckGroup& a, const StuckGroup& b) { return a.pods > b.pods; });
+  return groups;
+}
+
+}  // namespace
+
+void write_stuck_pods(Page& page, const std::vector<StuckPod>& stuck) {
+  const std::vector<StuckGroup> groups = group_stuck_pods(stuck);
+  for (const StuckGroup& group : std::span(groups).first(page.shown_of(groups.size()))) {
+    const Pod& pod = *group.example->pod;
+    const Diagnosis& diagnosis = *group.example->diagnosis;
+    page.line({});
+    page.line({{"Stuck: ", Tone::bad},
+               {group.workload, Tone::strong},
+               {pod.workload ? fmt::format(", {} ({}{})", counted(group.pods, "pod"), group.pods > 1 ? "such as " : "", pod.name) : ""}});
+    std::vector<Line> rows;
+    for (const Blocker& blocker : diagnosis.blockers) {
+      const std::string place = blocker.source.file ? fmt::format(" ({}:{})", *blocker.source.file, blocker.source.line) : "";
+      rows.push_back({{std::string(name_of(blocker.rule)), Tone::caution}, {blocker.detail}, {place, Tone::faint}});
+    }
+    if (!diagnosis.message.empty()) rows.push_back({{"scheduler", Tone::faint}, {diagnosis.message, Tone::faint}});
+    if (rows.empty()) rows.push_back({{"scheduler", Tone::faint}, {"it is left to " + pod.spec->scheduler_name}});
+    page.table(rows, 1);
+  }
+  page.note_omitted(groups.size(), "stuck workload");
+}
+
+}  // namespace kubestow

@@ -1,0 +1,17 @@
+#pragma once
+
+#include <functional>
+
+namespace kubestow {
+
+struct Timings {
+  double load_seconds = 0;
+  double index_seconds = 0;
+  double schedule_seconds = 0;
+  double total_seconds = 0;
+};
+
+// A report calls this last, so that the total covers the writing too. Empty: report no timings.
+using ReadTimings = std::function<Timings()>;
+
+}  // namespace kubestow

@@ -1,0 +1,70 @@
+#include "report/zone_bars.h"
+
+#include <absl/algorithm/container.h>
+#include <fmt/format.h>
+
+#include <set>
+
+namespace kubestow {
+namespace {
+
+constexpr int kBarWidth = 24;
+
+// Zones differ in pattern as well as in colour.
+Span stripe(std::size_t zone, int width) {
+  static constexpr std::array kPatterns = {"█", "▒", "▓", "░", "▚"};
+  static constexpr std::array kTones = {Tone::cyan, Tone::magenta, Tone::blue};
+  Span span{"", kTones[zone % kTones.size()]};
+  for (int cell = 0; cell < width; ++cell) span.text += kPatterns[zone % kPatterns.size()];
+  return span;
+}
+
+Line bar_row(const WorkloadSpread& spread, const std::set<std::string>& zones) {
+  Line row = {{spread.workload}, {fmt::format("{}/{}", spread.replicas - spread.pending, spread.replicas)}};
+  const int full = std::min(spread.replicas, kBarWidth);
+  std::int64_t replicas_drawn = 0;
+  int cells_drawn = 0;
+  const auto width_of = [&](int replicas) {
+    replicas_drawn += replicas;
+    const int width = std::max(static_cast<int>(replicas_drawn * full / spread.replicas) - cells_drawn, replicas > 0 ? 1 : 0);
+    cells_drawn += width;
+    return width;
+  };
+  std::vector<int> counts;
+  for (const std::string& zone : zones) {
+    const int count = spread.zones.value_or(zone);
+    row.push_back(stripe(counts.size(), width_of(count)));
+    counts.push_back(count);
+  }
+  row.push_back({std::string(static_cast<std::size_t>(width_of(spread.pending)), 'x'), Tone::bad});
+  row.push_back({std::string(static_cast<std::size_t>(std::max(kBarWidth - cells_drawn, 0) + 2), ' ')});
+  row.push_back({fmt::format("{}", fmt::join(counts, " / "))});
+  if (spread.pending > 0) row.push_back({fmt::format("  {} pending", spread.pending), Tone::bad});
+  return row;
+}
+
+}  // namespace
+
+void write_zone_bars(Page& page, const std::vector<WorkloadSpread>& spreads) {
+  std::vector<const WorkloadSpread*> listed;
+  std::set<std::string> zones;
+  for (const WorkloadSpread& spread : spreads) {
+    if (spread.replicas == 0 || (spread.bare_pod && spread.placed == 0)) continue;
+    listed.push_back(&spread);
+    for (const auto& [zone, count] : spread.zones) zones.insert(zone);
+  }
+  if (listed.empty()) return;
+  absl::c_stable_sort(listed, [](const WorkloadSpread* a, const WorkloadSpread* b) {
+    return std::tuple(a->pending, a->placed) > std::tuple(b->pending, b->placed);
+  });
+  page.heading("Replicas by zone");
+  Line legend;
+  for (const std::string& zone : zones) legend.insert(legend.end(), {{"  "}, stripe(legend.size() / 3, 1), {" " + zone}});
+  if (!legend.empty()) page.line(legend);
+  std::vector<Line> rows;
+  for (const WorkloadSpread* spread : std::span(listed).first(page.shown_of(listed.size()))) rows.push_back(bar_row(*spread, zones));
+  page.table(rows, 2);
+  page.note_omitted(listed.size(), "workload");
+}
+
+}  // namespace kubestow

@@ -1,0 +1,13 @@
+#pragma once
+
+#include <vector>
+
+#include "advise/spread.h"
+#include "report/page.h"
+
+namespace kubestow {
+
+// A bar for each workload that shows its replicas by zone. Those that the plan touches come first.
+void write_zone_bars(Page& page, const std::vector<WorkloadSpread>& spreads);
+
+}  // namespace kubestow

@@ -1,0 +1,180 @@
+#include "schedule/cluster.h"
+
+#include <absl/algorithm/container.h>
+
+namespace kubestow {
+namespace {
+
+void update_members(std::vector<PodId>& members, const Change& change) {
+  if (change.sign > 0) {
+    members.push_back(change.pod);
+    return;
+  }
+  *std::find(members.rbegin(), members.rend(), change.pod) = members.back();
+  members.pop_back();
+}
+
+}  // namespace
+
+Cluster::Cluster(const Snapshot& snapshot)
+    : snapshot_(snapshot), counters_(snapshot.namespace_labels), volumes_(snapshot.storage) {
+  for (const Service& service : snapshot.services) services_by_namespace_[service.ns].add(service.selector, &service);
+  for (const auto& node : snapshot.nodes) add_node(node);
+  // Nearly every cluster needs these, so they are part of indexing the nodes.
+  nodes_.topology(std::string(label::kHostname));
+  nodes_.topology(std::string(label::kHostname), Grouping::each_node_its_own);
+  nodes_.topology(std::string(label::kZone));
+  nodes_.topology(std::string(label::kZone), Grouping::missing_as_empty);
+  pods_.reserve(snapshot.pods.size());
+  for (const auto& pod : snapshot.pods) {
+    if (const std::optional<NodeId> node = nodes_.find(pod->node_name)) bind(add_pod(pod), *node);
+    if (pod->node_name.empty() && !pod->terminating) unplaced_.push_back(pod);
+    journal_.clear();
+  }
+  journal_.clear();
+}
+
+NodeId Cluster::add_node(std::shared_ptr<const Node> node) {
+  const NodeId id = nodes_.push(std::move(node));
+  resources_.set_allocatable(id, nodes_[id].allocatable);
+  residents_.add({});
+  journal_.emplace_back(NodeAdded{});
+  ++layout_;
+  return id;
+}
+
+void Cluster::remove_node(NodeId node) {
+  while (!pods_on(node).empty()) unbind(pods_on(node).back());
+  nodes_.set_present(node, false);
+  journal_.emplace_back(NodeRemoved{node});
+  ++layout_;
+}
+
+ShapeId Cluster::shape_of(const PodPtr& pod) {
+  const ShapeKey key(pod->ns, pod->labels.get(), pod->spec.get(), pod->controller_selector.get(), pod->terminating);
+  const auto [entry, is_new] = shape_ids_.try_emplace(key, static_cast<ShapeId>(shapes_.size()));
+  if (is_new) {
+    // The shape keeps this pod alive, and with it everything that the key points to.
+    shapes_.push_back({pod, resources_.footprint(*pod->spec), pod->spec->host_ports(), {}});
+    const std::size_t terms_before = counters_.term_count();
+    counters_.add_shape(*pod);
+    if (counters_.term_count() != terms_before) ++layout_;
+  }
+  return entry->second;
+}
+
+PodId Cluster::add_pod(PodPtr pod) {
+  const Pod& added = *pod;
+  const ShapeId shape = shape_of(pod);
+  const PodId id = pods_.add({std::move(pod), shape, added.priority(), std::nullopt, volumes_.resolve(added)});
+  shapes_[index_of(shape)].pods.push_back(id);
+  journal_.emplace_back(PodAdded{});
+  if (added.node_name.empty() && !added.status.nominated_node.empty() && !added.spec->gated) {
+    nominate(id, nodes_.find(added.status.nominated_node));
+  }
+  return id;
+}
+
+void Cluster::bind(PodId pod, NodeId node) {
+  if (nominations_.contains(pod)) nominate(pod, std::nullopt);
+  apply({pod, node, 1});
+  journal_.emplace_back(Change{pod, node, 1});
+}
+
+void Cluster::unbind(PodId pod) {
+  const Change change{pod, pods_[pod].node.value(), -1};
+  apply(change);
+  journal_.emplace_back(change);
+}
+
+void Cluster::apply(const Change& change) {
+  PodState& state = pods_[change.pod];
+  const Shape& shared = shape(change.pod);
+  resources_.charge(change.node, shared.footprint, change.sign);
+  counters_.count(state.shape, change.node, change.sign);
+  state.node = change.sign > 0 ? std::optional(change.node) : std::nullopt;
+  Residents& residents = residents_[change.node];
+  update_members(residents.all, change);
+  if (!shared.ports.empty() || !state.claims.empty() || !shared.example->spec->disks.empty()) {
+    update_members(residents.holders, change);
+  }
+  for (const ClaimId claim : state.claims) volumes_.count_user(claim, change.sign);
+  if ((bound_by_priority_[state.priority] += change.sign) == 0) bound_by_priority_.erase(state.priority);
+  recent_[revision_++ % kRememberedChanges] = change;
+}
+
+void Cluster::nominate(PodId pod, std::optional<NodeId> node) {
+  const auto before = nominations_.find(pod);
+  journal_.emplace_back(Nominated{pod, before != nominations_.end() ? std::optional(before->second) : std::nullopt});
+  set_nomination(pod, node);
+}
+
+void Cluster::set_nomination(PodId pod, std::optional<NodeId> node) {
+  if (node) {
+    nominations_[pod] = *node;
+  } else {
+    nominations_.erase(pod);
+  }
+}
+
+void Cluster::bind_claim(ClaimId claim, ClaimBinding binding) {
+  journal_.emplace_back(ClaimBound{claim, std::make_unique<ClaimBinding>(volumes_.rebind(claim, std::move(binding)))});
+  ++layout_;
+}
+
+void Cluster::rollback(Checkpoint checkpoint) {
+  for (; journal_.size() > index_of(checkpoint); journal_.pop_back()) {
+    std::visit([this](const auto& step) { undo(step); }, journal_.back());
+  }
+}
+
+void Cluster::undo(const Change& step) { apply({step.pod, step.node, -step.sign}); }
+
+void Cluster::undo(const NodeAdded& /*step*/) {
+  nodes_.pop();
+  residents_.pop_back();
+  ++layout_;
+}
+
+void Cluster::undo(const NodeRemoved& step) {
+  nodes_.set_present(step.node, true);
+  ++layout_;
+}
+
+void Cluster::undo(const PodAdded& /*step*/) {
+  shapes_[index_of(pods_.back().shape)].pods.pop_back();
+  pods_.pop_back();
+  ++layout_;  // The remembered changes may name the pod.
+}
+
+void Cluster::undo(const Nominated& step) { set_nomination(step.pod, step.before); }
+
+void Cluster::undo(const ClaimBound& step) {
+  volumes_.rebind(step.claim, *step.before);
+  ++layout_;
+}
+
+bool Cluster::has_bound_pod_below(std::int32_t priority) const {
+  return !bound_by_priority_.empty() && bound_by_priority_.begin()->first < priority;
+}
+
+CounterId Cluster::counter_for(PodMatch match) {
+  return counters_.counter_for(std::move(match), [this](ShapeId shape, const auto& visit) {
+    for (const PodId pod : shapes_[index_of(shape)].pods) {
+      if (const std::optional<NodeId> node = pods_[pod].node) visit(*node);
+    }
+  });
+}
+
+Selector Cluster::peers_of(PodId pod) const {
+  const Pod& incoming = this->pod(pod);
+  Selector peers = incoming.controller_selector ? *incoming.controller_selector : Selector{};
+  if (const auto services = services_by_namespace_.find(incoming.ns); services != services_by_namespace_.end()) {
+    services->second.for_each_candidate(*incoming.labels, [&](const Service* service) {
+      if (service->selector.matches(*incoming.labels)) peers.require_all(service->selector);
+    });
+  }
+  return peers;
+}
+
+}  // namespace kubestow

@@ -1,0 +1,33 @@
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "schedule/scheduler.h"
+
+namespace kubestow {
+
+struct Blocker {
+  Rule rule{};
+  std::string detail;
+  Source source;  // where the pod states the rule, if it does
+};
+
+struct Diagnosis {
+  std::string message;  // kube-scheduler's own, word for word; empty if it would never see the pod
+  std::vector<Blocker> blockers;  // one per rule
+
+  // Appends to the rule's detail if it is listed already.
+  void add(const Pod& pod, Rule rule, const std::string& detail);
+};
+
+// Why a pod that fits no node stays pending. It costs a check of every node.
+Diagnosis diagnose(Scheduler& scheduler, PodId pod);
+
+// One of kube-scheduler's reasons, made to follow a subject such as "2 of 3 nodes".
+std::string as_predicate(const std::string& reason);
+
+// Whether two unbound pods are certain to get the same answers from the same cluster.
+bool interchangeable(const Cluster& cluster, PodId a, PodId b);
+
+}  // namespace kubestow

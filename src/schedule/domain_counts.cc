@@ -1,0 +1,70 @@
+#include "schedule/domain_counts.h"
+
+#include <absl/algorithm/container.h>
+
+namespace kubestow {
+
+DomainCounts::DomainCounts(const Cluster& cluster, const Topology& topology, std::optional<NodeSet> counted_nodes)
+    : cluster_(&cluster), topology_(&topology), counted_nodes_(std::move(counted_nodes)) {}
+
+void DomainCounts::include(CounterId counter, int weight) {
+  weights_[counter] += weight;
+  for (const auto& [node, pods] : cluster_->counters().by_node(counter)) add(node, pods, weight);
+}
+
+void DomainCounts::apply(const Change& change) {
+  for (const CounterId counter : cluster_->counters().touched_by(cluster_->state(change.pod).shape)) {
+    if (const auto weight = weights_.find(counter); weight != weights_.end()) {
+      add(change.node, change.sign, weight->second);
+    }
+  }
+}
+
+void DomainCounts::add(NodeId node, int pods, int weight) {
+  const Topology::Domain domain = topology_->domain_of(node);
+  if (domain == Topology::kNoDomain || (counted_nodes_ && !counted_nodes_->contains(node))) return;
+  if (domains_.empty()) domains_.resize(topology_->domain_count());
+  DomainCount& entry = domains_[domain];
+  if (entry.count == entry.level) unfiled_.push_back(domain);
+  entry.count += pods * weight;
+  pods_ += pods;
+}
+
+const std::vector<DomainCounts::Level>& DomainCounts::levels() {
+  if (unfiled_.empty()) return levels_;
+  for (const Topology::Domain domain : unfiled_) {
+    DomainCount& entry = domains_[domain];
+    if (entry.count == entry.level) continue;
+    file(domain, entry.level, -1);
+    file(domain, entry.count, 1);
+    entry.level = entry.count;
+  }
+  unfiled_.clear();
+  std::erase_if(levels_, [](const Level& level) { return level.domains == 0; });
+  return levels_;
+}
+
+void DomainCounts::file(Topology::Domain domain, int count, int sign) {
+  if (count == 0) return;
+  auto level = absl::c_find_if(levels_, [&](const Level& candidate) { return candidate.count == count; });
+  if (level == levels_.end()) level = levels_.insert(level, {count, 0, {}});
+  level->domains += sign;
+  if (sign > 0) {
+    topology_->insert_members(domain, level->nodes);
+  } else {
+    topology_->erase_members(domain, level->nodes);
+  }
+}
+
+void CountsByKey::include(const std::string& topology_key, CounterId counter, int weight) {
+  const Topology& topology = cluster_.nodes().topology(topology_key);
+  auto counts = absl::c_find_if(counts_, [&](const DomainCounts& known) { return &known.topology() == &topology; });
+  if (counts == counts_.end()) counts = counts_.emplace(counts, cluster_, topology);
+  counts->include(counter, weight);
+}
+
+void CountsByKey::apply(const Change& change) {
+  for (DomainCounts& counts : counts_) counts.apply(change);
+}
+
+}  // namespace kubestow

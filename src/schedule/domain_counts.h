@@ -1,0 +1,79 @@
+#pragma once
+
+#include <absl/container/flat_hash_map.h>
+
+#include <optional>
+#include <vector>
+
+#include "schedule/cluster.h"
+
+namespace kubestow {
+
+// A weighted count of pods in each domain of a topology, for the pod that is being placed.
+//
+// Domains with equal counts form a level. There are few levels however many nodes there are, so a
+// rule decides once per level and applies the answer to a whole set of nodes.
+class DomainCounts {
+ public:
+  struct Level {
+    int count = 0;
+    int domains = 0;
+    NodeSet nodes;
+  };
+
+  // Pods on nodes outside `counted_nodes`, if that is given, are left out.
+  DomainCounts(const Cluster& cluster, const Topology& topology, std::optional<NodeSet> counted_nodes = {});
+
+  // Counts the counter's pods, now and as they come and go.
+  void include(CounterId counter, int weight = 1);
+  void apply(const Change& change);
+  void add(NodeId node, int pods, int weight = 1);
+
+  [[nodiscard]] const Topology& topology() const { return *topology_; }
+  // 0 for a node that is in no domain.
+  [[nodiscard]] int at(NodeId node) const {
+    const Topology::Domain domain = topology_->domain_of(node);
+    return domain == Topology::kNoDomain || domains_.empty() ? 0 : domains_[domain].count;
+  }
+  [[nodiscard]] bool has_pods() const { return pods_ != 0; }
+  // Those whose count is not zero, in no particular order.
+  const std::vector<Level>& levels();
+
+ private:
+  struct DomainCount {
+    int count = 0;
+    int level = 0;  // the count under which it is filed; behind `count` until levels() is called
+  };
+
+  void file(Topology::Domain domain, int count, int sign);
+
+  const Cluster* cluster_;
+  const Topology* topology_;
+  std::optional<NodeSet> counted_nodes_;
+  absl::flat_hash_map<CounterId, int> weights_;
+  std::vector<DomainCount> domains_;  // empty until a pod is counted
+  std::vector<Topology::Domain> unfiled_;
+  std::vector<Level> levels_;
+  int pods_ = 0;
+};
+
+// One DomainCounts for each topology key in use.
+class CountsByKey {
+ public:
+  explicit CountsByKey(Cluster& cluster) : cluster_(cluster) {}
+
+  void include(const std::string& topology_key, CounterId counter, int weight = 1);
+  void apply(const Change& change);
+
+  [[nodiscard]] bool empty() const { return counts_.empty(); }
+  [[nodiscard]] auto begin() { return counts_.begin(); }
+  [[nodiscard]] auto end() { return counts_.end(); }
+  [[nodiscard]] auto begin() const { return counts_.begin(); }
+  [[nodiscard]] auto end() const { return counts_.end(); }
+
+ private:
+  Cluster& cluster_;
+  std::vector<DomainCounts> counts_;
+};
+
+}  // namespace kubestow

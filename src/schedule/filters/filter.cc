@@ -1,0 +1,50 @@
+#include "schedule/filters/filter.h"
+
+#include <absl/algorithm/container.h>
+
+namespace kubestow {
+
+void NodeLocalFilter::narrow(NodeSet& nodes) {
+  if (!passing_) {
+    passing_ = cluster_.nodes().present();
+    narrow_afresh(*passing_);
+  }
+  nodes &= *passing_;
+}
+
+void NodeLocalFilter::narrow_afresh(NodeSet& nodes) {
+  nodes.for_each([&](NodeId node) {
+    if (!check(node).empty()) nodes.erase(node);
+  });
+}
+
+void NodeLocalFilter::apply(const Change& change) {
+  if (passing_) passing_->set(change.node, check(change.node).empty());
+}
+
+void NodeLocalFilter::suppose(const Change& change) {
+  if (std::erase_if(supposed_, [&](const Change& earlier) { return earlier.pod == change.pod; }) == 0) {
+    supposed_.push_back(change);
+  }
+}
+
+const std::vector<PodId>& NodeLocalFilter::holders_on(NodeId node) {
+  if (supposed_.empty()) return cluster_.holders_on(node);
+  supposed_holders_ = cluster_.holders_on(node);
+  for (const Change& change : supposed_) {
+    if (change.sign > 0) {
+      supposed_holders_.push_back(change.pod);
+    } else {
+      std::erase(supposed_holders_, change.pod);
+    }
+  }
+  return supposed_holders_;
+}
+
+void require_nodes(const Incoming& incoming, const NodeSelector& selector, Reason reason, Filters& filters) {
+  NodeSet rejected = incoming.cluster.nodes().present();
+  rejected -= incoming.cluster.nodes().matching(selector);
+  filters.push_back(std::make_unique<FixedFilter>(std::move(rejected), reason));
+}
+
+}  // namespace kubestow

@@ -1,0 +1,91 @@
+#pragma once
+
+#include <memory>
+#include <optional>
+#include <vector>
+
+#include "schedule/cluster.h"
+#include "schedule/rejection.h"
+
+namespace kubestow {
+
+// The pod that is being placed. Filters and scores are made for one such pod, and stay valid for
+// others of its shape that have no claims, until the cluster's layout changes.
+struct Incoming {
+  Cluster& cluster;
+  PodId id;
+  const Pod& pod;
+  const PodSpec& spec;
+  const Profile& profile;
+};
+
+// One hard placement rule.
+class Filter {
+ public:
+  virtual ~Filter() = default;
+
+  virtual Rejection check(NodeId node) = 0;
+  // Removes the nodes that check() would reject.
+  virtual void narrow(NodeSet& nodes) = 0;
+  // The cluster has changed.
+  virtual void apply(const Change& /*change*/) {}
+  // Pretends that it has, for preemption and nominated pods. All that is supposed at one time is on
+  // one node, only that node is checked meanwhile, and the opposite change takes it back.
+  virtual void suppose(const Change& change) { apply(change); }
+};
+
+using Filters = std::vector<std::unique_ptr<Filter>>;
+
+// A rule that no pod's coming or going affects.
+class FixedFilter final : public Filter {
+ public:
+  FixedFilter(NodeSet rejected, Reason reason) : rejected_(std::move(rejected)), reason_(reason) {}
+
+  Rejection check(NodeId node) override { return rejected_.contains(node) ? Rejection{{reason_}} : Rejection{}; }
+  void narrow(NodeSet& nodes) override { nodes -= rejected_; }
+
+ private:
+  NodeSet rejected_;
+  Reason reason_;
+};
+
+// A rule that depends only on the pods of the node itself, so that a change affects one answer.
+class NodeLocalFilter : public Filter {
+ public:
+  explicit NodeLocalFilter(const Cluster& cluster) : cluster_(cluster) {}
+
+  void narrow(NodeSet& nodes) final;
+  void apply(const Change& change) final;
+  void suppose(const Change& change) override;
+
+ protected:
+  virtual void narrow_afresh(NodeSet& nodes);
+  // The node's pods that have host ports or volumes, with what is supposed.
+  [[nodiscard]] const std::vector<PodId>& holders_on(NodeId node);
+  [[nodiscard]] const Cluster& cluster() const { return cluster_; }
+
+ private:
+  const Cluster& cluster_;
+  std::optional<NodeSet> passing_;
+  std::vector<Change> supposed_;
+  std::vector<PodId> supposed_holders_;
+};
+
+// The filters, in the order in which kube-scheduler runs them. Each appends nothing if the pod gives
+// it nothing to check.
+void add_cordon_filter(const Incoming& incoming, Filters& filters);
+void add_taint_filter(const Incoming& incoming, Filters& filters);
+void add_node_affinity_filter(const Incoming& incoming, Filters& filters);
+void add_port_filter(const Incoming& incoming, Filters& filters);
+void add_resource_filter(const Incoming& incoming, Filters& filters);
+void add_volume_restriction_filter(const Incoming& incoming, Filters& filters);
+void add_volume_limit_filter(const Incoming& incoming, Filters& filters);
+void add_volume_binding_filter(const Incoming& incoming, Filters& filters);
+void add_volume_zone_filter(const Incoming& incoming, Filters& filters);
+void add_spread_filter(const Incoming& incoming, Filters& filters);
+void add_pod_affinity_filter(const Incoming& incoming, Filters& filters);
+
+// Appends a FixedFilter that rejects the nodes which the selector does not match.
+void require_nodes(const Incoming& incoming, const NodeSelector& selector, Reason reason, Filters& filters);
+
+}  // namespace kubestow

@@ -1,0 +1,30 @@
+#include "schedule/filters/node_affinity.h"
+
+#include "schedule/filters/filter.h"
+
+namespace kubestow {
+
+std::optional<std::set<std::string>> named_nodes(const PodSpec& spec) {
+  if (!spec.node_affinity.required) return std::nullopt;
+  std::set<std::string> names;
+  for (const NodeSelectorTerm& term : spec.node_affinity.required->terms) {
+    std::set<std::string> in_term;
+    for (const Requirement& requirement : term.name) {
+      if (requirement.op == Operator::in) in_term.insert(requirement.values.front());
+    }
+    if (in_term.empty()) return std::nullopt;
+    if (in_term.size() == 1) names.merge(in_term);  // No node has two names.
+  }
+  return names;
+}
+
+void add_node_affinity_filter(const Incoming& incoming, Filters& filters) {
+  if (const std::optional<NodeSelector>& enforced = incoming.profile.added_affinity.required) {
+    require_nodes(incoming, *enforced, Reason::enforced_node_affinity, filters);
+  }
+  if (const std::optional<NodeSelector> required = incoming.spec.required_nodes()) {
+    require_nodes(incoming, *required, Reason::node_affinity, filters);
+  }
+}
+
+}  // namespace kubestow

@@ -1,0 +1,115 @@
+#include <absl/algorithm/container.h>
+
+#include "schedule/domain_counts.h"
+#include "schedule/filters/filter.h"
+
+namespace kubestow {
+namespace {
+
+// A node needs, for each key, a pod in its domain that matches all the required terms.
+class AttractionFilter final : public Filter {
+ public:
+  AttractionFilter(CountsByKey counts, bool matches_itself) : counts_(std::move(counts)), matches_itself_(matches_itself) {}
+
+  Rejection check(NodeId node) override {
+    const bool first = is_first_of_its_kind();
+    const bool satisfied = absl::c_all_of(counts_, [&](const DomainCounts& counts) {
+      return first ? counts.topology().labelled().contains(node) : counts.at(node) > 0;
+    });
+    return satisfied ? Rejection{} : Rejection{{Reason::pod_affinity}};
+  }
+
+  void narrow(NodeSet& nodes) override {
+    const bool first = is_first_of_its_kind();
+    for (DomainCounts& counts : counts_) {
+      NodeSet occupied;
+      for (const DomainCounts::Level& level : counts.levels()) occupied |= level.nodes;
+      nodes &= first ? counts.topology().labelled() : occupied;
+    }
+  }
+
+  void apply(const Change& change) override { counts_.apply(change); }
+
+ private:
+  // Without this exception, pods that only attract each other could never start.
+  bool is_first_of_its_kind() {
+    return matches_itself_ && absl::c_none_of(counts_, [](const DomainCounts& counts) { return counts.has_pods(); });
+  }
+
+  CountsByKey counts_;
+  bool matches_itself_;
+};
+
+// A node may have no counted pod in any of its domains.
+class RepulsionFilter final : public Filter {
+ public:
+  RepulsionFilter(CountsByKey counts, Reason reason) : counts_(std::move(counts)), reason_(reason) {}
+
+  Rejection check(NodeId node) override {
+    const bool repelled = absl::c_any_of(counts_, [&](const DomainCounts& counts) { return counts.at(node) > 0; });
+    return repelled ? Rejection{{reason_}} : Rejection{};
+  }
+
+  void narrow(NodeSet& nodes) override {
+    for (DomainCounts& counts : counts_) {
+      for (const DomainCounts::Level& level : counts.levels()) nodes -= level.nodes;
+    }
+  }
+
+  void apply(const Change& change) override { counts_.apply(change); }
+
+ private:
+  CountsByKey counts_;
+  Reason reason_;
+};
+
+void add_attraction(const Incoming& incoming, Filters& filters) {
+  Cluster& cluster = incoming.cluster;
+  PodMatch all_terms;
+  std::vector<const std::string*> keys;
+  for (const AffinityTerm& term : incoming.spec.affinity) {
+    if (term.anti || !term.required()) continue;
+    std::optional<PodQuery> query = query_of_incoming_term(term, incoming.pod.ns);
+    if (!query) {
+      filters.push_back(std::make_unique<FixedFilter>(cluster.nodes().present(), Reason::pod_affinity));
+      return;
+    }
+    all_terms.queries.push_back(std::move(*query));
+    keys.push_back(&term.topology_key);
+  }
+  if (keys.empty()) return;
+  const bool matches_itself = absl::c_all_of(all_terms.queries, [&](const PodQuery& query) {
+    return cluster.counters().matches(query, cluster.state(incoming.id).shape);
+  });
+  const CounterId counter = cluster.counter_for(std::move(all_terms));
+  CountsByKey counts(cluster);
+  for (const std::string* key : keys) counts.include(*key, counter);
+  filters.push_back(std::make_unique<AttractionFilter>(std::move(counts), matches_itself));
+}
+
+}  // namespace
+
+void add_pod_affinity_filter(const Incoming& incoming, Filters& filters) {
+  Cluster& cluster = incoming.cluster;
+  add_attraction(incoming, filters);
+
+  CountsByKey avoided(cluster);
+  for (const AffinityTerm& term : incoming.spec.affinity) {
+    if (!term.anti || !term.required()) continue;
+    if (std::optional<PodQuery> query = query_of_incoming_term(term, incoming.pod.ns)) {
+      avoided.include(term.topology_key, cluster.counter_for({{std::move(*query)}}));
+    }
+  }
+  if (!avoided.empty()) filters.push_back(std::make_unique<RepulsionFilter>(std::move(avoided), Reason::pod_anti_affinity));
+
+  CountsByKey repelling(cluster);
+  for (const auto* carriers : cluster.counters().terms_targeting(cluster.state(incoming.id).shape)) {
+    const auto& [term, counter] = *carriers;
+    if (term.anti && term.weight == 0) repelling.include(term.topology_key, counter);
+  }
+  if (!repelling.empty()) {
+    filters.push_back(std::make_unique<RepulsionFilter>(std::move(repelling), Reason::repelled_by_bound_pod));
+  }
+}
+
+}  // namespace kubestow

@@ -1,0 +1,71 @@
+#include "schedule/filters/resources.h"
+
+#include <absl/algorithm/container.h>
+
+#include "schedule/filters/filter.h"
+#include "schedule/kernels.h"
+
+namespace kubestow {
+namespace {
+
+bool is_ignored(const std::string& resource, const Profile& profile) {
+  const std::size_t slash = resource.find('/');
+  const bool extended = slash != std::string::npos && resource.find("kubernetes.io/") == std::string::npos;
+  return extended && (absl::c_linear_search(profile.ignored_resources, resource) ||
+                      absl::c_linear_search(profile.ignored_resource_groups, resource.substr(0, slash)));
+}
+
+class ResourceFilter final : public NodeLocalFilter {
+ public:
+  explicit ResourceFilter(const Incoming& incoming) : NodeLocalFilter(incoming.cluster) {
+    const ResourceTable& table = incoming.cluster.resources();
+    for (const auto& [resource, amount] : checked_requests(incoming.cluster, incoming.id)) {
+      needs_.push_back({resource, {table.allocatable(resource).data(), table.requested(resource).data(), amount, 1}});
+    }
+  }
+
+  Rejection check(NodeId node) override {
+    Rejection rejection;
+    for (const auto& [resource, demand, supposed] : needs_) {
+      const std::int64_t allocatable = demand.allocatable[index_of(node)];
+      if (demand.request + demand.used[index_of(node)] + supposed <= allocatable) continue;
+      const Reason lack = demand.request > allocatable ? Reason::resource_too_small : Reason::resource_in_use;
+      rejection.push_back({resource == ResourceId::pods ? Reason::too_many_pods : lack, resource});
+    }
+    return rejection;
+  }
+
+  void suppose(const Change& change) override {
+    const Footprint& footprint = cluster().shape(change.pod).footprint;
+    for (Need& need : needs_) need.supposed += change.sign * footprint.request(need.resource);
+  }
+
+ private:
+  struct Need {
+    ResourceId resource;
+    kernel::Demand demand;
+    std::int64_t supposed = 0;
+  };
+
+  void narrow_afresh(NodeSet& nodes) override {
+    for (const Need& need : needs_) kernel::keep_nodes_with_room(need.demand, nodes.words());
+  }
+
+  absl::InlinedVector<Need, 4> needs_;
+};
+
+}  // namespace
+
+std::vector<ResourceAmount> checked_requests(const Cluster& cluster, PodId pod) {
+  std::vector<ResourceAmount> requests = cluster.shape(pod).footprint.requests;
+  if (const Profile* profile = cluster.snapshot().profile_for(*cluster.pod(pod).spec)) {
+    std::erase_if(requests, [&](const ResourceAmount& request) { return is_ignored(cluster.resources().name(request.resource), *profile); });
+  }
+  return requests;
+}
+
+void add_resource_filter(const Incoming& incoming, Filters& filters) {
+  filters.push_back(std::make_unique<ResourceFilter>(incoming));
+}
+
+}  // namespace kubestow

@@ -1,0 +1,66 @@
+#include "schedule/filters/filter.h"
+#include "schedule/spread_rules.h"
+
+namespace kubestow {
+namespace {
+
+// One hard constraint. They are checked in the order in which they are declared.
+class SpreadFilter final : public Filter {
+ public:
+  SpreadFilter(const Incoming& incoming, SpreadRule rule)
+      : cluster_(incoming.cluster), rule_(std::move(rule)), counts_itself_(selects(incoming.id)) {}
+
+  Rejection check(NodeId node) override {
+    if (!rule_.counts.topology().labelled().contains(node)) return {{Reason::spread_label_missing}};
+    return rule_.counts.at(node) > fullest_allowed() ? Rejection{{Reason::spread_skew}} : Rejection{};
+  }
+
+  void narrow(NodeSet& nodes) override {
+    nodes &= rule_.counts.topology().labelled();
+    const std::int64_t allowed = fullest_allowed();
+    for (const DomainCounts::Level& level : rule_.counts.levels()) {
+      if (level.count > allowed) nodes -= level.nodes;
+    }
+  }
+
+  void apply(const Change& change) override { rule_.counts.apply(change); }
+
+  // Here kube-scheduler goes by the selector alone, even for pods that it did not count.
+  void suppose(const Change& change) override {
+    if (selects(change.pod)) rule_.counts.add(change.node, change.sign);
+  }
+
+ private:
+  [[nodiscard]] bool selects(PodId pod) const {
+    return rule_.query && cluster_.counters().matches(*rule_.query, cluster_.state(pod).shape);
+  }
+
+  // The most pods that a domain may hold and still take this one.
+  std::int64_t fullest_allowed() {
+    int floor = 0;
+    if (rule_.eligible_domains >= rule_.constraint.min_domains) {
+      int occupied = 0;
+      floor = std::numeric_limits<int>::max();
+      for (const DomainCounts::Level& level : rule_.counts.levels()) {
+        occupied += level.domains;
+        floor = std::min(floor, level.count);
+      }
+      if (occupied < rule_.eligible_domains) floor = std::min(floor, 0);
+    }
+    return std::int64_t{floor} + rule_.constraint.max_skew - (counts_itself_ ? 1 : 0);
+  }
+
+  const Cluster& cluster_;
+  SpreadRule rule_;
+  bool counts_itself_;
+};
+
+}  // namespace
+
+void add_spread_filter(const Incoming& incoming, Filters& filters) {
+  for (SpreadRule& rule : spread_rules(incoming, true).rules) {
+    filters.push_back(std::make_unique<SpreadFilter>(incoming, std::move(rule)));
+  }
+}
+
+}  // namespace kubestow

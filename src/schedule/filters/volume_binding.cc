@@ -1,0 +1,180 @@
+#include "schedule/filters/volume_binding.h"
+
+#include <absl/algorithm/container.h>
+#include <fmt/format.h>
+
+#include "schedule/filters/filter.h"
+
+namespace kubestow {
+namespace {
+
+// A claim that waits for its pod, and the existing volume that it would take on each node.
+struct WaitingClaim {
+  ClaimId id{};
+  absl::flat_hash_map<NodeId, const Volume*> volume_on;
+  NodeSet unmatched;  // the nodes on which it has to be provisioned
+};
+
+NodeSet restricted(NodeSet nodes, const std::optional<NodeSelector>& selector, Cluster& cluster) {
+  if (selector) nodes &= cluster.nodes().matching(*selector);
+  return nodes;
+}
+
+// In the scheduler's order: those already promised to a node, then the others from the smallest up.
+std::vector<WaitingClaim> match_waiting_claims(Cluster& cluster, PodId pod, const NodeSet& nodes) {
+  const VolumeLedger& ledger = cluster.volumes();
+  std::vector<WaitingClaim> waiting;
+  for (const ClaimId id : cluster.state(pod).claims) {
+    if (ledger[id].waits_for_pod()) waiting.push_back({id, {}, nodes});
+  }
+  const auto order = [&](const WaitingClaim& claim) {
+    const ClaimState& state = ledger[claim.id];
+    return state.binding.selected_node.empty() ? state.claim.traits.size.in_units() : -1;
+  };
+  absl::c_stable_sort(waiting, [&](const WaitingClaim& a, const WaitingClaim& b) { return order(a) < order(b); });
+  for (WaitingClaim& claim : waiting) {
+    if (!ledger[claim.id].binding.selected_node.empty()) continue;
+    for (const Volume* volume : ledger.volumes_for(claim.id)) {
+      restricted(claim.unmatched, volume->node_affinity, cluster).for_each([&](NodeId node) {
+        const bool taken = absl::c_any_of(waiting, [&](const WaitingClaim& other) {
+          const auto choice = other.volume_on.find(node);
+          return choice != other.volume_on.end() && choice->second == volume;
+        });
+        if (taken) return;
+        claim.volume_on[node] = volume;
+        claim.unmatched.erase(node);
+      });
+    }
+  }
+  return waiting;
+}
+
+NodeSet nodes_with_capacity(Cluster& cluster, const ClaimState& state) {
+  const Storage& storage = cluster.volumes().storage();
+  if (!absl::c_linear_search(storage.drivers_reporting_capacity, state.storage_class->provisioner)) {
+    return cluster.nodes().present();
+  }
+  NodeSet nodes;
+  for (const StorageCapacity& capacity : storage.capacities) {
+    if (capacity.storage_class != state.storage_class->name || !capacity.nodes ||
+        capacity.largest_volume < state.claim.traits.size) {
+      continue;
+    }
+    nodes |= capacity.nodes->empty() ? cluster.nodes().present() : cluster.nodes().matching(NodeSelector::of(*capacity.nodes));
+  }
+  return nodes;
+}
+
+class VolumeBindingFilter final : public Filter {
+ public:
+  VolumeBindingFilter(Cluster& cluster, PodId pod) {
+    const NodeSet& all = cluster.nodes().present();
+    NodeSet promised = all;
+    reachable_ = all;
+    for (const ClaimId id : cluster.state(pod).claims) {
+      const ClaimState& state = cluster.volumes()[id];
+      if (const Volume* volume = state.binding.volume) reachable_ = restricted(reachable_, volume->node_affinity, cluster);
+      if (state.waits_for_pod() && !state.binding.selected_node.empty()) {
+        promised &= cluster.nodes().matching(NodeSelector::named(state.binding.selected_node));
+      }
+    }
+    unbindable_ = all;
+    unbindable_ -= promised;
+    for (WaitingClaim& claim : match_waiting_claims(cluster, pod, promised)) {
+      provision(cluster, cluster.volumes()[claim.id], std::move(claim.unmatched));
+    }
+  }
+
+  Rejection check(NodeId node) override {
+    Rejection rejection;
+    if (!reachable_.contains(node)) rejection.push_back({Reason::volume_affinity});
+    if (unbindable_.contains(node)) rejection.push_back({Reason::no_volume_to_bind});
+    if (lacking_capacity_.contains(node)) rejection.push_back({Reason::no_storage_capacity});
+    return rejection;
+  }
+
+  void narrow(NodeSet& nodes) override {
+    nodes &= reachable_;
+    nodes -= unbindable_;
+    nodes -= lacking_capacity_;
+  }
+
+ private:
+  // On each node, the first claim that cannot be provisioned gives the reason.
+  void provision(Cluster& cluster, const ClaimState& state, NodeSet nodes) {
+    nodes -= unbindable_;
+    nodes -= lacking_capacity_;
+    NodeSet allowed;
+    if (state.storage_class->can_provision()) allowed = restricted(nodes, state.storage_class->allowed_topologies, cluster);
+    nodes -= allowed;
+    unbindable_ |= nodes;
+    allowed -= nodes_with_capacity(cluster, state);
+    lacking_capacity_ |= allowed;
+  }
+
+  NodeSet reachable_;
+  NodeSet unbindable_;
+  NodeSet lacking_capacity_;
+};
+
+std::string why_unbound(const ClaimState& state) {
+  const Claim& claim = state.claim;
+  const std::string class_name = claim.traits.storage_class.value_or("");
+  if (!claim.volume_name.empty()) return fmt::format("claim {} is not yet bound to volume {}", claim.name, claim.volume_name);
+  if (class_name.empty()) return fmt::format("claim {} has no volume, and the input has no default StorageClass for it", claim.name);
+  if (state.storage_class == nullptr) return fmt::format("claim {} needs StorageClass {}, which is not in the input", claim.name, class_name);
+  return fmt::format("claim {} waits for StorageClass {} to provision it, in a zone that cannot be known yet", claim.name, class_name);
+}
+
+}  // namespace
+
+std::optional<Refusal> refuse_for_claims(const Cluster& cluster, PodId pod) {
+  // The fault that comes first in kube-scheduler's order of checks is the one that it reports.
+  enum class Check : std::uint8_t { existence, health, binding, volume, passed };
+  Check earliest = Check::passed;
+  std::optional<Refusal> refusal;
+  const auto refuse = [&](Check check, const std::string& text, const std::string& detail = "") {
+    if (check >= earliest) return;
+    earliest = check;
+    refusal = {Rule::volume, text, detail.empty() ? text : detail};
+  };
+  for (const ClaimId id : cluster.state(pod).claims) {
+    const ClaimState& state = cluster.volumes()[id];
+    const Claim& claim = state.claim;
+    if (!state.exists) {
+      refuse(Check::existence, fmt::format(R"(persistentvolumeclaim "{}" not found)", claim.name));
+    } else if (claim.phase == ClaimPhase::lost) {
+      refuse(Check::health, fmt::format(R"(persistentvolumeclaim "{}" bound to non-existent persistentvolume "{}")",
+                                        claim.name, claim.volume_name));
+    } else if (claim.deleting) {
+      refuse(Check::health, fmt::format(R"(persistentvolumeclaim "{}" is being deleted)", claim.name));
+    } else if (!state.bound() && !state.waits_for_pod()) {
+      refuse(Check::binding, "pod has unbound immediate PersistentVolumeClaims", why_unbound(state));
+    } else if (state.bound() && state.binding.volume == nullptr) {
+      refuse(Check::volume, fmt::format(R"(persistentvolume "{}" not found)", claim.volume_name));
+    }
+  }
+  return refusal;
+}
+
+void bind_waiting_claims(Cluster& cluster, PodId pod, NodeId node) {
+  if (cluster.state(pod).claims.empty()) return;
+  NodeSet only;
+  only.insert(node);
+  for (const WaitingClaim& claim : match_waiting_claims(cluster, pod, only)) {
+    const unsigned modes = cluster.volumes()[claim.id].claim.traits.access_modes;
+    if (!claim.volume_on.empty()) {
+      cluster.bind_claim(claim.id, {claim.volume_on.begin()->second, ""});
+    } else if ((modes & (access::kReadWriteMany | access::kReadOnlyMany)) == 0) {
+      // Only the driver knows how far a new volume reaches. One that many nodes may mount is left free.
+      cluster.bind_claim(claim.id, {nullptr, cluster.nodes()[node].name});
+    }
+  }
+}
+
+void add_volume_binding_filter(const Incoming& incoming, Filters& filters) {
+  if (incoming.cluster.state(incoming.id).claims.empty()) return;
+  filters.push_back(std::make_unique<VolumeBindingFilter>(incoming.cluster, incoming.id));
+}
+
+}  // namespace kubestow

@@ -1,0 +1,66 @@
+#include <absl/algorithm/container.h>
+
+#include "schedule/filters/filter.h"
+
+namespace kubestow {
+namespace {
+
+// A CSI volume. One that is yet to be provisioned is known by its claim.
+struct Attachment {
+  std::string_view driver;
+  std::string_view handle;
+  ClaimId claim{};
+
+  auto operator<=>(const Attachment&) const = default;
+};
+
+void collect_attachments(const Cluster& cluster, PodId pod, std::vector<Attachment>& attachments) {
+  for (const ClaimId id : cluster.state(pod).claims) {
+    const ClaimState& state = cluster.volumes()[id];
+    if (const Volume* volume = state.binding.volume) {
+      if (!volume->driver.empty()) attachments.push_back({volume->driver, volume->handle});
+    } else if (state.storage_class != nullptr) {
+      attachments.push_back({state.storage_class->provisioner, {}, id});
+    }
+  }
+}
+
+void deduplicate(std::vector<Attachment>& attachments) {
+  absl::c_sort(attachments);
+  attachments.erase(std::unique(attachments.begin(), attachments.end()), attachments.end());
+}
+
+class VolumeLimitFilter final : public NodeLocalFilter {
+ public:
+  explicit VolumeLimitFilter(const Incoming& incoming) : NodeLocalFilter(incoming.cluster), pod_(incoming.id) {}
+
+  Rejection check(NodeId id) override {
+    const Node& node = cluster().nodes()[id];
+    if (node.volume_limits.empty()) return {};
+    std::vector<Attachment> in_use;
+    for (const PodId holder : holders_on(id)) collect_attachments(cluster(), holder, in_use);
+    std::vector<Attachment> added;
+    collect_attachments(cluster(), pod_, added);
+    std::erase_if(added, [&](const Attachment& attachment) { return absl::c_linear_search(in_use, attachment); });
+    for (const Volume* volume : cluster().volumes().attached_to(node.name)) in_use.push_back({volume->driver, volume->handle});
+    deduplicate(in_use);
+    deduplicate(added);
+    for (const auto& [driver, limit] : node.volume_limits) {
+      const auto of_driver = [name = std::string_view(driver)](const Attachment& a) { return a.driver == name; };
+      const auto more = absl::c_count_if(added, of_driver);
+      if (more > 0 && absl::c_count_if(in_use, of_driver) + more > limit) return {{Reason::volume_limit}};
+    }
+    return {};
+  }
+
+ private:
+  PodId pod_;
+};
+
+}  // namespace
+
+void add_volume_limit_filter(const Incoming& incoming, Filters& filters) {
+  if (!incoming.cluster.state(incoming.id).claims.empty()) filters.push_back(std::make_unique<VolumeLimitFilter>(incoming));
+}
+
+}  // namespace kubestow

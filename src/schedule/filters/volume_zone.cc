@@ -1,0 +1,44 @@
+#include <absl/strings/str_split.h>
+
+#include "schedule/filters/filter.h"
+
+namespace kubestow {
+namespace {
+
+struct ZoneKey {
+  std::string_view key;
+  std::string_view successor;  // read from a node that lacks the beta key
+};
+
+constexpr std::array<ZoneKey, 4> kZoneKeys = {{{label::kBetaZone, label::kZone},
+                                               {label::kBetaRegion, label::kRegion},
+                                               {label::kZone, label::kZone},
+                                               {label::kRegion, label::kRegion}}};
+
+NodeSelector nodes_in(const ZoneKey& zone_key, const std::string& joined_zones) {
+  const std::vector<std::string> zones = absl::StrSplit(joined_zones, "__");
+  const std::string key(zone_key.key);
+  Selector without_any_zone;
+  for (const ZoneKey& other : kZoneKeys) {
+    without_any_zone.requirements.push_back({std::string(other.key), Operator::does_not_exist, {}});
+  }
+  const Selector by_key{{{key, Operator::in, zones}}};
+  const Selector by_successor{{{key, Operator::does_not_exist, {}}, {std::string(zone_key.successor), Operator::in, zones}}};
+  return {{{without_any_zone, {}}, {by_key, {}}, {by_successor, {}}}};
+}
+
+}  // namespace
+
+void add_volume_zone_filter(const Incoming& incoming, Filters& filters) {
+  for (const ClaimId claim : incoming.cluster.state(incoming.id).claims) {
+    const Volume* volume = incoming.cluster.volumes()[claim].binding.volume;
+    if (volume == nullptr) continue;
+    for (const ZoneKey& zone_key : kZoneKeys) {
+      if (const std::string* zones = volume->labels.find(zone_key.key)) {
+        require_nodes(incoming, nodes_in(zone_key, *zones), Reason::volume_zone, filters);
+      }
+    }
+  }
+}
+
+}  // namespace kubestow

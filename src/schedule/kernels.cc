@@ -1,0 +1,219 @@
+#include "schedule/kernels.h"
+
+#include <array>
+#include <bit>
+#include <cstring>
+
+// Highway includes this file once for each instruction set.
+#undef HWY_TARGET_INCLUDE
+#define HWY_TARGET_INCLUDE "schedule/kernels.cc"
+#include <hwy/foreach_target.h>
+#include <hwy/highway.h>
+
+HWY_BEFORE_NAMESPACE();
+namespace kubestow::kernel::HWY_NAMESPACE {
+
+namespace hn = hwy::HWY_NAMESPACE;
+using Reals = hn::CappedTag<double, kBlock>;
+using Amounts = hn::RebindToSigned<Reals>;
+using Scores = hn::CappedTag<std::int32_t, 16>;
+using RealVector = hn::Vec<Reals>;
+constexpr std::size_t kWordBits = 64;
+
+template <typename Tag>
+HWY_INLINE hn::Mask<Tag> mask_from(Tag tag, std::uint64_t bits) {
+  return hn::LoadMaskBits(tag, std::bit_cast<std::array<std::uint8_t, 8>>(bits).data());
+}
+
+template <typename Tag>
+HWY_INLINE std::uint64_t bits_of(Tag tag, hn::Mask<Tag> mask) {
+  std::array<std::uint8_t, 8> bytes{};
+  hn::StoreMaskBits(tag, mask, bytes.data());
+  return std::bit_cast<std::uint64_t>(bytes);
+}
+
+HWY_INLINE RealVector constant(double value) { return hn::Set(Reals(), value); }
+
+struct Load {
+  RealVector allocatable;  // 1 where the node has none, so that it can divide
+  RealVector used;         // with the incoming pod
+  hn::Mask<Reals> offered;
+};
+
+HWY_INLINE Load load_at(const Demand& demand, std::size_t node) {
+  const RealVector allocatable = hn::ConvertTo(Reals(), hn::LoadU(Amounts(), demand.allocatable + node));
+  const auto used = hn::Add(hn::LoadU(Amounts(), demand.used + node), hn::Set(Amounts(), demand.request));
+  return {hn::Max(allocatable, constant(1)), hn::ConvertTo(Reals(), used), hn::Gt(allocatable, constant(0))};
+}
+
+HWY_INLINE void add_weighted(RealVector score, int weight, std::int32_t* scores) {
+  const hn::Rebind<std::int32_t, Reals> narrow;
+  const auto weighted = hn::DemoteTo(narrow, hn::Mul(score, constant(weight)));
+  hn::StoreU(hn::Add(hn::LoadU(narrow, scores), weighted), narrow, scores);
+}
+
+HWY_INLINE RealVector share_of(const Load& load) {
+  return hn::IfThenElseZero(load.offered, hn::Min(hn::Div(load.used, load.allocatable), constant(1)));
+}
+
+HWY_INLINE std::uint64_t nodes_with_score(const std::int32_t* scores, std::size_t word, std::int32_t score) {
+  std::uint64_t bits = 0;
+  for (std::size_t lane = 0; lane < kWordBits; lane += hn::Lanes(Scores())) {
+    const auto equal = hn::Eq(hn::LoadU(Scores(), scores + word * kWordBits + lane), hn::Set(Scores(), score));
+    bits |= bits_of(Scores(), equal) << lane;
+  }
+  return bits;
+}
+
+int count_bits(std::span<const std::uint64_t> words) {
+  std::size_t count = 0;
+  for (const std::uint64_t word : words) count += hwy::PopCount(word);
+  return static_cast<int>(count);
+}
+
+void keep_nodes_with_room(const Demand& demand, std::span<std::uint64_t> nodes) {
+  const auto request = hn::Set(Amounts(), demand.request);
+  for (std::size_t word = 0; word < nodes.size(); ++word) {
+    std::uint64_t lacking = 0;
+    for (std::size_t lane = 0; lane < kWordBits; lane += hn::Lanes(Amounts())) {
+      const std::size_t node = word * kWordBits + lane;
+      const auto free = hn::Sub(hn::LoadU(Amounts(), demand.allocatable + node), hn::LoadU(Amounts(), demand.used + node));
+      lacking |= bits_of(Amounts(), hn::Gt(request, free)) << lane;
+    }
+    nodes[word] &= ~lacking;
+  }
+}
+
+void add_fit_scores(std::span<const Demand> demands, FitStrategy strategy, const double* curve, int weight,
+                    Range range, std::int32_t* scores) {
+  const bool curved = strategy == FitStrategy::requested_to_capacity;
+  for (std::size_t node = range.begin; node < range.end; node += hn::Lanes(Reals())) {
+    RealVector sum = constant(0);
+    RealVector weights = constant(0);
+    for (const Demand& demand : demands) {
+      const Load load = load_at(demand, node);
+      RealVector part = hn::Min(load.used, load.allocatable);
+      if (strategy == FitStrategy::least_allocated) part = hn::Sub(load.allocatable, part);
+      RealVector score = hn::Floor(hn::Div(hn::Mul(part, constant(100)), load.allocatable));
+      auto counts = load.offered;
+      if (curved) {
+        score = hn::GatherIndex(Reals(), curve, hn::ConvertTo(Amounts(), score));
+        counts = hn::And(counts, hn::Gt(score, constant(0)));
+      }
+      const RealVector counted_weight = hn::IfThenElseZero(counts, constant(demand.weight));
+      sum = hn::Add(sum, hn::Mul(score, counted_weight));
+      weights = hn::Add(weights, counted_weight);
+    }
+    // Only the curve strategy rounds to the nearest.
+    const RealVector mean = hn::Div(sum, hn::Max(weights, constant(1)));
+    add_weighted(hn::Floor(hn::Add(mean, constant(curved ? 0.5 : 0))), weight, scores + node);
+  }
+}
+
+// With up to two resources, the deviation is half the gap between them.
+HWY_INLINE RealVector deviation_of_pair(const Demand& first, const Demand& second, std::size_t node) {
+  const Load a = load_at(first, node);
+  const Load b = load_at(second, node);
+  const RealVector half_gap = hn::Abs(hn::Mul(hn::Sub(share_of(a), share_of(b)), constant(0.5)));
+  return hn::IfThenElseZero(hn::And(a.offered, b.offered), half_gap);
+}
+
+HWY_INLINE RealVector deviation_of_many(std::span<const Demand> demands, std::size_t node) {
+  RealVector total = constant(0);
+  RealVector count = constant(0);
+  RealVector lowest = constant(1);
+  RealVector highest = constant(0);
+  for (const Demand& demand : demands) {
+    const Load load = load_at(demand, node);
+    const RealVector share = share_of(load);
+    total = hn::Add(total, share);
+    count = hn::Add(count, hn::IfThenElseZero(load.offered, constant(1)));
+    lowest = hn::IfThenElse(load.offered, hn::Min(lowest, share), lowest);
+    highest = hn::Max(highest, share);
+  }
+  count = hn::Max(count, constant(1));
+  const RealVector mean = hn::Div(total, count);
+  RealVector squares = constant(0);
+  for (const Demand& demand : demands) {
+    const Load load = load_at(demand, node);
+    const RealVector gap = hn::Sub(share_of(load), mean);
+    squares = hn::Add(squares, hn::IfThenElseZero(load.offered, hn::Mul(gap, gap)));
+  }
+  return hn::IfThenElse(hn::Eq(count, constant(2)), hn::Mul(hn::Sub(highest, lowest), constant(0.5)),
+                        hn::Sqrt(hn::Div(squares, count)));
+}
+
+void add_balance_scores(std::span<const Demand> demands, int weight, Range range, std::int32_t* scores) {
+  for (std::size_t node = range.begin; node < range.end; node += hn::Lanes(Reals())) {
+    const RealVector deviation =
+        demands.size() == 2 ? deviation_of_pair(demands[0], demands[1], node) : deviation_of_many(demands, node);
+    add_weighted(hn::Floor(hn::Mul(hn::Sub(constant(1), deviation), constant(100))), weight, scores + node);
+  }
+}
+
+std::int32_t highest_score(const std::int32_t* scores, std::span<const std::uint64_t> nodes) {
+  auto best = hn::Set(Scores(), -1);
+  for (std::size_t word = 0; word < nodes.size(); ++word) {
+    if (nodes[word] == 0) continue;
+    for (std::size_t lane = 0; lane < kWordBits; lane += hn::Lanes(Scores())) {
+      const auto candidates = hn::LoadU(Scores(), scores + word * kWordBits + lane);
+      best = hn::IfThenElse(mask_from(Scores(), nodes[word] >> lane), hn::Max(best, candidates), best);
+    }
+  }
+  return hn::GetLane(hn::MaxOfLanes(Scores(), best));
+}
+
+std::size_t find_score(const std::int32_t* scores, std::span<const std::uint64_t> nodes, std::int32_t score,
+                       std::size_t start) {
+  std::size_t word = start / kWordBits;
+  std::uint64_t allowed = ~std::uint64_t{0} << (start % kWordBits);
+  for (;; ++word, allowed = ~std::uint64_t{0}) {
+    if (word >= nodes.size()) {
+      word = 0;
+      allowed = ~std::uint64_t{0};
+    }
+    if ((nodes[word] & allowed) == 0) continue;
+    const std::uint64_t found = nodes_with_score(scores, word, score) & nodes[word] & allowed;
+    if (found != 0) return word * kWordBits + static_cast<std::size_t>(std::countr_zero(found));
+  }
+}
+
+}  // namespace kubestow::kernel::HWY_NAMESPACE
+HWY_AFTER_NAMESPACE();
+
+#if HWY_ONCE
+namespace kubestow::kernel {
+
+HWY_EXPORT(count_bits);
+HWY_EXPORT(keep_nodes_with_room);
+HWY_EXPORT(add_fit_scores);
+HWY_EXPORT(add_balance_scores);
+HWY_EXPORT(highest_score);
+HWY_EXPORT(find_score);
+
+int count_bits(std::span<const std::uint64_t> words) { return HWY_DYNAMIC_DISPATCH(count_bits)(words); }
+
+void keep_nodes_with_room(const Demand& demand, std::span<std::uint64_t> nodes) {
+  HWY_DYNAMIC_DISPATCH(keep_nodes_with_room)(demand, nodes);
+}
+
+void add_fit_scores(std::span<const Demand> demands, FitStrategy strategy, const double* curve, int weight,
+                    Range range, std::int32_t* scores) {
+  HWY_DYNAMIC_DISPATCH(add_fit_scores)(demands, strategy, curve, weight, range, scores);
+}
+
+void add_balance_scores(std::span<const Demand> demands, int weight, Range range, std::int32_t* scores) {
+  HWY_DYNAMIC_DISPATCH(add_balance_scores)(demands, weight, range, scores);
+}
+
+std::int32_t highest_score(const std::int32_t* scores, std::span<const std::uint64_t> nodes) {
+  return HWY_DYNAMIC_DISPATCH(highest_score)(scores, nodes);
+}
+
+std::size_t find_score(const std::int32_t* scores, std::span<const std::uint64_t> nodes, std::int32_t score,
+                       std::size_t start) {
+  return HWY_DYNAMIC_DISPATCH(find_score)(scores, nodes, score, start);
+}
+
+}  // namespace kubestow::kernel
+#endif

@@ -1,0 +1,47 @@
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <span>
+
+#include "model/profile.h"
+
+// The loops over all nodes, compiled for several instruction sets; the widest one that the CPU has is
+// chosen at run time. Every column must be padded to a whole number of 64-node words.
+namespace kubestow::kernel {
+
+// Ranges given to the score kernels begin and end on a multiple of this.
+inline constexpr std::size_t kBlock = 8;
+
+struct Demand {
+  const std::int64_t* allocatable;
+  const std::int64_t* used;
+  std::int64_t request;
+  int weight;
+};
+
+struct Range {
+  std::size_t begin;
+  std::size_t end;
+};
+
+int count_bits(std::span<const std::uint64_t> words);
+
+// Clears the bit of each node that has less than the request free.
+void keep_nodes_with_room(const Demand& demand, std::span<std::uint64_t> nodes);
+
+// These add weight times the plugin's score to `scores`. They divide in doubles, which equals
+// kube-scheduler's integer division while allocatable is below 2^46 (64 TiB).
+// `curve` maps each whole percentage of use to a score, for FitStrategy::requested_to_capacity.
+void add_fit_scores(std::span<const Demand> demands, FitStrategy strategy, const double* curve, int weight,
+                    Range range, std::int32_t* scores);
+void add_balance_scores(std::span<const Demand> demands, int weight, Range range, std::int32_t* scores);
+
+// Scores are never negative, so -1 means that there is no node.
+std::int32_t highest_score(const std::int32_t* scores, std::span<const std::uint64_t> nodes);
+
+// The first of `nodes` with this score, from `start` on and wrapping around. There must be one.
+std::size_t find_score(const std::int32_t* scores, std::span<const std::uint64_t> nodes, std::int32_t score,
+                       std::size_t start);
+
+}  // namespace kubestow::kernel

@@ -1,0 +1,62 @@
+#pragma once
+
+#include <bit>
+#include <cstdint>
+#include <span>
+#include <vector>
+
+#include "schedule/ids.h"
+
+namespace kubestow {
+
+// A bitset of nodes. Sets of different lengths combine freely: missing words are zero.
+class NodeSet {
+ public:
+  static constexpr std::size_t kWordBits = 64;
+
+  [[nodiscard]] bool contains(NodeId node) const {
+    return word_of(node) < words_.size() && (words_[word_of(node)] & bit_of(node)) != 0;
+  }
+  void insert(NodeId node) {
+    if (word_of(node) >= words_.size()) words_.resize(word_of(node) + 1);
+    words_[word_of(node)] |= bit_of(node);
+  }
+  void erase(NodeId node) {
+    if (word_of(node) < words_.size()) words_[word_of(node)] &= ~bit_of(node);
+  }
+  void set(NodeId node, bool member) { member ? insert(node) : erase(node); }
+  void clear() { words_.clear(); }
+
+  NodeSet& operator&=(const NodeSet& other);
+  NodeSet& operator|=(const NodeSet& other);
+  NodeSet& operator-=(const NodeSet& other);
+
+  enum class Overlap : std::uint8_t { none, some, all };
+  // How much of this set lies in `other`.
+  [[nodiscard]] Overlap overlap(const NodeSet& other) const;
+  [[nodiscard]] bool intersects(const NodeSet& other) const;
+  [[nodiscard]] bool empty() const { return !intersects(*this); }
+  [[nodiscard]] int size() const;
+
+  // `visit` may erase the node that it is given.
+  template <typename Visit>
+  void for_each(Visit visit) const {
+    for (std::size_t word = 0; word < words_.size(); ++word) {
+      for (std::uint64_t bits = words_[word]; bits != 0; bits &= bits - 1) {
+        visit(static_cast<NodeId>(word * kWordBits + static_cast<std::size_t>(std::countr_zero(bits))));
+      }
+    }
+  }
+  [[nodiscard]] std::vector<NodeId> to_vector() const;
+
+  [[nodiscard]] std::span<const std::uint64_t> words() const { return words_; }
+  [[nodiscard]] std::span<std::uint64_t> words() { return words_; }
+
+ private:
+  static std::size_t word_of(NodeId node) { return index_of(node) / kWordBits; }
+  static std::uint64_t bit_of(NodeId node) { return std::uint64_t{1} << (index_of(node) % kWordBits); }
+
+  std::vector<std::uint64_t> words_;
+};
+
+}  // namespace kubestow

@@ -1,0 +1,148 @@
+#include "schedule/preemption.h"
+
+#include <absl/algorithm/container.h>
+
+namespace kubestow {
+namespace {
+
+// A pod that has not started counts as starting now, which is after all that have.
+std::int64_t start_time(const Pod& pod) { return pod.status.started.value_or(std::numeric_limits<std::int64_t>::max()); }
+
+struct Candidate {
+  Eviction eviction;
+  int violations = 0;
+};
+
+class VictimSearch {
+ public:
+  VictimSearch(const Cluster& cluster, PodId pod, FilterChain& filters)
+      : cluster_(cluster), priority_(cluster.state(pod).priority), filters_(filters) {}
+
+  // Empty if the node is no candidate, in which case `result` is told why.
+  std::optional<Candidate> try_node(NodeId node, Preemption& result) {
+    std::vector<PodId> lower;
+    if (cluster_.has_bound_pod_below(priority_)) {
+      absl::c_copy_if(cluster_.pods_on(node), std::back_inserter(lower),
+                      [&](PodId pod) { return cluster_.state(pod).priority < priority_; });
+    }
+    if (lower.empty()) {
+      ++result.nodes_without_victims;
+      return std::nullopt;
+    }
+    for (const PodId pod : lower) filters_.suppose({pod, node, -1});
+    Rejection rejection = filters_.check(node);
+    if (!rejection.empty()) {
+      for (const PodId pod : lower) filters_.suppose({pod, node, 1});
+      result.rejections_without_victims.push_back(std::move(rejection));
+      return std::nullopt;
+    }
+    return reprieve(node, std::move(lower));
+  }
+
+  // Lower is better.
+  [[nodiscard]] auto badness(const Candidate& candidate) const {
+    const std::vector<PodId>& victims = candidate.eviction.victims;
+    std::int64_t priority_sum = 0;
+    for (const PodId victim : victims) priority_sum += cluster_.state(victim).priority + (std::int64_t{1} << 31);
+    const Pod& most_important = cluster_.pod(victims.front());
+    return std::tuple(candidate.violations, most_important.priority(), priority_sum, victims.size(), -start_time(most_important));
+  }
+
+ private:
+  void sort_by_importance(std::vector<PodId>& pods) const {
+    const auto rank = [&](PodId pod) {
+      return std::tuple(-std::int64_t{cluster_.state(pod).priority}, start_time(cluster_.pod(pod)), pod);
+    };
+    absl::c_sort(pods, [&](PodId a, PodId b) { return rank(a) < rank(b); });
+  }
+
+  // Whether evicting this pod too would overdraw a budget, given those evicted before it.
+  bool overdraws_budget(const Pod& pod, absl::flat_hash_map<const DisruptionBudget*, int>& spent) const {
+    bool overdrawn = false;
+    for (const DisruptionBudget& budget : cluster_.snapshot().budgets) {
+      if (budget.ns != pod.ns || pod.labels->empty() || !budget.selector || budget.selector->empty() ||
+          !budget.selector->matches(*pod.labels) || absl::c_linear_search(budget.disrupted_pods, pod.name)) {
+        continue;
+      }
+      overdrawn = ++spent[&budget] > budget.disruptions_allowed.value_or(0) || overdrawn;
+    }
+    return overdrawn;
+  }
+
+  // Puts the removed pods back one by one, those that a budget protects first, wherever they leave room.
+  Candidate reprieve(NodeId node, std::vector<PodId> removed) {
+    sort_by_importance(removed);
+    absl::flat_hash_map<const DisruptionBudget*, int> spent;
+    std::vector<PodId> protected_pods;
+    std::vector<PodId> others;
+    for (const PodId pod : removed) (overdraws_budget(cluster_.pod(pod), spent) ? protected_pods : others).push_back(pod);
+
+    Candidate candidate{{node, {}}};
+    std::vector<PodId>& victims = candidate.eviction.victims;
+    const auto put_back = [&](PodId pod) {
+      filters_.suppose({pod, node, 1});
+      if (filters_.check(node).empty()) return;
+      filters_.suppose({pod, node, -1});
+      victims.push_back(pod);
+    };
+    absl::c_for_each(protected_pods, put_back);
+    candidate.violations = static_cast<int>(victims.size());
+    absl::c_for_each(others, put_back);
+    for (const PodId victim : victims) filters_.suppose({victim, node, 1});
+    sort_by_importance(victims);
+    return candidate;
+  }
+
+  const Cluster& cluster_;
+  std::int32_t priority_;
+  FilterChain& filters_;
+};
+
+}  // namespace
+
+Ineligibility preemption_ineligibility(const Cluster& cluster, PodId pod, FilterChain& filters) {
+  if (!cluster.pod(pod).spec->may_preempt.value_or(true)) return Ineligibility::policy_never;
+  const auto nomination = cluster.nominations().find(pod);
+  if (nomination == cluster.nominations().end() || !preemption_may_help(filters.check(nomination->second))) {
+    return Ineligibility::none;
+  }
+  const bool waiting = absl::c_any_of(cluster.pods_on(nomination->second), [&](PodId resident) {
+    const Pod& other = cluster.pod(resident);
+    return other.terminating && other.status.preempted && other.priority() < cluster.state(pod).priority;
+  });
+  return waiting ? Ineligibility::victims_still_terminating : Ineligibility::none;
+}
+
+Preemption find_preemption(const Cluster& cluster, PodId pod, FilterChain& filters, std::uint64_t start) {
+  Preemption result;
+  result.ineligible = preemption_ineligibility(cluster, pod, filters);
+  if (result.ineligible != Ineligibility::none) return result;
+
+  std::vector<NodeId> hopeful;
+  cluster.nodes().present().for_each([&](NodeId node) {
+    if (preemption_may_help(filters.check(node))) {
+      hopeful.push_back(node);
+    } else {
+      ++result.nodes_beyond_help;
+    }
+  });
+  const std::size_t enough = std::max<std::size_t>(100, hopeful.size() / 10);
+  VictimSearch search(cluster, pod, filters);
+  std::vector<Candidate> candidates;
+  bool any_within_budgets = false;
+  for (std::size_t step = 0; step < hopeful.size() && !(any_within_budgets && candidates.size() >= enough); ++step) {
+    std::optional<Candidate> candidate = search.try_node(hopeful[(start % hopeful.size() + step) % hopeful.size()], result);
+    if (!candidate) continue;
+    any_within_budgets = any_within_budgets || candidate->violations == 0;
+    candidates.push_back(std::move(*candidate));
+  }
+  if (candidates.empty()) return result;
+  const auto least = search.badness(*absl::c_min_element(
+      candidates, [&](const Candidate& a, const Candidate& b) { return search.badness(a) < search.badness(b); }));
+  for (Candidate& candidate : candidates) {
+    if (search.badness(candidate) == least) result.choices.push_back(std::move(candidate.eviction));
+  }
+  return result;
+}
+
+}  // namespace kubestow

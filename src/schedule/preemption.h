@@ -1,0 +1,33 @@
+#pragma once
+
+#include <vector>
+
+#include "schedule/filter_chain.h"
+
+namespace kubestow {
+
+struct Eviction {
+  NodeId node{};
+  std::vector<PodId> victims;  // the most important first
+};
+
+enum class Ineligibility : std::uint8_t { none, policy_never, victims_still_terminating };
+
+// What kube-scheduler's preemption makes of a pod that fits no node.
+struct Preemption {
+  Ineligibility ineligible = Ineligibility::none;
+  // The best choices, all equally good. Empty if evicting would not help.
+  std::vector<Eviction> choices;
+  // If there is no choice, these account for every node.
+  int nodes_beyond_help = 0;
+  int nodes_without_victims = 0;
+  std::vector<Rejection> rejections_without_victims;
+};
+
+// `filters` are the pod's, and hold no refusal. On a large cluster the search, like kube-scheduler's,
+// stops at enough candidates; `start` picks where it begins.
+Preemption find_preemption(const Cluster& cluster, PodId pod, FilterChain& filters, std::uint64_t start);
+
+Ineligibility preemption_ineligibility(const Cluster& cluster, PodId pod, FilterChain& filters);
+
+}  // namespace kubestow

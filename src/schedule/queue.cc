@@ -1,0 +1,110 @@
+#include "schedule/queue.h"
+
+#include <absl/algorithm/container.h>
+
+#include "schedule/diagnosis.h"
+#include "workload/replicas.h"
+
+namespace kubestow {
+namespace {
+
+class QueueRun {
+ public:
+  QueueRun(Scheduler& scheduler, Preempt preempt) : scheduler_(scheduler), cluster_(scheduler.cluster()), preempt_(preempt) {}
+
+  QueueOutcome run(std::vector<PodId> queue, std::vector<PodId> placed) && {
+    outcome_.placed = std::move(placed);
+    outcome_.pending = std::move(queue);
+    outcome_.placed.reserve(outcome_.pending.size());
+    for (bool progressed = true; progressed && !outcome_.pending.empty();) {
+      const Cluster::Checkpoint before = cluster_.checkpoint();
+      for (const PodId pod : std::exchange(outcome_.pending, {})) {
+        if (!attempt(pod)) outcome_.pending.push_back(pod);
+      }
+      progressed = cluster_.checkpoint() != before;
+      absl::c_stable_sort(outcome_.pending, [&](PodId a, PodId b) { return cluster_.state(a).priority > cluster_.state(b).priority; });
+    }
+    return std::move(outcome_);
+  }
+
+ private:
+  bool attempt(PodId pod) {
+    if (!scheduler_.would_try(pod) || failed_alike(pod)) return false;
+    const ShapeId shape = cluster_.state(pod).shape;
+    outcome_.work += std::exchange(last_shape_, shape) == shape ? 1 : 4 + cluster_.nodes().slot_count() / 200;
+    std::optional<NodeId> node = scheduler_.choose(pod);
+    if (!node && preempt_ == Preempt::yes) node = make_room(pod);
+    if (!node) {
+      if (failures_as_of_ != cluster_.checkpoint()) failures_.clear();
+      failures_as_of_ = cluster_.checkpoint();
+      failures_[shape] = pod;
+      return false;
+    }
+    scheduler_.place(pod, *node);
+    outcome_.placed.push_back(pod);
+    return true;
+  }
+
+  [[nodiscard]] bool failed_alike(PodId pod) const {
+    if (failures_as_of_ != cluster_.checkpoint()) return false;
+    const auto failure = failures_.find(cluster_.state(pod).shape);
+    return failure != failures_.end() && interchangeable(cluster_, failure->second, pod);
+  }
+
+  std::optional<NodeId> make_room(PodId pod) {
+    if (!cluster_.has_bound_pod_below(cluster_.state(pod).priority) || scheduler_.filters(pod).refusal()) return std::nullopt;
+    outcome_.work += cluster_.nodes().slot_count();
+    const Preemption preemption = scheduler_.preemption(pod);
+    if (preemption.choices.empty()) return std::nullopt;
+    const Eviction& eviction = preemption.choices.front();
+    for (const PodId victim : eviction.victims) evict(victim);
+    return scheduler_.fits(pod, eviction.node) ? eviction.node : scheduler_.choose(pod);
+  }
+
+  void evict(PodId victim) {
+    cluster_.unbind(victim);
+    const Pod& pod = cluster_.pod(victim);
+    // A pod that only this plan has placed was never running: it simply waits again.
+    if (pod.node_name.empty()) {
+      std::erase(outcome_.placed, victim);
+      outcome_.pending.push_back(victim);
+      return;
+    }
+    outcome_.preempted.push_back(victim);
+    if (PodPtr replacement = replacement_for(pod)) {
+      outcome_.pending.push_back(cluster_.add_pod(std::move(replacement)));
+    } else if (!pod.terminating) {
+      ++outcome_.lost;
+    }
+  }
+
+  Scheduler& scheduler_;
+  Cluster& cluster_;
+  Preempt preempt_;
+  QueueOutcome outcome_;
+  std::optional<ShapeId> last_shape_;
+  absl::flat_hash_map<ShapeId, PodId> failures_;
+  std::optional<Cluster::Checkpoint> failures_as_of_;
+};
+
+}  // namespace
+
+std::vector<PodId> enqueue_pending_pods(Cluster& cluster) {
+  using Turn = std::tuple<std::int64_t, std::int64_t, bool, std::uint32_t, PodId>;
+  std::vector<Turn> turns;
+  for (const PodPtr& pod : cluster.unplaced()) {
+    turns.emplace_back(-std::int64_t{pod->priority()}, pod->created.value_or(std::numeric_limits<std::int64_t>::max()),
+                       !pod->is_daemon(), pod->input_order, cluster.add_pod(pod));
+  }
+  if (!absl::c_is_sorted(turns)) absl::c_sort(turns);
+  std::vector<PodId> queue;
+  queue.reserve(turns.size());
+  for (const Turn& turn : turns) queue.push_back(std::get<PodId>(turn));
+  return queue;
+}
+
+QueueOutcome run_queue(Scheduler& scheduler, std::vector<PodId> queue, Preempt preempt, std::vector<PodId> placed) {
+  return QueueRun(scheduler, preempt).run(std::move(queue), std::move(placed));
+}
+
+}  // namespace kubestow

@@ -1,0 +1,88 @@
+#include "schedule/ranking.h"
+
+#include <absl/algorithm/container.h>
+
+namespace kubestow {
+
+Ranking::Ranking(const Incoming& incoming)
+    : weights_(incoming.profile.weights), node_totals_(incoming.cluster.resources().padded_size()) {
+  const auto add = [&](auto& plugins, ScorePlugin plugin, auto make) {
+    if (weights_[plugin] == 0) return;
+    if (auto score = make(incoming)) plugins.emplace_back(plugin, std::move(score));
+  };
+  add(node_scores_, ScorePlugin::fit, make_fit_score);
+  add(node_scores_, ScorePlugin::balance, make_balance_score);
+  add(node_scores_, ScorePlugin::images, make_image_score);
+  add(rule_scores_, ScorePlugin::taints, make_taint_score);
+  add(rule_scores_, ScorePlugin::node_affinity, make_node_affinity_score);
+  add(rule_scores_, ScorePlugin::spread, make_spread_score);
+  add(rule_scores_, ScorePlugin::pod_affinity, make_pod_affinity_score);
+  rescore({0, node_totals_.size()});
+}
+
+void Ranking::rescore(kernel::Range range) {
+  std::fill(node_totals_.data() + range.begin, node_totals_.data() + range.end, 0);
+  for (const auto& [plugin, score] : node_scores_) score->add_to(node_totals_.data(), range, weights_[plugin]);
+}
+
+void Ranking::apply(const Change& change) {
+  const std::size_t block = index_of(change.node) / kernel::kBlock * kernel::kBlock;
+  rescore({block, block + kernel::kBlock});
+  for (const auto& [plugin, score] : rule_scores_) score->apply(change);
+}
+
+PerScorePlugin<bool> Ranking::rate_classes(const NodeSet& feasible) {
+  PerScorePlugin<bool> ran;
+  classes_.reset(feasible);
+  for (const auto& [plugin, score] : rule_scores_) {
+    ran[plugin] = score->rate(feasible, classes_);
+    for (NodeClass& each : classes_.all()) each.raw = 0;
+  }
+  return ran;
+}
+
+NodeId Ranking::best(const NodeSet& feasible, std::size_t start) {
+  rate_classes(feasible);
+  by_rule_total_.clear();
+  for (const NodeClass& each : classes_.all()) {
+    by_rule_total_.emplace_back(absl::c_inner_product(each.scores.values, weights_.values, 0), &each);
+  }
+  absl::c_sort(by_rule_total_, std::greater());
+
+  const int ceiling = kernel::highest_score(node_totals_.data(), feasible.words());
+  const auto distance = [&](std::size_t node) { return node >= start ? node - start : node + node_totals_.size() - start; };
+  int best_total = -1;
+  std::size_t best_node = 0;
+  for (const auto& [rule_total, each] : by_rule_total_) {
+    if (rule_total + ceiling < best_total) break;
+    const int highest = by_rule_total_.size() == 1 ? ceiling : kernel::highest_score(node_totals_.data(), each->nodes.words());
+    if (rule_total + highest < best_total) continue;
+    const std::size_t node = kernel::find_score(node_totals_.data(), each->nodes.words(), highest, start);
+    if (rule_total + highest > best_total || distance(node) < distance(best_node)) best_node = node;
+    best_total = rule_total + highest;
+  }
+  return static_cast<NodeId>(best_node);
+}
+
+std::vector<NodeScores> Ranking::score_all(const NodeSet& feasible) {
+  std::vector<NodeScores> all;
+  if (feasible.empty()) return all;
+  const PerScorePlugin<bool> ran = rate_classes(feasible);
+  for (const NodeClass& each : classes_.all()) {
+    NodeScores scores;
+    for (const auto& [plugin, score] : rule_scores_) {
+      if (ran[plugin]) scores.weighted[plugin] = weights_[plugin] * each.scores[plugin];
+    }
+    const int rule_total = absl::c_inner_product(each.scores.values, weights_.values, 0);
+    each.nodes.for_each([&](NodeId node) { all.push_back({node, scores.weighted, rule_total + node_totals_[index_of(node)]}); });
+  }
+  for (const auto& [plugin, score] : node_scores_) {
+    std::vector<std::int32_t> column(node_totals_.size());
+    score->add_to(column.data(), {0, column.size()}, weights_[plugin]);
+    for (NodeScores& scores : all) scores.weighted[plugin] = column[index_of(scores.node)];
+  }
+  absl::c_sort(all, [](const NodeScores& a, const NodeScores& b) { return a.node < b.node; });
+  return all;
+}
+
+}  // namespace kubestow

@@ -1,0 +1,43 @@
+#pragma once
+
+#include <optional>
+#include <vector>
+
+#include "schedule/scores/score.h"
+
+namespace kubestow {
+
+struct NodeScores {
+  NodeId node{};
+  PerScorePlugin<std::optional<int>> weighted;  // empty for a plugin that is skipped
+  int total = 0;
+};
+
+// All the scores for one pod. The scores that depend on the node alone are kept in a column, of which
+// a bind changes one entry; the others are worked out per class of nodes.
+class Ranking {
+ public:
+  explicit Ranking(const Incoming& incoming);
+
+  void apply(const Change& change);
+
+  // A node with the highest total; of several, the first from `start` on. `feasible` is not empty.
+  NodeId best(const NodeSet& feasible, std::size_t start);
+  std::vector<NodeScores> score_all(const NodeSet& feasible);
+
+ private:
+  template <typename Score>
+  using Plugins = std::vector<std::pair<ScorePlugin, std::unique_ptr<Score>>>;
+
+  void rescore(kernel::Range range);
+  PerScorePlugin<bool> rate_classes(const NodeSet& feasible);
+
+  const PerScorePlugin<int>& weights_;
+  Plugins<NodeScore> node_scores_;
+  Plugins<RuleScore> rule_scores_;
+  std::vector<std::int32_t> node_totals_;
+  NodeClasses classes_;
+  std::vector<std::pair<int, const NodeClass*>> by_rule_total_;
+};
+
+}  // namespace kubestow

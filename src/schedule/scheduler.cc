@@ -1,0 +1,74 @@
+#include "schedule/scheduler.h"
+
+#include "schedule/filters/volume_binding.h"
+
+namespace kubestow {
+
+bool Scheduler::would_try(PodId pod) const {
+  const PodSpec& spec = *cluster_.pod(pod).spec;
+  return !spec.gated && cluster_.snapshot().profile_for(spec) != nullptr;
+}
+
+Incoming Scheduler::incoming(PodId pod) const {
+  // The shape's example outlives a rollback, which the pod itself may not.
+  const Pod& example = *cluster_.shape(pod).example;
+  return {cluster_, pod, example, *example.spec, *cluster_.snapshot().profile_for(*example.spec)};
+}
+
+bool Scheduler::can_catch_up(PodId pod) const {
+  if (!filters_ || layout_ != cluster_.layout()) return false;
+  const PodState& before = cluster_.state(pod_);
+  const PodState& now = cluster_.state(pod);
+  if (!before.claims.empty() || !now.claims.empty()) return pod == pod_ && revision_ == cluster_.revision();
+  return before.shape == now.shape && cluster_.revision() - revision_ <= Cluster::kRememberedChanges;
+}
+
+FilterChain& Scheduler::filters(PodId pod) {
+  if (can_catch_up(pod)) {
+    filters_->set_pod(pod);
+    for (; revision_ < cluster_.revision(); ++revision_) {
+      filters_->apply(cluster_.change(revision_));
+      if (ranking_) ranking_->apply(cluster_.change(revision_));
+    }
+  } else {
+    ranking_.reset();
+    filters_.emplace(incoming(pod));
+    layout_ = cluster_.layout();
+    revision_ = cluster_.revision();
+  }
+  pod_ = pod;
+  return *filters_;
+}
+
+// Only after filters(pod).
+Ranking& Scheduler::ranking(PodId pod) { return ranking_ ? *ranking_ : ranking_.emplace(incoming(pod)); }
+
+std::uint64_t Scheduler::tie_breaker(PodId pod) const { return stable_hash(cluster_.pod(pod).name, seed_); }
+
+bool Scheduler::fits(PodId pod, NodeId node) {
+  FilterChain& chain = filters(pod);
+  return !chain.refusal() && cluster_.nodes().present().contains(node) && chain.check(node).empty();
+}
+
+std::optional<NodeId> Scheduler::choose(PodId pod) {
+  const auto nomination = cluster_.nominations().find(pod);
+  if (nomination != cluster_.nominations().end() && fits(pod, nomination->second)) return nomination->second;
+  const NodeSet& feasible = filters(pod).feasible();
+  if (feasible.empty()) return std::nullopt;
+  if (!cluster_.pod(pod).pinned_node.empty()) return feasible.to_vector().front();
+  return ranking(pod).best(feasible, tie_breaker(pod) % cluster_.nodes().slot_count());
+}
+
+std::vector<NodeScores> Scheduler::scores(PodId pod) {
+  const NodeSet& feasible = filters(pod).feasible();
+  return ranking(pod).score_all(feasible);
+}
+
+Preemption Scheduler::preemption(PodId pod) { return find_preemption(cluster_, pod, filters(pod), tie_breaker(pod)); }
+
+void Scheduler::place(PodId pod, NodeId node) {
+  bind_waiting_claims(cluster_, pod, node);
+  cluster_.bind(pod, node);
+}
+
+}  // namespace kubestow

@@ -1,0 +1,54 @@
+#include <absl/algorithm/container.h>
+
+#include "schedule/scores/score.h"
+
+namespace kubestow {
+namespace {
+
+class PodAffinityScore final : public RuleScore {
+ public:
+  explicit PodAffinityScore(CountsByKey credits) : credits_(std::move(credits)) {}
+
+  bool rate(const NodeSet& /*feasible*/, NodeClasses& classes) override {
+    if (absl::c_none_of(credits_, [](const DomainCounts& counts) { return counts.has_pods(); })) return false;
+    for (DomainCounts& counts : credits_) classes.add(counts, [](int credit) { return credit; });
+    const auto all = classes.all();
+    const auto [lowest, highest] = absl::c_minmax_element(all, [](const auto& a, const auto& b) { return a.raw < b.raw; });
+    const double range = highest->raw - lowest->raw;
+    if (range == 0) return true;
+    // In floating point, as upstream: 29 of 100 scores 28.
+    for (NodeClass& each : all) {
+      each.scores[ScorePlugin::pod_affinity] = static_cast<int>(100.0 * ((each.raw - lowest->raw) / range));
+    }
+    return true;
+  }
+
+  void apply(const Change& change) override { credits_.apply(change); }
+
+ private:
+  CountsByKey credits_;
+};
+
+}  // namespace
+
+std::unique_ptr<RuleScore> make_pod_affinity_score(const Incoming& incoming) {
+  Cluster& cluster = incoming.cluster;
+  CountsByKey credits(cluster);
+  bool has_preferences = false;
+  for (const AffinityTerm& term : incoming.spec.affinity) {
+    if (term.required()) continue;
+    has_preferences = true;
+    if (std::optional<PodQuery> query = query_of_incoming_term(term, incoming.pod.ns)) {
+      credits.include(term.topology_key, cluster.counter_for({{std::move(*query)}}), term.anti ? -term.weight : term.weight);
+    }
+  }
+  if (!has_preferences && incoming.profile.ignore_preferences_of_bound_pods) return nullptr;
+  for (const auto* carriers : cluster.counters().terms_targeting(cluster.state(incoming.id).shape)) {
+    const auto& [term, counter] = *carriers;
+    const int weight = term.weight == 0 && !term.anti ? incoming.profile.hard_affinity_weight : term.weight;
+    if (weight != 0) credits.include(term.topology_key, counter, term.anti ? -weight : weight);
+  }
+  return credits.empty() ? nullptr : std::make_unique<PodAffinityScore>(std::move(credits));
+}
+
+}  // namespace kubestow

@@ -1,0 +1,89 @@
+#include <absl/algorithm/container.h>
+
+#include "model/requests.h"
+#include "schedule/scores/score.h"
+
+namespace kubestow {
+namespace {
+
+using Demands = absl::InlinedVector<kernel::Demand, 2>;
+
+// An extended resource counts only for pods that request it.
+bool counts(ResourceId resource, std::int64_t request) {
+  return resource != ResourceId::pods && (resource <= ResourceId::ephemeral_storage || request > 0);
+}
+
+// The score at each whole percentage: straight lines between the points, in integers.
+std::vector<double> tabulate(const std::vector<UtilizationPoint>& points) {
+  std::vector<double> curve;
+  for (int percent = 0; !points.empty() && percent <= 100; ++percent) {
+    const auto next = absl::c_find_if(points, [&](const UtilizationPoint& point) { return percent <= point.percent; });
+    int score = 10 * (next == points.end() ? points.back() : *next).score;
+    if (next != points.begin() && next != points.end()) {
+      const UtilizationPoint& previous = *(next - 1);
+      score = 10 * previous.score +
+              10 * (next->score - previous.score) * (percent - previous.percent) / (next->percent - previous.percent);
+    }
+    curve.push_back(score);
+  }
+  return curve;
+}
+
+class FitScore final : public NodeScore {
+ public:
+  FitScore(Demands demands, const Profile& profile)
+      : demands_(std::move(demands)), strategy_(profile.fit_strategy), curve_(tabulate(profile.fit_curve)) {}
+
+  void add_to(std::int32_t* scores, kernel::Range range, int weight) const override {
+    kernel::add_fit_scores(demands_, strategy_, curve_.data(), weight, range, scores);
+  }
+
+ private:
+  Demands demands_;
+  FitStrategy strategy_;
+  std::vector<double> curve_;
+};
+
+class BalanceScore final : public NodeScore {
+ public:
+  explicit BalanceScore(Demands demands) : demands_(std::move(demands)) {}
+
+  void add_to(std::int32_t* scores, kernel::Range range, int weight) const override {
+    kernel::add_balance_scores(demands_, weight, range, scores);
+  }
+
+ private:
+  Demands demands_;
+};
+
+}  // namespace
+
+std::unique_ptr<NodeScore> make_fit_score(const Incoming& incoming) {
+  ResourceTable& table = incoming.cluster.resources();
+  const ResourceList requests = scored_requests_when_incoming(incoming.spec);
+  Demands demands;
+  for (const auto& [name, weight] : incoming.profile.fit_resources) {
+    const ResourceId resource = table.id(name);
+    const std::int64_t request = scheduler_amount(name, requests.value_or(name));
+    if (counts(resource, request)) {
+      demands.push_back({table.allocatable(resource).data(), table.scored(resource).data(), request, weight});
+    }
+  }
+  return std::make_unique<FitScore>(std::move(demands), incoming.profile);
+}
+
+std::unique_ptr<NodeScore> make_balance_score(const Incoming& incoming) {
+  ResourceTable& table = incoming.cluster.resources();
+  Demands demands;
+  for (const WeightedResource& balanced : incoming.profile.balanced_resources) {
+    const ResourceId resource = table.id(balanced.name);
+    const std::int64_t request = incoming.cluster.shape(incoming.id).footprint.request(resource);
+    if (counts(resource, request)) {
+      demands.push_back({table.allocatable(resource).data(), table.requested(resource).data(), request, 1});
+    }
+  }
+  if (absl::c_all_of(demands, [](const kernel::Demand& demand) { return demand.request == 0; })) return nullptr;
+  return std::make_unique<BalanceScore>(std::move(demands));
+}
+
+}  // namespace kubestow

@@ -1,0 +1,62 @@
+#include "schedule/spread_rules.h"
+
+namespace kubestow {
+namespace {
+
+std::vector<SpreadConstraint> default_constraints(const Incoming& incoming, bool hard) {
+  const std::optional<std::vector<SpreadConstraint>>& configured = incoming.profile.default_spread;
+  if (hard && !configured) return {};
+  const Selector peers = incoming.cluster.peers_of(incoming.id);
+  if (peers.empty()) return {};
+  std::vector<SpreadConstraint> constraints = configured.value_or(std::vector<SpreadConstraint>{
+      {.topology_key = std::string(label::kHostname), .max_skew = 3, .hard = false},
+      {.topology_key = std::string(label::kZone), .max_skew = 5, .hard = false}});
+  for (SpreadConstraint& constraint : constraints) {
+    constraint.selector = peers;
+    constraint.match_label_keys.clear();
+  }
+  return constraints;
+}
+
+NodeSet eligible_nodes(const Incoming& incoming, const SpreadConstraint& constraint, NodeSet nodes) {
+  NodeIndex& index = incoming.cluster.nodes();
+  if (constraint.honor_node_affinity) {
+    if (const std::optional<NodeSelector> required = incoming.spec.required_nodes()) nodes &= index.matching(*required);
+  }
+  if (constraint.honor_taints) nodes -= index.repelling(incoming.spec.tolerations);
+  return nodes;
+}
+
+}  // namespace
+
+SpreadRules spread_rules(const Incoming& incoming, bool hard) {
+  const bool declared = !incoming.spec.spread.empty();
+  std::vector<SpreadConstraint> constraints = declared ? incoming.spec.spread : default_constraints(incoming, hard);
+  std::erase_if(constraints, [&](const SpreadConstraint& constraint) { return constraint.hard != hard; });
+  SpreadRules result{{}, !declared && !incoming.profile.default_spread};
+  if (constraints.empty()) return result;
+
+  Cluster& cluster = incoming.cluster;
+  NodeSet with_all_keys = cluster.nodes().present();
+  if (!result.system_defaults) {
+    for (const SpreadConstraint& constraint : constraints) {
+      with_all_keys &= cluster.nodes().topology(constraint.topology_key).labelled();
+    }
+  }
+  for (SpreadConstraint& constraint : constraints) {
+    Grouping grouping = result.system_defaults ? Grouping::missing_as_empty : Grouping::by_value;
+    if (!hard && constraint.topology_key == label::kHostname) grouping = Grouping::each_node_its_own;
+    const Topology& topology = cluster.nodes().topology(constraint.topology_key, grouping);
+    NodeSet eligible = eligible_nodes(incoming, constraint, with_all_keys);
+    const int eligible_domains = hard ? topology.domains_among(eligible) : 0;
+    DomainCounts counts(cluster, topology, std::move(eligible));
+    std::optional<PodQuery> query;
+    if (constraint.selector) query = PodQuery{{incoming.pod.ns}, std::nullopt, std::move(*constraint.selector)};
+    // An empty selector matches the incoming pod, yet kube-scheduler counts no bound pod for it.
+    if (query && !query->labels.empty()) counts.include(cluster.counter_for({{*query}, false}));
+    result.rules.push_back({std::move(constraint), std::move(query), eligible_domains, std::move(counts)});
+  }
+  return result;
+}
+
+}  // namespace kubestow

@@ -1,0 +1,26 @@
+#pragma once
+
+#include <vector>
+
+#include "schedule/domain_counts.h"
+#include "schedule/filters/filter.h"
+
+namespace kubestow {
+
+// One topology spread constraint with its counts. The filter and the score share this.
+struct SpreadRule {
+  SpreadConstraint constraint;
+  std::optional<PodQuery> query;  // empty: it matches no pod
+  int eligible_domains = 0;
+  DomainCounts counts;
+};
+
+struct SpreadRules {
+  std::vector<SpreadRule> rules;
+  bool system_defaults = false;
+};
+
+// The pod's hard or soft constraints, or the profile's defaults if the pod has none of either kind.
+SpreadRules spread_rules(const Incoming& incoming, bool hard);
+
+}  // namespace kubestow

@@ -1,0 +1,163 @@
+#include "workload/admission.h"
+
+#include <absl/algorithm/container.h>
+#include <fmt/format.h>
+
+#include "model/requests.h"
+
+namespace kubestow {
+namespace {
+
+template <typename Visit>
+void for_each_container(PodSpec& spec, Visit visit) {
+  for (Container& container : spec.init_containers) visit(container);
+  for (Container& container : spec.containers) visit(container);
+}
+
+void default_requests(PodSpec& spec) {
+  for_each_container(spec, [](Container& container) { container.requests.fill_gaps_from(container.limits); });
+  if (spec.pod_limits.empty()) return;
+  for (const auto& [name, quantity] : container_requests(spec)) {
+    if (name == "cpu" || name == "memory") spec.pod_requests.set_if_absent(name, quantity);
+  }
+  spec.pod_requests.fill_gaps_from(spec.pod_limits);
+}
+
+void add_default_tolerations(PodSpec& spec) {
+  for (const char* key : {"node.kubernetes.io/not-ready", "node.kubernetes.io/unreachable"}) {
+    const bool covered = absl::c_any_of(spec.tolerations, [&](const Toleration& toleration) {
+      return (toleration.key.empty() || toleration.key == key) &&
+             toleration.effect.value_or(TaintEffect::no_execute) == TaintEffect::no_execute;
+    });
+    if (!covered) spec.tolerations.push_back({key, std::nullopt, TaintEffect::no_execute});
+  }
+}
+
+void merge_label_keys(std::optional<Selector>& selector, const std::vector<std::string>& keys, Operator op,
+                      const Labels& labels) {
+  if (!selector) return;
+  for (const std::string& key : keys) {
+    if (const std::string* value = labels.find(key)) selector->require_all({{{key, op, {*value}}}});
+  }
+}
+
+const PriorityClass* find_priority_class(const Snapshot& snapshot, const std::string& name) {
+  static const std::array<PriorityClass, 2> kSystemClasses = {
+      {{"system-cluster-critical", 2'000'000'000}, {"system-node-critical", 2'000'001'000}}};
+  for (const PriorityClass& system : kSystemClasses) {
+    if (system.name == name) return &system;
+  }
+  const PriorityClass* found = nullptr;
+  for (const PriorityClass& candidate : snapshot.priority_classes) {
+    // Of several defaults, the lowest counts.
+    const bool applies = name.empty() ? candidate.global_default : candidate.name == name;
+    if (applies && (found == nullptr || candidate.value < found->value)) found = &candidate;
+  }
+  return found;
+}
+
+Volume* volume_bound_at_once(Storage& storage, const Claim& claim) {
+  const StorageClass* storage_class = storage.class_of(claim);
+  const bool waits = storage_class != nullptr && storage_class->waits_for_consumer;
+  Volume* best = nullptr;
+  for (Volume& volume : storage.volumes) {
+    if (!claim.volume_name.empty() && volume.name != claim.volume_name) continue;
+    if (!volume.suits(claim)) continue;
+    if (!claim.volume_name.empty() || !volume.reserved_for.empty()) return &volume;
+    if (!waits && (best == nullptr || volume.traits.size < best->traits.size)) best = &volume;
+  }
+  return best;
+}
+
+}  // namespace
+
+PodSpec Admission::admit(PodSpec spec, const Pod& pod) const {
+  default_requests(spec);
+  resolve_priority(spec, pod);
+  if (!pod.stored) {
+    apply_limit_ranges(spec, pod.ns);
+    add_default_tolerations(spec);
+    apply_runtime_class(spec, pod);
+  }
+  for (AffinityTerm& term : spec.affinity) {
+    merge_label_keys(term.selector, term.match_label_keys, Operator::in, *pod.labels);
+    merge_label_keys(term.selector, term.mismatch_label_keys, Operator::not_in, *pod.labels);
+  }
+  for (SpreadConstraint& constraint : spec.spread) {
+    merge_label_keys(constraint.selector, constraint.match_label_keys, Operator::in, *pod.labels);
+  }
+  return spec;
+}
+
+void Admission::apply_limit_ranges(PodSpec& spec, const std::string& ns) const {
+  for (const ContainerDefaults& defaults : snapshot_.container_defaults) {
+    if (defaults.ns != ns) continue;
+    for_each_container(spec, [&](Container& container) {
+      container.limits.fill_gaps_from(defaults.limits);
+      container.requests.fill_gaps_from(defaults.requests);
+    });
+  }
+}
+
+void Admission::resolve_priority(PodSpec& spec, const Pod& pod) const {
+  if (pod.stored && (spec.priority || spec.priority_class.empty())) return;
+  if (const PriorityClass* found = find_priority_class(snapshot_, spec.priority_class)) {
+    spec.priority = spec.priority.value_or(found->value);
+    spec.may_preempt = spec.may_preempt.value_or(found->may_preempt);
+  } else if (!spec.priority_class.empty() && !spec.priority) {
+    snapshot_.warnings.add({pod.source.file, pod.lines.find(PlacementField::priority)},
+                           fmt::format("PriorityClass {} is not in the input, so priority 0 is assumed; a cluster "
+                                       "without it refuses the pod", spec.priority_class));
+  }
+}
+
+void Admission::apply_runtime_class(PodSpec& spec, const Pod& pod) const {
+  if (spec.runtime_class.empty()) return;
+  for (const RuntimeClass& runtime : snapshot_.runtime_classes) {
+    if (runtime.name != spec.runtime_class) continue;
+    spec.overhead.fill_gaps_from(runtime.overhead);
+    spec.node_selector.fill_gaps_from(runtime.node_selector);
+    spec.tolerations.insert(spec.tolerations.end(), runtime.tolerations.begin(), runtime.tolerations.end());
+    return;
+  }
+  snapshot_.warnings.add(pod.source, fmt::format("RuntimeClass {} is not in the input, so its overhead and node "
+                                                 "selector are left out", spec.runtime_class));
+}
+
+void Admission::apply_default_class(Claim& claim) const {
+  if (claim.traits.storage_class) return;
+  const StorageClass* newest = nullptr;
+  for (const StorageClass& candidate : snapshot_.storage.classes) {
+    if (!candidate.is_default) continue;
+    if (newest == nullptr || std::tie(newest->created, candidate.name) < std::tie(candidate.created, newest->name)) {
+      newest = &candidate;
+    }
+  }
+  if (newest != nullptr) claim.traits.storage_class = newest->name;
+}
+
+Claim Admission::admit_future_claim(Claim claim) const {
+  apply_default_class(claim);
+  const StorageClass* storage_class = snapshot_.storage.class_of(claim);
+  if (storage_class != nullptr && !storage_class->waits_for_consumer && storage_class->can_provision()) {
+    claim.assumed_to_follow_pod = true;
+  }
+  return claim;
+}
+
+void Admission::settle_claims() {
+  for (Claim& claim : snapshot_.storage.claims) {
+    if (claim.phase == ClaimPhase::bound) claim.bind_completed = true;
+    if (claim.bind_completed) continue;
+    if (claim.volume_name.empty()) apply_default_class(claim);
+    // A claim with a status has been seen by the volume controller, which left it as it is.
+    if (claim.phase != ClaimPhase::unreported) continue;
+    if (Volume* volume = volume_bound_at_once(snapshot_.storage, claim)) {
+      volume->reserved_for = claim.ns + "/" + claim.name;
+      claim.volume_name = volume->name;
+      claim.bind_completed = true;
+    }
+  }
+}
+
+}  // namespace kubestow

@@ -1,0 +1,17 @@
+#pragma once
+
+#include <optional>
+
+#include "model/snapshot.h"
+
+namespace kubestow {
+
+struct AssumedClusterOptions {
+  int zones = 3;
+  std::optional<int> nodes_per_zone;  // default: enough for the largest workload and its surge
+};
+
+// Gives a snapshot without nodes a cluster on which only the pods' own rules can keep them out.
+void assume_cluster(Snapshot& snapshot, const AssumedClusterOptions& options);
+
+}  // namespace kubestow

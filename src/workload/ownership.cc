@@ -1,0 +1,127 @@
+#include "workload/ownership.h"
+
+namespace kubestow {
+namespace {
+
+// Longer than any real chain of owners, so that a cycle of references ends.
+constexpr int kLongestChain = 16;
+
+std::string object_key(const std::string& ns, const OwnerRef& object) {
+  return object.kind + "/" + ns + "/" + object.name;
+}
+
+template <typename Map>
+const typename Map::mapped_type& find_or_empty(const Map& map, const typename Map::key_type& key) {
+  static const typename Map::mapped_type kEmpty{};
+  const auto found = map.find(key);
+  return found != map.end() ? found->second : kEmpty;
+}
+
+// A pod whose owner is missing from the input can still be a workload's, if that could own its owner.
+bool could_own(const Workload& workload, const PodSet& set, const OwnerRef& owner) {
+  if (!owner) return true;
+  return owner.name.starts_with(set.name) &&
+         (workload.custom || (workload.kind == "Deployment" && owner.kind == "ReplicaSet"));
+}
+
+}  // namespace
+
+Ownership::Ownership(Snapshot& snapshot) {
+  for (const OwnerLink& link : snapshot.owner_links) links_[object_key(link.ns, link.object)] = link.owner;
+  for (const Workload& workload : snapshot.workloads) {
+    workloads_[workload.full_name()] = &workload;
+    for (const PodSet& set : workload.sets) {
+      if (!set.selector.empty()) selectors_by_namespace_[workload.ns].add(set.selector, {&workload, &set});
+    }
+  }
+  link_workloads(snapshot);
+  for (const auto& pod : snapshot.pods) assign(*pod);
+}
+
+void Ownership::link_workloads(const Snapshot& snapshot) {
+  for (const Workload& workload : snapshot.workloads) {
+    const Workload* parent = nearest_known(workload.ns, workload.owner);
+    if (!workload.owner && workload.kind == "ReplicaSet") {
+      const OwnerRef itself{workload.kind, workload.name};
+      parent = find_by_selector(workload.ns, workload.name, workload.sets[0].pod.labels, itself).workload;
+    }
+    if (parent == nullptr || &topmost(*parent) == &workload) continue;
+    parents_[&workload] = parent;
+    children_[parent].push_back(&workload);
+  }
+}
+
+const Workload* Ownership::nearest_known(const std::string& ns, OwnerRef owner) const {
+  for (int step = 0; owner && step < kLongestChain; ++step) {
+    const std::string key = object_key(ns, owner);
+    if (const auto found = workloads_.find(key); found != workloads_.end()) return found->second;
+    owner = find_or_empty(links_, key);
+  }
+  return nullptr;
+}
+
+Ownership::Home Ownership::find_by_selector(const std::string& ns, const std::string& name, const Labels& labels,
+                                            const OwnerRef& owner) const {
+  // Where selectors overlap, the pod's name decides, then the narrower selector, then the input's order.
+  const auto closeness = [&](const Home& home) {
+    return std::tuple(name.starts_with(home.set->name) ? home.set->name.size() : 0,
+                      home.set->selector.requirements.size(), -std::int64_t{home.workload->input_order});
+  };
+  Home best;
+  find_or_empty(selectors_by_namespace_, ns).for_each_candidate(labels, [&](const Home& home) {
+    if (!could_own(*home.workload, *home.set, owner) || !home.set->selector.matches(labels)) return;
+    if (best.set == nullptr || closeness(best) < closeness(home)) best = home;
+  });
+  return best;
+}
+
+void Ownership::assign(Pod& pod) {
+  const Workload* nearest = nearest_known(pod.ns, pod.owner);
+  const bool by_reference = nearest != nullptr;
+  if (!by_reference) nearest = find_by_selector(pod.ns, pod.name, *pod.labels, pod.owner).workload;
+  if (nearest == nullptr) {
+    // A static pod names its node as its owner, but nothing would replace it.
+    if (pod.owner.kind != "Node") pod.workload = pod.owner;
+    return;
+  }
+  const Workload& top = topmost(*nearest);
+  pod.workload = {top.kind, top.name};
+  // A CronJob has no replicas of its own; each of its Jobs has.
+  const Workload& counter = top.kind == "CronJob" ? *nearest : top;
+  for (const PodSet& set : counter.sets) {
+    if (counter.sets.size() > 1 && !set.selector.matches(*pod.labels)) continue;
+    members_[&set].push_back(&pod);
+    const bool direct = by_reference && !nearest->custom;
+    if (pod.owner) pod.controller_selector = controller_selector(direct ? nearest->sets[0] : set, *pod.labels);
+    if (!pod.owner && set.controller == Controller::daemon_set) pod.owner = {"DaemonSet", set.name};
+    break;
+  }
+}
+
+const Workload& Ownership::topmost(const Workload& workload) const {
+  const Workload* top = &workload;
+  while (const Workload* parent = find_or_empty(parents_, top)) top = parent;
+  return *top;
+}
+
+const std::vector<const Workload*>& Ownership::children(const Workload& workload) const {
+  return find_or_empty(children_, &workload);
+}
+
+const std::vector<const Pod*>& Ownership::members(const PodSet& set) const { return find_or_empty(members_, &set); }
+
+std::shared_ptr<const Selector> Ownership::controller_selector(const PodSet& set, const Labels& labels) {
+  if (set.controller != Controller::deployment && set.controller != Controller::replica_set &&
+      set.controller != Controller::stateful_set) {
+    return nullptr;
+  }
+  Selector selector = set.selector;
+  // A Deployment's pods belong to the ReplicaSet of their revision.
+  const std::string* revision = labels.find(set.revision_label);
+  if (set.controller == Controller::deployment && revision != nullptr) {
+    selector.require(set.revision_label, Operator::in, *revision);
+  }
+  return selectors_.intern(std::move(selector));
+}
+
+}  // namespace kubestow

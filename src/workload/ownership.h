@@ -1,0 +1,52 @@
+#pragma once
+
+#include <absl/container/flat_hash_map.h>
+
+#include <string>
+#include <vector>
+
+#include "model/interner.h"
+#include "model/selector_index.h"
+#include "model/snapshot.h"
+
+namespace kubestow {
+
+// Which pods and workloads belong to which: by owner references, or else by selector.
+// It points into the snapshot's workloads, which must stay where they are.
+class Ownership {
+ public:
+  // Sets every pod's `workload` and `controller_selector`.
+  explicit Ownership(Snapshot& snapshot);
+
+  // The workload itself if nothing in the input owns it.
+  [[nodiscard]] const Workload& topmost(const Workload& workload) const;
+  [[nodiscard]] const std::vector<const Workload*>& children(const Workload& workload) const;
+  // The pods that count as replicas of this set, whatever their phase.
+  [[nodiscard]] const std::vector<const Pod*>& members(const PodSet& set) const;
+
+  // The selector that default spreading uses for a pod of this set with these labels; null if none.
+  std::shared_ptr<const Selector> controller_selector(const PodSet& set, const Labels& labels);
+
+ private:
+  struct Home {
+    const Workload* workload = nullptr;
+    const PodSet* set = nullptr;
+    bool operator==(const Home&) const = default;
+  };
+
+  [[nodiscard]] const Workload* nearest_known(const std::string& ns, OwnerRef owner) const;
+  [[nodiscard]] Home find_by_selector(const std::string& ns, const std::string& name, const Labels& labels,
+                                      const OwnerRef& owner) const;
+  void link_workloads(const Snapshot& snapshot);
+  void assign(Pod& pod);
+
+  absl::flat_hash_map<std::string, const Workload*> workloads_;
+  absl::flat_hash_map<std::string, OwnerRef> links_;
+  absl::flat_hash_map<const Workload*, const Workload*> parents_;
+  absl::flat_hash_map<const Workload*, std::vector<const Workload*>> children_;
+  absl::flat_hash_map<const PodSet*, std::vector<const Pod*>> members_;
+  absl::flat_hash_map<std::string, SelectorIndex<Home>> selectors_by_namespace_;
+  Interner<Selector> selectors_;
+};
+
+}  // namespace kubestow

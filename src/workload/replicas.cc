@@ -1,0 +1,191 @@
+#include "workload/replicas.h"
+
+#include <absl/algorithm/container.h>
+#include <fmt/format.h>
+
+#include "model/limits.h"
+#include "workload/daemons.h"
+
+namespace kubestow {
+namespace {
+
+constexpr std::string_view kPodNameLabel = "statefulset.kubernetes.io/pod-name";
+
+bool same_template(const PodSet& deployment, const PodSet& replica_set) {
+  Labels labels = replica_set.pod.labels;
+  labels.erase(deployment.revision_label);
+  return labels == deployment.pod.labels && replica_set.pod.spec == deployment.pod.spec;
+}
+
+}  // namespace
+
+void ReplicaMaker::add_missing_replicas() {
+  // StatefulSets go first, because their pods cannot take another name.
+  for (const bool stateful : {true, false}) {
+    for (const Workload& workload : snapshot_.workloads) {
+      const bool makes_pods = workload.topmost || ownership_.topmost(workload).kind == "CronJob";
+      if (!makes_pods || workload.deleting || workload.suspended) continue;
+      for (const PodSet& set : workload.sets) {
+        if ((set.controller == Controller::stateful_set) != stateful) continue;
+        if (set.controller == Controller::daemon_set) {
+          add_daemon_template(workload, set);
+        } else {
+          add_replicas(workload, set);
+        }
+      }
+    }
+  }
+}
+
+int ReplicaMaker::missing_count(const Workload& workload, const PodSet& set) const {
+  const std::vector<const Pod*>& members = ownership_.members(set);
+  const auto count = [&](auto predicate) { return static_cast<int>(absl::c_count_if(members, predicate)); };
+  if (set.controller == Controller::stateful_set) {
+    return set.wanted() - count([](const Pod* pod) { return !pod->status.finished(); });
+  }
+  int wanted = set.wanted();
+  if (set.controller == Controller::job) {
+    // A CronJob that a cluster has seen runs only through its Jobs. A new one is planned for one run.
+    const bool idle = workload.kind == "CronJob" && (workload.status.reported || !ownership_.children(workload).empty());
+    const int succeeded = std::max(workload.status.succeeded, count([](const Pod* pod) { return pod->status.succeeded; }));
+    if (idle || workload.status.finished || (!set.completions && succeeded > 0)) return 0;
+    if (set.completions) wanted = std::min(wanted, *set.completions - succeeded);
+  }
+  return wanted - count([](const Pod* pod) { return pod->active(); });
+}
+
+// The revision that new pods belong to; empty if the set's pods do without the label.
+std::optional<std::string> ReplicaMaker::revision(const Workload& workload, const PodSet& set) const {
+  if (set.revision_label.empty()) return std::nullopt;
+  if (!workload.status.update_revision.empty()) return workload.status.update_revision;
+  const auto label_of = [&](const Labels& labels) {
+    const std::string* value = labels.find(set.revision_label);
+    return value != nullptr ? std::optional(*value) : std::nullopt;
+  };
+  bool template_changed = false;
+  for (const Workload* child : ownership_.children(workload)) {
+    if (child->kind != "ReplicaSet") continue;
+    if (same_template(set, child->sets[0])) return label_of(child->sets[0].pod.labels);
+    template_changed = true;
+  }
+  const std::vector<const Pod*>& members = ownership_.members(set);
+  if (template_changed || members.empty()) {
+    return fmt::format("{:08x}", static_cast<std::uint32_t>(stable_hash(workload.full_name())));
+  }
+  const Pod* newest = *absl::c_max_element(members, [](const Pod* a, const Pod* b) { return a->created < b->created; });
+  return label_of(*newest->labels);
+}
+
+// Its spec is left for the caller to admit.
+Pod ReplicaMaker::prototype(const Workload& workload, const PodSet& set) {
+  Labels labels = set.pod.labels;
+  if (auto hash = revision(workload, set)) labels.set(set.revision_label, std::move(*hash));
+  const Workload& top = ownership_.topmost(workload);
+  Pod pod;
+  pod.ns = workload.ns;
+  pod.name = set.name;
+  pod.controller_selector = ownership_.controller_selector(set, labels);
+  pod.labels = std::make_shared<const Labels>(std::move(labels));
+  pod.node_name = set.pod.node_name;
+  pod.owner = {set.controller == Controller::daemon_set ? "DaemonSet" : workload.kind, workload.name};
+  pod.workload = {top.kind, top.name};
+  pod.input_order = workload.input_order;
+  pod.source = workload.source;
+  pod.lines = set.pod.lines;
+  return pod;
+}
+
+void ReplicaMaker::add_replicas(const Workload& workload, const PodSet& set) {
+  int missing = missing_count(workload, set);
+  if (missing <= 0) return;
+  Pod model = prototype(workload, set);
+  model.spec = specs_.intern(admission_.admit(set.pod.spec, model));
+  const std::vector<Claim> ephemeral = admitted(set.pod.ephemeral_claims);
+  const std::vector<Claim> persistent = admitted(set.claim_templates);
+  for (int ordinal = set.first_ordinal; missing > 0; ++ordinal) {
+    auto pod = std::make_shared<Pod>(model);
+    pod->name = fmt::format("{}-{}", set.name, ordinal);
+    if (!reserve_name(*pod)) continue;
+    pod->claims = claim_uses(pod->name, set.pod.claims, ephemeral);
+    if (set.controller == Controller::stateful_set) give_stable_identity(*pod, set, ordinal, persistent);
+    append(std::move(pod));
+    --missing;
+  }
+}
+
+void ReplicaMaker::give_stable_identity(Pod& pod, const PodSet& set, int ordinal, const std::vector<Claim>& claims) {
+  Labels labels = *pod.labels;
+  labels.set(kPodNameLabel, pod.name);
+  labels.set("apps.kubernetes.io/pod-index", std::to_string(ordinal));
+  pod.labels = std::make_shared<const Labels>(std::move(labels));
+  pod.spec = specs_.intern(admission_.admit(set.pod.spec, pod));
+  for (const Claim& claim : claims) {
+    // A volume of the template's name is a placeholder, which the controller replaces.
+    std::erase_if(pod.claims, [&](const ClaimUse& use) { return use.name == claim.name; });
+    pod.claims.push_back({claim.name + "-" + pod.name, std::make_shared<const Claim>(claim)});
+  }
+}
+
+void ReplicaMaker::add_daemon_template(const Workload& workload, const PodSet& set) {
+  DaemonTemplate daemon{prototype(workload, set), admitted(set.pod.ephemeral_claims), set.pod.spec.required_nodes()};
+  if (!set.pod.node_name.empty()) daemon.nodes = NodeSelector::named(set.pod.node_name);
+  PodSpec spec = set.pod.spec;
+  spec.node_affinity.required.reset();  // The controller replaces it with the pin to one node.
+  add_daemon_tolerations(spec);
+  daemon.prototype.spec = specs_.intern(admission_.admit(std::move(spec), daemon.prototype));
+  daemon.prototype.claims = claim_uses("", set.pod.claims, {});
+  snapshot_.daemons.push_back(std::move(daemon));
+  daemon_sets_.push_back(&set);
+}
+
+void ReplicaMaker::add_missing_daemon_pods() {
+  for (std::size_t index = 0; index < daemon_sets_.size(); ++index) {
+    absl::flat_hash_set<std::string> covered;
+    for (const Pod* pod : ownership_.members(*daemon_sets_[index])) {
+      if (!pod->status.finished()) covered.insert(pod->node_name.empty() ? pod->pinned_node : pod->node_name);
+    }
+    const DaemonTemplate& daemon = snapshot_.daemons[index];
+    for (const auto& node : snapshot_.nodes) {
+      if (!covered.contains(node->name) && runs_on(daemon, *node)) append(daemon_pod(daemon, *node));
+    }
+  }
+}
+
+std::vector<Claim> ReplicaMaker::admitted(const std::vector<Claim>& templates) const {
+  std::vector<Claim> claims;
+  claims.reserve(templates.size());
+  for (const Claim& claim : templates) claims.push_back(admission_.admit_future_claim(claim));
+  return claims;
+}
+
+bool ReplicaMaker::reserve_name(const Pod& pod) {
+  if (names_.empty()) {
+    for (const auto& existing : snapshot_.pods) {
+      if (!existing->status.finished()) names_.insert(existing->full_name());
+    }
+  }
+  return names_.insert(pod.full_name()).second;
+}
+
+void ReplicaMaker::append(std::shared_ptr<Pod> pod) {
+  if (++added_ > limit::kReplicas) {
+    throw InputError(pod->source, fmt::format("more than {} replicas are missing in all", limit::kReplicas));
+  }
+  snapshot_.pods.push_back(std::move(pod));
+}
+
+PodPtr replacement_for(const Pod& deleted) {
+  if (!deleted.workload || deleted.terminating) return nullptr;
+  auto pod = std::make_shared<Pod>(deleted);
+  if (deleted.owner.kind != "StatefulSet" && deleted.workload.kind != "StatefulSet" &&
+      !deleted.labels->contains(kPodNameLabel)) {
+    pod->name += "-replacement";
+  }
+  if (deleted.is_daemon()) pod->pinned_node = deleted.node_name;
+  pod->node_name.clear();
+  pod->status = {};
+  pod->created.reset();
+  return pod;
+}
+
+}  // namespace kubestow

@@ -1,0 +1,44 @@
+#pragma once
+
+#include <absl/container/flat_hash_set.h>
+
+#include "workload/admission.h"
+#include "workload/ownership.h"
+
+namespace kubestow {
+
+// Stands in for the workload controllers: appends the replicas that are missing as pending pods.
+class ReplicaMaker {
+ public:
+  ReplicaMaker(Snapshot& snapshot, Ownership& ownership, const Admission& admission)
+      : snapshot_(snapshot), ownership_(ownership), admission_(admission) {}
+
+  // Also fills the snapshot's daemon templates.
+  void add_missing_replicas();
+  // Separate, because it needs the nodes, and an assumed cluster is sized by the other pods.
+  void add_missing_daemon_pods();
+
+ private:
+  [[nodiscard]] int missing_count(const Workload& workload, const PodSet& set) const;
+  [[nodiscard]] std::optional<std::string> revision(const Workload& workload, const PodSet& set) const;
+  Pod prototype(const Workload& workload, const PodSet& set);
+  void add_replicas(const Workload& workload, const PodSet& set);
+  void add_daemon_template(const Workload& workload, const PodSet& set);
+  void give_stable_identity(Pod& pod, const PodSet& set, int ordinal, const std::vector<Claim>& claims);
+  [[nodiscard]] std::vector<Claim> admitted(const std::vector<Claim>& templates) const;
+  bool reserve_name(const Pod& pod);
+  void append(std::shared_ptr<Pod> pod);
+
+  Snapshot& snapshot_;
+  Ownership& ownership_;
+  const Admission& admission_;
+  Interner<PodSpec> specs_;
+  absl::flat_hash_set<std::string> names_;
+  std::vector<const PodSet*> daemon_sets_;  // parallel to the snapshot's daemons
+  int added_ = 0;
+};
+
+// The pod that a controller creates in place of one that was deleted; null if none would.
+PodPtr replacement_for(const Pod& deleted);
+
+}  // namespace kubestow
