@@ -28,5 +28,6 @@ add_folder(cli PUBLIC kubestow_report kubestow_manifest PRIVATE CLI11::CLI11)
 target_compile_definitions(kubestow_cli PRIVATE KUBESTOW_VERSION="${PROJECT_VERSION}")
 
 add_executable(kubestow cli/main.cc)
-target_link_libraries(kubestow PRIVATE kubestow_cli)
+# Reading a large dump is mostly small allocations, which mimalloc serves much faster than glibc.
+target_link_libraries(kubestow PRIVATE kubestow_cli mimalloc)
 set_target_properties(kubestow PROPERTIES RUNTIME_OUTPUT_DIRECTORY "${PROJECT_BINARY_DIR}")

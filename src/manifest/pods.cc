@@ -104,12 +104,13 @@ void read_rules(Value spec, PodTemplate& pod, Warnings& warnings) {
     if (value) pod.lines.add(field, value.line());
     return value;
   };
-  const Value affinity = spec["affinity"];
-  affinity.warn_of_unknown_fields({"nodeAffinity", "podAffinity", "podAntiAffinity"}, warnings);
   pod.spec.node_selector = read_labels(noted(spec["nodeSelector"], PlacementField::node_selector));
-  pod.spec.node_affinity =
-      read_node_affinity(noted(affinity["nodeAffinity"], PlacementField::node_affinity), warnings);
-  pod.spec.affinity = read_pod_affinity(affinity, pod.lines, warnings);
+  if (const Value affinity = spec["affinity"]) {
+    affinity.warn_of_unknown_fields({"nodeAffinity", "podAffinity", "podAntiAffinity"}, warnings);
+    pod.spec.node_affinity =
+        read_node_affinity(noted(affinity["nodeAffinity"], PlacementField::node_affinity), warnings);
+    pod.spec.affinity = read_pod_affinity(affinity, pod.lines, warnings);
+  }
   pod.spec.spread = read_spread(spec["topologySpreadConstraints"], pod.lines, warnings);
   pod.spec.tolerations = read_tolerations(noted(spec["tolerations"], PlacementField::toleration), warnings);
   pod.spec.gated = !noted(spec["schedulingGates"], PlacementField::gates).items().empty();

@@ -13,8 +13,10 @@ Value Value::operator[](std::string_view key) const {
   Value found = *this;
   found.missing_ = true;
   found.key_ = key;
-  for (const Value field : fields()) {
-    if (field.key_ == key) found = field;
+  if (!*this) return found;
+  if (type() != ValueType::map) fail_expecting("a map");
+  for (Tree::Index at = entry().first_child; at != Tree::kNone; at = tree_->entries[at].next) {
+    if (tree_->entries[at].key == key) found = Value(*tree_, at);
   }
   return found;
 }

@@ -44,10 +44,17 @@ class Document {
   std::string text_;
 };
 
+// An ordered object copies all its fields whenever it grows, which shows on lists of 100,000.
+Json object_with_room_for(std::size_t fields) {
+  Json json = Json::object();
+  json.get_ref<Json::object_t&>().reserve(fields);
+  return json;
+}
+
 Json or_null(const std::string& text) { return text.empty() ? Json() : Json(text); }
 
 Json placement_json(const Placement& placement) {
-  Json json;
+  Json json = object_with_room_for(4);
   json["pod"] = placement.pod->full_name();
   json["workload"] = placement.pod->workload_name();
   json["node"] = placement.node->name;
@@ -68,7 +75,7 @@ Json stuck_json(const StuckPod& stuck) {
 }
 
 Json spread_json(const WorkloadSpread& spread) {
-  Json json;
+  Json json = object_with_room_for(3);
   json["workload"] = spread.workload;
   json["replicas"] = spread.replicas;
   Json& zones = json["zones"] = Json::object();
