@@ -1,0 +1,193 @@
+"""A real Kubernetes control plane on loopback, without kubelets, for tests and benchmarks."""
+
+import http.client
+import json
+import os
+import secrets
+import socket
+import ssl
+import subprocess
+import tempfile
+import threading
+import time
+from collections.abc import Callable, Iterable, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
+from typing import Any, TypeVar
+
+Object = dict[str, Any]
+T = TypeVar("T")
+
+IRREGULAR_PLURALS = {"CSIStorageCapacity": "csistoragecapacities"}
+
+
+class ApiError(RuntimeError):
+    pass
+
+
+def program(name: str) -> str:
+    """The path of a Kubernetes binary. ./dev installs them and sets the variable."""
+    return str(Path(os.environ["KUBESTOW_K8S_BIN"], name))
+
+
+def free_port() -> int:
+    with socket.socket() as probe:
+        probe.bind(("127.0.0.1", 0))
+        return int(probe.getsockname()[1])
+
+
+def wait_for(what: str, attempt: Callable[[], T | None], seconds: float = 60, pause: float = 0.005) -> T:
+    deadline = time.monotonic() + seconds
+    while not (result := attempt()):
+        if time.monotonic() > deadline:
+            raise TimeoutError(f"gave up waiting for {what}")
+        time.sleep(pause)
+    return result
+
+
+def collection_path(api_version: str, kind: str, namespace: str | None = None) -> str:
+    plural = IRREGULAR_PLURALS.get(kind, kind.lower() + ("es" if kind.endswith("s") else "s"))
+    root = "/api/v1" if api_version == "v1" else f"/apis/{api_version}"
+    return f"{root}/namespaces/{namespace}/{plural}" if namespace else f"{root}/{plural}"
+
+
+def path_of(item: Object) -> str:
+    metadata = item["metadata"]
+    return f"{collection_path(item['apiVersion'], item['kind'], metadata.get('namespace'))}/{metadata['name']}"
+
+
+class ControlPlane:
+    """etcd and kube-apiserver. Use it in a `with` block; it raises if they do not start."""
+
+    def __init__(self) -> None:
+        self._folder = tempfile.TemporaryDirectory(prefix="kubestow-")
+        self.folder = Path(self._folder.name)
+        self.kubeconfig = self.folder / "kubeconfig"
+        self._port = free_port()
+        self._token = secrets.token_hex(16)
+        self._processes: dict[str, subprocess.Popen[bytes]] = {}
+        self._connections: dict[int, http.client.HTTPSConnection] = {}  # by thread
+        self._pool = ThreadPoolExecutor(8)
+
+    def __enter__(self) -> "ControlPlane":
+        try:
+            self._start_api_server()
+        except BaseException:
+            self.__exit__()
+            raise
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        for name in reversed(list(self._processes)):
+            self.stop(name)
+        self._pool.shutdown()
+        for connection in self._connections.values():
+            connection.close()
+        self._folder.cleanup()
+
+    def log_of(self, name: str) -> Path:
+        return self.folder / f"{name}.log"
+
+    def _start(self, name: str, flags: Sequence[str]) -> None:
+        with self.log_of(name).open("wb") as log:
+            self._processes[name] = subprocess.Popen(
+                [program(name), *flags], stdin=subprocess.DEVNULL, stdout=log, stderr=log)
+
+    def stop(self, name: str) -> None:
+        if process := self._processes.pop(name, None):
+            process.kill()
+            process.wait()
+
+    def _start_api_server(self) -> None:
+        key, tokens = self.folder / "accounts.key", self.folder / "tokens.csv"
+        subprocess.run(["openssl", "genrsa", "-out", key, "2048"], check=True, capture_output=True)
+        tokens.write_text(f"{self._token},admin,admin,system:masters\n")
+        etcd = f"http://127.0.0.1:{free_port()}"
+        self._start("etcd", [f"--data-dir={self.folder}/etcd", "--unsafe-no-fsync", f"--listen-client-urls={etcd}",
+                             f"--advertise-client-urls={etcd}", f"--listen-peer-urls=http://127.0.0.1:{free_port()}"])
+        # The disabled plugins wait for a kubelet or a controller, neither of which runs here.
+        self._start("kube-apiserver", [
+            f"--etcd-servers={etcd}", f"--cert-dir={self.folder}", "--bind-address=127.0.0.1",
+            "--advertise-address=127.0.0.1", f"--secure-port={self._port}", "--endpoint-reconciler-type=none",
+            "--service-cluster-ip-range=10.96.0.0/16", f"--token-auth-file={tokens}", "--allow-privileged",
+            f"--service-account-key-file={key}", f"--service-account-signing-key-file={key}",
+            "--service-account-issuer=kubestow-tests",
+            "--disable-admission-plugins=ServiceAccount,TaintNodesByCondition,StorageObjectInUseProtection"])
+        self.kubeconfig.write_text(json.dumps({
+            "apiVersion": "v1", "kind": "Config", "current-context": "test",
+            "clusters": [{"name": "test", "cluster": {
+                "server": f"https://127.0.0.1:{self._port}",
+                "certificate-authority": str(self.folder / "apiserver.crt")}}],
+            "users": [{"name": "test", "user": {"token": self._token}}],
+            "contexts": [{"name": "test", "context": {"cluster": "test", "user": "test"}}]}))
+        wait_for("kube-apiserver", self._is_ready, pause=0.2)
+
+    def _is_ready(self) -> bool:
+        for name, process in self._processes.items():
+            if process.poll() is not None:
+                raise RuntimeError(f"{name} exited:\n{self.log_of(name).read_text()[-2000:]}")
+        try:
+            self.request("GET", "/api/v1/namespaces/default")
+            self.request("GET", "/apis/scheduling.k8s.io/v1/priorityclasses/system-node-critical")
+        except (OSError, ApiError):
+            if connection := self._connections.pop(threading.get_ident(), None):
+                connection.close()
+            return False
+        return True
+
+    def start_scheduler(self, settings: Object | None = None, flags: Sequence[str] = (), qps: int = 5000) -> None:
+        config = self.folder / "scheduler.json"
+        config.write_text(json.dumps({
+            "apiVersion": "kubescheduler.config.k8s.io/v1", "kind": "KubeSchedulerConfiguration",
+            "leaderElection": {"leaderElect": False},
+            "clientConnection": {"kubeconfig": str(self.kubeconfig), "qps": qps, "burst": qps}, **(settings or {})}))
+        self._start("kube-scheduler", [f"--config={config}", "--bind-address=127.0.0.1", "--secure-port=0", *flags])
+
+    def start_controllers(self) -> None:
+        # The node lifecycle controller would mark every node unreachable, since none has a kubelet.
+        self._start("kube-controller-manager", [
+            f"--kubeconfig={self.kubeconfig}", "--leader-elect=false", "--secure-port=0", "--kube-api-qps=1000",
+            "--kube-api-burst=1000", "--controllers=*,-node-lifecycle-controller"])
+
+    def request(self, method: str, path: str, body: Object | None = None) -> Object:
+        if threading.get_ident() not in self._connections:
+            trust = ssl.create_default_context(cafile=self.folder / "apiserver.crt")
+            self._connections[threading.get_ident()] = http.client.HTTPSConnection("127.0.0.1", self._port, context=trust)
+        connection = self._connections[threading.get_ident()]
+        content_type = "application/merge-patch+json" if method == "PATCH" else "application/json"
+        connection.request(method, path, body and json.dumps(body),
+                           {"Authorization": f"Bearer {self._token}", "Content-Type": content_type})
+        response = connection.getresponse()
+        answer: Object = json.loads(response.read())
+        if response.status >= 300:
+            raise ApiError(f"{method} {path}: {answer.get('message')}")
+        return answer
+
+    def create(self, item: Object) -> Object:
+        """Creates the object, then writes its status, as a kubelet or controller would."""
+        stored = self.request("POST", path_of(item).rpartition("/")[0], item)
+        if "status" in item and item["kind"] != "Node":
+            stored = self.set_status(stored, item["status"])
+        return stored
+
+    def create_all(self, items: Iterable[Object]) -> None:
+        """In no particular order."""
+        list(self._pool.map(self.create, items))
+
+    def set_status(self, item: Object, status: Object) -> Object:
+        return self.request("PATCH", path_of(item) + "/status", {"status": status})
+
+    def delete(self, item: Object, grace_seconds: int = 0) -> Object:
+        return self.request("DELETE", path_of(item), {"gracePeriodSeconds": grace_seconds})
+
+    def list(self, api_version: str, kind: str) -> list[Object]:
+        items = self.request("GET", collection_path(api_version, kind))["items"]
+        return [{"apiVersion": api_version, "kind": kind, **item} for item in items]
+
+    def delete_all(self, api_version: str, kind: str) -> None:
+        for namespace in {item["metadata"].get("namespace") for item in self.list(api_version, kind)}:
+            self.request("DELETE", collection_path(api_version, kind, namespace), {"gracePeriodSeconds": 0})
+
+    def kubectl(self, *arguments: str) -> str:
+        command = [program("kubectl"), f"--kubeconfig={self.kubeconfig}", f"--cache-dir={self.folder}/cache"]
+        return subprocess.run([*command, *arguments], check=True, stdout=subprocess.PIPE, text=True).stdout
