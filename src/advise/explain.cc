@@ -18,14 +18,17 @@ Decision decide(Scheduler& scheduler, PodId pod) {
     if (next != scores.end() && next->node == node) {
       verdict.scores = *next++;
     } else if (refused) {
-      verdict.reasons.emplace_back(tried ? "the pod is refused before any node is looked at" : "the pod is not tried");
+      verdict.reasons.emplace_back(tried ? "the pod is refused before any node is looked at"
+                                         : "the pod is not tried");
     } else {
-      for (const Cause& cause : scheduler.filters(pod).check(node)) verdict.reasons.push_back(text_of(cause, cluster.resources()));
+      for (const Cause& cause : scheduler.filters(pod).check(node))
+        verdict.reasons.push_back(text_of(cause, cluster.resources()));
     }
   });
   if (refused || !scores.empty()) return decision;
   for (const Eviction& eviction : scheduler.preemption(pod).choices) {
-    PreemptionChoice& choice = decision.preemption.emplace_back(PreemptionChoice{cluster.nodes()[eviction.node].name});
+    PreemptionChoice& choice =
+        decision.preemption.emplace_back(PreemptionChoice{cluster.nodes()[eviction.node].name});
     for (const PodId victim : eviction.victims) choice.victims.push_back(cluster.pod(victim).full_name());
   }
   return decision;
@@ -33,7 +36,8 @@ Decision decide(Scheduler& scheduler, PodId pod) {
 
 // A pod that is bound is judged as if it had to be placed again.
 Decision decide_for_target(Cluster& cluster, const ExplainOptions& options) {
-  if (!options.target || !options.target->is_pod()) throw InputError("--nodes needs the name of a pod, such as pod/web-0");
+  if (!options.target || !options.target->is_pod())
+    throw InputError("--nodes needs the name of a pod, such as pod/web-0");
   const Cluster::Checkpoint start = cluster.checkpoint();
   enqueue_pending_pods(cluster);
   for (std::size_t index = 0; index < cluster.pod_count(); ++index) {
@@ -54,7 +58,9 @@ Explanation explain(Cluster& cluster, const ExplainOptions& options) {
   Explanation explanation;
   if (options.list_nodes) explanation.decision = decide_for_target(cluster, options);
   Plan plan = make_plan(cluster, {.add_nodes = false, .seed = options.seed});
-  const auto is_other = [&](const auto& entry) { return options.target && !options.target->covers(*entry.pod); };
+  const auto is_other = [&](const auto& entry) {
+    return options.target && !options.target->covers(*entry.pod);
+  };
   std::erase_if(plan.pending, is_other);
   std::erase_if(plan.placements, is_other);
   explanation.stuck = std::move(plan.pending);

@@ -13,7 +13,8 @@ std::vector<WorkloadSpread> spread_after(const Plan& plan, const Snapshot& snaps
     return is_new ? spreads.emplace_back(WorkloadSpread{name}) : spreads[position->second];
   };
   const auto count = [&](const Pod& pod, const std::string& zone) -> WorkloadSpread& {
-    WorkloadSpread& spread = pod.workload ? named(pod.workload_name()) : spreads.emplace_back(WorkloadSpread{pod.workload_name()});
+    WorkloadSpread& spread =
+        pod.workload ? named(pod.workload_name()) : spreads.emplace_back(WorkloadSpread{pod.workload_name()});
     spread.bare_pod = !pod.workload;
     ++spread.replicas;
     if (!zone.empty()) ++spread.zones[zone];
@@ -28,7 +29,8 @@ std::vector<WorkloadSpread> spread_after(const Plan& plan, const Snapshot& snaps
   absl::flat_hash_set<const Pod*> displaced;
   for (const Placement& victim : plan.preempted) displaced.insert(victim.pod.get());
   for (const auto& pod : snapshot.pods) {
-    if (!pod->node_name.empty() && pod->active() && !displaced.contains(pod.get())) count(*pod, zone_of[pod->node_name]);
+    if (!pod->node_name.empty() && pod->active() && !displaced.contains(pod.get()))
+      count(*pod, zone_of[pod->node_name]);
   }
   for (const Placement& placement : plan.placements) ++count(*placement.pod, placement.node->zone()).placed;
   for (const StuckPod& stuck : plan.pending) ++count(*stuck.pod, "").pending;

@@ -7,16 +7,17 @@ namespace kubestow {
 namespace {
 
 std::string normal_kind(const std::string& written) {
-  static const Labels kShortNames = {{"po", "pod"},          {"pods", "pod"},       {"deploy", "deployment"},
-                                     {"sts", "statefulset"}, {"ds", "daemonset"},   {"rs", "replicaset"},
-                                     {"cj", "cronjob"},      {"rc", "replicationcontroller"}};
+  static const Labels kShortNames = {
+      {"po", "pod"},       {"pods", "pod"},      {"deploy", "deployment"}, {"sts", "statefulset"},
+      {"ds", "daemonset"}, {"rs", "replicaset"}, {"cj", "cronjob"},        {"rc", "replicationcontroller"}};
   const std::string kind = absl::AsciiStrToLower(written.substr(0, written.find('.')));
   return kShortNames.value_or(kind, kind);
 }
 
 }  // namespace
 
-Target::Target(const std::string& name, const std::string& ns, const Snapshot& snapshot) : kind_("pod"), name_(name), ns_(ns) {
+Target::Target(const std::string& name, const std::string& ns, const Snapshot& snapshot)
+    : kind_("pod"), name_(name), ns_(ns) {
   if (const std::size_t slash = name.find('/'); slash != std::string::npos) {
     kind_ = normal_kind(name.substr(0, slash));
     name_ = name.substr(slash + 1);
@@ -42,7 +43,8 @@ bool Target::is(const std::string& kind, const std::string& name) const {
 }
 
 bool Target::covers_in_any_namespace(const Pod& pod) const {
-  return is("Pod", pod.name) || is(pod.workload.kind, pod.workload.name) || is(pod.owner.kind, pod.owner.name);
+  return is("Pod", pod.name) || is(pod.workload.kind, pod.workload.name) ||
+         is(pod.owner.kind, pod.owner.name);
 }
 
 }  // namespace kubestow

@@ -24,11 +24,15 @@ struct Location {
 std::vector<Location> locations_of(const NodeGroup& group, const Members& members, const Snapshot& snapshot) {
   std::vector<Location> locations;
   for (const std::string& name : group.subnets) {
-    const auto subnet = absl::c_find_if(snapshot.subnets, [&](const Subnet& known) { return known.name == name; });
+    const auto subnet =
+        absl::c_find_if(snapshot.subnets, [&](const Subnet& known) { return known.name == name; });
     if (subnet == snapshot.subnets.end()) {
-      throw InputError(group.source, fmt::format("NodeGroup {} names the Subnet {}, which is not in the input", group.name, name));
+      throw InputError(
+          group.source,
+          fmt::format("NodeGroup {} names the Subnet {}, which is not in the input", group.name, name));
     }
-    if (group.zones.empty() || absl::c_linear_search(group.zones, subnet->zone)) locations.push_back({subnet->zone, name});
+    if (group.zones.empty() || absl::c_linear_search(group.zones, subnet->zone))
+      locations.push_back({subnet->zone, name});
   }
   if (group.subnets.empty()) {
     std::set<std::string> zones(group.zones.begin(), group.zones.end());
@@ -39,7 +43,8 @@ std::vector<Location> locations_of(const NodeGroup& group, const Members& member
     if (zones.empty()) locations.emplace_back();
   }
   if (locations.empty()) {
-    throw InputError(group.source, fmt::format("none of the subnets of NodeGroup {} is in one of its zones", group.name));
+    throw InputError(group.source,
+                     fmt::format("none of the subnets of NodeGroup {} is in one of its zones", group.name));
   }
   return locations;
 }
@@ -51,12 +56,14 @@ class CatalogMaker {
     for (const Workload& workload : snapshot.workloads) described.insert(workload.full_name());
     for (const auto& pod : snapshot.pods) {
       const bool undescribed = pod->is_daemon() && !described.contains(pod->workload_name());
-      if (pod->active() && (undescribed || pod->owner.kind == "Node")) strays_[pod->node_name].push_back(pod.get());
+      if (pod->active() && (undescribed || pod->owner.kind == "Node"))
+        strays_[pod->node_name].push_back(pod.get());
     }
   }
 
   void add_group(const NodeGroup& group, const Members& members) {
-    const GroupId id = catalog_.groups.add({group.name, static_cast<int>(members.size()), group.min_size, group.max_size});
+    const GroupId id =
+        catalog_.groups.add({group.name, static_cast<int>(members.size()), group.min_size, group.max_size});
     if (!group.instance_type.empty() || group.allocatable.contains("cpu") || members.empty()) {
       return add_offers(id, group, members, members);
     }
@@ -109,9 +116,14 @@ std::vector<OfferId> Catalog::offer_ids() const {
 }
 
 std::string group_name_of(const Node& node) {
-  static constexpr std::array<std::string_view, 8> kGroupLabels = {
-      label::kNodeGroup, "eks.amazonaws.com/nodegroup", "alpha.eksctl.io/nodegroup-name", "cloud.google.com/gke-nodepool",
-      "kubernetes.azure.com/agentpool", "agentpool", "karpenter.sh/nodepool", "kops.k8s.io/instancegroup"};
+  static constexpr std::array<std::string_view, 8> kGroupLabels = {label::kNodeGroup,
+                                                                   "eks.amazonaws.com/nodegroup",
+                                                                   "alpha.eksctl.io/nodegroup-name",
+                                                                   "cloud.google.com/gke-nodepool",
+                                                                   "kubernetes.azure.com/agentpool",
+                                                                   "agentpool",
+                                                                   "karpenter.sh/nodepool",
+                                                                   "kops.k8s.io/instancegroup"};
   for (const std::string_view key : kGroupLabels) {
     if (const std::string* name = node.labels.find(key)) return *name;
   }

@@ -15,10 +15,17 @@ constexpr std::size_t kLookahead = 24;
 
 class Constructor {
  public:
-  Constructor(Growth& growth, Scheduler& scheduler, const Catalog& catalog, Estimates& estimates, const Strategy& strategy)
-      : growth_(growth), scheduler_(scheduler), cluster_(scheduler.cluster()), catalog_(catalog), estimates_(estimates), strategy_(strategy) {
+  Constructor(Growth& growth, Scheduler& scheduler, const Catalog& catalog, Estimates& estimates,
+              const Strategy& strategy)
+      : growth_(growth),
+        scheduler_(scheduler),
+        cluster_(scheduler.cluster()),
+        catalog_(catalog),
+        estimates_(estimates),
+        strategy_(strategy) {
     std::map<std::string, std::size_t> zone_numbers;
-    for (const Offer& offer : catalog.offers) zone_of_.add(zone_numbers.try_emplace(offer.zone, zone_numbers.size()).first->second);
+    for (const Offer& offer : catalog.offers)
+      zone_of_.add(zone_numbers.try_emplace(offer.zone, zone_numbers.size()).first->second);
     added_in_zone_.resize(zone_numbers.size());
     for (const Growth::Added& added : growth.added()) ++added_in_zone_[zone_of_[added.offer]];
   }
@@ -27,7 +34,8 @@ class Constructor {
   std::vector<PodId> pass(const std::vector<PodId>& pods) {
     std::vector<Batch> batches;
     for (const PodId pod : pods) {
-      if (batches.empty() || cluster_.pod(batches.back().example).spec != cluster_.pod(pod).spec) batches.push_back({pod, 0});
+      if (batches.empty() || cluster_.pod(batches.back().example).spec != cluster_.pod(pod).spec)
+        batches.push_back({pod, 0});
       ++batches.back().count;
     }
     std::span<Batch> ahead = batches;
@@ -64,13 +72,16 @@ class Constructor {
     using Rank = std::tuple<bool, std::int64_t, int, Cost, OfferId>;
     std::vector<Rank> ranks;
     for (const OfferId offer : catalog_.offer_ids()) {
-      if (strategy_.allowed[offer] == 0 || !growth_.has_room_for(offer) || estimates_.copies(pod, offer) == 0) continue;
+      if (strategy_.allowed[offer] == 0 || !growth_.has_room_for(offer) || estimates_.copies(pod, offer) == 0)
+        continue;
       const Cost cost = std::max<Cost>(catalog_.offers[offer].cost, 1);
       // Rounded, so that offers of equal value tie and the emptier zone wins.
-      const std::int64_t price = strategy_.cheapest_node
-                                     ? cost
-                                     : -std::llround(1e6 * estimates_.worth_of_filling(offer, ahead) / static_cast<double>(cost));
-      ranks.emplace_back(!estimates_.runs_all_daemons(offer), price, added_in_zone_[zone_of_[offer]], -cost, offer);
+      const std::int64_t price =
+          strategy_.cheapest_node
+              ? cost
+              : -std::llround(1e6 * estimates_.worth_of_filling(offer, ahead) / static_cast<double>(cost));
+      ranks.emplace_back(!estimates_.runs_all_daemons(offer), price, added_in_zone_[zone_of_[offer]], -cost,
+                         offer);
     }
     absl::c_sort(ranks);
     std::vector<OfferId> offers;
@@ -97,7 +108,8 @@ void sort_largest_first(std::vector<PodId>& pods, const Cluster& cluster, Estima
   ranks.reserve(pods.size());
   for (const PodId pod : pods) {
     const PodState& state = cluster.state(pod);
-    ranks.emplace_back(-std::int64_t{state.priority}, !state.pod->is_daemon(), -estimates.worth(pod), state.shape, pod);
+    ranks.emplace_back(-std::int64_t{state.priority}, !state.pod->is_daemon(), -estimates.worth(pod),
+                       state.shape, pod);
   }
   absl::c_sort(ranks);
   absl::c_transform(ranks, pods.begin(), [](const Rank& rank) { return std::get<PodId>(rank); });
@@ -117,10 +129,12 @@ void grow_for(std::vector<PodId> stuck, Growth& growth, Scheduler& scheduler, co
 
 bool could_use_new_node(Scheduler& scheduler, PodId pod) {
   const Cluster& cluster = scheduler.cluster();
-  if (!scheduler.would_try(pod) || !cluster.pod(pod).pinned_node.empty() || cluster.pod(pod).is_daemon()) return false;
+  if (!scheduler.would_try(pod) || !cluster.pod(pod).pinned_node.empty() || cluster.pod(pod).is_daemon())
+    return false;
   if (!cluster.nominations().contains(pod) && cluster.state(pod).claims.empty()) return true;
   FilterChain& filters = scheduler.filters(pod);
-  return !filters.refusal() && preemption_ineligibility(cluster, pod, filters) != Ineligibility::victims_still_terminating;
+  return !filters.refusal() &&
+         preemption_ineligibility(cluster, pod, filters) != Ineligibility::victims_still_terminating;
 }
 
 }  // namespace kubestow

@@ -19,16 +19,18 @@ int copies_in(const Estimates::Room& room, const std::vector<ResourceAmount>& re
 
 bool excludes_its_own_kind(const Cluster& cluster, PodId id, const Node& node) {
   const Pod& pod = cluster.pod(id);
-  return !cluster.shape(id).ports.empty() || absl::c_any_of(pod.spec->affinity, [&](const AffinityTerm& term) {
-    if (!term.anti || !term.required() || !node.labels.contains(term.topology_key)) return false;
-    const std::optional<PodQuery> query = query_of_incoming_term(term, pod.ns);
-    return query && cluster.counters().matches(*query, cluster.state(id).shape);
-  });
+  return !cluster.shape(id).ports.empty() ||
+         absl::c_any_of(pod.spec->affinity, [&](const AffinityTerm& term) {
+           if (!term.anti || !term.required() || !node.labels.contains(term.topology_key)) return false;
+           const std::optional<PodQuery> query = query_of_incoming_term(term, pod.ns);
+           return query && cluster.counters().matches(*query, cluster.state(id).shape);
+         });
 }
 
 }  // namespace
 
-Estimates::Estimates(Scheduler& scheduler, const Catalog& catalog) : cluster_(scheduler.cluster()), catalog_(catalog) {
+Estimates::Estimates(Scheduler& scheduler, const Catalog& catalog)
+    : cluster_(scheduler.cluster()), catalog_(catalog) {
   for (const OfferId offer : catalog.offer_ids()) {
     Growth trial(scheduler, catalog);
     const NodeId node = trial.add(offer);
@@ -52,8 +54,9 @@ const Estimates::ShapeFacts& Estimates::shape(PodId id) {
   facts.requests = checked_requests(cluster_, id);
   for (const OfferId offer : catalog_.offer_ids()) {
     const Node& node = *offers_[offer].node;
-    const bool welcome = (!required || required->matches(node.name, node.labels)) &&
-                         absl::c_none_of(node.taints, [&](const Taint& taint) { return repels(taint, spec.tolerations); });
+    const bool welcome =
+        (!required || required->matches(node.name, node.labels)) &&
+        absl::c_none_of(node.taints, [&](const Taint& taint) { return repels(taint, spec.tolerations); });
     const int at_most = excludes_its_own_kind(cluster_, id, node) ? 1 : kUnlimited;
     const int copies = welcome ? copies_in(room(offer), facts.requests, at_most) : 0;
     facts.copies.add(copies);

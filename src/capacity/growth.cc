@@ -9,7 +9,9 @@ namespace kubestow {
 namespace {
 
 // A group that is above its limit already stays as it is.
-bool allows(const Group& group, int added) { return added == 0 || !group.max_size || group.size + added <= *group.max_size; }
+bool allows(const Group& group, int added) {
+  return added == 0 || !group.max_size || group.size + added <= *group.max_size;
+}
 
 }  // namespace
 
@@ -41,17 +43,20 @@ NodeId Growth::add(OfferId id) {
   const Offer& offer = catalog_.offers[id];
   const Cluster::Checkpoint before = cluster_.checkpoint();
   ++purchase_[id];
-  std::string name = fmt::format("{}-new-{}", catalog_.groups[offer.group].name, ++added_to_group_[offer.group]);
+  std::string name =
+      fmt::format("{}-new-{}", catalog_.groups[offer.group].name, ++added_to_group_[offer.group]);
   while (cluster_.nodes().find(name)) name += "x";
   const NodeId node = cluster_.add_node(offer.make_node(name));
 
   std::vector<PodId> pods;
   for (const auto* daemons : {&cluster_.snapshot().daemons, &offer.inferred_daemons}) {
     for (const DaemonTemplate& daemon : *daemons) {
-      if (runs_on(daemon, cluster_.nodes()[node])) pods.push_back(cluster_.add_pod(daemon_pod(daemon, cluster_.nodes()[node])));
+      if (runs_on(daemon, cluster_.nodes()[node]))
+        pods.push_back(cluster_.add_pod(daemon_pod(daemon, cluster_.nodes()[node])));
     }
   }
-  absl::c_stable_sort(pods, [&](PodId a, PodId b) { return cluster_.state(a).priority > cluster_.state(b).priority; });
+  absl::c_stable_sort(
+      pods, [&](PodId a, PodId b) { return cluster_.state(a).priority > cluster_.state(b).priority; });
   for (const PodId pod : pods) {
     if (scheduler_.would_try(pod) && scheduler_.fits(pod, node)) scheduler_.place(pod, node);
     daemon_pods_.push_back(pod);

@@ -12,7 +12,8 @@ Improver::Improver(Replayer& replayer, const Cluster& cluster, const Catalog& ca
   const ResourceTable& table = cluster.resources();
   shortfall_.resize(table.resource_count());
   for (const PodId pod : replayer.queue()) {
-    for (const auto& [resource, amount] : checked_requests(cluster, pod)) shortfall_[resource] += static_cast<double>(amount);
+    for (const auto& [resource, amount] : checked_requests(cluster, pod))
+      shortfall_[resource] += static_cast<double>(amount);
   }
   cluster.nodes().present().for_each([&](NodeId node) {
     for (std::size_t index = 0; index < shortfall_.size(); ++index) {
@@ -25,7 +26,8 @@ Improver::Improver(Replayer& replayer, const Cluster& cluster, const Catalog& ca
     }
   });
   for (const OfferId offer : catalog.offer_ids()) {
-    if (absl::c_any_of(replayer.queue(), [&](PodId pod) { return estimates.copies(pod, offer) > 0; })) useful_.push_back(offer);
+    if (absl::c_any_of(replayer.queue(), [&](PodId pod) { return estimates.copies(pod, offer) > 0; }))
+      useful_.push_back(offer);
   }
 }
 
@@ -38,7 +40,9 @@ void Improver::drop_idle_nodes(Replayed& best) {
         Purchase fewer = best.purchase;
         fewer[offer] -= count;
         Replayed candidate = replayer_.replay(fewer);
-        if (candidate.merit.pods_left_out > best.merit.pods_left_out || candidate.merit.daemons_left_out > best.merit.daemons_left_out) continue;
+        if (candidate.merit.pods_left_out > best.merit.pods_left_out ||
+            candidate.merit.daemons_left_out > best.merit.daemons_left_out)
+          continue;
         best = std::move(candidate);
         dropped = true;
       }
@@ -59,14 +63,16 @@ void Improver::exchange_nodes(Replayed& best, std::int64_t work_limit) {
   for (bool improved = true; improved && replayer_.work() < work_limit;) {
     drop_nodes(best, work_limit);
     improved = false;
-    for (const Move& move : exchanges(best)) improved = repeat_while_better(move, best, work_limit) || improved;
+    for (const Move& move : exchanges(best))
+      improved = repeat_while_better(move, best, work_limit) || improved;
   }
 }
 
 std::vector<OfferId> Improver::dearest_first(const Purchase& purchase) const {
   std::vector<OfferId> offers = catalog_.offer_ids();
   std::erase_if(offers, [&](OfferId offer) { return purchase[offer] == 0; });
-  absl::c_stable_sort(offers, [&](OfferId a, OfferId b) { return catalog_.offers[a].cost > catalog_.offers[b].cost; });
+  absl::c_stable_sort(
+      offers, [&](OfferId a, OfferId b) { return catalog_.offers[a].cost > catalog_.offers[b].cost; });
   return offers;
 }
 
@@ -84,7 +90,8 @@ std::vector<Improver::Move> Improver::exchanges(const Replayed& best) const {
     for (const OfferId offer : useful_) {
       const bool removed = absl::c_any_of(removal, [&](const auto& entry) { return entry.first == offer; });
       const bool worth_more_money = !complete && count == 1 && removal.size() <= 1;
-      if (removed || moves.size() >= kMostMoves || (count * cost(offer) > saved && !worth_more_money)) continue;
+      if (removed || moves.size() >= kMostMoves || (count * cost(offer) > saved && !worth_more_money))
+        continue;
       moves.emplace_back(removal).emplace_back(offer, count);
     }
   };
@@ -106,12 +113,15 @@ std::vector<Improver::Move> Improver::exchanges(const Replayed& best) const {
 
 // Rules out by arithmetic what a replay would take longer to rule out.
 bool Improver::could_beat(const Purchase& purchase, const Merit& merit) const {
-  if (absl::c_any_of(purchase, [](int nodes) { return nodes < 0; }) || !within_group_limits(purchase, catalog_)) return false;
+  if (absl::c_any_of(purchase, [](int nodes) { return nodes < 0; }) ||
+      !within_group_limits(purchase, catalog_))
+    return false;
   if (merit.pods_left_out > 0 || merit.daemons_left_out > 0) return true;
   IdVector<ResourceId, double> lacking = shortfall_;
   for (const OfferId offer : useful_) {
     const Estimates::Room& room = estimates_.room(offer);
-    for (std::size_t index = 0; purchase[offer] > 0 && index < std::min(room.size(), lacking.size()); ++index) {
+    for (std::size_t index = 0; purchase[offer] > 0 && index < std::min(room.size(), lacking.size());
+         ++index) {
       const auto resource = static_cast<ResourceId>(index);
       lacking[resource] -= purchase[offer] * static_cast<double>(room[resource]);
     }

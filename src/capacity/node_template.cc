@@ -12,16 +12,20 @@ constexpr int kKubeletDefaultMaxPods = 110;
 
 // These describe a moment in one node's life, so a new node will not have them for long.
 bool is_transient(const Taint& taint) {
-  return taint.key.starts_with("node.kubernetes.io/") || taint.key.starts_with("node.cloudprovider.kubernetes.io/") ||
-         taint.key.ends_with("ClusterAutoscaler") || taint.key.find("-taint.cluster-autoscaler.kubernetes.io/") != std::string::npos ||
-         taint.key == "karpenter.sh/disrupted" || taint.key == "karpenter.sh/unregistered" || taint.key.ends_with("/agent-not-ready");
+  return taint.key.starts_with("node.kubernetes.io/") ||
+         taint.key.starts_with("node.cloudprovider.kubernetes.io/") ||
+         taint.key.ends_with("ClusterAutoscaler") ||
+         taint.key.find("-taint.cluster-autoscaler.kubernetes.io/") != std::string::npos ||
+         taint.key == "karpenter.sh/disrupted" || taint.key == "karpenter.sh/unregistered" ||
+         taint.key.ends_with("/agent-not-ready");
 }
 
 void inherit(const Members& members, Offer& offer) {
   const Node& example = *members.front();
   Node& node = offer.prototype;
   for (const auto& [key, value] : example.labels) {
-    if (key != label::kHostname && (value == example.name || value == example.labels.value_or(label::kHostname))) {
+    if (key != label::kHostname &&
+        (value == example.name || value == example.labels.value_or(label::kHostname))) {
       offer.hostname_keys.push_back(key);
     }
   }
@@ -34,8 +38,9 @@ void inherit(const Members& members, Offer& offer) {
   });
   node.taints = example.taints;
   std::erase_if(node.taints, [&](const Taint& taint) {
-    return is_transient(taint) ||
-           absl::c_any_of(members, [&](const Node* member) { return !absl::c_linear_search(member->taints, taint); });
+    return is_transient(taint) || absl::c_any_of(members, [&](const Node* member) {
+             return !absl::c_linear_search(member->taints, taint);
+           });
   });
   node.volume_limits = example.volume_limits;
 }
@@ -44,16 +49,20 @@ void inherit(const Members& members, Offer& offer) {
 ResourceList allocatable_of(const NodeGroup& group, const Members& members, const InstanceType* type) {
   ResourceList allocatable;
   const auto live = absl::c_find_if(members, [&](const Node* member) {
-    return group.instance_type.empty() || member->labels.value_or(label::kInstanceType) == group.instance_type;
+    return group.instance_type.empty() ||
+           member->labels.value_or(label::kInstanceType) == group.instance_type;
   });
   if (live != members.end()) {
     allocatable = (*live)->allocatable;
   } else if (type != nullptr && type->vcpus > 0) {
     allocatable = type->allocatable(type->default_max_pods());
   } else if (!group.allocatable.contains("cpu") || !group.allocatable.contains("memory")) {
-    const std::string unknown = group.instance_type.empty() ? "it has no instanceType and no node"
-                                                            : "the size of " + group.instance_type + " is not known";
-    throw InputError(group.source, fmt::format("NodeGroup {} needs cpu and memory under allocatable, since {}", group.name, unknown));
+    const std::string unknown = group.instance_type.empty()
+                                    ? "it has no instanceType and no node"
+                                    : "the size of " + group.instance_type + " is not known";
+    throw InputError(
+        group.source,
+        fmt::format("NodeGroup {} needs cpu and memory under allocatable, since {}", group.name, unknown));
   }
   allocatable.override_with(group.allocatable);
   allocatable.set_if_absent("pods", Quantity::units(kKubeletDefaultMaxPods));
@@ -99,7 +108,8 @@ ZoneLabels::ZoneLabels(const Snapshot& snapshot)
     }
   };
   for (const Volume& volume : snapshot.storage.volumes) add_keys_of(volume.node_affinity);
-  for (const StorageClass& storage_class : snapshot.storage.classes) add_keys_of(storage_class.allowed_topologies);
+  for (const StorageClass& storage_class : snapshot.storage.classes)
+    add_keys_of(storage_class.allowed_topologies);
 }
 
 void ZoneLabels::label_for(const std::string& zone, Labels& labels) const {

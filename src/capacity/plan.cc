@@ -25,7 +25,8 @@ Plan make_plan(Cluster& cluster, const PlanOptions& options) {
     outcome = replayer.run_on(growth, Preempt::yes);
     if (found.stranded_in_input_order > 0) {
       plan.warnings.push_back(fmt::format(
-          "this plan needs the largest pods to be scheduled first. In the input's order, smaller pods scatter over "
+          "this plan needs the largest pods to be scheduled first. In the input's order, smaller pods "
+          "scatter over "
           "the new nodes and leave {} pending; create the large ones first, or give them a higher priority",
           found.stranded_in_input_order));
     }
@@ -33,7 +34,8 @@ Plan make_plan(Cluster& cluster, const PlanOptions& options) {
 
   plan.placements.reserve(outcome.placed.size());
   for (const PodId pod : outcome.placed) {
-    plan.placements.push_back({cluster.state(pod).pod, cluster.nodes().share(cluster.state(pod).node.value())});
+    plan.placements.push_back(
+        {cluster.state(pod).pod, cluster.nodes().share(cluster.state(pod).node.value())});
   }
   for (const PodId pod : outcome.preempted) {
     const NodeId node = cluster.nodes().find(cluster.pod(pod).node_name).value();
@@ -41,7 +43,8 @@ Plan make_plan(Cluster& cluster, const PlanOptions& options) {
   }
   for (const Growth::Added& added : growth.added()) {
     const Offer& offer = catalog.offers[added.offer];
-    plan.new_nodes.push_back({cluster.nodes().share(added.node), catalog.groups[offer.group].name, offer.subnet, offer.cost});
+    plan.new_nodes.push_back(
+        {cluster.nodes().share(added.node), catalog.groups[offer.group].name, offer.subnet, offer.cost});
     plan.cost += offer.cost;
   }
   plan.pending = diagnose_stuck(scheduler, outcome.pending, catalog, growth);

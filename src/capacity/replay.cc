@@ -10,7 +10,8 @@ Replayer::Replayer(Scheduler& scheduler, const Catalog& catalog, std::vector<Pod
   for (const PodId pod : queue_) {
     const ShapeId shape = cluster_.state(pod).shape;
     if (cluster_.pod(pod).is_daemon() || workload_of_.contains(shape)) continue;
-    workload_of_[shape] = workloads.try_emplace(cluster_.pod(pod).workload_name(), workloads.size()).first->second;
+    workload_of_[shape] =
+        workloads.try_emplace(cluster_.pod(pod).workload_name(), workloads.size()).first->second;
   }
   cluster_.nodes().present().for_each([&](NodeId node) {
     const int zone = zone_number(node);
@@ -25,11 +26,13 @@ Replayer::Replayer(Scheduler& scheduler, const Catalog& catalog, std::vector<Pod
 QueueOutcome Replayer::run_on(const Growth& growth, Preempt preempt) {
   std::vector<PodId> queue;
   std::vector<PodId> daemons_placed;
-  for (const PodId pod : growth.daemon_pods()) (cluster_.state(pod).node ? daemons_placed : queue).push_back(pod);
+  for (const PodId pod : growth.daemon_pods())
+    (cluster_.state(pod).node ? daemons_placed : queue).push_back(pod);
   queue.insert(queue.end(), queue_.begin(), queue_.end());
   QueueOutcome outcome = run_queue(scheduler_, std::move(queue), preempt, std::move(daemons_placed));
   constexpr std::size_t kWorkPerNode = 4;
-  work_ += static_cast<std::int64_t>(outcome.work + kWorkPerNode * (1 + growth.added().size() + growth.daemon_pods().size()));
+  work_ += static_cast<std::int64_t>(
+      outcome.work + kWorkPerNode * (1 + growth.added().size() + growth.daemon_pods().size()));
   return outcome;
 }
 
@@ -40,8 +43,8 @@ Replayed Replayer::replay(const Purchase& purchase) {
   const auto is_daemon = [&](PodId pod) { return cluster_.pod(pod).is_daemon(); };
   const auto daemons = static_cast<int>(absl::c_count_if(outcome.pending, is_daemon));
   Replayed result{purchase,
-                  {static_cast<int>(outcome.pending.size()) - daemons + outcome.lost, daemons, cost_of(purchase, catalog_),
-                   crowding(outcome), node_count(purchase)},
+                  {static_cast<int>(outcome.pending.size()) - daemons + outcome.lost, daemons,
+                   cost_of(purchase, catalog_), crowding(outcome), node_count(purchase)},
                   {}};
   result.idle.resize(purchase.size());
   for (const Growth::Added& added : growth.added()) {

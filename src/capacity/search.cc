@@ -66,7 +66,8 @@ class Search {
       Growth growth(scheduler_, catalog_);
       growth.add(purchase);
       std::vector<PodId> stuck = replayer_.run_on(growth, preempt).pending;
-      const bool could_preempt = absl::c_any_of(stuck, [&](PodId pod) { return cluster_.has_bound_pod_below(cluster_.state(pod).priority); });
+      const bool could_preempt = absl::c_any_of(
+          stuck, [&](PodId pod) { return cluster_.has_bound_pod_below(cluster_.state(pod).priority); });
       grow_for(std::move(stuck), growth, scheduler_, catalog_, estimates_, strategy);
       if (growth.purchase() == purchase) {
         if (preempt == Preempt::yes || !could_preempt) return purchase;
@@ -103,7 +104,9 @@ class Search {
 
   // The zones in which a new node would create a spread domain that holds the others down.
   [[nodiscard]] std::vector<std::string> risky_zones() const {
-    if (absl::c_none_of(replayer_.queue(), [&](PodId pod) { return cluster_.pod(pod).spec->has_hard_spread(); })) return {};
+    if (absl::c_none_of(replayer_.queue(),
+                        [&](PodId pod) { return cluster_.pod(pod).spec->has_hard_spread(); }))
+      return {};
     std::set<std::string> zones;
     for (const Offer& offer : catalog_.offers) zones.insert(offer.zone);
     cluster_.nodes().present().for_each([&](NodeId node) { zones.erase(cluster_.nodes()[node].zone()); });
@@ -125,7 +128,8 @@ class Search {
     strategies.back().cheapest_node = true;
     std::set<Cost> prices;
     for (const Offer& offer : catalog_.offers) prices.insert(offer.cost);
-    for (const Cost price : prices) strategies.push_back(allowing([&](const Offer& offer) { return offer.cost == price; }));
+    for (const Cost price : prices)
+      strategies.push_back(allowing([&](const Offer& offer) { return offer.cost == price; }));
     for (std::size_t group = 0; pods_are_left_out && group < catalog_.groups.size(); ++group) {
       strategies.push_back(allowing([&](const Offer& offer) { return index_of(offer.group) != group; }));
     }

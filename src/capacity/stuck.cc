@@ -46,17 +46,20 @@ void try_new_nodes(std::vector<Case>& cases, Scheduler& scheduler, const Catalog
   for (const Case& each : cases) {
     const Pod& pod = cluster.pod(each.pod);
     for (const auto& [why, groups] : each.refusing_groups) {
-      each.diagnosis->add(pod, why.first, fmt::format("a new node of {}{}", list_some(groups), as_predicate(why.second)));
+      each.diagnosis->add(pod, why.first,
+                          fmt::format("a new node of {}{}", list_some(groups), as_predicate(why.second)));
     }
     if (each.full_groups.empty()) continue;
-    each.diagnosis->add(pod, Rule::group_limit, fmt::format("a new node of {} would take it, but maxSize is reached", list_some(each.full_groups)));
+    each.diagnosis->add(
+        pod, Rule::group_limit,
+        fmt::format("a new node of {} would take it, but maxSize is reached", list_some(each.full_groups)));
   }
 }
 
 }  // namespace
 
-std::vector<StuckPod> diagnose_stuck(Scheduler& scheduler, const std::vector<PodId>& pending, const Catalog& catalog,
-                                     Growth& growth) {
+std::vector<StuckPod> diagnose_stuck(Scheduler& scheduler, const std::vector<PodId>& pending,
+                                     const Catalog& catalog, Growth& growth) {
   const Cluster& cluster = scheduler.cluster();
   std::vector<StuckPod> stuck;
   std::vector<Case> cases;

@@ -15,7 +15,7 @@ struct StuckPod {
 
 // Diagnoses the pods on the cluster as it stands. The blockers also say why no node beyond `growth`
 // would do.
-std::vector<StuckPod> diagnose_stuck(Scheduler& scheduler, const std::vector<PodId>& pending, const Catalog& catalog,
-                                     Growth& growth);
+std::vector<StuckPod> diagnose_stuck(Scheduler& scheduler, const std::vector<PodId>& pending,
+                                     const Catalog& catalog, Growth& growth);
 
 }  // namespace kubestow

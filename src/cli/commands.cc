@@ -38,7 +38,8 @@ PageStyle page_style(const Options& options) { return {wants_colour(stdout), opt
 void print(const std::string& result, const std::vector<std::string>& warnings, const Options& options) {
   const std::size_t shown = Page(page_style(options)).shown_of(warnings.size());
   for (const std::string& warning : std::span(warnings).first(shown)) write_diagnostic("warning: ", warning);
-  if (shown < warnings.size()) write_diagnostic("warning: ", fmt::format("and {} more (--all lists them)", warnings.size() - shown));
+  if (shown < warnings.size())
+    write_diagnostic("warning: ", fmt::format("and {} more (--all lists them)", warnings.size() - shown));
   write_output(result);
 }
 
@@ -67,8 +68,9 @@ ExitStatus run_plan(const Options& options) {
     };
   }
   const std::vector<WorkloadSpread> spreads = spread_after(plan, snapshot);
-  const std::string result = options.output == "json" ? plan_as_json(plan, spreads, warnings, final_timings)
-                                                      : plan_as_text(plan, spreads, page_style(options), final_timings);
+  const std::string result = options.output == "json"
+                                 ? plan_as_json(plan, spreads, warnings, final_timings)
+                                 : plan_as_text(plan, spreads, page_style(options), final_timings);
   progress.clear();
   print(result, warnings, options);
   return plan.pending.empty() ? ExitStatus::good_news : ExitStatus::bad_news;
@@ -85,7 +87,8 @@ ExitStatus run_explain(const Options& options) {
   const Explanation explanation = explain(cluster, asked);
   progress.clear();
   const std::vector<std::string>& warnings = snapshot.warnings.messages();
-  print(options.output == "json" ? explanation_as_json(explanation, warnings) : explanation_as_text(explanation, page_style(options)),
+  print(options.output == "json" ? explanation_as_json(explanation, warnings)
+                                 : explanation_as_text(explanation, page_style(options)),
         warnings, options);
   return explanation.stuck.empty() ? ExitStatus::good_news : ExitStatus::bad_news;
 }

@@ -9,7 +9,8 @@ int main(int argc, char** argv) {
   try {
     const auto parsed = kubestow::parse_options(argc, argv);
     const auto* options = std::get_if<kubestow::Options>(&parsed);
-    return static_cast<int>(options != nullptr ? kubestow::run_command(*options) : std::get<ExitStatus>(parsed));
+    return static_cast<int>(options != nullptr ? kubestow::run_command(*options)
+                                               : std::get<ExitStatus>(parsed));
   } catch (const std::bad_alloc&) {
     kubestow::write_diagnostic("", "out of memory");
   } catch (const std::exception& error) {

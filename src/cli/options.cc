@@ -6,14 +6,18 @@ namespace kubestow {
 namespace {
 
 void add_shared_options(CLI::App& command, Options& options) {
-  command.add_option("-f,--filename", options.paths, "A manifest file, a folder of them, or - for standard input; repeatable")
+  command
+      .add_option("-f,--filename", options.paths,
+                  "A manifest file, a folder of them, or - for standard input; repeatable")
       ->required()
       ->allow_extra_args(false)
       ->type_name("PATH");
   command.add_option("-o,--output", options.output, "Output format")->check(CLI::IsMember({"text", "json"}));
   command.add_option("-n,--namespace", options.ns, "The namespace of NAME, and of objects that state none");
   command.add_option("--seed", options.seed, "Breaks ties between equally good nodes");
-  command.add_option("--zones", options.assumed.zones, "Zones of the cluster that is assumed when the input has no nodes")
+  command
+      .add_option("--zones", options.assumed.zones,
+                  "Zones of the cluster that is assumed when the input has no nodes")
       ->check(CLI::Range(1, 26));
   command.add_option("--nodes-per-zone", options.assumed.nodes_per_zone, "Nodes in each of those zones")
       ->check(CLI::Range(1, 100'000));
@@ -36,7 +40,8 @@ std::variant<Options, ExitStatus> parse_options(int argc, const char* const* arg
   plan.footer("Example: kubectl get nodes,pods,ds -A -o json | kubestow plan -f - -f app.yaml");
 
   CLI::App& explain = *app.add_subcommand("explain", "Why is this pod or workload stuck?");
-  explain.add_option("NAME", options.target, "pod/NAME, deployment/NAME and so on; default: all that are stuck");
+  explain.add_option("NAME", options.target,
+                     "pod/NAME, deployment/NAME and so on; default: all that are stuck");
   add_shared_options(explain, options);
   explain.add_flag("--nodes", options.list_nodes, "Show every node's verdict and scores for the pod");
   explain.footer("Example: kubestow explain pod/web-0 --nodes -f cluster.yaml -f app.yaml");

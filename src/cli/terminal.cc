@@ -63,7 +63,8 @@ void ProgressBar::draw_until_cleared() {
   while (!wake_.wait_for(lock, kInterval, [this] { return cleared_; })) {
     const std::string done(static_cast<std::size_t>(kWidth * std::max(stage_, 0) / stages_), '#');
     const std::chrono::duration<double> elapsed = ++ticks * kInterval;
-    static_cast<void>(std::fputs(fmt::format("\r[{:-<{}}] {} {:.1f} s\x1b[K", done, kWidth, name_, elapsed.count()).c_str(), stderr));
+    static_cast<void>(std::fputs(
+        fmt::format("\r[{:-<{}}] {} {:.1f} s\x1b[K", done, kWidth, name_, elapsed.count()).c_str(), stderr));
   }
   if (ticks > 0) static_cast<void>(std::fputs("\r\x1b[K", stderr));
 }

@@ -60,14 +60,16 @@ DisruptionBudget read_budget(Value object, const Metadata& metadata, Warnings& w
     spec["maxUnavailable"].fail("cannot be set together with minAvailable");
   }
   budget.disruptions_allowed = object["status"]["disruptionsAllowed"].integer();
-  for (const Value pod : object["status"]["disruptedPods"].fields()) budget.disrupted_pods.emplace_back(pod.key());
+  for (const Value pod : object["status"]["disruptedPods"].fields())
+    budget.disrupted_pods.emplace_back(pod.key());
   return budget;
 }
 
 PriorityClass read_priority_class(Value object, const Metadata& metadata) {
   return {metadata.name, object["value"].integer(std::numeric_limits<int>::min()).value_or(0),
           object["globalDefault"].boolean(),
-          object["preemptionPolicy"].choice<bool>({{"", true}, {"PreemptLowerPriority", true}, {"Never", false}})};
+          object["preemptionPolicy"].choice<bool>(
+              {{"", true}, {"PreemptLowerPriority", true}, {"Never", false}})};
 }
 
 RuntimeClass read_runtime_class(Value object, const Metadata& metadata, Warnings& warnings) {

@@ -28,8 +28,9 @@ class PodSetReader {
     set.revision_label = kind_.revision_label;
     if (set.controller == Controller::deployment) set.max_surge = {25, true};
     const Value pod = at(kind_.template_path);
-    set.pod = kind_.pod_labels_path.empty() ? read_pod_template(pod["metadata"]["labels"], pod["spec"], warnings_)
-                                            : read_pod_template(at(kind_.pod_labels_path), pod, warnings_, true);
+    set.pod = kind_.pod_labels_path.empty()
+                  ? read_pod_template(pod["metadata"]["labels"], pod["spec"], warnings_)
+                  : read_pod_template(at(kind_.pod_labels_path), pod, warnings_, true);
     add_labels(set);
     add_main_container(set.pod.spec);
     for (const WorkloadKind::Addition& addition : kind_.additions) add(addition, set.pod.spec);
@@ -49,8 +50,8 @@ class PodSetReader {
     const std::size_t close = pattern.find('}', open);
     if (close == std::string_view::npos) return std::string(pattern);
     const std::string_view path = pattern.substr(open + 1, close - open - 1);
-    return std::string(pattern.substr(0, open)) + (path == "shard" ? std::to_string(shard_) : at(path).scalar()) +
-           expand(pattern.substr(close + 1));
+    return std::string(pattern.substr(0, open)) +
+           (path == "shard" ? std::to_string(shard_) : at(path).scalar()) + expand(pattern.substr(close + 1));
   }
 
   void add_labels(PodSet& set) const {
@@ -146,9 +147,10 @@ Workload read_custom_workload(Value object, const Metadata& metadata, const Work
                               Warnings& warnings) {
   Workload workload = workload_named(kind.kind, metadata);
   workload.custom = true;
-  const std::vector<Value> items = kind.for_each_path.empty()
-                                       ? std::vector{object}
-                                       : object.at_path(kind.for_each_path).map_items([](Value item) { return item; });
+  const std::vector<Value> items =
+      kind.for_each_path.empty()
+          ? std::vector{object}
+          : object.at_path(kind.for_each_path).map_items([](Value item) { return item; });
   const int shards = object.at_path(kind.shards_path).integer(0, kMostShards).value_or(1);
   for (const Value item : items) {
     for (int shard = 0; shard < shards; ++shard) {

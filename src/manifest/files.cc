@@ -43,8 +43,8 @@ std::string read_file(const std::string& path) {
     if (size > limit::kFileBytes) fail(fmt::format("larger than {} GiB; split it", limit::kFileBytes >> 30));
   };
   const bool piped = path == kStandardInputPath;
-  const std::unique_ptr<std::FILE, int (*)(std::FILE*)> opened(piped ? nullptr : std::fopen(path.c_str(), "rb"),
-                                                               std::fclose);
+  const std::unique_ptr<std::FILE, int (*)(std::FILE*)> opened(
+      piped ? nullptr : std::fopen(path.c_str(), "rb"), std::fclose);
   std::FILE* file = piped ? stdin : opened.get();
   if (file == nullptr) fail(std::strerror(errno));
 

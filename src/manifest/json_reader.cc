@@ -28,7 +28,8 @@ class JsonReader {
       for (auto document : documents) {
         deliver(read_value(document.get_value(), 0, {}));
       }
-      if (documents.truncated_bytes() > 0) throw simdjson::simdjson_error(simdjson::INCOMPLETE_ARRAY_OR_OBJECT);
+      if (documents.truncated_bytes() > 0)
+        throw simdjson::simdjson_error(simdjson::INCOMPLETE_ARRAY_OR_OBJECT);
     } catch (const simdjson::simdjson_error& error) {
       if (delivered_any_) fail(fmt::format("invalid JSON on or just after this line. {}", error.what()));
     }

@@ -65,7 +65,8 @@ void check_spelling(Value object, const ObjectType& type) {
     if (kind == type.kind && group == type.group) return;
     if (!absl::EqualsIgnoreCase({kind.data(), kind.size()}, {type.kind.data(), type.kind.size()})) continue;
     if (kind != type.kind) object["kind"].fail_expecting(std::string(kind));
-    object["apiVersion"].fail_expecting(fmt::format("{}{}v1 for a {}", group, group.empty() ? "" : "/", kind));
+    object["apiVersion"].fail_expecting(
+        fmt::format("{}{}v1 for a {}", group, group.empty() ? "" : "/", kind));
   }
 }
 
@@ -190,7 +191,8 @@ class Loader::Objects {
     if (absl::c_none_of(kReadKinds, [&](const auto& known) { return known.first == kind; })) return;
     const Metadata metadata = read_metadata(object);
     if (kind == "Node") {
-      put(snapshot_.nodes, global_key(kind, metadata), std::make_shared<Node>(read_node(object, metadata, warnings())));
+      put(snapshot_.nodes, global_key(kind, metadata),
+          std::make_shared<Node>(read_node(object, metadata, warnings())));
     } else if (kind == "Namespace") {
       snapshot_.namespace_labels[metadata.name] = read_labels(object["metadata"]["labels"]);
     } else if (kind == "Service") {
@@ -201,11 +203,13 @@ class Loader::Objects {
     } else if (kind == "PriorityClass") {
       put(snapshot_.priority_classes, global_key(kind, metadata), read_priority_class(object, metadata));
     } else if (kind == "RuntimeClass") {
-      put(snapshot_.runtime_classes, global_key(kind, metadata), read_runtime_class(object, metadata, warnings()));
+      put(snapshot_.runtime_classes, global_key(kind, metadata),
+          read_runtime_class(object, metadata, warnings()));
     } else if (kind == "LimitRange") {
       put(snapshot_.container_defaults, key(kind, metadata), read_limit_range(object, metadata));
     } else if (kind == "ResourceQuota") {
-      warnings().add(metadata.source, "ResourceQuota is not modelled; it may refuse pods that are planned here");
+      warnings().add(metadata.source,
+                     "ResourceQuota is not modelled; it may refuse pods that are planned here");
     }
   }
 
@@ -233,15 +237,18 @@ class Loader::Objects {
   }
 
   void add_own_object(Value object, std::string_view kind) {
-    if (object["apiVersion"].text() != "kubestow.dev/v1") object["apiVersion"].fail_expecting("kubestow.dev/v1");
+    if (object["apiVersion"].text() != "kubestow.dev/v1")
+      object["apiVersion"].fail_expecting("kubestow.dev/v1");
     if (kind == "WorkloadKind") {
       const Value spec = object["spec"];
       if (skipped_kinds_.contains(spec["group"].string() + "/" + spec["kind"].string())) {
-        object.fail("a WorkloadKind must come before the resources that it describes; give it as the first -f");
+        object.fail(
+            "a WorkloadKind must come before the resources that it describes; give it as the first -f");
       }
       return kinds_.add(object, warnings());
     }
-    if (kind != "NodeGroup" && kind != "Subnet") object["kind"].fail_expecting("NodeGroup, Subnet or WorkloadKind");
+    if (kind != "NodeGroup" && kind != "Subnet")
+      object["kind"].fail_expecting("NodeGroup, Subnet or WorkloadKind");
     const Metadata metadata = read_metadata(object);
     if (kind == "NodeGroup") {
       put(snapshot_.groups, global_key(kind, metadata), read_node_group(object, metadata, warnings()));
@@ -259,7 +266,8 @@ class Loader::Objects {
       snapshot_.owner_links.push_back({metadata.ns, {std::string(type.kind), metadata.name}, owner});
     } else if (seems_to_make_pods(object)) {
       warnings().add(object.source(), fmt::format("the pods that a {} ({}) creates are not planned; a "
-                                                  "WorkloadKind can describe them", type.kind, type.group));
+                                                  "WorkloadKind can describe them",
+                                                  type.kind, type.group));
     }
   }
 
@@ -281,7 +289,8 @@ class Loader::Objects {
   std::uint32_t objects_read_ = 0;
 };
 
-Loader::Loader(std::string default_namespace) : objects_(std::make_unique<Objects>(std::move(default_namespace))) {}
+Loader::Loader(std::string default_namespace)
+    : objects_(std::make_unique<Objects>(std::move(default_namespace))) {}
 
 Loader::~Loader() = default;
 

@@ -45,7 +45,8 @@ std::vector<AffinityTerm> read_pod_affinity(Value affinity, FieldLines& lines, W
   for (const bool anti : {false, true}) {
     const Value rules = affinity[anti ? "podAntiAffinity" : "podAffinity"];
     rules.warn_of_unknown_fields({kRequired, kPreferred}, warnings);
-    for (const Value term : rules[kRequired].items()) terms.push_back(read_term(term, anti, 0, lines, warnings));
+    for (const Value term : rules[kRequired].items())
+      terms.push_back(read_term(term, anti, 0, lines, warnings));
     for (const Value weighted : rules[kPreferred].items()) {
       weighted.warn_of_unknown_fields({"weight", "podAffinityTerm"}, warnings);
       const int weight = weighted["weight"].required_integer(1, 100);

@@ -129,7 +129,7 @@ void apply_resize_status(Value status, PodSpec& spec) {
       if (!reported["resources"]) continue;
       for (Container& container : containers) {
         if (container.name != reported["name"].text() || (only_sidecars && !container.sidecar)) continue;
-        if (infeasible) container.requests = {};
+        if (infeasible) container.requests = container.limits = {};  // A limit would default the request.
         raise_to(container.requests, read_pod_resources(reported["resources"]["requests"]));
         raise_to(container.requests, read_pod_resources(reported["allocatedResources"]));
       }

@@ -16,10 +16,10 @@ std::optional<ScorePlugin> score_plugin(std::string_view name) {
 }
 
 bool is_default_plugin(std::string_view name) {
-  static constexpr std::array kUnscored = {
-      "SchedulingGates",  "PrioritySort",  "NodeUnschedulable", "NodeName",         "NodePorts",
-      "VolumeRestrictions", "NodeVolumeLimits", "VolumeBinding", "VolumeZone", "DynamicResources",
-      "DefaultPreemption", "DefaultBinder"};
+  static constexpr std::array kUnscored = {"SchedulingGates",  "PrioritySort",      "NodeUnschedulable",
+                                           "NodeName",         "NodePorts",         "VolumeRestrictions",
+                                           "NodeVolumeLimits", "VolumeBinding",     "VolumeZone",
+                                           "DynamicResources", "DefaultPreemption", "DefaultBinder"};
   return score_plugin(name) || absl::c_linear_search(kUnscored, name);
 }
 
@@ -34,8 +34,8 @@ void read_extension_point(Value point, Profile& profile, Warnings& warnings) {
     const bool enabled_again = absl::c_linear_search(
         point["enabled"].map_items([](Value other) { return other["name"].text(); }), name);
     if (!only_scores && !enabled_again && scorer != ScorePlugin::balance && scorer != ScorePlugin::images) {
-      warnings.add(plugin.source(), fmt::format("disabling {} at {} is not modelled, but for its score", name,
-                                                point.key()));
+      warnings.add(plugin.source(),
+                   fmt::format("disabling {} at {} is not modelled, but for its score", name, point.key()));
     }
   }
   for (const Value plugin : point["enabled"].items()) {
@@ -51,7 +51,8 @@ void read_extension_point(Value point, Profile& profile, Warnings& warnings) {
 void read_weighted_resources(Value list, std::vector<WeightedResource>& resources) {
   if (list.items().empty()) return;
   resources = list.map_items([](Value item) {
-    return WeightedResource{item["name"].required_string(), std::max(1, item["weight"].integer(0, 100).value_or(1))};
+    return WeightedResource{item["name"].required_string(),
+                            std::max(1, item["weight"].integer(0, 100).value_or(1))};
   });
 }
 
@@ -61,10 +62,10 @@ void read_fit_args(Value args, Profile& profile, Warnings& warnings) {
   const Value strategy = args["scoringStrategy"];
   if (!strategy) return;
   strategy.warn_of_unknown_fields({"type", "resources", "requestedToCapacityRatio"}, warnings);
-  profile.fit_strategy =
-      strategy["type"].choice<FitStrategy>({{"LeastAllocated", FitStrategy::least_allocated},
-                                            {"MostAllocated", FitStrategy::most_allocated},
-                                            {"RequestedToCapacityRatio", FitStrategy::requested_to_capacity}});
+  profile.fit_strategy = strategy["type"].choice<FitStrategy>(
+      {{"LeastAllocated", FitStrategy::least_allocated},
+       {"MostAllocated", FitStrategy::most_allocated},
+       {"RequestedToCapacityRatio", FitStrategy::requested_to_capacity}});
   read_weighted_resources(strategy["resources"], profile.fit_resources);
   if (profile.fit_strategy != FitStrategy::requested_to_capacity) return;
   const Value shape = strategy["requestedToCapacityRatio"]["shape"];
@@ -109,7 +110,8 @@ void read_plugin_args(Value config, Profile& profile, Warnings& warnings) {
 }
 
 Profile read_profile(Value item, Warnings& warnings) {
-  item.warn_of_unknown_fields({"schedulerName", "plugins", "pluginConfig", "percentageOfNodesToScore"}, warnings);
+  item.warn_of_unknown_fields({"schedulerName", "plugins", "pluginConfig", "percentageOfNodesToScore"},
+                              warnings);
   Profile profile;
   if (item["schedulerName"]) profile.scheduler_name = item["schedulerName"].string();
   // multiPoint comes first, because the specific points override it.
@@ -126,9 +128,11 @@ Profile read_profile(Value item, Warnings& warnings) {
 std::vector<Profile> read_scheduler_config(Value object, Warnings& warnings) {
   // An extender's URL may hold a credential, so it is named by its line alone.
   for (const Value extender : object["extenders"].items()) {
-    warnings.add(extender.source(), "scheduler extenders are not modelled; they may refuse or prefer other nodes");
+    warnings.add(extender.source(),
+                 "scheduler extenders are not modelled; they may refuse or prefer other nodes");
   }
-  std::vector<Profile> profiles = object["profiles"].map_items([&](Value item) { return read_profile(item, warnings); });
+  std::vector<Profile> profiles =
+      object["profiles"].map_items([&](Value item) { return read_profile(item, warnings); });
   // The configuration may be that of a second scheduler, which runs beside the default one.
   if (absl::c_none_of(profiles, [](const Profile& p) { return p.scheduler_name == kDefaultScheduler; })) {
     profiles.emplace_back();

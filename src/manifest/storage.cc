@@ -116,7 +116,8 @@ StorageCapacity read_storage_capacity(Value object, Warnings& warnings) {
 SortedMap<int> read_volume_limits(Value object) {
   SortedMap<int> limits;
   for (const Value driver : object["spec"]["drivers"].items()) {
-    if (const auto count = driver["allocatable"]["count"].integer()) limits.set(driver["name"].text(), *count);
+    if (const auto count = driver["allocatable"]["count"].integer())
+      limits.set(driver["name"].text(), *count);
   }
   return limits;
 }

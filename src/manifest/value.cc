@@ -116,6 +116,8 @@ void Value::fail_expecting(const std::string& expected) const {
   fail(fmt::format("expected {}, found {}", expected, found));
 }
 
-bool names_its_own_kind(Value item) { return item.type() == ValueType::map && item["kind"] && item["apiVersion"]; }
+bool names_its_own_kind(Value item) {
+  return item.type() == ValueType::map && item["kind"] && item["apiVersion"];
+}
 
 }  // namespace kubestow

@@ -26,7 +26,8 @@ void read_operator_defaults(Value spec, WorkloadKind& kind, Warnings& warnings) 
   const Value claims = spec["claims"];
   kind.claims_path = claims["path"].string();
   kind.claim_name = claims["name"].string();
-  if (claims["default"]) kind.default_claim = read_claim_template(claims["default"], kind.claim_name, warnings);
+  if (claims["default"])
+    kind.default_claim = read_claim_template(claims["default"], kind.claim_name, warnings);
   kind.additions = spec["additions"].map_items([&](Value addition) {
     addition.warn_of_unknown_fields({"unless", "equals", "spec"}, warnings);
     return WorkloadKind::Addition{addition["unless"].string(), addition["equals"].scalar(),
@@ -43,10 +44,11 @@ WorkloadKinds::WorkloadKinds() {
 
 void WorkloadKinds::add(Value object, Warnings& warnings) {
   const Value spec = object["spec"];
-  spec.warn_of_unknown_fields({"group", "kind", "behavesAs", "forEach", "shards", "replicas", "defaultReplicas",
-                               "template", "podLabels", "selector", "podName", "revisionLabel", "selectorLabels",
-                               "labels", "roles", "container", "claims", "additions"},
-                              warnings);
+  spec.warn_of_unknown_fields(
+      {"group", "kind", "behavesAs", "forEach", "shards", "replicas", "defaultReplicas", "template",
+       "podLabels", "selector", "podName", "revisionLabel", "selectorLabels", "labels", "roles", "container",
+       "claims", "additions"},
+      warnings);
   WorkloadKind kind;
   kind.group = spec["group"].required_string();
   kind.kind = spec["kind"].required_string();
@@ -64,7 +66,9 @@ void WorkloadKinds::add(Value object, Warnings& warnings) {
   kind.pod_name = spec["podName"] ? spec["podName"].string() : "{metadata.name}";
   read_labelling(spec, kind);
   read_operator_defaults(spec, kind, warnings);
-  std::erase_if(kinds_, [&](const WorkloadKind& other) { return other.group == kind.group && other.kind == kind.kind; });
+  std::erase_if(kinds_, [&](const WorkloadKind& other) {
+    return other.group == kind.group && other.kind == kind.kind;
+  });
   kinds_.push_back(std::move(kind));
 }
 

@@ -19,7 +19,7 @@ struct WorkloadKind {
   };
   // Parts of a pod spec that the operator supplies.
   struct Addition {
-    std::string unless_path;  // skipped if this is set...
+    std::string unless_path;   // skipped if this is set...
     std::string unless_value;  // ...to this, or to anything if this is empty
     PodSpec spec;
   };

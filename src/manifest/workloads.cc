@@ -63,7 +63,8 @@ PodSet read_replicated(Value spec, const Workload& workload, Warnings& warnings)
     set.controller = Controller::deployment;
     set.revision_label = "pod-template-hash";
     const Value strategy = spec["strategy"];
-    const CountOrPercent surge = strategy["type"].text() == "Recreate" ? CountOrPercent{} : CountOrPercent{25, true};
+    const CountOrPercent surge =
+        strategy["type"].text() == "Recreate" ? CountOrPercent{} : CountOrPercent{25, true};
     set.max_surge = read_count_or_percent(strategy["rollingUpdate"]["maxSurge"]).value_or(surge);
   } else if (workload.kind == "StatefulSet") {
     set.controller = Controller::stateful_set;
@@ -123,8 +124,9 @@ Workload read_built_in_workload(Value object, const Metadata& metadata, Warnings
 }
 
 std::vector<Claim> read_claim_templates(Value list, Warnings& warnings) {
-  return list.map_items(
-      [&](Value item) { return read_claim_template(item, item["metadata"]["name"].required_string(), warnings); });
+  return list.map_items([&](Value item) {
+    return read_claim_template(item, item["metadata"]["name"].required_string(), warnings);
+  });
 }
 
 }  // namespace kubestow

@@ -13,7 +13,8 @@
 namespace kubestow {
 namespace {
 
-constexpr const char* kTemplateHint = "this looks like an unrendered Helm template; run `helm template` first";
+constexpr const char* kTemplateHint =
+    "this looks like an unrendered Helm template; run `helm template` first";
 
 const char* characters(const yaml_char_t* text) { return reinterpret_cast<const char*>(text); }
 
@@ -62,7 +63,8 @@ class YamlReader {
 
   [[nodiscard]] std::string_view text_of_line(std::size_t index) const {
     std::string_view rest = text_;
-    for (; index > 0 && rest.find('\n') != std::string_view::npos; --index) rest.remove_prefix(rest.find('\n') + 1);
+    for (; index > 0 && rest.find('\n') != std::string_view::npos; --index)
+      rest.remove_prefix(rest.find('\n') + 1);
     return rest.substr(0, rest.find('\n'));
   }
 
@@ -90,7 +92,8 @@ class YamlReader {
     if (event_.type == YAML_ALIAS_EVENT) return read_alias();
     const std::size_t size_before = tree_.entries.size() + values_from_aliases_;
     // Scalars, lists and maps all begin with their anchor.
-    const std::string anchor = event_.data.scalar.anchor != nullptr ? characters(event_.data.scalar.anchor) : "";
+    const std::string anchor =
+        event_.data.scalar.anchor != nullptr ? characters(event_.data.scalar.anchor) : "";
     const Tree::Index index = tree_.add({.line = line()});
     if (event_.type == YAML_SCALAR_EVENT) {
       read_scalar(tree_.entries[index]);
@@ -159,7 +162,8 @@ class YamlReader {
     Tree::Index last = Tree::kNone;
     while (advance() != YAML_MAPPING_END_EVENT) {
       if (event_.type == YAML_MAPPING_START_EVENT) fail(kTemplateHint);
-      const bool plain = event_.type == YAML_SCALAR_EVENT && event_.data.scalar.style == YAML_PLAIN_SCALAR_STYLE;
+      const bool plain =
+          event_.type == YAML_SCALAR_EVENT && event_.data.scalar.style == YAML_PLAIN_SCALAR_STYLE;
       const std::uint32_t key_line = line();
       const std::string_view key = read_key(depth);
       advance();

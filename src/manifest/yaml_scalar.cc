@@ -32,7 +32,8 @@ std::optional<Number> parse_whole(std::string_view text, Base... base) {
 std::optional<bool> yaml_boolean(std::string_view text) {
   using Words = std::array<std::string_view, 11>;
   static constexpr Words kTrue = {"true", "True", "TRUE", "y", "Y", "yes", "Yes", "YES", "on", "On", "ON"};
-  static constexpr Words kFalse = {"false", "False", "FALSE", "n", "N", "no", "No", "NO", "off", "Off", "OFF"};
+  static constexpr Words kFalse = {"false", "False", "FALSE", "n",   "N",  "no",
+                                   "No",    "NO",    "off",   "Off", "OFF"};
   if (absl::c_linear_search(kTrue, text)) return true;
   if (absl::c_linear_search(kFalse, text)) return false;
   return std::nullopt;
@@ -62,7 +63,8 @@ std::optional<double> yaml_real(std::string_view text) {
 }
 
 ValueType plain_scalar_type(std::string_view text) {
-  if (text.empty() || text == "~" || text == "null" || text == "Null" || text == "NULL") return ValueType::null;
+  if (text.empty() || text == "~" || text == "null" || text == "Null" || text == "NULL")
+    return ValueType::null;
   if (text.size() <= 5 && yaml_boolean(text)) return ValueType::boolean;
   return yaml_real(text) ? ValueType::number : ValueType::text;
 }

@@ -14,9 +14,8 @@ namespace kubestow {
 enum class ScorePlugin : std::uint8_t { taints, node_affinity, fit, spread, pod_affinity, balance, images };
 
 inline constexpr std::array<std::string_view, 7> kScorePluginNames = {
-    "TaintToleration",  "NodeAffinity",
-    "NodeResourcesFit", "PodTopologySpread",
-    "InterPodAffinity", "NodeResourcesBalancedAllocation",
+    "TaintToleration",   "NodeAffinity",     "NodeResourcesFit",
+    "PodTopologySpread", "InterPodAffinity", "NodeResourcesBalancedAllocation",
     "ImageLocality"};
 
 template <typename T>

@@ -37,7 +37,8 @@ std::vector<InstanceType> parse_table() {
 
 // 6% of the first core, 1% of the second, 0.5% of the next two and 0.25% of the rest.
 int reserved_millicores(int cores) {
-  return 60 + 10 * std::clamp(cores - 1, 0, 1) + 5 * std::clamp(cores - 2, 0, 2) + 5 * std::max(cores - 4, 0) / 2;
+  return 60 + 10 * std::clamp(cores - 1, 0, 1) + 5 * std::clamp(cores - 2, 0, 2) +
+         5 * std::max(cores - 4, 0) / 2;
 }
 
 }  // namespace
@@ -48,13 +49,14 @@ ResourceList InstanceType::allocatable(int max_pods) const {
   const std::int64_t capacity_mib = nominal_mib - (nominal_mib * 75 + 999) / 1000;
   constexpr int kEvictionThresholdMib = 100;
   const std::int64_t free_mib = capacity_mib - (255 + std::int64_t{11} * max_pods) - kEvictionThresholdMib;
-  ResourceList resources = {
-      {"cpu", Quantity::thousandths(vcpus * 1000 - reserved_millicores(vcpus))},
-      {"memory", Quantity::units(std::max<std::int64_t>(free_mib, 0) * kMebibyte)},
-      // The default root volume of 20 GiB, less 1 GiB reserved and 10% kept free.
-      {"ephemeral-storage", Quantity::units(17 * kGibibyte)},
-      {"pods", Quantity::units(max_pods)}};
-  if (gpus > 0) resources.set(gpu_vendor == "habana" ? "habana.ai/gaudi" : gpu_vendor + ".com/gpu", Quantity::units(gpus));
+  ResourceList resources = {{"cpu", Quantity::thousandths(vcpus * 1000 - reserved_millicores(vcpus))},
+                            {"memory", Quantity::units(std::max<std::int64_t>(free_mib, 0) * kMebibyte)},
+                            // The default root volume of 20 GiB, less 1 GiB reserved and 10% kept free.
+                            {"ephemeral-storage", Quantity::units(17 * kGibibyte)},
+                            {"pods", Quantity::units(max_pods)}};
+  if (gpus > 0)
+    resources.set(gpu_vendor == "habana" ? "habana.ai/gaudi" : gpu_vendor + ".com/gpu",
+                  Quantity::units(gpus));
   return resources;
 }
 
@@ -66,7 +68,8 @@ const std::vector<InstanceType>& instance_types() {
 const InstanceType* find_instance_type(const std::string& name) {
   if (name.empty()) return nullptr;
   const std::vector<InstanceType>& types = instance_types();
-  const auto found = absl::c_partition_point(types, [&](const InstanceType& type) { return type.name < name; });
+  const auto found =
+      absl::c_partition_point(types, [&](const InstanceType& type) { return type.name < name; });
   return found != types.end() && found->name == name ? &*found : nullptr;
 }
 

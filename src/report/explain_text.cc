@@ -8,13 +8,16 @@ namespace kubestow {
 namespace {
 
 Line verdict_row(const NodeVerdict& verdict) {
-  if (!verdict.scores) return {{verdict.name}, {"no", Tone::bad}, {fmt::format("{}", fmt::join(verdict.reasons, ", "))}};
+  if (!verdict.scores)
+    return {{verdict.name}, {"no", Tone::bad}, {fmt::format("{}", fmt::join(verdict.reasons, ", "))}};
   std::vector<std::string> parts;
   for (std::size_t plugin = 0; plugin < kScorePluginNames.size(); ++plugin) {
     const int score = verdict.scores->weighted.values[plugin].value_or(0);
     if (score != 0) parts.push_back(fmt::format("{} {}", kScorePluginNames[plugin], score));
   }
-  return {{verdict.name}, {std::to_string(verdict.scores->total), Tone::good}, {fmt::format("{}", fmt::join(parts, ", ")), Tone::faint}};
+  return {{verdict.name},
+          {std::to_string(verdict.scores->total), Tone::good},
+          {fmt::format("{}", fmt::join(parts, ", ")), Tone::faint}};
 }
 
 void write_decision(Page& page, const Decision& decision) {
@@ -22,7 +25,8 @@ void write_decision(Page& page, const Decision& decision) {
   const auto total = [](const NodeVerdict& verdict) { return verdict.scores ? verdict.scores->total : -1; };
   absl::c_stable_sort(nodes, [&](const NodeVerdict& a, const NodeVerdict& b) { return total(a) > total(b); });
   std::vector<Line> rows;
-  for (const NodeVerdict& verdict : std::span(nodes).first(page.shown_of(nodes.size()))) rows.push_back(verdict_row(verdict));
+  for (const NodeVerdict& verdict : std::span(nodes).first(page.shown_of(nodes.size())))
+    rows.push_back(verdict_row(verdict));
   page.heading(fmt::format("Nodes for {}, if it were next in the queue", decision.pod));
   page.table(rows, 2);
   page.note_omitted(nodes.size(), "node");
@@ -36,10 +40,14 @@ void write_decision(Page& page, const Decision& decision) {
 std::string explanation_as_text(const Explanation& explanation, PageStyle style) {
   Page page(style);
   if (!explanation.stuck.empty()) {
-    page.line({{counted(explanation.stuck.size(), "pod") + (explanation.stuck.size() == 1 ? " is stuck." : " are stuck."), Tone::bad}});
+    page.line({{counted(explanation.stuck.size(), "pod") +
+                    (explanation.stuck.size() == 1 ? " is stuck." : " are stuck."),
+                Tone::bad}});
   } else if (explanation.placed.size() == 1) {
     const Placement& placement = explanation.placed.front();
-    page.line({{fmt::format("Nothing is stuck: {} goes to {}.", placement.pod->full_name(), placement.node->name), Tone::good}});
+    page.line(
+        {{fmt::format("Nothing is stuck: {} goes to {}.", placement.pod->full_name(), placement.node->name),
+          Tone::good}});
   } else {
     page.line({{"Nothing is stuck.", Tone::good}});
   }

@@ -37,7 +37,9 @@ class Document {
   }
 
  private:
-  void begin_field(const char* name) { text_.append(text_.empty() ? "{" : ",").append("\n  \"").append(name).append("\": "); }
+  void begin_field(const char* name) {
+    text_.append(text_.empty() ? "{" : ",").append("\n  \"").append(name).append("\": ");
+  }
   // A file's name need not be valid UTF-8.
   void append(const Json& value) { text_ += value.dump(-1, ' ', false, Json::error_handler_t::replace); }
 
@@ -66,7 +68,8 @@ Json stuck_json(const StuckPod& stuck) {
   Json blockers = Json::array();
   for (const Blocker& blocker : stuck.diagnosis->blockers) {
     Json& entry = blockers.emplace_back(Json{{"rule", name_of(blocker.rule)}, {"detail", blocker.detail}});
-    if (blocker.source.file) entry.update(Json{{"file", *blocker.source.file}, {"line", blocker.source.line}});
+    if (blocker.source.file)
+      entry.update(Json{{"file", *blocker.source.file}, {"line", blocker.source.line}});
   }
   return {{"pod", stuck.pod->full_name()},
           {"workload", stuck.pod->workload_name()},
@@ -95,7 +98,8 @@ Json new_node_json(const NewNode& added) {
 Json verdict_json(const NodeVerdict& verdict) {
   Json scores = Json::object();
   for (std::size_t plugin = 0; verdict.scores && plugin < kScorePluginNames.size(); ++plugin) {
-    if (const auto score = verdict.scores->weighted.values[plugin]) scores[std::string(kScorePluginNames[plugin])] = *score;
+    if (const auto score = verdict.scores->weighted.values[plugin])
+      scores[std::string(kScorePluginNames[plugin])] = *score;
   }
   return {{"name", verdict.name},
           {"feasible", verdict.scores.has_value()},
@@ -111,7 +115,8 @@ std::string plan_as_json(const Plan& plan, const std::vector<WorkloadSpread>& sp
   Document document("Plan");
   document.list("placements", plan.placements, placement_json);
   document.list("pending", plan.pending, stuck_json);
-  document.list("preempted", plan.preempted, [](const Placement& victim) { return Json(victim.pod->full_name()); });
+  document.list("preempted", plan.preempted,
+                [](const Placement& victim) { return Json(victim.pod->full_name()); });
   document.list("newNodes", plan.new_nodes, new_node_json);
   document.field("removedNodes", Json::array());
   document.field("cost", {{"added", in_currency(plan.cost)}});

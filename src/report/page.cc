@@ -11,7 +11,8 @@ std::string printable(std::string_view text) {
   for (std::size_t index = 0; index < text.size(); ++index) {
     auto byte = static_cast<unsigned char>(text[index]);
     // U+0080 to U+009F are controls too.
-    const bool wide_control = byte == 0xC2 && index + 1 < text.size() && static_cast<unsigned char>(text[index + 1]) < 0xA0;
+    const bool wide_control =
+        byte == 0xC2 && index + 1 < text.size() && static_cast<unsigned char>(text[index + 1]) < 0xA0;
     if (wide_control) byte = static_cast<unsigned char>(text[++index]);
     if (wide_control || byte < 0x20 || byte == 0x7F) {
       safe += fmt::format("\\x{:02x}", byte);
@@ -22,13 +23,16 @@ std::string printable(std::string_view text) {
   return safe;
 }
 
-std::string counted(std::size_t count, std::string_view noun) { return fmt::format("{} {}{}", count, noun, count == 1 ? "" : "s"); }
+std::string counted(std::size_t count, std::string_view noun) {
+  return fmt::format("{} {}{}", count, noun, count == 1 ? "" : "s");
+}
 
 void Page::line(const Line& spans) {
   static constexpr std::array kCodes = {"", "1", "2", "1;32", "1;31", "33", "36", "35", "34"};
   for (const Span& span : spans) {
     if (style_.colour && span.tone != Tone::plain) {
-      text_ += fmt::format("\x1b[{}m{}\x1b[0m", kCodes[static_cast<std::size_t>(span.tone)], printable(span.text));
+      text_ +=
+          fmt::format("\x1b[{}m{}\x1b[0m", kCodes[static_cast<std::size_t>(span.tone)], printable(span.text));
     } else {
       text_ += printable(span.text);
     }
@@ -50,7 +54,8 @@ void Page::table(const std::vector<Line>& rows, std::size_t columns) {
     }
   }
   for (Line row : rows) {
-    for (std::size_t column = 0; column < std::min(columns, row.size()); ++column) row[column].text.resize(widths[column] + 2, ' ');
+    for (std::size_t column = 0; column < std::min(columns, row.size()); ++column)
+      row[column].text.resize(widths[column] + 2, ' ');
     row.insert(row.begin(), {"  "});
     line(row);
   }
@@ -63,7 +68,9 @@ std::size_t Page::shown_of(std::size_t count) const {
 
 void Page::note_omitted(std::size_t count, std::string_view noun) {
   const std::size_t omitted = count - shown_of(count);
-  if (omitted > 0) line({{fmt::format("  and {} (--all lists them)", counted(omitted, fmt::format("more {}", noun))), Tone::faint}});
+  if (omitted > 0)
+    line({{fmt::format("  and {} (--all lists them)", counted(omitted, fmt::format("more {}", noun))),
+           Tone::faint}});
 }
 
 }  // namespace kubestow

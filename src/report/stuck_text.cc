@@ -40,14 +40,20 @@ void write_stuck_pods(Page& page, const std::vector<StuckPod>& stuck) {
     page.line({});
     page.line({{"Stuck: ", Tone::bad},
                {group.workload, Tone::strong},
-               {pod.workload ? fmt::format(", {} ({}{})", counted(group.pods, "pod"), group.pods > 1 ? "such as " : "", pod.name) : ""}});
+               {pod.workload ? fmt::format(", {} ({}{})", counted(group.pods, "pod"),
+                                           group.pods > 1 ? "such as " : "", pod.name)
+                             : ""}});
     std::vector<Line> rows;
     for (const Blocker& blocker : diagnosis.blockers) {
-      const std::string place = blocker.source.file ? fmt::format(" ({}:{})", *blocker.source.file, blocker.source.line) : "";
-      rows.push_back({{std::string(name_of(blocker.rule)), Tone::caution}, {blocker.detail}, {place, Tone::faint}});
+      const std::string place =
+          blocker.source.file ? fmt::format(" ({}:{})", *blocker.source.file, blocker.source.line) : "";
+      rows.push_back(
+          {{std::string(name_of(blocker.rule)), Tone::caution}, {blocker.detail}, {place, Tone::faint}});
     }
-    if (!diagnosis.message.empty()) rows.push_back({{"scheduler", Tone::faint}, {diagnosis.message, Tone::faint}});
-    if (rows.empty()) rows.push_back({{"scheduler", Tone::faint}, {"it is left to " + pod.spec->scheduler_name}});
+    if (!diagnosis.message.empty())
+      rows.push_back({{"scheduler", Tone::faint}, {diagnosis.message, Tone::faint}});
+    if (rows.empty())
+      rows.push_back({{"scheduler", Tone::faint}, {"it is left to " + pod.spec->scheduler_name}});
     page.table(rows, 1);
   }
   page.note_omitted(groups.size(), "stuck workload");

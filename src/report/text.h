@@ -10,7 +10,8 @@
 
 namespace kubestow {
 
-std::string plan_as_text(const Plan& plan, const std::vector<WorkloadSpread>& spreads, PageStyle style, const ReadTimings& timings);
+std::string plan_as_text(const Plan& plan, const std::vector<WorkloadSpread>& spreads, PageStyle style,
+                         const ReadTimings& timings);
 std::string explanation_as_text(const Explanation& explanation, PageStyle style);
 
 }  // namespace kubestow

@@ -26,7 +26,8 @@ Line bar_row(const WorkloadSpread& spread, const std::set<std::string>& zones) {
   int cells_drawn = 0;
   const auto width_of = [&](int replicas) {
     replicas_drawn += replicas;
-    const int width = std::max(static_cast<int>(replicas_drawn * full / spread.replicas) - cells_drawn, replicas > 0 ? 1 : 0);
+    const int width = std::max(static_cast<int>(replicas_drawn * full / spread.replicas) - cells_drawn,
+                               replicas > 0 ? 1 : 0);
     cells_drawn += width;
     return width;
   };
@@ -59,10 +60,12 @@ void write_zone_bars(Page& page, const std::vector<WorkloadSpread>& spreads) {
   });
   page.heading("Replicas by zone");
   Line legend;
-  for (const std::string& zone : zones) legend.insert(legend.end(), {{"  "}, stripe(legend.size() / 3, 1), {" " + zone}});
+  for (const std::string& zone : zones)
+    legend.insert(legend.end(), {{"  "}, stripe(legend.size() / 3, 1), {" " + zone}});
   if (!legend.empty()) page.line(legend);
   std::vector<Line> rows;
-  for (const WorkloadSpread* spread : std::span(listed).first(page.shown_of(listed.size()))) rows.push_back(bar_row(*spread, zones));
+  for (const WorkloadSpread* spread : std::span(listed).first(page.shown_of(listed.size())))
+    rows.push_back(bar_row(*spread, zones));
   page.table(rows, 2);
   page.note_omitted(listed.size(), "workload");
 }

@@ -18,7 +18,8 @@ void update_members(std::vector<PodId>& members, const Change& change) {
 
 Cluster::Cluster(const Snapshot& snapshot)
     : snapshot_(snapshot), counters_(snapshot.namespace_labels), volumes_(snapshot.storage) {
-  for (const Service& service : snapshot.services) services_by_namespace_[service.ns].add(service.selector, &service);
+  for (const Service& service : snapshot.services)
+    services_by_namespace_[service.ns].add(service.selector, &service);
   for (const auto& node : snapshot.nodes) add_node(node);
   // Nearly every cluster needs these, so they are part of indexing the nodes.
   nodes_.topology(std::string(label::kHostname));
@@ -51,7 +52,8 @@ void Cluster::remove_node(NodeId node) {
 }
 
 ShapeId Cluster::shape_of(const PodPtr& pod) {
-  const ShapeKey key(pod->ns, pod->labels.get(), pod->spec.get(), pod->controller_selector.get(), pod->terminating);
+  const ShapeKey key(pod->ns, pod->labels.get(), pod->spec.get(), pod->controller_selector.get(),
+                     pod->terminating);
   const auto [entry, is_new] = shape_ids_.try_emplace(key, static_cast<ShapeId>(shapes_.size()));
   if (is_new) {
     // The shape keeps this pod alive, and with it everything that the key points to.
@@ -66,7 +68,8 @@ ShapeId Cluster::shape_of(const PodPtr& pod) {
 PodId Cluster::add_pod(PodPtr pod) {
   const Pod& added = *pod;
   const ShapeId shape = shape_of(pod);
-  const PodId id = pods_.add({std::move(pod), shape, added.priority(), std::nullopt, volumes_.resolve(added)});
+  const PodId id =
+      pods_.add({std::move(pod), shape, added.priority(), std::nullopt, volumes_.resolve(added)});
   shapes_[index_of(shape)].pods.push_back(id);
   journal_.emplace_back(PodAdded{});
   if (added.node_name.empty() && !added.status.nominated_node.empty() && !added.spec->gated) {
@@ -105,7 +108,8 @@ void Cluster::apply(const Change& change) {
 
 void Cluster::nominate(PodId pod, std::optional<NodeId> node) {
   const auto before = nominations_.find(pod);
-  journal_.emplace_back(Nominated{pod, before != nominations_.end() ? std::optional(before->second) : std::nullopt});
+  journal_.emplace_back(
+      Nominated{pod, before != nominations_.end() ? std::optional(before->second) : std::nullopt});
   set_nomination(pod, node);
 }
 
@@ -118,7 +122,8 @@ void Cluster::set_nomination(PodId pod, std::optional<NodeId> node) {
 }
 
 void Cluster::bind_claim(ClaimId claim, ClaimBinding binding) {
-  journal_.emplace_back(ClaimBound{claim, std::make_unique<ClaimBinding>(volumes_.rebind(claim, std::move(binding)))});
+  journal_.emplace_back(
+      ClaimBound{claim, std::make_unique<ClaimBinding>(volumes_.rebind(claim, std::move(binding)))});
   ++layout_;
 }
 
@@ -169,7 +174,8 @@ CounterId Cluster::counter_for(PodMatch match) {
 Selector Cluster::peers_of(PodId pod) const {
   const Pod& incoming = this->pod(pod);
   Selector peers = incoming.controller_selector ? *incoming.controller_selector : Selector{};
-  if (const auto services = services_by_namespace_.find(incoming.ns); services != services_by_namespace_.end()) {
+  if (const auto services = services_by_namespace_.find(incoming.ns);
+      services != services_by_namespace_.end()) {
     services->second.for_each_candidate(*incoming.labels, [&](const Service* service) {
       if (service->selector.matches(*incoming.labels)) peers.require_all(service->selector);
     });

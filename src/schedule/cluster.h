@@ -96,7 +96,9 @@ class Cluster {
   static constexpr std::uint64_t kRememberedChanges = 256;
   [[nodiscard]] std::uint64_t layout() const { return layout_; }
   [[nodiscard]] std::uint64_t revision() const { return revision_; }
-  [[nodiscard]] const Change& change(std::uint64_t revision) const { return recent_[revision % kRememberedChanges]; }
+  [[nodiscard]] const Change& change(std::uint64_t revision) const {
+    return recent_[revision % kRememberedChanges];
+  }
 
  private:
   struct Residents {

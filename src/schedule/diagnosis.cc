@@ -33,7 +33,8 @@ std::string histogram(const NodesByText& counts) {
 std::string preemption_tail(const Preemption& preemption, const Cluster& cluster) {
   if (!preemption.choices.empty()) return "";
   const std::string prefix = " no new claims to deallocate, preemption: ";
-  if (preemption.ineligible == Ineligibility::policy_never) return prefix + "not eligible due to preemptionPolicy=Never.";
+  if (preemption.ineligible == Ineligibility::policy_never)
+    return prefix + "not eligible due to preemptionPolicy=Never.";
   if (preemption.ineligible == Ineligibility::victims_still_terminating) {
     return prefix + "not eligible due to a terminating pod on the nominated node.";
   }
@@ -57,14 +58,16 @@ std::string failure_message(Scheduler& scheduler, PodId pod) {
   cluster.nodes().present().for_each([&](NodeId node) {
     for (const Cause& cause : filters.check(node)) ++causes[cause];
   });
-  return unavailable(cluster, histogram(by_text(causes, cluster))) + preemption_tail(scheduler.preemption(pod), cluster);
+  return unavailable(cluster, histogram(by_text(causes, cluster))) +
+         preemption_tail(scheduler.preemption(pod), cluster);
 }
 
 std::string untolerated_keys(const Cluster& cluster, const Pod& pod) {
   constexpr std::size_t kMostShown = 3;
   std::set<std::string> keys;
   for (const auto& [taint, nodes] : cluster.nodes().by_taint()) {
-    if (repels(taint, pod.spec->tolerations) && nodes.intersects(cluster.nodes().present())) keys.insert(taint.key);
+    if (repels(taint, pod.spec->tolerations) && nodes.intersects(cluster.nodes().present()))
+      keys.insert(taint.key);
   }
   while (keys.size() > kMostShown) keys.erase(std::prev(keys.end()));
   return fmt::format(", such as {}", fmt::join(keys, ", "));
@@ -86,7 +89,8 @@ void add_blockers(Scheduler& scheduler, PodId id, Diagnosis& diagnosis) {
       if (cause.reason == Reason::resource_too_small) cause.reason = Reason::resource_in_use;
     }
     absl::c_sort(rejection);
-    std::for_each(rejection.begin(), std::unique(rejection.begin(), rejection.end()), [&](const Cause& cause) { ++causes[cause]; });
+    std::for_each(rejection.begin(), std::unique(rejection.begin(), rejection.end()),
+                  [&](const Cause& cause) { ++causes[cause]; });
   });
   if (considered == 0 && !cluster.nodes().present().empty()) {
     diagnosis.add(pod, Rule::node_selector, "the node that it names does not exist");
@@ -94,7 +98,8 @@ void add_blockers(Scheduler& scheduler, PodId id, Diagnosis& diagnosis) {
   for (const auto& [cause, nodes] : causes) {
     std::string text = as_predicate(text_of(cause, cluster.resources()));
     if (cause.reason == Reason::taint) text += untolerated_keys(cluster, pod);
-    diagnosis.add(pod, rule_of(cause.reason), fmt::format("{} of {} node{}{}", nodes, considered, considered == 1 ? "" : "s", text));
+    diagnosis.add(pod, rule_of(cause.reason),
+                  fmt::format("{} of {} node{}{}", nodes, considered, considered == 1 ? "" : "s", text));
   }
 }
 
@@ -106,7 +111,8 @@ std::uint32_t line_of(Rule rule, const Pod& pod) {
     case Rule::resources:
       return pod.lines.find(PlacementField::requests);
     case Rule::node_selector:
-      return pod.lines.find(pod.spec->node_affinity.required ? PlacementField::node_affinity : PlacementField::node_selector);
+      return pod.lines.find(pod.spec->node_affinity.required ? PlacementField::node_affinity
+                                                             : PlacementField::node_selector);
     case Rule::ports:
       return pod.lines.find(PlacementField::ports);
     case Rule::volume:
@@ -114,11 +120,13 @@ std::uint32_t line_of(Rule rule, const Pod& pod) {
     case Rule::gated:
       return pod.lines.find(PlacementField::gates);
     case Rule::spread:
-      return first(pod.spec->spread, PlacementField::spread, [](const SpreadConstraint& each) { return each.hard; });
+      return first(pod.spec->spread, PlacementField::spread,
+                   [](const SpreadConstraint& each) { return each.hard; });
     case Rule::affinity:
     case Rule::anti_affinity:
-      return first(pod.spec->affinity, PlacementField::affinity_term,
-                   [&](const AffinityTerm& term) { return term.required() && term.anti == (rule == Rule::anti_affinity); });
+      return first(pod.spec->affinity, PlacementField::affinity_term, [&](const AffinityTerm& term) {
+        return term.required() && term.anti == (rule == Rule::anti_affinity);
+      });
     default:
       return 0;
   }
@@ -154,7 +162,8 @@ std::string as_predicate(const std::string& reason) {
 }
 
 bool interchangeable(const Cluster& cluster, PodId a, PodId b) {
-  return cluster.state(a).shape == cluster.state(b).shape && cluster.state(a).claims == cluster.state(b).claims &&
+  return cluster.state(a).shape == cluster.state(b).shape &&
+         cluster.state(a).claims == cluster.state(b).claims &&
          cluster.pod(a).pinned_node == cluster.pod(b).pinned_node && !cluster.nominations().contains(a) &&
          !cluster.nominations().contains(b);
 }

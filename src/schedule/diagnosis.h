@@ -14,7 +14,7 @@ struct Blocker {
 };
 
 struct Diagnosis {
-  std::string message;  // kube-scheduler's own, word for word; empty if it would never see the pod
+  std::string message;            // kube-scheduler's own, word for word; empty if it would never see the pod
   std::vector<Blocker> blockers;  // one per rule
 
   // Appends to the rule's detail if it is listed already.

@@ -4,29 +4,32 @@
 
 namespace kubestow {
 
-DomainCounts::DomainCounts(const Cluster& cluster, const Topology& topology, std::optional<NodeSet> counted_nodes)
+DomainCounts::DomainCounts(const Cluster& cluster, const Topology& topology,
+                           std::optional<NodeSet> counted_nodes)
     : cluster_(&cluster), topology_(&topology), counted_nodes_(std::move(counted_nodes)) {}
 
 void DomainCounts::include(CounterId counter, int weight) {
-  weights_[counter] += weight;
-  for (const auto& [node, pods] : cluster_->counters().by_node(counter)) add(node, pods, weight);
+  const auto [entry, is_new] = weights_.try_emplace(counter, 0);
+  entry->second += weight;
+  for (const auto& [node, pods] : cluster_->counters().by_node(counter))
+    add(node, is_new ? pods : 0, pods * weight);
 }
 
 void DomainCounts::apply(const Change& change) {
   for (const CounterId counter : cluster_->counters().touched_by(cluster_->state(change.pod).shape)) {
     if (const auto weight = weights_.find(counter); weight != weights_.end()) {
-      add(change.node, change.sign, weight->second);
+      add(change.node, change.sign, change.sign * weight->second);
     }
   }
 }
 
-void DomainCounts::add(NodeId node, int pods, int weight) {
+void DomainCounts::add(NodeId node, int pods, int amount) {
   const Topology::Domain domain = topology_->domain_of(node);
   if (domain == Topology::kNoDomain || (counted_nodes_ && !counted_nodes_->contains(node))) return;
   if (domains_.empty()) domains_.resize(topology_->domain_count());
   DomainCount& entry = domains_[domain];
   if (entry.count == entry.level) unfiled_.push_back(domain);
-  entry.count += pods * weight;
+  entry.count += amount;
   pods_ += pods;
 }
 
@@ -58,9 +61,14 @@ void DomainCounts::file(Topology::Domain domain, int count, int sign) {
 
 void CountsByKey::include(const std::string& topology_key, CounterId counter, int weight) {
   const Topology& topology = cluster_.nodes().topology(topology_key);
-  auto counts = absl::c_find_if(counts_, [&](const DomainCounts& known) { return &known.topology() == &topology; });
+  auto counts =
+      absl::c_find_if(counts_, [&](const DomainCounts& known) { return &known.topology() == &topology; });
   if (counts == counts_.end()) counts = counts_.emplace(counts, cluster_, topology);
   counts->include(counter, weight);
+}
+
+bool CountsByKey::has_pods() const {
+  return absl::c_any_of(counts_, [](const DomainCounts& counts) { return counts.has_pods(); });
 }
 
 void CountsByKey::apply(const Change& change) {

@@ -27,7 +27,8 @@ class DomainCounts {
   // Counts the counter's pods, now and as they come and go.
   void include(CounterId counter, int weight = 1);
   void apply(const Change& change);
-  void add(NodeId node, int pods, int weight = 1);
+  // That many more pods are on the node, and together they weigh `amount`.
+  void add(NodeId node, int pods, int amount);
 
   [[nodiscard]] const Topology& topology() const { return *topology_; }
   // 0 for a node that is in no domain.
@@ -65,6 +66,7 @@ class CountsByKey {
   void include(const std::string& topology_key, CounterId counter, int weight = 1);
   void apply(const Change& change);
 
+  [[nodiscard]] bool has_pods() const;
   [[nodiscard]] bool empty() const { return counts_.empty(); }
   [[nodiscard]] auto begin() { return counts_.begin(); }
   [[nodiscard]] auto end() { return counts_.end(); }

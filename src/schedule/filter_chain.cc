@@ -8,7 +8,8 @@ namespace kubestow {
 FilterChain::FilterChain(const Incoming& incoming) : cluster_(incoming.cluster), pod_(incoming.id) {
   if (const auto names = named_nodes(incoming.spec)) {
     if (names->empty()) {
-      refusal_ = {Rule::node_selector, "pod affinity terms conflict", "its node affinity asks for a node with two names"};
+      refusal_ = {Rule::node_selector, "pod affinity terms conflict",
+                  "its node affinity asks for a node with two names"};
       return;
     }
     named_.emplace();
@@ -18,10 +19,10 @@ FilterChain::FilterChain(const Incoming& incoming) : cluster_(incoming.cluster),
   }
   refusal_ = refuse_for_claims(cluster_, pod_);
   if (refusal_) return;
-  for (const auto add_filter : {add_cordon_filter, add_taint_filter, add_node_affinity_filter, add_port_filter,
-                                add_resource_filter, add_volume_restriction_filter, add_volume_limit_filter,
-                                add_volume_binding_filter, add_volume_zone_filter, add_spread_filter,
-                                add_pod_affinity_filter}) {
+  for (const auto add_filter :
+       {add_cordon_filter, add_taint_filter, add_node_affinity_filter, add_port_filter, add_resource_filter,
+        add_volume_restriction_filter, add_volume_limit_filter, add_volume_binding_filter,
+        add_volume_zone_filter, add_spread_filter, add_pod_affinity_filter}) {
     add_filter(incoming, filters_);
   }
 }
@@ -78,7 +79,8 @@ Rejection FilterChain::check_beside_nominated(NodeId node, bool stop_at_first) {
   if (!is_named(node)) return {{Reason::not_named}};
   std::vector<PodId> ahead;
   for (const auto& [nominee, target] : cluster_.nominations()) {
-    if (target == node && nominee != pod_ && cluster_.state(nominee).priority >= cluster_.state(pod_).priority) {
+    if (target == node && nominee != pod_ &&
+        cluster_.state(nominee).priority >= cluster_.state(pod_).priority) {
       ahead.push_back(nominee);
     }
   }

@@ -59,7 +59,8 @@ HWY_INLINE RealVector share_of(const Load& load) {
 HWY_INLINE std::uint64_t nodes_with_score(const std::int32_t* scores, std::size_t word, std::int32_t score) {
   std::uint64_t bits = 0;
   for (std::size_t lane = 0; lane < kWordBits; lane += hn::Lanes(Scores())) {
-    const auto equal = hn::Eq(hn::LoadU(Scores(), scores + word * kWordBits + lane), hn::Set(Scores(), score));
+    const auto equal =
+        hn::Eq(hn::LoadU(Scores(), scores + word * kWordBits + lane), hn::Set(Scores(), score));
     bits |= bits_of(Scores(), equal) << lane;
   }
   return bits;
@@ -77,7 +78,8 @@ void keep_nodes_with_room(const Demand& demand, std::span<std::uint64_t> nodes) 
     std::uint64_t lacking = 0;
     for (std::size_t lane = 0; lane < kWordBits; lane += hn::Lanes(Amounts())) {
       const std::size_t node = word * kWordBits + lane;
-      const auto free = hn::Sub(hn::LoadU(Amounts(), demand.allocatable + node), hn::LoadU(Amounts(), demand.used + node));
+      const auto free =
+          hn::Sub(hn::LoadU(Amounts(), demand.allocatable + node), hn::LoadU(Amounts(), demand.used + node));
       lacking |= bits_of(Amounts(), hn::Gt(request, free)) << lane;
     }
     nodes[word] &= ~lacking;
@@ -145,8 +147,8 @@ HWY_INLINE RealVector deviation_of_many(std::span<const Demand> demands, std::si
 
 void add_balance_scores(std::span<const Demand> demands, int weight, Range range, std::int32_t* scores) {
   for (std::size_t node = range.begin; node < range.end; node += hn::Lanes(Reals())) {
-    const RealVector deviation =
-        demands.size() == 2 ? deviation_of_pair(demands[0], demands[1], node) : deviation_of_many(demands, node);
+    const RealVector deviation = demands.size() == 2 ? deviation_of_pair(demands[0], demands[1], node)
+                                                     : deviation_of_many(demands, node);
     add_weighted(hn::Floor(hn::Mul(hn::Sub(constant(1), deviation), constant(100))), weight, scores + node);
   }
 }

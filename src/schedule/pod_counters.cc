@@ -9,7 +9,8 @@ PodCounters::PodCounters(const std::map<std::string, Labels>& namespace_labels)
 
 void PodCounters::add_shape(const Pod& example) {
   Labels& namespace_labels = namespace_labels_[example.ns];
-  if (!namespace_labels.contains(label::kNamespaceName)) namespace_labels.set(label::kNamespaceName, example.ns);
+  if (!namespace_labels.contains(label::kNamespaceName))
+    namespace_labels.set(label::kNamespaceName, example.ns);
   const ShapeId id = shapes_.add({&example, &namespace_labels, {}});
   shapes_by_label_[LabelView("", example.ns)].push_back(id);
   for (const auto& [key, value] : *example.labels) shapes_by_label_[LabelView(key, value)].push_back(id);
@@ -21,7 +22,8 @@ void PodCounters::add_shape(const Pod& example) {
   for (const AffinityTerm& term : example.spec->affinity) {
     std::optional<PodQuery> targets = query_of_bound_term(term, example.ns);
     if (!targets) continue;
-    const auto [entry, is_new] = terms_.try_emplace({std::move(*targets), term.topology_key, term.anti, term.weight});
+    const auto [entry, is_new] =
+        terms_.try_emplace({std::move(*targets), term.topology_key, term.anti, term.weight});
     if (is_new) {
       entry->second = counts_.add({});
       term_index_.add(entry->first.targets.labels, &*entry);
@@ -79,7 +81,8 @@ std::vector<ShapeId> PodCounters::candidate_shapes(const PodQuery& query) const 
   if (best) {
     for (const auto* list : *best) shapes.insert(shapes.end(), list->begin(), list->end());
   } else {
-    for (std::size_t index = 0; index < shapes_.size(); ++index) shapes.push_back(static_cast<ShapeId>(index));
+    for (std::size_t index = 0; index < shapes_.size(); ++index)
+      shapes.push_back(static_cast<ShapeId>(index));
   }
   return shapes;
 }

@@ -63,7 +63,9 @@ class PodCounters {
   [[nodiscard]] std::size_t term_count() const { return terms_.size(); }
 
   [[nodiscard]] const NodeCounts& by_node(CounterId counter) const { return counts_[counter]; }
-  [[nodiscard]] const std::vector<CounterId>& touched_by(ShapeId shape) const { return shapes_[shape].counters; }
+  [[nodiscard]] const std::vector<CounterId>& touched_by(ShapeId shape) const {
+    return shapes_[shape].counters;
+  }
   [[nodiscard]] bool matches(const PodQuery& query, ShapeId shape) const;
 
  private:

@@ -4,8 +4,10 @@
 
 namespace kubestow {
 
-bool PodQuery::matches(const std::string& ns, const Labels& namespace_labels, const Labels& pod_labels) const {
-  return (absl::c_linear_search(namespaces, ns) || (namespace_selector && namespace_selector->matches(namespace_labels))) &&
+bool PodQuery::matches(const std::string& ns, const Labels& namespace_labels,
+                       const Labels& pod_labels) const {
+  return (absl::c_linear_search(namespaces, ns) ||
+          (namespace_selector && namespace_selector->matches(namespace_labels))) &&
          labels.matches(pod_labels);
 }
 

@@ -14,7 +14,8 @@ struct PodQuery {
   std::optional<Selector> namespace_selector;  // adds to `namespaces`
   Selector labels;
 
-  [[nodiscard]] bool matches(const std::string& ns, const Labels& namespace_labels, const Labels& pod_labels) const;
+  [[nodiscard]] bool matches(const std::string& ns, const Labels& namespace_labels,
+                             const Labels& pod_labels) const;
 
   bool operator==(const PodQuery&) const = default;
   template <typename H>

@@ -6,7 +6,9 @@ namespace kubestow {
 namespace {
 
 // A pod that has not started counts as starting now, which is after all that have.
-std::int64_t start_time(const Pod& pod) { return pod.status.started.value_or(std::numeric_limits<std::int64_t>::max()); }
+std::int64_t start_time(const Pod& pod) {
+  return pod.status.started.value_or(std::numeric_limits<std::int64_t>::max());
+}
 
 struct Candidate {
   Eviction eviction;
@@ -43,9 +45,11 @@ class VictimSearch {
   [[nodiscard]] auto badness(const Candidate& candidate) const {
     const std::vector<PodId>& victims = candidate.eviction.victims;
     std::int64_t priority_sum = 0;
-    for (const PodId victim : victims) priority_sum += cluster_.state(victim).priority + (std::int64_t{1} << 31);
+    for (const PodId victim : victims)
+      priority_sum += cluster_.state(victim).priority + (std::int64_t{1} << 31);
     const Pod& most_important = cluster_.pod(victims.front());
-    return std::tuple(candidate.violations, most_important.priority(), priority_sum, victims.size(), -start_time(most_important));
+    return std::tuple(candidate.violations, most_important.priority(), priority_sum, victims.size(),
+                      -start_time(most_important));
   }
 
  private:
@@ -75,7 +79,8 @@ class VictimSearch {
     absl::flat_hash_map<const DisruptionBudget*, int> spent;
     std::vector<PodId> protected_pods;
     std::vector<PodId> others;
-    for (const PodId pod : removed) (overdraws_budget(cluster_.pod(pod), spent) ? protected_pods : others).push_back(pod);
+    for (const PodId pod : removed)
+      (overdraws_budget(cluster_.pod(pod), spent) ? protected_pods : others).push_back(pod);
 
     Candidate candidate{{node, {}}};
     std::vector<PodId>& victims = candidate.eviction.victims;
@@ -130,15 +135,19 @@ Preemption find_preemption(const Cluster& cluster, PodId pod, FilterChain& filte
   VictimSearch search(cluster, pod, filters);
   std::vector<Candidate> candidates;
   bool any_within_budgets = false;
-  for (std::size_t step = 0; step < hopeful.size() && !(any_within_budgets && candidates.size() >= enough); ++step) {
-    std::optional<Candidate> candidate = search.try_node(hopeful[(start % hopeful.size() + step) % hopeful.size()], result);
+  for (std::size_t step = 0; step < hopeful.size() && !(any_within_budgets && candidates.size() >= enough);
+       ++step) {
+    std::optional<Candidate> candidate =
+        search.try_node(hopeful[(start % hopeful.size() + step) % hopeful.size()], result);
     if (!candidate) continue;
     any_within_budgets = any_within_budgets || candidate->violations == 0;
     candidates.push_back(std::move(*candidate));
   }
   if (candidates.empty()) return result;
-  const auto least = search.badness(*absl::c_min_element(
-      candidates, [&](const Candidate& a, const Candidate& b) { return search.badness(a) < search.badness(b); }));
+  const auto least =
+      search.badness(*absl::c_min_element(candidates, [&](const Candidate& a, const Candidate& b) {
+        return search.badness(a) < search.badness(b);
+      }));
   for (Candidate& candidate : candidates) {
     if (search.badness(candidate) == least) result.choices.push_back(std::move(candidate.eviction));
   }

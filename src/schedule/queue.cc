@@ -10,7 +10,8 @@ namespace {
 
 class QueueRun {
  public:
-  QueueRun(Scheduler& scheduler, Preempt preempt) : scheduler_(scheduler), cluster_(scheduler.cluster()), preempt_(preempt) {}
+  QueueRun(Scheduler& scheduler, Preempt preempt)
+      : scheduler_(scheduler), cluster_(scheduler.cluster()), preempt_(preempt) {}
 
   QueueOutcome run(std::vector<PodId> queue, std::vector<PodId> placed) && {
     outcome_.placed = std::move(placed);
@@ -22,7 +23,9 @@ class QueueRun {
         if (!attempt(pod)) outcome_.pending.push_back(pod);
       }
       progressed = cluster_.checkpoint() != before;
-      absl::c_stable_sort(outcome_.pending, [&](PodId a, PodId b) { return cluster_.state(a).priority > cluster_.state(b).priority; });
+      absl::c_stable_sort(outcome_.pending, [&](PodId a, PodId b) {
+        return cluster_.state(a).priority > cluster_.state(b).priority;
+      });
     }
     return std::move(outcome_);
   }
@@ -52,7 +55,8 @@ class QueueRun {
   }
 
   std::optional<NodeId> make_room(PodId pod) {
-    if (!cluster_.has_bound_pod_below(cluster_.state(pod).priority) || scheduler_.filters(pod).refusal()) return std::nullopt;
+    if (!cluster_.has_bound_pod_below(cluster_.state(pod).priority) || scheduler_.filters(pod).refusal())
+      return std::nullopt;
     outcome_.work += cluster_.nodes().slot_count();
     const Preemption preemption = scheduler_.preemption(pod);
     if (preemption.choices.empty()) return std::nullopt;
@@ -93,8 +97,9 @@ std::vector<PodId> enqueue_pending_pods(Cluster& cluster) {
   using Turn = std::tuple<std::int64_t, std::int64_t, bool, std::uint32_t, PodId>;
   std::vector<Turn> turns;
   for (const PodPtr& pod : cluster.unplaced()) {
-    turns.emplace_back(-std::int64_t{pod->priority()}, pod->created.value_or(std::numeric_limits<std::int64_t>::max()),
-                       !pod->is_daemon(), pod->input_order, cluster.add_pod(pod));
+    turns.emplace_back(-std::int64_t{pod->priority()},
+                       pod->created.value_or(std::numeric_limits<std::int64_t>::max()), !pod->is_daemon(),
+                       pod->input_order, cluster.add_pod(pod));
   }
   if (!absl::c_is_sorted(turns)) absl::c_sort(turns);
   std::vector<PodId> queue;
@@ -103,7 +108,8 @@ std::vector<PodId> enqueue_pending_pods(Cluster& cluster) {
   return queue;
 }
 
-QueueOutcome run_queue(Scheduler& scheduler, std::vector<PodId> queue, Preempt preempt, std::vector<PodId> placed) {
+QueueOutcome run_queue(Scheduler& scheduler, std::vector<PodId> queue, Preempt preempt,
+                       std::vector<PodId> placed) {
   return QueueRun(scheduler, preempt).run(std::move(queue), std::move(placed));
 }
 

@@ -24,6 +24,7 @@ enum class Preempt : bool { no, yes };
 // Schedules the pods in turn, and tries the stuck ones again for as long as any other is placed.
 // Victims leave at once, and their controllers' replacements join the queue. `placed` are pods that the
 // caller has bound just before.
-QueueOutcome run_queue(Scheduler& scheduler, std::vector<PodId> queue, Preempt preempt, std::vector<PodId> placed = {});
+QueueOutcome run_queue(Scheduler& scheduler, std::vector<PodId> queue, Preempt preempt,
+                       std::vector<PodId> placed = {});
 
 }  // namespace kubestow

@@ -22,7 +22,8 @@ Ranking::Ranking(const Incoming& incoming)
 
 void Ranking::rescore(kernel::Range range) {
   std::fill(node_totals_.data() + range.begin, node_totals_.data() + range.end, 0);
-  for (const auto& [plugin, score] : node_scores_) score->add_to(node_totals_.data(), range, weights_[plugin]);
+  for (const auto& [plugin, score] : node_scores_)
+    score->add_to(node_totals_.data(), range, weights_[plugin]);
 }
 
 void Ranking::apply(const Change& change) {
@@ -50,12 +51,16 @@ NodeId Ranking::best(const NodeSet& feasible, std::size_t start) {
   absl::c_sort(by_rule_total_, std::greater());
 
   const int ceiling = kernel::highest_score(node_totals_.data(), feasible.words());
-  const auto distance = [&](std::size_t node) { return node >= start ? node - start : node + node_totals_.size() - start; };
+  const auto distance = [&](std::size_t node) {
+    return node >= start ? node - start : node + node_totals_.size() - start;
+  };
   int best_total = -1;
   std::size_t best_node = 0;
   for (const auto& [rule_total, each] : by_rule_total_) {
     if (rule_total + ceiling < best_total) break;
-    const int highest = by_rule_total_.size() == 1 ? ceiling : kernel::highest_score(node_totals_.data(), each->nodes.words());
+    const int highest = by_rule_total_.size() == 1
+                            ? ceiling
+                            : kernel::highest_score(node_totals_.data(), each->nodes.words());
     if (rule_total + highest < best_total) continue;
     const std::size_t node = kernel::find_score(node_totals_.data(), each->nodes.words(), highest, start);
     if (rule_total + highest > best_total || distance(node) < distance(best_node)) best_node = node;
@@ -74,7 +79,9 @@ std::vector<NodeScores> Ranking::score_all(const NodeSet& feasible) {
       if (ran[plugin]) scores.weighted[plugin] = weights_[plugin] * each.scores[plugin];
     }
     const int rule_total = absl::c_inner_product(each.scores.values, weights_.values, 0);
-    each.nodes.for_each([&](NodeId node) { all.push_back({node, scores.weighted, rule_total + node_totals_[index_of(node)]}); });
+    each.nodes.for_each([&](NodeId node) {
+      all.push_back({node, scores.weighted, rule_total + node_totals_[index_of(node)]});
+    });
   }
   for (const auto& [plugin, score] : node_scores_) {
     std::vector<std::int32_t> column(node_totals_.size());

@@ -44,9 +44,9 @@ static_assert(index_of(Reason::repelled_by_bound_pod) + 1 == kReasons.size());
 }  // namespace
 
 std::string_view name_of(Rule rule) {
-  static constexpr std::array kNames = {"resources", "pod-limit", "node-selector", "taint",
-                                        "cordoned",  "ports",     "volume",        "spread",
-                                        "affinity",  "anti-affinity", "gated",     "group-limit"};
+  static constexpr std::array kNames = {"resources", "pod-limit",     "node-selector", "taint",
+                                        "cordoned",  "ports",         "volume",        "spread",
+                                        "affinity",  "anti-affinity", "gated",         "group-limit"};
   static_assert(index_of(Rule::group_limit) + 1 == kNames.size());
   return kNames[index_of(rule)];
 }
@@ -59,7 +59,8 @@ std::string text_of(const Cause& cause, const ResourceTable& resources) {
 Rule rule_of(Reason reason) { return kReasons[index_of(reason)].rule; }
 
 bool preemption_may_help(const Rejection& rejection) {
-  return absl::c_all_of(rejection, [](const Cause& cause) { return kReasons[index_of(cause.reason)].resolvable; });
+  return absl::c_all_of(rejection,
+                        [](const Cause& cause) { return kReasons[index_of(cause.reason)].resolvable; });
 }
 
 }  // namespace kubestow

@@ -29,7 +29,8 @@ ResourceId ResourceTable::id(const std::string& name) {
 
 Footprint ResourceTable::footprint(const PodSpec& spec) {
   const ResourceList scored = scored_requests_when_bound(spec);
-  Footprint footprint{{{ResourceId::pods, 1}}, scored.value_or("cpu").in_thousandths(), scored.value_or("memory").in_units()};
+  Footprint footprint{
+      {{ResourceId::pods, 1}}, scored.value_or("cpu").in_thousandths(), scored.value_or("memory").in_units()};
   for (const auto& [resource, quantity] : pod_requests(spec)) {
     const std::int64_t amount = scheduler_amount(resource, quantity);
     if (amount > 0) footprint.requests.push_back({id(resource), amount});

@@ -42,7 +42,9 @@ class ResourceTable {
   void charge(NodeId node, const Footprint& footprint, int sign);
 
   [[nodiscard]] std::size_t padded_size() const { return scored_cpu_.size(); }
-  [[nodiscard]] const Column& allocatable(ResourceId resource) const { return resources_[resource].allocatable; }
+  [[nodiscard]] const Column& allocatable(ResourceId resource) const {
+    return resources_[resource].allocatable;
+  }
   [[nodiscard]] const Column& requested(ResourceId resource) const { return resources_[resource].requested; }
   // As `requested`, but with the Fit score's charge for containers that request no cpu or memory.
   [[nodiscard]] const Column& scored(ResourceId resource) const;

@@ -64,7 +64,9 @@ std::vector<NodeScores> Scheduler::scores(PodId pod) {
   return ranking(pod).score_all(feasible);
 }
 
-Preemption Scheduler::preemption(PodId pod) { return find_preemption(cluster_, pod, filters(pod), tie_breaker(pod)); }
+Preemption Scheduler::preemption(PodId pod) {
+  return find_preemption(cluster_, pod, filters(pod), tie_breaker(pod));
+}
 
 void Scheduler::place(PodId pod, NodeId node) {
   bind_waiting_claims(cluster_, pod, node);

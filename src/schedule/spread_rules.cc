@@ -21,7 +21,8 @@ std::vector<SpreadConstraint> default_constraints(const Incoming& incoming, bool
 NodeSet eligible_nodes(const Incoming& incoming, const SpreadConstraint& constraint, NodeSet nodes) {
   NodeIndex& index = incoming.cluster.nodes();
   if (constraint.honor_node_affinity) {
-    if (const std::optional<NodeSelector> required = incoming.spec.required_nodes()) nodes &= index.matching(*required);
+    if (const std::optional<NodeSelector> required = incoming.spec.required_nodes())
+      nodes &= index.matching(*required);
   }
   if (constraint.honor_taints) nodes -= index.repelling(incoming.spec.tolerations);
   return nodes;
@@ -31,7 +32,8 @@ NodeSet eligible_nodes(const Incoming& incoming, const SpreadConstraint& constra
 
 SpreadRules spread_rules(const Incoming& incoming, bool hard) {
   const bool declared = !incoming.spec.spread.empty();
-  std::vector<SpreadConstraint> constraints = declared ? incoming.spec.spread : default_constraints(incoming, hard);
+  std::vector<SpreadConstraint> constraints =
+      declared ? incoming.spec.spread : default_constraints(incoming, hard);
   std::erase_if(constraints, [&](const SpreadConstraint& constraint) { return constraint.hard != hard; });
   SpreadRules result{{}, !declared && !incoming.profile.default_spread};
   if (constraints.empty()) return result;
@@ -51,7 +53,8 @@ SpreadRules spread_rules(const Incoming& incoming, bool hard) {
     const int eligible_domains = hard ? topology.domains_among(eligible) : 0;
     DomainCounts counts(cluster, topology, std::move(eligible));
     std::optional<PodQuery> query;
-    if (constraint.selector) query = PodQuery{{incoming.pod.ns}, std::nullopt, std::move(*constraint.selector)};
+    if (constraint.selector)
+      query = PodQuery{{incoming.pod.ns}, std::nullopt, std::move(*constraint.selector)};
     // An empty selector matches the incoming pod, yet kube-scheduler counts no bound pod for it.
     if (query && !query->labels.empty()) counts.include(cluster.counter_for({{*query}, false}));
     result.rules.push_back({std::move(constraint), std::move(query), eligible_domains, std::move(counts)});

@@ -11,7 +11,8 @@ void Topology::push(const Node& node) {
   if (value == nullptr && grouping_ == Grouping::by_value) return;
   auto domain = static_cast<Domain>(id);
   if (grouping_ != Grouping::each_node_its_own) {
-    domain = by_value_.try_emplace(value != nullptr ? *value : "", static_cast<Domain>(domains_.size())).first->second;
+    domain = by_value_.try_emplace(value != nullptr ? *value : "", static_cast<Domain>(domains_.size()))
+                 .first->second;
   }
   if (domain == domains_.size()) domains_.emplace_back();
   domain_of_[id] = domain;

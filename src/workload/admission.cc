@@ -105,9 +105,11 @@ void Admission::resolve_priority(PodSpec& spec, const Pod& pod) const {
     spec.priority = spec.priority.value_or(found->value);
     spec.may_preempt = spec.may_preempt.value_or(found->may_preempt);
   } else if (!spec.priority_class.empty() && !spec.priority) {
-    snapshot_.warnings.add({pod.source.file, pod.lines.find(PlacementField::priority)},
-                           fmt::format("PriorityClass {} is not in the input, so priority 0 is assumed; a cluster "
-                                       "without it refuses the pod", spec.priority_class));
+    snapshot_.warnings.add(
+        {pod.source.file, pod.lines.find(PlacementField::priority)},
+        fmt::format("PriorityClass {} is not in the input, so priority 0 is assumed; a cluster "
+                    "without it refuses the pod",
+                    spec.priority_class));
   }
 }
 
@@ -120,8 +122,10 @@ void Admission::apply_runtime_class(PodSpec& spec, const Pod& pod) const {
     spec.tolerations.insert(spec.tolerations.end(), runtime.tolerations.begin(), runtime.tolerations.end());
     return;
   }
-  snapshot_.warnings.add(pod.source, fmt::format("RuntimeClass {} is not in the input, so its overhead and node "
-                                                 "selector are left out", spec.runtime_class));
+  snapshot_.warnings.add(pod.source,
+                         fmt::format("RuntimeClass {} is not in the input, so its overhead and node "
+                                     "selector are left out",
+                                     spec.runtime_class));
 }
 
 void Admission::apply_default_class(Claim& claim) const {
@@ -129,7 +133,8 @@ void Admission::apply_default_class(Claim& claim) const {
   const StorageClass* newest = nullptr;
   for (const StorageClass& candidate : snapshot_.storage.classes) {
     if (!candidate.is_default) continue;
-    if (newest == nullptr || std::tie(newest->created, candidate.name) < std::tie(candidate.created, newest->name)) {
+    if (newest == nullptr ||
+        std::tie(newest->created, candidate.name) < std::tie(candidate.created, newest->name)) {
       newest = &candidate;
     }
   }

@@ -31,8 +31,9 @@ std::optional<Labels> satisfy(const Selector& wanted) {
   Labels labels = {{std::string(label::kOs), "linux"}, {std::string(label::kArch), "amd64"}};
   for (const Requirement& requirement : wanted.requirements) {
     const auto acceptable = [&](const std::string* value) {
-      return absl::c_all_of(wanted.requirements,
-                            [&](const Requirement& other) { return other.key != requirement.key || other.accepts(value); });
+      return absl::c_all_of(wanted.requirements, [&](const Requirement& other) {
+        return other.key != requirement.key || other.accepts(value);
+      });
     };
     if (acceptable(labels.find(requirement.key))) continue;
     for (const std::string& value : witnesses(requirement)) {
@@ -62,7 +63,8 @@ struct Demands {
         continue;
       }
       topology_keys.insert(requirement.key);
-      if (requirement.op == Operator::in) (zonal ? zones : node_names).insert(requirement.values.begin(), requirement.values.end());
+      if (requirement.op == Operator::in)
+        (zonal ? zones : node_names).insert(requirement.values.begin(), requirement.values.end());
     }
     for (const Requirement& requirement : term.name) {
       if (requirement.op == Operator::in) node_names.insert(requirement.values.front());
@@ -140,13 +142,16 @@ std::shared_ptr<Node> make_node(const std::string& name, const std::string& zone
 
 void assume_cluster(Snapshot& snapshot, const AssumedClusterOptions& options) {
   Demands demands = collect_demands(snapshot);
-  const int per_zone = options.nodes_per_zone.value_or(nodes_needed_per_zone(snapshot, options.zones, !demands.zones.empty()));
+  const int per_zone =
+      options.nodes_per_zone.value_or(nodes_needed_per_zone(snapshot, options.zones, !demands.zones.empty()));
   for (char letter = 'a'; std::ssize(demands.zones) < options.zones; ++letter) {
     demands.zones.insert(fmt::format("zone-{}", letter));
   }
   if (std::ssize(demands.zones) * std::ssize(demands.pools) * per_zone > limit::kAssumedNodes) {
-    throw InputError(fmt::format("the assumed cluster would have more than {} nodes; give Nodes, NodeGroups or a "
-                                 "smaller --nodes-per-zone", limit::kAssumedNodes));
+    throw InputError(
+        fmt::format("the assumed cluster would have more than {} nodes; give Nodes, NodeGroups or a "
+                    "smaller --nodes-per-zone",
+                    limit::kAssumedNodes));
   }
   const std::vector<std::string> zones(demands.zones.begin(), demands.zones.end());
   for (const std::string& zone : zones) {
@@ -154,7 +159,8 @@ void assume_cluster(Snapshot& snapshot, const AssumedClusterOptions& options) {
     for (const Selector& pool : demands.pools) {
       for (int index = 0; index < per_zone; ++index) {
         const std::string name = fmt::format("assumed-{}-{}", zone, ++number);
-        if (!demands.node_names.contains(name)) snapshot.nodes.push_back(make_node(name, zone, pool, demands));
+        if (!demands.node_names.contains(name))
+          snapshot.nodes.push_back(make_node(name, zone, pool, demands));
       }
     }
   }
@@ -164,9 +170,10 @@ void assume_cluster(Snapshot& snapshot, const AssumedClusterOptions& options) {
   }
   absl::c_sort(snapshot.nodes, [](const auto& a, const auto& b) { return a->name < b->name; });
   snapshot.storage.provisions_any_claim = true;
-  snapshot.warnings.add({}, fmt::format("the input has no Node or NodeGroup, so a cluster is assumed: {} roomy nodes "
-                                        "in {} zones, which satisfy every node selector and provision any claim",
-                                        snapshot.nodes.size(), zones.size()));
+  snapshot.warnings.add(
+      {}, fmt::format("the input has no Node or NodeGroup, so a cluster is assumed: {} roomy nodes "
+                      "in {} zones, which satisfy every node selector and provision any claim",
+                      snapshot.nodes.size(), zones.size()));
 }
 
 }  // namespace kubestow

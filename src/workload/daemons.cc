@@ -17,15 +17,17 @@ void add_daemon_tolerations(PodSpec& spec) {
 
 bool runs_on(const DaemonTemplate& daemon, const Node& node) {
   return (!daemon.nodes || daemon.nodes->matches(node.name, node.labels)) &&
-         absl::c_none_of(node.taints,
-                         [&](const Taint& taint) { return repels(taint, daemon.prototype.spec->tolerations); });
+         absl::c_none_of(node.taints, [&](const Taint& taint) {
+           return repels(taint, daemon.prototype.spec->tolerations);
+         });
 }
 
 std::shared_ptr<Pod> daemon_pod(const DaemonTemplate& daemon, const Node& node) {
   auto pod = std::make_shared<Pod>(daemon.prototype);
   pod->name += "-" + node.name;
   pod->pinned_node = node.name;
-  for (ClaimUse& use : claim_uses(pod->name, {}, daemon.ephemeral_claims)) pod->claims.push_back(std::move(use));
+  for (ClaimUse& use : claim_uses(pod->name, {}, daemon.ephemeral_claims))
+    pod->claims.push_back(std::move(use));
   if (pod->spec->has_hard_spread()) {
     auto spec = std::make_shared<PodSpec>(*pod->spec);
     spec->node_affinity.required = NodeSelector::named(node.name);

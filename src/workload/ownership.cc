@@ -60,8 +60,8 @@ const Workload* Ownership::nearest_known(const std::string& ns, OwnerRef owner) 
   return nullptr;
 }
 
-Ownership::Home Ownership::find_by_selector(const std::string& ns, const std::string& name, const Labels& labels,
-                                            const OwnerRef& owner) const {
+Ownership::Home Ownership::find_by_selector(const std::string& ns, const std::string& name,
+                                            const Labels& labels, const OwnerRef& owner) const {
   // Where selectors overlap, the pod's name decides, then the narrower selector, then the input's order.
   const auto closeness = [&](const Home& home) {
     return std::tuple(name.starts_with(home.set->name) ? home.set->name.size() : 0,
@@ -92,7 +92,8 @@ void Ownership::assign(Pod& pod) {
     if (counter.sets.size() > 1 && !set.selector.matches(*pod.labels)) continue;
     members_[&set].push_back(&pod);
     const bool direct = by_reference && !nearest->custom;
-    if (pod.owner) pod.controller_selector = controller_selector(direct ? nearest->sets[0] : set, *pod.labels);
+    if (pod.owner)
+      pod.controller_selector = controller_selector(direct ? nearest->sets[0] : set, *pod.labels);
     if (!pod.owner && set.controller == Controller::daemon_set) pod.owner = {"DaemonSet", set.name};
     break;
   }
@@ -108,7 +109,9 @@ const std::vector<const Workload*>& Ownership::children(const Workload& workload
   return find_or_empty(children_, &workload);
 }
 
-const std::vector<const Pod*>& Ownership::members(const PodSet& set) const { return find_or_empty(members_, &set); }
+const std::vector<const Pod*>& Ownership::members(const PodSet& set) const {
+  return find_or_empty(members_, &set);
+}
 
 std::shared_ptr<const Selector> Ownership::controller_selector(const PodSet& set, const Labels& labels) {
   if (set.controller != Controller::deployment && set.controller != Controller::replica_set &&

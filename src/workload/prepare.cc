@@ -18,28 +18,35 @@ void admit_written_pods(Snapshot& snapshot, const Admission& admission) {
     if (!spec) spec = specs.intern(admission.admit(*pod->spec, *pod));
     pod->spec = spec;
     for (ClaimUse& use : pod->claims) {
-      if (use.created_from) use.created_from = std::make_shared<const Claim>(admission.admit_future_claim(*use.created_from));
+      if (use.created_from)
+        use.created_from = std::make_shared<const Claim>(admission.admit_future_claim(*use.created_from));
     }
   }
 }
 
-void warn_about_pending_pod(const Pod& pod, const absl::flat_hash_set<std::string>& claims, Snapshot& snapshot) {
-  const auto warn = [&](const std::string& what) { snapshot.warnings.add(pod.source, pod.workload_name() + what); };
+void warn_about_pending_pod(const Pod& pod, const absl::flat_hash_set<std::string>& claims,
+                            Snapshot& snapshot) {
+  const auto warn = [&](const std::string& what) {
+    snapshot.warnings.add(pod.source, pod.workload_name() + what);
+  };
   if (snapshot.profile_for(*pod.spec) == nullptr) {
-    warn(fmt::format(" is for the scheduler {}, which is not modelled, so it is left pending", pod.spec->scheduler_name));
+    warn(fmt::format(" is for the scheduler {}, which is not modelled, so it is left pending",
+                     pod.spec->scheduler_name));
   }
-  if (pod.spec->claims_devices) warn(" has dynamic resource claims, which are not modelled; it is placed without them");
+  if (pod.spec->claims_devices)
+    warn(" has dynamic resource claims, which are not modelled; it is placed without them");
   if (!pod.controller_selector && pod.spec->spread.empty() &&
       (pod.owner.kind == "ReplicaSet" || pod.owner.kind == "StatefulSet")) {
     warn(" is not in the input, so its pods lose the default spreading by owner");
   }
   for (const ClaimUse& use : pod.claims) {
-    if (snapshot.storage.provisions_any_claim || !use.created_from || !use.created_from->assumed_to_follow_pod ||
-        claims.contains(pod.ns + "/" + use.name)) {
+    if (snapshot.storage.provisions_any_claim || !use.created_from ||
+        !use.created_from->assumed_to_follow_pod || claims.contains(pod.ns + "/" + use.name)) {
       continue;
     }
-    warn(" gets volumes from a StorageClass that picks their zone before the pod is placed; the plan assumes "
-         "that each lands in its pod's zone");
+    warn(
+        " gets volumes from a StorageClass that picks their zone before the pod is placed; the plan assumes "
+        "that each lands in its pod's zone");
   }
 }
 
@@ -50,23 +57,28 @@ void warn_about_gaps(Snapshot& snapshot) {
   for (const auto& node : snapshot.nodes) {
     nodes.insert(node->name);
     if (!node->allocatable.contains("pods")) {
-      snapshot.warnings.add(node->source, fmt::format("node {} has no status.allocatable.pods, so it takes no pod", node->name));
+      snapshot.warnings.add(
+          node->source,
+          fmt::format("node {} has no status.allocatable.pods, so it takes no pod", node->name));
     }
   }
   for (const auto& pod : snapshot.pods) {
     if (pod->node_name.empty()) {
       warn_about_pending_pod(*pod, claims, snapshot);
     } else if (!nodes.contains(pod->node_name)) {
-      snapshot.warnings.add(pod->source, "some pods are bound to nodes that are not in the input; they count as "
-                                         "replicas, but no placement rule sees them");
+      snapshot.warnings.add(pod->source,
+                            "some pods are bound to nodes that are not in the input; they count as "
+                            "replicas, but no placement rule sees them");
     }
   }
   for (const Workload& workload : snapshot.workloads) {
     if (workload.kind != "DaemonSet" || workload.name != "aws-node") continue;
-    snapshot.warnings.add(workload.source, "the IP address limits of aws-node are not modelled, only pod slots");
+    snapshot.warnings.add(workload.source,
+                          "the IP address limits of aws-node are not modelled, only pod slots");
   }
   if (!snapshot.subnets.empty()) {
-    snapshot.warnings.add(snapshot.subnets.front().source, "a Subnet gives its zone; its free addresses are not modelled");
+    snapshot.warnings.add(snapshot.subnets.front().source,
+                          "a Subnet gives its zone; its free addresses are not modelled");
   }
 }
 

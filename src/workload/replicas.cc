@@ -46,8 +46,10 @@ int ReplicaMaker::missing_count(const Workload& workload, const PodSet& set) con
   int wanted = set.wanted();
   if (set.controller == Controller::job) {
     // A CronJob that a cluster has seen runs only through its Jobs. A new one is planned for one run.
-    const bool idle = workload.kind == "CronJob" && (workload.status.reported || !ownership_.children(workload).empty());
-    const int succeeded = std::max(workload.status.succeeded, count([](const Pod* pod) { return pod->status.succeeded; }));
+    const bool idle =
+        workload.kind == "CronJob" && (workload.status.reported || !ownership_.children(workload).empty());
+    const int succeeded =
+        std::max(workload.status.succeeded, count([](const Pod* pod) { return pod->status.succeeded; }));
     if (idle || workload.status.finished || (!set.completions && succeeded > 0)) return 0;
     if (set.completions) wanted = std::min(wanted, *set.completions - succeeded);
   }
@@ -72,7 +74,8 @@ std::optional<std::string> ReplicaMaker::revision(const Workload& workload, cons
   if (template_changed || members.empty()) {
     return fmt::format("{:08x}", static_cast<std::uint32_t>(stable_hash(workload.full_name())));
   }
-  const Pod* newest = *absl::c_max_element(members, [](const Pod* a, const Pod* b) { return a->created < b->created; });
+  const Pod* newest =
+      *absl::c_max_element(members, [](const Pod* a, const Pod* b) { return a->created < b->created; });
   return label_of(*newest->labels);
 }
 
@@ -113,7 +116,8 @@ void ReplicaMaker::add_replicas(const Workload& workload, const PodSet& set) {
   }
 }
 
-void ReplicaMaker::give_stable_identity(Pod& pod, const PodSet& set, int ordinal, const std::vector<Claim>& claims) {
+void ReplicaMaker::give_stable_identity(Pod& pod, const PodSet& set, int ordinal,
+                                        const std::vector<Claim>& claims) {
   Labels labels = *pod.labels;
   labels.set(kPodNameLabel, pod.name);
   labels.set("apps.kubernetes.io/pod-index", std::to_string(ordinal));
@@ -127,7 +131,8 @@ void ReplicaMaker::give_stable_identity(Pod& pod, const PodSet& set, int ordinal
 }
 
 void ReplicaMaker::add_daemon_template(const Workload& workload, const PodSet& set) {
-  DaemonTemplate daemon{prototype(workload, set), admitted(set.pod.ephemeral_claims), set.pod.spec.required_nodes()};
+  DaemonTemplate daemon{prototype(workload, set), admitted(set.pod.ephemeral_claims),
+                        set.pod.spec.required_nodes()};
   if (!set.pod.node_name.empty()) daemon.nodes = NodeSelector::named(set.pod.node_name);
   PodSpec spec = set.pod.spec;
   spec.node_affinity.required.reset();  // The controller replaces it with the pin to one node.

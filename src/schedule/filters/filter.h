@@ -41,7 +41,9 @@ class FixedFilter final : public Filter {
  public:
   FixedFilter(NodeSet rejected, Reason reason) : rejected_(std::move(rejected)), reason_(reason) {}
 
-  Rejection check(NodeId node) override { return rejected_.contains(node) ? Rejection{{reason_}} : Rejection{}; }
+  Rejection check(NodeId node) override {
+    return rejected_.contains(node) ? Rejection{{reason_}} : Rejection{};
+  }
   void narrow(NodeSet& nodes) override { nodes -= rejected_; }
 
  private:

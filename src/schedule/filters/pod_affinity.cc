@@ -9,7 +9,8 @@ namespace {
 // A node needs, for each key, a pod in its domain that matches all the required terms.
 class AttractionFilter final : public Filter {
  public:
-  AttractionFilter(CountsByKey counts, bool matches_itself) : counts_(std::move(counts)), matches_itself_(matches_itself) {}
+  AttractionFilter(CountsByKey counts, bool matches_itself)
+      : counts_(std::move(counts)), matches_itself_(matches_itself) {}
 
   Rejection check(NodeId node) override {
     const bool first = is_first_of_its_kind();
@@ -32,9 +33,7 @@ class AttractionFilter final : public Filter {
 
  private:
   // Without this exception, pods that only attract each other could never start.
-  bool is_first_of_its_kind() {
-    return matches_itself_ && absl::c_none_of(counts_, [](const DomainCounts& counts) { return counts.has_pods(); });
-  }
+  [[nodiscard]] bool is_first_of_its_kind() const { return matches_itself_ && !counts_.has_pods(); }
 
   CountsByKey counts_;
   bool matches_itself_;
@@ -43,10 +42,15 @@ class AttractionFilter final : public Filter {
 // A node may have no counted pod in any of its domains.
 class RepulsionFilter final : public Filter {
  public:
-  RepulsionFilter(CountsByKey counts, Reason reason) : counts_(std::move(counts)), reason_(reason) {}
+  RepulsionFilter(CountsByKey counts, Reason reason, bool pod_has_required_terms)
+      : counts_(std::move(counts)),
+        reason_(reason),
+        pod_has_required_terms_(pod_has_required_terms),
+        repelled_(counts_.has_pods()) {}
 
   Rejection check(NodeId node) override {
-    const bool repelled = absl::c_any_of(counts_, [&](const DomainCounts& counts) { return counts.at(node) > 0; });
+    const bool repelled =
+        absl::c_any_of(counts_, [&](const DomainCounts& counts) { return counts.at(node) > 0; });
     return repelled ? Rejection{{reason_}} : Rejection{};
   }
 
@@ -56,11 +60,22 @@ class RepulsionFilter final : public Filter {
     }
   }
 
-  void apply(const Change& change) override { counts_.apply(change); }
+  void apply(const Change& change) override {
+    counts_.apply(change);
+    repelled_ = counts_.has_pods();
+  }
+
+  // kube-scheduler skips the whole plugin if neither this pod nor a bound one gives it anything to
+  // check, and then overlooks the anti-affinity of nominated pods.
+  void suppose(const Change& change) override {
+    if (pod_has_required_terms_ || repelled_) counts_.apply(change);
+  }
 
  private:
   CountsByKey counts_;
   Reason reason_;
+  bool pod_has_required_terms_;
+  bool repelled_;
 };
 
 void add_attraction(const Incoming& incoming, Filters& filters) {
@@ -100,7 +115,8 @@ void add_pod_affinity_filter(const Incoming& incoming, Filters& filters) {
       avoided.include(term.topology_key, cluster.counter_for({{std::move(*query)}}));
     }
   }
-  if (!avoided.empty()) filters.push_back(std::make_unique<RepulsionFilter>(std::move(avoided), Reason::pod_anti_affinity));
+  if (!avoided.empty())
+    filters.push_back(std::make_unique<RepulsionFilter>(std::move(avoided), Reason::pod_anti_affinity, true));
 
   CountsByKey repelling(cluster);
   for (const auto* carriers : cluster.counters().terms_targeting(cluster.state(incoming.id).shape)) {
@@ -108,7 +124,10 @@ void add_pod_affinity_filter(const Incoming& incoming, Filters& filters) {
     if (term.anti && term.weight == 0) repelling.include(term.topology_key, counter);
   }
   if (!repelling.empty()) {
-    filters.push_back(std::make_unique<RepulsionFilter>(std::move(repelling), Reason::repelled_by_bound_pod));
+    const bool has_required_terms =
+        absl::c_any_of(incoming.spec.affinity, std::mem_fn(&AffinityTerm::required));
+    filters.push_back(std::make_unique<RepulsionFilter>(std::move(repelling), Reason::repelled_by_bound_pod,
+                                                        has_required_terms));
   }
 }
 

@@ -9,7 +9,8 @@ bool clash(const HostPort& a, const HostPort& b) {
 
 class PortFilter final : public NodeLocalFilter {
  public:
-  PortFilter(const Cluster& cluster, const std::vector<HostPort>& wanted) : NodeLocalFilter(cluster), wanted_(wanted) {}
+  PortFilter(const Cluster& cluster, const std::vector<HostPort>& wanted)
+      : NodeLocalFilter(cluster), wanted_(wanted) {}
 
   Rejection check(NodeId node) override {
     for (const PodId holder : holders_on(node)) {

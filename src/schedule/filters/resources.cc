@@ -20,7 +20,8 @@ class ResourceFilter final : public NodeLocalFilter {
   explicit ResourceFilter(const Incoming& incoming) : NodeLocalFilter(incoming.cluster) {
     const ResourceTable& table = incoming.cluster.resources();
     for (const auto& [resource, amount] : checked_requests(incoming.cluster, incoming.id)) {
-      needs_.push_back({resource, {table.allocatable(resource).data(), table.requested(resource).data(), amount, 1}});
+      needs_.push_back(
+          {resource, {table.allocatable(resource).data(), table.requested(resource).data(), amount, 1}});
     }
   }
 
@@ -59,7 +60,9 @@ class ResourceFilter final : public NodeLocalFilter {
 std::vector<ResourceAmount> checked_requests(const Cluster& cluster, PodId pod) {
   std::vector<ResourceAmount> requests = cluster.shape(pod).footprint.requests;
   if (const Profile* profile = cluster.snapshot().profile_for(*cluster.pod(pod).spec)) {
-    std::erase_if(requests, [&](const ResourceAmount& request) { return is_ignored(cluster.resources().name(request.resource), *profile); });
+    std::erase_if(requests, [&](const ResourceAmount& request) {
+      return is_ignored(cluster.resources().name(request.resource), *profile);
+    });
   }
   return requests;
 }

@@ -27,7 +27,7 @@ class SpreadFilter final : public Filter {
 
   // Here kube-scheduler goes by the selector alone, even for pods that it did not count.
   void suppose(const Change& change) override {
-    if (selects(change.pod)) rule_.counts.add(change.node, change.sign);
+    if (selects(change.pod)) rule_.counts.add(change.node, change.sign, change.sign);
   }
 
  private:

@@ -4,7 +4,8 @@ namespace kubestow {
 
 void add_cordon_filter(const Incoming& incoming, Filters& filters) {
   const NodeSet& cordoned = incoming.cluster.nodes().cordoned();
-  if (cordoned.empty() || tolerates(incoming.spec.tolerations, {std::string(kCordonTaintKey), "", TaintEffect::no_schedule})) {
+  if (cordoned.empty() ||
+      tolerates(incoming.spec.tolerations, {std::string(kCordonTaintKey), "", TaintEffect::no_schedule})) {
     return;
   }
   filters.push_back(std::make_unique<FixedFilter>(cordoned, Reason::cordoned));
@@ -12,7 +13,8 @@ void add_cordon_filter(const Incoming& incoming, Filters& filters) {
 
 void add_taint_filter(const Incoming& incoming, Filters& filters) {
   NodeSet repelling = incoming.cluster.nodes().repelling(incoming.spec.tolerations);
-  if (!repelling.empty()) filters.push_back(std::make_unique<FixedFilter>(std::move(repelling), Reason::taint));
+  if (!repelling.empty())
+    filters.push_back(std::make_unique<FixedFilter>(std::move(repelling), Reason::taint));
 }
 
 }  // namespace kubestow

@@ -31,7 +31,8 @@ std::vector<WaitingClaim> match_waiting_claims(Cluster& cluster, PodId pod, cons
     const ClaimState& state = ledger[claim.id];
     return state.binding.selected_node.empty() ? state.claim.traits.size.in_units() : -1;
   };
-  absl::c_stable_sort(waiting, [&](const WaitingClaim& a, const WaitingClaim& b) { return order(a) < order(b); });
+  absl::c_stable_sort(waiting,
+                      [&](const WaitingClaim& a, const WaitingClaim& b) { return order(a) < order(b); });
   for (WaitingClaim& claim : waiting) {
     if (!ledger[claim.id].binding.selected_node.empty()) continue;
     for (const Volume* volume : ledger.volumes_for(claim.id)) {
@@ -60,7 +61,8 @@ NodeSet nodes_with_capacity(Cluster& cluster, const ClaimState& state) {
         capacity.largest_volume < state.claim.traits.size) {
       continue;
     }
-    nodes |= capacity.nodes->empty() ? cluster.nodes().present() : cluster.nodes().matching(NodeSelector::of(*capacity.nodes));
+    nodes |= capacity.nodes->empty() ? cluster.nodes().present()
+                                     : cluster.nodes().matching(NodeSelector::of(*capacity.nodes));
   }
   return nodes;
 }
@@ -73,7 +75,8 @@ class VolumeBindingFilter final : public Filter {
     reachable_ = all;
     for (const ClaimId id : cluster.state(pod).claims) {
       const ClaimState& state = cluster.volumes()[id];
-      if (const Volume* volume = state.binding.volume) reachable_ = restricted(reachable_, volume->node_affinity, cluster);
+      if (const Volume* volume = state.binding.volume)
+        reachable_ = restricted(reachable_, volume->node_affinity, cluster);
       if (state.waits_for_pod() && !state.binding.selected_node.empty()) {
         promised &= cluster.nodes().matching(NodeSelector::named(state.binding.selected_node));
       }
@@ -105,7 +108,8 @@ class VolumeBindingFilter final : public Filter {
     nodes -= unbindable_;
     nodes -= lacking_capacity_;
     NodeSet allowed;
-    if (state.storage_class->can_provision()) allowed = restricted(nodes, state.storage_class->allowed_topologies, cluster);
+    if (state.storage_class->can_provision())
+      allowed = restricted(nodes, state.storage_class->allowed_topologies, cluster);
     nodes -= allowed;
     unbindable_ |= nodes;
     allowed -= nodes_with_capacity(cluster, state);
@@ -120,10 +124,15 @@ class VolumeBindingFilter final : public Filter {
 std::string why_unbound(const ClaimState& state) {
   const Claim& claim = state.claim;
   const std::string class_name = claim.traits.storage_class.value_or("");
-  if (!claim.volume_name.empty()) return fmt::format("claim {} is not yet bound to volume {}", claim.name, claim.volume_name);
-  if (class_name.empty()) return fmt::format("claim {} has no volume, and the input has no default StorageClass for it", claim.name);
-  if (state.storage_class == nullptr) return fmt::format("claim {} needs StorageClass {}, which is not in the input", claim.name, class_name);
-  return fmt::format("claim {} waits for StorageClass {} to provision it, in a zone that cannot be known yet", claim.name, class_name);
+  if (!claim.volume_name.empty())
+    return fmt::format("claim {} is not yet bound to volume {}", claim.name, claim.volume_name);
+  if (class_name.empty())
+    return fmt::format("claim {} has no volume, and the input has no default StorageClass for it",
+                       claim.name);
+  if (state.storage_class == nullptr)
+    return fmt::format("claim {} needs StorageClass {}, which is not in the input", claim.name, class_name);
+  return fmt::format("claim {} waits for StorageClass {} to provision it, in a zone that cannot be known yet",
+                     claim.name, class_name);
 }
 
 }  // namespace
@@ -144,8 +153,9 @@ std::optional<Refusal> refuse_for_claims(const Cluster& cluster, PodId pod) {
     if (!state.exists) {
       refuse(Check::existence, fmt::format(R"(persistentvolumeclaim "{}" not found)", claim.name));
     } else if (claim.phase == ClaimPhase::lost) {
-      refuse(Check::health, fmt::format(R"(persistentvolumeclaim "{}" bound to non-existent persistentvolume "{}")",
-                                        claim.name, claim.volume_name));
+      refuse(Check::health,
+             fmt::format(R"(persistentvolumeclaim "{}" bound to non-existent persistentvolume "{}")",
+                         claim.name, claim.volume_name));
     } else if (claim.deleting) {
       refuse(Check::health, fmt::format(R"(persistentvolumeclaim "{}" is being deleted)", claim.name));
     } else if (!state.bound() && !state.waits_for_pod()) {

@@ -32,7 +32,8 @@ void deduplicate(std::vector<Attachment>& attachments) {
 
 class VolumeLimitFilter final : public NodeLocalFilter {
  public:
-  explicit VolumeLimitFilter(const Incoming& incoming) : NodeLocalFilter(incoming.cluster), pod_(incoming.id) {}
+  explicit VolumeLimitFilter(const Incoming& incoming)
+      : NodeLocalFilter(incoming.cluster), pod_(incoming.id) {}
 
   Rejection check(NodeId id) override {
     const Node& node = cluster().nodes()[id];
@@ -41,12 +42,16 @@ class VolumeLimitFilter final : public NodeLocalFilter {
     for (const PodId holder : holders_on(id)) collect_attachments(cluster(), holder, in_use);
     std::vector<Attachment> added;
     collect_attachments(cluster(), pod_, added);
-    std::erase_if(added, [&](const Attachment& attachment) { return absl::c_linear_search(in_use, attachment); });
-    for (const Volume* volume : cluster().volumes().attached_to(node.name)) in_use.push_back({volume->driver, volume->handle});
+    std::erase_if(added,
+                  [&](const Attachment& attachment) { return absl::c_linear_search(in_use, attachment); });
+    for (const Volume* volume : cluster().volumes().attached_to(node.name))
+      in_use.push_back({volume->driver, volume->handle});
     deduplicate(in_use);
     deduplicate(added);
     for (const auto& [driver, limit] : node.volume_limits) {
-      const auto of_driver = [name = std::string_view(driver)](const Attachment& a) { return a.driver == name; };
+      const auto of_driver = [name = std::string_view(driver)](const Attachment& a) {
+        return a.driver == name;
+      };
       const auto more = absl::c_count_if(added, of_driver);
       if (more > 0 && absl::c_count_if(in_use, of_driver) + more > limit) return {{Reason::volume_limit}};
     }
@@ -60,7 +65,8 @@ class VolumeLimitFilter final : public NodeLocalFilter {
 }  // namespace
 
 void add_volume_limit_filter(const Incoming& incoming, Filters& filters) {
-  if (!incoming.cluster.state(incoming.id).claims.empty()) filters.push_back(std::make_unique<VolumeLimitFilter>(incoming));
+  if (!incoming.cluster.state(incoming.id).claims.empty())
+    filters.push_back(std::make_unique<VolumeLimitFilter>(incoming));
 }
 
 }  // namespace kubestow

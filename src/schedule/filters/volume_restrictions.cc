@@ -43,7 +43,8 @@ void add_volume_restriction_filter(const Incoming& incoming, Filters& filters) {
   std::vector<ClaimId> contested;
   for (const ClaimId id : incoming.cluster.state(incoming.id).claims) {
     const ClaimState& state = incoming.cluster.volumes()[id];
-    if ((state.claim.traits.access_modes & access::kReadWriteOncePod) != 0 && state.users > 0) contested.push_back(id);
+    if ((state.claim.traits.access_modes & access::kReadWriteOncePod) != 0 && state.users > 0)
+      contested.push_back(id);
   }
   if (contested.empty() && incoming.spec.disks.empty()) return;
   filters.push_back(std::make_unique<VolumeRestrictionFilter>(incoming, std::move(contested)));

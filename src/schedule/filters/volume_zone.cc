@@ -23,7 +23,8 @@ NodeSelector nodes_in(const ZoneKey& zone_key, const std::string& joined_zones) 
     without_any_zone.requirements.push_back({std::string(other.key), Operator::does_not_exist, {}});
   }
   const Selector by_key{{{key, Operator::in, zones}}};
-  const Selector by_successor{{{key, Operator::does_not_exist, {}}, {std::string(zone_key.successor), Operator::in, zones}}};
+  const Selector by_successor{
+      {{key, Operator::does_not_exist, {}}, {std::string(zone_key.successor), Operator::in, zones}}};
   return {{{without_any_zone, {}}, {by_key, {}}, {by_successor, {}}}};
 }
 

@@ -26,7 +26,8 @@ class ImageScore final : public NodeScore {
     for (std::size_t node = range.begin; node < std::min(range.end, bytes_.size()); ++node) {
       if (bytes_[node] <= kLeastBytes) continue;
       const auto bytes = static_cast<std::int64_t>(std::min(bytes_[node], static_cast<double>(most_bytes_)));
-      scores[node] += weight * static_cast<std::int32_t>(100 * (bytes - kLeastBytes) / (most_bytes_ - kLeastBytes));
+      scores[node] +=
+          weight * static_cast<std::int32_t>(100 * (bytes - kLeastBytes) / (most_bytes_ - kLeastBytes));
     }
   }
 
@@ -52,6 +53,8 @@ class ImageScore final : public NodeScore {
 
 }  // namespace
 
-std::unique_ptr<NodeScore> make_image_score(const Incoming& incoming) { return std::make_unique<ImageScore>(incoming); }
+std::unique_ptr<NodeScore> make_image_score(const Incoming& incoming) {
+  return std::make_unique<ImageScore>(incoming);
+}
 
 }  // namespace kubestow

@@ -6,7 +6,8 @@ namespace {
 // Sums weights over fixed sets of nodes, and scales the largest sum to 100.
 class PreferenceScore final : public RuleScore {
  public:
-  PreferenceScore(ScorePlugin plugin, bool less_is_better) : plugin_(plugin), less_is_better_(less_is_better) {}
+  PreferenceScore(ScorePlugin plugin, bool less_is_better)
+      : plugin_(plugin), less_is_better_(less_is_better) {}
 
   void add(const NodeSet& nodes, int weight) { sets_.emplace_back(nodes, weight); }
 

@@ -10,10 +10,11 @@ class PodAffinityScore final : public RuleScore {
   explicit PodAffinityScore(CountsByKey credits) : credits_(std::move(credits)) {}
 
   bool rate(const NodeSet& /*feasible*/, NodeClasses& classes) override {
-    if (absl::c_none_of(credits_, [](const DomainCounts& counts) { return counts.has_pods(); })) return false;
+    if (!credits_.has_pods()) return false;
     for (DomainCounts& counts : credits_) classes.add(counts, [](int credit) { return credit; });
     const auto all = classes.all();
-    const auto [lowest, highest] = absl::c_minmax_element(all, [](const auto& a, const auto& b) { return a.raw < b.raw; });
+    const auto [lowest, highest] =
+        absl::c_minmax_element(all, [](const auto& a, const auto& b) { return a.raw < b.raw; });
     const double range = highest->raw - lowest->raw;
     if (range == 0) return true;
     // In floating point, as upstream: 29 of 100 scores 28.
@@ -39,7 +40,8 @@ std::unique_ptr<RuleScore> make_pod_affinity_score(const Incoming& incoming) {
     if (term.required()) continue;
     has_preferences = true;
     if (std::optional<PodQuery> query = query_of_incoming_term(term, incoming.pod.ns)) {
-      credits.include(term.topology_key, cluster.counter_for({{std::move(*query)}}), term.anti ? -term.weight : term.weight);
+      credits.include(term.topology_key, cluster.counter_for({{std::move(*query)}}),
+                      term.anti ? -term.weight : term.weight);
     }
   }
   if (!has_preferences && incoming.profile.ignore_preferences_of_bound_pods) return nullptr;

@@ -17,12 +17,13 @@ bool counts(ResourceId resource, std::int64_t request) {
 std::vector<double> tabulate(const std::vector<UtilizationPoint>& points) {
   std::vector<double> curve;
   for (int percent = 0; !points.empty() && percent <= 100; ++percent) {
-    const auto next = absl::c_find_if(points, [&](const UtilizationPoint& point) { return percent <= point.percent; });
+    const auto next =
+        absl::c_find_if(points, [&](const UtilizationPoint& point) { return percent <= point.percent; });
     int score = 10 * (next == points.end() ? points.back() : *next).score;
     if (next != points.begin() && next != points.end()) {
       const UtilizationPoint& previous = *(next - 1);
-      score = 10 * previous.score +
-              10 * (next->score - previous.score) * (percent - previous.percent) / (next->percent - previous.percent);
+      score = 10 * previous.score + 10 * (next->score - previous.score) * (percent - previous.percent) /
+                                        (next->percent - previous.percent);
     }
     curve.push_back(score);
   }
@@ -82,7 +83,8 @@ std::unique_ptr<NodeScore> make_balance_score(const Incoming& incoming) {
       demands.push_back({table.allocatable(resource).data(), table.requested(resource).data(), request, 1});
     }
   }
-  if (absl::c_all_of(demands, [](const kernel::Demand& demand) { return demand.request == 0; })) return nullptr;
+  if (absl::c_all_of(demands, [](const kernel::Demand& demand) { return demand.request == 0; }))
+    return nullptr;
   return std::make_unique<BalanceScore>(std::move(demands));
 }
 

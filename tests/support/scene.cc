@@ -1,0 +1,140 @@
+#include "support/scene.h"
+
+#include <fmt/format.h>
+
+#include "manifest/loader.h"
+#include "workload/prepare.h"
+
+namespace kubestow::test {
+namespace {
+
+std::string containers(const std::string& cpu) {
+  return "containers: [{name: main, image: app, resources: {requests: {cpu: " + cpu + "}}}]";
+}
+
+}  // namespace
+
+std::string object(const std::string& api_version, const std::string& kind, const std::string& metadata,
+                   const std::string& fields) {
+  return fmt::format("--- {{apiVersion: {}, kind: {}, metadata: {{{}}}, {}}}\n", api_version, kind, metadata,
+                     fields);
+}
+
+std::string node(const std::string& name, const std::string& zone, const NodeSpec& details) {
+  return object("v1", "Node",
+                fmt::format("name: {0}, labels: {{{1}: {0}, {2}: {3}, {4}}}", name, kHostKey, kZoneKey, zone,
+                            details.labels),
+                fmt::format("spec: {{{}}}, status: {{allocatable: {{cpu: {}, memory: 64Gi, pods: {}}}, {}}}",
+                            details.spec, details.cpu, details.pods, details.status));
+}
+
+std::string group(const std::string& name, const std::string& zones, const std::string& cpu,
+                  const std::string& spec) {
+  return object(
+      "kubestow.dev/v1", "NodeGroup", "name: " + name,
+      fmt::format("spec: {{zones: [{}], allocatable: {{cpu: {}, memory: 64Gi}}, {}}}", zones, cpu, spec));
+}
+
+std::string workload(const std::string& kind, const std::string& name, const std::string& fields,
+                     const std::string& cpu, const std::string& pod_spec) {
+  return object(
+      kind == "Job" ? "batch/v1" : "apps/v1", kind, "name: " + name,
+      fmt::format(
+          "spec: {{selector: {{matchLabels: {{app: {0}}}}}, template: {{metadata: {{labels: {{app: {0}}}}}, "
+          "spec: {{{1}, {2}}}}}, {3}}}",
+          name, containers(cpu), pod_spec, fields));
+}
+
+std::string deployment(const std::string& name, int replicas, const std::string& cpu,
+                       const std::string& pod_spec) {
+  return workload("Deployment", name, fmt::format("replicas: {}", replicas), cpu, pod_spec);
+}
+
+std::string daemon_set(const std::string& name, const std::string& cpu, const std::string& pod_spec) {
+  return workload("DaemonSet", name, "", cpu, pod_spec);
+}
+
+std::string pod(const std::string& name, const std::string& cpu, const std::string& spec,
+                const std::string& metadata, const std::string& status) {
+  return object("v1", "Pod", "name: " + name + ", " + metadata,
+                fmt::format("spec: {{{}, {}}}, status: {{{}}}", containers(cpu), spec, status));
+}
+
+std::string spread(const std::string& app, const std::string& key, const std::string& fields) {
+  return fmt::format(
+      "topologySpreadConstraints: [{{maxSkew: 1, topologyKey: {}, whenUnsatisfiable: DoNotSchedule, "
+      "labelSelector: {{matchLabels: {{app: {}}}}}, {}}}]",
+      key, app, fields);
+}
+
+std::string anti_affinity(const std::string& app, const std::string& key) {
+  return fmt::format(
+      "affinity: {{podAntiAffinity: {{requiredDuringSchedulingIgnoredDuringExecution: "
+      "[{{topologyKey: {}, labelSelector: {{matchLabels: {{app: {}}}}}}}]}}}}",
+      key, app);
+}
+
+Snapshot load(const std::string& text, const AssumedClusterOptions& assumed) {
+  Loader loader;
+  loader.load_text(text, "in.yaml");
+  return prepare(std::move(loader).finish(), assumed);
+}
+
+std::string error_of(const std::string& text) {
+  try {
+    const Planned planned(text);
+  } catch (const InputError& error) {
+    return error.what();
+  }
+  return "";
+}
+
+std::vector<std::string> pending_names(const Snapshot& snapshot) {
+  std::vector<std::string> names;
+  for (const auto& each : snapshot.pods) {
+    if (each->node_name.empty()) names.push_back(each->name);
+  }
+  return names;
+}
+
+Planned::Planned(const std::string& text, const PlanOptions& options)
+    : snapshot(load(text)),
+      cluster(std::make_unique<Cluster>(snapshot)),
+      plan(make_plan(*cluster, options)) {}
+
+Counts Planned::zones_of(const std::string& workload_name) const {
+  for (const WorkloadSpread& each : spread_after(plan, snapshot)) {
+    if (each.workload.ends_with("/" + workload_name)) return {each.zones.begin(), each.zones.end()};
+  }
+  throw std::out_of_range("no workload " + workload_name);
+}
+
+Counts Planned::new_nodes_by_group() const {
+  Counts counts;
+  for (const NewNode& added : plan.new_nodes) ++counts[added.group];
+  return counts;
+}
+
+Counts Planned::new_nodes_by_zone() const {
+  Counts counts;
+  for (const NewNode& added : plan.new_nodes) ++counts[added.node->zone()];
+  return counts;
+}
+
+std::string Planned::node_of(const std::string& pod_name) const {
+  for (const Placement& placement : plan.placements) {
+    if (placement.pod->name == pod_name) return placement.node->name;
+  }
+  return "";
+}
+
+std::vector<std::string> Planned::blockers() const {
+  std::vector<std::string> rules;
+  for (const Blocker& blocker : plan.pending.at(0).diagnosis->blockers)
+    rules.emplace_back(name_of(blocker.rule));
+  return rules;
+}
+
+std::string Planned::message() const { return plan.pending.at(0).diagnosis->message; }
+
+}  // namespace kubestow::test

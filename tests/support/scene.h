@@ -1,0 +1,67 @@
+#pragma once
+
+#include <map>
+#include <memory>
+#include <string>
+#include <vector>
+
+#include "advise/spread.h"
+#include "capacity/plan.h"
+#include "workload/assumed_cluster.h"
+
+// Small YAML builders, so that a test shows only what matters to it. Extra fields are flow-style YAML.
+namespace kubestow::test {
+
+struct NodeSpec {
+  std::string cpu = "4";
+  std::string pods = "110";
+  std::string labels;
+  std::string spec;
+  std::string status;
+};
+std::string node(const std::string& name, const std::string& zone, const NodeSpec& details = {});
+std::string group(const std::string& name, const std::string& zones, const std::string& cpu,
+                  const std::string& spec = "");
+
+// Its pods are labelled app: <name>.
+std::string workload(const std::string& kind, const std::string& name, const std::string& fields,
+                     const std::string& cpu, const std::string& pod_spec = "");
+std::string deployment(const std::string& name, int replicas, const std::string& cpu,
+                       const std::string& pod_spec = "");
+std::string daemon_set(const std::string& name, const std::string& cpu, const std::string& pod_spec = "");
+std::string pod(const std::string& name, const std::string& cpu, const std::string& spec = "",
+                const std::string& metadata = "", const std::string& status = "");
+std::string object(const std::string& api_version, const std::string& kind, const std::string& metadata,
+                   const std::string& fields);
+
+inline constexpr const char* kZoneKey = "topology.kubernetes.io/zone";
+inline constexpr const char* kHostKey = "kubernetes.io/hostname";
+std::string spread(const std::string& app, const std::string& key, const std::string& fields = "");
+std::string anti_affinity(const std::string& app, const std::string& key);
+
+Snapshot load(const std::string& text, const AssumedClusterOptions& assumed = {});
+// The message of the InputError that reading or planning throws; empty if there is none.
+std::string error_of(const std::string& text);
+std::vector<std::string> pending_names(const Snapshot& snapshot);
+
+using Counts = std::map<std::string, int>;
+
+struct Planned {
+  explicit Planned(const std::string& text, const PlanOptions& options = {});
+
+  [[nodiscard]] Counts zones_of(const std::string& workload_name) const;
+  [[nodiscard]] Counts new_nodes_by_group() const;
+  [[nodiscard]] Counts new_nodes_by_zone() const;
+  [[nodiscard]] std::string node_of(const std::string& pod_name) const;
+  // Of the first stuck pod.
+  [[nodiscard]] std::vector<std::string> blockers() const;
+  [[nodiscard]] std::string message() const;
+
+  Snapshot snapshot;
+  std::unique_ptr<Cluster> cluster;
+  Plan plan;
+};
+
+inline const PlanOptions kNoScale = {.add_nodes = false};
+
+}  // namespace kubestow::test

@@ -1,0 +1,99 @@
+"""The command line, as users and scripts meet it."""
+
+import contextlib
+import json
+import os
+import pty
+import subprocess
+import sys
+import tempfile
+import unittest
+from pathlib import Path
+
+ROOT = Path(__file__).parents[2]
+SHOP, STUCK = str(ROOT / "examples/shop"), str(ROOT / "examples/stuck")
+
+
+def run(*arguments, **options):
+    return subprocess.run([os.environ["KUBESTOW"], *arguments], capture_output=True, text=True, **options)
+
+
+def on_terminal(*arguments, **variables):
+    ours, theirs = pty.openpty()
+    environment = {"TERM": "xterm", **variables}
+    subprocess.run([os.environ["KUBESTOW"], *arguments], stdout=theirs, env=environment)
+    os.close(theirs)
+    shown = b""
+    with contextlib.suppress(OSError), open(ours, "rb", buffering=0) as terminal:
+        while chunk := terminal.read(4096):
+            shown += chunk
+    return shown.decode()
+
+
+class CommandLine(unittest.TestCase):
+    def test_exit_status(self):
+        for arguments, status in [(["plan", "-f", SHOP], 0), (["plan", "-f", SHOP, "--no-scale"], 1), (["--help"], 0),
+                                  (["explain", "-f", STUCK], 1), (["explain", "ds/logs", "-f", SHOP], 0),
+                                  (["plan", "-f", STUCK, "--zones", "4"], 0), (["plan"], 2), (["frobnicate"], 2),
+                                  (["plan", "-f", "absent.yaml"], 2), (["explain", "pod/absent", "-f", SHOP], 2),
+                                  (["explain", "deploy/web", "--nodes", "-f", SHOP], 2)]:
+            self.assertEqual(run(*arguments).returncode, status, arguments)
+
+    def test_json_is_complete_and_reproducible(self):
+        text = run("plan", "-f", SHOP, "-o", "json").stdout
+        self.assertEqual(run("plan", "-f", SHOP, "-o", "json").stdout, text)
+        plan = json.loads(text)
+        self.assertEqual((plan["apiVersion"], plan["kind"]), ("kubestow.dev/v1", "Plan"))
+        for field in ("pending", "preempted", "removedNodes", "subnets", "warnings"):
+            self.assertEqual(plan[field], [], field)
+        self.assertEqual(len(plan["placements"]), 36 + 3 + 9)
+        self.assertEqual(plan["cost"]["added"], 1.524)
+        self.assertIn({"workload": "Deployment/default/web", "replicas": 36,
+                       "zones": {"zone-a": 12, "zone-b": 12, "zone-c": 12}}, plan["workloads"])
+        self.assertNotIn("timings", plan)
+        timings = json.loads(run("plan", "-f", SHOP, "-o", "json", "--timings").stdout)["timings"]
+        self.assertEqual(set(timings), {"loadSeconds", "indexSeconds", "scheduleSeconds", "totalSeconds"})
+
+    def test_the_readme_shows_the_real_output(self):
+        self.assertIn(run("plan", "-f", SHOP).stdout, (ROOT / "README.md").read_text())
+
+    def test_folders_are_read_by_name_and_standard_input_in_turn(self):
+        manifest = (ROOT / "examples/custom-resource/widget.yaml").read_text()
+        with tempfile.TemporaryDirectory() as folder:
+            Path(folder, "b").mkdir()
+            Path(folder, "b/later.yml").write_text(manifest.replace("size: 3", "size: 5"))
+            Path(folder, "a.yaml").write_text(manifest)
+            Path(folder, "notes.txt").write_text("not: [a manifest")
+            self.assertIn("All 5 pods fit", run("plan", "-f", folder).stdout)
+            self.assertIn("All 3 pods fit", run("plan", "-f", folder, "-f", "-", input=manifest).stdout)
+
+    def test_bad_input_prints_no_result(self):
+        result = run("plan", "-f", "-", "-o", "json", input="apiVersion: v1\nkind: Node\nmetadata: []\n")
+        self.assertEqual((result.stdout, result.stderr), ("", "<stdin>:3: metadata: expected a map, found a list\n"))
+
+    def test_a_full_disk_is_an_error(self):
+        with open("/dev/full", "w") as full:
+            result = subprocess.run([os.environ["KUBESTOW"], "plan", "-f", SHOP], stdout=full, stderr=subprocess.PIPE)
+        self.assertEqual(result.returncode, 2)
+
+    def test_colour_only_on_a_terminal(self):
+        self.assertIn("\x1b[", on_terminal("plan", "-f", SHOP))
+        self.assertNotIn("\x1b[", on_terminal("plan", "-f", SHOP, NO_COLOR="1"))
+        self.assertNotIn("\x1b[", run("plan", "-f", SHOP).stdout)
+
+
+class RefreshingInstanceTypes(unittest.TestCase):
+    def test_new_facts_replace_old_ones_and_the_rest_is_kept(self):
+        described = {"InstanceTypes": [{
+            "InstanceType": "g9.large", "Hypervisor": "nitro", "VCpuInfo": {"DefaultVCpus": 2},
+            "MemoryInfo": {"SizeInMiB": 8192}, "ProcessorInfo": {"SupportedArchitectures": ["x86_64"]},
+            "GpuInfo": {"Gpus": [{"Manufacturer": "NVIDIA", "Count": 1}]},
+            "NetworkInfo": {"MaximumNetworkInterfaces": 8, "Ipv4AddressesPerInterface": 10, "DefaultNetworkCardIndex": 0,
+                            "NetworkCards": [{"NetworkCardIndex": 0, "MaximumNetworkInterfaces": 4}]}}]}
+        kept = "# credit\na1.large arm64 2 4096 0 - 3 10 yes 9 29 0.051\n"
+        with tempfile.TemporaryDirectory() as folder:
+            for name, text in (("types.json", json.dumps(described)), ("prices.csv", "g9.large,0.5\n"), ("table", kept)):
+                Path(folder, name).write_text(text)
+            subprocess.run([sys.executable, ROOT / "tools/refresh_instance_types.py", "types.json", "--prices", "prices.csv",
+                            "--table", "table"], cwd=folder, check=True)
+            self.assertEqual(Path(folder, "table").read_text(), kept + "g9.large amd64 2 8192 1 nvidia 4 10 yes - - 0.5\n")

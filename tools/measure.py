@@ -1,0 +1,75 @@
+"""Times kubestow and kube-scheduler, and holds figures against targets."""
+
+import json
+import os
+import re
+import ssl
+import statistics
+import subprocess
+import urllib.request
+from dataclasses import dataclass
+from pathlib import Path
+
+from control_plane import ControlPlane, Object, free_port, wait_for
+
+REPEATS = 5
+
+
+@dataclass
+class Measured:
+    plan: Object
+    microseconds_per_pod: float
+    seconds: float
+    megabytes: float
+
+
+def measure_plan(path: Path, *flags: str, repeats: int = REPEATS) -> Measured:
+    """Medians over several runs of the whole command, as a separate process."""
+    command = [os.environ["KUBESTOW"], "plan", "-f", str(path), "-o", "json", "--timings", *flags]
+    per_pod, seconds, megabytes = [], [], []
+    for _ in range(repeats):
+        # GNU time, because a child forked from this large process would inherit its peak memory.
+        result = subprocess.run(["/usr/bin/time", "--format=%e %M", *command], capture_output=True, text=True)
+        if result.returncode not in (0, 1):
+            raise RuntimeError(result.stderr)
+        plan = json.loads(result.stdout)
+        elapsed, kibibytes = result.stderr.split()[-2:]
+        per_pod.append(1e6 * plan["timings"]["scheduleSeconds"] / (len(plan["placements"]) + len(plan["pending"])))
+        seconds.append(float(elapsed))
+        megabytes.append(int(kibibytes) * 1024 / 1e6)
+    return Measured(plan, statistics.median(per_pod), statistics.median(seconds), statistics.median(megabytes))
+
+
+def algorithm_totals(port: int) -> tuple[float, float]:
+    """The seconds that kube-scheduler has spent filtering and scoring, and for how many pods."""
+    self_signed = ssl.create_default_context()
+    self_signed.check_hostname = False
+    self_signed.verify_mode = ssl.CERT_NONE
+    try:
+        with urllib.request.urlopen(f"https://127.0.0.1:{port}/metrics", context=self_signed) as reply:
+            metrics = reply.read().decode()
+    except OSError:
+        return 0, 0
+    found = dict(re.findall(r"^scheduler_scheduling_algorithm_duration_seconds_(sum|count) (\S+)$", metrics, re.M))
+    return float(found.get("sum", 0)), float(found.get("count", 0))
+
+
+def kube_scheduler_microseconds_per_pod(items: list[Object]) -> float:
+    """With its default node sampling. Binds are held to 50 a second, to keep the API server off its cores."""
+    pending = sum(item["kind"] == "Pod" and "nodeName" not in item["spec"] for item in items)
+    port = free_port()
+    with ControlPlane() as plane:
+        plane.create_all(items)
+        plane.start_scheduler(flags=[f"--secure-port={port}", "--authorization-always-allow-paths=/metrics"], qps=50)
+        wait_for("kube-scheduler", lambda: algorithm_totals(port)[1] >= pending, seconds=600, pause=1)
+        seconds, pods = algorithm_totals(port)
+    return 1e6 * seconds / pods
+
+
+class Scoreboard:
+    def __init__(self) -> None:
+        self.missed = 0
+
+    def report(self, figures: str, target: str, met: bool) -> None:
+        self.missed += not met
+        print(f"  {figures}  [{'met' if met else 'MISSED'}: {target}]", flush=True)
