@@ -24,6 +24,7 @@ find_package(simdjson REQUIRED)
 find_package(CLI11 REQUIRED)
 find_package(PkgConfig REQUIRED)
 pkg_check_modules(yaml REQUIRED IMPORTED_TARGET yaml-0.1)
+pkg_check_modules(clp REQUIRED IMPORTED_TARGET clp)
 
 include(cmake/embed.cmake)
 add_subdirectory(src)

@@ -111,7 +111,7 @@ spec:
   replicas: spec.replicas
   shards: spec.shards
   template: spec
-  podLabels: spec.podMetadata.labels
+  podMetadata: spec.podMetadata
   podName: "prometheus-{metadata.name}"
   revisionLabel: controller-revision-hash
   selectorLabels:
@@ -135,7 +135,7 @@ spec:
   behavesAs: StatefulSet
   replicas: spec.replicas
   template: spec
-  podLabels: spec.podMetadata.labels
+  podMetadata: spec.podMetadata
   podName: "alertmanager-{metadata.name}"
   revisionLabel: controller-revision-hash
   selectorLabels:
@@ -160,7 +160,7 @@ spec:
   behavesAs: StatefulSet
   replicas: spec.replicas
   template: spec
-  podLabels: spec.podMetadata.labels
+  podMetadata: spec.podMetadata
   podName: "thanos-ruler-{metadata.name}"
   revisionLabel: controller-revision-hash
   selectorLabels:

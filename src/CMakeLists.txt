@@ -21,7 +21,7 @@ add_folder(workload PUBLIC kubestow_model)
 add_folder(schedule PUBLIC kubestow_workload absl::inlined_vector absl::node_hash_map PRIVATE hwy::hwy)
 # At -O2, GCC leaves the bitset loops scalar.
 set_source_files_properties(schedule/node_set.cc PROPERTIES COMPILE_OPTIONS -O3)
-add_folder(capacity PUBLIC kubestow_schedule kubestow_network)
+add_folder(capacity PUBLIC kubestow_schedule kubestow_network PRIVATE PkgConfig::clp)
 add_folder(advise PUBLIC kubestow_capacity)
 add_folder(report PUBLIC kubestow_advise PRIVATE nlohmann_json::nlohmann_json)
 add_folder(cli PUBLIC kubestow_report kubestow_manifest PRIVATE CLI11::CLI11)

@@ -5,6 +5,7 @@ import sys
 import tempfile
 from pathlib import Path
 
+from bench_planner import many_groups, openb_trace, small_problems
 from generated_cluster import RULES, generate_cluster, write_list
 from measure import Scoreboard, kube_scheduler_microseconds_per_pod, measure_plan
 
@@ -31,7 +32,8 @@ def large_cluster(scratch: Path, board: Scoreboard) -> None:
                      "3 times or 10 µs more, 2 s, 600 MB", cheap_enough and run.seconds < 2 and run.megabytes < 600)
 
 
-BENCHMARKS = {"peer": beside_kube_scheduler, "large": large_cluster}
+BENCHMARKS = {"peer": beside_kube_scheduler, "large": large_cluster, "groups": many_groups, "optimum": small_problems,
+              "openb": openb_trace}
 
 
 def main() -> int:

@@ -64,6 +64,7 @@ Explanation explain(Cluster& cluster, const ExplainOptions& options) {
   std::erase_if(plan.pending, is_other);
   std::erase_if(plan.placements, is_other);
   explanation.stuck = std::move(plan.pending);
+  explanation.warnings = std::move(plan.warnings);
   explanation.placed = std::move(plan.placements);
   return explanation;
 }

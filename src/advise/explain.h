@@ -32,6 +32,7 @@ struct Explanation {
   std::vector<StuckPod> stuck;
   std::vector<Placement> placed;  // the target's pending pods that are not stuck
   std::optional<Decision> decision;
+  Warnings warnings;
 };
 
 struct ExplainOptions {

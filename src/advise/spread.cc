@@ -28,8 +28,13 @@ std::vector<WorkloadSpread> spread_after(const Plan& plan, const Snapshot& snaps
   for (const auto& node : snapshot.nodes) zone_of[node->name] = node->zone();
   absl::flat_hash_set<const Pod*> displaced;
   for (const Placement& victim : plan.preempted) displaced.insert(victim.pod.get());
+  for (const Placement& placement : plan.placements) displaced.insert(placement.pod.get());
+  for (const StuckPod& stuck : plan.pending) displaced.insert(stuck.pod.get());
+  absl::flat_hash_set<std::string> removed;
+  for (const RemovedNode& each : plan.scale_down.removed) removed.insert(each.node->name);
   for (const auto& pod : snapshot.pods) {
-    if (!pod->node_name.empty() && pod->active() && !displaced.contains(pod.get()))
+    if (!pod->node_name.empty() && pod->active() && !displaced.contains(pod.get()) &&
+        !removed.contains(pod->node_name))
       count(*pod, zone_of[pod->node_name]);
   }
   for (const Placement& placement : plan.placements) ++count(*placement.pod, placement.node->zone()).placed;

@@ -16,31 +16,69 @@
 namespace kubestow {
 namespace {
 
-struct Location {
-  std::string zone;
-  std::string subnet;
-};
+std::string group_name_of(const Node& node) {
+  static constexpr std::array<std::string_view, 8> kGroupLabels = {label::kNodeGroup,
+                                                                   "eks.amazonaws.com/nodegroup",
+                                                                   "alpha.eksctl.io/nodegroup-name",
+                                                                   "cloud.google.com/gke-nodepool",
+                                                                   "kubernetes.azure.com/agentpool",
+                                                                   "agentpool",
+                                                                   "karpenter.sh/nodepool",
+                                                                   "kops.k8s.io/instancegroup"};
+  for (const std::string_view key : kGroupLabels) {
+    if (const std::string* name = node.labels.find(key)) return *name;
+  }
+  return {};
+}
 
-std::vector<Location> locations_of(const NodeGroup& group, const Members& members, const Snapshot& snapshot) {
-  std::vector<Location> locations;
+std::optional<double> price_of(const Group& group, const Node& node) {
+  if (group.hourly_cost) return group.hourly_cost;
+  const InstanceType* type = find_instance_type(node.labels.value_or(label::kInstanceType));
+  return type != nullptr ? type->hourly_price : std::nullopt;
+}
+
+Cost as_cost(std::optional<double> price) { return std::llround(price.value_or(1) * 1e6); }
+
+using Location = std::pair<std::string, std::string>;  // a zone, and a subnet if that is known
+
+// The subnets that the group's nodes use in the zone, or else the only one there is for nodes.
+std::set<std::string> subnets_in(const std::string& zone, const Members& members, const Snapshot& snapshot) {
+  std::set<std::string> names;
+  for (const Node* node : members) {
+    const std::optional<SubnetIndex> subnet = subnet_of(snapshot, *node);
+    if (subnet && node->zone() == zone) names.insert(snapshot.subnets[*subnet].name);
+  }
+  if (!names.empty()) return names;
+  for (const Subnet& subnet : snapshot.subnets) {
+    const bool for_pods_only = absl::c_any_of(
+        snapshot.eni_configs, [&](const EniConfig& config) { return config.subnet == subnet.name; });
+    if (subnet.zone == zone && !for_pods_only) names.insert(subnet.name);
+  }
+  return names.size() == 1 ? names : std::set<std::string>{""};
+}
+
+std::set<Location> locations_of(const NodeGroup& group, const Members& members, const Snapshot& snapshot) {
+  std::set<Location> locations;
   for (const std::string& name : group.subnets) {
-    const auto subnet =
-        absl::c_find_if(snapshot.subnets, [&](const Subnet& known) { return known.name == name; });
-    if (subnet == snapshot.subnets.end()) {
+    const std::optional<SubnetIndex> index = find_subnet(snapshot, name);
+    if (!index) {
       throw InputError(
           group.source,
           fmt::format("NodeGroup {} names the Subnet {}, which is not in the input", group.name, name));
     }
-    if (group.zones.empty() || absl::c_linear_search(group.zones, subnet->zone))
-      locations.push_back({subnet->zone, name});
+    const Subnet& subnet = snapshot.subnets[*index];
+    if (group.zones.empty() || absl::c_linear_search(group.zones, subnet.zone))
+      locations.emplace(subnet.zone, subnet.name);
   }
   if (group.subnets.empty()) {
     std::set<std::string> zones(group.zones.begin(), group.zones.end());
     if (zones.empty()) {
       for (const Node* node : members) zones.insert(node->zone());
     }
-    for (const std::string& zone : zones) locations.push_back({zone, ""});
-    if (zones.empty()) locations.emplace_back();
+    if (zones.empty()) zones.emplace();
+    for (const std::string& zone : zones) {
+      for (const std::string& subnet : subnets_in(zone, members, snapshot)) locations.emplace(zone, subnet);
+    }
   }
   if (locations.empty()) {
     throw InputError(group.source,
@@ -51,7 +89,8 @@ std::vector<Location> locations_of(const NodeGroup& group, const Members& member
 
 class CatalogMaker {
  public:
-  explicit CatalogMaker(const Snapshot& snapshot) : snapshot_(snapshot), zones_(snapshot) {
+  CatalogMaker(const Snapshot& snapshot, Warnings& warnings)
+      : snapshot_(snapshot), warnings_(warnings), zones_(snapshot) {
     absl::flat_hash_set<std::string> described;
     for (const Workload& workload : snapshot.workloads) described.insert(workload.full_name());
     for (const auto& pod : snapshot.pods) {
@@ -62,14 +101,17 @@ class CatalogMaker {
   }
 
   void add_group(const NodeGroup& group, const Members& members) {
-    const GroupId id =
-        catalog_.groups.add({group.name, static_cast<int>(members.size()), group.min_size, group.max_size});
+    const GroupId id = catalog_.groups.add(
+        {group.name, static_cast<int>(members.size()), group.min_size, group.max_size, group.hourly_cost});
     if (!group.instance_type.empty() || group.allocatable.contains("cpu") || members.empty()) {
       return add_offers(id, group, members, members);
     }
-    // A group that only its nodes describe may mix instance types.
-    std::map<std::string, Members> by_type;
-    for (const Node* node : members) by_type[node->labels.value_or(label::kInstanceType)].push_back(node);
+    // A group that only its nodes describe may mix instance types, and spot with on-demand nodes.
+    std::map<std::pair<std::string, std::string>, Members> by_type;
+    for (const Node* node : members)
+      by_type[{node->labels.value_or(label::kInstanceType),
+               node->labels.value_or("karpenter.sh/capacity-type")}]
+          .push_back(node);
     for (const auto& [type, alike] : by_type) add_offers(id, group, members, alike);
   }
 
@@ -77,24 +119,28 @@ class CatalogMaker {
 
  private:
   void add_offers(GroupId id, const NodeGroup& group, const Members& members, const Members& alike) {
-    Offer offer = offer_for(group, alike);
+    Offer offer = offer_for(group, alike, cni_settings(snapshot_));
     offer.group = id;
-    const InstanceType* type = find_instance_type(offer.prototype.labels.value_or(label::kInstanceType));
-    const double price = type != nullptr ? type->hourly_price.value_or(1) : 1;
-    offer.cost = std::llround(group.hourly_cost.value_or(price) * 1e6);
+    const std::optional<double> price = price_of(catalog_.groups[id], offer.prototype);
+    offer.cost = as_cost(price);
+    offer.price_is_known = price.has_value();
     if (!alike.empty()) {
       for (const Pod* pod : strays_[alike.front()->name]) offer.inferred_daemons.push_back(daemon_like(*pod));
     }
-    for (Location& location : locations_of(group, members, snapshot_)) {
+    for (const auto& [zone, subnet] : locations_of(group, members, snapshot_)) {
       Offer& added = catalog_.offers[catalog_.offers.add(offer)];
-      zones_.label_for(location.zone, added.prototype.labels);
+      zones_.label_for(zone, added.prototype.labels);
       added.prototype.labels.override_with(group.labels);
       added.zone = added.prototype.zone();
-      added.subnet = std::move(location.subnet);
+      added.prototype.planned_subnet = subnet;
+      added.prototype.source = group.source;
+      added.network =
+          std::make_shared<const NodeNetwork>(describe_network(snapshot_, added.prototype, warnings_));
     }
   }
 
   const Snapshot& snapshot_;
+  Warnings& warnings_;
   ZoneLabels zones_;
   absl::flat_hash_map<std::string, std::vector<const Pod*>> strays_;
   Catalog catalog_;
@@ -115,27 +161,29 @@ std::vector<OfferId> Catalog::offer_ids() const {
   return ids;
 }
 
-std::string group_name_of(const Node& node) {
-  static constexpr std::array<std::string_view, 8> kGroupLabels = {label::kNodeGroup,
-                                                                   "eks.amazonaws.com/nodegroup",
-                                                                   "alpha.eksctl.io/nodegroup-name",
-                                                                   "cloud.google.com/gke-nodepool",
-                                                                   "kubernetes.azure.com/agentpool",
-                                                                   "agentpool",
-                                                                   "karpenter.sh/nodepool",
-                                                                   "kops.k8s.io/instancegroup"};
-  for (const std::string_view key : kGroupLabels) {
-    if (const std::string* name = node.labels.find(key)) return *name;
-  }
-  return {};
+std::optional<GroupId> Catalog::group_of(const Node& node) const {
+  const std::string name = group_name_of(node);
+  const auto found = absl::c_partition_point(groups, [&](const Group& group) { return group.name < name; });
+  if (found == groups.end() || found->name != name) return std::nullopt;
+  return static_cast<GroupId>(found - groups.begin());
 }
 
-Catalog make_catalog(const Snapshot& snapshot) {
+Cost Catalog::cost_of(const Node& node) const {
+  const std::optional<GroupId> group = group_of(node);
+  if (!group) return as_cost(price_of({}, node));
+  // A node without a type label is of its group's type.
+  const auto offer = absl::c_find_if(offers, [&](const Offer& each) { return each.group == group; });
+  return offer != offers.end() && !node.labels.contains(label::kInstanceType)
+             ? offer->cost
+             : as_cost(price_of(groups[*group], node));
+}
+
+Catalog make_catalog(const Snapshot& snapshot, Warnings& warnings) {
   std::map<std::string, Members> members;
   for (const auto& node : snapshot.nodes) members[group_name_of(*node)].push_back(node.get());
   members.erase("");
   if (members.empty() && snapshot.groups.empty()) return {};
-  CatalogMaker maker(snapshot);
+  CatalogMaker maker(snapshot, warnings);
   for (const NodeGroup& group : snapshot.groups) maker.add_group(group, members[group.name]);
   if (snapshot.groups.empty()) {
     for (const auto& [name, nodes] : members) maker.add_group({.name = name}, nodes);

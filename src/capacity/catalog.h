@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "model/snapshot.h"
+#include "network/node_network.h"
 #include "schedule/ids.h"
 
 namespace kubestow {
@@ -22,14 +23,16 @@ struct Group {
   int size = 0;  // existing nodes
   int min_size = 0;
   std::optional<int> max_size;
+  std::optional<double> hourly_cost;
 };
 
 // One kind of node that can be added: a group's, in one zone or subnet.
 struct Offer {
   GroupId group{};
   std::string zone;
-  std::string subnet;
   Cost cost = 0;
+  bool price_is_known = true;
+  std::shared_ptr<const NodeNetwork> network;
   Node prototype;
   std::vector<std::string> hostname_keys;  // the labels that take each node's own name
   // Daemons that the group's nodes run, but whose DaemonSet is not in the input.
@@ -43,12 +46,11 @@ struct Catalog {
   IdVector<OfferId, Offer> offers;
 
   [[nodiscard]] std::vector<OfferId> offer_ids() const;
+  [[nodiscard]] std::optional<GroupId> group_of(const Node& node) const;
+  [[nodiscard]] Cost cost_of(const Node& node) const;
 };
 
-// The name of the group that the node's labels put it in; empty if none do.
-std::string group_name_of(const Node& node);
-
 // From the snapshot's NodeGroups or, if it has none, from its nodes' labels. Throws InputError.
-Catalog make_catalog(const Snapshot& snapshot);
+Catalog make_catalog(const Snapshot& snapshot, Warnings& warnings);
 
 }  // namespace kubestow

@@ -15,16 +15,14 @@ constexpr std::size_t kLookahead = 24;
 
 class Constructor {
  public:
-  Constructor(Growth& growth, Scheduler& scheduler, const Catalog& catalog, Estimates& estimates,
-              const Strategy& strategy)
+  Constructor(Growth& growth, Estimates& estimates, const Strategy& strategy)
       : growth_(growth),
-        scheduler_(scheduler),
-        cluster_(scheduler.cluster()),
-        catalog_(catalog),
+        cluster_(growth.cluster()),
+        catalog_(growth.catalog()),
         estimates_(estimates),
         strategy_(strategy) {
     std::map<std::string, std::size_t> zone_numbers;
-    for (const Offer& offer : catalog.offers)
+    for (const Offer& offer : catalog_.offers)
       zone_of_.add(zone_numbers.try_emplace(offer.zone, zone_numbers.size()).first->second);
     added_in_zone_.resize(zone_numbers.size());
     for (const Growth::Added& added : growth.added()) ++added_in_zone_[zone_of_[added.offer]];
@@ -50,16 +48,22 @@ class Constructor {
     return stuck;
   }
 
+  [[nodiscard]] std::int64_t work() const { return work_; }
+
  private:
   bool place(PodId pod, std::span<const Batch> ahead) {
-    if (const std::optional<NodeId> node = scheduler_.choose(pod)) {
-      scheduler_.place(pod, *node);
+    ++work_;
+    if (const std::optional<NodeId> node = growth_.choose(pod)) {
+      growth_.place(pod, *node);
       return true;
     }
     for (const OfferId offer : ranked_offers(pod, ahead)) {
+      constexpr int kWorkPerTrialNode = 10;
+      work_ += kWorkPerTrialNode;
       const NodeId node = growth_.add(offer);
-      if (scheduler_.fits(pod, node)) {
-        scheduler_.place(pod, node);
+      if (growth_.added().back().boots && growth_.scheduler().fits(pod, node) &&
+          growth_.shortage(pod, node) == Shortage::none) {
+        growth_.place(pod, node);
         ++added_in_zone_[zone_of_[offer]];
         return true;
       }
@@ -68,21 +72,32 @@ class Constructor {
     return false;
   }
 
+  // A node in a subnet that is nearly dry costs as much as any other, and runs few pods.
+  [[nodiscard]] bool is_short_of_addresses(OfferId offer) const {
+    const NodeNetwork& network = *catalog_.offers[offer].network;
+    const int wanted = std::min(network.capacity, network.pod_slots);
+    return !network.pod_subnets.empty() && absl::c_all_of(network.pod_subnets, [&](SubnetIndex subnet) {
+      return growth_.addresses().available(subnet) < wanted;
+    });
+  }
+
   std::vector<OfferId> ranked_offers(PodId pod, std::span<const Batch> ahead) {
-    using Rank = std::tuple<bool, std::int64_t, int, Cost, OfferId>;
+    using Rank = std::tuple<bool, bool, std::int64_t, int, Cost, std::int64_t, OfferId>;
     std::vector<Rank> ranks;
+    const IdVector<OfferId, int>& copies = estimates_.of(pod).copies;
     for (const OfferId offer : catalog_.offer_ids()) {
-      if (strategy_.allowed[offer] == 0 || !growth_.has_room_for(offer) || estimates_.copies(pod, offer) == 0)
-        continue;
+      if (strategy_.allowed[offer] == 0 || !growth_.has_room_for(offer) || copies[offer] == 0) continue;
       const Cost cost = std::max<Cost>(catalog_.offers[offer].cost, 1);
       // Rounded, so that offers of equal value tie and the emptier zone wins.
       const std::int64_t price =
           strategy_.cheapest_node
               ? cost
               : -std::llround(1e6 * estimates_.worth_of_filling(offer, ahead) / static_cast<double>(cost));
-      ranks.emplace_back(!estimates_.runs_all_daemons(offer), price, added_in_zone_[zone_of_[offer]], -cost,
-                         offer);
+      ranks.emplace_back(
+          !estimates_.runs_all_daemons(offer), !strategy_.cheapest_node && is_short_of_addresses(offer),
+          price, added_in_zone_[zone_of_[offer]], -cost, estimates_.room(offer)[ResourceId::cpu], offer);
     }
+    work_ += std::ssize(ranks) / 2;
     absl::c_sort(ranks);
     std::vector<OfferId> offers;
     offers.reserve(ranks.size());
@@ -91,40 +106,45 @@ class Constructor {
   }
 
   Growth& growth_;
-  Scheduler& scheduler_;
   Cluster& cluster_;
   const Catalog& catalog_;
   Estimates& estimates_;
   const Strategy& strategy_;
   IdVector<OfferId, std::size_t> zone_of_;
   std::vector<int> added_in_zone_;
+  std::int64_t work_ = 0;
 };
 
 }  // namespace
 
 void sort_largest_first(std::vector<PodId>& pods, const Cluster& cluster, Estimates& estimates) {
-  using Rank = std::tuple<std::int64_t, bool, double, ShapeId, PodId>;
+  // Where no group could hold a pod, its worth is 0, and its requests decide.
+  using Rank = std::tuple<std::int64_t, bool, double, std::int64_t, std::int64_t, ShapeId, PodId>;
   std::vector<Rank> ranks;
   ranks.reserve(pods.size());
   for (const PodId pod : pods) {
     const PodState& state = cluster.state(pod);
-    ranks.emplace_back(-std::int64_t{state.priority}, !state.pod->is_daemon(), -estimates.worth(pod),
-                       state.shape, pod);
+    const Footprint& footprint = cluster.shape(pod).footprint;
+    const double worth = estimates.of(pod).worth;
+    ranks.emplace_back(-std::int64_t{state.priority}, !state.pod->is_daemon(),
+                       worth > 0 ? -worth : -std::numeric_limits<double>::max(), -footprint.scored_cpu,
+                       -footprint.scored_memory, state.shape, pod);
   }
   absl::c_sort(ranks);
   absl::c_transform(ranks, pods.begin(), [](const Rank& rank) { return std::get<PodId>(rank); });
 }
 
-void grow_for(std::vector<PodId> stuck, Growth& growth, Scheduler& scheduler, const Catalog& catalog,
-              Estimates& estimates, const Strategy& strategy) {
-  std::erase_if(stuck, [&](PodId pod) { return !could_use_new_node(scheduler, pod); });
-  sort_largest_first(stuck, scheduler.cluster(), estimates);
-  Constructor constructor(growth, scheduler, catalog, estimates, strategy);
+std::int64_t grow_for(std::vector<PodId> stuck, Growth& growth, Estimates& estimates,
+                      const Strategy& strategy) {
+  std::erase_if(stuck, [&](PodId pod) { return !could_use_new_node(growth.scheduler(), pod); });
+  sort_largest_first(stuck, growth.cluster(), estimates);
+  Constructor constructor(growth, estimates, strategy);
   // A pod may be waiting for one that comes after it.
   for (std::size_t before = 0; !stuck.empty() && stuck.size() != before;) {
     before = stuck.size();
     stuck = constructor.pass(stuck);
   }
+  return constructor.work();
 }
 
 bool could_use_new_node(Scheduler& scheduler, PodId pod) {

@@ -6,14 +6,6 @@
 #include "workload/daemons.h"
 
 namespace kubestow {
-namespace {
-
-// A group that is above its limit already stays as it is.
-bool allows(const Group& group, int added) {
-  return added == 0 || !group.max_size || group.size + added <= *group.max_size;
-}
-
-}  // namespace
 
 Cost cost_of(const Purchase& purchase, const Catalog& catalog) {
   return absl::c_inner_product(purchase, catalog.offers, Cost{0}, std::plus(),
@@ -22,46 +14,60 @@ Cost cost_of(const Purchase& purchase, const Catalog& catalog) {
 
 int node_count(const Purchase& purchase) { return absl::c_accumulate(purchase, 0); }
 
-bool within_group_limits(const Purchase& purchase, const Catalog& catalog) {
-  IdVector<GroupId, int> added;
-  added.resize(catalog.groups.size());
-  for (const OfferId offer : catalog.offer_ids()) added[catalog.offers[offer].group] += purchase[offer];
-  return absl::c_equal(catalog.groups, added, allows);
+Growth::Growth(Scheduler& scheduler, const Catalog& catalog, AddressLedger addresses)
+    : scheduler_(scheduler),
+      cluster_(scheduler.cluster()),
+      catalog_(catalog),
+      addresses_(std::move(addresses)) {
+  for (const Group& group : catalog.groups) sizes_.add(group.size);
+  names_used_.resize(catalog.groups.size());
+  purchase_.resize(catalog.offers.size());
 }
 
-Growth::Growth(Scheduler& scheduler, const Catalog& catalog)
-    : scheduler_(scheduler), cluster_(scheduler.cluster()), catalog_(catalog), start_(cluster_.checkpoint()) {
-  purchase_.resize(catalog.offers.size());
-  added_to_group_.resize(catalog.groups.size());
+Growth::Growth(const Growth* base) : Growth(base->scheduler_, base->catalog_, base->addresses_) {
+  sizes_ = base->sizes_;
+  names_used_ = base->names_used_;
+  roll_back_to_ = cluster_.checkpoint();
 }
 
 Growth::~Growth() {
-  if (!kept_) cluster_.rollback(start_);
+  if (roll_back_to_) cluster_.rollback(*roll_back_to_);
+}
+
+void Growth::adopt(Growth& branch) {
+  branch.roll_back_to_.reset();
+  addresses_ = branch.addresses_;
+  sizes_ = branch.sizes_;
+  names_used_ = branch.names_used_;
+  absl::c_transform(purchase_, branch.purchase_, purchase_.begin(), std::plus());
+  added_.insert(added_.end(), branch.added_.begin(), branch.added_.end());
+  daemons_.insert(daemons_.end(), branch.daemons_.begin(), branch.daemons_.end());
 }
 
 NodeId Growth::add(OfferId id) {
   const Offer& offer = catalog_.offers[id];
   const Cluster::Checkpoint before = cluster_.checkpoint();
   ++purchase_[id];
-  std::string name =
-      fmt::format("{}-new-{}", catalog_.groups[offer.group].name, ++added_to_group_[offer.group]);
+  ++sizes_[offer.group];
+  std::string name = fmt::format("{}-new-{}", catalog_.groups[offer.group].name, ++names_used_[offer.group]);
   while (cluster_.nodes().find(name)) name += "x";
   const NodeId node = cluster_.add_node(offer.make_node(name));
+  const Node& added = cluster_.nodes()[node];
+  const bool boots = addresses_.add_node(offer.network);
 
   std::vector<PodId> pods;
   for (const auto* daemons : {&cluster_.snapshot().daemons, &offer.inferred_daemons}) {
     for (const DaemonTemplate& daemon : *daemons) {
-      if (runs_on(daemon, cluster_.nodes()[node]))
-        pods.push_back(cluster_.add_pod(daemon_pod(daemon, cluster_.nodes()[node])));
+      if (runs_on(daemon, added)) pods.push_back(cluster_.add_pod(daemon_pod(daemon, added)));
     }
   }
   absl::c_stable_sort(
       pods, [&](PodId a, PodId b) { return cluster_.state(a).priority > cluster_.state(b).priority; });
   for (const PodId pod : pods) {
-    if (scheduler_.would_try(pod) && scheduler_.fits(pod, node)) scheduler_.place(pod, node);
-    daemon_pods_.push_back(pod);
+    const bool fits = scheduler_.would_try(pod) && scheduler_.fits(pod, node);
+    daemons_.push_back({pod, fits ? place(pod, node) : Shortage::none});
   }
-  added_.push_back({node, id, pods.size(), before});
+  added_.push_back({node, id, boots, pods.size(), before});
   return node;
 }
 
@@ -73,16 +79,50 @@ void Growth::add(const Purchase& purchase) {
 
 void Growth::take_back_last() {
   const Added& last = added_.back();
+  const GroupId group = catalog_.offers[last.offer].group;
   cluster_.rollback(last.before);
+  addresses_.remove_last_node();
   --purchase_[last.offer];
-  --added_to_group_[catalog_.offers[last.offer].group];
-  daemon_pods_.resize(daemon_pods_.size() - last.daemons);
+  --sizes_[group];
+  --names_used_[group];
+  daemons_.resize(daemons_.size() - last.daemons);
   added_.pop_back();
 }
 
-bool Growth::has_room_for(OfferId offer) const {
-  const GroupId group = catalog_.offers[offer].group;
-  return allows(catalog_.groups[group], added_to_group_[group] + 1);
+void Growth::remove(NodeId node, GroupId group) {
+  cluster_.remove_node(node);
+  --sizes_[group];
+}
+
+Shortage Growth::shortage(PodId pod, NodeId node) const {
+  return addresses_.shortage(index_of(node), address_need(*cluster_.pod(pod).spec));
+}
+
+std::optional<NodeId> Growth::choose(PodId pod) {
+  const std::optional<NodeId> first = scheduler_.choose(pod);
+  if (!first || shortage(pod, *first) == Shortage::none) return first;
+  NodeSet supplied = scheduler_.filters(pod).feasible();
+  supplied.for_each([&](NodeId node) { supplied.set(node, shortage(pod, node) == Shortage::none); });
+  return supplied.empty() ? std::nullopt : std::optional(scheduler_.best_of(pod, supplied));
+}
+
+Shortage Growth::place(PodId pod, NodeId node) {
+  scheduler_.place(pod, node);
+  return addresses_.start_pod(index_of(node), address_need(*cluster_.pod(pod).spec));
+}
+
+int Growth::headroom(GroupId group) const {
+  const std::optional<int>& most = catalog_.groups[group].max_size;
+  return most ? std::max(*most - sizes_[group], 0) : std::numeric_limits<int>::max();
+}
+
+bool Growth::has_room_for(const Purchase& more) const {
+  IdVector<GroupId, int> wanted;
+  wanted.resize(catalog_.groups.size());
+  return absl::c_all_of(catalog_.offer_ids(), [&](OfferId offer) {
+    const GroupId group = catalog_.offers[offer].group;
+    return (wanted[group] += more[offer]) <= headroom(group);
+  });
 }
 
 }  // namespace kubestow

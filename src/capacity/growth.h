@@ -3,6 +3,7 @@
 #include <vector>
 
 #include "capacity/catalog.h"
+#include "network/address_ledger.h"
 #include "schedule/scheduler.h"
 
 namespace kubestow {
@@ -12,46 +13,75 @@ using Purchase = IdVector<OfferId, int>;
 
 Cost cost_of(const Purchase& purchase, const Catalog& catalog);
 int node_count(const Purchase& purchase);
-bool within_group_limits(const Purchase& purchase, const Catalog& catalog);
 
-// Nodes added to a cluster on trial. They, and all that happened since, are rolled back when this
-// dies, unless keep() was called.
+// Nodes added to a cluster, and the addresses that they and the placed pods take. A branch is a
+// what-if: when it dies, the cluster is rolled back to where it began.
 class Growth {
  public:
   struct Added {
     NodeId node;
     OfferId offer;
+    bool boots;           // false if its subnet has no address for it
     std::size_t daemons;  // how many daemon pods it brought
     Cluster::Checkpoint before;
   };
+  struct Daemon {
+    PodId pod;
+    Shortage shortage;
+  };
 
-  Growth(Scheduler& scheduler, const Catalog& catalog);
+  Growth(Scheduler& scheduler, const Catalog& catalog, AddressLedger addresses);
   Growth(const Growth&) = delete;
   Growth& operator=(const Growth&) = delete;
   ~Growth();
 
+  // Starts with no nodes of its own, and counts this one's toward the groups' sizes.
+  [[nodiscard]] Growth branch() const { return Growth(this); }
+  // Makes a branch's changes this one's own.
+  void adopt(Growth& branch);
+
   // The node gets its daemons' pods before any other, as far as they fit. Ignores the group's limit.
   NodeId add(OfferId offer);
   void add(const Purchase& purchase);
-  // Also rolls back what happened since that node was added.
+  // Only while nothing has happened since the node was added.
   void take_back_last();
-  void keep() { kept_ = true; }
+  // Its addresses stay taken until they are released.
+  void remove(NodeId node, GroupId group);
 
-  [[nodiscard]] bool has_room_for(OfferId offer) const;
+  [[nodiscard]] Shortage shortage(PodId pod, NodeId node) const;
+  // Where the scheduler would put the pod if it knew about addresses.
+  std::optional<NodeId> choose(PodId pod);
+  // Binds the pod, even if it then gets no address.
+  Shortage place(PodId pod, NodeId node);
+
+  [[nodiscard]] int size_of(GroupId group) const { return sizes_[group]; }
+  // How many more nodes the group may have.
+  [[nodiscard]] int headroom(GroupId group) const;
+  [[nodiscard]] bool has_room_for(OfferId offer) const { return headroom(catalog_.offers[offer].group) > 0; }
+  [[nodiscard]] bool has_room_for(const Purchase& more) const;
+
+  [[nodiscard]] Scheduler& scheduler() const { return scheduler_; }
+  [[nodiscard]] Cluster& cluster() const { return cluster_; }
+  [[nodiscard]] const Catalog& catalog() const { return catalog_; }
+  [[nodiscard]] AddressLedger& addresses() { return addresses_; }
+  [[nodiscard]] const AddressLedger& addresses() const { return addresses_; }
   [[nodiscard]] const Purchase& purchase() const { return purchase_; }
   [[nodiscard]] const std::vector<Added>& added() const { return added_; }
-  [[nodiscard]] const std::vector<PodId>& daemon_pods() const { return daemon_pods_; }
+  [[nodiscard]] const std::vector<Daemon>& daemons() const { return daemons_; }
 
  private:
+  explicit Growth(const Growth* base);
+
   Scheduler& scheduler_;
   Cluster& cluster_;
   const Catalog& catalog_;
-  Cluster::Checkpoint start_;
-  bool kept_ = false;
+  AddressLedger addresses_;
+  IdVector<GroupId, int> sizes_;
+  IdVector<GroupId, int> names_used_;
+  std::optional<Cluster::Checkpoint> roll_back_to_;
   Purchase purchase_;
-  IdVector<GroupId, int> added_to_group_;
   std::vector<Added> added_;
-  std::vector<PodId> daemon_pods_;
+  std::vector<Daemon> daemons_;
 };
 
 }  // namespace kubestow

@@ -1,34 +1,52 @@
 #include "capacity/improve.h"
 
 #include <absl/algorithm/container.h>
-#include <absl/container/flat_hash_set.h>
-
-#include "schedule/filters/resources.h"
 
 namespace kubestow {
+namespace {
 
-Improver::Improver(Replayer& replayer, const Cluster& cluster, const Catalog& catalog, Estimates& estimates)
-    : replayer_(replayer), catalog_(catalog), estimates_(estimates) {
-  const ResourceTable& table = cluster.resources();
-  shortfall_.resize(table.resource_count());
+// Every way to pick `size` of the offers, with repeats, up to a number that keeps this quick.
+std::vector<std::vector<OfferId>> selections(const std::vector<OfferId>& offers, std::size_t size) {
+  constexpr std::size_t kMost = 400;
+  std::vector<std::vector<OfferId>> all;
+  if (offers.empty() && size > 0) return all;
+  for (std::vector<std::size_t> picks(size); all.size() < kMost;) {
+    std::vector<OfferId>& selection = all.emplace_back();
+    for (const std::size_t pick : picks) selection.push_back(offers[pick]);
+    const auto last = std::find_if(picks.rbegin(), picks.rend(),
+                                   [&](std::size_t pick) { return pick + 1 < offers.size(); });
+    if (last == picks.rend()) break;
+    std::fill(picks.rbegin(), last + 1, *last + 1);
+  }
+  return all;
+}
+
+}  // namespace
+
+Improver::Improver(Replayer& replayer, Estimates& estimates)
+    : replayer_(replayer), catalog_(replayer.base().catalog()), estimates_(estimates) {
+  const Cluster& cluster = replayer.base().cluster();
+  shortfall_.resize(cluster.resources().resource_count());
+  std::vector<bool> useful(catalog_.offers.size());
+  std::optional<ShapeId> previous;
   for (const PodId pod : replayer.queue()) {
-    for (const auto& [resource, amount] : checked_requests(cluster, pod))
-      shortfall_[resource] += static_cast<double>(amount);
+    const Estimates::ShapeFacts& facts = estimates.of(pod);
+    for (const auto& [resource, amount] : facts.requests) shortfall_[resource] += static_cast<double>(amount);
+    if (std::exchange(previous, cluster.state(pod).shape) == cluster.state(pod).shape) continue;
+    for (const OfferId offer : catalog_.offer_ids())
+      useful[index_of(offer)] = useful[index_of(offer)] || facts.copies[offer] > 0;
   }
+  absl::c_copy_if(catalog_.offer_ids(), std::back_inserter(useful_),
+                  [&](OfferId offer) { return useful[index_of(offer)]; });
   cluster.nodes().present().for_each([&](NodeId node) {
-    for (std::size_t index = 0; index < shortfall_.size(); ++index) {
-      const auto resource = static_cast<ResourceId>(index);
-      std::int64_t free = table.allocatable(resource)[node];
-      for (const PodId pod : cluster.pods_on(node)) {
-        if (!cluster.pod(pod).terminating) free -= cluster.shape(pod).footprint.request(resource);
-      }
-      shortfall_[resource] -= static_cast<double>(std::max<std::int64_t>(free, 0));
+    Room free = free_on(cluster, node);
+    for (const PodId pod : cluster.pods_on(node)) {
+      if (!cluster.pod(pod).terminating) continue;
+      for (const auto& [resource, amount] : cluster.shape(pod).footprint.requests) free[resource] += amount;
     }
+    absl::c_transform(shortfall_, free, shortfall_.begin(),
+                      [](double lack, std::int64_t room) { return lack - static_cast<double>(room); });
   });
-  for (const OfferId offer : catalog.offer_ids()) {
-    if (absl::c_any_of(replayer.queue(), [&](PodId pod) { return estimates.copies(pod, offer) > 0; }))
-      useful_.push_back(offer);
-  }
 }
 
 void Improver::drop_idle_nodes(Replayed& best) {
@@ -40,9 +58,7 @@ void Improver::drop_idle_nodes(Replayed& best) {
         Purchase fewer = best.purchase;
         fewer[offer] -= count;
         Replayed candidate = replayer_.replay(fewer);
-        if (candidate.merit.pods_left_out > best.merit.pods_left_out ||
-            candidate.merit.daemons_left_out > best.merit.daemons_left_out)
-          continue;
+        if (best.merit.loss < candidate.merit.loss) continue;
         best = std::move(candidate);
         dropped = true;
       }
@@ -53,18 +69,36 @@ void Improver::drop_idle_nodes(Replayed& best) {
 void Improver::drop_nodes(Replayed& best, std::int64_t work_limit) {
   for (bool improved = true; improved;) {
     improved = false;
-    for (const OfferId offer : dearest_first(best.purchase)) {
-      improved = repeat_while_better({{offer, -1}}, best, work_limit) || improved;
-    }
+    for (const OfferId offer : dearest_first(best.purchase))
+      improved = repeat_while_better({{offer}, {}}, best, work_limit) || improved;
   }
 }
 
 void Improver::exchange_nodes(Replayed& best, std::int64_t work_limit) {
-  for (bool improved = true; improved && replayer_.work() < work_limit;) {
-    drop_nodes(best, work_limit);
-    improved = false;
-    for (const Move& move : exchanges(best))
+  // How many nodes go and come, the simplest first. After a success it starts over.
+  static constexpr std::array<std::pair<std::size_t, std::size_t>, 15> kSizes = {{{0, 1},
+                                                                                  {1, 1},
+                                                                                  {2, 1},
+                                                                                  {1, 2},
+                                                                                  {3, 1},
+                                                                                  {2, 2},
+                                                                                  {1, 3},
+                                                                                  {3, 2},
+                                                                                  {2, 3},
+                                                                                  {4, 1},
+                                                                                  {3, 3},
+                                                                                  {1, 4},
+                                                                                  {4, 2},
+                                                                                  {4, 3},
+                                                                                  {5, 1}}};
+  drop_nodes(best, work_limit);
+  for (std::size_t size = 0; size < kSizes.size() && replayer_.work() < work_limit;) {
+    bool improved = false;
+    for (const Move& move : exchanges(best, kSizes[size].first, kSizes[size].second)) {
       improved = repeat_while_better(move, best, work_limit) || improved;
+    }
+    if (improved) drop_nodes(best, work_limit);
+    size = improved ? 0 : size + 1;
   }
 }
 
@@ -76,67 +110,69 @@ std::vector<OfferId> Improver::dearest_first(const Purchase& purchase) const {
   return offers;
 }
 
-// The simplest first: one node for another, then two for one, then one for several.
-std::vector<Improver::Move> Improver::exchanges(const Replayed& best) const {
-  constexpr std::size_t kMostMoves = 20'000;
-  constexpr int kMostForOne = 4;
-  const std::vector<OfferId> bought = dearest_first(best.purchase);
-  const auto cost = [&](OfferId offer) { return catalog_.offers[offer].cost; };
-  const bool complete = best.merit.pods_left_out == 0 && best.merit.daemons_left_out == 0;
-  std::vector<Move> moves;
-  const auto replace = [&](const Move& removal, int count) {
-    Cost saved = 0;
-    for (const auto& [offer, change] : removal) saved -= change * cost(offer);
-    for (const OfferId offer : useful_) {
-      const bool removed = absl::c_any_of(removal, [&](const auto& entry) { return entry.first == offer; });
-      const bool worth_more_money = !complete && count == 1 && removal.size() <= 1;
-      if (removed || moves.size() >= kMostMoves || (count * cost(offer) > saved && !worth_more_money))
-        continue;
-      moves.emplace_back(removal).emplace_back(offer, count);
-    }
+// The smallest saving first, since it is the likeliest to work; moves that save nothing come last.
+std::vector<Improver::Move> Improver::exchanges(const Replayed& best, std::size_t removed,
+                                                std::size_t added) {
+  const auto price = [&](const std::vector<OfferId>& offers) {
+    return absl::c_accumulate(offers, Cost{0},
+                              [&](Cost sum, OfferId offer) { return sum + catalog_.offers[offer].cost; });
   };
-  if (!complete) replace({}, 1);
-  for (const OfferId offer : bought) replace({{offer, -1}}, 1);
-  for (const OfferId first : bought) {
-    for (const OfferId second : bought) {
-      if (first <= second) replace({{first, -1}, {second, -1}}, 1);
+  const bool may_cost_more = !best.merit.loss.none() && removed <= 1 && added == 1;
+  const bool may_cost_the_same = removed + added <= 3;
+  const std::vector<std::vector<OfferId>> additions = selections(useful_, added);
+  std::vector<std::pair<Cost, Move>> moves;
+  for (const std::vector<OfferId>& removal : selections(dearest_first(best.purchase), removed)) {
+    replayer_.add_work(1 + std::ssize(additions) / 8);
+    for (const std::vector<OfferId>& addition : additions) {
+      const Cost saving = price(removal) - price(addition);
+      if ((saving <= 0 && !may_cost_more && !(saving == 0 && may_cost_the_same)) ||
+          absl::c_find_first_of(addition, removal) != addition.end())
+        continue;
+      Move move{removal, addition};
+      if (after(move, 1, best))
+        moves.emplace_back(saving > 0 ? saving : std::numeric_limits<Cost>::max() / 2 - saving,
+                           std::move(move));
     }
   }
-  for (int count = 2; count <= kMostForOne; ++count) {
-    for (const OfferId offer : bought) {
-      replace({{offer, -1}}, count);
-      replace({{offer, -count - 1}}, 1);
-    }
-  }
-  return moves;
+  absl::c_stable_sort(moves, [](const auto& a, const auto& b) { return a.first < b.first; });
+  std::vector<Move> sorted;
+  sorted.reserve(moves.size());
+  for (auto& [rank, move] : moves) sorted.push_back(std::move(move));
+  return sorted;
 }
 
-// Rules out by arithmetic what a replay would take longer to rule out.
-bool Improver::could_beat(const Purchase& purchase, const Merit& merit) const {
-  if (absl::c_any_of(purchase, [](int nodes) { return nodes < 0; }) ||
-      !within_group_limits(purchase, catalog_))
-    return false;
-  if (merit.pods_left_out > 0 || merit.daemons_left_out > 0) return true;
+std::optional<Purchase> Improver::after(const Move& move, int times, const Replayed& best) const {
+  Purchase purchase = best.purchase;
+  for (const OfferId offer : move.added) purchase[offer] += times;
+  for (const OfferId offer : move.removed) {
+    if ((purchase[offer] -= times) < 0) return std::nullopt;
+  }
   IdVector<ResourceId, double> lacking = shortfall_;
   for (const OfferId offer : useful_) {
-    const Estimates::Room& room = estimates_.room(offer);
+    const Room& room = estimates_.room(offer);
     for (std::size_t index = 0; purchase[offer] > 0 && index < std::min(room.size(), lacking.size());
          ++index) {
       const auto resource = static_cast<ResourceId>(index);
       lacking[resource] -= purchase[offer] * static_cast<double>(room[resource]);
     }
   }
-  return absl::c_all_of(lacking, [](double amount) { return amount <= 0; });
+  if (best.merit.loss.none() && absl::c_any_of(lacking, [](double amount) { return amount > 0; }))
+    return std::nullopt;
+  return replayer_.base().has_room_for(purchase) ? std::optional(purchase) : std::nullopt;
 }
 
 // The step doubles after a success, so that a move which is good a thousand times takes few replays.
 bool Improver::repeat_while_better(const Move& move, Replayed& best, std::int64_t work_limit) {
   bool improved = false;
   for (int times = 1; times > 0 && replayer_.work() < work_limit;) {
-    Purchase changed = best.purchase;
-    for (const auto& [offer, change] : move) changed[offer] += times * change;
     std::optional<Replayed> candidate;
-    if (could_beat(changed, best.merit)) candidate = replayer_.replay(changed);
+    if (const std::optional<Purchase> changed = after(move, times, best)) {
+      const auto known = tried_.find(*changed);
+      if (known == tried_.end() || known->second < best.merit) {
+        candidate = replayer_.replay(*changed, &best.merit);
+        tried_[*changed] = candidate->merit;
+      }
+    }
     if (candidate && candidate->merit < best.merit) {
       best = std::move(*candidate);
       improved = true;

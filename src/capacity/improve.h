@@ -9,21 +9,24 @@ namespace kubestow {
 // start. It stops when the replayer's work reaches the limit.
 class Improver {
  public:
-  Improver(Replayer& replayer, const Cluster& cluster, const Catalog& catalog, Estimates& estimates);
+  Improver(Replayer& replayer, Estimates& estimates);
 
   // Removes nodes that received no pod. This is never skipped for lack of time.
   void drop_idle_nodes(Replayed& best);
   void drop_nodes(Replayed& best, std::int64_t work_limit);
-  // Also swaps nodes for cheaper ones, and adds nodes that help only through a different placement.
+  // Also swaps a few nodes for a few others, and adds nodes that help only through a different placement.
   void exchange_nodes(Replayed& best, std::int64_t work_limit);
 
  private:
-  // A change in the number of nodes of up to three offers.
-  using Move = std::vector<std::pair<OfferId, int>>;
+  struct Move {
+    std::vector<OfferId> removed;
+    std::vector<OfferId> added;
+  };
 
-  [[nodiscard]] std::vector<Move> exchanges(const Replayed& best) const;
+  [[nodiscard]] std::vector<Move> exchanges(const Replayed& best, std::size_t removed, std::size_t added);
   [[nodiscard]] std::vector<OfferId> dearest_first(const Purchase& purchase) const;
-  [[nodiscard]] bool could_beat(const Purchase& purchase, const Merit& merit) const;
+  // Empty if arithmetic shows that the move cannot help.
+  [[nodiscard]] std::optional<Purchase> after(const Move& move, int times, const Replayed& best) const;
   bool repeat_while_better(const Move& move, Replayed& best, std::int64_t work_limit);
 
   Replayer& replayer_;
@@ -32,6 +35,7 @@ class Improver {
   std::vector<OfferId> useful_;  // offers that could hold some pending pod
   // What the pending pods need beyond what the existing nodes have free or could free.
   IdVector<ResourceId, double> shortfall_;
+  absl::flat_hash_map<std::vector<int>, Merit> tried_;
 };
 
 }  // namespace kubestow

@@ -43,10 +43,13 @@ void inherit(const Members& members, Offer& offer) {
            });
   });
   node.volume_limits = example.volume_limits;
+  node.pod_cidr = example.pod_cidr;
+  node.eni_config = example.eni_config;
 }
 
 // A live node knows its size better than the table does.
-ResourceList allocatable_of(const NodeGroup& group, const Members& members, const InstanceType* type) {
+ResourceList allocatable_of(const NodeGroup& group, const Members& members, const InstanceType* type,
+                            const CniSettings& cni) {
   ResourceList allocatable;
   const auto live = absl::c_find_if(members, [&](const Node* member) {
     return group.instance_type.empty() ||
@@ -54,8 +57,21 @@ ResourceList allocatable_of(const NodeGroup& group, const Members& members, cons
   });
   if (live != members.end()) {
     allocatable = (*live)->allocatable;
+    // A device plugin may not have reported on every node yet.
+    for (const Node* member : members) {
+      if (member->labels.value_or(label::kInstanceType) != (*live)->labels.value_or(label::kInstanceType))
+        continue;
+      ResourceList extended = member->allocatable;
+      extended.erase_if(
+          [](const ResourceList::Entry& entry) { return entry.first.find('/') == std::string::npos; });
+      raise_to(allocatable, extended);
+    }
   } else if (type != nullptr && type->vcpus > 0) {
-    allocatable = type->allocatable(type->default_max_pods());
+    allocatable = type->allocatable();
+    const PoolRules pool(*type, cni);
+    allocatable.set("pods", Quantity::units(pool.max_pods()));
+    if (pool.has_trunk())
+      allocatable.set("vpc.amazonaws.com/pod-eni", Quantity::units(type->branch_interfaces));
   } else if (!group.allocatable.contains("cpu") || !group.allocatable.contains("memory")) {
     const std::string unknown = group.instance_type.empty()
                                     ? "it has no instanceType and no node"
@@ -71,13 +87,13 @@ ResourceList allocatable_of(const NodeGroup& group, const Members& members, cons
 
 }  // namespace
 
-Offer offer_for(const NodeGroup& group, const Members& members) {
+Offer offer_for(const NodeGroup& group, const Members& members, const CniSettings& cni) {
   Offer offer;
   offer.hostname_keys.emplace_back(label::kHostname);
   if (!members.empty()) inherit(members, offer);
   Node& node = offer.prototype;
   const InstanceType* type = find_instance_type(group.instance_type);
-  node.allocatable = allocatable_of(group, members, type);
+  node.allocatable = allocatable_of(group, members, type, cni);
   if (group.taints) node.taints = *group.taints;
   node.labels.set(label::kNodeGroup, group.name);
   if (!group.instance_type.empty()) node.labels.set(label::kInstanceType, group.instance_type);

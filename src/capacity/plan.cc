@@ -1,53 +1,107 @@
 #include "capacity/plan.h"
 
+#include <absl/algorithm/container.h>
 #include <fmt/format.h>
 
+#include "capacity/lower_bound.h"
+#include "capacity/pack.h"
 #include "capacity/search.h"
 
 namespace kubestow {
+namespace {
 
-Plan make_plan(Cluster& cluster, const PlanOptions& options) {
-  Plan plan;
-  Scheduler scheduler(cluster, options.seed);
-  const Catalog catalog = options.add_nodes ? make_catalog(cluster.snapshot()) : Catalog{};
-  plan.has_groups = !catalog.groups.empty();
-  const std::vector<PodId> queue = enqueue_pending_pods(cluster);
-  const Cluster::Checkpoint start = cluster.checkpoint();
-  Growth growth(scheduler, catalog);
-  growth.keep();
-
-  QueueOutcome outcome = run_queue(scheduler, queue, Preempt::yes);
-  if (plan.has_groups && (!outcome.pending.empty() || outcome.lost > 0)) {
-    cluster.rollback(start);
-    Replayer replayer(scheduler, catalog, queue);
-    const SearchResult found = search_purchase(scheduler, catalog, replayer);
-    growth.add(found.purchase);
-    outcome = replayer.run_on(growth, Preempt::yes);
-    if (found.stranded_in_input_order > 0) {
-      plan.warnings.push_back(fmt::format(
-          "this plan needs the largest pods to be scheduled first. In the input's order, smaller pods "
-          "scatter over "
-          "the new nodes and leave {} pending; create the large ones first, or give them a higher priority",
-          found.stranded_in_input_order));
+Outcome schedule_and_grow(Growth& growth, const std::vector<PodId>& queue, Warnings& warnings) {
+  {
+    Growth unchanged = growth.branch();
+    Outcome outcome;
+    outcome.pending = queue;
+    schedule_pending(unchanged, outcome, Preempt::yes);
+    if (growth.catalog().offers.empty() || loss_of(unchanged, outcome).none()) {
+      growth.adopt(unchanged);
+      return outcome;
     }
   }
+  Replayer replayer(growth, queue, Placer::scheduler);
+  const SearchResult found = search_purchase(replayer);
+  if (found.stranded_in_input_order > 0) {
+    warnings.add(
+        {}, fmt::format(
+                "this plan needs the largest pods to be scheduled first. In the input's order, smaller pods "
+                "scatter over the nodes and leave {} more pending; create the large ones first, or give "
+                "them a higher priority",
+                found.stranded_in_input_order));
+  }
+  growth.add(found.best.purchase);
+  return replayer.run_on(growth, Preempt::yes);
+}
 
+void list_new_nodes(const Growth& growth, Plan& plan) {
+  const Catalog& catalog = growth.catalog();
+  for (const Growth::Added& added : growth.added()) {
+    if (!growth.cluster().nodes().present().contains(added.node)) continue;
+    const Offer& offer = catalog.offers[added.offer];
+    const std::string& group = catalog.groups[offer.group].name;
+    plan.new_nodes.push_back(
+        {growth.cluster().nodes().share(added.node), group, offer.prototype.planned_subnet, offer.cost});
+    plan.cost += offer.cost;
+    const auto differs_in_size = [&](const Offer& other) {
+      return other.prototype.allocatable != offer.prototype.allocatable;
+    };
+    if (!offer.price_is_known && absl::c_any_of(catalog.offers, differs_in_size)) {
+      plan.warnings.add(
+          {}, fmt::format(
+                  "group {} has no known price, so a node counts as 1; a NodeGroup can give its hourlyCost",
+                  group));
+    }
+  }
+}
+
+void list_pods(const Cluster& cluster, const Outcome& outcome, Plan& plan) {
   plan.placements.reserve(outcome.placed.size());
   for (const PodId pod : outcome.placed) {
     plan.placements.push_back(
         {cluster.state(pod).pod, cluster.nodes().share(cluster.state(pod).node.value())});
   }
-  for (const PodId pod : outcome.preempted) {
-    const NodeId node = cluster.nodes().find(cluster.pod(pod).node_name).value();
-    plan.preempted.push_back({cluster.state(pod).pod, cluster.nodes().share(node)});
+  for (const auto& [pod, node] : outcome.evicted) {
+    // A pod that only this plan had placed was never running.
+    if (!cluster.pod(pod).node_name.empty())
+      plan.preempted.push_back({cluster.state(pod).pod, cluster.nodes().share(node)});
   }
-  for (const Growth::Added& added : growth.added()) {
-    const Offer& offer = catalog.offers[added.offer];
-    plan.new_nodes.push_back(
-        {cluster.nodes().share(added.node), catalog.groups[offer.group].name, offer.subnet, offer.cost});
-    plan.cost += offer.cost;
+}
+
+}  // namespace
+
+Cost Plan::saving() const {
+  return absl::c_accumulate(scale_down.removed, Cost{0},
+                            [](Cost sum, const RemovedNode& each) { return sum + each.cost; });
+}
+
+Plan make_plan(Cluster& cluster, const PlanOptions& options) {
+  Plan plan;
+  const Snapshot& snapshot = cluster.snapshot();
+  Scheduler scheduler(cluster, options.seed);
+  Catalog catalog =
+      options.add_nodes || options.scale_down ? make_catalog(snapshot, plan.warnings) : Catalog{};
+  if (!options.add_nodes) catalog.offers.clear();
+  AddressLedger addresses(snapshot, plan.warnings);
+  std::vector<Outcome::Starved> starved = find_starved_pods(cluster, addresses, plan.warnings);
+  const std::vector<PodId> queue = enqueue_pending_pods(cluster);
+
+  Growth growth(scheduler, catalog, addresses);
+  Outcome outcome = options.pack ? pack(growth, queue) : schedule_and_grow(growth, queue, plan.warnings);
+  std::erase_if(starved, [&](const Outcome::Starved& each) { return !cluster.state(each.pod).node; });
+  outcome.starved.insert(outcome.starved.begin(), starved.begin(), starved.end());
+  if (options.scale_down) {
+    plan.scale_down = scale_down(growth, outcome, options.add_nodes);
+    // A removed node may have been the spread domain that kept a pod out.
+    if (!plan.scale_down.removed.empty() && !options.pack) schedule_pending(growth, outcome, Preempt::no);
   }
-  plan.pending = diagnose_stuck(scheduler, outcome.pending, catalog, growth);
+
+  list_pods(cluster, outcome, plan);
+  list_new_nodes(growth, plan);
+  if (!plan.new_nodes.empty()) plan.lower_bound = lower_bound(growth, outcome.placed);
+  plan.pending = diagnose_stuck(growth, outcome, options.add_nodes);
+  plan.subnets = subnet_uses(addresses, growth, plan.warnings);
   return plan;
 }
 

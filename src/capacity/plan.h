@@ -4,12 +4,16 @@
 #include <string>
 #include <vector>
 
+#include "capacity/scale_down.h"
 #include "capacity/stuck.h"
+#include "capacity/subnets.h"
 
 namespace kubestow {
 
 struct PlanOptions {
   bool add_nodes = true;
+  bool pack = false;
+  bool scale_down = false;
   std::uint64_t seed = 0;
 };
 
@@ -26,13 +30,17 @@ struct NewNode {
 };
 
 struct Plan {
-  std::vector<Placement> placements;  // in the order of scheduling
+  std::vector<Placement> placements;  // in the order of scheduling; includes pods that move
   std::vector<StuckPod> pending;
   std::vector<Placement> preempted;  // with the nodes that they leave
   std::vector<NewNode> new_nodes;
+  ScaleDown scale_down;
   Cost cost = 0;
-  bool has_groups = false;
-  std::vector<std::string> warnings;
+  Cost lower_bound = 0;
+  std::vector<SubnetUse> subnets;
+  Warnings warnings;
+
+  [[nodiscard]] Cost saving() const;
 };
 
 // Places the snapshot's pending pods as kube-scheduler would, on the cluster grown by the nodes that

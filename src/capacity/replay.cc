@@ -2,74 +2,87 @@
 
 #include <absl/algorithm/container.h>
 
-namespace kubestow {
+#include "capacity/packer.h"
 
-Replayer::Replayer(Scheduler& scheduler, const Catalog& catalog, std::vector<PodId> queue)
-    : scheduler_(scheduler), cluster_(scheduler.cluster()), catalog_(catalog), queue_(std::move(queue)) {
-  absl::flat_hash_map<std::string, int> workloads;
-  for (const PodId pod : queue_) {
-    const ShapeId shape = cluster_.state(pod).shape;
-    if (cluster_.pod(pod).is_daemon() || workload_of_.contains(shape)) continue;
-    workload_of_[shape] =
-        workloads.try_emplace(cluster_.pod(pod).workload_name(), workloads.size()).first->second;
-  }
-  cluster_.nodes().present().for_each([&](NodeId node) {
-    const int zone = zone_number(node);
-    for (const PodId pod : cluster_.pods_on(node)) {
-      if (!cluster_.pod(pod).workload) continue;
-      const auto workload = workloads.find(cluster_.pod(pod).workload_name());
-      if (workload != workloads.end()) ++running_[{workload->second, zone}];
-    }
+namespace kubestow {
+namespace {
+
+// Only the pods that no node takes as it is may evict others; the rest lack only an address.
+void preempt_for_leftovers(Growth& growth, Outcome& outcome) {
+  Scheduler& scheduler = growth.scheduler();
+  const Cluster& cluster = growth.cluster();
+  const auto others = absl::c_stable_partition(outcome.pending, [&](PodId pod) {
+    return scheduler.would_try(pod) && cluster.has_bound_pod_below(cluster.state(pod).priority) &&
+           !scheduler.choose(pod);
   });
+  const std::vector<PodId> set_aside(others, outcome.pending.end());
+  outcome.pending.erase(others, outcome.pending.end());
+  schedule_pending(growth, outcome, Preempt::yes);
+  // The packer binds no pod that would get no address.
+  std::erase_if(outcome.starved, [&](const Outcome::Starved& starved) {
+    growth.cluster().unbind(starved.pod);
+    outcome.pending.push_back(starved.pod);
+    return true;
+  });
+  outcome.pending.insert(outcome.pending.end(), set_aside.begin(), set_aside.end());
 }
 
-QueueOutcome Replayer::run_on(const Growth& growth, Preempt preempt) {
-  std::vector<PodId> queue;
-  std::vector<PodId> daemons_placed;
-  for (const PodId pod : growth.daemon_pods())
-    (cluster_.state(pod).node ? daemons_placed : queue).push_back(pod);
-  queue.insert(queue.end(), queue_.begin(), queue_.end());
-  QueueOutcome outcome = run_queue(scheduler_, std::move(queue), preempt, std::move(daemons_placed));
+}  // namespace
+
+Replayer::Replayer(const Growth& base, std::vector<PodId> queue, Placer placer)
+    : base_(base), queue_(std::move(queue)), placer_(placer), judge_(base.cluster(), queue_) {}
+
+int Replayer::variants() const {
+  constexpr std::size_t kPodsInAllVariants = 4000;
+  constexpr std::size_t kMostVariants = 24;
+  return placer_ == Placer::packer ? 1
+                                   : static_cast<int>(std::clamp<std::size_t>(
+                                         kPodsInAllVariants / (queue_.size() + 1), 1, kMostVariants));
+}
+
+Outcome Replayer::run_on(Growth& growth, Preempt preempt, int variant) {
+  Outcome outcome = daemon_outcome(growth);
+  outcome.pending.insert(outcome.pending.end(), queue_.begin(), queue_.end());
+  if (placer_ == Placer::packer) {
+    pack_pending(growth, outcome);
+    if (preempt == Preempt::yes) preempt_for_leftovers(growth, outcome);
+  } else {
+    growth.scheduler().vary_ties(variant);
+    schedule_pending(growth, outcome, preempt);
+    growth.scheduler().vary_ties(0);
+  }
   constexpr std::size_t kWorkPerNode = 4;
-  work_ += static_cast<std::int64_t>(
-      outcome.work + kWorkPerNode * (1 + growth.added().size() + growth.daemon_pods().size()));
+  work_ += static_cast<std::int64_t>(outcome.work +
+                                     kWorkPerNode * (1 + growth.added().size() + growth.daemons().size()) +
+                                     growth.cluster().nodes().slot_count() / 16);
   return outcome;
 }
 
-Replayed Replayer::replay(const Purchase& purchase) {
-  Growth growth(scheduler_, catalog_);
-  growth.add(purchase);
-  const QueueOutcome outcome = run_on(growth, Preempt::yes);
-  const auto is_daemon = [&](PodId pod) { return cluster_.pod(pod).is_daemon(); };
-  const auto daemons = static_cast<int>(absl::c_count_if(outcome.pending, is_daemon));
-  Replayed result{purchase,
-                  {static_cast<int>(outcome.pending.size()) - daemons + outcome.lost, daemons,
-                   cost_of(purchase, catalog_), crowding(outcome), node_count(purchase)},
-                  {}};
+Replayed Replayer::replay(const Purchase& purchase, const Merit* rival) {
+  Growth grown = base_.branch();
+  grown.add(purchase);
+  const Cluster& cluster = grown.cluster();
+  Replayed result{purchase, {}, {}};
   result.idle.resize(purchase.size());
-  for (const Growth::Added& added : growth.added()) {
-    if (absl::c_all_of(cluster_.pods_on(added.node), is_daemon)) ++result.idle[added.offer];
+  for (int variant = 0; variant < variants(); ++variant) {
+    const Cluster::Checkpoint before = cluster.checkpoint();
+    const AddressLedger addresses = grown.addresses();
+    const Outcome outcome = run_on(grown, Preempt::yes, variant);
+    if (variant == 0) {
+      result.merit = judge_.merit_of(grown, outcome);
+      for (const Growth::Added& added : grown.added()) {
+        if (absl::c_all_of(cluster.pods_on(added.node),
+                           [&](PodId pod) { return cluster.pod(pod).is_daemon(); }))
+          ++result.idle[added.offer];
+      }
+    } else {
+      result.merit.loss = std::max(result.merit.loss, loss_of(grown, outcome));
+    }
+    if (rival != nullptr && *rival < result.merit) break;
+    grown.cluster().rollback(before);
+    grown.addresses() = addresses;
   }
   return result;
-}
-
-int Replayer::zone_number(NodeId node) {
-  return zone_numbers_.try_emplace(cluster_.nodes()[node].zone(), zone_numbers_.size()).first->second;
-}
-
-std::int64_t Replayer::crowding(const QueueOutcome& outcome) {
-  absl::flat_hash_map<WorkloadZone, int> counts = running_;
-  std::vector<int> zones(cluster_.nodes().slot_count(), -1);
-  std::int64_t sum = 0;
-  for (const PodId pod : outcome.placed) {
-    const PodState& state = cluster_.state(pod);
-    const auto workload = workload_of_.find(state.shape);
-    if (workload == workload_of_.end() || !state.node) continue;
-    int& zone = zones[index_of(*state.node)];
-    if (zone < 0) zone = zone_number(*state.node);
-    sum += 2 * counts[{workload->second, zone}]++ + 1;  // from n squared to n + 1 squared
-  }
-  return sum;
 }
 
 }  // namespace kubestow

@@ -1,25 +1,13 @@
 #pragma once
 
-#include <absl/container/flat_hash_map.h>
-
-#include <compare>
 #include <vector>
 
-#include "capacity/growth.h"
-#include "schedule/queue.h"
+#include "capacity/merit.h"
 
 namespace kubestow {
 
-// How good a purchase turns out. Less is better, and earlier fields decide.
-struct Merit {
-  int pods_left_out = 0;  // pending, or preempted for good
-  int daemons_left_out = 0;
-  Cost cost = 0;
-  std::int64_t crowding = 0;  // the sum of each workload's squared count in each zone
-  int nodes = 0;
-
-  auto operator<=>(const Merit&) const = default;
-};
+// Who picks each pod's node.
+enum class Placer : bool { scheduler, packer };
 
 struct Replayed {
   Purchase purchase;
@@ -27,34 +15,32 @@ struct Replayed {
   Purchase idle;  // nodes that got nothing but daemons
 };
 
-// Judges a purchase by what the scheduler does with the pending pods once all its nodes are there.
+// Judges a purchase by what becomes of the pending pods once all its nodes are there.
 class Replayer {
  public:
-  Replayer(Scheduler& scheduler, const Catalog& catalog, std::vector<PodId> queue);
+  Replayer(const Growth& base, std::vector<PodId> queue, Placer placer);
 
-  // Leaves the cluster as it was.
-  Replayed replay(const Purchase& purchase);
-  // Schedules the queue on the grown cluster. The outcome includes the new nodes' daemon pods.
-  QueueOutcome run_on(const Growth& growth, Preempt preempt);
+  // Leaves the cluster as it was. The loss is the worst over all variants, but those are skipped
+  // once the purchase is seen to lose against `rival`.
+  Replayed replay(const Purchase& purchase, const Merit* rival = nullptr);
+  Outcome run_on(Growth& growth, Preempt preempt, int variant = 0);
 
+  // The real scheduler breaks ties at random, so a small queue is replayed with several seeds.
+  [[nodiscard]] int variants() const;
+  [[nodiscard]] Placer placer() const { return placer_; }
+  [[nodiscard]] const Growth& base() const { return base_; }
   [[nodiscard]] const std::vector<PodId>& queue() const { return queue_; }
   void reorder(std::vector<PodId> queue) { queue_ = std::move(queue); }
-  // Grows with the time spent, but is the same on every machine. Searches are bounded by it.
+
+  // Grows with the time spent, about one a microsecond, but is the same on every machine.
   [[nodiscard]] std::int64_t work() const { return work_; }
+  void add_work(std::int64_t work) { work_ += work; }
 
  private:
-  using WorkloadZone = std::pair<int, int>;
-
-  int zone_number(NodeId node);
-  std::int64_t crowding(const QueueOutcome& outcome);
-
-  Scheduler& scheduler_;
-  Cluster& cluster_;
-  const Catalog& catalog_;
+  const Growth& base_;
   std::vector<PodId> queue_;
-  absl::flat_hash_map<ShapeId, int> workload_of_;
-  absl::flat_hash_map<std::string, int> zone_numbers_;
-  absl::flat_hash_map<WorkloadZone, int> running_;
+  Placer placer_;
+  Judge judge_;
   std::int64_t work_ = 0;
 };
 

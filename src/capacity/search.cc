@@ -10,40 +10,38 @@
 namespace kubestow {
 namespace {
 
-// In units of Replayer::work, each of which takes about a microsecond.
+// In units of Replayer::work.
 constexpr std::int64_t kWorkForMoreStarts = 150'000;
-constexpr std::int64_t kWorkForImproving = 300'000;
-constexpr int kMostRepairs = 100;
+constexpr std::int64_t kWorkForImproving = 250'000;
+constexpr int kMoreWorkWhenPacking = 4;
+constexpr int kMostRepairs = 200;
 
+// A search with the replayer's queue in one order.
 class Search {
  public:
-  Search(Scheduler& scheduler, const Catalog& catalog, Replayer& replayer)
-      : scheduler_(scheduler),
-        cluster_(scheduler.cluster()),
-        catalog_(catalog),
+  Search(Replayer& replayer, Estimates& estimates)
+      : base_(replayer.base()),
+        cluster_(base_.cluster()),
+        catalog_(base_.catalog()),
         replayer_(replayer),
-        estimates_(scheduler, catalog),
-        improver_(replayer, cluster_, catalog, estimates_) {
-    nothing_.resize(catalog.offers.size());
+        estimates_(estimates),
+        improver_(replayer, estimates),
+        effort_(replayer.placer() == Placer::packer ? kMoreWorkWhenPacking : 1) {
+    nothing_.resize(catalog_.offers.size());
   }
 
-  SearchResult run() {
-    const std::vector<PodId> input_order = replayer_.queue();
-    std::vector<PodId> largest_first = input_order;
-    sort_largest_first(largest_first, cluster_, estimates_);
-    const Strategy anything = allowing([](const Offer&) { return true; });
-    std::optional<Purchase> first = build(anything, largest_first != input_order);
-    const bool reordered = !first;
-    if (reordered) {
-      replayer_.reorder(largest_first);
-      first = build(anything, false);
+  std::optional<Replayed> run(bool may_give_up) {
+    const std::optional<Purchase> first = build(allowing([](const Offer&) { return true; }), may_give_up);
+    if (!first) return std::nullopt;
+    Replayed best = replayer_.replay(*first);
+    if (!best.merit.loss.none()) {
+      Replayed unchanged = replayer_.replay(nothing_);
+      if (unchanged.merit < best.merit) best = std::move(unchanged);
     }
-    const Replayed best = refine(first.value_or(nothing_));
-    if (!reordered) return {best.purchase};
-    replayer_.reorder(input_order);
-    const int stranded = replayer_.replay(best.purchase).merit.pods_left_out - best.merit.pods_left_out;
-    if (stranded > 0) replayer_.reorder(largest_first);
-    return {best.purchase, std::max(stranded, 0)};
+    try_other_starts(*first, best);
+    improver_.exchange_nodes(best, replayer_.work() + effort_ * kWorkForImproving);
+    improver_.drop_idle_nodes(best);
+    return best;
   }
 
  private:
@@ -54,7 +52,7 @@ class Search {
     return strategy;
   }
 
-  // Replays, adds nodes for the pods that are left, and replays again until that adds none. The
+  // Replays, adds nodes for the pods that are left, and replays again until no variant needs more. The
   // scheduler scatters small pods over every new node, so a large pod behind them can make each
   // repair call for another; with `may_give_up`, that returns nothing instead.
   std::optional<Purchase> build(const Strategy& strategy, bool may_give_up) {
@@ -62,61 +60,68 @@ class Search {
     int first_size = 0;
     // New nodes come before evictions; only pods that no new node can take get to preempt.
     Preempt preempt = Preempt::no;
+    int variants_passed = 0;
     for (int round = 0; round < kMostRepairs; ++round) {
-      Growth growth(scheduler_, catalog_);
+      Growth growth = base_.branch();
       growth.add(purchase);
-      std::vector<PodId> stuck = replayer_.run_on(growth, preempt).pending;
-      const bool could_preempt = absl::c_any_of(
-          stuck, [&](PodId pod) { return cluster_.has_bound_pod_below(cluster_.state(pod).priority); });
-      grow_for(std::move(stuck), growth, scheduler_, catalog_, estimates_, strategy);
-      if (growth.purchase() == purchase) {
+      Outcome outcome = replayer_.run_on(growth, preempt, round % replayer_.variants());
+      const bool could_preempt = absl::c_any_of(outcome.pending, [&](PodId pod) {
+        return cluster_.has_bound_pod_below(cluster_.state(pod).priority);
+      });
+      for (const Outcome::Starved& starved : outcome.starved) {
+        cluster_.unbind(starved.pod);
+        outcome.pending.push_back(starved.pod);
+      }
+      replayer_.add_work(grow_for(std::move(outcome.pending), growth, estimates_, strategy));
+      variants_passed = growth.purchase() == purchase ? variants_passed + 1 : 0;
+      if (variants_passed >= replayer_.variants()) {
         if (preempt == Preempt::yes || !could_preempt) return purchase;
         preempt = Preempt::yes;
+        variants_passed = 0;
       }
       purchase = growth.purchase();
       if (first_size == 0) first_size = node_count(purchase);
-      if (may_give_up && node_count(purchase) > 2 * first_size + 2) return std::nullopt;
+      if (may_give_up && node_count(purchase) > 2 * first_size + 1) return std::nullopt;
     }
     return may_give_up ? std::nullopt : std::optional(purchase);
   }
 
-  Replayed refine(const Purchase& first) {
-    Replayed best = replayer_.replay(first);
-    if (best.merit.pods_left_out > 0) {
-      Replayed unchanged = replayer_.replay(nothing_);
-      if (unchanged.merit < best.merit) best = std::move(unchanged);
-    }
-    const std::int64_t limit = replayer_.work() + kWorkForMoreStarts;
-    improver_.drop_nodes(best, limit - kWorkForMoreStarts / 2);
+  void try_other_starts(const Purchase& first, Replayed& best) {
+    // The first start's work tells whether there is time for another.
+    const std::int64_t budget = effort_ * kWorkForMoreStarts;
+    const std::int64_t limit = replayer_.work() + budget;
+    if (replayer_.work() - work_at_start_ > budget) return;
+    improver_.drop_nodes(best, limit - budget / 2);
     std::set<Purchase> seen = {first};
-    for (const Strategy& strategy : other_strategies(best.merit.pods_left_out > 0)) {
+    for (const Strategy& strategy : other_strategies(!best.merit.loss.none())) {
       if (replayer_.work() >= limit) break;
       const std::optional<Purchase> purchase = build(strategy, true);
       if (!purchase || !seen.insert(*purchase).second) continue;
       Replayed candidate = replayer_.replay(*purchase);
-      if (candidate.merit.pods_left_out <= best.merit.pods_left_out) improver_.drop_nodes(candidate, limit);
+      if (candidate.merit.loss <= best.merit.loss) improver_.drop_nodes(candidate, limit);
       if (candidate.merit < best.merit) best = std::move(candidate);
     }
-    improver_.exchange_nodes(best, replayer_.work() + kWorkForImproving);
-    improver_.drop_idle_nodes(best);
-    return best;
   }
 
   // The zones in which a new node would create a spread domain that holds the others down.
-  [[nodiscard]] std::vector<std::string> risky_zones() const {
+  [[nodiscard]] std::vector<std::string> risky_zones(std::set<std::string> zones) const {
     if (absl::c_none_of(replayer_.queue(),
                         [&](PodId pod) { return cluster_.pod(pod).spec->has_hard_spread(); }))
       return {};
-    std::set<std::string> zones;
-    for (const Offer& offer : catalog_.offers) zones.insert(offer.zone);
     cluster_.nodes().present().for_each([&](NodeId node) { zones.erase(cluster_.nodes()[node].zone()); });
     return {zones.begin(), zones.end()};
   }
 
   [[nodiscard]] std::vector<Strategy> other_strategies(bool pods_are_left_out) const {
+    std::set<std::string> zones;
+    std::set<Cost> prices;
+    for (const Offer& offer : catalog_.offers) {
+      zones.insert(offer.zone);
+      prices.insert(offer.cost);
+    }
     std::vector<Strategy> strategies;
     // Every subset of up to six empty zones is left closed in turn. Further ones go with the sixth.
-    const std::vector<std::string> risky = risky_zones();
+    const std::vector<std::string> risky = risky_zones(zones);
     const std::size_t bits = std::min<std::size_t>(risky.size(), 6);
     for (unsigned closed = 1; closed < 1U << bits; ++closed) {
       strategies.push_back(allowing([&](const Offer& offer) {
@@ -126,29 +131,54 @@ class Search {
     }
     strategies.push_back(allowing([](const Offer&) { return true; }));
     strategies.back().cheapest_node = true;
-    std::set<Cost> prices;
-    for (const Offer& offer : catalog_.offers) prices.insert(offer.cost);
     for (const Cost price : prices)
       strategies.push_back(allowing([&](const Offer& offer) { return offer.cost == price; }));
-    for (std::size_t group = 0; pods_are_left_out && group < catalog_.groups.size(); ++group) {
+    if (!pods_are_left_out) return strategies;
+    // A pod that was placed early may have led those with affinity to it into a dead end.
+    for (const std::string& zone : zones)
+      strategies.push_back(allowing([&](const Offer& offer) { return offer.zone == zone; }));
+    for (std::size_t group = 0; group < catalog_.groups.size(); ++group) {
       strategies.push_back(allowing([&](const Offer& offer) { return index_of(offer.group) != group; }));
     }
     return strategies;
   }
 
-  Scheduler& scheduler_;
+  const Growth& base_;
   Cluster& cluster_;
   const Catalog& catalog_;
   Replayer& replayer_;
-  Estimates estimates_;
+  Estimates& estimates_;
   Improver improver_;
+  std::int64_t effort_;
+  std::int64_t work_at_start_ = replayer_.work();
   Purchase nothing_;
 };
 
 }  // namespace
 
-SearchResult search_purchase(Scheduler& scheduler, const Catalog& catalog, Replayer& replayer) {
-  return Search(scheduler, catalog, replayer).run();
+SearchResult search_purchase(Replayer& replayer) {
+  Estimates estimates(replayer.base());
+  const std::vector<PodId> input_order = replayer.queue();
+  std::vector<PodId> largest_first = input_order;
+  sort_largest_first(largest_first, replayer.base().cluster(), estimates);
+  const auto search_largest_first = [&] {
+    replayer.reorder(largest_first);
+    return Search(replayer, estimates).run(false).value();
+  };
+  if (replayer.placer() == Placer::packer || largest_first == input_order) return {search_largest_first()};
+
+  std::optional<Replayed> as_given = Search(replayer, estimates).run(true);
+  if (as_given && as_given->merit.loss.pods.empty()) return {std::move(*as_given)};
+  Replayed reordered = search_largest_first();
+  replayer.reorder(input_order);
+  // Another order is worth asking for only if it lets new nodes place more.
+  if (as_given && (as_given->merit.loss <= reordered.merit.loss || reordered.merit.nodes == 0))
+    return {std::move(*as_given)};
+  const Loss in_input_order = replayer.replay(reordered.purchase).merit.loss;
+  if (in_input_order <= reordered.merit.loss) return {std::move(reordered)};
+  replayer.reorder(largest_first);
+  const int stranded = std::max(in_input_order.pod_count() - reordered.merit.loss.pod_count(), 1);
+  return {std::move(reordered), stranded};
 }
 
 }  // namespace kubestow

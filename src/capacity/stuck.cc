@@ -7,6 +7,7 @@
 #include <set>
 
 #include "capacity/construct.h"
+#include "capacity/subnets.h"
 
 namespace kubestow {
 namespace {
@@ -14,7 +15,6 @@ namespace {
 struct Case {
   PodId pod;
   std::shared_ptr<Diagnosis> diagnosis;
-  std::set<std::string> full_groups;
   std::map<std::pair<Rule, std::string>, std::set<std::string>> refusing_groups;
 };
 
@@ -25,54 +25,82 @@ std::string list_some(const std::set<std::string>& names) {
                      shown < std::ssize(names) ? fmt::format(" and {} more", std::ssize(names) - shown) : "");
 }
 
-void try_new_nodes(std::vector<Case>& cases, Scheduler& scheduler, const Catalog& catalog, Growth& growth) {
-  const Cluster& cluster = scheduler.cluster();
-  std::erase_if(cases, [&](const Case& each) { return !could_use_new_node(scheduler, each.pod); });
-  for (const OfferId offer : cases.empty() ? std::vector<OfferId>{} : catalog.offer_ids()) {
-    const std::string& group = catalog.groups[catalog.offers[offer].group].name;
-    const bool full = !growth.has_room_for(offer);
-    const NodeId node = growth.add(offer);
+// Each reason completes "a new node of the group".
+std::vector<std::pair<Rule, std::string>> why_not_on_new_node(const Growth& trial, PodId pod,
+                                                              bool group_is_full) {
+  const Growth::Added& added = trial.added().back();
+  std::vector<std::pair<Rule, std::string>> reasons;
+  for (const Cause& cause : trial.scheduler().filters(pod).check_every_filter(added.node)) {
+    reasons.emplace_back(rule_of(cause.reason), as_predicate(text_of(cause, trial.cluster().resources())));
+  }
+  const Shortage shortage = added.boots ? trial.shortage(pod, added.node) : Shortage::in_subnet;
+  if (!reasons.empty()) return reasons;
+  if (shortage != Shortage::none)
+    return {{Rule::addresses, " " + describe_shortage(trial, added.node, shortage)}};
+  if (group_is_full) return {{Rule::group_limit, " would take it, but maxSize is reached"}};
+  return {
+      {Rule::group_limit, " would take it, but was not added, since it would leave as many other pods out"}};
+}
+
+void try_new_nodes(std::vector<Case>& cases, const Growth& growth) {
+  const Catalog& catalog = growth.catalog();
+  std::erase_if(cases, [&](const Case& each) { return !could_use_new_node(growth.scheduler(), each.pod); });
+  if (cases.empty()) return;
+  Growth trial = growth.branch();
+  for (const OfferId offer : catalog.offer_ids()) {
+    trial.add(offer);
     for (Case& each : cases) {
-      FilterChain& filters = scheduler.filters(each.pod);
-      if (filters.refusal()) continue;
-      const Rejection rejection = filters.check_every_filter(node);
-      if (rejection.empty() && full) each.full_groups.insert(group);
-      for (const Cause& cause : rejection) {
-        each.refusing_groups[{rule_of(cause.reason), text_of(cause, cluster.resources())}].insert(group);
+      for (const auto& reason : why_not_on_new_node(trial, each.pod, !growth.has_room_for(offer))) {
+        each.refusing_groups[reason].insert(catalog.groups[catalog.offers[offer].group].name);
       }
     }
-    growth.take_back_last();
+    trial.take_back_last();
   }
   for (const Case& each : cases) {
-    const Pod& pod = cluster.pod(each.pod);
     for (const auto& [why, groups] : each.refusing_groups) {
-      each.diagnosis->add(pod, why.first,
-                          fmt::format("a new node of {}{}", list_some(groups), as_predicate(why.second)));
+      each.diagnosis->add(growth.cluster().pod(each.pod), why.first,
+                          fmt::format("a new node of {}{}", list_some(groups), why.second));
     }
-    if (each.full_groups.empty()) continue;
-    each.diagnosis->add(
-        pod, Rule::group_limit,
-        fmt::format("a new node of {} would take it, but maxSize is reached", list_some(each.full_groups)));
   }
+}
+
+std::shared_ptr<Diagnosis> lacks_address(const Growth& growth, PodId pod, NodeId node, Shortage shortage) {
+  const Cluster& cluster = growth.cluster();
+  auto diagnosis = std::make_shared<Diagnosis>();
+  diagnosis->add(cluster.pod(pod), Rule::addresses,
+                 fmt::format("{} {}, which {}", cluster.state(pod).node ? "it is bound to" : "it would go to",
+                             cluster.nodes()[node].name, describe_shortage(growth, node, shortage)));
+  return diagnosis;
+}
+
+std::shared_ptr<Diagnosis> diagnose_unbound(const Growth& growth, PodId pod) {
+  Scheduler& scheduler = growth.scheduler();
+  // The packer leaves a pod unbound that the scheduler would have bound and starved.
+  const std::optional<NodeId> node = scheduler.would_try(pod) ? scheduler.choose(pod) : std::nullopt;
+  if (node) return lacks_address(growth, pod, *node, growth.shortage(pod, *node));
+  return std::make_shared<Diagnosis>(diagnose(scheduler, pod));
 }
 
 }  // namespace
 
-std::vector<StuckPod> diagnose_stuck(Scheduler& scheduler, const std::vector<PodId>& pending,
-                                     const Catalog& catalog, Growth& growth) {
-  const Cluster& cluster = scheduler.cluster();
+std::vector<StuckPod> diagnose_stuck(const Growth& growth, const Outcome& outcome, bool may_add_nodes) {
+  const Cluster& cluster = growth.cluster();
   std::vector<StuckPod> stuck;
+  for (const auto& [pod, shortage] : outcome.starved) {
+    stuck.push_back(
+        {cluster.state(pod).pod, lacks_address(growth, pod, cluster.state(pod).node.value(), shortage)});
+  }
   std::vector<Case> cases;
   absl::flat_hash_map<ShapeId, std::size_t> latest_case;
-  for (const PodId pod : pending) {
+  for (const PodId pod : outcome.pending) {
     const auto [latest, is_new] = latest_case.try_emplace(cluster.state(pod).shape);
     if (is_new || !interchangeable(cluster, cases[latest->second].pod, pod)) {
       latest->second = cases.size();
-      cases.push_back({pod, std::make_shared<Diagnosis>(diagnose(scheduler, pod)), {}, {}});
+      cases.push_back({pod, diagnose_unbound(growth, pod), {}});
     }
     stuck.push_back({cluster.state(pod).pod, cases[latest->second].diagnosis});
   }
-  try_new_nodes(cases, scheduler, catalog, growth);
+  if (may_add_nodes) try_new_nodes(cases, growth);
   return stuck;
 }
 

@@ -3,7 +3,7 @@
 #include <memory>
 #include <vector>
 
-#include "capacity/growth.h"
+#include "capacity/outcome.h"
 #include "schedule/diagnosis.h"
 
 namespace kubestow {
@@ -13,9 +13,8 @@ struct StuckPod {
   std::shared_ptr<const Diagnosis> diagnosis;  // shared by replicas
 };
 
-// Diagnoses the pods on the cluster as it stands. The blockers also say why no node beyond `growth`
-// would do.
-std::vector<StuckPod> diagnose_stuck(Scheduler& scheduler, const std::vector<PodId>& pending,
-                                     const Catalog& catalog, Growth& growth);
+// Diagnoses the pending and the starved pods on the cluster as it stands. If nodes may be added, the
+// blockers also say why no further one would do.
+std::vector<StuckPod> diagnose_stuck(const Growth& growth, const Outcome& outcome, bool may_add_nodes);
 
 }  // namespace kubestow

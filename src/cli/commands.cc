@@ -33,6 +33,12 @@ Snapshot load(const Options& options) {
   return prepare(std::move(loader).finish(), options.assumed);
 }
 
+std::vector<std::string> all_warnings(const Warnings& of_result, const Snapshot& snapshot) {
+  std::vector<std::string> warnings = of_result.messages();
+  warnings.insert(warnings.end(), snapshot.warnings.messages().begin(), snapshot.warnings.messages().end());
+  return warnings;
+}
+
 PageStyle page_style(const Options& options) { return {wants_colour(stdout), options.list_all}; }
 
 void print(const std::string& result, const std::vector<std::string>& warnings, const Options& options) {
@@ -54,12 +60,14 @@ ExitStatus run_plan(const Options& options) {
   Cluster cluster(snapshot);
   timings.index_seconds = stopwatch.lap();
   progress.begin_stage("planning");
-  const Plan plan = make_plan(cluster, {.add_nodes = !options.no_scale, .seed = options.seed});
+  const Plan plan = make_plan(cluster, {.add_nodes = !options.no_scale,
+                                        .pack = options.pack,
+                                        .scale_down = options.scale_down,
+                                        .seed = options.seed});
   timings.schedule_seconds = stopwatch.lap();
   progress.begin_stage("writing");
 
-  std::vector<std::string> warnings = snapshot.warnings.messages();
-  warnings.insert(warnings.begin(), plan.warnings.begin(), plan.warnings.end());
+  const std::vector<std::string> warnings = all_warnings(plan.warnings, snapshot);
   ReadTimings final_timings;
   if (options.timings) {
     final_timings = [&] {
@@ -86,7 +94,7 @@ ExitStatus run_explain(const Options& options) {
   Cluster cluster(snapshot);
   const Explanation explanation = explain(cluster, asked);
   progress.clear();
-  const std::vector<std::string>& warnings = snapshot.warnings.messages();
+  const std::vector<std::string> warnings = all_warnings(explanation.warnings, snapshot);
   print(options.output == "json" ? explanation_as_json(explanation, warnings)
                                  : explanation_as_text(explanation, page_style(options)),
         warnings, options);

@@ -36,6 +36,8 @@ std::variant<Options, ExitStatus> parse_options(int argc, const char* const* arg
   CLI::App& plan = *app.add_subcommand("plan", "Where will every pod go, and which nodes must be added?");
   add_shared_options(plan, options);
   plan.add_flag("--no-scale", options.no_scale, "Add no nodes");
+  plan.add_flag("--pack", options.pack, "Let kubestow pick the placements too, for the tightest plan");
+  plan.add_flag("--scale-down", options.scale_down, "Also remove nodes, or replace them with cheaper ones");
   plan.add_flag("--timings", options.timings, "Report the time spent in each phase");
   plan.footer("Example: kubectl get nodes,pods,ds -A -o json | kubestow plan -f - -f app.yaml");
 

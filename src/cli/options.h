@@ -23,6 +23,8 @@ struct Options {
   bool list_all = false;
 
   bool no_scale = false;
+  bool pack = false;
+  bool scale_down = false;
   bool timings = false;
 
   std::string target;

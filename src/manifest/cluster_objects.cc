@@ -1,6 +1,7 @@
 #include "manifest/cluster_objects.h"
 
 #include "manifest/pods.h"
+#include "model/limits.h"
 
 namespace kubestow {
 
@@ -12,6 +13,19 @@ Node read_node(Value object, const Metadata& metadata, Warnings& warnings) {
   node.labels = read_labels(object["metadata"]["labels"]);
   node.taints = read_taints(object["spec"]["taints"], warnings);
   node.cordoned = object["spec"]["unschedulable"].boolean();
+  const Value annotations = object["metadata"]["annotations"];
+  node.eni_config = annotations["k8s.amazonaws.com/eniConfig"].string();
+  node.scale_down_disabled =
+      annotations["cluster-autoscaler.kubernetes.io/scale-down-disabled"].text() == "true";
+  // A dual-stack node has an IPv6 block and address as well, which never run out.
+  node.pod_cidr = Cidr::parse(object["spec"]["podCIDR"].string());
+  for (const Value block : object["spec"]["podCIDRs"].items()) {
+    if (!node.pod_cidr) node.pod_cidr = Cidr::parse(block.string());
+  }
+  for (const Value address : status["addresses"].items()) {
+    if (!node.address && address["type"].text() == "InternalIP")
+      node.address = Cidr::parse(address["address"].string());
+  }
   node.allocatable = read_resources(status["allocatable"]);
   if (node.allocatable.empty()) node.allocatable = read_resources(status["capacity"]);
   for (const Value image : status["images"].items()) {
@@ -63,6 +77,12 @@ DisruptionBudget read_budget(Value object, const Metadata& metadata, Warnings& w
   for (const Value pod : object["status"]["disruptedPods"].fields())
     budget.disrupted_pods.emplace_back(pod.key());
   return budget;
+}
+
+Autoscaler read_autoscaler(Value object, const Metadata& metadata) {
+  const Value target = object["spec"]["scaleTargetRef"];
+  return {target["kind"].string() + "/" + metadata.ns + "/" + target["name"].string(),
+          object["spec"]["minReplicas"].integer(0, limit::kReplicas).value_or(1)};
 }
 
 PriorityClass read_priority_class(Value object, const Metadata& metadata) {

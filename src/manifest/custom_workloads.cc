@@ -28,9 +28,9 @@ class PodSetReader {
     set.revision_label = kind_.revision_label;
     if (set.controller == Controller::deployment) set.max_surge = {25, true};
     const Value pod = at(kind_.template_path);
-    set.pod = kind_.pod_labels_path.empty()
-                  ? read_pod_template(pod["metadata"]["labels"], pod["spec"], warnings_)
-                  : read_pod_template(at(kind_.pod_labels_path), pod, warnings_, true);
+    set.pod = kind_.pod_metadata_path.empty()
+                  ? read_pod_template(pod["metadata"], pod["spec"], warnings_)
+                  : read_pod_template(at(kind_.pod_metadata_path), pod, warnings_, true);
     add_labels(set);
     add_main_container(set.pod.spec);
     for (const WorkloadKind::Addition& addition : kind_.additions) add(addition, set.pod.spec);

@@ -10,6 +10,7 @@
 #include "manifest/custom_workloads.h"
 #include "manifest/files.h"
 #include "manifest/json_reader.h"
+#include "manifest/network.h"
 #include "manifest/pods.h"
 #include "manifest/reapply.h"
 #include "manifest/scheduler_config.h"
@@ -35,7 +36,7 @@ struct ObjectType {
 };
 
 // The API group of each built-in kind that is read. It catches a slip that would hide an object.
-constexpr std::array<std::pair<std::string_view, std::string_view>, 22> kReadKinds = {{
+constexpr std::array<std::pair<std::string_view, std::string_view>, 23> kReadKinds = {{
     {"Pod", ""},
     {"Node", ""},
     {"Namespace", ""},
@@ -52,6 +53,7 @@ constexpr std::array<std::pair<std::string_view, std::string_view>, 22> kReadKin
     {"Job", "batch"},
     {"CronJob", "batch"},
     {"PodDisruptionBudget", "policy"},
+    {"HorizontalPodAutoscaler", "autoscaling"},
     {"PriorityClass", "scheduling.k8s.io"},
     {"RuntimeClass", "node.k8s.io"},
     {"StorageClass", "storage.k8s.io"},
@@ -98,6 +100,7 @@ class Loader::Objects {
     }
     if (document.fields().empty()) return;
     check_is_one_object(document);
+    if (!document["kind"] && document["Subnets"]) return add_described_subnets(document);
     if (!names_its_own_kind(document)) document.fail("not a Kubernetes object: it needs apiVersion and kind");
     const ObjectType type(document["apiVersion"].text(), document["kind"].text());
     if (type.kind.ends_with("List") && document["items"]) {
@@ -112,6 +115,10 @@ class Loader::Objects {
     absl::c_sort(snapshot_.groups, [](const auto& a, const auto& b) { return a.name < b.name; });
     std::erase_if(snapshot_.services, [](const Service& service) { return service.selector.empty(); });
     std::erase(snapshot_.storage.drivers_reporting_capacity, "");
+    for (const Subnet& subnet : snapshot_.subnets) {
+      if (!subnet.cidr && !subnet.available)
+        throw InputError(subnet.source, "a Subnet needs spec.cidr or status.availableAddresses");
+    }
     for (const auto& node : snapshot_.nodes) node->volume_limits = volume_limits_[node->name];
     return std::move(snapshot_);
   }
@@ -161,13 +168,17 @@ class Loader::Objects {
   void add_object(Value object, const ObjectType& type) {
     if (type.built_in()) check_spelling(object, type);
     if (type.group.empty() && type.kind == "Pod") return add_pod(object);
-    if (type.group == "kubestow.dev") return add_own_object(object, type.kind);
+    if (type.group.starts_with("kubestow")) return add_own_object(object, type.kind);
+    if (type.kind == "Event" || type.kind == "ENIConfig") return add_network_object(object, type.kind);
     if (type.group == "storage.k8s.io" || type.kind.starts_with("PersistentVolume")) {
       return add_storage_object(object, type.kind);
     }
     const WorkloadKind* custom = kinds_.find(type.group, type.kind);
     if (custom != nullptr || is_built_in_workload(type.group, type.kind)) {
       const Metadata metadata = read_metadata(object);
+      if (type.kind == "DaemonSet" && metadata.name == "aws-node") {
+        snapshot_.cni = read_cni_settings(object["spec"]["template"]["spec"], warnings());
+      }
       return put(snapshot_.workloads, key(type.kind, metadata),
                  custom != nullptr ? read_custom_workload(object, metadata, *custom, warnings())
                                    : read_built_in_workload(object, metadata, warnings()));
@@ -200,6 +211,8 @@ class Loader::Objects {
           Service{metadata.ns, Selector::of(read_labels(object["spec"]["selector"]))});
     } else if (kind == "PodDisruptionBudget") {
       put(snapshot_.budgets, key(kind, metadata), read_budget(object, metadata, warnings()));
+    } else if (kind == "HorizontalPodAutoscaler") {
+      put(snapshot_.autoscalers, key(kind, metadata), read_autoscaler(object, metadata));
     } else if (kind == "PriorityClass") {
       put(snapshot_.priority_classes, global_key(kind, metadata), read_priority_class(object, metadata));
     } else if (kind == "RuntimeClass") {
@@ -253,8 +266,30 @@ class Loader::Objects {
     if (kind == "NodeGroup") {
       put(snapshot_.groups, global_key(kind, metadata), read_node_group(object, metadata, warnings()));
     } else {
-      put(snapshot_.subnets, global_key(kind, metadata),
-          Subnet{metadata.name, object["spec"]["zone"].required_string(), metadata.source});
+      add_subnet(read_subnet(object, metadata, warnings()));
+    }
+  }
+
+  void add_subnet(Subnet subnet) {
+    std::string subnet_key = "Subnet/" + subnet.name;
+    put(snapshot_.subnets, std::move(subnet_key), std::move(subnet));
+  }
+
+  void add_described_subnets(Value document) {
+    if (document["NextToken"])
+      warnings().add(document.source(), "this is one page of describe-subnets; further subnets are missing");
+    for (const Value item : document["Subnets"].items()) {
+      if (!item["Ipv6Native"].boolean()) add_subnet(read_described_subnet(item));
+    }
+  }
+
+  void add_network_object(Value object, std::string_view kind) {
+    if (kind == "ENIConfig") {
+      const Metadata metadata = read_metadata(object);
+      put(snapshot_.eni_configs, global_key(kind, metadata),
+          EniConfig{metadata.name, object["spec"]["subnet"].required_string()});
+    } else if (std::optional<AddressFailure> failure = read_address_failure(object, default_namespace_)) {
+      put(snapshot_.address_failures, key(kind, read_metadata(object)), std::move(*failure));
     }
   }
 

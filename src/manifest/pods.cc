@@ -2,6 +2,7 @@
 
 #include <fmt/format.h>
 
+#include "manifest/eviction.h"
 #include "manifest/placement_rules.h"
 #include "manifest/storage.h"
 #include "model/limits.h"
@@ -149,6 +150,7 @@ PodStatus read_status(Value status) {
           .failed = phase == "Failed",
           .ready = has_conditions ? true_condition(status, "Ready").has_value() : phase != "Pending",
           .preempted = disruption && (*disruption)["reason"].text() == "PreemptionByScheduler",
+          .without_sandbox = phase == "Pending" && !status["podIP"],
           .started = read_time(status["startTime"]),
           .nominated_node = status["nominatedNodeName"].string()};
 }
@@ -170,8 +172,10 @@ ResourceList read_pod_resources(Value map) {
   return resources;
 }
 
-PodTemplate read_pod_template(Value labels, Value spec, Warnings& warnings, bool embedded) {
+PodTemplate read_pod_template(Value metadata, Value spec, Warnings& warnings, bool embedded) {
   PodTemplate pod;
+  const Value labels = metadata["labels"];
+  pod.evictability = read_evictability(metadata["annotations"], spec);
   pod.labels = read_labels(labels);
   pod.lines.add(PlacementField::labels, labels.line());
   pod.node_name = spec["nodeName"].string();
@@ -197,7 +201,7 @@ PodTemplate read_pod_template(Value labels, Value spec, Warnings& warnings, bool
 }
 
 Pod PodReader::read(Value object, Metadata metadata, Warnings& warnings) {
-  PodTemplate written = read_pod_template(object["metadata"]["labels"], object["spec"], warnings);
+  PodTemplate written = read_pod_template(object["metadata"], object["spec"], warnings);
   if (written.spec.containers.empty()) object["spec"]["containers"].fail("at least one is required");
   const Value status = object["status"];
   if (status && !written.node_name.empty()) apply_resize_status(status, written.spec);
@@ -212,6 +216,7 @@ Pod PodReader::read(Value object, Metadata metadata, Warnings& warnings) {
   pod.claims = claim_uses(pod.name, written.claims, written.ephemeral_claims);
   pod.owner = std::move(metadata.owner);
   pod.status = read_status(status);
+  pod.evictability = written.evictability;
   pod.terminating = metadata.deleting;
   pod.stored = metadata.stored;
   pod.created = metadata.created;

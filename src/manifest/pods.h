@@ -11,7 +11,7 @@ ResourceList read_pod_resources(Value map);
 
 // `embedded` says that the spec's fields sit among others, as in a Prometheus, so that unknown
 // fields are no cause for a warning.
-PodTemplate read_pod_template(Value labels, Value spec, Warnings& warnings, bool embedded = false);
+PodTemplate read_pod_template(Value metadata, Value spec, Warnings& warnings, bool embedded = false);
 
 // Reads Pod objects so that equal specs and equal labels are stored once.
 class PodReader {

@@ -14,6 +14,8 @@ void keep_server_state(const Node& earlier, Node& later) {
   if (earlier.allocatable.empty()) return;
   later.allocatable = earlier.allocatable;
   later.images = earlier.images;
+  later.address = earlier.address;
+  if (!later.pod_cidr) later.pod_cidr = earlier.pod_cidr;
 }
 
 void keep_server_state(const Workload& earlier, Workload& later) {
@@ -21,7 +23,10 @@ void keep_server_state(const Workload& earlier, Workload& later) {
   if (!later.owner) later.owner = earlier.owner;
   for (PodSet& set : later.sets) {
     for (const PodSet& old_set : earlier.sets) {
-      if (old_set.name == set.name && !set.replicas) set.replicas = old_set.replicas;
+      if (old_set.name != set.name) continue;
+      if (!set.replicas) set.replicas = old_set.replicas;
+      later.template_changed = later.template_changed || earlier.template_changed ||
+                               old_set.pod.spec != set.pod.spec || old_set.pod.labels != set.pod.labels;
     }
   }
 }
@@ -32,6 +37,10 @@ void keep_server_state(const Claim& earlier, Claim& later) {
   if (!later.traits.storage_class) later.traits.storage_class = earlier.traits.storage_class;
   if (earlier.phase != ClaimPhase::unreported) later.phase = earlier.phase;
   later.bind_completed = later.bind_completed || earlier.bind_completed;
+}
+
+void keep_server_state(const Subnet& earlier, Subnet& later) {
+  if (!later.available) later.available = earlier.available;
 }
 
 void keep_server_state(const Volume& earlier, Volume& later) {

@@ -31,7 +31,7 @@ void read_operator_defaults(Value spec, WorkloadKind& kind, Warnings& warnings) 
   kind.additions = spec["additions"].map_items([&](Value addition) {
     addition.warn_of_unknown_fields({"unless", "equals", "spec"}, warnings);
     return WorkloadKind::Addition{addition["unless"].string(), addition["equals"].scalar(),
-                                  read_pod_template(addition["labels"], addition["spec"], warnings).spec};
+                                  read_pod_template(addition["metadata"], addition["spec"], warnings).spec};
   });
 }
 
@@ -46,8 +46,8 @@ void WorkloadKinds::add(Value object, Warnings& warnings) {
   const Value spec = object["spec"];
   spec.warn_of_unknown_fields(
       {"group", "kind", "behavesAs", "forEach", "shards", "replicas", "defaultReplicas", "template",
-       "podLabels", "selector", "podName", "revisionLabel", "selectorLabels", "labels", "roles", "container",
-       "claims", "additions"},
+       "podMetadata", "selector", "podName", "revisionLabel", "selectorLabels", "labels", "roles",
+       "container", "claims", "additions"},
       warnings);
   WorkloadKind kind;
   kind.group = spec["group"].required_string();
@@ -62,7 +62,7 @@ void WorkloadKinds::add(Value object, Warnings& warnings) {
   kind.replicas_path = spec["replicas"].string();
   kind.default_replicas = spec["defaultReplicas"].integer(0, limit::kReplicas).value_or(1);
   kind.template_path = spec["template"].required_string();
-  kind.pod_labels_path = spec["podLabels"].string();
+  kind.pod_metadata_path = spec["podMetadata"].string();
   kind.pod_name = spec["podName"] ? spec["podName"].string() : "{metadata.name}";
   read_labelling(spec, kind);
   read_operator_defaults(spec, kind, warnings);

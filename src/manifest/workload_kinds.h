@@ -32,7 +32,7 @@ struct WorkloadKind {
   std::string replicas_path;
   int default_replicas = 1;
   std::string template_path;
-  std::string pod_labels_path;  // set when the pod's fields are embedded at template_path
+  std::string pod_metadata_path;  // set when the pod's fields are embedded at template_path
   std::string selector_path;
   std::string pod_name;
   std::string revision_label;

@@ -22,7 +22,7 @@ PodSet read_pod_set(Value spec, const std::string& name, Warnings& warnings) {
   pod.warn_of_unknown_fields({"metadata", "spec"}, warnings);
   PodSet set;
   set.name = name;
-  set.pod = read_pod_template(pod["metadata"]["labels"], pod["spec"], warnings);
+  set.pod = read_pod_template(pod["metadata"], pod["spec"], warnings);
   if (set.pod.spec.containers.empty()) pod["spec"]["containers"].fail("at least one is required");
   return set;
 }

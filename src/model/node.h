@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "model/labels.h"
+#include "model/network.h"
 #include "model/quantity.h"
 #include "model/source.h"
 #include "model/taint.h"
@@ -25,6 +26,11 @@ struct Node {
   ResourceList allocatable;
   std::vector<NodeImage> images;
   SortedMap<int> volume_limits;  // by CSI driver, from the node's CSINode
+  std::optional<Cidr> address;   // its InternalIP
+  std::optional<Cidr> pod_cidr;
+  std::string planned_subnet;  // for a new node, which has no address yet
+  std::string eni_config;      // as its annotation names it
+  bool scale_down_disabled = false;
   Source source;
 
   // Empty if the node has no zone label.
@@ -45,12 +51,6 @@ struct NodeGroup {
   std::optional<int> max_size;
   Labels labels;
   std::optional<std::vector<Taint>> taints;  // empty: those that the group's nodes share
-  Source source;
-};
-
-struct Subnet {
-  std::string name;
-  std::string zone;
   Source source;
 };
 

@@ -26,12 +26,16 @@ struct ClaimUse {
   std::shared_ptr<const Claim> created_from;
 };
 
+// What a pod's annotations and volumes say about evicting it to remove its node.
+enum class Evictability : std::uint8_t { unstated, permitted, forbidden, local_storage, goes_with_node };
+
 struct PodTemplate {
   Labels labels;
   PodSpec spec;
   std::string node_name;
   std::vector<std::string> claims;
   std::vector<Claim> ephemeral_claims;  // each named after its volume
+  Evictability evictability = Evictability::unstated;
   FieldLines lines;
 };
 
@@ -41,6 +45,7 @@ struct PodStatus {
   bool failed = false;
   bool ready = true;
   bool preempted = false;
+  bool without_sandbox = false;         // pending, and without an address
   std::optional<std::int64_t> started;  // Unix seconds
   std::string nominated_node;
 
@@ -63,6 +68,7 @@ struct Pod {
   OwnerRef owner;
   OwnerRef workload;  // the topmost owner; empty if the pod is its own workload
   PodStatus status;
+  Evictability evictability = Evictability::unstated;
   bool terminating = false;
   bool stored = false;                  // read from an API server, so admission has happened
   std::optional<std::int64_t> created;  // Unix seconds

@@ -43,6 +43,7 @@ struct Snapshot {
   std::vector<DaemonTemplate> daemons;
   std::vector<OwnerLink> owner_links;
   std::vector<Service> services;
+  std::vector<Autoscaler> autoscalers;
   std::vector<DisruptionBudget> budgets;
   std::vector<PriorityClass> priority_classes;
   std::vector<RuntimeClass> runtime_classes;
@@ -50,6 +51,10 @@ struct Snapshot {
   Storage storage;
   std::vector<NodeGroup> groups;  // by name
   std::vector<Subnet> subnets;
+  std::vector<EniConfig> eni_configs;
+  std::optional<CniSettings> cni;
+  std::vector<AddressFailure> address_failures;
+  bool assumed_nodes = false;
   std::vector<Profile> profiles = {Profile{}};
   Warnings warnings;
 

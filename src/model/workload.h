@@ -55,6 +55,7 @@ struct Workload {
   std::vector<PodSet> sets;
   bool topmost = true;  // nothing in the input owns it
   bool custom = false;
+  bool template_changed = false;  // by a later object of the same name
   bool suspended = false;
   bool deleting = false;
   WorkloadStatus status;
@@ -76,6 +77,12 @@ struct OwnerLink {
   std::string ns;
   OwnerRef object;
   OwnerRef owner;
+};
+
+// A HorizontalPodAutoscaler.
+struct Autoscaler {
+  std::string workload;  // Kind/namespace/name
+  int min_replicas = 1;
 };
 
 struct Service {

@@ -43,7 +43,8 @@ int reserved_millicores(int cores) {
 
 }  // namespace
 
-ResourceList InstanceType::allocatable(int max_pods) const {
+ResourceList InstanceType::allocatable() const {
+  const int max_pods = default_max_pods();
   // The kernel sees less than the nominal memory. This is Karpenter's estimate of how much less.
   const std::int64_t nominal_mib = memory_mib - (architecture == "arm64" ? 64 : 0);
   const std::int64_t capacity_mib = nominal_mib - (nominal_mib * 75 + 999) / 1000;

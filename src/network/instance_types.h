@@ -26,7 +26,7 @@ struct InstanceType {
   // kubelet's limit on EKS: one pod per secondary address, and aws-node and kube-proxy, which need none.
   [[nodiscard]] int default_max_pods() const { return interfaces * (addresses_per_interface - 1) + 2; }
   // What an EKS node of this type offers to pods after kubelet's reservations.
-  [[nodiscard]] ResourceList allocatable(int max_pods) const;
+  [[nodiscard]] ResourceList allocatable() const;
 };
 
 const std::vector<InstanceType>& instance_types();

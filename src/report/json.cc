@@ -95,6 +95,14 @@ Json new_node_json(const NewNode& added) {
           {"hourlyCost", in_currency(added.cost)}};
 }
 
+Json subnet_json(const SubnetUse& subnet) {
+  return {{"name", subnet.name},
+          {"zone", subnet.zone},
+          {"availableBefore", subnet.available_before},
+          {"availableAfter", subnet.available_after},
+          {"morePods", subnet.more_pods}};
+}
+
 Json verdict_json(const NodeVerdict& verdict) {
   Json scores = Json::object();
   for (std::size_t plugin = 0; verdict.scores && plugin < kScorePluginNames.size(); ++plugin) {
@@ -118,10 +126,16 @@ std::string plan_as_json(const Plan& plan, const std::vector<WorkloadSpread>& sp
   document.list("preempted", plan.preempted,
                 [](const Placement& victim) { return Json(victim.pod->full_name()); });
   document.list("newNodes", plan.new_nodes, new_node_json);
-  document.field("removedNodes", Json::array());
-  document.field("cost", {{"added", in_currency(plan.cost)}});
+  document.list("removedNodes", plan.scale_down.removed,
+                [](const RemovedNode& each) { return Json(each.node->name); });
+  document.list("keptNodes", plan.scale_down.kept, [](const KeptNode& each) {
+    return Json{{"name", each.node->name}, {"reason", each.reason}};
+  });
+  document.field("cost", {{"added", in_currency(plan.cost)},
+                          {"lowerBound", in_currency(plan.lower_bound)},
+                          {"removed", in_currency(plan.saving())}});
   document.list("workloads", spreads, spread_json);
-  document.field("subnets", Json::array());
+  document.list("subnets", plan.subnets, subnet_json);
   if (timings) {
     const Timings spent = timings();
     document.field("timings", {{"loadSeconds", spent.load_seconds},

@@ -36,6 +36,19 @@ class Page {
   // Indented, with aligned columns. A cell is one span; spans beyond `columns` follow without gaps.
   void table(const std::vector<Line>& rows, std::size_t columns);
 
+  // A heading and a table with a row for each item that is shown. Nothing if there is no item.
+  template <typename Item, typename MakeRow>
+  void section(const std::string& title, const std::vector<Item>& items, std::string_view noun,
+               std::size_t columns, MakeRow make_row) {
+    if (items.empty()) return;
+    std::vector<Line> rows;
+    for (std::size_t index = 0; index < shown_of(items.size()); ++index)
+      rows.push_back(make_row(items[index]));
+    heading(title);
+    table(rows, columns);
+    note_omitted(items.size(), noun);
+  }
+
   // How many items of a list to show, and the line that stands for the rest.
   [[nodiscard]] std::size_t shown_of(std::size_t count) const;
   void note_omitted(std::size_t count, std::string_view noun);

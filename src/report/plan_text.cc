@@ -12,25 +12,39 @@ namespace {
 
 std::string hourly(Cost cost) { return fmt::format("{:.6g}/h", in_currency(cost)); }
 
+std::string placement_verdict(const Plan& plan) {
+  const auto fitting = static_cast<std::size_t>(
+      absl::c_count_if(plan.placements, [](const Placement& each) { return each.pod->node_name.empty(); }));
+  const std::size_t stuck = plan.pending.size();
+  if (stuck > 0)
+    return fmt::format("{} of {} stay{} pending", stuck, counted(fitting + stuck, "pod"),
+                       stuck == 1 ? "s" : "");
+  if (fitting == 0) return "No pod is pending";
+  return (fitting == 1 ? "The pod fits" : fmt::format("All {} pods fit", fitting)) +
+         (plan.new_nodes.empty() ? " without a new node" : "");
+}
+
 Span verdict(const Plan& plan) {
-  const std::size_t pods = plan.placements.size() + plan.pending.size();
-  if (pods == 0) return {"Nothing to place: no pod is pending.", Tone::good};
-  std::string text = plan.pending.empty()
-                         ? (pods == 1 ? "The pod fits" : fmt::format("All {} pods fit", pods))
-                         : fmt::format("{} of {} stay{} pending", plan.pending.size(), counted(pods, "pod"),
-                                       plan.pending.size() == 1 ? "s" : "");
-  if (!plan.new_nodes.empty()) {
+  std::string text = placement_verdict(plan);
+  if (!plan.new_nodes.empty())
     text += fmt::format(" with {}, at a cost of {}", counted(plan.new_nodes.size(), "new node"),
                         hourly(plan.cost));
-  } else if (plan.pending.empty()) {
-    text += " on the existing nodes";
-  } else if (plan.has_groups) {
-    text += "; no node that can be added would help";
+  if (!plan.preempted.empty()) {
+    text += fmt::format("; {} {} preempted", counted(plan.preempted.size(), "pod"),
+                        plan.preempted.size() == 1 ? "is" : "are");
   }
-  if (!plan.preempted.empty())
-    text += fmt::format(", and {} preempted", counted(plan.preempted.size(), "pod") +
-                                                  (plan.preempted.size() == 1 ? " is" : " are"));
+  if (!plan.scale_down.removed.empty()) {
+    text += fmt::format("; {} worth {} can go", counted(plan.scale_down.removed.size(), "node"),
+                        hourly(plan.saving()));
+  }
   return {text + ".", plan.pending.empty() ? Tone::good : Tone::bad};
+}
+
+std::string gap_to_bound(const Plan& plan) {
+  if (plan.lower_bound == plan.cost) return "  No cheaper plan exists for these pods.";
+  const double gap = 100 * in_currency(plan.cost - plan.lower_bound) / in_currency(plan.cost);
+  return fmt::format("  No plan for these pods can cost less than {}, which is {:.1f}% below this one.",
+                     hourly(plan.lower_bound), gap);
 }
 
 struct NodeBatch {
@@ -67,7 +81,7 @@ void write_new_nodes(Page& page, const Plan& plan) {
   for (const Placement& placement : plan.placements) {
     const auto batch = batch_of.find(placement.node.get());
     if (batch != batch_of.end() && !placement.pod->is_daemon())
-      ++batch->second->pods_by_workload[placement.pod->workload_name()];
+      ++batch->second->pods_by_workload[display_workload(*placement.pod)];
   }
   std::vector<Line> rows;
   for (const auto& [key, batch] : batches) {
@@ -82,19 +96,38 @@ void write_new_nodes(Page& page, const Plan& plan) {
   page.heading("Nodes to add");
   page.table(rows, 4);
   page.note_omitted(batches.size(), "group");
+  page.line({{gap_to_bound(plan), Tone::faint}});
+}
+
+void write_scale_down(Page& page, const Plan& plan) {
+  absl::flat_hash_map<std::string, std::size_t> moving;
+  for (const Placement& placement : plan.placements) ++moving[placement.pod->node_name];
+  page.section(
+      "Nodes to remove, in this order", plan.scale_down.removed, "node", 2, [&](const RemovedNode& each) {
+        return Line{
+            {each.node->name}, {hourly(each.cost)}, {counted(moving[each.node->name], "pod") + " to move"}};
+      });
+  page.section("Nodes that stay", plan.scale_down.kept, "node", 1, [](const KeptNode& each) {
+    return Line{{each.node->name}, {each.reason}};
+  });
+}
+
+void write_subnets(Page& page, const Plan& plan) {
+  page.section("Subnets", plan.subnets, "subnet", 3, [](const SubnetUse& subnet) {
+    return Line{{subnet.name},
+                {subnet.zone},
+                {fmt::format("{} free, then {}", subnet.available_before, subnet.available_after)},
+                {"room for " + counted(static_cast<std::size_t>(subnet.more_pods), "more pod"),
+                 subnet.more_pods == 0 ? Tone::caution : Tone::plain}};
+  });
 }
 
 void write_preempted(Page& page, const Plan& plan) {
-  if (plan.preempted.empty()) return;
-  std::vector<Line> rows;
-  for (const Placement& victim : std::span(plan.preempted).first(page.shown_of(plan.preempted.size()))) {
-    rows.push_back({{victim.pod->full_name()},
-                    {"from " + victim.node->name},
-                    {victim.pod->workload ? "" : "nothing replaces it", Tone::caution}});
-  }
-  page.heading("Preempted");
-  page.table(rows, 2);
-  page.note_omitted(plan.preempted.size(), "pod");
+  page.section("Preempted", plan.preempted, "pod", 2, [](const Placement& victim) {
+    return Line{{victim.pod->full_name()},
+                {"from " + victim.node->name},
+                {victim.pod->workload ? "" : "nothing replaces it", Tone::caution}};
+  });
 }
 
 }  // namespace
@@ -104,6 +137,8 @@ std::string plan_as_text(const Plan& plan, const std::vector<WorkloadSpread>& sp
   Page page(style);
   page.line({verdict(plan)});
   write_new_nodes(page, plan);
+  write_scale_down(page, plan);
+  write_subnets(page, plan);
   write_preempted(page, plan);
   write_zone_bars(page, spreads);
   write_stuck_pods(page, plan.pending);

@@ -20,7 +20,7 @@ std::vector<StuckGroup> group_stuck_pods(const std::vector<StuckPod>& stuck) {
   for (const StuckPod& each : stuck) {
     std::vector<Rule> rules;
     for (const Blocker& blocker : each.diagnosis->blockers) rules.push_back(blocker.rule);
-    const std::string workload = each.pod->workload_name();
+    const std::string workload = display_workload(*each.pod);
     ++by_rules.try_emplace({workload, rules}, StuckGroup{workload, &each}).first->second.pods;
   }
   std::vector<StuckGroup> groups;
@@ -32,6 +32,10 @@ std::vector<StuckGroup> group_stuck_pods(const std::vector<StuckPod>& stuck) {
 
 }  // namespace
 
+std::string display_workload(const Pod& pod) {
+  return pod.workload ? pod.workload_name() : "Pod/" + pod.ns + "/*";
+}
+
 void write_stuck_pods(Page& page, const std::vector<StuckPod>& stuck) {
   const std::vector<StuckGroup> groups = group_stuck_pods(stuck);
   for (const StuckGroup& group : std::span(groups).first(page.shown_of(groups.size()))) {
@@ -39,10 +43,10 @@ void write_stuck_pods(Page& page, const std::vector<StuckPod>& stuck) {
     const Diagnosis& diagnosis = *group.example->diagnosis;
     page.line({});
     page.line({{"Stuck: ", Tone::bad},
-               {group.workload, Tone::strong},
-               {pod.workload ? fmt::format(", {} ({}{})", counted(group.pods, "pod"),
-                                           group.pods > 1 ? "such as " : "", pod.name)
-                             : ""}});
+               {group.pods == 1 ? pod.workload_name() : group.workload, Tone::strong},
+               {pod.workload || group.pods > 1 ? fmt::format(", {} ({}{})", counted(group.pods, "pod"),
+                                                             group.pods > 1 ? "such as " : "", pod.name)
+                                               : ""}});
     std::vector<Line> rows;
     for (const Blocker& blocker : diagnosis.blockers) {
       const std::string place =

@@ -7,6 +7,9 @@
 
 namespace kubestow {
 
+// The workload's name. Pods without an owner go under one name per namespace, as there may be thousands.
+std::string display_workload(const Pod& pod);
+
 // Stuck pods, grouped by workload.
 void write_stuck_pods(Page& page, const std::vector<StuckPod>& stuck);
 

@@ -44,13 +44,29 @@ Line bar_row(const WorkloadSpread& spread, const std::set<std::string>& zones) {
   return row;
 }
 
+// The bare pods that the plan deals with share one bar, unless there is only one.
+std::vector<WorkloadSpread> worth_showing(const std::vector<WorkloadSpread>& spreads) {
+  std::vector<WorkloadSpread> shown;
+  WorkloadSpread bare;
+  for (const WorkloadSpread& spread : spreads) {
+    if (!spread.bare_pod && spread.replicas > 0) shown.push_back(spread);
+    if (!spread.bare_pod || spread.placed + spread.pending == 0) continue;
+    bare.workload = ++bare.replicas == 1 ? spread.workload : "Pods without an owner";
+    bare.placed += spread.placed;
+    bare.pending += spread.pending;
+    for (const auto& [zone, count] : spread.zones) bare.zones[zone] += count;
+  }
+  if (bare.replicas > 0) shown.push_back(bare);
+  return shown;
+}
+
 }  // namespace
 
 void write_zone_bars(Page& page, const std::vector<WorkloadSpread>& spreads) {
   std::vector<const WorkloadSpread*> listed;
   std::set<std::string> zones;
-  for (const WorkloadSpread& spread : spreads) {
-    if (spread.replicas == 0 || (spread.bare_pod && spread.placed == 0)) continue;
+  const std::vector<WorkloadSpread> shown = worth_showing(spreads);
+  for (const WorkloadSpread& spread : shown) {
     listed.push_back(&spread);
     for (const auto& [zone, count] : spread.zones) zones.insert(zone);
   }

@@ -31,6 +31,9 @@ class DomainCounts {
   void add(NodeId node, int pods, int amount);
 
   [[nodiscard]] const Topology& topology() const { return *topology_; }
+  [[nodiscard]] const NodeSet& counted_nodes() const {
+    return counted_nodes_ ? *counted_nodes_ : cluster_->nodes().present();
+  }
   // 0 for a node that is in no domain.
   [[nodiscard]] int at(NodeId node) const {
     const Topology::Domain domain = topology_->domain_of(node);

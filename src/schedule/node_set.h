@@ -2,6 +2,7 @@
 
 #include <bit>
 #include <cstdint>
+#include <optional>
 #include <span>
 #include <vector>
 
@@ -41,11 +42,19 @@ class NodeSet {
   // `visit` may erase the node that it is given.
   template <typename Visit>
   void for_each(Visit visit) const {
+    static_cast<void>(find_first([&](NodeId node) {
+      visit(node);
+      return false;
+    }));
+  }
+  template <typename Predicate>
+  [[nodiscard]] std::optional<NodeId> find_first(Predicate predicate) const {
     for (std::size_t word = 0; word < words_.size(); ++word) {
       for (std::uint64_t bits = words_[word]; bits != 0; bits &= bits - 1) {
-        visit(static_cast<NodeId>(word * kWordBits + static_cast<std::size_t>(std::countr_zero(bits))));
+        if (predicate(lowest(word, bits))) return lowest(word, bits);
       }
     }
+    return std::nullopt;
   }
   [[nodiscard]] std::vector<NodeId> to_vector() const;
 
@@ -53,6 +62,9 @@ class NodeSet {
   [[nodiscard]] std::span<std::uint64_t> words() { return words_; }
 
  private:
+  static NodeId lowest(std::size_t word, std::uint64_t bits) {
+    return static_cast<NodeId>(word * kWordBits + static_cast<std::size_t>(std::countr_zero(bits)));
+  }
   static std::size_t word_of(NodeId node) { return index_of(node) / kWordBits; }
   static std::uint64_t bit_of(NodeId node) { return std::uint64_t{1} << (index_of(node) % kWordBits); }
 

@@ -13,8 +13,7 @@ class QueueRun {
   QueueRun(Scheduler& scheduler, Preempt preempt)
       : scheduler_(scheduler), cluster_(scheduler.cluster()), preempt_(preempt) {}
 
-  QueueOutcome run(std::vector<PodId> queue, std::vector<PodId> placed) && {
-    outcome_.placed = std::move(placed);
+  QueueOutcome run(std::vector<PodId> queue) && {
     outcome_.pending = std::move(queue);
     outcome_.placed.reserve(outcome_.pending.size());
     for (bool progressed = true; progressed && !outcome_.pending.empty();) {
@@ -61,7 +60,10 @@ class QueueRun {
     const Preemption preemption = scheduler_.preemption(pod);
     if (preemption.choices.empty()) return std::nullopt;
     const Eviction& eviction = preemption.choices.front();
-    for (const PodId victim : eviction.victims) evict(victim);
+    for (const PodId victim : eviction.victims) {
+      outcome_.evicted.push_back({victim, eviction.node});
+      evict(victim);
+    }
     return scheduler_.fits(pod, eviction.node) ? eviction.node : scheduler_.choose(pod);
   }
 
@@ -74,11 +76,11 @@ class QueueRun {
       outcome_.pending.push_back(victim);
       return;
     }
-    outcome_.preempted.push_back(victim);
+
     if (PodPtr replacement = replacement_for(pod)) {
       outcome_.pending.push_back(cluster_.add_pod(std::move(replacement)));
     } else if (!pod.terminating) {
-      ++outcome_.lost;
+      outcome_.lost.push_back(victim);
     }
   }
 
@@ -108,9 +110,8 @@ std::vector<PodId> enqueue_pending_pods(Cluster& cluster) {
   return queue;
 }
 
-QueueOutcome run_queue(Scheduler& scheduler, std::vector<PodId> queue, Preempt preempt,
-                       std::vector<PodId> placed) {
-  return QueueRun(scheduler, preempt).run(std::move(queue), std::move(placed));
+QueueOutcome run_queue(Scheduler& scheduler, std::vector<PodId> queue, Preempt preempt) {
+  return QueueRun(scheduler, preempt).run(std::move(queue));
 }
 
 }  // namespace kubestow

@@ -12,19 +12,21 @@ namespace kubestow {
 std::vector<PodId> enqueue_pending_pods(Cluster& cluster);
 
 struct QueueOutcome {
+  struct Evicted {
+    PodId pod;
+    NodeId from;
+  };
   std::vector<PodId> placed;   // in order; they are bound now
   std::vector<PodId> pending;  // includes replacements for victims
-  std::vector<PodId> preempted;
-  int lost = 0;          // victims that nothing replaces
-  std::size_t work = 0;  // roughly proportional to the time that it took
+  std::vector<Evicted> evicted;
+  std::vector<PodId> lost;  // victims that nothing replaces
+  std::size_t work = 0;     // roughly proportional to the time that it took
 };
 
 enum class Preempt : bool { no, yes };
 
 // Schedules the pods in turn, and tries the stuck ones again for as long as any other is placed.
-// Victims leave at once, and their controllers' replacements join the queue. `placed` are pods that the
-// caller has bound just before.
-QueueOutcome run_queue(Scheduler& scheduler, std::vector<PodId> queue, Preempt preempt,
-                       std::vector<PodId> placed = {});
+// Victims leave at once, and their controllers' replacements join the queue.
+QueueOutcome run_queue(Scheduler& scheduler, std::vector<PodId> queue, Preempt preempt);
 
 }  // namespace kubestow

@@ -15,6 +15,7 @@ namespace kubestow {
 enum class Rule : std::uint8_t {
   resources,
   pod_limit,
+  addresses,
   node_selector,
   taint,
   cordoned,

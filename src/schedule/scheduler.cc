@@ -43,7 +43,9 @@ FilterChain& Scheduler::filters(PodId pod) {
 // Only after filters(pod).
 Ranking& Scheduler::ranking(PodId pod) { return ranking_ ? *ranking_ : ranking_.emplace(incoming(pod)); }
 
-std::uint64_t Scheduler::tie_breaker(PodId pod) const { return stable_hash(cluster_.pod(pod).name, seed_); }
+std::uint64_t Scheduler::tie_breaker(PodId pod) const {
+  return stable_hash(cluster_.pod(pod).name, seed_ + (variant_ << 32));
+}
 
 bool Scheduler::fits(PodId pod, NodeId node) {
   FilterChain& chain = filters(pod);
@@ -56,7 +58,22 @@ std::optional<NodeId> Scheduler::choose(PodId pod) {
   const NodeSet& feasible = filters(pod).feasible();
   if (feasible.empty()) return std::nullopt;
   if (!cluster_.pod(pod).pinned_node.empty()) return feasible.to_vector().front();
-  return ranking(pod).best(feasible, tie_breaker(pod) % cluster_.nodes().slot_count());
+  return best_of(pod, feasible);
+}
+
+NodeId Scheduler::best_of(PodId pod, const NodeSet& nodes) {
+  filters(pod);
+  if (!by_node_name_) return ranking(pod).best(nodes, tie_breaker(pod) % cluster_.nodes().slot_count());
+  // The snapshot's nodes are in the order of their names, so only the added ones need comparing.
+  const std::size_t first_added = cluster_.snapshot().nodes.size();
+  NodeId best = ranking(pod).best(nodes, 0);
+  for (std::size_t start = first_added; start < cluster_.nodes().slot_count();) {
+    const NodeId tied = ranking(pod).best(nodes, start);
+    if (index_of(tied) < start) break;
+    if (cluster_.nodes()[tied].name < cluster_.nodes()[best].name) best = tied;
+    start = index_of(tied) + 1;
+  }
+  return best;
 }
 
 std::vector<NodeScores> Scheduler::scores(PodId pod) {

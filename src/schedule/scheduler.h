@@ -19,6 +19,10 @@ class Scheduler {
   Scheduler(Cluster& cluster, std::uint64_t seed) : cluster_(cluster), seed_(seed) {}
 
   [[nodiscard]] Cluster& cluster() const { return cluster_; }
+  // Each variant breaks ties another way. 0 is the seed's own.
+  void vary_ties(int variant) { variant_ = static_cast<std::uint64_t>(variant); }
+  // Slower, but then a choice depends on neither the pod's name nor the order in which nodes came.
+  void break_ties_by_node_name(bool on) { by_node_name_ = on; }
 
   // False for a pod that is gated or belongs to an unknown scheduler. The methods below need true.
   [[nodiscard]] bool would_try(PodId pod) const;
@@ -27,6 +31,9 @@ class Scheduler {
   FilterChain& filters(PodId pod);
   bool fits(PodId pod, NodeId node);
   std::optional<NodeId> choose(PodId pod);
+  // `nodes` are some of the feasible ones, and not none.
+  NodeId best_of(PodId pod, const NodeSet& nodes);
+  [[nodiscard]] Incoming incoming(PodId pod) const;
   std::vector<NodeScores> scores(PodId pod);
   // For a pod that fits no node and has no refusal.
   Preemption preemption(PodId pod);
@@ -35,13 +42,14 @@ class Scheduler {
   void place(PodId pod, NodeId node);
 
  private:
-  [[nodiscard]] Incoming incoming(PodId pod) const;
   [[nodiscard]] bool can_catch_up(PodId pod) const;
   Ranking& ranking(PodId pod);
   [[nodiscard]] std::uint64_t tie_breaker(PodId pod) const;
 
   Cluster& cluster_;
   std::uint64_t seed_;
+  std::uint64_t variant_ = 0;
+  bool by_node_name_ = false;
   std::optional<FilterChain> filters_;
   std::optional<Ranking> ranking_;
   // What those two were made for, and have seen.

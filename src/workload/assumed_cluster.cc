@@ -169,7 +169,7 @@ void assume_cluster(Snapshot& snapshot, const AssumedClusterOptions& options) {
     snapshot.nodes.push_back(make_node(name, zones[turn++ % zones.size()], demands.pools.front(), demands));
   }
   absl::c_sort(snapshot.nodes, [](const auto& a, const auto& b) { return a->name < b->name; });
-  snapshot.storage.provisions_any_claim = true;
+  snapshot.assumed_nodes = snapshot.storage.provisions_any_claim = true;
   snapshot.warnings.add(
       {}, fmt::format("the input has no Node or NodeGroup, so a cluster is assumed: {} roomy nodes "
                       "in {} zones, which satisfy every node selector and provision any claim",

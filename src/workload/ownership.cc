@@ -109,9 +109,7 @@ const std::vector<const Workload*>& Ownership::children(const Workload& workload
   return find_or_empty(children_, &workload);
 }
 
-const std::vector<const Pod*>& Ownership::members(const PodSet& set) const {
-  return find_or_empty(members_, &set);
-}
+const std::vector<Pod*>& Ownership::members(const PodSet& set) const { return find_or_empty(members_, &set); }
 
 std::shared_ptr<const Selector> Ownership::controller_selector(const PodSet& set, const Labels& labels) {
   if (set.controller != Controller::deployment && set.controller != Controller::replica_set &&

@@ -22,7 +22,7 @@ class Ownership {
   [[nodiscard]] const Workload& topmost(const Workload& workload) const;
   [[nodiscard]] const std::vector<const Workload*>& children(const Workload& workload) const;
   // The pods that count as replicas of this set, whatever their phase.
-  [[nodiscard]] const std::vector<const Pod*>& members(const PodSet& set) const;
+  [[nodiscard]] const std::vector<Pod*>& members(const PodSet& set) const;
 
   // The selector that default spreading uses for a pod of this set with these labels; null if none.
   std::shared_ptr<const Selector> controller_selector(const PodSet& set, const Labels& labels);
@@ -44,7 +44,7 @@ class Ownership {
   absl::flat_hash_map<std::string, OwnerRef> links_;
   absl::flat_hash_map<const Workload*, const Workload*> parents_;
   absl::flat_hash_map<const Workload*, std::vector<const Workload*>> children_;
-  absl::flat_hash_map<const PodSet*, std::vector<const Pod*>> members_;
+  absl::flat_hash_map<const PodSet*, std::vector<Pod*>> members_;
   absl::flat_hash_map<std::string, SelectorIndex<Home>> selectors_by_namespace_;
   Interner<Selector> selectors_;
 };

@@ -24,6 +24,18 @@ void admit_written_pods(Snapshot& snapshot, const Admission& admission) {
   }
 }
 
+// Charts leave `replicas` out when an autoscaler owns it.
+void apply_autoscaler_minimums(Snapshot& snapshot) {
+  absl::flat_hash_map<std::string, int> minimums;
+  for (const Autoscaler& autoscaler : snapshot.autoscalers)
+    minimums[autoscaler.workload] = autoscaler.min_replicas;
+  for (Workload& workload : snapshot.workloads) {
+    const auto minimum = minimums.find(workload.full_name());
+    if (minimum != minimums.end() && workload.sets.size() == 1)
+      workload.sets[0].default_replicas = minimum->second;
+  }
+}
+
 void warn_about_pending_pod(const Pod& pod, const absl::flat_hash_set<std::string>& claims,
                             Snapshot& snapshot) {
   const auto warn = [&](const std::string& what) {
@@ -71,15 +83,6 @@ void warn_about_gaps(Snapshot& snapshot) {
                             "replicas, but no placement rule sees them");
     }
   }
-  for (const Workload& workload : snapshot.workloads) {
-    if (workload.kind != "DaemonSet" || workload.name != "aws-node") continue;
-    snapshot.warnings.add(workload.source,
-                          "the IP address limits of aws-node are not modelled, only pod slots");
-  }
-  if (!snapshot.subnets.empty()) {
-    snapshot.warnings.add(snapshot.subnets.front().source,
-                          "a Subnet gives its zone; its free addresses are not modelled");
-  }
 }
 
 }  // namespace
@@ -89,6 +92,7 @@ Snapshot prepare(Snapshot written, const AssumedClusterOptions& assumed) {
   Admission admission(snapshot);
   admission.settle_claims();
   admit_written_pods(snapshot, admission);
+  apply_autoscaler_minimums(snapshot);
   Ownership ownership(snapshot);
   for (Workload& workload : snapshot.workloads) workload.topmost = &ownership.topmost(workload) == &workload;
   ReplicaMaker replicas(snapshot, ownership, admission);

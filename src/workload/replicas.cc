@@ -1,6 +1,7 @@
 #include "workload/replicas.h"
 
 #include <absl/algorithm/container.h>
+#include <absl/strings/numbers.h>
 #include <fmt/format.h>
 
 #include "model/limits.h"
@@ -17,6 +18,18 @@ bool same_template(const PodSet& deployment, const PodSet& replica_set) {
   return labels == deployment.pod.labels && replica_set.pod.spec == deployment.pod.spec;
 }
 
+std::optional<int> ordinal_of(const Pod& pod, const PodSet& set) {
+  int ordinal = 0;
+  const bool numbered = pod.name.starts_with(set.name + "-") &&
+                        absl::SimpleAtoi(pod.name.substr(set.name.size() + 1), &ordinal);
+  return numbered ? std::optional(ordinal) : std::nullopt;
+}
+
+bool has_wanted_ordinal(const Pod& pod, const PodSet& set) {
+  const std::optional<int> ordinal = ordinal_of(pod, set);
+  return ordinal && *ordinal >= set.first_ordinal && *ordinal < set.first_ordinal + set.wanted();
+}
+
 }  // namespace
 
 void ReplicaMaker::add_missing_replicas() {
@@ -30,6 +43,7 @@ void ReplicaMaker::add_missing_replicas() {
         if (set.controller == Controller::daemon_set) {
           add_daemon_template(workload, set);
         } else {
+          withdraw_unwanted_pods(workload, set);
           add_replicas(workload, set);
         }
       }
@@ -38,10 +52,11 @@ void ReplicaMaker::add_missing_replicas() {
 }
 
 int ReplicaMaker::missing_count(const Workload& workload, const PodSet& set) const {
-  const std::vector<const Pod*>& members = ownership_.members(set);
+  const std::vector<Pod*>& members = ownership_.members(set);
   const auto count = [&](auto predicate) { return static_cast<int>(absl::c_count_if(members, predicate)); };
   if (set.controller == Controller::stateful_set) {
-    return set.wanted() - count([](const Pod* pod) { return !pod->status.finished(); });
+    return set.wanted() -
+           count([&](const Pod* pod) { return !pod->status.finished() && has_wanted_ordinal(*pod, set); });
   }
   int wanted = set.wanted();
   if (set.controller == Controller::job) {
@@ -56,22 +71,51 @@ int ReplicaMaker::missing_count(const Workload& workload, const PodSet& set) con
   return wanted - count([](const Pod* pod) { return pod->active(); });
 }
 
+bool ReplicaMaker::has_new_template(const Workload& workload, const PodSet& set) const {
+  std::vector<const Workload*> replica_sets = ownership_.children(workload);
+  std::erase_if(replica_sets, [](const Workload* child) { return child->kind != "ReplicaSet"; });
+  // An operator fills a template in, so its ReplicaSets never equal what its resource says.
+  if (workload.custom || replica_sets.empty()) return workload.template_changed;
+  return absl::c_none_of(replica_sets,
+                         [&](const Workload* child) { return same_template(set, child->sets[0]); });
+}
+
+// A controller deletes its unscheduled pods first when it has too many, or rolls to a new template.
+void ReplicaMaker::withdraw_unwanted_pods(const Workload& workload, const PodSet& set) {
+  if (set.controller == Controller::job) return;
+  const std::vector<Pod*>& members = ownership_.members(set);
+  const bool outdated = has_new_template(workload, set);
+  int surplus = -missing_count(workload, set);
+  for (auto pod = members.rbegin(); pod != members.rend(); ++pod) {
+    if (!(*pod)->active()) continue;
+    if (!(*pod)->node_name.empty()) {
+      if (outdated)
+        snapshot_.warnings.add(workload.source, workload.full_name() +
+                                                    " has a new template; its running pods are left as they "
+                                                    "are, and their rollout is not planned");
+    } else if (set.controller == Controller::stateful_set) {
+      (*pod)->terminating = ordinal_of(**pod, set) && !has_wanted_ordinal(**pod, set);
+    } else {
+      (*pod)->terminating = outdated || surplus-- > 0;
+    }
+  }
+}
+
 // The revision that new pods belong to; empty if the set's pods do without the label.
 std::optional<std::string> ReplicaMaker::revision(const Workload& workload, const PodSet& set) const {
   if (set.revision_label.empty()) return std::nullopt;
-  if (!workload.status.update_revision.empty()) return workload.status.update_revision;
+  const bool changed = has_new_template(workload, set);
+  if (!changed && !workload.status.update_revision.empty()) return workload.status.update_revision;
   const auto label_of = [&](const Labels& labels) {
     const std::string* value = labels.find(set.revision_label);
     return value != nullptr ? std::optional(*value) : std::nullopt;
   };
-  bool template_changed = false;
   for (const Workload* child : ownership_.children(workload)) {
-    if (child->kind != "ReplicaSet") continue;
-    if (same_template(set, child->sets[0])) return label_of(child->sets[0].pod.labels);
-    template_changed = true;
+    if (child->kind == "ReplicaSet" && same_template(set, child->sets[0]))
+      return label_of(child->sets[0].pod.labels);
   }
-  const std::vector<const Pod*>& members = ownership_.members(set);
-  if (template_changed || members.empty()) {
+  const std::vector<Pod*>& members = ownership_.members(set);
+  if (changed || members.empty()) {
     return fmt::format("{:08x}", static_cast<std::uint32_t>(stable_hash(workload.full_name())));
   }
   const Pod* newest =
@@ -90,6 +134,7 @@ Pod ReplicaMaker::prototype(const Workload& workload, const PodSet& set) {
   pod.controller_selector = ownership_.controller_selector(set, labels);
   pod.labels = std::make_shared<const Labels>(std::move(labels));
   pod.node_name = set.pod.node_name;
+  pod.evictability = set.pod.evictability;
   pod.owner = {set.controller == Controller::daemon_set ? "DaemonSet" : workload.kind, workload.name};
   pod.workload = {top.kind, top.name};
   pod.input_order = workload.input_order;
@@ -101,6 +146,12 @@ Pod ReplicaMaker::prototype(const Workload& workload, const PodSet& set) {
 void ReplicaMaker::add_replicas(const Workload& workload, const PodSet& set) {
   int missing = missing_count(workload, set);
   if (missing <= 0) return;
+  if (!set.pod.node_name.empty()) {
+    snapshot_.warnings.add(
+        workload.source,
+        workload.full_name() +
+            " sets nodeName, which bypasses the scheduler; whether its pods fit is not checked");
+  }
   Pod model = prototype(workload, set);
   model.spec = specs_.intern(admission_.admit(set.pod.spec, model));
   const std::vector<Claim> ephemeral = admitted(set.pod.ephemeral_claims);

@@ -20,6 +20,8 @@ class ReplicaMaker {
 
  private:
   [[nodiscard]] int missing_count(const Workload& workload, const PodSet& set) const;
+  [[nodiscard]] bool has_new_template(const Workload& workload, const PodSet& set) const;
+  void withdraw_unwanted_pods(const Workload& workload, const PodSet& set);
   [[nodiscard]] std::optional<std::string> revision(const Workload& workload, const PodSet& set) const;
   Pod prototype(const Workload& workload, const PodSet& set);
   void add_replicas(const Workload& workload, const PodSet& set);

@@ -22,6 +22,7 @@ TEST(Text, GivesTheVerdictTheNodesAndTheZones) {
 Nodes to add
   +1  pool  a  0.25/h  for 3 pods of Deployment/default/web
   +1  pool  b  0.25/h  for 3 pods of Deployment/default/web
+  No cheaper plan exists for these pods.
 
 Replicas by zone
   █ a  ▒ b

@@ -1,0 +1,42 @@
+#include "capacity/holds.h"
+
+#include <absl/algorithm/container.h>
+#include <fmt/format.h>
+
+namespace kubestow {
+namespace {
+
+bool is_replicated(const Pod& pod) {
+  static constexpr std::array kControllers = {
+      "ReplicaSet", "ReplicationController", "StatefulSet", "Job", "Deployment", "CronJob"};
+  return pod.controller_selector ||
+         absl::c_linear_search(kControllers, pod.owner ? pod.owner.kind : pod.workload.kind);
+}
+
+}  // namespace
+
+bool goes_with_node(const Pod& pod) {
+  return pod.is_daemon() || pod.owner.kind == "Node" || pod.terminating ||
+         pod.evictability == Evictability::goes_with_node;
+}
+
+std::string eviction_hold(const Pod& pod, const Snapshot& snapshot) {
+  std::vector<const DisruptionBudget*> budgets;
+  for (const DisruptionBudget& budget : snapshot.budgets) {
+    if (budget.ns == pod.ns && budget.selector && budget.selector->matches(*pod.labels))
+      budgets.push_back(&budget);
+  }
+  if (pod.evictability == Evictability::forbidden) return "is annotated as not safe to evict";
+  if (budgets.size() > 1)
+    return fmt::format("is under two budgets, {} and {}, so the API refuses to evict it", budgets[0]->name,
+                       budgets[1]->name);
+  if (!budgets.empty() && budgets[0]->disruptions_allowed.value_or(0) == 0) {
+    return fmt::format("is under the budget {}, which allows no disruption", budgets[0]->name);
+  }
+  if (pod.evictability == Evictability::permitted) return "";
+  if (!is_replicated(pod)) return "has no controller that would replace it";
+  if (pod.ns == "kube-system" && budgets.empty()) return "is in kube-system and has no budget";
+  return pod.evictability == Evictability::local_storage ? "has local storage" : "";
+}
+
+}  // namespace kubestow

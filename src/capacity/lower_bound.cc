@@ -1,0 +1,261 @@
+#include "capacity/lower_bound.h"
+
+#include <absl/algorithm/container.h>
+#include <absl/container/flat_hash_set.h>
+
+#include <cmath>
+#include <map>
+#include <numeric>
+#include <set>
+
+#include "capacity/linear_program.h"
+#include "capacity/pod_classes.h"
+#include "schedule/spread_rules.h"
+
+namespace kubestow {
+namespace {
+
+// Past these numbers of variables, zones are merged, and then the cheapest pods are left out. Both
+// only loosen the program.
+constexpr std::size_t kMostVariablesWithZones = 4000;
+constexpr std::size_t kMostVariables = 12'000;
+
+// A kind of new node, or all the existing nodes of a zone taken as one.
+struct Bin {
+  std::optional<Cost> cost;  // empty for existing nodes
+  std::string zone;
+  IdVector<ResourceId, double> room;
+  std::vector<double> copies;  // by class
+  std::set<GroupId> groups;
+};
+
+// Placing more pods can cure these, or they differ between the pods of a class.
+bool may_not_apply(const Cause& cause) {
+  return cause.reason == Reason::spread_skew || cause.reason == Reason::pod_affinity ||
+         cause.reason == Reason::not_named || cause.reason == Reason::repelled_by_bound_pod ||
+         rule_of(cause.reason) == Rule::volume;
+}
+
+class Relaxation {
+ public:
+  Relaxation(const Growth& base, Estimates& estimates, std::vector<PodClass> classes)
+      : base_(base), cluster_(base.cluster()), estimates_(estimates), classes_(std::move(classes)) {}
+
+  Cost solve() {
+    by_zone_ = classes_.size() * base_.catalog().offers.size() <= kMostVariablesWithZones;
+    add_offer_bins();
+    if (classes_.size() * bins_.size() > kMostVariables) {
+      absl::c_stable_sort(classes_, [](const PodClass& a, const PodClass& b) {
+        return a.count() * a.facts->worth > b.count() * b.facts->worth;
+      });
+      classes_.resize(std::max<std::size_t>(kMostVariables / bins_.size(), 1));
+      add_offer_bins();
+    }
+    add_existing_bins();
+    add_columns();
+    add_capacity_rows();
+    for (std::size_t index = 0; by_zone_ && index < classes_.size(); ++index) add_spread_rows(index);
+    double least = 0;
+    // Few of the limits on copies ever bind, so they are added only when they are broken.
+    for (int round = 0; round < 8 && program_.solve(); ++round) {
+      least = program_.objective();
+      if (!add_broken_copy_rows()) break;
+    }
+    return rounded_up_to_a_possible_cost(least);
+  }
+
+ private:
+  void add_offer_bins() {
+    bins_.clear();
+    for (const OfferId id : base_.catalog().offer_ids()) {
+      const Offer& offer = base_.catalog().offers[id];
+      if (!base_.has_room_for(id)) continue;
+      Bin bin{offer.cost, by_zone_ ? offer.zone : ""};
+      bin.room.assign(estimates_.room(id).begin(), estimates_.room(id).end());
+      for (const PodClass& each : classes_) bin.copies.push_back(each.facts->copies[id]);
+      auto same = absl::c_find_if(bins_, [&](const Bin& other) {
+        return !by_zone_ && other.cost == bin.cost && other.room == bin.room && other.copies == bin.copies;
+      });
+      if (same == bins_.end()) same = bins_.insert(same, std::move(bin));
+      same->groups.insert(offer.group);
+    }
+  }
+
+  void add_existing_bins() {
+    const std::vector<NodeId> nodes = cluster_.nodes().present().to_vector();
+    std::map<std::string, Bin> by_zone;
+    std::vector<Room> free;
+    std::vector<Bin*> bins;
+    for (const NodeId node : nodes) {
+      const std::string zone = by_zone_ ? cluster_.nodes()[node].zone() : "";
+      free.push_back(free_on(cluster_, node));
+      Bin& bin = *bins.emplace_back(&by_zone.try_emplace(zone, Bin{std::nullopt, zone}).first->second);
+      bin.room.resize(free.back().size());
+      bin.copies.resize(classes_.size());
+    }
+    std::vector<bool> usable(nodes.size());
+    for (std::size_t index = 0; index < classes_.size(); ++index) {
+      const PodId pod = classes_[index].pods.front();
+      for (std::size_t at = 0; at < nodes.size(); ++at) {
+        const int copies = copies_in(free[at], classes_[index].facts->requests, classes_[index].count());
+        if (copies == 0 ||
+            !absl::c_all_of(base_.scheduler().filters(pod).check_every_filter(nodes[at]), may_not_apply))
+          continue;
+        bins[at]->copies[index] +=
+            std::min(copies, estimates_.most_together(pod, cluster_.nodes()[nodes[at]]));
+        usable[at] = true;
+      }
+    }
+    for (std::size_t at = 0; at < nodes.size(); ++at) {
+      if (usable[at])
+        absl::c_transform(bins[at]->room, free[at], bins[at]->room.begin(),
+                          [](double sum, std::int64_t more) { return sum + static_cast<double>(more); });
+    }
+    for (auto& [zone, bin] : by_zone) bins_.push_back(std::move(bin));
+  }
+
+  void add_columns() {
+    for (const PodClass& each : classes_) program_.add_row(each.count(), each.count());
+    for (const Bin& bin : bins_) {
+      nodes_.push_back(program_.add_column(in_currency(bin.cost.value_or(0))));
+      std::vector<std::optional<int>>& pods = pods_.emplace_back(classes_.size());
+      for (std::size_t index = 0; index < classes_.size(); ++index) {
+        if (bin.copies[index] > 0) pods[index] = program_.add_column(0, {{static_cast<int>(index), 1}});
+      }
+    }
+  }
+
+  void add_capacity_rows() {
+    std::map<std::set<GroupId>, LinearProgram::Entries> by_groups;
+    for (std::size_t at = 0; at < bins_.size(); ++at) {
+      const Bin& bin = bins_[at];
+      std::map<ResourceId, LinearProgram::Entries> shares;
+      for (std::size_t index = 0; index < classes_.size(); ++index) {
+        if (!pods_[at][index]) continue;
+        for (const auto& [resource, amount] : classes_[index].facts->requests) {
+          shares[resource].emplace_back(*pods_[at][index], static_cast<double>(amount) / bin.room[resource]);
+        }
+      }
+      for (auto& [resource, entries] : shares) {
+        entries.emplace_back(nodes_[at], -1);
+        program_.add_row(-LinearProgram::kNoBound, 0, entries);
+      }
+      if (bin.cost) {
+        by_groups[bin.groups].emplace_back(nodes_[at], 1);
+      } else {
+        program_.add_row(0, 1, {{nodes_[at], 1}});
+      }
+    }
+    for (const auto& [groups, entries] : by_groups) {
+      double headroom = 0;
+      for (const GroupId group : groups) headroom += base_.headroom(group);
+      if (headroom < std::numeric_limits<int>::max()) program_.add_row(0, headroom, entries);
+    }
+  }
+
+  bool add_broken_copy_rows() {
+    std::vector<LinearProgram::Entries> broken;
+    for (std::size_t at = 0; at < bins_.size(); ++at) {
+      for (std::size_t index = 0; index < classes_.size(); ++index) {
+        const std::optional<int> column = pods_[at][index];
+        const double copies = bins_[at].copies[index];
+        if (column && program_.value(*column) > copies * program_.value(nodes_[at]) + 1e-6)
+          broken.push_back({{*column, 1}, {nodes_[at], -copies}});
+      }
+    }
+    for (const LinearProgram::Entries& entries : broken)
+      program_.add_row(-LinearProgram::kNoBound, 0, entries);
+    return !broken.empty();
+  }
+
+  // Whether, of the pods to place, the rule counts exactly those of this class.
+  [[nodiscard]] bool counts_only(const PodQuery& query, std::size_t index) const {
+    for (std::size_t other = 0; other < classes_.size(); ++other) {
+      std::optional<ShapeId> previous;
+      for (const PodId pod : classes_[other].pods) {
+        const ShapeId shape = cluster_.state(pod).shape;
+        if (std::exchange(previous, shape) != shape &&
+            cluster_.counters().matches(query, shape) != (other == index))
+          return false;
+      }
+    }
+    return !query.labels.empty();
+  }
+
+  // No zone gets further ahead of an existing zone than the skew allows, unless it is already.
+  void add_spread_rows(std::size_t index) {
+    const PodId pod = classes_[index].pods.front();
+    if (!cluster_.pod(pod).spec->has_hard_spread()) return;
+    for (const SpreadRule& rule : spread_rules(base_.scheduler().incoming(pod), true).rules) {
+      if (rule.constraint.topology_key != label::kZone || !rule.query || !counts_only(*rule.query, index))
+        continue;
+      std::map<std::string, int> running;
+      rule.counts.counted_nodes().for_each(
+          [&](NodeId node) { running[cluster_.nodes()[node].zone()] = rule.counts.at(node); });
+      std::map<std::string, LinearProgram::Entries> placed;
+      for (std::size_t at = 0; at < bins_.size(); ++at) {
+        if (pods_[at][index]) placed[bins_[at].zone].emplace_back(*pods_[at][index], 1);
+      }
+      for (const auto& [low, low_count] : running) {
+        for (const auto& [high, high_entries] : std::map(placed)) {
+          const int lead =
+              low_count + rule.constraint.max_skew - (running.contains(high) ? running.at(high) : 0);
+          if (high == low || lead < 0) continue;
+          LinearProgram::Entries entries = high_entries;
+          for (const auto& [column, one] : placed[low]) entries.emplace_back(column, -one);
+          program_.add_row(-LinearProgram::kNoBound, lead, entries);
+        }
+      }
+    }
+  }
+
+  // Every plan costs a multiple of the prices' greatest common divisor.
+  [[nodiscard]] Cost rounded_up_to_a_possible_cost(double currency) const {
+    constexpr double kSolverTolerance = 1e-6;
+    Cost step = 0;
+    for (const Bin& bin : bins_) step = std::gcd(step, bin.cost.value_or(0));
+    if (step == 0) return 0;
+    const double safe = currency * (1 - kSolverTolerance) - kSolverTolerance;
+    return step * static_cast<Cost>(std::ceil(std::max(safe, 0.0) / in_currency(step)));
+  }
+
+  const Growth& base_;
+  Cluster& cluster_;
+  Estimates& estimates_;
+  std::vector<PodClass> classes_;
+  bool by_zone_ = true;
+  std::vector<Bin> bins_;
+  LinearProgram program_;
+  std::vector<int> nodes_;                             // the column of each bin's node count
+  std::vector<std::vector<std::optional<int>>> pods_;  // the column of each bin's pods of each class
+};
+
+}  // namespace
+
+Cost lower_bound(const Growth& growth, const std::vector<PodId>& placed) {
+  Cluster& cluster = growth.cluster();
+  Growth without = growth.branch();
+  std::vector<PodId> pods;
+  for (const PodId pod : placed) {
+    if (cluster.pod(pod).is_daemon() || !cluster.state(pod).node) continue;
+    cluster.unbind(pod);
+    pods.push_back(pod);
+  }
+  // A plan that leaves a daemon off a new node has that room to spare, so the bound must allow it too.
+  auto daemons = Estimates::Daemons::paid_for;
+  auto daemon = growth.daemons().begin();
+  for (const Growth::Added& added : growth.added()) {
+    const auto end = daemon + static_cast<std::ptrdiff_t>(added.daemons);
+    const bool all_run = std::all_of(std::exchange(daemon, end), end, [&](const Growth::Daemon& each) {
+      return cluster.state(each.pod).node;
+    });
+    if (!cluster.nodes().present().contains(added.node)) continue;
+    if (!all_run) daemons = Estimates::Daemons::ignored;
+    without.remove(added.node, growth.catalog().offers[added.offer].group);
+  }
+  if (pods.empty() || growth.added().empty()) return 0;
+  Estimates estimates(without, daemons);
+  return Relaxation(without, estimates, classify(pods, cluster, estimates)).solve();
+}
+
+}  // namespace kubestow

@@ -1,0 +1,46 @@
+#include "capacity/outcome.h"
+
+#include <absl/algorithm/container.h>
+
+namespace kubestow {
+
+Outcome daemon_outcome(const Growth& growth) {
+  Outcome outcome;
+  for (const auto& [pod, shortage] : growth.daemons()) {
+    if (shortage != Shortage::none) {
+      outcome.starved.push_back({pod, shortage});
+    } else {
+      (growth.cluster().state(pod).node ? outcome.placed : outcome.pending).push_back(pod);
+    }
+  }
+  return outcome;
+}
+
+void schedule_pending(Growth& growth, Outcome& outcome, Preempt preempt) {
+  const Cluster& cluster = growth.cluster();
+  const auto need = [&](PodId pod) { return address_need(*cluster.pod(pod).spec); };
+  QueueOutcome run = run_queue(growth.scheduler(), std::move(outcome.pending), preempt);
+  for (const auto& [victim, node] : run.evicted) {
+    const bool had_address =
+        std::erase_if(outcome.starved, [pod = victim](const auto& each) { return each.pod == pod; }) == 0;
+    // A victim that this run had placed itself has not been given an address yet.
+    const bool started = std::erase(outcome.placed, victim) > 0 || !cluster.pod(victim).node_name.empty();
+    if (had_address && started) growth.addresses().stop_pod(index_of(node), need(victim));
+  }
+  outcome.placed.reserve(outcome.placed.size() + run.placed.size());
+  for (const PodId pod : run.placed) {
+    const Shortage shortage =
+        growth.addresses().start_pod(index_of(cluster.state(pod).node.value()), need(pod));
+    if (shortage == Shortage::none) {
+      outcome.placed.push_back(pod);
+    } else {
+      outcome.starved.push_back({pod, shortage});
+    }
+  }
+  outcome.pending = std::move(run.pending);
+  outcome.evicted.insert(outcome.evicted.end(), run.evicted.begin(), run.evicted.end());
+  outcome.lost.insert(outcome.lost.end(), run.lost.begin(), run.lost.end());
+  outcome.work += run.work;
+}
+
+}  // namespace kubestow

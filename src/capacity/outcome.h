@@ -1,0 +1,26 @@
+#pragma once
+
+#include <vector>
+
+#include "capacity/growth.h"
+#include "schedule/queue.h"
+
+namespace kubestow {
+
+// What became of the pods on a grown cluster, the new nodes' daemon pods included.
+struct Outcome : QueueOutcome {
+  struct Starved {
+    PodId pod;
+    Shortage shortage;
+  };
+  std::vector<Starved> starved;  // bound, but without an address; not among `placed`
+};
+
+// The state of the growth's daemon pods, before any other pod is tried.
+Outcome daemon_outcome(const Growth& growth);
+
+// Lets the scheduler, which knows nothing of addresses, place the outcome's pending pods. Then gives
+// them addresses in the order in which they were bound.
+void schedule_pending(Growth& growth, Outcome& outcome, Preempt preempt);
+
+}  // namespace kubestow

@@ -1,0 +1,105 @@
+#include "capacity/packer.h"
+
+#include <absl/algorithm/container.h>
+
+#include <random>
+
+#include "schedule/diagnosis.h"
+
+namespace kubestow {
+namespace {
+
+using Dice = std::minstd_rand;  // the same numbers on every platform
+
+// `choose` gives a pod's node, or nothing.
+template <typename Choose>
+void place_in_passes(Growth& growth, Outcome& outcome, Choose choose) {
+  const Cluster& cluster = growth.cluster();
+  for (std::size_t before = 0; !outcome.pending.empty() && outcome.pending.size() != before;) {
+    before = outcome.pending.size();
+    bool last_failed = false;
+    for (const PodId pod : std::exchange(outcome.pending, {})) {
+      const bool hopeless = !growth.scheduler().would_try(pod) ||
+                            (last_failed && interchangeable(cluster, outcome.pending.back(), pod));
+      const std::optional<NodeId> node = hopeless ? std::nullopt : choose(pod);
+      outcome.work += hopeless ? 0 : 1;
+      last_failed = !node;
+      if (node) growth.place(pod, *node);
+      (node ? outcome.placed : outcome.pending).push_back(pod);
+    }
+  }
+}
+
+std::optional<NodeId> first_fit(Growth& growth, PodId pod) {
+  return growth.scheduler().filters(pod).feasible().find_first(
+      [&](NodeId node) { return growth.shortage(pod, node) == Shortage::none; });
+}
+
+// The node that is left fullest, give or take `noise`.
+std::optional<NodeId> best_fit(Growth& growth, PodId pod, double noise, Dice& dice) {
+  const ResourceTable& table = growth.cluster().resources();
+  std::optional<NodeId> best;
+  double least_slack = 0;
+  growth.scheduler().filters(pod).feasible().for_each([&](NodeId node) {
+    double slack = noise * static_cast<double>(dice()) / Dice::max();
+    for (const auto& [resource, amount] : growth.cluster().shape(pod).footprint.requests) {
+      const auto allocatable = static_cast<double>(table.allocatable(resource)[node]);
+      if (allocatable > 0)
+        slack += 1 - static_cast<double>(table.requested(resource)[node] + amount) / allocatable;
+    }
+    if ((best && slack >= least_slack) || growth.shortage(pod, node) != Shortage::none) return;
+    best = node;
+    least_slack = slack;
+  });
+  return best;
+}
+
+}  // namespace
+
+void pack_pending(Growth& growth, Outcome& outcome) {
+  constexpr std::size_t kPodsInAllAttempts = 4000;
+  constexpr std::size_t kMostAttempts = 150;
+  const Cluster& cluster = growth.cluster();
+  const std::size_t attempts = std::clamp<std::size_t>(
+      kPodsInAllAttempts / (outcome.pending.size() + cluster.nodes().slot_count() + 1), 1, kMostAttempts);
+  const auto run = [](std::size_t attempt, Growth& on, Outcome& into) {
+    Dice dice(attempt);
+    const double noise = static_cast<double>(attempt % 4) * 0.7;
+    place_in_passes(on, into, [&](PodId pod) {
+      return attempt == 0 ? first_fit(on, pod) : best_fit(on, pod, noise, dice);
+    });
+  };
+  // Priority decides who is left out, so an attempt is judged by the priorities that it leaves.
+  const auto priority_of = [&](PodId pod) { return cluster.state(pod).priority; };
+  const std::vector<PodId> largest_first = outcome.pending;
+  std::vector<PodId> order = largest_first;
+  std::optional<std::vector<std::int32_t>> fewest;
+  std::size_t best_attempt = 0;
+  for (std::size_t attempt = 0; attempt < attempts && attempts > 1; ++attempt) {
+    Growth trial = growth.branch();
+    Outcome tried;
+    tried.pending = order;
+    run(attempt, trial, tried);
+    outcome.work += tried.work;
+    std::vector<std::int32_t> left_out;
+    absl::c_transform(tried.pending, std::back_inserter(left_out), priority_of);
+    if (!fewest || left_out < *fewest) {
+      fewest = left_out;
+      best_attempt = attempt;
+      outcome.pending = order;
+    }
+    // When many pods are left out early on, another order will not save the purchase.
+    if (fewest->empty() || (attempt >= 8 && fewest->size() > 2) || (attempt >= 40 && fewest->size() > 1))
+      break;
+    if (attempt % 3 == 2) order = largest_first;
+    absl::c_stable_partition(order, [&](PodId pod) { return absl::c_linear_search(tried.pending, pod); });
+    absl::c_stable_sort(order, [&](PodId a, PodId b) { return priority_of(a) > priority_of(b); });
+  }
+  run(best_attempt, growth, outcome);
+}
+
+void place_pending_by_score(Growth& growth, Outcome& outcome) {
+  place_in_passes(growth, outcome, [&](PodId pod) { return growth.choose(pod); });
+}
+
+}  // namespace kubestow

@@ -1,0 +1,185 @@
+#include "capacity/patterns.h"
+
+#include <absl/algorithm/container.h>
+
+#include <random>
+#include <set>
+
+#include "capacity/linear_program.h"
+
+namespace kubestow {
+namespace {
+
+constexpr int kRoundsAtFirst = 150;
+constexpr int kRoundsLater = 6;
+constexpr int kFillingsPerOffer = 12;
+constexpr double kNodesLeftOver = 4;
+
+class Cutter {
+ public:
+  Cutter(const std::vector<PodClass>& classes, const Growth& base, const Estimates& estimates)
+      : classes_(classes), catalog_(base.catalog()), estimates_(estimates) {
+    for (const PodClass& each : classes) wanted_.push_back(each.count());
+    for (std::size_t group = 0; group < catalog_.groups.size(); ++group)
+      headroom_.add(base.headroom(static_cast<GroupId>(group)));
+    for (const Offer& offer : catalog_.offers) dearest_ = std::max(dearest_, in_currency(offer.cost));
+  }
+
+  // Takes the whole nodes of the program's answer, or else the fullest fraction, and solves for the rest.
+  std::vector<Pattern> run() {
+    std::vector<Pattern> taken;
+    for (int rounds = kRoundsAtFirst;; rounds = kRoundsLater) {
+      std::vector<std::pair<double, Pattern>> mix = best_mix(rounds);
+      absl::c_stable_sort(mix, [](const auto& a, const auto& b) { return a.first > b.first; });
+      if (absl::c_accumulate(mix, 0.0, [](double sum, const auto& each) { return sum + each.first; }) <=
+          kNodesLeftOver)
+        return taken;
+      const std::size_t before = taken.size();
+      for (const auto& [nodes, pattern] : mix) {
+        const int whole = std::max(static_cast<int>(nodes + 1e-6), taken.size() == before ? 1 : 0);
+        for (int copy = 0; copy < whole; ++copy) take(trimmed(pattern), taken);
+      }
+      if (taken.size() == before) return taken;
+    }
+  }
+
+ private:
+  [[nodiscard]] Pattern trimmed(Pattern pattern) const {
+    for (auto& [index, count] : pattern.counts) count = std::min(count, wanted_[index]);
+    std::erase_if(pattern.counts, [](const auto& entry) { return entry.second == 0; });
+    return pattern;
+  }
+
+  void take(Pattern pattern, std::vector<Pattern>& taken) {
+    int& headroom = headroom_[catalog_.offers[pattern.offer].group];
+    if (pattern.counts.empty() || headroom == 0) return;
+    --headroom;
+    for (const auto& [index, count] : pattern.counts) wanted_[index] -= count;
+    taken.push_back(std::move(pattern));
+  }
+
+  [[nodiscard]] int group_row(OfferId offer) const {
+    return static_cast<int>(classes_.size() + index_of(catalog_.offers[offer].group));
+  }
+
+  std::vector<std::pair<double, Pattern>> best_mix(int rounds) {
+    LinearProgram program;
+    for (const int count : wanted_) program.add_row(count, LinearProgram::kNoBound);
+    for (const int nodes : headroom_) program.add_row(-LinearProgram::kNoBound, nodes);
+    // Leaving a pod out is allowed at a price above any node's, so that the program always has an answer.
+    const int first_pattern = static_cast<int>(classes_.size());
+    for (int row = 0; row < first_pattern; ++row) program.add_column(10 * dearest_ + 1, {{row, 1}});
+    std::set<Pattern> known;
+    std::vector<Pattern> columns;
+    const auto offer_column = [&](const Pattern& pattern) {
+      if (pattern.counts.empty() || !known.insert(pattern).second) return;
+      LinearProgram::Entries entries(pattern.counts.begin(), pattern.counts.end());
+      entries.emplace_back(group_row(pattern.offer), 1);
+      program.add_column(in_currency(catalog_.offers[pattern.offer].cost), entries);
+      columns.push_back(pattern);
+    };
+    for (const Pattern& pattern : pool_) offer_column(trimmed(pattern));
+    if (!program.solve()) return {};
+    for (int round = 0, idle_rounds = 0; round < rounds && idle_rounds < 3; ++round) {
+      const std::size_t before = columns.size();
+      for (const Pattern& pattern : promising_patterns(program)) offer_column(pattern);
+      idle_rounds = columns.size() == before ? idle_rounds + 1 : 0;
+      if (!program.solve()) return {};
+    }
+    for (int column = 0; column < first_pattern; ++column) {
+      if (program.value(column) > 1e-6 && rounds == kRoundsAtFirst) return {};
+    }
+    std::vector<std::pair<double, Pattern>> mix;
+    pool_.clear();
+    for (std::size_t index = 0; index < columns.size(); ++index) {
+      const double nodes = program.value(first_pattern + static_cast<int>(index));
+      if (nodes > 1e-6) mix.emplace_back(nodes, columns[index]);
+      if (nodes > 1e-6 ||
+          gain(columns[index], program) > -0.03 * in_currency(catalog_.offers[columns[index].offer].cost))
+        pool_.push_back(columns[index]);
+    }
+    return mix;
+  }
+
+  // What the pattern's pods are worth at the program's prices, less what its node costs.
+  [[nodiscard]] double gain(const Pattern& pattern, const LinearProgram& program) const {
+    double worth = program.price(group_row(pattern.offer)) - in_currency(catalog_.offers[pattern.offer].cost);
+    for (const auto& [index, count] : pattern.counts) worth += count * program.price(static_cast<int>(index));
+    return worth;
+  }
+
+  std::vector<Pattern> promising_patterns(const LinearProgram& program) {
+    std::vector<Pattern> patterns;
+    for (const OfferId offer : catalog_.offer_ids()) {
+      std::optional<Pattern> best;
+      double most = 1e-6;
+      for (int attempt = 0; attempt < kFillingsPerOffer; ++attempt) {
+        Pattern pattern = random_filling(offer, program);
+        if (const double gained = gain(pattern, program); gained > most) {
+          most = gained;
+          best = std::move(pattern);
+        }
+      }
+      if (best) patterns.push_back(std::move(*best));
+    }
+    return patterns;
+  }
+
+  double random_share() { return static_cast<double>(dice_()) / std::minstd_rand::max(); }
+
+  // Greedy by price per size, with the resources weighed at random.
+  Pattern random_filling(OfferId offer, const LinearProgram& program) {
+    Room room = estimates_.room(offer);
+    IdVector<ResourceId, double> weights;
+    for (const std::int64_t amount : room)
+      weights.add(random_share() * random_share() / static_cast<double>(std::max<std::int64_t>(amount, 1)));
+    const double noise = 0.3 * random_share();
+    std::vector<std::pair<double, std::size_t>> order;
+    for (std::size_t index = 0; index < classes_.size(); ++index) {
+      const double price = program.price(static_cast<int>(index));
+      if (wanted_[index] == 0 || price <= 0 || classes_[index].facts->copies[offer] == 0) continue;
+      double size = 0;
+      for (const auto& [resource, amount] : classes_[index].facts->requests)
+        size += weights[resource] * static_cast<double>(amount);
+      order.emplace_back(size * (1 + noise * random_share()) / price, index);
+    }
+    absl::c_sort(order);
+    std::vector<int> counts(classes_.size());
+    // The first pass takes only some of each class, which leaves room for pods that complement them.
+    for (const bool fill_up : {false, true}) {
+      for (const auto& [rank, index] : order) {
+        const Estimates::ShapeFacts& facts = *classes_[index].facts;
+        int count =
+            copies_in(room, facts.requests, std::min(wanted_[index], facts.copies[offer]) - counts[index]);
+        if (count == 0) continue;
+        if (!fill_up && dice_() % 2 == 0)
+          count = 1 + static_cast<int>(dice_() % static_cast<unsigned>(count));
+        counts[index] += count;
+        for (const auto& [resource, amount] : facts.requests) room[resource] -= count * amount;
+      }
+    }
+    Pattern pattern{offer, {}};
+    for (std::size_t index = 0; index < counts.size(); ++index) {
+      if (counts[index] > 0) pattern.counts.emplace_back(index, counts[index]);
+    }
+    return pattern;
+  }
+
+  const std::vector<PodClass>& classes_;
+  const Catalog& catalog_;
+  const Estimates& estimates_;
+  std::vector<int> wanted_;
+  IdVector<GroupId, int> headroom_;
+  double dearest_ = 0;
+  std::vector<Pattern> pool_;
+  std::minstd_rand dice_;
+};
+
+}  // namespace
+
+std::vector<Pattern> cut_into_nodes(const std::vector<PodClass>& classes, const Growth& base,
+                                    const Estimates& estimates) {
+  return Cutter(classes, base, estimates).run();
+}
+
+}  // namespace kubestow

@@ -1,0 +1,238 @@
+#include "capacity/scale_down.h"
+
+#include <absl/algorithm/container.h>
+#include <absl/container/flat_hash_set.h>
+#include <fmt/format.h>
+
+#include <map>
+#include <set>
+
+#include "capacity/holds.h"
+#include "capacity/merit.h"
+#include "schedule/diagnosis.h"
+#include "schedule/spread_rules.h"
+
+namespace kubestow {
+namespace {
+
+struct Skew {
+  std::string key;
+  int allowed = 0;
+  int domains = 0;
+  int occupied = 0;
+  int fullest = 0;
+  int emptiest_occupied = std::numeric_limits<int>::max();
+
+  [[nodiscard]] int over(int all_domains) const {
+    return fullest - (occupied < all_domains || occupied == 0 ? 0 : emptiest_occupied);
+  }
+};
+
+std::vector<Skew> declared_skews(Scheduler& scheduler, PodId pod) {
+  std::vector<Skew> skews;
+  if (scheduler.cluster().pod(pod).spec->spread.empty()) return skews;
+  for (const bool hard : {true, false}) {
+    for (SpreadRule& rule : spread_rules(scheduler.incoming(pod), hard).rules) {
+      Skew& skew =
+          skews.emplace_back(Skew{rule.constraint.topology_key, rule.constraint.max_skew,
+                                  rule.counts.topology().domains_among(rule.counts.counted_nodes())});
+      for (const DomainCounts::Level& level : rule.counts.levels()) {
+        skew.occupied += level.domains;
+        skew.fullest = std::max(skew.fullest, level.count);
+        skew.emptiest_occupied = std::min(skew.emptiest_occupied, level.count);
+      }
+    }
+  }
+  return skews;
+}
+
+// A zone that loses its last node still counts, or emptying it would always look like an even spread.
+bool is_worse(const Skew& before, const Skew& after) {
+  const int domains = after.key == label::kHostname ? after.domains : std::max(before.domains, after.domains);
+  return after.over(domains) > std::max(before.allowed, before.over(before.domains));
+}
+
+class Shrinker {
+ public:
+  Shrinker(Growth& growth, Outcome& outcome)
+      : growth_(growth),
+        scheduler_(growth.scheduler()),
+        cluster_(growth.cluster()),
+        catalog_(growth.catalog()),
+        outcome_(outcome) {
+    for (const Outcome::Starved& each : outcome.starved) starved_.insert(each.pod);
+  }
+
+  ScaleDown run(bool may_replace) {
+    // Plain removals go first, as they save more. The last pass changes nothing, so its reasons hold.
+    for (bool changed = true; changed;) changed = pass(false) || (may_replace && pass(true));
+    for (auto& [name, node] : kept_) result_.kept.push_back(std::move(node));
+    return std::move(result_);
+  }
+
+ private:
+  bool pass(bool replacing) {
+    bool changed = false;
+    for (const NodeId node : emptiest_first()) {
+      const std::shared_ptr<const Node> candidate = cluster_.nodes().share(node);
+      const std::optional<GroupId> group = catalog_.group_of(*candidate);
+      std::string reason = hold_on(node, group);
+      if (replacing) {
+        if (!reason.empty() || !group || !replace(node, *group)) continue;
+      } else {
+        if (reason.empty() && group) reason = drain(node, *group, std::nullopt);
+        if (!reason.empty()) {
+          kept_[candidate->name] = {candidate, std::move(reason)};
+          continue;
+        }
+      }
+      kept_.erase(candidate->name);
+      if (index_of(node) < cluster_.snapshot().nodes.size())
+        result_.removed.push_back({candidate, catalog_.cost_of(*candidate)});
+      changed = true;
+    }
+    return changed;
+  }
+
+  // Ordered by what the nodes are and not by their ids, so that a second run would do the same.
+  [[nodiscard]] std::vector<NodeId> emptiest_first() const {
+    const ResourceTable& table = cluster_.resources();
+    std::vector<std::tuple<double, Cost, std::string, NodeId>> ranks;
+    cluster_.nodes().present().for_each([&](NodeId node) {
+      double used = 0;
+      for (const ResourceId resource : {ResourceId::cpu, ResourceId::memory}) {
+        used = std::max(
+            used, static_cast<double>(table.requested(resource)[node]) /
+                      static_cast<double>(std::max<std::int64_t>(table.allocatable(resource)[node], 1)));
+      }
+      ranks.emplace_back(used, -catalog_.cost_of(cluster_.nodes()[node]), cluster_.nodes()[node].name, node);
+    });
+    absl::c_sort(ranks);
+    std::vector<NodeId> nodes;
+    nodes.reserve(ranks.size());
+    for (const auto& rank : ranks) nodes.push_back(std::get<NodeId>(rank));
+    return nodes;
+  }
+
+  [[nodiscard]] std::vector<PodId> displaced_from(NodeId node) const {
+    std::vector<PodId> pods = cluster_.pods_on(node);
+    std::erase_if(pods, [&](PodId pod) { return goes_with_node(cluster_.pod(pod)); });
+    absl::c_sort(pods, [&](PodId a, PodId b) {
+      const auto rank = [&](PodId pod) {
+        return std::tuple(-std::int64_t{cluster_.state(pod).priority},
+                          -cluster_.shape(pod).footprint.scored_cpu, std::cref(cluster_.pod(pod).ns).get(),
+                          std::cref(cluster_.pod(pod).name).get());
+      };
+      return rank(a) < rank(b);
+    });
+    return pods;
+  }
+
+  [[nodiscard]] std::string hold_on(NodeId node, std::optional<GroupId> group) const {
+    if (!group) return "it is in no node group";
+    if (cluster_.nodes()[node].scale_down_disabled) return "it is annotated scale-down-disabled";
+    for (const PodId id : displaced_from(node)) {
+      const Pod& pod = cluster_.pod(id);
+      std::string hold = eviction_hold(pod, cluster_.snapshot());
+      if (!scheduler_.would_try(id)) hold = "belongs to a scheduler that is not modelled";
+      if (pod.spec->claims_devices) hold = "has dynamic resource claims, which are not modelled";
+      if (starved_.contains(id)) hold = "is waiting for an address";
+      if (!hold.empty()) return fmt::format("pod {} {}", pod.full_name(), hold);
+    }
+    return "";
+  }
+
+  bool replace(NodeId node, GroupId group) {
+    std::set<std::string> zones;
+    cluster_.nodes().present().for_each([&](NodeId other) { zones.insert(cluster_.nodes()[other].zone()); });
+    const Node& old = cluster_.nodes()[node];
+    std::vector<OfferId> offers = catalog_.offer_ids();
+    std::erase_if(offers, [&](OfferId id) {
+      const Offer& offer = catalog_.offers[id];
+      return offer.cost >= catalog_.cost_of(old) || !growth_.has_room_for(id) || !zones.contains(offer.zone);
+    });
+    const auto rank = [&](OfferId id) {
+      return std::pair(catalog_.offers[id].cost, catalog_.offers[id].zone != old.zone());
+    };
+    absl::c_stable_sort(offers, [&](OfferId a, OfferId b) { return rank(a) < rank(b); });
+    return absl::c_any_of(offers, [&](OfferId offer) { return drain(node, group, offer).empty(); });
+  }
+
+  // Returns why the node cannot go; if it can, it has gone.
+  std::string drain(NodeId node, GroupId group, std::optional<OfferId> replacement) {
+    const std::vector<PodId> pods = displaced_from(node);
+    std::map<ShapeId, std::pair<PodId, std::vector<Skew>>> before;
+    for (const PodId pod : pods) {
+      if (!before.contains(cluster_.state(pod).shape))
+        before[cluster_.state(pod).shape] = {pod, declared_skews(scheduler_, pod)};
+    }
+    Growth trial = growth_.branch();
+    if (replacement) trial.add(*replacement);
+    trial.remove(node, group);
+    const Group& limits = catalog_.groups[group];
+    if (trial.size_of(group) < limits.min_size)
+      return fmt::format("group {} is at its minSize of {}", limits.name, limits.min_size);
+    Outcome moved = daemon_outcome(trial);
+    if (!loss_of(trial, moved).none()) return "its replacement would not run";
+    moved.pending = pods;
+    schedule_pending(trial, moved, Preempt::no);
+    if (!moved.pending.empty()) return no_place_for(moved.pending.front(), replacement.has_value());
+    if (!moved.starved.empty())
+      return fmt::format("pod {} would get no address elsewhere",
+                         cluster_.pod(moved.starved.front().pod).full_name());
+    for (const auto& [shape, entry] : before) {
+      const std::vector<Skew> after = declared_skews(scheduler_, entry.first);
+      for (std::size_t rule = 0; rule < after.size(); ++rule) {
+        if (!is_worse(entry.second[rule], after[rule])) continue;
+        return fmt::format("{} would lose its spread over {}", cluster_.pod(entry.first).workload_name(),
+                           after[rule].key);
+      }
+    }
+    trial.addresses().release_node(index_of(node));
+    growth_.adopt(trial);
+    outcome_.placed.insert(outcome_.placed.end(), moved.placed.begin(), moved.placed.end());
+    return "";
+  }
+
+  std::string no_place_for(PodId pod, bool reason_is_unused) {
+    std::vector<std::string_view> rules;
+    for (const Blocker& blocker :
+         reason_is_unused ? std::vector<Blocker>{} : diagnose(scheduler_, pod).blockers)
+      rules.push_back(name_of(blocker.rule));
+    return fmt::format("pod {} fits no other node{}{}", cluster_.pod(pod).full_name(),
+                       rules.empty() ? "" : ": ", fmt::join(rules, ", "));
+  }
+
+  Growth& growth_;
+  Scheduler& scheduler_;
+  Cluster& cluster_;
+  const Catalog& catalog_;
+  Outcome& outcome_;
+  absl::flat_hash_set<PodId> starved_;
+  std::map<std::string, KeptNode> kept_;
+  ScaleDown result_;
+};
+
+}  // namespace
+
+ScaleDown scale_down(Growth& growth, Outcome& outcome, bool may_replace) {
+  growth.scheduler().break_ties_by_node_name(true);
+  ScaleDown result = Shrinker(growth, outcome).run(may_replace);
+  growth.scheduler().break_ties_by_node_name(false);
+
+  // A pod may have moved twice, and daemons have gone with their nodes.
+  const Cluster& cluster = growth.cluster();
+  absl::flat_hash_set<PodId> seen;
+  absl::c_reverse(outcome.placed);
+  std::erase_if(outcome.placed,
+                [&](PodId pod) { return !cluster.state(pod).node || !seen.insert(pod).second; });
+  absl::c_reverse(outcome.placed);
+  std::erase_if(outcome.starved, [&](const Outcome::Starved& each) { return !cluster.state(each.pod).node; });
+  std::erase_if(outcome.pending, [&](PodId id) {
+    const Pod& pod = cluster.pod(id);
+    return pod.is_daemon() && !pod.pinned_node.empty() && !cluster.nodes().find(pod.pinned_node);
+  });
+  return result;
+}
+
+}  // namespace kubestow

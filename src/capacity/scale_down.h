@@ -1,0 +1,29 @@
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "capacity/outcome.h"
+
+namespace kubestow {
+
+struct RemovedNode {
+  std::shared_ptr<const Node> node;
+  Cost cost = 0;
+};
+
+struct KeptNode {
+  std::shared_ptr<const Node> node;
+  std::string reason;
+};
+
+struct ScaleDown {
+  std::vector<RemovedNode> removed;  // in the order in which to drain them
+  std::vector<KeptNode> kept;
+};
+
+// Removes nodes one at a time, or replaces them with cheaper ones, for as long as all their pods land
+// elsewhere. The pods that move are appended to the outcome's placed pods.
+ScaleDown scale_down(Growth& growth, Outcome& outcome, bool may_replace);
+
+}  // namespace kubestow

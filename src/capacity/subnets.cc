@@ -1,0 +1,115 @@
+#include "capacity/subnets.h"
+
+#include <absl/algorithm/container.h>
+#include <fmt/format.h>
+
+namespace kubestow {
+namespace {
+
+int fill(AddressLedger& ledger, std::size_t node, std::int64_t pod_slots) {
+  int pods = 0;
+  while (pods < pod_slots && ledger.start_pod(node, AddressNeed::from_pool) == Shortage::none) ++pods;
+  return pods;
+}
+
+// Fills the nodes that draw on the subnet, and then new ones of the largest kind, whatever its group's limit.
+int more_pods(const Growth& growth, SubnetIndex subnet) {
+  const auto draws_on_it = [&](const NodeNetwork& network) {
+    return absl::c_linear_search(network.pod_subnets, subnet);
+  };
+  const Cluster& cluster = growth.cluster();
+  AddressLedger ledger = growth.addresses();
+  ledger.close_all_but(subnet);
+  int pods = 0;
+  cluster.nodes().present().for_each([&](NodeId node) {
+    const NodeNetwork& network = ledger.network(index_of(node));
+    if (draws_on_it(network))
+      pods += fill(ledger, index_of(node), network.pod_slots - std::ssize(cluster.pods_on(node)));
+  });
+  const auto size_of = [](const Offer& offer) {
+    return std::min(offer.network->capacity, offer.network->pod_slots);
+  };
+  const Offer* largest = nullptr;
+  for (const Offer& offer : growth.catalog().offers) {
+    if (draws_on_it(*offer.network) && (largest == nullptr || size_of(*largest) < size_of(offer)))
+      largest = &offer;
+  }
+  if (largest == nullptr) return pods;
+  // Under custom networking the node's own address is another subnet's concern.
+  NodeNetwork network = *largest->network;
+  if (network.own_subnet != subnet) network.own_subnet.reset();
+  const auto shared = std::make_shared<const NodeNetwork>(network);
+  for (int started = 1; started > 0 && ledger.add_node(shared); pods += started) {
+    started = fill(ledger, ledger.node_count() - 1, network.pod_slots);
+  }
+  return pods;
+}
+
+}  // namespace
+
+std::vector<SubnetUse> subnet_uses(const AddressLedger& before, const Growth& after, Warnings& warnings) {
+  const Snapshot& snapshot = after.cluster().snapshot();
+  std::vector<SubnetUse> uses;
+  for (SubnetIndex index = 0; index < snapshot.subnets.size(); ++index) {
+    const Subnet& subnet = snapshot.subnets[index];
+    const SubnetUse& use =
+        uses.emplace_back(SubnetUse{subnet.name, subnet.zone, before.available(index),
+                                    after.addresses().available(index), more_pods(after, index)});
+    if (cni_settings(snapshot).prefix_delegation && use.available_before - use.available_after >= 16) {
+      warnings.add(subnet.source,
+                   fmt::format("the plan takes /28 prefixes from subnet {}, but its {} free addresses do not "
+                               "prove that any /28 is free",
+                               subnet.name, use.available_before));
+    }
+  }
+  return uses;
+}
+
+std::vector<Outcome::Starved> find_starved_pods(const Cluster& cluster, AddressLedger& addresses,
+                                                Warnings& warnings) {
+  std::vector<Outcome::Starved> starved;
+  absl::flat_hash_map<std::string, int> failures;
+  for (const AddressFailure& failure : cluster.snapshot().address_failures)
+    failures[failure.pod] += failure.only_once ? 1 : 2;
+  for (std::size_t index = 0; !failures.empty() && index < cluster.pod_count(); ++index) {
+    const auto id = static_cast<PodId>(index);
+    const Pod& pod = cluster.pod(id);
+    const auto failed = failures.find(pod.full_name());
+    if (failed == failures.end() || !pod.status.without_sandbox || pod.terminating || !cluster.state(id).node)
+      continue;
+    const std::size_t node = index_of(cluster.state(id).node.value());
+    // The same event appears for a moment whenever a pool has to grow.
+    if (failed->second < 2 && !addresses.is_dry(node)) {
+      warnings.add(pod.source,
+                   fmt::format("pod {} failed to get an address once; it is taken to start on a retry",
+                               pod.full_name()));
+      continue;
+    }
+    addresses.mark_starved(node);
+    starved.push_back({id, addresses.shortage(node, AddressNeed::from_pool)});
+  }
+  return starved;
+}
+
+std::string describe_shortage(const Growth& growth, NodeId node, Shortage shortage) {
+  const NodeNetwork& network = growth.addresses().network(index_of(node));
+  if (shortage == Shortage::on_node) {
+    if (network.capacity >= network.pod_slots) return "has no address left for pods";
+    return fmt::format("has addresses for only {} pods, though it takes {}", network.capacity,
+                       network.pod_slots);
+  }
+  std::vector<SubnetIndex> subnets = network.pod_subnets;
+  if (network.own_subnet && (subnets.empty() || (!network.own_interface_serves_pods &&
+                                                 growth.addresses().available(*network.own_subnet) == 0))) {
+    subnets.push_back(*network.own_subnet);
+  }
+  std::vector<std::string> states;
+  states.reserve(subnets.size());
+  for (const SubnetIndex subnet : subnets) {
+    states.push_back(fmt::format("{} ({} left)", growth.cluster().snapshot().subnets[subnet].name,
+                                 growth.addresses().available(subnet)));
+  }
+  return fmt::format("gets no more addresses from subnet {}", fmt::join(states, " or "));
+}
+
+}  // namespace kubestow

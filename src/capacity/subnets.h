@@ -1,0 +1,27 @@
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "capacity/outcome.h"
+
+namespace kubestow {
+
+struct SubnetUse {
+  std::string name;
+  std::string zone;
+  int available_before = 0;
+  int available_after = 0;
+  int more_pods = 0;  // that could get an address after the plan, on its nodes and on further new ones
+};
+
+std::vector<SubnetUse> subnet_uses(const AddressLedger& before, const Growth& after, Warnings& warnings);
+
+// The bound pods whose events show that they get no address. Their nodes are marked in the ledger.
+std::vector<Outcome::Starved> find_starved_pods(const Cluster& cluster, AddressLedger& addresses,
+                                                Warnings& warnings);
+
+// Completes "<node> ...", with the numbers.
+std::string describe_shortage(const Growth& growth, NodeId node, Shortage shortage);
+
+}  // namespace kubestow

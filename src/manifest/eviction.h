@@ -1,0 +1,11 @@
+#pragma once
+
+#include "manifest/value.h"
+#include "model/pod.h"
+
+namespace kubestow {
+
+// What a pod's annotations and volumes tell an autoscaler that wants to remove its node.
+Evictability read_evictability(Value annotations, Value spec);
+
+}  // namespace kubestow

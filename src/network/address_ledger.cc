@@ -1,0 +1,159 @@
+#include "network/address_ledger.h"
+
+#include <absl/algorithm/container.h>
+#include <absl/container/flat_hash_map.h>
+
+namespace kubestow {
+
+AddressNeed address_need(const PodSpec& spec) {
+  if (spec.host_network) return AddressNeed::none;
+  const bool own = absl::c_any_of(spec.containers, [](const Container& container) {
+    return container.requests.contains("vpc.amazonaws.com/pod-eni");
+  });
+  return own ? AddressNeed::own_interface : AddressNeed::from_pool;
+}
+
+// A subnet that the input does not tell never runs out.
+bool AddressLedger::Pool::take(std::optional<SubnetIndex> subnet, int addresses, Available& available) {
+  if (!subnet) return true;
+  if (available[*subnet] < addresses) return false;
+  available[*subnet] -= addresses;
+  auto entry = absl::c_find_if(taken, [&](const auto& each) { return each.first == *subnet; });
+  if (entry == taken.end()) entry = taken.insert(entry, {*subnet, 0});
+  entry->second += addresses;
+  return true;
+}
+
+std::optional<SubnetIndex> AddressLedger::Pool::roomiest_subnet(const Available& available) const {
+  if (network->pod_subnets.empty()) return std::nullopt;
+  return *absl::c_max_element(network->pod_subnets,
+                              [&](SubnetIndex a, SubnetIndex b) { return available[a] < available[b]; });
+}
+
+bool AddressLedger::Pool::boot(Available& available) {
+  if (!take(network->own_subnet, 1, available)) {
+    starved = true;
+    return false;
+  }
+  if (!network->pool) return true;
+  if (network->own_interface_serves_pods) {
+    interfaces = 1;
+    free_slots = network->pool->slots_per_interface();
+    latest_subnet = network->own_subnet;
+  }
+  if (network->pool->has_trunk()) take(roomiest_subnet(available), 1, available);
+  grow(available);
+  return true;
+}
+
+// An attached interface takes what is left, one slot at a time. A new one gets its whole batch or nothing.
+void AddressLedger::Pool::grow(Available& available) {
+  const PoolRules& rules = network->pool.value();
+  for (const int wanted = rules.wanted_slots(pods, network->pod_slots); slots < wanted;) {
+    if (free_slots > 0 && take(latest_subnet, rules.addresses_per_slot(), available)) {
+      ++slots;
+      --free_slots;
+      continue;
+    }
+    const int batch = std::min(rules.slots_per_interface(), wanted - slots);
+    const std::optional<SubnetIndex> subnet = roomiest_subnet(available);
+    if (interfaces >= rules.interfaces() || !take(subnet, 1 + batch * rules.addresses_per_slot(), available))
+      return;
+    ++interfaces;
+    slots += batch;
+    free_slots = rules.slots_per_interface() - batch;
+    latest_subnet = subnet;
+  }
+}
+
+Shortage AddressLedger::Pool::start(AddressNeed need, Available& available) {
+  if (need == AddressNeed::none) return Shortage::none;
+  if (need == AddressNeed::from_pool && pods >= network->capacity) return Shortage::on_node;
+  if (starved) return network->pod_subnets.empty() ? Shortage::on_node : Shortage::in_subnet;
+  if (need == AddressNeed::own_interface || !network->pool) {
+    if (!take(roomiest_subnet(available), 1, available)) return Shortage::in_subnet;
+    pods += need == AddressNeed::from_pool ? 1 : 0;
+    return Shortage::none;
+  }
+  grow(available);
+  // Without subnets, only the node's capacity can run out.
+  if (!network->pod_subnets.empty() && pods >= slots * network->pool->addresses_per_slot())
+    return Shortage::in_subnet;
+  ++pods;
+  grow(available);
+  return Shortage::none;
+}
+
+AddressLedger::AddressLedger(const Snapshot& snapshot, Warnings& warnings) {
+  // Existing nodes have what they need, so they are charged as if the subnets had this much more.
+  constexpr int kCredit = 1 << 29;
+  constexpr int kReservedByAws = 5;
+  for (const Subnet& subnet : snapshot.subnets) {
+    available_.push_back(kCredit +
+                         (subnet.cidr ? static_cast<int>(subnet.cidr->size()) - kReservedByAws : 0));
+  }
+  absl::flat_hash_map<std::string, std::size_t> limited;
+  for (const auto& node : snapshot.nodes) {
+    Pool& pool = pools_.emplace_back(
+        Pool{std::make_shared<const NodeNetwork>(describe_network(snapshot, *node, warnings))});
+    pool.boot(available_);
+    if (pool.network->capacity < pool.network->pod_slots || uses_vpc_addresses(snapshot))
+      limited[node->name] = pools_.size() - 1;
+  }
+  for (std::size_t index = 0; !limited.empty() && index < snapshot.pods.size(); ++index) {
+    const Pod& pod = *snapshot.pods[index];
+    if (const auto node = limited.find(pod.node_name); node != limited.end())
+      start_pod(node->second, address_need(*pod.spec));
+  }
+  for (SubnetIndex index = 0; index < available_.size(); ++index) {
+    available_[index] = snapshot.subnets[index].available.value_or(std::max(available_[index] - kCredit, 0));
+  }
+}
+
+bool AddressLedger::add_node(std::shared_ptr<const NodeNetwork> network) {
+  return pools_.emplace_back(Pool{std::move(network)}).boot(available_);
+}
+
+void AddressLedger::release_node(std::size_t node) {
+  for (const auto& [subnet, addresses] : std::exchange(pools_[node].taken, {}))
+    available_[subnet] += addresses;
+}
+
+void AddressLedger::remove_last_node() {
+  release_node(pools_.size() - 1);
+  pools_.pop_back();
+}
+
+Shortage AddressLedger::shortage(std::size_t node, AddressNeed need) const {
+  Pool trial = pools_[node];
+  Available available = available_;
+  return trial.start(need, available);
+}
+
+Shortage AddressLedger::start_pod(std::size_t node, AddressNeed need) {
+  return pools_[node].start(need, available_);
+}
+
+void AddressLedger::stop_pod(std::size_t node, AddressNeed need) {
+  Pool& pool = pools_[node];
+  if (need == AddressNeed::from_pool) pool.pods = std::max(pool.pods - 1, 0);
+  const bool outside_pool =
+      need == AddressNeed::own_interface || (need == AddressNeed::from_pool && !pool.network->pool);
+  if (outside_pool) pool.take(pool.roomiest_subnet(available_), -1, available_);
+}
+
+bool AddressLedger::is_dry(std::size_t node) const {
+  const Pool& pool = pools_[node];
+  const std::optional<PoolRules>& rules = pool.network->pool;
+  const std::optional<SubnetIndex> subnet = pool.roomiest_subnet(available_);
+  const int next_batch = rules ? std::max(rules->slots_per_interface(), rules->addresses_per_slot()) : 0;
+  return pool.pods >= pool.network->capacity || (subnet && available_[*subnet] <= next_batch);
+}
+
+void AddressLedger::close_all_but(SubnetIndex subnet) {
+  const int kept = available_[subnet];
+  absl::c_fill(available_, 0);
+  available_[subnet] = kept;
+}
+
+}  // namespace kubestow
