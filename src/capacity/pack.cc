@@ -95,34 +95,29 @@ void pack_rest(Growth& growth, Outcome& outcome) {
 }  // namespace
 
 Outcome pack(Growth& growth, const std::vector<PodId>& queue) {
-  const auto worth = [](const Growth& branch, const Outcome& outcome) {
-    return std::pair(loss_of(branch, outcome), cost_of(branch.purchase(), branch.catalog()));
-  };
-  Outcome plain;
-  plain.pending = queue;
-  std::pair<Loss, Cost> by_search;
-  {
+  using Worth = std::pair<Loss, Cost>;
+  // Tries one way, and keeps its plan if `accept` does. Both ways are deterministic, so a plan that was
+  // set aside can be made again.
+  const auto attempt = [&](bool in_bulk, auto accept) -> std::optional<Outcome> {
     Growth branch = growth.branch();
-    Outcome outcome = plain;
+    Outcome outcome;
+    outcome.pending = queue;
+    if (in_bulk) outcome = place_bulk(branch, queue);
+    if (in_bulk && branch.added().empty()) return std::nullopt;
     pack_rest(branch, outcome);
-    if (queue.size() < kFewestPodsForPatterns) {
-      growth.adopt(branch);
-      return outcome;
-    }
-    by_search = worth(branch, outcome);
-  }
-  {
-    Growth branch = growth.branch();
-    if (Outcome outcome = place_bulk(branch, queue); !branch.added().empty()) {
-      pack_rest(branch, outcome);
-      if (worth(branch, outcome) < by_search) {
-        growth.adopt(branch);
-        return outcome;
-      }
-    }
-  }
-  pack_rest(growth, plain);  // The search is deterministic, so this gives its plan again.
-  return plain;
+    if (!accept(Worth(loss_of(branch, outcome), cost_of(branch.purchase(), branch.catalog()))))
+      return std::nullopt;
+    growth.adopt(branch);
+    return outcome;
+  };
+  std::optional<Worth> of_bulk;
+  attempt(true, [&](const Worth& worth) {
+    of_bulk = worth;
+    return false;
+  });
+  if (auto searched = attempt(false, [&](const Worth& worth) { return !of_bulk || worth <= *of_bulk; }))
+    return *searched;
+  return attempt(true, [](const Worth&) { return true; }).value();
 }
 
 }  // namespace kubestow

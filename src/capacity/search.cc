@@ -14,6 +14,7 @@ namespace {
 constexpr std::int64_t kWorkForMoreStarts = 150'000;
 constexpr std::int64_t kWorkForImproving = 250'000;
 constexpr int kMoreWorkWhenPacking = 4;
+constexpr std::size_t kSmallQueue = 500;  // up to which more search still pays
 constexpr int kMostRepairs = 200;
 
 // A search with the replayer's queue in one order.
@@ -26,7 +27,9 @@ class Search {
         replayer_(replayer),
         estimates_(estimates),
         improver_(replayer, estimates),
-        effort_(replayer.placer() == Placer::packer ? kMoreWorkWhenPacking : 1) {
+        effort_(replayer.placer() == Placer::packer && replayer.queue().size() <= kSmallQueue
+                    ? kMoreWorkWhenPacking
+                    : 1) {
     nothing_.resize(catalog_.offers.size());
   }
 

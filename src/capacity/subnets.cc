@@ -35,9 +35,12 @@ int more_pods(const Growth& growth, SubnetIndex subnet) {
       largest = &offer;
   }
   if (largest == nullptr) return pods;
-  // Under custom networking the node's own address is another subnet's concern.
+  // If the node itself lives in another subnet, only its further interfaces draw on this one.
   NodeNetwork network = *largest->network;
-  if (network.own_subnet != subnet) network.own_subnet.reset();
+  if (network.own_subnet != subnet) {
+    network.own_subnet.reset();
+    network.own_interface_serves_pods = false;
+  }
   const auto shared = std::make_shared<const NodeNetwork>(network);
   for (int started = 1; started > 0 && ledger.add_node(shared); pods += started) {
     started = fill(ledger, ledger.node_count() - 1, network.pod_slots);

@@ -17,21 +17,29 @@ const PlanOptions kPack = {.pack = true};
 std::string aws_node(const std::string& env = "") {
   return daemon_set("aws-node", "0", "hostNetwork: true, containers: [{name: aws-node, env: [" + env + "]}]");
 }
-std::string set(const std::string& name, const std::string& value) { return "{name: " + name + ", value: '" + value + "'}, "; }
-
-std::string subnet(const std::string& name, const std::string& zone, const std::string& cidr, const std::string& available = "",
-                   const std::string& labels = "") {
-  return object("kubestow.dev/v1", "Subnet", "name: " + name + ", labels: {" + labels + "}",
-                "spec: {zone: " + zone + ", cidr: " + cidr + "}, status: {availableAddresses: " + available + " }");
+std::string set(const std::string& name, const std::string& value) {
+  return "{name: " + name + ", value: '" + value + "'}, ";
 }
 
-std::string ec2_node(const std::string& name, const std::string& type, const std::string& pods = "110", const std::string& labels = "") {
-  return node(name, "a", {.pods = pods, .labels = "node.kubernetes.io/instance-type: " + type + ", " + labels,
-                          .status = "addresses: [{type: InternalIP, address: 10.0.1.11}]"});
+std::string subnet(const std::string& name, const std::string& zone, const std::string& cidr,
+                   const std::string& available = "", const std::string& labels = "") {
+  return object(
+      "kubestow.dev/v1", "Subnet", "name: " + name + ", labels: {" + labels + "}",
+      "spec: {zone: " + zone + ", cidr: " + cidr + "}, status: {availableAddresses: " + available + " }");
 }
 
-std::string ec2_group(const std::string& name, const std::string& subnets, const std::string& type = "t3.medium") {
-  return object("kubestow.dev/v1", "NodeGroup", "name: " + name, "spec: {subnets: [" + subnets + "], instanceType: " + type + "}");
+std::string ec2_node(const std::string& name, const std::string& type, const std::string& pods = "110",
+                     const std::string& labels = "") {
+  return node(name, "a",
+              {.pods = pods,
+               .labels = "node.kubernetes.io/instance-type: " + type + ", " + labels,
+               .status = "addresses: [{type: InternalIP, address: 10.0.1.11}]"});
+}
+
+std::string ec2_group(const std::string& name, const std::string& subnets,
+                      const std::string& type = "t3.medium") {
+  return object("kubestow.dev/v1", "NodeGroup", "name: " + name,
+                "spec: {subnets: [" + subnets + "], instanceType: " + type + "}");
 }
 
 int taken_from(const Planned& planned, const std::string& name) {
@@ -61,15 +69,19 @@ TEST(Addresses, ANodeTakesItsWarmPoolToo) {
   const std::array<int, 6> pods = {0, 1, 5, 6, 10, 15};
   for (const Case& each : cases) {
     for (std::size_t column = 0; column < pods.size(); ++column) {
-      const Planned planned(aws_node(each.env) + subnet("s", "a", "10.0.1.0/24") + ec2_node("n", each.type) + deployment("web", pods[column], "1m"));
-      EXPECT_EQ(251 - planned.plan.subnets.at(0).available_after, each.taken[column]) << each.type << each.env << pods[column];
+      const Planned planned(aws_node(each.env) + subnet("s", "a", "10.0.1.0/24") + ec2_node("n1", each.type) +
+                            deployment("web", pods[column], "1m"));
+      EXPECT_EQ(251 - planned.plan.subnets.at(0).available_after, each.taken[column])
+          << each.type << each.env << pods[column];
     }
   }
 }
 
 TEST(Addresses, EachModeSetsHowManyPodsANodeCanStart) {
   const auto started = [](const std::string& type, const std::string& env) {
-    return Planned(aws_node(env) + ec2_node("n", type) + deployment("web", 100, "1m")).zones_of("web").at("a");
+    return Planned(aws_node(env) + ec2_node("n1", type) + deployment("web", 100, "1m"))
+        .zones_of("web")
+        .at("a");
   };
   EXPECT_EQ(started("t3.medium", ""), 15);
   EXPECT_EQ(started("t3.medium", set("AWS_VPC_K8S_CNI_CUSTOM_NETWORK_CFG", "true")), 10);
@@ -81,7 +93,8 @@ TEST(Addresses, EachModeSetsHowManyPodsANodeCanStart) {
 }
 
 TEST(Addresses, TheSchedulerBindsPodsThatThenStarve) {
-  const std::string input = aws_node() + ec2_node("n", "t3.medium") + deployment("web", 20, "1m") + deployment("host", 3, "1m", "hostNetwork: true");
+  const std::string input = aws_node() + ec2_node("n1", "t3.medium") + deployment("web", 20, "1m") +
+                            deployment("host", 3, "1m", "hostNetwork: true");
   for (const PlanOptions& options : {PlanOptions{}, kPack}) {
     const Planned planned(input, options);
     EXPECT_THAT(planned.plan.pending, SizeIs(5));
@@ -92,48 +105,60 @@ TEST(Addresses, TheSchedulerBindsPodsThatThenStarve) {
 }
 
 TEST(Addresses, OnOtherNetworksThePodCidrIsTheLimit) {
-  const Planned planned(node("n", "a", {.spec = "podCIDRs: ['fd00::/64', 10.244.0.0/28]"}) + deployment("web", 20, "1m"));
+  const Planned planned(node("n1", "a", {.spec = "podCIDRs: ['fd00::/64', 10.244.0.0/28]"}) +
+                        deployment("web", 20, "1m"));
   EXPECT_THAT(planned.plan.pending, SizeIs(7));
 }
 
 TEST(Addresses, ANodeWithoutAddressesLeadsToMoreNodes) {
-  const Planned planned(aws_node() + ec2_node("n", "t3.medium", "110", "eks.amazonaws.com/nodegroup: g") + deployment("web", 40, "10m"));
+  const Planned planned(aws_node() + ec2_node("n1", "t3.medium", "110", "eks.amazonaws.com/nodegroup: g") +
+                        deployment("web", 40, "10m"));
   EXPECT_THAT(planned.plan.pending, IsEmpty());
   EXPECT_THAT(planned.plan.new_nodes, SizeIs(2));
 }
 
 TEST(Addresses, ADrySubnetSendsNodesElsewhereOrNowhere) {
-  const std::string base = aws_node() + subnet("dry", "a", "10.0.1.0/24", "3") + ec2_group("pool", "dry, other");
+  const std::string base =
+      aws_node() + subnet("dry", "a", "10.0.1.0/24", "3") + ec2_group("pool", "dry, other");
   const Planned elsewhere(base + subnet("other", "b", "10.0.2.0/24", "200") + deployment("web", 30, "10m"));
   EXPECT_EQ(elsewhere.new_nodes_by_zone(), (Counts{{"b", 2}}));
   EXPECT_EQ(taken_from(elsewhere, "other"), 36);
   // Nine more nodes of 18 addresses, and a tenth with one for itself and one for a pod.
   EXPECT_EQ(elsewhere.plan.subnets.at(1).more_pods, 9 * 15 + 1);
 
-  const Planned nowhere(aws_node() + subnet("dry", "a", "10.0.1.0/24", "1") + subnet("other", "b", "10.0.2.0/24", "0") +
-                        ec2_group("pool", "dry, other") + deployment("web", 30, "10m"));
+  const Planned nowhere(aws_node() + subnet("dry", "a", "10.0.1.0/24", "1") +
+                        subnet("other", "b", "10.0.2.0/24", "0") + ec2_group("pool", "dry, other") +
+                        deployment("web", 30, "10m"));
   EXPECT_THAT(nowhere.plan.new_nodes, IsEmpty());
   EXPECT_THAT(nowhere.blockers(), ElementsAre("addresses"));
 }
 
 TEST(Addresses, ANewInterfaceGetsItsWholeBatchOrNothing) {
   const auto started = [](const std::string& available) {
-    return Planned(aws_node() + subnet("s", "a", "10.0.1.0/24", available) + ec2_node("n", "m5.2xlarge") + deployment("web", 50, "1m")).zones_of("web").at("a");
+    return Planned(aws_node() + subnet("s", "a", "10.0.1.0/24", available) + ec2_node("n1", "m5.2xlarge") +
+                   deployment("web", 50, "1m"))
+        .zones_of("web")
+        .at("a");
   };
   EXPECT_EQ(started("14"), 14);
   EXPECT_EQ(started("15"), 28);
 }
 
 TEST(Addresses, PodsAreChargedToTheSubnetThatIsNamedForThem) {
-  const std::string cluster = subnet("nodes", "a", "10.0.1.0/24", "1") + ec2_group("pool", "nodes") + deployment("web", 6, "10m");
-  const std::string custom = aws_node(set("AWS_VPC_K8S_CNI_CUSTOM_NETWORK_CFG", "true") + set("ENI_CONFIG_LABEL_DEF", kZoneKey));
-  const Planned configured(cluster + custom + subnet("pods", "a", "100.64.0.0/20") +
-                           object("crd.k8s.amazonaws.com/v1alpha1", "ENIConfig", "name: a", "spec: {subnet: pods}"));
+  const std::string cluster =
+      subnet("nodes", "a", "10.0.1.0/24", "1") + ec2_group("pool", "nodes") + deployment("web", 6, "10m");
+  const std::string custom =
+      aws_node(set("AWS_VPC_K8S_CNI_CUSTOM_NETWORK_CFG", "true") + set("ENI_CONFIG_LABEL_DEF", kZoneKey));
+  const Planned configured(
+      cluster + custom + subnet("pods", "a", "100.64.0.0/20") +
+      object("crd.k8s.amazonaws.com/v1alpha1", "ENIConfig", "name: a", "spec: {subnet: pods}"));
   EXPECT_EQ(taken_from(configured, "nodes"), 1);
   EXPECT_EQ(taken_from(configured, "pods"), 12);
-  EXPECT_THAT(Planned(cluster + custom).plan.warnings.messages(), Contains(HasSubstr("ENIConfig a is not in the input")));
+  EXPECT_THAT(Planned(cluster + custom).plan.warnings.messages(),
+              Contains(HasSubstr("ENIConfig a is not in the input")));
 
-  const Planned discovered(cluster + aws_node() + subnet("pods", "a", "100.64.0.0/20", "", "kubernetes.io/role/cni: '1'") +
+  const Planned discovered(cluster + aws_node() +
+                           subnet("pods", "a", "100.64.0.0/20", "", "kubernetes.io/role/cni: '1'") +
                            subnet("far", "b", "100.65.0.0/16", "", "kubernetes.io/role/cni: '1'"));
   EXPECT_THAT(discovered.plan.pending, IsEmpty());
   EXPECT_EQ(taken_from(discovered, "pods"), 12);
@@ -141,9 +166,11 @@ TEST(Addresses, PodsAreChargedToTheSubnetThatIsNamedForThem) {
 }
 
 TEST(Addresses, ReadsDescribeSubnetsAndDoubtsItsPrefixes) {
-  const Planned planned(R"({"Subnets": [{"SubnetId": "subnet-0a", "AvailabilityZone": "us-east-1a", "CidrBlock": "10.0.1.0/24",
+  const Planned planned(
+      R"({"Subnets": [{"SubnetId": "subnet-0a", "AvailabilityZone": "us-east-1a", "CidrBlock": "10.0.1.0/24",
  "AvailableIpAddressCount": 90, "VpcId": "vpc-1", "Tags": [{"Key": "Name", "Value": "private"}]}]}
-)" + aws_node(set("ENABLE_PREFIX_DELEGATION", "true")) + ec2_group("pool", "private") + deployment("web", 40, "10m"));
+)" + aws_node(set("ENABLE_PREFIX_DELEGATION", "true")) +
+      ec2_group("pool", "private") + deployment("web", 40, "10m"));
   ASSERT_THAT(planned.plan.new_nodes, SizeIs(1));
   EXPECT_EQ(planned.plan.new_nodes[0].subnet, "subnet-0a");
   EXPECT_EQ(taken_from(planned, "subnet-0a"), 65);
@@ -151,10 +178,15 @@ TEST(Addresses, ReadsDescribeSubnetsAndDoubtsItsPrefixes) {
 }
 
 TEST(Addresses, StarvedPodsAreKnownByTheirEvents) {
-  const auto pending_with = [](const std::string& status, const std::string& count, const std::string& available) {
-    return Planned(aws_node() + subnet("s", "a", "10.0.1.0/24", available) + ec2_node("n", "t3.medium") + pod("p", "1m", "nodeName: n", "", status) +
-                   object("v1", "Event", "name: e", "reason: FailedCreatePodSandBox, count: " + count + ", involvedObject: {name: p}, "
-                          "message: 'add cmd: failed to assign an IP address to container'")).plan.pending.size();
+  const auto pending_with = [](const std::string& status, const std::string& count,
+                               const std::string& available) {
+    return Planned(aws_node() + subnet("s", "a", "10.0.1.0/24", available) + ec2_node("n1", "t3.medium") +
+                   pod("p", "1m", "nodeName: n1", "", status) +
+                   object("v1", "Event", "name: e",
+                          "reason: FailedCreatePodSandBox, count: " + count +
+                              ", involvedObject: {name: p}, "
+                              "message: 'add cmd: failed to assign an IP address to container'"))
+        .plan.pending.size();
   };
   EXPECT_EQ(pending_with("phase: Pending", "12", "200"), 1);
   EXPECT_EQ(pending_with("phase: Pending", "1", "0"), 1);

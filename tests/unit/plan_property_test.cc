@@ -16,11 +16,14 @@ Snapshot random_problem(std::uint64_t seed) {
   Snapshot snapshot = RandomModel::surroundings();
   const bool in_vpc = dice.percent(50);
   for (const std::string zone : {"a", "b", "c"}) {
-    if (in_vpc) snapshot.subnets.push_back({.name = zone, .zone = zone, .available = dice.pick({0, 2, 9, 30, 200})});
+    if (in_vpc)
+      snapshot.subnets.push_back({.name = zone, .zone = zone, .available = dice.pick({0, 2, 9, 30, 200})});
   }
   for (const std::string name : {"first", "second", "third"}) {
-    NodeGroup group{.name = name, .instance_type = dice.pick({"t3.small", "t3.medium", "m5.large", "m5.2xlarge"})};
+    NodeGroup group{.name = name,
+                    .instance_type = dice.pick({"t3.small", "t3.medium", "m5.large", "m5.2xlarge"})};
     group.zones = dice.pick<std::vector<std::string>>({{"a"}, {"b"}, {"a", "c"}, {"a", "b", "c"}});
+    group.taints.emplace();  // or they would follow the group's nodes as those come and go
     group.labels = {{"rack", std::to_string(dice.between(1, 6))}};
     if (dice.percent(40)) group.allocatable = {{"pods", Quantity::units(110)}};
     if (dice.percent(50)) group.max_size = dice.between(0, 4);
@@ -51,7 +54,9 @@ TwinCluster grown(const Snapshot& snapshot, const Plan& plan) {
 
 void check_group_sizes(const Snapshot& snapshot, const Plan& plan) {
   for (const NodeGroup& group : snapshot.groups) {
-    const auto is_member = [&](const auto& node) { return node->labels.value_or(label::kNodeGroup) == group.name; };
+    const auto is_member = [&](const auto& node) {
+      return node->labels.value_or(label::kNodeGroup) == group.name;
+    };
     const auto before = std::count_if(snapshot.nodes.begin(), snapshot.nodes.end(), is_member);
     auto after = before;
     for (const NewNode& added : plan.new_nodes) after += is_member(added.node) ? 1 : 0;
@@ -68,7 +73,9 @@ void check_addresses(const Snapshot& snapshot, const Plan& plan) {
     for (const NewNode& added : plan.new_nodes) {
       if (added.subnet != snapshot.subnets[index].name) continue;
       const InstanceType& type = *find_instance_type(added.node->labels.value_or(label::kInstanceType));
-      const auto pods = static_cast<int>(std::count_if(plan.placements.begin(), plan.placements.end(), [&](const Placement& each) { return each.node == added.node; }));
+      const auto pods =
+          static_cast<int>(std::count_if(plan.placements.begin(), plan.placements.end(),
+                                         [&](const Placement& each) { return each.node == added.node; }));
       const int per_interface = type.addresses_per_interface - 1;
       RC_ASSERT(pods <= type.interfaces * per_interface);
       needed += pods + std::max(1, (pods + per_interface - 1) / per_interface);
@@ -88,7 +95,9 @@ void check_placements(const Snapshot& snapshot, const Plan& plan) {
   }
 }
 
-std::uint64_t any_seed() { return *rc::gen::noShrink(rc::gen::resize(100, rc::gen::arbitrary<std::uint64_t>())); }
+std::uint64_t any_seed() {
+  return *rc::gen::noShrink(rc::gen::resize(100, rc::gen::arbitrary<std::uint64_t>()));
+}
 
 TEST(Plans, KeepEveryHardRuleSubnetAndGroupLimit) {
   EXPECT_TRUE(rc::check([] {
@@ -113,7 +122,8 @@ Snapshot carried_out(const Snapshot& snapshot, const Plan& plan) {
   Snapshot next = snapshot;
   for (const NewNode& added : plan.new_nodes) next.nodes.push_back(std::make_shared<Node>(*added.node));
   for (const RemovedNode& gone : plan.scale_down.removed) std::erase(next.nodes, gone.node);
-  std::sort(next.nodes.begin(), next.nodes.end(), [](const auto& a, const auto& b) { return a->name < b->name; });
+  std::sort(next.nodes.begin(), next.nodes.end(),
+            [](const auto& a, const auto& b) { return a->name < b->name; });
   for (auto& pod : next.pods) {
     for (const Placement& placement : plan.placements) {
       if (placement.pod != pod) continue;

@@ -115,10 +115,10 @@ TEST(Planning, TaintsAndLabelsPickTheGroup) {
   const Planned planned(
       group("spot", "a", "8", "hourlyCost: 0.1, taints: [{key: spot, effect: NoSchedule}]") +
       group("plain", "a", "8") + group("fast", "a", "8", "hourlyCost: 3, labels: {disk: ssd}") +
-      pod("any", "8") + pod("tolerant", "8", "tolerations: [{key: spot, operator: Exists}]") +
-      pod("picky", "8", "nodeSelector: {disk: ssd}"));
+      pod("picky", "8", "nodeSelector: {disk: ssd}") + pod("any", "8") +
+      pod("tolerant", "8", "tolerations: [{key: spot, operator: Exists}]"));
   EXPECT_THAT(planned.plan.pending, IsEmpty());
-  EXPECT_EQ(planned.node_of("picky"), "fast-new-1");
+  EXPECT_EQ(planned.new_nodes_by_group(), (Counts{{"fast", 1}, {"plain", 1}, {"spot", 1}}));
 }
 
 TEST(Planning, AZonalVolumePicksTheZoneOfAGroupThatSpansSeveral) {
@@ -169,35 +169,47 @@ TEST(Planning, AsksForLargePodsFirstRatherThanANodePerSmallPod) {
 }
 
 TEST(Planning, ReordersWhenAGroupLimitLeavesNoOtherWay) {
-  const Planned planned(group("pool", "a", "4", "maxSize: 5") + deployment("small", 8, "1") + deployment("large", 3, "4"));
+  const Planned planned(group("pool", "a", "4", "maxSize: 5") + deployment("small", 8, "1") +
+                        deployment("large", 3, "4"));
   EXPECT_THAT(planned.plan.pending, IsEmpty());
   EXPECT_THAT(planned.plan.warnings.messages(), Contains(HasSubstr("largest pods to be scheduled first")));
 }
 
 TEST(Planning, OneImportantPodOutweighsManyOthers) {
-  const Planned planned(group("pool", "a, b", "4", "maxSize: 1") + deployment("many", 4, "1", "nodeSelector: {topology.kubernetes.io/zone: a}") +
-                        pod("vital", "1", "priorityClassName: system-cluster-critical, nodeSelector: {topology.kubernetes.io/zone: b}"));
+  const Planned planned(
+      group("pool", "a, b", "4", "maxSize: 1") +
+      deployment("many", 4, "1", "nodeSelector: {topology.kubernetes.io/zone: a}") +
+      pod("vital", "1",
+          "priorityClassName: system-cluster-critical, nodeSelector: {topology.kubernetes.io/zone: b}"));
   EXPECT_EQ(planned.new_nodes_by_zone(), (Counts{{"b", 1}}));
 }
 
 TEST(Planning, APendingPodGoesWhereItsFollowersCan) {
-  const Planned planned(group("any", "a, b, c", "4") + group("special", "c", "4", "labels: {kind: special}, taints: [{key: k, effect: NoSchedule}]") +
-                        deployment("db", 1, "3") +
-                        deployment("app", 4, "1", "nodeSelector: {kind: special}, tolerations: [{operator: Exists}], affinity: {podAffinity: "
-                                   "{requiredDuringSchedulingIgnoredDuringExecution: [{topologyKey: topology.kubernetes.io/zone, labelSelector: {matchLabels: {app: db}}}]}}"));
+  const Planned planned(
+      group("any", "a, b, c", "4") +
+      group("special", "c", "4", "labels: {kind: special}, taints: [{key: k, effect: NoSchedule}]") +
+      deployment("db", 1, "3") +
+      deployment("app", 4, "1",
+                 "nodeSelector: {kind: special}, tolerations: [{operator: Exists}], affinity: {podAffinity: "
+                 "{requiredDuringSchedulingIgnoredDuringExecution: [{topologyKey: "
+                 "topology.kubernetes.io/zone, labelSelector: {matchLabels: {app: db}}}]}}"));
   EXPECT_EQ(planned.new_nodes_by_zone(), (Counts{{"c", 2}}));
   EXPECT_THAT(planned.plan.pending, IsEmpty());
 }
 
 TEST(Planning, AtOnePricePreferencesDecideAndThenTheSmallerNode) {
-  const std::string groups = group("huge", "a", "96") + group("modest", "a", "4") + group("solid", "a", "8", "labels: {disk: ssd}");
+  const std::string groups =
+      group("huge", "a", "96") + group("modest", "a", "4") + group("solid", "a", "8", "labels: {disk: ssd}");
   const Planned plain(groups + pod("p", "1"));
   EXPECT_EQ(plain.new_nodes_by_group(), (Counts{{"modest", 1}}));
   EXPECT_THAT(plain.plan.warnings.messages(), Contains(HasSubstr("no known price")));
-  const std::string prefers = pod("p", "1", "affinity: {nodeAffinity: {preferredDuringSchedulingIgnoredDuringExecution: "
-                                            "[{weight: 1, preference: {matchExpressions: [{key: disk, operator: Exists}]}}]}}");
+  const std::string prefers =
+      pod("p", "1",
+          "affinity: {nodeAffinity: {preferredDuringSchedulingIgnoredDuringExecution: "
+          "[{weight: 1, preference: {matchExpressions: [{key: disk, operator: Exists}]}}]}}");
   EXPECT_EQ(Planned(groups + prefers).new_nodes_by_group(), (Counts{{"solid", 1}}));
-  EXPECT_EQ(Planned(groups + group("cheap", "a", "4", "hourlyCost: 0.9") + prefers).new_nodes_by_group(), (Counts{{"cheap", 1}}));
+  EXPECT_EQ(Planned(groups + group("cheap", "a", "4", "hourlyCost: 0.9") + prefers).new_nodes_by_group(),
+            (Counts{{"cheap", 1}}));
 }
 
 TEST(Planning, PackingBeatsTheSchedulerAndMeetsTheBound) {
@@ -208,16 +220,26 @@ TEST(Planning, PackingBeatsTheSchedulerAndMeetsTheBound) {
 
 TEST(Planning, PackingFindsPatternsThatLargestFirstMisses) {
   // 51 + 26 + 23 and 27 + 27 + 23 + 23 each fill a node; first-fit from the largest down needs 110.
-  const Planned planned(group("pool", "a", "100") + deployment("w", 60, "51") + deployment("x", 60, "27") + deployment("v", 60, "26") +
-                            deployment("z", 120, "23"), {.pack = true});
+  const Planned planned(group("pool", "a", "100") + deployment("w", 60, "51") + deployment("x", 60, "27") +
+                            deployment("v", 60, "26") + deployment("z", 120, "23"),
+                        {.pack = true});
   EXPECT_THAT(planned.plan.pending, IsEmpty());
   EXPECT_THAT(planned.plan.new_nodes, SizeIs(90));
 }
 
 TEST(Planning, TheBoundKnowsThatAFullZoneNeedsItsShare) {
-  const Planned planned(kZonalGroups + member("a1", "a", "pool-a") + member("b1", "b", "pool-b", "99") + pod("filler", "8", "nodeName: a1") +
+  const Planned planned(kZonalGroups + member("a1", "a", "pool-a") + member("b1", "b", "pool-b", "99") +
+                        pod("filler", "8", "nodeName: a1") +
                         deployment("web", 40, "1", spread("web", kZoneKey)));
   EXPECT_EQ(in_currency(planned.plan.lower_bound), 3);
+}
+
+TEST(Planning, APlanDoesNotRestOnOneLuckyTie) {
+  // The first pod is as likely to take the only node that suits the second.
+  const Planned planned(group("plain", "a", "8") +
+                        group("fast", "a", "8", "hourlyCost: 3, labels: {disk: ssd}") + pod("any", "8") +
+                        pod("picky", "8", "nodeSelector: {disk: ssd}"));
+  EXPECT_EQ(planned.new_nodes_by_group(), (Counts{{"fast", 2}}));
 }
 
 TEST(Planning, RefusesAGroupOfUnknownSize) {

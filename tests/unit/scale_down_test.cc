@@ -14,7 +14,8 @@ using testing::SizeIs;
 const PlanOptions kScaleDown = {.scale_down = true};
 const std::string kOwned = "labels: {app: web}, ownerReferences: [{kind: ReplicaSet, name: web}]";
 
-std::string member(const std::string& name, const std::string& zone = "a", const std::string& pool = "pool", const std::string& cpu = "4") {
+std::string member(const std::string& name, const std::string& zone = "a", const std::string& pool = "pool",
+                   const std::string& cpu = "4") {
   return node(name, zone, {.cpu = cpu, .labels = "kubestow.dev/node-group: " + pool});
 }
 
@@ -31,8 +32,10 @@ std::vector<std::string> reasons(const Planned& planned) {
 }
 
 TEST(ScaleDown, MovesPodsOffTheEmptiestNodesAndLeavesDaemons) {
-  const Planned planned(member("n1") + member("n2") + member("n3") + daemon_set("logs", "100m") + pod("big", "2", "nodeName: n1", kOwned) +
-                            pod("small", "1", "nodeName: n2", kOwned), kScaleDown);
+  const Planned planned(member("n1") + member("n2") + member("n3") + daemon_set("logs", "100m") +
+                            pod("big", "2", "nodeName: n1", kOwned) +
+                            pod("small", "1", "nodeName: n2", kOwned),
+                        kScaleDown);
   EXPECT_THAT(removed(planned), ElementsAre("n3", "n2"));
   EXPECT_EQ(planned.node_of("small"), "n1");
   EXPECT_EQ(planned.zones_of("logs"), (Counts{{"a", 1}}));
@@ -43,22 +46,30 @@ TEST(ScaleDown, SaysWhatHoldsANode) {
   const std::string keys = "cluster-autoscaler.kubernetes.io/";
   const std::string disk = "nodeName: n1, volumes: [{name: scratch, emptyDir: {}}]";
   const auto budget = [](const std::string& name, const std::string& least) {
-    return object("policy/v1", "PodDisruptionBudget", "name: " + name, "spec: {minAvailable: " + least + ", selector: {matchLabels: {app: web}}}");
+    return object("policy/v1", "PodDisruptionBudget", "name: " + name,
+                  "spec: {minAvailable: " + least + ", selector: {matchLabels: {app: web}}}");
   };
   const std::string web = pod("p", "1", "nodeName: n1", kOwned);
   const std::vector<std::pair<std::string, std::string>> cases = {
       {web, ""},
       {pod("p", "1", "nodeName: n1"), "has no controller"},
       {pod("p", "1", "nodeName: n1", "annotations: {" + keys + "safe-to-evict: 'true'}"), ""},
-      {pod("p", "1", "nodeName: n1", kOwned + ", annotations: {" + keys + "safe-to-evict: 'false'}"), "not safe to evict"},
-      {pod("p", "1", "nodeName: n1", kOwned + ", namespace: kube-system"), "is in kube-system and has no budget"},
+      {pod("p", "1", "nodeName: n1", kOwned + ", annotations: {" + keys + "safe-to-evict: 'false'}"),
+       "not safe to evict"},
+      {pod("p", "1", "nodeName: n1", kOwned + ", namespace: kube-system"),
+       "is in kube-system and has no budget"},
       {pod("p", "1", disk, kOwned), "has local storage"},
-      {pod("p", "1", disk, kOwned + ", annotations: {" + keys + "safe-to-evict-local-volumes: 'other,scratch'}"), ""},
+      {pod("p", "1", disk,
+           kOwned + ", annotations: {" + keys + "safe-to-evict-local-volumes: 'other,scratch'}"),
+       ""},
       {web + budget("tight", "1"), "the budget tight, which allows no disruption"},
       {web + budget("loose", "0"), ""},
       {web + budget("one", "0") + budget("two", "0"), "is under two budgets"},
       {group("pool", "a", "4", "minSize: 1"), "group pool is at its minSize of 1"},
-      {object("v1", "Node", "name: n1, labels: {kubestow.dev/node-group: pool}, annotations: {" + keys + "scale-down-disabled: 'true'}", ""),
+      {object("v1", "Node",
+              "name: n1, labels: {kubestow.dev/node-group: pool}, annotations: {" + keys +
+                  "scale-down-disabled: 'true'}",
+              ""),
        "annotated scale-down-disabled"},
   };
   for (const auto& [objects, reason] : cases) {
@@ -73,17 +84,25 @@ TEST(ScaleDown, KeepsDeclaredSpreadEvenWhenAZoneWouldVanish) {
     std::string input = member("spare");
     for (const std::string zone : {"a", "b", "c"}) {
       input += member(zone + "1", zone);
-      input += pod("web-" + zone, "1", spread("web", kZoneKey, "whenUnsatisfiable: " + when).append(", nodeName: ").append(zone).append("1"), kOwned);
+      input += pod("web-" + zone, "1",
+                   spread("web", kZoneKey, "whenUnsatisfiable: " + when)
+                       .append(", nodeName: ")
+                       .append(zone)
+                       .append("1"),
+                   kOwned);
     }
     const Planned planned(input, kScaleDown);
     EXPECT_THAT(removed(planned), ElementsAre("spare"));
-    EXPECT_THAT(reasons(planned), Contains(HasSubstr("would lose its spread over topology.kubernetes.io/zone")));
+    EXPECT_THAT(reasons(planned),
+                Contains(HasSubstr("would lose its spread over topology.kubernetes.io/zone")));
   }
 }
 
 TEST(ScaleDown, ReplacesANodeWithACheaperOne) {
-  const std::string input = group("large", "a", "16", "hourlyCost: 4") + group("small", "a", "4", "hourlyCost: 1") +
-                            group("tiny", "a", "1", "hourlyCost: 0.3") + member("n1", "a", "large", "16") + pod("p", "3", "nodeName: n1", kOwned);
+  const std::string input = group("large", "a", "16", "hourlyCost: 4") +
+                            group("small", "a", "4", "hourlyCost: 1") +
+                            group("tiny", "a", "1", "hourlyCost: 0.3") + member("n1", "a", "large", "16") +
+                            pod("p", "3", "nodeName: n1", kOwned);
   const Planned planned(input, kScaleDown);
   EXPECT_THAT(removed(planned), ElementsAre("n1"));
   EXPECT_EQ(planned.new_nodes_by_group(), (Counts{{"small", 1}}));
@@ -92,8 +111,9 @@ TEST(ScaleDown, ReplacesANodeWithACheaperOne) {
 }
 
 TEST(ScaleDown, MovesNoPodToWhereItGetsNoAddress) {
-  const Planned planned(member("n1") + node("full", "a", {.spec = "podCIDR: 10.0.0.0/30"}) + pod("holder", "1", "nodeName: full") +
-                            pod("p", "1", "nodeName: n1", kOwned), kScaleDown);
+  const Planned planned(member("n1") + node("full", "a", {.spec = "podCIDR: 10.0.0.0/30"}) +
+                            pod("holder", "1", "nodeName: full") + pod("p", "1", "nodeName: n1", kOwned),
+                        kScaleDown);
   EXPECT_THAT(removed(planned), SizeIs(0));
   EXPECT_THAT(reasons(planned), Contains(HasSubstr("would get no address")));
 }

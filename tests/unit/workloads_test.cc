@@ -63,24 +63,32 @@ TEST(Workloads, AStatefulSetFillsItsMissingOrdinals) {
 }
 
 TEST(Workloads, AStatefulSetGoesByOrdinalsAndNotByCount) {
-  const auto bound = [](const std::string& name) { return pod(name, "1", "nodeName: n1", "labels: {app: db}"); };
-  EXPECT_THAT(pending_names(load(kNode + workload("StatefulSet", "db", "replicas: 2", "1") + bound("db-1") + bound("db-2") + bound("db-debug"))),
+  const auto bound = [](const std::string& name) {
+    return pod(name, "1", "nodeName: n1", "labels: {app: db}");
+  };
+  EXPECT_THAT(pending_names(load(kNode + workload("StatefulSet", "db", "replicas: 2", "1") + bound("db-1") +
+                                 bound("db-2") + bound("db-debug"))),
               ElementsAre("db-0"));
 }
 
 TEST(Workloads, PendingPodsThatAChangeDeletesAreNotPlanned) {
-  const std::string dump = kNode + deployment("web", 1, "20") + pod("web-old", "20", "", "labels: {app: web}");
+  const std::string dump =
+      kNode + deployment("web", 1, "20") + pod("web-old", "20", "", "labels: {app: web}");
   EXPECT_THAT(Planned(dump).plan.pending, SizeIs(1));
   EXPECT_THAT(Planned(dump + deployment("web", 0, "20")).plan.pending, IsEmpty());
   const Planned corrected(dump + deployment("web", 1, "1"));
   EXPECT_THAT(corrected.plan.pending, IsEmpty());
   EXPECT_EQ(corrected.node_of("web-0"), "n1");
-  const Snapshot rolled = load(kNode + deployment("web", 1, "1") + pod("p", "1", "nodeName: n1", "labels: {app: web}") + deployment("web", 1, "9"));
+  const Snapshot rolled =
+      load(kNode + deployment("web", 1, "1") + pod("p", "1", "nodeName: n1", "labels: {app: web}") +
+           deployment("web", 1, "9"));
   EXPECT_THAT(rolled.warnings.messages(), ElementsAre(HasSubstr("has a new template")));
 }
 
 TEST(Workloads, AnAutoscalersMinimumStandsInForMissingReplicas) {
-  const std::string autoscaler = object("autoscaling/v2", "HorizontalPodAutoscaler", "name: h", "spec: {minReplicas: 4, scaleTargetRef: {kind: Deployment, name: web}}");
+  const std::string autoscaler =
+      object("autoscaling/v2", "HorizontalPodAutoscaler", "name: h",
+             "spec: {minReplicas: 4, scaleTargetRef: {kind: Deployment, name: web}}");
   EXPECT_THAT(pending_names(load(autoscaler + workload("Deployment", "web", "", "1"))), SizeIs(4));
   EXPECT_THAT(pending_names(load(autoscaler + deployment("web", 6, "1"))), SizeIs(6));
 }
