@@ -75,7 +75,8 @@ def many_workloads() -> tuple[list[App], list[Size], list[Object]]:
 def many_groups(scratch: Path, board: Scoreboard) -> None:
     print("20,000 pending pods in 500 workloads with zone spread and host anti-affinity, over 60 groups")
     apps, sizes, items = many_workloads()
-    for flags in ([], ["--pack"]):
+    variants: list[list[str]] = [[], ["--pack"]]
+    for flags in variants:
         run = measure_plan(write_list(items, scratch), *flags)
         figures = (f"{' '.join(['plan', *flags]):20} {len(run.plan['newNodes'])} nodes, {run.plan['cost']['added']:.1f}/h "
                    f"(bound {run.plan['cost']['lowerBound']:.1f}), 1 round, {run.seconds:.2f} s")

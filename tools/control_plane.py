@@ -155,7 +155,7 @@ class ControlPlane:
             self._connections[threading.get_ident()] = http.client.HTTPSConnection("127.0.0.1", self._port, context=trust)
         connection = self._connections[threading.get_ident()]
         content_type = "application/merge-patch+json" if method == "PATCH" else "application/json"
-        connection.request(method, path, body and json.dumps(body),
+        connection.request(method, path, json.dumps(body) if body else None,
                            {"Authorization": f"Bearer {self._token}", "Content-Type": content_type})
         response = connection.getresponse()
         answer: Object = json.loads(response.read())

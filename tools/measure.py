@@ -61,7 +61,7 @@ def kube_scheduler_microseconds_per_pod(items: list[Object]) -> float:
     with ControlPlane() as plane:
         plane.create_all(items)
         plane.start_scheduler(flags=[f"--secure-port={port}", "--authorization-always-allow-paths=/metrics"], qps=50)
-        wait_for("kube-scheduler", lambda: algorithm_totals(port)[1] >= pending, seconds=600, pause=1)
+        wait_for("kube-scheduler", lambda: bool(algorithm_totals(port)[1] >= pending), seconds=600, pause=1)
         seconds, pods = algorithm_totals(port)
     return 1e6 * seconds / pods
 

@@ -111,7 +111,8 @@ def solve(costs: dict[str, float], rows: list[str], integers: list[str]) -> dict
     with tempfile.TemporaryDirectory() as folder:
         Path(folder, "model.lp").write_text(
             "\n".join(["Minimize", objective, "Subject To", *rows, "General", *integers, "End", ""]))
-        subprocess.run(["cbc", "model.lp", "solve", "solution", "answer"], cwd=folder, check=True, capture_output=True)
+        subprocess.run(["cbc", "model.lp", "preprocess", "off", "seconds", "120", "solve", "solution", "answer"],
+                       cwd=folder, check=True, capture_output=True)
         status, *lines = Path(folder, "answer").read_text().splitlines()
     if not status.startswith("Optimal"):
         raise RuntimeError(f"CBC: {status}")
@@ -135,8 +136,16 @@ def exact_optimum(problem: Problem) -> tuple[int, int]:
                 rows.append(f"{share} <= 1")
         if app.rule == "spread":
             rows += [f"{high} - {low} <= 1" for high, low in itertools.permutations(shares, 2)]
-    answer = solve({f"n{index}": 1000 * size.cents + 1 for index, (size, _, _) in enumerate(nodes)}, rows, integers)
-    bought = [(size, round(answer.get(f"n{index}", 0))) for index, (size, _, _) in enumerate(nodes)]
+    # Totals give CBC something better to branch on than single patterns, of which many are alike.
+    for s, size in enumerate(problem.sizes):
+        for z, zone in enumerate(ZONES):
+            members = "\n".join(f" - n{index}" for index, node in enumerate(nodes) if node[:2] == (size, zone))
+            rows.append(f"t{s}_{z} {members} = 0")
+            integers.append(f"t{s}_{z}")
+        rows.append(f"t{s} - t{s}_0 - t{s}_1 - t{s}_2 = 0")
+        integers.append(f"t{s}")
+    answer = solve({f"t{s}": 1000 * size.cents + 1 for s, size in enumerate(problem.sizes)}, rows, integers)
+    bought = [(size, round(answer.get(f"t{s}", 0))) for s, size in enumerate(problem.sizes)]
     return sum(size.cents * count for size, count in bought), sum(count for _, count in bought)
 
 

@@ -3,6 +3,7 @@
 #include <absl/algorithm/container.h>
 #include <absl/container/flat_hash_map.h>
 #include <absl/container/flat_hash_set.h>
+#include <absl/strings/ascii.h>
 #include <absl/strings/match.h>
 #include <fmt/format.h>
 
@@ -62,6 +63,14 @@ constexpr std::array<std::pair<std::string_view, std::string_view>, 23> kReadKin
     {"KubeSchedulerConfiguration", "kubescheduler.config.k8s.io"},
 }};
 
+void check_characters(Value name, std::string_view also_allowed) {
+  const auto allowed = [&](char letter) {
+    return absl::ascii_isalnum(static_cast<unsigned char>(letter)) ||
+           also_allowed.find(letter) != std::string_view::npos;
+  };
+  if (!absl::c_all_of(name.text(), allowed)) name.fail_expecting("a name in plain letters and digits");
+}
+
 void check_spelling(Value object, const ObjectType& type) {
   for (const auto& [kind, group] : kReadKinds) {
     if (kind == type.kind && group == type.group) return;
@@ -70,6 +79,9 @@ void check_spelling(Value object, const ObjectType& type) {
     object["apiVersion"].fail_expecting(
         fmt::format("{}{}v1 for a {}", group, group.empty() ? "" : "/", kind));
   }
+  // Only custom resources have a dot in their group, and every built-in kind that makes pods is known.
+  if (type.group.find('.') == std::string_view::npos && seems_to_make_pods(object))
+    object["kind"].fail_expecting("a kind that Kubernetes has");
 }
 
 // Without `---` between two objects, the second one's keys would quietly replace the first one's.
@@ -102,6 +114,8 @@ class Loader::Objects {
     check_is_one_object(document);
     if (!document["kind"] && document["Subnets"]) return add_described_subnets(document);
     if (!names_its_own_kind(document)) document.fail("not a Kubernetes object: it needs apiVersion and kind");
+    check_characters(document["kind"], "");
+    check_characters(document["apiVersion"], "./-");
     const ObjectType type(document["apiVersion"].text(), document["kind"].text());
     if (type.kind.ends_with("List") && document["items"]) {
       add_list_items(document, type);
@@ -109,6 +123,8 @@ class Loader::Objects {
       add_object(document, type);
     }
   }
+
+  Warnings& warnings() { return snapshot_.warnings; }
 
   Snapshot finish() {
     absl::c_sort(snapshot_.nodes, [](const auto& a, const auto& b) { return a->name < b->name; });
@@ -312,7 +328,6 @@ class Loader::Objects {
   static std::string global_key(std::string_view kind, const Metadata& metadata) {
     return std::string(kind).append("/").append(metadata.name);
   }
-  Warnings& warnings() { return snapshot_.warnings; }
 
   std::string default_namespace_;
   Snapshot snapshot_;
@@ -337,8 +352,14 @@ void Loader::load_path(const std::string& path) {
 
 void Loader::load_text(std::string text, const std::string& file_name) {
   const auto file = std::make_shared<const std::string>(file_name);
-  const DocumentSink sink = [this](Value document) { objects_->add_document(document); };
+  bool has_content = false;
+  const DocumentSink sink = [&](Value document) {
+    has_content = has_content || document;
+    objects_->add_document(document);
+  };
   if (!read_json(text, file, sink)) read_yaml(text, file, sink);
+  // A failed export leaves such a file, and the plan would then look like good news.
+  if (!has_content) objects_->warnings().add({}, file_name + " holds no objects");
 }
 
 Snapshot Loader::finish() && {

@@ -77,7 +77,7 @@ Subnet read_described_subnet(Value item) {
                 .zone = item["AvailabilityZone"].required_string(),
                 .vpc = item["VpcId"].string(),
                 .cidr = read_cidr(item["CidrBlock"]),
-                .available = item["AvailableIpAddressCount"].integer(0, 1 << 24),
+                .available = item["AvailableIpAddressCount"].required_integer(0, 1 << 24),
                 .source = item.source()};
   for (const Value tag : item["Tags"].items()) {
     if (tag["Key"].scalar() == "Name") subnet.alias = tag["Value"].scalar();
