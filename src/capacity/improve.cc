@@ -1,27 +1,9 @@
 #include "capacity/improve.h"
 
 #include <absl/algorithm/container.h>
+#include <set>
 
 namespace kubestow {
-namespace {
-
-// Every way to pick `size` of the offers, with repeats, up to a number that keeps this quick.
-std::vector<std::vector<OfferId>> selections(const std::vector<OfferId>& offers, std::size_t size) {
-  constexpr std::size_t kMost = 400;
-  std::vector<std::vector<OfferId>> all;
-  if (offers.empty() && size > 0) return all;
-  for (std::vector<std::size_t> picks(size); all.size() < kMost;) {
-    std::vector<OfferId>& selection = all.emplace_back();
-    for (const std::size_t pick : picks) selection.push_back(offers[pick]);
-    const auto last = std::find_if(picks.rbegin(), picks.rend(),
-                                   [&](std::size_t pick) { return pick + 1 < offers.size(); });
-    if (last == picks.rend()) break;
-    std::fill(picks.rbegin(), last + 1, *last + 1);
-  }
-  return all;
-}
-
-}  // namespace
 
 Improver::Improver(Replayer& replayer, Estimates& estimates)
     : replayer_(replayer), catalog_(replayer.base().catalog()), estimates_(estimates) {
@@ -76,30 +58,44 @@ void Improver::drop_nodes(Replayed& best, std::int64_t work_limit) {
 
 void Improver::exchange_nodes(Replayed& best, std::int64_t work_limit) {
   // How many nodes go and come, the simplest first. After a success it starts over.
-  static constexpr std::array<std::pair<std::size_t, std::size_t>, 15> kSizes = {{{0, 1},
-                                                                                  {1, 1},
-                                                                                  {2, 1},
-                                                                                  {1, 2},
-                                                                                  {3, 1},
-                                                                                  {2, 2},
-                                                                                  {1, 3},
-                                                                                  {3, 2},
-                                                                                  {2, 3},
-                                                                                  {4, 1},
-                                                                                  {3, 3},
-                                                                                  {1, 4},
-                                                                                  {4, 2},
-                                                                                  {4, 3},
-                                                                                  {5, 1}}};
+  static constexpr std::array<std::pair<std::size_t, std::size_t>, 9> kSizes = {
+      {{0, 1}, {1, 1}, {2, 1}, {1, 2}, {3, 1}, {2, 2}, {1, 3}, {4, 1}, {3, 2}}};
   drop_nodes(best, work_limit);
-  for (std::size_t size = 0; size < kSizes.size() && replayer_.work() < work_limit;) {
-    bool improved = false;
-    for (const Move& move : exchanges(best, kSizes[size].first, kSizes[size].second)) {
+  for (std::size_t size = 0; size <= kSizes.size() && replayer_.work() < work_limit;) {
+    bool improved = size == kSizes.size() && rebuy_zones(best, work_limit);
+    for (const Move& move : size < kSizes.size() ? exchanges(best, kSizes[size].first, kSizes[size].second)
+                                                 : std::vector<Move>{}) {
       improved = repeat_while_better(move, best, work_limit) || improved;
     }
     if (improved) drop_nodes(best, work_limit);
     size = improved ? 0 : size + 1;
   }
+}
+
+bool Improver::rebuy_zones(Replayed& best, std::int64_t work_limit) {
+  std::set<std::string> zones;
+  for (const OfferId offer : useful_) zones.insert(catalog_.offers[offer].zone);
+  std::vector<std::set<std::string>> scopes;
+  scopes.reserve(zones.size() * zones.size() + 1);
+  for (const std::string& zone : zones) scopes.push_back({zone});
+  for (const std::string& first : zones) {
+    for (auto second = zones.upper_bound(first); second != zones.end(); ++second)
+      scopes.push_back({first, *second});
+  }
+  if (zones.size() > 2) scopes.push_back(zones);
+  for (const std::set<std::string>& scope : scopes) {
+    std::vector<OfferId> offers = useful_;
+    std::erase_if(offers, [&](OfferId offer) { return !scope.contains(catalog_.offers[offer].zone); });
+    Nodes bought;
+    for (const OfferId offer : offers)
+      bought.insert(bought.end(), static_cast<std::size_t>(best.purchase[offer]), offer);
+    if (replayer_.work() >= work_limit) return false;
+    for (const Nodes& instead : rebuys(bought, offers, catalog_)) {
+      replayer_.add_work(1);
+      if (repeat_while_better({bought, instead}, best, work_limit)) return true;
+    }
+  }
+  return false;
 }
 
 std::vector<OfferId> Improver::dearest_first(const Purchase& purchase) const {
@@ -111,20 +107,15 @@ std::vector<OfferId> Improver::dearest_first(const Purchase& purchase) const {
 }
 
 // The smallest saving first, since it is the likeliest to work; moves that save nothing come last.
-std::vector<Improver::Move> Improver::exchanges(const Replayed& best, std::size_t removed,
-                                                std::size_t added) {
-  const auto price = [&](const std::vector<OfferId>& offers) {
-    return absl::c_accumulate(offers, Cost{0},
-                              [&](Cost sum, OfferId offer) { return sum + catalog_.offers[offer].cost; });
-  };
+std::vector<Move> Improver::exchanges(const Replayed& best, std::size_t removed, std::size_t added) {
   const bool may_cost_more = !best.merit.loss.none() && removed <= 1 && added == 1;
   const bool may_cost_the_same = removed + added <= 3;
-  const std::vector<std::vector<OfferId>> additions = selections(useful_, added);
+  const std::vector<Nodes> additions = selections(useful_, added);
   std::vector<std::pair<Cost, Move>> moves;
-  for (const std::vector<OfferId>& removal : selections(dearest_first(best.purchase), removed)) {
+  for (const Nodes& removal : selections(dearest_first(best.purchase), removed)) {
     replayer_.add_work(1 + std::ssize(additions) / 8);
-    for (const std::vector<OfferId>& addition : additions) {
-      const Cost saving = price(removal) - price(addition);
+    for (const Nodes& addition : additions) {
+      const Cost saving = price_of(removal, catalog_) - price_of(addition, catalog_);
       if ((saving <= 0 && !may_cost_more && !(saving == 0 && may_cost_the_same)) ||
           absl::c_find_first_of(addition, removal) != addition.end())
         continue;

@@ -25,6 +25,7 @@ struct Merit {
   Loss loss;
   Cost cost = 0;
   std::int64_t unmet_preferences = 0;
+  int packed_nodes = 0;       // under --pack, fewer nodes count for more than a wider spread
   std::int64_t crowding = 0;  // the sum of each workload's squared count in each zone
   int nodes = 0;
   std::int64_t millicores = 0;  // among equally priced nodes, the smaller is the safer guess

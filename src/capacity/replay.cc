@@ -70,6 +70,7 @@ Replayed Replayer::replay(const Purchase& purchase, const Merit* rival) {
     const Outcome outcome = run_on(grown, Preempt::yes, variant);
     if (variant == 0) {
       result.merit = judge_.merit_of(grown, outcome);
+      if (placer_ == Placer::packer) result.merit.packed_nodes = result.merit.nodes;
       for (const Growth::Added& added : grown.added()) {
         if (absl::c_all_of(cluster.pods_on(added.node),
                            [&](PodId pod) { return cluster.pod(pod).is_daemon(); }))
