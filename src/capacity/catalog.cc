@@ -41,7 +41,7 @@ Cost as_cost(std::optional<double> price) { return std::llround(price.value_or(1
 
 using Location = std::pair<std::string, std::string>;  // a zone, and a subnet if that is known
 
-// The subnets that the group's nodes use in the zone, or else the only one there is for nodes.
+// The subnets that the group's nodes use in the zone, or else all there that are not set aside for pods.
 std::set<std::string> subnets_in(const std::string& zone, const Members& members, const Snapshot& snapshot) {
   std::set<std::string> names;
   for (const Node* node : members) {
@@ -49,12 +49,15 @@ std::set<std::string> subnets_in(const std::string& zone, const Members& members
     if (subnet && node->zone() == zone) names.insert(snapshot.subnets[*subnet].name);
   }
   if (!names.empty()) return names;
+  std::set<std::string> tagged;
   for (const Subnet& subnet : snapshot.subnets) {
     const bool for_pods_only = absl::c_any_of(
         snapshot.eni_configs, [&](const EniConfig& config) { return config.subnet == subnet.name; });
-    if (subnet.zone == zone && !for_pods_only) names.insert(subnet.name);
+    if (subnet.zone == zone && !for_pods_only)
+      (subnet.pod_use == PodUse::offered ? tagged : names).insert(subnet.name);
   }
-  return names.size() == 1 ? names : std::set<std::string>{""};
+  if (names.empty()) names = tagged;
+  return names.empty() ? std::set<std::string>{""} : names;
 }
 
 std::set<Location> locations_of(const NodeGroup& group, const Members& members, const Snapshot& snapshot) {
@@ -127,7 +130,16 @@ class CatalogMaker {
     if (!alike.empty()) {
       for (const Pod* pod : strays_[alike.front()->name]) offer.inferred_daemons.push_back(daemon_like(*pod));
     }
-    for (const auto& [zone, subnet] : locations_of(group, members, snapshot_)) {
+    const std::set<Location> locations = locations_of(group, members, snapshot_);
+    const auto share_zone = [](const Location& a, const Location& b) { return a.first == b.first; };
+    if (group.subnets.empty() && members.empty() &&
+        absl::c_adjacent_find(locations, share_zone) != locations.end()) {
+      warnings_.add(
+          group.source,
+          fmt::format("NodeGroup {} has no spec.subnets, so it is taken to use any subnet of its zones",
+                      group.name));
+    }
+    for (const auto& [zone, subnet] : locations) {
       Offer& added = catalog_.offers[catalog_.offers.add(offer)];
       zones_.label_for(zone, added.prototype.labels);
       added.prototype.labels.override_with(group.labels);

@@ -58,8 +58,8 @@ void Improver::drop_nodes(Replayed& best, std::int64_t work_limit) {
 
 void Improver::exchange_nodes(Replayed& best, std::int64_t work_limit) {
   // How many nodes go and come, the simplest first. After a success it starts over.
-  static constexpr std::array<std::pair<std::size_t, std::size_t>, 9> kSizes = {
-      {{0, 1}, {1, 1}, {2, 1}, {1, 2}, {3, 1}, {2, 2}, {1, 3}, {4, 1}, {3, 2}}};
+  static constexpr std::array<std::pair<std::size_t, std::size_t>, 11> kSizes = {
+      {{0, 1}, {1, 1}, {2, 1}, {1, 2}, {3, 1}, {2, 2}, {1, 3}, {4, 1}, {3, 2}, {0, 2}, {0, 3}}};
   drop_nodes(best, work_limit);
   for (std::size_t size = 0; size <= kSizes.size() && replayer_.work() < work_limit;) {
     bool improved = size == kSizes.size() && rebuy_zones(best, work_limit);
@@ -108,7 +108,7 @@ std::vector<OfferId> Improver::dearest_first(const Purchase& purchase) const {
 
 // The smallest saving first, since it is the likeliest to work; moves that save nothing come last.
 std::vector<Move> Improver::exchanges(const Replayed& best, std::size_t removed, std::size_t added) {
-  const bool may_cost_more = !best.merit.loss.none() && removed <= 1 && added == 1;
+  const bool may_cost_more = !best.merit.loss.none() && (removed == 0 || (removed == 1 && added == 1));
   const bool may_cost_the_same = removed + added <= 3;
   const std::vector<Nodes> additions = selections(useful_, added);
   std::vector<std::pair<Cost, Move>> moves;

@@ -4,6 +4,19 @@
 
 namespace kubestow {
 
+void Outcome::follow_with(const Outcome& later) {
+  const auto append = [](auto& list, const auto& more) { list.insert(list.end(), more.begin(), more.end()); };
+  for (const Evicted& victim : later.evicted) {
+    std::erase(placed, victim.pod);
+    std::erase_if(starved, [&](const Starved& each) { return each.pod == victim.pod; });
+  }
+  append(placed, later.placed);
+  append(starved, later.starved);
+  append(evicted, later.evicted);
+  append(lost, later.lost);
+  pending = later.pending;
+}
+
 Outcome daemon_outcome(const Growth& growth) {
   Outcome outcome;
   for (const auto& [pod, shortage] : growth.daemons()) {

@@ -14,6 +14,8 @@ struct Outcome : QueueOutcome {
     Shortage shortage;
   };
   std::vector<Starved> starved;  // bound, but without an address; not among `placed`
+  // Takes in what became of the pods that were pending.
+  void follow_with(const Outcome& later);
 };
 
 // The state of the growth's daemon pods, before any other pod is tried.

@@ -75,11 +75,7 @@ void pack_rest(Growth& growth, Outcome& outcome) {
     const std::optional<Outcome> rest = place(branch);
     if (!rest) return false;
     growth.adopt(branch);
-    outcome.placed.insert(outcome.placed.end(), rest->placed.begin(), rest->placed.end());
-    outcome.starved.insert(outcome.starved.end(), rest->starved.begin(), rest->starved.end());
-    outcome.pending = rest->pending;
-    outcome.evicted = rest->evicted;
-    outcome.lost = rest->lost;
+    outcome.follow_with(*rest);
     return true;
   };
   const bool preferences_are_free = try_placing([&](Growth& branch) {

@@ -35,6 +35,13 @@ Outcome schedule_and_grow(Growth& growth, const std::vector<PodId>& queue, Warni
   return replayer.run_on(growth, Preempt::yes);
 }
 
+void place_pending(Growth& growth, Outcome& outcome, const PlanOptions& options, Warnings& warnings) {
+  Growth grown = growth.branch();
+  outcome.follow_with(options.pack ? pack(grown, outcome.pending)
+                                   : schedule_and_grow(grown, outcome.pending, warnings));
+  growth.adopt(grown);
+}
+
 void list_new_nodes(const Growth& growth, Plan& plan) {
   const Catalog& catalog = growth.catalog();
   for (const Growth::Added& added : growth.added()) {
@@ -85,16 +92,20 @@ Plan make_plan(Cluster& cluster, const PlanOptions& options) {
   if (!options.add_nodes) catalog.offers.clear();
   AddressLedger addresses(snapshot, plan.warnings);
   std::vector<Outcome::Starved> starved = find_starved_pods(cluster, addresses, plan.warnings);
-  const std::vector<PodId> queue = enqueue_pending_pods(cluster);
 
   Growth growth(scheduler, catalog, addresses);
-  Outcome outcome = options.pack ? pack(growth, queue) : schedule_and_grow(growth, queue, plan.warnings);
+  Outcome outcome;
+  outcome.pending = enqueue_pending_pods(cluster);
+  place_pending(growth, outcome, options, plan.warnings);
   std::erase_if(starved, [&](const Outcome::Starved& each) { return !cluster.state(each.pod).node; });
   outcome.starved.insert(outcome.starved.begin(), starved.begin(), starved.end());
-  if (options.scale_down) {
-    plan.scale_down = scale_down(growth, outcome, options.add_nodes);
-    // A removed node may have been the spread domain that kept a pod out.
-    if (!plan.scale_down.removed.empty() && !options.pack) schedule_pending(growth, outcome, Preempt::no);
+  while (options.scale_down) {
+    const ScaleDown more = scale_down(growth, outcome, options.add_nodes);
+    plan.scale_down.removed.insert(plan.scale_down.removed.end(), more.removed.begin(), more.removed.end());
+    plan.scale_down.kept = more.kept;
+    // A removed node frees addresses and room in its group, and may have been the domain that kept a pod out.
+    if (more.removed.empty() || outcome.pending.empty()) break;
+    place_pending(growth, outcome, options, plan.warnings);
   }
 
   list_pods(cluster, outcome, plan);

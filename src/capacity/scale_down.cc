@@ -168,6 +168,11 @@ class Shrinker {
     }
     Growth trial = growth_.branch();
     if (replacement) trial.add(*replacement);
+    if (const DisruptionBudget* budget = deadlocking_budget(trial, node, pods)) {
+      return fmt::format(
+          "the budget {} would wait for a replacement that cannot start before the node is gone",
+          budget->name);
+    }
     trial.remove(node, group);
     const Group& limits = catalog_.groups[group];
     if (trial.size_of(group) < limits.min_size)
@@ -192,6 +197,30 @@ class Shrinker {
     growth_.adopt(trial);
     outcome_.placed.insert(outcome_.placed.end(), moved.placed.begin(), moved.placed.end());
     return "";
+  }
+
+  // If a budget does not let all its pods go at once, their replacements have to start while the cordoned
+  // node is still there, and still forms a spread domain.
+  const DisruptionBudget* deadlocking_budget(const Growth& base, NodeId node,
+                                             const std::vector<PodId>& pods) {
+    absl::flat_hash_map<const DisruptionBudget*, int> evicted;
+    std::vector<std::pair<PodId, const DisruptionBudget*>> covered;
+    for (const PodId pod : pods) {
+      for (const DisruptionBudget* budget : budgets_of(cluster_.pod(pod), cluster_.snapshot())) {
+        covered.emplace_back(pod, budget);
+        ++evicted[budget];
+      }
+    }
+    const Growth undone_at_the_end = base.branch();
+    for (const auto& [pod, budget] : covered) {
+      if (evicted[budget]-- <= budget->disruptions_allowed.value_or(0)) continue;
+      cluster_.unbind(pod);
+      NodeSet others = scheduler_.filters(pod).feasible();
+      others.erase(node);
+      if (others.empty()) return budget;
+      scheduler_.place(pod, scheduler_.best_of(pod, others));
+    }
+    return nullptr;
   }
 
   std::string no_place_for(PodId pod, bool reason_is_unused) {

@@ -12,10 +12,22 @@ int fill(AddressLedger& ledger, std::size_t node, std::int64_t pod_slots) {
   return pods;
 }
 
+bool gives_prefixes(const AddressLedger& ledger, SubnetIndex subnet) {
+  for (std::size_t node = 0; node < ledger.node_count(); ++node) {
+    const NodeNetwork& network = ledger.network(node);
+    if (network.pool && network.pool->addresses_per_slot() > 1 &&
+        absl::c_linear_search(network.pod_subnets, subnet))
+      return true;
+  }
+  return false;
+}
+
 // Fills the nodes that draw on the subnet, and then new ones of the largest kind, whatever its group's limit.
 int more_pods(const Growth& growth, SubnetIndex subnet) {
+  constexpr int kMostCounted = 1'000'000;
+  const bool ipv6 = cni_settings(growth.cluster().snapshot()).ipv6;
   const auto draws_on_it = [&](const NodeNetwork& network) {
-    return absl::c_linear_search(network.pod_subnets, subnet);
+    return ipv6 ? network.own_subnet == subnet : absl::c_linear_search(network.pod_subnets, subnet);
   };
   const Cluster& cluster = growth.cluster();
   AddressLedger ledger = growth.addresses();
@@ -42,7 +54,7 @@ int more_pods(const Growth& growth, SubnetIndex subnet) {
     network.own_interface_serves_pods = false;
   }
   const auto shared = std::make_shared<const NodeNetwork>(network);
-  for (int started = 1; started > 0 && ledger.add_node(shared); pods += started) {
+  for (int started = 1; started > 0 && pods < kMostCounted && ledger.add_node(shared); pods += started) {
     started = fill(ledger, ledger.node_count() - 1, network.pod_slots);
   }
   return pods;
@@ -58,7 +70,7 @@ std::vector<SubnetUse> subnet_uses(const AddressLedger& before, const Growth& af
     const SubnetUse& use =
         uses.emplace_back(SubnetUse{subnet.name, subnet.zone, before.available(index),
                                     after.addresses().available(index), more_pods(after, index)});
-    if (cni_settings(snapshot).prefix_delegation && use.available_before - use.available_after >= 16) {
+    if (use.available_before - use.available_after >= 16 && gives_prefixes(after.addresses(), index)) {
       warnings.add(subnet.source,
                    fmt::format("the plan takes /28 prefixes from subnet {}, but its {} free addresses do not "
                                "prove that any /28 is free",
@@ -71,9 +83,11 @@ std::vector<SubnetUse> subnet_uses(const AddressLedger& before, const Growth& af
 std::vector<Outcome::Starved> find_starved_pods(const Cluster& cluster, AddressLedger& addresses,
                                                 Warnings& warnings) {
   std::vector<Outcome::Starved> starved;
-  absl::flat_hash_map<std::string, int> failures;
+  // The same event appears for a moment whenever a pool has to grow.
+  constexpr int kPersistent = 3;
+  absl::flat_hash_map<std::string, std::vector<const AddressFailure*>> failures;
   for (const AddressFailure& failure : cluster.snapshot().address_failures)
-    failures[failure.pod] += failure.only_once ? 1 : 2;
+    failures[failure.pod].push_back(&failure);
   for (std::size_t index = 0; !failures.empty() && index < cluster.pod_count(); ++index) {
     const auto id = static_cast<PodId>(index);
     const Pod& pod = cluster.pod(id);
@@ -81,14 +95,24 @@ std::vector<Outcome::Starved> find_starved_pods(const Cluster& cluster, AddressL
     if (failed == failures.end() || !pod.status.without_sandbox || pod.terminating || !cluster.state(id).node)
       continue;
     const std::size_t node = index_of(cluster.state(id).node.value());
-    // The same event appears for a moment whenever a pool has to grow.
-    if (failed->second < 2 && !addresses.is_dry(node)) {
-      warnings.add(pod.source,
-                   fmt::format("pod {} failed to get an address once; it is taken to start on a retry",
-                               pod.full_name()));
+    std::int64_t times = 0;
+    for (const AddressFailure* failure : failed->second) {
+      // An event outlives its pod, and a StatefulSet's next pod has the same name.
+      if (failure->uid.empty() || pod.uid.empty() || failure->uid == pod.uid)
+        times += failure->times.value_or(kPersistent);
+    }
+    if (times == 0) continue;
+    if (times < kPersistent && !addresses.is_dry(node)) {
+      warnings.add(
+          pod.source,
+          fmt::format("pod {} has only briefly failed to get an address; it is taken to start on a retry",
+                      pod.full_name()));
       continue;
     }
     addresses.mark_starved(node);
+    warnings.add({}, fmt::format("node {} has no address to give, yet the scheduler keeps sending it pods; "
+                                 "cordon it, and plan again",
+                                 pod.node_name));
     starved.push_back({id, addresses.shortage(node, AddressNeed::from_pool)});
   }
   return starved;

@@ -16,7 +16,8 @@ Node read_node(Value object, const Metadata& metadata, Warnings& warnings) {
   const Value annotations = object["metadata"]["annotations"];
   node.eni_config = annotations["k8s.amazonaws.com/eniConfig"].string();
   node.scale_down_disabled =
-      annotations["cluster-autoscaler.kubernetes.io/scale-down-disabled"].text() == "true";
+      annotations["cluster-autoscaler.kubernetes.io/scale-down-disabled"].text() == "true" ||
+      annotations["karpenter.sh/do-not-disrupt"].text() == "true";
   // A dual-stack node has an IPv6 block and address as well, which never run out.
   node.pod_cidr = Cidr::parse(object["spec"]["podCIDR"].string());
   for (const Value block : object["spec"]["podCIDRs"].items()) {

@@ -16,6 +16,7 @@ namespace kubestow {
 struct Metadata {
   std::string ns;
   std::string name;
+  std::string uid;
   OwnerRef owner;
   std::optional<std::int64_t> created;
   bool deleting = false;

@@ -165,7 +165,8 @@ class Loader::Objects {
     metadata.owner = read_controller(fields["ownerReferences"]);
     metadata.created = read_time(fields["creationTimestamp"]);
     metadata.deleting = static_cast<bool>(fields["deletionTimestamp"]);
-    metadata.stored = fields["uid"] && metadata.created;
+    metadata.uid = fields["uid"].scalar();
+    metadata.stored = !metadata.uid.empty() && metadata.created;
     return metadata;
   }
 

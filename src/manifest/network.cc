@@ -68,6 +68,8 @@ Subnet read_subnet(Value object, const Metadata& metadata, Warnings& warnings) {
                 .cidr = read_cidr(spec["cidr"]),
                 .available = object["status"]["availableAddresses"].integer(0, 1 << 24),
                 .source = metadata.source};
+  if (subnet.cidr && subnet.available > subnet.cidr->size())
+    warnings.add(object["status"].source(), "availableAddresses is more than the subnet's cidr holds");
   if (const Value tag = object["metadata"]["labels"][kPodUseTag]) subnet.pod_use = read_pod_use(tag);
   return subnet;
 }
@@ -116,8 +118,9 @@ std::optional<AddressFailure> read_address_failure(Value event, const std::strin
   }
   const Value pod = either("involvedObject", "regarding");
   const Value ns = pod["namespace"] ? pod["namespace"] : event["metadata"]["namespace"];
-  return AddressFailure{(ns ? ns.string() : default_namespace) + "/" + pod["name"].string(),
-                        either("count", "deprecatedCount").integer() == 1 && !event["series"]};
+  return AddressFailure{
+      (ns ? ns.string() : default_namespace) + "/" + pod["name"].string(), pod["uid"].scalar(),
+      (event["series"] ? event["series"]["count"] : either("count", "deprecatedCount")).integer()};
 }
 
 }  // namespace kubestow

@@ -209,6 +209,7 @@ Pod PodReader::read(Value object, Metadata metadata, Warnings& warnings) {
   Pod pod;
   pod.ns = std::move(metadata.ns);
   pod.name = std::move(metadata.name);
+  pod.uid = std::move(metadata.uid);
   pod.pinned_node = take_pin(written.spec);
   pod.labels = labels_.intern(std::move(written.labels));
   pod.spec = specs_.intern(std::move(written.spec));

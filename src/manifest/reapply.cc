@@ -3,6 +3,7 @@
 namespace kubestow {
 
 void keep_server_state(const Pod& earlier, Pod& later) {
+  if (!earlier.uid.empty()) later.uid = earlier.uid;
   if (later.node_name.empty()) later.node_name = earlier.node_name;
   if (earlier.status.reported) later.status = earlier.status;
   if (!later.owner) later.owner = earlier.owner;

@@ -59,7 +59,8 @@ struct CniSettings {
 // The kubelet's events about a pod for which the network plugin had no address.
 struct AddressFailure {
   std::string pod;  // namespace/name
-  bool only_once = false;
+  std::string uid;  // empty if the event does not say
+  std::optional<int> times;
 };
 
 }  // namespace kubestow

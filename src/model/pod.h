@@ -55,6 +55,7 @@ struct PodStatus {
 struct Pod {
   std::string ns;
   std::string name;
+  std::string uid;
   // Never null. Replicas share them, which is how the engine recognises a shape.
   std::shared_ptr<const Labels> labels;
   std::shared_ptr<const PodSpec> spec;

@@ -57,8 +57,15 @@ CniSettings cni_settings(const Snapshot& snapshot) { return snapshot.cni.value_o
 std::optional<SubnetIndex> find_subnet(const Snapshot& snapshot, const std::string& name) {
   if (name.empty()) return std::nullopt;
   const auto by_name = first_subnet(snapshot, [&](const Subnet& subnet) { return subnet.name == name; });
-  return by_name ? by_name
-                 : first_subnet(snapshot, [&](const Subnet& subnet) { return subnet.alias == name; });
+  if (by_name) return by_name;
+  const auto is_tagged = [&](const Subnet& subnet) { return subnet.alias == name; };
+  const std::optional<SubnetIndex> by_tag = first_subnet(snapshot, is_tagged);
+  if (by_tag && absl::c_count_if(snapshot.subnets, is_tagged) > 1) {
+    throw InputError(
+        snapshot.subnets[*by_tag].source,
+        fmt::format("several subnets have the Name tag {}; name the one that is meant by its id", name));
+  }
+  return by_tag;
 }
 
 std::optional<SubnetIndex> subnet_of(const Snapshot& snapshot, const Node& node) {

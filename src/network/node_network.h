@@ -27,7 +27,7 @@ struct NodeNetwork {
 bool uses_vpc_addresses(const Snapshot& snapshot);
 CniSettings cni_settings(const Snapshot& snapshot);
 
-// By name, id or Name tag.
+// By name, id or Name tag. Throws InputError if the tag is not unique.
 std::optional<SubnetIndex> find_subnet(const Snapshot& snapshot, const std::string& name);
 std::optional<SubnetIndex> subnet_of(const Snapshot& snapshot, const Node& node);
 

@@ -87,7 +87,7 @@ void write_new_nodes(Page& page, const Plan& plan) {
   for (const auto& [key, batch] : batches) {
     const auto& [group, type, place] = key;
     rows.push_back({{fmt::format("+{}", batch.nodes), Tone::good},
-                    {type.empty() ? group : group + " " + type},
+                    {type.empty() ? group : fmt::format("{} {}", group, type)},
                     {place},
                     {hourly(batch.cost)},
                     {purpose(batch)}});

@@ -133,6 +133,15 @@ TEST(Addresses, ADrySubnetSendsNodesElsewhereOrNowhere) {
   EXPECT_THAT(nowhere.blockers(), ElementsAre("addresses"));
 }
 
+TEST(Addresses, AGroupWithoutSubnetsIsHeldToThoseOfItsZones) {
+  const Planned planned(
+      subnet("a1", "a", "10.0.1.0/24") + subnet("b1", "b", "10.0.2.0/24", "0") +
+      subnet("b2", "b", "10.0.3.0/24", "0") +
+      object("kubestow.dev/v1", "NodeGroup", "name: g", "spec: {zones: [a, b], instanceType: t3.medium}") +
+      deployment("web", 30, "10m"));
+  EXPECT_EQ(planned.new_nodes_by_zone(), (Counts{{"a", 2}}));
+}
+
 TEST(Addresses, ANewInterfaceGetsItsWholeBatchOrNothing) {
   const auto started = [](const std::string& available) {
     return Planned(aws_node() + subnet("s", "a", "10.0.1.0/24", available) + ec2_node("n1", "m5.2xlarge") +
@@ -179,12 +188,12 @@ TEST(Addresses, ReadsDescribeSubnetsAndDoubtsItsPrefixes) {
 
 TEST(Addresses, StarvedPodsAreKnownByTheirEvents) {
   const auto pending_with = [](const std::string& status, const std::string& count,
-                               const std::string& available) {
+                               const std::string& available, const std::string& uid = "first") {
     return Planned(aws_node() + subnet("s", "a", "10.0.1.0/24", available) + ec2_node("n1", "t3.medium") +
-                   pod("p", "1m", "nodeName: n1", "", status) +
+                   pod("p", "1m", "nodeName: n1", "uid: " + uid, status) +
                    object("v1", "Event", "name: e",
                           "reason: FailedCreatePodSandBox, count: " + count +
-                              ", involvedObject: {name: p}, "
+                              ", involvedObject: {name: p, uid: first}, "
                               "message: 'add cmd: failed to assign an IP address to container'"))
         .plan.pending.size();
   };
@@ -193,6 +202,7 @@ TEST(Addresses, StarvedPodsAreKnownByTheirEvents) {
   EXPECT_EQ(pending_with("phase: Pending", "1", "200"), 0);
   EXPECT_EQ(pending_with("phase: Pending, podIP: 10.0.1.9", "12", "0"), 0);
   EXPECT_EQ(pending_with("phase: Running", "12", "0"), 0);
+  EXPECT_EQ(pending_with("phase: Pending", "12", "0", "second"), 0);
 }
 
 }  // namespace

@@ -98,6 +98,27 @@ TEST(ScaleDown, KeepsDeclaredSpreadEvenWhenAZoneWouldVanish) {
   }
 }
 
+TEST(ScaleDown, KeepsANodeWhoseDrainWouldWaitForItself) {
+  const std::string together =
+      "nodeName: n1, affinity: {podAffinity: {requiredDuringSchedulingIgnoredDuringExecution: "
+      "[{topologyKey: kubernetes.io/hostname, labelSelector: {matchLabels: {app: web}}}]}}";
+  const std::string input =
+      member("n1") + node("spare", "a") + pod("p", "1", together, kOwned) + pod("q", "1", together, kOwned);
+  EXPECT_THAT(removed(Planned(input, kScaleDown)), ElementsAre("n1"));
+  const Planned guarded(
+      input + object("policy/v1", "PodDisruptionBudget", "name: b", "spec: {minAvailable: 1, selector: {}}"),
+      kScaleDown);
+  EXPECT_THAT(reasons(guarded), Contains(HasSubstr("the budget b would wait")));
+}
+
+TEST(ScaleDown, RoomThatItFreesInAGroupServesPendingPods) {
+  const Planned planned(group("pool", "a, b", "4", "maxSize: 1") + member("n1") +
+                            pod("p", "1", "nodeSelector: {topology.kubernetes.io/zone: b}"),
+                        kScaleDown);
+  EXPECT_THAT(removed(planned), ElementsAre("n1"));
+  EXPECT_EQ(planned.new_nodes_by_zone(), (Counts{{"b", 1}}));
+}
+
 TEST(ScaleDown, ReplacesANodeWithACheaperOne) {
   const std::string input = group("large", "a", "16", "hourlyCost: 4") +
                             group("small", "a", "4", "hourlyCost: 1") +
