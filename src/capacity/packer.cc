@@ -54,11 +54,25 @@ std::optional<NodeId> best_fit(Growth& growth, PodId pod, double noise, Dice& di
   return best;
 }
 
+// Moves each pod some places from where it is; how far depends on the attempt.
+std::vector<PodId> jumbled(const std::vector<PodId>& pods, std::size_t attempt) {
+  Dice dice(attempt);
+  const std::size_t reach = 1 + pods.size() * (attempt % 4) / 2;
+  std::vector<std::pair<std::size_t, PodId>> ranked;
+  ranked.reserve(pods.size());
+  for (const PodId pod : pods) ranked.emplace_back(ranked.size() + dice() % reach, pod);
+  absl::c_sort(ranked);
+  std::vector<PodId> order;
+  order.reserve(pods.size());
+  for (const auto& [rank, pod] : ranked) order.push_back(pod);
+  return order;
+}
+
 }  // namespace
 
 void pack_pending(Growth& growth, Outcome& outcome) {
-  constexpr std::size_t kPodsInAllAttempts = 4000;
-  constexpr std::size_t kMostAttempts = 150;
+  constexpr std::size_t kPodsInAllAttempts = 12'000;
+  constexpr std::size_t kMostAttempts = 250;
   const Cluster& cluster = growth.cluster();
   const std::size_t attempts = std::clamp<std::size_t>(
       kPodsInAllAttempts / (outcome.pending.size() + cluster.nodes().slot_count() + 1), 1, kMostAttempts);
@@ -89,9 +103,10 @@ void pack_pending(Growth& growth, Outcome& outcome) {
       outcome.pending = order;
     }
     // When many pods are left out early on, another order will not save the purchase.
-    if (fewest->empty() || (attempt >= 8 && fewest->size() > 2) || (attempt >= 40 && fewest->size() > 1))
+    if (fewest->empty() || (attempt >= 5 && fewest->size() > 3) || (attempt >= 15 && fewest->size() > 2) ||
+        (attempt >= 50 && fewest->size() > 1))
       break;
-    if (attempt % 3 == 2) order = largest_first;
+    if (attempt % 3 == 2) order = jumbled(largest_first, attempt);
     absl::c_stable_partition(order, [&](PodId pod) { return absl::c_linear_search(tried.pending, pod); });
     absl::c_stable_sort(order, [&](PodId a, PodId b) { return priority_of(a) > priority_of(b); });
   }

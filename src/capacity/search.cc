@@ -13,7 +13,7 @@ namespace {
 // In units of Replayer::work.
 constexpr std::int64_t kWorkForMoreStarts = 150'000;
 constexpr std::int64_t kWorkForImproving = 250'000;
-constexpr int kMoreWorkWhenPacking = 4;
+constexpr int kMoreWorkWhenPacking = 12;
 constexpr std::size_t kSmallQueue = 500;  // up to which more search still pays
 constexpr int kMostRepairs = 200;
 
