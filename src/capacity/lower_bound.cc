@@ -56,8 +56,10 @@ class Relaxation {
     add_capacity_rows();
     for (std::size_t index = 0; by_zone_ && index < classes_.size(); ++index) add_spread_rows(index);
     double least = 0;
-    // Few of the limits on copies ever bind, so they are added only when they are broken.
-    for (int round = 0; round < 8 && program_.solve(); ++round) {
+    // Few of the limits on copies ever bind, so they are added only when they are broken. A large program
+    // stops early, which leaves its optimum a bound.
+    const std::size_t most_rounds = std::max<std::size_t>(8, 100'000 / (classes_.size() * bins_.size() + 1));
+    for (std::size_t round = 0; round < most_rounds && program_.solve(); ++round) {
       least = program_.objective();
       if (!add_broken_copy_rows()) break;
     }
