@@ -38,12 +38,12 @@ class Estimates {
   // The cluster must have every pod that will be asked about, or one of the same spec.
   explicit Estimates(const Growth& base, Daemons daemons = Daemons::paid_for);
 
-  const ShapeFacts& of(PodId pod);
+  const ShapeFacts& of(PodId id);
   // What is free on a new node once its daemons run.
   [[nodiscard]] const Room& room(OfferId offer) const { return offers_[offer].room; }
   [[nodiscard]] bool runs_all_daemons(OfferId offer) const { return offers_[offer].runs_all_daemons; }
   // 1 if two such pods cannot share this node, and otherwise no limit.
-  [[nodiscard]] int most_together(PodId pod, const Node& node) const;
+  [[nodiscard]] int most_together(PodId id, const Node& node) const;
   // The worth of the pods that one new node takes, going through the batches in order.
   double worth_of_filling(OfferId offer, std::span<const Batch> batches);
 

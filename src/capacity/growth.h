@@ -41,7 +41,7 @@ class Growth {
   void adopt(Growth& branch);
 
   // The node gets its daemons' pods before any other, as far as they fit. Ignores the group's limit.
-  NodeId add(OfferId offer);
+  NodeId add(OfferId id);
   void add(const Purchase& purchase);
   // Only while nothing has happened since the node was added.
   void take_back_last();
