@@ -81,13 +81,15 @@ bool ReplicaMaker::has_new_template(const Workload& workload, const PodSet& set)
 }
 
 // A controller deletes its unscheduled pods first when it has too many, or rolls to a new template.
+// Later input overrides earlier, so a pod that is given after its workload stays.
 void ReplicaMaker::withdraw_unwanted_pods(const Workload& workload, const PodSet& set) {
   if (set.controller == Controller::job) return;
   const std::vector<Pod*>& members = ownership_.members(set);
   const bool outdated = has_new_template(workload, set);
   int surplus = -missing_count(workload, set);
   for (auto pod = members.rbegin(); pod != members.rend(); ++pod) {
-    if (!(*pod)->active()) continue;
+    if (!(*pod)->active() || ((*pod)->node_name.empty() && (*pod)->input_order > workload.input_order))
+      continue;
     if (!(*pod)->node_name.empty()) {
       if (outdated)
         snapshot_.warnings.add(workload.source, workload.full_name() +
