@@ -44,6 +44,7 @@ spec:
   group: elasticsearch.k8s.elastic.co
   kind: Elasticsearch
   behavesAs: StatefulSet
+  parallel: true
   forEach: spec.nodeSets
   replicas: item.count
   defaultReplicas: 0
@@ -99,6 +100,7 @@ spec:
   replicas: spec.replicas
   template: spec.template
   selector: spec.selector
+  rollingUpdate: spec.strategy.canary
   revisionLabel: rollouts-pod-template-hash
 ---
 apiVersion: kubestow.dev/v1
@@ -108,6 +110,7 @@ spec:
   group: monitoring.coreos.com
   kind: Prometheus
   behavesAs: StatefulSet
+  parallel: true
   replicas: spec.replicas
   shards: spec.shards
   template: spec
@@ -133,6 +136,7 @@ spec:
   group: monitoring.coreos.com
   kind: Alertmanager
   behavesAs: StatefulSet
+  parallel: true
   replicas: spec.replicas
   template: spec
   podMetadata: spec.podMetadata
@@ -158,6 +162,7 @@ spec:
   group: monitoring.coreos.com
   kind: ThanosRuler
   behavesAs: StatefulSet
+  parallel: true
   replicas: spec.replicas
   template: spec
   podMetadata: spec.podMetadata

@@ -22,7 +22,8 @@ add_folder(schedule PUBLIC kubestow_workload absl::inlined_vector absl::node_has
 # At -O2, GCC leaves the bitset loops scalar.
 set_source_files_properties(schedule/node_set.cc PROPERTIES COMPILE_OPTIONS -O3)
 add_folder(capacity PUBLIC kubestow_schedule kubestow_network PRIVATE PkgConfig::clp)
-add_folder(advise PUBLIC kubestow_capacity)
+add_folder(simulate PUBLIC kubestow_capacity TBB::tbb)
+add_folder(advise PUBLIC kubestow_simulate)
 add_folder(report PUBLIC kubestow_advise PRIVATE nlohmann_json::nlohmann_json)
 add_folder(cli PUBLIC kubestow_report kubestow_manifest PRIVATE CLI11::CLI11)
 target_compile_definitions(kubestow_cli PRIVATE KUBESTOW_VERSION="${PROJECT_VERSION}")

@@ -61,3 +61,22 @@ def generate_cluster(node_count: int, running: int, pending: int, rules: str, se
 def write_list(items: list[Object], path: Path) -> Path:
     path.write_text(json.dumps({"apiVersion": "v1", "kind": "List", "items": items}))
     return path
+
+
+def deployment(app: str, replicas: int, spec: Object) -> Object:
+    labels = {"app": app}
+    return {"apiVersion": "apps/v1", "kind": "Deployment", "metadata": {"name": app, "namespace": "default"},
+            "spec": {"replicas": replicas, "selector": {"matchLabels": labels},
+                     "template": {"metadata": {"labels": labels}, "spec": spec}}}
+
+
+def generate_deployments(node_count: int, count: int, seed: int = 1) -> list[Object]:
+    """Nodes, and that many Deployments with mixed rules and all their replicas running."""
+    rng = random.Random(seed)
+    items = generate_nodes(node_count, rng)
+    by_app = itertools.groupby(endless_pods(items[:], True, "mixed", rng), lambda pod: pod["metadata"]["labels"]["app"])
+    for app, group in itertools.islice(by_app, count):
+        pods = list(group)
+        spec = {field: value for field, value in pods[0]["spec"].items() if field != "nodeName"}
+        items += [deployment(app, len(pods), spec), *pods]
+    return items

@@ -23,21 +23,38 @@ class Measured:
     megabytes: float
 
 
-def measure_plan(path: Path, *flags: str, repeats: int = REPEATS) -> Measured:
+@dataclass
+class Timed:
+    outputs: list[Object]
+    seconds: float
+    megabytes: float
+
+    @property
+    def output(self) -> Object:
+        return self.outputs[-1]
+
+
+def measure(*arguments: str, repeats: int = REPEATS) -> Timed:
     """Medians over several runs of the whole command, as a separate process."""
-    command = [os.environ["KUBESTOW"], "plan", "-f", str(path), "-o", "json", "--timings", *flags]
-    per_pod, seconds, megabytes = [], [], []
+    outputs, seconds, megabytes = [], [], []
     for _ in range(repeats):
         # GNU time, because a child forked from this large process would inherit its peak memory.
-        result = subprocess.run(["/usr/bin/time", "--format=%e %M", *command], capture_output=True, text=True)
+        result = subprocess.run(["/usr/bin/time", "--format=%e %M", os.environ["KUBESTOW"], *arguments, "-o", "json"],
+                                capture_output=True, text=True)
         if result.returncode not in (0, 1):
             raise RuntimeError(result.stderr)
-        plan = json.loads(result.stdout)
+        outputs.append(json.loads(result.stdout))
         elapsed, kibibytes = result.stderr.split()[-2:]
-        per_pod.append(1e6 * plan["timings"]["scheduleSeconds"] / (len(plan["placements"]) + len(plan["pending"])))
         seconds.append(float(elapsed))
         megabytes.append(int(kibibytes) * 1024 / 1e6)
-    return Measured(plan, statistics.median(per_pod), statistics.median(seconds), statistics.median(megabytes))
+    return Timed(outputs, statistics.median(seconds), statistics.median(megabytes))
+
+
+def measure_plan(path: Path, *flags: str, repeats: int = REPEATS) -> Measured:
+    run = measure("plan", "-f", str(path), "--timings", *flags, repeats=repeats)
+    per_pod = [1e6 * plan["timings"]["scheduleSeconds"] / (len(plan["placements"]) + len(plan["pending"]))
+               for plan in run.outputs]
+    return Measured(run.output, statistics.median(per_pod), run.seconds, run.megabytes)
 
 
 def algorithm_totals(port: int) -> tuple[float, float]:

@@ -1,6 +1,8 @@
 #include "advise/target.h"
 
+#include <absl/algorithm/container.h>
 #include <absl/strings/ascii.h>
+#include <absl/strings/str_split.h>
 #include <fmt/format.h>
 
 namespace kubestow {
@@ -21,6 +23,11 @@ Target::Target(const std::string& name, const std::string& ns, const Snapshot& s
   if (const std::size_t slash = name.find('/'); slash != std::string::npos) {
     kind_ = normal_kind(name.substr(0, slash));
     name_ = name.substr(slash + 1);
+  } else if (absl::c_none_of(snapshot.pods, [&](const auto& pod) { return covers(*pod); })) {
+    for (const Workload& workload : snapshot.workloads) {
+      if (workload.name == name && workload.topmost && (kind_ == "pod" || workload.ns == ns))
+        kind_ = absl::AsciiStrToLower(workload.kind);
+    }
   }
   std::string elsewhere;
   for (const auto& pod : snapshot.pods) {
@@ -40,6 +47,18 @@ bool Target::is(const std::string& kind, const std::string& name) const {
   if (name != name_) return false;
   const std::string singular = absl::AsciiStrToLower(kind);
   return kind_ == singular || kind_ == singular + "s" || kind_ == singular + "es";
+}
+
+bool Target::is_workload(const std::string& workload) const {
+  const std::vector<std::string> parts = absl::StrSplit(workload, absl::MaxSplits('/', 2));
+  return parts[1] == ns_ && is(parts[0], parts[2]);
+}
+
+std::function<bool(const Team&)> Target::team_filter() const {
+  return [target = *this](const Team& team) {
+    return target.is_workload(team.workload) ||
+           absl::c_any_of(team.pods, [&](const PodPtr& pod) { return target.covers(*pod); });
+  };
 }
 
 bool Target::covers_in_any_namespace(const Pod& pod) const {

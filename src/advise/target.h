@@ -1,19 +1,25 @@
 #pragma once
 
+#include <functional>
 #include <string>
 
-#include "model/snapshot.h"
+#include "simulate/team.h"
 
 namespace kubestow {
 
 // A pod or workload, named as in kubectl: "web-0", "pod/web-0", "deploy/web", "deployments.apps/web".
 class Target {
  public:
-  // Throws InputError if the snapshot has no such object.
+  // Throws InputError if the snapshot has no such object. A name without a kind is a pod's or, if no pod
+  // has it, a workload's.
   Target(const std::string& name, const std::string& ns, const Snapshot& snapshot);
 
   [[nodiscard]] bool is_pod() const { return kind_ == "pod"; }
   [[nodiscard]] bool covers(const Pod& pod) const { return pod.ns == ns_ && covers_in_any_namespace(pod); }
+  // Whether it is the workload of this Kind/namespace/name.
+  [[nodiscard]] bool is_workload(const std::string& workload) const;
+  // Picks the teams of the workload, or of the pod's.
+  [[nodiscard]] std::function<bool(const Team&)> team_filter() const;
 
  private:
   [[nodiscard]] bool is(const std::string& kind, const std::string& name) const;

@@ -20,15 +20,6 @@ bool goes_with_node(const Pod& pod) {
          pod.evictability == Evictability::goes_with_node;
 }
 
-std::vector<const DisruptionBudget*> budgets_of(const Pod& pod, const Snapshot& snapshot) {
-  std::vector<const DisruptionBudget*> budgets;
-  for (const DisruptionBudget& budget : snapshot.budgets) {
-    if (budget.ns == pod.ns && budget.selector && budget.selector->matches(*pod.labels))
-      budgets.push_back(&budget);
-  }
-  return budgets;
-}
-
 std::string eviction_hold(const Pod& pod, const Snapshot& snapshot) {
   const std::vector<const DisruptionBudget*> budgets = budgets_of(pod, snapshot);
   if (pod.evictability == Evictability::forbidden) return "is annotated as not safe to evict";

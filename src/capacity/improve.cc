@@ -63,8 +63,9 @@ void Improver::exchange_nodes(Replayed& best, std::int64_t work_limit) {
   drop_nodes(best, work_limit);
   for (std::size_t size = 0; size <= kSizes.size() && replayer_.work() < work_limit;) {
     bool improved = size == kSizes.size() && rebuy_zones(best, work_limit);
-    for (const Move& move : size < kSizes.size() ? exchanges(best, kSizes[size].first, kSizes[size].second)
-                                                 : std::vector<Move>{}) {
+    for (const Exchange& move : size < kSizes.size()
+                                    ? exchanges(best, kSizes[size].first, kSizes[size].second)
+                                    : std::vector<Exchange>{}) {
       improved = repeat_while_better(move, best, work_limit) || improved;
     }
     if (improved) drop_nodes(best, work_limit);
@@ -107,11 +108,11 @@ std::vector<OfferId> Improver::dearest_first(const Purchase& purchase) const {
 }
 
 // The smallest saving first, since it is the likeliest to work; moves that save nothing come last.
-std::vector<Move> Improver::exchanges(const Replayed& best, std::size_t removed, std::size_t added) {
+std::vector<Exchange> Improver::exchanges(const Replayed& best, std::size_t removed, std::size_t added) {
   const bool may_cost_more = !best.merit.loss.none() && (removed == 0 || (removed == 1 && added == 1));
   const bool may_cost_the_same = removed + added <= 3;
   const std::vector<Nodes> additions = selections(useful_, added);
-  std::vector<std::pair<Cost, Move>> moves;
+  std::vector<std::pair<Cost, Exchange>> moves;
   for (const Nodes& removal : selections(dearest_first(best.purchase), removed)) {
     replayer_.add_work(1 + std::ssize(additions) / 8);
     for (const Nodes& addition : additions) {
@@ -119,20 +120,20 @@ std::vector<Move> Improver::exchanges(const Replayed& best, std::size_t removed,
       if ((saving <= 0 && !may_cost_more && !(saving == 0 && may_cost_the_same)) ||
           absl::c_find_first_of(addition, removal) != addition.end())
         continue;
-      Move move{removal, addition};
+      Exchange move{removal, addition};
       if (after(move, 1, best))
         moves.emplace_back(saving > 0 ? saving : std::numeric_limits<Cost>::max() / 2 - saving,
                            std::move(move));
     }
   }
   absl::c_stable_sort(moves, [](const auto& a, const auto& b) { return a.first < b.first; });
-  std::vector<Move> sorted;
+  std::vector<Exchange> sorted;
   sorted.reserve(moves.size());
   for (auto& [rank, move] : moves) sorted.push_back(std::move(move));
   return sorted;
 }
 
-std::optional<Purchase> Improver::after(const Move& move, int times, const Replayed& best) const {
+std::optional<Purchase> Improver::after(const Exchange& move, int times, const Replayed& best) const {
   Purchase purchase = best.purchase;
   for (const OfferId offer : move.added) purchase[offer] += times;
   for (const OfferId offer : move.removed) {
@@ -153,7 +154,7 @@ std::optional<Purchase> Improver::after(const Move& move, int times, const Repla
 }
 
 // The step doubles after a success, so that a move which is good a thousand times takes few replays.
-bool Improver::repeat_while_better(const Move& move, Replayed& best, std::int64_t work_limit) {
+bool Improver::repeat_while_better(const Exchange& move, Replayed& best, std::int64_t work_limit) {
   bool improved = false;
   for (int times = 1; times > 0 && replayer_.work() < work_limit;) {
     std::optional<Replayed> candidate;

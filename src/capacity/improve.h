@@ -19,13 +19,13 @@ class Improver {
   void exchange_nodes(Replayed& best, std::int64_t work_limit);
 
  private:
-  [[nodiscard]] std::vector<Move> exchanges(const Replayed& best, std::size_t removed, std::size_t added);
+  [[nodiscard]] std::vector<Exchange> exchanges(const Replayed& best, std::size_t removed, std::size_t added);
   [[nodiscard]] std::vector<OfferId> dearest_first(const Purchase& purchase) const;
   // Empty if arithmetic shows that the move cannot help.
-  [[nodiscard]] std::optional<Purchase> after(const Move& move, int times, const Replayed& best) const;
+  [[nodiscard]] std::optional<Purchase> after(const Exchange& move, int times, const Replayed& best) const;
   // Buys all the nodes of one zone afresh, then of two, then of all. True at the first improvement.
   bool rebuy_zones(Replayed& best, std::int64_t work_limit);
-  bool repeat_while_better(const Move& move, Replayed& best, std::int64_t work_limit);
+  bool repeat_while_better(const Exchange& move, Replayed& best, std::int64_t work_limit);
 
   Replayer& replayer_;
   const Catalog& catalog_;

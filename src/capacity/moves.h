@@ -10,7 +10,7 @@ namespace kubestow {
 // One entry for each node.
 using Nodes = std::vector<OfferId>;
 
-struct Move {
+struct Exchange {
   Nodes removed;
   Nodes added;
 };

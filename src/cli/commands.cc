@@ -1,5 +1,6 @@
 #include "cli/commands.h"
 
+#include <absl/algorithm/container.h>
 #include <fmt/format.h>
 
 #include <chrono>
@@ -45,7 +46,7 @@ void print(const std::string& result, const std::vector<std::string>& warnings, 
   const std::size_t shown = Page(page_style(options)).shown_of(warnings.size());
   for (const std::string& warning : std::span(warnings).first(shown)) write_diagnostic("warning: ", warning);
   if (shown < warnings.size())
-    write_diagnostic("warning: ", fmt::format("and {} more (--all lists them)", warnings.size() - shown));
+    write_diagnostic("warning: ", fmt::format("and {} more (--full lists them)", warnings.size() - shown));
   write_output(result);
 }
 
@@ -101,10 +102,54 @@ ExitStatus run_explain(const Options& options) {
   return explanation.stuck.empty() ? ExitStatus::good_news : ExitStatus::bad_news;
 }
 
+ExitStatus run_forecast(const Options& options) {
+  ProgressBar progress(2);
+  progress.begin_stage("reading");
+  const Snapshot snapshot = load(options);
+  const World world(snapshot);
+  progress.begin_stage("exploring");
+  ForecastOptions asked{.replicas = options.replicas,
+                        .autoscale = options.autoscale,
+                        .effort = {options.budget, options.seed, options.list_ends},
+                        .on_progress = [&](double done) { progress.report(done); }};
+  if (!options.target.empty()) asked.is_asked = Target(options.target, options.ns, snapshot).team_filter();
+  const bool rolls = options.command == Command::rollout;
+  const bool drains = options.command == Command::drain;
+  const Forecast forecast = rolls    ? forecast_rollouts(world, asked)
+                            : drains ? forecast_drain(world, options.drained_nodes, asked)
+                                     : forecast_outages(world, options.lost_zone, options.lost_node, asked);
+  progress.clear();
+  if (rolls && asked.is_asked && forecast.verdicts.empty())
+    throw InputError(options.target +
+                     " has no rollout: that takes a Deployment, StatefulSet or DaemonSet in the input");
+  const std::vector<std::string> warnings = all_warnings(forecast.warnings, snapshot);
+  const char* title = rolls                           ? "The next rollout"
+                      : !drains                       ? "If {} is lost"
+                      : options.drained_nodes.empty() ? "If each node is drained in turn"
+                                                      : "If {} is drained";
+  print(options.output == "json" ? forecast_as_json(forecast,
+                                                    rolls    ? "Rollout"
+                                                    : drains ? "Drain"
+                                                             : "Outage",
+                                                    warnings)
+                                 : forecast_as_text(forecast, title, page_style(options)),
+        warnings, options);
+  const bool all_is_well = absl::c_all_of(
+      forecast.verdicts, [](const Verdict& verdict) { return verdict.holds == Holds::always; });
+  return all_is_well ? ExitStatus::good_news : ExitStatus::bad_news;
+}
+
 }  // namespace
 
 ExitStatus run_command(const Options& options) {
-  return options.command == Command::plan ? run_plan(options) : run_explain(options);
+  switch (options.command) {
+    case Command::plan:
+      return run_plan(options);
+    case Command::explain:
+      return run_explain(options);
+    default:
+      return run_forecast(options);
+  }
 }
 
 }  // namespace kubestow

@@ -21,39 +21,99 @@ void add_shared_options(CLI::App& command, Options& options) {
       ->check(CLI::Range(1, 26));
   command.add_option("--nodes-per-zone", options.assumed.nodes_per_zone, "Nodes in each of those zones")
       ->check(CLI::Range(1, 100'000));
-  command.add_flag("--all", options.list_all, "Do not shorten long lists in the text output");
+}
+
+CLI::App& add_command(CLI::App& app, Options& options, Command which, const char* name, const char* question,
+                      const char* example) {
+  CLI::App& command = *app.add_subcommand(name, question);
+  command.footer(std::string("Example: ") + example);
+  command.callback([&options, which] { options.command = which; });
+  add_shared_options(command, options);
+  // `drain --all` means every node.
+  command.add_flag(which == Command::drain ? "--full" : "--full,--all", options.list_all,
+                   "Do not shorten long lists in the text output");
+  return command;
+}
+
+void add_plan(CLI::App& app, Options& options) {
+  CLI::App& plan = add_command(app, options, Command::plan, "plan",
+                               "Where will every pod go, and which nodes must be added?",
+                               "kubectl get nodes,pods,ds -A -o json | kubestow plan -f - -f app.yaml");
+  plan.add_flag("--no-scale", options.no_scale, "Add no nodes");
+  plan.add_flag("--pack", options.pack, "Let kubestow pick the placements too, for the tightest plan");
+  plan.add_flag("--scale-down", options.scale_down, "Also remove nodes, or replace them with cheaper ones");
+  plan.add_flag("--timings", options.timings, "Report the time spent in each phase");
+}
+
+void add_explain(CLI::App& app, Options& options) {
+  CLI::App& explain =
+      add_command(app, options, Command::explain, "explain", "Why is this pod or workload stuck?",
+                  "kubestow explain pod/web-0 --nodes -f cluster.yaml -f app.yaml");
+  explain.add_option("NAME", options.target,
+                     "pod/NAME, deployment/NAME and so on; default: all that are stuck");
+  explain.add_flag("--nodes", options.list_nodes, "Show every node's verdict and scores for the pod");
+}
+
+void add_budget(CLI::App& command, Options& options) {
+  command
+      .add_option("--budget", options.budget, "Steps that one search may take before samples stand in for it")
+      ->check(CLI::Range(std::int64_t{1}, std::int64_t{1'000'000'000}))
+      ->capture_default_str();
+}
+
+void add_forecast_options(CLI::App& command, Options& options) {
+  command.add_flag("--autoscale", options.autoscale,
+                   "Let the node planner add nodes for pods that are stuck");
+  command.add_option("--replicas", options.replicas, "Scale the workloads to this size first")
+      ->check(CLI::Range(0, 100'000));
+  add_budget(command, options);
+  command.add_flag("--ends", options.list_ends, "List the zone counts of every end that a run can reach");
+}
+
+void add_forecasts(CLI::App& app, Options& options) {
+  CLI::App& rollout =
+      add_command(app, options, Command::rollout, "rollout", "Will the next rollout finish, and end spread?",
+                  "kubestow rollout deployment/web -f cluster.yaml -f app.yaml");
+  rollout.add_option("NAME", options.target, "deployment/NAME, statefulset/NAME and so on; default: all");
+  add_forecast_options(rollout, options);
+
+  CLI::App& outage = add_command(app, options, Command::outage, "outage",
+                                 "What survives the loss of each zone, and what comes back?",
+                                 "kubestow outage --zone eu-west-1a -f cluster.yaml");
+  CLI::Option* zone = outage.add_option("--zone", options.lost_zone, "Lose only this zone");
+  outage.add_option("--node", options.lost_node, "Lose only this node")->excludes(zone);
+  add_forecast_options(outage, options);
+
+  CLI::App& drain = add_command(app, options, Command::drain, "drain", "Will this drain finish?",
+                                "kubestow drain --all -f cluster.yaml");
+  CLI::App& nodes = *drain.add_option_group("Nodes");
+  nodes.add_option("NODE", options.drained_nodes, "Nodes to drain at the same time");
+  nodes.add_flag("--all")->description("Drain every node in turn, as an upgrade does");
+  nodes.require_option(1);
+  add_forecast_options(drain, options);
+
+  for (CLI::App* command : {&outage, &drain})
+    command->add_option("--workload", options.target, "Judge only this one, such as deployment/web");
 }
 
 }  // namespace
 
 std::variant<Options, ExitStatus> parse_options(int argc, const char* const* argv) {
   Options options;
-  CLI::App app("Plans where Kubernetes pods go, and which nodes they need.", "kubestow");
+  CLI::App app("Plans where Kubernetes pods go, and says what a rollout, an outage or a drain will do.",
+               "kubestow");
   app.set_version_flag("--version", "kubestow " KUBESTOW_VERSION " (models Kubernetes 1.34.3)");
   app.require_subcommand(1);
-  app.footer("Exit status: 0 good news, 1 a pod stays pending, 2 wrong usage or unreadable input.");
-
-  CLI::App& plan = *app.add_subcommand("plan", "Where will every pod go, and which nodes must be added?");
-  add_shared_options(plan, options);
-  plan.add_flag("--no-scale", options.no_scale, "Add no nodes");
-  plan.add_flag("--pack", options.pack, "Let kubestow pick the placements too, for the tightest plan");
-  plan.add_flag("--scale-down", options.scale_down, "Also remove nodes, or replace them with cheaper ones");
-  plan.add_flag("--timings", options.timings, "Report the time spent in each phase");
-  plan.footer("Example: kubectl get nodes,pods,ds -A -o json | kubestow plan -f - -f app.yaml");
-
-  CLI::App& explain = *app.add_subcommand("explain", "Why is this pod or workload stuck?");
-  explain.add_option("NAME", options.target,
-                     "pod/NAME, deployment/NAME and so on; default: all that are stuck");
-  add_shared_options(explain, options);
-  explain.add_flag("--nodes", options.list_nodes, "Show every node's verdict and scores for the pod");
-  explain.footer("Example: kubestow explain pod/web-0 --nodes -f cluster.yaml -f app.yaml");
-
+  app.footer("Exit status: 0 good news, 1 bad news, 2 wrong usage or unreadable input.");
+  add_plan(app, options);
+  add_explain(app, options);
+  add_forecasts(app, options);
   try {
     app.parse(argc, argv);
   } catch (const CLI::ParseError& error) {
     return app.exit(error) == 0 ? ExitStatus::good_news : ExitStatus::bad_input;
   }
-  options.command = explain.parsed() ? Command::explain : Command::plan;
+  options.assumed.replicas = options.replicas.value_or(0);
   return options;
 }
 

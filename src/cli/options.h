@@ -5,13 +5,14 @@
 #include <variant>
 #include <vector>
 
+#include "simulate/effort.h"
 #include "workload/assumed_cluster.h"
 
 namespace kubestow {
 
 enum class ExitStatus : std::uint8_t { good_news = 0, bad_news = 1, bad_input = 2 };
 
-enum class Command : std::uint8_t { plan, explain };
+enum class Command : std::uint8_t { plan, explain, rollout, outage, drain };
 
 struct Options {
   Command command = Command::plan;
@@ -29,6 +30,14 @@ struct Options {
 
   std::string target;
   bool list_nodes = false;
+
+  bool autoscale = false;
+  std::optional<int> replicas;
+  std::int64_t budget = kDefaultBudget;
+  bool list_ends = false;
+  std::string lost_zone;
+  std::string lost_node;
+  std::vector<std::string> drained_nodes;  // none: every node in turn
 };
 
 // Gives a status instead if it has printed help, the version or a usage error.

@@ -43,6 +43,12 @@ void ProgressBar::begin_stage(const char* name) {
   const std::scoped_lock lock(mutex_);
   ++stage_;
   name_ = name;
+  done_ = 0;
+}
+
+void ProgressBar::report(double done) {
+  const std::scoped_lock lock(mutex_);
+  done_ = std::max(done_, done);
 }
 
 void ProgressBar::clear() {
@@ -61,7 +67,7 @@ void ProgressBar::draw_until_cleared() {
   std::unique_lock lock(mutex_);
   int ticks = 0;
   while (!wake_.wait_for(lock, kInterval, [this] { return cleared_; })) {
-    const std::string done(static_cast<std::size_t>(kWidth * std::max(stage_, 0) / stages_), '#');
+    const std::string done(static_cast<std::size_t>(kWidth * (std::max(stage_, 0) + done_) / stages_), '#');
     const std::chrono::duration<double> elapsed = ++ticks * kInterval;
     static_cast<void>(std::fputs(
         fmt::format("\r[{:-<{}}] {} {:.1f} s\x1b[K", done, kWidth, name_, elapsed.count()).c_str(), stderr));

@@ -24,6 +24,8 @@ class ProgressBar {
   ~ProgressBar() { clear(); }
 
   void begin_stage(const char* name);
+  // How much of the stage is done, from 0 to 1. Any thread may call it.
+  void report(double done);
   // Removes the bar for good.
   void clear();
 
@@ -32,6 +34,7 @@ class ProgressBar {
 
   int stages_;
   int stage_ = -1;
+  double done_ = 0;
   const char* name_ = "";
   bool cleared_ = false;
   std::mutex mutex_;

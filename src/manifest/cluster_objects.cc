@@ -75,6 +75,9 @@ DisruptionBudget read_budget(Value object, const Metadata& metadata, Warnings& w
     spec["maxUnavailable"].fail("cannot be set together with minAvailable");
   }
   budget.disruptions_allowed = object["status"]["disruptionsAllowed"].integer();
+  budget.desired_healthy = object["status"]["desiredHealthy"].integer();
+  budget.always_evicts_unready = spec["unhealthyPodEvictionPolicy"].choice<bool>(
+      {{"", false}, {"IfHealthyBudget", false}, {"AlwaysAllow", true}});
   for (const Value pod : object["status"]["disruptedPods"].fields())
     budget.disrupted_pods.emplace_back(pod.key());
   return budget;
@@ -82,8 +85,22 @@ DisruptionBudget read_budget(Value object, const Metadata& metadata, Warnings& w
 
 Autoscaler read_autoscaler(Value object, const Metadata& metadata) {
   const Value target = object["spec"]["scaleTargetRef"];
-  return {target["kind"].string() + "/" + metadata.ns + "/" + target["name"].string(),
-          object["spec"]["minReplicas"].integer(0, limit::kReplicas).value_or(1)};
+  const int least = object["spec"]["minReplicas"].integer(0, limit::kReplicas).value_or(1);
+  return {target["kind"].string() + "/" + metadata.ns + "/" + target["name"].string(), least,
+          object["spec"]["maxReplicas"].integer(least, limit::kReplicas).value_or(least)};
+}
+
+Quota read_quota(Value object, const Metadata& metadata, Warnings& warnings) {
+  const Value spec = object["spec"];
+  spec.warn_of_unknown_fields({"hard", "scopes", "scopeSelector"}, warnings);
+  Quota quota{
+      metadata.ns, metadata.name,  read_resources(spec["hard"]), read_resources(object["status"]["used"]),
+      {},          metadata.source};
+  for (const std::string& scope : spec["scopes"].strings())
+    quota.scopes.requirements.push_back({scope, Operator::exists, {}});
+  for (const Value scope : spec["scopeSelector"]["matchExpressions"].items())
+    quota.scopes.requirements.push_back(read_requirement(scope, "scopeName", false, warnings));
+  return quota;
 }
 
 PriorityClass read_priority_class(Value object, const Metadata& metadata) {

@@ -9,6 +9,7 @@ namespace kubestow {
 Node read_node(Value object, const Metadata& metadata, Warnings& warnings);
 NodeGroup read_node_group(Value object, const Metadata& metadata, Warnings& warnings);
 DisruptionBudget read_budget(Value object, const Metadata& metadata, Warnings& warnings);
+Quota read_quota(Value object, const Metadata& metadata, Warnings& warnings);
 Autoscaler read_autoscaler(Value object, const Metadata& metadata);
 PriorityClass read_priority_class(Value object, const Metadata& metadata);
 RuntimeClass read_runtime_class(Value object, const Metadata& metadata, Warnings& warnings);

@@ -1,10 +1,12 @@
 #include "manifest/custom_workloads.h"
 
 #include <absl/algorithm/container.h>
+#include <absl/strings/str_replace.h>
 #include <fmt/format.h>
 
 #include "manifest/pods.h"
 #include "manifest/storage.h"
+#include "manifest/update_strategy.h"
 #include "manifest/workloads.h"
 #include "model/limits.h"
 
@@ -16,8 +18,9 @@ constexpr int kMostShards = 1000;
 // Reads one pod set: a resource, one item of its `forEach` list, or one shard.
 class PodSetReader {
  public:
-  PodSetReader(const WorkloadKind& kind, Value object, Value item, int shard, Warnings& warnings)
-      : kind_(kind), object_(object), item_(item), shard_(shard), warnings_(warnings) {}
+  PodSetReader(const WorkloadKind& kind, Value object, Value item, std::size_t index, int shard,
+               Warnings& warnings)
+      : kind_(kind), object_(object), item_(item), index_(index), shard_(shard), warnings_(warnings) {}
 
   PodSet read() {
     PodSet set;
@@ -26,7 +29,10 @@ class PodSetReader {
     set.replicas = at(kind_.replicas_path).integer(0, limit::kReplicas);
     set.default_replicas = kind_.default_replicas;
     set.revision_label = kind_.revision_label;
-    if (set.controller == Controller::deployment) set.max_surge = {25, true};
+    if (set.controller == Controller::deployment) set.update = UpdateStrategy::of_deployment();
+    read_rolling_update(at(kind_.rolling_update_path), set.controller, set.update);
+    set.ordered = !kind_.parallel;
+    set.paths = paths();
     const Value pod = at(kind_.template_path);
     set.pod = kind_.pod_metadata_path.empty()
                   ? read_pod_template(pod["metadata"], pod["spec"], warnings_)
@@ -43,6 +49,21 @@ class PodSetReader {
   [[nodiscard]] Value at(std::string_view path) const {
     constexpr std::string_view kItem = "item.";
     return path.starts_with(kItem) ? item_.at_path(path.substr(kItem.size())) : object_.at_path(path);
+  }
+
+  [[nodiscard]] std::string pointer(const std::string& path) const {
+    if (path.empty()) return "";
+    const std::string whole = path.starts_with("item.")
+                                  ? fmt::format("{}.{}{}", kind_.for_each_path, index_, path.substr(4))
+                                  : path;
+    return "/" + absl::StrReplaceAll(whole, {{".", "/"}});
+  }
+
+  [[nodiscard]] FieldPaths paths() const {
+    const std::string pod = pointer(kind_.template_path);
+    const bool embedded = !kind_.pod_metadata_path.empty();
+    return {embedded ? pointer(kind_.pod_metadata_path) : pod + "/metadata", embedded ? pod : pod + "/spec",
+            at(kind_.rolling_update_path) ? pointer(kind_.rolling_update_path) : ""};
   }
 
   [[nodiscard]] std::string expand(std::string_view pattern) const {
@@ -126,6 +147,7 @@ class PodSetReader {
   const WorkloadKind& kind_;
   Value object_;
   Value item_;
+  std::size_t index_;
   int shard_;
   Warnings& warnings_;
 };
@@ -145,16 +167,16 @@ bool has_pod_fields(Value value, int levels) {
 
 Workload read_custom_workload(Value object, const Metadata& metadata, const WorkloadKind& kind,
                               Warnings& warnings) {
-  Workload workload = workload_named(kind.kind, metadata);
+  Workload workload = workload_named(object, kind.kind, metadata);
   workload.custom = true;
   const std::vector<Value> items =
       kind.for_each_path.empty()
           ? std::vector{object}
           : object.at_path(kind.for_each_path).map_items([](Value item) { return item; });
   const int shards = object.at_path(kind.shards_path).integer(0, kMostShards).value_or(1);
-  for (const Value item : items) {
+  for (std::size_t index = 0; index < items.size(); ++index) {
     for (int shard = 0; shard < shards; ++shard) {
-      PodSet set = PodSetReader(kind, object, item, shard, warnings).read();
+      PodSet set = PodSetReader(kind, object, items[index], index, shard, warnings).read();
       if (set.pod.spec.containers.empty()) {
         warnings.add(metadata.source, fmt::format("{} has no containers at {}, so its pods are not planned",
                                                   workload.full_name(), kind.template_path));

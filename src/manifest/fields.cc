@@ -6,34 +6,6 @@
 namespace kubestow {
 namespace {
 
-Requirement read_requirement(Value expression, bool on_nodes, Warnings& warnings) {
-  expression.warn_of_unknown_fields({"key", "operator", "values"}, warnings);
-  const Value values = expression["values"];
-  Requirement requirement{expression["key"].required_string(),
-                          expression["operator"].choice<Operator>({{"In", Operator::in},
-                                                                   {"NotIn", Operator::not_in},
-                                                                   {"Exists", Operator::exists},
-                                                                   {"DoesNotExist", Operator::does_not_exist},
-                                                                   {"Gt", Operator::greater_than},
-                                                                   {"Lt", Operator::less_than}}),
-                          values.strings()};
-  switch (requirement.op) {
-    case Operator::in:
-    case Operator::not_in:
-      if (requirement.values.empty()) values.fail("In and NotIn need at least one value");
-      break;
-    case Operator::exists:
-    case Operator::does_not_exist:
-      if (!requirement.values.empty()) values.fail("Exists and DoesNotExist take no values");
-      break;
-    case Operator::greater_than:
-    case Operator::less_than:
-      if (!on_nodes) expression["operator"].fail("Gt and Lt work only in node affinity");
-      if (requirement.values.size() != 1) values.fail("Gt and Lt take exactly one value");
-  }
-  return requirement;
-}
-
 TaintEffect read_effect(Value effect) {
   return effect.choice<TaintEffect>({{"NoSchedule", TaintEffect::no_schedule},
                                      {"PreferNoSchedule", TaintEffect::prefer_no_schedule},
@@ -96,12 +68,41 @@ std::optional<CountOrPercent> read_count_or_percent(Value value) {
   return CountOrPercent{percent, true};
 }
 
+Requirement read_requirement(Value expression, std::string_view key_field, bool on_nodes,
+                             Warnings& warnings) {
+  expression.warn_of_unknown_fields({key_field, "operator", "values"}, warnings);
+  const Value values = expression["values"];
+  Requirement requirement{expression[key_field].required_string(),
+                          expression["operator"].choice<Operator>({{"In", Operator::in},
+                                                                   {"NotIn", Operator::not_in},
+                                                                   {"Exists", Operator::exists},
+                                                                   {"DoesNotExist", Operator::does_not_exist},
+                                                                   {"Gt", Operator::greater_than},
+                                                                   {"Lt", Operator::less_than}}),
+                          values.strings()};
+  switch (requirement.op) {
+    case Operator::in:
+    case Operator::not_in:
+      if (requirement.values.empty()) values.fail("In and NotIn need at least one value");
+      break;
+    case Operator::exists:
+    case Operator::does_not_exist:
+      if (!requirement.values.empty()) values.fail("Exists and DoesNotExist take no values");
+      break;
+    case Operator::greater_than:
+    case Operator::less_than:
+      if (!on_nodes) expression["operator"].fail("Gt and Lt work only in node affinity");
+      if (requirement.values.size() != 1) values.fail("Gt and Lt take exactly one value");
+  }
+  return requirement;
+}
+
 std::optional<Selector> read_selector(Value selector, Warnings& warnings) {
   if (!selector) return std::nullopt;
   selector.warn_of_unknown_fields({"matchLabels", "matchExpressions"}, warnings);
   Selector result = Selector::of(read_labels(selector["matchLabels"]));
   for (const Value expression : selector["matchExpressions"].items()) {
-    result.requirements.push_back(read_requirement(expression, false, warnings));
+    result.requirements.push_back(read_requirement(expression, "key", false, warnings));
   }
   return result;
 }
@@ -110,10 +111,10 @@ NodeSelectorTerm read_node_selector_term(Value term, Warnings& warnings) {
   term.warn_of_unknown_fields({"matchExpressions", "matchFields"}, warnings);
   NodeSelectorTerm result;
   for (const Value expression : term["matchExpressions"].items()) {
-    result.labels.requirements.push_back(read_requirement(expression, true, warnings));
+    result.labels.requirements.push_back(read_requirement(expression, "key", true, warnings));
   }
   for (const Value expression : term["matchFields"].items()) {
-    const Requirement& field = result.name.emplace_back(read_requirement(expression, false, warnings));
+    const Requirement& field = result.name.emplace_back(read_requirement(expression, "key", false, warnings));
     if (field.key != "metadata.name") expression["key"].fail_expecting("metadata.name");
     if (field.values.size() != 1) expression["values"].fail("matchFields takes exactly one value");
   }
@@ -146,6 +147,7 @@ std::vector<Toleration> read_tolerations(Value list, Warnings& warnings) {
       item["value"].fail("must be empty when the operator is Exists");
     }
     if (!item["effect"].text().empty()) toleration.effect = read_effect(item["effect"]);
+    toleration.expires = item["tolerationSeconds"].big_integer().has_value();
     return toleration;
   });
 }

@@ -32,6 +32,7 @@ Quantity read_quantity(Value quantity);
 ResourceList read_resources(Value map);
 std::optional<CountOrPercent> read_count_or_percent(Value value);
 
+Requirement read_requirement(Value expression, std::string_view key_field, bool on_nodes, Warnings& warnings);
 std::optional<Selector> read_selector(Value selector, Warnings& warnings);
 NodeSelectorTerm read_node_selector_term(Value term, Warnings& warnings);
 std::optional<NodeSelector> read_node_selector(Value selector, Warnings& warnings);

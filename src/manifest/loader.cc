@@ -198,7 +198,7 @@ class Loader::Objects {
       }
       return put(snapshot_.workloads, key(type.kind, metadata),
                  custom != nullptr ? read_custom_workload(object, metadata, *custom, warnings())
-                                   : read_built_in_workload(object, metadata, warnings()));
+                                   : read_built_in_workload(object, type.kind, metadata, warnings()));
     }
     if (type.built_in()) return add_cluster_object(object, type.kind);
     add_unknown_resource(object, type);
@@ -238,8 +238,7 @@ class Loader::Objects {
     } else if (kind == "LimitRange") {
       put(snapshot_.container_defaults, key(kind, metadata), read_limit_range(object, metadata));
     } else if (kind == "ResourceQuota") {
-      warnings().add(metadata.source,
-                     "ResourceQuota is not modelled; it may refuse pods that are planned here");
+      put(snapshot_.quotas, key(kind, metadata), read_quota(object, metadata, warnings()));
     }
   }
 

@@ -1,5 +1,6 @@
 #include "manifest/pods.h"
 
+#include <absl/strings/numbers.h>
 #include <fmt/format.h>
 
 #include "manifest/eviction.h"
@@ -192,6 +193,7 @@ PodTemplate read_pod_template(Value metadata, Value spec, Warnings& warnings, bo
   pod.spec.overhead = read_pod_resources(spec["overhead"]);
   pod.spec.runtime_class = spec["runtimeClassName"].string();
   pod.spec.claims_devices = !spec["resourceClaims"].items().empty();
+  pod.spec.has_deadline = static_cast<bool>(spec["activeDeadlineSeconds"]);
   if (const std::string_view name = spec["schedulerName"].text(); name != kDefaultScheduler) {
     pod.spec.scheduler_name = name;
   }
@@ -220,6 +222,9 @@ Pod PodReader::read(Value object, Metadata metadata, Warnings& warnings) {
   pod.evictability = written.evictability;
   pod.terminating = metadata.deleting;
   pod.stored = metadata.stored;
+  const Value cost = object["metadata"]["annotations"]["controller.kubernetes.io/pod-deletion-cost"];
+  if (cost && !absl::SimpleAtoi(cost.string(), &pod.deletion_cost))
+    cost.fail_expecting("a whole number in quotes");
   pod.created = metadata.created;
   pod.input_order = metadata.input_order;
   pod.source = std::move(metadata.source);

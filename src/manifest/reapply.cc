@@ -26,8 +26,9 @@ void keep_server_state(const Workload& earlier, Workload& later) {
     for (const PodSet& old_set : earlier.sets) {
       if (old_set.name != set.name) continue;
       if (!set.replicas) set.replicas = old_set.replicas;
-      later.template_changed = later.template_changed || earlier.template_changed ||
-                               old_set.pod.spec != set.pod.spec || old_set.pod.labels != set.pod.labels;
+      // Pods come from the first template that was given.
+      const PodTemplate& first = old_set.earlier_pod ? *old_set.earlier_pod : old_set.pod;
+      if (first.spec != set.pod.spec || first.labels != set.pod.labels) set.earlier_pod = first;
     }
   }
 }
@@ -39,6 +40,8 @@ void keep_server_state(const Claim& earlier, Claim& later) {
   if (earlier.phase != ClaimPhase::unreported) later.phase = earlier.phase;
   later.bind_completed = later.bind_completed || earlier.bind_completed;
 }
+
+void keep_server_state(const Quota& earlier, Quota& later) { later.used.fill_gaps_from(earlier.used); }
 
 void keep_server_state(const Subnet& earlier, Subnet& later) {
   if (!later.available) later.available = earlier.available;
@@ -54,6 +57,7 @@ void keep_server_state(const DisruptionBudget& earlier, DisruptionBudget& later)
   if (earlier.disruptions_allowed && earlier.selector == later.selector &&
       earlier.min_available == later.min_available && earlier.max_unavailable == later.max_unavailable) {
     later.disruptions_allowed = earlier.disruptions_allowed;
+    later.desired_healthy = earlier.desired_healthy;
     later.disrupted_pods = earlier.disrupted_pods;
   }
 }

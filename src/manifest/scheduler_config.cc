@@ -109,11 +109,13 @@ void read_plugin_args(Value config, Profile& profile, Warnings& warnings) {
   }
 }
 
-Profile read_profile(Value item, Warnings& warnings) {
+Profile read_profile(Value item, int percent_to_score, Warnings& warnings) {
   item.warn_of_unknown_fields({"schedulerName", "plugins", "pluginConfig", "percentageOfNodesToScore"},
                               warnings);
   Profile profile;
   if (item["schedulerName"]) profile.scheduler_name = item["schedulerName"].string();
+  profile.percent_of_nodes_to_score =
+      item["percentageOfNodesToScore"].integer(0, 100).value_or(percent_to_score);
   // multiPoint comes first, because the specific points override it.
   read_extension_point(item["plugins"]["multiPoint"], profile, warnings);
   for (const Value point : item["plugins"].fields()) {
@@ -131,11 +133,13 @@ std::vector<Profile> read_scheduler_config(Value object, Warnings& warnings) {
     warnings.add(extender.source(),
                  "scheduler extenders are not modelled; they may refuse or prefer other nodes");
   }
+  const int percent = object["percentageOfNodesToScore"].integer(0, 100).value_or(0);
   std::vector<Profile> profiles =
-      object["profiles"].map_items([&](Value item) { return read_profile(item, warnings); });
+      object["profiles"].map_items([&](Value item) { return read_profile(item, percent, warnings); });
   // The configuration may be that of a second scheduler, which runs beside the default one.
   if (absl::c_none_of(profiles, [](const Profile& p) { return p.scheduler_name == kDefaultScheduler; })) {
-    profiles.emplace_back();
+    // Only a configuration without profiles is certain to be the default scheduler's.
+    profiles.push_back({.percent_of_nodes_to_score = profiles.empty() ? percent : 0});
   }
   return profiles;
 }

@@ -45,9 +45,10 @@ WorkloadKinds::WorkloadKinds() {
 void WorkloadKinds::add(Value object, Warnings& warnings) {
   const Value spec = object["spec"];
   spec.warn_of_unknown_fields(
-      {"group", "kind", "behavesAs", "forEach", "shards", "replicas", "defaultReplicas", "template",
-       "podMetadata", "selector", "podName", "revisionLabel", "selectorLabels", "labels", "roles",
-       "container", "claims", "additions"},
+      {"group",           "kind",     "behavesAs",   "forEach",   "shards",  "replicas",
+       "defaultReplicas", "template", "podMetadata", "selector",  "podName", "revisionLabel",
+       "selectorLabels",  "labels",   "roles",       "container", "claims",  "additions",
+       "rollingUpdate",   "parallel"},
       warnings);
   WorkloadKind kind;
   kind.group = spec["group"].required_string();
@@ -62,6 +63,8 @@ void WorkloadKinds::add(Value object, Warnings& warnings) {
   kind.replicas_path = spec["replicas"].string();
   kind.default_replicas = spec["defaultReplicas"].integer(0, limit::kReplicas).value_or(1);
   kind.template_path = spec["template"].required_string();
+  kind.rolling_update_path = spec["rollingUpdate"].string();
+  kind.parallel = spec["parallel"].boolean();
   kind.pod_metadata_path = spec["podMetadata"].string();
   kind.pod_name = spec["podName"] ? spec["podName"].string() : "{metadata.name}";
   read_labelling(spec, kind);

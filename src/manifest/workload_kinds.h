@@ -31,6 +31,8 @@ struct WorkloadKind {
   std::string shards_path;
   std::string replicas_path;
   int default_replicas = 1;
+  std::string rolling_update_path;
+  bool parallel = false;
   std::string template_path;
   std::string pod_metadata_path;  // set when the pod's fields are embedded at template_path
   std::string selector_path;

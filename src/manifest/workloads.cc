@@ -2,6 +2,7 @@
 
 #include "manifest/pods.h"
 #include "manifest/storage.h"
+#include "manifest/update_strategy.h"
 #include "model/limits.h"
 
 namespace kubestow {
@@ -22,6 +23,7 @@ PodSet read_pod_set(Value spec, const std::string& name, Warnings& warnings) {
   pod.warn_of_unknown_fields({"metadata", "spec"}, warnings);
   PodSet set;
   set.name = name;
+  set.paths = {"/spec/template/metadata", "/spec/template/spec", ""};
   set.pod = read_pod_template(pod["metadata"], pod["spec"], warnings);
   if (set.pod.spec.containers.empty()) pod["spec"]["containers"].fail("at least one is required");
   return set;
@@ -62,17 +64,21 @@ PodSet read_replicated(Value spec, const Workload& workload, Warnings& warnings)
   if (workload.kind == "Deployment") {
     set.controller = Controller::deployment;
     set.revision_label = "pod-template-hash";
-    const Value strategy = spec["strategy"];
-    const CountOrPercent surge =
-        strategy["type"].text() == "Recreate" ? CountOrPercent{} : CountOrPercent{25, true};
-    set.max_surge = read_count_or_percent(strategy["rollingUpdate"]["maxSurge"]).value_or(surge);
+    set.update = read_update_strategy(spec["strategy"], set.controller, warnings);
+    set.update.paused = spec["paused"].boolean();
+    set.paths.rolling_update = "/spec/strategy/rollingUpdate";
   } else if (workload.kind == "StatefulSet") {
     set.controller = Controller::stateful_set;
     set.revision_label = "controller-revision-hash";
     set.first_ordinal = spec["ordinals"]["start"].integer(0, limit::kReplicas).value_or(0);
     set.claim_templates = read_claim_templates(spec["volumeClaimTemplates"], warnings);
+    set.ordered =
+        spec["podManagementPolicy"].choice<bool>({{"", true}, {"OrderedReady", true}, {"Parallel", false}});
+    set.update = read_update_strategy(spec["updateStrategy"], set.controller, warnings);
   } else if (workload.kind == "DaemonSet") {
     set.controller = Controller::daemon_set;
+    set.update = read_update_strategy(spec["updateStrategy"], set.controller, warnings);
+    set.paths.rolling_update = "/spec/updateStrategy/rollingUpdate";
     set.revision_label = "controller-revision-hash";
   }
   return set;
@@ -88,8 +94,10 @@ WorkloadStatus read_status(Value status) {
 
 }  // namespace
 
-Workload workload_named(std::string_view kind, const Metadata& metadata) {
+Workload workload_named(Value object, std::string_view kind, const Metadata& metadata) {
   Workload workload;
+  workload.api_version = object["apiVersion"].string();
+  workload.labels = read_labels(object["metadata"]["labels"]);
   workload.kind = kind;
   workload.ns = metadata.ns;
   workload.name = metadata.name;
@@ -107,14 +115,17 @@ bool is_built_in_workload(std::string_view group, std::string_view kind) {
          (kind == "Deployment" || kind == "ReplicaSet" || kind == "StatefulSet" || kind == "DaemonSet");
 }
 
-Workload read_built_in_workload(Value object, const Metadata& metadata, Warnings& warnings) {
-  Workload workload = workload_named(object["kind"].text(), metadata);
+Workload read_built_in_workload(Value object, std::string_view kind, const Metadata& metadata,
+                                Warnings& warnings) {
+  Workload workload = workload_named(object, kind, metadata);
   const Value spec = object["spec"];
   workload.status = read_status(object["status"]);
   if (workload.kind == "CronJob") {
     workload.suspended = spec["suspend"].boolean();
     workload.status.reported = workload.status.reported || metadata.stored;
     read_job(spec["jobTemplate"]["spec"], workload, warnings);
+    FieldPaths& paths = workload.sets[0].paths;
+    for (std::string* path : {&paths.pod_metadata, &paths.pod_spec}) path->insert(0, "/spec/jobTemplate");
   } else if (workload.kind == "Job") {
     read_job(spec, workload, warnings);
   } else {

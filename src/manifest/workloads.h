@@ -6,10 +6,11 @@
 namespace kubestow {
 
 // A workload with its identity filled in, and no pod sets yet.
-Workload workload_named(std::string_view kind, const Metadata& metadata);
+Workload workload_named(Value object, std::string_view kind, const Metadata& metadata);
 
 bool is_built_in_workload(std::string_view group, std::string_view kind);
-Workload read_built_in_workload(Value object, const Metadata& metadata, Warnings& warnings);
+Workload read_built_in_workload(Value object, std::string_view kind, const Metadata& metadata,
+                                Warnings& warnings);
 
 std::vector<Claim> read_claim_templates(Value list, Warnings& warnings);
 

@@ -33,5 +33,10 @@ inline std::uint64_t stable_hash(std::string_view text, std::uint64_t seed = 0) 
   }
   return hash;
 }
+// Folds a number into a hash that is as stable as the one above.
+inline std::uint64_t stable_mix(std::uint64_t hash, std::uint64_t number) {
+  hash = (hash ^ (number + 0x9E3779B97F4A7C15)) * 0xBF58476D1CE4E5B9;
+  return (hash ^ (hash >> 31)) * 0x94D049BB133111EB + 1;
+}
 
 }  // namespace kubestow

@@ -71,8 +71,11 @@ struct Pod {
   PodStatus status;
   Evictability evictability = Evictability::unstated;
   bool terminating = false;
-  bool stored = false;                  // read from an API server, so admission has happened
-  std::optional<std::int64_t> created;  // Unix seconds
+  bool stored = false;    // read from an API server, so admission has happened
+  bool invented = false;  // a missing replica, which the input does not have
+  std::int32_t deletion_cost = 0;
+  std::shared_ptr<const std::string> quota_refusal;  // why the API server would not create it
+  std::optional<std::int64_t> created;               // Unix seconds
   std::uint32_t input_order = 0;
   Source source;
   FieldLines lines;

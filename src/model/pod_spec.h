@@ -121,6 +121,7 @@ struct PodSpec {
   bool host_network = false;
   bool gated = false;
   bool claims_devices = false;
+  bool has_deadline = false;
 
   [[nodiscard]] bool has_hard_spread() const;
   // Those held while the pod runs, so not those of ordinary init containers.

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <algorithm>
 #include <array>
 #include <cstdint>
 #include <optional>
@@ -52,6 +53,14 @@ struct Profile {
   NodeAffinity added_affinity;
   int hard_affinity_weight = 1;
   bool ignore_preferences_of_bound_pods = false;
+  int percent_of_nodes_to_score = 0;  // 0: it falls as the cluster grows
+
+  // kube-scheduler stops looking once it has found this many feasible nodes.
+  [[nodiscard]] int nodes_to_score(int nodes) const {
+    const int percent =
+        percent_of_nodes_to_score > 0 ? percent_of_nodes_to_score : std::max(5, 50 - nodes / 125);
+    return std::max(100, nodes * percent / 100);
+  }
 };
 
 }  // namespace kubestow

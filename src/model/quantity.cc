@@ -101,4 +101,20 @@ std::int64_t scheduler_amount(std::string_view resource, Quantity quantity) {
   return resource == "cpu" ? quantity.in_thousandths() : quantity.in_units();
 }
 
+std::string to_text(Quantity quantity) {
+  std::int64_t count = quantity.in_units();
+  if (Quantity::units(count) != quantity) return std::to_string(quantity.in_thousandths()) + "m";
+  const char* suffix = "";
+  for (const char* larger : {"Ki", "Mi", "Gi", "Ti"}) {
+    if (count == 0 || count % 1024 != 0) break;
+    count /= 1024;
+    suffix = larger;
+  }
+  return std::to_string(count) + suffix;
+}
+
+std::string amount_text(std::string_view resource, std::int64_t amount) {
+  return to_text(resource == "cpu" ? Quantity::thousandths(amount) : Quantity::units(amount));
+}
+
 }  // namespace kubestow

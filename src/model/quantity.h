@@ -49,5 +49,9 @@ void raise_to(ResourceList& peak, const ResourceList& other);
 
 // The integer that the scheduler works with: millicores for cpu, whole units for the rest.
 std::int64_t scheduler_amount(std::string_view resource, Quantity quantity);
+// As people write it: "250m", "2", "512Mi".
+std::string to_text(Quantity quantity);
+// The same for one of the scheduler's integers.
+std::string amount_text(std::string_view resource, std::int64_t amount);
 
 }  // namespace kubestow

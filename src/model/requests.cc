@@ -7,9 +7,10 @@ ResourceList nominal_requests() {
   return {{"cpu", Quantity::thousandths(100)}, {"memory", Quantity::units(200 * kMebibyte)}};
 }
 
-ResourceList peak_requests(const PodSpec& spec, const ResourceList& when_unstated) {
+ResourceList peak_requests(const PodSpec& spec, const ResourceList& when_unstated,
+                           ResourceList Container::*amounts = &Container::requests) {
   const auto add_container = [&](ResourceList& total, const Container& container) {
-    add_to(total, container.requests);
+    add_to(total, container.*amounts);
     for (const auto& [name, quantity] : when_unstated) {
       if (!container.requests.contains(name)) total[name] += quantity;
     }
@@ -41,6 +42,15 @@ ResourceList with_pod_level(const PodSpec& spec, ResourceList requests) {
 ResourceList container_requests(const PodSpec& spec) { return peak_requests(spec, {}); }
 
 ResourceList pod_requests(const PodSpec& spec) { return with_pod_level(spec, container_requests(spec)); }
+
+ResourceList pod_limits(const PodSpec& spec) {
+  ResourceList limits = peak_requests(spec, {}, &Container::limits);
+  limits.override_with(spec.pod_limits);
+  for (const auto& [name, quantity] : spec.overhead) {
+    if (limits.contains(name)) limits[name] += quantity;
+  }
+  return limits;
+}
 
 ResourceList scored_requests_when_incoming(const PodSpec& spec) {
   ResourceList requests = peak_requests(spec, nominal_requests());

@@ -45,6 +45,7 @@ struct Snapshot {
   std::vector<Service> services;
   std::vector<Autoscaler> autoscalers;
   std::vector<DisruptionBudget> budgets;
+  std::vector<Quota> quotas;
   std::vector<PriorityClass> priority_classes;
   std::vector<RuntimeClass> runtime_classes;
   std::vector<ContainerDefaults> container_defaults;
@@ -54,10 +55,12 @@ struct Snapshot {
   std::vector<EniConfig> eni_configs;
   std::optional<CniSettings> cni;
   std::vector<AddressFailure> address_failures;
-  bool assumed_nodes = false;
+
   std::vector<Profile> profiles = {Profile{}};
+  std::map<std::string, std::vector<std::string>> silenced_codes;  // by Kind/namespace/name
   Warnings warnings;
 
+  [[nodiscard]] bool has_assumed_nodes() const { return storage.provisions_any_claim; }
   // Null if the pod belongs to a scheduler that no profile describes.
   [[nodiscard]] const Profile* profile_for(const PodSpec& spec) const {
     const std::string_view name = spec.scheduler_name.empty() ? kDefaultScheduler : spec.scheduler_name;

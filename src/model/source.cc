@@ -1,5 +1,7 @@
 #include "model/source.h"
 
+#include <algorithm>
+
 namespace kubestow {
 
 std::string Source::cite(const std::string& text) const {
@@ -16,6 +18,16 @@ std::uint32_t FieldLines::find(PlacementField field, std::size_t nth) const {
 
 void Warnings::add(const Source& source, const std::string& message) {
   if (seen_.insert(message).second) cited_.push_back(source.cite(message));
+}
+void Warnings::add_fault(const Source& source, const std::string& message) {
+  add(source, message);
+  faults_.push_back({source, message, ""});
+}
+
+void Warnings::add_all(const Warnings& others) {
+  for (const std::string& cited : others.cited_) {
+    if (std::find(cited_.begin(), cited_.end(), cited) == cited_.end()) cited_.push_back(cited);
+  }
 }
 
 }  // namespace kubestow

@@ -53,16 +53,36 @@ class FieldLines {
 class InputError : public std::runtime_error {
  public:
   explicit InputError(const std::string& cause) : std::runtime_error(cause) {}
-  InputError(const Source& source, const std::string& cause) : std::runtime_error(source.cite(cause)) {}
+  InputError(const Source& source, const std::string& cause)
+      : std::runtime_error(source.cite(cause)), source_(source) {}
+
+  [[nodiscard]] const Source& source() const { return source_; }
+  [[nodiscard]] std::string cause() const { return what() + source_.cite("").size(); }
+
+ private:
+  Source source_;
+};
+
+// A field that the API server would reject.
+struct FieldFault {
+  Source source;
+  std::string message;
+  std::string object;  // Kind/namespace/name
 };
 
 // What weakens an answer without preventing it. Each message is kept once, at its first source.
 class Warnings {
  public:
   void add(const Source& source, const std::string& message);
+  // As add(), and also kept for each place where it occurs.
+  void add_fault(const Source& source, const std::string& message);
+  void add_all(const Warnings& others);
   [[nodiscard]] const std::vector<std::string>& messages() const { return cited_; }
+  [[nodiscard]] std::vector<FieldFault>& faults() { return faults_; }
+  [[nodiscard]] const std::vector<FieldFault>& faults() const { return faults_; }
 
  private:
+  std::vector<FieldFault> faults_;
   std::set<std::string> seen_;
   std::vector<std::string> cited_;
 };

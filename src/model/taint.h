@@ -13,6 +13,7 @@ namespace kubestow {
 enum class TaintEffect : std::uint8_t { no_schedule, prefer_no_schedule, no_execute };
 
 inline constexpr std::string_view kCordonTaintKey = "node.kubernetes.io/unschedulable";
+inline constexpr std::string_view kUnreachableTaintKey = "node.kubernetes.io/unreachable";
 
 struct Taint {
   std::string key;
@@ -30,6 +31,7 @@ struct Toleration {
   std::string key;                    // empty: any key
   std::optional<std::string> value;   // empty: any value, which is the operator Exists
   std::optional<TaintEffect> effect;  // empty: any effect
+  bool expires = false;               // it has tolerationSeconds
 
   bool operator==(const Toleration&) const = default;
   template <typename H>

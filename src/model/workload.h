@@ -18,10 +18,33 @@ struct CountOrPercent {
   [[nodiscard]] int rounded_up(int total) const {
     return percent ? static_cast<int>((std::int64_t{value} * total + 99) / 100) : value;
   }
+  [[nodiscard]] int rounded_down(int total) const {
+    return percent ? static_cast<int>(std::int64_t{value} * total / 100) : value;
+  }
 };
 
 // The built-in controller whose behaviour a set of pods follows.
 enum class Controller : std::uint8_t { deployment, replica_set, stateful_set, daemon_set, job, bare_pods };
+
+// How a controller replaces its pods when their template changes.
+struct UpdateStrategy {
+  enum class Type : std::uint8_t { rolling, recreate, on_delete };
+  Type type = Type::rolling;
+  CountOrPercent max_surge;
+  CountOrPercent max_unavailable = {1};
+  int partition = 0;
+  bool paused = false;
+  std::uint32_t line = 0;
+
+  static UpdateStrategy of_deployment() { return {.max_surge = {25, true}, .max_unavailable = {25, true}}; }
+};
+
+// Where a set's fields are in its object, as JSON pointers. Empty for one that it cannot state.
+struct FieldPaths {
+  std::string pod_metadata;
+  std::string pod_spec;
+  std::string rolling_update;
+};
 
 // Replicas made from one template. Built-in workloads have one; an Elasticsearch has one per node set.
 struct PodSet {
@@ -34,8 +57,15 @@ struct PodSet {
   std::string revision_label;  // the label in which the controller writes the template's hash
   std::vector<Claim> claim_templates;
   int first_ordinal = 0;
-  CountOrPercent max_surge;
+  bool ordered = true;  // a StatefulSet's pods each wait for the one before
+  UpdateStrategy update;
   std::optional<int> completions;
+  FieldPaths paths;
+  std::optional<PodTemplate> earlier_pod;  // the template that a later object of the same name replaced
+
+  // Set by prepare().
+  std::optional<std::string> revision;  // what new pods carry in `revision_label`
+  bool outdated = false;                // its pods were made from another template
 
   [[nodiscard]] int wanted() const { return replicas.value_or(default_replicas); }
 };
@@ -48,14 +78,16 @@ struct WorkloadStatus {
 };
 
 struct Workload {
+  std::string api_version;
   std::string kind;
   std::string ns;
   std::string name;
+  Labels labels;
   OwnerRef owner;
   std::vector<PodSet> sets;
   bool topmost = true;  // nothing in the input owns it
   bool custom = false;
-  bool template_changed = false;  // by a later object of the same name
+
   bool suspended = false;
   bool deleting = false;
   WorkloadStatus status;
@@ -83,6 +115,7 @@ struct OwnerLink {
 struct Autoscaler {
   std::string workload;  // Kind/namespace/name
   int min_replicas = 1;
+  int max_replicas = 1;
 };
 
 struct Service {
@@ -97,7 +130,23 @@ struct DisruptionBudget {
   std::optional<CountOrPercent> min_available;
   std::optional<CountOrPercent> max_unavailable;
   std::optional<int> disruptions_allowed;  // from its status, or worked out from the pods
+  std::optional<int> desired_healthy;      // from its status
   std::vector<std::string> disrupted_pods;
+  bool always_evicts_unready = false;
+  Source source;
+
+  [[nodiscard]] bool covers(const Pod& pod) const {
+    return ns == pod.ns && selector && selector->matches(*pod.labels);
+  }
+};
+
+// The limits of a ResourceQuota that pods count against.
+struct Quota {
+  std::string ns;
+  std::string name;
+  ResourceList hard;
+  ResourceList used;  // from its status; prepare() raises it to what the input's pods use
+  Selector scopes;    // keyed by the name of the scope
   Source source;
 };
 

@@ -134,6 +134,14 @@ Shortage AddressLedger::start_pod(std::size_t node, AddressNeed need) {
   return pools_[node].start(need, available_);
 }
 
+int AddressLedger::pods_that_would_start(std::size_t node, int most) const {
+  Pool pool = pools_[node];
+  Available available = available_;
+  int started = 0;
+  while (started < most && pool.start(AddressNeed::from_pool, available) == Shortage::none) ++started;
+  return started;
+}
+
 void AddressLedger::stop_pod(std::size_t node, AddressNeed need) {
   Pool& pool = pools_[node];
   if (need == AddressNeed::from_pool) pool.pods = std::max(pool.pods - 1, 0);

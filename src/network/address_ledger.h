@@ -33,6 +33,8 @@ class AddressLedger {
   [[nodiscard]] Shortage shortage(std::size_t node, AddressNeed need) const;
   // Changes nothing for a pod that cannot start.
   Shortage start_pod(std::size_t node, AddressNeed need);
+  // How many more could, up to `most`, if no other node took any address.
+  [[nodiscard]] int pods_that_would_start(std::size_t node, int most) const;
   // The address stays in the node's pool.
   void stop_pod(std::size_t node, AddressNeed need);
 

@@ -49,7 +49,7 @@ std::vector<SubnetIndex> discovered_subnets(const Snapshot& snapshot, SubnetInde
 }  // namespace
 
 bool uses_vpc_addresses(const Snapshot& snapshot) {
-  return !snapshot.assumed_nodes && (snapshot.cni || !snapshot.subnets.empty());
+  return !snapshot.has_assumed_nodes() && (snapshot.cni || !snapshot.subnets.empty());
 }
 
 CniSettings cni_settings(const Snapshot& snapshot) { return snapshot.cni.value_or(CniSettings{}); }

@@ -1,50 +1,9 @@
 #include "report/json.h"
 
-#include <nlohmann/json.hpp>
+#include "report/json_document.h"
 
 namespace kubestow {
 namespace {
-
-using Json = nlohmann::ordered_json;
-
-// Writes one object with a list item on each line, without ever holding a whole list as JSON values.
-class Document {
- public:
-  explicit Document(const char* kind) {
-    field("apiVersion", "kubestow.dev/v1");
-    field("kind", kind);
-  }
-
-  void field(const char* name, const Json& value) {
-    begin_field(name);
-    append(value);
-  }
-
-  template <typename Items, typename Convert>
-  void list(const char* name, const Items& items, Convert convert) {
-    begin_field(name);
-    const char* separator = "[\n    ";
-    for (const auto& item : items) {
-      text_ += std::exchange(separator, ",\n    ");
-      append(convert(item));
-    }
-    text_ += items.empty() ? "[]" : "\n  ]";
-  }
-
-  std::string finish(const std::vector<std::string>& warnings) && {
-    list("warnings", warnings, [](const std::string& warning) { return Json(warning); });
-    return std::move(text_) + "\n}\n";
-  }
-
- private:
-  void begin_field(const char* name) {
-    text_.append(text_.empty() ? "{" : ",").append("\n  \"").append(name).append("\": ");
-  }
-  // A file's name need not be valid UTF-8.
-  void append(const Json& value) { text_ += value.dump(-1, ' ', false, Json::error_handler_t::replace); }
-
-  std::string text_;
-};
 
 // An ordered object copies all its fields whenever it grows, which shows on lists of 100,000.
 Json object_with_room_for(std::size_t fields) {
@@ -52,8 +11,6 @@ Json object_with_room_for(std::size_t fields) {
   json.get_ref<Json::object_t&>().reserve(fields);
   return json;
 }
-
-Json or_null(const std::string& text) { return text.empty() ? Json() : Json(text); }
 
 Json placement_json(const Placement& placement) {
   Json json = object_with_room_for(4);
@@ -65,16 +22,10 @@ Json placement_json(const Placement& placement) {
 }
 
 Json stuck_json(const StuckPod& stuck) {
-  Json blockers = Json::array();
-  for (const Blocker& blocker : stuck.diagnosis->blockers) {
-    Json& entry = blockers.emplace_back(Json{{"rule", name_of(blocker.rule)}, {"detail", blocker.detail}});
-    if (blocker.source.file)
-      entry.update(Json{{"file", *blocker.source.file}, {"line", blocker.source.line}});
-  }
   return {{"pod", stuck.pod->full_name()},
           {"workload", stuck.pod->workload_name()},
           {"message", stuck.diagnosis->message},
-          {"blockers", std::move(blockers)}};
+          {"blockers", blockers_json(stuck.diagnosis->blockers)}};
 }
 
 Json spread_json(const WorkloadSpread& spread) {

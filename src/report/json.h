@@ -6,6 +6,7 @@
 #include "advise/explain.h"
 #include "advise/spread.h"
 #include "report/timings.h"
+#include "simulate/forecast.h"
 
 namespace kubestow {
 
@@ -13,5 +14,8 @@ std::string plan_as_json(const Plan& plan, const std::vector<WorkloadSpread>& sp
                          const std::vector<std::string>& warnings, const ReadTimings& timings);
 
 std::string explanation_as_json(const Explanation& explanation, const std::vector<std::string>& warnings);
+
+std::string forecast_as_json(const Forecast& forecast, const char* kind,
+                             const std::vector<std::string>& warnings);
 
 }  // namespace kubestow

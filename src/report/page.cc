@@ -69,7 +69,7 @@ std::size_t Page::shown_of(std::size_t count) const {
 void Page::note_omitted(std::size_t count, std::string_view noun) {
   const std::size_t omitted = count - shown_of(count);
   if (omitted > 0)
-    line({{fmt::format("  and {} (--all lists them)", counted(omitted, fmt::format("more {}", noun))),
+    line({{fmt::format("  and {} (--full lists them)", counted(omitted, fmt::format("more {}", noun))),
            Tone::faint}});
 }
 

@@ -36,6 +36,17 @@ std::string display_workload(const Pod& pod) {
   return pod.workload ? pod.workload_name() : "Pod/" + pod.ns + "/*";
 }
 
+std::vector<Line> blocker_rows(const std::vector<Blocker>& blockers) {
+  std::vector<Line> rows;
+  for (const Blocker& blocker : blockers) {
+    const std::string place =
+        blocker.source.file ? fmt::format(" ({}:{})", *blocker.source.file, blocker.source.line) : "";
+    rows.push_back(
+        {{std::string(name_of(blocker.rule)), Tone::caution}, {blocker.detail}, {place, Tone::faint}});
+  }
+  return rows;
+}
+
 void write_stuck_pods(Page& page, const std::vector<StuckPod>& stuck) {
   const std::vector<StuckGroup> groups = group_stuck_pods(stuck);
   for (const StuckGroup& group : std::span(groups).first(page.shown_of(groups.size()))) {
@@ -47,13 +58,7 @@ void write_stuck_pods(Page& page, const std::vector<StuckPod>& stuck) {
                {pod.workload || group.pods > 1 ? fmt::format(", {} ({}{})", counted(group.pods, "pod"),
                                                              group.pods > 1 ? "such as " : "", pod.name)
                                                : ""}});
-    std::vector<Line> rows;
-    for (const Blocker& blocker : diagnosis.blockers) {
-      const std::string place =
-          blocker.source.file ? fmt::format(" ({}:{})", *blocker.source.file, blocker.source.line) : "";
-      rows.push_back(
-          {{std::string(name_of(blocker.rule)), Tone::caution}, {blocker.detail}, {place, Tone::faint}});
-    }
+    std::vector<Line> rows = blocker_rows(diagnosis.blockers);
     if (!diagnosis.message.empty())
       rows.push_back({{"scheduler", Tone::faint}, {diagnosis.message, Tone::faint}});
     if (rows.empty())

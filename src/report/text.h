@@ -7,11 +7,14 @@
 #include "advise/spread.h"
 #include "report/page.h"
 #include "report/timings.h"
+#include "simulate/forecast.h"
 
 namespace kubestow {
 
 std::string plan_as_text(const Plan& plan, const std::vector<WorkloadSpread>& spreads, PageStyle style,
                          const ReadTimings& timings);
 std::string explanation_as_text(const Explanation& explanation, PageStyle style);
+// `title` heads each scenario, whose name takes the place of "{}".
+std::string forecast_as_text(const Forecast& forecast, std::string_view title, PageStyle style);
 
 }  // namespace kubestow

@@ -51,6 +51,11 @@ void Cluster::remove_node(NodeId node) {
   ++layout_;
 }
 
+void Cluster::retaint(NodeId node, std::shared_ptr<const Node> changed) {
+  journal_.emplace_back(Retainted{node, nodes_.retaint(node, std::move(changed))});
+  ++layout_;
+}
+
 ShapeId Cluster::shape_of(const PodPtr& pod) {
   const ShapeKey key(pod->ns, pod->labels.get(), pod->spec.get(), pod->controller_selector.get(),
                      pod->terminating);
@@ -143,6 +148,11 @@ void Cluster::undo(const NodeAdded& /*step*/) {
 
 void Cluster::undo(const NodeRemoved& step) {
   nodes_.set_present(step.node, true);
+  ++layout_;
+}
+
+void Cluster::undo(const Retainted& step) {
+  nodes_.retaint(step.node, step.before);
   ++layout_;
 }
 

@@ -54,6 +54,8 @@ class Cluster {
   NodeId add_node(std::shared_ptr<const Node> node);
   // Unbinds the node's pods first.
   void remove_node(NodeId node);
+  // `changed` differs in taints and cordon alone. The node keeps its pods.
+  void retaint(NodeId node, std::shared_ptr<const Node> changed);
   // The pod starts unbound, and nominated to the node that its status names.
   PodId add_pod(PodPtr pod);
   void bind(PodId pod, NodeId node);
@@ -109,6 +111,10 @@ class Cluster {
   struct NodeRemoved {
     NodeId node;
   };
+  struct Retainted {
+    NodeId node;
+    std::shared_ptr<const Node> before;
+  };
   struct PodAdded {};
   struct Nominated {
     PodId pod;
@@ -118,7 +124,7 @@ class Cluster {
     ClaimId claim;
     std::unique_ptr<ClaimBinding> before;
   };
-  using Step = std::variant<Change, NodeAdded, NodeRemoved, PodAdded, Nominated, ClaimBound>;
+  using Step = std::variant<Change, NodeAdded, NodeRemoved, Retainted, PodAdded, Nominated, ClaimBound>;
   using ShapeKey = std::tuple<std::string_view, const Labels*, const PodSpec*, const Selector*, bool>;
 
   ShapeId shape_of(const PodPtr& pod);
@@ -127,6 +133,7 @@ class Cluster {
   void undo(const Change& step);
   void undo(const NodeAdded& step);
   void undo(const NodeRemoved& step);
+  void undo(const Retainted& step);
   void undo(const PodAdded& step);
   void undo(const Nominated& step);
   void undo(const ClaimBound& step);

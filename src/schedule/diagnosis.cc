@@ -146,7 +146,10 @@ void Diagnosis::add(const Pod& pod, Rule rule, const std::string& detail) {
 
 Diagnosis diagnose(Scheduler& scheduler, PodId pod) {
   Diagnosis diagnosis;
-  if (const Pod& stuck = scheduler.cluster().pod(pod); stuck.spec->gated) {
+  const Pod& stuck = scheduler.cluster().pod(pod);
+  if (stuck.quota_refusal) {
+    diagnosis.add(stuck, Rule::quota, *stuck.quota_refusal);
+  } else if (stuck.spec->gated) {
     diagnosis.message = "Scheduling is blocked due to non-empty scheduling gates";
     diagnosis.add(stuck, Rule::gated, "the scheduler waits until its schedulingGates are removed");
   } else if (scheduler.would_try(pod)) {
@@ -164,6 +167,7 @@ std::string as_predicate(const std::string& reason) {
 bool interchangeable(const Cluster& cluster, PodId a, PodId b) {
   return cluster.state(a).shape == cluster.state(b).shape &&
          cluster.state(a).claims == cluster.state(b).claims &&
+         !cluster.pod(a).quota_refusal == !cluster.pod(b).quota_refusal &&
          cluster.pod(a).pinned_node == cluster.pod(b).pinned_node && !cluster.nominations().contains(a) &&
          !cluster.nominations().contains(b);
 }

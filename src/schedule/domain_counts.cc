@@ -23,6 +23,11 @@ void DomainCounts::apply(const Change& change) {
   }
 }
 
+bool DomainCounts::counts(PodId pod) const {
+  return absl::c_any_of(cluster_->counters().touched_by(cluster_->state(pod).shape),
+                        [&](CounterId counter) { return weights_.contains(counter); });
+}
+
 void DomainCounts::add(NodeId node, int pods, int amount) {
   const Topology::Domain domain = topology_->domain_of(node);
   if (domain == Topology::kNoDomain || (counted_nodes_ && !counted_nodes_->contains(node))) return;

@@ -40,6 +40,8 @@ class DomainCounts {
     return domain == Topology::kNoDomain || domains_.empty() ? 0 : domains_[domain].count;
   }
   [[nodiscard]] bool has_pods() const { return pods_ != 0; }
+  // Whether such a pod is counted when it is bound.
+  [[nodiscard]] bool counts(PodId pod) const;
   // Those whose count is not zero, in no particular order.
   const std::vector<Level>& levels();
 
@@ -61,6 +63,14 @@ class DomainCounts {
   int pods_ = 0;
 };
 
+// The counts through which one rule sees other pods.
+struct Watch {
+  enum class Effect : std::uint8_t { limits_skew, repels, attracts, scores };
+  Effect effect{};
+  const DomainCounts* counts = nullptr;
+  const SpreadConstraint* constraint = nullptr;  // if it is one
+};
+
 // One DomainCounts for each topology key in use.
 class CountsByKey {
  public:
@@ -69,6 +79,9 @@ class CountsByKey {
   void include(const std::string& topology_key, CounterId counter, int weight = 1);
   void apply(const Change& change);
 
+  void list_as(Watch::Effect effect, std::vector<Watch>& watches) const {
+    for (const DomainCounts& counts : counts_) watches.push_back({effect, &counts});
+  }
   [[nodiscard]] bool has_pods() const;
   [[nodiscard]] bool empty() const { return counts_.empty(); }
   [[nodiscard]] auto begin() { return counts_.begin(); }

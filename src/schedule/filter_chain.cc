@@ -53,6 +53,25 @@ const NodeSet& FilterChain::feasible() {
   return feasible_;
 }
 
+NodeSet FilterChain::feasible_without(const DomainCounts* counts) {
+  if (refusal_) return {};
+  NodeSet nodes = cluster_.nodes().present();
+  if (!cluster_.pod(pod_).pinned_node.empty())
+    nodes.for_each([&](NodeId node) { nodes.set(node, is_named(node)); });
+  for (const auto& filter : filters_) {
+    std::vector<Watch> own;
+    filter->list_watches(own);
+    if (own.empty() || (counts != nullptr && own.front().counts != counts)) filter->narrow(nodes);
+  }
+  return nodes;
+}
+
+std::vector<Watch> FilterChain::watches() const {
+  std::vector<Watch> all;
+  for (const auto& filter : filters_) filter->list_watches(all);
+  return all;
+}
+
 Rejection FilterChain::check(NodeId node) { return check_beside_nominated(node, true); }
 
 Rejection FilterChain::check_every_filter(NodeId node) { return check_beside_nominated(node, false); }

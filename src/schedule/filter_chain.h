@@ -23,6 +23,11 @@ class FilterChain {
   // first filter to fail; the second gives what every filter says.
   Rejection check(NodeId node);
   Rejection check_every_filter(NodeId node);
+  // Rules that count pods by domain have watches. These give the nodes that pass all rules but the one
+  // with these counts, and all but any that has a watch. They leave nominated pods aside.
+  NodeSet feasible_without(const DomainCounts* counts);
+  NodeSet open_nodes() { return feasible_without(nullptr); }
+  [[nodiscard]] std::vector<Watch> watches() const;
 
  private:
   [[nodiscard]] bool is_named(NodeId node) const;

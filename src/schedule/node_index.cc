@@ -38,6 +38,13 @@ void NodeIndex::set_present(NodeId node, bool present) {
   }
 }
 
+std::shared_ptr<const Node> NodeIndex::retaint(NodeId node, std::shared_ptr<const Node> changed) {
+  for (const Taint& taint : (*this)[node].taints) by_taint_[taint].erase(node);
+  for (const Taint& taint : changed->taints) by_taint_[taint].insert(node);
+  cordoned_.set(node, changed->cordoned);
+  return std::exchange(slots_[node].node, std::move(changed));
+}
+
 std::optional<NodeId> NodeIndex::find(const std::string& name) const {
   const auto found = by_name_.find(name);
   return found != by_name_.end() ? std::optional(found->second) : std::nullopt;

@@ -27,6 +27,8 @@ class NodeIndex {
   // Undoes the latest push.
   void pop();
   void set_present(NodeId node, bool present);
+  // `changed` differs in taints and cordon alone. Returns what it replaces.
+  std::shared_ptr<const Node> retaint(NodeId node, std::shared_ptr<const Node> changed);
 
   const Node& operator[](NodeId node) const { return *slots_[node].node; }
   [[nodiscard]] const std::shared_ptr<const Node>& share(NodeId node) const { return slots_[node].node; }

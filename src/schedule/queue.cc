@@ -3,7 +3,7 @@
 #include <absl/algorithm/container.h>
 
 #include "schedule/diagnosis.h"
-#include "workload/replicas.h"
+#include "workload/pod_mould.h"
 
 namespace kubestow {
 namespace {

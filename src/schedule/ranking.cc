@@ -42,13 +42,22 @@ PerScorePlugin<bool> Ranking::rate_classes(const NodeSet& feasible) {
   return ran;
 }
 
-NodeId Ranking::best(const NodeSet& feasible, std::size_t start) {
+void Ranking::list_watches(std::vector<Watch>& watches) const {
+  for (const auto& [plugin, score] : rule_scores_) score->list_watches(watches);
+}
+
+const Ranking::RatedClasses& Ranking::by_rule_total(const NodeSet& feasible) {
   rate_classes(feasible);
   by_rule_total_.clear();
   for (const NodeClass& each : classes_.all()) {
     by_rule_total_.emplace_back(absl::c_inner_product(each.scores.values, weights_.values, 0), &each);
   }
   absl::c_sort(by_rule_total_, std::greater());
+  return by_rule_total_;
+}
+
+NodeId Ranking::best(const NodeSet& feasible, std::size_t start) {
+  by_rule_total(feasible);
 
   const int ceiling = kernel::highest_score(node_totals_.data(), feasible.words());
   const auto distance = [&](std::size_t node) {

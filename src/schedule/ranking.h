@@ -24,6 +24,11 @@ class Ranking {
   // A node with the highest total; of several, the first from `start` on. `feasible` is not empty.
   NodeId best(const NodeSet& feasible, std::size_t start);
   std::vector<NodeScores> score_all(const NodeSet& feasible);
+  // A node's total is that of its class, from the rules, plus its own. Valid until the next call.
+  using RatedClasses = std::vector<std::pair<int, const NodeClass*>>;
+  const RatedClasses& by_rule_total(const NodeSet& feasible);
+  [[nodiscard]] int own_total(NodeId node) const { return node_totals_[index_of(node)]; }
+  void list_watches(std::vector<Watch>& watches) const;
 
  private:
   template <typename Score>
@@ -37,7 +42,7 @@ class Ranking {
   Plugins<RuleScore> rule_scores_;
   std::vector<std::int32_t> node_totals_;
   NodeClasses classes_;
-  std::vector<std::pair<int, const NodeClass*>> by_rule_total_;
+  RatedClasses by_rule_total_;
 };
 
 }  // namespace kubestow

@@ -45,8 +45,8 @@ static_assert(index_of(Reason::repelled_by_bound_pod) + 1 == kReasons.size());
 
 std::string_view name_of(Rule rule) {
   static constexpr std::array kNames = {
-      "resources", "pod-limit", "addresses", "node-selector", "taint", "cordoned",   "ports",
-      "volume",    "spread",    "affinity",  "anti-affinity", "gated", "group-limit"};
+      "resources", "pod-limit", "addresses", "node-selector", "taint", "cordoned", "ports",
+      "volume",    "spread",    "affinity",  "anti-affinity", "gated", "quota",    "group-limit"};
   static_assert(index_of(Rule::group_limit) + 1 == kNames.size());
   return kNames[index_of(rule)];
 }

@@ -25,6 +25,7 @@ enum class Rule : std::uint8_t {
   affinity,
   anti_affinity,
   gated,
+  quota,
   group_limit,
 };
 

@@ -6,7 +6,7 @@ namespace kubestow {
 
 bool Scheduler::would_try(PodId pod) const {
   const PodSpec& spec = *cluster_.pod(pod).spec;
-  return !spec.gated && cluster_.snapshot().profile_for(spec) != nullptr;
+  return !spec.gated && !cluster_.pod(pod).quota_refusal && cluster_.snapshot().profile_for(spec) != nullptr;
 }
 
 Incoming Scheduler::incoming(PodId pod) const {
@@ -40,7 +40,6 @@ FilterChain& Scheduler::filters(PodId pod) {
   return *filters_;
 }
 
-// Only after filters(pod).
 Ranking& Scheduler::ranking(PodId pod) { return ranking_ ? *ranking_ : ranking_.emplace(incoming(pod)); }
 
 std::uint64_t Scheduler::tie_breaker(PodId pod) const {

@@ -24,11 +24,13 @@ class Scheduler {
   // Slower, but then a choice depends on neither the pod's name nor the order in which nodes came.
   void break_ties_by_node_name(bool on) { by_node_name_ = on; }
 
-  // False for a pod that is gated or belongs to an unknown scheduler. The methods below need true.
+  // False for a pod that is gated, over its quota or for an unknown scheduler. The methods below need true.
   [[nodiscard]] bool would_try(PodId pod) const;
 
   // Valid until the next call or change of the cluster.
   FilterChain& filters(PodId pod);
+  // Only right after filters(pod), and valid as long.
+  Ranking& ranking(PodId pod);
   bool fits(PodId pod, NodeId node);
   std::optional<NodeId> choose(PodId pod);
   // `nodes` are some of the feasible ones, and not none.
@@ -43,7 +45,7 @@ class Scheduler {
 
  private:
   [[nodiscard]] bool can_catch_up(PodId pod) const;
-  Ranking& ranking(PodId pod);
+
   [[nodiscard]] std::uint64_t tie_breaker(PodId pod) const;
 
   Cluster& cluster_;

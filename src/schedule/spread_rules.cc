@@ -30,6 +30,25 @@ NodeSet eligible_nodes(const Incoming& incoming, const SpreadConstraint& constra
 
 }  // namespace
 
+int SpreadRule::floor() {
+  if (eligible_domains < constraint.min_domains) return 0;
+  int occupied = 0;
+  int lowest = std::numeric_limits<int>::max();
+  for (const DomainCounts::Level& level : counts.levels()) {
+    occupied += level.domains;
+    lowest = std::min(lowest, level.count);
+  }
+  return occupied < eligible_domains ? std::min(lowest, 0) : lowest;
+}
+
+int SpreadRule::skew() {
+  // Scoring has no use for it, so a soft rule comes without.
+  if (!constraint.hard) eligible_domains = counts.topology().domains_among(counts.counted_nodes());
+  int highest = 0;
+  for (const DomainCounts::Level& level : counts.levels()) highest = std::max(highest, level.count);
+  return highest - floor();
+}
+
 SpreadRules spread_rules(const Incoming& incoming, bool hard) {
   const bool declared = !incoming.spec.spread.empty();
   std::vector<SpreadConstraint> constraints =

@@ -13,6 +13,10 @@ struct SpreadRule {
   std::optional<PodQuery> query;  // empty: it matches no pod
   int eligible_domains = 0;
   DomainCounts counts;
+
+  // The count that the skew is measured from: the lowest, or 0 while there are too few domains.
+  int floor();
+  int skew();
 };
 
 struct SpreadRules {

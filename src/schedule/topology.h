@@ -30,6 +30,9 @@ class Topology {
 
   [[nodiscard]] Domain domain_of(NodeId node) const { return domain_of_[node]; }
   [[nodiscard]] std::size_t domain_count() const { return domains_.size(); }
+  [[nodiscard]] bool shares_domain(NodeId node) const {
+    return domain_of_[node] != kNoDomain && domains_[domain_of_[node]].list.size() > 1;
+  }
   [[nodiscard]] const NodeSet& labelled() const { return labelled_; }
   void insert_members(Domain domain, NodeSet& nodes) const;
   void erase_members(Domain domain, NodeSet& nodes) const;

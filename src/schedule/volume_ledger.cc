@@ -16,7 +16,9 @@ VolumeLedger::VolumeLedger(const Storage& storage) : storage_(storage) {
   absl::c_sort(unreserved_, [](const Volume* a, const Volume* b) {
     return a->traits.size == b->traits.size ? a->name < b->name : a->traits.size < b->traits.size;
   });
-  for (const Claim& claim : storage.claims) add(claim, true);
+  for (const Claim& claim : storage.claims) {
+    if (!storage.provisions_any_claim) add(claim, true);
+  }
   for (const VolumeAttachment& attachment : storage.attachments) {
     const auto volume = volumes_.find(attachment.volume);
     if (volume != volumes_.end()) attachments_[attachment.node].push_back(volume->second);
@@ -24,7 +26,9 @@ VolumeLedger::VolumeLedger(const Storage& storage) : storage_(storage) {
 }
 
 ClaimId VolumeLedger::add(Claim claim, bool exists) {
-  const StorageClass* storage_class = storage_.class_of(claim);
+  static const StorageClass kAssumed = {
+      .name = "assumed", .provisioner = "assumed", .waits_for_consumer = true};
+  const StorageClass* storage_class = storage_.provisions_any_claim ? &kAssumed : storage_.class_of(claim);
   ClaimBinding binding{nullptr, claim.selected_node};
   const auto volume = volumes_.find(claim.volume_name);
   if (claim.bind_completed && volume != volumes_.end()) binding.volume = volume->second;
@@ -36,8 +40,9 @@ ClaimId VolumeLedger::add(Claim claim, bool exists) {
 
 std::vector<ClaimId> VolumeLedger::resolve(const Pod& pod) {
   std::vector<ClaimId> claims;
-  if (storage_.provisions_any_claim) return claims;
   for (const ClaimUse& use : pod.claims) {
+    // On an assumed cluster a claim restricts nothing until it has a zone, and only a pod's own gets one.
+    if (storage_.provisions_any_claim && !use.created_from) continue;
     const auto known = by_name_.find(pod.ns + "/" + use.name);
     if (known != by_name_.end()) {
       if (!absl::c_linear_search(claims, known->second)) claims.push_back(known->second);

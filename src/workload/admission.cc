@@ -29,7 +29,7 @@ void add_default_tolerations(PodSpec& spec) {
       return (toleration.key.empty() || toleration.key == key) &&
              toleration.effect.value_or(TaintEffect::no_execute) == TaintEffect::no_execute;
     });
-    if (!covered) spec.tolerations.push_back({key, std::nullopt, TaintEffect::no_execute});
+    if (!covered) spec.tolerations.push_back({key, std::nullopt, TaintEffect::no_execute, true});
   }
 }
 
@@ -71,6 +71,16 @@ Volume* volume_bound_at_once(Storage& storage, const Claim& claim) {
 
 }  // namespace
 
+void apply_label_keys(PodSpec& spec, const Labels& labels) {
+  for (AffinityTerm& term : spec.affinity) {
+    merge_label_keys(term.selector, term.match_label_keys, Operator::in, labels);
+    merge_label_keys(term.selector, term.mismatch_label_keys, Operator::not_in, labels);
+  }
+  for (SpreadConstraint& constraint : spec.spread) {
+    merge_label_keys(constraint.selector, constraint.match_label_keys, Operator::in, labels);
+  }
+}
+
 PodSpec Admission::admit(PodSpec spec, const Pod& pod) const {
   default_requests(spec);
   resolve_priority(spec, pod);
@@ -79,13 +89,7 @@ PodSpec Admission::admit(PodSpec spec, const Pod& pod) const {
     add_default_tolerations(spec);
     apply_runtime_class(spec, pod);
   }
-  for (AffinityTerm& term : spec.affinity) {
-    merge_label_keys(term.selector, term.match_label_keys, Operator::in, *pod.labels);
-    merge_label_keys(term.selector, term.mismatch_label_keys, Operator::not_in, *pod.labels);
-  }
-  for (SpreadConstraint& constraint : spec.spread) {
-    merge_label_keys(constraint.selector, constraint.match_label_keys, Operator::in, *pod.labels);
-  }
+  apply_label_keys(spec, *pod.labels);
   return spec;
 }
 
@@ -105,11 +109,10 @@ void Admission::resolve_priority(PodSpec& spec, const Pod& pod) const {
     spec.priority = spec.priority.value_or(found->value);
     spec.may_preempt = spec.may_preempt.value_or(found->may_preempt);
   } else if (!spec.priority_class.empty() && !spec.priority) {
-    snapshot_.warnings.add(
-        {pod.source.file, pod.lines.find(PlacementField::priority)},
-        fmt::format("PriorityClass {} is not in the input, so priority 0 is assumed; a cluster "
-                    "without it refuses the pod",
-                    spec.priority_class));
+    warnings_.add({pod.source.file, pod.lines.find(PlacementField::priority)},
+                  fmt::format("PriorityClass {} is not in the input, so priority 0 is assumed; a cluster "
+                              "without it refuses the pod",
+                              spec.priority_class));
   }
 }
 
@@ -122,10 +125,9 @@ void Admission::apply_runtime_class(PodSpec& spec, const Pod& pod) const {
     spec.tolerations.insert(spec.tolerations.end(), runtime.tolerations.begin(), runtime.tolerations.end());
     return;
   }
-  snapshot_.warnings.add(pod.source,
-                         fmt::format("RuntimeClass {} is not in the input, so its overhead and node "
-                                     "selector are left out",
-                                     spec.runtime_class));
+  warnings_.add(pod.source, fmt::format("RuntimeClass {} is not in the input, so its overhead and node "
+                                        "selector are left out",
+                                        spec.runtime_class));
 }
 
 void Admission::apply_default_class(Claim& claim) const {
@@ -150,14 +152,14 @@ Claim Admission::admit_future_claim(Claim claim) const {
   return claim;
 }
 
-void Admission::settle_claims() {
-  for (Claim& claim : snapshot_.storage.claims) {
+void Admission::settle_claims(Storage& storage) const {
+  for (Claim& claim : storage.claims) {
     if (claim.phase == ClaimPhase::bound) claim.bind_completed = true;
     if (claim.bind_completed) continue;
     if (claim.volume_name.empty()) apply_default_class(claim);
     // A claim with a status has been seen by the volume controller, which left it as it is.
     if (claim.phase != ClaimPhase::unreported) continue;
-    if (Volume* volume = volume_bound_at_once(snapshot_.storage, claim)) {
+    if (Volume* volume = volume_bound_at_once(storage, claim)) {
       volume->reserved_for = claim.ns + "/" + claim.name;
       claim.volume_name = volume->name;
       claim.bind_completed = true;

@@ -4,10 +4,13 @@
 
 namespace kubestow {
 
+// Narrows the selectors by the pod's own values of their matchLabelKeys and mismatchLabelKeys.
+void apply_label_keys(PodSpec& spec, const Labels& labels);
+
 // What the API server does to a pod or claim when it is created.
 class Admission {
  public:
-  explicit Admission(Snapshot& snapshot) : snapshot_(snapshot) {}
+  Admission(const Snapshot& snapshot, Warnings& warnings) : snapshot_(snapshot), warnings_(warnings) {}
 
   // `pod` gives the namespace, labels and source. A stored pod has been admitted before, under
   // policies that may have changed since, so it gets only the steps that are safe to repeat.
@@ -17,7 +20,7 @@ class Admission {
   [[nodiscard]] Claim admit_future_claim(Claim claim) const;
 
   // Gives the input's claims their default class, and the volumes that would be bound to them at once.
-  void settle_claims();
+  void settle_claims(Storage& storage) const;
 
  private:
   void apply_limit_ranges(PodSpec& spec, const std::string& ns) const;
@@ -25,7 +28,8 @@ class Admission {
   void apply_runtime_class(PodSpec& spec, const Pod& pod) const;
   void apply_default_class(Claim& claim) const;
 
-  Snapshot& snapshot_;
+  const Snapshot& snapshot_;
+  Warnings& warnings_;
 };
 
 }  // namespace kubestow

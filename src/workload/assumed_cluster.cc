@@ -110,15 +110,22 @@ Demands collect_demands(const Snapshot& snapshot) {
   return demands;
 }
 
-int nodes_needed_per_zone(const Snapshot& snapshot, int zones, bool zones_are_selected) {
+int nodes_needed_per_zone(const Snapshot& snapshot, const AssumedClusterOptions& options,
+                          bool zones_are_selected) {
+  std::map<std::string, int> maximums;
+  for (const Autoscaler& autoscaler : snapshot.autoscalers)
+    maximums[autoscaler.workload] = autoscaler.max_replicas;
   std::int64_t largest = 1;
   for (const Workload& workload : snapshot.workloads) {
     std::int64_t size = 0;
-    for (const PodSet& set : workload.sets) size += set.wanted() + set.max_surge.rounded_up(set.wanted());
+    for (const PodSet& set : workload.sets) {
+      const int replicas = std::max({set.wanted(), maximums[workload.full_name()], options.replicas});
+      size += replicas + set.update.max_surge.rounded_up(replicas);
+    }
     largest = std::max(largest, size);
   }
   // A workload that selects one zone must fit there.
-  const std::int64_t nodes = largest / (zones_are_selected ? 1 : zones) + 1;
+  const std::int64_t nodes = largest / (zones_are_selected ? 1 : options.zones) + 1;
   return static_cast<int>(std::min<std::int64_t>(nodes, limit::kAssumedNodes));
 }
 
@@ -143,7 +150,7 @@ std::shared_ptr<Node> make_node(const std::string& name, const std::string& zone
 void assume_cluster(Snapshot& snapshot, const AssumedClusterOptions& options) {
   Demands demands = collect_demands(snapshot);
   const int per_zone =
-      options.nodes_per_zone.value_or(nodes_needed_per_zone(snapshot, options.zones, !demands.zones.empty()));
+      options.nodes_per_zone.value_or(nodes_needed_per_zone(snapshot, options, !demands.zones.empty()));
   for (char letter = 'a'; std::ssize(demands.zones) < options.zones; ++letter) {
     demands.zones.insert(fmt::format("zone-{}", letter));
   }
@@ -169,7 +176,7 @@ void assume_cluster(Snapshot& snapshot, const AssumedClusterOptions& options) {
     snapshot.nodes.push_back(make_node(name, zones[turn++ % zones.size()], demands.pools.front(), demands));
   }
   absl::c_sort(snapshot.nodes, [](const auto& a, const auto& b) { return a->name < b->name; });
-  snapshot.assumed_nodes = snapshot.storage.provisions_any_claim = true;
+  snapshot.storage.provisions_any_claim = true;
   snapshot.warnings.add(
       {}, fmt::format("the input has no Node or NodeGroup, so a cluster is assumed: {} roomy nodes "
                       "in {} zones, which satisfy every node selector and provision any claim",

@@ -9,6 +9,7 @@ namespace kubestow {
 struct AssumedClusterOptions {
   int zones = 3;
   std::optional<int> nodes_per_zone;  // default: enough for the largest workload and its surge
+  int replicas = 0;                   // a further size at which the workloads will be tried
 };
 
 // Gives a snapshot without nodes a cluster on which only the pods' own rules can keep them out.

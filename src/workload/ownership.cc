@@ -1,5 +1,7 @@
 #include "workload/ownership.h"
 
+#include "workload/pod_mould.h"
+
 namespace kubestow {
 namespace {
 
@@ -112,17 +114,8 @@ const std::vector<const Workload*>& Ownership::children(const Workload& workload
 const std::vector<Pod*>& Ownership::members(const PodSet& set) const { return find_or_empty(members_, &set); }
 
 std::shared_ptr<const Selector> Ownership::controller_selector(const PodSet& set, const Labels& labels) {
-  if (set.controller != Controller::deployment && set.controller != Controller::replica_set &&
-      set.controller != Controller::stateful_set) {
-    return nullptr;
-  }
-  Selector selector = set.selector;
-  // A Deployment's pods belong to the ReplicaSet of their revision.
-  const std::string* revision = labels.find(set.revision_label);
-  if (set.controller == Controller::deployment && revision != nullptr) {
-    selector.require(set.revision_label, Operator::in, *revision);
-  }
-  return selectors_.intern(std::move(selector));
+  std::optional<Selector> selector = controller_selector_of(set, labels);
+  return selector ? selectors_.intern(std::move(*selector)) : nullptr;
 }
 
 }  // namespace kubestow

@@ -24,9 +24,6 @@ class Ownership {
   // The pods that count as replicas of this set, whatever their phase.
   [[nodiscard]] const std::vector<Pod*>& members(const PodSet& set) const;
 
-  // The selector that default spreading uses for a pod of this set with these labels; null if none.
-  std::shared_ptr<const Selector> controller_selector(const PodSet& set, const Labels& labels);
-
  private:
   struct Home {
     const Workload* workload = nullptr;
@@ -39,6 +36,7 @@ class Ownership {
                                       const OwnerRef& owner) const;
   void link_workloads(const Snapshot& snapshot);
   void assign(Pod& pod);
+  std::shared_ptr<const Selector> controller_selector(const PodSet& set, const Labels& labels);
 
   absl::flat_hash_map<std::string, const Workload*> workloads_;
   absl::flat_hash_map<std::string, OwnerRef> links_;

@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include "workload/budgets.h"
+#include "workload/quotas.h"
 #include "workload/replicas.h"
 
 namespace kubestow {
@@ -89,8 +90,8 @@ void warn_about_gaps(Snapshot& snapshot) {
 
 Snapshot prepare(Snapshot written, const AssumedClusterOptions& assumed) {
   Snapshot snapshot = std::move(written);
-  Admission admission(snapshot);
-  admission.settle_claims();
+  const Admission admission(snapshot, snapshot.warnings);
+  admission.settle_claims(snapshot.storage);
   admit_written_pods(snapshot, admission);
   apply_autoscaler_minimums(snapshot);
   Ownership ownership(snapshot);
@@ -99,6 +100,7 @@ Snapshot prepare(Snapshot written, const AssumedClusterOptions& assumed) {
   replicas.add_missing_replicas();
   if (snapshot.nodes.empty() && snapshot.groups.empty()) assume_cluster(snapshot, assumed);
   replicas.add_missing_daemon_pods();
+  apply_quotas(snapshot);
   compute_budget_status(snapshot);
   std::erase_if(snapshot.pods, [](const auto& pod) { return pod->status.finished(); });
   warn_about_gaps(snapshot);

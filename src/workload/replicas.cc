@@ -1,7 +1,6 @@
 #include "workload/replicas.h"
 
 #include <absl/algorithm/container.h>
-#include <absl/strings/numbers.h>
 #include <fmt/format.h>
 
 #include "model/limits.h"
@@ -10,23 +9,14 @@
 namespace kubestow {
 namespace {
 
-constexpr std::string_view kPodNameLabel = "statefulset.kubernetes.io/pod-name";
-
 bool same_template(const PodSet& deployment, const PodSet& replica_set) {
   Labels labels = replica_set.pod.labels;
   labels.erase(deployment.revision_label);
   return labels == deployment.pod.labels && replica_set.pod.spec == deployment.pod.spec;
 }
 
-std::optional<int> ordinal_of(const Pod& pod, const PodSet& set) {
-  int ordinal = 0;
-  const bool numbered = pod.name.starts_with(set.name + "-") &&
-                        absl::SimpleAtoi(pod.name.substr(set.name.size() + 1), &ordinal);
-  return numbered ? std::optional(ordinal) : std::nullopt;
-}
-
 bool has_wanted_ordinal(const Pod& pod, const PodSet& set) {
-  const std::optional<int> ordinal = ordinal_of(pod, set);
+  const std::optional<int> ordinal = ordinal_of(pod, set.name);
   return ordinal && *ordinal >= set.first_ordinal && *ordinal < set.first_ordinal + set.wanted();
 }
 
@@ -35,13 +25,16 @@ bool has_wanted_ordinal(const Pod& pod, const PodSet& set) {
 void ReplicaMaker::add_missing_replicas() {
   // StatefulSets go first, because their pods cannot take another name.
   for (const bool stateful : {true, false}) {
-    for (const Workload& workload : snapshot_.workloads) {
+    for (Workload& workload : snapshot_.workloads) {
       const bool makes_pods = workload.topmost || ownership_.topmost(workload).kind == "CronJob";
       if (!makes_pods || workload.deleting || workload.suspended) continue;
-      for (const PodSet& set : workload.sets) {
+      for (PodSet& set : workload.sets) {
         if ((set.controller == Controller::stateful_set) != stateful) continue;
+        set.outdated = has_new_template(workload, set);
+        set.revision = revision(workload, set);
         if (set.controller == Controller::daemon_set) {
-          add_daemon_template(workload, set);
+          snapshot_.daemons.push_back(mould_for(workload, set).daemon());
+          daemon_sets_.push_back(&set);
         } else {
           withdraw_unwanted_pods(workload, set);
           add_replicas(workload, set);
@@ -75,7 +68,7 @@ bool ReplicaMaker::has_new_template(const Workload& workload, const PodSet& set)
   std::vector<const Workload*> replica_sets = ownership_.children(workload);
   std::erase_if(replica_sets, [](const Workload* child) { return child->kind != "ReplicaSet"; });
   // An operator fills a template in, so its ReplicaSets never equal what its resource says.
-  if (workload.custom || replica_sets.empty()) return workload.template_changed;
+  if (workload.custom || replica_sets.empty()) return set.earlier_pod.has_value();
   return absl::c_none_of(replica_sets,
                          [&](const Workload* child) { return same_template(set, child->sets[0]); });
 }
@@ -85,20 +78,20 @@ bool ReplicaMaker::has_new_template(const Workload& workload, const PodSet& set)
 void ReplicaMaker::withdraw_unwanted_pods(const Workload& workload, const PodSet& set) {
   if (set.controller == Controller::job) return;
   const std::vector<Pod*>& members = ownership_.members(set);
-  const bool outdated = has_new_template(workload, set);
+
   int surplus = -missing_count(workload, set);
   for (auto pod = members.rbegin(); pod != members.rend(); ++pod) {
     if (!(*pod)->active() || ((*pod)->node_name.empty() && (*pod)->input_order > workload.input_order))
       continue;
     if (!(*pod)->node_name.empty()) {
-      if (outdated)
+      if (set.outdated)
         snapshot_.warnings.add(workload.source, workload.full_name() +
                                                     " has a new template; its running pods are left as they "
-                                                    "are, and their rollout is not planned");
+                                                    "are, and only `kubestow rollout` replaces them");
     } else if (set.controller == Controller::stateful_set) {
-      (*pod)->terminating = ordinal_of(**pod, set) && !has_wanted_ordinal(**pod, set);
+      (*pod)->terminating = ordinal_of(**pod, set.name) && !has_wanted_ordinal(**pod, set);
     } else {
-      (*pod)->terminating = outdated || surplus-- > 0;
+      (*pod)->terminating = set.outdated || surplus-- > 0;
     }
   }
 }
@@ -106,8 +99,7 @@ void ReplicaMaker::withdraw_unwanted_pods(const Workload& workload, const PodSet
 // The revision that new pods belong to; empty if the set's pods do without the label.
 std::optional<std::string> ReplicaMaker::revision(const Workload& workload, const PodSet& set) const {
   if (set.revision_label.empty()) return std::nullopt;
-  const bool changed = has_new_template(workload, set);
-  if (!changed && !workload.status.update_revision.empty()) return workload.status.update_revision;
+  if (!set.outdated && !workload.status.update_revision.empty()) return workload.status.update_revision;
   const auto label_of = [&](const Labels& labels) {
     const std::string* value = labels.find(set.revision_label);
     return value != nullptr ? std::optional(*value) : std::nullopt;
@@ -117,32 +109,12 @@ std::optional<std::string> ReplicaMaker::revision(const Workload& workload, cons
       return label_of(child->sets[0].pod.labels);
   }
   const std::vector<Pod*>& members = ownership_.members(set);
-  if (changed || members.empty()) {
+  if (set.outdated || members.empty()) {
     return fmt::format("{:08x}", static_cast<std::uint32_t>(stable_hash(workload.full_name())));
   }
   const Pod* newest =
       *absl::c_max_element(members, [](const Pod* a, const Pod* b) { return a->created < b->created; });
   return label_of(*newest->labels);
-}
-
-// Its spec is left for the caller to admit.
-Pod ReplicaMaker::prototype(const Workload& workload, const PodSet& set) {
-  Labels labels = set.pod.labels;
-  if (auto hash = revision(workload, set)) labels.set(set.revision_label, std::move(*hash));
-  const Workload& top = ownership_.topmost(workload);
-  Pod pod;
-  pod.ns = workload.ns;
-  pod.name = set.name;
-  pod.controller_selector = ownership_.controller_selector(set, labels);
-  pod.labels = std::make_shared<const Labels>(std::move(labels));
-  pod.node_name = set.pod.node_name;
-  pod.evictability = set.pod.evictability;
-  pod.owner = {set.controller == Controller::daemon_set ? "DaemonSet" : workload.kind, workload.name};
-  pod.workload = {top.kind, top.name};
-  pod.input_order = workload.input_order;
-  pod.source = workload.source;
-  pod.lines = set.pod.lines;
-  return pod;
 }
 
 void ReplicaMaker::add_replicas(const Workload& workload, const PodSet& set) {
@@ -154,46 +126,17 @@ void ReplicaMaker::add_replicas(const Workload& workload, const PodSet& set) {
         workload.full_name() +
             " sets nodeName, which bypasses the scheduler; whether its pods fit is not checked");
   }
-  Pod model = prototype(workload, set);
-  model.spec = specs_.intern(admission_.admit(set.pod.spec, model));
-  const std::vector<Claim> ephemeral = admitted(set.pod.ephemeral_claims);
-  const std::vector<Claim> persistent = admitted(set.claim_templates);
+  const PodMould mould = mould_for(workload, set);
   for (int ordinal = set.first_ordinal; missing > 0; ++ordinal) {
-    auto pod = std::make_shared<Pod>(model);
-    pod->name = fmt::format("{}-{}", set.name, ordinal);
+    std::shared_ptr<Pod> pod = mould.replica(ordinal);
     if (!reserve_name(*pod)) continue;
-    pod->claims = claim_uses(pod->name, set.pod.claims, ephemeral);
-    if (set.controller == Controller::stateful_set) give_stable_identity(*pod, set, ordinal, persistent);
     append(std::move(pod));
     --missing;
   }
 }
 
-void ReplicaMaker::give_stable_identity(Pod& pod, const PodSet& set, int ordinal,
-                                        const std::vector<Claim>& claims) {
-  Labels labels = *pod.labels;
-  labels.set(kPodNameLabel, pod.name);
-  labels.set("apps.kubernetes.io/pod-index", std::to_string(ordinal));
-  pod.labels = std::make_shared<const Labels>(std::move(labels));
-  pod.spec = specs_.intern(admission_.admit(set.pod.spec, pod));
-  for (const Claim& claim : claims) {
-    // A volume of the template's name is a placeholder, which the controller replaces.
-    std::erase_if(pod.claims, [&](const ClaimUse& use) { return use.name == claim.name; });
-    pod.claims.push_back({claim.name + "-" + pod.name, std::make_shared<const Claim>(claim)});
-  }
-}
-
-void ReplicaMaker::add_daemon_template(const Workload& workload, const PodSet& set) {
-  DaemonTemplate daemon{prototype(workload, set), admitted(set.pod.ephemeral_claims),
-                        set.pod.spec.required_nodes()};
-  if (!set.pod.node_name.empty()) daemon.nodes = NodeSelector::named(set.pod.node_name);
-  PodSpec spec = set.pod.spec;
-  spec.node_affinity.required.reset();  // The controller replaces it with the pin to one node.
-  add_daemon_tolerations(spec);
-  daemon.prototype.spec = specs_.intern(admission_.admit(std::move(spec), daemon.prototype));
-  daemon.prototype.claims = claim_uses("", set.pod.claims, {});
-  snapshot_.daemons.push_back(std::move(daemon));
-  daemon_sets_.push_back(&set);
+PodMould ReplicaMaker::mould_for(const Workload& workload, const PodSet& set) const {
+  return {admission_, workload, ownership_.topmost(workload), set, set.pod, set.revision};
 }
 
 void ReplicaMaker::add_missing_daemon_pods() {
@@ -207,13 +150,6 @@ void ReplicaMaker::add_missing_daemon_pods() {
       if (!covered.contains(node->name) && runs_on(daemon, *node)) append(daemon_pod(daemon, *node));
     }
   }
-}
-
-std::vector<Claim> ReplicaMaker::admitted(const std::vector<Claim>& templates) const {
-  std::vector<Claim> claims;
-  claims.reserve(templates.size());
-  for (const Claim& claim : templates) claims.push_back(admission_.admit_future_claim(claim));
-  return claims;
 }
 
 bool ReplicaMaker::reserve_name(const Pod& pod) {
@@ -230,20 +166,6 @@ void ReplicaMaker::append(std::shared_ptr<Pod> pod) {
     throw InputError(pod->source, fmt::format("more than {} replicas are missing in all", limit::kReplicas));
   }
   snapshot_.pods.push_back(std::move(pod));
-}
-
-PodPtr replacement_for(const Pod& deleted) {
-  if (!deleted.workload || deleted.terminating) return nullptr;
-  auto pod = std::make_shared<Pod>(deleted);
-  if (deleted.owner.kind != "StatefulSet" && deleted.workload.kind != "StatefulSet" &&
-      !deleted.labels->contains(kPodNameLabel)) {
-    pod->name += "-replacement";
-  }
-  if (deleted.is_daemon()) pod->pinned_node = deleted.node_name;
-  pod->node_name.clear();
-  pod->status = {};
-  pod->created.reset();
-  return pod;
 }
 
 }  // namespace kubestow

@@ -4,6 +4,7 @@
 
 #include "workload/admission.h"
 #include "workload/ownership.h"
+#include "workload/pod_mould.h"
 
 namespace kubestow {
 
@@ -23,24 +24,18 @@ class ReplicaMaker {
   [[nodiscard]] bool has_new_template(const Workload& workload, const PodSet& set) const;
   void withdraw_unwanted_pods(const Workload& workload, const PodSet& set);
   [[nodiscard]] std::optional<std::string> revision(const Workload& workload, const PodSet& set) const;
-  Pod prototype(const Workload& workload, const PodSet& set);
+  [[nodiscard]] PodMould mould_for(const Workload& workload, const PodSet& set) const;
   void add_replicas(const Workload& workload, const PodSet& set);
-  void add_daemon_template(const Workload& workload, const PodSet& set);
-  void give_stable_identity(Pod& pod, const PodSet& set, int ordinal, const std::vector<Claim>& claims);
-  [[nodiscard]] std::vector<Claim> admitted(const std::vector<Claim>& templates) const;
   bool reserve_name(const Pod& pod);
   void append(std::shared_ptr<Pod> pod);
 
   Snapshot& snapshot_;
   Ownership& ownership_;
   const Admission& admission_;
-  Interner<PodSpec> specs_;
+
   absl::flat_hash_set<std::string> names_;
   std::vector<const PodSet*> daemon_sets_;  // parallel to the snapshot's daemons
   int added_ = 0;
 };
-
-// The pod that a controller creates in place of one that was deleted; null if none would.
-PodPtr replacement_for(const Pod& deleted);
 
 }  // namespace kubestow

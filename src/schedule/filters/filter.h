@@ -5,6 +5,7 @@
 #include <vector>
 
 #include "schedule/cluster.h"
+#include "schedule/domain_counts.h"
 #include "schedule/rejection.h"
 
 namespace kubestow {
@@ -32,6 +33,8 @@ class Filter {
   // Pretends that it has, for preemption and nominated pods. All that is supposed at one time is on
   // one node, only that node is checked meanwhile, and the opposite change takes it back.
   virtual void suppose(const Change& change) { apply(change); }
+  // Adds none if the rule looks no further than the node itself.
+  virtual void list_watches(std::vector<Watch>& /*watches*/) const {}
 };
 
 using Filters = std::vector<std::unique_ptr<Filter>>;

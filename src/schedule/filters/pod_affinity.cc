@@ -30,6 +30,9 @@ class AttractionFilter final : public Filter {
   }
 
   void apply(const Change& change) override { counts_.apply(change); }
+  void list_watches(std::vector<Watch>& watches) const override {
+    counts_.list_as(Watch::Effect::attracts, watches);
+  }
 
  private:
   // Without this exception, pods that only attract each other could never start.
@@ -63,6 +66,10 @@ class RepulsionFilter final : public Filter {
   void apply(const Change& change) override {
     counts_.apply(change);
     repelled_ = counts_.has_pods();
+  }
+
+  void list_watches(std::vector<Watch>& watches) const override {
+    counts_.list_as(Watch::Effect::repels, watches);
   }
 
   // kube-scheduler skips the whole plugin if neither this pod nor a bound one gives it anything to

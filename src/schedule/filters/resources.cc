@@ -67,6 +67,14 @@ std::vector<ResourceAmount> checked_requests(const Cluster& cluster, PodId pod) 
   return requests;
 }
 
+int copies_that_fit(const Cluster& cluster, PodId pod, NodeId node, int most) {
+  const ResourceTable& table = cluster.resources();
+  std::int64_t copies = most;
+  for (const auto& [resource, amount] : checked_requests(cluster, pod))
+    copies = std::min(copies, (table.allocatable(resource)[node] - table.requested(resource)[node]) / amount);
+  return static_cast<int>(std::max<std::int64_t>(copies, 0));
+}
+
 void add_resource_filter(const Incoming& incoming, Filters& filters) {
   filters.push_back(std::make_unique<ResourceFilter>(incoming));
 }

@@ -25,6 +25,10 @@ class SpreadFilter final : public Filter {
 
   void apply(const Change& change) override { rule_.counts.apply(change); }
 
+  void list_watches(std::vector<Watch>& watches) const override {
+    watches.push_back({Watch::Effect::limits_skew, &rule_.counts, &rule_.constraint});
+  }
+
   // Here kube-scheduler goes by the selector alone, even for pods that it did not count.
   void suppose(const Change& change) override {
     if (selects(change.pod)) rule_.counts.add(change.node, change.sign, change.sign);
@@ -37,17 +41,7 @@ class SpreadFilter final : public Filter {
 
   // The most pods that a domain may hold and still take this one.
   std::int64_t fullest_allowed() {
-    int floor = 0;
-    if (rule_.eligible_domains >= rule_.constraint.min_domains) {
-      int occupied = 0;
-      floor = std::numeric_limits<int>::max();
-      for (const DomainCounts::Level& level : rule_.counts.levels()) {
-        occupied += level.domains;
-        floor = std::min(floor, level.count);
-      }
-      if (occupied < rule_.eligible_domains) floor = std::min(floor, 0);
-    }
-    return std::int64_t{floor} + rule_.constraint.max_skew - (counts_itself_ ? 1 : 0);
+    return std::int64_t{rule_.floor()} + rule_.constraint.max_skew - (counts_itself_ ? 1 : 0);
   }
 
   const Cluster& cluster_;

@@ -150,7 +150,7 @@ std::optional<Refusal> refuse_for_claims(const Cluster& cluster, PodId pod) {
   for (const ClaimId id : cluster.state(pod).claims) {
     const ClaimState& state = cluster.volumes()[id];
     const Claim& claim = state.claim;
-    if (!state.exists) {
+    if (!state.exists && state.binding.volume == nullptr) {
       refuse(Check::existence, fmt::format(R"(persistentvolumeclaim "{}" not found)", claim.name));
     } else if (claim.phase == ClaimPhase::lost) {
       refuse(Check::health,

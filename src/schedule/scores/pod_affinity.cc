@@ -25,6 +25,9 @@ class PodAffinityScore final : public RuleScore {
   }
 
   void apply(const Change& change) override { credits_.apply(change); }
+  void list_watches(std::vector<Watch>& watches) const override {
+    credits_.list_as(Watch::Effect::scores, watches);
+  }
 
  private:
   CountsByKey credits_;

@@ -18,6 +18,7 @@ class RuleScore {
   // kube-scheduler would skip the plugin.
   virtual bool rate(const NodeSet& feasible, NodeClasses& classes) = 0;
   virtual void apply(const Change& /*change*/) {}
+  virtual void list_watches(std::vector<Watch>& /*watches*/) const {}
 };
 
 // A score that depends on the node alone.

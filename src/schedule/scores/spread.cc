@@ -40,6 +40,11 @@ class SpreadScore final : public RuleScore {
     for (SpreadRule& rule : spread_.rules) rule.counts.apply(change);
   }
 
+  void list_watches(std::vector<Watch>& watches) const override {
+    for (const SpreadRule& rule : spread_.rules)
+      watches.push_back({Watch::Effect::scores, &rule.counts, &rule.constraint});
+  }
+
  private:
   SpreadRules spread_;
   NodeSet rated_;

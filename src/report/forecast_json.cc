@@ -1,0 +1,60 @@
+#include "report/json.h"
+#include "report/json_document.h"
+
+namespace kubestow {
+namespace {
+
+Json census_json(const Census& census) {
+  return {{"zones", census.zones}, {"updated", census.updated}, {"pending", census.pending}};
+}
+
+Json step_json(const TraceStep& step) {
+  Json json = {
+      {"action", step.action}, {"text", step.text}, {"pod", or_null(step.pod)}, {"node", or_null(step.node)}};
+  json.update(census_json(step.after));
+  if (!step.message.empty()) json["message"] = step.message;
+  return json;
+}
+
+Json verdict_json(const Verdict& verdict) {
+  Json json = {{"workload", verdict.workload},
+               {"scenario", verdict.scenario},
+               {"property", name_of(verdict.property)},
+               {"holds", name_of(verdict.holds)},
+               {"replicas", verdict.replicas},
+               {"basis", verdict.basis},
+               {"blockers", blockers_json(verdict.blockers)},
+               {"trace", Json::array()}};
+  for (const TraceStep& step : verdict.trace) json["trace"].push_back(step_json(step));
+  if (!verdict.trace.empty()) json["traceIsShortest"] = verdict.trace_is_shortest;
+  if (!verdict.hangs_at.empty()) json["hangsAt"] = verdict.hangs_at;
+  if (verdict.ends) {
+    Json& ends = json["ends"] = Json::array();
+    for (const Census& end : *verdict.ends) ends.push_back(census_json(end));
+  }
+  return json;
+}
+
+Json shortfall_json(const Shortfall& shortfall) {
+  Json nodes = Json::array();
+  for (const auto& [place, count] : shortfall.new_nodes)
+    nodes.push_back({{"nodeGroup", place.first}, {"zone", or_null(place.second)}, {"count", count}});
+  return {{"scenario", shortfall.scenario},
+          {"pendingPods", shortfall.pods},
+          {"podsShortOfRoom", shortfall.pods_short_of_room},
+          {"cpu", amount_text("cpu", shortfall.millicores)},
+          {"memory", amount_text("memory", shortfall.memory_bytes)},
+          {"newNodes", std::move(nodes)}};
+}
+
+}  // namespace
+
+std::string forecast_as_json(const Forecast& forecast, const char* kind,
+                             const std::vector<std::string>& warnings) {
+  Document document(kind);
+  document.list("verdicts", forecast.verdicts, verdict_json);
+  document.list("shortfalls", forecast.shortfalls, shortfall_json);
+  return std::move(document).finish(warnings);
+}
+
+}  // namespace kubestow

@@ -1,0 +1,142 @@
+#include <absl/algorithm/container.h>
+#include <fmt/format.h>
+
+#include "report/text.h"
+#include "report/trace_text.h"
+
+namespace kubestow {
+namespace {
+
+Tone tone_of(Holds holds) {
+  return holds == Holds::always ? Tone::good : holds == Holds::never ? Tone::bad : Tone::caution;
+}
+
+// The verdicts on one workload at one size.
+using Row = std::span<const Verdict>;
+
+Holds worst_of(Row row) {
+  return absl::c_max_element(row, [](const Verdict& a, const Verdict& b) { return a.holds < b.holds; })
+      ->holds;
+}
+
+template <typename Key>
+std::vector<Row> split_by(Row verdicts, Key key) {
+  std::vector<Row> rows;
+  for (std::size_t first = 0, last = 0; first < verdicts.size(); first = last) {
+    while (last < verdicts.size() && key(verdicts[last]) == key(verdicts[first])) ++last;
+    rows.push_back(verdicts.subspan(first, last - first));
+  }
+  return rows;
+}
+
+void write_table(Page& page, const std::vector<Row>& rows) {
+  std::vector<Property> properties;
+  for (const Row& row : rows) {
+    for (const Verdict& verdict : row) {
+      if (!absl::c_linear_search(properties, verdict.property)) properties.push_back(verdict.property);
+    }
+  }
+  std::vector<Line> lines = {{{"workload", Tone::faint}, {"replicas", Tone::faint}}};
+  for (const Property property : properties)
+    lines[0].push_back({std::string(name_of(property)), Tone::faint});
+  for (const Row& row : std::span(rows).first(page.shown_of(rows.size()))) {
+    Line& line = lines.emplace_back(Line{{row[0].workload}, {std::to_string(row[0].replicas)}});
+    for (const Property property : properties) {
+      const auto verdict =
+          absl::c_find_if(row, [&](const Verdict& each) { return each.property == property; });
+      line.push_back(verdict == row.end()
+                         ? Span{"-", Tone::faint}
+                         : Span{std::string(name_of(verdict->holds)), tone_of(verdict->holds)});
+    }
+  }
+  page.table(lines, properties.size() + 1);
+  page.note_omitted(rows.size(), "workload");
+}
+
+void write_shortfall(Page& page, const Shortfall& shortfall) {
+  page.line({});
+  std::string text = fmt::format("{} no node.", counted(static_cast<std::size_t>(shortfall.pods), "pod") +
+                                                    (shortfall.pods == 1 ? " finds" : " find"));
+  if (shortfall.pods_short_of_room > 0) {
+    text += fmt::format(" Room for {} of them takes {} more cpu and {} more memory.",
+                        shortfall.pods_short_of_room, amount_text("cpu", shortfall.millicores),
+                        amount_text("memory", shortfall.memory_bytes));
+  }
+  std::vector<std::string> nodes;
+  for (const auto& [place, count] : shortfall.new_nodes)
+    nodes.push_back(fmt::format("{} of {} in {}", counted(static_cast<std::size_t>(count), "node"),
+                                place.first, place.second.empty() ? "no zone" : place.second));
+  if (!nodes.empty()) text += fmt::format(" The node planner would add {}.", fmt::join(nodes, ", "));
+  if (nodes.empty() && shortfall.pods_short_of_room == 0)
+    text += " More room on the remaining nodes would not help.";
+  page.line({{"Capacity: ", Tone::strong}, {text}});
+}
+
+void write_first_hang(Page& page, Row verdicts) {
+  const Verdict* first = nullptr;
+  for (const Verdict& verdict : verdicts) {
+    // Nodes are drained in the order of their names.
+    if (!verdict.hangs_at.empty() && (first == nullptr || verdict.hangs_at < first->hangs_at))
+      first = &verdict;
+  }
+  if (first == nullptr) return;
+  page.line(
+      {{fmt::format("The drain {} at {}, held by {}: ", first->holds == Holds::never ? "hangs" : "can hang",
+                    first->hangs_at, first->workload),
+        Tone::bad},
+       {first->trace.back().message}});
+}
+
+void write_details(Page& page, const std::vector<Row>& rows) {
+  std::vector<const Verdict*> told;
+  for (const Row& row : rows) {
+    for (const Verdict& verdict : row) {
+      if (verdict.holds != Holds::always || verdict.ends) told.push_back(&verdict);
+    }
+  }
+  for (const Verdict* verdict : std::span(told).first(page.shown_of(told.size()))) {
+    page.line({});
+    page.line({{verdict->workload, Tone::strong},
+               {fmt::format(" with {} {}: ", counted(static_cast<std::size_t>(verdict->replicas), "replica"),
+                            name_of(verdict->property))},
+               {std::string(name_of(verdict->holds)), tone_of(verdict->holds)},
+               {" (" + verdict->basis + ")", Tone::faint}});
+    write_trace(page, *verdict);
+    if (verdict->ends) write_ends(page, *verdict->ends);
+  }
+  page.note_omitted(told.size(), "verdict");
+}
+
+}  // namespace
+
+std::string forecast_as_text(const Forecast& forecast, std::string_view title, PageStyle style) {
+  Page page(style);
+  const auto doubtful = static_cast<std::size_t>(absl::c_count_if(
+      forecast.verdicts, [](const Verdict& verdict) { return verdict.holds != Holds::always; }));
+  if (forecast.verdicts.empty()) {
+    page.line({{"No workload is affected.", Tone::good}});
+  } else if (doubtful == 0) {
+    page.line({{"Every verdict is always.", Tone::good}});
+  } else {
+    page.line({{fmt::format("{} of {} {} not always.", doubtful, counted(forecast.verdicts.size(), "verdict"),
+                            doubtful == 1 ? "is" : "are"),
+                Tone::bad}});
+  }
+  for (const Row& scenario :
+       split_by(forecast.verdicts, [](const Verdict& verdict) { return verdict.scenario; })) {
+    std::vector<Row> rows = split_by(
+        scenario, [](const Verdict& verdict) { return std::tie(verdict.workload, verdict.replicas); });
+    absl::c_stable_sort(rows, [](Row a, Row b) { return worst_of(a) > worst_of(b); });
+    write_first_hang(page, scenario);
+    const std::string& name = scenario[0].scenario;
+    page.heading(fmt::format(fmt::runtime(title), name));
+    write_table(page, rows);
+    for (const Shortfall& shortfall : forecast.shortfalls) {
+      if (shortfall.scenario == name) write_shortfall(page, shortfall);
+    }
+    write_details(page, rows);
+  }
+  return std::move(page).text();
+}
+
+}  // namespace kubestow

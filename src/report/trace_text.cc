@@ -1,0 +1,92 @@
+#include "report/trace_text.h"
+
+#include <fmt/format.h>
+
+#include <set>
+
+#include "report/stuck_text.h"
+
+namespace kubestow {
+namespace {
+
+int count_in(const ZoneCounts& counts, const std::string& zone) {
+  const auto found = counts.find(zone);
+  return found != counts.end() ? found->second : 0;
+}
+
+// A column for each zone that is ever in use. During a rollout a cell reads old+new.
+class ZoneColumns {
+ public:
+  void include(const Census& census) {
+    for (const auto& [zone, count] : census.zones) zones_.insert(zone);
+    rolls_ = rolls_ || !census.updated.empty();
+  }
+
+  [[nodiscard]] std::size_t size() const { return zones_.size(); }
+
+  [[nodiscard]] Line header() const {
+    Line line;
+    for (const std::string& zone : zones_) line.push_back({zone.empty() ? "no zone" : zone, Tone::faint});
+    if (rolls_) line.push_back({"(old+new)", Tone::faint});
+    return line;
+  }
+
+  [[nodiscard]] Line row(const Census& census, Span text) const {
+    Line line;
+    for (const std::string& zone : zones_) {
+      const int all = count_in(census.zones, zone);
+      const int updated = count_in(census.updated, zone);
+      line.push_back({rolls_ ? fmt::format("{}+{}", all - updated, updated) : std::to_string(all),
+                      all == 0 ? Tone::faint : Tone::plain});
+    }
+    line.push_back(std::move(text));
+    return line;
+  }
+
+ private:
+  std::set<std::string> zones_;
+  bool rolls_ = false;
+};
+
+}  // namespace
+
+void write_trace(Page& page, const Verdict& verdict) {
+  const std::vector<TraceStep>& trace = verdict.trace;
+  if (trace.empty()) return;
+  ZoneColumns columns;
+  for (const TraceStep& step : trace) columns.include(step.after);
+  std::vector<Line> rows;
+  if (columns.size() > 0) rows.push_back(columns.header());
+  // A long trace loses its middle.
+  const std::size_t kept = std::min(trace.size(), 2 * page.shown_of(trace.size()));
+  for (std::size_t index = 0; index < trace.size(); ++index) {
+    if (kept < trace.size() && index == kept / 2) {
+      index += trace.size() - kept - 1;
+      rows.push_back(
+          columns.row(trace[index].after,
+                      {counted(trace.size() - kept, "more step") + " (--full lists them)", Tone::faint}));
+    } else {
+      rows.push_back(columns.row(trace[index].after,
+                                 {trace[index].text, index + 1 == trace.size() ? Tone::bad : Tone::plain}));
+    }
+  }
+  page.table(rows, columns.size());
+  std::vector<Line> reasons = blocker_rows(verdict.blockers);
+  if (!trace.back().message.empty())
+    reasons.push_back({{verdict.obstacle == Obstacle::no_node ? "scheduler" : "API server", Tone::faint},
+                       {trace.back().message, Tone::faint}});
+  page.table(reasons, 1);
+}
+
+void write_ends(Page& page, const std::vector<Census>& ends) {
+  ZoneColumns columns;
+  for (const Census& end : ends) columns.include(end);
+  std::vector<Line> rows = {columns.header()};
+  for (const Census& end : std::span(ends).first(page.shown_of(ends.size())))
+    rows.push_back(
+        columns.row(end, {end.pending > 0 ? fmt::format("an end, with {} pending", end.pending) : "an end"}));
+  page.table(rows, columns.size());
+  page.note_omitted(ends.size(), "end");
+}
+
+}  // namespace kubestow

@@ -1,0 +1,12 @@
+#pragma once
+
+#include "report/page.h"
+#include "simulate/verdict.h"
+
+namespace kubestow {
+
+// The steps with their zone counts, and what is in the way at the last.
+void write_trace(Page& page, const Verdict& verdict);
+void write_ends(Page& page, const std::vector<Census>& ends);
+
+}  // namespace kubestow

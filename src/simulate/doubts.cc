@@ -1,0 +1,58 @@
+#include "simulate/doubts.h"
+
+#include <absl/algorithm/container.h>
+
+#include "simulate/crowd.h"
+
+namespace kubestow {
+namespace {
+
+int pods_that_may_start(const Cast& cast, const Part& part) {
+  const Event event = cast.situation.event;
+  if (event == Event::upgrade || !part.player.is_at_rest() ||
+      cast.situation.rolls(static_cast<std::size_t>(&part - cast.parts.data())))
+    return part.wanted();
+  if (event == Event::nothing) return 0;
+  return part.slots.count(
+      cast.opening, [&](const Slot& slot) { return slot.running() && cast.is_hit(slot.node, cast.opening); });
+}
+
+}  // namespace
+
+std::string doubt_about(Stage& stage, const Answer& answer) {
+  const Cast& cast = stage.cast();
+  const Part* part = cast.part_of(*answer.question.team);
+  if (part == nullptr || pods_that_may_start(cast, *part) == 0) return "";
+  const Property property = answer.question.property;
+  const bool hit_for_good =
+      cast.situation.event == Event::outage && (part->seated() || !part->player.team->is_replaced());
+  if (hit_for_good && answer.holds == Holds::never && part->player.is_at_rest()) return "";
+  if (cast.situation.drains() && property == Property::completes && part->slots.size() > 0 &&
+      budgets_of(*cast.pods[part->slots.first], cast.world.snapshot()).empty()) {
+    return "";
+  }
+  for (const std::size_t role : cast.waiting_roles(*part)) {
+    const PodSpec& spec = *cast.pods[cast.roles[role].slots.first]->spec;
+    if (cast.world.snapshot().profile_for(spec) == nullptr)
+      return "its pods are left to " + spec.scheduler_name + ", which is not modelled";
+    if (spec.gated) return "its pods wait for a scheduling gate, which something else must lift";
+    if (spec.claims_devices && answer.holds != Holds::never)
+      return "its pods claim devices, which are not modelled";
+  }
+  const std::string claim = stage.homes().guessed_claim(static_cast<std::size_t>(part - cast.parts.data()));
+  if (!claim.empty() && (answer.holds != Holds::always || cast.situation.event != Event::rollout) &&
+      property != Property::survives)
+    return "the input does not say where the volume of " + claim + " can be used";
+  if (answer.holds != Holds::always || property == Property::keeps_spread) return "";
+  std::int64_t starting = 0;
+  if (cast.world.spare_addresses() < std::numeric_limits<int>::max()) {
+    // A DaemonSet puts only one more pod on each node.
+    for (const Part& each : cast.parts)
+      starting += each.player.team->is_daemon() ? 1 : pods_that_may_start(cast, each);
+  }
+  return starting > cast.world.spare_addresses()
+             ? "every pod gets a node, but some nodes could run out of addresses"
+             : "";
+}
+
+}  // namespace kubestow

@@ -1,0 +1,38 @@
+#pragma once
+
+#include <functional>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "simulate/effort.h"
+#include "simulate/verdict.h"
+#include "simulate/world.h"
+
+namespace kubestow {
+
+struct ForecastOptions {
+  std::function<bool(const Team&)> is_asked;  // empty: all are
+  std::optional<int> replicas;
+  bool autoscale = false;
+  Effort effort;
+  std::function<void(double)> on_progress;  // from 0 to 1, from any thread
+};
+
+struct Forecast {
+  std::vector<Verdict> verdicts;  // by scenario, then in the order of the input
+  std::vector<Shortfall> shortfalls;
+  Warnings warnings;
+};
+
+// These use every core, and give the same answer on any number. They throw InputError for a name that the
+// input lacks.
+Forecast forecast_rollouts(const World& world, const ForecastOptions& options);
+// With neither a zone nor a node, each zone in turn.
+Forecast forecast_outages(const World& world, const std::string& zone, const std::string& node,
+                          const ForecastOptions& options);
+// With no names, each node in turn.
+Forecast forecast_drain(const World& world, const std::vector<std::string>& nodes,
+                        const ForecastOptions& options);
+
+}  // namespace kubestow

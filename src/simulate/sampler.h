@@ -1,0 +1,16 @@
+#pragma once
+
+#include "simulate/search.h"
+
+namespace kubestow {
+
+struct Sample {
+  Run run;
+  State end;
+};
+
+// One run that Kubernetes could take, to its end, which is left shown. Seed 0 gives an orderly one, in which
+// each kind of move is made for all pods at once. Throws UncastVictims.
+Sample sample(Stage& stage, std::uint64_t seed, Budget& budget);
+
+}  // namespace kubestow

@@ -1,0 +1,262 @@
+#include "simulate/symmetry.h"
+
+#include <absl/algorithm/container.h>
+#include <absl/container/flat_hash_set.h>
+
+#include "schedule/filters/resources.h"
+#include "schedule/spread_rules.h"
+#include "simulate/crowd.h"
+
+namespace kubestow {
+namespace {
+
+// A hash for each node of all that a cast's pods can learn about it.
+class Signatures {
+ public:
+  Signatures(Stage& stage, const Resolution& resolution)
+      : stage_(stage),
+        cluster_(stage.cluster()),
+        resolution_(resolution),
+        count_(stage.cast().world.node_count()) {
+    const Cast& cast = stage.cast();
+    hashes.resize(count_);
+    add([&](NodeId node) {
+      return 2 * cast.world.zone_of(node) + (cast.is_hit(node, cast.opening) ? 1 : 0);
+    });
+    if (!resolution.merges || cast.situation.event == Event::upgrade || stage.homes().tie_to_nodes())
+      single_out(cluster_.nodes().present());
+    for (const Part& part : cast.parts) {
+      everyone_.add(cluster_, cast, part, std::min(part.slots.size(), 2 * headcount(cast, part)));
+      // A ReplicaSet deletes first from the nodes that hold most of its pods.
+      const bool deletes = cast.situation.rolls(everyone_.groups.size() - 1) ? !part.player.without_old_pods
+                                                                             : !part.keeps_surplus;
+      if (resolution.scores != Resolution::Scores::none || (deletes && !part.seated()))
+        sharing_matters = cluster_.nodes().present();
+    }
+    for (const Part& part : cast.parts) {
+      for (const std::size_t role : cast.waiting_roles(part)) add_role(stage.examples()[role]);
+    }
+    if (resolution.scores == Resolution::Scores::all) add_exact_load();
+  }
+
+  IdVector<NodeId, std::uint64_t> hashes;
+  NodeSet sharing_matters;
+
+ private:
+  template <typename Describe>
+  void add(Describe describe) {
+    for (std::size_t index = 0; index < count_; ++index) {
+      const auto node = static_cast<NodeId>(index);
+      hashes[node] = stable_mix(hashes[node], static_cast<std::uint64_t>(describe(node)));
+    }
+  }
+  void add_set(const NodeSet& nodes) {
+    add([&](NodeId node) { return nodes.contains(node); });
+  }
+  void single_out(const NodeSet& nodes) {
+    add([&](NodeId node) { return nodes.contains(node) ? index_of(node) + 1 : 0; });
+    sharing_matters |= nodes;
+  }
+
+  void add_counts(const DomainCounts& counts) {
+    const bool sees_cast = absl::c_any_of(stage_.examples(), [&](PodId pod) { return counts.counts(pod); });
+    const Topology& topology = counts.topology();
+    add([&](NodeId node) { return counts.at(node); });
+    add_set(counts.counted_nodes());
+    add_set(topology.labelled());
+    add([&](NodeId node) { return topology.shares_domain(node) ? topology.domain_of(node) + 1 : 0; });
+    if (sees_cast)
+      topology.labelled().for_each([&](NodeId node) {
+        if (!topology.shares_domain(node)) sharing_matters.insert(node);
+      });
+  }
+
+  void add_watch(const Watch& watch) {
+    // A cluster remembers the terms of pods that earlier simulations put on it.
+    const bool idle =
+        watch.constraint == nullptr && watch.effect != Watch::Effect::attracts && !watch.counts->has_pods() &&
+        absl::c_none_of(stage_.examples(), [&](PodId pod) { return watch.counts->counts(pod); });
+    if (!idle) add_counts(*watch.counts);
+  }
+
+  void add_room(PodId pod) {
+    const ResourceTable& table = cluster_.resources();
+    const std::vector<ResourceAmount> needs = checked_requests(cluster_, pod);
+    const auto free = [&](NodeId node, ResourceId resource) {
+      return table.allocatable(resource)[node] - table.requested(resource)[node];
+    };
+    const bool uniform = absl::c_all_of(stage_.examples(), [&](PodId other) {
+      return absl::c_equal(cluster_.shape(other).footprint.requests, cluster_.shape(pod).footprint.requests,
+                           [](const ResourceAmount& a, const ResourceAmount& b) {
+                             return a.resource == b.resource && a.amount == b.amount;
+                           });
+    });
+    const auto most = static_cast<int>(everyone_.total(ResourceId::pods));
+    if (uniform) add([&](NodeId node) { return copies_that_fit(cluster_, pod, node, most); });
+    for (const ResourceAmount& need : needs) {
+      const std::int64_t ample = everyone_.total(need.resource);
+      if (!uniform) add([&](NodeId node) { return std::min(free(node, need.resource), ample); });
+      cluster_.nodes().present().for_each([&](NodeId node) {
+        if (free(node, need.resource) < ample) sharing_matters.insert(node);
+      });
+    }
+  }
+
+  void add_preferences(PodId pod) {
+    const Incoming incoming = stage_.scheduler().incoming(pod);
+    Ranking& ranking = stage_.scheduler().ranking(pod);
+    std::vector<Watch> watches;
+    ranking.list_watches(watches);
+    for (const Watch& watch : watches) add_watch(watch);
+    for (const NodeAffinity* affinity : {&incoming.profile.added_affinity, &incoming.spec.node_affinity}) {
+      for (const PreferredNodes& preferred : affinity->preferred)
+        add_set(cluster_.nodes().matching(preferred.nodes));
+    }
+    add([&](NodeId node) {
+      return absl::c_count_if(cluster_.nodes()[node].taints, [&](const Taint& taint) {
+        return taint.effect == TaintEffect::prefer_no_schedule &&
+               !tolerates(incoming.spec.tolerations, taint);
+      });
+    });
+    const int grain = resolution_.scores == Resolution::Scores::all ? 1 : resolution_.grain;
+    if (grain > 0) add([&](NodeId node) { return ranking.own_total(node) / grain; });
+  }
+
+  void add_role(PodId pod) {
+    if (!stage_.scheduler().would_try(pod)) return;
+    FilterChain& filters = stage_.scheduler().filters(pod);
+    add_set(filters.open_nodes());
+    for (const Watch& watch : filters.watches()) add_watch(watch);
+    add_room(pod);
+    if (resolution_.scores != Resolution::Scores::none) add_preferences(pod);
+    if (resolution_.measures_skew && !cluster_.pod(pod).spec->spread.empty()) {
+      for (const SpreadRule& rule : spread_rules(stage_.scheduler().incoming(pod), false).rules)
+        add_counts(rule.counts);
+      // The skew is also measured for a rule that counts none of the pods.
+      for (const SpreadConstraint& constraint : cluster_.pod(pod).spec->spread) {
+        const Topology& topology = cluster_.nodes().topology(constraint.topology_key);
+        if (topology.labelled().find_first([&](NodeId node) { return !topology.shares_domain(node); }))
+          sharing_matters = cluster_.nodes().present();
+      }
+    }
+    const bool has_volumes = !cluster_.state(pod).claims.empty() || !cluster_.pod(pod).spec->disks.empty();
+    if (has_volumes || !cluster_.shape(pod).ports.empty()) sharing_matters = cluster_.nodes().present();
+    NodeSet distinct;
+    cluster_.nodes().present().for_each([&](NodeId node) {
+      const auto& limits = cluster_.nodes()[node].volume_limits;
+      const bool counts_volumes = has_volumes && !limits.empty();
+      if (counts_volumes) {
+        for (const auto& [driver, limit] : limits)
+          hashes[node] = stable_mix(hashes[node], stable_hash(driver, static_cast<std::uint64_t>(limit)));
+      }
+      const auto is_below = [&](PodId other) {
+        return cluster_.state(other).priority < cluster_.state(pod).priority;
+      };
+      distinct.set(node, (counts_volumes && !cluster_.holders_on(node).empty()) ||
+                             (resolution_.preempts && absl::c_any_of(cluster_.pods_on(node), is_below)));
+    });
+    single_out(distinct);
+  }
+
+  void add_exact_load() {
+    const ResourceTable& table = cluster_.resources();
+    for (std::size_t index = 0; index < table.resource_count(); ++index) {
+      const auto resource = static_cast<ResourceId>(index);
+      if (resource == ResourceId::pods) continue;
+      for (const ResourceTable::Column* column :
+           {&table.allocatable(resource), &table.requested(resource), &table.scored(resource)})
+        add([&](NodeId node) { return (*column)[node]; });
+    }
+  }
+
+  Stage& stage_;
+  Cluster& cluster_;
+  const Resolution& resolution_;
+  std::size_t count_;
+  Crowd everyone_;
+};
+
+}  // namespace
+
+State empty_state(const Cast& cast) {
+  return {std::vector<Slot>(cast.opening.slots.size()), cast.opening.homes};
+}
+
+Symmetry::Symmetry(Stage& stage, const Resolution& resolution)
+    : cast_(stage.cast()), merges_(resolution.merges) {
+  stage.show(empty_state(cast_));
+  const Signatures signatures(stage, resolution);
+  absl::flat_hash_map<std::pair<std::uint64_t, bool>, std::size_t> known;
+  for (std::size_t index = 0; index < signatures.hashes.size(); ++index) {
+    const auto node = static_cast<NodeId>(index);
+    const bool pooled = !signatures.sharing_matters.contains(node);
+    const auto [entry, is_new] = known.try_emplace({signatures.hashes[node], pooled}, pooled_.size());
+    if (is_new) pooled_.push_back(pooled);
+    class_of_.add(entry->second);
+  }
+}
+
+std::uint64_t Symmetry::hash_of(std::uint32_t slot, const State& state) const {
+  const Slot& each = state.slots[slot];
+  const std::uint64_t who = merges_ ? cast_.role_of[slot] : slot;
+  return stable_mix(stable_mix(1, who),
+                    8 * static_cast<std::uint64_t>(each.phase) + static_cast<std::uint64_t>(each.mark));
+}
+
+std::vector<std::pair<NodeId, std::uint64_t>> Symmetry::contents(const State& state) const {
+  std::vector<std::pair<NodeId, std::uint64_t>> held;
+  for (std::uint32_t slot = 0; slot < state.slots.size(); ++slot) {
+    const NodeId node = state.slots[slot].node;
+    if (node != kNowhere && !is_pooled(node)) held.emplace_back(node, hash_of(slot, state));
+  }
+  absl::c_sort(held);
+  std::size_t kept = 0;
+  for (std::size_t index = 0; index < held.size(); ++index) {
+    if (kept > 0 && held[kept - 1].first == held[index].first) {
+      held[kept - 1].second += held[index].second;
+    } else {
+      held[kept++] = held[index];
+    }
+  }
+  held.resize(kept);
+  return held;
+}
+
+// Sums do not depend on order. With 128 bits, two states of one search do not collide in practice.
+Symmetry::Key Symmetry::key_of(const State& state) const {
+  std::uint64_t rest = stable_mix(stable_mix(2, state.act), static_cast<std::uint64_t>(state.old_wanted));
+  for (const NodeId home : state.homes) rest = stable_mix(rest, index_of(home));
+  for (const OfferId offer : state.added) rest = stable_mix(rest, index_of(offer));
+  Key key{rest, stable_mix(rest, 3)};
+  const auto include = [&](std::uint64_t place, std::uint64_t content) {
+    key.first += stable_mix(stable_mix(4, place), content);
+    key.second += stable_mix(stable_mix(content, 5), place);
+  };
+  for (const auto& [node, content] : contents(state)) include(class_of(node) + 1, content);
+  for (std::uint32_t index = 0; index < state.slots.size(); ++index) {
+    const Slot& slot = state.slots[index];
+    if (slot.present() && (slot.node == kNowhere || is_pooled(slot.node)))
+      include(slot.node == kNowhere ? 0 : class_of(slot.node) + 1, hash_of(index, state));
+  }
+  return key;
+}
+
+std::vector<NodeId> Symmetry::representatives(const NodeSet& nodes, const State& state) const {
+  std::vector<NodeId> chosen;
+  NodeSet empty_nodes = nodes;
+  absl::flat_hash_set<std::pair<std::size_t, std::uint64_t>> seen;
+  std::vector<NodeId> occupied;
+  for (const auto& [node, content] : contents(state)) {
+    if (nodes.contains(node) && seen.emplace(class_of(node), content).second) occupied.push_back(node);
+    empty_nodes.erase(node);
+  }
+  std::vector<bool> class_seen(class_count() + state.added.size());
+  empty_nodes.for_each([&](NodeId node) {
+    if (!class_seen[class_of(node)]) chosen.push_back(node);
+    class_seen[class_of(node)] = true;
+  });
+  chosen.insert(chosen.end(), occupied.begin(), occupied.end());
+  return chosen;
+}
+
+}  // namespace kubestow

@@ -1,0 +1,17 @@
+#include "simulate/verdict.h"
+
+#include <array>
+
+namespace kubestow {
+
+std::string_view name_of(Property property) {
+  constexpr std::array<std::string_view, 4> kNames = {"completes", "keeps-spread", "survives", "recovers"};
+  return kNames[static_cast<std::size_t>(property)];
+}
+
+std::string_view name_of(Holds holds) {
+  constexpr std::array<std::string_view, 4> kNames = {"always", "unknown", "sometimes", "never"};
+  return kNames[static_cast<std::size_t>(holds)];
+}
+
+}  // namespace kubestow

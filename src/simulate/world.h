@@ -1,0 +1,87 @@
+#pragma once
+
+#include <absl/container/flat_hash_map.h>
+
+#include <memory>
+#include <mutex>
+#include <vector>
+
+#include "capacity/catalog.h"
+#include "network/address_ledger.h"
+#include "schedule/scheduler.h"
+#include "simulate/team.h"
+#include "workload/budgets.h"
+
+namespace kubestow {
+
+// What every simulation of one input starts from: the input once its terminating pods have gone and its
+// DaemonSets have their pods. Threads may share it.
+class World {
+ public:
+  // A cluster with the world's nodes and bound pods, for one thread. What is done to it is undone.
+  class Loan {
+   public:
+    explicit Loan(const World& world);
+    Loan(const Loan&) = delete;
+    Loan& operator=(const Loan&) = delete;
+    ~Loan();
+
+    [[nodiscard]] Cluster& cluster() const { return *cluster_; }
+    Scheduler& scheduler() { return scheduler_; }
+    // The id of one of the world's pods. One that is bound is taken off its node.
+    PodId lift(const PodPtr& pod);
+
+   private:
+    const World& world_;
+    std::unique_ptr<Cluster> cluster_;
+    Cluster::Checkpoint start_;
+    Scheduler scheduler_;
+  };
+
+  // Throws InputError for a node group that cannot be used.
+  explicit World(const Snapshot& input);
+
+  [[nodiscard]] const Snapshot& snapshot() const { return snapshot_; }
+  [[nodiscard]] const std::vector<Team>& teams() const { return teams_; }
+  // Null for a static pod, and for one that is not the world's.
+  [[nodiscard]] const Team* team_of(const Pod& pod) const;
+  [[nodiscard]] const std::vector<BudgetCoverage>& coverage() const { return coverage_; }
+  [[nodiscard]] const Catalog& catalog() const { return catalog_; }
+  [[nodiscard]] const AddressLedger& addresses() const { return addresses_; }
+  // How many more pods every node has addresses for, of those that the scheduler would let onto it.
+  [[nodiscard]] int spare_addresses() const { return spare_addresses_; }
+
+  [[nodiscard]] std::size_t node_count() const { return snapshot_.nodes.size(); }
+  [[nodiscard]] const Node& node(NodeId id) const { return *snapshot_.nodes[index_of(id)]; }
+  [[nodiscard]] std::optional<NodeId> find_node(const std::string& name) const;
+  // Sorted. "" stands for nodes without a zone, and a node group's zones are included.
+  [[nodiscard]] const std::vector<std::string>& zones() const { return zones_; }
+  [[nodiscard]] std::size_t zone_of(NodeId id) const { return zone_of_[id]; }
+  [[nodiscard]] std::size_t zone_index(const std::string& zone) const;
+  // kube-scheduler's list, which takes a node from each zone in turn.
+  [[nodiscard]] const std::vector<NodeId>& search_order() const { return search_order_; }
+
+  // What the node groups and the pod network leave open.
+  Warnings capacity_warnings;
+
+ private:
+  void index_nodes();
+
+  Snapshot snapshot_;
+  std::vector<Team> teams_;
+  absl::flat_hash_map<const Pod*, const Team*> team_of_;
+  std::vector<BudgetCoverage> coverage_;
+  Catalog catalog_;
+  AddressLedger addresses_;
+  int spare_addresses_;
+  absl::flat_hash_map<std::string, NodeId> node_ids_;
+  std::vector<std::string> zones_;
+  IdVector<NodeId, std::size_t> zone_of_;
+  std::vector<NodeId> search_order_;
+  mutable std::mutex mutex_;
+  mutable std::vector<std::unique_ptr<Cluster>> idle_clusters_;
+};
+
+bool is_unreachable(const Node& node);
+
+}  // namespace kubestow

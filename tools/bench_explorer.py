@@ -1,0 +1,46 @@
+"""Benchmarks of rollout, outage and drain."""
+
+import random
+from collections import Counter
+from pathlib import Path
+
+from control_plane import Object
+from generated_cluster import RULES, deployment, generate_deployments, generate_nodes, placement_rule, write_list
+from measure import Scoreboard, measure
+
+
+def one_rollout(scratch: Path, board: Scoreboard) -> None:
+    print("A rollout of 10 replicas on 100 nodes of 4 kinds in 3 zones, from every first deployment")
+    nodes = generate_nodes(100, random.Random(1))
+    containers = [{"name": "main", "image": "pause", "resources": {"requests": {"cpu": "250m", "memory": "512Mi"}}}]
+    variants = {rule: placement_rule(rule, "web") for rule in RULES}
+    variants["per revision"] = placement_rule("spread", "web")
+    for constraint in variants["per revision"]["topologySpreadConstraints"]:
+        constraint["matchLabelKeys"] = ["pod-template-hash"]
+    for name, rule in variants.items():
+        run = measure("rollout", "-f", str(write_list([*nodes, deployment("web", 10, {"containers": containers, **rule})], scratch)))
+        holds = {verdict["property"]: verdict["holds"] for verdict in run.output["verdicts"]}
+        board.report(f"{name:14} completes {holds['completes']}, keeps-spread {holds['keeps-spread']}, {run.seconds:.2f} s",
+                     "proved in 1 s", run.seconds < 1 and "unknown" not in holds.values())
+
+
+def has_hard_spread(item: Object) -> bool:
+    return item["kind"] == "Deployment" and "topologySpreadConstraints" in item["spec"]["template"]["spec"]
+
+
+def many_deployments(scratch: Path, board: Scoreboard) -> None:
+    items = generate_deployments(1000, 500)
+    print(f"500 Deployments with {len(items) - 1500:,} running pods on 1,000 nodes")
+    spread = {f"Deployment/default/{item['metadata']['name']}" for item in items if has_hard_spread(item)}
+    write_list(items, scratch)
+    for command, limit in (("rollout", 20), ("outage", 5), ("drain --all", None)):
+        run = measure(*command.split(), "-f", str(scratch), repeats=3)
+        verdicts = run.output["verdicts"]
+        counted = [verdict for verdict in verdicts if verdict["property"] != "keeps-spread" or verdict["workload"] in spread]
+        decided = sum(verdict["holds"] != "unknown" for verdict in counted) / len(counted)
+        figures = (f"{command:12} {run.seconds:5.2f} s, {run.megabytes:.0f} MB, {decided:.1%} of {len(counted)} decided; "
+                   f"of all {len(verdicts)}: {dict(Counter(verdict['holds'] for verdict in verdicts))}")
+        if limit:
+            board.report(figures, f"{limit} s, 95%", run.seconds < limit and decided >= 0.95)
+        else:
+            print("  " + figures)
