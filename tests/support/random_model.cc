@@ -1,5 +1,7 @@
 #include "support/random_model.h"
 
+#include <rapidcheck.h>
+
 #include "support/scene.h"
 
 namespace kubestow::test {
@@ -120,6 +122,10 @@ std::shared_ptr<Pod> RandomModel::pod() {
     pod->claims.push_back({dice_.pick({"shared", "exclusive"}), nullptr});
   pod->terminating = dice_.percent(8);
   return pod;
+}
+
+std::uint64_t any_seed() {
+  return *rc::gen::noShrink(rc::gen::resize(100, rc::gen::arbitrary<std::uint64_t>()));
 }
 
 }  // namespace kubestow::test

@@ -8,6 +8,9 @@
 
 namespace kubestow::test {
 
+// Within a property. Shrinking a seed would only give an unrelated case.
+std::uint64_t any_seed();
+
 class Dice {
  public:
   explicit Dice(std::uint64_t seed) : engine_(seed) {}

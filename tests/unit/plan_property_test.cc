@@ -95,10 +95,6 @@ void check_placements(const Snapshot& snapshot, const Plan& plan) {
   }
 }
 
-std::uint64_t any_seed() {
-  return *rc::gen::noShrink(rc::gen::resize(100, rc::gen::arbitrary<std::uint64_t>()));
-}
-
 TEST(Plans, KeepEveryHardRuleSubnetAndGroupLimit) {
   EXPECT_TRUE(rc::check([] {
     const Snapshot snapshot = random_problem(any_seed());

@@ -1,0 +1,133 @@
+#include "support/random_scene.h"
+
+#include <fmt/format.h>
+
+#include "support/scene.h"
+
+namespace kubestow::test {
+namespace {
+
+std::string random_rules(Dice& dice, const std::string& app) {
+  const auto term = [&](const std::string& whom) {
+    return fmt::format("topologyKey: {}, labelSelector: {{matchLabels: {{app: {}}}}}",
+                       dice.pick({kZoneKey, kHostKey}), whom);
+  };
+  const auto revision = [&] { return dice.percent(30) ? ", matchLabelKeys: [pod-template-hash]" : ""; };
+  const auto whom = [&] { return dice.percent(85) ? app : dice.pick<std::string>({"w0", "w1"}); };
+  std::string rules;
+  if (dice.percent(45)) {
+    rules += fmt::format("topologySpreadConstraints: [{{{}, maxSkew: {}, whenUnsatisfiable: {}", term(whom()),
+                         dice.pick({1, 1, 2}),
+                         dice.pick({"DoNotSchedule", "DoNotSchedule, nodeTaintsPolicy: Honor",
+                                    "DoNotSchedule, minDomains: 3", "ScheduleAnyway"}));
+    rules += revision() + std::string("}], ");
+  }
+  const char* kind = dice.pick({"podAntiAffinity", "podAntiAffinity", "podAntiAffinity", "podAffinity"});
+  if (dice.percent(30)) {
+    const std::string required = term(whom());
+    rules += fmt::format("affinity: {{{}: {{requiredDuringSchedulingIgnoredDuringExecution: [{{{}{}}}]}}}}, ",
+                         kind, required, revision());
+  } else if (dice.percent(20)) {
+    rules += fmt::format(
+        "affinity: {{{}: {{preferredDuringSchedulingIgnoredDuringExecution: [{{weight: 50, podAffinityTerm: "
+        "{{{}}}}}]}}}}, ",
+        kind, term(whom()));
+  }
+  if (dice.percent(10)) rules += "priority: 10, ";
+  if (dice.percent(8)) rules += "tolerations: [{operator: Exists}], ";
+  if (dice.percent(8))
+    rules +=
+        "initContainers: [{name: proxy, restartPolicy: Always, ports: [{containerPort: 80, hostPort: "
+        "80}]}], ";
+  return rules;
+}
+
+std::string random_strategy(Dice& dice, const std::string& kind) {
+  const char* limits = dice.pick({"maxSurge: 1, maxUnavailable: 0", "maxSurge: 0, maxUnavailable: 1"});
+  if (kind == "DaemonSet") return fmt::format("updateStrategy: {{rollingUpdate: {{{}}}}}", limits);
+  if (kind == "StatefulSet")
+    return dice.pick(
+        {"", "", "podManagementPolicy: Parallel", "updateStrategy: {rollingUpdate: {partition: 1}}"});
+  return dice.pick<std::string>({"", "", "strategy: {type: Recreate}",
+                                 "strategy: {rollingUpdate: {maxSurge: 2, maxUnavailable: 1}}",
+                                 fmt::format("strategy: {{rollingUpdate: {{{}}}}}", limits)});
+}
+
+std::string random_workload(Dice& dice, const std::string& name, int most_replicas, int nodes) {
+  const std::string kind = name == "w0" && dice.percent(10)
+                               ? "DaemonSet"
+                               : dice.pick({"Deployment", "Deployment", "Deployment", "StatefulSet"});
+  const int replicas = dice.between(1, most_replicas);
+  const std::string cpu = dice.pick({"100m", "500m", "1"});
+  const std::string rules = random_rules(dice, name);
+  const std::string size = kind == "DaemonSet" ? "" : fmt::format("replicas: {}, ", replicas);
+  std::string text = workload(kind, name, size + random_strategy(dice, kind), cpu, rules);
+  const int running =
+      kind == "DaemonSet" ? 0 : dice.pick({0, replicas, replicas, replicas, replicas - 1, replicas + 1});
+  for (int ordinal = 0; ordinal < running; ++ordinal) {
+    text +=
+        pod(fmt::format("{}-{}", name, ordinal), cpu,
+            fmt::format("{}nodeName: n{}", rules, dice.between(0, nodes - 1)), "labels: {app: " + name + "}",
+            dice.percent(4) ? "phase: Running, conditions: [{type: Ready, status: 'False'}]" : "");
+  }
+  if (dice.percent(50)) {
+    const char* limit =
+        dice.pick({"maxUnavailable: 1", "maxUnavailable: 1", "minAvailable: 1", "minAvailable: 2"});
+    text += object("policy/v1", "PodDisruptionBudget", "name: " + name,
+                   fmt::format("spec: {{{}, selector: {{{}}}}}", limit,
+                               dice.percent(90) ? "matchLabels: {app: " + name + "}" : ""));
+  }
+  return text;
+}
+
+}  // namespace
+
+std::string random_scene(Dice& dice, int most_replicas, int most_nodes) {
+  const int nodes = dice.between(2, most_nodes);
+  const int zones = dice.between(2, 3);
+  const bool roomy = dice.percent(40);
+  std::string text;
+  for (int index = 0; index < nodes; ++index) {
+    NodeSpec details{.cpu = roomy ? dice.pick({"32", "32", "64"}) : dice.pick({"1", "2", "2", "2"})};
+    if (dice.percent(8))
+      details.spec =
+          fmt::format("taints: [{{key: k, effect: {}}}]", dice.pick({"NoSchedule", "PreferNoSchedule"}));
+    text += node(fmt::format("n{}", index), fmt::format("z{}", index % zones), details);
+    if (dice.percent(15))
+      text +=
+          pod(fmt::format("filler-{}", index), roomy ? "20" : "500m", fmt::format("nodeName: n{}", index));
+  }
+  text += random_workload(dice, "w0", most_replicas, nodes);
+  if (dice.percent(45)) text += random_workload(dice, "w1", 2, nodes);
+  if (dice.percent(10))
+    text += object("v1", "ResourceQuota", "name: q",
+                   fmt::format("spec: {{hard: {{pods: {}}}}}", dice.between(2, 6)));
+  return text;
+}
+
+WhatIf random_what_if(Dice& dice, const World& world) {
+  WhatIf what_if;
+  Situation& situation = what_if.situation;
+  situation.event = dice.pick({Event::rollout, Event::rollout, Event::rollout, Event::outage, Event::outage,
+                               Event::nothing, Event::drain, Event::upgrade});
+  if (situation.event != Event::rollout) {
+    const auto chosen = static_cast<NodeId>(dice.between(0, static_cast<int>(world.node_count()) - 1));
+    if (!situation.drains() && dice.percent(60)) situation.zone = world.zone_of(chosen);
+    for (const NodeId each : world.search_order())
+      situation.nodes.set(
+          each, each == chosen || situation.zone == world.zone_of(each) || situation.event == Event::upgrade);
+  }
+  for (const Team& team : world.teams()) {
+    const bool rolls = situation.rolls(team.index);
+    if (team.is_daemon() && !rolls) continue;
+    situation.players.push_back({&team, team.set.wanted(), true});
+    const auto ask = [&](Property property) { what_if.questions.push_back({&team, property}); };
+    if (rolls || situation.drains()) ask(Property::completes);
+    if (rolls && !team.is_daemon()) ask(Property::keeps_spread);
+    if (situation.event == Event::nothing) ask(Property::survives);
+    if (situation.event == Event::outage || situation.drains()) ask(Property::recovers);
+  }
+  return what_if;
+}
+
+}  // namespace kubestow::test

@@ -1,0 +1,90 @@
+"""Seeded rollouts, drains and outages that are small enough to play on a real control plane."""
+
+import copy
+import random
+from dataclasses import dataclass
+
+from generated_cluster import HOST, ZONE
+from product import make
+
+UNREACHABLE = "node.kubernetes.io/unreachable"
+
+
+@dataclass
+class Disruption:
+    arguments: list  # of kubestow
+    nodes: list
+    objects: list  # without a namespace; the workload "w0" comes last
+    next_template: dict
+
+    def updated_workload(self):
+        workload = copy.deepcopy(self.objects[-1])
+        workload["spec"]["template"] = self.next_template
+        return workload
+
+
+def random_rules(rng, app):
+    def term():
+        revision = {"matchLabelKeys": ["pod-template-hash"]} if rng.random() < 0.25 else {}
+        return {"topologyKey": rng.choice([ZONE, ZONE, HOST]), "labelSelector": {"matchLabels": {"app": app}}, **revision}
+
+    kind = rng.choice(["none", "hard", "hard", "hard", "soft", "anti", "anti", "preferred"])
+    if kind in ("hard", "soft"):
+        return {"topologySpreadConstraints": [{
+            **term(), "maxSkew": 1, "whenUnsatisfiable": "DoNotSchedule" if kind == "hard" else "ScheduleAnyway",
+            "nodeTaintsPolicy": rng.choice(["Ignore", "Ignore", "Honor"])}]}
+    terms = {"anti": {"requiredDuringSchedulingIgnoredDuringExecution": [term()]},
+             "preferred": {"preferredDuringSchedulingIgnoredDuringExecution": [{"weight": 100, "podAffinityTerm": term()}]}}
+    return {"affinity": {"podAntiAffinity": terms[kind]}} if kind in terms else {}
+
+
+def random_workload(rng, name, kind, most_replicas):
+    container = {"name": "main", "image": "pause", "resources": {"requests": {"cpu": rng.choice(["100m", "600m", "1"])}}}
+    if rng.random() < (0.5 if kind == "DaemonSet" else 0.1):
+        container["ports"] = [{"containerPort": 80, "hostPort": 80}]
+    # The default toleration would hold a pod on a lost node for five minutes.
+    pod = {"containers": [container], **({} if kind == "DaemonSet" else random_rules(rng, name)),
+           "tolerations": [{"key": UNREACHABLE, "operator": "Exists", "effect": "NoExecute", "tolerationSeconds": 0}]}
+    spec = {"selector": {"matchLabels": {"app": name}}, "template": {"metadata": {"labels": {"app": name}}, "spec": pod}}
+    limits = [{"maxSurge": 1, "maxUnavailable": 0}, {"maxSurge": 0, "maxUnavailable": 1}]
+    if kind == "DaemonSet":
+        spec["updateStrategy"] = {"rollingUpdate": rng.choice(limits)}
+    else:
+        spec["replicas"] = rng.randint(2, most_replicas)
+    if kind == "StatefulSet":
+        spec["podManagementPolicy"] = rng.choice(["OrderedReady", "Parallel"])
+        spec["updateStrategy"] = {"rollingUpdate": {"partition": rng.choice([0, 0, 0, 1])}}
+    if kind == "Deployment":
+        limits.append({"maxSurge": "50%", "maxUnavailable": "40%"})
+        spec["strategy"] = rng.choice([{}, {}, {}, {"type": "Recreate"}, *({"rollingUpdate": each} for each in limits)])
+    return make("apps/v1", kind, name, spec=spec)
+
+
+def random_disruption(seed):
+    rng = random.Random(seed)
+    large = seed % 10 == 9
+    command = ["rollout", "outage", "rollout", "drain"][(seed + seed // 10) % 4]
+    zones = rng.choice([2, 3, 3])
+    nodes = []
+    for index in range(300 if large else rng.randint(3, 6)):
+        size = {"cpu": rng.choice(["8", "16"] if large else ["1", "2", "2", "4"]), "memory": "8Gi", "pods": "110"}
+        name = f"n{index:03}"
+        nodes.append(make("v1", "Node", name, labels={HOST: name, ZONE: f"z{index % zones}"}, status={"capacity": size}))
+    kinds = ["Deployment"] * 4 + ["StatefulSet"] + (["DaemonSet"] if command == "rollout" and not large else [])
+    workload = random_workload(rng, "w0", rng.choice(kinds), 3 if large else 4)
+    objects = [random_workload(rng, "w1", "Deployment", 2)] if command != "rollout" and rng.random() < 0.4 else []
+    arguments = [command]
+    if command == "rollout" and rng.random() < 0.2:
+        spare = rng.choice([0, 1])
+        objects.append(make("v1", "ResourceQuota", "pods", spec={"hard": {"pods": workload["spec"].get("replicas", 6) + spare}}))
+    if command == "outage":
+        arguments += ["--zone", "z0"] if large or rng.random() < 0.6 else ["--node", "n001"]
+    if command == "drain":
+        arguments += [node["metadata"]["name"] for node in nodes[:100]] if large else rng.choice([["n000"], ["n000", "n001"], ["--all"]])
+        limit = rng.choice([{"maxUnavailable": 1}, {"maxUnavailable": 1}, {"minAvailable": 2}, {"minAvailable": "50%"}])
+        objects.append(make("policy/v1", "PodDisruptionBudget", "w0", spec={"selector": workload["spec"]["selector"], **limit}))
+    template = copy.deepcopy(workload["spec"]["template"])
+    template["spec"]["containers"][0]["image"] = "pause:next"
+    if rng.random() < 0.25:
+        template["spec"]["containers"][0]["resources"]["requests"]["cpu"] = rng.choice(["200m", "1500m"])
+    return Disruption(arguments, nodes, [*objects, workload], template)

@@ -1,0 +1,145 @@
+"""Plays rollouts, drains and outages on the real controllers and scheduler, and holds the verdicts to them.
+
+KUBESTOW_DISRUPTIONS is a range of seeds, such as 0:60, and KUBESTOW_RUNS the runs of each.
+"""
+
+import os
+import random
+import unittest
+from collections import Counter
+
+from control_plane import ControlPlane, wait_for
+from generated_cluster import ZONE
+from live_cluster import LiveCluster, is_deleted, is_ready, node_of
+from product import kubestow
+from random_disruptions import random_disruption
+
+
+def app_of(pod):
+    return pod["metadata"]["labels"]["app"]
+
+
+def is_updated(pod):
+    return pod["spec"]["containers"][0]["image"] == "pause:next"
+
+
+class Run:
+    """One disruption, played once. What it saw is worked out here, and not by kubestow."""
+
+    def __init__(self, cluster, disruption):
+        self.cluster, self.disruption = cluster, disruption
+        self.command, *self.targets = disruption.arguments
+        self.labels = {node["metadata"]["name"]: node["metadata"]["labels"] for node in disruption.nodes}
+        self.specs = {item["metadata"]["name"]: item["spec"] for item in disruption.objects if "template" in item["spec"]}
+        self.survivors, self.hung = set(), set()
+
+    def wanted(self, app):
+        return self.specs[app].get("replicas", len(self.labels))
+
+    def running(self, pods, app):
+        return [pod for pod in pods if app_of(pod) == app and node_of(pod) and not is_deleted(pod) and node_of(pod) not in self.cluster.lost]
+
+    def all_run(self, pods):
+        return all(sum(map(is_ready, self.running(pods, app))) == self.wanted(app) for app in self.specs)
+
+    def is_over(self, pods):
+        rolled = self.command != "rollout" or all(map(is_updated, pods))
+        return self.all_run(pods) and rolled and not self.cluster.not_evicted(pods)
+
+    def disrupt(self):
+        cluster = self.cluster
+        if self.command == "rollout":
+            cluster.replace(self.disruption.updated_workload())
+        elif self.command == "outage":
+            lost = [name for name, labels in self.labels.items() if self.targets[1] in labels.values()]
+            self.survivors = {app_of(pod) for pod in cluster.pods() if is_ready(pod) and node_of(pod) not in lost}
+            cluster.lose(lost)
+        elif self.targets != ["--all"]:
+            cluster.begin_drain(self.targets)
+        else:
+            for name in sorted(self.labels):
+                cluster.begin_drain([name])
+                pods = cluster.settle(3, lambda pods: not cluster.not_evicted(pods))
+                self.hung.update(map(app_of, cluster.not_evicted(pods)))
+                cluster.restore([name])
+
+    def keeps_spread(self, running):
+        constraints = self.specs["w0"]["template"]["spec"].get("topologySpreadConstraints")
+        if not constraints:
+            return len({self.labels[node_of(pod)][ZONE] for pod in running}) > 1
+        key = constraints[0]["topologyKey"]
+        counts = [sum(self.labels[node_of(pod)][key] == domain for pod in running) for domain in {each[key] for each in self.labels.values()}]
+        return max(counts) - min(counts) <= constraints[0]["maxSkew"]
+
+    def holds(self, pods, app, name):
+        """None for the spread of a rollout that did not complete."""
+        running = self.running(pods, app)
+        if name == "survives":
+            return app in self.survivors
+        if name == "recovers":
+            return len(running) >= self.wanted(app)
+        if self.command == "drain":
+            return app not in self.hung | set(map(app_of, self.cluster.not_evicted(pods)))
+        complete = sum(map(is_updated, running)) == self.wanted(app)
+        return complete if name == "completes" else self.keeps_spread(running) if complete else None
+
+    def census(self, pods, app):
+        running = self.running(pods, app)
+        return {"zones": Counter(self.labels[node_of(pod)][ZONE] for pod in running),
+                "updated": Counter(self.labels[node_of(pod)][ZONE] for pod in running if is_updated(pod)),
+                "pending": sum(app_of(pod) == app and not node_of(pod) for pod in pods)}
+
+    def compare(self, pods, verdicts):
+        """The disagreements, and a tally of what was compared."""
+        faults, tally = [], Counter()
+        for verdict in verdicts:
+            app, name = verdict["workload"].split("/")[-1], verdict["property"]
+            real = self.holds(pods, app, name)
+            tally[f"{verdict['holds']}, was {real}"] += 1
+            if real is {"always": False, "never": True}.get(verdict["holds"], ...):
+                faults.append(f"{app} {name}: {verdict['holds']} by {verdict['basis']}, but was {real}")
+            if name != "survives":
+                tally["ends compared" if "ends" in verdict else "ends not listed"] += 1
+                if self.census(pods, app) not in verdict.get("ends", [self.census(pods, app)]):
+                    faults.append(f"{app} ended as {self.census(pods, app)}, not in {verdict['ends']}")
+        return faults, tally
+
+
+class Verdicts(unittest.TestCase):
+    def predict(self, disruption, objects, namespace):
+        update = [disruption.updated_workload()] if disruption.arguments == ["rollout"] else []
+        return kubestow(*disruption.arguments, "--ends", "--budget=4000000", "-n", namespace, objects=objects + update)["verdicts"]
+
+    def play(self, plane, seed, number, from_manifests):
+        disruption = random_disruption(seed)
+        cluster = LiveCluster(plane, f"case-{seed}-{number}", random.Random(1000 * seed + number))
+        run = Run(cluster, disruption)
+        cluster.create(disruption.objects)
+        cluster.settle(2, run.all_run)
+        verdicts = from_manifests + self.predict(disruption, cluster.dump(), cluster.namespace)
+        run.disrupt()
+        faults, tally = run.compare(cluster.settle(1.5, run.is_over), verdicts)
+        if faults:  # A pause may have looked like the end.
+            faults, tally = run.compare(cluster.settle(20), verdicts)
+        cluster.remove()
+        return [f"seed {seed}, run {number}: {fault}" for fault in faults], tally
+
+    def test_no_real_run_contradicts_a_verdict(self):
+        first, last = map(int, os.environ.get("KUBESTOW_DISRUPTIONS", "0:10").split(":"))
+        faults, tally = [], Counter()
+        with ControlPlane() as plane:
+            plane.start_scheduler({"podInitialBackoffSeconds": 1, "podMaxBackoffSeconds": 1})
+            plane.start_controllers()
+            wait_for("the controllers", lambda: plane.list("v1", "ServiceAccount"), pause=0.2)
+            for seed in range(first, last):
+                disruption = random_disruption(seed)
+                plane.create_all(disruption.nodes)
+                from_manifests = self.predict(disruption, disruption.nodes + disruption.objects, "default")
+                for number in range(int(os.environ.get("KUBESTOW_RUNS", 1))):
+                    new_faults, new_tally = self.play(plane, seed, number, from_manifests)
+                    faults += new_faults
+                    tally += new_tally
+                plane.delete_all("v1", "Node")
+        print(f"\n{last - first} disruptions: {dict(sorted(tally.items()))}")
+        self.assertEqual(faults, [], "\n".join(faults))
+        self.assertGreater(tally["ends compared"], 4 * tally["ends not listed"])
