@@ -67,6 +67,7 @@ class ControlPlane:
         self._token = secrets.token_hex(16)
         self._processes: dict[str, subprocess.Popen[bytes]] = {}
         self._connections: dict[int, http.client.HTTPSConnection] = {}  # by thread
+        self._last_used: dict[int, float] = {}
         self._pool = ThreadPoolExecutor(8)
 
     def __enter__(self) -> "ControlPlane":
@@ -154,6 +155,10 @@ class ControlPlane:
             trust = ssl.create_default_context(cafile=self.folder / "apiserver.crt")
             self._connections[threading.get_ident()] = http.client.HTTPSConnection("127.0.0.1", self._port, context=trust)
         connection = self._connections[threading.get_ident()]
+        # The server hangs up on an idle connection. One that we have closed opens again by itself.
+        if time.monotonic() - self._last_used.get(threading.get_ident(), 0) > 30:
+            connection.close()
+        self._last_used[threading.get_ident()] = time.monotonic()
         content_type = "application/merge-patch+json" if method == "PATCH" else "application/json"
         connection.request(method, path, json.dumps(body) if body else None,
                            {"Authorization": f"Bearer {self._token}", "Content-Type": content_type})

@@ -87,24 +87,37 @@ void write_first_hang(Page& page, Row verdicts) {
        {first->trace.back().message}});
 }
 
+std::string subject_of(const Verdict& verdict) {
+  return fmt::format("{} ({})", verdict.workload,
+                     counted(static_cast<std::size_t>(verdict.replicas), "replica"));
+}
+
 void write_details(Page& page, const std::vector<Row>& rows) {
   std::vector<const Verdict*> told;
+  std::vector<const Verdict*> untold;
   for (const Row& row : rows) {
     for (const Verdict& verdict : row) {
-      if (verdict.holds != Holds::always || verdict.ends) told.push_back(&verdict);
+      if (!verdict.trace.empty() || verdict.ends) {
+        told.push_back(&verdict);
+      } else if (verdict.holds != Holds::always) {
+        untold.push_back(&verdict);
+      }
     }
   }
   for (const Verdict* verdict : std::span(told).first(page.shown_of(told.size()))) {
     page.line({});
-    page.line({{verdict->workload, Tone::strong},
-               {fmt::format(" with {} {}: ", counted(static_cast<std::size_t>(verdict->replicas), "replica"),
-                            name_of(verdict->property))},
-               {std::string(name_of(verdict->holds)), tone_of(verdict->holds)},
-               {" (" + verdict->basis + ")", Tone::faint}});
+    page.line({{subject_of(*verdict), Tone::strong},
+               {fmt::format(", {}: ", name_of(verdict->property))},
+               {std::string(name_of(verdict->holds)), tone_of(verdict->holds)}});
+    page.line({{"  Basis: " + verdict->basis + ".", Tone::faint}});
     write_trace(page, *verdict);
     if (verdict->ends) write_ends(page, *verdict->ends);
   }
-  page.note_omitted(told.size(), "verdict");
+  page.note_omitted(told.size(), "trace");
+  page.section("Without a trace", untold, "verdict", 2, [](const Verdict* verdict) {
+    return Line{
+        {subject_of(*verdict)}, {std::string(name_of(verdict->property))}, {verdict->basis, Tone::faint}};
+  });
 }
 
 }  // namespace

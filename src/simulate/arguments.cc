@@ -72,8 +72,7 @@ class Case {
     const bool outage = cast_.situation.event == Event::outage;
     if (part_.player.is_at_rest() && !threat_) {
       for (const std::uint32_t slot : hit_slots()) {
-        if (!team_.is_replaced() && (outage || refusal(cast_.opening, slot).empty()) &&
-            cast_.situation.event != Event::upgrade)
+        if (!team_.is_replaced() && (outage || budgets_of(*cast_.pods[slot], cast_.world.snapshot()).empty()))
           return never("no controller replaces its pod");
         if (outage && team_.is_stateful())
           return never("a StatefulSet does not replace a pod on a lost node");

@@ -17,6 +17,21 @@ int pods_that_may_start(const Cast& cast, const Part& part) {
       cast.opening, [&](const Slot& slot) { return slot.running() && cast.is_hit(slot.node, cast.opening); });
 }
 
+// A claim that two of the part's pods would need at once, and that one node at a time can attach.
+std::string contested_claim(Stage& stage, const Part& part) {
+  const bool overlaps = stage.cast().situation.event == Event::rollout &&
+                        deployment_limits(part.set().update, part.wanted()).unavailable == 0;
+  if (part.seated() || part.slots.size() == 0 || (!overlaps && part.wanted() < 2)) return "";
+  const PodId pod = stage.examples()[stage.cast().role_of[part.slots.last - 1]];
+  for (const ClaimId id : stage.cluster().state(pod).claims) {
+    const Claim& claim = stage.cluster().volumes()[id].claim;
+    if (claim.traits.access_modes == access::kReadWriteOnce &&
+        absl::c_linear_search(part.set().pod.claims, claim.name))
+      return claim.name;
+  }
+  return "";
+}
+
 }  // namespace
 
 std::string doubt_about(Stage& stage, const Answer& answer) {
@@ -44,6 +59,9 @@ std::string doubt_about(Stage& stage, const Answer& answer) {
       property != Property::survives)
     return "the input does not say where the volume of " + claim + " can be used";
   if (answer.holds != Holds::always || property == Property::keeps_spread) return "";
+  if (const std::string shared = contested_claim(stage, *part); !shared.empty())
+    return "every pod gets a node, but two on different nodes cannot both attach the ReadWriteOnce claim " +
+           shared;
   std::int64_t starting = 0;
   if (cast.world.spare_addresses() < std::numeric_limits<int>::max()) {
     // A DaemonSet puts only one more pod on each node.

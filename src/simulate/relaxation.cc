@@ -1,6 +1,7 @@
 #include "simulate/relaxation.h"
 
 #include <absl/algorithm/container.h>
+#include <absl/container/flat_hash_set.h>
 #include <fmt/format.h>
 
 #include "schedule/spread_rules.h"
@@ -100,6 +101,22 @@ Relaxation::Circle Relaxation::circle_of(const Question& question, bool scores) 
   return circle;
 }
 
+// The pods outside the circle that may not stay where they are.
+std::vector<PodPtr> Relaxation::offstage(const Circle& circle) const {
+  const Cast& cast = whole_.cast();
+  std::vector<PodPtr> pods;
+  for (std::size_t index = 0; index < cast.parts.size(); ++index) {
+    if (absl::c_linear_search(circle.parts, index)) continue;
+    absl::flat_hash_set<const Pod*> staying;
+    for (const std::uint32_t slot : cast.parts[index].slots) {
+      if (outline_.state().slots[slot].present()) staying.insert(cast.pods[slot].get());
+    }
+    absl::c_copy_if(cast.parts[index].player.team->pods, std::back_inserter(pods),
+                    [&](const PodPtr& pod) { return !staying.contains(pod.get()); });
+  }
+  return pods;
+}
+
 std::optional<Coverage> Relaxation::attempt(const Circle& circle, const Attempt& how, Sighting& sighting) {
   const Cast& cast = whole_.cast();
   const bool grows = cast.situation.autoscale && !cast.world.catalog().offers.empty();
@@ -110,13 +127,7 @@ std::optional<Coverage> Relaxation::attempt(const Circle& circle, const Attempt&
   situation.players.clear();
   for (const std::size_t part : circle.parts) situation.players.push_back(cast.parts[part].player);
   situation.players.front().without_old_pods = how.without_old_pods;
-  std::vector<PodPtr> offstage;
-  for (std::uint32_t slot = 0; slot < cast.pods.size(); ++slot) {
-    if (cast.opening.slots[slot].bound() && !outline_.state().slots[slot].present() &&
-        !absl::c_linear_search(circle.parts, cast.role(slot).part))
-      offstage.push_back(cast.pods[slot]);
-  }
-  Stage stage(cast.world, std::move(situation), offstage);
+  Stage stage(cast.world, std::move(situation), offstage(circle));
   if (!circle.needs_terminating_pods) stage.script().skip_termination();
 
   Unseen unseen;

@@ -26,6 +26,7 @@ class Relaxation {
 
   Circle circle_of(const Question& question, bool scores);
   [[nodiscard]] bool are_tied(std::size_t role, std::size_t other_role) const;
+  [[nodiscard]] std::vector<PodPtr> offstage(const Circle& circle) const;
   std::optional<Coverage> attempt(const Circle& circle, const Attempt& how, Sighting& sighting);
 
   Stage& whole_;

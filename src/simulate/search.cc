@@ -79,6 +79,7 @@ class Search {
     if (!stage_.fits_somewhere(slot)) {
       const std::vector<Move> preemptions = plan_.exact ? stage_.preemptions(slot) : std::vector<Move>{};
       gave_up_ = gave_up_ || (!preemptions.empty() && cast_.world.node_count() > kPreemptionWindow);
+      for (const Move& move : preemptions) gave_up_ = gave_up_ || stage_.has_tied_victims(move);
       for (const Move& move : preemptions) follow(visit, move);
       return !preemptions.empty();
     }

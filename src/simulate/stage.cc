@@ -134,6 +134,19 @@ std::vector<Move> Stage::preemptions(std::uint32_t slot) {
   return moves;
 }
 
+bool Stage::has_tied_victims(const Move& preemption) {
+  std::vector<PodId> victims;
+  for (const std::uint32_t slot : preemption.victims) victims.push_back(id_of(slot, doubles_[slot].shown));
+  return absl::c_any_of(cluster().pods_on(preemption.node), [&](PodId spared) {
+    return !absl::c_linear_search(victims, spared) && absl::c_any_of(victims, [&](PodId victim) {
+      const Pod& a = cluster().pod(spared);
+      const Pod& b = cluster().pod(victim);
+      return a.priority() == b.priority() && a.status.started == b.status.started &&
+             cluster().state(spared).shape != cluster().state(victim).shape;
+    });
+  });
+}
+
 Move Stage::growth(const State& state, std::int64_t& work) {
   Move move{Verb::grow};
   std::vector<PodId> queue;

@@ -42,6 +42,8 @@ class Stage {
   [[nodiscard]] bool fits_somewhere(std::uint32_t slot);
   // For a pending pod that fits nowhere. Throws UncastVictims.
   std::vector<Move> preemptions(std::uint32_t slot);
+  // Whether another pod of the node is as likely a victim, because which started first is not known.
+  [[nodiscard]] bool has_tied_victims(const Move& preemption);
   // The nodes that the planner adds for the pending pods; perhaps none. Adds to `work`.
   Move growth(const State& state, std::int64_t& work);
 

@@ -53,6 +53,7 @@ struct Demands {
   std::set<std::string> topology_keys = {std::string(label::kHostname), std::string(label::kZone)};
   ResourceList total_requests;
   std::int64_t pods = 0;
+  std::int64_t largest_workload = 1;  // with its surge
 
   void add_term(const NodeSelectorTerm& term) {
     Selector for_pool;
@@ -92,6 +93,8 @@ struct Demands {
 };
 
 Demands collect_demands(const Snapshot& snapshot) {
+  const ResourceList kScoredWithoutRequests = {{"cpu", Quantity::thousandths(100)},
+                                               {"memory", Quantity::units(200 * kMebibyte)}};
   Demands demands;
   demands.pools.emplace_back();
   absl::flat_hash_set<const PodSpec*> seen;
@@ -100,6 +103,7 @@ Demands collect_demands(const Snapshot& snapshot) {
     if (!pod.pinned_node.empty()) demands.node_names.insert(pod.pinned_node);
     if (!pod.node_name.empty()) demands.node_names.insert(pod.node_name);
     add_to(demands.total_requests, pod_requests(*pod.spec));
+    add_to(demands.total_requests, kScoredWithoutRequests);
     ++demands.pods;
   };
   for (const auto& pod : snapshot.pods) add_pod(*pod);
@@ -110,22 +114,30 @@ Demands collect_demands(const Snapshot& snapshot) {
   return demands;
 }
 
-int nodes_needed_per_zone(const Snapshot& snapshot, const AssumedClusterOptions& options,
-                          bool zones_are_selected) {
+// A workload may be tried at a size for which it has no pods yet.
+void add_largest_sizes(const Snapshot& snapshot, const AssumedClusterOptions& options, Demands& demands) {
   std::map<std::string, int> maximums;
   for (const Autoscaler& autoscaler : snapshot.autoscalers)
     maximums[autoscaler.workload] = autoscaler.max_replicas;
-  std::int64_t largest = 1;
   for (const Workload& workload : snapshot.workloads) {
     std::int64_t size = 0;
     for (const PodSet& set : workload.sets) {
       const int replicas = std::max({set.wanted(), maximums[workload.full_name()], options.replicas});
       size += replicas + set.update.max_surge.rounded_up(replicas);
+      if (replicas == set.wanted()) continue;
+      demands.add_rules(set.pod.spec);
+      demands.pods += replicas;
+      ResourceList requests = pod_requests(set.pod.spec);
+      for (int covered = 1; covered < replicas; covered *= 2) add_to(requests, ResourceList(requests));
+      add_to(demands.total_requests, requests);
     }
-    largest = std::max(largest, size);
+    demands.largest_workload = std::max(demands.largest_workload, size);
   }
+}
+
+int nodes_needed_per_zone(const Demands& demands, int zones) {
   // A workload that selects one zone must fit there.
-  const std::int64_t nodes = largest / (zones_are_selected ? 1 : options.zones) + 1;
+  const std::int64_t nodes = demands.largest_workload / (demands.zones.empty() ? zones : 1) + 1;
   return static_cast<int>(std::min<std::int64_t>(nodes, limit::kAssumedNodes));
 }
 
@@ -140,8 +152,11 @@ std::shared_ptr<Node> make_node(const std::string& name, const std::string& zone
     node->labels.set_if_absent(key, key.ends_with("region") ? "region-1" : finer_than_region);
   }
   node->allocatable = {{"cpu", Quantity::units(64)}, {"memory", Quantity::units(256 * kGibibyte)}};
-  raise_to(node->allocatable, demands.total_requests);
-  node->allocatable.set("pods", Quantity::units(std::max<std::int64_t>(110, demands.pods)));
+  // So much that where other pods go hardly moves a node's score.
+  ResourceList ample = demands.total_requests;
+  for (int doubling = 0; doubling < 7; ++doubling) add_to(ample, ResourceList(ample));
+  raise_to(node->allocatable, ample);
+  node->allocatable.set("pods", Quantity::units(std::max<std::int64_t>(110, 8 * demands.pods)));
   return node;
 }
 
@@ -149,8 +164,8 @@ std::shared_ptr<Node> make_node(const std::string& name, const std::string& zone
 
 void assume_cluster(Snapshot& snapshot, const AssumedClusterOptions& options) {
   Demands demands = collect_demands(snapshot);
-  const int per_zone =
-      options.nodes_per_zone.value_or(nodes_needed_per_zone(snapshot, options, !demands.zones.empty()));
+  add_largest_sizes(snapshot, options, demands);
+  const int per_zone = options.nodes_per_zone.value_or(nodes_needed_per_zone(demands, options.zones));
   for (char letter = 'a'; std::ssize(demands.zones) < options.zones; ++letter) {
     demands.zones.insert(fmt::format("zone-{}", letter));
   }

@@ -53,15 +53,19 @@ std::string random_strategy(Dice& dice, const std::string& kind) {
                                  fmt::format("strategy: {{rollingUpdate: {{{}}}}}", limits)});
 }
 
-std::string random_workload(Dice& dice, const std::string& name, int most_replicas, int nodes) {
+std::string random_workload(Dice& dice, const std::string& name, const SceneLimits& limits, int nodes) {
   const std::string kind = name == "w0" && dice.percent(10)
                                ? "DaemonSet"
                                : dice.pick({"Deployment", "Deployment", "Deployment", "StatefulSet"});
-  const int replicas = dice.between(1, most_replicas);
+  const int replicas = dice.between(1, limits.replicas);
   const std::string cpu = dice.pick({"100m", "500m", "1"});
   const std::string rules = random_rules(dice, name);
   const std::string size = kind == "DaemonSet" ? "" : fmt::format("replicas: {}, ", replicas);
-  std::string text = workload(kind, name, size + random_strategy(dice, kind), cpu, rules);
+  const bool has_disks = kind == "StatefulSet" && limits.beyond_the_twin && dice.percent(50);
+  const char* disks = has_disks ? "volumeClaimTemplates: [{metadata: {name: data}, spec: {storageClassName: "
+                                  "disk, accessModes: [ReadWriteOnce]}}], "
+                                : "";
+  std::string text = workload(kind, name, size + disks + random_strategy(dice, kind), cpu, rules);
   const int running =
       kind == "DaemonSet" ? 0 : dice.pick({0, replicas, replicas, replicas, replicas - 1, replicas + 1});
   for (int ordinal = 0; ordinal < running; ++ordinal) {
@@ -82,8 +86,8 @@ std::string random_workload(Dice& dice, const std::string& name, int most_replic
 
 }  // namespace
 
-std::string random_scene(Dice& dice, int most_replicas, int most_nodes) {
-  const int nodes = dice.between(2, most_nodes);
+std::string random_scene(Dice& dice, const SceneLimits& limits) {
+  const int nodes = dice.between(2, limits.nodes);
   const int zones = dice.between(2, 3);
   const bool roomy = dice.percent(40);
   std::string text;
@@ -97,8 +101,13 @@ std::string random_scene(Dice& dice, int most_replicas, int most_nodes) {
       text +=
           pod(fmt::format("filler-{}", index), roomy ? "20" : "500m", fmt::format("nodeName: n{}", index));
   }
-  text += random_workload(dice, "w0", most_replicas, nodes);
-  if (dice.percent(45)) text += random_workload(dice, "w1", 2, nodes);
+  text += random_workload(dice, "w0", limits, nodes);
+  if (dice.percent(45)) text += random_workload(dice, "w1", {2, 0, limits.beyond_the_twin}, nodes);
+  if (limits.beyond_the_twin) {
+    text += object("storage.k8s.io/v1", "StorageClass", "name: disk",
+                   "provisioner: disk.csi, volumeBindingMode: WaitForFirstConsumer");
+    if (dice.percent(20)) text += group("more", dice.pick({"z0", "z0, z1", "z3"}), "2", "maxSize: 2");
+  }
   if (dice.percent(10))
     text += object("v1", "ResourceQuota", "name: q",
                    fmt::format("spec: {{hard: {{pods: {}}}}}", dice.between(2, 6)));
@@ -110,6 +119,7 @@ WhatIf random_what_if(Dice& dice, const World& world) {
   Situation& situation = what_if.situation;
   situation.event = dice.pick({Event::rollout, Event::rollout, Event::rollout, Event::outage, Event::outage,
                                Event::nothing, Event::drain, Event::upgrade});
+  situation.autoscale = !world.catalog().offers.empty();
   if (situation.event != Event::rollout) {
     const auto chosen = static_cast<NodeId>(dice.between(0, static_cast<int>(world.node_count()) - 1));
     if (!situation.drains() && dice.percent(60)) situation.zone = world.zone_of(chosen);

@@ -7,9 +7,15 @@
 
 namespace kubestow::test {
 
+struct SceneLimits {
+  int replicas = 0;
+  int nodes = 0;
+  bool beyond_the_twin = false;  // with node groups, and claims that wait for their pod
+};
+
 // A few nodes and workloads, as YAML, that mix rules, strategies, budgets, quotas and priorities.
 // The first workload is called "w0".
-std::string random_scene(Dice& dice, int most_replicas, int most_nodes);
+std::string random_scene(Dice& dice, const SceneLimits& limits);
 
 struct WhatIf {
   Situation situation;

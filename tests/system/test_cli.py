@@ -11,7 +11,7 @@ import unittest
 from pathlib import Path
 
 ROOT = Path(__file__).parents[2]
-SHOP, STUCK = str(ROOT / "examples/shop"), str(ROOT / "examples/stuck")
+SHOP, STUCK, ROLLOUT = (str(ROOT / "examples" / name) for name in ("shop", "stuck", "rollout"))
 
 
 def run(*arguments, **options):
@@ -36,7 +36,12 @@ class CommandLine(unittest.TestCase):
                                   (["explain", "-f", STUCK], 1), (["explain", "ds/logs", "-f", SHOP], 0),
                                   (["plan", "-f", STUCK, "--zones", "4"], 0), (["plan"], 2), (["frobnicate"], 2),
                                   (["plan", "-f", "absent.yaml"], 2), (["explain", "pod/absent", "-f", SHOP], 2),
-                                  (["explain", "deploy/web", "--nodes", "-f", SHOP], 2)]:
+                                  (["explain", "deploy/web", "--nodes", "-f", SHOP], 2),
+                                  (["rollout", "api", "-f", ROLLOUT], 1), (["rollout", "-f", ROLLOUT, "--replicas", "2"], 0),
+                                  (["rollout", "deploy/absent", "-f", ROLLOUT], 2), (["outage", "-f", ROLLOUT], 1),
+                                  (["outage", "--zone", "absent", "-f", ROLLOUT], 2), (["drain", "--all", "-f", ROLLOUT], 0),
+                                  (["drain", "-f", ROLLOUT], 2), (["drain", "absent", "-f", ROLLOUT], 2),
+                                  (["drain", "--all", "assumed-zone-a-1", "-f", ROLLOUT], 2)]:
             self.assertEqual(run(*arguments).returncode, status, arguments)
 
     def test_json_is_complete_and_reproducible(self):

@@ -12,9 +12,9 @@ namespace kubestow::test {
 namespace {
 
 struct Case {
-  Case(int most_replicas, int most_nodes)
+  explicit Case(const SceneLimits& limits)
       : dice(any_seed()),
-        text(random_scene(dice, most_replicas, most_nodes)),
+        text(random_scene(dice, limits)),
         snapshot(load(text)),
         world(snapshot),
         what_if(random_what_if(dice, world)) {
@@ -50,7 +50,7 @@ Holds holds_of(const Sighting& all) {
 
 TEST(Explorer, MergingNodesAndReplicasLosesNoEnd) {
   EXPECT_TRUE(rc::check([] {
-    Case small(3, 5);
+    Case small({3, 5, true});
     const std::vector<Sighting> unreduced = small.all_ends(false);
     const std::vector<Sighting> reduced = small.all_ends(true);
     for (std::size_t index = 0; index < reduced.size(); ++index) {
@@ -64,7 +64,7 @@ TEST(Explorer, MergingNodesAndReplicasLosesNoEnd) {
 
 TEST(Explorer, ArgumentsAndRelaxedSearchesAgreeWithTheExactSearch) {
   EXPECT_TRUE(rc::check([] {
-    Case small(4, 7);
+    Case small({4, 7, true});
     const std::vector<Sighting> truth = small.all_ends(true);
     Stage stage(small.world, small.what_if.situation);
     for (const Sighting& all : truth) {
@@ -152,13 +152,16 @@ void check_replay(Stage& stage, const Run& run, const Question& question) {
 
 TEST(Explorer, VerdictsAreThoseOfTheExactSearchAndTracesReplayOnTheTwin) {
   EXPECT_TRUE(rc::check([] {
-    Case small(4, 6);
+    Case small({4, 6});
     const std::vector<Sighting> truth = small.all_ends(true);
     // A budget of one leaves the first sample, whose run is then the trace.
     const Effort effort{.budget = small.dice.pick<std::int64_t>({1, 2000, kDefaultBudget}), .seed = 1};
     const Inquiry inquiry = inquire(small.world, small.what_if.situation, small.what_if.questions, effort);
     for (std::size_t index = 0; index < truth.size(); ++index) {
       const Answer& answer = inquiry.answers[index];
+      RC_LOG() << "\n"
+               << answer.question.team->workload << " " << name_of(answer.question.property) << ": "
+               << answer.basis;
       const bool moot = !truth[index].good && !truth[index].bad;
       if (!moot && (answer.holds != Holds::unknown || effort.budget == kDefaultBudget))
         RC_ASSERT(name_of(answer.holds) == name_of(holds_of(truth[index])));

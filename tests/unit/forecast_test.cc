@@ -1,0 +1,273 @@
+#include "simulate/forecast.h"
+
+#include <fmt/format.h>
+#include <gmock/gmock.h>
+#include <tbb/global_control.h>
+
+#include "report/json.h"
+#include "support/scene.h"
+
+namespace kubestow::test {
+namespace {
+
+using testing::ElementsAre;
+using testing::HasSubstr;
+
+std::string three_zones(const NodeSpec& details = {}) {
+  return node("a", "a", details) + node("b", "b", details) + node("c", "c", details);
+}
+
+// Pods named <app>-0 and so on, on the nodes whose one-letter names are given.
+std::string running(const std::string& app, const std::string& nodes, const std::string& cpu = "1",
+                    const std::string& spec = "") {
+  std::string text;
+  for (std::size_t index = 0; index < nodes.size(); ++index)
+    text += pod(fmt::format("{}-{}", app, index), cpu, fmt::format("nodeName: {}, {}", nodes[index], spec),
+                "labels: {app: " + app + "}");
+  return text;
+}
+
+std::string budget(const std::string& app, const std::string& limit) {
+  return object("policy/v1", "PodDisruptionBudget", "name: " + app,
+                fmt::format("spec: {{{}, selector: {{matchLabels: {{app: {}}}}}}}", limit, app));
+}
+
+std::string waiting_disks() {
+  return object("storage.k8s.io/v1", "StorageClass", "name: disk",
+                "provisioner: disk.csi, volumeBindingMode: WaitForFirstConsumer");
+}
+
+Forecast rollout(const std::string& text, const ForecastOptions& options = {}) {
+  return forecast_rollouts(World(load(text)), options);
+}
+Forecast outage(const std::string& text, const std::string& zone, const ForecastOptions& options = {}) {
+  return forecast_outages(World(load(text)), zone, "", options);
+}
+Forecast drain(const std::string& text, const std::vector<std::string>& nodes,
+               const ForecastOptions& options = {}) {
+  return forecast_drain(World(load(text)), nodes, options);
+}
+
+// Such as "always never".
+std::string holds(const Forecast& forecast) {
+  std::vector<std::string_view> words;
+  words.reserve(forecast.verdicts.size());
+  for (const Verdict& verdict : forecast.verdicts) words.push_back(name_of(verdict.holds));
+  return fmt::format("{}", fmt::join(words, " "));
+}
+
+const TraceStep& last_step(const Forecast& forecast, std::size_t verdict = 0) {
+  const std::vector<TraceStep>& trace = forecast.verdicts.at(verdict).trace;
+  return trace.at(trace.size() - 1);
+}
+
+TEST(Rollout, DeadlocksOnlyWhileMaxUnavailableRoundsToZero) {
+  const std::string rule = anti_affinity("web", kHostKey);
+  const Forecast three = rollout(three_zones() + deployment("web", 3, "1", rule));
+  EXPECT_EQ(holds(three), "never");
+  EXPECT_TRUE(three.verdicts[0].trace_is_shortest);
+  EXPECT_THAT(last_step(three).message,
+              HasSubstr("0/3 nodes are available: 3 node(s) didn't match pod anti-affinity rules."));
+  EXPECT_EQ(last_step(three).after.zones, (ZoneCounts{{"a", 1}, {"b", 1}, {"c", 1}}));
+  EXPECT_EQ(holds(rollout(three_zones() + node("d", "a") + deployment("web", 4, "1", rule))),
+            "always always");
+  EXPECT_EQ(holds(rollout(three_zones() + workload("Deployment", "web",
+                                                   "replicas: 3, strategy: {type: Recreate}", "1", rule))),
+            "always always");
+}
+
+TEST(Rollout, TheOldPodsRulesBindTheNewOnes) {
+  const std::string before = three_zones() + deployment("web", 3, "1", anti_affinity("web", kZoneKey));
+  const Forecast without_the_rule = rollout(before + deployment("web", 3, "1"));
+  EXPECT_EQ(holds(without_the_rule), "never");
+  EXPECT_THAT(last_step(without_the_rule).message, HasSubstr("existing pods anti-affinity"));
+}
+
+TEST(Rollout, SpreadDriftsUnlessItIsCountedPerRevision) {
+  EXPECT_EQ(holds(rollout(three_zones() + deployment("web", 3, "1", spread("web", kZoneKey)))),
+            "always sometimes");
+  EXPECT_EQ(holds(rollout(
+                three_zones() +
+                deployment("web", 3, "1", spread("web", kZoneKey, "matchLabelKeys: [pod-template-hash]")))),
+            "always always");
+}
+
+TEST(Rollout, AQuotaRefusesTheSurgePod) {
+  const auto with_quota = [](int pods) {
+    return rollout(
+        three_zones() + deployment("web", 2, "1") + running("web", "ab") +
+        object("v1", "ResourceQuota", "name: q", fmt::format("spec: {{hard: {{pods: {}}}}}", pods)));
+  };
+  EXPECT_EQ(holds(with_quota(2)), "never");
+  EXPECT_THAT(last_step(with_quota(2)).message,
+              HasSubstr("exceeded quota: q, requested: pods=1, used: pods=2, limited: pods=2"));
+  EXPECT_EQ(with_quota(3).verdicts[0].holds, Holds::always);
+}
+
+TEST(Rollout, TheAutoscalerMakesRoomForASurge) {
+  const std::string full = node("a", "a", {.cpu = "1"}) + group("more", "a", "1") +
+                           deployment("web", 1, "1") + running("web", "a");
+  EXPECT_EQ(holds(rollout(full)), "never");
+  EXPECT_EQ(holds(rollout(full, {.autoscale = true})), "always always");
+}
+
+TEST(Rollout, IsTriedAtOtherSizes) {
+  const std::string text =
+      three_zones() + deployment("web", 2, "1", anti_affinity("web", kZoneKey)) + running("web", "ab");
+  EXPECT_EQ(holds(rollout(text, {.replicas = 3})), "never");
+  const Forecast scaled = rollout(
+      text + object("autoscaling/v2", "HorizontalPodAutoscaler", "name: web",
+                    "spec: {scaleTargetRef: {kind: Deployment, name: web}, minReplicas: 1, maxReplicas: 5}"));
+  EXPECT_EQ(holds(scaled), "always always always always never");
+  EXPECT_EQ(scaled.verdicts.front().replicas, 1);
+  EXPECT_EQ(scaled.verdicts.back().replicas, 5);
+}
+
+TEST(Rollout, AStatefulSetsVolumeTiesItToAZone) {
+  const std::string nodes = node("a", "a", {.cpu = "1"}) + node("b", "b", {.cpu = "1"}) +
+                            node("c", "b", {.cpu = "4"}) + waiting_disks();
+  const auto grown = [&](const std::string& fields) {
+    const std::string rule = spread("db", kZoneKey, "minDomains: 2");
+    return rollout(nodes + workload("StatefulSet", "db", "replicas: 2, " + fields, "1", rule) +
+                   workload("StatefulSet", "db", "replicas: 2, " + fields, "2"));
+  };
+  EXPECT_EQ(grown("").verdicts[0].holds, Holds::always);
+  const Forecast tied = grown(
+      "volumeClaimTemplates: [{metadata: {name: data}, spec: {storageClassName: disk, accessModes: "
+      "[ReadWriteOnce]}}]");
+  EXPECT_EQ(holds(tied), "never");
+  EXPECT_THAT(last_step(tied).message, HasSubstr("node affinity"));
+}
+
+TEST(Rollout, APartitionIsNoDeadlock) {
+  const Forecast held =
+      rollout(three_zones() + workload("StatefulSet", "db",
+                                       "replicas: 3, updateStrategy: {rollingUpdate: {partition: 1}}", "1"));
+  EXPECT_EQ(holds(held), "never");
+  EXPECT_EQ(held.verdicts[0].obstacle, Obstacle::held_by_author);
+}
+
+TEST(Rollout, ADaemonSetSurgeNeedsRoomOnEachNode) {
+  const std::string surge = "updateStrategy: {rollingUpdate: {maxSurge: 1, maxUnavailable: 0}}";
+  EXPECT_EQ(holds(rollout(three_zones() + workload("DaemonSet", "logs", surge, "2"))), "always");
+  EXPECT_EQ(holds(rollout(three_zones() + workload("DaemonSet", "logs", surge, "3"))), "never");
+  EXPECT_EQ(holds(rollout(three_zones() + daemon_set("logs", "3"))), "always");
+}
+
+TEST(Rollout, ScoresProveNothingWhereTheSchedulerSamplesNodes) {
+  const auto on = [](int nodes) {
+    std::string text = deployment("web", 2, "1");
+    for (int index = 0; index < nodes; ++index)
+      text += node(fmt::format("n{}", index), index == 0 ? "a" : "b", {.cpu = "64"});
+    return rollout(text).verdicts.at(1).holds;
+  };
+  EXPECT_EQ(on(100), Holds::always);
+  EXPECT_EQ(on(300), Holds::sometimes);
+}
+
+TEST(Rollout, PastTheBudgetItSamplesAndSaysSo) {
+  const Forecast cut_short = rollout(three_zones() + deployment("web", 3, "1"), {.effort = {.budget = 1}});
+  EXPECT_EQ(holds(cut_short), "always unknown");
+  EXPECT_THAT(cut_short.verdicts[1].basis, HasSubstr("of 1 sampled, 1 ended well"));
+}
+
+TEST(Rollout, WhatIsNotModelledMakesItUnknown) {
+  EXPECT_EQ(holds(rollout(three_zones() + deployment("web", 1, "1", "schedulerName: other"))), "unknown");
+  const std::string claim = object("v1", "PersistentVolumeClaim", "name: data",
+                                   "spec: {storageClassName: disk, accessModes: [ReadWriteOnce]}");
+  const Forecast shared =
+      rollout(three_zones() + waiting_disks() + claim +
+              deployment("web", 1, "1", "volumes: [{name: v, persistentVolumeClaim: {claimName: data}}]"));
+  EXPECT_EQ(holds(shared), "unknown always");
+  EXPECT_THAT(shared.verdicts[0].basis, HasSubstr("ReadWriteOnce claim data"));
+}
+
+TEST(Outage, ALostZoneHoldsASpreadRuleDownUnlessTaintsAreHonoured) {
+  const auto with = [](const std::string& policy) {
+    const std::string rule = spread("web", kZoneKey, policy);
+    return outage(three_zones() + deployment("web", 3, "1", rule) + running("web", "abc", "1", rule), "c");
+  };
+  EXPECT_EQ(holds(with("")), "always never");
+  EXPECT_EQ(with("").shortfalls.at(0).pods_short_of_room, 0);
+  EXPECT_EQ(holds(with("nodeTaintsPolicy: Honor")), "always always");
+}
+
+TEST(Outage, SaysWhoIsNotReplaced) {
+  const std::string stays = "tolerations: [{operator: Exists}]";
+  const Forecast lost =
+      outage(three_zones() + workload("StatefulSet", "db", "replicas: 2", "1") + running("db", "ab") +
+                 deployment("web", 1, "1", stays) + running("web", "a", "1", stays) +
+                 pod("bare", "1", "nodeName: a") + daemon_set("logs", "100m"),
+             "a");
+  EXPECT_EQ(holds(lost), "always never never never never never");
+  EXPECT_THAT(last_step(lost, 1).text, HasSubstr("db-0 stays Terminating"));
+  EXPECT_THAT(last_step(lost, 3).text, HasSubstr("tolerates the unreachable node"));
+  EXPECT_THAT(last_step(lost, 5).text, HasSubstr("no controller"));
+}
+
+TEST(Outage, WorkloadsCompeteForTheRoomThatIsLeft) {
+  const std::string text = node("a", "a", {.cpu = "6"}) + node("b", "b") + group("more", "a, b", "4") +
+                           deployment("one", 1, "3") + running("one", "a", "3") + deployment("two", 1, "3") +
+                           running("two", "a", "3");
+  const Forecast crowded = outage(text, "a");
+  EXPECT_EQ(holds(crowded), "never sometimes never sometimes");
+  EXPECT_EQ(crowded.shortfalls.at(0).millicores, 3000);
+  EXPECT_THAT(crowded.shortfalls.at(0).new_nodes, ElementsAre(std::pair(std::pair("more", "b"), 1)));
+  EXPECT_EQ(holds(outage(text, "a", {.autoscale = true})), "never always never always");
+}
+
+TEST(Outage, AReplacementCanPreemptABystander) {
+  const Forecast lost = outage(node("a", "a") + node("b", "b") + deployment("vip", 1, "3", "priority: 10") +
+                                   running("vip", "a", "3", "priority: 10") + deployment("web", 1, "3") +
+                                   running("web", "b", "3"),
+                               "a");
+  EXPECT_EQ(holds(lost), "never always always never");
+  EXPECT_THAT(
+      lost.verdicts[3].trace,
+      testing::Contains(testing::Field(&TraceStep::text, HasSubstr("web-0 is preempted by default/vip-"))));
+}
+
+TEST(Drain, JudgesOnlyWhatItTouches) {
+  const std::string text =
+      three_zones() + deployment("web", 2, "1") + running("web", "ab") + budget("web", "minAvailable: 2");
+  EXPECT_EQ(holds(drain(text, {"a"})), "never always");
+  EXPECT_EQ(holds(drain(text, {"c"})), "");
+  EXPECT_THROW(drain(text, {"d"}), InputError);
+}
+
+TEST(Drain, HangsWhenAReplacementThatTheBudgetWaitsForFindsNoNode) {
+  const std::string rule = anti_affinity("web", kHostKey);
+  const std::string text = three_zones() + deployment("web", 3, "1", rule) +
+                           running("web", "abc", "1", rule) + budget("web", "maxUnavailable: 1");
+  EXPECT_EQ(holds(drain(text, {"a"})), "always never");
+  const Forecast both = drain(text, {"a", "b"});
+  EXPECT_EQ(holds(both), "never never");
+  EXPECT_THAT(last_step(both).message, HasSubstr("needs 2 healthy pods and has 2"));
+  EXPECT_EQ(both.verdicts[0].blockers.back().rule, Rule::anti_affinity);
+  // An upgrade gives each node back before it takes the next.
+  EXPECT_EQ(holds(drain(text, {})), "always always");
+}
+
+TEST(Drain, AnUpgradeNamesTheFirstNodeThatHangs) {
+  const Forecast upgrade = drain(
+      three_zones() + deployment("web", 2, "1") + running("web", "cb") + budget("web", "maxUnavailable: 0"),
+      {});
+  EXPECT_EQ(upgrade.verdicts.at(0).hangs_at, "b");
+}
+
+TEST(Forecasts, DoNotDependOnTheNumberOfThreads) {
+  std::string text = three_zones() + node("d", "a");
+  for (int index = 0; index < 12; ++index) {
+    const std::string name = fmt::format("w{}", index);
+    const std::string rule = index % 3 == 0   ? spread(name, kZoneKey)
+                             : index % 3 == 1 ? anti_affinity(name, kHostKey)
+                                              : "";
+    text += deployment(name, 3, "200m", rule) + running(name, "abc", "200m", rule);
+  }
+  const std::string on_all = forecast_as_json(rollout(text), "", {});
+  const tbb::global_control one(tbb::global_control::max_allowed_parallelism, 1);
+  EXPECT_EQ(forecast_as_json(rollout(text), "", {}), on_all);
+}
+
+}  // namespace
+}  // namespace kubestow::test
