@@ -39,7 +39,8 @@ Target::Target(const std::string& name, const std::string& ns, const Snapshot& s
     if (workload.ns == ns) return;
     elsewhere = workload.ns;
   }
-  throw InputError(fmt::format("the input has no {}/{} in namespace {}{}", kind_, name_, ns,
+  throw InputError(fmt::format("the input has no {} in namespace {}{}",
+                               name == name_ ? "pod or workload " + name : kind_ + "/" + name_, ns,
                                elsewhere.empty() ? "" : "; try -n " + elsewhere));
 }
 

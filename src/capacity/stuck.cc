@@ -51,6 +51,10 @@ void try_new_nodes(std::vector<Case>& cases, const Growth& growth) {
     trial.add(offer);
     for (Case& each : cases) {
       for (const auto& reason : why_not_on_new_node(trial, each.pod, !growth.has_room_for(offer))) {
+        each.diagnosis->subnet_is_dry |=
+            reason.first == Rule::addresses &&
+            (!trial.added().back().boots ||
+             trial.shortage(each.pod, trial.added().back().node) == Shortage::in_subnet);
         each.refusing_groups[reason].insert(catalog.groups[catalog.offers[offer].group].name);
       }
     }
@@ -70,6 +74,7 @@ std::shared_ptr<Diagnosis> lacks_address(const Growth& growth, PodId pod, NodeId
   diagnosis->add(cluster.pod(pod), Rule::addresses,
                  fmt::format("{} {}, which {}", cluster.state(pod).node ? "it is bound to" : "it would go to",
                              cluster.nodes()[node].name, describe_shortage(growth, node, shortage)));
+  diagnosis->subnet_is_dry = shortage == Shortage::in_subnet;
   return diagnosis;
 }
 

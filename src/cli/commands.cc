@@ -31,7 +31,7 @@ class Stopwatch {
 Snapshot load(const Options& options) {
   Loader loader(options.ns);
   for (const std::string& path : options.paths) loader.load_path(path);
-  return prepare(std::move(loader).finish(), options.assumed);
+  return prepare(loader.finish(), options.assumed);
 }
 
 std::vector<std::string> all_warnings(const Warnings& of_result, const Snapshot& snapshot) {
@@ -126,7 +126,7 @@ ExitStatus run_forecast(const Options& options) {
   const char* title = rolls                           ? "The next rollout"
                       : !drains                       ? "If {} is lost"
                       : options.drained_nodes.empty() ? "If each node is drained in turn"
-                                                      : "If {} is drained";
+                                                      : "A drain of {}";
   print(options.output == "json" ? forecast_as_json(forecast,
                                                     rolls    ? "Rollout"
                                                     : drains ? "Drain"

@@ -100,6 +100,13 @@ Quota read_quota(Value object, const Metadata& metadata, Warnings& warnings) {
     quota.scopes.requirements.push_back({scope, Operator::exists, {}});
   for (const Value scope : spec["scopeSelector"]["matchExpressions"].items())
     quota.scopes.requirements.push_back(read_requirement(scope, "scopeName", false, warnings));
+  for (const char* count : {"persistentvolumeclaims", "requests.storage", "count/persistentvolumeclaims",
+                            "count/replicasets.apps"}) {
+    if (quota.hard.contains(count))
+      warnings.add(
+          metadata.source,
+          "quotas on claims, storage and ReplicaSets are not modelled, and could hold up a workload");
+  }
   return quota;
 }
 

@@ -6,6 +6,7 @@
 
 #include "manifest/pods.h"
 #include "manifest/storage.h"
+#include "manifest/unknown_fields.h"
 #include "manifest/update_strategy.h"
 #include "manifest/workloads.h"
 #include "model/limits.h"
@@ -169,6 +170,7 @@ Workload read_custom_workload(Value object, const Metadata& metadata, const Work
                               Warnings& warnings) {
   Workload workload = workload_named(object, kind.kind, metadata);
   workload.custom = true;
+  if (kind.pod_metadata_path.empty()) warn_of_misplaced_rules(object["spec"], warnings);
   const std::vector<Value> items =
       kind.for_each_path.empty()
           ? std::vector{object}

@@ -1,6 +1,8 @@
 #include "manifest/files.h"
 
 #include <fmt/format.h>
+#include <sys/stat.h>
+#include <unistd.h>
 
 #include <algorithm>
 #include <array>
@@ -61,6 +63,30 @@ std::string read_file(const std::string& path) {
   }
   if (std::ferror(file) != 0) fail(std::strerror(errno));
   return text;
+}
+
+void replace_file(const std::string& path, const std::string& before, const std::string& after) {
+  const auto fail = [&](const std::string& cause) {
+    throw InputError(fmt::format("{} is left as it was: {}", path, cause));
+  };
+  struct stat status {};
+  if (stat(path.c_str(), &status) != 0 || !S_ISREG(status.st_mode)) fail("it is not a regular file");
+  if (access(path.c_str(), W_OK) != 0) fail(std::strerror(errno));
+  if (read_file(path) != before) fail("it has changed since it was read");
+  const std::string target = fs::canonical(path);
+  std::string temporary = target + ".XXXXXX";
+  const int descriptor = mkstemp(temporary.data());
+  if (descriptor < 0) fail(std::strerror(errno));
+  const std::unique_ptr<std::FILE, int (*)(std::FILE*)> file(fdopen(descriptor, "wb"), std::fclose);
+  // Only root can give a file away, and others lose nothing that they could have kept.
+  const bool written = file && (fchown(descriptor, status.st_uid, status.st_gid) == 0 || errno == EPERM) &&
+                       fchmod(descriptor, status.st_mode) == 0 &&
+                       std::fwrite(after.data(), 1, after.size(), file.get()) == after.size() &&
+                       std::fflush(file.get()) == 0 && fsync(descriptor) == 0;
+  if (written && std::rename(temporary.c_str(), target.c_str()) == 0) return;
+  const std::string cause = std::strerror(errno);
+  unlink(temporary.c_str());
+  fail(cause);
 }
 
 }  // namespace kubestow

@@ -3,8 +3,7 @@
 #include <absl/algorithm/container.h>
 #include <absl/container/flat_hash_map.h>
 #include <absl/container/flat_hash_set.h>
-#include <absl/strings/ascii.h>
-#include <absl/strings/match.h>
+#include <absl/strings/str_split.h>
 #include <fmt/format.h>
 
 #include "manifest/cluster_objects.h"
@@ -12,6 +11,7 @@
 #include "manifest/files.h"
 #include "manifest/json_reader.h"
 #include "manifest/network.h"
+#include "manifest/object_type.h"
 #include "manifest/pods.h"
 #include "manifest/reapply.h"
 #include "manifest/scheduler_config.h"
@@ -20,85 +20,13 @@
 #include "manifest/yaml_reader.h"
 
 namespace kubestow {
-namespace {
-
-struct ObjectType {
-  std::string_view group;
-  std::string_view kind;
-
-  ObjectType(std::string_view api_version, std::string_view kind_name) : kind(kind_name) {
-    if (const std::size_t slash = api_version.find('/'); slash != std::string_view::npos) {
-      group = api_version.substr(0, slash);
-    }
-  }
-  [[nodiscard]] bool built_in() const {
-    return group.find('.') == std::string_view::npos || group.ends_with(".k8s.io");
-  }
-};
-
-// The API group of each built-in kind that is read. It catches a slip that would hide an object.
-constexpr std::array<std::pair<std::string_view, std::string_view>, 23> kReadKinds = {{
-    {"Pod", ""},
-    {"Node", ""},
-    {"Namespace", ""},
-    {"Service", ""},
-    {"LimitRange", ""},
-    {"ResourceQuota", ""},
-    {"PersistentVolume", ""},
-    {"PersistentVolumeClaim", ""},
-    {"ReplicationController", ""},
-    {"Deployment", "apps"},
-    {"ReplicaSet", "apps"},
-    {"StatefulSet", "apps"},
-    {"DaemonSet", "apps"},
-    {"Job", "batch"},
-    {"CronJob", "batch"},
-    {"PodDisruptionBudget", "policy"},
-    {"HorizontalPodAutoscaler", "autoscaling"},
-    {"PriorityClass", "scheduling.k8s.io"},
-    {"RuntimeClass", "node.k8s.io"},
-    {"StorageClass", "storage.k8s.io"},
-    {"CSINode", "storage.k8s.io"},
-    {"CSIDriver", "storage.k8s.io"},
-    {"KubeSchedulerConfiguration", "kubescheduler.config.k8s.io"},
-}};
-
-void check_characters(Value name, std::string_view also_allowed) {
-  const auto allowed = [&](char letter) {
-    return absl::ascii_isalnum(static_cast<unsigned char>(letter)) ||
-           also_allowed.find(letter) != std::string_view::npos;
-  };
-  if (!absl::c_all_of(name.text(), allowed)) name.fail_expecting("a name in plain letters and digits");
-}
-
-void check_spelling(Value object, const ObjectType& type) {
-  for (const auto& [kind, group] : kReadKinds) {
-    if (kind == type.kind && group == type.group) return;
-    if (!absl::EqualsIgnoreCase({kind.data(), kind.size()}, {type.kind.data(), type.kind.size()})) continue;
-    if (kind != type.kind) object["kind"].fail_expecting(std::string(kind));
-    object["apiVersion"].fail_expecting(
-        fmt::format("{}{}v1 for a {}", group, group.empty() ? "" : "/", kind));
-  }
-  // Only custom resources have a dot in their group, and every built-in kind that makes pods is known.
-  if (type.group.find('.') == std::string_view::npos && seems_to_make_pods(object))
-    object["kind"].fail_expecting("a kind that Kubernetes has");
-}
-
-// Without `---` between two objects, the second one's keys would quietly replace the first one's.
-void check_is_one_object(Value object) {
-  bool seen_kind = false;
-  for (const Value field : object.fields()) {
-    if (field.key() == "kind" && !field.merged() && std::exchange(seen_kind, true)) {
-      field.fail("given twice in one object; is a `---` missing above?");
-    }
-  }
-}
-
-}  // namespace
 
 class Loader::Objects {
  public:
-  explicit Objects(std::string default_namespace) : default_namespace_(std::move(default_namespace)) {}
+  Objects(std::string default_namespace, Purpose purpose, WorkloadKinds kinds)
+      : default_namespace_(std::move(default_namespace)), purpose_(purpose), kinds_(std::move(kinds)) {}
+
+  [[nodiscard]] const WorkloadKinds& kinds() const { return kinds_; }
 
   void add_document(Value document) {
     if (!document) return;
@@ -184,6 +112,42 @@ class Loader::Objects {
 
   void add_object(Value object, const ObjectType& type) {
     if (type.built_in()) check_spelling(object, type);
+    std::vector<FieldFault>& faults = warnings().faults();
+    if (purpose_ == Purpose::answers) {
+      read_object(object, type);
+      return faults.clear();
+    }
+    const std::size_t known = faults.size();
+    const bool has_rules = type.kind == "Pod" || type.kind == "PodDisruptionBudget" ||
+                           is_built_in_workload(type.group, type.kind) ||
+                           kinds_.find(type.group, type.kind) != nullptr;
+    try {
+      read_object(object, type);
+    } catch (const InputError& error) {
+      if (!has_rules) throw;
+      faults.push_back({error.source(), error.cause()});
+      warnings().add(object.source(), key(type.kind, read_metadata(object)) +
+                                          " cannot be read, so nothing else is checked for it");
+    }
+    const Value metadata = object["metadata"];
+    const Value silenced = metadata["annotations"]["kubestow.dev/ignore"];
+    if (faults.size() == known && !silenced) return;
+    const std::string ns =
+        metadata["namespace"].text().empty() ? default_namespace_ : metadata["namespace"].string();
+    const std::string name =
+        fmt::format("{}/{}{}", type.kind, has_rules ? ns + "/" : "", metadata["name"].text());
+    if (silenced)
+      snapshot_.silenced_codes[name] =
+          absl::StrSplit(silenced.string(), absl::ByAnyChar(", \n"), absl::SkipEmpty());
+    for (FieldFault& fault : std::span(faults).subspan(known)) fault.object = name;
+    // An API server has accepted these fields, so it is a newer one.
+    if (metadata["uid"] && metadata["creationTimestamp"])
+      faults.erase(std::remove_if(faults.begin() + static_cast<std::ptrdiff_t>(known), faults.end(),
+                                  [](const FieldFault& fault) { return !fault.field.empty(); }),
+                   faults.end());
+  }
+
+  void read_object(Value object, const ObjectType& type) {
     if (type.group.empty() && type.kind == "Pod") return add_pod(object);
     if (type.group.starts_with("kubestow")) return add_own_object(object, type.kind);
     if (type.kind == "Event" || type.kind == "ENIConfig") return add_network_object(object, type.kind);
@@ -216,7 +180,7 @@ class Loader::Objects {
       snapshot_.profiles = read_scheduler_config(object, warnings());
       return;
     }
-    if (absl::c_none_of(kReadKinds, [&](const auto& known) { return known.first == kind; })) return;
+    if (!is_read_kind(kind)) return;
     const Metadata metadata = read_metadata(object);
     if (kind == "Node") {
       put(snapshot_.nodes, global_key(kind, metadata),
@@ -330,6 +294,7 @@ class Loader::Objects {
   }
 
   std::string default_namespace_;
+  Purpose purpose_;
   Snapshot snapshot_;
   WorkloadKinds kinds_;
   PodReader pod_reader_;
@@ -339,8 +304,10 @@ class Loader::Objects {
   std::uint32_t objects_read_ = 0;
 };
 
-Loader::Loader(std::string default_namespace)
-    : objects_(std::make_unique<Objects>(std::move(default_namespace))) {}
+Loader::Loader(std::string default_namespace, Purpose purpose)
+    : default_namespace_(std::move(default_namespace)),
+      purpose_(purpose),
+      objects_(std::make_unique<Objects>(default_namespace_, purpose, WorkloadKinds())) {}
 
 Loader::~Loader() = default;
 
@@ -352,6 +319,7 @@ void Loader::load_path(const std::string& path) {
 
 void Loader::load_text(std::string text, const std::string& file_name) {
   const auto file = std::make_shared<const std::string>(file_name);
+  if (purpose_ == Purpose::review) texts_[file_name] = text;
   bool has_content = false;
   const DocumentSink sink = [&](Value document) {
     has_content = has_content || document;
@@ -362,9 +330,16 @@ void Loader::load_text(std::string text, const std::string& file_name) {
   if (!has_content) objects_->warnings().add({}, file_name + " holds no objects");
 }
 
-Snapshot Loader::finish() && {
-  const std::unique_ptr<Objects> objects = std::move(objects_);
-  return objects->finish();
+Snapshot Loader::finish() {
+  return std::exchange(objects_, std::make_unique<Objects>(default_namespace_, purpose_, objects_->kinds()))
+      ->finish();
+}
+
+Snapshot Loader::read_alone(std::string text, const std::string& file_name) const {
+  Loader alone(default_namespace_, purpose_);
+  alone.objects_ = std::make_unique<Objects>(default_namespace_, purpose_, objects_->kinds());
+  alone.load_text(std::move(text), file_name);
+  return alone.finish();
 }
 
 }  // namespace kubestow

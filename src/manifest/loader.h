@@ -1,5 +1,6 @@
 #pragma once
 
+#include <map>
 #include <memory>
 #include <string>
 
@@ -10,8 +11,14 @@ namespace kubestow {
 // Builds a Snapshot from manifests. Every method throws InputError on input that cannot be read.
 class Loader {
  public:
+  enum class Purpose : std::uint8_t {
+    answers,
+    // Keeps each file's text. A workload, pod or budget that cannot be read is left out, and becomes a fault.
+    review,
+  };
+
   // `default_namespace` is for objects that name none.
-  explicit Loader(std::string default_namespace = "default");
+  explicit Loader(std::string default_namespace = "default", Purpose purpose = Purpose::answers);
   ~Loader();
 
   // A file, a folder, or "-" for standard input.
@@ -19,10 +26,18 @@ class Loader {
   void load_text(std::string text, const std::string& file_name);
 
   // The objects as written: no pod has been admitted or invented yet.
-  Snapshot finish() &&;
+  Snapshot finish();
+
+  // A snapshot of this one object, read as the loader would have. Also after finish().
+  [[nodiscard]] Snapshot read_alone(std::string text, const std::string& file_name) const;
+  [[nodiscard]] const std::map<std::string, std::string>& texts() const { return texts_; }
+  [[nodiscard]] const std::string& default_namespace() const { return default_namespace_; }
 
  private:
   class Objects;
+  std::string default_namespace_;
+  Purpose purpose_;
+  std::map<std::string, std::string> texts_;
   std::unique_ptr<Objects> objects_;
 };
 

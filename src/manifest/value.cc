@@ -5,6 +5,7 @@
 
 #include <cmath>
 
+#include "manifest/unknown_fields.h"
 #include "manifest/yaml_scalar.h"
 
 namespace kubestow {
@@ -96,8 +97,7 @@ int Value::required_integer(int least, int most) const {
 void Value::warn_of_unknown_fields(std::initializer_list<std::string_view> known, Warnings& warnings) const {
   for (const Value field : fields()) {
     if (absl::c_linear_search(known, field.key())) continue;
-    warnings.add(field.source(), fmt::format("unknown field \"{}\"{}{} is ignored", field.key(),
-                                             key_.empty() ? "" : " in ", key_));
+    warnings.add_fault(unknown_field(field, key_, known));
   }
 }
 

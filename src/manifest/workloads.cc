@@ -2,6 +2,7 @@
 
 #include "manifest/pods.h"
 #include "manifest/storage.h"
+#include "manifest/unknown_fields.h"
 #include "manifest/update_strategy.h"
 #include "model/limits.h"
 
@@ -21,6 +22,7 @@ PodSet read_pod_set(Value spec, const std::string& name, Warnings& warnings) {
   // clang-format on
   const Value pod = spec["template"];
   pod.warn_of_unknown_fields({"metadata", "spec"}, warnings);
+  warn_of_misplaced_rules(pod["metadata"], warnings);
   PodSet set;
   set.name = name;
   set.paths = {"/spec/template/metadata", "/spec/template/spec", ""};
@@ -48,6 +50,8 @@ void read_job(Value spec, Workload& workload, Warnings& warnings) {
     set.pod.labels.set_if_absent("batch.kubernetes.io/job-name", workload.name);
     set.selector.require("job-name", Operator::in, set.pod.labels.value_or("job-name"));
   }
+  workload.fragile = spec["backoffLimit"].integer() == 0 || spec["backoffLimitPerIndex"] ||
+                     spec["podFailurePolicy"] || spec["podReplacementPolicy"].text() == "Failed";
   workload.suspended = workload.suspended || spec["suspend"].boolean();
   workload.sets.push_back(std::move(set));
 }
@@ -119,6 +123,8 @@ Workload read_built_in_workload(Value object, std::string_view kind, const Metad
                                 Warnings& warnings) {
   Workload workload = workload_named(object, kind, metadata);
   const Value spec = object["spec"];
+  warn_of_misplaced_rules(object, warnings);
+  warn_of_misplaced_rules(object["metadata"], warnings);
   workload.status = read_status(object["status"]);
   if (workload.kind == "CronJob") {
     workload.suspended = spec["suspend"].boolean();

@@ -19,9 +19,10 @@ std::uint32_t FieldLines::find(PlacementField field, std::size_t nth) const {
 void Warnings::add(const Source& source, const std::string& message) {
   if (seen_.insert(message).second) cited_.push_back(source.cite(message));
 }
-void Warnings::add_fault(const Source& source, const std::string& message) {
-  add(source, message);
-  faults_.push_back({source, message, ""});
+
+void Warnings::add_fault(FieldFault fault) {
+  add(fault.source, fault.message);
+  faults_.push_back(std::move(fault));
 }
 
 void Warnings::add_all(const Warnings& others) {

@@ -2,6 +2,7 @@
 
 #include <cstdint>
 #include <memory>
+#include <optional>
 #include <set>
 #include <stdexcept>
 #include <string>
@@ -68,6 +69,12 @@ struct FieldFault {
   Source source;
   std::string message;
   std::string object;  // Kind/namespace/name
+
+  // For a field that is not known: its key and its map's, and what was probably meant.
+  std::string field;
+  std::string parent;
+  std::string spelling;
+  std::optional<std::string> place_in_pod_spec;  // as a JSON pointer
 };
 
 // What weakens an answer without preventing it. Each message is kept once, at its first source.
@@ -75,7 +82,7 @@ class Warnings {
  public:
   void add(const Source& source, const std::string& message);
   // As add(), and also kept for each place where it occurs.
-  void add_fault(const Source& source, const std::string& message);
+  void add_fault(FieldFault fault);
   void add_all(const Warnings& others);
   [[nodiscard]] const std::vector<std::string>& messages() const { return cited_; }
   [[nodiscard]] std::vector<FieldFault>& faults() { return faults_; }

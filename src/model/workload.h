@@ -88,6 +88,7 @@ struct Workload {
   bool topmost = true;  // nothing in the input owns it
   bool custom = false;
 
+  bool fragile = false;  // a Job whose settings may keep it from replacing a disrupted pod
   bool suspended = false;
   bool deleting = false;
   WorkloadStatus status;

@@ -58,9 +58,9 @@ void write_shortfall(Page& page, const Shortfall& shortfall) {
   std::string text = fmt::format("{} no node.", counted(static_cast<std::size_t>(shortfall.pods), "pod") +
                                                     (shortfall.pods == 1 ? " finds" : " find"));
   if (shortfall.pods_short_of_room > 0) {
-    text += fmt::format(" Room for {} of them takes {} more cpu and {} more memory.",
-                        shortfall.pods_short_of_room, amount_text("cpu", shortfall.millicores),
-                        amount_text("memory", shortfall.memory_bytes));
+    text +=
+        fmt::format(" Room for {} of them takes cpu: {}, memory: {}.", shortfall.pods_short_of_room,
+                    amount_text("cpu", shortfall.millicores), amount_text("memory", shortfall.memory_bytes));
   }
   std::vector<std::string> nodes;
   for (const auto& [place, count] : shortfall.new_nodes)
@@ -127,7 +127,7 @@ std::string forecast_as_text(const Forecast& forecast, std::string_view title, P
   const auto doubtful = static_cast<std::size_t>(absl::c_count_if(
       forecast.verdicts, [](const Verdict& verdict) { return verdict.holds != Holds::always; }));
   if (forecast.verdicts.empty()) {
-    page.line({{"No workload is affected.", Tone::good}});
+    page.line({{"No workload is affected. DaemonSets are judged by rollout alone.", Tone::good}});
   } else if (doubtful == 0) {
     page.line({{"Every verdict is always.", Tone::good}});
   } else {

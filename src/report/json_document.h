@@ -1,15 +1,13 @@
 #pragma once
 
-#include <nlohmann/json.hpp>
 #include <string>
 #include <utility>
 #include <vector>
 
+#include "manifest/object_json.h"
 #include "schedule/diagnosis.h"
 
 namespace kubestow {
-
-using Json = nlohmann::ordered_json;
 
 // Writes one object with a list item on each line, without ever holding a whole list as JSON values.
 class Document {

@@ -72,9 +72,12 @@ void write_trace(Page& page, const Verdict& verdict) {
   }
   page.table(rows, columns.size());
   std::vector<Line> reasons = blocker_rows(verdict.blockers);
-  if (!trace.back().message.empty())
-    reasons.push_back({{verdict.obstacle == Obstacle::no_node ? "scheduler" : "API server", Tone::faint},
-                       {trace.back().message, Tone::faint}});
+  for (const TraceStep& step : trace) {
+    const bool by_scheduler = verdict.obstacle == Obstacle::no_node || &step != &trace.back();
+    if (!step.message.empty())
+      reasons.push_back(
+          {{by_scheduler ? "scheduler" : "API server", Tone::faint}, {step.message, Tone::faint}});
+  }
   page.table(reasons, 1);
 }
 

@@ -17,6 +17,8 @@ struct Diagnosis {
   std::string message;            // kube-scheduler's own, word for word; empty if it would never see the pod
   std::vector<Blocker> blockers;  // one per rule
 
+  bool subnet_is_dry = false;  // that of its node, or of a node that could be added
+
   // Appends to the rule's detail if it is listed already.
   void add(const Pod& pod, Rule rule, const std::string& detail);
 };

@@ -17,12 +17,22 @@ int pods_that_may_start(const Cast& cast, const Part& part) {
       cast.opening, [&](const Slot& slot) { return slot.running() && cast.is_hit(slot.node, cast.opening); });
 }
 
+bool is_fragile_job(const Team& team, const Snapshot& snapshot) {
+  return team.owner == nullptr && absl::c_any_of(snapshot.workloads, [&](const Workload& workload) {
+           return workload.fragile && workload.ns == team.ns() &&
+                  workload.name == team.pods.front()->owner.name;
+         });
+}
+
 // A claim that two of the part's pods would need at once, and that one node at a time can attach.
 std::string contested_claim(Stage& stage, const Part& part) {
   const bool overlaps = stage.cast().situation.event == Event::rollout &&
                         deployment_limits(part.set().update, part.wanted()).unavailable == 0;
   if (part.seated() || part.slots.size() == 0 || (!overlaps && part.wanted() < 2)) return "";
   const PodId pod = stage.examples()[stage.cast().role_of[part.slots.last - 1]];
+  if (stage.cluster().state(pod).claims.empty()) return "";
+  stage.clear();
+  if (stage.scheduler().filters(pod).open_nodes().size() < 2) return "";
   for (const ClaimId id : stage.cluster().state(pod).claims) {
     const Claim& claim = stage.cluster().volumes()[id].claim;
     if (claim.traits.access_modes == access::kReadWriteOnce &&
@@ -45,6 +55,16 @@ std::string doubt_about(Stage& stage, const Answer& answer) {
   if (cast.situation.drains() && property == Property::completes && part->slots.size() > 0 &&
       budgets_of(*cast.pods[part->slots.first], cast.world.snapshot()).empty()) {
     return "";
+  }
+  const Team& team = *part->player.team;
+  if (!team.set.pod.node_name.empty() && !team.is_daemon())
+    return "its template sets nodeName, which leaves its pods to the kubelet";
+  if (cast.situation.event != Event::rollout && property != Property::survives) {
+    if (team.keeps_an_old_revision())
+      return "its rollout is unfinished, so a replacement may come from an earlier template";
+    if (answer.holds != Holds::never && property == Property::recovers &&
+        is_fragile_job(team, cast.world.snapshot()))
+      return "its Job may count the lost pod as a failure, or wait for it to end";
   }
   for (const std::size_t role : cast.waiting_roles(*part)) {
     const PodSpec& spec = *cast.pods[cast.roles[role].slots.first]->spec;

@@ -33,8 +33,7 @@ class Ending {
   }
 
   void describe() {
-    if (verdict_.property == Property::survives)
-      return say(Obstacle::dark, "no ready replica is left when " + verdict_.scenario + " is lost");
+    if (verdict_.property == Property::survives) return describe_darkness();
     if (verdict_.property == Property::keeps_spread) return describe_skew();
     if (cast_.situation.drains() && verdict_.property == Property::completes)
       return describe_refused_eviction();
@@ -42,20 +41,6 @@ class Ending {
     step_.message = stage_.script().creation_refusal(state_, part_);
     if (!step_.message.empty()) return say(Obstacle::quota, "a quota refuses the next pod");
     describe_missing_pod();
-  }
-
- private:
-  void say(Obstacle obstacle, std::string text) {
-    verdict_.obstacle = obstacle;
-    step_.text = std::move(text);
-  }
-
-  void describe_skew() {
-    const std::optional<Breach> breach = find_breach(stage_, state_, part_);
-    say(Obstacle::skew, breach
-                            ? fmt::format("the rollout ends with a skew of {} over {}, where maxSkew is {}",
-                                          breach->skew, breach->topology_key, breach->max_skew)
-                            : "the rollout ends with every replica in one zone");
   }
 
   bool describe_pending_pod() {
@@ -73,16 +58,38 @@ class Ending {
     return true;
   }
 
+ private:
+  void say(Obstacle obstacle, std::string text) {
+    verdict_.obstacle = obstacle;
+    step_.text = std::move(text);
+  }
+
+  void describe_darkness() {
+    const int unready =
+        part_.slots.count(state_, [&](const Slot& slot) { return is_serving(cast_, state_, slot); });
+    say(Obstacle::dark, verdict_.scenario + " is lost, and no ready replica is left");
+    if (unready > 0)
+      step_.text += fmt::format(": {} elsewhere {} not ready", unready, unready == 1 ? "is" : "are");
+    step_.after.zones.clear();
+  }
+
+  void describe_skew() {
+    const std::optional<Breach> breach = find_breach(stage_, state_, part_);
+    verdict_.breaks_hard_rule = breach && breach->hard;
+    say(Obstacle::skew, breach
+                            ? fmt::format("the rollout ends with a skew of {} over {}, where maxSkew is {}",
+                                          breach->skew, breach->topology_key, breach->max_skew)
+                            : "the rollout ends with every replica in one zone");
+  }
+
   void describe_refused_eviction() {
     const std::uint32_t slot =
         find_slot(state_, part_, [](const Slot& each) { return each.mark >= Mark::summoned; }).value();
-    const std::string waiting = describe_pending_pod() ? "; " + step_.text : "";
     step_.pod = cast_.pods[slot]->full_name();
     step_.node = verdict_.hangs_at = node_name(cast_, state_, state_.slots[slot].node);
-    const std::string refusal = stage_.script().eviction_refusal(state_, slot);
-    step_.message = step_.message.empty() ? refusal : refusal + ". " + step_.message;
-    say(Obstacle::budget, fmt::format("the drain hangs at {}: {} may not be evicted{}", step_.node,
-                                      cast_.pods[slot]->name, waiting));
+    step_.message = stage_.script().eviction_refusal(state_, slot);
+    say(Obstacle::budget,
+        fmt::format("the drain hangs at {}: {} may not be evicted", step_.node, cast_.pods[slot]->name));
   }
 
   void describe_missing_pod() {
@@ -106,13 +113,16 @@ class Ending {
     }
     const std::optional<std::uint32_t> unready =
         find_slot(state_, part_, [](const Slot& slot) { return slot.phase == Phase::unready; });
-    if (!unready) return say(Obstacle::not_replaced, "too few replicas run");
+    if (!unready)
+      return say(Obstacle::not_replaced,
+                 team.is_daemon() ? "pods that stay Terminating on unreachable nodes use up maxUnavailable"
+                                  : "too few replicas run");
     const bool stranded =
         cast_.situation.event == Event::outage && cast_.is_hit(state_.slots[*unready].node, state_);
     say(Obstacle::unready,
         cast_.pods[*unready]->name +
             (stranded ? " tolerates the unreachable node, so it stays there and is not replaced"
-                      : " is not ready, and its controller waits for it"));
+                      : " is not ready and is taken to stay so, which holds its controller up"));
   }
 
   Stage& stage_;
@@ -134,17 +144,23 @@ std::string node_name(const Cast& cast, const State& state, NodeId node) {
 }
 
 void describe_ending(Stage& stage, const State& state, const Part& part, Verdict& verdict) {
+  // The budget may be waiting for a replacement that finds no node.
+  if (stage.cast().situation.drains() && verdict.property == Property::completes &&
+      part.slots.count(state, is_pending) > 0) {
+    Ending(stage, state, part, verdict).describe_pending_pod();
+    verdict.trace.back().action = "stall";
+  }
   Ending(stage, state, part, verdict).describe();
 }
 
-std::optional<Shortfall> shortfall_at(Stage& stage, const State& state) {
+std::optional<Shortfall> shortfall_at(Stage& stage, const State& state, const State& before_event) {
   const Cast& cast = stage.cast();
   Shortfall shortfall;
   bool nodes_might_help = false;
   for (const Part& part : cast.parts) {
     const std::optional<std::uint32_t> slot = find_slot(state, part, is_pending);
-    if (!slot) continue;
-    const int count = part.slots.count(state, is_pending);
+    const int count = part.slots.count(state, is_pending) - part.slots.count(before_event, is_pending);
+    if (!slot || count <= 0) continue;
     shortfall.pods += count;
     const PodId pod = stage.pod(*slot);
     if (!stage.scheduler().would_try(pod) || stage.scheduler().filters(pod).refusal()) continue;

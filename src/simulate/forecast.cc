@@ -31,6 +31,13 @@ int size_in(const Situation& situation, const Team& team) {
   return player != situation.players.end() ? player->wanted : team.set.wanted();
 }
 
+State state_before_event(const Script& script, const Run& run) {
+  State state = script.opening();
+  for (auto move = run.begin(); move != run.end() && move->verb != Verb::advance; ++move)
+    script.apply(state, *move);
+  return state;
+}
+
 void carry_out(const World& world, const Effort& effort, Task& task) {
   const Inquiry inquiry = inquire(world, task.situation, task.questions, effort);
   Stage& stage = *inquiry.stage;
@@ -46,6 +53,7 @@ void carry_out(const World& world, const Effort& effort, Task& task) {
     verdict.ends = answer.ends;
     if (std::string doubt = doubt_about(stage, answer); !doubt.empty()) {
       verdict.holds = Holds::unknown;
+      verdict.is_beyond_the_model = true;
       verdict.basis = std::move(doubt);
     }
     if (!answer.bad_run) continue;
@@ -59,7 +67,8 @@ void carry_out(const World& world, const Effort& effort, Task& task) {
                       [](const auto& a, const auto& b) { return a.second.size() > b.second.size(); });
   for (const auto& [run, verdicts] : stories) {
     const State end = narrate(stage, *run, verdicts);
-    if (task.measures_shortfall && !task.shortfall) task.shortfall = shortfall_at(stage, end);
+    if (task.measures_shortfall && !task.shortfall)
+      task.shortfall = shortfall_at(stage, end, state_before_event(stage.script(), *run));
   }
   if (task.shortfall) task.shortfall->scenario = task.scenario;
   if (task.situation.event == Event::rollout && inquiry.answers.front().holds == Holds::never)
@@ -113,7 +122,8 @@ class Forecaster {
         Task task{"rollout", {Event::rollout, {{&team, size}}}, {{&team, Property::completes}}};
         const bool has_zones =
             absl::c_any_of(world_.zones(), [](const std::string& zone) { return !zone.empty(); });
-        if (!team.is_daemon() && (has_zones || !team.set.pod.spec.spread.empty()))
+        if (!team.is_daemon() &&
+            ((has_zones && options_.judges_undeclared_spread) || !team.set.pod.spec.spread.empty()))
           task.questions.push_back({&team, Property::keeps_spread});
         for (const Team* other : unsettled_) {
           if (other != &team) task.situation.players.push_back({other, size_of(*other)});
@@ -132,7 +142,9 @@ class Forecaster {
       const bool hit = absl::c_any_of(
           team.pods, [&](const PodPtr& pod) { return pod->active() && is_hit(*pod, disruption); });
       const bool unsettled = absl::c_binary_search(unsettled_, &team);
-      if (hit || unsettled) situation.players.push_back({&team, size_of(team)});
+      const bool dark =
+          absl::c_none_of(team.pods, [](const PodPtr& pod) { return pod->active() && pod->status.ready; });
+      if (hit || unsettled || dark) situation.players.push_back({&team, size_of(team)});
       const bool touched = !disruption.drains() || hit || (unsettled && may_use(team, disruption.nodes));
       if (is_asked(team) && size_of(team) > 0 && touched) asked.push_back(&team);
     }
@@ -283,7 +295,16 @@ Forecast forecast_drain(const World& world, const std::vector<std::string>& node
   drain.nodes.for_each([&](NodeId node) { names.push_back(world.node(node).name); });
   if (nodes.empty()) absl::c_for_each(world.search_order(), [&](NodeId node) { drain.nodes.insert(node); });
   forecaster.add_disruption(nodes.empty() ? "all" : fmt::format("{}", fmt::join(names, ",")), drain);
-  return std::move(forecaster).run();
+  Forecast forecast = std::move(forecaster).run();
+  drain.nodes.for_each([&](NodeId node) {
+    if (is_unreachable(world.node(node))) {
+      forecast.warnings.add(world.node(node).source,
+                            world.node(node).name +
+                                " is unreachable: its evicted pods stay Terminating, and kubectl drain waits "
+                                "for them unless it is given --skip-wait-for-delete-timeout");
+    }
+  });
+  return forecast;
 }
 
 }  // namespace kubestow

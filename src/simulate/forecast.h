@@ -15,6 +15,7 @@ struct ForecastOptions {
   std::function<bool(const Team&)> is_asked;  // empty: all are
   std::optional<int> replicas;
   bool autoscale = false;
+  bool judges_undeclared_spread = true;
   Effort effort;
   std::function<void(double)> on_progress;  // from 0 to 1, from any thread
 };

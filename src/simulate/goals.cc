@@ -72,7 +72,7 @@ std::optional<Breach> find_breach(Stage& stage, const State& state, const Part& 
         }
       }
       if (const int skew = rule.skew(); skew > rule.constraint.max_skew)
-        return Breach{rule.constraint.topology_key, skew, rule.constraint.max_skew};
+        return Breach{rule.constraint.topology_key, skew, rule.constraint.max_skew, hard};
     }
   }
   return std::nullopt;

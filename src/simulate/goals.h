@@ -34,6 +34,7 @@ struct Breach {
   std::string topology_key;
   int skew = 0;
   int max_skew = 0;
+  bool hard = false;
 };
 // The first declared constraint that the shown state breaks.
 std::optional<Breach> find_breach(Stage& stage, const State& state, const Part& part);

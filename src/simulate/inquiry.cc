@@ -95,6 +95,16 @@ class Inquirer {
     }
   }
 
+  // Teams that move side by side multiply the states, which shows a hopeless search before it begins.
+  [[nodiscard]] double fewest_states() const {
+    const Cast& cast = stage_.cast();
+    double states = 1;
+    for (std::size_t part = 0; part < cast.parts.size(); ++part) {
+      if (cast.parts[part].player.team->pods.empty()) states *= 1 + std::min(outline_.movers(part), 1);
+    }
+    return states;
+  }
+
   void search_exactly() {
     std::vector<File*> asked;
     std::vector<Sighting> sightings;
@@ -105,7 +115,7 @@ class Inquirer {
       // The search goes on until it has found a bad run of its own.
       sightings.push_back({file.question, file.good || file.proof.has_value()});
     }
-    if (asked.empty()) return;
+    if (asked.empty() || fewest_states() > static_cast<double>(effort_.budget)) return;
     const bool only_shortens =
         !effort_.lists_ends && absl::c_none_of(files_, std::mem_fn(&File::wants_a_run));
     const Symmetry symmetry(stage_, {.measures_skew = stage_.cast().situation.event == Event::rollout,
@@ -123,7 +133,7 @@ class Inquirer {
       if (effort_.lists_ends) file.ends = std::move(found.ends);
       if (!file.is_settled())
         file.proof = {found.bad ? Holds::never : Holds::always,
-                      fmt::format("a search of all {} states", result.states)};
+                      fmt::format("a search of every state ({})", result.states)};
     }
   }
 
@@ -137,8 +147,9 @@ class Inquirer {
       result.holds = Holds::sometimes;
       result.basis = "one run ends well and another badly";
     } else {
-      result.basis = fmt::format("no search could cover every run; of {} sampled, {} ended well and {} badly",
-                                 samples_, file.good_samples, file.bad_samples);
+      result.basis = fmt::format(
+          "no search within --budget covered every run; of {} sampled, {} ended well and {} badly", samples_,
+          file.good_samples, file.bad_samples);
     }
     return result;
   }

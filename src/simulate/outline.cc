@@ -1,6 +1,7 @@
 #include "simulate/outline.h"
 
 #include <absl/algorithm/container.h>
+#include <absl/container/flat_hash_set.h>
 
 #include <map>
 
@@ -253,16 +254,48 @@ bool Outline::finds_room(std::size_t role, Moment moment) {
 bool Outline::always_lands(std::size_t part) {
   set_crowd(part, Moment::end);
   const Part& own = cast_.parts[part];
+  absl::flat_hash_set<std::uint32_t> idle;
+  for (const Seat& seat : own.seats) {
+    if (seat.refill &&
+        seat.slots.count(cast_.situation.rolls(part) ? cast_.opening : state_, &Slot::running) > 0)
+      idle.insert(*seat.refill);
+  }
   for (const std::size_t role : cast_.waiting_roles(own)) {
     // A Deployment deletes its pending old pods first, and a pod that stays needs no successor.
     const bool old = cast_.situation.rolls(part) && !own.seated() && cast_.roles[role].age != Age::next;
-    const bool idle = absl::c_any_of(own.seats, [&](const Seat& seat) {
-      return seat.refill == cast_.roles[role].slots.first &&
-             seat.slots.count(cast_.situation.rolls(part) ? cast_.opening : state_, &Slot::running) > 0;
-    });
-    if (!old && !idle && !finds_room(role, Moment::end)) return false;
+    if (!old && !idle.contains(cast_.roles[role].slots.first) && !finds_room(role, Moment::end) &&
+        !gets_new_node(role))
+      return false;
   }
   return true;
+}
+
+// The planner adds a node for a pod that fits one, whatever its neighbours are, and whose group is far from
+// full.
+bool Outline::gets_new_node(std::size_t role) {
+  const World& world = cast_.world;
+  const PodId pod = stage_.examples()[role];
+  if (!cast_.situation.autoscale || !world.snapshot().subnets.empty() || !stage_.scheduler().would_try(pod) ||
+      !stage_.cluster().state(pod).claims.empty() || stage_.cluster().pod(pod).is_daemon() ||
+      cast_.situation.event == Event::upgrade) {
+    return false;
+  }
+  Growth growth(stage_.scheduler(), world.catalog(), world.addresses());
+  return absl::c_any_of(world.catalog().offer_ids(), [&](OfferId id) {
+    const Offer& offer = world.catalog().offers[id];
+    if (growth.headroom(offer.group) < 2 * absl::c_accumulate(movers_, 0) ||
+        cast_.situation.zone == world.zone_index(offer.zone))
+      return false;
+    Growth trial = growth.branch();
+    trial.add(id);
+    const NodeId second = trial.add(id);
+    FilterChain& filters = stage_.scheduler().filters(pod);
+    const bool fits = !filters.refusal() && filters.check(second).empty() &&
+                      filters.open_nodes().overlap(cast_.situation.nodes) == NodeSet::Overlap::none;
+    return fits && absl::c_all_of(filters.watches(), [&](const Watch& watch) {
+             return watch.effect == Effect::repels && !watch.counts->topology().shares_domain(second);
+           });
+  });
 }
 
 std::optional<std::int32_t> Outline::threat() {

@@ -36,6 +36,7 @@ class Outline {
   [[nodiscard]] int blockers(const Watch& watch) const;
   [[nodiscard]] std::optional<int> node_blockers(std::size_t role) const;
   bool finds_room(std::size_t role, Moment moment);
+  bool gets_new_node(std::size_t role);
   [[nodiscard]] bool has_room(const Attempt& attempt, const Watch* leader) const;
   [[nodiscard]] bool may_lead(const Attempt& attempt, const Watch& watch) const;
   [[nodiscard]] std::optional<int> most_placed(std::size_t role);

@@ -14,6 +14,8 @@ namespace {
 constexpr int kScoreGrain = 16;
 // More teams than this, each seeing the next, are beyond any search.
 constexpr std::size_t kLargestCircle = 12;
+// So is a team with more pods than this that can be told apart.
+constexpr std::size_t kMostSeats = 64;
 
 bool holds_a_place(const Cluster& cluster, PodId pod) {
   return !cluster.shape(pod).ports.empty() || !cluster.state(pod).claims.empty() ||
@@ -157,6 +159,7 @@ std::optional<Coverage> Relaxation::attempt(const Circle& circle, const Attempt&
 std::optional<Proof> Relaxation::prove(const Sighting& known) {
   const Cast& cast = whole_.cast();
   const Part& part = *cast.part_of(*known.question.team);
+  if (part.seats.size() > kMostSeats) return std::nullopt;
   const bool may_drop_old =
       cast.situation.event == Event::rollout && !part.seated() && !part.set().update.paused;
   const auto outcome_of = [&](const Circle& circle, const Attempt& how) -> std::optional<Proof> {
@@ -164,7 +167,7 @@ std::optional<Proof> Relaxation::prove(const Sighting& known) {
     const std::optional<Coverage> result = attempt(circle, how, sighting);
     if (!result || !result->exhausted || (sighting.good && sighting.bad)) return std::nullopt;
     return Proof{sighting.bad ? Holds::never : Holds::always,
-                 fmt::format("a search of all {} states, {}", result->states,
+                 fmt::format("a search of every state ({}), {}", result->states,
                              how.scores ? "whatever the load does to the scores" : "whatever the scores")};
   };
   const Circle by_filters = circle_of(known.question, false);

@@ -165,7 +165,8 @@ Move Stage::growth(const State& state, std::int64_t& work) {
   const Growth base(scheduler(), catalog, growth_ ? growth_->addresses() : cast_.world.addresses());
   Replayer replayer(base, std::move(queue), Placer::scheduler);
   const Purchase purchase = search_purchase(replayer).best.purchase;
-  work += replayer.work();
+  constexpr std::int64_t kPlannerWorkPerStep = 32;
+  work += replayer.work() / kPlannerWorkPerStep;
   for (const OfferId offer : catalog.offer_ids())
     move.offers.insert(move.offers.end(), static_cast<std::size_t>(purchase[offer]), offer);
   return move;

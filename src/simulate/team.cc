@@ -10,11 +10,23 @@ namespace kubestow {
 namespace {
 
 // A webhook or operator that added a container to the running pods will add it to the next ones too.
-void adopt_injected(const std::vector<Container>& running, std::vector<Container>& written) {
+void adopt_injected(const std::vector<Container>& running, const std::vector<Container>& asked_for,
+                    std::vector<Container>& written) {
   for (const Container& container : running) {
-    if (absl::c_none_of(written, [&](const Container& own) { return own.name == container.name; }))
-      written.push_back(container);
+    const auto is_it = [&](const Container& own) { return own.name == container.name; };
+    if (absl::c_none_of(asked_for, is_it) && absl::c_none_of(written, is_it)) written.push_back(container);
   }
+}
+
+// The template that made a running pod; null if the input does not have it.
+const PodSpec* template_of(const Pod& pod, const PodSet& set, const Snapshot& snapshot) {
+  if (!set.outdated) return &set.pod.spec;
+  for (const Workload& workload : snapshot.workloads) {
+    if (!workload.topmost && workload.kind == pod.owner.kind && workload.name == pod.owner.name &&
+        workload.ns == pod.ns && !workload.sets.empty())
+      return &workload.sets[0].pod.spec;
+  }
+  return set.earlier_pod ? &set.earlier_pod->spec : nullptr;
 }
 
 std::string made_up_revision(const std::string& workload, Age age) {
@@ -52,9 +64,11 @@ Team::Team(std::vector<PodPtr> members)
 Team::Team(const Snapshot& snapshot, const Workload& its_owner, PodSet its_set, std::vector<PodPtr> members)
     : workload(its_owner.full_name()), owner(&its_owner), set(std::move(its_set)), pods(std::move(members)) {
   PodTemplate written = set.pod;
-  if (!pods.empty() && pods.back()->stored && !set.outdated) {
-    adopt_injected(pods.back()->spec->containers, written.spec.containers);
-    adopt_injected(pods.back()->spec->init_containers, written.spec.init_containers);
+  if (const PodSpec* asked_for =
+          !pods.empty() && pods.back()->stored ? template_of(*pods.back(), set, snapshot) : nullptr) {
+    adopt_injected(pods.back()->spec->containers, asked_for->containers, written.spec.containers);
+    adopt_injected(pods.back()->spec->init_containers, asked_for->init_containers,
+                   written.spec.init_containers);
   }
   Warnings given_before;
   const Admission admission(snapshot, given_before);
@@ -72,6 +86,15 @@ bool Team::is_mid_rollout() const {
            return pod->labels->value_or(set.revision_label) !=
                   pods.front()->labels->value_or(set.revision_label);
          });
+}
+
+bool Team::keeps_an_old_revision() const {
+  const bool has_old_pods = set.outdated || absl::c_any_of(pods, [&](const PodPtr& pod) {
+                              const std::string* revision = pod->labels->find(set.revision_label);
+                              return revision != nullptr && set.revision && *revision != *set.revision;
+                            });
+  return is_mid_rollout() ||
+         (has_old_pods && !pods.empty() && (set.update.paused || set.update.partition > 0));
 }
 
 const PodMould& Team::mould(Age age) const {

@@ -34,6 +34,9 @@ class Team {
   // Its pods are of several revisions, so there may be more of them than it wants.
   [[nodiscard]] bool is_mid_rollout() const;
 
+  // Its controller may replace a pod from an earlier template.
+  [[nodiscard]] bool keeps_an_old_revision() const;
+
   // An unbound pod. Needs is_replaced().
   [[nodiscard]] PodPtr make(Age age, int ordinal) const;
   // Null if the DaemonSet does not run on the node. Needs an owner.

@@ -58,12 +58,15 @@ struct Verdict {
   Holds holds = Holds::unknown;
   std::string basis;  // the argument, the search or the samples that it rests on
 
+  bool is_beyond_the_model = false;  // so that even a bad run proves nothing
+
   // The rest is about a run that ends badly, if one was found.
   std::vector<TraceStep> trace;
   bool trace_is_shortest = false;
   Obstacle obstacle = Obstacle::none;
   std::vector<Blocker> blockers;
-  std::string hangs_at;  // the node, in a drain
+  bool breaks_hard_rule = false;  // the skew is that of a DoNotSchedule constraint
+  std::string hangs_at;           // the node, in a drain
 
   std::optional<std::vector<Census>> ends;  // if asked for, and if a search found them all
 };

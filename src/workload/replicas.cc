@@ -87,7 +87,7 @@ void ReplicaMaker::withdraw_unwanted_pods(const Workload& workload, const PodSet
       if (set.outdated)
         snapshot_.warnings.add(workload.source, workload.full_name() +
                                                     " has a new template; its running pods are left as they "
-                                                    "are, and only `kubestow rollout` replaces them");
+                                                    "are until a rollout replaces them");
     } else if (set.controller == Controller::stateful_set) {
       (*pod)->terminating = ordinal_of(**pod, set.name) && !has_wanted_ordinal(**pod, set);
     } else {

@@ -106,7 +106,8 @@ std::string random_scene(Dice& dice, const SceneLimits& limits) {
   if (limits.beyond_the_twin) {
     text += object("storage.k8s.io/v1", "StorageClass", "name: disk",
                    "provisioner: disk.csi, volumeBindingMode: WaitForFirstConsumer");
-    if (dice.percent(20)) text += group("more", dice.pick({"z0", "z0, z1", "z3"}), "2", "maxSize: 2");
+    if (dice.percent(20))
+      text += group("more", dice.pick({"z0", "z0, z1", "z3"}), "2", dice.pick({"maxSize: 2", ""}));
   }
   if (dice.percent(10))
     text += object("v1", "ResourceQuota", "name: q",

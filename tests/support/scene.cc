@@ -77,7 +77,7 @@ std::string anti_affinity(const std::string& app, const std::string& key) {
 Snapshot load(const std::string& text, const AssumedClusterOptions& assumed) {
   Loader loader;
   loader.load_text(text, "in.yaml");
-  return prepare(std::move(loader).finish(), assumed);
+  return prepare(loader.finish(), assumed);
 }
 
 std::string error_of(const std::string& text) {

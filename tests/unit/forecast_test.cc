@@ -182,6 +182,47 @@ TEST(Rollout, WhatIsNotModelledMakesItUnknown) {
   EXPECT_THAT(shared.verdicts[0].basis, HasSubstr("ReadWriteOnce claim data"));
 }
 
+TEST(Rollout, InjectedContainersComeBackWithANewTemplate) {
+  const std::string injected = pod(
+      "web-0", "1",
+      "nodeName: a, initContainers: [{name: proxy, restartPolicy: Always, resources: {requests: {cpu: 1}}}]",
+      "labels: {app: web}, uid: u, creationTimestamp: '2026-01-01T00:00:00Z'");
+  const std::string before = node("a", "a", {.cpu = "3"}) + deployment("web", 1, "1") + injected;
+  EXPECT_EQ(holds(rollout(before + deployment("web", 1, "900m"))), "never");
+}
+
+TEST(Rollout, ALostNodeUsesUpADaemonSetsMaxUnavailable) {
+  const std::string nodes =
+      node("a", "a") +
+      node("b", "b", {.spec = "taints: [{key: node.kubernetes.io/unreachable, effect: NoSchedule}]"});
+  const auto with = [&](const std::string& limit) {
+    return rollout(nodes +
+                   workload("DaemonSet", "logs",
+                            "updateStrategy: {rollingUpdate: {maxUnavailable: " + limit + "}}", "1") +
+                   running("logs", "ab"));
+  };
+  EXPECT_EQ(holds(with("1")), "never");
+  EXPECT_EQ(holds(with("2")), "always");
+}
+
+TEST(Outage, AWorkloadWithoutAReadyPodDoesNotSurvive) {
+  const std::string crashing =
+      pod("web-0", "1", "nodeName: a", "labels: {app: web}", "conditions: [{type: Ready, status: 'False'}]");
+  EXPECT_EQ(holds(outage(three_zones() + deployment("web", 1, "1") + crashing, "c")), "never always");
+}
+
+TEST(Outage, AReplacementThatMayNotComeFromTheTemplateIsUnknown) {
+  const std::string old_pods = three_zones() + deployment("web", 2, "1") + running("web", "ab");
+  EXPECT_EQ(holds(outage(old_pods + workload("Deployment", "web", "paused: true", "2"), "a")),
+            "always unknown");
+  const auto job = [](const std::string& fields) {
+    return three_zones() + workload("Job", "batch", fields, "1") +
+           pod("batch-x", "1", "nodeName: a", "ownerReferences: [{kind: Job, name: batch}]");
+  };
+  EXPECT_EQ(holds(outage(job(""), "a")), "never always");
+  EXPECT_EQ(holds(outage(job("backoffLimit: 0"), "a")), "never unknown");
+}
+
 TEST(Outage, ALostZoneHoldsASpreadRuleDownUnlessTaintsAreHonoured) {
   const auto with = [](const std::string& policy) {
     const std::string rule = spread("web", kZoneKey, policy);
@@ -243,6 +284,7 @@ TEST(Drain, HangsWhenAReplacementThatTheBudgetWaitsForFindsNoNode) {
   const Forecast both = drain(text, {"a", "b"});
   EXPECT_EQ(holds(both), "never never");
   EXPECT_THAT(last_step(both).message, HasSubstr("needs 2 healthy pods and has 2"));
+  EXPECT_THAT(both.verdicts[0].trace.end()[-2].message, HasSubstr("0/3 nodes are available"));
   EXPECT_EQ(both.verdicts[0].blockers.back().rule, Rule::anti_affinity);
   // An upgrade gives each node back before it takes the next.
   EXPECT_EQ(holds(drain(text, {})), "always always");

@@ -12,7 +12,15 @@ class DaemonRollout final : public Script {
       : Script(cast, homes),
         part_(cast.parts.front()),
         surge_(part_.set().update.max_surge.rounded_up(part_.wanted())),
-        unavailable_(std::max(1, part_.set().update.max_unavailable.rounded_up(part_.wanted()))) {}
+        unavailable_(std::max(1, part_.set().update.max_unavailable.rounded_up(part_.wanted()))) {
+    // A lost node that is closed to new pods has no seat. Its old pod is deleted, never goes, and uses up the
+    // limit.
+    for (const PodPtr& pod : part_.player.team->pods) {
+      const std::optional<NodeId> node = cast.world.find_node(pod->node_name);
+      if (node && is_unreachable(cast.world.node(*node)) && !absl::c_linear_search(cast.pods, pod))
+        --unavailable_;
+    }
+  }
 
  private:
   static bool is_ready(const Slot& slot) { return slot.phase == Phase::ready; }

@@ -1,0 +1,77 @@
+#include "manifest/object_type.h"
+
+#include <absl/algorithm/container.h>
+#include <absl/strings/ascii.h>
+#include <absl/strings/match.h>
+#include <fmt/format.h>
+
+#include "manifest/custom_workloads.h"
+
+namespace kubestow {
+namespace {
+
+// The API group of each built-in kind that is read. It catches a slip that would hide an object.
+constexpr std::array<std::pair<std::string_view, std::string_view>, 23> kReadKinds = {{
+    {"Pod", ""},
+    {"Node", ""},
+    {"Namespace", ""},
+    {"Service", ""},
+    {"LimitRange", ""},
+    {"ResourceQuota", ""},
+    {"PersistentVolume", ""},
+    {"PersistentVolumeClaim", ""},
+    {"ReplicationController", ""},
+    {"Deployment", "apps"},
+    {"ReplicaSet", "apps"},
+    {"StatefulSet", "apps"},
+    {"DaemonSet", "apps"},
+    {"Job", "batch"},
+    {"CronJob", "batch"},
+    {"PodDisruptionBudget", "policy"},
+    {"HorizontalPodAutoscaler", "autoscaling"},
+    {"PriorityClass", "scheduling.k8s.io"},
+    {"RuntimeClass", "node.k8s.io"},
+    {"StorageClass", "storage.k8s.io"},
+    {"CSINode", "storage.k8s.io"},
+    {"CSIDriver", "storage.k8s.io"},
+    {"KubeSchedulerConfiguration", "kubescheduler.config.k8s.io"},
+}};
+
+}  // namespace
+
+bool is_read_kind(std::string_view kind) {
+  return absl::c_any_of(kReadKinds, [&](const auto& known) { return known.first == kind; });
+}
+
+void check_characters(Value name, std::string_view also_allowed) {
+  const auto allowed = [&](char letter) {
+    return absl::ascii_isalnum(static_cast<unsigned char>(letter)) ||
+           also_allowed.find(letter) != std::string_view::npos;
+  };
+  if (!absl::c_all_of(name.text(), allowed)) name.fail_expecting("a name in plain letters and digits");
+}
+
+void check_spelling(Value object, const ObjectType& type) {
+  for (const auto& [kind, group] : kReadKinds) {
+    if (kind == type.kind && group == type.group) return;
+    if (!absl::EqualsIgnoreCase({kind.data(), kind.size()}, {type.kind.data(), type.kind.size()})) continue;
+    if (kind != type.kind) object["kind"].fail_expecting(std::string(kind));
+    object["apiVersion"].fail_expecting(
+        fmt::format("{}{}v1 for a {}", group, group.empty() ? "" : "/", kind));
+  }
+  // Only custom resources have a dot in their group, and every built-in kind that makes pods is known.
+  if (type.group.find('.') == std::string_view::npos && seems_to_make_pods(object))
+    object["kind"].fail_expecting("a kind that Kubernetes has");
+}
+
+// Without `---` between two objects, the second one's keys would quietly replace the first one's.
+void check_is_one_object(Value object) {
+  bool seen_kind = false;
+  for (const Value field : object.fields()) {
+    if (field.key() == "kind" && !field.merged() && std::exchange(seen_kind, true)) {
+      field.fail("given twice in one object; is a `---` missing above?");
+    }
+  }
+}
+
+}  // namespace kubestow

@@ -1,0 +1,139 @@
+#include "manifest/rewrite.h"
+
+#include <absl/algorithm/container.h>
+#include <absl/strings/str_split.h>
+
+#include "manifest/splices.h"
+#include "model/source.h"
+
+namespace kubestow {
+namespace {
+
+// A later object of one name replaces an earlier one.
+void index_objects(const Written& value, const std::string& default_namespace,
+                   std::map<std::string, const Written*>& objects) {
+  const std::size_t metadata = value.find_key("metadata");
+  const std::size_t items = value.find_key("items");
+  if (value.kind == Written::Kind::list) {
+    for (const Written& item : value.children) index_objects(item, default_namespace, objects);
+  } else if (items < value.children.size()) {
+    index_objects(value.children[items + 1], default_namespace, objects);
+  } else if (metadata < value.children.size()) {
+    const Written& names = value.children[metadata + 1];
+    const std::string ns = names.text_at("namespace");
+    objects[value.text_at("kind") + "/" + (ns.empty() ? default_namespace : ns) + "/" +
+            names.text_at("name")] = &value;
+  }
+}
+
+std::vector<std::string> lines_of(const std::string& text) {
+  std::vector<std::string> lines = absl::StrSplit(text, '\n');
+  if (lines.back().empty()) lines.pop_back();
+  return lines;
+}
+
+// The splices are sorted.
+std::vector<Hunk> hunks_of(const std::string& text, const std::vector<Splice>& splices) {
+  const auto past_line = [&](std::size_t at) { return std::min(text.find('\n', at), text.size() - 1) + 1; };
+  std::vector<Hunk> hunks;
+  std::size_t counted = 0;
+  std::size_t old_line = 1;
+  std::size_t growth = 0;
+  for (auto splice = splices.begin(); splice != splices.end();) {
+    const std::size_t begin = splice->begin == 0 ? 0 : text.rfind('\n', splice->begin - 1) + 1;
+    std::size_t done = begin;
+    std::string changed;
+    do {
+      changed += text.substr(done, splice->begin - done) + splice->text;
+      done = splice->end;
+    } while (++splice != splices.end() && splice->begin < past_line(done));
+    changed += text.substr(done, past_line(done) - done);
+    old_line += static_cast<std::size_t>(
+        absl::c_count(std::string_view(text).substr(counted, begin - counted), '\n'));
+    counted = begin;
+    Hunk hunk{old_line, old_line + growth, lines_of(text.substr(begin, past_line(done) - begin)),
+              lines_of(changed)};
+    growth += hunk.added.size() - hunk.removed.size();
+    for (; !hunk.removed.empty() && !hunk.added.empty() && hunk.removed.front() == hunk.added.front();
+         ++hunk.old_line, ++hunk.new_line) {
+      hunk.removed.erase(hunk.removed.begin());
+      hunk.added.erase(hunk.added.begin());
+    }
+    while (!hunk.removed.empty() && !hunk.added.empty() && hunk.removed.back() == hunk.added.back()) {
+      hunk.removed.pop_back();
+      hunk.added.pop_back();
+    }
+    hunks.push_back(std::move(hunk));
+  }
+  return hunks;
+}
+
+struct ObjectEdit {
+  std::string name;
+  std::size_t position;  // among the file's objects
+  const Json* after;
+  std::vector<Splice> splices;
+};
+
+std::optional<Rewrite> carry_out(const std::string& text, std::vector<Json> expected,
+                                 const std::vector<const ObjectEdit*>& changes) {
+  std::vector<Splice> splices;
+  for (const ObjectEdit* change : changes) {
+    splices.insert(splices.end(), change->splices.begin(), change->splices.end());
+    expected[change->position] = *change->after;
+  }
+  std::string result = spliced(text, splices);
+  try {
+    if (!absl::c_equal(objects_as_json(result, ""), expected, same_json)) return std::nullopt;
+  } catch (const InputError&) {
+    return std::nullopt;
+  }
+  return Rewrite{std::move(result), hunks_of(text, splices)};
+}
+
+}  // namespace
+
+Rewrite rewrite(const std::string& text, const std::map<std::string, Json>& objects,
+                const std::string& default_namespace) {
+  const std::vector<Json> before = objects_as_json(text, "");
+  std::map<std::string, std::size_t> positions;
+  for (std::size_t index = 0; index < before.size(); ++index)
+    positions[name_of_object(before[index], default_namespace)] = index;
+  const std::vector<Written> documents = find_spans(text);
+  std::map<std::string, const Written*> written;
+  for (const Written& document : documents) index_objects(document, default_namespace, written);
+
+  std::map<std::string, std::string> refusals;
+  std::vector<ObjectEdit> changes;
+  for (const auto& [name, after] : objects) {
+    if (written.contains(name) && positions.contains(name)) {
+      changes.push_back(
+          {name, positions[name], &after, splices_for(text, *written[name], before[positions[name]], after)});
+    } else {
+      refusals[name] = documents.empty() ? "only a file of UTF-8 YAML, or of one JSON document, can be edited"
+                                         : "its kind and name are not written out in the file";
+    }
+  }
+  std::vector<const ObjectEdit*> accepted;
+  accepted.reserve(changes.size());
+  for (const ObjectEdit& change : changes) accepted.push_back(&change);
+  std::optional<Rewrite> result = carry_out(text, before, accepted);
+  if (!result) {
+    result = Rewrite{text};
+    accepted.clear();
+    for (const ObjectEdit& change : changes) {
+      accepted.push_back(&change);
+      if (std::optional<Rewrite> more = carry_out(text, before, accepted)) {
+        result = std::move(more);
+        continue;
+      }
+      accepted.pop_back();
+      refusals[change.name] =
+          "the edited text would not read as intended, as happens when an anchor or a merge shares the lines";
+    }
+  }
+  result->refusals = std::move(refusals);
+  return std::move(*result);
+}
+
+}  // namespace kubestow

@@ -1,0 +1,188 @@
+#include "manifest/splices.h"
+
+#include <absl/algorithm/container.h>
+
+#include "manifest/yaml_writer.h"
+
+namespace kubestow {
+namespace {
+
+using Kind = Written::Kind;
+
+class Splicer {
+ public:
+  Splicer(std::string_view text, const Written& object) : text_(text) {
+    const std::size_t first_end = text.find('\n');
+    if (first_end != std::string_view::npos && first_end > 0 && text[first_end - 1] == '\r')
+      style_.line_end = "\r\n";
+    style_.json = object.flow && !object.children.empty() && object.children[0].quote == '"';
+    learn_indents(object);
+  }
+
+  // `key` is null for an item of a list, and for the object itself.
+  void change(const Written& value, const Written* key, bool in_flow, const Json& before, const Json& after) {
+    if (same_json(before, after)) return;
+    const bool alike = before.type() == after.type() && !before.empty() && !after.empty();
+    if (alike && value.kind == Kind::map) return change_map(value, before, after);
+    if (alike && value.kind == Kind::list && value.children.size() == before.size())
+      return change_list(value, before, after);
+    const bool was_block = (value.kind == Kind::map || value.kind == Kind::list) && !value.flow;
+    if (key != nullptr && !in_flow && (was_block || value.begin == value.end)) {
+      splices.push_back(
+          {text_.find(':', key->end) + 1, value.end, yaml_after_key(after, column_of(key->begin), style_)});
+    } else {
+      splices.push_back({value.begin, value.end,
+                         (value.begin == value.end ? " " : "") + flow_yaml(after, style_, value.quote)});
+    }
+  }
+
+  std::vector<Splice> splices;
+
+ private:
+  [[nodiscard]] std::size_t line_start(std::size_t at) const {
+    return at == 0 ? 0 : text_.rfind('\n', at - 1) + 1;
+  }
+  [[nodiscard]] std::size_t column_of(std::size_t at) const {
+    const std::size_t start = line_start(at);
+    return at - start - (start == 0 && text_.starts_with("\xEF\xBB\xBF") ? 3 : 0);
+  }
+  [[nodiscard]] std::size_t line_end(std::size_t at) const {
+    return std::min(text_.find_first_of("\r\n", at), text_.size());
+  }
+  [[nodiscard]] bool starts_line(std::size_t at) const {
+    return text_.find_first_not_of(" \t", line_start(at)) == at;
+  }
+  [[nodiscard]] std::size_t dash_of(const Written& item) const { return text_.rfind('-', item.begin - 1); }
+
+  void learn_indents(const Written& value) {
+    for (std::size_t at = 0; at < value.children.size(); ++at) {
+      const Written& child = value.children[at];
+      if (value.kind == Kind::map && at % 2 == 1 && !child.flow && !child.children.empty()) {
+        const std::size_t outer = column_of(value.children[at - 1].begin);
+        if (child.kind == Kind::list) style_.indents_lists = column_of(dash_of(child.children[0])) > outer;
+        if (const std::size_t inner = column_of(child.children[0].begin);
+            child.kind == Kind::map && inner > outer)
+          style_.indent = inner - outer;
+      }
+      learn_indents(child);
+    }
+  }
+
+  // One field or item of a collection: where it begins and ends, and whether it goes.
+  struct Entry {
+    std::size_t begin;
+    std::size_t end;
+    bool removed;
+  };
+
+  void remove_and_add(const Written& collection, const std::vector<Entry>& entries,
+                      const std::vector<std::string>& added) {
+    const Entry& last = entries.back();
+    const std::string_view margin = text_.substr(line_start(last.begin), last.begin - line_start(last.begin));
+    std::string separator = style_.line_end + std::string(column_of(last.begin), ' ');
+    if (collection.flow)
+      separator = starts_line(last.begin) ? "," + style_.line_end + std::string(margin) : ", ";
+    std::string addition;
+    for (const std::string& each : added) addition += separator + each;
+    const auto kept = absl::c_find_if(entries, [](const Entry& entry) { return !entry.removed; });
+    if (kept == entries.end())
+      return splices.push_back(
+          {entries[0].begin, last.end, addition.substr(std::min(separator.size(), addition.size()))});
+    const auto end_of = [&](const Entry& entry) { return collection.flow ? entry.end : line_end(entry.end); };
+    for (auto entry = entries.begin(); entry != entries.end(); ++entry) {
+      if (!entry->removed) continue;
+      if (!collection.flow && starts_line(entry->begin) && line_start(entry->begin) > 0) {
+        // With the line end before it, so that comments on other lines stay.
+        const std::size_t start = line_start(entry->begin);
+        splices.push_back({start - (start >= 2 && text_[start - 2] == '\r' ? 2 : 1), end_of(*entry), ""});
+      } else if (entry < kept) {
+        splices.push_back({entry->begin, (entry + 1)->begin, ""});
+      } else {
+        splices.push_back({end_of(*(entry - 1)), end_of(*entry), ""});
+      }
+    }
+    if (!addition.empty()) splices.push_back({end_of(last), end_of(last), addition});
+  }
+
+  void change_map(const Written& map, const Json& before, const Json& after) {
+    // New keys, and changed ones that a merge had brought in.
+    std::vector<std::string> fresh;
+    for (const auto& field : after.items()) {
+      if (map.find_key(field.key()) == map.children.size() &&
+          !(before.contains(field.key()) && same_json(before[field.key()], field.value())))
+        fresh.push_back(field.key());
+    }
+    std::vector<Entry> entries;
+    for (std::size_t at = 0; at < map.children.size(); at += 2) {
+      const Written& key = map.children[at];
+      const Written& value = map.children[at + 1];
+      Entry& entry = entries.emplace_back(Entry{key.begin, std::max(value.end, key.end), false});
+      if (!before.contains(key.text)) continue;
+      if (after.contains(key.text)) {
+        if (map.find_key(key.text) == at) change(value, &key, map.flow, before[key.text], after[key.text]);
+        continue;
+      }
+      const auto renamed = absl::c_find_if(
+          fresh, [&](const std::string& name) { return same_json(after[name], before[key.text]); });
+      entry.removed = renamed == fresh.end();
+      if (entry.removed) continue;
+      splices.push_back({key.begin, key.end, flow_yaml(*renamed, style_, key.quote)});
+      fresh.erase(renamed);
+    }
+    std::vector<std::string> added;
+    added.reserve(fresh.size());
+    for (const std::string& name : fresh) {
+      added.push_back(flow_yaml(name, style_) + ":" +
+                      (map.flow ? " " + flow_yaml(after[name], style_)
+                                : yaml_after_key(after[name], column_of(entries.back().begin), style_)));
+    }
+    remove_and_add(map, entries, added);
+  }
+
+  void change_list(const Written& list, const Json& before, const Json& after) {
+    std::vector<Entry> entries;
+    std::size_t next = 0;
+    for (std::size_t at = 0; at < before.size(); ++at) {
+      const Written& item = list.children[at];
+      const bool surplus = before.size() - at > after.size() - next;
+      const bool removed = surplus && (next == after.size() || !same_json(before[at], after[next]));
+      entries.push_back({list.flow ? item.begin : dash_of(item), item.end, removed});
+      if (!removed) change(item, nullptr, list.flow, before[at], after[next++]);
+    }
+    std::vector<std::string> added;
+    for (; next < after.size(); ++next)
+      added.push_back(list.flow ? flow_yaml(after[next], style_)
+                                : yaml_item(after[next], column_of(entries.back().begin), style_));
+    remove_and_add(list, entries, added);
+  }
+
+  std::string_view text_;
+  YamlStyle style_;
+};
+
+}  // namespace
+
+std::vector<Splice> splices_for(std::string_view text, const Written& written, const Json& before,
+                                const Json& after) {
+  Splicer splicer(text, written);
+  splicer.change(written, nullptr, written.flow, before, after);
+  return std::move(splicer.splices);
+}
+
+std::string spliced(std::string_view text, std::vector<Splice>& splices) {
+  // Of two insertions at one place, the more deeply nested was made first.
+  absl::c_stable_sort(splices, [](const Splice& a, const Splice& b) {
+    return std::tie(a.begin, a.end) < std::tie(b.begin, b.end);
+  });
+  std::string result;
+  std::size_t done = 0;
+  for (Splice& splice : splices) {
+    splice.begin = std::max(splice.begin, done);
+    splice.end = std::max(splice.end, splice.begin);
+    result.append(text.substr(done, splice.begin - done)).append(splice.text);
+    done = splice.end;
+  }
+  return result.append(text.substr(done));
+}
+
+}  // namespace kubestow

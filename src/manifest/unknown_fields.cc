@@ -1,0 +1,65 @@
+#include "manifest/unknown_fields.h"
+
+#include <absl/algorithm/container.h>
+#include <fmt/format.h>
+
+#include "model/spelling.h"
+
+namespace kubestow {
+namespace {
+
+struct Home {
+  std::string_view field;
+  std::string_view place;
+  const char* below_pod_spec;  // null if there may be several such places
+};
+
+constexpr std::string_view kPodSpec = "the pod's spec, beside containers";
+constexpr std::string_view kAffinity = "affinity, in the pod's spec";
+constexpr std::array<Home, 17> kHomes = {{
+    {"affinity", kPodSpec, ""},
+    {"topologySpreadConstraints", kPodSpec, ""},
+    {"nodeSelector", kPodSpec, ""},
+    {"tolerations", kPodSpec, ""},
+    {"priorityClassName", kPodSpec, ""},
+    {"schedulerName", kPodSpec, ""},
+    {"nodeAffinity", kAffinity, "/affinity"},
+    {"podAffinity", kAffinity, "/affinity"},
+    {"podAntiAffinity", kAffinity, "/affinity"},
+    {"requests", "a container's resources", nullptr},
+    {"limits", "a container's resources", nullptr},
+    {"resources", "a container", nullptr},
+    {"matchLabels", "labelSelector", nullptr},
+    {"matchExpressions", "labelSelector", nullptr},
+    {"topologyKey", "the term or constraint, beside labelSelector", nullptr},
+    {"maxSurge", "rollingUpdate", nullptr},
+    {"maxUnavailable", "rollingUpdate", nullptr},
+}};
+constexpr std::size_t kPodSpecFields = 6;
+
+}  // namespace
+
+FieldFault unknown_field(Value field, std::string_view map_key, std::span<const std::string_view> known) {
+  FieldFault fault{field.source(), fmt::format("unknown field \"{}\"{}{} is ignored", field.key(),
+                                               map_key.empty() ? "" : " in ", map_key)};
+  fault.field = field.key();
+  fault.parent = map_key;
+  if (const auto* home = absl::c_find_if(kHomes, [&](const Home& each) { return each.field == field.key(); });
+      home != kHomes.end()) {
+    fault.message += fmt::format("; it belongs in {}", home->place);
+    if (home->below_pod_spec != nullptr) fault.place_in_pod_spec = home->below_pod_spec;
+  } else if (fault.spelling = nearest_spelling(field.key(), known); !fault.spelling.empty()) {
+    fault.message += fmt::format("; did you mean \"{}\"?", fault.spelling);
+  } else if (absl::c_linear_search(known, "matchLabels")) {
+    fault.message += "; labels belong under matchLabels";
+  }
+  return fault;
+}
+
+void warn_of_misplaced_rules(Value map, Warnings& warnings) {
+  for (const Home& home : std::span(kHomes).first(kPodSpecFields)) {
+    if (map[home.field]) warnings.add_fault(unknown_field(map[home.field], map.key(), {}));
+  }
+}
+
+}  // namespace kubestow

@@ -1,0 +1,43 @@
+#include "model/spelling.h"
+
+#include <absl/strings/ascii.h>
+
+#include <algorithm>
+#include <numeric>
+#include <vector>
+
+namespace kubestow {
+namespace {
+
+// Letters added, dropped or changed, whatever their case.
+std::size_t distance(std::string_view a, std::string_view b) {
+  const auto lower = [](char letter) { return absl::ascii_tolower(static_cast<unsigned char>(letter)); };
+  std::vector<std::size_t> row(b.size() + 1);
+  std::iota(row.begin(), row.end(), 0);
+  for (const char letter : a) {
+    std::size_t diagonal = row[0]++;
+    for (std::size_t at = 1; at < row.size(); ++at) {
+      const std::size_t changed = diagonal + (lower(letter) == lower(b[at - 1]) ? 0 : 1);
+      diagonal = row[at];
+      row[at] = std::min({changed, row[at] + 1, row[at - 1] + 1});
+    }
+  }
+  return row.back();
+}
+
+}  // namespace
+
+std::string_view nearest_spelling(std::string_view word, std::span<const std::string_view> known) {
+  constexpr std::size_t kLongestWord = 320;
+  std::string_view nearest;
+  std::size_t limit = word.size() < 5 ? 2 : std::max<std::size_t>(3, word.size() / 5);
+  for (const std::string_view candidate : word.size() <= kLongestWord ? known : known.first(0)) {
+    if (const std::size_t away = distance(word, candidate); away < limit) {
+      nearest = candidate;
+      limit = away;
+    }
+  }
+  return nearest;
+}
+
+}  // namespace kubestow
