@@ -1,5 +1,7 @@
 #include "advise/explain.h"
 
+#include <absl/algorithm/container.h>
+
 #include "schedule/queue.h"
 
 namespace kubestow {
@@ -58,14 +60,13 @@ Explanation explain(Cluster& cluster, const ExplainOptions& options) {
   Explanation explanation;
   if (options.list_nodes) explanation.decision = decide_for_target(cluster, options);
   Plan plan = make_plan(cluster, {.add_nodes = false, .seed = options.seed});
-  const auto is_other = [&](const auto& entry) {
-    return options.target && !options.target->covers(*entry.pod);
+  const auto is_asked = [&](const auto& entry) {
+    return !options.target || options.target->covers(*entry.pod);
   };
-  std::erase_if(plan.pending, is_other);
-  std::erase_if(plan.placements, is_other);
-  explanation.stuck = std::move(plan.pending);
+  absl::c_copy_if(plan.pending, std::back_inserter(explanation.stuck), is_asked);
+  absl::c_copy_if(plan.placements, std::back_inserter(explanation.placed), is_asked);
+  explanation.advice = advise_on(cluster, plan, explanation.stuck, options.seed);
   explanation.warnings = std::move(plan.warnings);
-  explanation.placed = std::move(plan.placements);
   return explanation;
 }
 

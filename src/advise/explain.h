@@ -4,6 +4,7 @@
 #include <string>
 #include <vector>
 
+#include "advise/remedies.h"
 #include "advise/target.h"
 #include "capacity/plan.h"
 
@@ -30,7 +31,8 @@ struct Decision {
 
 struct Explanation {
   std::vector<StuckPod> stuck;
-  std::vector<Placement> placed;  // the target's pending pods that are not stuck
+  std::vector<std::shared_ptr<const Advice>> advice;  // for each of them
+  std::vector<Placement> placed;                      // the target's pending pods that are not stuck
   std::optional<Decision> decision;
   Warnings warnings;
 };

@@ -52,7 +52,7 @@ bool Target::is(const std::string& kind, const std::string& name) const {
 
 bool Target::is_workload(const std::string& workload) const {
   const std::vector<std::string> parts = absl::StrSplit(workload, absl::MaxSplits('/', 2));
-  return parts[1] == ns_ && is(parts[0], parts[2]);
+  return parts.size() == 3 && parts[1] == ns_ && is(parts[0], parts[2]);
 }
 
 std::function<bool(const Team&)> Target::team_filter() const {

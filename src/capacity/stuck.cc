@@ -8,6 +8,7 @@
 
 #include "capacity/construct.h"
 #include "capacity/subnets.h"
+#include "model/phrases.h"
 
 namespace kubestow {
 namespace {
@@ -17,13 +18,6 @@ struct Case {
   std::shared_ptr<Diagnosis> diagnosis;
   std::map<std::pair<Rule, std::string>, std::set<std::string>> refusing_groups;
 };
-
-std::string list_some(const std::set<std::string>& names) {
-  constexpr std::ptrdiff_t kMostShown = 3;
-  const std::ptrdiff_t shown = std::min(std::ssize(names), kMostShown);
-  return fmt::format("{}{}", fmt::join(names.begin(), std::next(names.begin(), shown), ", "),
-                     shown < std::ssize(names) ? fmt::format(" and {} more", std::ssize(names) - shown) : "");
-}
 
 // Each reason completes "a new node of the group".
 std::vector<std::pair<Rule, std::string>> why_not_on_new_node(const Growth& trial, PodId pod,
@@ -62,8 +56,9 @@ void try_new_nodes(std::vector<Case>& cases, const Growth& growth) {
   }
   for (const Case& each : cases) {
     for (const auto& [why, groups] : each.refusing_groups) {
-      each.diagnosis->add(growth.cluster().pod(each.pod), why.first,
-                          fmt::format("a new node of {}{}", list_some(groups), why.second));
+      each.diagnosis->add(
+          growth.cluster().pod(each.pod), why.first,
+          fmt::format("a new node of {}{}", some_of({groups.begin(), groups.end()}), why.second));
     }
   }
 }

@@ -1,15 +1,14 @@
 #include "cli/commands.h"
 
 #include <absl/algorithm/container.h>
-#include <fmt/format.h>
 
 #include <chrono>
 
+#include "cli/advice_commands.h"
+#include "cli/session.h"
 #include "cli/terminal.h"
-#include "manifest/loader.h"
 #include "report/json.h"
 #include "report/text.h"
-#include "workload/prepare.h"
 
 namespace kubestow {
 namespace {
@@ -27,28 +26,6 @@ class Stopwatch {
   Clock::time_point start_ = Clock::now();
   double last_lap_ = 0;
 };
-
-Snapshot load(const Options& options) {
-  Loader loader(options.ns);
-  for (const std::string& path : options.paths) loader.load_path(path);
-  return prepare(loader.finish(), options.assumed);
-}
-
-std::vector<std::string> all_warnings(const Warnings& of_result, const Snapshot& snapshot) {
-  std::vector<std::string> warnings = of_result.messages();
-  warnings.insert(warnings.end(), snapshot.warnings.messages().begin(), snapshot.warnings.messages().end());
-  return warnings;
-}
-
-PageStyle page_style(const Options& options) { return {wants_colour(stdout), options.list_all}; }
-
-void print(const std::string& result, const std::vector<std::string>& warnings, const Options& options) {
-  const std::size_t shown = Page(page_style(options)).shown_of(warnings.size());
-  for (const std::string& warning : std::span(warnings).first(shown)) write_diagnostic("warning: ", warning);
-  if (shown < warnings.size())
-    write_diagnostic("warning: ", fmt::format("and {} more (--full lists them)", warnings.size() - shown));
-  write_output(result);
-}
 
 ExitStatus run_plan(const Options& options) {
   ProgressBar progress(4);
@@ -82,7 +59,7 @@ ExitStatus run_plan(const Options& options) {
                                  : plan_as_text(plan, spreads, page_style(options), final_timings);
   progress.clear();
   print(result, warnings, options);
-  return plan.pending.empty() ? ExitStatus::good_news : ExitStatus::bad_news;
+  return good_news_if(plan.pending.empty());
 }
 
 ExitStatus run_explain(const Options& options) {
@@ -99,7 +76,7 @@ ExitStatus run_explain(const Options& options) {
   print(options.output == "json" ? explanation_as_json(explanation, warnings)
                                  : explanation_as_text(explanation, page_style(options)),
         warnings, options);
-  return explanation.stuck.empty() ? ExitStatus::good_news : ExitStatus::bad_news;
+  return good_news_if(explanation.stuck.empty());
 }
 
 ExitStatus run_forecast(const Options& options) {
@@ -136,7 +113,7 @@ ExitStatus run_forecast(const Options& options) {
         warnings, options);
   const bool all_is_well = absl::c_all_of(
       forecast.verdicts, [](const Verdict& verdict) { return verdict.holds == Holds::always; });
-  return all_is_well ? ExitStatus::good_news : ExitStatus::bad_news;
+  return good_news_if(all_is_well);
 }
 
 }  // namespace
@@ -147,6 +124,12 @@ ExitStatus run_command(const Options& options) {
       return run_plan(options);
     case Command::explain:
       return run_explain(options);
+    case Command::check:
+      return run_check(options);
+    case Command::fix:
+      return run_fix(options);
+    case Command::rebalance:
+      return run_rebalance(options);
     default:
       return run_forecast(options);
   }

@@ -12,7 +12,6 @@ void add_shared_options(CLI::App& command, Options& options) {
       ->required()
       ->allow_extra_args(false)
       ->type_name("PATH");
-  command.add_option("-o,--output", options.output, "Output format")->check(CLI::IsMember({"text", "json"}));
   command.add_option("-n,--namespace", options.ns, "The namespace of NAME, and of objects that state none");
   command.add_option("--seed", options.seed, "Breaks ties between equally good nodes");
   command
@@ -29,6 +28,10 @@ CLI::App& add_command(CLI::App& app, Options& options, Command which, const char
   command.footer(std::string("Example: ") + example);
   command.callback([&options, which] { options.command = which; });
   add_shared_options(command, options);
+  std::vector<std::string> formats = {"text", "json"};
+  if (which == Command::check) formats.insert(formats.end(), {"sarif", "github"});
+  if (which == Command::fix) formats.emplace_back("patch");
+  command.add_option("-o,--output", options.output, "Output format")->check(CLI::IsMember(formats));
   // `drain --all` means every node.
   command.add_flag(which == Command::drain ? "--full" : "--full,--all", options.list_all,
                    "Do not shorten long lists in the text output");
@@ -96,6 +99,33 @@ void add_forecasts(CLI::App& app, Options& options) {
     command->add_option("--workload", options.target, "Judge only this one, such as deployment/web");
 }
 
+void add_advice(CLI::App& app, Options& options) {
+  CLI::App& check = add_command(app, options, Command::check, "check",
+                                "Which placement rules will not do what their author meant?",
+                                "helm template shop ./chart | kubestow check -f -");
+  check.add_option("--fail-on", options.fail_on, "The least severity that gives exit status 1")
+      ->check(CLI::IsMember({"error", "warning", "note"}))
+      ->capture_default_str();
+  add_budget(check, options);
+
+  CLI::App& fix =
+      add_command(app, options, Command::fix, "fix", "What is the smallest change that is shown to work?",
+                  "kubestow fix --spread deployment/coredns -n kube-system -f cluster.yaml -o patch");
+  fix.add_flag("--write", options.write, "Edit the files");
+  CLI::Option* spread = fix.add_option("--spread", options.spread,
+                                       "Spread this workload over zones and nodes, and do nothing else")
+                            ->type_name("NAME");
+  fix.add_flag("--strict", options.strict, "Make the zone rule hard")->needs(spread);
+  add_budget(fix, options);
+
+  CLI::App& rebalance =
+      add_command(app, options, Command::rebalance, "rebalance", "Which fewest evictions restore the spread?",
+                  "kubestow rebalance -f cluster.yaml");
+  for (CLI::App* command : {&check, &fix, &rebalance})
+    command->add_option("NAME", options.target, "deployment/NAME and so on; default: all");
+  spread->excludes("NAME");
+}
+
 }  // namespace
 
 std::variant<Options, ExitStatus> parse_options(int argc, const char* const* argv) {
@@ -107,6 +137,7 @@ std::variant<Options, ExitStatus> parse_options(int argc, const char* const* arg
   app.footer("Exit status: 0 good news, 1 bad news, 2 wrong usage or unreadable input.");
   add_plan(app, options);
   add_explain(app, options);
+  add_advice(app, options);
   add_forecasts(app, options);
   try {
     app.parse(argc, argv);

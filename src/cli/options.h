@@ -12,7 +12,7 @@ namespace kubestow {
 
 enum class ExitStatus : std::uint8_t { good_news = 0, bad_news = 1, bad_input = 2 };
 
-enum class Command : std::uint8_t { plan, explain, rollout, outage, drain };
+enum class Command : std::uint8_t { plan, explain, rollout, outage, drain, check, fix, rebalance };
 
 struct Options {
   Command command = Command::plan;
@@ -38,6 +38,11 @@ struct Options {
   std::string lost_zone;
   std::string lost_node;
   std::vector<std::string> drained_nodes;  // none: every node in turn
+
+  std::string fail_on = "error";
+  bool write = false;
+  std::string spread;  // the workload
+  bool strict = false;
 };
 
 // Gives a status instead if it has printed help, the version or a usage error.

@@ -51,7 +51,7 @@ std::string explanation_as_text(const Explanation& explanation, PageStyle style)
   } else {
     page.line({{"Nothing is stuck.", Tone::good}});
   }
-  write_stuck_pods(page, explanation.stuck);
+  write_stuck_pods(page, explanation.stuck, explanation.advice);
   if (explanation.decision) write_decision(page, *explanation.decision);
   return std::move(page).text();
 }

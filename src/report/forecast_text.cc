@@ -55,8 +55,8 @@ void write_table(Page& page, const std::vector<Row>& rows) {
 
 void write_shortfall(Page& page, const Shortfall& shortfall) {
   page.line({});
-  std::string text = fmt::format("{} no node.", counted(static_cast<std::size_t>(shortfall.pods), "pod") +
-                                                    (shortfall.pods == 1 ? " finds" : " find"));
+  std::string text =
+      fmt::format("{} no node.", counted(shortfall.pods, "pod") + (shortfall.pods == 1 ? " finds" : " find"));
   if (shortfall.pods_short_of_room > 0) {
     text +=
         fmt::format(" Room for {} of them takes cpu: {}, memory: {}.", shortfall.pods_short_of_room,
@@ -64,8 +64,8 @@ void write_shortfall(Page& page, const Shortfall& shortfall) {
   }
   std::vector<std::string> nodes;
   for (const auto& [place, count] : shortfall.new_nodes)
-    nodes.push_back(fmt::format("{} of {} in {}", counted(static_cast<std::size_t>(count), "node"),
-                                place.first, place.second.empty() ? "no zone" : place.second));
+    nodes.push_back(fmt::format("{} of {} in {}", counted(count, "node"), place.first,
+                                place.second.empty() ? "no zone" : place.second));
   if (!nodes.empty()) text += fmt::format(" The node planner would add {}.", fmt::join(nodes, ", "));
   if (nodes.empty() && shortfall.pods_short_of_room == 0)
     text += " More room on the remaining nodes would not help.";
@@ -88,8 +88,7 @@ void write_first_hang(Page& page, Row verdicts) {
 }
 
 std::string subject_of(const Verdict& verdict) {
-  return fmt::format("{} ({})", verdict.workload,
-                     counted(static_cast<std::size_t>(verdict.replicas), "replica"));
+  return fmt::format("{} ({})", verdict.workload, counted(verdict.replicas, "replica"));
 }
 
 void write_details(Page& page, const std::vector<Row>& rows) {

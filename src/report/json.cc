@@ -97,11 +97,33 @@ std::string plan_as_json(const Plan& plan, const std::vector<WorkloadSpread>& sp
   return std::move(document).finish(warnings);
 }
 
+std::string rebalancing_as_json(const Rebalancing& rebalancing, const std::vector<std::string>& warnings) {
+  Document document("Rebalance");
+  document.list("moves", rebalancing.moves, [](const Relocation& move) {
+    return Json{{"pod", move.pod->full_name()},
+                {"workload", move.pod->workload_name()},
+                {"from", move.from->name},
+                {"to", move.to->name},
+                {"landings", move.landings}};
+  });
+  document.list("workloads", rebalancing.spreads, spread_json);
+  document.list("left", rebalancing.left, [](const LeftSkewed& each) {
+    return Json{{"workload", each.workload}, {"reason", each.reason}};
+  });
+  return std::move(document).finish(warnings);
+}
+
 std::string explanation_as_json(const Explanation& explanation, const std::vector<std::string>& warnings) {
   Document document("Explanation");
-  document.list("pods", explanation.stuck, [](const StuckPod& stuck) {
+  document.list("pods", explanation.stuck, [&](const StuckPod& stuck) {
+    const Advice& advice = *explanation.advice[static_cast<std::size_t>(&stuck - explanation.stuck.data())];
     Json json = stuck_json(stuck);
-    json["remedies"] = Json::array();
+    json.update({{"causes", blockers_json(advice.causes)},
+                 {"newNodeHelps", advice.new_node_helps},
+                 {"remedies", Json::array()}});
+    for (const Remedy& remedy : advice.remedies)
+      json["remedies"].push_back(
+          {{"summary", remedy.summary}, {"podsPlaced", remedy.pods_placed}, {"podsStuck", advice.pods}});
     return json;
   });
   if (const std::optional<Decision>& decision = explanation.decision) {

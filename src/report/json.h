@@ -4,6 +4,7 @@
 #include <vector>
 
 #include "advise/explain.h"
+#include "advise/rebalance/rebalance.h"
 #include "advise/spread.h"
 #include "report/timings.h"
 #include "simulate/forecast.h"
@@ -14,6 +15,8 @@ std::string plan_as_json(const Plan& plan, const std::vector<WorkloadSpread>& sp
                          const std::vector<std::string>& warnings, const ReadTimings& timings);
 
 std::string explanation_as_json(const Explanation& explanation, const std::vector<std::string>& warnings);
+
+std::string rebalancing_as_json(const Rebalancing& rebalancing, const std::vector<std::string>& warnings);
 
 std::string forecast_as_json(const Forecast& forecast, const char* kind,
                              const std::vector<std::string>& warnings);

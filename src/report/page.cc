@@ -23,10 +23,6 @@ std::string printable(std::string_view text) {
   return safe;
 }
 
-std::string counted(std::size_t count, std::string_view noun) {
-  return fmt::format("{} {}{}", count, noun, count == 1 ? "" : "s");
-}
-
 void Page::line(const Line& spans) {
   static constexpr std::array kCodes = {"", "1", "2", "1;32", "1;31", "33", "36", "35", "34"};
   for (const Span& span : spans) {

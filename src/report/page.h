@@ -5,6 +5,8 @@
 #include <string_view>
 #include <vector>
 
+#include "model/phrases.h"
+
 namespace kubestow {
 
 enum class Tone : std::uint8_t { plain, strong, faint, good, bad, caution, cyan, magenta, blue };
@@ -17,9 +19,6 @@ using Line = std::vector<Span>;
 
 // Spells out control characters, so that a name from the input cannot drive the terminal.
 std::string printable(std::string_view text);
-
-// "1 pod", "2 pods".
-std::string counted(std::size_t count, std::string_view noun);
 
 struct PageStyle {
   bool colour = false;
@@ -49,6 +48,7 @@ class Page {
     note_omitted(items.size(), noun);
   }
 
+  [[nodiscard]] bool shows_everything() const { return style_.everything; }
   // How many items of a list to show, and the line that stands for the rest.
   [[nodiscard]] std::size_t shown_of(std::size_t count) const;
   void note_omitted(std::size_t count, std::string_view noun);

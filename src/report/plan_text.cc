@@ -117,7 +117,7 @@ void write_subnets(Page& page, const Plan& plan) {
     return Line{{subnet.name},
                 {subnet.zone},
                 {fmt::format("{} free, then {}", subnet.available_before, subnet.available_after)},
-                {"room for " + counted(static_cast<std::size_t>(subnet.more_pods), "more pod"),
+                {"room for " + counted(subnet.more_pods, "more pod"),
                  subnet.more_pods == 0 ? Tone::caution : Tone::plain}};
   });
 }

@@ -30,6 +30,17 @@ std::vector<StuckGroup> group_stuck_pods(const std::vector<StuckPod>& stuck) {
   return groups;
 }
 
+void add_advice(std::vector<Line>& rows, const Advice& advice) {
+  rows.push_back({{"new node", Tone::faint}, {advice.new_node_helps ? "would help" : "would not help"}});
+  for (const Remedy& remedy : advice.remedies) {
+    rows.push_back(
+        {{"remedy", Tone::good},
+         {remedy.summary},
+         {advice.pods > 1 ? fmt::format(" (places {} of {})", remedy.pods_placed, advice.pods) : "",
+          Tone::faint}});
+  }
+}
+
 }  // namespace
 
 std::string display_workload(const Pod& pod) {
@@ -47,7 +58,8 @@ std::vector<Line> blocker_rows(const std::vector<Blocker>& blockers) {
   return rows;
 }
 
-void write_stuck_pods(Page& page, const std::vector<StuckPod>& stuck) {
+void write_stuck_pods(Page& page, const std::vector<StuckPod>& stuck,
+                      std::span<const std::shared_ptr<const Advice>> advice) {
   const std::vector<StuckGroup> groups = group_stuck_pods(stuck);
   for (const StuckGroup& group : std::span(groups).first(page.shown_of(groups.size()))) {
     const Pod& pod = *group.example->pod;
@@ -58,11 +70,14 @@ void write_stuck_pods(Page& page, const std::vector<StuckPod>& stuck) {
                {pod.workload || group.pods > 1 ? fmt::format(", {} ({}{})", counted(group.pods, "pod"),
                                                              group.pods > 1 ? "such as " : "", pod.name)
                                                : ""}});
-    std::vector<Line> rows = blocker_rows(diagnosis.blockers);
+    const Advice* given =
+        advice.empty() ? nullptr : advice[static_cast<std::size_t>(group.example - stuck.data())].get();
+    std::vector<Line> rows = blocker_rows(given != nullptr ? given->causes : diagnosis.blockers);
     if (!diagnosis.message.empty())
       rows.push_back({{"scheduler", Tone::faint}, {diagnosis.message, Tone::faint}});
     if (rows.empty())
       rows.push_back({{"scheduler", Tone::faint}, {"it is left to " + pod.spec->scheduler_name}});
+    if (given != nullptr) add_advice(rows, *given);
     page.table(rows, 1);
   }
   page.note_omitted(groups.size(), "stuck workload");

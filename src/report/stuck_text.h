@@ -2,7 +2,7 @@
 
 #include <vector>
 
-#include "capacity/stuck.h"
+#include "advise/remedies.h"
 #include "report/page.h"
 
 namespace kubestow {
@@ -13,7 +13,8 @@ std::string display_workload(const Pod& pod);
 // For a table with one aligned column.
 std::vector<Line> blocker_rows(const std::vector<Blocker>& blockers);
 
-// Stuck pods, grouped by workload.
-void write_stuck_pods(Page& page, const std::vector<StuckPod>& stuck);
+// Stuck pods, grouped by workload. `advice` has an entry for each, or none.
+void write_stuck_pods(Page& page, const std::vector<StuckPod>& stuck,
+                      std::span<const std::shared_ptr<const Advice>> advice = {});
 
 }  // namespace kubestow

@@ -4,6 +4,7 @@
 #include <vector>
 
 #include "advise/explain.h"
+#include "advise/rebalance/rebalance.h"
 #include "advise/spread.h"
 #include "report/page.h"
 #include "report/timings.h"
@@ -14,6 +15,7 @@ namespace kubestow {
 std::string plan_as_text(const Plan& plan, const std::vector<WorkloadSpread>& spreads, PageStyle style,
                          const ReadTimings& timings);
 std::string explanation_as_text(const Explanation& explanation, PageStyle style);
+std::string rebalancing_as_text(const Rebalancing& rebalancing, PageStyle style);
 // `title` heads each scenario, whose name takes the place of "{}".
 std::string forecast_as_text(const Forecast& forecast, std::string_view title, PageStyle style);
 

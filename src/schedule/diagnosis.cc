@@ -144,6 +144,12 @@ void Diagnosis::add(const Pod& pod, Rule rule, const std::string& detail) {
   blockers.push_back({rule, detail, line > 0 ? Source{pod.source.file, line} : Source{}});
 }
 
+std::string details_of(const std::vector<Blocker>& blockers) {
+  std::string text;
+  for (const Blocker& blocker : blockers) text += (text.empty() ? "" : "; ") + blocker.detail;
+  return text;
+}
+
 Diagnosis diagnose(Scheduler& scheduler, PodId pod) {
   Diagnosis diagnosis;
   const Pod& stuck = scheduler.cluster().pod(pod);

@@ -23,6 +23,9 @@ struct Diagnosis {
   void add(const Pod& pod, Rule rule, const std::string& detail);
 };
 
+// Their details, one after another.
+std::string details_of(const std::vector<Blocker>& blockers);
+
 // Why a pod that fits no node stays pending. It costs a check of every node.
 Diagnosis diagnose(Scheduler& scheduler, PodId pod);
 

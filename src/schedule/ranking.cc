@@ -78,6 +78,20 @@ NodeId Ranking::best(const NodeSet& feasible, std::size_t start) {
   return static_cast<NodeId>(best_node);
 }
 
+NodeSet Ranking::all_best(const NodeSet& feasible) {
+  NodeSet nodes;
+  int best_total = std::numeric_limits<int>::min();
+  for (const auto& rated : by_rule_total(feasible)) {
+    rated.second->nodes.for_each([&](NodeId node) {
+      const int total = rated.first + own_total(node);
+      if (total > best_total) nodes.clear();
+      best_total = std::max(best_total, total);
+      if (total == best_total) nodes.insert(node);
+    });
+  }
+  return nodes;
+}
+
 std::vector<NodeScores> Ranking::score_all(const NodeSet& feasible) {
   std::vector<NodeScores> all;
   if (feasible.empty()) return all;

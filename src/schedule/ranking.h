@@ -23,6 +23,7 @@ class Ranking {
 
   // A node with the highest total; of several, the first from `start` on. `feasible` is not empty.
   NodeId best(const NodeSet& feasible, std::size_t start);
+  NodeSet all_best(const NodeSet& feasible);
   std::vector<NodeScores> score_all(const NodeSet& feasible);
   // A node's total is that of its class, from the rules, plus its own. Valid until the next call.
   using RatedClasses = std::vector<std::pair<int, const NodeClass*>>;

@@ -59,6 +59,16 @@ Census census(const Cast& cast, const State& state, const Part& part) {
   return counted;
 }
 
+Census census(const Cast& cast, const State& state, const Team& team) {
+  if (const Part* part = cast.part_of(team)) return census(cast, state, *part);
+  Census counted;
+  for (const PodPtr& pod : team.pods) {
+    const std::optional<NodeId> node = cast.world.find_node(pod->node_name);
+    ++counted.zones[node ? cast.world.node(*node).zone() : ""];
+  }
+  return counted;
+}
+
 std::optional<Breach> find_breach(Stage& stage, const State& state, const Part& part) {
   const PodId example = stage.examples()[next_role(stage.cast(), part)];
   if (!stage.scheduler().would_try(example)) return std::nullopt;

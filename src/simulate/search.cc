@@ -127,8 +127,7 @@ class Search {
       each.good = each.good || outcome == Fate::good;
       each.bad = each.bad || outcome == Fate::bad;
       if (outcome == Fate::bad && !each.bad_run) each.bad_run = run_to(visit.link);
-      const Part* part = cast_.part_of(*each.question.team);
-      if (plan_.lists_ends && part != nullptr) each.ends.insert(census(cast_, state, *part));
+      if (plan_.lists_ends) each.ends.insert(census(cast_, state, *each.question.team));
     }
   }
 
@@ -171,18 +170,7 @@ bool exceeds_window(Stage& stage, PodId pod, const NodeSet& feasible) {
 Landing ExactSight::landing(const State& /*state*/, std::uint32_t slot, const NodeSet& feasible) {
   const PodId pod = stage_.pod(slot);
   if (exceeds_window(stage_, pod, feasible)) return {.beyond_sight = true};
-  Ranking& ranking = stage_.scheduler().ranking(pod);
-  Landing landing;
-  int best = std::numeric_limits<int>::min();
-  for (const auto& rated : ranking.by_rule_total(feasible)) {
-    rated.second->nodes.for_each([&](NodeId node) {
-      const int total = rated.first + ranking.own_total(node);
-      if (total > best) landing.nodes.clear();
-      best = std::max(best, total);
-      if (total == best) landing.nodes.insert(node);
-    });
-  }
-  return landing;
+  return {stage_.scheduler().ranking(pod).all_best(feasible)};
 }
 
 Coverage search(Stage& stage, const Symmetry& symmetry, Sight& sight, const SearchPlan& plan, Budget budget,

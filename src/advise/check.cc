@@ -1,0 +1,63 @@
+#include "advise/check.h"
+
+#include <absl/algorithm/container.h>
+#include <fmt/format.h>
+
+#include "advise/findings/kinds.h"
+
+namespace kubestow {
+namespace {
+
+bool is_silenced(const Finding& finding, const Snapshot& snapshot) {
+  const auto silences = [&](const std::string& object) {
+    const auto codes = snapshot.silenced_codes.find(object);
+    return codes != snapshot.silenced_codes.end() && absl::c_linear_search(codes->second, finding.code);
+  };
+  return silences(finding.workload) || absl::c_any_of(finding.lead.budgets, silences);
+}
+
+}  // namespace
+
+std::string_view name_of(Severity severity) {
+  return severity == Severity::error ? "error" : severity == Severity::warning ? "warning" : "note";
+}
+
+std::span<const FindingKind* const> finding_kinds() { return kFindingKinds; }
+
+std::size_t rank_of(std::string_view code) {
+  return static_cast<std::size_t>(
+      absl::c_find_if(kFindingKinds, [&](const FindingKind* kind) { return kind->code == code; }) -
+      kFindingKinds.begin());
+}
+
+Review check(Inspection& inspection) {
+  Review review;
+  for (const FindingKind* kind : kFindingKinds) {
+    for (Finding& finding : kind->find(inspection)) {
+      finding.code = kind->code;
+      finding.severity = finding.severity.value_or(kind->severity);
+      if (!inspection.is_asked(finding.workload)) continue;
+      if (is_silenced(finding, inspection.snapshot())) {
+        ++review.silenced;
+      } else {
+        review.findings.push_back(std::move(finding));
+      }
+    }
+  }
+  const auto place = [](const Finding& finding) {
+    return std::pair(finding.source.file ? std::string_view(*finding.source.file) : "", finding.source.line);
+  };
+  absl::c_stable_sort(review.findings,
+                      [&](const Finding& a, const Finding& b) { return place(a) < place(b); });
+  review.warnings = inspection.plan().warnings;
+  for (const auto& [object, codes] : inspection.snapshot().silenced_codes) {
+    for (const std::string_view code : codes) {
+      if (absl::c_none_of(kFindingKinds, [&](const FindingKind* kind) { return kind->code == code; }))
+        review.warnings.add(
+            {}, fmt::format("{} ignores \"{}\", which is not the code of a finding", object, code));
+    }
+  }
+  return review;
+}
+
+}  // namespace kubestow

@@ -1,0 +1,23 @@
+#pragma once
+
+#include <span>
+#include <vector>
+
+#include "advise/inspection.h"
+
+namespace kubestow {
+
+std::span<const FindingKind* const> finding_kinds();
+
+// Its place in that list, where causes come before their effects.
+std::size_t rank_of(std::string_view code);
+
+struct Review {
+  std::vector<Finding> findings;  // by file and line, each with its severity
+  std::size_t silenced = 0;
+  Warnings warnings;
+};
+
+Review check(Inspection& inspection);
+
+}  // namespace kubestow

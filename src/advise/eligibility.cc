@@ -1,0 +1,99 @@
+#include "advise/eligibility.h"
+
+#include <absl/algorithm/container.h>
+#include <absl/container/flat_hash_set.h>
+#include <fmt/format.h>
+
+#include <map>
+#include <set>
+
+#include "schedule/diagnosis.h"
+
+namespace kubestow {
+namespace {
+
+// The commonest reason, apart from spread, for which these nodes turn the pod down.
+std::string commonest_reason(FilterChain& filters, const Cluster& cluster, const NodeSet& nodes) {
+  std::map<std::string, int> reasons;
+  nodes.for_each([&](NodeId node) {
+    for (const Cause& cause : filters.check_every_filter(node)) {
+      if (cause.reason != Reason::spread_skew) ++reasons[as_predicate(text_of(cause, cluster.resources()))];
+    }
+  });
+  const auto most =
+      absl::c_max_element(reasons, [](const auto& a, const auto& b) { return a.second < b.second; });
+  return most != reasons.end() ? most->first : " are closed by another spread constraint";
+}
+
+}  // namespace
+
+NodeSet admitting_nodes(Cluster& cluster, const PodSpec& spec) {
+  NodeSet nodes = cluster.nodes().present();
+  if (const std::optional<NodeSelector> required = spec.required_nodes())
+    nodes &= cluster.nodes().matching(*required);
+  nodes -= cluster.nodes().repelling(spec.tolerations);
+  if (!tolerates(spec.tolerations, {std::string(kCordonTaintKey), "", TaintEffect::no_schedule}))
+    nodes -= cluster.nodes().cordoned();
+  return nodes;
+}
+
+std::vector<std::string> zones_where_a_new_node_helps(Scheduler& scheduler, const PodPtr& pod) {
+  Cluster& cluster = scheduler.cluster();
+  std::set<std::string> zones;
+  absl::flat_hash_set<std::pair<std::string, ResourceList>> tried;
+  for (const NodeId model : admitting_nodes(cluster, *pod->spec).to_vector()) {
+    const Node& original = cluster.nodes()[model];
+    if (zones.contains(original.zone()) || !tried.emplace(original.zone(), original.allocatable).second)
+      continue;
+    auto copy = std::make_shared<Node>(original);
+    copy->name += "-copy";
+    for (const auto& [key, value] : original.labels) {
+      if (value == original.name || key == label::kHostname) copy->labels.set(key, copy->name);
+    }
+    const Cluster::Checkpoint start = cluster.checkpoint();
+    const NodeId added = cluster.add_node(copy);
+    if (const PodId id = cluster.add_pod(pod); scheduler.would_try(id) && scheduler.fits(id, added))
+      zones.insert(copy->zone());
+    cluster.rollback(start);
+  }
+  return {zones.begin(), zones.end()};
+}
+
+std::vector<HeldDown> find_held_down(Scheduler& scheduler, PodId pod) {
+  std::vector<HeldDown> all;
+  if (!scheduler.would_try(pod) || scheduler.filters(pod).refusal()) return all;
+  Cluster& cluster = scheduler.cluster();
+  const PodSpec& spec = *cluster.pod(pod).spec;
+  const NodeSet admitting = admitting_nodes(cluster, spec);
+  FilterChain& filters = scheduler.filters(pod);
+  for (const Watch& watch : filters.watches()) {
+    if (watch.effect != Watch::Effect::limits_skew || !watch.counts->counts(pod)) continue;
+    const DomainCounts& counts = *watch.counts;
+    const std::string& key = watch.constraint->topology_key;
+    int lowest = std::numeric_limits<int>::max();
+    counts.counted_nodes().for_each([&](NodeId node) { lowest = std::min(lowest, counts.at(node)); });
+    std::map<std::string, NodeSet> emptiest;
+    counts.counted_nodes().for_each([&](NodeId node) {
+      if (counts.at(node) == lowest) emptiest[cluster.nodes()[node].labels.value_or(key)].insert(node);
+    });
+    const NodeSet usable = filters.feasible_without(&counts);
+    const auto stated = absl::c_find_if(
+        spec.spread, [&](const SpreadConstraint& each) { return each.hard && each.topology_key == key; });
+    HeldDown held{static_cast<std::size_t>(stated - spec.spread.begin()), lowest};
+    // Domains that are closed for good are the more telling.
+    for (const bool for_good : {true, false}) {
+      for (const auto& [name, nodes] : emptiest) {
+        if (nodes.intersects(for_good ? admitting : usable)) continue;
+        if (held.domains.empty()) held.reason = commonest_reason(filters, cluster, nodes);
+        held.domains.push_back(name);
+        held.for_good = for_good;
+      }
+      if (!held.domains.empty()) break;
+    }
+    // Where no node would take it, the spread is not what is wrong.
+    if (!held.domains.empty() && !usable.empty()) all.push_back(std::move(held));
+  }
+  return all;
+}
+
+}  // namespace kubestow

@@ -1,0 +1,67 @@
+#include <fmt/format.h>
+
+#include "advise/findings/kinds.h"
+
+namespace kubestow {
+namespace {
+
+// With every replica ready, at the largest size that the workload can have. Empty if some eviction is
+// allowed.
+std::string why_none_is_allowed(const DisruptionBudget& budget, BudgetCoverage coverage, const Team& team) {
+  const int growth =
+      team.autoscaler_sizes.empty() ? 0 : std::max(0, team.autoscaler_sizes.back() - team.set.wanted());
+  coverage.healthy = coverage.pods + growth;
+  if (coverage.scale) *coverage.scale += growth;
+  if (coverage.disruptions_allowed(budget) > 0) return "";
+  if (const std::optional<int> desired = coverage.desired_healthy(budget))
+    return fmt::format("wants {} of {} pods available", *desired, coverage.healthy);
+  if (coverage.lacks_controller) return "";
+  return budget.min_available || budget.max_unavailable
+             ? "also covers pods whose controller has no scale, so it cannot be worked out"
+             : "sets neither minAvailable nor maxUnavailable";
+}
+
+std::vector<Finding> find(Inspection& inspection) {
+  std::vector<Finding> findings;
+  const World& world = inspection.world();
+  for (const Subject& subject : inspection.subjects()) {
+    if (subject.team == nullptr || subject.team->is_daemon() || subject.team->set.wanted() == 0 ||
+        subject.example->owner.kind == "Job")
+      continue;
+    const std::vector<const DisruptionBudget*> budgets = budgets_of(*subject.example, world.snapshot());
+    if (budgets.empty() || (!findings.empty() && findings.back().workload == subject.workload)) continue;
+    const DisruptionBudget& budget = *budgets.back();
+    Finding finding{subject.workload, budget.source, "",
+                    "No pod of it can be evicted, so every drain and upgrade hangs at its nodes."};
+    if (budgets.size() > 1) {
+      finding.message = fmt::format(
+          "the budgets {} and {} both cover its pods, and the API server refuses to evict a pod that has two",
+          budgets[0]->name, budget.name);
+      finding.advice = "Narrow a selector, or remove a budget.";
+    } else {
+      const auto index = static_cast<std::size_t>(&budget - world.snapshot().budgets.data());
+      const std::string reason = why_none_is_allowed(budget, world.coverage()[index], *subject.team);
+      if (reason.empty()) continue;
+      finding.message = fmt::format("the budget {} {}", budget.name, reason);
+      finding.advice = "Use maxUnavailable: 1, or add a replica.";
+    }
+    // Such an operator ends its pods itself, as Agones does when a game is over, and a drain is meant to
+    // wait.
+    if (subject.set != nullptr && subject.set->controller == Controller::bare_pods) {
+      finding.severity = Severity::note;
+      finding.consequence = "A drain waits until the operator ends these pods.";
+      finding.advice.clear();
+    }
+    for (const DisruptionBudget* each : budgets)
+      finding.lead.budgets.push_back(fmt::format("PodDisruptionBudget/{}/{}", each->ns, each->name));
+    findings.push_back(std::move(finding));
+  }
+  return findings;
+}
+
+}  // namespace
+
+const FindingKind kBudgetBlocksDrain = {"budget-blocks-drain", Severity::error,
+                                        "A disruption budget can never allow an eviction", find};
+
+}  // namespace kubestow

@@ -1,0 +1,31 @@
+#include <fmt/format.h>
+
+#include "advise/findings/kinds.h"
+
+namespace kubestow {
+namespace {
+
+bool is_relevant(const StuckPod& stuck) {
+  return stuck.pod->is_daemon() && !stuck.diagnosis->message.empty() && !stuck.pod->spec->gated;
+}
+
+std::vector<Finding> find(Inspection& inspection) {
+  std::vector<Finding> findings;
+  for (const auto& [stuck, count] : inspection.stuck_workloads(is_relevant)) {
+    findings.push_back(
+        {stuck.pod->workload_name(), stuck.pod->source,
+         fmt::format("its pod does not fit on {}{}: {}", stuck.pod->pinned_node,
+                     count > 1 ? fmt::format(", nor on {} more", count - 1) : "",
+                     details_of(stuck.diagnosis->blockers)),
+         "The node runs without it. Another node will not help, as the pod is tied to this one.",
+         "Give it a priority that lets it preempt, such as system-node-critical, or move a pod away."});
+  }
+  return findings;
+}
+
+}  // namespace
+
+const FindingKind kDaemonsetNoRoom = {"daemonset-no-room", Severity::warning,
+                                      "A DaemonSet pod does not fit on its node", find};
+
+}  // namespace kubestow

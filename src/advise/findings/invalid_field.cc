@@ -1,0 +1,37 @@
+
+
+#include "advise/findings/kinds.h"
+#include "workload/validation.h"
+
+namespace kubestow {
+namespace {
+
+std::vector<Finding> find(Inspection& inspection) {
+  std::vector<Finding> findings;
+  for (const FieldFault& fault : inspection.snapshot().warnings.faults()) {
+    Finding& finding = findings.emplace_back(
+        Finding{fault.object, fault.source, fault.message, "The API server rejects the object."});
+    if (fault.field.empty()) continue;
+    finding.consequence =
+        "kubectl rejects the object. Tools that do not validate strictly drop the field without a word.";
+    finding.advice = !fault.spelling.empty()                             ? "Write " + fault.spelling + "."
+                     : fault.message.find("belong") != std::string::npos ? "Move it."
+                                                                         : "Remove it.";
+    finding.lead.fault = fault;
+  }
+  for (const Subject& subject : inspection.subjects()) {
+    if (subject.example->stored) continue;
+    for (const SpecFault& fault :
+         validate(subject.written(), subject.owner != nullptr ? *subject.example->labels : Labels{}))
+      findings.push_back({subject.workload, subject.source_of(fault.field, fault.nth), fault.message,
+                          "The API server rejects the object, or its pods."});
+  }
+  return findings;
+}
+
+}  // namespace
+
+const FindingKind kInvalidField = {"invalid-field", Severity::error,
+                                   "A placement field or request is invalid, misspelled or misplaced", find};
+
+}  // namespace kubestow

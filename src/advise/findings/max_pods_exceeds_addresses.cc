@@ -1,0 +1,78 @@
+#include <absl/algorithm/container.h>
+#include <absl/container/flat_hash_set.h>
+#include <fmt/format.h>
+
+#include <map>
+
+#include "advise/eligibility.h"
+#include "advise/findings/kinds.h"
+
+namespace kubestow {
+namespace {
+
+// aws-node and kube-proxy, for a node of whose pods the input says nothing.
+constexpr int kUsualHostNetworkPods = 2;
+
+struct Excess {
+  std::string object;
+  Source source;
+  std::vector<std::string> names;
+  int host_network_pods;
+};
+
+std::vector<Finding> find(Inspection& inspection) {
+  const World& world = inspection.world();
+  const Snapshot& snapshot = world.snapshot();
+  absl::flat_hash_map<std::string_view, int> host_network_pods;
+  absl::flat_hash_set<std::string_view> listed;
+  for (const auto& pod : snapshot.pods) {
+    host_network_pods[pod->node_name] += pod->spec->host_network ? 1 : 0;
+    if (!pod->invented) listed.insert(pod->node_name);
+  }
+  const int usual = uses_vpc_addresses(snapshot) ? kUsualHostNetworkPods : 0;
+  std::map<std::pair<int, int>, Excess> by_limits;
+  const auto judge = [&](const NodeNetwork& network, Excess excess) {
+    if (network.pod_slots - excess.host_network_pods <= network.capacity) return;
+    const auto [entry, is_new] = by_limits.try_emplace({network.pod_slots, network.capacity}, excess);
+    if (!is_new && entry->second.names.back() != excess.names[0])
+      entry->second.names.push_back(excess.names[0]);
+  };
+  for (std::size_t index = 0; index < snapshot.nodes.size(); ++index) {
+    const Node& node = *snapshot.nodes[index];
+    judge(world.addresses().network(index),
+          {"Node/" + node.name,
+           node.source,
+           {node.name},
+           std::max(host_network_pods[node.name], listed.contains(node.name) ? 0 : usual)});
+  }
+  const auto daemons = static_cast<int>(absl::c_count_if(
+      snapshot.daemons, [](const DaemonTemplate& daemon) { return daemon.prototype.spec->host_network; }));
+  for (const NodeGroup& group : snapshot.groups) {
+    for (const Offer& offer : world.catalog().offers) {
+      if (world.catalog().groups[offer.group].name == group.name)
+        judge(*offer.network, {"NodeGroup/" + group.name,
+                               group.source,
+                               {"a new node of " + group.name},
+                               std::max(daemons, usual)});
+    }
+  }
+  std::vector<Finding> findings;
+  findings.reserve(by_limits.size());
+  for (const auto& [limits, excess] : by_limits) {
+    findings.push_back(
+        {excess.object, excess.source,
+         fmt::format("{} may take {} pods, {} of them on the host's network, with only {} pod addresses",
+                     some_of(excess.names), limits.first, excess.host_network_pods, limits.second),
+         "The scheduler binds pods that then stay in ContainerCreating, and no autoscaler reacts to them.",
+         fmt::format("Set maxPods to {}, or {}.", limits.second + excess.host_network_pods,
+                     usual > 0 ? "turn on prefix delegation" : "give nodes a larger pod CIDR")});
+  }
+  return findings;
+}
+
+}  // namespace
+
+const FindingKind kMaxPodsExceedsAddresses = {"max-pods-exceeds-addresses", Severity::error,
+                                              "A node takes more pods than it has addresses for", find};
+
+}  // namespace kubestow

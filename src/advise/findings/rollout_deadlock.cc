@@ -1,0 +1,61 @@
+#include <absl/algorithm/container.h>
+#include <fmt/format.h>
+
+#include "advise/findings/kinds.h"
+#include "model/phrases.h"
+#include "simulate/script.h"
+
+namespace kubestow {
+namespace {
+
+// Replicas that are pending before it begins are another finding.
+bool is_deadlock(const Verdict& verdict) {
+  const auto begins =
+      absl::c_find_if(verdict.trace, [](const TraceStep& step) { return step.action == "rollout"; });
+  if (verdict.property != Property::completes || verdict.is_beyond_the_model || begins == verdict.trace.end())
+    return false;
+  const int running = absl::c_accumulate((begins - 1)->after.zones, 0,
+                                         [](int sum, const auto& zone) { return sum + zone.second; });
+  return running >= verdict.replicas &&
+         (verdict.obstacle == Obstacle::no_node || verdict.obstacle == Obstacle::quota);
+}
+
+std::string advice_for(const Subject& subject, int replicas) {
+  const UpdateStrategy& update = subject.set->update;
+  const bool daemon = subject.team->is_daemon();
+  if (daemon && update.max_surge.value > 0)
+    return "Let the old pod go first: maxSurge: 0 and maxUnavailable: 1.";
+  if (!daemon && !subject.team->is_stateful() && deployment_limits(update, replicas).unavailable == 0)
+    return "Let an old pod go first: maxUnavailable: 1.";
+  return "Make room for the new pods, or loosen the rule that keeps them out.";
+}
+
+std::vector<Finding> find(Inspection& inspection) {
+  std::vector<Finding> findings;
+  for (const Verdict& verdict : inspection.rollouts().verdicts) {
+    if (!is_deadlock(verdict) || (!findings.empty() && findings.back().workload == verdict.workload))
+      continue;
+    const Subject& subject = *inspection.subject_named(verdict.workload);
+    Finding& finding = findings.emplace_back(Finding{verdict.workload, subject.example->source});
+    if (subject.set->update.line > 0) finding.source.line = subject.set->update.line;
+    for (const Blocker& blocker : verdict.blockers) {
+      if (blocker.source.file) finding.source = blocker.source;
+    }
+    finding.message = fmt::format(
+        "with {}, a rollout {}: {}", counted(verdict.replicas, "replica"),
+        verdict.holds == Holds::never ? "always stalls" : "can stall",
+        verdict.obstacle == Obstacle::quota ? verdict.trace.back().message : details_of(verdict.blockers));
+    finding.consequence =
+        "The new version never finishes rolling out, and nothing will free the room that it waits for.";
+    finding.advice = advice_for(subject, verdict.replicas);
+    finding.verdict = verdict;
+  }
+  return findings;
+}
+
+}  // namespace
+
+const FindingKind kRolloutDeadlock = {"rollout-deadlock", Severity::error, "A rollout can stall for good",
+                                      find};
+
+}  // namespace kubestow

@@ -1,0 +1,46 @@
+#include <absl/algorithm/container.h>
+#include <fmt/format.h>
+
+#include "advise/findings/kinds.h"
+
+namespace kubestow {
+namespace {
+
+std::vector<Finding> find(Inspection& inspection) {
+  std::vector<Finding> findings;
+  for (const Verdict& verdict : inspection.rollouts().verdicts) {
+    if (verdict.obstacle != Obstacle::skew || verdict.is_beyond_the_model ||
+        (!findings.empty() && findings.back().workload == verdict.workload))
+      continue;
+    const Subject& subject = *inspection.subject_named(verdict.workload);
+    const bool surges =
+        subject.set->controller == Controller::deployment && !subject.set->revision_label.empty();
+    // A rule that misses its own pods is another finding, and so is a preference that is as good as it can
+    // be.
+    const auto rule = absl::c_find_if(subject.rules, [&](const StatedRule& each) {
+      return each.kind == StatedRule::Kind::spread &&
+             absl::c_linear_search(inspection.counted_by(each), &subject) &&
+             (verdict.breaks_hard_rule ? each.hard : surges && !each.is_per_revision);
+    });
+    if (rule == subject.rules.end()) continue;
+    const bool counts_old_pods = surges && !rule->is_per_revision;
+    findings.push_back(
+        {verdict.workload, rule->source,
+         fmt::format("with {} replicas, in {} {}", verdict.replicas,
+                     verdict.holds == Holds::never ? "every run" : "some runs", verdict.trace.back().text),
+         counts_old_pods
+             ? "The rule counts old pods that are about to go, and nothing evens the new ones out afterwards."
+             : "Nothing evens the pods out afterwards.",
+         counts_old_pods ? "Count each revision apart: matchLabelKeys: [" + subject.set->revision_label + "]."
+                         : "kubestow rebalance finds the evictions that restore it.",
+         verdict});
+  }
+  return findings;
+}
+
+}  // namespace
+
+const FindingKind kRolloutSkew = {"rollout-skew", Severity::warning,
+                                  "A rollout can end outside the declared skew", find};
+
+}  // namespace kubestow

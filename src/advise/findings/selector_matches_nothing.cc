@@ -1,0 +1,88 @@
+#include <absl/algorithm/container.h>
+#include <absl/strings/str_replace.h>
+#include <fmt/format.h>
+
+#include "advise/findings/kinds.h"
+
+namespace kubestow {
+namespace {
+
+std::string consequence_of(const StatedRule& rule) {
+  if (rule.kind == StatedRule::Kind::spread)
+    return "The constraint does nothing, and having one switches the default spreading off.";
+  if (rule.separates()) return "The term keeps nothing apart.";
+  return rule.hard ? "The pods stay pending until such a pod runs." : "The term draws the pods nowhere.";
+}
+
+// Null if the selector leaves the subject's pods out on purpose.
+std::optional<Finding> judge_selector(const Subject& subject, const StatedRule& rule,
+                                      const Selector& selector) {
+  const Labels& own = *subject.example->labels;
+  const Labels none;
+  const Labels& of_resource = subject.owner != nullptr ? subject.owner->labels : none;
+  Finding finding{subject.workload, rule.selector_source,
+                  fmt::format("the {} selects {}, which no pod has", rule.description(), to_text(selector))};
+  bool fails_on_own_key = false;
+  for (const Requirement& requirement : selector.requirements) {
+    const std::string* value = own.find(requirement.key);
+    if (requirement.accepts(value)) continue;
+    if (requirement.op != Operator::in && requirement.op != Operator::exists) return std::nullopt;
+    const std::string* misplaced = of_resource.find(requirement.key);
+    if (value == nullptr && misplaced != nullptr && requirement.accepts(misplaced)) {
+      finding.message += fmt::format("; {}={} is on the {} itself, not on its pods", requirement.key,
+                                     *misplaced, subject.owner->kind);
+      finding.lead.missing_labels.set(requirement.key, *misplaced);
+    } else if (value != nullptr) {
+      finding.message += fmt::format("; its own pods have {}={}", requirement.key, *value);
+    }
+    fails_on_own_key = fails_on_own_key || value != nullptr || misplaced != nullptr;
+  }
+  // Affinity is mostly to other workloads, and so is a term that looks only in other namespaces.
+  const bool looks_here = rule.query && (rule.query->namespace_selector ||
+                                         absl::c_linear_search(rule.query->namespaces, subject.example->ns));
+  if (!fails_on_own_key || !looks_here || (!rule.separates() && finding.lead.missing_labels.empty())) {
+    finding.severity = Severity::note;
+    finding.message = fmt::format("the {} selects {}, which no pod in the input has", rule.description(),
+                                  to_text(selector));
+    finding.advice = "If it means pods elsewhere in the cluster, give those with -f too.";
+  } else if (!finding.lead.missing_labels.empty()) {
+    finding.advice =
+        fmt::format("Add the label under {}.labels.",
+                    absl::StrReplaceAll(subject.set->paths.pod_metadata.substr(1), {{"/", "."}}));
+  }
+  return finding;
+}
+
+std::vector<Finding> find(Inspection& inspection) {
+  std::vector<Finding> findings;
+  for (const Subject& subject : inspection.subjects()) {
+    for (const StatedRule& rule : subject.rules) {
+      if (!inspection.counted_by(rule).empty() || (rule.excludes_own_kind && rule.query)) continue;
+      std::optional<Finding> finding;
+      if (rule.query && rule.selector) {
+        finding = judge_selector(subject, rule, *rule.selector);
+      } else {
+        finding = {subject.workload, rule.selector_source,
+                   fmt::format("the {} has {}", rule.description(),
+                               rule.selector ? "an empty labelSelector, for which the scheduler counts no pod"
+                                             : "no labelSelector, so it counts no pod")};
+      }
+      if (!finding) continue;
+      finding->consequence = consequence_of(rule);
+      if (finding->advice.empty())
+        finding->advice = subject.set != nullptr ? "Select " + to_text(subject.set->selector) + "."
+                                                 : "Select labels that the pods have.";
+      finding->lead.set_name = subject.set != nullptr ? subject.set->name : "";
+      finding->lead.pointer = rule.pointer;
+      findings.push_back(std::move(*finding));
+    }
+  }
+  return findings;
+}
+
+}  // namespace
+
+const FindingKind kSelectorMatchesNothing = {"selector-matches-nothing", Severity::error,
+                                             "A rule's selector counts no pod", find};
+
+}  // namespace kubestow

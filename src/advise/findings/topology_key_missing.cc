@@ -1,0 +1,72 @@
+#include <fmt/format.h>
+
+#include <set>
+
+#include "advise/findings/kinds.h"
+#include "model/spelling.h"
+
+namespace kubestow {
+namespace {
+
+// The label keys of the nodes, present or to be added, that the pod's node selector admits.
+std::set<std::string_view> keys_within_reach(const World& world, const PodSpec& spec) {
+  const std::optional<NodeSelector> required = spec.required_nodes();
+  std::set<std::string_view> keys;
+  const auto add = [&](const Node& node) {
+    if (required && !required->matches(node.name, node.labels)) return false;
+    for (const auto& [key, value] : node.labels) keys.insert(key);
+    return true;
+  };
+  for (const auto& node : world.snapshot().nodes) add(*node);
+  for (const Offer& offer : world.catalog().offers) {
+    if (add(offer.prototype)) keys.insert(offer.hostname_keys.begin(), offer.hostname_keys.end());
+  }
+  return keys;
+}
+
+std::string_view likely_meant(const std::string& key, const std::set<std::string_view>& keys) {
+  const std::string_view spelling = nearest_spelling(key, std::vector(keys.begin(), keys.end()));
+  if (!spelling.empty()) return spelling;
+  for (const std::string_view usual : {label::kZone, label::kRegion, label::kHostname}) {
+    if (key.ends_with(usual.substr(usual.rfind('/') + 1)) && keys.contains(usual)) return usual;
+  }
+  return "";
+}
+
+std::string consequence_of(const StatedRule& rule) {
+  if (rule.hard && rule.kind != StatedRule::Kind::anti_affinity)
+    return "No node passes the rule, so the pods stay pending.";
+  return "The rule does nothing.";
+}
+
+std::vector<Finding> find(Inspection& inspection) {
+  std::vector<Finding> findings;
+  absl::flat_hash_map<NodeSelector, std::set<std::string_view>> by_selector;
+  for (const Subject& subject : inspection.subjects()) {
+    if (subject.rules.empty()) continue;
+    const auto [entry, is_new] =
+        by_selector.try_emplace(subject.written().required_nodes().value_or(NodeSelector{}));
+    if (is_new) entry->second = keys_within_reach(inspection.world(), subject.written());
+    const std::set<std::string_view>& keys = entry->second;
+    for (const StatedRule& rule : subject.rules) {
+      if (keys.empty() || keys.contains(rule.topology_key)) continue;
+      const std::string meant(likely_meant(rule.topology_key, keys));
+      findings.push_back(
+          {.workload = subject.workload,
+           .source = rule.source,
+           .message = fmt::format("no node that the pods may use has the label {}{}", rule.topology_key,
+                                  meant.empty() ? "" : "; they have " + meant),
+           .consequence = consequence_of(rule),
+           .advice = meant.empty() ? "Label the nodes, or use a key that they have." : "Use " + meant + ".",
+           .lead = {subject.set != nullptr ? subject.set->name : "", rule.pointer + "/topologyKey", meant}});
+    }
+  }
+  return findings;
+}
+
+}  // namespace
+
+const FindingKind kTopologyKeyMissing = {"topology-key-missing", Severity::error,
+                                         "No eligible node has a rule's topology key", find};
+
+}  // namespace kubestow

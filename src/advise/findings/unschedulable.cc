@@ -1,0 +1,50 @@
+#include <absl/algorithm/container.h>
+#include <fmt/format.h>
+
+#include "advise/eligibility.h"
+#include "advise/findings/kinds.h"
+
+namespace kubestow {
+namespace {
+
+bool has(const Diagnosis& diagnosis, Rule rule) {
+  return absl::c_any_of(diagnosis.blockers, [&](const Blocker& blocker) { return blocker.rule == rule; });
+}
+
+// Other codes cover DaemonSets and addresses, and a gate is there on purpose.
+bool is_relevant(const StuckPod& stuck) {
+  const Diagnosis& diagnosis = *stuck.diagnosis;
+  return !stuck.pod->is_daemon() && !diagnosis.blockers.empty() && !has(diagnosis, Rule::gated) &&
+         !diagnosis.subnet_is_dry && (!diagnosis.message.empty() || has(diagnosis, Rule::quota));
+}
+
+std::vector<Finding> find(Inspection& inspection) {
+  std::vector<Finding> findings;
+  for (const auto& [stuck, count] : inspection.stuck_workloads(is_relevant)) {
+    const Diagnosis& diagnosis = *stuck.diagnosis;
+    // A real cluster may well have more nodes than the assumed one, and the pods that this one wants to be
+    // near.
+    if (inspection.snapshot().has_assumed_nodes() &&
+        (has(diagnosis, Rule::affinity) ||
+         !zones_where_a_new_node_helps(inspection.scheduler(), stuck.pod).empty())) {
+      continue;
+    }
+    Finding& finding = findings.emplace_back(Finding{stuck.pod->workload_name(), stuck.pod->source});
+    finding.message = fmt::format("{} of its pods cannot run: {}", count, details_of(diagnosis.blockers));
+    finding.consequence = inspection.world().catalog().offers.empty()
+                              ? "They stay pending."
+                              : "They stay pending, however the node groups grow.";
+    finding.advice = "kubestow explain lists remedies that it has tried.";
+    for (const Blocker& blocker : diagnosis.blockers) {
+      if (blocker.source.file) finding.source = blocker.source;
+    }
+  }
+  return findings;
+}
+
+}  // namespace
+
+const FindingKind kUnschedulable = {"unschedulable", Severity::error,
+                                    "Some replica cannot run, even with every node group grown", find};
+
+}  // namespace kubestow

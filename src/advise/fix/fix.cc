@@ -1,0 +1,227 @@
+#include "advise/fix/fix.h"
+
+#include <absl/algorithm/container.h>
+#include <fmt/format.h>
+
+#include "advise/fix/trial.h"
+#include "advise/fix/tweaks.h"
+#include "model/phrases.h"
+
+namespace kubestow {
+namespace {
+
+// One object with some tweaks applied.
+struct Candidate {
+  std::vector<const Tweak*> tweaks;
+  Json after;
+  Trial::Judgement judgement;
+
+  [[nodiscard]] const std::string& object() const { return tweaks.front()->object; }
+};
+
+class Fixer {
+ public:
+  Fixer(Workbench& workbench, const FixOptions& options) : workbench_(workbench), options_(options) {}
+
+  void cure_findings() {
+    Inspection inspection(workbench_.original(), options_.effort, options_.is_asked);
+    Review review = check(inspection);
+    result.warnings = std::move(review.warnings);
+    std::vector<std::string> workloads;
+    for (const Finding& finding : review.findings) {
+      if (finding.severity != Severity::note && !absl::c_linear_search(workloads, finding.workload))
+        workloads.push_back(finding.workload);
+    }
+    // One workload's fix can cure another's finding, or clear the way for its fix.
+    for (bool progress = true; progress;) {
+      const Edits before = edits_;
+      result.unfixed.clear();
+      for (std::size_t index = 0; index < workloads.size(); ++index) {
+        cure_findings_of(workloads[index], review.findings);
+        if (options_.on_progress)
+          options_.on_progress(static_cast<double>(index + 1) / static_cast<double>(workloads.size()));
+      }
+      progress = edits_ != before && !result.unfixed.empty();
+      std::erase_if(workloads, [&](const std::string& workload) {
+        return absl::c_none_of(result.unfixed,
+                               [&](const Unfixed& each) { return each.finding.workload == workload; });
+      });
+    }
+  }
+
+  void spread(bool strict) {
+    const Inspection inspection(workbench_.original(), options_.effort, options_.is_asked);
+    bool found = false;
+    for (const Subject& subject : inspection.subjects()) {
+      if (!inspection.is_asked(subject.workload) || subject.team == nullptr || !subject.team->can_scale())
+        continue;
+      found = true;
+      const std::vector<Tweak> tweaks = {default_spread(subject, strict)};
+      std::vector<Tweak> companions = companions_for(subject);
+      const std::string objection = try_tweaks(subject.workload, "", tweaks, {companions.back()});
+      if (!objection.empty())
+        result.unfixed.push_back({{.workload = subject.workload,
+                                   .source = subject.example->source,
+                                   .severity = Severity::error,
+                                   .code = "spread-not-guaranteed"},
+                                  objection});
+    }
+    if (!found)
+      throw InputError("--spread needs a workload with replicas and a pod template, such as a Deployment");
+  }
+
+  Fixes result;
+
+ private:
+  void cure_findings_of(const std::string& workload, const std::vector<Finding>& as_written) {
+    // Each round removes a finding, but a fix may bring a warning that another removes.
+    constexpr int kMostRounds = 32;
+    std::vector<Unfixed> left;
+    for (int round = 0; round < kMostRounds; ++round) {
+      const Snapshot snapshot = workbench_.snapshot(edits_);
+      Inspection inspection(snapshot, options_.effort,
+                            [&](const std::string& each) { return each == workload; });
+      std::vector<Finding> findings = check(inspection).findings;
+      std::erase_if(findings, [](const Finding& finding) { return finding.severity == Severity::note; });
+      absl::c_stable_sort(
+          findings, [](const Finding& a, const Finding& b) { return rank_of(a.code) < rank_of(b.code); });
+      left.clear();
+      const bool cured = absl::c_any_of(findings, [&](const Finding& finding) {
+        std::string reason = cure(finding, inspection);
+        if (reason.empty()) return true;
+        left.push_back({finding, std::move(reason)});
+        return false;
+      });
+      if (!cured) break;
+      left.clear();
+    }
+    for (const Finding& finding : as_written) {
+      if (finding.workload != workload || finding.severity == Severity::note) continue;
+      const auto same =
+          absl::c_find_if(left, [&](const Unfixed& each) { return each.finding.code == finding.code; });
+      if (same == left.end()) credit(workload, finding.code);
+      // An edited object has lost its lines.
+      if (same != left.end() && edits_.contains(workload)) same->finding.source = finding.source;
+    }
+    absl::c_move(left, std::back_inserter(result.unfixed));
+  }
+
+  // A fix for one finding often removes another.
+  void credit(const std::string& workload, std::string_view code) {
+    const auto is_its = [&](const Fix& fix) { return fix.workload == workload; };
+    const auto has_it = [&](const Fix& fix) { return is_its(fix) && absl::c_linear_search(fix.codes, code); };
+    if (const auto fix = absl::c_find_if(result.fixes, is_its);
+        fix != result.fixes.end() && absl::c_none_of(result.fixes, has_it))
+      fix->codes.emplace_back(code);
+  }
+
+  // Returns why it could not.
+  std::string cure(const Finding& finding, const Inspection& inspection) {
+    const std::vector<Tweak> tweaks = tweaks_for(finding, inspection);
+    const Subject* subject = inspection.subject_named(finding.workload);
+    const std::vector<Tweak> companions =
+        subject != nullptr && finding.lead.budgets.empty() ? companions_for(*subject) : std::vector<Tweak>{};
+    if (candidates(tweaks, {}).empty()) return why_no_edit(finding);
+    return try_tweaks(finding.workload, finding.code, tweaks, companions);
+  }
+
+  const Json* current(const std::string& object) {
+    const auto edited = edits_.find(object);
+    return edited != edits_.end() ? &edited->second : workbench_.object(object);
+  }
+
+  // Each tweak with each choice of companions, by the number of tweaks.
+  std::vector<Candidate> candidates(const std::vector<Tweak>& tweaks, const std::vector<Tweak>& companions) {
+    std::vector<Candidate> all;
+    for (unsigned choice = 0; choice < 1U << companions.size(); ++choice) {
+      for (const Tweak& tweak : tweaks) {
+        const Json* object = current(tweak.object);
+        if (object == nullptr) continue;
+        Candidate candidate{{&tweak}, *object};
+        for (std::size_t index = 0; index < companions.size(); ++index) {
+          if ((choice >> index & 1U) != 0) candidate.tweaks.push_back(&companions[index]);
+        }
+        const bool each_counts = absl::c_all_of(candidate.tweaks, [&](const Tweak* each) {
+          const Json before = candidate.after;
+          each->apply(candidate.after);
+          return !same_json(before, candidate.after);
+        });
+        if (each_counts && absl::c_none_of(all, [&](const Candidate& other) {
+              return same_json(other.after, candidate.after);
+            }))
+          all.push_back(std::move(candidate));
+      }
+    }
+    absl::c_stable_sort(
+        all, [](const Candidate& a, const Candidate& b) { return a.tweaks.size() < b.tweaks.size(); });
+    return all;
+  }
+
+  // Adopts the first candidate that makes nothing worse or, failing that, the one that makes least worse.
+  std::string try_tweaks(const std::string& workload, std::string_view code, const std::vector<Tweak>& tweaks,
+                         const std::vector<Tweak>& companions) {
+    Trial trial(workbench_, edits_, workload, code, options_.effort);
+    std::vector<Candidate> all = candidates(tweaks, companions);
+    Candidate* best = nullptr;
+    for (Candidate& candidate : all) {
+      Edits edits = edits_;
+      edits[candidate.object()] = candidate.after;
+      candidate.judgement = trial.judge(edits);
+      if (!candidate.judgement.objection.empty()) continue;
+      if (best == nullptr || candidate.judgement.regressions.size() < best->judgement.regressions.size())
+        best = &candidate;
+      if (best->judgement.regressions.empty()) break;
+    }
+    if (best != nullptr) adopt(workload, code, *best);
+    if (best != nullptr || all.empty()) return "";
+    const auto telling = absl::c_find_if(
+        all, [](const Candidate& each) { return each.judgement.objection != "the finding stays"; });
+    const Candidate& shown = telling != all.end() ? *telling : all.front();
+    return fmt::format("{} tried; with \"{}\", {}",
+                       all.size() == 1 ? "1 edit was" : counted(all.size(), "edit") + " were",
+                       shown.tweaks.front()->summary, shown.judgement.objection);
+  }
+
+  void adopt(const std::string& workload, std::string_view code, const Candidate& candidate) {
+    const std::string& object = candidate.object();
+    auto fix = absl::c_find_if(result.fixes, [&](const Fix& each) { return each.object == object; });
+    if (fix == result.fixes.end())
+      fix = result.fixes.insert(fix, {.workload = workload,
+                                      .object = object,
+                                      .source = workbench_.source_of(object),
+                                      .before = *current(object)});
+    if (!code.empty() && !absl::c_linear_search(fix->codes, code)) fix->codes.emplace_back(code);
+    for (const Tweak* tweak : candidate.tweaks) {
+      if (!absl::c_linear_search(fix->steps, tweak->summary)) fix->steps.push_back(tweak->summary);
+      if (!tweak->price.empty()) fix->tradeoffs.push_back(tweak->price);
+    }
+    absl::c_copy(candidate.judgement.regressions, std::back_inserter(fix->tradeoffs));
+    fix->after = edits_[object] = candidate.after;
+  }
+
+  Workbench& workbench_;
+  const FixOptions& options_;
+  Edits edits_;
+};
+
+}  // namespace
+
+std::string Fix::summary() const { return fmt::format("{}", fmt::join(steps, "; ")); }
+
+Fixes find_fixes(const Loader& loader, Workbench& workbench, const FixOptions& options) {
+  Fixer fixer(workbench, options);
+  if (options.goal == FixOptions::Goal::cure_findings) {
+    fixer.cure_findings();
+  } else {
+    fixer.spread(options.goal == FixOptions::Goal::spread_strictly);
+  }
+  Fixes& result = fixer.result;
+  std::map<std::string, Edits> by_file;
+  for (const Fix& fix : result.fixes) by_file[*fix.source.file][fix.object] = fix.after;
+  for (const auto& [file, edits] : by_file)
+    result.files[file] = rewrite(loader.texts().at(file), edits, loader.default_namespace());
+  for (Fix& fix : result.fixes) fix.refusal = result.files[*fix.source.file].refusals[fix.object];
+  return std::move(result);
+}
+
+}  // namespace kubestow

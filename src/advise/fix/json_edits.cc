@@ -1,0 +1,72 @@
+#include "advise/fix/json_edits.h"
+
+namespace kubestow {
+namespace {
+
+using Pointer = Json::json_pointer;
+
+void find_holders(const Json& value, const Pointer& here, const std::string& key, const std::string& parent,
+                  const std::string& field, std::vector<Pointer>& found) {
+  if (value.is_object() && key == parent && value.contains(field)) found.push_back(here);
+  if (!value.is_structured()) return;
+  for (const auto& child : value.items())
+    find_holders(child.value(), here / child.key(), value.is_array() ? "" : child.key(), parent, field,
+                 found);
+}
+
+std::vector<Pointer> holders_of(const Json& root, const std::string& parent, const std::string& field) {
+  std::vector<Pointer> found;
+  find_holders(root, Pointer(), "", parent, field, found);
+  return found;
+}
+
+}  // namespace
+
+Json selector_json(const Selector& selector) {
+  Json json = Json::object();
+  for (const auto& [key, op, values] : selector.requirements) {
+    if (op == Operator::in && values.size() == 1) {
+      json["matchLabels"][key] = values.front();
+      continue;
+    }
+    const char* name = op == Operator::in       ? "In"
+                       : op == Operator::not_in ? "NotIn"
+                       : op == Operator::exists ? "Exists"
+                                                : "DoesNotExist";
+    Json& expression = json["matchExpressions"].emplace_back(Json{{"key", key}, {"operator", name}});
+    if (!values.empty()) expression["values"] = values;
+  }
+  return json;
+}
+
+void erase_and_prune(Json& root, Pointer pointer) {
+  if (!root.contains(pointer)) return;
+  do {
+    Json& parent = root[pointer.parent_pointer()];
+    if (parent.is_array()) {
+      parent.erase(std::stoul(pointer.back()));
+    } else {
+      parent.erase(pointer.back());
+    }
+    pointer = pointer.parent_pointer();
+  } while (!pointer.empty() && root[pointer].empty());
+}
+
+void rename_field(Json& root, const std::string& parent, const std::string& from, const std::string& to) {
+  for (const Pointer& holder : holders_of(root, parent, from)) {
+    if (!root.contains(holder) || root[holder].contains(to)) continue;
+    Json value = root[holder][from];
+    root[holder].erase(from);
+    root[holder][to] = std::move(value);
+  }
+}
+
+void move_field(Json& root, const std::string& parent, const std::string& field, const Pointer& home) {
+  const std::vector<Pointer> holders = holders_of(root, parent, field);
+  if (holders.size() != 1 || root.contains(home / field)) return;
+  Json value = root[holders[0]][field];
+  root[home][field] = std::move(value);
+  erase_and_prune(root, holders[0] / field);
+}
+
+}  // namespace kubestow

@@ -1,0 +1,19 @@
+#pragma once
+
+#include "manifest/object_json.h"
+#include "model/labels.h"
+
+namespace kubestow {
+
+Json selector_json(const Selector& selector);
+
+// Also removes the lists and maps that this leaves empty.
+void erase_and_prune(Json& root, Json::json_pointer pointer);
+
+// These look in every map whose own key is `parent`; "" stands for the object itself and for items of lists.
+// They overwrite nothing.
+void rename_field(Json& root, const std::string& parent, const std::string& from, const std::string& to);
+void move_field(Json& root, const std::string& parent, const std::string& field,
+                const Json::json_pointer& home);
+
+}  // namespace kubestow

@@ -1,0 +1,48 @@
+#pragma once
+
+#include <map>
+#include <optional>
+#include <set>
+
+#include "advise/check.h"
+#include "advise/fix/workbench.h"
+
+namespace kubestow {
+
+// What `check` and the explorer say about some workloads of one snapshot.
+struct Assessment {
+  std::vector<Finding> findings;
+  std::map<std::string, Holds>
+      verdicts;  // by a phrase such as "Deployment/default/web recovers from losing zone-a"
+};
+
+// Judges edits for one workload against the edits that were made before.
+class Trial {
+ public:
+  // `cure` is the code of a finding that must go; empty for none.
+  Trial(const Workbench& workbench, const Edits& before, std::string workload, std::string_view cure,
+        Effort effort);
+
+  struct Judgement {
+    std::string objection;  // why the edits will not do; empty if they will
+    std::vector<std::string> regressions;
+  };
+  Judgement judge(const Edits& edits);
+
+ private:
+  std::string objection_to_applying(const Edits& edits);
+  [[nodiscard]] Assessment assess(const Edits& edits, Workbench::Moment moment,
+                                  const std::set<std::string>& workloads, bool with_verdicts) const;
+  [[nodiscard]] std::set<std::string> concerned(const Edits& edits) const;
+  const Assessment& baseline(Workbench::Moment moment, const std::set<std::string>& workloads);
+  [[nodiscard]] int uncured(const Assessment& assessment) const;
+
+  const Workbench& workbench_;
+  const Edits& before_;
+  std::string workload_;
+  std::string_view cure_;
+  Effort effort_;
+  std::map<std::pair<Workbench::Moment, std::set<std::string>>, Assessment> baselines_;
+};
+
+}  // namespace kubestow

@@ -1,0 +1,257 @@
+#include "advise/fix/tweaks.h"
+
+#include <absl/algorithm/container.h>
+#include <fmt/format.h>
+
+#include "advise/fix/json_edits.h"
+
+namespace kubestow {
+namespace {
+
+using Pointer = Json::json_pointer;
+
+constexpr const char* kSpread = "topologySpreadConstraints";
+constexpr const char* kRequiredAntiAffinity =
+    "/affinity/podAntiAffinity/requiredDuringSchedulingIgnoredDuringExecution";
+
+// For edits below the pod's spec.
+Tweak on_pod_spec(const Subject& subject, std::string summary, std::function<void(Json&)> edit,
+                  std::string price = "") {
+  return {subject.workload, std::move(summary),
+          [pointer = Pointer(subject.set->paths.pod_spec), edit = std::move(edit)](Json& object) {
+            edit(object[pointer]);
+          },
+          std::move(price)};
+}
+
+Tweak on_each(const Subject& subject, const std::string& list, std::string summary,
+              std::function<void(Json&)> edit) {
+  return on_pod_spec(subject, std::move(summary),
+                     [pointer = Pointer(list), edit = std::move(edit)](Json& spec) {
+                       if (spec.contains(pointer) && spec[pointer].is_array())
+                         absl::c_for_each(spec[pointer], edit);
+                     });
+}
+
+Tweak on_hard_constraints(const Subject& subject, const char* field, const char* value, bool is_default) {
+  return on_each(
+      subject, std::string("/") + kSpread, fmt::format("set {}: {}", field, value), [=](Json& constraint) {
+        if (constraint["whenUnsatisfiable"] == "DoNotSchedule" && (!is_default || constraint.contains(field)))
+          constraint[field] = value;
+      });
+}
+
+Tweak honor_taints(const Subject& subject) {
+  return on_hard_constraints(subject, "nodeTaintsPolicy", "Honor", false);
+}
+
+Tweak per_revision(const Subject& subject, const std::string& list, const char* what) {
+  const std::string key =
+      subject.set->controller == Controller::deployment ? subject.set->revision_label : "";
+  return on_each(subject, list, fmt::format("make {} count each revision apart, with matchLabelKeys", what),
+                 [key](Json& rule) {
+                   if (key.empty() || !rule.contains("labelSelector")) return;
+                   if (Json& keys = rule["matchLabelKeys"]; absl::c_find(keys, key) == keys.end())
+                     keys.push_back(key);
+                 });
+}
+
+Tweak spread_per_revision(const Subject& subject) {
+  return per_revision(subject, std::string("/") + kSpread, "the spread");
+}
+
+Tweak let_old_pods_go_first(const Subject& subject, bool without_surge) {
+  const bool applies =
+      !subject.set->paths.rolling_update.empty() && subject.set->update.type == UpdateStrategy::Type::rolling;
+  const bool daemon = subject.set->controller == Controller::daemon_set;
+  const bool has_unavailable = subject.set->update.max_unavailable.rounded_down(subject.set->wanted()) > 0;
+  without_surge = without_surge || daemon;
+  return {subject.workload, without_surge ? "set maxSurge: 0 and maxUnavailable: 1" : "set maxUnavailable: 1",
+          [=, path = subject.set->paths.rolling_update,
+           surges = subject.set->update.max_surge.value > 0](Json& object) {
+            if (!applies || !surges || (has_unavailable && !without_surge)) return;
+            Json& update = object[Pointer(path)];
+            if (without_surge) update["maxSurge"] = 0;
+            update["maxUnavailable"] = 1;
+          },
+          daemon                       ? "each node is without the pod for a moment during a rollout"
+          : subject.set->wanted() == 1 ? "its only replica is down for a moment during a rollout"
+                                       : "one replica fewer is available during a rollout"};
+}
+
+Json spread_constraint(const Subject& subject, std::string_view key, bool hard, const Json& selector) {
+  Json constraint = {{"maxSkew", 1},
+                     {"topologyKey", key},
+                     {"whenUnsatisfiable", hard ? "DoNotSchedule" : "ScheduleAnyway"},
+                     {"labelSelector", selector}};
+  if (!subject.set->revision_label.empty())
+    constraint["matchLabelKeys"] = Json::array({subject.set->revision_label});
+  return constraint;
+}
+
+void put_constraint(Json& spec, const Json& constraint) {
+  Json& list = spec[kSpread];
+  if (!list.is_array()) list = Json::array();
+  Json kept = Json::array();
+  bool placed = false;
+  for (Json& each : list) {
+    if (each["topologyKey"] != constraint["topologyKey"]) {
+      kept.push_back(each);
+    } else if (!std::exchange(placed, true)) {
+      kept.push_back(constraint);
+    }
+  }
+  if (!placed) kept.push_back(constraint);
+  list = std::move(kept);
+}
+
+Tweak spread_for_anti_affinity(const Subject& subject, const Inspection& inspection) {
+  std::vector<std::pair<std::string, Json>> replacements;
+  for (const StatedRule& rule : subject.rules) {
+    // A term that also repels other workloads says more than a constraint can.
+    if (rule.kind != StatedRule::Kind::anti_affinity || !rule.hard ||
+        inspection.counted_by(rule) != std::vector{&subject})
+      continue;
+    Json constraint = spread_constraint(subject, rule.topology_key, true,
+                                        selector_json(rule.selector.value_or(Selector{})));
+    if (subject.set->controller != Controller::deployment) constraint.erase("matchLabelKeys");
+    replacements.emplace_back(rule.pointer, std::move(constraint));
+  }
+  return on_pod_spec(
+      subject, "use a spread constraint in place of the anti-affinity",
+      [replacements](Json& spec) {
+        for (auto each = replacements.rbegin(); each != replacements.rend(); ++each) {
+          erase_and_prune(spec, Pointer(each->first));
+          put_constraint(spec, each->second);
+        }
+      },
+      "replicas share a domain once there are more of them than domains");
+}
+
+Tweak select_own_pods(const Subject& subject, const Finding& finding) {
+  return on_pod_spec(subject, "select " + to_text(subject.set->selector),
+                     [rule = finding.lead.pointer, selector = selector_json(subject.set->selector)](
+                         Json& spec) { spec[Pointer(rule)]["labelSelector"] = selector; });
+}
+
+// A label can also put pods behind a Service.
+bool would_join_a_service(const Subject& subject, const Labels& added, const Snapshot& snapshot) {
+  Labels labels = *subject.example->labels;
+  labels.fill_gaps_from(added);
+  return absl::c_any_of(snapshot.services, [&](const Service& service) {
+    return service.ns == subject.example->ns && service.selector.matches(labels) &&
+           !service.selector.matches(*subject.example->labels);
+  });
+}
+
+Tweak label_the_pods(const Subject& subject, const Labels& labels) {
+  return {subject.workload, "give the pods the label " + to_text(Selector::of(labels)),
+          [labels, path = subject.set->paths.pod_metadata](Json& object) {
+            for (const auto& [key, value] : labels) object[Pointer(path)]["labels"][key] = value;
+          }};
+}
+
+Tweak correct_field(const Subject& subject, const FieldFault& fault) {
+  if (!fault.spelling.empty())
+    return {subject.workload, fmt::format("write {} for {}", fault.spelling, fault.field),
+            [fault](Json& object) { rename_field(object, fault.parent, fault.field, fault.spelling); }};
+  return {subject.workload, fmt::format("move {} to where it belongs", fault.field),
+          [fault, spec = subject.set->paths.pod_spec](Json& object) {
+            if (fault.place_in_pod_spec)
+              move_field(object, fault.parent, fault.field, Pointer(spec + *fault.place_in_pod_spec));
+          }};
+}
+
+std::vector<Tweak> budget_tweaks(const Finding& finding, const Inspection& inspection) {
+  const std::vector<std::string>& budgets = finding.lead.budgets;
+  if (budgets.size() == 1) {
+    return {{budgets[0], "let the budget allow one eviction, with maxUnavailable: 1",
+             [](Json& budget) {
+               budget["spec"].erase("minAvailable");
+               budget["spec"]["maxUnavailable"] = 1;
+             },
+             "one replica may be down during a drain"}};
+  }
+  // Only its name tells whom a budget was meant for.
+  std::vector<Tweak> tweaks;
+  for (const std::string& budget : budgets) {
+    const Subject* meant = nullptr;
+    for (const Subject& subject : inspection.subjects()) {
+      if (subject.set == nullptr || !budget.starts_with(fmt::format("PodDisruptionBudget/{}/{}",
+                                                                    subject.owner->ns, subject.owner->name)))
+        continue;
+      if (meant == nullptr || subject.owner->name.size() > meant->owner->name.size()) meant = &subject;
+    }
+    if (meant == nullptr || meant->workload == finding.workload) continue;
+    tweaks.push_back({budget, "narrow the budget to " + meant->workload,
+                      [selector = selector_json(meant->set->selector)](Json& object) {
+                        object["spec"]["selector"] = selector;
+                      }});
+  }
+  return tweaks;
+}
+
+}  // namespace
+
+std::vector<Tweak> tweaks_for(const Finding& finding, const Inspection& inspection) {
+  if (!finding.lead.budgets.empty()) return budget_tweaks(finding, inspection);
+  std::vector<Tweak> tweaks;
+  for (const Subject& subject : inspection.subjects()) {
+    if (subject.workload != finding.workload || subject.set == nullptr ||
+        (!finding.lead.set_name.empty() && finding.lead.set_name != subject.set->name))
+      continue;
+    const Finding::Lead& lead = finding.lead;
+    if (lead.fault) {
+      tweaks.push_back(correct_field(subject, *lead.fault));
+    } else if (!lead.replacement.empty()) {
+      tweaks.push_back(on_pod_spec(subject, "write " + lead.replacement, [lead](Json& spec) {
+        if (spec.contains(Pointer(lead.pointer))) spec[Pointer(lead.pointer)] = lead.replacement;
+      }));
+    } else if (finding.code.starts_with("selector-")) {
+      if (!lead.missing_labels.empty() &&
+          !would_join_a_service(subject, lead.missing_labels, inspection.snapshot()))
+        tweaks.push_back(label_the_pods(subject, lead.missing_labels));
+      tweaks.push_back(select_own_pods(subject, finding));
+    } else if (finding.code == "rollout-skew") {
+      tweaks.push_back(spread_per_revision(subject));
+    } else if (finding.code == "rollout-deadlock") {
+      tweaks.insert(tweaks.end(),
+                    {spread_per_revision(subject), honor_taints(subject),
+                     per_revision(subject, kRequiredAntiAffinity, "the anti-affinity"),
+                     let_old_pods_go_first(subject, false), let_old_pods_go_first(subject, true),
+                     spread_for_anti_affinity(subject, inspection)});
+    } else if (finding.code == "unschedulable" || finding.code == "unusable-domain") {
+      tweaks.insert(tweaks.end(),
+                    {honor_taints(subject), on_hard_constraints(subject, "nodeAffinityPolicy", "Honor", true),
+                     spread_for_anti_affinity(subject, inspection)});
+    }
+  }
+  return tweaks;
+}
+
+std::vector<Tweak> companions_for(const Subject& subject) {
+  if (subject.set == nullptr) return {};
+  return {honor_taints(subject), spread_per_revision(subject), let_old_pods_go_first(subject, false)};
+}
+
+Tweak default_spread(const Subject& subject, bool strict) {
+  const Json selector = selector_json(subject.set->selector);
+  Json by_zone = spread_constraint(subject, label::kZone, strict, selector);
+  if (strict) by_zone["nodeTaintsPolicy"] = "Honor";
+  return on_pod_spec(
+      subject,
+      strict ? "require each revision to spread over zones, and prefer separate nodes"
+             : "prefer separate zones and nodes for each revision",
+      [by_zone, by_host = spread_constraint(subject, label::kHostname, false, selector)](Json& spec) {
+        put_constraint(spec, by_zone);
+        put_constraint(spec, by_host);
+      },
+      strict ? "replicas stay pending while a zone is full" : "");
+}
+
+std::string why_no_edit(const Finding& finding) {
+  if (finding.code == "unschedulable") return "no edit that keeps its rules makes room; " + finding.advice;
+  return "it takes a choice that is yours: " + (finding.advice.empty() ? finding.message : finding.advice);
+}
+
+}  // namespace kubestow

@@ -1,0 +1,75 @@
+#include "advise/inspection.h"
+
+#include "model/selector_index.h"
+
+namespace kubestow {
+
+Inspection::Inspection(const Snapshot& input, Effort effort, std::function<bool(const std::string&)> is_asked,
+                       std::function<void(double)> on_progress)
+    : input_(input),
+      effort_(effort),
+      is_asked_(std::move(is_asked)),
+      on_progress_(std::move(on_progress)),
+      world_(input),
+      subjects_(subjects_of(world_)) {
+  SelectorIndex<const StatedRule*> rules;
+  for (const Subject& subject : subjects_) {
+    by_name_.try_emplace(subject.workload, &subject);
+    for (const StatedRule& rule : subject.rules) {
+      counted_[&rule];
+      if (rule.query) rules.add(rule.query->labels, &rule);
+    }
+  }
+  for (const Subject& subject : subjects_) {
+    rules.for_each_candidate(*subject.example->labels, [&](const StatedRule* rule) {
+      if (counts(*rule, *subject.example, input)) counted_[rule].push_back(&subject);
+    });
+  }
+}
+
+const Subject* Inspection::subject_named(const std::string& workload) const {
+  const auto found = by_name_.find(workload);
+  return found != by_name_.end() ? found->second : nullptr;
+}
+
+const std::vector<const Subject*>& Inspection::counted_by(const StatedRule& rule) const {
+  return counted_.at(&rule);
+}
+
+const Plan& Inspection::plan() {
+  if (plan_) return *plan_;
+  cluster_ = std::make_unique<Cluster>(input_);
+  return plan_.emplace(make_plan(*cluster_, {.seed = effort_.seed}));
+}
+
+Scheduler& Inspection::scheduler() {
+  plan();
+  return scheduler_ ? *scheduler_ : scheduler_.emplace(*cluster_, effort_.seed);
+}
+
+std::vector<std::pair<StuckPod, int>> Inspection::stuck_workloads(
+    const std::function<bool(const StuckPod&)>& is_relevant) {
+  std::vector<std::pair<StuckPod, int>> workloads;
+  absl::flat_hash_map<std::string, std::size_t> positions;
+  for (const StuckPod& stuck : plan().pending) {
+    if (!is_relevant(stuck)) continue;
+    const auto [position, is_new] = positions.try_emplace(stuck.pod->workload_name(), workloads.size());
+    if (is_new) workloads.emplace_back(stuck, 0);
+    ++workloads[position->second].second;
+  }
+  return workloads;
+}
+
+ForecastOptions Inspection::forecast_options() const {
+  return {.is_asked = [this](const Team& team) { return is_asked(team.workload); },
+          .autoscale = !world_.catalog().offers.empty(),
+          .judges_undeclared_spread = false,
+          .effort = effort_,
+          .on_progress = on_progress_};
+}
+
+const Forecast& Inspection::rollouts() {
+  return rollouts_ ? *rollouts_ : rollouts_.emplace(forecast_rollouts(world_, forecast_options()));
+}
+
+}  // namespace kubestow

@@ -1,0 +1,57 @@
+#pragma once
+
+#include <functional>
+#include <memory>
+#include <optional>
+
+#include "advise/finding.h"
+#include "advise/subject.h"
+#include "capacity/plan.h"
+#include "simulate/forecast.h"
+
+namespace kubestow {
+
+// What findings are made from. The costly parts are worked out when they are first asked for.
+class Inspection {
+ public:
+  // `is_asked` picks workloads by name; empty for all. The snapshot must outlive this object.
+  explicit Inspection(const Snapshot& input, Effort effort = {},
+                      std::function<bool(const std::string&)> is_asked = {},
+                      std::function<void(double)> on_progress = {});
+
+  [[nodiscard]] const Snapshot& snapshot() const { return input_; }
+  [[nodiscard]] const World& world() const { return world_; }
+  [[nodiscard]] bool is_asked(const std::string& workload) const { return !is_asked_ || is_asked_(workload); }
+  [[nodiscard]] const std::vector<Subject>& subjects() const { return subjects_; }
+  // The workload's first; null if it has none.
+  [[nodiscard]] const Subject* subject_named(const std::string& workload) const;
+  // The subjects whose pods one of the subject's rules counts.
+  [[nodiscard]] const std::vector<const Subject*>& counted_by(const StatedRule& rule) const;
+
+  // With every node group grown as far as helps.
+  const Plan& plan();
+  // The cluster as the plan leaves it.
+  Scheduler& scheduler();
+  // The first stuck pod of each workload, and how many it has.
+  std::vector<std::pair<StuckPod, int>> stuck_workloads(
+      const std::function<bool(const StuckPod&)>& is_relevant);
+
+  [[nodiscard]] ForecastOptions forecast_options() const;
+  const Forecast& rollouts();
+
+ private:
+  const Snapshot& input_;
+  Effort effort_;
+  std::function<bool(const std::string&)> is_asked_;
+  std::function<void(double)> on_progress_;
+  World world_;
+  std::vector<Subject> subjects_;
+  absl::flat_hash_map<std::string_view, const Subject*> by_name_;
+  absl::flat_hash_map<const StatedRule*, std::vector<const Subject*>> counted_;
+  std::unique_ptr<Cluster> cluster_;
+  std::optional<Scheduler> scheduler_;
+  std::optional<Plan> plan_;
+  std::optional<Forecast> rollouts_;
+};
+
+}  // namespace kubestow

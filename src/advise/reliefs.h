@@ -1,0 +1,31 @@
+#pragma once
+
+#include <functional>
+#include <string>
+#include <vector>
+
+#include "schedule/diagnosis.h"
+
+namespace kubestow {
+
+// How much a remedy changes, from the least.
+enum class Extent : std::uint8_t {
+  corrects_a_rule,
+  adjusts_a_number,
+  changes_the_cluster,
+  loosens_a_rule,
+  drops_a_rule
+};
+
+// A change that might let a stuck pod in. It has not been tried.
+struct Relief {
+  Extent extent{};
+  std::string summary;
+  std::function<void(Pod&, PodSpec&)> change_pod;  // either may be empty
+  std::function<void(Cluster&)> change_cluster;
+};
+
+// Those that aim at the pod's blockers, by extent.
+std::vector<Relief> reliefs_for(Scheduler& scheduler, PodId pod, const Diagnosis& diagnosis);
+
+}  // namespace kubestow

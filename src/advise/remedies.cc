@@ -1,0 +1,222 @@
+#include "advise/remedies.h"
+
+#include <absl/algorithm/container.h>
+#include <fmt/format.h>
+
+#include <map>
+
+#include "advise/causes.h"
+#include "advise/eligibility.h"
+
+namespace kubestow {
+namespace {
+
+// A plan for a changed input, which is made once and serves every workload.
+struct Alternative {
+  std::string summary;
+  std::map<std::string, int> stuck;  // by workload
+};
+
+std::map<std::string, int> stuck_by_workload(const Plan& plan) {
+  std::map<std::string, int> counts;
+  for (const StuckPod& stuck : plan.pending) ++counts[stuck.pod->workload_name()];
+  return counts;
+}
+
+bool lacks_address(const StuckPod& stuck) {
+  return absl::c_any_of(stuck.diagnosis->blockers,
+                        [](const Blocker& blocker) { return blocker.rule == Rule::addresses; });
+}
+
+class Adviser {
+ public:
+  Adviser(Cluster& cluster, const Plan& plan, std::uint64_t seed)
+      : cluster_(cluster),
+        scheduler_(cluster, seed),
+        seed_(seed),
+        addresses_(cluster.snapshot(), given_before_),
+        stuck_(stuck_by_workload(plan)) {
+    for (const Placement& placement : plan.placements)
+      addresses_.start_pod(index_of(cluster.nodes().find(placement.node->name).value()),
+                           address_need(*placement.pod->spec));
+    try_more_nodes();
+    if (absl::c_any_of(plan.pending, lacks_address)) try_other_networks();
+  }
+
+  Advice advise(const std::vector<const StuckPod*>& pods) {
+    const StuckPod& first = *pods.front();
+    Advice advice{static_cast<int>(pods.size()), first.diagnosis->blockers};
+    const auto add_if_it_helps = [&](const Alternative& alternative) {
+      const std::string workload = first.pod->workload_name();
+      const auto left = alternative.stuck.find(workload);
+      const int placed =
+          std::min(advice.pods, stuck_[workload] - (left != alternative.stuck.end() ? left->second : 0));
+      if (placed > 0) advice.remedies.push_back({Extent::changes_the_cluster, alternative.summary, placed});
+      return placed > 0;
+    };
+    if (more_nodes_) advice.new_node_helps = add_if_it_helps(*more_nodes_);
+    if (lacks_address(first)) {
+      absl::c_for_each(other_networks_, add_if_it_helps);
+    } else {
+      advise_on_rules(pods, advice);
+    }
+    absl::c_stable_sort(advice.remedies, [&](const Remedy& a, const Remedy& b) {
+      return std::pair(a.pods_placed < advice.pods, a.extent) <
+             std::pair(b.pods_placed < advice.pods, b.extent);
+    });
+    return advice;
+  }
+
+ private:
+  Plan plan_for(const Snapshot& snapshot, bool add_nodes) const {
+    Cluster cluster(snapshot);
+    return make_plan(cluster, {.add_nodes = add_nodes, .seed = seed_});
+  }
+
+  void try_more_nodes() {
+    if (make_catalog(cluster_.snapshot(), given_before_).offers.empty()) return;
+    const Plan grown = plan_for(cluster_.snapshot(), true);
+    std::map<std::string, int> by_place;
+    for (const NewNode& added : grown.new_nodes)
+      ++by_place[added.group + (added.node->zone().empty() ? "" : " in " + added.node->zone())];
+    std::vector<std::string> places;
+    places.reserve(by_place.size());
+    for (const auto& [place, count] : by_place) places.push_back(fmt::format("{} of {}", count, place));
+    more_nodes_ = {fmt::format("add the {} that kubestow plan finds for all stuck pods ({})",
+                               counted(grown.new_nodes.size(), "node"), some_of(places)),
+                   stuck_by_workload(grown)};
+  }
+
+  void try_other_networks() {
+    const auto attempt = [&](const char* summary, const auto& change) {
+      Snapshot changed = cluster_.snapshot();
+      changed.address_failures.clear();
+      change(changed);
+      other_networks_.push_back({summary, stuck_by_workload(plan_for(changed, false))});
+    };
+    // Pods that are starved already are not placed again, so nothing can be shown for them.
+    if (!uses_vpc_addresses(cluster_.snapshot()) || !cluster_.snapshot().address_failures.empty()) return;
+    attempt("set WARM_IP_TARGET=1 on aws-node",
+            [](Snapshot& snapshot) { (snapshot.cni = cni_settings(snapshot))->warm_addresses = 1; });
+    attempt("set ENABLE_PREFIX_DELEGATION=true on aws-node",
+            [](Snapshot& snapshot) { (snapshot.cni = cni_settings(snapshot))->prefix_delegation = true; });
+    attempt("give the pods of each subnet 4,096 more addresses", [](Snapshot& snapshot) {
+      for (Subnet& subnet : snapshot.subnets) subnet.available = subnet.available.value_or(0) + 4096;
+    });
+  }
+
+  // How many of the pods run with these changes.
+  int attempt(const std::vector<const StuckPod*>& pods, const std::vector<const Relief*>& reliefs) {
+    const Catalog no_groups;
+    const Growth base(scheduler_, no_groups, addresses_);
+    Growth growth = base.branch();
+    for (const Relief* relief : reliefs) {
+      if (relief->change_cluster) relief->change_cluster(cluster_);
+    }
+    Outcome outcome;
+    std::shared_ptr<const PodSpec> shared;
+    for (const StuckPod* stuck : pods) {
+      auto pod = std::make_shared<Pod>(*stuck->pod);
+      PodSpec spec = *pod->spec;
+      for (const Relief* relief : reliefs) {
+        if (relief->change_pod) relief->change_pod(*pod, spec);
+      }
+      if (!shared || *shared != spec) shared = std::make_shared<const PodSpec>(std::move(spec));
+      pod->spec = shared;
+      outcome.pending.push_back(cluster_.add_pod(std::move(pod)));
+    }
+    const std::vector<PodId> tried = outcome.pending;
+    schedule_pending(growth, outcome, Preempt::yes);
+    // Preempting its own replicas gains nothing.
+    const auto own_victims = absl::c_count_if(outcome.evicted, [&](const auto& victim) {
+      return cluster_.pod(victim.pod).workload_name() == pods.front()->pod->workload_name();
+    });
+    return static_cast<int>(
+        absl::c_count_if(outcome.placed,
+                         [&](PodId pod) { return pod >= tried.front() && pod <= tried.back(); }) -
+        own_victims);
+  }
+
+  // All of them together, less each that turns out not to be needed.
+  void try_together(const std::vector<const StuckPod*>& pods, const std::vector<Relief>& reliefs,
+                    Advice& advice) {
+    std::vector<const Relief*> needed;
+    needed.reserve(reliefs.size());
+    for (const Relief& relief : reliefs) needed.push_back(&relief);
+    const int placed = attempt(pods, needed);
+    if (placed <= 0) return;
+    for (std::size_t index = needed.size(); index-- > 0;) {
+      std::vector<const Relief*> fewer = needed;
+      fewer.erase(fewer.begin() + static_cast<std::ptrdiff_t>(index));
+      if (attempt(pods, fewer) >= placed) needed = std::move(fewer);
+    }
+    if (needed.size() < 2) return;
+    Remedy& remedy = advice.remedies.emplace_back(Remedy{needed.back()->extent, "", placed});
+    for (const Relief* relief : needed)
+      remedy.summary += (remedy.summary.empty() ? "" : ", and ") + relief->summary;
+  }
+
+  void advise_on_rules(const std::vector<const StuckPod*>& pods, Advice& advice) {
+    const StuckPod& first = *pods.front();
+    const Cluster::Checkpoint start = cluster_.checkpoint();
+    const PodId pod = cluster_.add_pod(first.pod);
+    if (std::vector<Blocker> causes = smallest_cause(scheduler_, pod); !causes.empty())
+      advice.causes = std::move(causes);
+    const std::vector<Relief> reliefs = reliefs_for(scheduler_, pod, *first.diagnosis);
+    cluster_.rollback(start);
+    if (const auto zones =
+            more_nodes_ ? std::vector<std::string>{} : zones_where_a_new_node_helps(scheduler_, first.pod);
+        !zones.empty()) {
+      advice.new_node_helps = true;
+      advice.remedies.push_back(
+          {Extent::changes_the_cluster,
+           "add a node like the others" + (zones.front().empty() ? "" : " in one of: " + some_of(zones)), 1});
+    }
+    for (const Relief& relief : reliefs) {
+      if (const int placed = attempt(pods, {&relief}); placed > 0)
+        advice.remedies.push_back({relief.extent, relief.summary, placed});
+    }
+    if (reliefs.size() > 1 && absl::c_none_of(advice.remedies, [&](const Remedy& remedy) {
+          return remedy.pods_placed == advice.pods;
+        }))
+      try_together(pods, reliefs, advice);
+  }
+
+  Cluster& cluster_;
+  Scheduler scheduler_;
+  std::uint64_t seed_;
+  Warnings given_before_;
+  AddressLedger addresses_;
+  std::map<std::string, int> stuck_;
+  std::optional<Alternative> more_nodes_;
+  std::vector<Alternative> other_networks_;
+};
+
+}  // namespace
+
+std::vector<std::shared_ptr<const Advice>> advise_on(Cluster& cluster, const Plan& plan,
+                                                     const std::vector<StuckPod>& stuck, std::uint64_t seed) {
+  std::vector<std::shared_ptr<const Advice>> all(stuck.size());
+  if (stuck.empty()) return all;
+  // Pods without an owner are alike only if they share a diagnosis.
+  std::map<std::tuple<std::string, std::vector<Rule>, const Diagnosis*>, std::size_t> positions;
+  std::vector<std::vector<const StuckPod*>> groups;
+  for (const StuckPod& each : stuck) {
+    std::vector<Rule> rules;
+    for (const Blocker& blocker : each.diagnosis->blockers) rules.push_back(blocker.rule);
+    const bool owned = static_cast<bool>(each.pod->workload);
+    const auto [position, is_new] = positions.try_emplace(
+        {owned ? each.pod->workload_name() : "", rules, owned ? nullptr : each.diagnosis.get()},
+        groups.size());
+    if (is_new) groups.emplace_back();
+    groups[position->second].push_back(&each);
+  }
+  Adviser adviser(cluster, plan, seed);
+  for (const std::vector<const StuckPod*>& group : groups) {
+    const auto advice = std::make_shared<const Advice>(adviser.advise(group));
+    for (const StuckPod* each : group) all[static_cast<std::size_t>(each - stuck.data())] = advice;
+  }
+  return all;
+}
+
+}  // namespace kubestow

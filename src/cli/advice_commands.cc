@@ -1,0 +1,126 @@
+#include "cli/advice_commands.h"
+
+#include <absl/algorithm/container.h>
+
+#include "advise/target.h"
+#include "cli/session.h"
+#include "cli/terminal.h"
+#include "manifest/files.h"
+#include "report/findings.h"
+#include "report/fixes.h"
+#include "report/json.h"
+#include "report/text.h"
+#include "workload/prepare.h"
+
+namespace kubestow {
+namespace {
+
+Effort effort_of(const Options& options) {
+  return {.budget = options.budget, .seed = options.seed, .shortens_traces = options.list_all};
+}
+
+std::function<bool(const std::string&)> workload_filter(const std::string& name, const Options& options,
+                                                        const Snapshot& snapshot) {
+  if (name.empty()) return {};
+  return [target = Target(name, options.ns, snapshot)](const std::string& workload) {
+    return target.is_workload(workload);
+  };
+}
+
+// A fault is a finding here, so it need not be a warning too.
+std::vector<std::string> warnings_beside_findings(const Warnings& of_result, const Snapshot& snapshot) {
+  std::vector<std::string> warnings = all_warnings(of_result, snapshot);
+  for (const FieldFault& fault : snapshot.warnings.faults())
+    std::erase(warnings, fault.source.cite(fault.message));
+  return warnings;
+}
+
+void write_files(Fixes& fixes, const Loader& loader) {
+  for (const auto& [file, rewritten] : fixes.files) {
+    if (rewritten.hunks.empty()) continue;
+    try {
+      replace_file(file, loader.texts().at(file), rewritten.text);
+    } catch (const InputError& error) {
+      for (Fix& fix : fixes.fixes) fix.refusal = *fix.source.file == file ? error.what() : fix.refusal;
+    }
+  }
+  // A fix that is not written has fixed nothing.
+  for (const Fix& fix : fixes.fixes) {
+    if (fix.refusal.empty()) continue;
+    for (const std::string& code :
+         fix.codes.empty() ? std::vector<std::string>{"spread-not-guaranteed"} : fix.codes) {
+      const FindingKind* kind = finding_kinds()[rank_of(code)];
+      fixes.unfixed.push_back(
+          {{.workload = fix.workload, .source = fix.source, .severity = Severity::error, .code = kind->code},
+           fix.refusal});
+    }
+  }
+}
+
+}  // namespace
+
+ExitStatus run_check(const Options& options) {
+  ProgressBar progress(2);
+  progress.begin_stage("reading");
+  Loader loader(options.ns, Loader::Purpose::review);
+  const Snapshot snapshot = prepare(read_input(loader, options), options.assumed);
+  progress.begin_stage("checking");
+  Inspection inspection(snapshot, effort_of(options), workload_filter(options.target, options, snapshot),
+                        [&](double done) { progress.report(done); });
+  const Review review = check(inspection);
+  progress.clear();
+  const std::vector<std::string> warnings = warnings_beside_findings(review.warnings, snapshot);
+  print(options.output == "json"     ? findings_as_json(review, warnings)
+        : options.output == "sarif"  ? findings_as_sarif(review, warnings, KUBESTOW_VERSION)
+        : options.output == "github" ? findings_as_annotations(review)
+                                     : findings_as_text(review, loader.texts(), page_style(options)),
+        warnings, options);
+  const Severity bar = options.fail_on == "note"      ? Severity::note
+                       : options.fail_on == "warning" ? Severity::warning
+                                                      : Severity::error;
+  return good_news_if(
+      absl::c_none_of(review.findings, [&](const Finding& finding) { return finding.severity >= bar; }));
+}
+
+ExitStatus run_fix(const Options& options) {
+  ProgressBar progress(2);
+  progress.begin_stage("reading");
+  Loader loader(options.ns, Loader::Purpose::review);
+  Workbench workbench(loader, read_input(loader, options), options.assumed);
+  progress.begin_stage("trying edits");
+  using Goal = FixOptions::Goal;
+  const Goal goal = options.spread.empty() ? Goal::cure_findings
+                    : options.strict       ? Goal::spread_strictly
+                                           : Goal::spread;
+  Fixes fixes = find_fixes(loader, workbench,
+                           {workload_filter(options.spread.empty() ? options.target : options.spread, options,
+                                            workbench.original()),
+                            goal, effort_of(options), [&](double done) { progress.report(done); }});
+  progress.clear();
+  if (options.write) write_files(fixes, loader);
+  const std::vector<std::string> warnings = warnings_beside_findings(fixes.warnings, workbench.original());
+  print(options.output == "json"    ? fixes_as_json(fixes, options.write, warnings)
+        : options.output == "patch" ? fixes_as_patches(fixes)
+                                    : fixes_as_text(fixes, options.write, page_style(options)),
+        warnings, options);
+  return good_news_if(absl::c_none_of(
+      fixes.unfixed, [](const Unfixed& each) { return each.finding.severity == Severity::error; }));
+}
+
+ExitStatus run_rebalance(const Options& options) {
+  ProgressBar progress(2);
+  progress.begin_stage("reading");
+  const Snapshot snapshot = load(options);
+  progress.begin_stage("rebalancing");
+  const Rebalancing result = rebalance(
+      World(snapshot),
+      options.target.empty() ? nullptr : Target(options.target, options.ns, snapshot).team_filter());
+  progress.clear();
+  const std::vector<std::string> warnings = all_warnings({}, snapshot);
+  print(options.output == "json" ? rebalancing_as_json(result, warnings)
+                                 : rebalancing_as_text(result, page_style(options)),
+        warnings, options);
+  return good_news_if(result.left.empty());
+}
+
+}  // namespace kubestow

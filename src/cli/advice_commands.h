@@ -1,0 +1,11 @@
+#pragma once
+
+#include "cli/options.h"
+
+namespace kubestow {
+
+ExitStatus run_check(const Options& options);
+ExitStatus run_fix(const Options& options);
+ExitStatus run_rebalance(const Options& options);
+
+}  // namespace kubestow

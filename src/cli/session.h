@@ -1,0 +1,24 @@
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "cli/options.h"
+#include "manifest/loader.h"
+#include "report/page.h"
+
+// What every command does with its input and output.
+namespace kubestow {
+
+Snapshot read_input(Loader& loader, const Options& options);
+Snapshot load(const Options& options);
+
+std::vector<std::string> all_warnings(const Warnings& of_result, const Snapshot& snapshot);
+PageStyle page_style(const Options& options);
+void print(const std::string& result, const std::vector<std::string>& warnings, const Options& options);
+
+inline ExitStatus good_news_if(bool all_is_well) {
+  return all_is_well ? ExitStatus::good_news : ExitStatus::bad_news;
+}
+
+}  // namespace kubestow

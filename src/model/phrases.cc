@@ -1,0 +1,16 @@
+#include "model/phrases.h"
+
+#include <fmt/format.h>
+
+#include <span>
+
+namespace kubestow {
+
+std::string some_of(const std::vector<std::string>& names) {
+  constexpr std::size_t kMostShown = 3;
+  const std::size_t shown = std::min(names.size(), kMostShown);
+  return fmt::format("{}{}", fmt::join(std::span(names).first(shown), ", "),
+                     shown < names.size() ? fmt::format(" and {} more", names.size() - shown) : "");
+}
+
+}  // namespace kubestow

@@ -1,0 +1,104 @@
+#include <absl/algorithm/container.h>
+#include <absl/strings/ascii.h>
+#include <absl/strings/str_replace.h>
+#include <fmt/format.h>
+
+#include "report/findings.h"
+#include "report/json_document.h"
+
+namespace kubestow {
+namespace {
+
+Severity severity_of(const Finding& finding) { return finding.severity.value_or(Severity::note); }
+
+std::string whole_message(const Finding& finding) {
+  return fmt::format("{}: {}. {}{}{}", finding.workload, finding.message, finding.consequence,
+                     finding.advice.empty() ? "" : " ", finding.advice);
+}
+
+std::string uri_of(std::string_view path) {
+  std::string uri = path.starts_with('/') ? "file://" : "";
+  for (const char letter : path.starts_with("./") ? path.substr(2) : path) {
+    const auto byte = static_cast<unsigned char>(letter);
+    uri += absl::ascii_isalnum(byte) || std::string_view("/-._~").find(letter) != std::string_view::npos
+               ? std::string(1, letter)
+               : fmt::format("%{:02X}", byte);
+  }
+  return uri;
+}
+
+Json sarif_result(const Finding& finding) {
+  // Square brackets would be read as a link.
+  const std::string text = absl::StrReplaceAll(whole_message(finding), {{"[", "\\["}, {"]", "\\]"}});
+  Json location = {
+      {"logicalLocations", Json::array({{{"fullyQualifiedName", finding.workload}, {"kind", "resource"}}})}};
+  if (finding.source.file) {
+    location["physicalLocation"] = {{"artifactLocation", {{"uri", uri_of(*finding.source.file)}}},
+                                    {"region", {{"startLine", std::max(finding.source.line, 1U)}}}};
+  }
+  return {{"ruleId", finding.code},
+          {"level", name_of(severity_of(finding))},
+          {"message", {{"text", text}}},
+          {"locations", Json::array({location})}};
+}
+
+std::string escaped_for_github(const std::string& text, bool is_property) {
+  const std::string escaped = absl::StrReplaceAll(printable(text), {{"%", "%25"}});
+  return is_property ? absl::StrReplaceAll(escaped, {{":", "%3A"}, {",", "%2C"}}) : escaped;
+}
+
+}  // namespace
+
+std::string findings_as_json(const Review& review, const std::vector<std::string>& warnings) {
+  Document document("Check");
+  document.list("findings", review.findings, [](const Finding& finding) {
+    return Json{{"code", finding.code},
+                {"severity", name_of(severity_of(finding))},
+                {"workload", finding.workload},
+                {"file", finding.source.file ? Json(*finding.source.file) : Json()},
+                {"line", finding.source.line},
+                {"message", finding.message},
+                {"consequence", finding.consequence},
+                {"advice", finding.advice}};
+  });
+  document.field("silenced", review.silenced);
+  return std::move(document).finish(warnings);
+}
+
+std::string findings_as_sarif(const Review& review, const std::vector<std::string>& warnings,
+                              std::string_view version) {
+  Json run = {{"tool", {{"driver", {{"name", "kubestow"}, {"version", version}, {"rules", Json::array()}}}}},
+              {"results", Json::array()}};
+  for (const FindingKind* kind : finding_kinds()) {
+    run["tool"]["driver"]["rules"].push_back(
+        {{"id", kind->code},
+         {"shortDescription", {{"text", kind->summary}}},
+         {"defaultConfiguration", {{"level", name_of(kind->severity)}}}});
+  }
+  for (const Finding& finding : review.findings) run["results"].push_back(sarif_result(finding));
+  Json& invocation = run["invocations"].emplace_back(
+      Json{{"executionSuccessful", true}, {"toolExecutionNotifications", Json::array()}});
+  for (const std::string& warning : warnings)
+    invocation["toolExecutionNotifications"].push_back(
+        {{"level", "warning"}, {"message", {{"text", warning}}}});
+  const Json log = {{"$schema", "https://json.schemastore.org/sarif-2.1.0.json"},
+                    {"version", "2.1.0"},
+                    {"runs", Json::array({run})}};
+  return log.dump(2, ' ', false, Json::error_handler_t::replace) + "\n";
+}
+
+std::string findings_as_annotations(const Review& review) {
+  std::string text;
+  for (const Finding& finding : review.findings) {
+    const std::string place =
+        finding.source.file ? fmt::format("file={},line={},", escaped_for_github(*finding.source.file, true),
+                                          finding.source.line)
+                            : "";
+    const Severity severity = severity_of(finding);
+    text += fmt::format("::{} {}title={}::{}\n", severity == Severity::note ? "notice" : name_of(severity),
+                        place, finding.code, escaped_for_github(whole_message(finding), false));
+  }
+  return text;
+}
+
+}  // namespace kubestow

@@ -1,0 +1,112 @@
+#include "report/fixes.h"
+
+#include <absl/algorithm/container.h>
+#include <absl/strings/ascii.h>
+#include <absl/strings/str_replace.h>
+#include <absl/strings/str_split.h>
+#include <fmt/format.h>
+
+#include "manifest/yaml_writer.h"
+#include "report/excerpt.h"
+#include "report/json_document.h"
+
+namespace kubestow {
+namespace {
+
+void write_diff(Page& page, const std::string& file, const Rewrite& rewritten) {
+  if (rewritten.hunks.empty()) return;
+  page.line({});
+  page.line({{"--- " + file, Tone::strong}});
+  page.line({{"+++ " + file, Tone::strong}});
+  // An empty range is given by the line before it.
+  const auto range = [](std::size_t line, std::size_t count) {
+    return fmt::format("{},{}", count == 0 ? line - 1 : line, count);
+  };
+  const auto shown = [](std::string_view line) { return without_secrets(line.substr(0, line.find('\r'))); };
+  for (const Hunk& hunk : rewritten.hunks) {
+    page.line({{fmt::format("@@ -{} +{} @@", range(hunk.old_line, hunk.removed.size()),
+                            range(hunk.new_line, hunk.added.size())),
+                Tone::cyan}});
+    for (const std::string& line : hunk.removed) page.line({{"-" + shown(line), Tone::bad}});
+    for (const std::string& line : hunk.added) page.line({{"+" + shown(line), Tone::good}});
+  }
+}
+
+std::string shell_word(const std::string& text) {
+  const bool plain = !text.empty() && absl::c_all_of(text, [](char letter) {
+    return absl::ascii_isalnum(static_cast<unsigned char>(letter)) || letter == '.' || letter == '-';
+  });
+  return plain && text[0] != '-' ? text : "'" + absl::StrReplaceAll(printable(text), {{"'", "'\\''"}}) + "'";
+}
+
+// With the namespace only if the object states one, as kustomize would not find it otherwise.
+Json target_of(const Fix& fix) {
+  const std::string api_version = fix.before.value("apiVersion", "");
+  const std::size_t slash = api_version.find('/');
+  Json target = {{"group", slash == std::string::npos ? "" : api_version.substr(0, slash)},
+                 {"version", api_version.substr(slash + 1)},
+                 {"kind", fix.before["kind"]},
+                 {"name", fix.before["metadata"]["name"]}};
+  if (fix.before["metadata"].contains("namespace")) target["namespace"] = fix.before["metadata"]["namespace"];
+  return target;
+}
+
+}  // namespace
+
+std::string fixes_as_text(const Fixes& fixes, bool written, PageStyle style) {
+  Page page(style);
+  if (fixes.fixes.empty())
+    page.line({{fixes.unfixed.empty() ? "Nothing needs fixing." : "No fix was found.",
+                fixes.unfixed.empty() ? Tone::good : Tone::bad}});
+  for (const Fix& fix : fixes.fixes) {
+    page.line({{written && fix.refusal.empty() ? "Fixed " : "Fix for ", Tone::good},
+               {fix.workload, Tone::strong},
+               {fix.codes.empty() ? "" : fmt::format(" ({})", fmt::join(fix.codes, ", ")), Tone::faint}});
+    std::vector<Line> rows = {
+        {{"edit", Tone::faint},
+         {fix.object == fix.workload ? fix.summary() : fix.object + ": " + fix.summary()}}};
+    for (const std::string& tradeoff : fix.tradeoffs) rows.push_back({{"but", Tone::caution}, {tradeoff}});
+    if (!fix.refusal.empty())
+      rows.push_back(
+          {{"by hand", Tone::bad}, {fix.source.cite(fix.refusal + "; -o patch gives the change")}});
+    page.table(rows, 1);
+  }
+  page.section("Not fixed", fixes.unfixed, "finding", 2, [](const Unfixed& each) {
+    return Line{{each.finding.workload}, {std::string(each.finding.code), Tone::caution}, {each.reason}};
+  });
+  for (const auto& [file, rewritten] : fixes.files) write_diff(page, file, rewritten);
+  return std::move(page).text();
+}
+
+std::string fixes_as_json(const Fixes& fixes, bool written, const std::vector<std::string>& warnings) {
+  Document document("Fix");
+  document.list("fixes", fixes.fixes, [&](const Fix& fix) {
+    return Json{{"workload", fix.workload},       {"codes", fix.codes},
+                {"summary", fix.summary()},       {"patch", fix.patch()},
+                {"target", target_of(fix)},       {"tradeoffs", fix.tradeoffs},
+                {"file", *fix.source.file},       {"written", written && fix.refusal.empty()},
+                {"refusal", or_null(fix.refusal)}};
+  });
+  document.list("unfixed", fixes.unfixed, [](const Unfixed& each) {
+    return Json{{"workload", each.finding.workload}, {"code", each.finding.code}, {"reason", each.reason}};
+  });
+  return std::move(document).finish(warnings);
+}
+
+std::string fixes_as_patches(const Fixes& fixes) {
+  std::string text = fixes.fixes.empty() ? "patches: []\n" : "patches:\n";
+  for (const Fix& fix : fixes.fixes) {
+    const Json target = target_of(fix);
+    const std::vector<std::string> name = absl::StrSplit(fix.object, absl::MaxSplits('/', 2));
+    const std::string group = target["group"];
+    const std::string patch = fix.patch().dump(-1, ' ', true, Json::error_handler_t::replace);
+    text += fmt::format(
+        "# {}\n# kubectl patch {} {} -n {} --type json -p {}\n- target: {}\n  patch: |-\n    {}\n",
+        printable(fix.workload + ": " + fix.summary()),
+        shell_word(absl::AsciiStrToLower(name[0]) + (group.empty() ? "" : "." + group)), shell_word(name[2]),
+        shell_word(name[1]), shell_word(patch), flow_yaml(target, {}), patch);
+  }
+  return text;
+}
+
+}  // namespace kubestow

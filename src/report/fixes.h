@@ -1,0 +1,14 @@
+#pragma once
+
+#include "advise/fix/fix.h"
+#include "report/page.h"
+
+namespace kubestow {
+
+// Each fix, then a diff without lines of context, which might hold secrets.
+std::string fixes_as_text(const Fixes& fixes, bool written, PageStyle style);
+std::string fixes_as_json(const Fixes& fixes, bool written, const std::vector<std::string>& warnings);
+// A kustomization's `patches`, each below the kubectl command that does the same.
+std::string fixes_as_patches(const Fixes& fixes);
+
+}  // namespace kubestow
