@@ -5,7 +5,7 @@ import sys
 import tempfile
 from pathlib import Path
 
-from bench_explorer import many_deployments, one_rollout
+from bench_explorer import checks, many_deployments, one_rollout
 from bench_planner import many_groups, openb_trace, small_problems
 from generated_cluster import RULES, generate_cluster, write_list
 from measure import Scoreboard, kube_scheduler_microseconds_per_pod, measure_plan
@@ -34,7 +34,7 @@ def large_cluster(scratch: Path, board: Scoreboard) -> None:
 
 
 BENCHMARKS = {"peer": beside_kube_scheduler, "large": large_cluster, "groups": many_groups, "optimum": small_problems,
-              "openb": openb_trace, "rollout": one_rollout, "deployments": many_deployments}
+              "openb": openb_trace, "rollout": one_rollout, "deployments": many_deployments, "check": checks}
 
 
 def main() -> int:

@@ -1,4 +1,4 @@
-"""Benchmarks of rollout, outage and drain."""
+"""Benchmarks of the commands that look ahead."""
 
 import random
 from collections import Counter
@@ -44,3 +44,14 @@ def many_deployments(scratch: Path, board: Scoreboard) -> None:
             board.report(figures, f"{limit} s, 95%", run.seconds < limit and decided >= 0.95)
         else:
             print("  " + figures)
+
+
+def checks(scratch: Path, board: Scoreboard) -> None:
+    print("check")
+    run = measure("check", "-f", str(write_list(generate_deployments(1000, 500), scratch)), repeats=3)
+    board.report(f"500 Deployments on 1,000 nodes: {len(run.output['findings'])} findings, {run.seconds:.2f} s", "30 s", run.seconds < 30)
+    containers = [{"name": "main", "image": "pause"}]
+    application = [deployment(f"app-{index}", 2 + index % 5, {"containers": containers, **placement_rule(rule, f"app-{index}")})
+                   for index, rule in enumerate(RULES * 3)]
+    run = measure("check", "-f", str(write_list(application, scratch)))
+    board.report(f"12 Deployments, manifests alone: {len(run.output['findings'])} findings, {run.seconds:.2f} s", "0.2 s", run.seconds < 0.2)

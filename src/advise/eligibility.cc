@@ -2,7 +2,7 @@
 
 #include <absl/algorithm/container.h>
 #include <absl/container/flat_hash_set.h>
-#include <fmt/format.h>
+#include <absl/strings/str_replace.h>
 
 #include <map>
 #include <set>
@@ -22,7 +22,9 @@ std::string commonest_reason(FilterChain& filters, const Cluster& cluster, const
   });
   const auto most =
       absl::c_max_element(reasons, [](const auto& a, const auto& b) { return a.second < b.second; });
-  return most != reasons.end() ? most->first : " are closed by another spread constraint";
+  if (most == reasons.end()) return " are closed by another spread constraint";
+  return absl::StrReplaceAll(most->first,
+                             {{": Insufficient", " have too little"}, {": Too many", " have too many"}});
 }
 
 }  // namespace

@@ -28,6 +28,14 @@ bool lacks_address(const StuckPod& stuck) {
                         [](const Blocker& blocker) { return blocker.rule == Rule::addresses; });
 }
 
+// These are the reasons that hold for a node that is not there yet.
+void add_obstacles_to_new_nodes(const Diagnosis& after_growth, Advice& advice) {
+  for (const Blocker& blocker : after_growth.blockers) {
+    if (blocker.rule == Rule::addresses || blocker.rule == Rule::group_limit || advice.causes.empty())
+      advice.causes.push_back(blocker);
+  }
+}
+
 class Adviser {
  public:
   Adviser(Cluster& cluster, const Plan& plan, std::uint64_t seed)
@@ -40,7 +48,9 @@ class Adviser {
       addresses_.start_pod(index_of(cluster.nodes().find(placement.node->name).value()),
                            address_need(*placement.pod->spec));
     try_more_nodes();
-    if (absl::c_any_of(plan.pending, lacks_address)) try_other_networks();
+    if (absl::c_any_of(plan.pending, lacks_address) ||
+        absl::c_any_of(despite_more_nodes_, [](const auto& each) { return lacks_address(each.second); }))
+      try_other_networks();
   }
 
   Advice advise(const std::vector<const StuckPod*>& pods) {
@@ -55,11 +65,12 @@ class Adviser {
       return placed > 0;
     };
     if (more_nodes_) advice.new_node_helps = add_if_it_helps(*more_nodes_);
-    if (lacks_address(first)) {
+    if (!lacks_address(first)) advise_on_rules(pods, advice);
+    const auto grown = despite_more_nodes_.find(first.pod->workload_name());
+    if (grown != despite_more_nodes_.end() && !lacks_address(first))
+      add_obstacles_to_new_nodes(*grown->second.diagnosis, advice);
+    if (lacks_address(first) || (grown != despite_more_nodes_.end() && lacks_address(grown->second)))
       absl::c_for_each(other_networks_, add_if_it_helps);
-    } else {
-      advise_on_rules(pods, advice);
-    }
     absl::c_stable_sort(advice.remedies, [&](const Remedy& a, const Remedy& b) {
       return std::pair(a.pods_placed < advice.pods, a.extent) <
              std::pair(b.pods_placed < advice.pods, b.extent);
@@ -68,14 +79,16 @@ class Adviser {
   }
 
  private:
-  Plan plan_for(const Snapshot& snapshot, bool add_nodes) const {
+  [[nodiscard]] Plan plan_with_nodes(const Snapshot& snapshot) const {
     Cluster cluster(snapshot);
-    return make_plan(cluster, {.add_nodes = add_nodes, .seed = seed_});
+    return make_plan(cluster, {.seed = seed_});
   }
 
   void try_more_nodes() {
     if (make_catalog(cluster_.snapshot(), given_before_).offers.empty()) return;
-    const Plan grown = plan_for(cluster_.snapshot(), true);
+    const Plan grown = plan_with_nodes(cluster_.snapshot());
+    for (const StuckPod& stuck : grown.pending)
+      despite_more_nodes_.try_emplace(stuck.pod->workload_name(), stuck);
     std::map<std::string, int> by_place;
     for (const NewNode& added : grown.new_nodes)
       ++by_place[added.group + (added.node->zone().empty() ? "" : " in " + added.node->zone())];
@@ -92,7 +105,10 @@ class Adviser {
       Snapshot changed = cluster_.snapshot();
       changed.address_failures.clear();
       change(changed);
-      other_networks_.push_back({summary, stuck_by_workload(plan_for(changed, false))});
+      const Plan plan = plan_with_nodes(changed);
+      other_networks_.push_back(
+          {summary + (plan.new_nodes.empty() ? "" : ", and add " + counted(plan.new_nodes.size(), "node")),
+           stuck_by_workload(plan)});
     };
     // Pods that are starved already are not placed again, so nothing can be shown for them.
     if (!uses_vpc_addresses(cluster_.snapshot()) || !cluster_.snapshot().address_failures.empty()) return;
@@ -189,6 +205,7 @@ class Adviser {
   AddressLedger addresses_;
   std::map<std::string, int> stuck_;
   std::optional<Alternative> more_nodes_;
+  std::map<std::string, StuckPod> despite_more_nodes_;
   std::vector<Alternative> other_networks_;
 };
 

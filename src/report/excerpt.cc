@@ -30,6 +30,7 @@ std::string excerpt_of(const Finding& finding, const SourceTexts& texts) {
   if (const std::optional<FieldFault>& fault = finding.lead.fault;
       fault && line.find(fault->field) != std::string_view::npos)
     line = line.substr(0, line.find(fault->field) + fault->field.size() + 1);
+  if (line.starts_with("apiVersion")) return "";
   // In UTF-16, or with a whole dump on one line, it would tell nothing.
   return line.size() > kLongest || line.find('\0') != std::string_view::npos ? "" : without_secrets(line);
 }

@@ -74,6 +74,28 @@ std::string anti_affinity(const std::string& app, const std::string& key) {
       key, app);
 }
 
+std::string three_zones(const NodeSpec& details) {
+  return node("a", "a", details) + node("b", "b", details) + node("c", "c", details);
+}
+
+std::string running(const std::string& app, const std::string& nodes, const std::string& cpu,
+                    const std::string& spec) {
+  std::string text;
+  for (std::size_t index = 0; index < nodes.size(); ++index)
+    text += pod(fmt::format("{}-{}", app, index), cpu, fmt::format("nodeName: {}, {}", nodes[index], spec),
+                "labels: {app: " + app + "}");
+  return text;
+}
+
+std::string budget(const std::string& app, const std::string& limit) {
+  return object("policy/v1", "PodDisruptionBudget", "name: " + app,
+                fmt::format("spec: {{{}, selector: {{matchLabels: {{app: {}}}}}}}", limit, app));
+}
+
+std::string replaced(std::string text, const std::string& from, const std::string& to) {
+  return text.replace(text.find(from), from.size(), to);
+}
+
 Snapshot load(const std::string& text, const AssumedClusterOptions& assumed) {
   Loader loader;
   loader.load_text(text, "in.yaml");

@@ -39,6 +39,15 @@ inline constexpr const char* kHostKey = "kubernetes.io/hostname";
 std::string spread(const std::string& app, const std::string& key, const std::string& fields = "");
 std::string anti_affinity(const std::string& app, const std::string& key);
 
+// Nodes a, b and c, each in the zone of its name.
+std::string three_zones(const NodeSpec& details = {});
+// Pods named <app>-0 and so on, on the nodes whose one-letter names are given.
+std::string running(const std::string& app, const std::string& nodes, const std::string& cpu = "1",
+                    const std::string& spec = "");
+std::string budget(const std::string& app, const std::string& limit);
+// With the first `from` replaced, which must be there.
+std::string replaced(std::string text, const std::string& from, const std::string& to);
+
 Snapshot load(const std::string& text, const AssumedClusterOptions& assumed = {});
 // The message of the InputError that reading or planning throws; empty if there is none.
 std::string error_of(const std::string& text);

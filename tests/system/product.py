@@ -5,12 +5,15 @@ import os
 import subprocess
 
 
+def run(*arguments, **options):
+    return subprocess.run([os.environ["KUBESTOW"], *arguments], capture_output=True, text=True, **options)
+
+
 def kubestow(*arguments, objects=None, text=None):
     """The JSON output of a command that reads `objects` or `text` from standard input."""
     if objects is not None:
         text = json.dumps({"apiVersion": "v1", "kind": "List", "items": objects})
-    result = subprocess.run([os.environ["KUBESTOW"], *arguments, "-f", "-", "-o", "json"],
-                            input=text, capture_output=True, text=True)
+    result = run(*arguments, "-f", "-", "-o", "json", input=text)
     assert result.returncode in (0, 1), result.stderr
     return json.loads(result.stdout)
 

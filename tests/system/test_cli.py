@@ -10,12 +10,10 @@ import tempfile
 import unittest
 from pathlib import Path
 
+from product import run
+
 ROOT = Path(__file__).parents[2]
 SHOP, STUCK, ROLLOUT = (str(ROOT / "examples" / name) for name in ("shop", "stuck", "rollout"))
-
-
-def run(*arguments, **options):
-    return subprocess.run([os.environ["KUBESTOW"], *arguments], capture_output=True, text=True, **options)
 
 
 def on_terminal(*arguments, **variables):
@@ -71,6 +69,33 @@ class CommandLine(unittest.TestCase):
             Path(folder, "notes.txt").write_text("not: [a manifest")
             self.assertIn("All 5 pods fit", run("plan", "-f", folder).stdout)
             self.assertIn("All 3 pods fit", run("plan", "-f", folder, "-f", "-", input=manifest).stdout)
+
+    def test_check_fails_at_the_severity_that_is_asked_for(self):
+        for arguments, status in [([ROLLOUT], 1), ([SHOP], 0), ([SHOP, "--fail-on", "warning"], 1), ([SHOP, "-o", "patch"], 2)]:
+            self.assertEqual(run("check", "-f", *arguments).returncode, status, arguments)
+
+    def test_the_docs_show_real_output_and_have_every_code(self):
+        page = (ROOT / "docs/findings.md").read_text()
+        self.assertIn(run("check", "-f", "examples/rollout", cwd=ROOT).stdout, page)
+        self.assertIn(run("fix", "-f", "examples/rollout", cwd=ROOT).stdout, (ROOT / "docs/fixes.md").read_text())
+        for rule in json.loads(run("check", "-f", SHOP, "-o", "sarif").stdout)["runs"][0]["tool"]["driver"]["rules"]:
+            self.assertIn(f"### {rule['id']}\n", page)
+
+    def test_fix_writes_through_a_link_once_and_keeps_the_mode(self):
+        original = Path(ROLLOUT, "app.yaml").read_bytes().replace(b"\n", b"\r\n")
+        with tempfile.TemporaryDirectory() as folder:
+            real, link = Path(folder, "real.txt"), Path(folder, "app.yaml")
+            real.write_bytes(original)
+            real.chmod(0o640)
+            link.symlink_to(real)
+            self.assertEqual((run("fix", "-f", folder).returncode, real.read_bytes()), (0, original))
+            for _ in range(2):
+                self.assertEqual(run("fix", "--write", "-f", folder).returncode, 0)
+                self.assertEqual(real.read_bytes(), original + b"  strategy:\r\n    rollingUpdate:\r\n      maxUnavailable: 1\r\n")
+            self.assertEqual((link.is_symlink(), real.stat().st_mode & 0o777, len(os.listdir(folder))), (True, 0o640, 2))
+        piped = run("fix", "--write", "-f", "-", input=original.decode())
+        self.assertEqual(piped.returncode, 1)
+        self.assertIn("not a regular file", piped.stdout)
 
     def test_bad_input_prints_no_result(self):
         result = run("plan", "-f", "-", "-o", "json", input="apiVersion: v1\nkind: Node\nmetadata: []\n")

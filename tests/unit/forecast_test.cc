@@ -13,25 +13,6 @@ namespace {
 using testing::ElementsAre;
 using testing::HasSubstr;
 
-std::string three_zones(const NodeSpec& details = {}) {
-  return node("a", "a", details) + node("b", "b", details) + node("c", "c", details);
-}
-
-// Pods named <app>-0 and so on, on the nodes whose one-letter names are given.
-std::string running(const std::string& app, const std::string& nodes, const std::string& cpu = "1",
-                    const std::string& spec = "") {
-  std::string text;
-  for (std::size_t index = 0; index < nodes.size(); ++index)
-    text += pod(fmt::format("{}-{}", app, index), cpu, fmt::format("nodeName: {}, {}", nodes[index], spec),
-                "labels: {app: " + app + "}");
-  return text;
-}
-
-std::string budget(const std::string& app, const std::string& limit) {
-  return object("policy/v1", "PodDisruptionBudget", "name: " + app,
-                fmt::format("spec: {{{}, selector: {{matchLabels: {{app: {}}}}}}}", limit, app));
-}
-
 std::string waiting_disks() {
   return object("storage.k8s.io/v1", "StorageClass", "name: disk",
                 "provisioner: disk.csi, volumeBindingMode: WaitForFirstConsumer");

@@ -26,12 +26,6 @@ const std::string kPodJson = R"({"apiVersion": "v1", "kind": "Pod", "metadata": 
  "spec": {"containers": [{"name": "main",
    "resources": {"requests": {"cpu": "250m"}}}]}})";
 
-std::string replaced(std::string text, const std::string& from, const std::string& to) {
-  for (std::size_t at = text.find(from); at != std::string::npos; at = text.find(from, at + to.size()))
-    text.replace(at, from.size(), to);
-  return text;
-}
-
 std::string as_utf16(const std::string& ascii) {
   std::string wide = "\xFF\xFE";
   for (const char letter : ascii) wide.append({letter, '\0'});

@@ -47,6 +47,8 @@ class Fixer {
                                [&](const Unfixed& each) { return each.finding.workload == workload; });
       });
     }
+    std::erase_if(result.unfixed,
+                  [&](const Unfixed& each) { return goes_with_another_rollout(each.finding); });
   }
 
   void spread(bool strict) {
@@ -56,8 +58,10 @@ class Fixer {
       if (!inspection.is_asked(subject.workload) || subject.team == nullptr || !subject.team->can_scale())
         continue;
       found = true;
-      const std::vector<Tweak> tweaks = {default_spread(subject, strict)};
-      std::vector<Tweak> companions = companions_for(subject);
+      const std::vector<Tweak> tweaks = default_spreads(subject, strict);
+      // Its own earlier result is one of the forms.
+      if (candidates(tweaks, {}).size() < tweaks.size()) continue;
+      const std::vector<Tweak> companions = companions_for(subject);
       const std::string objection = try_tweaks(subject.workload, "", tweaks, {companions.back()});
       if (!objection.empty())
         result.unfixed.push_back({{.workload = subject.workload,
@@ -104,6 +108,24 @@ class Fixer {
       if (same != left.end() && edits_.contains(workload)) same->finding.source = finding.source;
     }
     absl::c_move(left, std::back_inserter(result.unfixed));
+  }
+
+  // Another workload's running pods keep their old rule until they are replaced.
+  bool goes_with_another_rollout(const Finding& finding) {
+    for (Fix& fix : result.fixes) {
+      if (finding.code != "unschedulable" || fix.workload == finding.workload ||
+          !absl::c_linear_search(fix.codes, "selector-matches-others"))
+        continue;
+      const Snapshot snapshot = workbench_.snapshot(edits_, fix.workload, Workbench::Moment::afterwards);
+      Inspection inspection(snapshot, options_.effort,
+                            [&](const std::string& each) { return each == finding.workload; });
+      if (absl::c_any_of(check(inspection).findings,
+                         [&](const Finding& left) { return left.code == finding.code; }))
+        continue;
+      fix.steps.push_back(fmt::format("once that is rolled out, {} can run", finding.workload));
+      return true;
+    }
+    return false;
   }
 
   // A fix for one finding often removes another.

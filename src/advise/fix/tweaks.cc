@@ -234,23 +234,36 @@ std::vector<Tweak> companions_for(const Subject& subject) {
   return {honor_taints(subject), spread_per_revision(subject), let_old_pods_go_first(subject, false)};
 }
 
-Tweak default_spread(const Subject& subject, bool strict) {
+std::vector<Tweak> default_spreads(const Subject& subject, bool strict) {
   const Json selector = selector_json(subject.set->selector);
-  Json by_zone = spread_constraint(subject, label::kZone, strict, selector);
-  if (strict) by_zone["nodeTaintsPolicy"] = "Honor";
-  return on_pod_spec(
-      subject,
-      strict ? "require each revision to spread over zones, and prefer separate nodes"
-             : "prefer separate zones and nodes for each revision",
-      [by_zone, by_host = spread_constraint(subject, label::kHostname, false, selector)](Json& spec) {
-        put_constraint(spec, by_zone);
-        put_constraint(spec, by_host);
-      },
-      strict ? "replicas stay pending while a zone is full" : "");
+  std::string price = strict ? "replicas stay pending while a zone is full" : "";
+  for (const SpreadConstraint& constraint : subject.written().spread) {
+    if (constraint.hard &&
+        (constraint.topology_key == label::kHostname || (constraint.topology_key == label::kZone && !strict)))
+      price += fmt::format("{}its constraint on {} becomes a preference", price.empty() ? "" : ", and ",
+                           constraint.topology_key);
+  }
+  const auto with = [&](const Json& by_zone) {
+    return on_pod_spec(
+        subject,
+        strict ? "require each revision to spread over zones, and prefer separate nodes"
+               : "prefer separate zones and nodes for each revision",
+        [by_zone, by_host = spread_constraint(subject, label::kHostname, false, selector)](Json& spec) {
+          put_constraint(spec, by_zone);
+          put_constraint(spec, by_host);
+        },
+        price);
+  };
+  const Json plain = spread_constraint(subject, label::kZone, strict, selector);
+  if (!strict) return {with(plain)};
+  Json honoring = plain;
+  honoring["nodeTaintsPolicy"] = "Honor";
+  return {with(honoring), with(plain)};
 }
 
 std::string why_no_edit(const Finding& finding) {
   if (finding.code == "unschedulable") return "no edit that keeps its rules makes room; " + finding.advice;
+  if (finding.code == "replicas-colocated") return "no edit moves running pods; " + finding.advice;
   return "it takes a choice that is yours: " + (finding.advice.empty() ? finding.message : finding.advice);
 }
 

@@ -24,7 +24,8 @@ std::vector<Tweak> tweaks_for(const Finding& finding, const Inspection& inspecti
 std::vector<Tweak> companions_for(const Subject& subject);
 
 // Zone and hostname constraints that count each revision apart, in place of any on those keys.
-Tweak default_spread(const Subject& subject, bool strict);
+// If strict, in several forms.
+std::vector<Tweak> default_spreads(const Subject& subject, bool strict);
 
 // What to do about a finding that no edit aims at.
 std::string why_no_edit(const Finding& finding);

@@ -1,0 +1,217 @@
+#include "advise/check.h"
+
+#include <fmt/format.h>
+#include <gmock/gmock.h>
+
+#include "manifest/loader.h"
+#include "manifest/object_json.h"
+#include "report/findings.h"
+#include "support/scene.h"
+#include "workload/prepare.h"
+
+namespace kubestow::test {
+namespace {
+
+using testing::HasSubstr;
+using testing::Not;
+
+Review review_of(const std::string& text, const std::string& file = "in.yaml") {
+  Loader loader("default", Loader::Purpose::review);
+  loader.load_text(text, file);
+  const Snapshot snapshot = prepare(loader.finish(), {});
+  Inspection inspection(snapshot);
+  return check(inspection);
+}
+
+// Such as "error: the message", a line for each.
+std::string findings(const std::string& text, std::string_view code) {
+  std::string lines;
+  for (const Finding& finding : review_of(text).findings) {
+    if (finding.code == code)
+      lines += fmt::format("{}: {}\n", name_of(finding.severity.value()), finding.message);
+  }
+  return lines;
+}
+
+struct Row {
+  std::string_view code;
+  std::string fires;
+  std::string says;
+  std::string near_miss;
+};
+
+std::string web(const std::string& pod_spec, int replicas = 3) {
+  return deployment("web", replicas, "1", pod_spec);
+}
+std::string soft(const std::string& rule) { return replaced(rule, "DoNotSchedule", "ScheduleAnyway"); }
+std::string container(const std::string& resources) {
+  return web("initContainers: [{name: init, resources: {" + resources + "}}]");
+}
+std::string subnet(int available) {
+  return object("kubestow.dev/v1", "Subnet", "name: s",
+                fmt::format("spec: {{zone: a, cidr: 10.0.0.0/24}}, status: {{availableAddresses: {}}}",
+                            available)) +
+         object("kubestow.dev/v1", "NodeGroup", "name: g", "spec: {subnets: [s], instanceType: m5.large}");
+}
+
+std::vector<Row> rows_on_fields() {
+  const std::string by_zone = spread("web", kZoneKey);
+  const std::string twice = replaced(
+      by_zone, "[{",
+      "[{maxSkew: 2, topologyKey: topology.kubernetes.io/zone, whenUnsatisfiable: DoNotSchedule}, {");
+  return {
+      {"invalid-field", web("nodeselector: {a: b}"),
+       "error: unknown field \"nodeselector\" in spec is ignored; did you mean \"nodeSelector\"?",
+       web("nodeSelector: {a: b}")},
+      {"invalid-field", workload("Deployment", "web", by_zone, "1"), "it belongs in the pod's spec",
+       web(by_zone)},
+      {"invalid-field", web(replaced(by_zone, "{matchLabels: {app: web}}", "{app: web}")),
+       "labels belong under matchLabels", web(by_zone)},
+      {"invalid-field", web(replaced(by_zone, "maxSkew: 1", "maxSkew: 0")),
+       "error: maxSkew: expected at least 1", web(by_zone)},
+      {"invalid-field", web(twice), "the same topologyKey", web(soft(twice))},
+      {"invalid-field", web(spread("web", kZoneKey, "matchLabelKeys: [app]")), "in both",
+       web(spread("web", kZoneKey, "matchLabelKeys: [pod-template-hash]"))},
+      {"invalid-field", container("requests: {cpu: 2}, limits: {cpu: 1}"), "more than its limit",
+       container("requests: {cpu: 1}, limits: {cpu: 1000m}")},
+      {"invalid-field", pod("p", "1", "newerField: 1"), "newerField",
+       pod("p", "1", "newerField: 1", "uid: u, creationTimestamp: '2026-01-01T00:00:00Z'")},
+      {"suspicious-quantity", container("requests: {memory: 500m}"),
+       "warning: the memory request of container init is 0.5 bytes", container("requests: {memory: 500M}")},
+      {"suspicious-quantity", three_zones() + container("requests: {cpu: 100}"), "100 cores",
+       three_zones({.cpu = "128"}) + container("requests: {cpu: 100}")},
+      {"topology-key-missing", three_zones() + web(spread("web", "zone")),
+       "error: no node that the pods may use has the label zone; they have topology.kubernetes.io/zone",
+       three_zones() + group("racks", "a", "4", "labels: {zone: x}") + web(spread("web", "zone"))},
+  };
+}
+
+std::vector<Row> rows_on_selectors() {
+  const std::string by_zone = spread("web", kZoneKey);
+  const std::string shared = replaced(by_zone, "app: web", "tier: front");
+  const auto in_front = [](const std::string& text) {
+    return replaced(text, "metadata: {labels: {", "metadata: {labels: {tier: front, ");
+  };
+  const std::string attracted = replaced(anti_affinity("cache", kHostKey), "podAntiAffinity", "podAffinity");
+  return {
+      {"selector-matches-nothing", web(spread("webb", kZoneKey)),
+       "error: the spread constraint on topology.kubernetes.io/zone selects app=webb, which no pod has; its "
+       "own pods have app=web",
+       web(by_zone)},
+      {"selector-matches-nothing", replaced(web(shared), "name: web", "name: web, labels: {tier: front}"),
+       "tier=front is on the Deployment itself", in_front(web(shared))},
+      {"selector-matches-nothing", web(replaced(by_zone, "{matchLabels: {app: web}}", "{}")),
+       "error: the spread constraint on topology.kubernetes.io/zone has an empty",
+       web(replaced(by_zone, "{matchLabels: {app: web}}", "{}, matchLabelKeys: [app]"))},
+      {"selector-matches-nothing",
+       web(replaced(anti_affinity("web", kHostKey), ", labelSelector: {matchLabels: {app: web}}", "")),
+       "error: the anti-affinity on kubernetes.io/hostname has no labelSelector",
+       web(anti_affinity("db", kHostKey)) + deployment("db", 1, "1")},
+      {"selector-matches-nothing", web(attracted), "note: ", web(attracted) + deployment("cache", 1, "1")},
+      {"selector-matches-nothing", web(shared), "note: ", in_front(web(shared))},
+      {"selector-matches-others", in_front(web(shared)) + in_front(deployment("api", 1, "1")),
+       "warning: the spread constraint on topology.kubernetes.io/zone selects tier=front, which also counts "
+       "the pods of Deployment/default/api",
+       in_front(web(shared)) +
+           replaced(in_front(deployment("api", 1, "1")), "name: api", "name: api, namespace: other")},
+  };
+}
+
+std::vector<Row> rows_on_behaviour() {
+  const std::string by_zone = spread("web", kZoneKey);
+  const std::string apart = anti_affinity("web", kHostKey);
+  const std::string tainted = node("d", "d", {.spec = "taints: [{key: k, effect: NoSchedule}]"});
+  const std::string cidr = "podCIDR: 10.0.0.0/26";
+  const std::string scaler = object("autoscaling/v2", "HorizontalPodAutoscaler", "name: web",
+                                    "spec: {scaleTargetRef: {kind: Deployment, name: web}, maxReplicas: 5}");
+  return {
+      {"unschedulable", three_zones() + web(apart, 4), "error: 1 of its pods cannot run",
+       three_zones() + group("more", "a", "4") + web(apart, 4)},
+      {"unschedulable", web(anti_affinity("web", kZoneKey), 4), "anti-affinity",
+       web(apart) + deployment("db", 4, "1", anti_affinity("web", kHostKey))},
+      {"rollout-deadlock", three_zones() + web(apart), "error: with 3 replicas, a rollout always stalls",
+       three_zones() + node("d", "a") + web(apart)},
+      {"rollout-deadlock", three_zones() + web(apart, 2) + scaler + web(apart, 3), "stalls",
+       three_zones() +
+           workload("StatefulSet", "web", "replicas: 3, updateStrategy: {type: OnDelete}", "1", apart)},
+      {"rollout-skew", three_zones() + web(by_zone),
+       "warning: with 3 replicas, in some runs the rollout ends with a skew of",
+       three_zones() + web(spread("web", kZoneKey, "matchLabelKeys: [pod-template-hash]"))},
+      {"unusable-domain", three_zones() + tainted + web(by_zone),
+       "warning: d holds the minimum of the spread on topology.kubernetes.io/zone at 0, but its nodes had "
+       "untolerated taint",
+       three_zones() + tainted + web(spread("web", kZoneKey, "nodeTaintsPolicy: Honor"))},
+      {"replicas-colocated", three_zones() + web("", 2) + running("web", "aa"),
+       "warning: all 2 running replicas are on a", three_zones() + web("", 2) + running("web", "ab")},
+      {"replicas-colocated", three_zones() + node("d", "a") + web("", 2) + running("web", "ad"), "are in a",
+       three_zones() + node("d", "a") + web("nodeSelector: {topology.kubernetes.io/zone: a}", 2) +
+           running("web", "ad")},
+      {"spread-not-guaranteed", web(soft(by_zone)), "note: only a preferred spread constraint", web(by_zone)},
+      {"spread-not-guaranteed", web(""), "default scoring", web("", 1)},
+      {"budget-blocks-drain", web("") + budget("web", "minAvailable: 3"),
+       "error: the budget web wants 3 of 3", web("") + budget("web", "minAvailable: 2")},
+      {"budget-blocks-drain", web("") + budget("web", "minAvailable: 70%"), "3 of 3",
+       web("") + scaler + budget("web", "minAvailable: 70%")},
+      {"budget-blocks-drain",
+       web("") + budget("web", "maxUnavailable: 1") +
+           replaced(budget("web", "maxUnavailable: 1"), "name: web", "name: copy"),
+       "both cover", web("") + budget("web", "maxUnavailable: 1") + budget("db", "maxUnavailable: 0")},
+      {"max-pods-exceeds-addresses", node("a", "a", {.pods = "62", .spec = cidr}),
+       "error: a may take 62 pods, 0 of them on the host's network, with only 61",
+       node("a", "a", {.pods = "62", .spec = cidr}) + pod("proxy", "1", "nodeName: a, hostNetwork: true")},
+      {"subnet-exhausted", subnet(0) + web("", 1),
+       "error: 1 of its pods get no address: a new node of g gets no more addresses from subnet s",
+       subnet(100) + web("", 1)},
+      {"daemonset-no-room", three_zones() + pod("big", "4", "nodeName: b") + daemon_set("logs", "1"),
+       "warning: its pod does not fit on b",
+       three_zones() + pod("big", "4", "nodeName: b") +
+           daemon_set("logs", "1", "priorityClassName: system-node-critical")},
+  };
+}
+
+TEST(Check, EveryCodeFiresAndSparesItsNearMiss) {
+  std::set<std::string_view> covered;
+  for (const std::vector<Row>& rows : {rows_on_fields(), rows_on_selectors(), rows_on_behaviour()}) {
+    for (const Row& row : rows) {
+      EXPECT_THAT(findings(row.fires, row.code), HasSubstr(row.says)) << row.code << "\n" << row.fires;
+      EXPECT_EQ(findings(row.near_miss, row.code), "") << row.code << "\n" << row.near_miss;
+      covered.insert(row.code);
+    }
+  }
+  EXPECT_EQ(covered.size(), finding_kinds().size());
+}
+
+TEST(Check, AnAnnotationSilencesOneCodeOnOneObject) {
+  const std::string quiet =
+      replaced(web(spread("webb", kZoneKey)), "name: web",
+               "name: web, annotations: {kubestow.dev/ignore: 'selector-matches-nothing, typo'}");
+  const Review review = review_of(quiet + deployment("api", 1, "1", spread("apii", kZoneKey)));
+  ASSERT_EQ(review.findings.size(), 1);
+  EXPECT_EQ(review.findings[0].workload, "Deployment/default/api");
+  EXPECT_EQ(review.silenced, 1);
+  EXPECT_THAT(review.warnings.messages(), testing::Contains(HasSubstr("\"typo\"")));
+}
+
+TEST(Check, NamesStayTextInEveryFormat) {
+  const Review review = review_of(web("\"x\\n::error 100%[a](b)\": 1", 1), "dir/a b,c:d.yaml");
+  const std::string annotations = findings_as_annotations(review);
+  EXPECT_THAT(annotations,
+              testing::StartsWith("::error file=dir/a b%2Cc%3Ad.yaml,line=1,title=invalid-field::"));
+  EXPECT_THAT(annotations, HasSubstr("x\\x0a::error 100%25"));
+  const Json result = Json::parse(findings_as_sarif(review, {}, "1"))["runs"][0]["results"][0];
+  EXPECT_EQ(result["locations"][0]["physicalLocation"]["artifactLocation"]["uri"], "dir/a%20b%2Cc%3Ad.yaml");
+  EXPECT_THAT(result["message"]["text"].get<std::string>(), HasSubstr("\\[a\\](b)"));
+}
+
+TEST(Check, AnExcerptShowsNoSecret) {
+  const std::string text =
+      "apiVersion: v1\nkind: Pod\nmetadata: {name: p}\nspec:\n  password: hunter2\n  containers:\n  - "
+      "{resources: {requests: {memory: 1m}}, env: [{name: A, value: hunter2}]}\n";
+  const std::string shown = findings_as_text(review_of(text), {{"in.yaml", text}}, {});
+  EXPECT_THAT(shown, HasSubstr("5 |   password:"));
+  EXPECT_THAT(shown, HasSubstr("memory: 1m}}, env: ..."));
+  EXPECT_THAT(shown, Not(HasSubstr("hunter2")));
+}
+
+}  // namespace
+}  // namespace kubestow::test

@@ -1,0 +1,111 @@
+#include "advise/fix/fix.h"
+
+#include <gmock/gmock.h>
+
+#include "support/scene.h"
+
+namespace kubestow::test {
+namespace {
+
+using testing::Contains;
+using testing::ElementsAre;
+using testing::HasSubstr;
+using Goal = FixOptions::Goal;
+
+Fixes fixes_for(const std::string& text, Goal goal = Goal::cure_findings) {
+  Loader loader("default", Loader::Purpose::review);
+  loader.load_text(text, "in.yaml");
+  Workbench workbench(loader, loader.finish(), {});
+  return find_fixes(loader, workbench, {.goal = goal});
+}
+
+// Also checks that a second run changes nothing.
+Fix only_fix(const std::string& text, Goal goal = Goal::cure_findings) {
+  const Fixes first = fixes_for(text, goal);
+  EXPECT_EQ(first.fixes.size(), 1) << (first.unfixed.empty() ? "" : first.unfixed[0].reason);
+  EXPECT_EQ(first.fixes.at(0).refusal, "");
+  EXPECT_TRUE(fixes_for(first.files.at("in.yaml").text, goal).fixes.empty());
+  return first.fixes[0];
+}
+
+TEST(Fix, OffersOnlyWhatCanBeRolledOutPastTheOldPods) {
+  // matchLabelKeys would cure later rollouts, but the old pods' rule still stops this one.
+  const Fix fix = only_fix(three_zones() + deployment("web", 3, "1", anti_affinity("web", kZoneKey)));
+  EXPECT_EQ(fix.patch().dump(),
+            R"([{"op":"add","path":"/spec/strategy","value":{"rollingUpdate":{"maxUnavailable":1}}}])");
+  EXPECT_THAT(fix.codes, ElementsAre("rollout-deadlock"));
+  EXPECT_THAT(fix.tradeoffs, ElementsAre(HasSubstr("one replica fewer")));
+}
+
+TEST(Fix, AddsWhatKeepsOtherVerdictsFromGettingWorse) {
+  const Fix fix = only_fix(three_zones() + deployment("web", 3, "1", spread("webb", kZoneKey)));
+  EXPECT_THAT(fix.steps,
+              ElementsAre("select app=web", "set nodeTaintsPolicy: Honor", HasSubstr("matchLabelKeys")));
+  EXPECT_THAT(fix.tradeoffs, ElementsAre());
+}
+
+TEST(Fix, SaysWhatItMustTradeAway) {
+  const Fix fix =
+      only_fix(three_zones() + workload("Deployment", "web", "replicas: 3, strategy: {type: Recreate}", "1",
+                                        anti_affinity("webb", kZoneKey)));
+  EXPECT_THAT(
+      fix.tradeoffs,
+      Contains(
+          "Deployment/default/web at 3 replicas recovers from the loss of a: never, where it was always"));
+}
+
+TEST(Fix, PutsSpreadInPlaceOfAntiAffinityThatCannotBeMet) {
+  const Fix fix = only_fix(three_zones() + deployment("web", 4, "1", anti_affinity("web", kZoneKey)));
+  const Json& spec = fix.after["spec"]["template"]["spec"];
+  EXPECT_FALSE(spec.contains("affinity"));
+  EXPECT_EQ(spec["topologySpreadConstraints"][0]["whenUnsatisfiable"], "DoNotSchedule");
+}
+
+TEST(Fix, LabelsThePodsUnlessThatWouldPutThemBehindAService) {
+  const std::string text =
+      replaced(deployment("web", 2, "1", replaced(anti_affinity("web", kHostKey), "app: web", "tier: front")),
+               "name: web", "name: web, labels: {tier: front}");
+  EXPECT_THAT(only_fix(text).steps, ElementsAre("give the pods the label tier=front"));
+  EXPECT_THAT(
+      only_fix(text + object("v1", "Service", "name: front", "spec: {selector: {tier: front}}")).steps,
+      ElementsAre("select app=web"));
+}
+
+TEST(Fix, CorrectsFieldsKeysAndQuantities) {
+  const Fix moved = only_fix(workload("Deployment", "web", "nodeSelector: {a: b}", "1"));
+  EXPECT_EQ(moved.after["spec"]["template"]["spec"]["nodeSelector"]["a"], "b");
+  EXPECT_FALSE(moved.after["spec"].contains("nodeSelector"));
+  EXPECT_THAT(only_fix(deployment("web", 1, "1", "nodeselector: {a: b}")).summary(),
+              HasSubstr("write nodeSelector"));
+  EXPECT_THAT(only_fix(three_zones() + deployment("web", 1, "1", spread("web", "zone"))).summary(),
+              HasSubstr(kZoneKey));
+  EXPECT_THAT(only_fix(deployment("web", 1, "1, memory: 500m")).steps, ElementsAre("write 500Mi"));
+}
+
+TEST(Fix, OpensABudget) {
+  const Fix fix = only_fix(deployment("web", 2, "1") + budget("web", "minAvailable: 2"));
+  EXPECT_EQ(fix.object, "PodDisruptionBudget/default/web");
+  EXPECT_EQ(fix.after["spec"]["maxUnavailable"], 1);
+}
+
+TEST(Fix, SaysWhyNoEditWorks) {
+  const Fixes result = fixes_for(node("a", "a") + node("b", "b", {.cpu = "1"}) +
+                                 deployment("web", 4, "1", spread("webb", kHostKey)));
+  EXPECT_TRUE(result.fixes.empty());
+  ASSERT_FALSE(result.unfixed.empty());
+  EXPECT_THAT(result.unfixed[0].reason,
+              HasSubstr("with \"select app=web\", the rollout from the present state can stall"));
+}
+
+TEST(Fix, TheDefaultSpreadRunsOnOneNodeAndTheStrictOneSurvivesAZone) {
+  const Fix soft = only_fix(node("a", "a") + deployment("dns", 2, "1"), Goal::spread);
+  EXPECT_THAT(soft.tradeoffs, ElementsAre());
+  EXPECT_EQ(soft.after["spec"]["template"]["spec"]["topologySpreadConstraints"].size(), 2);
+  const Fix strict = only_fix(three_zones() + deployment("dns", 3, "1"), Goal::spread_strictly);
+  EXPECT_EQ(strict.after["spec"]["template"]["spec"]["topologySpreadConstraints"][0]["nodeTaintsPolicy"],
+            "Honor");
+  EXPECT_THROW(fixes_for(daemon_set("logs", "1"), Goal::spread), InputError);
+}
+
+}  // namespace
+}  // namespace kubestow::test
