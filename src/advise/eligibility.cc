@@ -50,7 +50,8 @@ std::vector<std::string> zones_where_a_new_node_helps(Scheduler& scheduler, cons
     auto copy = std::make_shared<Node>(original);
     copy->name += "-copy";
     for (const auto& [key, value] : original.labels) {
-      if (value == original.name || key == label::kHostname) copy->labels.set(key, copy->name);
+      if (key == label::kHostname || (value == original.name && !key.ends_with("zone")))
+        copy->labels.set(key, copy->name);
     }
     const Cluster::Checkpoint start = cluster.checkpoint();
     const NodeId added = cluster.add_node(copy);

@@ -28,6 +28,7 @@ struct Finding {
     Labels missing_labels;    // which the pods would need for the rule to count them
     std::optional<FieldFault> fault;
     std::vector<std::string> budgets;  // as Kind/namespace/name
+    int stuck_pods = 0;
   } lead;
 
   std::optional<Severity> severity;  // check() fills in the code's usual one

@@ -46,7 +46,7 @@ std::vector<Hunk> hunks_of(const std::string& text, const std::vector<Splice>& s
     do {
       changed += text.substr(done, splice->begin - done) + splice->text;
       done = splice->end;
-    } while (++splice != splices.end() && splice->begin < past_line(done));
+    } while (++splice != splices.end() && splice->begin <= text.find('\n', done));
     changed += text.substr(done, past_line(done) - done);
     old_line += static_cast<std::size_t>(
         absl::c_count(std::string_view(text).substr(counted, begin - counted), '\n'));

@@ -66,9 +66,9 @@ class Fixes(unittest.TestCase):
 
     def fix(self, summary, *arguments):
         """From a dump with the manifests laid over it. Returns the pods once they have settled."""
-        fixes = kubestow("fix", *arguments, "-n", self.cluster.namespace, objects=self.cluster.dump() + self.objects)["fixes"]
-        self.assertIn(summary, "; ".join(fix["summary"] for fix in fixes))
-        for fix in fixes:
+        result = kubestow("fix", *arguments, "-n", self.cluster.namespace, objects=self.cluster.dump() + self.objects)
+        self.assertIn(summary, "; ".join(fix["summary"] for fix in result["fixes"]), result["unfixed"])
+        for fix in result["fixes"]:
             self.plane.kubectl("patch", fix["target"]["kind"], fix["target"]["name"], "-n", self.cluster.namespace,
                                "--type=json", "-p", json.dumps(fix["patch"]))
         return self.cluster.settle()
@@ -79,6 +79,16 @@ class Fixes(unittest.TestCase):
         self.plane.kubectl("patch", kind, "web", "-n", self.cluster.namespace, "-p", json.dumps(stamp))
         return self.cluster.settle(is_done=lambda pods: len(pods) == len(old) and all(
             is_ready(pod) and pod["metadata"]["uid"] not in old for pod in pods))
+
+    def retry_pending_pods(self):
+        """When another pod's anti-affinity goes, kube-scheduler does this by itself only after five minutes."""
+        for _ in range(4):
+            self.plane.stop("kube-scheduler")
+            self.plane.start_scheduler({"podInitialBackoffSeconds": 1, "podMaxBackoffSeconds": 1})
+            pods = self.cluster.settle(4, lambda pods: all(map(is_ready, pods)))
+            if all(map(is_ready, pods)):
+                break
+        return pods
 
     def assert_on(self, pods, expected):
         """`expected` has a letter for the zone of each pod, or a dash if it is pending."""
@@ -127,11 +137,13 @@ class Fixes(unittest.TestCase):
         self.deploy(THREE_ZONES[:1], workload(replicas=1, strategy={"type": "Recreate"}, pod=anti_affinity(HOST, {"team": "shop"})))
         self.cluster.create([workload("api", replicas=1)])
         self.assert_on(self.cluster.settle(), "-a")
-        self.assert_on(self.fix("select app=web"), "aa")
+        self.fix("select app=web")
+        self.assert_on(self.retry_pending_pods(), "aa")
 
     def test_spread_takes_the_place_of_anti_affinity(self):
-        self.assert_on(self.deploy(THREE_ZONES[:2], workload(replicas=4, strategy={"type": "Recreate"}, pod=anti_affinity(ZONE))), "--ab")
-        self.assert_on(self.fix("in place of the anti-affinity"), "aabb")
+        self.assert_on(self.deploy(THREE_ZONES[:2], workload(replicas=4, pod=anti_affinity(ZONE))), "--ab")
+        self.fix("in place of the anti-affinity")
+        self.assert_on(self.retry_pending_pods(), "aabb")
 
     def test_a_corrected_topology_key_lets_the_pods_run(self):
         self.assert_on(self.deploy(THREE_ZONES, workload(replicas=3, pod=spread("zone"))), "---")

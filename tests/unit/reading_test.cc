@@ -1,3 +1,4 @@
+#include <absl/strings/str_replace.h>
 #include <gmock/gmock.h>
 
 #include "model/requests.h"
@@ -34,6 +35,10 @@ std::string as_utf16(const std::string& ascii) {
 
 std::int64_t millicores(const Pod& pod) { return pod_requests(*pod.spec).value_or("cpu").in_thousandths(); }
 
+std::string with_all_replaced(const std::string& text, const std::string& from, const std::string& to) {
+  return absl::StrReplaceAll(text, {{from, to}});
+}
+
 TEST(Reading, EveryFormOfTheSamePodGivesTheSamePod) {
   const std::vector<std::string> forms = {
       kPodYaml,
@@ -42,19 +47,19 @@ TEST(Reading, EveryFormOfTheSamePodGivesTheSamePod) {
       "\xEF\xBB\xBF" + kPodJson,
       as_utf16(kPodYaml),
       as_utf16(kPodJson),
-      replaced(kPodYaml, "\n", "\r\n"),
-      replaced(kPodJson, "\n ", "\r\n\t"),
-      replaced(kPodYaml, "250m", "0.25"),
-      replaced(kPodJson, "\"250m\"", "2.5e-1"),
+      with_all_replaced(kPodYaml, "\n", "\r\n"),
+      with_all_replaced(kPodJson, "\n ", "\r\n\t"),
+      with_all_replaced(kPodYaml, "250m", "0.25"),
+      with_all_replaced(kPodJson, "\"250m\"", "2.5e-1"),
       "---\n# only a comment\n---\n" + kPodYaml + "---\n...\n",
       kPodYaml + "  affinity:\n  nodeSelector: ~\n  tolerations: null\n",
       kPodJson + "\n" + kPodJson,
       kPodJson + "\n---\n" + kPodJson,
       "[" + kPodJson + "]",
       R"({"apiVersion": "v1", "items": [)" + kPodJson + R"(], "kind": "List"})",
-      "apiVersion: v1\nitems:\n- " + replaced(kPodYaml, "\n", "\n  ") + "\nkind: List\n",
+      "apiVersion: v1\nitems:\n- " + with_all_replaced(kPodYaml, "\n", "\n  ") + "\nkind: List\n",
       R"({"kind": "PodList", "apiVersion": "v1", "items": [)" +
-          replaced(kPodJson, R"("apiVersion": "v1", "kind": "Pod", )", "") + "]}",
+          with_all_replaced(kPodJson, R"("apiVersion": "v1", "kind": "Pod", )", "") + "]}",
       object("v1", "Secret", "name: s", "data: {key: 1}") + "---\n" + kPodYaml};
   for (const std::string& form : forms) {
     const Snapshot snapshot = load(form);
@@ -102,23 +107,25 @@ items:
 TEST(Reading, BadInputNamesFileLineAndCause) {
   const std::string list = "{\"apiVersion\": \"v1\", \"kind\": \"List\", \"items\": [\n" + kPodJson + ",\n";
   const std::vector<std::pair<std::string, std::string>> cases = {
-      {replaced(kPodYaml, "250m", "2 cores"), "in.yaml:10: cpu: expected a quantity"},
-      {replaced(kPodJson, "250m", "-1"), "in.yaml:3: cpu: must not be negative"},
-      {replaced(kPodYaml, "250m", "9E"), "in.yaml:10: cpu: larger than the limit"},
-      {replaced(kPodYaml, "cpu", "cpus"), "in.yaml:10: cpus: not a resource"},
-      {replaced(kPodYaml, "name: web", "name: 1.10"),
+      {with_all_replaced(kPodYaml, "250m", "2 cores"), "in.yaml:10: cpu: expected a quantity"},
+      {with_all_replaced(kPodJson, "250m", "-1"), "in.yaml:3: cpu: must not be negative"},
+      {with_all_replaced(kPodYaml, "250m", "9E"), "in.yaml:10: cpu: larger than the limit"},
+      {with_all_replaced(kPodYaml, "cpu", "cpus"), "in.yaml:10: cpus: not a resource"},
+      {with_all_replaced(kPodYaml, "name: web", "name: 1.10"),
        "in.yaml:4: name: expected text, but 1.10 is read as a number"},
-      {replaced(kPodYaml, "name: web", "name: {{ .Name }}"),
+      {with_all_replaced(kPodYaml, "name: web", "name: {{ .Name }}"),
        "in.yaml:4: this looks like an unrendered Helm template"},
-      {replaced(kPodYaml, "  name: web", "\tname: web"),
+      {with_all_replaced(kPodYaml, "  name: web", "\tname: web"),
        "in.yaml:4: found character that cannot start any token; YAML is indented"},
-      {replaced(kPodYaml, "web", "w\xE9\x62"),
+      {with_all_replaced(kPodYaml, "web", "w\xE9\x62"),
        "in.yaml:4: invalid trailing UTF-8 octet; save the file as UTF-8"},
-      {replaced(kPodYaml, "kind: Pod", "kind: pod"), "in.yaml:2: kind: expected Pod"},
-      {replaced(kPodYaml, "kind: Pod", "kind: Deployment"),
+      {with_all_replaced(kPodYaml, "kind: Pod", "kind: pod"), "in.yaml:2: kind: expected Pod"},
+      {with_all_replaced(kPodYaml, "kind: Pod", "kind: Deployment"),
        "in.yaml:1: apiVersion: expected apps/v1 for a Deployment"},
-      {replaced(kPodYaml, "kind: Pod", "kind: Pod."), "in.yaml:2: kind: expected a name in plain letters"},
-      {replaced(kPodYaml, "kind: Pod", "kind: Pdo"), "in.yaml:2: kind: expected a kind that Kubernetes has"},
+      {with_all_replaced(kPodYaml, "kind: Pod", "kind: Pod."),
+       "in.yaml:2: kind: expected a name in plain letters"},
+      {with_all_replaced(kPodYaml, "kind: Pod", "kind: Pdo"),
+       "in.yaml:2: kind: expected a kind that Kubernetes has"},
       {kPodYaml + kPodYaml, "in.yaml:12: kind: given twice in one object; is a `---` missing above?"},
       {"replicaCount: 3\n", "in.yaml:1: not a Kubernetes object"},
       {"NAME   READY\nweb    1/1\n", "in.yaml:1: this is a table from `kubectl get`"},
@@ -128,7 +135,7 @@ TEST(Reading, BadInputNamesFileLineAndCause) {
       {workload("Deployment", "web", "replicas: '3'", "1"),
        "in.yaml:1: replicas: expected a whole number, found the text \"3\""},
       {deployment("web", 2'000'000, "1"), "in.yaml:1: replicas: expected at most 1000000"},
-      {replaced(deployment("web", 1, "1"), "matchLabels: {app: web}", "matchLabels: {app: api}"),
+      {with_all_replaced(deployment("web", 1, "1"), "matchLabels: {app: web}", "matchLabels: {app: api}"),
        "in.yaml:1: selector: does not match"},
       {deployment("web", 1, "1", spread("web", kZoneKey, "maxSkew: 0")),
        "in.yaml:1: maxSkew: expected at least 1"},
@@ -143,7 +150,7 @@ TEST(Reading, RefusesAnAliasBomb) {
   std::string text = "a0: &a0 [x, x]\n";
   for (int level = 1; level < 40; ++level) {
     const std::string below = "*a" + std::to_string(level - 1);
-    text += replaced("aN: &aN [", "N", std::to_string(level))
+    text += with_all_replaced("aN: &aN [", "N", std::to_string(level))
                 .append(below)
                 .append(", ")
                 .append(below)

@@ -116,7 +116,7 @@ TEST(Rewrite, ReadsAsThePatchedObjectOrIsLeftUntouchedWithAReason) {
     const bool crlf = dice.percent(30);
     Json object = {{"kind", "Thing"},
                    {"metadata", {{"name", "a"}}},
-                   {"spec", {{"x", random_value(dice, 3)}, {"y", random_value(dice, 3)}}}};
+                   {"spec", {{"x", random_value(dice, 3)}, {"z", random_value(dice, 3)}}}};
     const std::string before = "# über\nkind: Other\nmetadata: {name: a}\n---\n";
     const std::string after = dice.pick({"", "\n", "\n---\nkind: Last\n"});
     std::string text = json ? object.dump(dice.pick({-1, 2}))

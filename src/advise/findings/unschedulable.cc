@@ -35,6 +35,7 @@ std::vector<Finding> find(Inspection& inspection) {
                               ? "They stay pending."
                               : "They stay pending, however the node groups grow.";
     finding.advice = "kubestow explain lists remedies that it has tried.";
+    finding.lead.stuck_pods = count;
     for (const Blocker& blocker : diagnosis.blockers) {
       if (blocker.source.file) finding.source = blocker.source;
     }

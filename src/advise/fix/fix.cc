@@ -82,7 +82,9 @@ class Fixer {
     constexpr int kMostRounds = 32;
     std::vector<Unfixed> left;
     for (int round = 0; round < kMostRounds; ++round) {
-      const Snapshot snapshot = workbench_.snapshot(edits_);
+      const Snapshot snapshot = workbench_.snapshot(
+          edits_, workload,
+          edits_.contains(workload) ? Workbench::Moment::afterwards : Workbench::Moment::as_checked);
       Inspection inspection(snapshot, options_.effort,
                             [&](const std::string& each) { return each == workload; });
       std::vector<Finding> findings = check(inspection).findings;
@@ -103,6 +105,10 @@ class Fixer {
       if (finding.workload != workload || finding.severity == Severity::note) continue;
       const auto same =
           absl::c_find_if(left, [&](const Unfixed& each) { return each.finding.code == finding.code; });
+      if (same == left.end() && finding.code == "replicas-colocated") {
+        left.push_back({finding, "the rollout of the fix replaces its pods; check again afterwards"});
+        continue;
+      }
       if (same == left.end()) credit(workload, finding.code);
       // An edited object has lost its lines.
       if (same != left.end() && edits_.contains(workload)) same->finding.source = finding.source;

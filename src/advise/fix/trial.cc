@@ -89,13 +89,21 @@ Assessment Trial::assess(const Edits& edits, Moment moment, const std::set<std::
   return assessment;
 }
 
-const Assessment& Trial::baseline(Moment moment, const std::set<std::string>& workloads) {
-  const auto [entry, is_new] = baselines_.try_emplace({moment, workloads});
-  if (is_new) entry->second = assess(before_, moment, workloads, moment == Moment::afterwards);
+const Assessment& Trial::baseline(const std::set<std::string>& workloads) {
+  const auto [entry, is_new] = baselines_.try_emplace(workloads);
+  if (is_new) entry->second = assess(before_, Moment::afterwards, workloads, true);
   return entry->second;
 }
 
 int Trial::uncured(const Assessment& assessment) const { return count_of(assessment, workload_, cure_); }
+
+// Running pods keep their old rules, so with them a finding may go only once they are replaced.
+bool Trial::cures(const Edits& edits, Moment moment) {
+  const std::set<std::string> alone = {workload_};
+  const auto [before, is_new] = uncured_before_.try_emplace(moment);
+  if (is_new) before->second = uncured(assess(before_, moment, alone, false));
+  return uncured(assess(edits, moment, alone, false)) < before->second;
+}
 
 std::string Trial::objection_to_applying(const Edits& edits) {
   const auto edited = edits.find(workload_);
@@ -124,14 +132,13 @@ std::string Trial::objection_to_applying(const Edits& edits) {
 Trial::Judgement Trial::judge(const Edits& edits) {
   try {
     // Cheapest first: most candidates fail at once.
-    const std::set<std::string> alone = {workload_};
-    if (!cure_.empty() && uncured(assess(edits, Moment::as_checked, alone, false)) >=
-                              uncured(baseline(Moment::as_checked, alone)))
+    if (!cure_.empty() && !cures(edits, Moment::as_checked) &&
+        !(workbench_.has_pods(workload_) && cures(edits, Moment::afterwards)))
       return {"the finding stays"};
     if (std::string objection = objection_to_applying(edits); !objection.empty())
       return {std::move(objection)};
     const std::set<std::string> workloads = concerned(edits);
-    const Assessment& before = baseline(Moment::afterwards, workloads);
+    const Assessment& before = baseline(workloads);
     const Assessment after = assess(edits, Moment::afterwards, workloads, true);
     if (uncured(after) > 0 && uncured(after) >= uncured(before))
       return {"the finding comes back once the edit is rolled out"};

@@ -30,11 +30,12 @@ class Trial {
   Judgement judge(const Edits& edits);
 
  private:
+  bool cures(const Edits& edits, Workbench::Moment moment);
   std::string objection_to_applying(const Edits& edits);
   [[nodiscard]] Assessment assess(const Edits& edits, Workbench::Moment moment,
                                   const std::set<std::string>& workloads, bool with_verdicts) const;
   [[nodiscard]] std::set<std::string> concerned(const Edits& edits) const;
-  const Assessment& baseline(Workbench::Moment moment, const std::set<std::string>& workloads);
+  const Assessment& baseline(const std::set<std::string>& workloads);
   [[nodiscard]] int uncured(const Assessment& assessment) const;
 
   const Workbench& workbench_;
@@ -42,7 +43,8 @@ class Trial {
   std::string workload_;
   std::string_view cure_;
   Effort effort_;
-  std::map<std::pair<Workbench::Moment, std::set<std::string>>, Assessment> baselines_;
+  std::map<Workbench::Moment, int> uncured_before_;
+  std::map<std::set<std::string>, Assessment> baselines_;
 };
 
 }  // namespace kubestow

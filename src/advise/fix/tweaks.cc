@@ -128,6 +128,23 @@ Tweak spread_for_anti_affinity(const Subject& subject, const Inspection& inspect
       "replicas share a domain once there are more of them than domains");
 }
 
+// The old pods' rule closes their domains, so one of them must be able to go although others are pending
+// already.
+Tweak with_room_to_roll(Tweak tweak, const Subject& subject, int pending) {
+  const std::string& path = subject.set->paths.rolling_update;
+  const bool applies = !path.empty() && subject.set->update.type == UpdateStrategy::Type::rolling;
+  tweak.summary += fmt::format(", with maxUnavailable: {}", pending + 1);
+  tweak.price +=
+      "; maxUnavailable need only be so high for this rollout, in which the scheduler may wait five minutes "
+      "at each step";
+  tweak.apply = [=, first = tweak.apply](Json& object) {
+    const Json before = object;
+    if (applies) first(object);
+    if (object != before) object[Pointer(path)]["maxUnavailable"] = pending + 1;
+  };
+  return tweak;
+}
+
 Tweak select_own_pods(const Subject& subject, const Finding& finding) {
   return on_pod_spec(subject, "select " + to_text(subject.set->selector),
                      [rule = finding.lead.pointer, selector = selector_json(subject.set->selector)](
@@ -224,6 +241,7 @@ std::vector<Tweak> tweaks_for(const Finding& finding, const Inspection& inspecti
       tweaks.insert(tweaks.end(),
                     {honor_taints(subject), on_hard_constraints(subject, "nodeAffinityPolicy", "Honor", true),
                      spread_for_anti_affinity(subject, inspection)});
+      if (lead.stuck_pods > 0) tweaks.push_back(with_room_to_roll(tweaks.back(), subject, lead.stuck_pods));
     }
   }
   return tweaks;
