@@ -18,7 +18,8 @@ def one_rollout(scratch: Path, board: Scoreboard) -> None:
     for constraint in variants["per revision"]["topologySpreadConstraints"]:
         constraint["matchLabelKeys"] = ["pod-template-hash"]
     for name, rule in variants.items():
-        run = measure("rollout", "-f", str(write_list([*nodes, deployment("web", 10, {"containers": containers, **rule})], scratch)))
+        write_list([*nodes, deployment("web", 10, {"containers": containers, **rule})], scratch)
+        run = measure("rollout", "-f", str(scratch))
         holds = {verdict["property"]: verdict["holds"] for verdict in run.output["verdicts"]}
         board.report(f"{name:14} completes {holds['completes']}, keeps-spread {holds['keeps-spread']}, {run.seconds:.2f} s",
                      "proved in 1 s", run.seconds < 1 and "unknown" not in holds.values())
@@ -49,9 +50,11 @@ def many_deployments(scratch: Path, board: Scoreboard) -> None:
 def checks(scratch: Path, board: Scoreboard) -> None:
     print("check")
     run = measure("check", "-f", str(write_list(generate_deployments(1000, 500), scratch)), repeats=3)
-    board.report(f"500 Deployments on 1,000 nodes: {len(run.output['findings'])} findings, {run.seconds:.2f} s", "30 s", run.seconds < 30)
+    board.report(f"500 Deployments on 1,000 nodes: {len(run.output['findings'])} findings, {run.seconds:.2f} s",
+                 "30 s", run.seconds < 30)
     containers = [{"name": "main", "image": "pause"}]
     application = [deployment(f"app-{index}", 2 + index % 5, {"containers": containers, **placement_rule(rule, f"app-{index}")})
                    for index, rule in enumerate(RULES * 3)]
     run = measure("check", "-f", str(write_list(application, scratch)))
-    board.report(f"12 Deployments, manifests alone: {len(run.output['findings'])} findings, {run.seconds:.2f} s", "0.2 s", run.seconds < 0.2)
+    board.report(f"12 Deployments, manifests alone: {len(run.output['findings'])} findings, {run.seconds:.2f} s",
+                 "0.2 s", run.seconds < 0.2)

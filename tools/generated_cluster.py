@@ -70,11 +70,15 @@ def deployment(app: str, replicas: int, spec: Object) -> Object:
                      "template": {"metadata": {"labels": labels}, "spec": spec}}}
 
 
+def app_of(pod: Object) -> str:
+    return str(pod["metadata"]["labels"]["app"])
+
+
 def generate_deployments(node_count: int, count: int, seed: int = 1) -> list[Object]:
     """Nodes, and that many Deployments with mixed rules and all their replicas running."""
     rng = random.Random(seed)
     items = generate_nodes(node_count, rng)
-    by_app = itertools.groupby(endless_pods(items[:], True, "mixed", rng), lambda pod: pod["metadata"]["labels"]["app"])
+    by_app = itertools.groupby(endless_pods(items[:], True, "mixed", rng), app_of)
     for app, group in itertools.islice(by_app, count):
         pods = list(group)
         spec = {field: value for field, value in pods[0]["spec"].items() if field != "nodeName"}

@@ -26,6 +26,7 @@ struct Finding {
     std::string pointer;      // of the rule or value, below the pod's spec
     std::string replacement;  // for a value that is wrong
     Labels missing_labels;    // which the pods would need for the rule to count them
+    std::string avoided;      // the selector of an anti-affinity term that matches nothing
     std::optional<FieldFault> fault;
     std::vector<std::string> budgets;  // as Kind/namespace/name
     int stuck_pods = 0;

@@ -7,6 +7,8 @@
 namespace kubestow {
 namespace {
 
+constexpr std::array kJobNameLabels = {"job-name", "batch.kubernetes.io/job-name"};
+
 void add_spread_rules(Subject& subject) {
   const std::vector<SpreadConstraint>& constraints = subject.written().spread;
   for (std::size_t index = 0; index < constraints.size(); ++index) {
@@ -65,6 +67,13 @@ Source Subject::source_of(PlacementField field, std::size_t nth) const {
   return line > 0 ? Source{example->source.file, line} : example->source;
 }
 
+Selector Subject::own_selector() const {
+  if (set->controller != Controller::job) return set->selector;
+  Labels labels = set->pod.labels;
+  for (const char* key : kJobNameLabels) labels.erase(key);
+  return labels.empty() && owner->kind == "Job" ? set->selector : Selector::of(labels);
+}
+
 bool Subject::is_replicated() const {
   return team != nullptr && team->can_scale() && team->set.wanted() > 1 && team->set.pod.node_name.empty();
 }
@@ -84,9 +93,14 @@ std::vector<Subject> subjects_of(const World& world) {
     if (!workload.topmost || workload.sets.empty() || workload.sets[0].controller != Controller::job)
       continue;
     const PodSet& set = workload.sets[0];
+    PodTemplate pod = set.pod;
+    // Each run of a CronJob is a Job with a name of its own.
+    for (const char* key : kJobNameLabels) {
+      if (workload.kind == "CronJob") pod.labels.set(key, workload.name + "-TIME");
+    }
     jobs.insert(workload.full_name());
     subjects.push_back({workload.full_name(), &workload, &set, nullptr,
-                        PodMould(admission, workload, workload, set, set.pod, {}).replica(0)});
+                        PodMould(admission, workload, workload, set, pod, {}).replica(0)});
   }
   absl::flat_hash_set<std::tuple<std::string_view, const Labels*, const PodSpec*>> seen;
   for (const Team& team : world.teams()) {

@@ -40,6 +40,8 @@ struct Subject {
 
   [[nodiscard]] const PodSpec& written() const { return set != nullptr ? set->pod.spec : *example->spec; }
   [[nodiscard]] Source source_of(PlacementField field, std::size_t nth = 0) const;
+  // One that picks its pods and, as far as its labels allow, no others. Needs a set; empty if there is none.
+  [[nodiscard]] Selector own_selector() const;
   // Whether it keeps several replicas that the scheduler places freely.
   [[nodiscard]] bool is_replicated() const;
 };

@@ -57,6 +57,8 @@ class SpanFinder {
       value.text.assign(reinterpret_cast<const char*>(scalar.value), scalar.length);
       if (scalar.style == YAML_SINGLE_QUOTED_SCALAR_STYLE) value.quote = '\'';
       if (scalar.style == YAML_DOUBLE_QUOTED_SCALAR_STYLE) value.quote = '"';
+      value.ends_in_lines =
+          scalar.style == YAML_LITERAL_SCALAR_STYLE || scalar.style == YAML_FOLDED_SCALAR_STYLE;
       // A block scalar takes the line ends after it.
       while (value.end > value.begin && (text_[value.end - 1] == '\n' || text_[value.end - 1] == '\r'))
         --value.end;
@@ -67,6 +69,7 @@ class SpanFinder {
                        : event_.data.sequence_start.style == YAML_FLOW_SEQUENCE_STYLE;
       while (advance() && event_.type != YAML_MAPPING_END_EVENT && event_.type != YAML_SEQUENCE_END_EVENT)
         value.children.push_back(read());
+      value.ends_in_lines = !value.children.empty() && value.children.back().ends_in_lines;
       value.end =
           value.flow || value.children.empty() ? offset_of(event_.end_mark) : value.children.back().end;
     }

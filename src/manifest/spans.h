@@ -11,8 +11,9 @@ struct Written {
   enum class Kind : std::uint8_t { scalar, alias, list, map };
 
   Kind kind{};
-  bool flow = false;  // a list or map in brackets
-  char quote = 0;     // around a scalar
+  bool flow = false;           // a list or map in brackets
+  char quote = 0;              // around a scalar
+  bool ends_in_lines = false;  // in a | or > scalar, which a line added below would change
   std::size_t begin = 0;
   std::size_t end = 0;            // of its last token, so without a comment that follows
   std::string text;               // of a scalar

@@ -1,6 +1,7 @@
 #include "manifest/splices.h"
 
 #include <absl/algorithm/container.h>
+#include <absl/strings/str_replace.h>
 
 #include "manifest/yaml_writer.h"
 
@@ -36,6 +37,20 @@ class Splicer {
     }
   }
 
+  // Notes the fields in block style that go. One that comes back elsewhere is moved as it is written.
+  void find_departures(const Written& map, const Json& before, const Json& after) {
+    for (std::size_t at = 0; map.kind == Kind::map && !map.flow && at < map.children.size(); at += 2) {
+      const Written& key = map.children[at];
+      if (!before.contains(key.text)) continue;
+      if (after.contains(key.text)) {
+        find_departures(map.children[at + 1], before[key.text], after[key.text]);
+      } else {
+        departures_.push_back(
+            {&key, line_end(std::max(key.end, map.children[at + 1].end)), &before[key.text]});
+      }
+    }
+  }
+
   std::vector<Splice> splices;
 
  private:
@@ -66,6 +81,22 @@ class Splicer {
       }
       learn_indents(child);
     }
+  }
+
+  struct Departure {
+    const Written* key;
+    std::size_t end;
+    const Json* value;
+  };
+
+  std::string block_field(const std::string& name, const Json& value, std::size_t column) {
+    for (const Departure& gone : departures_) {
+      if (gone.key->text != name || !same_json(*gone.value, value)) continue;
+      const std::string written(text_.substr(gone.key->begin, gone.end - gone.key->begin));
+      return absl::StrReplaceAll(
+          written, {{"\n" + std::string(column_of(gone.key->begin), ' '), "\n" + std::string(column, ' ')}});
+    }
+    return flow_yaml(name, style_) + ":" + yaml_after_key(value, column, style_);
   }
 
   // One field or item of a collection: where it begins and ends, and whether it goes.
@@ -101,6 +132,8 @@ class Splicer {
         splices.push_back({end_of(*(entry - 1)), end_of(*entry), ""});
       }
     }
+    if (!addition.empty() && collection.ends_in_lines && collection.kind == Kind::map && !last.removed)
+      return splices.push_back({last.begin, last.begin, addition.substr(separator.size()) + separator});
     if (!addition.empty()) splices.push_back({end_of(last), end_of(last), addition});
   }
 
@@ -132,9 +165,8 @@ class Splicer {
     std::vector<std::string> added;
     added.reserve(fresh.size());
     for (const std::string& name : fresh) {
-      added.push_back(flow_yaml(name, style_) + ":" +
-                      (map.flow ? " " + flow_yaml(after[name], style_)
-                                : yaml_after_key(after[name], column_of(entries.back().begin), style_)));
+      added.push_back(map.flow ? flow_yaml(name, style_) + ": " + flow_yaml(after[name], style_)
+                               : block_field(name, after[name], column_of(entries.back().begin)));
     }
     remove_and_add(map, entries, added);
   }
@@ -158,6 +190,7 @@ class Splicer {
 
   std::string_view text_;
   YamlStyle style_;
+  std::vector<Departure> departures_;
 };
 
 }  // namespace
@@ -165,6 +198,7 @@ class Splicer {
 std::vector<Splice> splices_for(std::string_view text, const Written& written, const Json& before,
                                 const Json& after) {
   Splicer splicer(text, written);
+  splicer.find_departures(written, before, after);
   splicer.change(written, nullptr, written.flow, before, after);
   return std::move(splicer.splices);
 }

@@ -136,6 +136,7 @@ struct DisruptionBudget {
   bool always_evicts_unready = false;
   Source source;
 
+  [[nodiscard]] std::string full_name() const { return "PodDisruptionBudget/" + ns + "/" + name; }
   [[nodiscard]] bool covers(const Pod& pod) const {
     return ns == pod.ns && selector && selector->matches(*pod.labels);
   }

@@ -39,6 +39,8 @@ std::string shell_word(const std::string& text) {
   return plain && text[0] != '-' ? text : "'" + absl::StrReplaceAll(printable(text), {{"'", "'\\''"}}) + "'";
 }
 
+std::string in_ascii(const Json& json) { return json.dump(-1, ' ', true, Json::error_handler_t::replace); }
+
 // With the namespace only if the object states one, as kustomize would not find it otherwise.
 Json target_of(const Fix& fix) {
   const std::string api_version = fix.before.value("apiVersion", "");
@@ -49,6 +51,21 @@ Json target_of(const Fix& fix) {
                  {"name", fix.before["metadata"]["name"]}};
   if (fix.before["metadata"].contains("namespace")) target["namespace"] = fix.before["metadata"]["namespace"];
   return target;
+}
+
+// A merge patch keeps what the live object has and its file leaves out, but cannot reach into a list.
+std::string kubectl_patch_flags(const Json& patch) {
+  Json merge = Json::object();
+  for (const Json& operation : patch) {
+    const std::string path = operation["path"];
+    const auto is_index = [](const std::string& step) {
+      return step == "-" || (!step.empty() && absl::c_all_of(step, absl::ascii_isdigit));
+    };
+    const std::vector<std::string> steps = absl::StrSplit(path, '/');
+    if (absl::c_any_of(steps, is_index)) return "--type json -p " + shell_word(in_ascii(patch));
+    merge[Json::json_pointer(path)] = operation.value("value", Json());
+  }
+  return "--type merge -p " + shell_word(in_ascii(merge));
 }
 
 }  // namespace
@@ -99,12 +116,11 @@ std::string fixes_as_patches(const Fixes& fixes) {
     const Json target = target_of(fix);
     const std::vector<std::string> name = absl::StrSplit(fix.object, absl::MaxSplits('/', 2));
     const std::string group = target["group"];
-    const std::string patch = fix.patch().dump(-1, ' ', true, Json::error_handler_t::replace);
-    text += fmt::format(
-        "# {}\n# kubectl patch {} {} -n {} --type json -p {}\n- target: {}\n  patch: |-\n    {}\n",
-        printable(fix.workload + ": " + fix.summary()),
-        shell_word(absl::AsciiStrToLower(name[0]) + (group.empty() ? "" : "." + group)), shell_word(name[2]),
-        shell_word(name[1]), shell_word(patch), flow_yaml(target, {}), patch);
+    text += fmt::format("# {}\n# kubectl patch {} {} -n {} {}\n- target: {}\n  patch: |-\n    {}\n",
+                        printable(fix.workload + ": " + fix.summary()),
+                        shell_word(absl::AsciiStrToLower(name[0]) + (group.empty() ? "" : "." + group)),
+                        shell_word(name[2]), shell_word(name[1]), kubectl_patch_flags(fix.patch()),
+                        flow_yaml(target, {}), in_ascii(fix.patch()));
   }
   return text;
 }

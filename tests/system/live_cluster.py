@@ -64,12 +64,14 @@ class LiveCluster:
             if self.rng.random() >= self.haste[step]:
                 pass
             elif step == "stop":
-                self.plane.request("DELETE", path_of(pod), {"gracePeriodSeconds": 0, "preconditions": {"uid": pod["metadata"]["uid"]}})
+                self.plane.request("DELETE", path_of(pod),
+                                   {"gracePeriodSeconds": 0, "preconditions": {"uid": pod["metadata"]["uid"]}})
             elif step == "start":
                 self._set_ready(pod, True)
             else:
                 metadata = {key: pod["metadata"][key] for key in ("name", "namespace")}
-                self.plane.request("POST", path_of(pod) + "/eviction", {"apiVersion": "policy/v1", "kind": "Eviction", "metadata": metadata})
+                self.plane.request("POST", path_of(pod) + "/eviction",
+                                   {"apiVersion": "policy/v1", "kind": "Eviction", "metadata": metadata})
         except ApiError:  # the pod has gone, or a budget refuses
             pass
         return step != "evict"
@@ -103,7 +105,8 @@ class LiveCluster:
         self._set_nodes(names, {"taints": [{"key": UNREACHABLE, "effect": effect} for effect in ("NoSchedule", "NoExecute")]})
 
     def begin_drain(self, names):
-        self._set_nodes(names, {"unschedulable": True, "taints": [{"key": "node.kubernetes.io/unschedulable", "effect": "NoSchedule"}]})
+        taint = {"key": "node.kubernetes.io/unschedulable", "effect": "NoSchedule"}
+        self._set_nodes(names, {"unschedulable": True, "taints": [taint]})
         time.sleep(0.2)
         self.to_evict = {pod["metadata"]["uid"] for pod in self.pods() if node_of(pod) in names}
 

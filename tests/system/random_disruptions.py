@@ -80,7 +80,8 @@ def random_disruption(seed):
     if command == "outage":
         arguments += ["--zone", "z0"] if large or rng.random() < 0.6 else ["--node", "n001"]
     if command == "drain":
-        arguments += [node["metadata"]["name"] for node in nodes[:100]] if large else rng.choice([["n000"], ["n000", "n001"], ["--all"]])
+        a_third = [node["metadata"]["name"] for node in nodes[:100]]
+        arguments += a_third if large else rng.choice([["n000"], ["n000", "n001"], ["--all"]])
         limit = rng.choice([{"maxUnavailable": 1}, {"maxUnavailable": 1}, {"minAvailable": 2}, {"minAvailable": "50%"}])
         objects.append(make("policy/v1", "PodDisruptionBudget", "w0", spec={"selector": workload["spec"]["selector"], **limit}))
     template = copy.deepcopy(workload["spec"]["template"])

@@ -71,7 +71,8 @@ class CommandLine(unittest.TestCase):
             self.assertIn("All 3 pods fit", run("plan", "-f", folder, "-f", "-", input=manifest).stdout)
 
     def test_check_fails_at_the_severity_that_is_asked_for(self):
-        for arguments, status in [([ROLLOUT], 1), ([SHOP], 0), ([SHOP, "--fail-on", "warning"], 1), ([SHOP, "-o", "patch"], 2)]:
+        for arguments, status in [([ROLLOUT], 1), ([SHOP], 0), ([SHOP, "--fail-on", "warning"], 1),
+                                  ([SHOP, "-o", "patch"], 2)]:
             self.assertEqual(run("check", "-f", *arguments).returncode, status, arguments)
 
     def test_the_docs_show_real_output_and_have_every_code(self):
@@ -91,7 +92,8 @@ class CommandLine(unittest.TestCase):
             self.assertEqual((run("fix", "-f", folder).returncode, real.read_bytes()), (0, original))
             for _ in range(2):
                 self.assertEqual(run("fix", "--write", "-f", folder).returncode, 0)
-                self.assertEqual(real.read_bytes(), original + b"  strategy:\r\n    rollingUpdate:\r\n      maxUnavailable: 1\r\n")
+                self.assertEqual(real.read_bytes(),
+                                 original + b"  strategy:\r\n    rollingUpdate:\r\n      maxUnavailable: 1\r\n")
             self.assertEqual((link.is_symlink(), real.stat().st_mode & 0o777, len(os.listdir(folder))), (True, 0o640, 2))
         piped = run("fix", "--write", "-f", "-", input=original.decode())
         self.assertEqual(piped.returncode, 1)

@@ -25,7 +25,8 @@ def node(name, cpu="2", **spec):
 def workload(name="web", kind="Deployment", labels=None, container=None, pod=None, **spec):
     container = {"name": "main", "image": "pause", "resources": {"requests": {"cpu": "500m"}}, **(container or {})}
     template = {"metadata": {"labels": {"app": name, "team": "shop"}}, "spec": {"containers": [container], **(pod or {})}}
-    return make("apps/v1", kind, name, labels=labels, spec={"selector": {"matchLabels": {"app": name}}, "template": template, **spec})
+    spec = {"selector": {"matchLabels": {"app": name}}, "template": template, **spec}
+    return make("apps/v1", kind, name, labels=labels, spec=spec)
 
 
 def spread(key=ZONE, labels=None, **fields):
@@ -130,11 +131,13 @@ class Fixes(unittest.TestCase):
         self.assert_on(self.fix("select app=web"), "abc")
 
     def test_a_label_on_the_pods_spreads_the_replicas(self):
-        self.assert_on(self.deploy(LOPSIDED, workload(replicas=3, labels={"tier": "front"}, pod=spread(labels={"tier": "front"}))), "aaa")
+        front = {"tier": "front"}
+        self.assert_on(self.deploy(LOPSIDED, workload(replicas=3, labels=front, pod=spread(labels=front))), "aaa")
         self.assert_on(self.fix("label tier=front"), "abc")
 
     def test_a_narrower_selector_lets_a_sibling_in(self):
-        self.deploy(THREE_ZONES[:1], workload(replicas=1, strategy={"type": "Recreate"}, pod=anti_affinity(HOST, {"team": "shop"})))
+        rule = anti_affinity(HOST, {"team": "shop"})
+        self.deploy(THREE_ZONES[:1], workload(replicas=1, strategy={"type": "Recreate"}, pod=rule))
         self.cluster.create([workload("api", replicas=1)])
         self.assert_on(self.cluster.settle(), "-a")
         self.fix("select app=web")
@@ -153,8 +156,9 @@ class Fixes(unittest.TestCase):
         def requests(pods):
             return [pod["spec"]["containers"][0]["resources"]["requests"]["memory"] for pod in pods]
 
-        self.assertEqual(requests(self.deploy(THREE_ZONES, workload(container={"resources": {"requests": {"memory": "500m"}}}))), ["500m"])
-        self.assertEqual(requests(self.fix("write 500Mi")), ["500Mi"])
+        pods = self.deploy(THREE_ZONES, workload(container={"resources": {"requests": {"memory": "500m"}}}))
+        self.assertEqual(requests(pods), ["500m"])
+        self.assertEqual(requests(self.fix("write Mi")), ["500Mi"])
 
     def test_the_default_spread_separates_replicas(self):
         self.deploy(THREE_ZONES[:1], workload(replicas=2))
@@ -202,7 +206,8 @@ class Fixes(unittest.TestCase):
             workload(pod=spread()), workload(pod=spread(maxSkew=0)), workload(pod=spread(matchLabelKeys=["app"])),
             workload(pod=spread(matchLabelKeys=["team"])), workload(pod=spread(labelSelector=None, matchLabelKeys=["team"])),
             workload(pod={"topologySpreadConstraints": spread()["topologySpreadConstraints"] * 2}), workload(pod=spread("a b")),
-            workload(pod=anti_affinity("a b")), workload(pod=anti_affinity(HOST, {"app": "a b"})), workload(pod=spread(labels={"a b": "c"})),
+            workload(pod=anti_affinity("a b")), workload(pod=anti_affinity(HOST, {"app": "a b"})),
+            workload(pod=spread(labels={"a b": "c"})),
             workload(pod={"nodeSelector": {"a": "-b"}}), workload(pod={"nodeSelector": {"A.com/b": "c"}}),
             workload(pod={"tolerations": [{"key": "k", "tolerationSeconds": 1}]}), workload(**spread()),
             asking(requests={"cpu": 2}, limits={"cpu": 1}), asking(requests={gpu: 1}), asking(limits={gpu: 1}),

@@ -37,7 +37,8 @@ class Run:
         return self.specs[app].get("replicas", len(self.labels))
 
     def running(self, pods, app):
-        return [pod for pod in pods if app_of(pod) == app and node_of(pod) and not is_deleted(pod) and node_of(pod) not in self.cluster.lost]
+        return [pod for pod in pods
+                if app_of(pod) == app and node_of(pod) and not is_deleted(pod) and node_of(pod) not in self.cluster.lost]
 
     def all_run(self, pods):
         return all(sum(map(is_ready, self.running(pods, app))) == self.wanted(app) for app in self.specs)
@@ -68,7 +69,8 @@ class Run:
         if not constraints:
             return len({self.labels[node_of(pod)][ZONE] for pod in running}) > 1
         key = constraints[0]["topologyKey"]
-        counts = [sum(self.labels[node_of(pod)][key] == domain for pod in running) for domain in {each[key] for each in self.labels.values()}]
+        counts = [sum(self.labels[node_of(pod)][key] == domain for pod in running)
+                  for domain in {each[key] for each in self.labels.values()}]
         return max(counts) - min(counts) <= constraints[0]["maxSkew"]
 
     def holds(self, pods, app, name):
@@ -108,7 +110,8 @@ class Run:
 class Verdicts(unittest.TestCase):
     def predict(self, disruption, objects, namespace):
         update = [disruption.updated_workload()] if disruption.arguments == ["rollout"] else []
-        return kubestow(*disruption.arguments, "--ends", "--budget=4000000", "-n", namespace, objects=objects + update)["verdicts"]
+        arguments = [*disruption.arguments, "--ends", "--budget=4000000", "-n", namespace]
+        return kubestow(*arguments, objects=objects + update)["verdicts"]
 
     def play(self, plane, seed, number, from_manifests):
         disruption = random_disruption(seed)

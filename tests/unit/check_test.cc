@@ -131,9 +131,12 @@ std::vector<Row> rows_on_behaviour() {
        web(apart) + deployment("db", 4, "1", anti_affinity("web", kHostKey))},
       {"rollout-deadlock", three_zones() + web(apart), "error: with 3 replicas, a rollout always stalls",
        three_zones() + node("d", "a") + web(apart)},
-      {"rollout-deadlock", three_zones() + web(apart, 2) + scaler + web(apart, 3), "stalls",
+      {"rollout-deadlock", three_zones() + web(apart, 2) + scaler, "with 5 replicas",
        three_zones() +
            workload("StatefulSet", "web", "replicas: 3, updateStrategy: {type: OnDelete}", "1", apart)},
+      {"unschedulable", three_zones() + workload("Job", "batch", "parallelism: 4", "3"), "note: ",
+       three_zones() + web(apart, 4) + running("web", "abc", "1", apart) +
+           workload("Deployment", "web", "strategy: {type: Recreate}", "1")},
       {"rollout-skew", three_zones() + web(by_zone),
        "warning: with 3 replicas, in some runs the rollout ends with a skew of",
        three_zones() + web(spread("web", kZoneKey, "matchLabelKeys: [pod-template-hash]"))},

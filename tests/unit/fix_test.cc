@@ -79,13 +79,27 @@ TEST(Fix, CorrectsFieldsKeysAndQuantities) {
               HasSubstr("write nodeSelector"));
   EXPECT_THAT(only_fix(three_zones() + deployment("web", 1, "1", spread("web", "zone"))).summary(),
               HasSubstr(kZoneKey));
-  EXPECT_THAT(only_fix(deployment("web", 1, "1, memory: 500m")).steps, ElementsAre("write 500Mi"));
+  EXPECT_THAT(only_fix(deployment("web", 1, "1, memory: 500m")).steps, ElementsAre("write Mi for m"));
 }
 
 TEST(Fix, OpensABudget) {
   const Fix fix = only_fix(deployment("web", 2, "1") + budget("web", "minAvailable: 2"));
   EXPECT_EQ(fix.object, "PodDisruptionBudget/default/web");
   EXPECT_EQ(fix.after["spec"]["maxUnavailable"], 1);
+}
+
+TEST(Fix, RespellsABudgetsLimitAndThenJudgesIt) {
+  const Fix fix = only_fix(deployment("web", 2, "1") + budget("web", "minAvaliable: 2"));
+  EXPECT_THAT(fix.codes, ElementsAre("invalid-field", "budget-blocks-drain"));
+  EXPECT_EQ(fix.after["spec"].size(), 2);
+}
+
+TEST(Fix, SelectsACronJobsPodsByTheLabelsThatEveryRunHas) {
+  const std::string job = "template: {metadata: {labels: {app: j}}, spec: {containers: [{name: c}], " +
+                          anti_affinity("jj", kHostKey) + "}}";
+  EXPECT_THAT(
+      only_fix(object("batch/v1", "CronJob", "name: j", "spec: {jobTemplate: {spec: {" + job + "}}}")).steps,
+      ElementsAre("select app=j"));
 }
 
 TEST(Fix, SaysWhyNoEditWorks) {

@@ -166,6 +166,14 @@ TEST(Rewrite, KeepsCommentsQuotesAndIndentation) {
       "  preferred: # keep\n    - 1\n  # stays\n  z: 3\n");
 }
 
+TEST(Rewrite, MovesAFieldAsItIsWrittenAndAddsNothingBelowABlockScalar) {
+  EXPECT_EQ(edited("  rule: # why\n    key: \"x\" # see there\n  inner:\n    a: 1\n",
+                   R"([{"op": "move", "from": "/spec/rule", "path": "/spec/inner/rule"}])"),
+            "  inner:\n    a: 1\n    rule: # why\n      key: \"x\" # see there\n");
+  EXPECT_EQ(edited("  script: |\n    run", R"([{"op": "add", "path": "/spec/b", "value": 1}])"),
+            "  b: 1\n  script: |\n    run");
+}
+
 TEST(Rewrite, NeverChangesWhatSharesAnAnchor) {
   const std::string shared = "  one: &labels {app: a}\n  two: *labels\n  three: {<<: *labels}\n";
   EXPECT_THAT(edited(shared, R"([{"op": "add", "path": "/spec/one/b", "value": 1}])"),

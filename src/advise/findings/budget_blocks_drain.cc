@@ -1,3 +1,4 @@
+#include <absl/algorithm/container.h>
 #include <fmt/format.h>
 
 #include "advise/findings/kinds.h"
@@ -17,7 +18,7 @@ std::string why_none_is_allowed(const DisruptionBudget& budget, BudgetCoverage c
     return fmt::format("wants {} of {} pods available", *desired, coverage.healthy);
   if (coverage.lacks_controller) return "";
   return budget.min_available || budget.max_unavailable
-             ? "also covers pods whose controller has no scale, so it cannot be worked out"
+             ? "also covers the pods of a Job or DaemonSet, which have no scale, so it cannot be worked out"
              : "sets neither minAvailable nor maxUnavailable";
 }
 
@@ -41,9 +42,13 @@ std::vector<Finding> find(Inspection& inspection) {
     } else {
       const auto index = static_cast<std::size_t>(&budget - world.snapshot().budgets.data());
       const std::string reason = why_none_is_allowed(budget, world.coverage()[index], *subject.team);
-      if (reason.empty()) continue;
+      // A misspelled limit is another finding.
+      const auto is_its_fault = [&](const FieldFault& fault) { return fault.object == budget.full_name(); };
+      if (reason.empty() || absl::c_any_of(inspection.snapshot().warnings.faults(), is_its_fault)) continue;
       finding.message = fmt::format("the budget {} {}", budget.name, reason);
-      finding.advice = "Use maxUnavailable: 1, or add a replica.";
+      finding.advice = world.coverage()[index].scale
+                           ? "Use maxUnavailable: 1, or add a replica."
+                           : "Narrow its selector, or give minAvailable as a number.";
     }
     // Such an operator ends its pods itself, as Agones does when a game is over, and a drain is meant to
     // wait.
@@ -52,8 +57,7 @@ std::vector<Finding> find(Inspection& inspection) {
       finding.consequence = "A drain waits until the operator ends these pods.";
       finding.advice.clear();
     }
-    for (const DisruptionBudget* each : budgets)
-      finding.lead.budgets.push_back(fmt::format("PodDisruptionBudget/{}/{}", each->ns, each->name));
+    for (const DisruptionBudget* each : budgets) finding.lead.budgets.push_back(each->full_name());
     findings.push_back(std::move(finding));
   }
   return findings;

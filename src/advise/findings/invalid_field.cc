@@ -14,9 +14,10 @@ std::vector<Finding> find(Inspection& inspection) {
     if (fault.field.empty()) continue;
     finding.consequence =
         "kubectl rejects the object. Tools that do not validate strictly drop the field without a word.";
-    finding.advice = !fault.spelling.empty()                             ? "Write " + fault.spelling + "."
-                     : fault.message.find("belong") != std::string::npos ? "Move it."
-                                                                         : "Remove it.";
+    finding.advice = !fault.spelling.empty() ? "Write " + fault.spelling + "."
+                     : fault.message.find("belong") != std::string::npos
+                         ? "Move it."
+                         : "Remove it, or move it to where it belongs.";
     finding.lead.fault = fault;
   }
   for (const Subject& subject : inspection.subjects()) {

@@ -8,15 +8,21 @@
 namespace kubestow {
 namespace {
 
-// Replicas that are pending before it begins are another finding.
-bool is_deadlock(const Verdict& verdict) {
+// Replicas that are pending before it begins are another finding. So is mere lack of room for an autoscaler's
+// maximum, but not a rule that caps the workload below it.
+bool is_deadlock(const Verdict& verdict, const Subject& subject) {
   const auto begins =
       absl::c_find_if(verdict.trace, [](const TraceStep& step) { return step.action == "rollout"; });
   if (verdict.property != Property::completes || verdict.is_beyond_the_model || begins == verdict.trace.end())
     return false;
   const int running = absl::c_accumulate((begins - 1)->after.zones, 0,
                                          [](int sum, const auto& zone) { return sum + zone.second; });
-  return running >= verdict.replicas &&
+  const bool is_capped = verdict.replicas > subject.set->wanted() && !subject.team->is_daemon() &&
+                         subject.owner->sets.size() == 1 &&
+                         absl::c_none_of(verdict.blockers, [](const Blocker& blocker) {
+                           return blocker.rule == Rule::resources || blocker.rule == Rule::pod_limit;
+                         });
+  return (running >= verdict.replicas || (is_capped && verdict.obstacle == Obstacle::no_node)) &&
          (verdict.obstacle == Obstacle::no_node || verdict.obstacle == Obstacle::quota);
 }
 
@@ -33,9 +39,9 @@ std::string advice_for(const Subject& subject, int replicas) {
 std::vector<Finding> find(Inspection& inspection) {
   std::vector<Finding> findings;
   for (const Verdict& verdict : inspection.rollouts().verdicts) {
-    if (!is_deadlock(verdict) || (!findings.empty() && findings.back().workload == verdict.workload))
-      continue;
     const Subject& subject = *inspection.subject_named(verdict.workload);
+    if (!is_deadlock(verdict, subject) || (!findings.empty() && findings.back().workload == verdict.workload))
+      continue;
     Finding& finding = findings.emplace_back(Finding{verdict.workload, subject.example->source});
     if (subject.set->update.line > 0) finding.source.line = subject.set->update.line;
     for (const Blocker& blocker : verdict.blockers) {

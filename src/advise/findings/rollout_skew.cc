@@ -2,6 +2,7 @@
 #include <fmt/format.h>
 
 #include "advise/findings/kinds.h"
+#include "model/phrases.h"
 
 namespace kubestow {
 namespace {
@@ -26,7 +27,7 @@ std::vector<Finding> find(Inspection& inspection) {
     const bool counts_old_pods = surges && !rule->is_per_revision;
     findings.push_back(
         {verdict.workload, rule->source,
-         fmt::format("with {} replicas, in {} {}", verdict.replicas,
+         fmt::format("with {}, in {} {}", counted(verdict.replicas, "replica"),
                      verdict.holds == Holds::never ? "every run" : "some runs", verdict.trace.back().text),
          counts_old_pods
              ? "The rule counts old pods that are about to go, and nothing evens the new ones out afterwards."

@@ -70,10 +70,13 @@ std::vector<Finding> find(Inspection& inspection) {
       if (!finding) continue;
       finding->consequence = consequence_of(rule);
       if (finding->advice.empty())
-        finding->advice = subject.set != nullptr ? "Select " + to_text(subject.set->selector) + "."
-                                                 : "Select labels that the pods have.";
+        finding->advice = subject.set != nullptr && !subject.own_selector().empty()
+                              ? "Select " + to_text(subject.own_selector()) + "."
+                              : "Select labels that the pods have.";
       finding->lead.set_name = subject.set != nullptr ? subject.set->name : "";
       finding->lead.pointer = rule.pointer;
+      if (rule.kind == StatedRule::Kind::anti_affinity && rule.query && rule.selector)
+        finding->lead.avoided = to_text(*rule.selector);
       findings.push_back(std::move(*finding));
     }
   }

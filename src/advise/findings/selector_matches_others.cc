@@ -49,7 +49,7 @@ std::vector<Finding> find(Inspection& inspection) {
                !repels     ? "The total is kept even, so this workload's own replicas can bunch up."
                : rule.hard ? "Those pods are kept away from these, and may find no node."
                            : "Those pods weigh as much as its own replicas, which can then end up together.",
-           .advice = "Select " + to_text(subject.set->selector) + ".",
+           .advice = "Select " + to_text(subject.own_selector()) + ".",
            .lead = {subject.set->name, rule.pointer}});
     }
   }

@@ -60,8 +60,7 @@ void judge_container(const Subject& subject, std::size_t nth, std::int64_t most_
                doubt->likely.empty() ? "Check its unit." : "Write " + doubt->likely + ", if that is meant.",
            .lead = {subject.set != nullptr ? subject.set->name : "",
                     fmt::format("/{}/{}/resources/{}/{}", init ? "initContainers" : "containers", position,
-                                limit ? "limits" : "requests", resource),
-                    doubt->likely}});
+                                limit ? "limits" : "requests", resource)}});
     }
   }
 }

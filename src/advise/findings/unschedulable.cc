@@ -18,6 +18,26 @@ bool is_relevant(const StuckPod& stuck) {
          !diagnosis.subnet_is_dry && (!diagnosis.message.empty() || has(diagnosis, Rule::quota));
 }
 
+// Pods of an earlier template are in the way only until they are replaced.
+bool will_be_rolled_out(Inspection& inspection, const std::string& workload) {
+  const Subject* subject = inspection.subject_named(workload);
+  return subject != nullptr && subject->set != nullptr && subject->set->outdated &&
+         absl::c_any_of(inspection.rollouts().verdicts, [&](const Verdict& verdict) {
+           return verdict.workload == workload && verdict.property == Property::completes &&
+                  verdict.replicas == subject->set->wanted() && verdict.holds == Holds::always;
+         });
+}
+
+bool has_running_sibling(Inspection& inspection, const Pod& pod) {
+  const auto is_sibling = [&](const Pod& other) {
+    return other.ns == pod.ns && other.owner.name == pod.owner.name && other.owner.kind == pod.owner.kind;
+  };
+  return absl::c_any_of(inspection.plan().placements,
+                        [&](const Placement& placement) { return is_sibling(*placement.pod); }) ||
+         absl::c_any_of(inspection.snapshot().pods,
+                        [&](const auto& other) { return !other->node_name.empty() && is_sibling(*other); });
+}
+
 std::vector<Finding> find(Inspection& inspection) {
   std::vector<Finding> findings;
   for (const auto& [stuck, count] : inspection.stuck_workloads(is_relevant)) {
@@ -29,12 +49,17 @@ std::vector<Finding> find(Inspection& inspection) {
          !zones_where_a_new_node_helps(inspection.scheduler(), stuck.pod).empty())) {
       continue;
     }
+    if (will_be_rolled_out(inspection, stuck.pod->workload_name())) continue;
     Finding& finding = findings.emplace_back(Finding{stuck.pod->workload_name(), stuck.pod->source});
     finding.message = fmt::format("{} of its pods cannot run: {}", count, details_of(diagnosis.blockers));
     finding.consequence = inspection.world().catalog().offers.empty()
                               ? "They stay pending."
                               : "They stay pending, however the node groups grow.";
     finding.advice = "kubestow explain lists remedies that it has tried.";
+    if (stuck.pod->owner.kind.ends_with("Job") && has_running_sibling(inspection, *stuck.pod)) {
+      finding.severity = Severity::note;
+      finding.consequence = "They wait until the Job's other pods finish.";
+    }
     finding.lead.stuck_pods = count;
     for (const Blocker& blocker : diagnosis.blockers) {
       if (blocker.source.file) finding.source = blocker.source;

@@ -27,25 +27,27 @@ class Fixer {
     Inspection inspection(workbench_.original(), options_.effort, options_.is_asked);
     Review review = check(inspection);
     result.warnings = std::move(review.warnings);
-    std::vector<std::string> workloads;
-    for (const Finding& finding : review.findings) {
-      if (finding.severity != Severity::note && !absl::c_linear_search(workloads, finding.workload))
-        workloads.push_back(finding.workload);
-    }
-    // One workload's fix can cure another's finding, or clear the way for its fix.
-    for (bool progress = true; progress;) {
+    // One workload's fix can cure another's finding, clear the way for its fix, or bring it to light.
+    constexpr int kMostPasses = 4;
+    std::vector<Finding> findings = review.findings;
+    for (int pass = 0; pass < kMostPasses; ++pass) {
       const Edits before = edits_;
+      std::vector<std::string> workloads;
+      for (const Finding& finding : findings) {
+        if (finding.severity != Severity::note && !absl::c_linear_search(workloads, finding.workload))
+          workloads.push_back(finding.workload);
+      }
       result.unfixed.clear();
       for (std::size_t index = 0; index < workloads.size(); ++index) {
         cure_findings_of(workloads[index], review.findings);
         if (options_.on_progress)
           options_.on_progress(static_cast<double>(index + 1) / static_cast<double>(workloads.size()));
       }
-      progress = edits_ != before && !result.unfixed.empty();
-      std::erase_if(workloads, [&](const std::string& workload) {
-        return absl::c_none_of(result.unfixed,
-                               [&](const Unfixed& each) { return each.finding.workload == workload; });
-      });
+      if (edits_ == before) break;
+      const Snapshot snapshot = workbench_.snapshot(edits_);
+      Inspection again(snapshot, options_.effort, options_.is_asked);
+      findings = check(again).findings;
+      for (const Unfixed& each : result.unfixed) findings.push_back(each.finding);
     }
     std::erase_if(result.unfixed,
                   [&](const Unfixed& each) { return goes_with_another_rollout(each.finding); });
@@ -53,17 +55,19 @@ class Fixer {
 
   void spread(bool strict) {
     const Inspection inspection(workbench_.original(), options_.effort, options_.is_asked);
+    const bool has_zones =
+        absl::c_any_of(inspection.world().zones(), [](const std::string& zone) { return !zone.empty(); });
     bool found = false;
     for (const Subject& subject : inspection.subjects()) {
       if (!inspection.is_asked(subject.workload) || subject.team == nullptr || !subject.team->can_scale())
         continue;
       found = true;
-      const std::vector<Tweak> tweaks = default_spreads(subject, strict);
+      const std::vector<Tweak> tweaks = default_spreads(subject, strict, strict || has_zones);
       // Its own earlier result is one of the forms.
       if (candidates(tweaks, {}).size() < tweaks.size()) continue;
       const std::vector<Tweak> companions = companions_for(subject);
       const std::string objection = try_tweaks(subject.workload, "", tweaks, {companions.back()});
-      if (!objection.empty())
+      if (!objection.empty() && (result.unfixed.empty() || result.unfixed.back().reason != objection))
         result.unfixed.push_back({{.workload = subject.workload,
                                    .source = subject.example->source,
                                    .severity = Severity::error,

@@ -146,9 +146,24 @@ Tweak with_room_to_roll(Tweak tweak, const Subject& subject, int pending) {
 }
 
 Tweak select_own_pods(const Subject& subject, const Finding& finding) {
-  return on_pod_spec(subject, "select " + to_text(subject.set->selector),
-                     [rule = finding.lead.pointer, selector = selector_json(subject.set->selector)](
-                         Json& spec) { spec[Pointer(rule)]["labelSelector"] = selector; });
+  const std::string& avoided = finding.lead.avoided;
+  return on_pod_spec(
+      subject, "select " + to_text(subject.own_selector()),
+      [rule = finding.lead.pointer, selector = selector_json(subject.own_selector())](Json& spec) {
+        if (!selector.empty()) spec[Pointer(rule)]["labelSelector"] = selector;
+      },
+      avoided.empty() ? ""
+                      : "it no longer avoids " + avoided +
+                            "; if such pods run elsewhere, give them with -f and keep the rule");
+}
+
+// Only "m" is surely a slip for "Mi". A bare number may lack any unit.
+Tweak correct_unit(const Subject& subject, const Finding::Lead& lead) {
+  return on_pod_spec(subject, "write Mi for m", [pointer = Pointer(lead.pointer)](Json& spec) {
+    if (pointer.back() == "cpu" || !spec.contains(pointer) || !spec[pointer].is_string()) return;
+    if (auto& text = spec[pointer].get_ref<std::string&>(); text.ends_with('m'))
+      text.replace(text.size() - 1, 1, "Mi");
+  });
 }
 
 // A label can also put pods behind a Service.
@@ -168,10 +183,12 @@ Tweak label_the_pods(const Subject& subject, const Labels& labels) {
           }};
 }
 
-Tweak correct_field(const Subject& subject, const FieldFault& fault) {
-  if (!fault.spelling.empty())
-    return {subject.workload, fmt::format("write {} for {}", fault.spelling, fault.field),
-            [fault](Json& object) { rename_field(object, fault.parent, fault.field, fault.spelling); }};
+Tweak respell_field(const FieldFault& fault) {
+  return {fault.object, fmt::format("write {} for {}", fault.spelling, fault.field),
+          [fault](Json& object) { rename_field(object, fault.parent, fault.field, fault.spelling); }};
+}
+
+Tweak move_field_home(const Subject& subject, const FieldFault& fault) {
   return {subject.workload, fmt::format("move {} to where it belongs", fault.field),
           [fault, spec = subject.set->paths.pod_spec](Json& object) {
             if (fault.place_in_pod_spec)
@@ -211,6 +228,8 @@ std::vector<Tweak> budget_tweaks(const Finding& finding, const Inspection& inspe
 }  // namespace
 
 std::vector<Tweak> tweaks_for(const Finding& finding, const Inspection& inspection) {
+  if (finding.lead.fault && !finding.lead.fault->spelling.empty())
+    return {respell_field(*finding.lead.fault)};
   if (!finding.lead.budgets.empty()) return budget_tweaks(finding, inspection);
   std::vector<Tweak> tweaks;
   for (const Subject& subject : inspection.subjects()) {
@@ -219,7 +238,9 @@ std::vector<Tweak> tweaks_for(const Finding& finding, const Inspection& inspecti
       continue;
     const Finding::Lead& lead = finding.lead;
     if (lead.fault) {
-      tweaks.push_back(correct_field(subject, *lead.fault));
+      tweaks.push_back(move_field_home(subject, *lead.fault));
+    } else if (finding.code == "suspicious-quantity") {
+      tweaks.push_back(correct_unit(subject, lead));
     } else if (!lead.replacement.empty()) {
       tweaks.push_back(on_pod_spec(subject, "write " + lead.replacement, [lead](Json& spec) {
         if (spec.contains(Pointer(lead.pointer))) spec[Pointer(lead.pointer)] = lead.replacement;
@@ -252,10 +273,12 @@ std::vector<Tweak> companions_for(const Subject& subject) {
   return {honor_taints(subject), spread_per_revision(subject), let_old_pods_go_first(subject, false)};
 }
 
-std::vector<Tweak> default_spreads(const Subject& subject, bool strict) {
-  const Json selector = selector_json(subject.set->selector);
+std::vector<Tweak> default_spreads(const Subject& subject, bool strict, bool has_zones) {
+  const Json selector = selector_json(subject.own_selector());
   std::string price = strict ? "replicas stay pending while a zone is full" : "";
   for (const SpreadConstraint& constraint : subject.written().spread) {
+    if (strict && constraint.min_domains > 1 && constraint.topology_key == label::kZone)
+      price += ", and its minDomains goes";
     if (constraint.hard &&
         (constraint.topology_key == label::kHostname || (constraint.topology_key == label::kZone && !strict)))
       price += fmt::format("{}its constraint on {} becomes a preference", price.empty() ? "" : ", and ",
@@ -266,8 +289,10 @@ std::vector<Tweak> default_spreads(const Subject& subject, bool strict) {
         subject,
         strict ? "require each revision to spread over zones, and prefer separate nodes"
                : "prefer separate zones and nodes for each revision",
-        [by_zone, by_host = spread_constraint(subject, label::kHostname, false, selector)](Json& spec) {
-          put_constraint(spec, by_zone);
+        [has_zones, by_zone,
+         by_host = spread_constraint(subject, label::kHostname, false, selector)](Json& spec) {
+          // A node that lacks one key gets no score from any of the constraints.
+          if (has_zones) put_constraint(spec, by_zone);
           put_constraint(spec, by_host);
         },
         price);
@@ -282,7 +307,7 @@ std::vector<Tweak> default_spreads(const Subject& subject, bool strict) {
 std::string why_no_edit(const Finding& finding) {
   if (finding.code == "unschedulable") return "no edit that keeps its rules makes room; " + finding.advice;
   if (finding.code == "replicas-colocated") return "no edit moves running pods; " + finding.advice;
-  return "it takes a choice that is yours: " + (finding.advice.empty() ? finding.message : finding.advice);
+  return fmt::format("{}. That takes a choice of yours. {}", finding.message, finding.advice);
 }
 
 }  // namespace kubestow

@@ -25,7 +25,7 @@ std::vector<Tweak> companions_for(const Subject& subject);
 
 // Zone and hostname constraints that count each revision apart, in place of any on those keys.
 // If strict, in several forms.
-std::vector<Tweak> default_spreads(const Subject& subject, bool strict);
+std::vector<Tweak> default_spreads(const Subject& subject, bool strict, bool has_zones);
 
 // What to do about a finding that no edit aims at.
 std::string why_no_edit(const Finding& finding);

@@ -9,10 +9,6 @@
 namespace kubestow {
 namespace {
 
-std::string name_of(const DisruptionBudget& budget) {
-  return "PodDisruptionBudget/" + budget.ns + "/" + budget.name;
-}
-
 // prepare() changes pods in place.
 Snapshot with_own_pods(Snapshot snapshot) {
   for (std::shared_ptr<Pod>& pod : snapshot.pods) pod = std::make_shared<Pod>(*pod);
@@ -32,7 +28,7 @@ Source Workbench::source_of(const std::string& name) const {
     if (workload.full_name() == name) return workload.source;
   }
   for (const DisruptionBudget& budget : written_.budgets) {
-    if (name_of(budget) == name) return budget.source;
+    if (budget.full_name() == name) return budget.source;
   }
   return {};
 }
@@ -70,7 +66,7 @@ void Workbench::substitute(Snapshot& snapshot, const std::string& name, const Js
     faults.push_back(std::move(fault));
   }
   for (DisruptionBudget& budget : snapshot.budgets) {
-    if (name_of(budget) == name) budget = alone.budgets.front();
+    if (budget.full_name() == name) budget = alone.budgets.front();
   }
   for (Workload& workload : snapshot.workloads) {
     if (workload.full_name() != name) continue;
