@@ -19,6 +19,8 @@ add_folder(network PUBLIC kubestow_model)
 embed_data(kubestow_network instance-types.txt instance_types)
 add_folder(workload PUBLIC kubestow_model)
 add_folder(schedule PUBLIC kubestow_workload absl::inlined_vector absl::node_hash_map PRIVATE hwy::hwy)
+# Highway includes this file once for each instruction set.
+set_source_files_properties(schedule/kernels.cc PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
 # At -O2, GCC leaves the bitset loops scalar.
 set_source_files_properties(schedule/node_set.cc PROPERTIES COMPILE_OPTIONS -O3)
 add_folder(capacity PUBLIC kubestow_schedule kubestow_network PRIVATE PkgConfig::clp)

@@ -71,7 +71,7 @@ void replace_file(const std::string& path, const std::string& before, const std:
   };
   struct stat status {};
   if (stat(path.c_str(), &status) != 0 || !S_ISREG(status.st_mode)) fail("it is not a regular file");
-  if (access(path.c_str(), W_OK) != 0) fail(std::strerror(errno));
+  if (::access(path.c_str(), W_OK) != 0) fail(std::strerror(errno));
   if (read_file(path) != before) fail("it has changed since it was read");
   const std::string target = fs::canonical(path);
   std::string temporary = target + ".XXXXXX";

@@ -88,7 +88,7 @@ PodSet read_replicated(Value spec, const Workload& workload, Warnings& warnings)
   return set;
 }
 
-WorkloadStatus read_status(Value status) {
+WorkloadStatus read_workload_status(Value status) {
   return {.reported = !status.fields().empty(),
           .finished = true_condition(status, "Complete") || true_condition(status, "Failed") ||
                       true_condition(status, "SuccessCriteriaMet") || true_condition(status, "FailureTarget"),
@@ -125,7 +125,7 @@ Workload read_built_in_workload(Value object, std::string_view kind, const Metad
   const Value spec = object["spec"];
   warn_of_misplaced_rules(object, warnings);
   warn_of_misplaced_rules(object["metadata"], warnings);
-  workload.status = read_status(object["status"]);
+  workload.status = read_workload_status(object["status"]);
   if (workload.kind == "CronJob") {
     workload.suspended = spec["suspend"].boolean();
     workload.status.reported = workload.status.reported || metadata.stored;

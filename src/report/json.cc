@@ -54,7 +54,7 @@ Json subnet_json(const SubnetUse& subnet) {
           {"morePods", subnet.more_pods}};
 }
 
-Json verdict_json(const NodeVerdict& verdict) {
+Json node_verdict_json(const NodeVerdict& verdict) {
   Json scores = Json::object();
   for (std::size_t plugin = 0; verdict.scores && plugin < kScorePluginNames.size(); ++plugin) {
     if (const auto score = verdict.scores->weighted.values[plugin])
@@ -127,7 +127,7 @@ std::string explanation_as_json(const Explanation& explanation, const std::vecto
     return json;
   });
   if (const std::optional<Decision>& decision = explanation.decision) {
-    document.list("nodes", decision->nodes, verdict_json);
+    document.list("nodes", decision->nodes, node_verdict_json);
     document.field("message", decision->message);
     document.list("preemption", decision->preemption, [](const PreemptionChoice& choice) {
       return Json{{"node", choice.node}, {"victims", choice.victims}};

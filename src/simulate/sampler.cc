@@ -7,8 +7,8 @@ namespace {
 
 // Above this many slots, moves are made in batches, or listing them would take quadratic time.
 constexpr std::size_t kMostSlotsMovedSingly = 48;
-constexpr std::size_t kSlotsPerStep = 256;
-constexpr std::size_t kNodesPerStep = 256;
+constexpr std::size_t kSlotsListedPerStep = 256;
+constexpr std::size_t kNodesRatedPerStep = 256;
 
 constexpr std::array kOrderlyVerbs = {Verb::doom, Verb::stop,  Verb::evict,  Verb::vanish, Verb::create,
                                       Verb::bind, Verb::start, Verb::shrink, Verb::advance};
@@ -45,7 +45,7 @@ class Sampler {
   }
 
   bool make_moves() {
-    budget_.spend(static_cast<std::int64_t>(state_.slots.size() / kSlotsPerStep));
+    budget_.spend(static_cast<std::int64_t>(state_.slots.size() / kSlotsListedPerStep));
     std::array<std::vector<Move>, kVerbCount> by_verb;
     for (Move& move : script_.moves(state_))
       by_verb[static_cast<std::size_t>(move.verb)].push_back(std::move(move));
@@ -99,7 +99,7 @@ class Sampler {
     for (const Move& move : moves) {
       if (placed == wanted) break;
       if (cast_.role_of[move.slot] == stuck_role) continue;
-      budget_.spend(static_cast<std::int64_t>(1 + cast_.world.node_count() / kNodesPerStep));
+      budget_.spend(static_cast<std::int64_t>(1 + cast_.world.node_count() / kNodesRatedPerStep));
       if (stage_.fits_somewhere(move.slot)) {
         make({Verb::bind, move.slot, pick_node(stage_.pod(move.slot))});
         stage_.show_slot(state_, move.slot);

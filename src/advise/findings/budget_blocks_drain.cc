@@ -22,7 +22,7 @@ std::string why_none_is_allowed(const DisruptionBudget& budget, BudgetCoverage c
              : "sets neither minAvailable nor maxUnavailable";
 }
 
-std::vector<Finding> find(Inspection& inspection) {
+std::vector<Finding> find_budget_blocks_drain(Inspection& inspection) {
   std::vector<Finding> findings;
   const World& world = inspection.world();
   for (const Subject& subject : inspection.subjects()) {
@@ -66,6 +66,7 @@ std::vector<Finding> find(Inspection& inspection) {
 }  // namespace
 
 const FindingKind kBudgetBlocksDrain = {"budget-blocks-drain", Severity::error,
-                                        "A disruption budget can never allow an eviction", find};
+                                        "A disruption budget can never allow an eviction",
+                                        find_budget_blocks_drain};
 
 }  // namespace kubestow

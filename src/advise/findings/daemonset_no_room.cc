@@ -5,13 +5,13 @@
 namespace kubestow {
 namespace {
 
-bool is_relevant(const StuckPod& stuck) {
+bool is_crowded_out(const StuckPod& stuck) {
   return stuck.pod->is_daemon() && !stuck.diagnosis->message.empty() && !stuck.pod->spec->gated;
 }
 
-std::vector<Finding> find(Inspection& inspection) {
+std::vector<Finding> find_daemonset_no_room(Inspection& inspection) {
   std::vector<Finding> findings;
-  for (const auto& [stuck, count] : inspection.stuck_workloads(is_relevant)) {
+  for (const auto& [stuck, count] : inspection.stuck_workloads(is_crowded_out)) {
     findings.push_back(
         {stuck.pod->workload_name(), stuck.pod->source,
          fmt::format("its pod does not fit on {}{}: {}", stuck.pod->pinned_node,
@@ -26,6 +26,6 @@ std::vector<Finding> find(Inspection& inspection) {
 }  // namespace
 
 const FindingKind kDaemonsetNoRoom = {"daemonset-no-room", Severity::warning,
-                                      "A DaemonSet pod does not fit on its node", find};
+                                      "A DaemonSet pod does not fit on its node", find_daemonset_no_room};
 
 }  // namespace kubestow

@@ -6,7 +6,7 @@
 namespace kubestow {
 namespace {
 
-std::vector<Finding> find(Inspection& inspection) {
+std::vector<Finding> find_invalid_field(Inspection& inspection) {
   std::vector<Finding> findings;
   for (const FieldFault& fault : inspection.snapshot().warnings.faults()) {
     Finding& finding = findings.emplace_back(
@@ -33,6 +33,7 @@ std::vector<Finding> find(Inspection& inspection) {
 }  // namespace
 
 const FindingKind kInvalidField = {"invalid-field", Severity::error,
-                                   "A placement field or request is invalid, misspelled or misplaced", find};
+                                   "A placement field or request is invalid, misspelled or misplaced",
+                                   find_invalid_field};
 
 }  // namespace kubestow

@@ -20,7 +20,7 @@ struct Excess {
   int host_network_pods;
 };
 
-std::vector<Finding> find(Inspection& inspection) {
+std::vector<Finding> find_max_pods_exceeds_addresses(Inspection& inspection) {
   const World& world = inspection.world();
   const Snapshot& snapshot = world.snapshot();
   absl::flat_hash_map<std::string_view, int> host_network_pods;
@@ -73,6 +73,7 @@ std::vector<Finding> find(Inspection& inspection) {
 }  // namespace
 
 const FindingKind kMaxPodsExceedsAddresses = {"max-pods-exceeds-addresses", Severity::error,
-                                              "A node takes more pods than it has addresses for", find};
+                                              "A node takes more pods than it has addresses for",
+                                              find_max_pods_exceeds_addresses};
 
 }  // namespace kubestow

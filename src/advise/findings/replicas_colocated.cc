@@ -9,7 +9,7 @@
 namespace kubestow {
 namespace {
 
-std::vector<Finding> find(Inspection& inspection) {
+std::vector<Finding> find_replicas_colocated(Inspection& inspection) {
   std::vector<Finding> findings;
   const World& world = inspection.world();
   World::Loan loan(world);
@@ -49,6 +49,7 @@ std::vector<Finding> find(Inspection& inspection) {
 }  // namespace
 
 const FindingKind kReplicasColocated = {"replicas-colocated", Severity::warning,
-                                        "All running replicas share a node or a zone", find};
+                                        "All running replicas share a node or a zone",
+                                        find_replicas_colocated};
 
 }  // namespace kubestow

@@ -36,7 +36,7 @@ std::string advice_for(const Subject& subject, int replicas) {
   return "Make room for the new pods, or loosen the rule that keeps them out.";
 }
 
-std::vector<Finding> find(Inspection& inspection) {
+std::vector<Finding> find_rollout_deadlock(Inspection& inspection) {
   std::vector<Finding> findings;
   for (const Verdict& verdict : inspection.rollouts().verdicts) {
     const Subject& subject = *inspection.subject_named(verdict.workload);
@@ -62,6 +62,6 @@ std::vector<Finding> find(Inspection& inspection) {
 }  // namespace
 
 const FindingKind kRolloutDeadlock = {"rollout-deadlock", Severity::error, "A rollout can stall for good",
-                                      find};
+                                      find_rollout_deadlock};
 
 }  // namespace kubestow

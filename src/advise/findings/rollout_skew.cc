@@ -7,7 +7,7 @@
 namespace kubestow {
 namespace {
 
-std::vector<Finding> find(Inspection& inspection) {
+std::vector<Finding> find_rollout_skew(Inspection& inspection) {
   std::vector<Finding> findings;
   for (const Verdict& verdict : inspection.rollouts().verdicts) {
     if (verdict.obstacle != Obstacle::skew || verdict.is_beyond_the_model ||
@@ -42,6 +42,6 @@ std::vector<Finding> find(Inspection& inspection) {
 }  // namespace
 
 const FindingKind kRolloutSkew = {"rollout-skew", Severity::warning,
-                                  "A rollout can end outside the declared skew", find};
+                                  "A rollout can end outside the declared skew", find_rollout_skew};
 
 }  // namespace kubestow

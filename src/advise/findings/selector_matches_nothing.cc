@@ -53,7 +53,7 @@ std::optional<Finding> judge_selector(const Subject& subject, const StatedRule& 
   return finding;
 }
 
-std::vector<Finding> find(Inspection& inspection) {
+std::vector<Finding> find_selector_matches_nothing(Inspection& inspection) {
   std::vector<Finding> findings;
   for (const Subject& subject : inspection.subjects()) {
     for (const StatedRule& rule : subject.rules) {
@@ -86,6 +86,7 @@ std::vector<Finding> find(Inspection& inspection) {
 }  // namespace
 
 const FindingKind kSelectorMatchesNothing = {"selector-matches-nothing", Severity::error,
-                                             "A rule's selector counts no pod", find};
+                                             "A rule's selector counts no pod",
+                                             find_selector_matches_nothing};
 
 }  // namespace kubestow

@@ -20,7 +20,7 @@ bool is_broad_on_purpose(const Inspection& inspection, const Subject& subject, c
   });
 }
 
-std::vector<Finding> find(Inspection& inspection) {
+std::vector<Finding> find_selector_matches_others(Inspection& inspection) {
   std::vector<Finding> findings;
   for (const Subject& subject : inspection.subjects()) {
     if (subject.set == nullptr) continue;
@@ -59,6 +59,7 @@ std::vector<Finding> find(Inspection& inspection) {
 }  // namespace
 
 const FindingKind kSelectorMatchesOthers = {"selector-matches-others", Severity::warning,
-                                            "A rule meant for one workload also counts another's pods", find};
+                                            "A rule meant for one workload also counts another's pods",
+                                            find_selector_matches_others};
 
 }  // namespace kubestow

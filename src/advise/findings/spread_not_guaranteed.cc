@@ -6,7 +6,7 @@
 namespace kubestow {
 namespace {
 
-std::vector<Finding> find(Inspection& inspection) {
+std::vector<Finding> find_spread_not_guaranteed(Inspection& inspection) {
   std::vector<Finding> findings;
   for (const Subject& subject : inspection.subjects()) {
     if (!subject.is_replicated() || !subject.written().host_ports().empty()) continue;
@@ -34,6 +34,7 @@ std::vector<Finding> find(Inspection& inspection) {
 }  // namespace
 
 const FindingKind kSpreadNotGuaranteed = {"spread-not-guaranteed", Severity::note,
-                                          "Only preferences keep the replicas apart", find};
+                                          "Only preferences keep the replicas apart",
+                                          find_spread_not_guaranteed};
 
 }  // namespace kubestow

@@ -5,7 +5,7 @@
 namespace kubestow {
 namespace {
 
-std::vector<Finding> find(Inspection& inspection) {
+std::vector<Finding> find_subnet_exhausted(Inspection& inspection) {
   std::vector<Finding> findings;
   for (const auto& [stuck, count] :
        inspection.stuck_workloads([](const StuckPod& each) { return each.diagnosis->subnet_is_dry; })) {
@@ -22,6 +22,7 @@ std::vector<Finding> find(Inspection& inspection) {
 }  // namespace
 
 const FindingKind kSubnetExhausted = {"subnet-exhausted", Severity::error,
-                                      "A subnet cannot supply its nodes and their pending pods", find};
+                                      "A subnet cannot supply its nodes and their pending pods",
+                                      find_subnet_exhausted};
 
 }  // namespace kubestow

@@ -65,7 +65,7 @@ void judge_container(const Subject& subject, std::size_t nth, std::int64_t most_
   }
 }
 
-std::vector<Finding> find(Inspection& inspection) {
+std::vector<Finding> find_suspicious_quantity(Inspection& inspection) {
   std::vector<Finding> findings;
   const std::int64_t most_cores = cores_of_largest_node(inspection.world());
   for (const Subject& subject : inspection.subjects()) {
@@ -80,6 +80,6 @@ std::vector<Finding> find(Inspection& inspection) {
 
 const FindingKind kSuspiciousQuantity = {
     "suspicious-quantity", Severity::warning,
-    "A request or limit is probably missing its unit, or has the wrong one", find};
+    "A request or limit is probably missing its unit, or has the wrong one", find_suspicious_quantity};
 
 }  // namespace kubestow

@@ -33,13 +33,13 @@ std::string_view likely_meant(const std::string& key, const std::set<std::string
   return "";
 }
 
-std::string consequence_of(const StatedRule& rule) {
+std::string effect_without_key(const StatedRule& rule) {
   if (rule.hard && rule.kind != StatedRule::Kind::anti_affinity)
     return "No node passes the rule, so the pods stay pending.";
   return "The rule does nothing.";
 }
 
-std::vector<Finding> find(Inspection& inspection) {
+std::vector<Finding> find_topology_key_missing(Inspection& inspection) {
   std::vector<Finding> findings;
   absl::flat_hash_map<NodeSelector, std::set<std::string_view>> by_selector;
   for (const Subject& subject : inspection.subjects()) {
@@ -56,7 +56,7 @@ std::vector<Finding> find(Inspection& inspection) {
            .source = rule.source,
            .message = fmt::format("no node that the pods may use has the label {}{}", rule.topology_key,
                                   meant.empty() ? "" : "; they have " + meant),
-           .consequence = consequence_of(rule),
+           .consequence = effect_without_key(rule),
            .advice = meant.empty() ? "Label the nodes, or use a key that they have." : "Use " + meant + ".",
            .lead = {subject.set != nullptr ? subject.set->name : "", rule.pointer + "/topologyKey", meant}});
     }
@@ -67,6 +67,7 @@ std::vector<Finding> find(Inspection& inspection) {
 }  // namespace
 
 const FindingKind kTopologyKeyMissing = {"topology-key-missing", Severity::error,
-                                         "No eligible node has a rule's topology key", find};
+                                         "No eligible node has a rule's topology key",
+                                         find_topology_key_missing};
 
 }  // namespace kubestow

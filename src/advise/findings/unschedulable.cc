@@ -38,7 +38,7 @@ bool has_running_sibling(Inspection& inspection, const Pod& pod) {
                         [&](const auto& other) { return !other->node_name.empty() && is_sibling(*other); });
 }
 
-std::vector<Finding> find(Inspection& inspection) {
+std::vector<Finding> find_unschedulable(Inspection& inspection) {
   std::vector<Finding> findings;
   for (const auto& [stuck, count] : inspection.stuck_workloads(is_relevant)) {
     const Diagnosis& diagnosis = *stuck.diagnosis;
@@ -71,6 +71,7 @@ std::vector<Finding> find(Inspection& inspection) {
 }  // namespace
 
 const FindingKind kUnschedulable = {"unschedulable", Severity::error,
-                                    "Some replica cannot run, even with every node group grown", find};
+                                    "Some replica cannot run, even with every node group grown",
+                                    find_unschedulable};
 
 }  // namespace kubestow

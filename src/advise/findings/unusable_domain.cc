@@ -19,7 +19,7 @@ bool could_grow_there(const World& world, const PodSpec& spec, const std::string
   });
 }
 
-std::vector<Finding> find(Inspection& inspection) {
+std::vector<Finding> find_unusable_domain(Inspection& inspection) {
   std::vector<Finding> findings;
   std::set<std::string> stuck;
   for (const StuckPod& each : inspection.plan().pending) stuck.insert(each.pod->workload_name());
@@ -56,6 +56,7 @@ std::vector<Finding> find(Inspection& inspection) {
 }  // namespace
 
 const FindingKind kUnusableDomain = {"unusable-domain", Severity::warning,
-                                     "A domain that cannot take the pod holds the minimum down", find};
+                                     "A domain that cannot take the pod holds the minimum down",
+                                     find_unusable_domain};
 
 }  // namespace kubestow
