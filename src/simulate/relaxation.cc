@@ -59,45 +59,50 @@ bool Relaxation::are_tied(std::size_t role, std::size_t other_role) const {
   return cluster.pod(a).ns == cluster.pod(b).ns && whole_.script().has_quota(whole_.cast().roles[role].part);
 }
 
+// Takes in the parts that the role's pods can see.
+void Relaxation::widen(Circle& circle, std::size_t role, const Question& question, bool scores) {
+  const Cast& cast = whole_.cast();
+  const Cluster& cluster = whole_.cluster();
+  const PodId pod = whole_.examples()[role];
+  std::vector<Watch> watches;
+  SpreadRules measured;
+  if (whole_.scheduler().would_try(pod)) {
+    if (question.property == Property::keeps_spread && !cluster.pod(pod).spec->spread.empty())
+      measured = spread_rules(whole_.scheduler().incoming(pod), false);
+    watches = whole_.scheduler().filters(pod).watches();
+    if (scores) whole_.scheduler().ranking(pod).list_watches(watches);
+    for (const SpreadRule& rule : measured.rules)
+      watches.push_back({Watch::Effect::scores, &rule.counts, &rule.constraint});
+  }
+  const auto budgets = cast.situation.drains() ? budgets_of(cluster.pod(pod), cast.world.snapshot())
+                                               : std::vector<const DisruptionBudget*>{};
+  circle.needs_terminating_pods |= scores && holds_a_place(cluster, pod);
+  for (std::size_t other = 0; other < cast.roles.size(); ++other) {
+    const PodId seen = whole_.examples()[other];
+    bool sees = are_tied(role, other) || absl::c_any_of(budgets, [&](const DisruptionBudget* budget) {
+                  return budget->covers(cluster.pod(seen));
+                });
+    for (const Watch& watch : watches) {
+      if (!watch.counts->counts(seen)) continue;
+      sees = true;
+      circle.needs_terminating_pods |=
+          watch.effect == Watch::Effect::attracts || (scores && watch.constraint == nullptr);
+    }
+    if (!sees) continue;
+    const Role& rival = cast.roles[other];
+    const bool is_old = rival.part == 0 && rival.age != Age::next;
+    circle.sees_old_pods |= is_old && (cast.roles[role].part != 0 || cast.roles[role].age == Age::next);
+    if (!absl::c_linear_search(circle.parts, rival.part)) circle.parts.push_back(rival.part);
+  }
+}
+
 Relaxation::Circle Relaxation::circle_of(const Question& question, bool scores) {
   const Cast& cast = whole_.cast();
   whole_.show(outline_.state());
   Circle circle{{static_cast<std::size_t>(cast.part_of(*question.team) - cast.parts.data())}};
   for (std::size_t next = 0; next < circle.parts.size() && next <= kLargestCircle; ++next) {
     for (std::size_t role = 0; role < cast.roles.size(); ++role) {
-      const PodId pod = whole_.examples()[role];
-      if (cast.roles[role].part != circle.parts[next]) continue;
-      std::vector<Watch> watches;
-      SpreadRules measured;
-      if (whole_.scheduler().would_try(pod)) {
-        if (question.property == Property::keeps_spread && !whole_.cluster().pod(pod).spec->spread.empty())
-          measured = spread_rules(whole_.scheduler().incoming(pod), false);
-        watches = whole_.scheduler().filters(pod).watches();
-        if (scores) whole_.scheduler().ranking(pod).list_watches(watches);
-        for (const SpreadRule& rule : measured.rules)
-          watches.push_back({Watch::Effect::scores, &rule.counts, &rule.constraint});
-      }
-      const auto budgets = cast.situation.drains()
-                               ? budgets_of(whole_.cluster().pod(pod), cast.world.snapshot())
-                               : std::vector<const DisruptionBudget*>{};
-      for (std::size_t other = 0; other < cast.roles.size(); ++other) {
-        const PodId seen = whole_.examples()[other];
-        bool sees = are_tied(role, other) || absl::c_any_of(budgets, [&](const DisruptionBudget* budget) {
-                      return budget->covers(whole_.cluster().pod(seen));
-                    });
-        circle.needs_terminating_pods |= scores && holds_a_place(whole_.cluster(), pod);
-        for (const Watch& watch : watches) {
-          if (!watch.counts->counts(seen)) continue;
-          sees = true;
-          circle.needs_terminating_pods |=
-              watch.effect == Watch::Effect::attracts || (scores && watch.constraint == nullptr);
-        }
-        if (!sees) continue;
-        const Role& rival = cast.roles[other];
-        const bool is_old = rival.part == 0 && rival.age != Age::next;
-        circle.sees_old_pods |= is_old && (cast.roles[role].part != 0 || cast.roles[role].age == Age::next);
-        if (!absl::c_linear_search(circle.parts, rival.part)) circle.parts.push_back(rival.part);
-      }
+      if (cast.roles[role].part == circle.parts[next]) widen(circle, role, question, scores);
     }
   }
   return circle;

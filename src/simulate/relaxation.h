@@ -24,6 +24,7 @@ class Relaxation {
   struct Attempt;
   struct Circle;
 
+  void widen(Circle& circle, std::size_t role, const Question& question, bool scores);
   Circle circle_of(const Question& question, bool scores);
   [[nodiscard]] bool are_tied(std::size_t role, std::size_t other_role) const;
   [[nodiscard]] std::vector<PodPtr> offstage(const Circle& circle) const;
