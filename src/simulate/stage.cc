@@ -164,7 +164,10 @@ Move Stage::growth(const State& state, std::int64_t& work) {
   }
   const Growth base(scheduler(), catalog, growth_ ? growth_->addresses() : cast_.world.addresses());
   Replayer replayer(base, std::move(queue), Placer::scheduler);
+  // The plan must not depend on which of a role's pods is the pending one.
+  scheduler().break_ties_by_node_name(true);
   const Purchase purchase = search_purchase(replayer).best.purchase;
+  scheduler().break_ties_by_node_name(false);
   constexpr std::int64_t kPlannerWorkPerStep = 32;
   work += replayer.work() / kPlannerWorkPerStep;
   for (const OfferId offer : catalog.offer_ids())
