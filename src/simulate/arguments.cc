@@ -50,13 +50,12 @@ class Case {
                  : std::nullopt;
     }
     if (threat_ || !stage_.scheduler().would_try(pod)) return std::nullopt;
-    const bool grows = cast_.situation.autoscale && !cast_.world.catalog().offers.empty();
     for (const bool hard : {true, false}) {
       for (const SpreadRule& rule : spread_rules(stage_.scheduler().incoming(pod), hard).rules) {
         const Watch watch{Watch::Effect::limits_skew, &rule.counts};
         if (rule.counts.has_pods() || sees_another_part(watch)) return std::nullopt;
         if (part_.wanted() <= rule.constraint.max_skew) continue;
-        if (!hard || grows || !counts_only_next(rule.counts)) return std::nullopt;
+        if (!hard || cast_.may_grow() || !counts_only_next(rule.counts)) return std::nullopt;
       }
     }
     return always("its rules count only the new pods, and admit none that would break them");

@@ -74,6 +74,7 @@ class Cast {
 
   [[nodiscard]] const Role& role(std::uint32_t slot) const { return roles[role_of[slot]]; }
   [[nodiscard]] const Part& part(std::uint32_t slot) const { return parts[role(slot).part]; }
+  [[nodiscard]] bool may_grow() const { return situation.autoscale && !world.catalog().offers.empty(); }
   // Null if the team does not play.
   [[nodiscard]] const Part* part_of(const Team& team) const;
   [[nodiscard]] std::size_t zone_of(NodeId node, const State& state) const;

@@ -180,7 +180,7 @@ bool Outline::may_lead(const Attempt& attempt, const Watch& watch) const {
   const DomainCounts& counts = *watch.counts;
   const int domains =
       counts.topology().domains_among(NodeSet(counts.counted_nodes()) &= counts.topology().labelled());
-  if (cast_.situation.autoscale && cast_.parts.size() > 1 && !cast_.world.catalog().offers.empty()) {
+  if (cast_.may_grow() && cast_.parts.size() > 1) {
     // Another team may cause a node to be added, which could form a domain.
     if (watch.constraint == nullptr || watch.constraint->topology_key != label::kZone ||
         domains < std::ssize(cast_.world.zones())) {
@@ -363,8 +363,7 @@ std::optional<int> Outline::most_placed(std::size_t role) {
 bool Outline::never_lands(std::size_t part) {
   const Part& own = cast_.parts[part];
   const bool rolls = cast_.situation.rolls(part);
-  const bool grows =
-      cast_.situation.autoscale && !cast_.world.catalog().offers.empty() && !own.player.team->is_daemon();
+  const bool grows = cast_.may_grow() && !own.player.team->is_daemon();
   // Pods that are placed before the event, or that a drain leaves where they are, need no room after it.
   if (grows ||
       (!rolls && (cast_.situation.event != Event::outage || !own.player.is_at_rest() || own.seated())))

@@ -126,9 +126,8 @@ std::vector<PodPtr> Relaxation::offstage(const Circle& circle) const {
 
 std::optional<Coverage> Relaxation::attempt(const Circle& circle, const Attempt& how, Sighting& sighting) {
   const Cast& cast = whole_.cast();
-  const bool grows = cast.situation.autoscale && !cast.world.catalog().offers.empty();
   if (circle.parts.size() > kLargestCircle ||
-      (grows && (how.without_old_pods || circle.parts.size() < cast.parts.size())))
+      (cast.may_grow() && (how.without_old_pods || circle.parts.size() < cast.parts.size())))
     return std::nullopt;
   Situation situation = cast.situation;
   situation.players.clear();

@@ -114,7 +114,7 @@ class Search {
   void come_to_rest(const Visit& visit) {
     const State& state = visit.state;
     stage_.show(state);
-    if (cast_.situation.autoscale && !cast_.world.catalog().offers.empty() &&
+    if (cast_.may_grow() &&
         absl::c_any_of(state.slots, [](const Slot& slot) { return slot.phase == Phase::pending; })) {
       gave_up_ = !plan_.exact;
       const Move growth = plan_.exact && links_[visit.link].move.verb != Verb::grow ? grow(state) : Move{};

@@ -71,12 +71,12 @@ Assessment Trial::assess(const Edits& edits, Moment moment, const std::set<std::
   Inspection inspection(snapshot, effort_,
                         [&](const std::string& workload) { return workloads.contains(workload); });
   Assessment assessment{check(inspection).findings};
+  if (!with_verdicts) return assessment;
   const auto record = [&](const Forecast& forecast, Event event) {
     for (const Verdict& verdict : forecast.verdicts)
       assessment.verdicts[phrase_for(verdict, event)] = verdict.holds;
   };
   record(inspection.rollouts(), Event::rollout);
-  if (!with_verdicts) return assessment;
   const World& world = inspection.world();
   if (absl::c_count_if(world.zones(), [](const std::string& zone) { return !zone.empty(); }) > 1)
     record(forecast_outages(world, "", "", inspection.forecast_options()), Event::outage);
