@@ -3,6 +3,12 @@ if(KUBESTOW_WERROR)
   add_compile_options(-Werror)
 endif()
 
+# The compiler spends most of its time in the libraries' headers, so it takes several files at once.
+set(CMAKE_UNITY_BUILD ON)
+if(NOT DEFINED CMAKE_UNITY_BUILD_BATCH_SIZE)
+  set(CMAKE_UNITY_BUILD_BATCH_SIZE 8)
+endif()
+
 # A folder is one library, and uses only the folders listed before it.
 function(add_folder name)
   file(GLOB_RECURSE sources CONFIGURE_DEPENDS "${name}/*.cc")
@@ -15,6 +21,7 @@ endfunction()
 add_folder(model PUBLIC absl::flat_hash_map absl::flat_hash_set absl::hash absl::int128 absl::strings fmt::fmt)
 add_folder(manifest PUBLIC kubestow_model nlohmann_json::nlohmann_json PRIVATE absl::time simdjson::simdjson PkgConfig::yaml)
 embed_data(kubestow_manifest workload-kinds.yaml workload_kinds)
+embed_data(kubestow_manifest kept-fields.yaml kept_fields)
 add_folder(network PUBLIC kubestow_model)
 embed_data(kubestow_network instance-types.txt instance_types)
 add_folder(workload PUBLIC kubestow_model)
@@ -27,10 +34,16 @@ add_folder(capacity PUBLIC kubestow_schedule kubestow_network PRIVATE PkgConfig:
 add_folder(simulate PUBLIC kubestow_capacity TBB::tbb)
 add_folder(advise PUBLIC kubestow_simulate kubestow_manifest)
 add_folder(report PUBLIC kubestow_advise)
-add_folder(cli PUBLIC kubestow_report PRIVATE CLI11::CLI11)
-target_compile_definitions(kubestow_cli PRIVATE KUBESTOW_VERSION="${PROJECT_VERSION}")
+add_folder(kube PUBLIC kubestow_manifest PRIVATE absl::time CURL::libcurl)
+add_folder(operate PUBLIC kubestow_kube kubestow_report PRIVATE absl::time OpenSSL::SSL PkgConfig::httplib
+           prometheus-cpp::core spdlog::spdlog)
+add_folder(cli PUBLIC kubestow_operate PRIVATE absl::time CLI11::CLI11)
+target_compile_definitions(kubestow_kube PUBLIC KUBESTOW_VERSION="${PROJECT_VERSION}")
 
 add_executable(kubestow cli/main.cc)
-# Reading a large dump is mostly small allocations, which mimalloc serves much faster than glibc.
-target_link_libraries(kubestow PRIVATE kubestow_cli mimalloc)
+target_link_libraries(kubestow PRIVATE kubestow_cli)
+if(NOT KUBESTOW_SANITIZE)
+  # Reading a large dump is mostly small allocations, which mimalloc serves much faster than glibc.
+  target_link_libraries(kubestow PRIVATE mimalloc)
+endif()
 set_target_properties(kubestow PROPERTIES RUNTIME_OUTPUT_DIRECTORY "${PROJECT_BINARY_DIR}")

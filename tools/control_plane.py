@@ -2,6 +2,7 @@
 
 import http.client
 import json
+import math
 import os
 import secrets
 import socket
@@ -63,16 +64,18 @@ class ControlPlane:
         self._folder = tempfile.TemporaryDirectory(prefix="kubestow-")
         self.folder = Path(self._folder.name)
         self.kubeconfig = self.folder / "kubeconfig"
-        self._port = free_port()
-        self._token = secrets.token_hex(16)
+        self.port = free_port()
+        self._etcd = f"http://127.0.0.1:{free_port()}"
+        self.token = secrets.token_hex(16)
         self._processes: dict[str, subprocess.Popen[bytes]] = {}
         self._connections: dict[int, http.client.HTTPSConnection] = {}  # by thread
-        self._last_used: dict[int, float] = {}
+        self._last_used: dict[tuple[int, int], float] = {}  # by thread and era
+        self._era = 0  # counts the API server's starts
         self._pool = ThreadPoolExecutor(8)
 
     def __enter__(self) -> "ControlPlane":
         try:
-            self._start_api_server()
+            self._start_first_time()
         except BaseException:
             self.__exit__()
             raise
@@ -99,29 +102,51 @@ class ControlPlane:
             process.kill()
             process.wait()
 
-    def _start_api_server(self) -> None:
-        key, tokens = self.folder / "accounts.key", self.folder / "tokens.csv"
-        subprocess.run(["openssl", "genrsa", "-out", key, "2048"], check=True, capture_output=True)
-        tokens.write_text(f"{self._token},admin,admin,system:masters\n")
-        etcd = f"http://127.0.0.1:{free_port()}"
-        self._start("etcd", [f"--data-dir={self.folder}/etcd", "--unsafe-no-fsync", f"--listen-client-urls={etcd}",
-                             f"--advertise-client-urls={etcd}", f"--listen-peer-urls=http://127.0.0.1:{free_port()}"])
+    def pid_of(self, name: str) -> int:
+        return self._processes[name].pid
+
+    def _start_first_time(self) -> None:
+        self.make_certificate("accounts")
+        self.make_certificate("client", "/CN=admin/O=system:masters")
+        (self.folder / "tokens.csv").write_text(f"{self.token},admin,admin,system:masters\n")
+        self._start("etcd", [f"--data-dir={self.folder}/etcd", "--unsafe-no-fsync", f"--listen-client-urls={self._etcd}",
+                             f"--advertise-client-urls={self._etcd}", f"--listen-peer-urls=http://127.0.0.1:{free_port()}"])
+        self.write_kubeconfig("kubeconfig", {"token": self.token})
+        self.start_api_server()
+
+    def make_certificate(self, name: str, subject: str = "/CN=test") -> tuple[Path, Path]:
+        """A self-signed one for loopback, and its key."""
+        certificate, key = self.folder / f"{name}.crt", self.folder / f"{name}.key"
+        subprocess.run(["openssl", "req", "-x509", "-newkey", "ec", "-pkeyopt", "ec_paramgen_curve:P-256", "-nodes", "-subj", subject,
+                        "-addext", "subjectAltName=IP:127.0.0.1", "-keyout", key, "-out", certificate],
+                       check=True, capture_output=True)
+        return certificate, key
+
+    def write_kubeconfig(self, name: str, user: Object, cluster: Object | None = None) -> Path:
+        server = {"server": f"https://127.0.0.1:{self.port}", "certificate-authority": str(self.folder / "apiserver.crt")}
+        (self.folder / name).write_text(json.dumps({
+            "apiVersion": "v1", "kind": "Config", "current-context": "test",
+            "clusters": [{"name": "test", "cluster": {**server, **(cluster or {})}}], "users": [{"name": "test", "user": user}],
+            "contexts": [{"name": "test", "context": {"cluster": "test", "user": "test"}}]}))
+        return self.folder / name
+
+    def start_api_server(self, *flags: str) -> None:
+        key = self.folder / "accounts.key"
+        self._era += 1
         # The disabled plugins wait for a kubelet or a controller, neither of which runs here.
         self._start("kube-apiserver", [
-            f"--etcd-servers={etcd}", f"--cert-dir={self.folder}", "--bind-address=127.0.0.1",
-            "--advertise-address=127.0.0.1", f"--secure-port={self._port}", "--endpoint-reconciler-type=none",
-            "--service-cluster-ip-range=10.96.0.0/16", f"--token-auth-file={tokens}", "--allow-privileged",
-            f"--service-account-key-file={key}", f"--service-account-signing-key-file={key}",
-            "--service-account-issuer=kubestow-tests",
-            "--disable-admission-plugins=ServiceAccount,TaintNodesByCondition,StorageObjectInUseProtection"])
-        self.kubeconfig.write_text(json.dumps({
-            "apiVersion": "v1", "kind": "Config", "current-context": "test",
-            "clusters": [{"name": "test", "cluster": {
-                "server": f"https://127.0.0.1:{self._port}",
-                "certificate-authority": str(self.folder / "apiserver.crt")}}],
-            "users": [{"name": "test", "user": {"token": self._token}}],
-            "contexts": [{"name": "test", "context": {"cluster": "test", "user": "test"}}]}))
+            f"--etcd-servers={self._etcd}", f"--cert-dir={self.folder}", "--bind-address=127.0.0.1",
+            "--advertise-address=127.0.0.1", f"--secure-port={self.port}", "--endpoint-reconciler-type=none",
+            "--service-cluster-ip-range=10.96.0.0/16", f"--token-auth-file={self.folder}/tokens.csv", "--allow-privileged",
+            f"--service-account-key-file={self.folder}/accounts.crt", f"--service-account-signing-key-file={key}",
+            "--service-account-issuer=kubestow-tests", "--authorization-mode=RBAC", f"--client-ca-file={self.folder}/client.crt",
+            "--disable-admission-plugins=ServiceAccount,TaintNodesByCondition,StorageObjectInUseProtection", *flags])
         wait_for("kube-apiserver", self._is_ready, pause=0.2)
+
+    def compact(self) -> None:
+        """Makes etcd forget its history."""
+        revision = self.request("GET", "/api/v1/pods?limit=1")["metadata"]["resourceVersion"]
+        subprocess.run([program("etcdctl"), f"--endpoints={self._etcd}", "compact", revision], check=True, capture_output=True)
 
     def _is_ready(self) -> bool:
         for name, process in self._processes.items():
@@ -130,9 +155,8 @@ class ControlPlane:
         try:
             self.request("GET", "/api/v1/namespaces/default")
             self.request("GET", "/apis/scheduling.k8s.io/v1/priorityclasses/system-node-critical")
+            self.request("GET", "/apis/rbac.authorization.k8s.io/v1/clusterrolebindings/system:discovery")
         except (OSError, ApiError):
-            if connection := self._connections.pop(threading.get_ident(), None):
-                connection.close()
             return False
         return True
 
@@ -153,17 +177,18 @@ class ControlPlane:
     def request(self, method: str, path: str, body: Object | None = None) -> Object:
         if threading.get_ident() not in self._connections:
             trust = ssl.create_default_context(cafile=self.folder / "apiserver.crt")
-            self._connections[threading.get_ident()] = http.client.HTTPSConnection("127.0.0.1", self._port, context=trust)
+            self._connections[threading.get_ident()] = http.client.HTTPSConnection("127.0.0.1", self.port, context=trust)
         connection = self._connections[threading.get_ident()]
         # The server hangs up on an idle connection. One that we have closed opens again by itself.
-        if time.monotonic() - self._last_used.get(threading.get_ident(), 0) > 30:
+        user = (threading.get_ident(), self._era)
+        if time.monotonic() - self._last_used.pop(user, -math.inf) > 30:
             connection.close()
-        self._last_used[threading.get_ident()] = time.monotonic()
         content_type = "application/merge-patch+json" if method == "PATCH" else "application/json"
         connection.request(method, path, json.dumps(body) if body else None,
-                           {"Authorization": f"Bearer {self._token}", "Content-Type": content_type})
+                           {"Authorization": f"Bearer {self.token}", "Content-Type": content_type})
         response = connection.getresponse()
         answer: Object = json.loads(response.read())
+        self._last_used[user] = time.monotonic()
         if response.status >= 300:
             raise ApiError(f"{method} {path}: {answer.get('message')}")
         return answer
@@ -193,6 +218,8 @@ class ControlPlane:
         for namespace in {item["metadata"].get("namespace") for item in self.list(api_version, kind)}:
             self.request("DELETE", collection_path(api_version, kind, namespace), {"gracePeriodSeconds": 0})
 
-    def kubectl(self, *arguments: str) -> str:
+    def kubectl(self, *arguments: str, text: str | None = None) -> str:
+        """With `text` as its input, its warnings are returned too."""
         command = [program("kubectl"), f"--kubeconfig={self.kubeconfig}", f"--cache-dir={self.folder}/cache"]
-        return subprocess.run([*command, *arguments], check=True, stdout=subprocess.PIPE, text=True).stdout
+        return subprocess.run([*command, *arguments], check=True, input=text, stdout=subprocess.PIPE,
+                              stderr=None if text is None else subprocess.STDOUT, text=True).stdout

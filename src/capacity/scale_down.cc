@@ -11,6 +11,7 @@
 #include "capacity/merit.h"
 #include "schedule/diagnosis.h"
 #include "schedule/spread_rules.h"
+#include "schedule/unmodelled.h"
 
 namespace kubestow {
 namespace {
@@ -135,7 +136,7 @@ class Shrinker {
       const Pod& pod = cluster_.pod(id);
       std::string hold = eviction_hold(pod, cluster_.snapshot());
       if (!scheduler_.would_try(id)) hold = "belongs to a scheduler that is not modelled";
-      if (pod.spec->claims_devices) hold = "has dynamic resource claims, which are not modelled";
+      if (const std::string what = unmodelled_requirement(cluster_, id); !what.empty()) hold = "has " + what;
       if (starved_.contains(id)) hold = "is waiting for an address";
       if (!hold.empty()) return fmt::format("pod {} {}", pod.full_name(), hold);
     }

@@ -73,6 +73,8 @@ std::shared_ptr<Diagnosis> lacks_address(const Growth& growth, PodId pod, NodeId
   return diagnosis;
 }
 
+}  // namespace
+
 std::shared_ptr<Diagnosis> diagnose_unbound(const Growth& growth, PodId pod) {
   Scheduler& scheduler = growth.scheduler();
   // The packer leaves a pod unbound that the scheduler would have bound and starved.
@@ -80,8 +82,6 @@ std::shared_ptr<Diagnosis> diagnose_unbound(const Growth& growth, PodId pod) {
   if (node) return lacks_address(growth, pod, *node, growth.shortage(pod, *node));
   return std::make_shared<Diagnosis>(diagnose(scheduler, pod));
 }
-
-}  // namespace
 
 std::vector<StuckPod> diagnose_stuck(const Growth& growth, const Outcome& outcome, bool may_add_nodes) {
   const Cluster& cluster = growth.cluster();

@@ -5,6 +5,7 @@
 #include <chrono>
 
 #include "cli/advice_commands.h"
+#include "cli/live_commands.h"
 #include "cli/session.h"
 #include "cli/terminal.h"
 #include "report/json.h"
@@ -130,6 +131,10 @@ ExitStatus run_command(const Options& options) {
       return run_fix(options);
     case Command::rebalance:
       return run_rebalance(options);
+    case Command::snapshot:
+      return run_snapshot(options);
+    case Command::run:
+      return run_live(options);
     default:
       return run_forecast(options);
   }

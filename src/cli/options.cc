@@ -1,17 +1,30 @@
 #include "cli/options.h"
 
-#include <CLI/CLI.hpp>
+#include "cli/run_options.h"
 
 namespace kubestow {
 namespace {
 
-void add_shared_options(CLI::App& command, Options& options) {
+CLI::App& add_bare_command(CLI::App& app, Options& options, Command which, const char* name, const char* question,
+                           const char* example) {
+  CLI::App& command = *app.add_subcommand(name, question);
+  command.footer(std::string("Example: ") + example);
+  command.callback([&options, which] { options.command = which; });
   command
       .add_option("-f,--filename", options.paths,
-                  "A manifest file, a folder of them, or - for standard input; repeatable")
-      ->required()
+                  which == Command::snapshot ? "WorkloadKinds, for further custom resources to read; repeatable"
+                  : which == Command::run
+                      ? "NodeGroups, Subnets, WorkloadKinds or a KubeSchedulerConfiguration to add; repeatable"
+                      : "A manifest file, a folder of them, or - for standard input; repeatable. Default: the cluster")
       ->allow_extra_args(false)
       ->type_name("PATH");
+  command.add_option("--kubeconfig", options.kubeconfig, "In place of KUBECONFIG and ~/.kube/config")->type_name("FILE");
+  command.add_option("--context", options.context, "In place of the current context");
+  return command;
+}
+
+void add_shared_options(CLI::App& command, Options& options) {
+  command.add_flag("--live", options.live, "Lay the files over the cluster");
   command.add_option("-n,--namespace", options.ns, "The namespace of NAME, and of objects that state none");
   command.add_option("--seed", options.seed, "Breaks ties between equally good nodes");
   command
@@ -24,9 +37,7 @@ void add_shared_options(CLI::App& command, Options& options) {
 
 CLI::App& add_command(CLI::App& app, Options& options, Command which, const char* name, const char* question,
                       const char* example) {
-  CLI::App& command = *app.add_subcommand(name, question);
-  command.footer(std::string("Example: ") + example);
-  command.callback([&options, which] { options.command = which; });
+  CLI::App& command = add_bare_command(app, options, which, name, question, example);
   add_shared_options(command, options);
   std::vector<std::string> formats = {"text", "json"};
   if (which == Command::check) formats.insert(formats.end(), {"sarif", "github"});
@@ -126,6 +137,27 @@ void add_advice(CLI::App& app, Options& options) {
   spread->excludes("NAME");
 }
 
+void add_live_commands(CLI::App& app, Options& options) {
+  add_bare_command(app, options, Command::snapshot, "snapshot",
+                   "Write what the other commands need from a cluster, without secrets",
+                   "kubestow snapshot --context prod > prod.json")
+      .add_option("-o,--output", options.output, "Output format; default: json")
+      ->check(CLI::IsMember({"json", "yaml"}));
+  add_run_options(add_bare_command(app, options, Command::run, "run", "Act on a cluster, until stopped",
+                                   "kubestow run --schedule --rebalance --dry-run"),
+                  options.run);
+}
+
+void find_input(Options& options) {
+  if (options.live || options.paths.empty() || options.command == Command::snapshot || options.command == Command::run) {
+    options.cluster = find_cluster(options.kubeconfig, options.context);
+    if (options.ns.empty()) options.ns = options.cluster->ns;
+  } else if (!options.kubeconfig.empty() || !options.context.empty()) {
+    throw InputError("with -f, the cluster is read only if --live is given");
+  }
+  if (options.ns.empty()) options.ns = "default";
+}
+
 }  // namespace
 
 std::variant<Options, ExitStatus> parse_options(int argc, const char* const* argv) {
@@ -134,17 +166,19 @@ std::variant<Options, ExitStatus> parse_options(int argc, const char* const* arg
                "kubestow");
   app.set_version_flag("--version", "kubestow " KUBESTOW_VERSION " (models Kubernetes 1.34.3)");
   app.require_subcommand(1);
-  app.footer("Exit status: 0 good news, 1 bad news, 2 wrong usage or unreadable input.");
+  app.footer("Exit status: 0 good news, 1 bad news, 2 wrong usage or unreadable input, 3 the cluster failed.");
   add_plan(app, options);
   add_explain(app, options);
   add_advice(app, options);
   add_forecasts(app, options);
+  add_live_commands(app, options);
   try {
     app.parse(argc, argv);
   } catch (const CLI::ParseError& error) {
     return app.exit(error) == 0 ? ExitStatus::good_news : ExitStatus::bad_input;
   }
   options.assumed.replicas = options.replicas.value_or(0);
+  find_input(options);
   return options;
 }
 

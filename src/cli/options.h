@@ -5,19 +5,25 @@
 #include <variant>
 #include <vector>
 
+#include "kube/kubeconfig.h"
+#include "operate/settings.h"
 #include "simulate/effort.h"
 #include "workload/assumed_cluster.h"
 
 namespace kubestow {
 
-enum class ExitStatus : std::uint8_t { good_news = 0, bad_news = 1, bad_input = 2 };
+enum class ExitStatus : std::uint8_t { good_news = 0, bad_news = 1, bad_input = 2, remote_failure = 3 };
 
-enum class Command : std::uint8_t { plan, explain, rollout, outage, drain, check, fix, rebalance };
+enum class Command : std::uint8_t { plan, explain, rollout, outage, drain, check, fix, rebalance, snapshot, run };
 
 struct Options {
   Command command = Command::plan;
   std::vector<std::string> paths;
-  std::string ns = "default";
+  bool live = false;
+  std::string kubeconfig;
+  std::string context;
+  std::optional<ClusterAccess> cluster;  // if one is to be read
+  std::string ns;
   std::string output = "text";
   AssumedClusterOptions assumed;
   std::uint64_t seed = 0;
@@ -43,9 +49,12 @@ struct Options {
   bool write = false;
   std::string spread;  // the workload
   bool strict = false;
+
+  RunSettings run;
 };
 
-// Gives a status instead if it has printed help, the version or a usage error.
+// Gives a status instead if it has printed help, the version or a usage error. Throws InputError for
+// a kubeconfig that cannot be used.
 std::variant<Options, ExitStatus> parse_options(int argc, const char* const* argv);
 
 }  // namespace kubestow

@@ -5,12 +5,35 @@
 #include <span>
 
 #include "cli/terminal.h"
+#include "manifest/files.h"
 #include "workload/prepare.h"
 
 namespace kubestow {
 
+void copy_cluster(ClusterCopy& copy, const WorkloadKinds& custom_kinds, const Options& options,
+                  const std::function<void(double)>& on_progress) {
+  ApiClient client(options.cluster.value());
+  if (client.access().route.insecure)
+    write_diagnostic("warning: ", "the kubeconfig turns off the check of the server's certificate");
+  copy.read(client, custom_kinds, options.ns, on_progress);
+}
+
 Snapshot read_input(Loader& loader, const Options& options) {
-  for (const std::string& path : options.paths) loader.load_path(path);
+  if (!options.cluster) {
+    for (const std::string& path : options.paths) loader.load_path(path);
+    return loader.finish();
+  }
+  // The files are read first, for their faults and for the kinds that they describe.
+  std::vector<std::pair<std::string, std::string>> files;
+  for (const std::string& path : options.paths) {
+    for (const std::string& file : manifest_files(path)) files.emplace_back(source_name(file), read_file(file));
+  }
+  for (const auto& [name, text] : files) loader.load_text(text, name);
+  loader.finish();
+  ClusterCopy copy(ClusterCopy::Format::json);
+  copy_cluster(copy, loader.kinds(), options, [](double) {});
+  loader.load_text(copy.text(), kClusterSource);
+  for (auto& [name, text] : files) loader.load_text(std::move(text), name);
   return loader.finish();
 }
 

@@ -4,12 +4,15 @@
 #include <vector>
 
 #include "cli/options.h"
+#include "kube/cluster_copy.h"
 #include "manifest/loader.h"
 #include "report/page.h"
 
 // What every command does with its input and output.
 namespace kubestow {
 
+void copy_cluster(ClusterCopy& copy, const WorkloadKinds& custom_kinds, const Options& options,
+                  const std::function<void(double)>& on_progress);
 Snapshot read_input(Loader& loader, const Options& options);
 Snapshot load(const Options& options);
 

@@ -6,15 +6,11 @@
 #include <cstdlib>
 #include <system_error>
 
+#include "kube/subprocess.h"
 #include "report/page.h"
 
 namespace kubestow {
 namespace {
-
-std::string_view environment(const char* name) {
-  const char* value = std::getenv(name);
-  return value != nullptr ? value : "";
-}
 
 bool is_terminal(std::FILE* stream) { return isatty(fileno(stream)) != 0 && environment("TERM") != "dumb"; }
 

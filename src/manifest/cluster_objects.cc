@@ -18,6 +18,12 @@ Node read_node(Value object, const Metadata& metadata, Warnings& warnings) {
   node.scale_down_disabled =
       annotations["cluster-autoscaler.kubernetes.io/scale-down-disabled"].text() == "true" ||
       annotations["karpenter.sh/do-not-disrupt"].text() == "true";
+  node.provider_id = object["spec"]["providerID"].string();
+  node.created = node.ready_changed = metadata.created.value_or(0);
+  if (const std::optional<Value> ready = find_condition(status, "Ready")) {
+    node.ready = (*ready)["status"].scalar() == "True";
+    node.ready_changed = read_time((*ready)["lastTransitionTime"]).value_or(node.created);
+  }
   // A dual-stack node has an IPv6 block and address as well, which never run out.
   node.pod_cidr = Cidr::parse(object["spec"]["podCIDR"].string());
   for (const Value block : object["spec"]["podCIDRs"].items()) {

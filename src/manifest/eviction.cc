@@ -2,6 +2,7 @@
 
 #include <absl/algorithm/container.h>
 #include <absl/strings/str_split.h>
+#include <absl/time/time.h>
 
 namespace kubestow {
 
@@ -22,6 +23,17 @@ Evictability read_evictability(Value annotations, Value spec) {
     if (!absl::c_linear_search(expendable, volume["name"].text())) return Evictability::local_storage;
   }
   return Evictability::unstated;
+}
+
+void read_autoscaler_wishes(Value annotations, Pod& pod) {
+  if (const Value evict = annotations["cluster-autoscaler.kubernetes.io/enable-ds-eviction"])
+    pod.evicted_with_node = evict.text() == "true";
+  const Value stated = annotations["cluster-autoscaler.kubernetes.io/pod-scale-up-delay"];
+  // Cluster Autoscaler also passes over a delay that it cannot read.
+  if (absl::Duration delay; stated && absl::ParseDuration(stated.string(), &delay)) {
+    pod.scale_up_delay = static_cast<std::int32_t>(
+        std::clamp<std::int64_t>(absl::ToInt64Seconds(delay), 0, std::numeric_limits<std::int32_t>::max()));
+  }
 }
 
 }  // namespace kubestow

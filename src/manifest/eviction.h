@@ -8,4 +8,6 @@ namespace kubestow {
 // What a pod's annotations and volumes tell an autoscaler that wants to remove its node.
 Evictability read_evictability(Value annotations, Value spec);
 
+void read_autoscaler_wishes(Value annotations, Pod& pod);
+
 }  // namespace kubestow

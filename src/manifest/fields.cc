@@ -14,6 +14,24 @@ TaintEffect read_effect(Value effect) {
 
 }  // namespace
 
+Metadata metadata_of(Value object, const std::string& default_namespace, std::uint32_t input_order) {
+  const Value fields = object["metadata"];
+  Metadata metadata;
+  metadata.input_order = input_order;
+  metadata.source = object.source();
+  const std::string prefix = fields["generateName"].string();
+  metadata.name = fields["name"] || prefix.empty() ? fields["name"].required_string()
+                                                   : prefix + std::to_string(input_order);
+  metadata.ns = fields["namespace"].string();
+  if (metadata.ns.empty()) metadata.ns = default_namespace;
+  metadata.owner = read_controller(fields["ownerReferences"]);
+  metadata.created = read_time(fields["creationTimestamp"]);
+  metadata.deleting = static_cast<bool>(fields["deletionTimestamp"]);
+  metadata.uid = fields["uid"].scalar();
+  metadata.stored = !metadata.uid.empty() && metadata.created;
+  return metadata;
+}
+
 Labels read_labels(Value map) {
   Labels labels;
   for (const Value field : map.fields()) labels.set(field.key(), field.string());
@@ -152,11 +170,16 @@ std::vector<Toleration> read_tolerations(Value list, Warnings& warnings) {
   });
 }
 
-std::optional<Value> true_condition(Value status, std::string_view type) {
+std::optional<Value> find_condition(Value status, std::string_view type) {
   for (const Value condition : status["conditions"].items()) {
-    if (condition["type"].text() == type && condition["status"].text() == "True") return condition;
+    if (condition["type"].text() == type) return condition;
   }
   return std::nullopt;
+}
+
+std::optional<Value> true_condition(Value status, std::string_view type) {
+  const std::optional<Value> condition = find_condition(status, type);
+  return condition && (*condition)["status"].text() == "True" ? condition : std::nullopt;
 }
 
 }  // namespace kubestow

@@ -25,6 +25,7 @@ struct Metadata {
   Source source;
 };
 
+Metadata metadata_of(Value object, const std::string& default_namespace, std::uint32_t input_order);
 Labels read_labels(Value map);
 OwnerRef read_controller(Value owner_references);
 std::optional<std::int64_t> read_time(Value time);
@@ -39,7 +40,9 @@ std::optional<NodeSelector> read_node_selector(Value selector, Warnings& warning
 std::vector<Taint> read_taints(Value list, Warnings& warnings);
 std::vector<Toleration> read_tolerations(Value list, Warnings& warnings);
 
-// The entry of status.conditions with this type, if its status is "True".
+// The entry of status.conditions with this type.
+std::optional<Value> find_condition(Value status, std::string_view type);
+// The same, if its status is "True".
 std::optional<Value> true_condition(Value status, std::string_view type);
 
 }  // namespace kubestow

@@ -80,23 +80,7 @@ class Loader::Objects {
     }
   }
 
-  Metadata read_metadata(Value object) {
-    const Value fields = object["metadata"];
-    Metadata metadata;
-    metadata.input_order = ++objects_read_;
-    metadata.source = object.source();
-    const std::string_view prefix = fields["generateName"].text();
-    metadata.name = fields["name"] || prefix.empty() ? fields["name"].required_string()
-                                                     : fmt::format("{}{}", prefix, objects_read_);
-    metadata.ns = fields["namespace"].string();
-    if (metadata.ns.empty()) metadata.ns = default_namespace_;
-    metadata.owner = read_controller(fields["ownerReferences"]);
-    metadata.created = read_time(fields["creationTimestamp"]);
-    metadata.deleting = static_cast<bool>(fields["deletionTimestamp"]);
-    metadata.uid = fields["uid"].scalar();
-    metadata.stored = !metadata.uid.empty() && metadata.created;
-    return metadata;
-  }
+  Metadata read_metadata(Value object) { return metadata_of(object, default_namespace_, ++objects_read_); }
 
   template <typename T>
   void put(std::vector<T>& list, std::string key, T object) {
@@ -232,6 +216,7 @@ class Loader::Objects {
   void add_own_object(Value object, std::string_view kind) {
     if (object["apiVersion"].text() != "kubestow.dev/v1")
       object["apiVersion"].fail_expecting("kubestow.dev/v1");
+    if (kind == "Snapshot") return add_snapshot_header(object);
     if (kind == "WorkloadKind") {
       const Value spec = object["spec"];
       if (skipped_kinds_.contains(spec["group"].string() + "/" + spec["kind"].string())) {
@@ -248,6 +233,13 @@ class Loader::Objects {
     } else {
       add_subnet(read_subnet(object, metadata, warnings()));
     }
+  }
+
+  void add_snapshot_header(Value object) {
+    if (object["formatVersion"].required_integer(1) > kSnapshotFormat)
+      object["formatVersion"].fail("this snapshot is from a newer kubestow");
+    for (const std::string& gap : object["warnings"].strings()) warnings().add({}, gap);
+    add_document(object["items"]);
   }
 
   void add_subnet(Subnet subnet) {
@@ -305,15 +297,20 @@ class Loader::Objects {
 };
 
 Loader::Loader(std::string default_namespace, Purpose purpose)
+    : Loader(std::move(default_namespace), purpose, WorkloadKinds()) {}
+
+Loader::Loader(std::string default_namespace, Purpose purpose, const WorkloadKinds& kinds)
     : default_namespace_(std::move(default_namespace)),
       purpose_(purpose),
-      objects_(std::make_unique<Objects>(default_namespace_, purpose, WorkloadKinds())) {}
+      objects_(std::make_unique<Objects>(default_namespace_, purpose, kinds)) {}
 
 Loader::~Loader() = default;
 
+const WorkloadKinds& Loader::kinds() const { return objects_->kinds(); }
+
 void Loader::load_path(const std::string& path) {
   for (const std::string& file : manifest_files(path)) {
-    load_text(read_file(file), file == kStandardInputPath ? "<stdin>" : file);
+    load_text(read_file(file), source_name(file));
   }
 }
 
@@ -336,8 +333,7 @@ Snapshot Loader::finish() {
 }
 
 Snapshot Loader::read_alone(std::string text, const std::string& file_name) const {
-  Loader alone(default_namespace_, purpose_);
-  alone.objects_ = std::make_unique<Objects>(default_namespace_, purpose_, objects_->kinds());
+  Loader alone(default_namespace_, purpose_, kinds());
   alone.load_text(std::move(text), file_name);
   return alone.finish();
 }

@@ -8,6 +8,10 @@
 
 namespace kubestow {
 
+class WorkloadKinds;
+
+inline constexpr int kSnapshotFormat = 1;
+
 // Builds a Snapshot from manifests. Every method throws InputError on input that cannot be read.
 class Loader {
  public:
@@ -19,6 +23,8 @@ class Loader {
 
   // `default_namespace` is for objects that name none.
   explicit Loader(std::string default_namespace = "default", Purpose purpose = Purpose::answers);
+  // Knows these kinds from the start.
+  Loader(std::string default_namespace, Purpose purpose, const WorkloadKinds& kinds);
   ~Loader();
 
   // A file, a folder, or "-" for standard input.
@@ -30,6 +36,7 @@ class Loader {
 
   // A snapshot of this one object, read as the loader would have. Also after finish().
   [[nodiscard]] Snapshot read_alone(std::string text, const std::string& file_name) const;
+  [[nodiscard]] const WorkloadKinds& kinds() const;
   [[nodiscard]] const std::map<std::string, std::string>& texts() const { return texts_; }
   [[nodiscard]] const std::string& default_namespace() const { return default_namespace_; }
 

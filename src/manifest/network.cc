@@ -18,20 +18,21 @@ std::optional<Cidr> read_cidr(Value text) {
   return cidr;
 }
 
-void read_setting(const std::string& name, Value variable, CniSettings& settings, Warnings& warnings) {
-  static const SortedMap<bool CniSettings::*> kSwitches = {
+const SortedMap<bool CniSettings::*> kSwitches = {
       {"ENABLE_PREFIX_DELEGATION", &CniSettings::prefix_delegation},
       {"AWS_VPC_K8S_CNI_CUSTOM_NETWORK_CFG", &CniSettings::custom_networking},
       {"ENABLE_IPv6", &CniSettings::ipv6},
       {"ENABLE_POD_ENI", &CniSettings::pod_interfaces},
       {"ENABLE_SUBNET_DISCOVERY", &CniSettings::subnet_discovery}};
-  static const SortedMap<int CniSettings::*> kCounts = {
+const SortedMap<int CniSettings::*> kCounts = {
       {"WARM_ENI_TARGET", &CniSettings::warm_interfaces},
       {"WARM_PREFIX_TARGET", &CniSettings::warm_prefixes},
       {"WARM_IP_TARGET", &CniSettings::warm_addresses},
       {"MINIMUM_IP_TARGET", &CniSettings::minimum_addresses},
       {"MAX_ENI", &CniSettings::max_interfaces}};
-  if (!kSwitches.contains(name) && !kCounts.contains(name) && name != "ENI_CONFIG_LABEL_DEF") return;
+
+void read_setting(const std::string& name, Value variable, CniSettings& settings, Warnings& warnings) {
+  if (!is_cni_setting(name)) return;
   if (variable["valueFrom"]) {
     return warnings.add(variable.source(),
                         name + " of aws-node comes from another object, so its default is assumed");
@@ -58,6 +59,10 @@ void read_setting(const std::string& name, Value variable, CniSettings& settings
 }
 
 }  // namespace
+
+bool is_cni_setting(std::string_view name) {
+  return kSwitches.contains(name) || kCounts.contains(name) || name == "ENI_CONFIG_LABEL_DEF";
+}
 
 Subnet read_subnet(Value object, const Metadata& metadata, Warnings& warnings) {
   const Value spec = object["spec"];

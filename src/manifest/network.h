@@ -7,6 +7,9 @@
 
 namespace kubestow {
 
+// Whether this variable of aws-node bears on addresses.
+bool is_cni_setting(std::string_view name);
+
 Subnet read_subnet(Value object, const Metadata& metadata, Warnings& warnings);
 // One item of the output of `aws ec2 describe-subnets`.
 Subnet read_described_subnet(Value item);

@@ -7,6 +7,12 @@
 namespace kubestow {
 namespace {
 
+std::string text_at(const Json& map, const char* key) {
+  return map.is_object() && map.contains(key) && map[key].is_string() ? map[key].get<std::string>() : "";
+}
+
+}  // namespace
+
 Json as_json(Value value) {
   Json json;
   switch (value.type()) {
@@ -30,11 +36,9 @@ Json as_json(Value value) {
   return json;
 }
 
-std::string text_at(const Json& map, const char* key) {
-  return map.is_object() && map.contains(key) && map[key].is_string() ? map[key].get<std::string>() : "";
+std::string json_text(const Json& value, int indent) {
+  return value.dump(indent, ' ', false, Json::error_handler_t::replace);
 }
-
-}  // namespace
 
 std::vector<Json> objects_as_json(std::string text, const std::string& file_name) {
   const auto file = std::make_shared<const std::string>(file_name);

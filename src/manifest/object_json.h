@@ -5,9 +5,15 @@
 #include <string>
 #include <vector>
 
+#include "manifest/value.h"
+
 namespace kubestow {
 
 using Json = nlohmann::ordered_json;
+
+Json as_json(Value value);
+// Bytes that are not UTF-8 are replaced. A negative indent gives one line.
+std::string json_text(const Json& value, int indent = -1);
 
 // A file's objects as kubectl would send them, with the items of a List in its place. Throws InputError.
 std::vector<Json> objects_as_json(std::string text, const std::string& file_name);

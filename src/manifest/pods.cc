@@ -1,5 +1,6 @@
 #include "manifest/pods.h"
 
+#include <absl/algorithm/container.h>
 #include <absl/strings/numbers.h>
 #include <fmt/format.h>
 
@@ -13,10 +14,9 @@ namespace {
 
 constexpr int kLargestPort = 65535;
 
-void warn_of_unknown_spec_fields(Value spec, Warnings& warnings) {
-  // The common fields come first, since this runs for every pod.
-  // clang-format off
-  spec.warn_of_unknown_fields({
+// The common fields come first, since these are searched for every pod.
+// clang-format off
+const std::initializer_list<std::string_view> kPodSpecFields = {
       "containers", "nodeName", "affinity", "topologySpreadConstraints", "tolerations", "volumes",
       "dnsPolicy", "enableServiceLinks", "preemptionPolicy", "priority", "restartPolicy", "schedulerName",
       "securityContext", "serviceAccount", "serviceAccountName", "terminationGracePeriodSeconds",
@@ -24,19 +24,13 @@ void warn_of_unknown_spec_fields(Value spec, Warnings& warnings) {
       "hostAliases", "hostIPC", "hostNetwork", "hostPID", "hostUsers", "hostname", "hostnameOverride",
       "imagePullSecrets", "initContainers", "nodeSelector", "os", "overhead", "priorityClassName",
       "readinessGates", "resourceClaims", "resources", "runtimeClassName", "schedulingGates",
-      "setHostnameAsFQDN", "shareProcessNamespace", "subdomain"}, warnings);
-  // clang-format on
-}
-
-void warn_of_unknown_container_fields(Value container, Warnings& warnings) {
-  // clang-format off
-  container.warn_of_unknown_fields({
+      "setHostnameAsFQDN", "shareProcessNamespace", "subdomain"};
+const std::initializer_list<std::string_view> kContainerFields = {
       "name", "image", "resources", "args", "command", "env", "envFrom", "imagePullPolicy", "lifecycle",
       "livenessProbe", "ports", "readinessProbe", "resizePolicy", "restartPolicy", "restartPolicyRules",
       "securityContext", "startupProbe", "stdin", "stdinOnce", "terminationMessagePath",
-      "terminationMessagePolicy", "tty", "volumeDevices", "volumeMounts", "workingDir"}, warnings);
-  // clang-format on
-}
+      "terminationMessagePolicy", "tty", "volumeDevices", "volumeMounts", "workingDir"};
+// clang-format on
 
 std::vector<HostPort> read_host_ports(Value list, bool host_network, Warnings& warnings) {
   std::vector<HostPort> ports;
@@ -54,7 +48,7 @@ std::vector<HostPort> read_host_ports(Value list, bool host_network, Warnings& w
 }
 
 Container read_container(Value item, bool init, PodTemplate& pod, Warnings& warnings) {
-  warn_of_unknown_container_fields(item, warnings);
+  item.warn_of_unknown_fields(kContainerFields, warnings);
   const Value resources = item["resources"];
   resources.warn_of_unknown_fields({"requests", "limits", "claims"}, warnings);
   Container container{.name = item["name"].string(),
@@ -97,6 +91,7 @@ void read_volumes(Value list, PodTemplate& pod, Warnings& warnings) {
       pod.lines.add(PlacementField::volume, volume.line());
     } else {
       read_inline_disks(volume, pod.spec.disks);
+      pod.spec.mounts_in_tree_disk = pod.spec.mounts_in_tree_disk || in_tree_disk(volume);
     }
   }
 }
@@ -145,18 +140,23 @@ PodStatus read_status(Value status) {
   if (status.fields().empty()) return {};
   const std::string_view phase = status["phase"].text();
   const std::optional<Value> disruption = true_condition(status, "DisruptionTarget");
+  const std::optional<Value> scheduled = find_condition(status, "PodScheduled");
   const bool has_conditions = !status["conditions"].items().empty();
   return {.reported = true,
           .succeeded = phase == "Succeeded",
           .failed = phase == "Failed",
           .ready = has_conditions ? true_condition(status, "Ready").has_value() : phase != "Pending",
           .preempted = disruption && (*disruption)["reason"].text() == "PreemptionByScheduler",
+          .unschedulable = scheduled && (*scheduled)["reason"].text() == "Unschedulable",
           .without_sandbox = phase == "Pending" && !status["podIP"],
           .started = read_time(status["startTime"]),
           .nominated_node = status["nominatedNodeName"].string()};
 }
 
 }  // namespace
+
+bool is_pod_spec_field(std::string_view key) { return absl::c_linear_search(kPodSpecFields, key); }
+bool is_container_field(std::string_view key) { return absl::c_linear_search(kContainerFields, key); }
 
 ResourceList read_pod_resources(Value map) {
   ResourceList resources;
@@ -186,7 +186,7 @@ PodTemplate read_pod_template(Value metadata, Value spec, Warnings& warnings, bo
   pod.spec.init_containers =
       spec["initContainers"].map_items([&](Value item) { return read_container(item, true, pod, warnings); });
   if (!embedded) {
-    warn_of_unknown_spec_fields(spec, warnings);
+    spec.warn_of_unknown_fields(kPodSpecFields, warnings);
     pod.spec.pod_requests = read_pod_resources(spec["resources"]["requests"]);
     pod.spec.pod_limits = read_pod_resources(spec["resources"]["limits"]);
   }
@@ -203,6 +203,7 @@ PodTemplate read_pod_template(Value metadata, Value spec, Warnings& warnings, bo
 }
 
 Pod PodReader::read(Value object, Metadata metadata, Warnings& warnings) {
+  const std::size_t known_faults = warnings.faults().size();
   PodTemplate written = read_pod_template(object["metadata"], object["spec"], warnings);
   if (written.spec.containers.empty()) object["spec"]["containers"].fail("at least one is required");
   const Value status = object["status"];
@@ -222,6 +223,8 @@ Pod PodReader::read(Value object, Metadata metadata, Warnings& warnings) {
   pod.evictability = written.evictability;
   pod.terminating = metadata.deleting;
   pod.stored = metadata.stored;
+  pod.has_unknown_field = warnings.faults().size() > known_faults;
+  read_autoscaler_wishes(object["metadata"]["annotations"], pod);
   const Value cost = object["metadata"]["annotations"]["controller.kubernetes.io/pod-deletion-cost"];
   if (cost && !absl::SimpleAtoi(cost.string(), &pod.deletion_cost))
     cost.fail_expecting("a whole number in quotes");

@@ -6,6 +6,10 @@
 
 namespace kubestow {
 
+// Whether Kubernetes 1.34 has it.
+bool is_pod_spec_field(std::string_view key);
+bool is_container_field(std::string_view key);
+
 // Requests or limits, checked for names and sizes that a pod may have.
 ResourceList read_pod_resources(Value map);
 
@@ -17,6 +21,10 @@ PodTemplate read_pod_template(Value metadata, Value spec, Warnings& warnings, bo
 class PodReader {
  public:
   Pod read(Value object, Metadata metadata, Warnings& warnings);
+  void forget_unused() {
+    labels_.forget_unused();
+    specs_.forget_unused();
+  }
 
  private:
   Interner<Labels> labels_;

@@ -33,6 +33,13 @@ void drop_name_requirements(NodeSelector& selector) {
 
 }  // namespace
 
+std::optional<Value> in_tree_disk(Value volume) {
+  for (const char* kind : {"awsElasticBlockStore", "gcePersistentDisk", "azureDisk", "cinder"}) {
+    if (const Value disk = volume[kind]) return disk;
+  }
+  return std::nullopt;
+}
+
 Claim read_claim_template(Value object, std::string name, Warnings& warnings) {
   const Value spec = object["spec"];
   spec.warn_of_unknown_fields({"accessModes", "resources", "storageClassName", "volumeMode", "volumeName",
@@ -78,10 +85,10 @@ Volume read_volume(Value object, const Metadata& metadata, Warnings& warnings) {
   const std::string_view phase = object["status"]["phase"].text();
   volume.available = phase.empty() || phase == "Available";
   volume.deleting = metadata.deleting;
-  for (const char* in_tree : {"awsElasticBlockStore", "gcePersistentDisk", "azureDisk", "cinder"}) {
-    if (!spec[in_tree]) continue;
-    warnings.add(spec[in_tree].source(),
-                 std::string(in_tree) + " volumes are not counted toward a node's attachment limit");
+  if (const std::optional<Value> disk = in_tree_disk(spec)) {
+    volume.in_tree = true;
+    warnings.add(disk->source(),
+                 std::string(disk->key()) + " volumes are not counted toward a node's attachment limit");
   }
   return volume;
 }

@@ -58,6 +58,7 @@ class WorkloadKinds {
   // Adds a WorkloadKind object, in place of an earlier one for the same group and kind.
   void add(Value object, Warnings& warnings);
   [[nodiscard]] const WorkloadKind* find(std::string_view group, std::string_view kind) const;
+  [[nodiscard]] const std::vector<WorkloadKind>& all() const { return kinds_; }
 
  private:
   std::vector<WorkloadKind> kinds_;

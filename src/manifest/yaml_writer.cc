@@ -50,7 +50,7 @@ std::string flow_yaml(const Json& value, const YamlStyle& style, char quote) {
     if (quote == '\'' && absl::c_all_of(text, [](char letter) { return letter >= ' '; }))
       return "'" + absl::StrReplaceAll(text, {{"'", "''"}}) + "'";
   }
-  return value.dump(-1, ' ', false, Json::error_handler_t::replace);
+  return json_text(value);
 }
 
 bool is_block(const Json& value) {

@@ -19,6 +19,11 @@ class Interner {
     return last_;
   }
 
+  // For an interner that lives as long as the program.
+  void forget_unused() {
+    absl::erase_if(values_, [](const Pointer& value) { return value.use_count() == 1; });
+  }
+
  private:
   using Pointer = std::shared_ptr<const T>;
   struct Hash {

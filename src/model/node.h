@@ -31,6 +31,10 @@ struct Node {
   std::string planned_subnet;  // for a new node, which has no address yet
   std::string eni_config;      // as its annotation names it
   bool scale_down_disabled = false;
+  std::string provider_id;
+  bool ready = true;
+  std::int64_t ready_changed = 0;  // Unix seconds, as is `created`
+  std::int64_t created = 0;
   Source source;
 
   // Empty if the node has no zone label.

@@ -45,6 +45,7 @@ struct PodStatus {
   bool failed = false;
   bool ready = true;
   bool preempted = false;
+  bool unschedulable = false;           // a scheduler has tried it
   bool without_sandbox = false;         // pending, and without an address
   std::optional<std::int64_t> started;  // Unix seconds
   std::string nominated_node;
@@ -73,6 +74,9 @@ struct Pod {
   bool terminating = false;
   bool stored = false;    // read from an API server, so admission has happened
   bool invented = false;  // a missing replica, which the input does not have
+  bool has_unknown_field = false;  // among those that bear on placement; a newer Kubernetes may have it
+  std::optional<bool> evicted_with_node;  // what a daemon pod's annotation asks of a scale-down
+  std::int32_t scale_up_delay = 0;        // seconds before an autoscaler counts it
   std::int32_t deletion_cost = 0;
   std::shared_ptr<const std::string> quota_refusal;  // why the API server would not create it
   std::optional<std::int64_t> created;               // Unix seconds

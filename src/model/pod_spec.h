@@ -99,6 +99,7 @@ struct InlineDisk {
 };
 
 inline constexpr std::string_view kDefaultScheduler = "default-scheduler";
+inline constexpr std::string_view kOwnScheduler = "kubestow";
 
 // The parts of a pod's spec that placement reads and that replicas have in common.
 struct PodSpec {
@@ -121,6 +122,7 @@ struct PodSpec {
   bool host_network = false;
   bool gated = false;
   bool claims_devices = false;
+  bool mounts_in_tree_disk = false;
   bool has_deadline = false;
 
   [[nodiscard]] bool has_hard_spread() const;

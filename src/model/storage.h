@@ -53,6 +53,7 @@ struct Volume {
   std::string driver;  // empty unless it is a CSI volume
   std::string handle;
   std::string reserved_for;  // "namespace/name" of its claimRef
+  bool in_tree = false;      // a cloud disk from before CSI
   bool available = true;
   bool deleting = false;
 

@@ -158,6 +158,17 @@ bool AddressLedger::is_dry(std::size_t node) const {
   return pool.pods >= pool.network->capacity || (subnet && available_[*subnet] <= next_batch);
 }
 
+void AddressLedger::forget_warm_pool(std::size_t node) {
+  Pool& pool = pools_[node];
+  const std::optional<PoolRules>& rules = pool.network->pool;
+  if (!rules || rules->slots_per_interface() == 0) return;
+  const auto to_hold = [](int things, int each) { return (things + each - 1) / each; };
+  pool.slots = std::min(pool.slots, to_hold(pool.pods, rules->addresses_per_slot()));
+  pool.interfaces = std::max(to_hold(pool.slots, rules->slots_per_interface()),
+                             pool.network->own_interface_serves_pods ? 1 : 0);
+  pool.free_slots = pool.interfaces * rules->slots_per_interface() - pool.slots;
+}
+
 void AddressLedger::close_all_but(SubnetIndex subnet) {
   const int kept = available_[subnet];
   absl::c_fill(available_, 0);

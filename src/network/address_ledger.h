@@ -45,6 +45,8 @@ class AddressLedger {
   [[nodiscard]] bool is_dry(std::size_t node) const;
   // Takes in that some of the node's bound pods have no address, so that no other will get one either.
   void mark_starved(std::size_t node) { pools_[node].starved = true; }
+  // Takes the node to hold no more than its pods use, which is all that is sure once its subnet is low.
+  void forget_warm_pool(std::size_t node);
   // For asking what one subnet alone can give.
   void close_all_but(SubnetIndex subnet);
 

@@ -84,7 +84,7 @@ std::string findings_as_sarif(const Review& review, const std::vector<std::strin
   const Json log = {{"$schema", "https://json.schemastore.org/sarif-2.1.0.json"},
                     {"version", "2.1.0"},
                     {"runs", Json::array({run})}};
-  return log.dump(2, ' ', false, Json::error_handler_t::replace) + "\n";
+  return json_text(log, 2) + "\n";
 }
 
 std::string findings_as_annotations(const Review& review) {

@@ -104,7 +104,7 @@ std::string rebalancing_as_json(const Rebalancing& rebalancing, const std::vecto
                 {"workload", move.pod->workload_name()},
                 {"from", move.from->name},
                 {"to", move.to->name},
-                {"landings", move.landings}};
+                {"landings", move.landings.size()}};
   });
   document.list("workloads", rebalancing.spreads, spread_json);
   document.list("left", rebalancing.left, [](const LeftSkewed& each) {

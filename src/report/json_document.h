@@ -43,7 +43,7 @@ class Document {
     text_.append(text_.empty() ? "{" : ",").append("\n  \"").append(name).append("\": ");
   }
   // A file's name need not be valid UTF-8.
-  void append(const Json& value) { text_ += value.dump(-1, ' ', false, Json::error_handler_t::replace); }
+  void append(const Json& value) { text_ += json_text(value); }
 
   std::string text_;
 };

@@ -86,10 +86,8 @@ void warn_about_gaps(Snapshot& snapshot) {
   }
 }
 
-}  // namespace
-
-Snapshot prepare(Snapshot written, const AssumedClusterOptions& assumed) {
-  Snapshot snapshot = std::move(written);
+// Without `assumed`, nothing is made up.
+Snapshot prepared(Snapshot snapshot, const AssumedClusterOptions* assumed) {
   const Admission admission(snapshot, snapshot.warnings);
   admission.settle_claims(snapshot.storage);
   admit_written_pods(snapshot, admission);
@@ -97,14 +95,25 @@ Snapshot prepare(Snapshot written, const AssumedClusterOptions& assumed) {
   Ownership ownership(snapshot);
   for (Workload& workload : snapshot.workloads) workload.topmost = &ownership.topmost(workload) == &workload;
   ReplicaMaker replicas(snapshot, ownership, admission);
-  replicas.add_missing_replicas();
-  if (snapshot.nodes.empty() && snapshot.groups.empty()) assume_cluster(snapshot, assumed);
-  replicas.add_missing_daemon_pods();
+  replicas.settle_templates();
+  if (assumed != nullptr) {
+    replicas.add_missing_replicas();
+    if (snapshot.nodes.empty() && snapshot.groups.empty()) assume_cluster(snapshot, *assumed);
+    replicas.add_missing_daemon_pods();
+  }
   apply_quotas(snapshot);
   compute_budget_status(snapshot);
   std::erase_if(snapshot.pods, [](const auto& pod) { return pod->status.finished(); });
   warn_about_gaps(snapshot);
   return snapshot;
 }
+
+}  // namespace
+
+Snapshot prepare(Snapshot written, const AssumedClusterOptions& assumed) {
+  return prepared(std::move(written), &assumed);
+}
+
+Snapshot prepare_as_observed(Snapshot observed) { return prepared(std::move(observed), nullptr); }
 
 }  // namespace kubestow

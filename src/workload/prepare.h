@@ -10,4 +10,7 @@ namespace kubestow {
 // Adds a warning for whatever bears on placement but is not modelled.
 Snapshot prepare(Snapshot written, const AssumedClusterOptions& assumed = {});
 
+// The same for a live cluster, whose controllers make their own pods: it invents no pod and no node.
+Snapshot prepare_as_observed(Snapshot observed);
+
 }  // namespace kubestow

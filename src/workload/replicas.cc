@@ -22,7 +22,7 @@ bool has_wanted_ordinal(const Pod& pod, const PodSet& set) {
 
 }  // namespace
 
-void ReplicaMaker::add_missing_replicas() {
+void ReplicaMaker::settle_templates() {
   // StatefulSets go first, because their pods cannot take another name.
   for (const bool stateful : {true, false}) {
     for (Workload& workload : snapshot_.workloads) {
@@ -36,11 +36,17 @@ void ReplicaMaker::add_missing_replicas() {
           snapshot_.daemons.push_back(mould_for(workload, set).daemon());
           daemon_sets_.push_back(&set);
         } else {
-          withdraw_unwanted_pods(workload, set);
-          add_replicas(workload, set);
+          replicated_sets_.emplace_back(&workload, &set);
         }
       }
     }
+  }
+}
+
+void ReplicaMaker::add_missing_replicas() {
+  for (const auto& [workload, set] : replicated_sets_) {
+    withdraw_unwanted_pods(*workload, *set);
+    add_replicas(*workload, *set);
   }
 }
 

@@ -14,7 +14,8 @@ class ReplicaMaker {
   ReplicaMaker(Snapshot& snapshot, Ownership& ownership, const Admission& admission)
       : snapshot_(snapshot), ownership_(ownership), admission_(admission) {}
 
-  // Also fills the snapshot's daemon templates.
+  // Works out each set's revision, and fills the snapshot's daemon templates. It comes first.
+  void settle_templates();
   void add_missing_replicas();
   // Separate, because it needs the nodes, and an assumed cluster is sized by the other pods.
   void add_missing_daemon_pods();
@@ -35,6 +36,7 @@ class ReplicaMaker {
 
   absl::flat_hash_set<std::string> names_;
   std::vector<const PodSet*> daemon_sets_;  // parallel to the snapshot's daemons
+  std::vector<std::pair<const Workload*, const PodSet*>> replicated_sets_;
   int added_ = 0;
 };
 

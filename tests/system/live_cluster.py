@@ -76,12 +76,16 @@ class LiveCluster:
             pass
         return step != "evict"
 
+    def serve(self, pods):
+        """Whether any of them waits for something that is sure to come."""
+        return any([self._serve(pod) for pod in pods])
+
     def settle(self, patience=1.5, is_done=lambda pods: False):
         """Returns the pods once nothing has changed for `patience` seconds, or at once if `is_done`."""
         seen, since = None, time.monotonic()
         while True:
             pods = self.pods()
-            busy = any([self._serve(pod) for pod in pods])
+            busy = self.serve(pods)
             versions = [(pod["metadata"]["uid"], node_of(pod), is_deleted(pod), is_ready(pod)) for pod in pods]
             if busy or versions != seen:
                 seen, since = versions, time.monotonic()

@@ -39,6 +39,15 @@ Json selector_json(const Selector& selector) {
   return json;
 }
 
+Json spread_constraint(const std::string& revision_label, std::string_view key, bool hard, const Json& selector) {
+  Json constraint = {{"maxSkew", 1},
+                     {"topologyKey", key},
+                     {"whenUnsatisfiable", hard ? "DoNotSchedule" : "ScheduleAnyway"},
+                     {"labelSelector", selector}};
+  if (!revision_label.empty()) constraint["matchLabelKeys"] = Json::array({revision_label});
+  return constraint;
+}
+
 void erase_and_prune(Json& root, Pointer pointer) {
   if (!root.contains(pointer)) return;
   do {

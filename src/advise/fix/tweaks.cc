@@ -79,16 +79,6 @@ Tweak let_old_pods_go_first(const Subject& subject, bool without_surge) {
                                        : "one replica fewer is available during a rollout"};
 }
 
-Json spread_constraint(const Subject& subject, std::string_view key, bool hard, const Json& selector) {
-  Json constraint = {{"maxSkew", 1},
-                     {"topologyKey", key},
-                     {"whenUnsatisfiable", hard ? "DoNotSchedule" : "ScheduleAnyway"},
-                     {"labelSelector", selector}};
-  if (!subject.set->revision_label.empty())
-    constraint["matchLabelKeys"] = Json::array({subject.set->revision_label});
-  return constraint;
-}
-
 void put_constraint(Json& spec, const Json& constraint) {
   Json& list = spec[kSpread];
   if (!list.is_array()) list = Json::array();
@@ -112,7 +102,7 @@ Tweak spread_for_anti_affinity(const Subject& subject, const Inspection& inspect
     if (rule.kind != StatedRule::Kind::anti_affinity || !rule.hard ||
         inspection.counted_by(rule) != std::vector{&subject})
       continue;
-    Json constraint = spread_constraint(subject, rule.topology_key, true,
+    Json constraint = spread_constraint(subject.set->revision_label, rule.topology_key, true,
                                         selector_json(rule.selector.value_or(Selector{})));
     if (subject.set->controller != Controller::deployment) constraint.erase("matchLabelKeys");
     replacements.emplace_back(rule.pointer, std::move(constraint));
@@ -290,14 +280,14 @@ std::vector<Tweak> default_spreads(const Subject& subject, bool strict, bool has
         strict ? "require each revision to spread over zones, and prefer separate nodes"
                : "prefer separate zones and nodes for each revision",
         [has_zones, by_zone,
-         by_host = spread_constraint(subject, label::kHostname, false, selector)](Json& spec) {
+         by_host = spread_constraint(subject.set->revision_label, label::kHostname, false, selector)](Json& spec) {
           // A node that lacks one key gets no score from any of the constraints.
           if (has_zones) put_constraint(spec, by_zone);
           put_constraint(spec, by_host);
         },
         price);
   };
-  const Json plain = spread_constraint(subject, label::kZone, strict, selector);
+  const Json plain = spread_constraint(subject.set->revision_label, label::kZone, strict, selector);
   if (!strict) return {with(plain)};
   Json honoring = plain;
   honoring["nodeTaintsPolicy"] = "Honor";

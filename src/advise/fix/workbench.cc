@@ -56,7 +56,7 @@ void Workbench::substitute(Snapshot& snapshot, const std::string& name, const Js
                            bool keeps_earlier_template) const {
   const Source source = source_of(name);
   Snapshot alone =
-      loader_.read_alone(object.dump(-1, ' ', false, Json::error_handler_t::replace), *source.file);
+      loader_.read_alone(json_text(object), *source.file);
   std::vector<FieldFault>& faults = snapshot.warnings.faults();
   if (alone.workloads.empty() && alone.budgets.empty())
     throw InputError(alone.warnings.faults().back().message);

@@ -6,6 +6,7 @@
 
 #include "advise/rebalance/balance.h"
 #include "advise/rebalance/landings.h"
+#include "schedule/unmodelled.h"
 #include "simulate/situation.h"
 
 namespace kubestow {
@@ -23,7 +24,7 @@ struct Option {
   std::size_t member = 0;
   PodPtr replacement;
   NodeId to{};
-  int landings = 0;
+  NodeSet landings;
   Balance::Distance worst{};
 };
 
@@ -49,12 +50,12 @@ class Rebalancer {
     }
   }
 
-  Rebalancing run(const std::function<bool(const Team&)>& is_asked) && {
+  Rebalancing run(const std::function<bool(const Team&)>& is_asked, std::size_t most_moves) && {
     // Each move lowers the sum of all distances, so this ends. One team's move may make room for another's.
     for (bool moved = true; moved;) {
       moved = false;
       for (Squad& squad : squads_) {
-        while ((!is_asked || is_asked(*squad.team)) && improve(squad)) moved = true;
+        while (result_.moves.size() < most_moves && (!is_asked || is_asked(*squad.team)) && improve(squad)) moved = true;
       }
     }
     for (const Squad& squad : squads_) {
@@ -78,8 +79,11 @@ class Rebalancer {
   }
 
   // Why the pod should stay; empty if it may go.
-  [[nodiscard]] std::string hold_on(const Pod& pod) const {
+  [[nodiscard]] std::string hold_on(PodId id) const {
+    const Pod& pod = cluster_.pod(id);
     if (pod.evictability == Evictability::forbidden) return "its pods are marked as not safe to evict";
+    if (const std::string what = unmodelled_requirement(cluster_, id); !what.empty())
+      return "a replica has " + what;
     if (!pod.status.ready) return "a replica is not ready";
     if (const auto node = world_.find_node(pod.node_name); node && is_unreachable(world_.node(*node)))
       return "a replica is on an unreachable node";
@@ -129,7 +133,8 @@ class Rebalancer {
     const PodId pod = squad.pods[member];
     const NodeId from = node_of(pod);
     Option option{member, replacement_of(*squad.team, cluster_.pod(pod))};
-    const NodeSet landings = landings_after_evicting(squad, pod, option.replacement);
+    const NodeSet& landings = option.landings = landings_after_evicting(squad, pod, option.replacement);
+    bool is_first = true;
     const auto after_move = [&](Balance& each, bool is_own, NodeId to) {
       each.shift(pod, is_own, from, to);
       const Balance::Distance distance = each.distance();
@@ -139,8 +144,10 @@ class Rebalancer {
     const Balance::Distance now = balance.distance();
     const auto is_no_better = [&](NodeId to) {
       const Balance::Distance distance = after_move(balance, true, to);
-      if (option.landings++ == 0 || distance > option.worst)
-        option = {member, option.replacement, to, option.landings, distance};
+      if (std::exchange(is_first, false) || distance > option.worst) {
+        option.to = to;
+        option.worst = distance;
+      }
       return distance >= now ||
              addresses_.shortage(index_of(to), address_need(*option.replacement->spec)) != Shortage::none ||
              std::ranges::any_of(
@@ -179,7 +186,7 @@ class Rebalancer {
     const bool may_move = hold.empty();
     for (std::size_t member = 0; may_move && member < squad.pods.size(); ++member) {
       const PodId pod = squad.pods[member];
-      if (std::string reason = hold_on(cluster_.pod(pod)); !reason.empty()) {
+      if (std::string reason = hold_on(pod); !reason.empty()) {
         hold = std::move(reason);
         continue;
       }
@@ -228,8 +235,8 @@ class Rebalancer {
 
 }  // namespace
 
-Rebalancing rebalance(const World& world, const std::function<bool(const Team&)>& is_asked) {
-  return Rebalancer(world).run(is_asked);
+Rebalancing rebalance(const World& world, const std::function<bool(const Team&)>& is_asked, std::size_t most_moves) {
+  return Rebalancer(world).run(is_asked, most_moves);
 }
 
 }  // namespace kubestow

@@ -13,7 +13,7 @@ struct Relocation {
   PodPtr pod;
   std::shared_ptr<const Node> from;
   std::shared_ptr<const Node> to;  // one of the landings, which are all better
-  int landings = 1;
+  NodeSet landings;                // by their place among the world's nodes
 };
 
 struct LeftSkewed {
@@ -28,6 +28,7 @@ struct Rebalancing {
 };
 
 // `is_asked` may be empty, for all teams.
-Rebalancing rebalance(const World& world, const std::function<bool(const Team&)>& is_asked = {});
+Rebalancing rebalance(const World& world, const std::function<bool(const Team&)>& is_asked = {},
+                      std::size_t most_moves = std::numeric_limits<std::size_t>::max());
 
 }  // namespace kubestow

@@ -1,0 +1,154 @@
+# The fields that a snapshot keeps, by kind. All others are dropped, so that no secret can get into one.
+# A key without a value keeps all that is below it, and {} only shows that the field is there. A rule for a list
+# applies to each item. `$unknown` also keeps the names of fields that Kubernetes 1.34 does not have.
+$labelling: &labelling
+  labels:
+  annotations:
+    kubestow.dev/ignore:
+    controller.kubernetes.io/pod-deletion-cost:
+    cluster-autoscaler.kubernetes.io/daemonset-pod:
+    cluster-autoscaler.kubernetes.io/enable-ds-eviction:
+    cluster-autoscaler.kubernetes.io/pod-scale-up-delay:
+    cluster-autoscaler.kubernetes.io/safe-to-evict:
+    cluster-autoscaler.kubernetes.io/safe-to-evict-local-volumes:
+    cluster-autoscaler.kubernetes.io/scale-down-disabled:
+    karpenter.sh/do-not-disrupt:
+    k8s.amazonaws.com/eniConfig:
+    pv.kubernetes.io/bind-completed:
+    volume.kubernetes.io/selected-node:
+    volume.beta.kubernetes.io/storage-class:
+    storageclass.kubernetes.io/is-default-class:
+    storageclass.beta.kubernetes.io/is-default-class:
+$metadata:
+  <<: *labelling
+  name:
+  namespace:
+  uid:
+  creationTimestamp:
+  deletionTimestamp:
+  ownerReferences: {apiVersion, kind, name, controller}
+$claim: &claim
+  metadata: {<<: *labelling, name}
+  spec: {accessModes, resources, storageClassName, volumeMode, volumeName, selector, volumeAttributesClassName}
+$container: &container
+  $unknown: container
+  name:
+  image:
+  resources:
+  restartPolicy:
+  ports: {containerPort, protocol, hostPort, hostIP}
+  # These two are kept for aws-node alone, and of `env` only the CNI's settings.
+  env: {name, value, valueFrom: {}}
+  envFrom: {}
+$podFields: &podFields
+  containers: *container
+  initContainers: *container
+  activeDeadlineSeconds:
+  affinity:
+  hostNetwork:
+  nodeName:
+  nodeSelector:
+  overhead:
+  preemptionPolicy:
+  priority:
+  priorityClassName:
+  resourceClaims: {name}
+  resources:
+  runtimeClassName:
+  schedulerName:
+  schedulingGates:
+  tolerations:
+  topologySpreadConstraints:
+  volumes:
+    name:
+    persistentVolumeClaim: {claimName}
+    ephemeral: {volumeClaimTemplate: *claim}
+    emptyDir: {medium}
+    hostPath: {}
+    awsElasticBlockStore: {volumeID}
+    gcePersistentDisk: {pdName, readOnly}
+    azureDisk: {}
+    cinder: {}
+    iscsi: {iqn, readOnly}
+    rbd: {monitors, pool, image, readOnly}
+$template: &template
+  metadata: *labelling
+  spec: &podSpec {<<: *podFields, $unknown: pod}
+$rollingUpdate: {maxSurge, maxUnavailable, partition}
+
+Pod:
+  spec: *podSpec
+  status:
+    phase:
+    podIP:
+    startTime:
+    nominatedNodeName:
+    conditions: {type, status, reason}
+    containerStatuses: &containerStatus {name, resources: {requests}, allocatedResources}
+    initContainerStatuses: *containerStatus
+Node:
+  spec: {taints, unschedulable, podCIDR, podCIDRs, providerID}
+  status: {allocatable, capacity, addresses, images, conditions: {type, status, lastTransitionTime}}
+Namespace: {}
+Service: {spec: {selector}}
+Event: {reason, message, count, series: {count}, involvedObject: {namespace, name, uid}}
+
+Deployment: &workload
+  spec: &workloadSpec
+    replicas:
+    selector:
+    template: *template
+    strategy:
+    updateStrategy:
+    paused:
+    ordinals:
+    podManagementPolicy:
+    volumeClaimTemplates: *claim
+    parallelism:
+    completions:
+    manualSelector:
+    suspend:
+    backoffLimit:
+    backoffLimitPerIndex:
+    podFailurePolicy: {}
+    podReplacementPolicy:
+  status: {observedGeneration, succeeded, updateRevision, conditions: {type, status}}
+ReplicaSet: *workload
+ReplicationController: *workload
+StatefulSet: *workload
+DaemonSet: *workload
+Job: *workload
+CronJob: {spec: {suspend, jobTemplate: {spec: *workloadSpec}}}
+
+PodDisruptionBudget: {spec, status: {disruptionsAllowed, desiredHealthy, disruptedPods}}
+HorizontalPodAutoscaler: {spec: {scaleTargetRef, minReplicas, maxReplicas}}
+ResourceQuota: {spec, status: {used}}
+LimitRange: {spec}
+PriorityClass: {value, globalDefault, preemptionPolicy}
+RuntimeClass: {overhead, scheduling}
+
+PersistentVolumeClaim: {<<: *claim, status: {phase}}
+PersistentVolume:
+  spec:
+    accessModes:
+    capacity:
+    nodeAffinity:
+    storageClassName:
+    volumeAttributesClassName:
+    volumeMode:
+    claimRef: {namespace, name}
+    csi: {driver, volumeHandle}
+    awsElasticBlockStore: {}
+    gcePersistentDisk: {}
+    azureDisk: {}
+    cinder: {}
+  status: {phase}
+StorageClass: {provisioner, volumeBindingMode, allowedTopologies}
+CSINode: {spec: {drivers: {name, allocatable}}}
+CSIDriver: {spec: {storageCapacity}}
+CSIStorageCapacity: {storageClassName, nodeTopology, capacity, maximumVolumeSize}
+VolumeAttachment: {spec: {nodeName, source: {persistentVolumeName}}}
+
+NodeGroup: {spec}
+Subnet: {spec, status}
+ENIConfig: {spec: {subnet}}

@@ -1,0 +1,10 @@
+#pragma once
+
+#include "cli/options.h"
+
+namespace kubestow {
+
+ExitStatus run_snapshot(const Options& options);
+ExitStatus run_live(const Options& options);
+
+}  // namespace kubestow

@@ -1,0 +1,34 @@
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "kube/api_client.h"
+#include "manifest/workload_kinds.h"
+
+namespace kubestow {
+
+// The file name that sources have for what was read from a cluster.
+inline constexpr const char* kClusterSource = "<cluster>";
+
+// A snapshot in the making: trimmed objects, and what could not be read.
+class ClusterCopy {
+ public:
+  enum class Format : std::uint8_t { json, yaml };
+  explicit ClusterCopy(Format format) : format_(format) {}
+
+  // Where a kind is forbidden in the cluster as a whole, it is read in `own_namespace`. Throws RemoteError.
+  void read(ApiClient& client, const WorkloadKinds& custom_kinds, const std::string& own_namespace,
+            const std::function<void(double)>& on_progress);
+  void add(const Json& object);
+
+  [[nodiscard]] const std::vector<std::string>& gaps() const { return gaps_; }
+  [[nodiscard]] std::string text() const;
+
+ private:
+  Format format_;
+  std::string items_;
+  std::vector<std::string> gaps_;
+};
+
+}  // namespace kubestow

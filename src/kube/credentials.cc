@@ -1,0 +1,75 @@
+#include "kube/credentials.h"
+
+#include <absl/strings/ascii.h>
+
+#include "manifest/fields.h"
+#include "manifest/files.h"
+#include "manifest/json_reader.h"
+
+namespace kubestow {
+
+void Credentials::sign(HttpRequest& request, const std::stop_token& stop) {
+  const std::lock_guard lock(mutex_);
+  if (std::chrono::system_clock::now() >= expires_) {
+    if (access_.plugin) {
+      ask_plugin(*access_.plugin, stop);
+    } else {
+      read_files();
+    }
+  }
+  request.route = route_;
+  if (!authorization_.empty()) request.headers.push_back("Authorization: " + authorization_);
+  request.headers.insert(request.headers.end(), access_.impersonation.begin(), access_.impersonation.end());
+}
+
+void Credentials::expire() {
+  const std::lock_guard lock(mutex_);
+  expires_ = {};
+}
+
+void Credentials::read_files() {
+  if (authorization_.empty()) authorization_ = access_.authorization;
+  try {
+    if (!access_.token_file.empty())
+      authorization_ = "Bearer " + std::string(absl::StripAsciiWhitespace(read_file(access_.token_file)));
+    if (!access_.certificate_file.empty()) route_.certificate = read_file(access_.certificate_file);
+    if (!access_.key_file.empty()) route_.key = read_file(access_.key_file);
+  } catch (const InputError& error) {
+    // A file may be missing for a moment while it is replaced.
+    if (authorization_.empty() && route_.key.empty()) throw RemoteError(error.what());
+  }
+  expires_ = std::chrono::system_clock::now() + std::chrono::minutes(1);
+}
+
+void Credentials::ask_plugin(const CredentialPlugin& plugin, const std::stop_token& stop) {
+  std::string output;
+  try {
+    output = output_of(plugin.program, stop);
+  } catch (const RemoteError& error) {
+    const std::string cause = error.what();
+    const bool hint_applies = cause.starts_with("cannot run") && !plugin.install_hint.empty();
+    throw RemoteError("the credential plugin failed: " + cause + (hint_applies ? ". " + plugin.install_hint : ""));
+  }
+  bool usable = false;
+  try {
+    read_json(output, nullptr, [&](Value credential) {
+      const Value status = credential["status"];
+      authorization_ = status["token"].text().empty() ? "" : "Bearer " + status["token"].string();
+      route_.certificate = status["clientCertificateData"].string();
+      route_.key = status["clientKeyData"].string();
+      const std::optional<std::int64_t> end = read_time(status["expirationTimestamp"]);
+      // Early enough for a request that is on its way, and within what the clock can hold.
+      const std::time_t now = std::time(nullptr);
+      expires_ = std::chrono::system_clock::from_time_t(std::clamp<std::time_t>(end.value_or(now + 86'400) - 10, now + 1, now + 86'400));
+      usable = credential["apiVersion"].text() == plugin.api_version && (!authorization_.empty() || !route_.key.empty());
+    });
+  } catch (const InputError&) {  // Its message could quote the secret.
+    usable = false;
+  }
+  if (usable) return;
+  expires_ = {};
+  throw RemoteError("the credential plugin " + plugin.program.arguments.front() + " printed no ExecCredential of " +
+                    plugin.api_version + " with a token or a certificate");
+}
+
+}  // namespace kubestow

@@ -1,0 +1,142 @@
+#include "operate/controller.h"
+
+#include <fmt/format.h>
+#include <unistd.h>
+
+#include <csignal>
+#include <list>
+#include <random>
+
+#include "kube/lease.h"
+#include "operate/log.h"
+#include "operate/rebalancing_loop.h"
+#include "operate/schedule/scheduling_loop.h"
+#include "operate/webhook/admission_review.h"
+
+namespace kubestow {
+namespace {
+
+constexpr Metric kLeader = {"leader", "1 while this replica leads the mode"};
+constexpr Metric kStale = {"stale", "1 while a list that is needed is forbidden or not current"};
+constexpr Metric kLoopFailures = {"loop_failures_total", "Errors after which a mode began again"};
+
+std::string new_identity() {
+  std::array<char, 100> host{};
+  gethostname(host.data(), host.size() - 1);
+  return fmt::format("{}_{:08x}", host.data(), std::random_device()());
+}
+
+// Each mode has a Lease of its own, so that replicas may run different ones.
+void lead(const Station& station, const std::string& mode, const std::function<void(Shift&)>& serve,
+          const std::stop_token& stop) {
+  const RunSettings& settings = station.settings;
+  std::optional<Lease> lease;
+  if (settings.leader_elect && !settings.dry_run) {
+    lease.emplace(station.client, LeaseSettings{settings.ns, settings.name + "-" + mode, station.identity, settings.lease_duration},
+                  [mode](const std::string& cause) { log_warning("cannot get the Lease", {{"mode", mode}, {"cause", cause}}); });
+  }
+  station.metrics.set(kLeader, 0, {{"mode", mode}});
+  for (Clock::time_point last_end; !stop.stop_requested(); last_end = Clock::now()) {
+    const std::optional<Lease::Term> term = lease ? lease->wait_for_term(stop) : Lease::Term{};
+    if (!term) return;
+    // The watches may not have shown all that the last leader wrote.
+    for (const char* kind : {"Pod", "Node"}) station.mirror.list_again(kind, std::max(term->began, last_end));
+    log_info("leading", {{"mode", mode}});
+    station.metrics.set(kLeader, 1, {{"mode", mode}});
+    try {
+      Shift shift(station, mode, [&] { return lease ? lease->time_left(*term) : Duration::max(); }, stop);
+      serve(shift);
+    } catch (const std::exception& error) {
+      station.metrics.count(kLoopFailures, {{"mode", mode}});
+      if (!stop.stop_requested()) log_warning("a mode failed, and will begin again", {{"mode", mode}, {"cause", error.what()}});
+      sleep_for(std::chrono::seconds(5), stop);
+    }
+    station.metrics.set(kLeader, 0, {{"mode", mode}});
+    log_info("no longer leading", {{"mode", mode}});
+  }
+}
+
+ServerSettings health_routes(const Station& station, EngineWindow& window) {
+  ServerSettings routes{station.settings.listen};
+  routes.gets["/healthz"] = routes.gets["/health-check"] = [] { return HttpAnswer{200, "ok\n"}; };
+  routes.gets["/readyz"] = [&] {
+    const std::string trouble = station.mirror.why_stale();
+    return trouble.empty() ? HttpAnswer{200, "ok\n"} : HttpAnswer{503, trouble + "\n"};
+  };
+  routes.gets["/metrics"] = [&] {
+    station.metrics.set(kStale, station.mirror.why_stale().empty() ? 0 : 1);
+    return HttpAnswer{200, station.metrics.text(), "text/plain; version=0.0.4"};
+  };
+  if (!station.settings.debug_state) return routes;
+  routes.gets["/debug/state"] = [&] {
+    const std::lock_guard lock(window.mutex);
+    return window.look ? HttpAnswer{200, json_text(window.look()), "application/json"}
+                       : HttpAnswer{503, "this replica does not schedule\n"};
+  };
+  return routes;
+}
+
+void serve_health(ServerSettings routes, std::optional<HttpServer>& server) {
+  const bool is_asked = !routes.address.empty();
+  if (!is_asked) routes.address = environment("KUBERNETES_SERVICE_HOST").empty() ? "127.0.0.1:8085" : ":8085";
+  try {
+    server.emplace(routes);
+  } catch (const InputError& error) {
+    if (is_asked) throw;
+    log_warning("health and metrics are not served; give --listen", {{"cause", error.what()}});
+  }
+}
+
+ServerSettings webhook_routes(const Station& station) {
+  const RunSettings& settings = station.settings;
+  ServerSettings routes{settings.webhook_listen, settings.certificate_file, settings.key_file};
+  routes.posts["/mutate"] = [&](std::string body) {
+    return answer_review(station, "mutate", std::move(body), [&](Value request) { return add_default_spread(station, request); });
+  };
+  routes.posts["/validate"] = [&](std::string body) {
+    return answer_review(station, "validate", std::move(body), [&](Value request) { return warn_of_findings(station, request); });
+  };
+  return routes;
+}
+
+}  // namespace
+
+void run_controller(const RunSettings& settings, ClusterAccess access, const SuppliedFiles& files) {
+  sigset_t endings;
+  sigemptyset(&endings);
+  for (const int ending : {SIGTERM, SIGINT}) sigaddset(&endings, ending);
+  pthread_sigmask(SIG_BLOCK, &endings, nullptr);
+  std::signal(SIGPIPE, SIG_IGN);
+
+  ApiClient client(std::move(access));
+  Metrics metrics;
+  std::vector<ApiKind> kinds = placement_kinds(files.custom_kinds);
+  if (!settings.rebalance && !settings.webhook)
+    std::erase_if(kinds, [](const ApiKind& kind) { return kind.bearing == Bearing::none; });
+  Mirror mirror(client, metrics, kinds, files.custom_kinds);
+  for (const auto& [file, text] : files.texts) mirror.supply(file, text);
+  const Station station{settings, client, mirror, metrics, new_identity()};
+
+  EngineWindow window;
+  std::optional<HttpServer> health;
+  std::optional<HttpServer> webhooks;
+  serve_health(health_routes(station, window), health);
+  if (settings.webhook) webhooks.emplace(webhook_routes(station));
+  log_info("started", {{"version", KUBESTOW_VERSION}, {"server", client.access().server}, {"identity", station.identity}, {"dryRun", settings.dry_run}});
+  if (client.access().route.insecure) log_warning("the kubeconfig turns off the check of the server's certificate");
+
+  std::list<std::jthread> modes;
+  const auto start = [&](const char* mode, const std::function<void(Shift&)>& serve) {
+    modes.emplace_back([&station, mode, serve](const std::stop_token& stop) { lead(station, mode, serve, stop); });
+  };
+  if (settings.schedule) start("schedule", [&](Shift& shift) { schedule_pods(shift, window); });
+  if (settings.rebalance) start("rebalance", rebalance_pods);
+
+  int ending = 0;
+  sigwait(&endings, &ending);
+  log_info("stopping");
+  pthread_sigmask(SIG_UNBLOCK, &endings, nullptr);  // A second signal ends it at once.
+  for (std::jthread& mode : modes) mode.request_stop();
+}
+
+}  // namespace kubestow

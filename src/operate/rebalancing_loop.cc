@@ -1,0 +1,167 @@
+#include "operate/rebalancing_loop.h"
+
+#include <absl/algorithm/container.h>
+#include <absl/container/flat_hash_set.h>
+#include <fmt/format.h>
+
+#include <set>
+
+#include "advise/rebalance/rebalance.h"
+#include "model/phrases.h"
+#include "operate/log.h"
+#include "workload/prepare.h"
+
+namespace kubestow {
+namespace {
+
+constexpr Metric kMoves = {"rebalance_moves_total", "Evictions for the sake of spread, by result"};
+constexpr Metric kRebalanceStopped = {"rebalance_stopped", "1 after a replacement has not landed as predicted"};
+
+// An eviction whose replacement has not landed yet. It is saved before it is made.
+struct Prediction {
+  std::string ns;
+  std::string pod;
+  std::string uid;
+  std::string owner;  // Kind/name
+  std::set<std::string> siblings;  // the uids of the owner's pods before
+  std::vector<std::string> nodes;
+  std::set<std::string> zones;  // for a move between zones, any node in these will do
+  std::int64_t time = 0;
+
+  NLOHMANN_DEFINE_TYPE_INTRUSIVE(Prediction, ns, pod, uid, owner, siblings, nodes, zones, time)
+};
+
+std::string owner_of(const Pod& pod) { return pod.owner.kind + "/" + pod.owner.name; }
+
+Prediction prediction_of(const Relocation& move, const World& world) {
+  const Pod& pod = *move.pod;
+  Prediction prediction{pod.ns, pod.name, pod.uid, owner_of(pod), {}, {}, {}, unix_now()};
+  for (const PodPtr& sibling : world.team_of(pod)->pods) prediction.siblings.insert(sibling->uid);
+  move.landings.for_each([&](NodeId node) {
+    prediction.nodes.push_back(world.node(node).name);
+    prediction.zones.insert(world.node(node).zone());
+  });
+  if (prediction.zones.contains(move.from->zone())) prediction.zones.clear();
+  return prediction;
+}
+
+class RebalancingLoop {
+ public:
+  explicit RebalancingLoop(Shift& shift) : shift_(shift) {}
+
+  void run() {
+    for (Duration pause{}; shift_.pause(pause);) {
+      pause = std::chrono::seconds(1);
+      if (shift_.time_allowed() == Duration::zero()) continue;
+      const Json state = shift_.saved_state();
+      shift_.metrics.set(kRebalanceStopped, state.contains("stopped") ? 1 : 0);
+      const std::int64_t interval = shift_.settings.rebalance_interval.count();
+      if (state.contains("stopped")) {
+        if (!std::exchange(is_stopped_, true)) say_stopped(state["stopped"]);
+        pause = shift_.settings.rebalance_interval;
+      } else if (state.contains("move")) {
+        follow(nlohmann::json::parse(state.value("move", "")).get<Prediction>());
+      } else if (unix_now() >= std::stoll(state.value("lastEviction", "0")) + interval && !begin_move()) {
+        pause = shift_.settings.rebalance_interval;
+      }
+    }
+  }
+
+ private:
+  bool begin_move() {
+    is_stopped_ = false;
+    Loader loader = shift_.mirror.loader();
+    shift_.mirror.load_into(loader);
+    const Snapshot snapshot = prepare_as_observed(shift_.mirror.with_pods(loader));
+    std::erase_if(resting_, [](const auto& entry) { return entry.second <= Clock::now(); });
+    // This is what keeps a workload to one move at a time, whichever replica began the last.
+    absl::flat_hash_set<std::string> unsettled;
+    for (const auto& pod : snapshot.pods) {
+      if (pod->terminating || !pod->status.ready || pod->node_name.empty() || !pod->owner)
+        unsettled.insert(pod->workload_name());
+    }
+    const World world(snapshot);
+    const auto may_move = [&](const Team& team) { return !unsettled.contains(team.workload) && !resting_.contains(team.workload); };
+    const Rebalancing plan = rebalance(world, may_move, 1);
+    if (plan.moves.empty()) return false;
+
+    const Relocation& move = plan.moves.front();
+    const Prediction prediction = prediction_of(move, world);
+    shift_.save_state({{"move", nlohmann::json(prediction).dump()}, {"lastEviction", std::to_string(prediction.time)}});
+    const ApiReply reply = evict(shift_, *move.pod);
+    // Others get their turn, where this one would come first again.
+    if (!reply.ok() || shift_.settings.dry_run)
+      resting_[move.pod->workload_name()] = Clock::now() + 10 * shift_.settings.rebalance_interval;
+    if (!reply.ok()) {
+      log_warning("an eviction failed", {{"pod", move.pod->full_name()}, {"cause", reply.complaint()}});
+      if (!reply.is_in_doubt()) end_move("refused");
+      return true;
+    }
+    shift_.log_action("evict", {{"pod", move.pod->full_name()}, {"from", move.from->name}, {"to", move.to->name}});
+    shift_.record({reference_to(*move.pod), "Rebalancing",
+                   fmt::format("Evicted from {} to spread {}; its replacement is to land on {}", move.from->name,
+                               move.pod->workload_name(), some_of(prediction.nodes))});
+    return !shift_.settings.dry_run;
+  }
+
+  void follow(const Prediction& prediction) {
+    std::vector<PodPtr> newcomers;
+    PodPtr evicted;
+    for (const ObservedPtr& each : shift_.mirror.all("Pod", prediction.ns)) {
+      if (each->uid == prediction.uid) evicted = each->pod;
+      if (owner_of(*each->pod) == prediction.owner && each->pod->active() && !prediction.siblings.contains(each->uid))
+        newcomers.push_back(each->pod);
+    }
+    const auto is_as_predicted = [&](const PodPtr& pod) {
+      const ObservedPtr node = shift_.mirror.find("Node", pod->node_name);
+      return node && (absl::c_linear_search(prediction.nodes, pod->node_name) ||
+                      prediction.zones.contains(Node{.labels = node->labels}.zone()));
+    };
+    const auto is_still_to_land = [&](const PodPtr& pod) {
+      return pod->node_name.empty() && unix_now() - pod->created.value_or(0) < shift_.settings.landing_timeout.count();
+    };
+    const std::int64_t waited = unix_now() - prediction.time;
+    constexpr int kLongestDoubt = 30;
+    if (evicted && !evicted->terminating) {
+      if (waited > kLongestDoubt) end_move("refused");
+    } else if (absl::c_any_of(newcomers, is_as_predicted)) {
+      end_move("landed");
+    } else if (newcomers.empty()) {
+      if (!evicted && waited > shift_.settings.landing_timeout.count()) end_move("not-replaced");
+    } else if (absl::c_none_of(newcomers, is_still_to_land)) {
+      stop(prediction, *newcomers.front());
+    }
+  }
+
+  void end_move(const char* result) {
+    shift_.save_state({{"move", nullptr}});
+    shift_.metrics.count(kMoves, {{"result", result}});
+  }
+
+  void stop(const Prediction& prediction, const Pod& replacement) {
+    const std::string reason = fmt::format(
+        "{}, which replaces {}, {} where {} was predicted", replacement.full_name(), prediction.pod,
+        replacement.node_name.empty() ? "is still pending" : "landed on " + replacement.node_name, some_of(prediction.nodes));
+    shift_.save_state({{"move", nullptr}, {"stopped", reason}});
+    shift_.metrics.count(kMoves, {{"result", "mispredicted"}});
+    shift_.record({reference_to(replacement), "RebalanceStopped", reason + ". To go on: " + way_to_resume(), true});
+  }
+
+  void say_stopped(const Json& reason) const {
+    log_warning("rebalancing has stopped", {{"cause", reason}, {"toResume", way_to_resume()}});
+  }
+
+  [[nodiscard]] std::string way_to_resume() const {
+    return fmt::format("kubectl delete configmap -n {} {}", shift_.settings.ns, shift_.state_name());
+  }
+
+  Shift& shift_;
+  std::map<std::string, Clock::time_point> resting_;
+  bool is_stopped_ = false;
+};
+
+}  // namespace
+
+void rebalance_pods(Shift& shift) { RebalancingLoop(shift).run(); }
+
+}  // namespace kubestow

@@ -1,0 +1,277 @@
+#include "operate/schedule/live_cluster.h"
+
+#include <absl/algorithm/container.h>
+
+#include "capacity/subnets.h"
+#include "kube/cluster_copy.h"
+
+namespace kubestow {
+namespace {
+
+constexpr Metric kEngineBuilds = {"engine_builds_total", "Times that the scheduler's indexes were built anew"};
+
+auto what_scheduling_reads(const Pod& pod) {
+  return std::tuple(pod.labels.get(), pod.spec.get(), pod.node_name, pod.pinned_node, pod.terminating,
+                    pod.status.finished(), pod.status.preempted, pod.status.started, pod.status.nominated_node);
+}
+
+void keep_promise(const std::string& ns, const std::string& node, const ClaimPromise& promise, Storage& storage) {
+  for (Claim& claim : storage.claims) {
+    if (promise.volume.empty() && claim.name == promise.name && claim.ns == ns && claim.selected_node.empty())
+      claim.selected_node = node;
+  }
+  for (Volume& volume : storage.volumes) {
+    if (volume.name == promise.volume && volume.reserved_for.empty()) volume.reserved_for = ns + "/" + promise.name;
+  }
+}
+
+}  // namespace
+
+struct LiveCluster::Engine {
+  Engine(Snapshot without_pods, AddressLedger addresses)
+      : snapshot(std::move(without_pods)), growth(scheduler, no_groups, std::move(addresses)) {}
+
+  Snapshot snapshot;
+  Cluster cluster{snapshot};
+  Scheduler scheduler{cluster, 0};
+  Catalog no_groups;
+  Growth growth;
+  bool is_whole = true;
+  absl::flat_hash_set<std::string> starved_pods;
+  absl::flat_hash_set<std::string> missing_nodes;  // that pods are bound to
+};
+
+LiveCluster::LiveCluster(const Mirror& mirror, Metrics& metrics) : mirror_(mirror), metrics_(metrics) {}
+LiveCluster::~LiveCluster() = default;
+
+std::shared_ptr<Pod> LiveCluster::Tracked::as_assumed() const {
+  if (reserved_node.empty() && !nominated_node && !doomed) return seen->pod;
+  auto pod = std::make_shared<Pod>(*seen->pod);
+  pod->node_name = node();
+  pod->status.nominated_node = nominated_node.value_or(pod->status.nominated_node);
+  if (doomed) pod->terminating = pod->status.preempted = true;
+  return pod;
+}
+
+bool LiveCluster::apply(const Mirror::Update& update) {
+  // The engine never forgets a pod or a step, so it starts afresh once those outweigh what is there.
+  if (engine_ && index_of(engine_->cluster.checkpoint()) > 6 * pods_.size() + 2 * engine_->snapshot.nodes.size() + 4096)
+    engine_.reset();
+  switch (update.bearing) {
+    case Bearing::pods:
+      return apply_pod(update.key, update.now);
+    case Bearing::nodes:
+      return apply_node(update.key, update.now);
+    case Bearing::storage:
+    case Bearing::budgets:
+      if (engine_) engine_->is_whole = false;
+      return update.bearing == Bearing::storage;
+    case Bearing::network:
+    case Bearing::scope:
+      if (update.kind == "DaemonSet" && !update.key.ends_with("/aws-node")) return false;
+      engine_.reset();
+      return true;
+    default:
+      return false;
+  }
+}
+
+bool LiveCluster::apply_pod(const std::string& key, const ObservedPtr& now) {
+  Tracked& tracked = pods_[key];
+  const auto closes_node = [](const ObservedPtr& pod) { return pod && !pod->fault.empty() && !pod->pod->node_name.empty(); };
+  const bool is_fed = engine_ && engine_->starved_pods.contains(key) && (!now || !now->pod->status.without_sandbox);
+  if (is_fed || closes_node(now) || closes_node(tracked.seen)) engine_.reset();
+  if (!now || !tracked.seen || tracked.seen->uid != now->uid) {
+    const bool was_known = tracked.seen != nullptr;
+    withdraw(tracked);
+    if (!now) return pods_.erase(key) > 0;
+    enter(tracked = {now}, true);
+    return was_known || !now->pod->node_name.empty();
+  }
+  const PodPtr before = tracked.as_assumed();
+  tracked.seen = now;
+  if (!now->pod->node_name.empty()) {
+    tracked.reserved_node.clear();
+    tracked.promises.clear();
+    tracked.nominated_node.reset();
+  }
+  if (what_scheduling_reads(*before) == what_scheduling_reads(*tracked.as_assumed())) return is_fed;
+  withdraw(tracked);
+  enter(tracked, true);
+  return true;
+}
+
+bool LiveCluster::apply_node(const std::string& name, const ObservedPtr& now) {
+  if (!engine_) return true;
+  Cluster& cluster = engine_->cluster;
+  const std::optional<NodeId> id = cluster.nodes().find(name);
+  if (!now || now->text.empty()) {
+    if (!id) return false;
+    if (!cluster.pods_on(*id).empty()) engine_->missing_nodes.insert(name);
+    cluster.remove_node(*id);
+    engine_->growth.addresses().release_node(index_of(*id));
+    return true;
+  }
+  Loader loader = mirror_.loader();
+  loader.load_text(now->text, kClusterSource);
+  const std::shared_ptr<Node> node = loader.finish().nodes.at(0);
+  const auto lasting_traits = [](const Node& each) {
+    const auto first = [](const std::optional<Cidr>& block) { return block ? block->first : 0; };
+    return std::tuple(each.labels, each.allocatable, first(each.address), first(each.pod_cidr), each.eni_config);
+  };
+  if (id && lasting_traits(cluster.nodes()[*id]) == lasting_traits(*node)) {
+    auto changed = std::make_shared<Node>(cluster.nodes()[*id]);
+    if (changed->taints == node->taints && changed->cordoned == node->cordoned) return false;
+    changed->taints = node->taints;
+    changed->cordoned = node->cordoned;
+    cluster.retaint(*id, std::move(changed));
+  } else if (id || engine_->missing_nodes.contains(name) || uses_vpc_addresses(engine_->snapshot)) {
+    engine_.reset();
+  } else {
+    Warnings unused;
+    engine_->growth.addresses().add_node(
+        std::make_shared<const NodeNetwork>(describe_network(engine_->snapshot, *node, unused)));
+    cluster.add_node(node);
+    engine_->is_whole = false;  // It lacks the limits of its CSINode.
+  }
+  return true;
+}
+
+// A pod that waits, and is not nominated, bears on no other. It comes in when it is asked for.
+void LiveCluster::enter(Tracked& tracked, bool needs_address) {
+  tracked.id.reset();
+  if (!engine_) return;
+  const PodPtr pod = tracked.as_assumed();
+  Cluster& cluster = engine_->cluster;
+  if (pod->status.finished()) return;
+  if (pod->node_name.empty()) {
+    if (!pod->status.nominated_node.empty() && !pod->terminating) id_of(tracked.seen->key);
+  } else if (const std::optional<NodeId> node = cluster.nodes().find(pod->node_name)) {
+    cluster.bind(tracked.id.emplace(cluster.add_pod(pod)), *node);
+    tracked.has_address =
+        !needs_address || engine_->growth.addresses().start_pod(index_of(*node), address_need(*pod->spec)) == Shortage::none;
+  } else {
+    engine_->missing_nodes.insert(pod->node_name);
+  }
+}
+
+void LiveCluster::withdraw(Tracked& tracked) {
+  const std::optional<PodId> id = std::exchange(tracked.id, std::nullopt);
+  if (!engine_ || !id) return;
+  Cluster& cluster = engine_->cluster;
+  if (cluster.nominations().contains(*id)) cluster.nominate(*id, std::nullopt);
+  if (!tracked.promises.empty()) engine_->is_whole = false;
+  const std::optional<NodeId> node = cluster.state(*id).node;
+  if (!node) return;
+  if (tracked.has_address) engine_->growth.addresses().stop_pod(index_of(*node), address_need(*cluster.pod(*id).spec));
+  cluster.unbind(*id);
+}
+
+void LiveCluster::build() {
+  metrics_.count(kEngineBuilds);
+  ++builds_;
+  engine_.reset();
+  Loader loader = mirror_.loader();
+  mirror_.load_into(loader, [](const ApiKind& kind) { return kind.bearing != Bearing::none && kind.bearing != Bearing::controllers; });
+  Snapshot snapshot = loader.finish();
+  // What a subnet reports leaves out the pods that have no address yet, so those are charged afterwards.
+  const auto is_started = [](const Tracked& tracked) {
+    const Pod& pod = *tracked.seen->pod;
+    return !pod.node_name.empty() && !pod.status.without_sandbox && !pod.status.finished();
+  };
+  for (auto& [key, tracked] : pods_) {
+    tracked.id.reset();
+    if (is_started(tracked)) snapshot.pods.push_back(tracked.seen->pod);
+    if (!tracked.seen->fault.empty() && !tracked.seen->pod->status.finished()) close_node(snapshot, tracked.node());
+    for (const ClaimPromise& promise : tracked.promises)
+      keep_promise(tracked.seen->pod->ns, tracked.node(), promise, snapshot.storage);
+  }
+  Warnings unused;
+  AddressLedger addresses(snapshot, unused);
+  for (std::size_t node = 0; node < addresses.node_count(); ++node) {
+    if (addresses.is_dry(node)) addresses.forget_warm_pool(node);
+  }
+  snapshot.pods.clear();
+  engine_ = std::make_unique<Engine>(std::move(snapshot), std::move(addresses));
+  for (auto& [key, tracked] : pods_) enter(tracked, !is_started(tracked));
+  for (const Outcome::Starved& starved : find_starved_pods(engine_->cluster, engine_->growth.addresses(), unused))
+    engine_->starved_pods.insert(engine_->cluster.pod(starved.pod).full_name());
+}
+
+Growth& LiveCluster::engine(bool whole) {
+  if (!engine_ || (whole && !engine_->is_whole)) build();
+  return engine_->growth;
+}
+
+PodId LiveCluster::id_of(const std::string& key) {
+  Tracked& tracked = pods_.at(key);
+  if (tracked.id) return *tracked.id;
+  auto pod = std::make_shared<Pod>(*tracked.as_assumed());
+  if (const ObservedPtr owner = mirror_.find(pod->owner.kind, pod->ns + "/" + pod->owner.name))
+    pod->controller_selector = owner->selector;
+  // A claim counts only once it exists.
+  for (ClaimUse& use : pod->claims) use.created_from = nullptr;
+  return tracked.id.emplace(engine_->cluster.add_pod(std::move(pod)));
+}
+
+std::vector<ClaimPromise> LiveCluster::reserve(const std::string& key, NodeId node) {
+  const PodId id = id_of(key);
+  Tracked& tracked = pods_.at(key);
+  const Cluster& cluster = engine_->cluster;
+  std::vector<ClaimId> waiting;
+  for (const ClaimId claim : cluster.state(id).claims) {
+    const ClaimState& state = cluster.volumes()[claim];
+    if (state.claim.bind_completed) continue;
+    waiting.push_back(claim);
+    tracked.promises.push_back({state.claim.name, "", !state.waits_for_pod() || !state.binding.selected_node.empty()});
+  }
+  tracked.has_address = engine_->growth.place(id, node) == Shortage::none;
+  tracked.reserved_node = cluster.nodes()[node].name;
+  for (std::size_t index = 0; index < waiting.size(); ++index) {
+    if (const Volume* volume = cluster.volumes()[waiting[index]].binding.volume) tracked.promises[index].volume = volume->name;
+  }
+  return tracked.promises;
+}
+
+void LiveCluster::change(const std::string& key, const std::function<void(Tracked&)>& edit) {
+  const auto found = pods_.find(key);
+  if (found == pods_.end()) return;
+  withdraw(found->second);
+  edit(found->second);
+  enter(found->second, true);
+}
+
+void LiveCluster::nominate(const std::string& key, const std::string& node) {
+  change(key, [&](Tracked& tracked) { tracked.nominated_node = node; });
+}
+
+void LiveCluster::release(const std::string& key) {
+  change(key, [](Tracked& tracked) {
+    tracked.reserved_node.clear();
+    tracked.promises.clear();
+  });
+}
+
+void LiveCluster::set_doomed(const std::string& key, const std::string& uid, bool doomed) {
+  change(key, [&](Tracked& tracked) { tracked.doomed = doomed && tracked.seen->uid == uid; });
+}
+
+Json LiveCluster::state() {
+  const Cluster& cluster = engine(false).cluster();
+  std::map<std::string, Json> nodes;
+  cluster.nodes().present().for_each([&](NodeId node) {
+    std::vector<std::string> pods;
+    for (const PodId pod : cluster.pods_on(node)) pods.push_back(cluster.pod(pod).full_name());
+    absl::c_sort(pods);
+    Json taints = Json::array();
+    for (const Taint& taint : cluster.nodes()[node].taints) taints.push_back(taint.key);
+    nodes[cluster.nodes()[node].name] = {{"pods", pods},
+                                         {"taints", taints},
+                                         {"cordoned", cluster.nodes()[node].cordoned},
+                                         {"milliCpu", cluster.resources().requested(ResourceId::cpu)[node]},
+                                         {"memory", cluster.resources().requested(ResourceId::memory)[node]}};
+  });
+  return nodes;
+}
+
+}  // namespace kubestow

@@ -1,0 +1,123 @@
+#include "operate/schedule/pod_writes.h"
+
+#include <fmt/format.h>
+
+#include "kube/cluster_copy.h"
+
+namespace kubestow {
+namespace {
+
+std::string path_of(const Pod& pod) { return api_path("v1", "pods", pod.ns, pod.name); }
+
+std::string complaint_of(const ApiReply& reply) { return reply.ok() ? "" : reply.complaint(); }
+
+bool turns_out_bound(Shift& shift, const Pod& pod, const std::string& node, const std::stop_token& stop) {
+  Backoff backoff(Duration(200), std::chrono::seconds(2));
+  do {
+    const ApiReply reply = shift.client.call({.path = path_of(pod), .tries = 1}, stop);
+    if (reply.status == 404) return false;
+    const Json stored = Json::parse(reply.body, nullptr, false);
+    if (reply.ok() && stored.is_object()) {
+      return stored.value("/metadata/uid"_json_pointer, "") == pod.uid &&
+             stored.value("/spec/nodeName"_json_pointer, "") == node;
+    }
+  } while (sleep_for(backoff.next(), stop));
+  return false;
+}
+
+Snapshot read_back(const Observed& object, const Mirror& mirror) {
+  Loader loader = mirror.loader();
+  loader.load_text(object.text, kClusterSource);
+  return loader.finish();
+}
+
+}  // namespace
+
+std::string bind_pod(Shift& shift, const Pod& pod, const std::string& node, const std::stop_token& stop) {
+  // The API server would bind it to a node that is gone.
+  if (!shift.mirror.find("Node", node)) return "the node is gone";
+  const Duration patience = shift.time_allowed();
+  const Clock::time_point start = Clock::now();
+  const ApiReply reply = shift.write(ApiCall::post(
+      path_of(pod) + "/binding",
+      {{"metadata", {{"name", pod.name}, {"uid", pod.uid}}}, {"target", {{"kind", "Node"}, {"name", node}}}}));
+  // The server may still be at work on a request that it has not answered.
+  if (reply.sent && (reply.status == 0 || reply.status == 504))
+    sleep_for(std::chrono::ceil<Duration>(start + patience - Clock::now()), stop);
+  const bool may_be_bound = reply.is_in_doubt() || reply.status == 409;
+  if (!reply.ok() && !(may_be_bound && turns_out_bound(shift, pod, node, stop))) return reply.complaint();
+  shift.record({reference_to(pod), "Scheduled", fmt::format("Successfully assigned {} to {}", pod.full_name(), node)});
+  return "";
+}
+
+std::string ask_for_volumes(Shift& shift, const Pod& pod, const std::string& node, const std::vector<PendingClaim>& claims) {
+  for (const auto& [promise, claim, volume] : claims) {
+    if (promise.is_made_already) continue;
+    if (!claim || (!promise.volume.empty() && !volume)) return "a claim or its volume is gone";
+    // The version makes each write fail if another has come first.
+    const ApiCall call =
+        volume ? ApiCall::merge_patch(api_path("v1", "persistentvolumes", "", promise.volume),
+                                      {{"metadata",
+                                        {{"resourceVersion", volume->version},
+                                         {"annotations", {{"pv.kubernetes.io/bound-by-controller", "yes"}}}}},
+                                       {"spec",
+                                        {{"claimRef",
+                                          {{"apiVersion", "v1"},
+                                           {"kind", "PersistentVolumeClaim"},
+                                           {"namespace", pod.ns},
+                                           {"name", promise.name},
+                                           {"uid", claim->uid}}}}}})
+               : ApiCall::merge_patch(api_path("v1", "persistentvolumeclaims", pod.ns, promise.name),
+                                      {{"metadata",
+                                        {{"resourceVersion", claim->version},
+                                         {"annotations", {{"volume.kubernetes.io/selected-node", node}}}}}});
+    // The mirror may have been ahead of the engine when the versions were taken.
+    const std::string taken_by = volume ? read_back(*volume, shift.mirror).storage.volumes.at(0).reserved_for
+                                        : read_back(*claim, shift.mirror).storage.claims.at(0).selected_node;
+    if (!taken_by.empty() && taken_by != (volume ? claim->key : node)) return "a claim or its volume has been taken";
+    if (const ApiReply reply = shift.write(call); !reply.ok()) return reply.complaint();
+  }
+  return "";
+}
+
+ClaimProgress progress_of(const PendingClaim& pending, const std::string& node, const Mirror& mirror) {
+  const ObservedPtr now = pending.claim ? mirror.find("PersistentVolumeClaim", pending.claim->key) : nullptr;
+  if (!now || now->text.empty() || now->uid != pending.claim->uid) return ClaimProgress::failed;
+  const Claim claim = read_back(*now, mirror).storage.claims.at(0);
+  if (claim.bind_completed) return ClaimProgress::bound;
+  if (!pending.promise.volume.empty())
+    return mirror.find("PersistentVolume", pending.promise.volume) ? ClaimProgress::under_way : ClaimProgress::failed;
+  // A provisioner that cannot serve the node takes the annotation off again.
+  const bool is_refused = now->version != pending.claim->version && claim.selected_node != node;
+  return is_refused ? ClaimProgress::failed : ClaimProgress::under_way;
+}
+
+std::string report_failure(Shift& shift, const Observed& seen, const Failure& failure) {
+  Json condition = {{"type", "PodScheduled"}, {"status", "False"}, {"reason", failure.reason}, {"message", failure.message}};
+  if (seen.failure_message.empty()) condition["lastTransitionTime"] = timestamp();
+  const ApiReply reply = shift.write(ApiCall::strategic_patch(
+      path_of(*seen.pod) + "/status",
+      {{"metadata", {{"resourceVersion", seen.version}}},
+       {"status",
+        {{"conditions", Json::array({condition})},
+         {"nominatedNodeName", failure.nominated_node.empty() ? Json() : Json(failure.nominated_node)}}}}));
+  if (reply.ok()) shift.record({reference_to(*seen.pod), "FailedScheduling", failure.message, true});
+  return complaint_of(reply);
+}
+
+std::string preempt_pod(Shift& shift, const Pod& victim, const Pod& preemptor, const std::string& node) {
+  const Json condition = {{"type", "DisruptionTarget"},
+                          {"status", "True"},
+                          {"reason", "PreemptionByScheduler"},
+                          {"message", "kubestow: preempting to accommodate a higher priority pod"},
+                          {"lastTransitionTime", timestamp()}};
+  ApiReply reply = shift.write(ApiCall::strategic_patch(
+      path_of(victim) + "/status",
+      {{"metadata", {{"uid", victim.uid}}}, {"status", {{"conditions", Json::array({condition})}}}}));
+  if (reply.ok()) reply = shift.write({"DELETE", path_of(victim), {{"preconditions", {{"uid", victim.uid}}}}});
+  if (reply.ok())
+    shift.record({reference_to(victim), "Preempted", fmt::format("Preempted by pod {} on node {}", preemptor.uid, node)});
+  return reply.status == 404 ? "" : complaint_of(reply);
+}
+
+}  // namespace kubestow

@@ -1,0 +1,388 @@
+#include "operate/schedule/scheduling_loop.h"
+
+#include <absl/algorithm/container.h>
+#include <absl/cleanup/cleanup.h>
+#include <fmt/format.h>
+
+#include <set>
+
+#include "capacity/stuck.h"
+#include "operate/log.h"
+#include "operate/schedule/pod_writes.h"
+#include "schedule/unmodelled.h"
+
+namespace kubestow {
+namespace {
+
+using namespace std::chrono_literals;
+
+constexpr Metric kBinds = {"binds_total", "Attempts to bind a pod, by result"};
+constexpr Metric kBindSeconds = {"bind_seconds", "From first seeing a pod until it is bound"};
+constexpr Metric kPreemptions = {"preempted_pods_total", "Pods deleted to make room for others"};
+constexpr Metric kPendingPods = {"pending_pods", "Pods that wait for kubestow, by state"};
+
+// What other threads hand to the loop.
+class Inbox {
+ public:
+  void post(std::function<void()> task) {
+    const std::lock_guard lock(mutex_);
+    tasks_.push_back(std::move(task));
+    posted_.notify_one();
+  }
+  void wait(Duration at_most, const std::stop_token& stop) {
+    std::unique_lock lock(mutex_);
+    posted_.wait_for(lock, stop, at_most, [this] { return !tasks_.empty(); });
+  }
+  std::vector<std::function<void()>> take() {
+    const std::lock_guard lock(mutex_);
+    return std::exchange(tasks_, {});
+  }
+
+ private:
+  std::mutex mutex_;
+  std::condition_variable_any posted_;
+  std::vector<std::function<void()>> tasks_;
+};
+
+// A pod of ours that has not been seen bound. It is in the queue, stuck, waiting for volumes, or being written.
+struct Candidate {
+  std::string uid;
+  std::tuple<std::int64_t, std::int64_t, std::string> turn;  // by priority, then age
+  Clock::time_point first_seen = Clock::now();
+  Clock::time_point not_before;
+  Clock::time_point next_report;
+  Backoff backoff{250ms, 10s};
+  std::string reported;
+  std::string node;  // the one that its volumes were made for
+  std::vector<PendingClaim> claims;
+};
+
+// Of the equally good ways to make room, one that evicts only what is modelled and leaves an address.
+std::optional<Eviction> usable_eviction(Growth& growth, PodId pod, Preemption preemption) {
+  const Cluster& cluster = growth.cluster();
+  for (Eviction& eviction : preemption.choices) {
+    if (absl::c_any_of(eviction.victims, [&](PodId victim) { return !unmodelled_requirement(cluster, victim).empty(); }))
+      continue;
+    AddressLedger addresses = growth.addresses();
+    for (const PodId victim : eviction.victims)
+      addresses.stop_pod(index_of(eviction.node), address_need(*cluster.pod(victim).spec));
+    if (addresses.shortage(index_of(eviction.node), address_need(*cluster.pod(pod).spec)) == Shortage::none)
+      return std::move(eviction);
+  }
+  return std::nullopt;
+}
+
+std::string explained(const Diagnosis& diagnosis) {
+  return fmt::format("{} kubestow: {}.",
+                     diagnosis.message.empty() ? "No node that fits has an IP address for the pod." : diagnosis.message,
+                     diagnosis.blockers.empty() ? "there is no node" : details_of(diagnosis.blockers));
+}
+
+class SchedulingLoop {
+ public:
+  explicit SchedulingLoop(Shift& shift)
+      : shift_(shift), live_(shift.mirror, shift.metrics), workers_(shift.settings.concurrent_binds) {}
+
+  void run(EngineWindow& window) {
+    const auto set_look = [&](std::function<Json()> look) {
+      const std::lock_guard lock(window.mutex);
+      window.look = std::move(look);
+    };
+    const absl::Cleanup leave = [&] {
+      shift_.mirror.set_listener({});
+      set_look({});
+      shift_.metrics.set_all(kPendingPods, {});
+    };
+    set_look([this] { return live_.state(); });
+    shift_.mirror.set_listener([this](Mirror::Update update) {
+      inbox_.post([this, update = std::move(update)] { take_in(update); });
+    });
+    while (shift_.goes_on()) {
+      std::unique_lock lock(window.mutex);
+      const bool has_more = step();
+      lock.unlock();
+      if (!has_more) inbox_.wait(100ms, shift_.stop_token());
+    }
+  }
+
+ private:
+  bool step() {
+    // In this order, so that all that made the mirror current has been taken in.
+    const bool may_act = shift_.time_allowed() > 0ms;
+    for (const auto& task : inbox_.take()) task();
+    if (Clock::now() >= next_tick_) tick();
+    if (!may_act) return false;
+    last_failure_.reset();
+    // Few decisions run ahead of their writes, so that they rest on recent news and priority counts.
+    const auto has_work = [&] { return !queue_.empty() && writes_ < 2 * shift_.settings.concurrent_binds; };
+    for (const Clock::time_point end = Clock::now() + 20ms; has_work() && Clock::now() < end;)
+      attempt(std::get<std::string>(queue_.extract(queue_.begin()).value()));
+    return has_work();
+  }
+
+  void take_in(const Mirror::Update& update) {
+    may_help_ = live_.apply(update) || may_help_;
+    if (update.bearing != Bearing::pods) return;
+    const Pod* pod = update.now ? update.now->pod.get() : nullptr;
+    const bool waits = pod != nullptr && pod->node_name.empty() && pod->active() && !pod->spec->gated &&
+                       pod->spec->scheduler_name == kOwnScheduler;
+    if (const auto known = candidates_.find(update.key); known != candidates_.end()) {
+      if (waits && known->second.uid == pod->uid) return;
+      queue_.erase(known->second.turn);
+      stuck_.erase(update.key);
+      awaiting_volumes_.erase(update.key);
+      candidates_.erase(known);
+    }
+    if (!waits) return;
+    Candidate& candidate = candidates_[update.key];
+    candidate = {pod->uid, {-std::int64_t{pod->priority()}, pod->created.value_or(0), update.key}};
+    candidate.reported = update.now->failure_message;
+    queue_.insert(candidate.turn);
+  }
+
+  void tick() {
+    const Clock::time_point now = Clock::now();
+    next_tick_ = now + 100ms;
+    absl::erase_if(awaiting_volumes_, [&](const std::string& key) { return ends_wait_for_volumes(key); });
+    // Trying stuck pods again gets a tenth of the time at most.
+    if (now >= last_retry_ + 250ms + 10 * time_on_failures_ && (may_help_ || now >= next_retry_)) {
+      last_retry_ = now;
+      next_retry_ = now + 60s;
+      time_on_failures_ = {};
+      may_help_ = false;
+      absl::erase_if(stuck_, [&](const std::string& key) {
+        const Candidate& candidate = candidates_.at(key);
+        if (now < candidate.not_before) next_retry_ = std::min(next_retry_, candidate.not_before);
+        return now >= candidate.not_before && queue_.insert(candidate.turn).second;
+      });
+    }
+    const auto size = [](const auto& pods) { return static_cast<double>(pods.size()); };
+    shift_.metrics.set_all(kPendingPods, {{{{"state", "queued"}}, size(queue_)},
+                                          {{{"state", "stuck"}}, size(stuck_)},
+                                          {{{"state", "volumes"}}, size(awaiting_volumes_)}});
+  }
+
+  void attempt(const std::string& key) {
+    const Clock::time_point start = Clock::now();
+    const Observed& seen = live_.seen(key);
+    // Preemption and explanations need storage and budgets too, so a failure is looked at a second time.
+    for (const bool whole : {!seen.pod->claims.empty(), true}) {
+      Growth& growth = live_.engine(whole);
+      const PodId pod = live_.id_of(key);
+      const std::string unmodelled = seen.fault.empty() ? unmodelled_requirement(growth.cluster(), pod)
+                                                        : "a spec that cannot be read (" + seen.fault + ")";
+      if (!unmodelled.empty()) {
+        return leave_stuck(key, [&] {
+          return Failure{"SchedulerError", "kubestow will not bind this pod, as it has " + unmodelled + ". Give it to the default scheduler."};
+        });
+      }
+      if (const std::optional<NodeId> node = choose(growth, pod, candidates_.at(key))) return place(key, growth, *node);
+      if (!whole) continue;
+      fail(key, growth, pod);
+      break;
+    }
+    time_on_failures_ += Clock::now() - start;
+  }
+
+  static std::optional<NodeId> choose(Growth& growth, PodId pod, Candidate& candidate) {
+    const std::optional<NodeId> prepared = growth.cluster().nodes().find(std::exchange(candidate.node, ""));
+    if (prepared && growth.scheduler().fits(pod, *prepared) && growth.shortage(pod, *prepared) == Shortage::none)
+      return prepared;
+    return growth.choose(pod);
+  }
+
+  // Runs `request` on a worker, and then `then` here with its complaint, if the pod still waits.
+  void send(const std::string& key, std::function<std::string(const std::stop_token&)> request,
+            std::function<void(const std::string&)> then) {
+    ++writes_;
+    workers_.add([=, this, request = std::move(request), then = std::move(then), uid = candidates_.at(key).uid](const std::stop_token& stop) {
+      std::string complaint;
+      try {
+        complaint = request(stop);
+      } catch (const std::exception& error) {
+        complaint = error.what();
+      }
+      inbox_.post([=, this] {
+        --writes_;
+        if (candidates_.contains(key) && candidates_.at(key).uid == uid) then(complaint);
+      });
+    });
+  }
+
+  void place(const std::string& key, const Growth& growth, NodeId id) {
+    const std::string node = growth.cluster().nodes()[id].name;
+    const std::vector<ClaimPromise> promises = live_.reserve(key, id);
+    const PodPtr pod = live_.seen(key).pod;
+    Candidate& candidate = candidates_.at(key);
+    may_help_ = true;
+    if (promises.empty()) return bind(key, pod, node);
+    candidate.claims.clear();
+    for (const ClaimPromise& promise : promises) {
+      candidate.claims.push_back({promise, shift_.mirror.find("PersistentVolumeClaim", pod->ns + "/" + promise.name),
+                                  shift_.mirror.find("PersistentVolume", promise.volume)});
+    }
+    candidate.node = node;
+    candidate.not_before = Clock::now() + shift_.settings.volume_timeout;
+    shift_.log_action("ask for volumes", {{"pod", key}, {"node", node}});
+    send(
+        key, [=, this, claims = candidate.claims](const std::stop_token&) { return ask_for_volumes(shift_, *pod, node, claims); },
+        [=, this](const std::string& complaint) {
+          if (complaint.empty()) {
+            awaiting_volumes_.insert(key);
+          } else {
+            roll_back(key, complaint);
+          }
+        });
+  }
+
+  void bind(const std::string& key, const PodPtr& pod, const std::string& node) {
+    const auto request = [=, this, since = candidates_.at(key).first_seen](const std::stop_token& stop) {
+      std::string complaint = bind_pod(shift_, *pod, node, stop);
+      shift_.metrics.count(kBinds, {{"result", !complaint.empty() ? "failed" : shift_.settings.dry_run ? "dry-run" : "bound"}});
+      if (!complaint.empty()) return complaint;
+      shift_.metrics.observe(kBindSeconds, std::chrono::duration<double>(Clock::now() - since).count());
+      shift_.log_action("bind", {{"pod", key}, {"node", node}});
+      return complaint;
+    };
+    // A pod that is bound keeps its reservation until the watch shows it.
+    send(key, request, [=, this](const std::string& complaint) {
+      if (!complaint.empty()) roll_back(key, complaint);
+    });
+  }
+
+  // Once its claims are bound, the pod is checked against their volumes before it goes to its node.
+  bool ends_wait_for_volumes(const std::string& key) {
+    Candidate& candidate = candidates_.at(key);
+    ClaimProgress progress = ClaimProgress::bound;
+    for (const PendingClaim& claim : candidate.claims)
+      progress = std::max(progress, progress_of(claim, candidate.node, shift_.mirror));
+    if (progress == ClaimProgress::bound) {
+      live_.release(key);
+      candidate.not_before = {};
+      std::get<0>(candidate.turn) = std::numeric_limits<std::int64_t>::min();  // before another takes its place
+      queue_.insert(candidate.turn);
+    } else if (progress == ClaimProgress::failed || !shift_.mirror.find("Node", candidate.node)) {
+      roll_back(key, "its volumes cannot be had on " + candidate.node);
+    } else if (Clock::now() >= candidate.not_before) {
+      roll_back(key, "its volumes did not come in time");
+    } else {
+      return false;
+    }
+    return true;
+  }
+
+  void roll_back(const std::string& key, const std::string& complaint) {
+    log_warning("a placement is rolled back", {{"pod", key}, {"cause", complaint}});
+    Candidate& candidate = candidates_.at(key);
+    live_.release(key);
+    candidate.node.clear();
+    candidate.not_before = Clock::now() + candidate.backoff.next();
+    may_help_ = true;
+    leave_stuck(key, [&] { return Failure{"SchedulerError", "kubestow could not bind the pod: " + complaint}; });
+  }
+
+  void fail(const std::string& key, Growth& growth, PodId pod) {
+    const Cluster& cluster = growth.cluster();
+    Scheduler& scheduler = growth.scheduler();
+    const bool is_like_last = last_failure_ && last_failure_->revision == cluster.revision() &&
+                              last_failure_->builds == live_.builds() && interchangeable(cluster, last_failure_->pod, pod);
+    if (!is_like_last) last_failure_ = {pod, cluster.revision(), live_.builds()};
+    const auto nomination = cluster.nominations().find(pod);
+    std::string nominated = nomination != cluster.nominations().end() ? cluster.nodes()[nomination->second].name : "";
+    const auto message = [&] {
+      std::string& text = last_failure_->message;
+      return text.empty() ? text = explained(*diagnose_unbound(growth, pod)) : text;
+    };
+    FilterChain& filters = scheduler.filters(pod);
+    const bool is_waiting = !filters.refusal() &&
+                            preemption_ineligibility(cluster, pod, filters) == Ineligibility::victims_still_terminating;
+    if (!is_like_last && !is_waiting && !filters.refusal() && filters.feasible().empty() &&
+        cluster.has_bound_pod_below(cluster.state(pod).priority)) {
+      if (const std::optional<Eviction> eviction = usable_eviction(growth, pod, scheduler.preemption(pod)))
+        return preempt(key, cluster, *eviction, message());
+    }
+    leave_stuck(key, [&] { return Failure{"Unschedulable", message(), is_waiting ? nominated : ""}; });
+    if (is_waiting || nominated.empty()) return;
+    live_.nominate(key, "");
+    last_failure_.reset();
+    may_help_ = true;
+  }
+
+  void preempt(const std::string& key, const Cluster& cluster, const Eviction& eviction, const std::string& message) {
+    const std::string node = cluster.nodes()[eviction.node].name;
+    std::vector<PodPtr> victims;
+    for (const PodId victim : eviction.victims) victims.push_back(cluster.state(victim).pod);
+    for (const PodPtr& victim : victims) live_.set_doomed(victim->full_name(), victim->uid, true);
+    live_.nominate(key, node);
+    candidates_.at(key).reported = message;
+    const auto request = [=, this, seen = live_.seen(key)](const std::stop_token&) {
+      std::string complaint = report_failure(shift_, seen, {"Unschedulable", message, node});
+      for (const PodPtr& victim : victims) {
+        if (complaint.empty()) complaint = preempt_pod(shift_, *victim, *seen.pod, node);
+        if (!complaint.empty()) {
+          inbox_.post([=, this] { live_.set_doomed(victim->full_name(), victim->uid, false); });
+          continue;
+        }
+        shift_.metrics.count(kPreemptions);
+        shift_.log_action("preempt", {{"pod", victim->full_name()}, {"node", node}, {"for", key}});
+      }
+      return complaint;
+    };
+    send(key, request, [=, this](const std::string& complaint) {
+      if (!complaint.empty()) return roll_back(key, complaint);
+      stuck_.insert(key);
+      may_help_ = true;
+    });
+  }
+
+  // An explanation costs a look at every node and two writes, so a pod gets a new one only now and then.
+  void leave_stuck(const std::string& key, const std::function<Failure()>& explain) {
+    Candidate& candidate = candidates_.at(key);
+    stuck_.insert(key);
+    if (Clock::now() < candidate.next_report) {
+      next_retry_ = std::min(next_retry_, candidate.next_report);
+      return;
+    }
+    candidate.next_report = Clock::now() + 5s;
+    Failure failure = explain();
+    if (std::exchange(candidate.reported, failure.message) == failure.message) return;
+    shift_.log_action("leave pending", {{"pod", key}, {"cause", failure.message}});
+    send(
+        key, [this, failure, seen = live_.seen(key)](const std::stop_token&) { return report_failure(shift_, seen, failure); },
+        [=, this](const std::string& complaint) {
+          if (complaint.empty()) return;
+          candidates_.at(key).reported.clear();
+          next_retry_ = std::min(next_retry_, candidates_.at(key).next_report);
+        });
+  }
+
+  // Replicas fail alike for as long as nothing changes.
+  struct LastFailure {
+    PodId pod;
+    std::uint64_t revision;
+    std::size_t builds;
+    std::string message;
+  };
+
+  Shift& shift_;
+  LiveCluster live_;
+  Inbox inbox_;
+  absl::node_hash_map<std::string, Candidate> candidates_;
+  std::set<decltype(Candidate::turn)> queue_;
+  absl::flat_hash_set<std::string> stuck_;
+  absl::flat_hash_set<std::string> awaiting_volumes_;
+  int writes_ = 0;
+  bool may_help_ = false;  // something has changed since the stuck pods were tried
+  std::optional<LastFailure> last_failure_;
+  Clock::time_point next_tick_;
+  Clock::time_point last_retry_;
+  Clock::time_point next_retry_;
+  Clock::duration time_on_failures_{};
+  WorkerPool workers_;  // last, so that its jobs end first
+};
+
+}  // namespace
+
+void schedule_pods(Shift& shift, EngineWindow& window) { SchedulingLoop(shift).run(window); }
+
+}  // namespace kubestow

@@ -1,0 +1,96 @@
+#include "operate/shift.h"
+
+#include "operate/log.h"
+
+namespace kubestow {
+namespace {
+
+constexpr Metric kEventsLost = {"events_lost_total", "Events that could not be written"};
+constexpr Duration kLongestWrite = std::chrono::seconds(10);
+
+}  // namespace
+
+Json reference_to(const Pod& pod) {
+  return {{"apiVersion", "v1"}, {"kind", "Pod"}, {"namespace", pod.ns}, {"name", pod.name}, {"uid", pod.uid}};
+}
+
+Shift::Shift(const Station& station, std::string mode, std::function<Duration()> lease_time, std::stop_token stop)
+    : Station(station), mode_(std::move(mode)), lease_time_(std::move(lease_time)), stop_(std::move(stop)) {}
+
+Shift::~Shift() { event_writers_.wait(std::chrono::seconds(2)); }
+
+bool Shift::pause(Duration time) const {
+  const Clock::time_point end = Clock::now() + time;
+  while (goes_on() && Clock::now() < end)
+    sleep_for(std::min(std::chrono::ceil<Duration>(end - Clock::now()), Duration(500)), stop_);
+  return goes_on();
+}
+
+Duration Shift::time_allowed() const {
+  return mirror.why_stale().empty() ? std::min(lease_time_(), kLongestWrite) : Duration::zero();
+}
+
+ApiReply Shift::write(ApiCall call) {
+  if (settings.dry_run) return {{.status = 200, .body = "{}"}};
+  call.time_allowed = [this] { return time_allowed(); };
+  // A request that has begun is left to finish, so that the next leader sees its outcome.
+  return client.call(call);
+}
+
+void Shift::record(ClusterEvent event) {
+  constexpr std::size_t kLongestBacklog = 20'000;
+  constexpr std::size_t kLongestNote = 1024;
+  if (settings.dry_run) return;
+  if (event_writers_.backlog() >= kLongestBacklog) return metrics.count(kEventsLost);
+  if (event.note.size() > kLongestNote) event.note.replace(kLongestNote - 8, std::string::npos, " ...");
+  event_writers_.add([this, event = std::move(event), time = micro_timestamp()](const std::stop_token& stop) {
+    ApiCall call = ApiCall::post(api_path("events.k8s.io/v1", "events", event.regarding.value("namespace", "default")),
+                                 {{"metadata", {{"generateName", event.regarding.value("name", "").substr(0, 57) + "-"}}},
+                                  {"eventTime", time},
+                                  {"reportingController", "kubestow"},
+                                  {"reportingInstance", identity},
+                                  {"action", mode_},
+                                  {"reason", event.reason},
+                                  {"regarding", event.regarding},
+                                  {"note", event.note},
+                                  {"type", event.is_warning ? "Warning" : "Normal"}});
+    call.time_allowed = [this] { return std::min(lease_time_(), kLongestWrite); };
+    if (!client.call(call, stop).ok()) metrics.count(kEventsLost);
+  });
+}
+
+void Shift::log_action(std::string_view action, Json fields) const {
+  if (settings.dry_run) fields["dryRun"] = true;
+  log_info(action, fields);
+}
+
+Json Shift::saved_state() const {
+  const ApiReply reply = client.call({.path = api_path("v1", "configmaps", settings.ns, state_name())}, stop_);
+  return reply.status == 404 ? Json::object() : reply.json().value("data", Json::object());
+}
+
+void Shift::save_state(const Json& texts) {
+  const ApiCall patch = ApiCall::merge_patch(api_path("v1", "configmaps", settings.ns, state_name()), {{"data", texts}});
+  ApiReply reply = write(patch);
+  if (reply.status == 404) {
+    reply = write(ApiCall::post(api_path("v1", "configmaps", settings.ns), {{"metadata", {{"name", state_name()}}}}));
+    if (reply.ok()) reply = write(patch);
+  }
+  if (!reply.ok()) throw RemoteError("cannot save the ConfigMap " + state_name() + ": " + reply.complaint());
+}
+
+Json Shift::state_reference() const {
+  return {{"apiVersion", "v1"}, {"kind", "ConfigMap"}, {"namespace", settings.ns}, {"name", state_name()}};
+}
+
+ApiReply evict(Shift& shift, const Pod& pod) {
+  ApiCall call = ApiCall::post(api_path("v1", "pods", pod.ns, pod.name) + "/eviction",
+                               {{"apiVersion", "policy/v1"},
+                                {"kind", "Eviction"},
+                                {"metadata", {{"name", pod.name}}},
+                                {"deleteOptions", {{"preconditions", {{"uid", pod.uid}}}}}});
+  call.tries = 1;
+  return shift.write(call);
+}
+
+}  // namespace kubestow

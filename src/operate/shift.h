@@ -1,0 +1,68 @@
+#pragma once
+
+#include "operate/mirror.h"
+#include "operate/settings.h"
+#include "operate/worker_pool.h"
+
+namespace kubestow {
+
+// What all parts of `run` share.
+struct Station {
+  const RunSettings& settings;
+  ApiClient& client;
+  Mirror& mirror;
+  Metrics& metrics;
+  std::string identity;
+};
+
+struct ClusterEvent {
+  Json regarding;
+  std::string reason;
+  std::string note;
+  bool is_warning = false;
+};
+Json reference_to(const Pod& pod);
+
+// One mode's spell as leader. Every write of that mode goes through it. Any thread may use it.
+class Shift : public Station {
+ public:
+  // `lease_time` says how long the Lease still allows writes.
+  Shift(const Station& station, std::string mode, std::function<Duration()> lease_time, std::stop_token stop);
+  Shift(const Shift&) = delete;
+  Shift& operator=(const Shift&) = delete;
+  ~Shift();
+
+  [[nodiscard]] bool goes_on() const { return !stop_.stop_requested() && lease_time_() > Duration::zero(); }
+  // Returns goes_on().
+  [[nodiscard]] bool pause(Duration time) const;
+  [[nodiscard]] const std::stop_token& stop_token() const { return stop_; }
+  // For a write that begins now. None while a list is stale.
+  [[nodiscard]] Duration time_allowed() const;
+
+  // In a dry run it sends nothing, and succeeds.
+  ApiReply write(ApiCall call);
+  // In the background, at best effort.
+  void record(ClusterEvent event);
+  // Logs what is done, or in a dry run would be.
+  void log_action(std::string_view action, Json fields) const;
+
+  // What must outlive this replica, in a ConfigMap of the mode's own. They throw RemoteError.
+  [[nodiscard]] Json saved_state() const;
+  // A null value removes its key.
+  void save_state(const Json& texts);
+  [[nodiscard]] std::string state_name() const { return settings.name + "-" + mode_; }
+  [[nodiscard]] Json state_reference() const;
+
+ private:
+  std::string mode_;
+  std::function<Duration()> lease_time_;
+  std::stop_token stop_;
+  WorkerPool event_writers_{2};
+};
+
+// Asks the eviction API, once. Status 429 means that a budget refuses.
+ApiReply evict(Shift& shift, const Pod& pod);
+
+inline std::int64_t unix_now() { return std::time(nullptr); }
+
+}  // namespace kubestow

@@ -1,0 +1,78 @@
+#include <absl/algorithm/container.h>
+#include <absl/cleanup/cleanup.h>
+#include <absl/container/flat_hash_set.h>
+#include <fmt/format.h>
+
+#include <atomic>
+
+#include "advise/check.h"
+#include "manifest/object_type.h"
+#include "manifest/workloads.h"
+#include "operate/webhook/admission_review.h"
+#include "workload/prepare.h"
+
+namespace kubestow {
+namespace {
+
+// The API server drops a warning with a control character, and cuts all short past 4,096 characters.
+std::string as_warning(const Finding& finding) {
+  constexpr std::size_t kLongest = 600;
+  std::string text = fmt::format("kubestow {} [{}] {}: {}. {}", name_of(finding.severity.value_or(Severity::note)),
+                                 finding.code, finding.workload, finding.message, finding.advice);
+  absl::c_replace_if(text, [](char letter) { return letter < ' ' || letter > '~'; }, ' ');
+  return text.size() > kLongest ? text.substr(0, kLongest) + "..." : text;
+}
+
+// The workloads that a budget's findings could be about.
+absl::flat_hash_set<std::string> covered_workloads(const Snapshot& snapshot, const std::string& budget_name) {
+  absl::flat_hash_set<std::string> workloads;
+  for (const DisruptionBudget& budget : snapshot.budgets) {
+    if (budget.full_name() != budget_name) continue;
+    for (const auto& pod : snapshot.pods) {
+      if (budget.covers(*pod)) workloads.insert(pod->workload_name());
+    }
+  }
+  return workloads;
+}
+
+}  // namespace
+
+Remarks warn_of_findings(const Station& station, Value request) {
+  const Value object = request["object"];
+  if (!object || read_controller(object["metadata"]["ownerReferences"]) ||
+      (request["oldObject"] && same_json(as_json(object["spec"]), as_json(request["oldObject"]["spec"]))))
+    return {};
+  const ObjectType type(object["apiVersion"].text(), object["kind"].text());
+  const bool is_budget = type.group == "policy" && type.kind == "PodDisruptionBudget";
+  Loader loader = station.mirror.loader(Loader::Purpose::review);
+  if (!is_budget && !is_built_in_workload(type.group, type.kind) && loader.kinds().find(type.group, type.kind) == nullptr)
+    return {};
+  if (const std::string trouble = station.mirror.why_stale(); !trouble.empty()) throw RemoteError(trouble);
+
+  // A check takes a copy of the cluster. Many at once would use up the memory, and the threads that pods need.
+  static std::atomic<int> checks = 0;
+  const absl::Cleanup count_out = [] { --checks; };
+  constexpr int kMostChecks = 2;
+  constexpr int kMostReplicas = 10'000;
+  if (++checks > kMostChecks) return {.warnings = {"kubestow was too busy to check this object"}};
+  const std::string text = json_text(as_json(object));
+  for (const Workload& workload : loader.read_alone(text, "<request>").workloads) {
+    if (absl::c_any_of(workload.sets, [](const PodSet& set) { return set.wanted() > kMostReplicas; }))
+      return {.warnings = {"kubestow does not check a workload of more than 10,000 replicas on admission"}};
+  }
+
+  station.mirror.load_into(loader);
+  loader.load_text(text, "<request>");
+  const Snapshot snapshot = prepare(station.mirror.with_pods(loader), {});
+  const std::string name = fmt::format("{}/{}", type.kind, key_of(object));
+  absl::flat_hash_set<std::string> asked = covered_workloads(snapshot, name);
+  asked.insert(name);
+  Inspection inspection(snapshot, {.shortens_traces = false}, [&](const std::string& workload) { return asked.contains(workload); });
+  Remarks remarks;
+  for (const Finding& finding : check(inspection).findings) {
+    if (!is_budget || absl::c_linear_search(finding.lead.budgets, name)) remarks.warnings.push_back(as_warning(finding));
+  }
+  return remarks;
+}
+
+}  // namespace kubestow

@@ -1,0 +1,13 @@
+#pragma once
+
+#include <string>
+
+#include "schedule/cluster.h"
+
+namespace kubestow {
+
+// What the pod asks of its node that the filters do not check, as it would follow "has"; empty if nothing.
+// Such a pod is never bound, moved or preempted.
+std::string unmodelled_requirement(const Cluster& cluster, PodId pod);
+
+}  // namespace kubestow

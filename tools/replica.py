@@ -1,0 +1,108 @@
+"""`kubestow run` as a process beside a control plane, under the service account of deploy/rbac.yaml."""
+
+import json
+import os
+import re
+import signal
+import subprocess
+import urllib.error
+import urllib.request
+from collections.abc import Mapping
+from pathlib import Path
+
+from control_plane import ControlPlane, Object, free_port, wait_for
+
+DEPLOY = Path(__file__).parent.parent / "deploy"
+ROLES = {"schedule": ["observe", "lead", "schedule"], "rebalance": ["observe", "workloads", "lead", "rebalance"],
+         "webhook": ["observe", "workloads"], "read": ["observe", "workloads"]}
+LOOPBACK = urllib.request.build_opener(urllib.request.ProxyHandler({}))
+
+
+def read_manifests(plane: ControlPlane, path: Path) -> list[Object]:
+    printed = plane.kubectl("create", "--dry-run=client", "--validate=false", "-o", "json", "-f", str(path))
+    documents: list[Object] = json.loads("[" + printed.replace("}\n{", "},{") + "]")
+    return documents
+
+
+def install_crds(plane: ControlPlane, path: Path = DEPLOY / "crds.yaml") -> None:
+    plane.kubectl("apply", "-f", str(path))
+    plane.kubectl("wait", "--for=condition=Established", "-f", str(path))
+
+
+def grant(plane: ControlPlane, *modes: str) -> str:
+    """Gives the service account the roles of these modes and no other, and returns a token for it."""
+    if not plane.request("GET", "/api/v1/serviceaccounts?fieldSelector=metadata.name=kubestow")["items"]:
+        plane.kubectl("apply", "-f", str(DEPLOY / "rbac.yaml"))
+    wanted = {f"kubestow-{role}" for mode in modes for role in ROLES[mode]}
+    account = {"kind": "ServiceAccount", "name": "kubestow", "namespace": "kube-system"}
+    for scope in ("clusterrolebindings", "namespaces/kube-system/rolebindings"):
+        path = f"/apis/rbac.authorization.k8s.io/v1/{scope}"
+        for name in (binding["metadata"]["name"] for binding in plane.request("GET", path)["items"]):
+            if name.startswith("kubestow-"):
+                plane.request("PATCH", f"{path}/{name}", {"subjects": [account] if name in wanted else None})
+    return plane.kubectl("create", "token", "kubestow", "-n", "kube-system").strip()
+
+
+def cpu_seconds(pid: int) -> float:
+    user, system = Path(f"/proc/{pid}/stat").read_text().rpartition(")")[2].split()[11:13]
+    return (int(user) + int(system)) / os.sysconf("SC_CLK_TCK")
+
+
+class Replica:
+    """Use it in a `with` block, whose end stops it and raises unless it ends well."""
+
+    def __init__(self, kubeconfig: Path, *flags: str, environment: Mapping[str, str] | None = None) -> None:
+        self.port = free_port()
+        self._log = kubeconfig.parent / f"kubestow-{self.port}.log"
+        self._killed = False
+        with self._log.open("wb") as log:
+            self.process = subprocess.Popen(
+                [os.environ["KUBESTOW"], "run", f"--listen=127.0.0.1:{self.port}", "--debug-state", *flags],
+                env={**os.environ, "KUBECONFIG": str(kubeconfig), **(environment or {})}, stdin=subprocess.DEVNULL, stderr=log)
+
+    def __enter__(self) -> "Replica":
+        return self
+
+    def __exit__(self, failure: type[BaseException] | None, *_: object) -> None:
+        if failure is not None:
+            self.kill()
+            print(self._log.read_text()[-4000:])
+        self.stop()
+
+    def stop(self) -> None:
+        self.process.terminate()
+        self.process.send_signal(signal.SIGCONT)
+        status = self.process.wait(timeout=30)
+        if "ThreadSanitizer" in self._log.read_text() or (status != 0 and not self._killed):
+            raise RuntimeError(f"kubestow ended with {status}:\n{self._log.read_text()[-20000:]}")
+
+    def kill(self) -> None:
+        self._killed = True
+        self.process.kill()
+        self.process.wait()
+
+    def get(self, path: str) -> str | None:
+        """None unless it answers with 200."""
+        try:
+            with LOOPBACK.open(f"http://127.0.0.1:{self.port}{path}", timeout=30) as reply:
+                return str(reply.read().decode())
+        except (urllib.error.URLError, ConnectionError):
+            return None
+
+    def await_ready(self) -> "Replica":
+        wait_for("kubestow to be ready", lambda: self.get("/readyz"), pause=0.05)
+        return self
+
+    def metric(self, name: str, label: str = "") -> float:
+        """The sum of the series whose labels contain `label`."""
+        series = re.findall(rf"^kubestow_{name}(\{{.*\}})? (\S+)$", self.get("/metrics") or "", re.M)
+        return sum(float(value) for labels, value in series if label in labels)
+
+    def logged(self, message: str) -> list[Object]:
+        """The entries whose message begins so."""
+        lines = self._log.read_text().split("\n")[:-1]
+        return [entry for entry in (json.loads(line) for line in lines if line.startswith("{"))
+                if entry["message"].startswith(message)]
+
+    def megabytes(self) -> float:
+        return int(Path(f"/proc/{self.process.pid}/statm").read_text().split()[1]) * os.sysconf("SC_PAGE_SIZE") / 1e6
