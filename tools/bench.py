@@ -6,6 +6,7 @@ import tempfile
 from pathlib import Path
 
 from bench_explorer import checks, many_deployments, one_rollout
+from bench_live import binds_beside_kube_scheduler, soak
 from bench_planner import many_groups, openb_trace, small_problems
 from generated_cluster import RULES, generate_cluster, write_list
 from measure import Scoreboard, kube_scheduler_microseconds_per_pod, measure_plan
@@ -34,7 +35,8 @@ def large_cluster(scratch: Path, board: Scoreboard) -> None:
 
 
 BENCHMARKS = {"peer": beside_kube_scheduler, "large": large_cluster, "groups": many_groups, "optimum": small_problems,
-              "openb": openb_trace, "rollout": one_rollout, "deployments": many_deployments, "check": checks}
+              "openb": openb_trace, "rollout": one_rollout, "deployments": many_deployments, "check": checks,
+              "binds": binds_beside_kube_scheduler, "soak": soak}
 
 
 def main() -> int:

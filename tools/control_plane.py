@@ -1,5 +1,6 @@
 """A real Kubernetes control plane on loopback, without kubelets, for tests and benchmarks."""
 
+import contextlib
 import http.client
 import json
 import math
@@ -11,7 +12,7 @@ import subprocess
 import tempfile
 import threading
 import time
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 from typing import Any, TypeVar
@@ -174,10 +175,18 @@ class ControlPlane:
             f"--kubeconfig={self.kubeconfig}", "--leader-elect=false", "--secure-port=0", "--kube-api-qps=1000",
             "--kube-api-burst=1000", "--controllers=*,-node-lifecycle-controller"])
 
+    def _connect(self) -> http.client.HTTPSConnection:
+        trust = ssl.create_default_context(cafile=self.folder / "apiserver.crt")
+        return http.client.HTTPSConnection("127.0.0.1", self.port, context=trust)
+
+    def watch(self, path: str) -> Iterator[bytes]:
+        with contextlib.closing(self._connect()) as connection:
+            connection.request("GET", path, headers={"Authorization": f"Bearer {self.token}"})
+            yield from connection.getresponse()
+
     def request(self, method: str, path: str, body: Object | None = None) -> Object:
         if threading.get_ident() not in self._connections:
-            trust = ssl.create_default_context(cafile=self.folder / "apiserver.crt")
-            self._connections[threading.get_ident()] = http.client.HTTPSConnection("127.0.0.1", self.port, context=trust)
+            self._connections[threading.get_ident()] = self._connect()
         connection = self._connections[threading.get_ident()]
         # The server hangs up on an idle connection. One that we have closed opens again by itself.
         user = (threading.get_ident(), self._era)

@@ -16,7 +16,7 @@ DUMPED = ("pods,nodes,ns,services,rc,ds,deploy,rs,sts,cronjobs,jobs,hpa,pdb,quot
 COMMANDS = [["plan"], ["plan", "--scale-down"], ["explain"], ["check"], ["fix"], ["fix", "--spread", "deploy/dns"], ["rebalance"],
             ["rollout"], ["outage"], ["drain", "--all"]]
 SECRET = "hunter2"
-TYPED = {"node.kubernetes.io/instance-type": "t3.medium", "kubestow.dev/node-group": "general"}
+TYPED = {"node.kubernetes.io/instance-type": "m5.4xlarge", "kubestow.dev/node-group": "general"}
 
 
 def with_secrets(item, env=()):
@@ -40,9 +40,9 @@ def objects():
         pod("ours", "3"), make("v1", "Secret", "password", "default", stringData={"password": SECRET}),
         make("storage.k8s.io/v1", "StorageClass", "disks", provisioner="disks.test", parameters={"key": SECRET}),
         make("v1", "LimitRange", "usual", "default", spec={"limits": [{"type": "Container", "default": {"memory": "64Mi"}}]}),
-        make("kubestow.dev/v1", "Subnet", "a", spec={"zone": "a", "cidr": "10.0.1.0/24"}, status={"availableAddresses": 30}),
+        make("kubestow.dev/v1", "Subnet", "a", spec={"zone": "a", "cidr": "10.0.1.0/24"}, status={"availableAddresses": 200}),
         make("kubestow.dev/v1", "Subnet", "b", spec={"zone": "b", "cidr": "10.0.2.0/24"}),
-        make("kubestow.dev/v1", "NodeGroup", "general", spec={"subnets": ["a", "b"], "instanceType": "t3.medium"}),
+        make("kubestow.dev/v1", "NodeGroup", "general", spec={"subnets": ["a", "b"], "instanceType": "m5.4xlarge"}),
         make("monitoring.coreos.com/v1", "Prometheus", "main", "default", spec={
             "replicas": 2, "resources": {"requests": {"cpu": "1"}}, "remoteWrite": [{"url": f"https://me:{SECRET}@metrics.test"}]})]
 
