@@ -6,6 +6,6 @@ add_executable(kubestow_tests ${sources})
 set_target_properties(kubestow_tests PROPERTIES UNITY_BUILD OFF)
 target_include_directories(kubestow_tests PRIVATE "${CMAKE_CURRENT_SOURCE_DIR}")
 target_compile_options(kubestow_tests PRIVATE -O1)
-target_link_libraries(kubestow_tests PRIVATE kubestow_report kubestow_manifest GTest::gtest_main GTest::gmock
+target_link_libraries(kubestow_tests PRIVATE kubestow_operate GTest::gtest_main GTest::gmock
                       rapidcheck hwy::hwy)
 add_test(NAME unit COMMAND kubestow_tests)

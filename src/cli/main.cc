@@ -1,3 +1,5 @@
+#include <tbb/global_control.h>
+
 #include <exception>
 #include <new>
 
@@ -6,6 +8,10 @@
 
 int main(int argc, char** argv) {
   using kubestow::ExitStatus;
+#ifdef __SANITIZE_THREAD__
+  // Debian's oneTBB is not instrumented, so each task that it hands to another thread would look like a race.
+  const tbb::global_control one_thread(tbb::global_control::max_allowed_parallelism, 1);
+#endif
   try {
     const auto parsed = kubestow::parse_options(argc, argv);
     const auto* options = std::get_if<kubestow::Options>(&parsed);
