@@ -149,6 +149,6 @@ CSIDriver: {spec: {storageCapacity}}
 CSIStorageCapacity: {storageClassName, nodeTopology, capacity, maximumVolumeSize}
 VolumeAttachment: {spec: {nodeName, source: {persistentVolumeName}}}
 
-NodeGroup: {spec}
+NodeGroup: {spec, status}
 Subnet: {spec, status}
 ENIConfig: {spec: {subnet}}

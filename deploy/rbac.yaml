@@ -59,7 +59,7 @@ rules:
   - {apiGroups: [coordination.k8s.io], resources: [leases], verbs: [create]}
   - apiGroups: [coordination.k8s.io]
     resources: [leases]
-    resourceNames: [kubestow-schedule, kubestow-rebalance]
+    resourceNames: [kubestow-schedule, kubestow-rebalance, kubestow-autoscale]
     verbs: [get, patch]
 ---
 apiVersion: rbac.authorization.k8s.io/v1
@@ -108,3 +108,59 @@ kind: RoleBinding
 metadata: {name: kubestow-rebalance, namespace: kube-system}
 roleRef: {apiGroup: rbac.authorization.k8s.io, kind: Role, name: kubestow-rebalance}
 subjects: [{kind: ServiceAccount, name: kubestow, namespace: kube-system}]
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: ClusterRole
+metadata: {name: kubestow-autoscale}
+rules:
+  - {apiGroups: [""], resources: [nodes], verbs: [get, patch]}
+  - {apiGroups: [""], resources: [pods/eviction], verbs: [create]}
+  - {apiGroups: [events.k8s.io], resources: [events], verbs: [create]}
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: ClusterRoleBinding
+metadata: {name: kubestow-autoscale}
+roleRef: {apiGroup: rbac.authorization.k8s.io, kind: ClusterRole, name: kubestow-autoscale}
+subjects: [{kind: ServiceAccount, name: kubestow, namespace: kube-system}]
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: Role
+metadata: {name: kubestow-autoscale, namespace: kube-system}
+rules:
+  - {apiGroups: [""], resources: [configmaps], verbs: [create]}
+  - {apiGroups: [""], resources: [configmaps], resourceNames: [kubestow-autoscale], verbs: [get, patch]}
+  - {apiGroups: [coordination.k8s.io], resources: [leases], resourceNames: [cluster-autoscaler], verbs: [get]}
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: RoleBinding
+metadata: {name: kubestow-autoscale, namespace: kube-system}
+roleRef: {apiGroup: rbac.authorization.k8s.io, kind: Role, name: kubestow-autoscale}
+subjects: [{kind: ServiceAccount, name: kubestow, namespace: kube-system}]
+---
+# --provider cluster-api, in the management cluster.
+apiVersion: rbac.authorization.k8s.io/v1
+kind: ClusterRole
+metadata: {name: kubestow-cluster-api}
+rules:
+  - {apiGroups: [cluster.x-k8s.io], resources: [machinedeployments], verbs: [list]}
+  - {apiGroups: [cluster.x-k8s.io], resources: [machinedeployments/scale], verbs: [get, patch]}
+  - {apiGroups: [cluster.x-k8s.io], resources: [machines], verbs: [list, get, patch]}
+  - {apiGroups: [infrastructure.cluster.x-k8s.io], resources: ["*"], verbs: [get]}  # your kind of machine template is enough
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: ClusterRoleBinding
+metadata: {name: kubestow-cluster-api}
+roleRef: {apiGroup: rbac.authorization.k8s.io, kind: ClusterRole, name: kubestow-cluster-api}
+subjects: [{kind: ServiceAccount, name: kubestow, namespace: kube-system}]
+---
+# --provider simulated. It is bound to nobody, since a real cluster has no use for it.
+apiVersion: rbac.authorization.k8s.io/v1
+kind: ClusterRole
+metadata: {name: kubestow-simulated}
+rules:
+  - {apiGroups: [""], resources: [nodes], verbs: [create, delete]}
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: ClusterRoleBinding
+metadata: {name: kubestow-simulated}
+roleRef: {apiGroup: rbac.authorization.k8s.io, kind: ClusterRole, name: kubestow-simulated}

@@ -35,7 +35,8 @@ add_folder(simulate PUBLIC kubestow_capacity TBB::tbb)
 add_folder(advise PUBLIC kubestow_simulate kubestow_manifest)
 add_folder(report PUBLIC kubestow_advise)
 add_folder(kube PUBLIC kubestow_manifest PRIVATE absl::time CURL::libcurl)
-add_folder(operate PUBLIC kubestow_kube kubestow_report PRIVATE absl::time OpenSSL::SSL PkgConfig::httplib
+add_folder(cloud PUBLIC kubestow_kube kubestow_network PRIVATE absl::time pugixml::pugixml)
+add_folder(operate PUBLIC kubestow_cloud kubestow_report PRIVATE absl::time OpenSSL::SSL PkgConfig::httplib
            prometheus-cpp::core spdlog::spdlog)
 add_folder(cli PUBLIC kubestow_operate PRIVATE absl::time CLI11::CLI11)
 target_compile_definitions(kubestow_kube PUBLIC KUBESTOW_VERSION="${PROJECT_VERSION}")

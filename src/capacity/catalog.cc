@@ -190,13 +190,20 @@ Cost Catalog::cost_of(const Node& node) const {
              : as_cost(price_of(groups[*group], node));
 }
 
-Catalog make_catalog(const Snapshot& snapshot, Warnings& warnings) {
+Catalog make_catalog(const Snapshot& snapshot, Warnings& warnings, BadGroup bad_group) {
   std::map<std::string, Members> members;
   for (const auto& node : snapshot.nodes) members[group_name_of(*node)].push_back(node.get());
   members.erase("");
   if (members.empty() && snapshot.groups.empty()) return {};
   CatalogMaker maker(snapshot, warnings);
-  for (const NodeGroup& group : snapshot.groups) maker.add_group(group, members[group.name]);
+  for (const NodeGroup& group : snapshot.groups) {
+    try {
+      maker.add_group(group, members[group.name]);
+    } catch (const InputError& error) {
+      if (bad_group == BadGroup::fails) throw;
+      warnings.add(error.source(), error.cause());
+    }
+  }
   if (snapshot.groups.empty()) {
     for (const auto& [name, nodes] : members) maker.add_group({.name = name}, nodes);
   }

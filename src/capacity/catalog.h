@@ -50,7 +50,10 @@ struct Catalog {
   [[nodiscard]] Cost cost_of(const Node& node) const;
 };
 
-// From the snapshot's NodeGroups or, if it has none, from its nodes' labels. Throws InputError.
-Catalog make_catalog(const Snapshot& snapshot, Warnings& warnings);
+// What becomes of a group whose new node cannot be described: an InputError, or a warning and no offer.
+enum class BadGroup : bool { fails, warns };
+
+// From the snapshot's NodeGroups or, if it has none, from its nodes' labels.
+Catalog make_catalog(const Snapshot& snapshot, Warnings& warnings, BadGroup bad_group = BadGroup::fails);
 
 }  // namespace kubestow

@@ -20,7 +20,7 @@ bool goes_with_node(const Pod& pod) {
          pod.evictability == Evictability::goes_with_node;
 }
 
-std::string eviction_hold(const Pod& pod, const Snapshot& snapshot) {
+std::string eviction_hold(const Pod& pod, const Snapshot& snapshot, const EvictionRules& rules) {
   const std::vector<const DisruptionBudget*> budgets = budgets_of(pod, snapshot);
   if (pod.evictability == Evictability::forbidden) return "is annotated as not safe to evict";
   if (budgets.size() > 1)
@@ -30,9 +30,10 @@ std::string eviction_hold(const Pod& pod, const Snapshot& snapshot) {
     return fmt::format("is under the budget {}, which allows no disruption", budgets[0]->name);
   }
   if (pod.evictability == Evictability::permitted) return "";
-  if (!is_replicated(pod)) return "has no controller that would replace it";
-  if (pod.ns == "kube-system" && budgets.empty()) return "is in kube-system and has no budget";
-  return pod.evictability == Evictability::local_storage ? "has local storage" : "";
+  if (rules.holds_custom_controllers ? !is_replicated(pod) : !pod.workload) return "has no controller that would replace it";
+  const bool is_old = pod.created && pod.created < rules.system_pods_since;
+  if (rules.holds_system_pods && pod.ns == "kube-system" && budgets.empty() && !is_old) return "is in kube-system and has no budget";
+  return rules.holds_local_storage && pod.evictability == Evictability::local_storage ? "has local storage" : "";
 }
 
 }  // namespace kubestow

@@ -10,16 +10,6 @@ namespace {
 
 constexpr int kKubeletDefaultMaxPods = 110;
 
-// These describe a moment in one node's life, so a new node will not have them for long.
-bool is_transient(const Taint& taint) {
-  return taint.key.starts_with("node.kubernetes.io/") ||
-         taint.key.starts_with("node.cloudprovider.kubernetes.io/") ||
-         taint.key.ends_with("ClusterAutoscaler") ||
-         taint.key.find("-taint.cluster-autoscaler.kubernetes.io/") != std::string::npos ||
-         taint.key == "karpenter.sh/disrupted" || taint.key == "karpenter.sh/unregistered" ||
-         taint.key.ends_with("/agent-not-ready");
-}
-
 void inherit(const Members& members, Offer& offer) {
   const Node& example = *members.front();
   Node& node = offer.prototype;
@@ -72,7 +62,10 @@ ResourceList allocatable_of(const NodeGroup& group, const Members& members, cons
     allocatable.set("pods", Quantity::units(pool.max_pods()));
     if (pool.has_trunk())
       allocatable.set("vpc.amazonaws.com/pod-eni", Quantity::units(type->branch_interfaces));
-  } else if (!group.allocatable.contains("cpu") || !group.allocatable.contains("memory")) {
+  }
+  if (live == members.end()) allocatable.override_with(group.estimated_allocatable);
+  allocatable.override_with(group.allocatable);
+  if (live == members.end() && (!allocatable.contains("cpu") || !allocatable.contains("memory"))) {
     const std::string unknown = group.instance_type.empty()
                                     ? "it has no instanceType and no node"
                                     : "the size of " + group.instance_type + " is not known";
@@ -80,12 +73,20 @@ ResourceList allocatable_of(const NodeGroup& group, const Members& members, cons
         group.source,
         fmt::format("NodeGroup {} needs cpu and memory under allocatable, since {}", group.name, unknown));
   }
-  allocatable.override_with(group.allocatable);
   allocatable.set_if_absent("pods", Quantity::units(kKubeletDefaultMaxPods));
   return allocatable;
 }
 
 }  // namespace
+
+bool is_transient(const Taint& taint) {
+  return taint.key.starts_with("node.kubernetes.io/") ||
+         taint.key.starts_with("node.cloudprovider.kubernetes.io/") ||
+         taint.key.ends_with("ClusterAutoscaler") ||
+         taint.key.find("-taint.cluster-autoscaler.kubernetes.io/") != std::string::npos ||
+         taint.key == kNoAddressesTaintKey || taint.key == "karpenter.sh/disrupted" || taint.key == "karpenter.sh/unregistered" ||
+         taint.key.ends_with("/agent-not-ready");
+}
 
 Offer offer_for(const NodeGroup& group, const Members& members, const CniSettings& cni) {
   Offer offer;

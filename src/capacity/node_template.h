@@ -12,6 +12,9 @@ namespace kubestow {
 
 using Members = std::vector<const Node*>;
 
+// Whether it describes a moment in one node's life, so that a new node will not have it for long.
+bool is_transient(const Taint& taint);
+
 // The offer's prototype and hostname keys, from the group's spec and, where that is silent, from what
 // its existing nodes have in common. Throws InputError if nothing tells the node's size.
 Offer offer_for(const NodeGroup& group, const Members& members, const CniSettings& cni);

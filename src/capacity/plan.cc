@@ -47,9 +47,7 @@ void list_new_nodes(const Growth& growth, Plan& plan) {
   for (const Growth::Added& added : growth.added()) {
     if (!growth.cluster().nodes().present().contains(added.node)) continue;
     const Offer& offer = catalog.offers[added.offer];
-    const std::string& group = catalog.groups[offer.group].name;
-    plan.new_nodes.push_back(
-        {growth.cluster().nodes().share(added.node), group, offer.prototype.planned_subnet, offer.cost});
+    const std::string& group = plan.new_nodes.emplace_back(new_node_of(growth, added)).group;
     plan.cost += offer.cost;
     const auto differs_in_size = [&](const Offer& other) {
       return other.prototype.allocatable != offer.prototype.allocatable;
@@ -78,6 +76,12 @@ void list_pods(const Cluster& cluster, const Outcome& outcome, Plan& plan) {
 
 }  // namespace
 
+NewNode new_node_of(const Growth& growth, const Growth::Added& added) {
+  const Offer& offer = growth.catalog().offers[added.offer];
+  return {growth.cluster().nodes().share(added.node), growth.catalog().groups[offer.group].name,
+          offer.prototype.planned_subnet, offer.cost};
+}
+
 Cost Plan::saving() const {
   return absl::c_accumulate(scale_down.removed, Cost{0},
                             [](Cost sum, const RemovedNode& each) { return sum + each.cost; });
@@ -100,7 +104,7 @@ Plan make_plan(Cluster& cluster, const PlanOptions& options) {
   std::erase_if(starved, [&](const Outcome::Starved& each) { return !cluster.state(each.pod).node; });
   outcome.starved.insert(outcome.starved.begin(), starved.begin(), starved.end());
   while (options.scale_down) {
-    const ScaleDown more = scale_down(growth, outcome, options.add_nodes);
+    const ScaleDown more = scale_down(growth, outcome, {.may_replace = options.add_nodes});
     plan.scale_down.removed.insert(plan.scale_down.removed.end(), more.removed.begin(), more.removed.end());
     plan.scale_down.kept = more.kept;
     // A removed node frees addresses and room in its group, and may have been the domain that kept a pod out.

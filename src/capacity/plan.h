@@ -29,6 +29,8 @@ struct NewNode {
   Cost cost = 0;
 };
 
+NewNode new_node_of(const Growth& growth, const Growth::Added& added);
+
 struct Plan {
   std::vector<Placement> placements;  // in the order of scheduling; includes pods that move
   std::vector<StuckPod> pending;

@@ -7,7 +7,6 @@
 #include <map>
 #include <set>
 
-#include "capacity/holds.h"
 #include "capacity/merit.h"
 #include "schedule/diagnosis.h"
 #include "schedule/spread_rules.h"
@@ -55,8 +54,9 @@ bool is_worse(const Skew& before, const Skew& after) {
 
 class Shrinker {
  public:
-  Shrinker(Growth& growth, Outcome& outcome)
-      : growth_(growth),
+  Shrinker(Growth& growth, Outcome& outcome, const ScaleDownOptions& options)
+      : options_(options),
+        growth_(growth),
         scheduler_(growth.scheduler()),
         cluster_(growth.cluster()),
         catalog_(growth.catalog()),
@@ -64,9 +64,9 @@ class Shrinker {
     for (const Outcome::Starved& each : outcome.starved) starved_.insert(each.pod);
   }
 
-  ScaleDown run(bool may_replace) {
+  ScaleDown run() {
     // Plain removals go first, as they save more. The last pass changes nothing, so its reasons hold.
-    for (bool changed = true; changed;) changed = pass(false) || (may_replace && pass(true));
+    for (bool changed = true; changed;) changed = pass(false) || (options_.may_replace && pass(true));
     for (auto& [name, node] : kept_) result_.kept.push_back(std::move(node));
     return std::move(result_);
   }
@@ -74,7 +74,8 @@ class Shrinker {
  private:
   bool pass(bool replacing) {
     bool changed = false;
-    for (const NodeId node : emptiest_first()) {
+    for (const NodeId node : options_.candidates ? *options_.candidates : emptiest_first()) {
+      if (!cluster_.nodes().present().contains(node)) continue;
       const std::shared_ptr<const Node> candidate = cluster_.nodes().share(node);
       const std::optional<GroupId> group = catalog_.group_of(*candidate);
       std::string reason = hold_on(node, group);
@@ -134,7 +135,7 @@ class Shrinker {
     if (cluster_.nodes()[node].scale_down_disabled) return "it is annotated scale-down-disabled";
     for (const PodId id : displaced_from(node)) {
       const Pod& pod = cluster_.pod(id);
-      std::string hold = eviction_hold(pod, cluster_.snapshot());
+      std::string hold = eviction_hold(pod, cluster_.snapshot(), options_.rules);
       if (!scheduler_.would_try(id)) hold = "belongs to a scheduler that is not modelled";
       if (const std::string what = unmodelled_requirement(cluster_, id); !what.empty()) hold = "has " + what;
       if (starved_.contains(id)) hold = "is waiting for an address";
@@ -233,6 +234,7 @@ class Shrinker {
                        rules.empty() ? "" : ": ", fmt::join(rules, ", "));
   }
 
+  const ScaleDownOptions& options_;
   Growth& growth_;
   Scheduler& scheduler_;
   Cluster& cluster_;
@@ -245,9 +247,9 @@ class Shrinker {
 
 }  // namespace
 
-ScaleDown scale_down(Growth& growth, Outcome& outcome, bool may_replace) {
+ScaleDown scale_down(Growth& growth, Outcome& outcome, const ScaleDownOptions& options) {
   growth.scheduler().break_ties_by_node_name(true);
-  ScaleDown result = Shrinker(growth, outcome).run(may_replace);
+  ScaleDown result = Shrinker(growth, outcome, options).run();
   growth.scheduler().break_ties_by_node_name(false);
 
   // A pod may have moved twice, and daemons have gone with their nodes.

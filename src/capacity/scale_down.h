@@ -3,6 +3,7 @@
 #include <string>
 #include <vector>
 
+#include "capacity/holds.h"
 #include "capacity/outcome.h"
 
 namespace kubestow {
@@ -22,8 +23,14 @@ struct ScaleDown {
   std::vector<KeptNode> kept;
 };
 
+struct ScaleDownOptions {
+  bool may_replace = false;
+  std::optional<std::vector<NodeId>> candidates;  // in the order in which to try them; default: emptiest first
+  EvictionRules rules;
+};
+
 // Removes nodes one at a time, or replaces them with cheaper ones, for as long as all their pods land
 // elsewhere. The pods that move are appended to the outcome's placed pods.
-ScaleDown scale_down(Growth& growth, Outcome& outcome, bool may_replace);
+ScaleDown scale_down(Growth& growth, Outcome& outcome, const ScaleDownOptions& options);
 
 }  // namespace kubestow

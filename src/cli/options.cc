@@ -20,6 +20,7 @@ CLI::App& add_bare_command(CLI::App& app, Options& options, Command which, const
       ->type_name("PATH");
   command.add_option("--kubeconfig", options.kubeconfig, "In place of KUBECONFIG and ~/.kube/config")->type_name("FILE");
   command.add_option("--context", options.context, "In place of the current context");
+  if (which != Command::run) add_provider_options(command, options.run.provider, false);
   return command;
 }
 
@@ -152,7 +153,7 @@ void find_input(Options& options) {
   if (options.live || options.paths.empty() || options.command == Command::snapshot || options.command == Command::run) {
     options.cluster = find_cluster(options.kubeconfig, options.context);
     if (options.ns.empty()) options.ns = options.cluster->ns;
-  } else if (!options.kubeconfig.empty() || !options.context.empty()) {
+  } else if (!options.kubeconfig.empty() || !options.context.empty() || !options.run.provider.name.empty()) {
     throw InputError("with -f, the cluster is read only if --live is given");
   }
   if (options.ns.empty()) options.ns = "default";

@@ -3,9 +3,7 @@
 #include <absl/time/time.h>
 
 namespace kubestow {
-namespace {
 
-// Written as for kubectl: 90s, 10m, 1h30m.
 CLI::Option* add_duration(CLI::App& command, const std::string& name, std::chrono::seconds& value, int least,
                           const std::string& help) {
   const auto parse = [name, least, &value](const std::string& text) {
@@ -20,11 +18,10 @@ CLI::Option* add_duration(CLI::App& command, const std::string& name, std::chron
       ->default_str(absl::FormatDuration(absl::FromChrono(value)));
 }
 
-}  // namespace
-
 void add_run_options(CLI::App& run, RunSettings& settings) {
   CLI::App& modes = *run.add_option_group("Modes");
   modes.add_flag("--schedule", settings.schedule, "Bind the pods that have schedulerName: kubestow");
+  modes.add_flag("--autoscale", settings.autoscale, "Add and remove nodes")->needs(add_provider_options(run, settings.provider, true));
   modes.add_flag("--rebalance", settings.rebalance, "Evict pods to restore their spread");
   CLI::Option* webhook = modes.add_flag("--webhook", settings.webhook, "Serve /mutate and /validate for the API server");
   modes.require_option();
@@ -45,6 +42,8 @@ void add_run_options(CLI::App& run, RunSettings& settings) {
   add_duration(run, "--volume-timeout", settings.volume_timeout, 1, "How long a node is held for a pod's new volumes");
   add_duration(run, "--rebalance-interval", settings.rebalance_interval, 1, "The least time between two evictions");
   add_duration(run, "--landing-timeout", settings.landing_timeout, 1, "How long a replacement may stay pending");
+
+  add_autoscale_options(run, settings);
 
   run.add_option("--webhook-listen", settings.webhook_listen, "For the webhooks")
       ->type_name("[HOST]:PORT")

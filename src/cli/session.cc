@@ -15,7 +15,13 @@ void copy_cluster(ClusterCopy& copy, const WorkloadKinds& custom_kinds, const Op
   ApiClient client(options.cluster.value());
   if (client.access().route.insecure)
     write_diagnostic("warning: ", "the kubeconfig turns off the check of the server's certificate");
+  const ProviderSettings& settings = options.run.provider;
+  const std::unique_ptr<Provider> provider = settings.name.empty() ? nullptr : make_provider({settings, client});
   copy.read(client, custom_kinds, options.ns, on_progress);
+  if (!provider) return;
+  const Inventory inventory = provider->describe();
+  for (const Json& object : inventory.objects(copy.daemon_sets())) copy.add(object);
+  for (const std::string& warning : inventory.warnings) copy.add_gap(warning);
 }
 
 Snapshot read_input(Loader& loader, const Options& options) {

@@ -22,6 +22,7 @@ struct ApiKind {
   Bearing bearing = Bearing::none;
   std::string weakens;  // what is lost without it
   std::string field_selector;
+  std::string label_selector;
 
   [[nodiscard]] std::string api_version() const { return group.empty() ? version : group + "/" + version; }
   [[nodiscard]] std::string full_name() const { return group.empty() ? kind : kind + "." + group; }

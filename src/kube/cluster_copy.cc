@@ -3,13 +3,15 @@
 #include <fmt/format.h>
 
 #include "kube/listing.h"
-#include "manifest/loader.h"
 #include "manifest/trimmer.h"
+#include "manifest/workloads.h"
 #include "manifest/yaml_writer.h"
 
 namespace kubestow {
 
 void ClusterCopy::add(const Json& object) {
+  if (object["kind"] == "DaemonSet")
+    daemon_sets_.push_back(object["metadata"].value("namespace", "") + "/" + object["metadata"].value("name", ""));
   if (format_ == Format::yaml) {
     items_ += "\n" + yaml_item(object, 0, {});
     return;
@@ -19,32 +21,53 @@ void ClusterCopy::add(const Json& object) {
   items_ += (items_.empty() ? "\n" : ",\n") + json_text(object, is_quoted ? 1 : -1);
 }
 
+// The API server takes some objects that are past kubestow's limits, and one of them must not spoil every answer.
+void ClusterCopy::add_if_readable(const Json& object, Loader& trial) {
+  try {
+    trial.load_text(json_text(object), kClusterSource);
+    add(object);
+  } catch (const InputError& error) {
+    const Json metadata = object.value("metadata", Json::object());
+    const std::string ns = metadata.value("namespace", "");
+    add_gap(fmt::format("{}/{}{} is left out of every answer: {}", object.value("kind", ""), ns.empty() ? "" : ns + "/",
+                        metadata.value("name", ""), error.cause()));
+  }
+  constexpr std::size_t kObjectsBetweenSweeps = 1024;
+  if (++objects_tried_ % kObjectsBetweenSweeps == 0) trial.finish();
+}
+
 void ClusterCopy::read(ApiClient& client, const WorkloadKinds& custom_kinds, const std::string& own_namespace,
                        const std::function<void(double)>& on_progress) {
   const Trimmer trimmer(custom_kinds);
+  Loader trial(own_namespace, Loader::Purpose::answers, custom_kinds);
   const std::vector<ApiKind> kinds = placement_kinds(custom_kinds);
-  bool has_read_any = false;
+  bool has_a_subject = false;
   double done = 0;
   for (const ApiKind& wanted : kinds) {
     on_progress(done++ / static_cast<double>(kinds.size()));
     const std::optional<ApiKind> kind = discover(client, wanted, {});
     if (!kind) continue;  // A custom resource that is not installed has no objects to miss.
-    const ListSink sink = {[this, size = items_.size()] { items_.resize(size); },
-                           [&](Value object) { add(trimmer.trim(object, kind->api_version(), kind->kind)); }};
+    const ListSink sink = {[this, size = items_.size(), gaps = gaps_.size()] {
+                             items_.resize(size);
+                             gaps_.resize(gaps);
+                           },
+                           [&](Value object) { add_if_readable(trimmer.trim(object, kind->api_version(), kind->kind), trial); }};
     const Availability everywhere = list_objects(client, *kind, "", sink).availability;
     const bool only_at_home = everywhere == Availability::forbidden && kind->namespaced &&
                               list_objects(client, *kind, own_namespace, sink).availability == Availability::available;
-    has_read_any = has_read_any || only_at_home || everywhere == Availability::available;
+    const bool is_subject = kind->kind == "Pod" || kind->kind == "Node" || is_built_in_workload(kind->group, kind->kind) ||
+                            custom_kinds.find(kind->group, kind->kind) != nullptr;
+    has_a_subject = has_a_subject || (is_subject && (only_at_home || everywhere == Availability::available));
     if (everywhere == Availability::available) continue;
-    gaps_.push_back(fmt::format("{} {}, so {}", kind->plural,
-                                only_at_home                         ? "may be listed only in namespace " + own_namespace
-                                : everywhere == Availability::absent ? "are not served as " + kind->api_version()
-                                                                     : "may not be listed",
-                                kind->weakens));
-    if (!has_read_any && kind->kind == "Deployment")
-      throw RemoteError(fmt::format("at {}, {}, and neither can nodes or workloads", client.access().server,
-                                    everywhere == Availability::absent ? "pods cannot be found" : "pods cannot be listed by this user"));
+    add_gap(fmt::format("{} {}, so {}", kind->plural,
+                        only_at_home                         ? "may be listed only in namespace " + own_namespace
+                        : everywhere == Availability::absent ? "are not served as " + kind->api_version()
+                                                             : "may not be listed",
+                        kind->weakens));
   }
+  if (!has_a_subject)
+    throw RemoteError(fmt::format("pods, nodes and workloads cannot be listed by this user at {}, not even in namespace {}",
+                                  client.access().server, own_namespace));
 }
 
 std::string ClusterCopy::text() const {

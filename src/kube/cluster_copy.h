@@ -4,6 +4,7 @@
 #include <vector>
 
 #include "kube/api_client.h"
+#include "manifest/loader.h"
 #include "manifest/workload_kinds.h"
 
 namespace kubestow {
@@ -23,12 +24,19 @@ class ClusterCopy {
   void add(const Json& object);
 
   [[nodiscard]] const std::vector<std::string>& gaps() const { return gaps_; }
+  void add_gap(std::string gap) { gaps_.push_back(std::move(gap)); }
+  // As namespace/name.
+  [[nodiscard]] const std::vector<std::string>& daemon_sets() const { return daemon_sets_; }
   [[nodiscard]] std::string text() const;
 
  private:
+  void add_if_readable(const Json& object, Loader& trial);
+
   Format format_;
+  std::size_t objects_tried_ = 0;
   std::string items_;
   std::vector<std::string> gaps_;
+  std::vector<std::string> daemon_sets_;
 };
 
 }  // namespace kubestow

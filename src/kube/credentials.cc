@@ -10,13 +10,8 @@ namespace kubestow {
 
 void Credentials::sign(HttpRequest& request, const std::stop_token& stop) {
   const std::lock_guard lock(mutex_);
-  if (std::chrono::system_clock::now() >= expires_) {
-    if (access_.plugin) {
-      ask_plugin(*access_.plugin, stop);
-    } else {
-      read_files();
-    }
-  }
+  if (std::chrono::system_clock::now() >= expires_) renew(stop);
+  if (!failure_.empty()) throw RemoteError(failure_);
   request.route = route_;
   if (!authorization_.empty()) request.headers.push_back("Authorization: " + authorization_);
   request.headers.insert(request.headers.end(), access_.impersonation.begin(), access_.impersonation.end());
@@ -25,6 +20,20 @@ void Credentials::sign(HttpRequest& request, const std::stop_token& stop) {
 void Credentials::expire() {
   const std::lock_guard lock(mutex_);
   expires_ = {};
+}
+
+void Credentials::renew(const std::stop_token& stop) {
+  if (!access_.plugin) return read_files();
+  if (Clock::now() < next_run_) return;
+  try {
+    ask_plugin(*access_.plugin, stop);
+    failure_.clear();
+    backoff_.reset();
+  } catch (const RemoteError& error) {
+    if (stop.stop_requested()) throw;
+    failure_ = error.what();
+  }
+  next_run_ = Clock::now() + backoff_.next();
 }
 
 void Credentials::read_files() {

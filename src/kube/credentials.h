@@ -17,6 +17,7 @@ class Credentials {
   void expire();
 
  private:
+  void renew(const std::stop_token& stop);
   void read_files();
   void ask_plugin(const CredentialPlugin& plugin, const std::stop_token& stop);
 
@@ -25,6 +26,10 @@ class Credentials {
   Route route_;
   std::string authorization_;
   std::chrono::system_clock::time_point expires_;
+  // A plugin may open a browser, so all threads share its failure, and it is not run again at once.
+  std::string failure_;
+  Clock::time_point next_run_;
+  Backoff backoff_{std::chrono::seconds(2), std::chrono::minutes(1)};
 };
 
 }  // namespace kubestow

@@ -110,7 +110,7 @@ class HttpClient::Connection {
     set(CURLOPT_SSL_VERIFYHOST, route.insecure ? 0L : 2L);
     if (route.compressed) set(CURLOPT_ACCEPT_ENCODING, "gzip");
     // As in Go, the environment's proxy does not apply to this machine.
-    if (!route.proxy.empty() || is_loopback(url.get(CURLUPART_HOST))) {
+    if (!route.proxy.empty() || route.direct || is_loopback(url.get(CURLUPART_HOST))) {
       set(CURLOPT_PROXY, route.proxy.c_str());
       set(CURLOPT_NOPROXY, "");
     }

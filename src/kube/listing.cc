@@ -8,7 +8,8 @@ namespace kubestow {
 
 std::string collection_query(const ApiKind& kind, const std::string& ns) {
   return api_path(kind.api_version(), kind.plural, ns) +
-         (kind.field_selector.empty() ? "?" : "?fieldSelector=" + url_escaped(kind.field_selector) + "&");
+         (kind.field_selector.empty() ? "?" : "?fieldSelector=" + url_escaped(kind.field_selector) + "&") +
+         (kind.label_selector.empty() ? "" : "labelSelector=" + url_escaped(kind.label_selector) + "&");
 }
 
 ListOutcome list_objects(ApiClient& client, const ApiKind& kind, const std::string& ns, const ListSink& sink,

@@ -21,6 +21,16 @@ struct ListSink {
 ListOutcome list_objects(ApiClient& client, const ApiKind& kind, const std::string& ns, const ListSink& sink,
                          const std::stop_token& stop = {});
 
+// What `read` makes of each object. Here a list that is forbidden or absent throws too.
+template <typename Read>
+auto list_all(ApiClient& client, const ApiKind& kind, const std::string& ns, Read read, const std::stop_token& stop) {
+  std::vector<std::invoke_result_t<Read, Value>> results;
+  const ListSink sink = {[&] { results.clear(); }, [&](Value object) { results.push_back(read(object)); }};
+  if (list_objects(client, kind, ns, sink, stop).availability != Availability::available)
+    throw RemoteError(kind.plural + " may not be listed");
+  return results;
+}
+
 // Ends with `?` or `&`, for more of the query.
 std::string collection_query(const ApiKind& kind, const std::string& ns);
 

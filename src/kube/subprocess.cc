@@ -51,7 +51,7 @@ int spawn(Program program, int output, pid_t& child) {
 }
 
 // Returns why it gave up, or null.
-const char* read_to_end(int input, std::string& text, const std::stop_token& stop) {
+const char* read_to_end(int input, pid_t child, std::string& text, const std::stop_token& stop) {
   constexpr std::size_t kLargestOutput = 1 << 20;
   // Long enough to sign in through a browser.
   const Clock::time_point deadline = Clock::now() + std::chrono::minutes(5);
@@ -60,8 +60,11 @@ const char* read_to_end(int input, std::string& text, const std::stop_token& sto
     pollfd readable{input, POLLIN, 0};
     if (poll(&readable, 1, 100) <= 0) continue;
     const ssize_t count = read(input, buffer.data(), buffer.size());
-    if (count <= 0) return nullptr;
-    if (text.append(buffer.data(), static_cast<std::size_t>(count)).size() > kLargestOutput)
+    if (count <= 0) {
+      siginfo_t ended{};
+      if (waitid(P_PID, static_cast<id_t>(child), &ended, WEXITED | WNOHANG | WNOWAIT) != 0 || ended.si_pid != 0) return nullptr;
+      sleep_for(Duration(2), stop);
+    } else if (text.append(buffer.data(), static_cast<std::size_t>(count)).size() > kLargestOutput)
       return "printed more than 1 MiB";
   }
   return "did not finish in time";
@@ -81,7 +84,7 @@ std::string output_of(const Program& program, const std::stop_token& stop) {
   const int error = pipe2(ends.data(), O_CLOEXEC) == 0 ? spawn(program, ends[1], child) : errno;
   close(ends[1]);
   std::string output;
-  const char* trouble = error == 0 ? read_to_end(ends[0], output, stop) : nullptr;
+  const char* trouble = error == 0 ? read_to_end(ends[0], child, output, stop) : nullptr;
   close(ends[0]);
   if (error != 0) throw RemoteError(fmt::format("cannot run {}: {}", name, std::generic_category().message(error)));
   if (trouble != nullptr) kill(child, SIGKILL);

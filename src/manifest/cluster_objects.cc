@@ -1,5 +1,7 @@
 #include "manifest/cluster_objects.h"
 
+#include <absl/container/flat_hash_map.h>
+
 #include "manifest/pods.h"
 #include "model/limits.h"
 
@@ -63,7 +65,20 @@ NodeGroup read_node_group(Value object, const Metadata& metadata, Warnings& warn
   group.max_size = spec["maxSize"].integer(group.min_size);
   group.labels = read_labels(spec["labels"]);
   if (spec["taints"]) group.taints = read_taints(spec["taints"], warnings);
+  group.provider_ids = object["status"]["providerIDs"].strings();
+  group.estimated_allocatable = read_resources(object["status"]["estimatedAllocatable"]);
   return group;
+}
+
+void join_groups(Snapshot& snapshot) {
+  absl::flat_hash_map<std::string, const NodeGroup*> group_of;
+  for (const NodeGroup& group : snapshot.groups) {
+    for (const std::string& id : group.provider_ids) group_of[id] = &group;
+  }
+  for (const auto& node : snapshot.nodes) {
+    if (const auto group = group_of.find(node->provider_id); group != group_of.end())
+      node->labels.set(label::kNodeGroup, group->second->name);
+  }
 }
 
 DisruptionBudget read_budget(Value object, const Metadata& metadata, Warnings& warnings) {

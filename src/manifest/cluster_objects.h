@@ -8,6 +8,8 @@ namespace kubestow {
 
 Node read_node(Value object, const Metadata& metadata, Warnings& warnings);
 NodeGroup read_node_group(Value object, const Metadata& metadata, Warnings& warnings);
+// Labels each node that a group lists by its provider ID.
+void join_groups(Snapshot& snapshot);
 DisruptionBudget read_budget(Value object, const Metadata& metadata, Warnings& warnings);
 Quota read_quota(Value object, const Metadata& metadata, Warnings& warnings);
 Autoscaler read_autoscaler(Value object, const Metadata& metadata);

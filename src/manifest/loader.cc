@@ -64,6 +64,7 @@ class Loader::Objects {
         throw InputError(subnet.source, "a Subnet needs spec.cidr or status.availableAddresses");
     }
     for (const auto& node : snapshot_.nodes) node->volume_limits = volume_limits_[node->name];
+    join_groups(snapshot_);
     return std::move(snapshot_);
   }
 

@@ -16,6 +16,7 @@ void keep_server_state(const Node& earlier, Node& later) {
   later.allocatable = earlier.allocatable;
   later.images = earlier.images;
   later.address = earlier.address;
+  if (later.provider_id.empty()) later.provider_id = earlier.provider_id;
   if (!later.pod_cidr) later.pod_cidr = earlier.pod_cidr;
 }
 
@@ -42,6 +43,11 @@ void keep_server_state(const Claim& earlier, Claim& later) {
 }
 
 void keep_server_state(const Quota& earlier, Quota& later) { later.used.fill_gaps_from(earlier.used); }
+
+void keep_server_state(const NodeGroup& earlier, NodeGroup& later) {
+  if (later.provider_ids.empty()) later.provider_ids = earlier.provider_ids;
+  later.estimated_allocatable.fill_gaps_from(earlier.estimated_allocatable);
+}
 
 void keep_server_state(const Subnet& earlier, Subnet& later) {
   if (!later.available) later.available = earlier.available;

@@ -11,6 +11,7 @@ void keep_server_state(const Node& earlier, Node& later);
 void keep_server_state(const Workload& earlier, Workload& later);
 void keep_server_state(const Claim& earlier, Claim& later);
 void keep_server_state(const Quota& earlier, Quota& later);
+void keep_server_state(const NodeGroup& earlier, NodeGroup& later);
 void keep_server_state(const Subnet& earlier, Subnet& later);
 void keep_server_state(const Volume& earlier, Volume& later);
 void keep_server_state(const DisruptionBudget& earlier, DisruptionBudget& later);

@@ -55,6 +55,9 @@ struct NodeGroup {
   std::optional<int> max_size;
   Labels labels;
   std::optional<std::vector<Taint>> taints;  // empty: those that the group's nodes share
+  // What a provider reports: its machines, and the size of a node for when none of them shows it.
+  std::vector<std::string> provider_ids;
+  ResourceList estimated_allocatable;
   Source source;
 };
 

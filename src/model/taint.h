@@ -14,6 +14,7 @@ enum class TaintEffect : std::uint8_t { no_schedule, prefer_no_schedule, no_exec
 
 inline constexpr std::string_view kCordonTaintKey = "node.kubernetes.io/unschedulable";
 inline constexpr std::string_view kUnreachableTaintKey = "node.kubernetes.io/unreachable";
+inline constexpr std::string_view kNoAddressesTaintKey = "kubestow.dev/no-addresses";
 
 struct Taint {
   std::string key;

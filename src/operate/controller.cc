@@ -8,6 +8,7 @@
 #include <random>
 
 #include "kube/lease.h"
+#include "operate/autoscale/autoscaling_loop.h"
 #include "operate/log.h"
 #include "operate/rebalancing_loop.h"
 #include "operate/schedule/scheduling_loop.h"
@@ -54,6 +55,23 @@ void lead(const Station& station, const std::string& mode, const std::function<v
     station.metrics.set(kLeader, 0, {{"mode", mode}});
     log_info("no longer leading", {{"mode", mode}});
   }
+}
+
+// For the scheduler, whose leader need not be the autoscaler's.
+void follow_subnets(const Station& station, const std::stop_token& stop) {
+  std::unique_ptr<Provider> provider;
+  do {
+    try {
+      if (!provider) provider = make_provider({station.settings.provider, station.client, {.stop = stop}});
+      Inventory inventory = provider->describe();
+      inventory.groups.clear();
+      std::string text;
+      for (const Json& subnet : inventory.objects(station.mirror.keys("DaemonSet"))) text += json_text(subnet);
+      station.mirror.supply(kProviderSource, text);
+    } catch (const std::exception& error) {
+      if (!stop.stop_requested()) log_warning("the subnets cannot be read", {{"cause", error.what()}});
+    }
+  } while (sleep_for(station.settings.scaling.scan_interval, stop));
 }
 
 ServerSettings health_routes(const Station& station, EngineWindow& window) {
@@ -109,9 +127,10 @@ void run_controller(const RunSettings& settings, ClusterAccess access, const Sup
   std::signal(SIGPIPE, SIG_IGN);
 
   ApiClient client(std::move(access));
+  if (!settings.provider.name.empty()) make_provider({settings.provider, client});  // fails now if it cannot work
   Metrics metrics;
   std::vector<ApiKind> kinds = placement_kinds(files.custom_kinds);
-  if (!settings.rebalance && !settings.webhook)
+  if (!settings.rebalance && !settings.webhook && !settings.autoscale)
     std::erase_if(kinds, [](const ApiKind& kind) { return kind.bearing == Bearing::none; });
   Mirror mirror(client, metrics, kinds, files.custom_kinds);
   for (const auto& [file, text] : files.texts) mirror.supply(file, text);
@@ -130,6 +149,9 @@ void run_controller(const RunSettings& settings, ClusterAccess access, const Sup
     modes.emplace_back([&station, mode, serve](const std::stop_token& stop) { lead(station, mode, serve, stop); });
   };
   if (settings.schedule) start("schedule", [&](Shift& shift) { schedule_pods(shift, window); });
+  if (settings.schedule && settings.provider.name == "aws")
+    modes.emplace_back([&station](const std::stop_token& stop) { follow_subnets(station, stop); });
+  if (settings.autoscale) start("autoscale", scale_groups);
   if (settings.rebalance) start("rebalance", rebalance_pods);
 
   int ending = 0;

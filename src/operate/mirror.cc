@@ -97,6 +97,8 @@ class Mirror::Follower {
     const std::chrono::seconds time(is_catching_up_ ? 1 : 30);
     if (watch_objects(mirror_.client_, served_, version_, time, sink, stop) == WatchEnd::list_again) {
       version_.clear();
+      // Events get no bookmarks, so a quiet watch of them expires with each compaction, having missed nothing.
+      if (served_.kind == "Event" && !is_catching_up_ && sleep_for(std::chrono::seconds(1), stop)) return;
       throw RemoteError(fmt::format("the watch of {} has expired", served_.plural));
     }
     is_catching_up_ = false;
@@ -181,6 +183,12 @@ std::vector<ObservedPtr> Mirror::all(std::string_view kind, const std::string& n
   return found;
 }
 
+std::vector<std::string> Mirror::keys(std::string_view kind) const {
+  std::vector<std::string> found;
+  for (const ObservedPtr& object : all(kind)) found.push_back(object->key);
+  return found;
+}
+
 Loader Mirror::loader(Loader::Purpose purpose) const { return {"default", purpose, custom_kinds_}; }
 
 void Mirror::load_into(Loader& loader, const KindFilter& is_wanted) const {
@@ -195,7 +203,15 @@ void Mirror::load_into(Loader& loader, const KindFilter& is_wanted) const {
   std::string text;
   for (const ObservedPtr& object : wanted) text += object->text;
   if (!text.empty()) loader.load_text(std::move(text), kClusterSource);
-  for (const auto& [source, objects] : supplied) loader.load_text(objects, source);
+  for (const auto& [source, objects] : supplied) {
+    if (!objects.empty()) loader.load_text(objects, source);
+  }
+}
+
+Snapshot Mirror::groups_and_subnets() const {
+  Loader own = loader();
+  load_into(own, [](const ApiKind& kind) { return kind.group == "kubestow.dev"; });
+  return own.finish();
 }
 
 Snapshot Mirror::with_pods(Loader& loader) const {

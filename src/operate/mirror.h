@@ -37,9 +37,12 @@ class Mirror {
   [[nodiscard]] ObservedPtr find(std::string_view kind, const std::string& key) const;
   // Of one namespace, or of all.
   [[nodiscard]] std::vector<ObservedPtr> all(std::string_view kind, const std::string& ns = "") const;
+  [[nodiscard]] std::vector<std::string> keys(std::string_view kind) const;
   [[nodiscard]] Loader loader(Loader::Purpose purpose = Loader::Purpose::answers) const;
   // Gives the loader all that is not a pod.
   void load_into(Loader& loader, const KindFilter& is_wanted = {}) const;
+  // The NodeGroups and Subnets alone.
+  [[nodiscard]] Snapshot groups_and_subnets() const;
   // Finishes the loader's snapshot with pods of its own. It is not prepared yet.
   [[nodiscard]] Snapshot with_pods(Loader& loader) const;
 

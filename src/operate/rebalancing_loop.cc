@@ -127,7 +127,10 @@ class RebalancingLoop {
     } else if (absl::c_any_of(newcomers, is_as_predicted)) {
       end_move("landed");
     } else if (newcomers.empty()) {
-      if (!evicted && waited > shift_.settings.landing_timeout.count()) end_move("not-replaced");
+      // A StatefulSet's pod is replaced only once it has ended. Its workload stays unsettled for as long.
+      if (waited <= shift_.settings.landing_timeout.count()) return;
+      log_warning("no replacement has come, so its landing will not be checked", {{"pod", prediction.ns + "/" + prediction.pod}});
+      end_move("not-replaced");
     } else if (absl::c_none_of(newcomers, is_still_to_land)) {
       stop(prediction, *newcomers.front());
     }

@@ -3,13 +3,63 @@
 #include <chrono>
 #include <string>
 
+#include "capacity/holds.h"
+#include "cloud/provider.h"
+
 namespace kubestow {
+
+// What a node group can override for itself.
+struct GroupOptions {
+  double utilization_threshold = 0.5;
+  double gpu_utilization_threshold = 0.5;
+  bool ignores_daemons = false;
+  std::chrono::seconds unneeded_time{600};
+  std::chrono::seconds unready_time{1200};
+  std::chrono::seconds provision_time{900};
+};
+
+// Cluster Autoscaler's flags, with its defaults.
+struct AutoscaleSettings {
+  using Seconds = std::chrono::seconds;
+
+  GroupOptions groups;
+  Seconds scan_interval{10};
+  std::string rival_lease = "kube-system/cluster-autoscaler";
+  int tolerated_unready = 3;
+  double tolerated_unready_percent = 45;
+
+  int expendable_below = -10;
+  Seconds new_pod_delay{0};
+  int most_nodes = 0;  // 0: no limit
+  int most_nodes_at_once = 1000;
+  bool enforces_min_size = false;
+  std::vector<std::string> startup_taints;
+  Seconds first_backoff{300};
+  Seconds longest_backoff{1800};
+  Seconds backoff_reset{10'800};
+
+  bool scales_down = true;
+  EvictionRules rules;
+  Seconds system_pod_patience{3600};
+  Seconds delay_after_add{600};
+  Seconds delay_after_delete{0};
+  Seconds delay_after_failure{180};
+  Seconds delay_after_taint{5};
+  Seconds eviction_time{120};
+  std::optional<int> termination_seconds;  // 600, or none for simulated nodes
+  int most_removals = 10;
+  int most_drains = 1;
+  bool cordons = true;
+  bool evicts_daemons_when_occupied = true;
+  bool evicts_daemons_when_empty = false;
+};
 
 // The flags of `kubestow run`.
 struct RunSettings {
   using Seconds = std::chrono::seconds;
 
   bool schedule = false;
+  bool autoscale = false;
   bool rebalance = false;
   bool webhook = false;
   bool dry_run = false;
@@ -23,6 +73,9 @@ struct RunSettings {
 
   int concurrent_binds = 16;
   Seconds volume_timeout{600};
+
+  ProviderSettings provider;
+  AutoscaleSettings scaling;
 
   Seconds rebalance_interval{30};
   Seconds landing_timeout{300};

@@ -14,6 +14,11 @@ Json reference_to(const Pod& pod) {
   return {{"apiVersion", "v1"}, {"kind", "Pod"}, {"namespace", pod.ns}, {"name", pod.name}, {"uid", pod.uid}};
 }
 
+Json reference_to_node(const std::string& name) {
+  // `kubectl describe node` also finds the events whose uid is the node's name.
+  return {{"apiVersion", "v1"}, {"kind", "Node"}, {"name", name}, {"uid", name}};
+}
+
 Shift::Shift(const Station& station, std::string mode, std::function<Duration()> lease_time, std::stop_token stop)
     : Station(station), mode_(std::move(mode)), lease_time_(std::move(lease_time)), stop_(std::move(stop)) {}
 
@@ -62,6 +67,13 @@ void Shift::record(ClusterEvent event) {
 void Shift::log_action(std::string_view action, Json fields) const {
   if (settings.dry_run) fields["dryRun"] = true;
   log_info(action, fields);
+}
+
+void Shift::announce(ClusterEvent event) {
+  const std::string ns = event.regarding.value("namespace", "");
+  log_action(event.reason, {{"object", event.regarding.value("kind", "") + "/" + (ns.empty() ? "" : ns + "/") + event.regarding.value("name", "")},
+                            {"note", event.note}});
+  record(std::move(event));
 }
 
 Json Shift::saved_state() const {

@@ -22,6 +22,7 @@ struct ClusterEvent {
   bool is_warning = false;
 };
 Json reference_to(const Pod& pod);
+Json reference_to_node(const std::string& name);
 
 // One mode's spell as leader. Every write of that mode goes through it. Any thread may use it.
 class Shift : public Station {
@@ -45,6 +46,8 @@ class Shift : public Station {
   void record(ClusterEvent event);
   // Logs what is done, or in a dry run would be.
   void log_action(std::string_view action, Json fields) const;
+  // Records the event, and logs it under its reason.
+  void announce(ClusterEvent event);
 
   // What must outlive this replica, in a ConfigMap of the mode's own. They throw RemoteError.
   [[nodiscard]] Json saved_state() const;

@@ -118,7 +118,7 @@ Ineligibility preemption_ineligibility(const Cluster& cluster, PodId pod, Filter
   return waiting ? Ineligibility::victims_still_terminating : Ineligibility::none;
 }
 
-Preemption find_preemption(const Cluster& cluster, PodId pod, FilterChain& filters, std::uint64_t start) {
+Preemption find_preemption(const Cluster& cluster, PodId pod, FilterChain& filters, std::uint64_t start, const EvictionTest& is_allowed) {
   Preemption result;
   result.ineligible = preemption_ineligibility(cluster, pod, filters);
   if (result.ineligible != Ineligibility::none) return result;
@@ -140,6 +140,10 @@ Preemption find_preemption(const Cluster& cluster, PodId pod, FilterChain& filte
     std::optional<Candidate> candidate =
         search.try_node(hopeful[(start % hopeful.size() + step) % hopeful.size()], result);
     if (!candidate) continue;
+    if (is_allowed && !is_allowed(candidate->eviction)) {
+      ++result.nodes_beyond_help;
+      continue;
+    }
     any_within_budgets = any_within_budgets || candidate->violations == 0;
     candidates.push_back(std::move(*candidate));
   }

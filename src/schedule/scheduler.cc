@@ -80,8 +80,8 @@ std::vector<NodeScores> Scheduler::scores(PodId pod) {
   return ranking(pod).score_all(feasible);
 }
 
-Preemption Scheduler::preemption(PodId pod) {
-  return find_preemption(cluster_, pod, filters(pod), tie_breaker(pod));
+Preemption Scheduler::preemption(PodId pod, const EvictionTest& is_allowed) {
+  return find_preemption(cluster_, pod, filters(pod), tie_breaker(pod), is_allowed);
 }
 
 void Scheduler::place(PodId pod, NodeId node) {

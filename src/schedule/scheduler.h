@@ -38,7 +38,7 @@ class Scheduler {
   [[nodiscard]] Incoming incoming(PodId pod) const;
   std::vector<NodeScores> scores(PodId pod);
   // For a pod that fits no node and has no refusal.
-  Preemption preemption(PodId pod);
+  Preemption preemption(PodId pod, const EvictionTest& is_allowed = {});
 
   // Binds the pod, and its waiting claims with it.
   void place(PodId pod, NodeId node);

@@ -4,6 +4,7 @@
 #include <fmt/format.h>
 
 #include "model/requests.h"
+#include "workload/default_spread.h"
 
 namespace kubestow {
 namespace {
@@ -91,6 +92,16 @@ PodSpec Admission::admit(PodSpec spec, const Pod& pod) const {
   }
   apply_label_keys(spec, *pod.labels);
   return spec;
+}
+
+void Admission::add_default_spread(PodSpec& spec, const Pod& pod, const std::string& revision_label) const {
+  const auto home = snapshot_.namespace_labels.find(pod.ns);
+  if (home == snapshot_.namespace_labels.end() || !opts_into_default_spread(home->second) || !pod.controller_selector || !pod.node_name.empty())
+    return;
+  const bool has_zones = snapshot_.nodes.empty() ||
+                         absl::c_any_of(snapshot_.nodes, [](const auto& node) { return node->labels.contains(label::kZone); });
+  for (SpreadConstraint& constraint : default_spread(spec, *pod.labels, *pod.controller_selector, revision_label, has_zones))
+    spec.spread.push_back(std::move(constraint));
 }
 
 void Admission::apply_limit_ranges(PodSpec& spec, const std::string& ns) const {

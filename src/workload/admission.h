@@ -16,6 +16,9 @@ class Admission {
   // policies that may have changed since, so it gets only the steps that are safe to repeat.
   [[nodiscard]] PodSpec admit(PodSpec spec, const Pod& pod) const;
 
+  // What kubestow's own webhook adds before that, if the pod's namespace has opted in.
+  void add_default_spread(PodSpec& spec, const Pod& pod, const std::string& revision_label) const;
+
   // For a claim that a controller is yet to create from a template.
   [[nodiscard]] Claim admit_future_claim(Claim claim) const;
 

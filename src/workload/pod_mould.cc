@@ -62,6 +62,7 @@ PodMould::PodMould(const Admission& admission, const Workload& owner, const Work
     add_daemon_tolerations(spec);
     model_.claims = claim_uses("", claims_, {});
   }
+  admission.add_default_spread(spec, model_, set.revision_label);
   model_.spec = std::make_shared<const PodSpec>(admission.admit(std::move(spec), model_));
 }
 

@@ -56,3 +56,15 @@ def await_failure(plane, item, containing=""):
 def await_events(plane, reason, containing=""):
     return wait_for(f"the event {reason}", lambda: [each for each in plane.list("v1", "Event")
                                                     if each["reason"] == reason and containing in each["message"]], 30, 0.05)
+
+
+def clear(plane, kinds):
+    def is_empty():
+        for kind in kinds:
+            for item in plane.list(*kind):
+                if item["metadata"].get("finalizers"):
+                    plane.request("PATCH", path_of(item), {"metadata": {"finalizers": None}})
+            plane.delete_all(*kind)
+        return not any(plane.list(*kind) for kind in kinds)
+
+    wait_for("an empty cluster", is_empty)

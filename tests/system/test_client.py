@@ -75,6 +75,17 @@ class Client(unittest.TestCase):
         self.assert_fails(self.as_user(self.plugin({"token": "a\r\nX: y"})), 3, "line break")
         self.assert_fails(self.as_user(self.plugin({}, command="no-such-plugin", installHint="Get it here")), 3, "Get it here")
 
+    def test_a_plugin_that_fails_is_not_run_by_every_watch(self):
+        with Replica(self.plane.write_kubeconfig("config", self.plugin({})), "--schedule") as replica:
+            wait_for("failures", lambda: replica.metric("watch_failures_total") > 40, pause=0.05)
+        self.assertLess(len((self.folder / "calls").read_text().splitlines()), 8)
+
+    def test_an_object_past_the_limits_is_left_out_by_name(self):
+        self.addCleanup(self.plane.delete, self.plane.create(pod("huge", "2P")))
+        result = self.snapshot(self.plane.kubeconfig)
+        self.assertIn("Pod/default/huge is left out of every answer: cpu: larger than", result.stderr)
+        self.assertEqual(run("plan", "-f", "-", input=result.stdout).returncode, 0)
+
     def test_files_are_merged_and_the_first_wins(self):
         good = self.plane.write_kubeconfig("good", {"token": self.plane.token})
         first = self.folder / "first"

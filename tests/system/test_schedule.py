@@ -5,7 +5,7 @@ import unittest
 
 from control_plane import ControlPlane, path_of, wait_for
 from generated_cluster import ZONE, placement_rule
-from objects import await_events, await_failure, await_node, condition, node, pod, stored, workload
+from objects import await_events, await_failure, await_node, clear, condition, node, pod, stored, workload
 from product import make
 from replica import Replica, grant, install_crds
 from servers import admission
@@ -44,15 +44,7 @@ class Schedule(unittest.TestCase):
                               volumeBindingMode="WaitForFirstConsumer"))
 
     def setUp(self):
-        def is_empty():
-            for kind in CLEARED:
-                for item in self.plane.list(*kind):
-                    if item["metadata"].get("finalizers"):
-                        self.plane.request("PATCH", path_of(item), {"metadata": {"finalizers": None}})
-                self.plane.delete_all(*kind)
-            return not any(self.plane.list(*kind) for kind in CLEARED)
-
-        wait_for("an empty cluster", is_empty)
+        clear(self.plane, CLEARED)
 
     def scheduler(self, *flags):
         return Replica(self.config, "--schedule", *flags).await_ready()
@@ -112,6 +104,31 @@ class Schedule(unittest.TestCase):
             self.assertEqual(replica.metric("preempted_pods_total"), 1)
             await_events(self.plane, "Preempted")
 
+    def test_freed_room_goes_to_the_higher_priority(self):
+        self.plane.create(make("scheduling.k8s.io/v1", "PriorityClass", "patient", value=1000, preemptionPolicy="Never"))
+        self.plane.create(node("only", "a", "2"))
+        with self.scheduler():
+            resident = self.plane.create(pod("first", "2", nodeName="only"))
+            for name in "xyz":
+                patient = self.plane.create(pod(name, "2", priorityClassName="patient"))
+                await_failure(self.plane, patient)
+                self.plane.delete(resident)
+                newcomer = self.plane.create(pod("newcomer", "2"))
+                await_node(self.plane, resident := patient)
+                self.plane.delete(newcomer)
+
+    def test_pods_that_share_a_claim_ask_again_after_a_failed_write(self):
+        role = self.plane.request("GET", "/apis/rbac.authorization.k8s.io/v1/clusterroles/kubestow-schedule")
+        without_claims = [{**rule, "resources": list(set(rule["resources"]) - {"persistentvolumeclaims"})} for rule in role["rules"]]
+        self.plane.request("PATCH", path_of(role), {"rules": without_claims})
+        self.addCleanup(self.plane.request, "PATCH", path_of(role), {"rules": role["rules"]})
+        self.plane.create_all([node("only", "a"), data := claim("shared", "made")])
+        pods = [self.plane.create(pod(name, volumes=pod_with_claim("shared")["spec"]["volumes"])) for name in "xyz"]
+        with self.scheduler():
+            await_failure(self.plane, pods[0], "forbidden")
+            self.doCleanups()
+            wait_for("a selected node", lambda: stored(self.plane, data)["metadata"].get("annotations"), 20)
+
     def test_claims_take_existing_volumes_once_each(self):
         self.plane.create_all([node("a1", "a"), node("b1", "b"), node("c1", "c"), volume("in-a", "local", "a"),
                                volume("in-c", "local", "c"), *(claim(name, "local") for name in "xyz")])
@@ -164,7 +181,10 @@ class Schedule(unittest.TestCase):
         with self.scheduler():
             await_failure(self.plane, self.plane.create(pod("devices", **devices)), "dynamic resource claims")
             await_failure(self.plane, self.plane.create(pod("huge", "2P")), "cannot be read")
-            await_failure(self.plane, self.plane.create(pod("high", "2", priorityClassName="high")), "Insufficient cpu")
+            await_failure(self.plane, self.plane.create(pod("high", "2", priorityClassName="high")), "a pod that is not modelled")
+            self.plane.create_all(pod(name, "1", nodeName="other") for name in "xy")
+            self.plane.create(node("other", "a", "2"))
+            await_events(self.plane, "Preempted", "on node other")
             self.assertNotIn("deletionTimestamp", stored(self.plane, resident)["metadata"])
 
     def test_a_refused_bind_is_rolled_back(self):

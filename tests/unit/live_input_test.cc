@@ -71,6 +71,14 @@ TEST(Trimming, AFieldOfALaterKubernetesKeepsItsNameAndHoldsItsPod) {
   EXPECT_THAT(rebalance(World(load(later))).left.at(0).reason, HasSubstr("a field that Kubernetes 1.34 does not have"));
 }
 
+TEST(DefaultSpread, IsExpectedOfReplacementsInANamespaceThatOptsIn) {
+  const std::string scene = node("a", "a") + node("x", "a") + node("b", "b") + pod("other", "2", "nodeName: b") +
+                            deployment("web", 2, "100m") + running("web", "aa", "100m");
+  const std::string opted_in = object("v1", "Namespace", "name: default, labels: {kubestow.dev/spread: enabled}", "");
+  EXPECT_EQ(rebalance(World(load(scene))).moves.at(0).to->name, "x");
+  EXPECT_EQ(rebalance(World(load(scene + opted_in))).moves.at(0).to->name, "b");
+}
+
 struct Watched {
   std::string version;
   std::vector<std::string> changes;

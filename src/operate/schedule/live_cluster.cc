@@ -223,7 +223,7 @@ std::vector<ClaimPromise> LiveCluster::reserve(const std::string& key, NodeId no
     const ClaimState& state = cluster.volumes()[claim];
     if (state.claim.bind_completed) continue;
     waiting.push_back(claim);
-    tracked.promises.push_back({state.claim.name, "", !state.waits_for_pod() || !state.binding.selected_node.empty()});
+    tracked.promises.push_back({state.claim.name});
   }
   tracked.has_address = engine_->growth.place(id, node) == Shortage::none;
   tracked.reserved_node = cluster.nodes()[node].name;

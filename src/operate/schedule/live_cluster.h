@@ -12,7 +12,6 @@ namespace kubestow {
 struct ClaimPromise {
   std::string name;
   std::string volume;  // an existing one to take; empty to have one made
-  bool is_made_already = false;
 };
 
 // The engine, kept in step with a mirror and with what the scheduler has decided but not yet seen come back.

@@ -52,8 +52,12 @@ std::string bind_pod(Shift& shift, const Pod& pod, const std::string& node, cons
 
 std::string ask_for_volumes(Shift& shift, const Pod& pod, const std::string& node, const std::vector<PendingClaim>& claims) {
   for (const auto& [promise, claim, volume] : claims) {
-    if (promise.is_made_already) continue;
     if (!claim || (!promise.volume.empty() && !volume)) return "a claim or its volume is gone";
+    // The mirror may have been ahead of the engine, or a pod that shares the claim may have asked already.
+    const std::string taken_by = volume ? read_back(*volume, shift.mirror).storage.volumes.at(0).reserved_for
+                                        : read_back(*claim, shift.mirror).storage.claims.at(0).selected_node;
+    if (taken_by == (volume ? claim->key : node)) continue;
+    if (!taken_by.empty()) return "a claim or its volume has been taken";
     // The version makes each write fail if another has come first.
     const ApiCall call =
         volume ? ApiCall::merge_patch(api_path("v1", "persistentvolumes", "", promise.volume),
@@ -71,10 +75,6 @@ std::string ask_for_volumes(Shift& shift, const Pod& pod, const std::string& nod
                                       {{"metadata",
                                         {{"resourceVersion", claim->version},
                                          {"annotations", {{"volume.kubernetes.io/selected-node", node}}}}}});
-    // The mirror may have been ahead of the engine when the versions were taken.
-    const std::string taken_by = volume ? read_back(*volume, shift.mirror).storage.volumes.at(0).reserved_for
-                                        : read_back(*claim, shift.mirror).storage.claims.at(0).selected_node;
-    if (!taken_by.empty() && taken_by != (volume ? claim->key : node)) return "a claim or its volume has been taken";
     if (const ApiReply reply = shift.write(call); !reply.ok()) return reply.complaint();
   }
   return "";

@@ -44,10 +44,18 @@ class Inbox {
   std::vector<std::function<void()>> tasks_;
 };
 
+struct Turn {
+  std::int64_t rank = 0;  // the lower, the higher the priority
+  std::int64_t created = 0;
+  std::string key;
+
+  auto operator<=>(const Turn&) const = default;
+};
+
 // A pod of ours that has not been seen bound. It is in the queue, stuck, waiting for volumes, or being written.
 struct Candidate {
   std::string uid;
-  std::tuple<std::int64_t, std::int64_t, std::string> turn;  // by priority, then age
+  Turn turn;
   Clock::time_point first_seen = Clock::now();
   Clock::time_point not_before;
   Clock::time_point next_report;
@@ -57,19 +65,14 @@ struct Candidate {
   std::vector<PendingClaim> claims;
 };
 
-// Of the equally good ways to make room, one that evicts only what is modelled and leaves an address.
-std::optional<Eviction> usable_eviction(Growth& growth, PodId pod, Preemption preemption) {
+// It must evict only what is modelled, and leave an address for the pod.
+bool may_evict_for(const Growth& growth, PodId pod, const Eviction& eviction) {
   const Cluster& cluster = growth.cluster();
-  for (Eviction& eviction : preemption.choices) {
-    if (absl::c_any_of(eviction.victims, [&](PodId victim) { return !unmodelled_requirement(cluster, victim).empty(); }))
-      continue;
-    AddressLedger addresses = growth.addresses();
-    for (const PodId victim : eviction.victims)
-      addresses.stop_pod(index_of(eviction.node), address_need(*cluster.pod(victim).spec));
-    if (addresses.shortage(index_of(eviction.node), address_need(*cluster.pod(pod).spec)) == Shortage::none)
-      return std::move(eviction);
-  }
-  return std::nullopt;
+  if (absl::c_any_of(eviction.victims, [&](PodId victim) { return !unmodelled_requirement(cluster, victim).empty(); })) return false;
+  if (growth.shortage(pod, eviction.node) == Shortage::none) return true;
+  AddressLedger addresses = growth.addresses();
+  for (const PodId victim : eviction.victims) addresses.stop_pod(index_of(eviction.node), address_need(*cluster.pod(victim).spec));
+  return addresses.shortage(index_of(eviction.node), address_need(*cluster.pod(pod).spec)) == Shortage::none;
 }
 
 std::string explained(const Diagnosis& diagnosis) {
@@ -113,23 +116,33 @@ class SchedulingLoop {
     if (Clock::now() >= next_tick_) tick();
     if (!may_act) return false;
     last_failure_.reset();
+    for (const std::string& key : std::exchange(supplied_, {})) {
+      live_.release(key);
+      attempt(key);
+    }
+    // Room that has come free is first offered to the stuck pods that outrank the queue.
+    if (!queue_.empty() && std::exchange(has_new_room_, false)) requeue_stuck(stuck_.lower_bound({queue_.rbegin()->rank, std::numeric_limits<std::int64_t>::min()}));
     // Few decisions run ahead of their writes, so that they rest on recent news and priority counts.
     const auto has_work = [&] { return !queue_.empty() && writes_ < 2 * shift_.settings.concurrent_binds; };
     for (const Clock::time_point end = Clock::now() + 20ms; has_work() && Clock::now() < end;)
-      attempt(std::get<std::string>(queue_.extract(queue_.begin()).value()));
+      attempt(queue_.extract(queue_.begin()).value().key);
     return has_work();
   }
 
   void take_in(const Mirror::Update& update) {
-    may_help_ = live_.apply(update) || may_help_;
-    if (update.bearing != Bearing::pods) return;
     const Pod* pod = update.now ? update.now->pod.get() : nullptr;
+    if (live_.apply(update)) {
+      may_help_ = true;
+      has_new_room_ = has_new_room_ || pod == nullptr || pod->status.finished();
+    }
+    if (update.bearing != Bearing::pods) return;
     const bool waits = pod != nullptr && pod->node_name.empty() && pod->active() && !pod->spec->gated &&
                        pod->spec->scheduler_name == kOwnScheduler;
     if (const auto known = candidates_.find(update.key); known != candidates_.end()) {
       if (waits && known->second.uid == pod->uid) return;
       queue_.erase(known->second.turn);
-      stuck_.erase(update.key);
+      stuck_.erase(known->second.turn);
+      supplied_.erase(update.key);
       awaiting_volumes_.erase(update.key);
       candidates_.erase(known);
     }
@@ -150,16 +163,26 @@ class SchedulingLoop {
       next_retry_ = now + 60s;
       time_on_failures_ = {};
       may_help_ = false;
-      absl::erase_if(stuck_, [&](const std::string& key) {
-        const Candidate& candidate = candidates_.at(key);
-        if (now < candidate.not_before) next_retry_ = std::min(next_retry_, candidate.not_before);
-        return now >= candidate.not_before && queue_.insert(candidate.turn).second;
-      });
+      has_new_room_ = false;
+      requeue_stuck(stuck_.end());
     }
     const auto size = [](const auto& pods) { return static_cast<double>(pods.size()); };
     shift_.metrics.set_all(kPendingPods, {{{{"state", "queued"}}, size(queue_)},
                                           {{{"state", "stuck"}}, size(stuck_)},
                                           {{{"state", "volumes"}}, size(awaiting_volumes_)}});
+  }
+
+  void requeue_stuck(std::set<Turn>::iterator end) {
+    const Clock::time_point now = Clock::now();
+    for (auto turn = stuck_.begin(); turn != end;) {
+      const Clock::time_point not_before = candidates_.at(turn->key).not_before;
+      if (now >= not_before) {
+        queue_.insert(stuck_.extract(turn++));
+      } else {
+        next_retry_ = std::min(next_retry_, not_before);
+        ++turn;
+      }
+    }
   }
 
   void attempt(const std::string& key) {
@@ -257,10 +280,8 @@ class SchedulingLoop {
     for (const PendingClaim& claim : candidate.claims)
       progress = std::max(progress, progress_of(claim, candidate.node, shift_.mirror));
     if (progress == ClaimProgress::bound) {
-      live_.release(key);
       candidate.not_before = {};
-      std::get<0>(candidate.turn) = std::numeric_limits<std::int64_t>::min();  // before another takes its place
-      queue_.insert(candidate.turn);
+      supplied_.insert(key);
     } else if (progress == ClaimProgress::failed || !shift_.mirror.find("Node", candidate.node)) {
       roll_back(key, "its volumes cannot be had on " + candidate.node);
     } else if (Clock::now() >= candidate.not_before) {
@@ -298,8 +319,15 @@ class SchedulingLoop {
                             preemption_ineligibility(cluster, pod, filters) == Ineligibility::victims_still_terminating;
     if (!is_like_last && !is_waiting && !filters.refusal() && filters.feasible().empty() &&
         cluster.has_bound_pod_below(cluster.state(pod).priority)) {
-      if (const std::optional<Eviction> eviction = usable_eviction(growth, pod, scheduler.preemption(pod)))
-        return preempt(key, cluster, *eviction, message());
+      bool has_passed_over = false;
+      const Preemption preemption = scheduler.preemption(pod, [&](const Eviction& eviction) {
+        const bool is_allowed = may_evict_for(growth, pod, eviction);
+        has_passed_over = has_passed_over || !is_allowed;
+        return is_allowed;
+      });
+      if (!preemption.choices.empty()) return preempt(key, cluster, preemption.choices.front(), message());
+      if (has_passed_over)
+        last_failure_->message = message() + " Preemption would evict a pod that is not modelled, or free no address.";
     }
     leave_stuck(key, [&] { return Failure{"Unschedulable", message(), is_waiting ? nominated : ""}; });
     if (is_waiting || nominated.empty()) return;
@@ -330,7 +358,7 @@ class SchedulingLoop {
     };
     send(key, request, [=, this](const std::string& complaint) {
       if (!complaint.empty()) return roll_back(key, complaint);
-      stuck_.insert(key);
+      stuck_.insert(candidates_.at(key).turn);
       may_help_ = true;
     });
   }
@@ -338,14 +366,15 @@ class SchedulingLoop {
   // An explanation costs a look at every node and two writes, so a pod gets a new one only now and then.
   void leave_stuck(const std::string& key, const std::function<Failure()>& explain) {
     Candidate& candidate = candidates_.at(key);
-    stuck_.insert(key);
+    stuck_.insert(candidate.turn);
     if (Clock::now() < candidate.next_report) {
       next_retry_ = std::min(next_retry_, candidate.next_report);
       return;
     }
     candidate.next_report = Clock::now() + 5s;
     Failure failure = explain();
-    if (std::exchange(candidate.reported, failure.message) == failure.message) return;
+    if (std::exchange(candidate.reported, failure.message) == failure.message &&
+        failure.nominated_node == live_.seen(key).pod->status.nominated_node) return;
     shift_.log_action("leave pending", {{"pod", key}, {"cause", failure.message}});
     send(
         key, [this, failure, seen = live_.seen(key)](const std::stop_token&) { return report_failure(shift_, seen, failure); },
@@ -368,9 +397,11 @@ class SchedulingLoop {
   LiveCluster live_;
   Inbox inbox_;
   absl::node_hash_map<std::string, Candidate> candidates_;
-  std::set<decltype(Candidate::turn)> queue_;
-  absl::flat_hash_set<std::string> stuck_;
+  std::set<Turn> queue_;
+  std::set<Turn> stuck_;
   absl::flat_hash_set<std::string> awaiting_volumes_;
+  std::set<std::string> supplied_;  // their volumes have come, and they still hold their nodes
+  bool has_new_room_ = false;
   int writes_ = 0;
   bool may_help_ = false;  // something has changed since the stuck pods were tried
   std::optional<LastFailure> last_failure_;

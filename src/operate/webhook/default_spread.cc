@@ -3,6 +3,7 @@
 #include "advise/fix/json_edits.h"
 #include "operate/log.h"
 #include "operate/webhook/admission_review.h"
+#include "workload/default_spread.h"
 
 namespace kubestow {
 namespace {
@@ -24,28 +25,22 @@ Remarks add_default_spread(const Station& station, Value request) {
   const ObservedPtr home = station.mirror.find("Namespace", ns);
   const OwnerRef owner = read_controller(object["metadata"]["ownerReferences"]);
   const bool is_stateful = owner.kind == "StatefulSet";
-  if (!home || home->labels.value_or("kubestow.dev/spread") != "enabled" ||
+  if (!home || !opts_into_default_spread(home->labels) ||
       (!is_stateful && owner.kind != "ReplicaSet" && owner.kind != "ReplicationController"))
     return {};
   Warnings unused;
   const PodTemplate pod = read_pod_template(object["metadata"], object["spec"], unused);
-  if (!pod.spec.spread.empty() || !pod.spec.affinity.empty() || !pod.node_name.empty()) return {};
-  const ObservedPtr controller = await_controller(station.mirror, ns, owner);
-  if (!controller || !controller->selector || !controller->selector->matches(pod.labels)) return {};
-
-  // The API server refuses a key that is both in the selector and in matchLabelKeys.
-  std::string revision_label = is_stateful ? "controller-revision-hash" : "pod-template-hash";
-  Selector selector = *controller->selector;
-  std::erase_if(selector.requirements, [&](const Requirement& each) { return each.key == revision_label; });
-  if (selector.empty() || !pod.labels.contains(revision_label)) {
-    selector = *controller->selector;
-    revision_label.clear();
+  const ObservedPtr controller = pod.node_name.empty() ? await_controller(station.mirror, ns, owner) : nullptr;
+  if (!controller || !controller->selector) return {};
+  const bool has_zones =
+      absl::c_any_of(station.mirror.all("Node"), [](const ObservedPtr& node) { return node->labels.contains(label::kZone); });
+  Json constraints;
+  for (const SpreadConstraint& each : default_spread(pod.spec, pod.labels, *controller->selector,
+                                                     is_stateful ? "controller-revision-hash" : "pod-template-hash", has_zones)) {
+    constraints.push_back(spread_constraint(each.match_label_keys.empty() ? "" : each.match_label_keys.front(), each.topology_key,
+                                            each.hard, selector_json(each.selector.value_or(Selector{}))));
   }
-  Json constraints = Json::array();
-  // A node that lacks one key gets no score from any of the constraints.
-  if (absl::c_any_of(station.mirror.all("Node"), [](const ObservedPtr& node) { return node->labels.contains(label::kZone); }))
-    constraints.push_back(spread_constraint(revision_label, label::kZone, false, selector_json(selector)));
-  constraints.push_back(spread_constraint(revision_label, label::kHostname, false, selector_json(selector)));
+  if (constraints.empty()) return {};
   log_info("spread by default", {{"owner", owner.kind + "/" + ns + "/" + owner.name}, {"dryRun", station.settings.dry_run}});
   return {.patch = Json::array({{{"op", "add"}, {"path", "/spec/topologySpreadConstraints"}, {"value", constraints}}})};
 }

@@ -1,0 +1,230 @@
+#include <absl/algorithm/container.h>
+#include <absl/strings/numbers.h>
+#include <absl/strings/str_split.h>
+#include <fmt/format.h>
+
+#include "cloud/provider.h"
+#include "kube/listing.h"
+#include "manifest/fields.h"
+
+namespace kubestow {
+namespace {
+
+// The annotations that describe a group's node while it has none.
+void read_capacity_annotations(Value annotations, CloudGroup& group) {
+  const auto stated = [&](const char* key) { return annotations[std::string("capacity.cluster-autoscaler.kubernetes.io/") + key].string(); };
+  const std::string gpu = stated("gpu-type").empty() ? "nvidia.com/gpu" : stated("gpu-type");
+  for (const auto& [key, resource] : std::initializer_list<std::pair<const char*, std::string>>{
+           {"cpu", "cpu"}, {"memory", "memory"}, {"ephemeral-disk", "ephemeral-storage"}, {"maxPods", "pods"}, {"gpu-count", gpu}}) {
+    if (!stated(key).empty()) group.estimated_allocatable[resource] = stated(key);
+  }
+  for (const auto& [key, value] : discovery_terms(stated("labels"), "")) group.spec["labels"][key] = value;
+  for (const auto& [key, value] : discovery_terms(stated("taints"), "")) {
+    const std::size_t colon = key.find(':');  // if it has no value
+    const Json taint = taint_object(key.substr(0, colon), colon == std::string::npos ? value : key.substr(colon));
+    if (!taint.is_null()) group.spec["taints"].push_back(taint);
+  }
+}
+
+// Cluster API copies these from a Machine to its Node.
+bool reaches_node(std::string_view key) {
+  const std::string_view domain = key.substr(0, key.find('/'));
+  return domain == "node-role.kubernetes.io" || domain.ends_with("node-restriction.kubernetes.io") ||
+         domain.ends_with("node.cluster.x-k8s.io");
+}
+
+// MachineDeployments. A group is named namespace/name.
+class ClusterApiProvider final : public Provider {
+ public:
+  explicit ClusterApiProvider(const ProviderContext& context) : mandate_(context.mandate), client_(&context.cluster) {
+    if (const std::string other = environment("CAPI_GROUP"); !other.empty()) api_group_ = other;
+    for (const std::string& spec : context.settings.discovery) filters_.push_back(discovery_terms(spec, "clusterapi:"));
+    if (filters_.empty()) filters_.emplace_back();
+    if (const std::string& file = context.settings.management_kubeconfig; !file.empty())
+      client_ = &management_.emplace(find_cluster(file, ""));
+  }
+
+  Inventory describe() override {
+    deployments_ = served(api_group_, "MachineDeployment");
+    machines_ = served(api_group_, "Machine");
+    const std::string ns = only_namespace();
+    Inventory inventory;
+    for (Described& each : list_all(*client_, deployments_, ns, [&](Value object) { return read_deployment(object); }, mandate_.stop)) {
+      if (!each.complaint.empty()) inventory.warnings.push_back(each.group.name + ": " + each.complaint);
+      if (!each.is_scaled) continue;
+      add_template_capacity(each, inventory.warnings);
+      inventory.groups.push_back(std::move(each.group));
+    }
+    const auto machines = list_all(*client_, machines_, ns, [&](Value object) { return read_machine(object); }, mandate_.stop);
+    for (CloudGroup& group : inventory.groups) {
+      int surplus = -group.desired;
+      for (const Machine& machine : machines) surplus += machine.group == group.name && !machine.instance.is_leaving ? 1 : 0;
+      for (const Machine& machine : machines) {
+        if (machine.group != group.name) continue;
+        Instance& instance = group.instances.emplace_back(machine.instance);
+        // The controller has yet to act on the lower count.
+        if (machine.is_marked && !instance.is_leaving && surplus-- > 0) instance.is_leaving = true;
+      }
+    }
+    return inventory;
+  }
+
+  void resize(const CloudGroup& group, int size, const std::vector<std::shared_ptr<const Node>>& /*wanted*/) override {
+    const std::string path = path_of(deployments_, group.name) + "/scale";
+    const Json scale = client_->call({.path = path}, mandate_.stop).json();
+    if (scale.value("/spec/replicas"_json_pointer, 0) != group.desired) throw RemoteError("another has resized it meanwhile");
+    write_or_throw(*client_, mandate_,
+                   ApiCall::merge_patch(path, {{"metadata", {{"resourceVersion", scale["metadata"]["resourceVersion"]}}},
+                                               {"spec", {{"replicas", size}}}}));
+  }
+
+  void terminate(const CloudGroup& group, const Instance& instance) override {
+    mark(instance, kOurMark);
+    try {
+      resize(group, group.desired - 1, {});
+    } catch (const Refused&) {
+      mark(instance, nullptr);
+      throw;
+    }
+  }
+
+  void spare(const CloudGroup& /*group*/, const Instance& instance) override {
+    const Json machine = client_->call({.path = path_of(machines_, instance.id)}, mandate_.stop).json();
+    if (machine["metadata"].value("annotations", Json::object()).value(key("delete-machine"), "") == kOurMark) mark(instance, nullptr);
+  }
+
+ private:
+  static constexpr const char* kOurMark = "kubestow";
+
+  struct Described {
+    CloudGroup group;
+    bool is_scaled = false;
+    std::string complaint;
+    std::string template_group;
+    std::string template_kind;
+    std::string template_name;  // namespace/name
+  };
+  struct Machine {
+    std::string group;
+    Instance instance;
+    bool is_marked = false;
+  };
+
+  [[nodiscard]] std::string key(const char* name) const { return api_group_ + "/" + name; }
+
+  static std::string path_of(const ApiKind& kind, const std::string& full_name) {
+    const std::size_t slash = full_name.find('/');
+    return api_path(kind.api_version(), kind.plural, full_name.substr(0, slash), full_name.substr(slash + 1));
+  }
+
+  ApiKind served(const std::string& group, const std::string& kind) {
+    std::optional<ApiKind>& known = kinds_[{group, kind}];
+    if (!known) known = discover(*client_, {kind, group}, mandate_.stop);
+    if (!known) throw RemoteError(fmt::format("the cluster has no {} of {}", kind, group));
+    return *known;
+  }
+
+  // So that a Role in that namespace is enough.
+  [[nodiscard]] std::string only_namespace() const {
+    const auto term = absl::c_find_if(filters_.front(), [](const auto& each) { return each.first == "namespace"; });
+    return filters_.size() == 1 && term != filters_.front().end() ? term->second : "";
+  }
+
+  [[nodiscard]] bool is_discovered(Value object) const {
+    return absl::c_any_of(filters_, [&](const auto& terms) {
+      return absl::c_all_of(terms, [&](const auto& term) {
+        const Value actual = term.first == "namespace"     ? object["metadata"]["namespace"]
+                             : term.first == "clusterName" ? object["spec"]["clusterName"]
+                                                           : object["metadata"]["labels"][term.first];
+        return actual && actual.text() == term.second;
+      });
+    });
+  }
+
+  [[nodiscard]] Described read_deployment(Value object) const {
+    const Value annotations = object["metadata"]["annotations"];
+    const std::string ns = object["metadata"]["namespace"].string();
+    Described result{{.name = ns + "/" + object["metadata"]["name"].string(), .desired = object["spec"]["replicas"].integer().value_or(0)}};
+    CloudGroup& group = result.group;
+    const Value least = annotations[key("cluster-api-autoscaler-node-group-min-size")];
+    const Value most = annotations[key("cluster-api-autoscaler-node-group-max-size")];
+    if (!most || !is_discovered(object) || annotations[key("paused")] || object["spec"]["paused"].boolean()) return result;
+    result.is_scaled = absl::SimpleAtoi(least ? least.string() : "0", &group.min_size) && absl::SimpleAtoi(most.string(), &group.max_size) &&
+                       group.min_size >= 0 && group.min_size <= group.max_size;
+    if (!result.is_scaled) result.complaint = "its min-size and max-size annotations are not a range of numbers, so it is left alone";
+    const std::string option_prefix = key("autoscaling-options-");
+    for (const Value annotation : annotations.fields()) {
+      if (annotation.key().starts_with(option_prefix))
+        group.options[std::string(annotation.key().substr(option_prefix.size()))] = annotation.string();
+    }
+    const Value machine = object["spec"]["template"];
+    for (const auto& [name, value] : read_labels(machine["metadata"]["labels"])) {
+      if (reaches_node(name)) group.spec["labels"][name] = value;
+    }
+    read_capacity_annotations(annotations, group);
+    // On Azure it is a bare number, and only the nodes or the annotations tell the zone's label.
+    const std::string domain = machine["spec"]["failureDomain"].string();
+    if (domain.find_first_not_of("0123456789") != std::string::npos) group.spec["zones"] = Json::array({domain});
+    const Value reference = machine["spec"]["infrastructureRef"];
+    const std::string version = reference["apiVersion"].string();
+    result.template_group = reference["apiGroup"] ? reference["apiGroup"].string() : version.substr(0, version.find('/'));
+    result.template_kind = reference["kind"].string();
+    result.template_name = ns + "/" + reference["name"].string();
+    return result;
+  }
+
+  void add_template_capacity(Described& described, std::vector<std::string>& warnings) {
+    if (described.template_kind.empty()) return;
+    CloudGroup& group = described.group;
+    try {
+      const std::string path = path_of(served(described.template_group, described.template_kind), described.template_name);
+      // Templates cannot change, but their status comes later.
+      Json& status = template_statuses_[path];
+      if (!status.contains("capacity")) status = client_->call({.path = path}, mandate_.stop).json().value("status", Json::object());
+      Json capacity = status.value("capacity", Json::object());
+      capacity.update(group.estimated_allocatable);
+      group.estimated_allocatable = capacity;
+      const std::string architecture = status.value("/nodeInfo/architecture"_json_pointer, "");
+      if (!architecture.empty()) group.spec["labels"].emplace(std::string(label::kArch), architecture);
+    } catch (const RemoteError& error) {
+      if (!group.estimated_allocatable.contains("cpu")) warnings.push_back(group.name + ": its template cannot be read: " + error.what());
+    }
+  }
+
+  [[nodiscard]] Machine read_machine(Value object) const {
+    const Value metadata = object["metadata"];
+    const Value status = object["status"];
+    const std::string ns = metadata["namespace"].string() + "/";
+    Instance instance{.id = ns + metadata["name"].string(),
+                      .provider_id = object["spec"]["providerID"].string(),
+                      .node_name = status["nodeRef"]["name"].string(),
+                      .zone = object["spec"]["failureDomain"].string(),
+                      .is_leaving = static_cast<bool>(metadata["deletionTimestamp"]),
+                      .failure = status["failureMessage"].string()};
+    if (instance.failure.empty()) instance.failure = status.at_path("deprecated.v1beta1.failureMessage").string();
+    return {ns + metadata["labels"][key("deployment-name")].string(), instance, static_cast<bool>(metadata["annotations"][key("delete-machine")])};
+  }
+
+  void mark(const Instance& instance, const Json& value) {
+    write_or_throw(*client_, mandate_,
+                   ApiCall::merge_patch(path_of(machines_, instance.id), {{"metadata", {{"annotations", {{key("delete-machine"), value}}}}}}));
+  }
+
+  Mandate mandate_;
+  std::optional<ApiClient> management_;
+  ApiClient* client_;
+  std::string api_group_ = "cluster.x-k8s.io";
+  std::vector<std::vector<std::pair<std::string, std::string>>> filters_;  // a group must meet one of them
+  std::map<std::pair<std::string, std::string>, std::optional<ApiKind>> kinds_;
+  std::map<std::string, Json> template_statuses_;
+  ApiKind deployments_;
+  ApiKind machines_;
+};
+
+}  // namespace
+
+std::unique_ptr<Provider> make_cluster_api_provider(const ProviderContext& context) {
+  return std::make_unique<ClusterApiProvider>(context);
+}
+
+}  // namespace kubestow

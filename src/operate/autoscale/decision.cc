@@ -1,0 +1,131 @@
+#include "operate/autoscale/decision.h"
+
+#include <absl/algorithm/container.h>
+
+namespace kubestow {
+namespace {
+
+// The larger of the requested shares of CPU and memory; on a node with GPUs, the share of those.
+std::pair<double, double> utilization_and_threshold(Cluster& cluster, NodeId node, const GroupOptions& options) {
+  const auto share = [&](ResourceId resource) {
+    std::int64_t requested = cluster.resources().requested(resource)[node];
+    std::int64_t allocatable = cluster.resources().allocatable(resource)[node];
+    for (const PodId pod : cluster.pods_on(node)) {
+      if (!options.ignores_daemons || !cluster.pod(pod).is_daemon()) continue;
+      requested -= cluster.shape(pod).footprint.request(resource);
+      allocatable -= cluster.shape(pod).footprint.request(resource);
+    }
+    return static_cast<double>(requested) / static_cast<double>(std::max<std::int64_t>(allocatable, 1));
+  };
+  for (const auto& [name, amount] : cluster.nodes()[node].allocatable) {
+    if (name.ends_with("/gpu") && Quantity() < amount) return {share(cluster.resources().id(name)), options.gpu_utilization_threshold};
+  }
+  return {std::max(share(ResourceId::cpu), share(ResourceId::memory)), options.utilization_threshold};
+}
+
+// To try a node with pods costs milliseconds, so on a large cluster each round takes some others.
+std::vector<NodeId> removal_candidates(Cluster& cluster, const Survey& survey, const Circumstances& circumstances,
+                                       std::map<std::string, double>& utilization) {
+  constexpr std::size_t kMostWithPods = 40;
+  std::vector<std::pair<double, NodeId>> emptiest_first;
+  for (const auto& [name, member] : survey.members) {
+    const std::optional<NodeId> node = cluster.nodes().find(name);
+    const SurveyedGroup& group = *member.group;
+    if (!node || member.instance.is_protected || group.missing() < 0 || group.desired <= group.min_size) continue;
+    const auto [share, threshold] = utilization_and_threshold(cluster, *node, group.settings);
+    if (share >= threshold) continue;
+    utilization[name] = share;
+    emptiest_first.emplace_back(share, *node);
+  }
+  absl::c_sort(emptiest_first);
+  std::vector<NodeId> candidates;
+  NodeSet taken;
+  for (const std::string& name : circumstances.unneeded) {
+    if (utilization.contains(name)) taken.insert(candidates.emplace_back(cluster.nodes().find(name).value()));
+  }
+  const auto is_empty = [&](NodeId node) {
+    return absl::c_all_of(cluster.pods_on(node), [&](PodId pod) { return goes_with_node(cluster.pod(pod)); });
+  };
+  const std::size_t room = kMostWithPods - std::min<std::size_t>(kMostWithPods, absl::c_count_if(candidates, std::not_fn(is_empty)));
+  std::vector<NodeId> with_pods;
+  for (const auto& [share, node] : emptiest_first) {
+    if (!taken.contains(node)) (is_empty(node) ? candidates : with_pods).push_back(node);
+  }
+  const std::size_t first = with_pods.size() > room ? circumstances.round * room : 0;
+  for (std::size_t index = 0; index < std::min(room, with_pods.size()); ++index)
+    candidates.push_back(with_pods[(first + index) % with_pods.size()]);
+  return candidates;
+}
+
+std::vector<std::string> groups_that_span_zones(const Catalog& catalog, const Survey& survey) {
+  std::map<std::string, std::set<std::string>> zones;
+  for (const Offer& offer : catalog.offers) zones[catalog.groups[offer.group].name].insert(offer.zone);
+  std::vector<std::string> names;
+  for (const auto& [name, group] : survey.groups) {
+    if (group.picks_zone && zones[name].size() > 1) names.push_back(name);
+  }
+  return names;
+}
+
+// Their pods will have to land elsewhere.
+void take_out(const std::set<std::string>& nodes, Growth& growth, std::vector<PodId>& queue) {
+  const Cluster& cluster = growth.cluster();
+  for (const std::string& name : nodes) {
+    const std::optional<NodeId> node = cluster.nodes().find(name);
+    const std::optional<GroupId> group = node ? growth.catalog().group_of(cluster.nodes()[*node]) : std::nullopt;
+    if (!node || !group) continue;
+    absl::c_copy_if(cluster.pods_on(*node), std::back_inserter(queue), [&](PodId pod) { return !goes_with_node(cluster.pod(pod)); });
+    growth.remove(*node, *group);
+  }
+}
+
+}  // namespace
+
+Decision decide(const Survey& survey, const Circumstances& circumstances, const AutoscaleSettings& settings) {
+  Decision decision;
+  const Snapshot& snapshot = survey.snapshot;
+  Cluster cluster(snapshot);
+  Scheduler scheduler(cluster, 0);
+  Catalog catalog = make_catalog(snapshot, decision.warnings, BadGroup::warns);
+  // A node that is being emptied counts toward its group's maximum until it is gone.
+  GroupStates states = circumstances.states;
+  for (const std::string& name : circumstances.emptying) {
+    if (survey.members.contains(name)) --states[survey.members.at(name).group->name].headroom;
+  }
+  apply_headroom(catalog, states);
+  decision.spanning_groups = groups_that_span_zones(catalog, survey);
+  Growth growth(scheduler, catalog, AddressLedger(snapshot, decision.warnings));
+  for (SubnetIndex index = 0; index < snapshot.subnets.size(); ++index)
+    decision.subnets.push_back({snapshot.subnets[index].name, snapshot.subnets[index].zone, growth.addresses().available(index)});
+
+  Outcome outcome;
+  outcome.pending = enqueue_pending_pods(cluster);
+  take_out(circumstances.emptying, growth, outcome.pending);
+  decision.rescue = plan_rescue(growth, survey.now);
+  outcome.pending.insert(outcome.pending.end(), decision.rescue.stranded.begin(), decision.rescue.stranded.end());
+
+  add_upcoming_nodes(growth, states);
+  const std::size_t upcoming = growth.added().size();
+  for (const auto& [name, count] : circumstances.below_minimum)
+    add_upcoming_nodes(growth, {{name, {.upcoming_zones = std::vector<std::string>(static_cast<std::size_t>(count))}}});
+  for (const Growth::Added& added : std::span(growth.added()).subspan(upcoming)) decision.for_minimum.push_back(new_node_of(growth, added));
+
+  const bool is_needed = !survey.unschedulable.empty() || !decision.rescue.stranded.empty();
+  if (is_needed && !circumstances.may_scale_up) return decision;
+  if (is_needed) decision.up = plan_scale_up(growth, outcome.pending, states, circumstances.most_new_nodes);
+  if (!settings.scales_down || !growth.added().empty() || !decision.up.nodes.empty()) return decision;
+
+  // A starved pod that has nowhere to go still keeps its node.
+  for (const PodId pod : decision.rescue.stranded) {
+    std::erase(outcome.pending, pod);
+    cluster.bind(pod, cluster.nodes().find(cluster.pod(pod).node_name).value());
+    outcome.starved.push_back({pod, Shortage::in_subnet});
+  }
+  schedule_pending(growth, outcome, Preempt::no);
+  ScaleDownOptions options{.candidates = removal_candidates(cluster, survey, circumstances, decision.utilization), .rules = settings.rules};
+  options.rules.system_pods_since = survey.now - settings.system_pod_patience.count();
+  decision.down = scale_down(growth, outcome, options);
+  return decision;
+}
+
+}  // namespace kubestow

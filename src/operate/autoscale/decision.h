@@ -1,0 +1,36 @@
+#pragma once
+
+#include <set>
+
+#include "advise/rescue.h"
+#include "capacity/scale_up.h"
+#include "operate/autoscale/survey.h"
+
+namespace kubestow {
+
+// What the loop knows beyond the survey.
+struct Circumstances {
+  GroupStates states;
+  std::map<std::string, int> below_minimum;  // how many nodes each group is to get in any case
+  int most_new_nodes = 0;
+  bool may_scale_up = true;
+  std::set<std::string> emptying;     // nodes whose pods are being evicted
+  std::vector<std::string> unneeded;  // as found before; those that are tainted already come first
+  std::size_t round = 0;
+};
+
+struct Decision {
+  Rescue rescue;
+  std::vector<NewNode> for_minimum;
+  ScaleUp up;
+  std::optional<ScaleDown> down;  // not looked at while nodes are being added
+  std::map<std::string, double> utilization;  // of the nodes that may go
+  std::vector<SubnetUse> subnets;
+  std::vector<std::string> spanning_groups;
+  Warnings warnings;
+};
+
+// Touches nothing outside.
+Decision decide(const Survey& survey, const Circumstances& circumstances, const AutoscaleSettings& settings);
+
+}  // namespace kubestow

@@ -1,0 +1,226 @@
+#include "operate/autoscale/fleet.h"
+
+#include <absl/algorithm/container.h>
+#include <fmt/format.h>
+
+#include "model/phrases.h"
+
+namespace kubestow {
+namespace {
+
+constexpr Metric kScaleUps = {"scale_ups_total", "Rounds in which nodes were ordered"};
+constexpr Metric kOrderedNodes = {"scaled_up_nodes_total", "Nodes ordered"};
+constexpr Metric kFailedScaleUps = {"failed_scale_ups_total", "Times that a group was backed off"};
+constexpr Metric kGroupNodes = {"group_nodes", "A group's desired, started, upcoming, min and max size"};
+constexpr Metric kBackedOff = {"group_backed_off", "1 while no node is ordered from the group"};
+
+std::string purpose_of(const std::vector<PodPtr>& helped) {
+  if (helped.empty()) return "to reach its minimum";
+  std::set<std::string> workloads;
+  for (const PodPtr& pod : helped) workloads.insert(pod->workload_name());
+  return fmt::format("in a plan for {} of {}", counted(helped.size(), "pod"), some_of({workloads.begin(), workloads.end()}));
+}
+
+}  // namespace
+
+Fleet::Fleet(Shift& shift)
+    : shift_(shift),
+      settings_(shift.settings.scaling),
+      provider_(make_provider({shift.settings.provider,
+                               shift.client,
+                               {[&shift] { return shift.time_allowed(); }, shift.stop_token()},
+                               [&shift] { return shift.mirror.groups_and_subnets(); }})),
+      saved_(shift.settings.dry_run ? "{}" : shift.saved_state().value("records", "{}")) {
+  records_ = nlohmann::json::parse(saved_).get<ScalingRecords>();
+}
+
+void Fleet::save() {
+  std::string text = nlohmann::json(records_).dump(-1, ' ', false, Json::error_handler_t::replace);
+  if (text == saved_) return;
+  shift_.save_state({{"records", text}});
+  saved_ = std::move(text);
+}
+
+std::optional<Inventory> Fleet::describe() {
+  constexpr std::chrono::seconds kLongestLag(20);
+  Inventory inventory = provider_->describe();
+  for (const CloudGroup& group : inventory.groups) {
+    const auto resized = resized_.find(group.name);
+    if (resized != resized_.end() && resized->second.before == group.desired && Clock::now() < resized->second.when + kLongestLag)
+      return std::nullopt;
+  }
+  resized_.clear();
+  return inventory;
+}
+
+void Fleet::resize(SurveyedGroup& group, int size, const std::vector<std::shared_ptr<const Node>>& wanted) {
+  if (shift_.settings.dry_run) return;
+  provider_->resize(group, size, wanted);
+  resized_.try_emplace(group.name, Resized{std::exchange(group.desired, size), Clock::now()});
+}
+
+void Fleet::terminate(SurveyedGroup& group, const Instance& instance) {
+  if (shift_.settings.dry_run) return;
+  records_.last_delete = unix_now();
+  save();
+  provider_->terminate(group, instance);
+  resized_.try_emplace(group.name, Resized{group.desired--, Clock::now()});
+}
+
+void Fleet::spare(const SurveyedGroup& group, const Instance& instance) { provider_->spare(group, instance); }
+
+void Fleet::note_failed_delete() { records_.last_failed_delete = unix_now(); }
+
+bool Fleet::may_scale_down(std::int64_t now) const {
+  return now >= records_.last_add + settings_.delay_after_add.count() && now >= records_.last_delete + settings_.delay_after_delete.count() &&
+         now >= records_.last_failed_delete + settings_.delay_after_failure.count();
+}
+
+void Fleet::back_off(const SurveyedGroup& group, const char* reason, const std::string& cause) {
+  GroupRecord& record = records_.groups[group.name];
+  const std::int64_t now = unix_now();
+  if (record.is_backed_off(now)) return;
+  const bool is_repeated = now < record.failed_at + record.backoff_seconds + settings_.backoff_reset.count();
+  record.backoff_seconds = std::clamp<std::int64_t>(is_repeated ? 2 * record.backoff_seconds : 0, settings_.first_backoff.count(),
+                                                    std::max(settings_.first_backoff, settings_.longest_backoff).count());
+  record.failed_at = now;
+  record.failure = cause.substr(0, 300);
+  save();
+  shift_.metrics.count(kFailedScaleUps, {{"group", group.name}});
+  shift_.announce({shift_.state_reference(), reason, fmt::format("{} is backed off for {} s: {}", group.name, record.backoff_seconds, cause), true});
+}
+
+bool Fleet::give_up_on_instances(SurveyedGroup& group, const Survey& survey) {
+  GroupRecord& record = records_.groups[group.name];
+  std::map<std::string, std::int64_t> known = std::exchange(record.unregistered_since, {});
+  for (const Instance& instance : group.unregistered)
+    record.unregistered_since[instance.id] = known.try_emplace(instance.id, survey.now).first->second;
+  // Otherwise the instance may be one of those nodes, and at work.
+  const bool can_tell = record.has_ordered || survey.every_node_has_provider_id;
+  bool has_changed = false;
+  for (const Instance& instance : group.unregistered) {
+    const bool is_late = survey.now >= record.unregistered_since[instance.id] + group.settings.provision_time.count();
+    if ((!is_late && instance.failure.empty()) || !can_tell || group.desired <= group.min_size || shift_.settings.dry_run) continue;
+    const std::string cause = fmt::format("{} {}", instance.id, is_late ? "has not joined the cluster in time" : "has failed: " + instance.failure);
+    back_off(group, is_late ? "ScaleUpTimedOut" : "FailedToScaleUpGroup", cause);
+    try {
+      terminate(group, instance);
+      shift_.announce({shift_.state_reference(), "DeleteUnregistered", cause + ", and is terminated", true});
+      has_changed = true;
+    } catch (const Refused& refusal) {
+      shift_.announce({shift_.state_reference(), "DeleteUnregisteredFailed", cause + ", but " + refusal.what(), true});
+      record.unregistered_since[instance.id] = survey.now;
+    }
+  }
+  return has_changed;
+}
+
+bool Fleet::give_up_on_order(SurveyedGroup& group, std::int64_t now) {
+  GroupRecord& record = records_.groups[group.name];
+  if (group.missing() <= 0) {
+    record.short_since = 0;
+    return false;
+  }
+  if (record.short_since == 0) record.short_since = now;
+  const std::string failure = provider_->launch_failure(group, record.short_since);
+  if (failure.empty() && now < record.short_since + group.settings.provision_time.count()) return false;
+  back_off(group, failure.empty() ? "ScaleUpTimedOut" : "FailedToScaleUpGroup", failure.empty() ? "no instance has come in time" : failure);
+  const int size = std::max(group.desired - group.missing(), group.min_size);
+  if (size == group.desired || shift_.settings.dry_run) return false;
+  resize(group, size, {});
+  return true;
+}
+
+bool Fleet::give_up_on_failures(Survey& survey) {
+  std::erase_if(records_.groups, [&](const auto& entry) { return !survey.groups.contains(entry.first); });
+  bool has_changed = false;
+  for (auto& [name, group] : survey.groups) {
+    try {
+      has_changed = give_up_on_instances(group, survey) || give_up_on_order(group, survey.now) || has_changed;
+    } catch (const Refused& refusal) {  // One group must not hold up the others.
+      shift_.announce({shift_.state_reference(), "FailedToScaleUpGroup", name + ": " + refusal.what(), true});
+    }
+  }
+  save();
+  return has_changed;
+}
+
+Circumstances Fleet::circumstances(const Survey& survey) {
+  Circumstances result;
+  int all_nodes = survey.registered_nodes;
+  std::map<Metrics::Tags, double> sizes;
+  std::map<Metrics::Tags, double> backed_off;
+  for (const auto& [name, group] : survey.groups) {
+    GroupRecord& record = records_.groups[name];
+    const bool rests = record.is_backed_off(survey.now);
+    GroupState& state = result.states[name] = {rests ? 0 : std::max(group.max_size - group.desired, 0), group.starting_zones, group.picks_zone};
+    for (const Instance& instance : group.unregistered) {
+      if (instance.failure.empty() && survey.now < record.unregistered_since[instance.id] + group.settings.provision_time.count())
+        state.upcoming_zones.push_back(instance.zone);
+    }
+    const int expected = static_cast<int>(state.upcoming_zones.size()) + (rests ? 0 : std::max(group.missing(), 0));
+    state.upcoming_zones.resize(static_cast<std::size_t>(std::min(expected, std::max(group.desired - group.started, 0))));
+    all_nodes += static_cast<int>(group.unregistered.size()) + std::max(group.missing(), 0);
+    // A cloud's group holds its minimum by itself.
+    if ((settings_.enforces_min_size || !group.picks_zone) && !rests && group.desired < group.min_size)
+      result.below_minimum[name] = group.min_size - group.desired;
+
+    backed_off[{{"group", name}}] = rests ? 1 : 0;
+    for (const auto& [which, size] : std::map<std::string, int>{{"desired", group.desired}, {"started", group.started},
+                                                                {"upcoming", static_cast<int>(state.upcoming_zones.size())},
+                                                                {"min", group.min_size}, {"max", group.max_size}})
+      sizes[{{"group", name}, {"size", which}}] = size;
+  }
+  shift_.metrics.set_all(kGroupNodes, sizes);
+  shift_.metrics.set_all(kBackedOff, backed_off);
+  result.most_new_nodes = settings_.most_nodes_at_once;
+  if (settings_.most_nodes > 0) result.most_new_nodes = std::min(result.most_new_nodes, settings_.most_nodes - all_nodes);
+  return result;
+}
+
+std::string Fleet::backoff_note(std::int64_t now) const {
+  std::vector<std::string> notes;
+  for (const auto& [name, record] : records_.groups) {
+    if (record.is_backed_off(now)) notes.push_back(fmt::format("{} ({})", name, record.failure));
+  }
+  return notes.empty() ? "" : "Backed off, and so taken to be at maxSize: " + some_of(notes) + ". ";
+}
+
+void Fleet::order(Survey& survey, const Decision& decision) {
+  std::map<std::string, std::vector<std::shared_ptr<const Node>>> wanted;
+  for (const auto* nodes : {&decision.for_minimum, &decision.up.nodes}) {
+    for (const NewNode& node : *nodes) wanted[node.group].push_back(node.node);
+  }
+  std::vector<std::string> steps;
+  for (const auto& [name, nodes] : wanted) {
+    const int size = survey.groups.at(name).desired;
+    steps.push_back(fmt::format("{} from {} to {}", name, size, size + std::ssize(nodes)));
+  }
+  const std::string summary = fmt::format("{}", fmt::join(steps, ", "));
+  if ((shift_.settings.dry_run && std::exchange(rehearsed_, summary) == summary) || wanted.empty()) return;
+  records_.last_add = survey.now;
+  for (const auto& [name, nodes] : wanted) {
+    records_.groups[name].has_ordered = true;
+    records_.groups[name].short_since = survey.now;
+  }
+  save();
+  shift_.metrics.count(kScaleUps);
+  bool is_whole = true;
+  auto step = steps.begin();
+  for (const auto& [name, nodes] : wanted) {
+    SurveyedGroup& group = survey.groups.at(name);
+    try {
+      resize(group, group.desired + static_cast<int>(nodes.size()), nodes);
+      shift_.metrics.count(kOrderedNodes, {{"group", name}}, static_cast<double>(nodes.size()));
+      shift_.announce({shift_.state_reference(), "ScaledUpGroup", fmt::format("{} nodes, {}", *step, purpose_of(decision.up.helped))});
+    } catch (const Refused& refusal) {
+      back_off(group, "FailedToScaleUpGroup", refusal.what());
+      is_whole = false;
+    }
+    ++step;
+  }
+  if (!is_whole) return;
+  for (const PodPtr& pod : decision.up.helped) shift_.record({reference_to(*pod), "TriggeredScaleUp", "pod triggered scale-up: " + summary});
+}
+
+}  // namespace kubestow

@@ -1,0 +1,49 @@
+#include "operate/autoscale/node_taints.h"
+
+namespace kubestow {
+namespace {
+
+constexpr const char* kCordonNote = "kubestow.dev/cordoned";
+
+// `edit` gets the node, and a patch that takes the taint off.
+void patch_taints(Shift& shift, const std::string& name, const std::string& key,
+                  const std::function<void(const Json& node, Json& patch)>& edit) {
+  constexpr int kMostConflicts = 5;
+  const std::string path = api_path("v1", "nodes", "", name);
+  for (int conflicts = 0;; ++conflicts) {
+    const ApiReply found = shift.client.call({.path = path, .timeout = std::chrono::seconds(10), .tries = 2});
+    if (found.status == 404) return;
+    const Json node = found.json();
+    Json others = Json::array();
+    for (const Json& taint : node.value("/spec/taints"_json_pointer, Json::array())) {
+      if (taint.value("key", "") != key) others.push_back(taint);
+    }
+    Json patch = {{"metadata", {{"resourceVersion", node.value("/metadata/resourceVersion"_json_pointer, "")}}}, {"spec", {{"taints", others}}}};
+    edit(node, patch);
+    const ApiReply reply = shift.write(ApiCall::merge_patch(path, patch));
+    if (reply.ok() || reply.status == 404) return;
+    if (reply.status != 409 || conflicts == kMostConflicts)
+      throw RemoteError("cannot change the taints of " + name + ": " + reply.complaint());
+  }
+}
+
+}  // namespace
+
+void add_taint(Shift& shift, const std::string& node, const std::string& key, const std::string& value, bool cordon) {
+  patch_taints(shift, node, key, [&](const Json& stored, Json& patch) {
+    patch["spec"]["taints"].push_back({{"key", key}, {"value", value}, {"effect", "NoSchedule"}});
+    if (!cordon || stored.value("/spec/unschedulable"_json_pointer, false)) return;
+    patch["spec"]["unschedulable"] = true;
+    patch["metadata"]["annotations"][kCordonNote] = "true";
+  });
+}
+
+void remove_taint(Shift& shift, const std::string& node, const std::string& key, bool uncordon) {
+  patch_taints(shift, node, key, [&](const Json& stored, Json& patch) {
+    if (!uncordon || !stored.value("/metadata/annotations"_json_pointer, Json::object()).contains(kCordonNote)) return;
+    patch["spec"]["unschedulable"] = nullptr;
+    patch["metadata"]["annotations"][kCordonNote] = nullptr;
+  });
+}
+
+}  // namespace kubestow

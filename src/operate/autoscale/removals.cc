@@ -1,0 +1,196 @@
+#include "operate/autoscale/removals.h"
+
+#include <absl/algorithm/container.h>
+#include <fmt/format.h>
+
+#include "operate/autoscale/node_taints.h"
+
+namespace kubestow {
+namespace {
+
+constexpr Metric kUnneeded = {"unneeded_nodes", "Nodes whose pods would all fit elsewhere"};
+constexpr Metric kRemovedNodes = {"scaled_down_nodes_total", "Nodes removed"};
+constexpr Metric kFailedRemovals = {"failed_scale_downs_total", "Removals that were undone"};
+
+std::map<std::string, std::vector<PodPtr>> pods_by_node(const Mirror& mirror, const std::function<bool(const std::string&)>& is_wanted) {
+  std::map<std::string, std::vector<PodPtr>> pods;
+  for (const ObservedPtr& each : mirror.all("Pod")) {
+    if (!each->pod->status.finished() && is_wanted(each->pod->node_name)) pods[each->pod->node_name].push_back(each->pod);
+  }
+  return pods;
+}
+
+bool must_move(const Pod& pod) { return !pod.is_daemon() && pod.owner.kind != "Node" && pod.evictability != Evictability::goes_with_node; }
+
+}  // namespace
+
+void Removals::undo_stray_taints(const Survey& survey) {
+  if (shift_.settings.dry_run) return;
+  std::erase_if(under_way_, [&](const auto& entry) { return !survey.members.contains(entry.first); });
+  for (const auto& [name, member] : survey.members) {
+    if (has_taint(*member.node, kCandidateTaintKey)) remove_taint(shift_, name, kCandidateTaintKey, false);
+    if (!has_taint(*member.node, kDeletionTaintKey) || under_way_.contains(name)) continue;
+    fleet_.spare(*member.group, member.instance);
+    remove_taint(shift_, name, kDeletionTaintKey, true);
+    shift_.announce({reference_to_node(name), "ScaleDownUndone", "the taint of a removal that was not finished is taken off"});
+  }
+}
+
+void Removals::abandon(const std::string& node, const std::string& cause) {
+  shift_.metrics.count(kFailedRemovals);
+  shift_.announce({reference_to_node(node), "ScaleDownFailed", "the node stays: " + cause, true});
+  fleet_.note_failed_delete();
+  unneeded_since_.erase(node);
+  // A termination that failed may have happened nonetheless, which the next scan will show.
+  if (under_way_.extract(node).mapped().phase != Phase::emptied) remove_taint(shift_, node, kDeletionTaintKey, true);
+}
+
+void Removals::abandon_all(const std::string& cause) {
+  while (!under_way_.empty()) {
+    under_way_.begin()->second.phase = Phase::evicting;
+    abandon(std::string(under_way_.begin()->first), cause);
+  }
+}
+
+bool Removals::terminate_emptied(Survey& survey) {
+  bool has_changed = false;
+  for (const auto& [name, removal] : std::map(under_way_)) {
+    if (removal.phase != Phase::emptied) continue;
+    const Survey::Member& member = survey.members.at(name);
+    has_changed = true;
+    try {
+      if (member.group->desired <= member.group->min_size) throw Refused("its group is at its minimum");
+      fleet_.terminate(*member.group, member.instance);
+    } catch (const RemoteError& error) {
+      abandon(name, error.what());
+      continue;
+    }
+    under_way_.erase(name);
+    unneeded_since_.erase(name);
+    shift_.metrics.count(kRemovedNodes, {{"group", member.group->name}});
+    shift_.announce({shift_.state_reference(), removal.has_pods ? "ScaleDown" : "ScaleDownEmpty",
+                     fmt::format("{} is terminated, and {} shrinks to {}", name, member.group->name, member.group->desired)});
+  }
+  return has_changed;
+}
+
+void Removals::describe(Circumstances& circumstances) const {
+  std::vector<std::pair<std::int64_t, std::string>> oldest_first;
+  for (const auto& [name, since] : unneeded_since_) oldest_first.emplace_back(under_way_.contains(name) ? 0 : since, name);
+  absl::c_sort(oldest_first);
+  for (const auto& [since, name] : oldest_first) circumstances.unneeded.push_back(name);
+  for (const auto& [name, removal] : under_way_) {
+    if (removal.phase != Phase::tainted) circumstances.emptying.insert(name);
+  }
+}
+
+void Removals::follow(const Survey& survey, const Decision& decision) {
+  if (decision.down) {
+    track_unneeded(survey, *decision.down, decision);
+  } else {
+    unneeded_since_.clear();
+  }
+  shift_.metrics.set(kUnneeded, static_cast<double>(unneeded_since_.size()));
+  check_again(survey, decision);
+  if (decision.down && fleet_.may_scale_down(survey.now)) begin_due(survey, *decision.down);
+}
+
+void Removals::track_unneeded(const Survey& survey, const ScaleDown& down, const Decision& decision) {
+  const std::map<std::string, std::int64_t> before = std::exchange(unneeded_since_, {});
+  for (const RemovedNode& removed : down.removed) {
+    const std::string& name = removed.node->name;
+    unneeded_since_[name] = before.contains(name) ? before.at(name) : survey.now;
+    if (!before.contains(name)) shift_.log_action("unneeded", {{"node", name}, {"utilization", decision.utilization.at(name)}});
+  }
+  std::erase_if(rehearsed_, [&](const std::string& name) { return !unneeded_since_.contains(name); });
+}
+
+void Removals::check_again(const Survey& survey, const Decision& decision) {
+  for (const auto& [name, removal] : std::map(under_way_)) {
+    if (removal.phase != Phase::tainted) continue;
+    if (!unneeded_since_.contains(name)) {
+      std::string cause = decision.down ? "it is in use again" : "pods are waiting for room";
+      for (const KeptNode& kept : decision.down.value_or(ScaleDown{}).kept) cause = kept.node->name == name ? kept.reason : cause;
+      abandon(name, cause);
+      continue;
+    }
+    // Until the schedulers have seen the taint, pods may still arrive.
+    if (Clock::now() < removal.since + settings_.delay_after_taint || !has_taint(*survey.members.at(name).node, kDeletionTaintKey)) continue;
+    Removal& next = under_way_[name] = {Phase::evicting, Clock::now(), removal.has_pods, removal.is_ready};
+    for (const auto& pod : survey.snapshot.pods) {
+      if (pod->node_name == name) next.checked.insert(pod->uid);
+    }
+  }
+}
+
+void Removals::begin_due(const Survey& survey, const ScaleDown& down) {
+  auto residents = pods_by_node(shift_.mirror, [&](const std::string& node) { return unneeded_since_.contains(node); });
+  for (const RemovedNode& removed : down.removed) {
+    const std::string& name = removed.node->name;
+    const SurveyedGroup& group = *survey.members.at(name).group;
+    const std::int64_t unneeded_for = survey.now - unneeded_since_.at(name);
+    const bool has_pods = absl::c_any_of(residents[name], [](const PodPtr& pod) { return must_move(*pod); });
+    const auto drains = absl::c_count_if(under_way_, [](const auto& entry) { return entry.second.has_pods; });
+    if (under_way_.contains(name) || unneeded_for < (removed.node->ready ? group.settings.unneeded_time : group.settings.unready_time).count() ||
+        std::ssize(under_way_) >= settings_.most_removals || (has_pods && drains >= settings_.most_drains))
+      continue;
+    if (shift_.settings.dry_run) {
+      if (!rehearsed_.insert(name).second) continue;
+    } else {
+      add_taint(shift_, name, kDeletionTaintKey, std::to_string(survey.now), settings_.cordons);
+      under_way_[name] = {.has_pods = has_pods, .is_ready = removed.node->ready};
+    }
+    shift_.announce({reference_to_node(name), "ScaleDown",
+                     fmt::format("the node is to be removed: for {} s it has {}", unneeded_for,
+                                 has_pods ? "been little used, and its pods would fit elsewhere" : "had no pods but daemons")});
+  }
+}
+
+bool Removals::evict_pods() {
+  auto residents = pods_by_node(shift_.mirror, [&](const std::string& node) { return under_way_.contains(node); });
+  std::map<std::string, std::string> failures;
+  bool needs_scan = false;
+  for (auto& [name, removal] : under_way_) {
+    if (removal.phase == Phase::evicting) {
+      if (std::string cause = empty_node(name, removal, residents[name]); !cause.empty()) failures[name] = std::move(cause);
+    }
+    needs_scan = needs_scan || removal.phase == Phase::emptied ||
+                 (removal.phase == Phase::tainted && Clock::now() >= removal.since + settings_.delay_after_taint);
+  }
+  for (const auto& [name, cause] : failures) abandon(name, cause);
+  return needs_scan;
+}
+
+std::string Removals::empty_node(const std::string& node, Removal& removal, const std::vector<PodPtr>& pods) {
+  const Clock::duration elapsed = Clock::now() - removal.since;
+  bool is_refused = false;
+  bool is_ending = false;
+  for (const PodPtr& pod : pods) {
+    if (!must_move(*pod)) continue;
+    is_ending = true;
+    if (pod->terminating || removal.evicted.contains(pod->uid)) continue;
+    if (!removal.checked.contains(pod->uid) && pod->priority() >= settings_.expendable_below)
+      return fmt::format("pod {} has arrived since it was checked", pod->full_name());
+    const ApiReply reply = evict(shift_, *pod);
+    if (reply.ok()) {
+      removal.evicted.insert(pod->uid);
+      shift_.announce({reference_to(*pod), "ScaleDown", "evicted, since its node " + node + " is being removed"});
+    } else if (elapsed >= settings_.eviction_time) {
+      return fmt::format("pod {} cannot be evicted: {}", pod->full_name(), reply.complaint());
+    }
+    is_refused = is_refused || !reply.ok();
+  }
+  // No kubelet confirms the end of a pod on a node that is not ready, or simulated.
+  const std::chrono::seconds grace(settings_.termination_seconds.value_or(shift_.settings.provider.name == "simulated" ? 0 : 600));
+  if (is_refused) removal.last_refusal = Clock::now();
+  if (is_refused || (is_ending && removal.is_ready && Clock::now() < std::max(removal.since, removal.last_refusal) + grace)) return "";
+  const bool evicts_daemons = removal.has_pods ? settings_.evicts_daemons_when_occupied : settings_.evicts_daemons_when_empty;
+  for (const PodPtr& pod : pods) {
+    const bool is_modelled = !pod->spec->claims_devices && !pod->has_unknown_field;
+    if (pod->is_daemon() && is_modelled && pod->evicted_with_node.value_or(evicts_daemons)) evict(shift_, *pod);  // at best effort
+  }
+  removal.phase = Phase::emptied;
+  return "";
+}
+
+}  // namespace kubestow

@@ -1,0 +1,151 @@
+#include "operate/autoscale/survey.h"
+
+#include <absl/algorithm/container.h>
+#include <absl/strings/numbers.h>
+#include <absl/time/time.h>
+#include <fmt/format.h>
+
+#include "network/instance_types.h"
+#include "workload/prepare.h"
+
+namespace kubestow {
+namespace {
+
+GroupOptions options_of(const CloudGroup& group, GroupOptions options, std::vector<std::string>& warnings) {
+  const std::map<std::string, double*> shares = {{"scaledownutilizationthreshold", &options.utilization_threshold},
+                                                 {"scaledowngpuutilizationthreshold", &options.gpu_utilization_threshold}};
+  const std::map<std::string, std::chrono::seconds*> times = {{"scaledownunneededtime", &options.unneeded_time},
+                                                              {"scaledownunreadytime", &options.unready_time},
+                                                              {"maxnodeprovisiontime", &options.provision_time}};
+  for (const auto& [name, text] : group.options) {
+    double share = 0;
+    absl::Duration time;
+    if (shares.contains(name) && absl::SimpleAtod(text, &share) && share >= 0 && share <= 1) {
+      *shares.at(name) = share;
+    } else if (times.contains(name) && absl::ParseDuration(text, &time) && time >= absl::ZeroDuration()) {
+      *times.at(name) = absl::ToChronoSeconds(std::min(time, absl::Hours(24 * 365 * 100)));
+    } else if (name != "ignoredaemonsetsutilization" || !absl::SimpleAtob(text, &options.ignores_daemons)) {
+      warnings.push_back(fmt::format("{}: the option {}={} is not understood", group.name, name, text));
+    }
+  }
+  return options;
+}
+
+// With only the provider's groups. A NodeGroup of the same name may add what the provider does not know.
+Snapshot snapshot_with(const Inventory& inventory, const Mirror& mirror, std::vector<std::string>& warnings) {
+  Loader loader = mirror.loader();
+  mirror.load_into(loader);
+  for (const Json& object : inventory.objects(mirror.keys("DaemonSet"))) {
+    try {
+      loader.load_text(json_text(object), kProviderSource);
+    } catch (const InputError& error) {
+      warnings.push_back(object["metadata"].value("name", "") + " is left alone: " + error.cause());
+    }
+  }
+  Snapshot snapshot = mirror.with_pods(loader);
+  std::erase_if(snapshot.groups, [&](const NodeGroup& group) {
+    return absl::c_none_of(inventory.groups, [&](const CloudGroup& each) { return each.name == group.name; });
+  });
+  for (const NodeGroup& declared : mirror.groups_and_subnets().groups) {
+    for (NodeGroup& group : snapshot.groups) {
+      if (group.name != declared.name) continue;
+      group.hourly_cost = declared.hourly_cost;
+      group.allocatable.override_with(declared.allocatable);
+    }
+  }
+  return snapshot;
+}
+
+bool is_startup_taint(const Taint& taint, const AutoscaleSettings& settings) {
+  return taint.key == "node.kubernetes.io/not-ready" || taint.key == "node.kubernetes.io/network-unavailable" ||
+         taint.key.ends_with("/uninitialized") || taint.key.ends_with("/agent-not-ready") ||
+         taint.key.starts_with("startup-taint.cluster-autoscaler.kubernetes.io/") ||
+         taint.key.starts_with("ignore-taint.cluster-autoscaler.kubernetes.io/") ||
+         absl::c_linear_search(settings.startup_taints, taint.key);
+}
+
+// A device plugin reports well after its node is ready.
+bool lacks_its_gpus(const Node& node, const CloudGroup& group) {
+  const InstanceType* type = find_instance_type(node.labels.value_or(label::kInstanceType));
+  const std::string gpu = (type != nullptr && type->gpus > 0 ? type->gpu_vendor : "nvidia") + ".com/gpu";
+  const bool should_have = (type != nullptr && type->allocatable().contains(gpu)) || group.estimated_allocatable.value(gpu, Json("0")) != "0";
+  return should_have && node.allocatable.value_or(gpu) == Quantity();
+}
+
+bool is_starting(const Node& node, const SurveyedGroup& group, const AutoscaleSettings& settings, std::int64_t now) {
+  if (now >= node.created + group.settings.provision_time.count() || has_taint(node, kUnreachableTaintKey) || has_taint(node, kDeletionTaintKey))
+    return false;
+  return !node.ready || lacks_its_gpus(node, group) ||
+         absl::c_any_of(node.taints, [&](const Taint& taint) { return is_startup_taint(taint, settings); });
+}
+
+void sort_nodes(Survey& survey, const AutoscaleSettings& settings) {
+  absl::flat_hash_map<std::string, std::shared_ptr<Node>> by_name;
+  absl::flat_hash_map<std::string, std::shared_ptr<Node>> by_id;
+  for (const auto& node : survey.snapshot.nodes) by_name[node->name] = by_id[node->provider_id] = node;
+  survey.every_node_has_provider_id = by_id.erase("") == 0;
+  survey.registered_nodes = static_cast<int>(by_name.size());
+  for (auto& [name, group] : survey.groups) {
+    for (const Instance& instance : group.instances) {
+      const std::shared_ptr<Node> node = instance.node_name.empty() ? by_id[instance.provider_id] : by_name[instance.node_name];
+      if (!node) {
+        if (!instance.is_leaving) group.unregistered.push_back(instance);
+      } else if (instance.is_leaving) {
+        by_name.erase(node->name);
+      } else if (is_starting(*node, group, settings, survey.now)) {
+        group.starting_zones.push_back(node->zone());
+        by_name.erase(node->name);
+      } else {
+        ++group.started;
+        node->labels.set(label::kNodeGroup, name);
+        survey.members[node->name] = {&group, instance, node};
+      }
+    }
+  }
+  // A Node outlives its instance for a moment.
+  std::erase_if(survey.snapshot.nodes, [&](const auto& node) {
+    return !by_name.contains(node->name) || (has_taint(*node, kDeletionTaintKey) && !survey.members.contains(node->name));
+  });
+  survey.unready_nodes = static_cast<int>(absl::c_count_if(survey.snapshot.nodes, [](const auto& node) { return !node->ready; }));
+}
+
+// Returns whether the pod counts.
+bool sort_pod(const PodPtr& pod, Survey& survey, const AutoscaleSettings& settings) {
+  const bool is_unmodelled = pod->spec->claims_devices || pod->has_unknown_field;
+  const bool is_expendable = pod->priority() < settings.expendable_below && !is_unmodelled;
+  if (!pod->node_name.empty()) return !is_expendable && !(pod->terminating && pod->status.preempted);
+  if (!pod->active() || pod->is_daemon() || pod->spec->gated || is_expendable) return false;
+  const std::int64_t created = pod->created.value_or(0);
+  const std::int64_t delay = std::max<std::int64_t>(settings.new_pod_delay.count(), pod->scale_up_delay);
+  if (delay > 0 && survey.now < created + delay) return false;
+  if (is_unmodelled || survey.snapshot.profile_for(*pod->spec) == nullptr) {
+    if (pod->status.unschedulable)
+      survey.passed_over.emplace_back(pod, is_unmodelled ? "it has a requirement that is not modelled" : "its scheduler is not modelled");
+    return false;
+  }
+  survey.newest_pending = std::max(survey.newest_pending, created);
+  if (pod->status.unschedulable) survey.unschedulable.push_back(pod);
+  return true;
+}
+
+}  // namespace
+
+bool has_taint(const Node& node, std::string_view key) {
+  return absl::c_any_of(node.taints, [&](const Taint& taint) { return taint.key == key; });
+}
+
+Survey::Survey(Inventory inventory, const Mirror& mirror, const AutoscaleSettings& settings, std::int64_t time)
+    : now(time), warnings(std::move(inventory.warnings)) {
+  snapshot = snapshot_with(inventory, mirror, warnings);
+  for (CloudGroup& group : inventory.groups) {
+    if (absl::c_none_of(snapshot.groups, [&](const NodeGroup& each) { return each.name == group.name; })) continue;
+    const GroupOptions options = options_of(group, settings.groups, warnings);
+    const std::string name = group.name;
+    groups[name] = {std::move(group), options};
+  }
+  sort_nodes(*this, settings);
+  std::erase_if(snapshot.pods, [&](const PodPtr& pod) { return !sort_pod(pod, *this, settings); });
+  snapshot = prepare_as_observed(std::move(snapshot));
+}
+
+}  // namespace kubestow
