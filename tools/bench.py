@@ -5,6 +5,7 @@ import sys
 import tempfile
 from pathlib import Path
 
+from bench_autoscaler import one_decision
 from bench_explorer import checks, many_deployments, one_rollout
 from bench_live import binds_beside_kube_scheduler, soak
 from bench_planner import many_groups, openb_trace, small_problems
@@ -36,7 +37,7 @@ def large_cluster(scratch: Path, board: Scoreboard) -> None:
 
 BENCHMARKS = {"peer": beside_kube_scheduler, "large": large_cluster, "groups": many_groups, "optimum": small_problems,
               "openb": openb_trace, "rollout": one_rollout, "deployments": many_deployments, "check": checks,
-              "binds": binds_beside_kube_scheduler, "soak": soak}
+              "binds": binds_beside_kube_scheduler, "soak": soak, "decision": one_decision}
 
 
 def main() -> int:

@@ -52,8 +52,8 @@ def main() -> None:
             narrator = Narrator(plane, replica.await_ready())
             narrator.kubectl("apply", "-f", str(EXAMPLE))
             narrator.follow(lambda pods, _: pods == 36)
-            narrator.kubectl("scale", "deployment/web", "--replicas=3")
-            narrator.follow(lambda pods, nodes: pods == nodes == 3)
+            narrator.kubectl("scale", "deployment/web", "--replicas=12")
+            narrator.follow(lambda pods, nodes: (pods, nodes) == (12, 3))
 
 
 if __name__ == "__main__":

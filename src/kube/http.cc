@@ -57,11 +57,11 @@ class HttpClient::Connection {
   HttpResponse send(const HttpRequest& request, const std::stop_token& stop) {
     request_ = &request;
     curl_easy_reset(easy_);
-    Owned<curl_slist, curl_slist_free_all> headers(curl_slist_append(nullptr, "User-Agent: kubestow/" KUBESTOW_VERSION));
+    Owned<curl_slist, curl_slist_free_all> headers;
     for (const std::string& header : request.headers) {
       if (header.find_first_of("\r\n") != std::string::npos)
         return {.failure = "the " + header.substr(0, header.find(':')) + " header would hold a line break"};
-      curl_slist_append(headers.get(), header.c_str());
+      headers.reset(curl_slist_append(headers.release(), header.c_str()));
     }
     set(CURLOPT_HTTPHEADER, headers.get());
     Url url(request.url);
@@ -121,6 +121,7 @@ class HttpClient::Connection {
     set(CURLOPT_ERRORBUFFER, error_.data());
     set(CURLOPT_PROTOCOLS_STR, "http,https");
     set(CURLOPT_HTTP_VERSION, long{CURL_HTTP_VERSION_1_1});
+    set(CURLOPT_USERAGENT, "kubestow/" KUBESTOW_VERSION);
     set(CURLOPT_NOSIGNAL, 1L);
     set(CURLOPT_TCP_KEEPALIVE, 1L);
     set(CURLOPT_CONNECTTIMEOUT, 10L);

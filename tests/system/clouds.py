@@ -176,7 +176,8 @@ class Aws(Cloud, contextlib.ExitStack):
                                                           AvailabilityZone=zone(letter))["Subnet"]["SubnetId"]
         return self.subnets[letter]
 
-    def launch_template(self, name, instance_type):
+    def launch_template(self, instance_type):
+        name = f"template-{next(numbers)}"
         self.ec2.create_launch_template(LaunchTemplateName=name, LaunchTemplateData={"ImageId": self.image, "InstanceType": instance_type})
         return {"LaunchTemplateName": name, "Version": "$Latest"}
 
@@ -185,7 +186,7 @@ class Aws(Cloud, contextlib.ExitStack):
         self.scaling.create_auto_scaling_group(
             AutoScalingGroupName=name, MinSize=least, MaxSize=most, DesiredCapacity=size,
             VPCZoneIdentifier=",".join(map(self.subnet, letters)), Tags=[{"Key": key, "Value": value} for key, value in tags.items()],
-            **(launch or {"LaunchTemplate": self.launch_template(name, instance_type)}))
+            **(launch or {"LaunchTemplate": self.launch_template(instance_type)}))
 
     def groups(self):
         return self.scaling.describe_auto_scaling_groups(MaxRecords=100)["AutoScalingGroups"]

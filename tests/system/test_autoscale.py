@@ -191,12 +191,14 @@ class Autoscale(unittest.TestCase):
         cloud.add_group("small", "a", instance_type="t3.medium")
         cloud.add_group("of-another-cluster", "a", instance_type="t3.micro", cluster="other")
         cloud.sizes["small"] = {"cpu": "2", "pods": "17"}
+        self.plane.create_all(workload(name, None, "DaemonSet", hostNetwork=True, priorityClassName="system-node-critical")
+                              for name in ("aws-node", "kube-proxy"))
         with self.autoscaler() as replica:
-            web = self.plane.create(workload("web", 34, cpu="1m"))
-            self.await_bound(34)
+            web = self.plane.create(workload("web", 30, cpu="1m"))
+            self.await_bound(30 + 2 * 2, with_kubelets=True)
             self.assertEqual((cloud.desired(), replica.metric("scale_ups_total")), ({"small": 2, "of-another-cluster": 0}, 1))
-            self.plane.request("PATCH", path_of(web), {"spec": {"replicas": 35}})
-            self.await_bound(35)
+            self.plane.request("PATCH", path_of(web), {"spec": {"replicas": 31}})
+            self.await_bound(31 + 3 * 2, with_kubelets=True)
             self.assertEqual(cloud.desired()["small"], 3)
 
     def test_a_dry_subnet_gets_no_node(self):

@@ -77,7 +77,7 @@ class AwsRequests(unittest.TestCase):
         aws.add_group("tagged & odd", "a", 1, instance_type="g4dn.xlarge", tags={
             TEMPLATE_TAG + "label/tier": "gpu", TEMPLATE_TAG + "taint/gpu": "yes:NoSchedule", TEMPLATE_TAG + "resources/pods": "20"})
         aws.add_group("mixed", "ab", MixedInstancesPolicy={"LaunchTemplate": {
-            "LaunchTemplateSpecification": aws.launch_template("mixed", "m5.24xlarge"),
+            "LaunchTemplateSpecification": aws.launch_template("m5.24xlarge"),
             "Overrides": [{"InstanceType": "r5.xlarge"}, {"InstanceType": "c5.2xlarge"}]}})
         aws.scaling.create_launch_configuration(LaunchConfigurationName="old", ImageId=aws.image, InstanceType="t3.medium")
         aws.add_group("old", "b", LaunchConfigurationName="old")
@@ -112,7 +112,7 @@ class AwsRequests(unittest.TestCase):
         self.assertEqual(self.described("Subnet"), {})
 
     def test_pages_are_followed_and_a_missing_permission_is_a_warning(self):
-        template = self.aws.launch_template("shared", "m5.large")
+        template = self.aws.launch_template("m5.large")
         for number in range(102):
             self.aws.add_group(f"g{number}", "a", LaunchTemplate=template)
         self.aws.meddle = lambda fields, forward: aws_error("UnauthorizedOperation", 403) if fields["Action"] == "DescribeSubnets" else forward()
