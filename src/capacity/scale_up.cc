@@ -169,8 +169,10 @@ ScaleUp plan_scale_up(const Growth& growth, const std::vector<PodId>& queue, con
     if (loss_of(unchanged, outcome).pods.empty()) return {};
     placed_anyway.insert(outcome.placed.begin(), outcome.placed.end());
   }
+  // Pods are waiting, and on a large cluster most of a second goes to taking it in.
+  const int haste = 1 + static_cast<int>(cluster.pod_count() / 25'000);
   Purchase purchase;
-  if (!catalog.offers.empty()) purchase = CountSearch(replayer, search_purchase(replayer).best.purchase, states).run();
+  if (!catalog.offers.empty()) purchase = CountSearch(replayer, search_purchase(replayer, haste).best.purchase, states).run();
   for (int excess = node_count(purchase) - std::max(most_nodes, 0); excess > 0; --excess) --*absl::c_max_element(purchase);
 
   Growth grown = base.branch();

@@ -20,7 +20,7 @@ constexpr int kMostRepairs = 200;
 // A search with the replayer's queue in one order.
 class Search {
  public:
-  Search(Replayer& replayer, Estimates& estimates)
+  Search(Replayer& replayer, Estimates& estimates, int haste)
       : base_(replayer.base()),
         cluster_(base_.cluster()),
         catalog_(base_.catalog()),
@@ -29,7 +29,8 @@ class Search {
         improver_(replayer, estimates),
         effort_(replayer.placer() == Placer::packer && replayer.queue().size() <= kSmallQueue
                     ? kMoreWorkWhenPacking
-                    : 1) {
+                    : 1),
+        haste_(haste) {
     nothing_.resize(catalog_.offers.size());
   }
 
@@ -42,7 +43,7 @@ class Search {
       if (unchanged.merit < best.merit) best = std::move(unchanged);
     }
     try_other_starts(*first, best);
-    improver_.exchange_nodes(best, replayer_.work() + effort_ * kWorkForImproving);
+    improver_.exchange_nodes(best, replayer_.work() + effort_ * kWorkForImproving / haste_);
     improver_.drop_idle_nodes(best);
     return best;
   }
@@ -91,7 +92,7 @@ class Search {
 
   void try_other_starts(const Purchase& first, Replayed& best) {
     // The first start's work tells whether there is time for another.
-    const std::int64_t budget = effort_ * kWorkForMoreStarts;
+    const std::int64_t budget = effort_ * kWorkForMoreStarts / haste_;
     const std::int64_t limit = replayer_.work() + budget;
     if (replayer_.work() - work_at_start_ > budget) return;
     improver_.drop_nodes(best, limit - budget / 2);
@@ -153,24 +154,25 @@ class Search {
   Estimates& estimates_;
   Improver improver_;
   std::int64_t effort_;
+  int haste_;
   std::int64_t work_at_start_ = replayer_.work();
   Purchase nothing_;
 };
 
 }  // namespace
 
-SearchResult search_purchase(Replayer& replayer) {
+SearchResult search_purchase(Replayer& replayer, int haste) {
   Estimates estimates(replayer.base());
   const std::vector<PodId> input_order = replayer.queue();
   std::vector<PodId> largest_first = input_order;
   sort_largest_first(largest_first, replayer.base().cluster(), estimates);
   const auto search_largest_first = [&] {
     replayer.reorder(largest_first);
-    return Search(replayer, estimates).run(false).value();
+    return Search(replayer, estimates, haste).run(false).value();
   };
   if (replayer.placer() == Placer::packer || largest_first == input_order) return {search_largest_first()};
 
-  std::optional<Replayed> as_given = Search(replayer, estimates).run(true);
+  std::optional<Replayed> as_given = Search(replayer, estimates, haste).run(true);
   if (as_given && as_given->merit.loss.pods.empty()) return {std::move(*as_given)};
   Replayed reordered = search_largest_first();
   replayer.reorder(input_order);

@@ -12,6 +12,7 @@ struct SearchResult {
 };
 
 // The purchase with the best Merit that is found within a fixed amount of work.
-SearchResult search_purchase(Replayer& replayer);
+// Its work beyond a first good purchase is divided by `haste`.
+SearchResult search_purchase(Replayer& replayer, int haste = 1);
 
 }  // namespace kubestow
