@@ -25,6 +25,16 @@ class Binding:
     cpu_seconds: float
 
 
+def cpu_seconds_once_idle(process: int) -> float:
+    def is_idle() -> bool:
+        before = cpu_seconds(process)
+        time.sleep(1)
+        return cpu_seconds(process) - before < 0.02
+
+    wait_for("its events", is_idle, seconds=120)
+    return cpu_seconds(process)
+
+
 def time_binder(plane: ControlPlane, pending: list[Object], scheduler_name: str, binder: Binder) -> Binding:
     """The rate is from the first bind to the last. The CPU time is the whole process's, until it is idle again."""
     pods = [{**pod, "spec": {**pod["spec"], "schedulerName": scheduler_name},
@@ -40,15 +50,10 @@ def time_binder(plane: ControlPlane, pending: list[Object], scheduler_name: str,
                 if len(times) == len(pods):
                     return
 
-    def is_idle(process: int) -> bool:
-        before = cpu_seconds(process)
-        time.sleep(1)
-        return cpu_seconds(process) - before < 0.02
-
     threading.Thread(target=note_binds, daemon=True).start()
     with binder(pods) as process:
         wait_for("every bind", lambda: len(times) == len(pods), seconds=600, pause=0.5)
-        used = wait_for("its events", lambda: is_idle(process) and cpu_seconds(process), seconds=120) if process else 0
+        used = 0 if process is None else cpu_seconds_once_idle(process)
     plane.request("DELETE", "/api/v1/namespaces/default/pods?labelSelector=timed", {"gracePeriodSeconds": 0})
     return Binding((len(times) - 1) / (times[-1] - times[0]), used)
 

@@ -29,7 +29,8 @@ class Narrator:
             pods, nodes = serve_pods(self._plane), self._plane.list("v1", "Node")
             decisions = [entry for entry in self._replica.logged("Scale") if not entry["object"].startswith("Pod/")]
             for entry in decisions[self._told:]:
-                print(f"  {entry['message']:15}{entry['object'].removeprefix('Node/') + ': ' if '/kube-system/' not in entry['object'] else ''}{entry['note']}", flush=True)
+                kind, _, name = entry["object"].partition("/")
+                print(f"  {entry['message']:15}{name + ': ' if kind == 'Node' else ''}{entry['note']}", flush=True)
             self._told = len(decisions)
             zone_of = {node["metadata"]["name"]: node["metadata"]["labels"][ZONE] for node in nodes}
             running = collections.Counter(zone_of.get(pod["spec"]["nodeName"], "") for pod in pods if pod["status"]["phase"] == "Running")

@@ -13,7 +13,7 @@ from pathlib import Path
 from control_plane import ControlPlane, Object, free_port, wait_for
 
 DEPLOY = Path(__file__).parent.parent / "deploy"
-ROLES = {"schedule": ["observe", "lead", "schedule"], "rebalance": ["observe", "workloads", "lead", "rebalance"],
+ROLES: dict[str, list[str]] = {"schedule": ["observe", "lead", "schedule"], "rebalance": ["observe", "workloads", "lead", "rebalance"],
          "webhook": ["observe", "workloads"], "read": ["observe", "workloads"],
          "autoscale": ["observe", "workloads", "lead", "autoscale"], "aws": [], "cluster-api": ["cluster-api"], "simulated": ["simulated"]}
 LOOPBACK = urllib.request.build_opener(urllib.request.ProxyHandler({}))

@@ -40,7 +40,8 @@ class Rescuer {
     if (taint == nullptr) return;
     const AddressLedger& addresses = growth_.addresses();
     std::int64_t since = 0;
-    if (addresses.is_dry(index_of(id)) || addresses.shortage(index_of(id), AddressNeed::from_pool) != Shortage::none ||
+    if (addresses.is_dry(index_of(id)) ||
+        addresses.shortage(index_of(id), AddressNeed::from_pool) != Shortage::none ||
         (absl::SimpleAtoi(taint->value, &since) && now_ < since + kSecondsClosed))
       return;
     auto opened = std::make_shared<Node>(cluster_.nodes()[id]);
@@ -61,12 +62,16 @@ class Rescuer {
   void move(PodId id) {
     const Pod& pod = cluster_.pod(id);
     Scheduler& scheduler = growth_.scheduler();
-    const auto would_return = [](const Toleration& each) { return each.key.empty() || each.key == kNoAddressesTaintKey; };
-    if (!pod.owner || goes_with_node(pod) || pod.evictability == Evictability::forbidden || !scheduler.would_try(id) ||
-        !unmodelled_requirement(cluster_, id).empty() || absl::c_any_of(pod.spec->tolerations, would_return))
+    const auto would_return = [](const Toleration& each) {
+      return each.key.empty() || each.key == kNoAddressesTaintKey;
+    };
+    if (!pod.owner || goes_with_node(pod) || pod.evictability == Evictability::forbidden ||
+        !scheduler.would_try(id) || !unmodelled_requirement(cluster_, id).empty() ||
+        absl::c_any_of(pod.spec->tolerations, would_return))
       return;
     cluster_.unbind(id);
-    // The scheduler knows nothing of addresses, so each node that it could pick must have one, or be closed too.
+    // The scheduler knows nothing of addresses, so each node that it could pick must have one, or be closed
+    // too.
     NodeSet landings;
     const auto is_short = [&](NodeId node) { return growth_.shortage(id, node) != Shortage::none; };
     while ((landings = possible_landings(scheduler, id)).find_first(is_short)) {

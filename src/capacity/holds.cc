@@ -30,10 +30,13 @@ std::string eviction_hold(const Pod& pod, const Snapshot& snapshot, const Evicti
     return fmt::format("is under the budget {}, which allows no disruption", budgets[0]->name);
   }
   if (pod.evictability == Evictability::permitted) return "";
-  if (rules.holds_custom_controllers ? !is_replicated(pod) : !pod.workload) return "has no controller that would replace it";
+  if (rules.holds_custom_controllers ? !is_replicated(pod) : !pod.workload)
+    return "has no controller that would replace it";
   const bool is_old = pod.created && pod.created < rules.system_pods_since;
-  if (rules.holds_system_pods && pod.ns == "kube-system" && budgets.empty() && !is_old) return "is in kube-system and has no budget";
-  return rules.holds_local_storage && pod.evictability == Evictability::local_storage ? "has local storage" : "";
+  if (rules.holds_system_pods && pod.ns == "kube-system" && budgets.empty() && !is_old)
+    return "is in kube-system and has no budget";
+  return rules.holds_local_storage && pod.evictability == Evictability::local_storage ? "has local storage"
+                                                                                      : "";
 }
 
 }  // namespace kubestow

@@ -84,8 +84,8 @@ bool is_transient(const Taint& taint) {
          taint.key.starts_with("node.cloudprovider.kubernetes.io/") ||
          taint.key.ends_with("ClusterAutoscaler") ||
          taint.key.find("-taint.cluster-autoscaler.kubernetes.io/") != std::string::npos ||
-         taint.key == kNoAddressesTaintKey || taint.key == "karpenter.sh/disrupted" || taint.key == "karpenter.sh/unregistered" ||
-         taint.key.ends_with("/agent-not-ready");
+         taint.key == kNoAddressesTaintKey || taint.key == "karpenter.sh/disrupted" ||
+         taint.key == "karpenter.sh/unregistered" || taint.key.ends_with("/agent-not-ready");
 }
 
 Offer offer_for(const NodeGroup& group, const Members& members, const CniSettings& cni) {

@@ -25,7 +25,8 @@ struct ScaleDown {
 
 struct ScaleDownOptions {
   bool may_replace = false;
-  std::optional<std::vector<NodeId>> candidates;  // in the order in which to try them; default: emptiest first
+  std::optional<std::vector<NodeId>>
+      candidates;  // in the order in which to try them; default: emptiest first
   EvictionRules rules;
 };
 

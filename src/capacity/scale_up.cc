@@ -36,7 +36,8 @@ class Launcher {
     absl::c_rotate(order, order.begin() + static_cast<std::ptrdiff_t>(turn % order.size()));
     std::map<std::string, int> sizes = sizes_;
     for (; count > 0; --count) {
-      const OfferId next = *absl::c_min_element(order, [&](OfferId a, OfferId b) { return sizes[zone_of(a)] < sizes[zone_of(b)]; });
+      const OfferId next = *absl::c_min_element(
+          order, [&](OfferId a, OfferId b) { return sizes[zone_of(a)] < sizes[zone_of(b)]; });
       ++sizes[zone_of(next)];
       ++purchase[next];
     }
@@ -70,7 +71,8 @@ class Launcher {
 // Turns a wish for certain zones into the least counts that do as well wherever the groups then launch.
 class CountSearch {
  public:
-  CountSearch(Replayer& replayer, const Purchase& wish, const GroupStates& states) : replayer_(replayer), wish_(wish) {
+  CountSearch(Replayer& replayer, const Purchase& wish, const GroupStates& states)
+      : replayer_(replayer), wish_(wish) {
     const Catalog& catalog = replayer.base().catalog();
     for (std::size_t index = 0; index < catalog.groups.size(); ++index) {
       const auto group = static_cast<GroupId>(index);
@@ -105,7 +107,8 @@ class CountSearch {
     Purchase purchase = wish_;
     for (const Launcher& launcher : launchers_) {
       for (const OfferId offer : launcher.offers()) purchase[offer] = 0;
-      launcher.launch(std::min(launcher.total_in(wish_) + extra, launcher.count_sure_to_cover(wish_)), turn, purchase);
+      launcher.launch(std::min(launcher.total_in(wish_) + extra, launcher.count_sure_to_cover(wish_)), turn,
+                      purchase);
     }
     return purchase;
   }
@@ -157,7 +160,8 @@ void add_upcoming_nodes(Growth& growth, const GroupStates& states) {
   }
 }
 
-ScaleUp plan_scale_up(const Growth& growth, const std::vector<PodId>& queue, const GroupStates& states, int most_nodes) {
+ScaleUp plan_scale_up(const Growth& growth, const std::vector<PodId>& queue, const GroupStates& states,
+                      int most_nodes) {
   const Cluster& cluster = growth.cluster();
   const Catalog& catalog = growth.catalog();
   const Growth base = growth.branch();
@@ -172,8 +176,10 @@ ScaleUp plan_scale_up(const Growth& growth, const std::vector<PodId>& queue, con
   // Pods are waiting, and on a large cluster most of a second goes to taking it in.
   const int haste = 1 + static_cast<int>(cluster.pod_count() / 25'000);
   Purchase purchase;
-  if (!catalog.offers.empty()) purchase = CountSearch(replayer, search_purchase(replayer, haste).best.purchase, states).run();
-  for (int excess = node_count(purchase) - std::max(most_nodes, 0); excess > 0; --excess) --*absl::c_max_element(purchase);
+  if (!catalog.offers.empty())
+    purchase = CountSearch(replayer, search_purchase(replayer, haste).best.purchase, states).run();
+  for (int excess = node_count(purchase) - std::max(most_nodes, 0); excess > 0; --excess)
+    --*absl::c_max_element(purchase);
 
   Growth grown = base.branch();
   grown.add(purchase);
@@ -182,7 +188,8 @@ ScaleUp plan_scale_up(const Growth& growth, const std::vector<PodId>& queue, con
   for (const Growth::Added& added : grown.added()) result.nodes.push_back(new_node_of(grown, added));
   const absl::flat_hash_set<PodId> waiting(queue.begin(), queue.end());
   for (const PodId pod : outcome.placed) {
-    if (waiting.contains(pod) && !placed_anyway.contains(pod)) result.helped.push_back(cluster.state(pod).pod);
+    if (waiting.contains(pod) && !placed_anyway.contains(pod))
+      result.helped.push_back(cluster.state(pod).pod);
   }
   return result;
 }

@@ -27,6 +27,7 @@ struct ScaleUp {
 };
 
 // The nodes to order for these unbound pods, `most_nodes` at most. It leaves the cluster as it was.
-ScaleUp plan_scale_up(const Growth& growth, const std::vector<PodId>& queue, const GroupStates& states, int most_nodes);
+ScaleUp plan_scale_up(const Growth& growth, const std::vector<PodId>& queue, const GroupStates& states,
+                      int most_nodes);
 
 }  // namespace kubestow

@@ -39,7 +39,8 @@ void write_files(Fixes& fixes, const Loader& loader) {
   for (const auto& [file, rewritten] : fixes.files) {
     if (rewritten.hunks.empty()) continue;
     try {
-      if (file == kClusterSource) throw InputError("it is in the cluster and in no file; -o patch prints a patch for kubectl");
+      if (file == kClusterSource)
+        throw InputError("it is in the cluster and in no file; -o patch prints a patch for kubectl");
       replace_file(file, loader.texts().at(file), rewritten.text);
     } catch (const InputError& error) {
       for (Fix& fix : fixes.fixes) fix.refusal = *fix.source.file == file ? error.what() : fix.refusal;

@@ -31,7 +31,8 @@ ExitStatus run_snapshot(const Options& options) {
       const std::string kind = object.is_object() ? object.value("kind", "") : "";
       if (object.empty() || kind == "List") continue;
       if (kind != "WorkloadKind")
-        throw InputError(file + ": a snapshot takes only WorkloadKinds from files; give the rest to the other commands");
+        throw InputError(
+            file + ": a snapshot takes only WorkloadKinds from files; give the rest to the other commands");
       copy.add({{"apiVersion", object["apiVersion"]}, {"kind", kind}, {"spec", object["spec"]}});
     }
   }

@@ -5,20 +5,23 @@
 namespace kubestow {
 namespace {
 
-CLI::App& add_bare_command(CLI::App& app, Options& options, Command which, const char* name, const char* question,
-                           const char* example) {
+CLI::App& add_bare_command(CLI::App& app, Options& options, Command which, const char* name,
+                           const char* question, const char* example) {
   CLI::App& command = *app.add_subcommand(name, question);
   command.footer(std::string("Example: ") + example);
   command.callback([&options, which] { options.command = which; });
   command
-      .add_option("-f,--filename", options.paths,
-                  which == Command::snapshot ? "WorkloadKinds, for further custom resources to read; repeatable"
-                  : which == Command::run
-                      ? "NodeGroups, Subnets, WorkloadKinds or a KubeSchedulerConfiguration to add; repeatable"
-                      : "A manifest file, a folder of them, or - for standard input; repeatable. Default: the cluster")
+      .add_option(
+          "-f,--filename", options.paths,
+          which == Command::snapshot ? "WorkloadKinds, for further custom resources to read; repeatable"
+          : which == Command::run
+              ? "NodeGroups, Subnets, WorkloadKinds or a KubeSchedulerConfiguration to add; repeatable"
+              : "A manifest file, a folder of them, or - for standard input; repeatable. Default: the "
+                "cluster")
       ->allow_extra_args(false)
       ->type_name("PATH");
-  command.add_option("--kubeconfig", options.kubeconfig, "In place of KUBECONFIG and ~/.kube/config")->type_name("FILE");
+  command.add_option("--kubeconfig", options.kubeconfig, "In place of KUBECONFIG and ~/.kube/config")
+      ->type_name("FILE");
   command.add_option("--context", options.context, "In place of the current context");
   if (which != Command::run) add_provider_options(command, options.run.provider, false);
   return command;
@@ -150,7 +153,8 @@ void add_live_commands(CLI::App& app, Options& options) {
 }
 
 void find_input(Options& options) {
-  if (options.live || options.paths.empty() || options.command == Command::snapshot || options.command == Command::run) {
+  if (options.live || options.paths.empty() || options.command == Command::snapshot ||
+      options.command == Command::run) {
     options.cluster = find_cluster(options.kubeconfig, options.context);
     if (options.ns.empty()) options.ns = options.cluster->ns;
   } else if (!options.kubeconfig.empty() || !options.context.empty() || !options.run.provider.name.empty()) {
@@ -167,7 +171,8 @@ std::variant<Options, ExitStatus> parse_options(int argc, const char* const* arg
                "kubestow");
   app.set_version_flag("--version", "kubestow " KUBESTOW_VERSION " (models Kubernetes 1.34.3)");
   app.require_subcommand(1);
-  app.footer("Exit status: 0 good news, 1 bad news, 2 wrong usage or unreadable input, 3 the cluster failed.");
+  app.footer(
+      "Exit status: 0 good news, 1 bad news, 2 wrong usage or unreadable input, 3 the cluster failed.");
   add_plan(app, options);
   add_explain(app, options);
   add_advice(app, options);

@@ -14,7 +14,18 @@ namespace kubestow {
 
 enum class ExitStatus : std::uint8_t { good_news = 0, bad_news = 1, bad_input = 2, remote_failure = 3 };
 
-enum class Command : std::uint8_t { plan, explain, rollout, outage, drain, check, fix, rebalance, snapshot, run };
+enum class Command : std::uint8_t {
+  plan,
+  explain,
+  rollout,
+  outage,
+  drain,
+  check,
+  fix,
+  rebalance,
+  snapshot,
+  run
+};
 
 struct Options {
   Command command = Command::plan;

@@ -16,7 +16,8 @@ void copy_cluster(ClusterCopy& copy, const WorkloadKinds& custom_kinds, const Op
   if (client.access().route.insecure)
     write_diagnostic("warning: ", "the kubeconfig turns off the check of the server's certificate");
   const ProviderSettings& settings = options.run.provider;
-  const std::unique_ptr<Provider> provider = settings.name.empty() ? nullptr : make_provider({settings, client});
+  const std::unique_ptr<Provider> provider =
+      settings.name.empty() ? nullptr : make_provider({settings, client});
   copy.read(client, custom_kinds, options.ns, on_progress);
   if (!provider) return;
   const Inventory inventory = provider->describe();
@@ -32,7 +33,8 @@ Snapshot read_input(Loader& loader, const Options& options) {
   // The files are read first, for their faults and for the kinds that they describe.
   std::vector<std::pair<std::string, std::string>> files;
   for (const std::string& path : options.paths) {
-    for (const std::string& file : manifest_files(path)) files.emplace_back(source_name(file), read_file(file));
+    for (const std::string& file : manifest_files(path))
+      files.emplace_back(source_name(file), read_file(file));
   }
   for (const auto& [name, text] : files) loader.load_text(text, name);
   loader.finish();

@@ -12,16 +12,23 @@ namespace {
 
 // The annotations that describe a group's node while it has none.
 void read_capacity_annotations(Value annotations, CloudGroup& group) {
-  const auto stated = [&](const char* key) { return annotations[std::string("capacity.cluster-autoscaler.kubernetes.io/") + key].string(); };
+  const auto stated = [&](const char* key) {
+    return annotations[std::string("capacity.cluster-autoscaler.kubernetes.io/") + key].string();
+  };
   const std::string gpu = stated("gpu-type").empty() ? "nvidia.com/gpu" : stated("gpu-type");
-  for (const auto& [key, resource] : std::initializer_list<std::pair<const char*, std::string>>{
-           {"cpu", "cpu"}, {"memory", "memory"}, {"ephemeral-disk", "ephemeral-storage"}, {"maxPods", "pods"}, {"gpu-count", gpu}}) {
+  for (const auto& [key, resource] :
+       std::initializer_list<std::pair<const char*, std::string>>{{"cpu", "cpu"},
+                                                                  {"memory", "memory"},
+                                                                  {"ephemeral-disk", "ephemeral-storage"},
+                                                                  {"maxPods", "pods"},
+                                                                  {"gpu-count", gpu}}) {
     if (!stated(key).empty()) group.estimated_allocatable[resource] = stated(key);
   }
   for (const auto& [key, value] : discovery_terms(stated("labels"), "")) group.spec["labels"][key] = value;
   for (const auto& [key, value] : discovery_terms(stated("taints"), "")) {
     const std::size_t colon = key.find(':');  // if it has no value
-    const Json taint = taint_object(key.substr(0, colon), colon == std::string::npos ? value : key.substr(colon));
+    const Json taint =
+        taint_object(key.substr(0, colon), colon == std::string::npos ? value : key.substr(colon));
     if (!taint.is_null()) group.spec["taints"].push_back(taint);
   }
 }
@@ -36,9 +43,11 @@ bool reaches_node(std::string_view key) {
 // MachineDeployments. A group is named namespace/name.
 class ClusterApiProvider final : public Provider {
  public:
-  explicit ClusterApiProvider(const ProviderContext& context) : mandate_(context.mandate), client_(&context.cluster) {
+  explicit ClusterApiProvider(const ProviderContext& context)
+      : mandate_(context.mandate), client_(&context.cluster) {
     if (const std::string other = environment("CAPI_GROUP"); !other.empty()) api_group_ = other;
-    for (const std::string& spec : context.settings.discovery) filters_.push_back(discovery_terms(spec, "clusterapi:"));
+    for (const std::string& spec : context.settings.discovery)
+      filters_.push_back(discovery_terms(spec, "clusterapi:"));
     if (filters_.empty()) filters_.emplace_back();
     if (const std::string& file = context.settings.management_kubeconfig; !file.empty())
       client_ = &management_.emplace(find_cluster(file, ""));
@@ -49,16 +58,20 @@ class ClusterApiProvider final : public Provider {
     machines_ = served(api_group_, "Machine");
     const std::string ns = only_namespace();
     Inventory inventory;
-    for (Described& each : list_all(*client_, deployments_, ns, [&](Value object) { return read_deployment(object); }, mandate_.stop)) {
+    for (Described& each : list_all(
+             *client_, deployments_, ns, [&](Value object) { return read_deployment(object); },
+             mandate_.stop)) {
       if (!each.complaint.empty()) inventory.warnings.push_back(each.group.name + ": " + each.complaint);
       if (!each.is_scaled) continue;
       add_template_capacity(each, inventory.warnings);
       inventory.groups.push_back(std::move(each.group));
     }
-    const auto machines = list_all(*client_, machines_, ns, [&](Value object) { return read_machine(object); }, mandate_.stop);
+    const auto machines = list_all(
+        *client_, machines_, ns, [&](Value object) { return read_machine(object); }, mandate_.stop);
     for (CloudGroup& group : inventory.groups) {
       int surplus = -group.desired;
-      for (const Machine& machine : machines) surplus += machine.group == group.name && !machine.instance.is_leaving ? 1 : 0;
+      for (const Machine& machine : machines)
+        surplus += machine.group == group.name && !machine.instance.is_leaving ? 1 : 0;
       for (const Machine& machine : machines) {
         if (machine.group != group.name) continue;
         Instance& instance = group.instances.emplace_back(machine.instance);
@@ -69,13 +82,16 @@ class ClusterApiProvider final : public Provider {
     return inventory;
   }
 
-  void resize(const CloudGroup& group, int size, const std::vector<std::shared_ptr<const Node>>& /*wanted*/) override {
+  void resize(const CloudGroup& group, int size,
+              const std::vector<std::shared_ptr<const Node>>& /*wanted*/) override {
     const std::string path = path_of(deployments_, group.name) + "/scale";
     const Json scale = client_->call({.path = path}, mandate_.stop).json();
-    if (scale.value("/spec/replicas"_json_pointer, 0) != group.desired) throw RemoteError("another has resized it meanwhile");
-    write_or_throw(*client_, mandate_,
-                   ApiCall::merge_patch(path, {{"metadata", {{"resourceVersion", scale["metadata"]["resourceVersion"]}}},
-                                               {"spec", {{"replicas", size}}}}));
+    if (scale.value("/spec/replicas"_json_pointer, 0) != group.desired)
+      throw RemoteError("another has resized it meanwhile");
+    write_or_throw(
+        *client_, mandate_,
+        ApiCall::merge_patch(path, {{"metadata", {{"resourceVersion", scale["metadata"]["resourceVersion"]}}},
+                                    {"spec", {{"replicas", size}}}}));
   }
 
   void terminate(const CloudGroup& group, const Instance& instance) override {
@@ -90,7 +106,8 @@ class ClusterApiProvider final : public Provider {
 
   void spare(const CloudGroup& /*group*/, const Instance& instance) override {
     const Json machine = client_->call({.path = path_of(machines_, instance.id)}, mandate_.stop).json();
-    if (machine["metadata"].value("annotations", Json::object()).value(key("delete-machine"), "") == kOurMark) mark(instance, nullptr);
+    if (machine["metadata"].value("annotations", Json::object()).value(key("delete-machine"), "") == kOurMark)
+      mark(instance, nullptr);
   }
 
  private:
@@ -126,7 +143,8 @@ class ClusterApiProvider final : public Provider {
 
   // So that a Role in that namespace is enough.
   [[nodiscard]] std::string only_namespace() const {
-    const auto term = absl::c_find_if(filters_.front(), [](const auto& each) { return each.first == "namespace"; });
+    const auto term =
+        absl::c_find_if(filters_.front(), [](const auto& each) { return each.first == "namespace"; });
     return filters_.size() == 1 && term != filters_.front().end() ? term->second : "";
   }
 
@@ -144,14 +162,19 @@ class ClusterApiProvider final : public Provider {
   [[nodiscard]] Described read_deployment(Value object) const {
     const Value annotations = object["metadata"]["annotations"];
     const std::string ns = object["metadata"]["namespace"].string();
-    Described result{{.name = ns + "/" + object["metadata"]["name"].string(), .desired = object["spec"]["replicas"].integer().value_or(0)}};
+    Described result{{.name = ns + "/" + object["metadata"]["name"].string(),
+                      .desired = object["spec"]["replicas"].integer().value_or(0)}};
     CloudGroup& group = result.group;
     const Value least = annotations[key("cluster-api-autoscaler-node-group-min-size")];
     const Value most = annotations[key("cluster-api-autoscaler-node-group-max-size")];
-    if (!most || !is_discovered(object) || annotations[key("paused")] || object["spec"]["paused"].boolean()) return result;
-    result.is_scaled = absl::SimpleAtoi(least ? least.string() : "0", &group.min_size) && absl::SimpleAtoi(most.string(), &group.max_size) &&
-                       group.min_size >= 0 && group.min_size <= group.max_size;
-    if (!result.is_scaled) result.complaint = "its min-size and max-size annotations are not a range of numbers, so it is left alone";
+    if (!most || !is_discovered(object) || annotations[key("paused")] || object["spec"]["paused"].boolean())
+      return result;
+    result.is_scaled = absl::SimpleAtoi(least ? least.string() : "0", &group.min_size) &&
+                       absl::SimpleAtoi(most.string(), &group.max_size) && group.min_size >= 0 &&
+                       group.min_size <= group.max_size;
+    if (!result.is_scaled)
+      result.complaint =
+          "its min-size and max-size annotations are not a range of numbers, so it is left alone";
     const std::string option_prefix = key("autoscaling-options-");
     for (const Value annotation : annotations.fields()) {
       if (annotation.key().starts_with(option_prefix))
@@ -164,10 +187,12 @@ class ClusterApiProvider final : public Provider {
     read_capacity_annotations(annotations, group);
     // On Azure it is a bare number, and only the nodes or the annotations tell the zone's label.
     const std::string domain = machine["spec"]["failureDomain"].string();
-    if (domain.find_first_not_of("0123456789") != std::string::npos) group.spec["zones"] = Json::array({domain});
+    if (domain.find_first_not_of("0123456789") != std::string::npos)
+      group.spec["zones"] = Json::array({domain});
     const Value reference = machine["spec"]["infrastructureRef"];
     const std::string version = reference["apiVersion"].string();
-    result.template_group = reference["apiGroup"] ? reference["apiGroup"].string() : version.substr(0, version.find('/'));
+    result.template_group =
+        reference["apiGroup"] ? reference["apiGroup"].string() : version.substr(0, version.find('/'));
     result.template_kind = reference["kind"].string();
     result.template_name = ns + "/" + reference["name"].string();
     return result;
@@ -177,17 +202,20 @@ class ClusterApiProvider final : public Provider {
     if (described.template_kind.empty()) return;
     CloudGroup& group = described.group;
     try {
-      const std::string path = path_of(served(described.template_group, described.template_kind), described.template_name);
+      const std::string path =
+          path_of(served(described.template_group, described.template_kind), described.template_name);
       // Templates cannot change, but their status comes later.
       Json& status = template_statuses_[path];
-      if (!status.contains("capacity")) status = client_->call({.path = path}, mandate_.stop).json().value("status", Json::object());
+      if (!status.contains("capacity"))
+        status = client_->call({.path = path}, mandate_.stop).json().value("status", Json::object());
       Json capacity = status.value("capacity", Json::object());
       capacity.update(group.estimated_allocatable);
       group.estimated_allocatable = capacity;
       const std::string architecture = status.value("/nodeInfo/architecture"_json_pointer, "");
       if (!architecture.empty()) group.spec["labels"].emplace(std::string(label::kArch), architecture);
     } catch (const RemoteError& error) {
-      if (!group.estimated_allocatable.contains("cpu")) warnings.push_back(group.name + ": its template cannot be read: " + error.what());
+      if (!group.estimated_allocatable.contains("cpu"))
+        warnings.push_back(group.name + ": its template cannot be read: " + error.what());
     }
   }
 
@@ -201,13 +229,16 @@ class ClusterApiProvider final : public Provider {
                       .zone = object["spec"]["failureDomain"].string(),
                       .is_leaving = static_cast<bool>(metadata["deletionTimestamp"]),
                       .failure = status["failureMessage"].string()};
-    if (instance.failure.empty()) instance.failure = status.at_path("deprecated.v1beta1.failureMessage").string();
-    return {ns + metadata["labels"][key("deployment-name")].string(), instance, static_cast<bool>(metadata["annotations"][key("delete-machine")])};
+    if (instance.failure.empty())
+      instance.failure = status.at_path("deprecated.v1beta1.failureMessage").string();
+    return {ns + metadata["labels"][key("deployment-name")].string(), instance,
+            static_cast<bool>(metadata["annotations"][key("delete-machine")])};
   }
 
   void mark(const Instance& instance, const Json& value) {
     write_or_throw(*client_, mandate_,
-                   ApiCall::merge_patch(path_of(machines_, instance.id), {{"metadata", {{"annotations", {{key("delete-machine"), value}}}}}}));
+                   ApiCall::merge_patch(path_of(machines_, instance.id),
+                                        {{"metadata", {{"annotations", {{key("delete-machine"), value}}}}}}));
   }
 
   Mandate mandate_;

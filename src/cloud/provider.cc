@@ -20,23 +20,26 @@ std::vector<Json> Inventory::objects(const std::vector<std::string>& daemon_sets
     for (const Instance& instance : group.instances) {
       if (!instance.provider_id.empty()) ids.push_back(instance.provider_id);
     }
-    objects.push_back({{"apiVersion", "kubestow.dev/v1"},
-                       {"kind", "NodeGroup"},
-                       {"metadata", {{"name", group.name}}},
-                       {"spec", spec},
-                       {"status", {{"providerIDs", ids}, {"estimatedAllocatable", group.estimated_allocatable}}}});
+    objects.push_back(
+        {{"apiVersion", "kubestow.dev/v1"},
+         {"kind", "NodeGroup"},
+         {"metadata", {{"name", group.name}}},
+         {"spec", spec},
+         {"status", {{"providerIDs", ids}, {"estimatedAllocatable", group.estimated_allocatable}}}});
   }
   return objects;
 }
 
 std::unique_ptr<Provider> make_provider(const ProviderContext& context) {
   const std::string& name = context.settings.name;
-  if (name != "aws" && !context.settings.listed.empty()) throw InputError("--nodes is only for --provider aws");
+  if (name != "aws" && !context.settings.listed.empty())
+    throw InputError("--nodes is only for --provider aws");
   if (name == "aws") return make_aws_provider(context);
   return name == "simulated" ? make_simulated_provider(context) : make_cluster_api_provider(context);
 }
 
-std::vector<std::pair<std::string, std::string>> discovery_terms(const std::string& spec, const std::string& prefix) {
+std::vector<std::pair<std::string, std::string>> discovery_terms(const std::string& spec,
+                                                                 const std::string& prefix) {
   if (!spec.starts_with(prefix))
     throw InputError(fmt::format("--node-group-auto-discovery: \"{}\" does not begin with {}", spec, prefix));
   std::vector<std::pair<std::string, std::string>> terms;
@@ -49,8 +52,11 @@ std::vector<std::pair<std::string, std::string>> discovery_terms(const std::stri
 Json taint_object(const std::string& key, const std::string& value_and_effect) {
   const std::size_t colon = value_and_effect.rfind(':');
   const std::string effect = value_and_effect.substr(colon + 1);
-  if (key.empty() || (effect != "NoSchedule" && effect != "NoExecute" && effect != "PreferNoSchedule")) return {};
-  return {{"key", key}, {"value", colon == std::string::npos ? "" : value_and_effect.substr(0, colon)}, {"effect", effect}};
+  if (key.empty() || (effect != "NoSchedule" && effect != "NoExecute" && effect != "PreferNoSchedule"))
+    return {};
+  return {{"key", key},
+          {"value", colon == std::string::npos ? "" : value_and_effect.substr(0, colon)},
+          {"effect", effect}};
 }
 
 Json resources_object(const ResourceList& resources) {

@@ -63,7 +63,8 @@ class Provider {
 
   virtual Inventory describe() = 0;
   // `wanted` are the further nodes as they were planned, for a provider that can follow that.
-  virtual void resize(const CloudGroup& group, int size, const std::vector<std::shared_ptr<const Node>>& wanted) = 0;
+  virtual void resize(const CloudGroup& group, int size,
+                      const std::vector<std::shared_ptr<const Node>>& wanted) = 0;
   // This very instance, and the group shrinks by one.
   virtual void terminate(const CloudGroup& group, const Instance& instance) = 0;
   // Undoes what a terminate() that was cut short has left on an instance that stays.
@@ -73,10 +74,10 @@ class Provider {
 };
 
 struct ProviderSettings {
-  std::string name;                     // aws, cluster-api or simulated
-  std::vector<std::string> discovery;   // as Cluster Autoscaler's --node-group-auto-discovery
-  std::vector<std::string> listed;      // as its --nodes
-  std::string management_kubeconfig;    // as its --cloud-config
+  std::string name;                    // aws, cluster-api or simulated
+  std::vector<std::string> discovery;  // as Cluster Autoscaler's --node-group-auto-discovery
+  std::vector<std::string> listed;     // as its --nodes
+  std::string management_kubeconfig;   // as its --cloud-config
 };
 
 struct ProviderContext {
@@ -94,7 +95,8 @@ std::unique_ptr<Provider> make_simulated_provider(const ProviderContext& context
 
 // For the providers.
 // The "key=value" or "key" parts of a discovery spec that begins with `prefix`. Throws InputError.
-std::vector<std::pair<std::string, std::string>> discovery_terms(const std::string& spec, const std::string& prefix);
+std::vector<std::pair<std::string, std::string>> discovery_terms(const std::string& spec,
+                                                                 const std::string& prefix);
 // From "value:Effect"; null if it is not that.
 Json taint_object(const std::string& key, const std::string& value_and_effect);
 Json resources_object(const ResourceList& resources);

@@ -17,7 +17,9 @@ Json taints_of(const Node& node) {
   static constexpr std::array kEffects = {"NoSchedule", "PreferNoSchedule", "NoExecute"};
   Json taints = Json::array();
   for (const Taint& taint : node.taints)
-    taints.push_back({{"key", taint.key}, {"value", taint.value}, {"effect", kEffects.at(static_cast<std::size_t>(taint.effect))}});
+    taints.push_back({{"key", taint.key},
+                      {"value", taint.value},
+                      {"effect", kEffects.at(static_cast<std::size_t>(taint.effect))}});
   return taints;
 }
 
@@ -30,7 +32,8 @@ class SimulatedProvider final : public Provider {
     declared_ = context_.declared();
     used_addresses_.clear();
     const auto read = [&](Value node) {
-      for (const Value address : node["status"]["addresses"].items()) used_addresses_.insert(address["address"].string());
+      for (const Value address : node["status"]["addresses"].items())
+        used_addresses_.insert(address["address"].string());
       const Value labels = node["metadata"]["labels"];
       const std::string name = node["metadata"]["name"].string();
       const std::string id = node["spec"]["providerID"].string();
@@ -40,13 +43,18 @@ class SimulatedProvider final : public Provider {
                                 .zone = labels[label::kZone].string(),
                                 .is_protected = !id.empty() && !id.starts_with(kSimulatedId)});
     };
-    const ApiKind kind = {.kind = "Node", .version = "v1", .plural = "nodes", .label_selector = std::string(label::kNodeGroup)};
+    const ApiKind kind = {
+        .kind = "Node", .version = "v1", .plural = "nodes", .label_selector = std::string(label::kNodeGroup)};
     const auto nodes = list_all(context_.cluster, kind, "", read, context_.mandate.stop);
     Inventory inventory;
     for (const NodeGroup& declared : declared_.groups) {
       constexpr int kNoLimit = 1'000'000;
-      CloudGroup& group = inventory.groups.emplace_back(CloudGroup{
-          .name = declared.name, .min_size = declared.min_size, .max_size = declared.max_size.value_or(kNoLimit), .spec = nullptr, .picks_zone = false});
+      CloudGroup& group =
+          inventory.groups.emplace_back(CloudGroup{.name = declared.name,
+                                                   .min_size = declared.min_size,
+                                                   .max_size = declared.max_size.value_or(kNoLimit),
+                                                   .spec = nullptr,
+                                                   .picks_zone = false});
       for (const auto& [name, instance] : nodes) {
         if (name == group.name) group.instances.push_back(instance);
       }
@@ -55,13 +63,16 @@ class SimulatedProvider final : public Provider {
     return inventory;
   }
 
-  void resize(const CloudGroup& group, int /*size*/, const std::vector<std::shared_ptr<const Node>>& wanted) override {
+  void resize(const CloudGroup& group, int /*size*/,
+              const std::vector<std::shared_ptr<const Node>>& wanted) override {
     for (const auto& node : wanted)
-      write_or_throw(context_.cluster, context_.mandate, ApiCall::post(api_path("v1", "nodes"), node_object(group.name, *node)));
+      write_or_throw(context_.cluster, context_.mandate,
+                     ApiCall::post(api_path("v1", "nodes"), node_object(group.name, *node)));
   }
 
   void terminate(const CloudGroup& /*group*/, const Instance& instance) override {
-    write_or_throw(context_.cluster, context_.mandate, {"DELETE", api_path("v1", "nodes", "", instance.node_name)});
+    write_or_throw(context_.cluster, context_.mandate,
+                   {"DELETE", api_path("v1", "nodes", "", instance.node_name)});
   }
 
  private:
@@ -69,10 +80,15 @@ class SimulatedProvider final : public Provider {
     const std::string name = fmt::format("{}-{:06x}", group.substr(0, 56), std::random_device()() >> 8);
     Json labels;
     for (const auto& [key, value] : planned.labels) labels[key] = value == planned.name ? name : value;
-    const Json ready = {{"type", "Ready"}, {"status", "True"}, {"reason", "Simulated"}, {"lastTransitionTime", timestamp()}};
-    return {{"metadata", {{"name", name}, {"labels", labels}, {"annotations", {{"kwok.x-k8s.io/node", "fake"}}}}},
-            {"spec", {{"providerID", std::string(kSimulatedId) + name}, {"taints", taints_of(planned)}}},
-            {"status", {{"capacity", resources_object(planned.allocatable)}, {"conditions", Json::array({ready})}, {"addresses", addresses_in(planned.planned_subnet)}}}};
+    const Json ready = {
+        {"type", "Ready"}, {"status", "True"}, {"reason", "Simulated"}, {"lastTransitionTime", timestamp()}};
+    return {
+        {"metadata", {{"name", name}, {"labels", labels}, {"annotations", {{"kwok.x-k8s.io/node", "fake"}}}}},
+        {"spec", {{"providerID", std::string(kSimulatedId) + name}, {"taints", taints_of(planned)}}},
+        {"status",
+         {{"capacity", resources_object(planned.allocatable)},
+          {"conditions", Json::array({ready})},
+          {"addresses", addresses_in(planned.planned_subnet)}}}};
   }
 
   Json addresses_in(const std::string& subnet) {
@@ -81,8 +97,10 @@ class SimulatedProvider final : public Provider {
     constexpr std::uint32_t kFirstUsable = 4;
     for (std::uint32_t offset = kFirstUsable; block && offset < block->size(); ++offset) {
       const std::uint32_t bits = block->first + offset;
-      const std::string address = fmt::format("{}.{}.{}.{}", bits >> 24, bits >> 16 & 255, bits >> 8 & 255, bits & 255);
-      if (used_addresses_.insert(address).second) return Json::array({{{"type", "InternalIP"}, {"address", address}}});
+      const std::string address =
+          fmt::format("{}.{}.{}.{}", bits >> 24, bits >> 16 & 255, bits >> 8 & 255, bits & 255);
+      if (used_addresses_.insert(address).second)
+        return Json::array({{{"type", "InternalIP"}, {"address", address}}});
     }
     return Json::array();
   }

@@ -55,9 +55,11 @@ ApiReply ApiClient::call(const ApiCall& call, const std::stop_token& stop) {
       credentials_.expire();
       continue;
     }
-    const bool is_passing_fault = reply.status >= 500 || (reply.failure_may_pass && tries < kMostTriesWithoutAnswer);
+    const bool is_passing_fault =
+        reply.status >= 500 || (reply.failure_may_pass && tries < kMostTriesWithoutAnswer);
     const bool is_worth_repeating = reply.status == 429 || (call.method == "GET" && is_passing_fault);
-    if (!is_worth_repeating || tries >= call.tries || !sleep_for(std::max(reply.retry_after, backoff.next()), stop))
+    if (!is_worth_repeating || tries >= call.tries ||
+        !sleep_for(std::max(reply.retry_after, backoff.next()), stop))
       return reply;
   }
 }
@@ -71,6 +73,8 @@ std::string api_path(const std::string& api_version, const std::string& plural, 
 
 std::string timestamp() { return absl::FormatTime("%Y-%m-%dT%H:%M:%SZ", absl::Now(), absl::UTCTimeZone()); }
 
-std::string micro_timestamp() { return absl::FormatTime("%Y-%m-%dT%H:%M:%E6SZ", absl::Now(), absl::UTCTimeZone()); }
+std::string micro_timestamp() {
+  return absl::FormatTime("%Y-%m-%dT%H:%M:%E6SZ", absl::Now(), absl::UTCTimeZone());
+}
 
 }  // namespace kubestow

@@ -4,17 +4,21 @@ namespace kubestow {
 
 std::vector<ApiKind> placement_kinds(const WorkloadKinds& custom_kinds) {
   using enum Bearing;
-  const char* const replicas = "their missing replicas are not planned, and they get no rollout verdict or fix";
+  const char* const replicas =
+      "their missing replicas are not planned, and they get no rollout verdict or fix";
   const char* const claims = "pods with claims may wrongly appear stuck";
   const char* const attachments = "a node's limit on attached volumes may be missed";
   const char* const room = "a storage driver that is out of room is not noticed";
-  const char* const admission = "pods that are yet to be created may get wrong requests, priorities or refusals";
+  const char* const admission =
+      "pods that are yet to be created may get wrong requests, priorities or refusals";
   const char* const csi = "storage.k8s.io";
   std::vector<ApiKind> kinds = {
       {"Pod", "", "v1", "pods", true, pods, "nodes appear emptier than they are, which weakens every answer"},
-      {"Node", "", "v1", "nodes", false, nodes, "an assumed cluster stands in for the real one in every answer"},
+      {"Node", "", "v1", "nodes", false, nodes,
+       "an assumed cluster stands in for the real one in every answer"},
       {"Namespace", "", "v1", "namespaces", false, scope, "affinity with a namespaceSelector may miss pods"},
-      {"Service", "", "v1", "services", true, scope, "default spreading, and so the chosen nodes, may differ"},
+      {"Service", "", "v1", "services", true, scope,
+       "default spreading, and so the chosen nodes, may differ"},
       {"ReplicationController", "", "v1", "replicationcontrollers", true, controllers, replicas},
       {"DaemonSet", "apps", "v1", "daemonsets", true, network,
        "new nodes may lack their daemons, and the address limits of aws-node are not applied"},

@@ -11,17 +11,20 @@ namespace kubestow {
 
 void ClusterCopy::add(const Json& object) {
   if (object["kind"] == "DaemonSet")
-    daemon_sets_.push_back(object["metadata"].value("namespace", "") + "/" + object["metadata"].value("name", ""));
+    daemon_sets_.push_back(object["metadata"].value("namespace", "") + "/" +
+                           object["metadata"].value("name", ""));
   if (format_ == Format::yaml) {
     items_ += "\n" + yaml_item(object, 0, {});
     return;
   }
   // Findings quote the lines of workloads and budgets. The far more numerous others take a line each.
-  const bool is_quoted = !object.contains("/metadata/ownerReferences"_json_pointer) && object["kind"] != "Pod" && object["kind"] != "Node";
+  const bool is_quoted = !object.contains("/metadata/ownerReferences"_json_pointer) &&
+                         object["kind"] != "Pod" && object["kind"] != "Node";
   items_ += (items_.empty() ? "\n" : ",\n") + json_text(object, is_quoted ? 1 : -1);
 }
 
-// The API server takes some objects that are past kubestow's limits, and one of them must not spoil every answer.
+// The API server takes some objects that are past kubestow's limits, and one of them must not spoil every
+// answer.
 void ClusterCopy::add_if_readable(const Json& object, Loader& trial) {
   try {
     trial.load_text(json_text(object), kClusterSource);
@@ -29,8 +32,8 @@ void ClusterCopy::add_if_readable(const Json& object, Loader& trial) {
   } catch (const InputError& error) {
     const Json metadata = object.value("metadata", Json::object());
     const std::string ns = metadata.value("namespace", "");
-    add_gap(fmt::format("{}/{}{} is left out of every answer: {}", object.value("kind", ""), ns.empty() ? "" : ns + "/",
-                        metadata.value("name", ""), error.cause()));
+    add_gap(fmt::format("{}/{}{} is left out of every answer: {}", object.value("kind", ""),
+                        ns.empty() ? "" : ns + "/", metadata.value("name", ""), error.cause()));
   }
   constexpr std::size_t kObjectsBetweenSweeps = 1024;
   if (++objects_tried_ % kObjectsBetweenSweeps == 0) trial.finish();
@@ -47,37 +50,43 @@ void ClusterCopy::read(ApiClient& client, const WorkloadKinds& custom_kinds, con
     on_progress(done++ / static_cast<double>(kinds.size()));
     const std::optional<ApiKind> kind = discover(client, wanted, {});
     if (!kind) continue;  // A custom resource that is not installed has no objects to miss.
-    const ListSink sink = {[this, size = items_.size(), gaps = gaps_.size()] {
-                             items_.resize(size);
-                             gaps_.resize(gaps);
-                           },
-                           [&](Value object) { add_if_readable(trimmer.trim(object, kind->api_version(), kind->kind), trial); }};
+    const ListSink sink = {
+        [this, size = items_.size(), gaps = gaps_.size()] {
+          items_.resize(size);
+          gaps_.resize(gaps);
+        },
+        [&](Value object) { add_if_readable(trimmer.trim(object, kind->api_version(), kind->kind), trial); }};
     const Availability everywhere = list_objects(client, *kind, "", sink).availability;
-    const bool only_at_home = everywhere == Availability::forbidden && kind->namespaced &&
-                              list_objects(client, *kind, own_namespace, sink).availability == Availability::available;
-    const bool is_subject = kind->kind == "Pod" || kind->kind == "Node" || is_built_in_workload(kind->group, kind->kind) ||
+    const bool only_at_home =
+        everywhere == Availability::forbidden && kind->namespaced &&
+        list_objects(client, *kind, own_namespace, sink).availability == Availability::available;
+    const bool is_subject = kind->kind == "Pod" || kind->kind == "Node" ||
+                            is_built_in_workload(kind->group, kind->kind) ||
                             custom_kinds.find(kind->group, kind->kind) != nullptr;
     has_a_subject = has_a_subject || (is_subject && (only_at_home || everywhere == Availability::available));
     if (everywhere == Availability::available) continue;
     add_gap(fmt::format("{} {}, so {}", kind->plural,
-                        only_at_home                         ? "may be listed only in namespace " + own_namespace
+                        only_at_home ? "may be listed only in namespace " + own_namespace
                         : everywhere == Availability::absent ? "are not served as " + kind->api_version()
                                                              : "may not be listed",
                         kind->weakens));
   }
   if (!has_a_subject)
-    throw RemoteError(fmt::format("pods, nodes and workloads cannot be listed by this user at {}, not even in namespace {}",
-                                  client.access().server, own_namespace));
+    throw RemoteError(
+        fmt::format("pods, nodes and workloads cannot be listed by this user at {}, not even in namespace {}",
+                    client.access().server, own_namespace));
 }
 
 std::string ClusterCopy::text() const {
   if (format_ == Format::yaml) {
-    return fmt::format("apiVersion: kubestow.dev/v1\nkind: Snapshot\nformatVersion: {}\nwarnings: {}\nitems:{}\n",
-                       kSnapshotFormat, json_text(gaps_), items_.empty() ? " []" : items_);
+    return fmt::format(
+        "apiVersion: kubestow.dev/v1\nkind: Snapshot\nformatVersion: {}\nwarnings: {}\nitems:{}\n",
+        kSnapshotFormat, json_text(gaps_), items_.empty() ? " []" : items_);
   }
-  return fmt::format(R"({{"apiVersion":"kubestow.dev/v1","kind":"Snapshot","formatVersion":{},"warnings":{},"items":[{})"
-                     "\n]}}\n",
-                     kSnapshotFormat, json_text(gaps_), items_);
+  return fmt::format(
+      R"({{"apiVersion":"kubestow.dev/v1","kind":"Snapshot","formatVersion":{},"warnings":{},"items":[{})"
+      "\n]}}\n",
+      kSnapshotFormat, json_text(gaps_), items_);
 }
 
 }  // namespace kubestow

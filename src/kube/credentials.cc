@@ -57,7 +57,8 @@ void Credentials::ask_plugin(const CredentialPlugin& plugin, const std::stop_tok
   } catch (const RemoteError& error) {
     const std::string cause = error.what();
     const bool hint_applies = cause.starts_with("cannot run") && !plugin.install_hint.empty();
-    throw RemoteError("the credential plugin failed: " + cause + (hint_applies ? ". " + plugin.install_hint : ""));
+    throw RemoteError("the credential plugin failed: " + cause +
+                      (hint_applies ? ". " + plugin.install_hint : ""));
   }
   bool usable = false;
   try {
@@ -69,16 +70,18 @@ void Credentials::ask_plugin(const CredentialPlugin& plugin, const std::stop_tok
       const std::optional<std::int64_t> end = read_time(status["expirationTimestamp"]);
       // Early enough for a request that is on its way, and within what the clock can hold.
       const std::time_t now = std::time(nullptr);
-      expires_ = std::chrono::system_clock::from_time_t(std::clamp<std::time_t>(end.value_or(now + 86'400) - 10, now + 1, now + 86'400));
-      usable = credential["apiVersion"].text() == plugin.api_version && (!authorization_.empty() || !route_.key.empty());
+      expires_ = std::chrono::system_clock::from_time_t(
+          std::clamp<std::time_t>(end.value_or(now + 86'400) - 10, now + 1, now + 86'400));
+      usable = credential["apiVersion"].text() == plugin.api_version &&
+               (!authorization_.empty() || !route_.key.empty());
     });
   } catch (const InputError&) {  // Its message could quote the secret.
     usable = false;
   }
   if (usable) return;
   expires_ = {};
-  throw RemoteError("the credential plugin " + plugin.program.arguments.front() + " printed no ExecCredential of " +
-                    plugin.api_version + " with a token or a certificate");
+  throw RemoteError("the credential plugin " + plugin.program.arguments.front() +
+                    " printed no ExecCredential of " + plugin.api_version + " with a token or a certificate");
 }
 
 }  // namespace kubestow

@@ -144,7 +144,8 @@ class HttpClient::Connection {
   CURLcode perform(const std::stop_token& stop) {
     const std::stop_callback wake(stop, [this] { curl_multi_wakeup(multi_); });
     curl_multi_add_handle(multi_, easy_);
-    for (int running = 1; !stop.stop_requested() && curl_multi_perform(multi_, &running) == CURLM_OK && running > 0;)
+    for (int running = 1;
+         !stop.stop_requested() && curl_multi_perform(multi_, &running) == CURLM_OK && running > 0;)
       curl_multi_poll(multi_, nullptr, 0, 10'000, nullptr);
     int left = 0;
     const CURLMsg* end = curl_multi_info_read(multi_, &left);

@@ -25,7 +25,7 @@ struct Route {
   std::string key;
   std::string server_name;  // to expect in its certificate, in place of the URL's host
   bool insecure = false;
-  std::string proxy;  // empty: as the environment says
+  std::string proxy;    // empty: as the environment says
   bool direct = false;  // whatever the environment says
   bool compressed = true;
 };

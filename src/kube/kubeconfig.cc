@@ -66,7 +66,9 @@ class Stanza {
 // The files of a kubeconfig. The first to give a name or a setting wins.
 class MergedConfig {
  public:
-  void add(const std::string& file) { texts_.emplace_back(std::make_shared<const std::string>(file), read_file(file)); }
+  void add(const std::string& file) {
+    texts_.emplace_back(std::make_shared<const std::string>(file), read_file(file));
+  }
   [[nodiscard]] bool empty() const { return texts_.empty(); }
 
   [[nodiscard]] std::string current_context() const {
@@ -76,7 +78,8 @@ class MergedConfig {
   }
 
   // `kind` is "context", "cluster" or "user".
-  void read(const std::string& kind, const std::string& name, const std::function<void(const Stanza&)>& use) const {
+  void read(const std::string& kind, const std::string& name,
+            const std::function<void(const Stanza&)>& use) const {
     bool found = false;
     visit([&](const Stanza& config) {
       for (const Value entry : config.list(kind + "s")) {
@@ -92,7 +95,8 @@ class MergedConfig {
       bool is_first = true;
       read_yaml(text, file, [&](Value document) {
         if (!document) return;
-        if (!std::exchange(is_first, false)) document.fail("a kubeconfig is one document; list several files in KUBECONFIG");
+        if (!std::exchange(is_first, false))
+          document.fail("a kubeconfig is one document; list several files in KUBECONFIG");
         use(Stanza(document));
       });
     }
@@ -116,7 +120,8 @@ Json read_cluster_stanza(const Stanza& cluster, ClusterAccess& access) {
   access.server = std::string(absl::StripSuffix(printable_url(server), "/"));
   if (access.server.empty()) cluster["server"].fail("expected a URL such as https://host:6443");
   Json told = {{"server", access.server}};
-  for (const char* key : {"tls-server-name", "insecure-skip-tls-verify", "proxy-url", "disable-compression"}) {
+  for (const char* key :
+       {"tls-server-name", "insecure-skip-tls-verify", "proxy-url", "disable-compression"}) {
     if (cluster[key]) told[key] = as_json(cluster[key]);
   }
   if (!route.authority.empty()) told["certificate-authority-data"] = absl::Base64Escape(route.authority);
@@ -140,7 +145,8 @@ CredentialPlugin read_plugin(const Stanza& exec, const Json& cluster) {
     program.added_environment[Stanza(variable).text("name")] = Stanza(variable).text("value");
   const std::string mode = exec.text("interactiveMode");
   program.reads_terminal = mode != "Never" && isatty(STDIN_FILENO) != 0;
-  if (mode == "Always" && !program.reads_terminal) exec["interactiveMode"].fail("standard input is not a terminal");
+  if (mode == "Always" && !program.reads_terminal)
+    exec["interactiveMode"].fail("standard input is not a terminal");
   Json spec = {{"interactive", program.reads_terminal}};
   if (exec["provideClusterInfo"].boolean()) spec["cluster"] = cluster;
   program.added_environment["KUBERNETES_EXEC_INFO"] =
@@ -152,10 +158,12 @@ std::vector<std::string> read_impersonation(const Stanza& user) {
   std::vector<std::string> headers;
   if (!user.text("as").empty()) headers.push_back("Impersonate-User: " + user.text("as"));
   if (!user.text("as-uid").empty()) headers.push_back("Impersonate-Uid: " + user.text("as-uid"));
-  for (const std::string& group : user["as-groups"].strings()) headers.push_back("Impersonate-Group: " + group);
+  for (const std::string& group : user["as-groups"].strings())
+    headers.push_back("Impersonate-Group: " + group);
   for (const Value extra : user["as-user-extra"].fields()) {
     for (const std::string& value : extra.strings())
-      headers.push_back(fmt::format("Impersonate-Extra-{}: {}", url_escaped(std::string(extra.key())), value));
+      headers.push_back(
+          fmt::format("Impersonate-Extra-{}: {}", url_escaped(std::string(extra.key())), value));
   }
   return headers;
 }
@@ -186,11 +194,12 @@ void read_user_stanza(const Stanza& user, const Json& cluster, ClusterAccess& ac
 ClusterAccess from_service_account(const std::string& host) {
   std::string folder = environment("KUBESTOW_SERVICE_ACCOUNT");
   if (folder.empty()) folder = "/var/run/secrets/kubernetes.io/serviceaccount";
-  return {.server = fmt::format("https://{}:{}", host.find(':') == std::string::npos ? host : "[" + host + "]",
-                                environment("KUBERNETES_SERVICE_PORT")),
-          .ns = std::string(absl::StripAsciiWhitespace(read_file(folder + "/namespace"))),
-          .route = {.authority = read_file(folder + "/ca.crt")},
-          .token_file = folder + "/token"};
+  return {
+      .server = fmt::format("https://{}:{}", host.find(':') == std::string::npos ? host : "[" + host + "]",
+                            environment("KUBERNETES_SERVICE_PORT")),
+      .ns = std::string(absl::StripAsciiWhitespace(read_file(folder + "/namespace"))),
+      .route = {.authority = read_file(folder + "/ca.crt")},
+      .token_file = folder + "/token"};
 }
 
 }  // namespace
@@ -211,7 +220,8 @@ ClusterAccess find_cluster(const std::string& file, const std::string& context) 
   if (name.empty()) {
     if (const std::string host = environment("KUBERNETES_SERVICE_HOST"); !host.empty() && file.empty())
       return from_service_account(host);
-    throw InputError(config.empty() ? "there is no kubeconfig at " + listed + "; give one with --kubeconfig, or files with -f"
+    throw InputError(config.empty() ? "there is no kubeconfig at " + listed +
+                                          "; give one with --kubeconfig, or files with -f"
                                     : "the kubeconfig has no current-context; name one with --context");
   }
   ClusterAccess access;
@@ -223,7 +233,8 @@ ClusterAccess find_cluster(const std::string& file, const std::string& context) 
     access.ns = stanza.text("namespace");
   });
   Json cluster;
-  config.read("cluster", cluster_name, [&](const Stanza& stanza) { cluster = read_cluster_stanza(stanza, access); });
+  config.read("cluster", cluster_name,
+              [&](const Stanza& stanza) { cluster = read_cluster_stanza(stanza, access); });
   if (!user_name.empty())
     config.read("user", user_name, [&](const Stanza& stanza) { read_user_stanza(stanza, cluster, access); });
   return access;

@@ -52,16 +52,19 @@ void Lease::try_to_hold(const std::stop_token& stop) {
   const std::string holder = last.value("holderIdentity", "");
   if (holder != settings_.identity) {
     end_term();
-    if (!holder.empty() && now < seen_since_ + std::chrono::seconds(last.value("leaseDurationSeconds", 0))) return;
+    if (!holder.empty() && now < seen_since_ + std::chrono::seconds(last.value("leaseDurationSeconds", 0)))
+      return;
     spec["acquireTime"] = micro_timestamp();
     spec["leaseTransitions"] = spec.value("leaseTransitions", -1) + 1;
   }
   spec.update(Json{{"holderIdentity", settings_.identity},
                    {"leaseDurationSeconds", settings_.duration.count()},
                    {"renewTime", micro_timestamp()}});
-  const Json change = {{"metadata", {{"resourceVersion", lease["metadata"].value("resourceVersion", "")}}}, {"spec", spec}};
+  const Json change = {{"metadata", {{"resourceVersion", lease["metadata"].value("resourceVersion", "")}}},
+                       {"spec", spec}};
   lease["spec"] = spec;
-  ApiCall write = is_new ? ApiCall::post(lease_path(settings_.ns, ""), lease) : ApiCall::merge_patch(path, change);
+  ApiCall write =
+      is_new ? ApiCall::post(lease_path(settings_.ns, ""), lease) : ApiCall::merge_patch(path, change);
   write.timeout = timeout;
   write.tries = 1;
   const ApiReply written = client_.call(write, stop);

@@ -23,7 +23,8 @@ ListOutcome list_objects(ApiClient& client, const ApiKind& kind, const std::stri
 
 // What `read` makes of each object. Here a list that is forbidden or absent throws too.
 template <typename Read>
-auto list_all(ApiClient& client, const ApiKind& kind, const std::string& ns, Read read, const std::stop_token& stop) {
+auto list_all(ApiClient& client, const ApiKind& kind, const std::string& ns, Read read,
+              const std::stop_token& stop) {
   std::vector<std::invoke_result_t<Read, Value>> results;
   const ListSink sink = {[&] { results.clear(); }, [&](Value object) { results.push_back(read(object)); }};
   if (list_objects(client, kind, ns, sink, stop).availability != Availability::available)

@@ -27,14 +27,16 @@ int spawn(Program program, int output, pid_t& child) {
   std::vector<std::string> variables;
   for (char** entry = environ; *entry != nullptr; ++entry) {
     const std::string variable = *entry;
-    if (!program.added_environment.contains(variable.substr(0, variable.find('=')))) variables.push_back(variable);
+    if (!program.added_environment.contains(variable.substr(0, variable.find('='))))
+      variables.push_back(variable);
   }
   for (const auto& [name, value] : program.added_environment)
     variables.push_back(fmt::format("{}={}", name, value));
   posix_spawn_file_actions_t files;
   posix_spawn_file_actions_init(&files);
   posix_spawn_file_actions_adddup2(&files, output, STDOUT_FILENO);
-  if (!program.reads_terminal) posix_spawn_file_actions_addopen(&files, STDIN_FILENO, "/dev/null", O_RDONLY, 0);
+  if (!program.reads_terminal)
+    posix_spawn_file_actions_addopen(&files, STDIN_FILENO, "/dev/null", O_RDONLY, 0);
   posix_spawn_file_actions_addclosefrom_np(&files, STDERR_FILENO + 1);
   // `run` blocks the signals that end it, which a child would inherit.
   sigset_t none;
@@ -62,7 +64,9 @@ const char* read_to_end(int input, pid_t child, std::string& text, const std::st
     const ssize_t count = read(input, buffer.data(), buffer.size());
     if (count <= 0) {
       siginfo_t ended{};
-      if (waitid(P_PID, static_cast<id_t>(child), &ended, WEXITED | WNOHANG | WNOWAIT) != 0 || ended.si_pid != 0) return nullptr;
+      if (waitid(P_PID, static_cast<id_t>(child), &ended, WEXITED | WNOHANG | WNOWAIT) != 0 ||
+          ended.si_pid != 0)
+        return nullptr;
       sleep_for(Duration(2), stop);
     } else if (text.append(buffer.data(), static_cast<std::size_t>(count)).size() > kLargestOutput)
       return "printed more than 1 MiB";
@@ -86,13 +90,15 @@ std::string output_of(const Program& program, const std::stop_token& stop) {
   std::string output;
   const char* trouble = error == 0 ? read_to_end(ends[0], child, output, stop) : nullptr;
   close(ends[0]);
-  if (error != 0) throw RemoteError(fmt::format("cannot run {}: {}", name, std::generic_category().message(error)));
+  if (error != 0)
+    throw RemoteError(fmt::format("cannot run {}: {}", name, std::generic_category().message(error)));
   if (trouble != nullptr) kill(child, SIGKILL);
   int status = 0;
   waitpid(child, &status, 0);
   if (trouble != nullptr) throw RemoteError(fmt::format("{} {}", name, trouble));
   if (!WIFEXITED(status)) throw RemoteError(name + " was killed");
-  if (WEXITSTATUS(status) != 0) throw RemoteError(fmt::format("{} ended with status {}", name, WEXITSTATUS(status)));
+  if (WEXITSTATUS(status) != 0)
+    throw RemoteError(fmt::format("{} ended with status {}", name, WEXITSTATUS(status)));
   return output;
 }
 

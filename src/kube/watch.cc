@@ -8,7 +8,8 @@ namespace kubestow {
 
 void WatchStream::feed(std::string_view bytes) {
   constexpr std::size_t kLargestEvent = 64 << 20;
-  for (std::size_t end = 0; (end = bytes.find('\n')) != std::string_view::npos; bytes.remove_prefix(end + 1)) {
+  for (std::size_t end = 0; (end = bytes.find('\n')) != std::string_view::npos;
+       bytes.remove_prefix(end + 1)) {
     if (line_.append(bytes.substr(0, end)).empty()) continue;
     try {
       if (!read_json(line_, nullptr, [this](Value event) { take_event(event); }))
@@ -36,8 +37,8 @@ void WatchStream::take_event(Value event) {
   version_ = std::move(version);
 }
 
-WatchEnd watch_objects(ApiClient& client, const ApiKind& kind, std::string& version, std::chrono::seconds time,
-                       const WatchSink& sink, const std::stop_token& stop) {
+WatchEnd watch_objects(ApiClient& client, const ApiKind& kind, std::string& version,
+                       std::chrono::seconds time, const WatchSink& sink, const std::stop_token& stop) {
   WatchStream stream(version, sink);
   const Clock::time_point start = Clock::now();
   const ApiReply reply = client.call(
@@ -47,7 +48,8 @@ WatchEnd watch_objects(ApiClient& client, const ApiKind& kind, std::string& vers
        .tries = 1,
        .on_body = [&](std::string_view bytes) { stream.feed(bytes); }},
       stop);
-  if (stream.expired() || reply.status == 410 || reply.status == 404 || reply.status == 504) return WatchEnd::list_again;
+  if (stream.expired() || reply.status == 410 || reply.status == 404 || reply.status == 504)
+    return WatchEnd::list_again;
   if (!reply.ok()) {
     sleep_for(reply.retry_after, stop);
     throw RemoteError(fmt::format("cannot watch {}: {}", kind.plural, reply.complaint()));

@@ -27,8 +27,9 @@ class WatchStream {
 
 enum class WatchEnd : std::uint8_t { time_is_up, list_again };
 
-// Follows the changes after `version` for a time. Throws RemoteError, after which it can resume from `version`.
-WatchEnd watch_objects(ApiClient& client, const ApiKind& kind, std::string& version, std::chrono::seconds time,
-                       const WatchSink& sink, const std::stop_token& stop);
+// Follows the changes after `version` for a time. Throws RemoteError, after which it can resume from
+// `version`.
+WatchEnd watch_objects(ApiClient& client, const ApiKind& kind, std::string& version,
+                       std::chrono::seconds time, const WatchSink& sink, const std::stop_token& stop);
 
 }  // namespace kubestow

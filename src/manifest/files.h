@@ -7,7 +7,9 @@ namespace kubestow {
 
 inline constexpr const char* kStandardInputPath = "-";
 
-inline std::string source_name(const std::string& path) { return path == kStandardInputPath ? "<stdin>" : path; }
+inline std::string source_name(const std::string& path) {
+  return path == kStandardInputPath ? "<stdin>" : path;
+}
 
 // The path itself, or for a folder its .yaml, .yml and .json files, recursively and by name.
 std::vector<std::string> manifest_files(const std::string& path);

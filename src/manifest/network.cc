@@ -19,17 +19,16 @@ std::optional<Cidr> read_cidr(Value text) {
 }
 
 const SortedMap<bool CniSettings::*> kSwitches = {
-      {"ENABLE_PREFIX_DELEGATION", &CniSettings::prefix_delegation},
-      {"AWS_VPC_K8S_CNI_CUSTOM_NETWORK_CFG", &CniSettings::custom_networking},
-      {"ENABLE_IPv6", &CniSettings::ipv6},
-      {"ENABLE_POD_ENI", &CniSettings::pod_interfaces},
-      {"ENABLE_SUBNET_DISCOVERY", &CniSettings::subnet_discovery}};
-const SortedMap<int CniSettings::*> kCounts = {
-      {"WARM_ENI_TARGET", &CniSettings::warm_interfaces},
-      {"WARM_PREFIX_TARGET", &CniSettings::warm_prefixes},
-      {"WARM_IP_TARGET", &CniSettings::warm_addresses},
-      {"MINIMUM_IP_TARGET", &CniSettings::minimum_addresses},
-      {"MAX_ENI", &CniSettings::max_interfaces}};
+    {"ENABLE_PREFIX_DELEGATION", &CniSettings::prefix_delegation},
+    {"AWS_VPC_K8S_CNI_CUSTOM_NETWORK_CFG", &CniSettings::custom_networking},
+    {"ENABLE_IPv6", &CniSettings::ipv6},
+    {"ENABLE_POD_ENI", &CniSettings::pod_interfaces},
+    {"ENABLE_SUBNET_DISCOVERY", &CniSettings::subnet_discovery}};
+const SortedMap<int CniSettings::*> kCounts = {{"WARM_ENI_TARGET", &CniSettings::warm_interfaces},
+                                               {"WARM_PREFIX_TARGET", &CniSettings::warm_prefixes},
+                                               {"WARM_IP_TARGET", &CniSettings::warm_addresses},
+                                               {"MINIMUM_IP_TARGET", &CniSettings::minimum_addresses},
+                                               {"MAX_ENI", &CniSettings::max_interfaces}};
 
 void read_setting(const std::string& name, Value variable, CniSettings& settings, Warnings& warnings) {
   if (!is_cni_setting(name)) return;

@@ -72,8 +72,8 @@ struct Pod {
   PodStatus status;
   Evictability evictability = Evictability::unstated;
   bool terminating = false;
-  bool stored = false;    // read from an API server, so admission has happened
-  bool invented = false;  // a missing replica, which the input does not have
+  bool stored = false;             // read from an API server, so admission has happened
+  bool invented = false;           // a missing replica, which the input does not have
   bool has_unknown_field = false;  // among those that bear on placement; a newer Kubernetes may have it
   std::optional<bool> evicted_with_node;  // what a daemon pod's annotation asks of a scale-down
   std::int32_t scale_up_delay = 0;        // seconds before an autoscaler counts it

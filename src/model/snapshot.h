@@ -67,7 +67,8 @@ struct Snapshot {
     for (const Profile& profile : profiles) {
       if (profile.scheduler_name == name) return &profile;
     }
-    static const Profile kOwn = {.scheduler_name = std::string(kOwnScheduler), .percent_of_nodes_to_score = 100};
+    static const Profile kOwn = {.scheduler_name = std::string(kOwnScheduler),
+                                 .percent_of_nodes_to_score = 100};
     return name == kOwnScheduler ? &kOwn : nullptr;
   }
 };

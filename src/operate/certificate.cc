@@ -23,7 +23,8 @@ void ServingCertificate::reload() {
                       SSL_CTX_use_PrivateKey_file(loaded.get(), key_file_.c_str(), SSL_FILETYPE_PEM) == 1 &&
                       SSL_CTX_check_private_key(loaded.get()) == 1;
   ERR_clear_error();
-  if (!usable) throw InputError(certificate_file_ + " and " + key_file_ + " are not a PEM certificate and its key");
+  if (!usable)
+    throw InputError(certificate_file_ + " and " + key_file_ + " are not a PEM certificate and its key");
   if (holder_) log_info("a new certificate is in use", {{"file", certificate_file_}});
   holder_ = std::move(loaded);
 }

@@ -33,8 +33,12 @@ void lead(const Station& station, const std::string& mode, const std::function<v
   const RunSettings& settings = station.settings;
   std::optional<Lease> lease;
   if (settings.leader_elect && !settings.dry_run) {
-    lease.emplace(station.client, LeaseSettings{settings.ns, settings.name + "-" + mode, station.identity, settings.lease_duration},
-                  [mode](const std::string& cause) { log_warning("cannot get the Lease", {{"mode", mode}, {"cause", cause}}); });
+    lease.emplace(
+        station.client,
+        LeaseSettings{settings.ns, settings.name + "-" + mode, station.identity, settings.lease_duration},
+        [mode](const std::string& cause) {
+          log_warning("cannot get the Lease", {{"mode", mode}, {"cause", cause}});
+        });
   }
   station.metrics.set(kLeader, 0, {{"mode", mode}});
   for (Clock::time_point last_end; !stop.stop_requested(); last_end = Clock::now()) {
@@ -45,11 +49,13 @@ void lead(const Station& station, const std::string& mode, const std::function<v
     log_info("leading", {{"mode", mode}});
     station.metrics.set(kLeader, 1, {{"mode", mode}});
     try {
-      Shift shift(station, mode, [&] { return lease ? lease->time_left(*term) : Duration::max(); }, stop);
+      Shift shift(
+          station, mode, [&] { return lease ? lease->time_left(*term) : Duration::max(); }, stop);
       serve(shift);
     } catch (const std::exception& error) {
       station.metrics.count(kLoopFailures, {{"mode", mode}});
-      if (!stop.stop_requested()) log_warning("a mode failed, and will begin again", {{"mode", mode}, {"cause", error.what()}});
+      if (!stop.stop_requested())
+        log_warning("a mode failed, and will begin again", {{"mode", mode}, {"cause", error.what()}});
       sleep_for(std::chrono::seconds(5), stop);
     }
     station.metrics.set(kLeader, 0, {{"mode", mode}});
@@ -66,7 +72,8 @@ void follow_subnets(const Station& station, const std::stop_token& stop) {
       Inventory inventory = provider->describe();
       inventory.groups.clear();
       std::string text;
-      for (const Json& subnet : inventory.objects(station.mirror.keys("DaemonSet"))) text += json_text(subnet);
+      for (const Json& subnet : inventory.objects(station.mirror.keys("DaemonSet")))
+        text += json_text(subnet);
       station.mirror.supply(kProviderSource, text);
     } catch (const std::exception& error) {
       if (!stop.stop_requested()) log_warning("the subnets cannot be read", {{"cause", error.what()}});
@@ -109,10 +116,12 @@ ServerSettings webhook_routes(const Station& station) {
   const RunSettings& settings = station.settings;
   ServerSettings routes{settings.webhook_listen, settings.certificate_file, settings.key_file};
   routes.posts["/mutate"] = [&](std::string body) {
-    return answer_review(station, "mutate", std::move(body), [&](Value request) { return add_default_spread(station, request); });
+    return answer_review(station, "mutate", std::move(body),
+                         [&](Value request) { return add_default_spread(station, request); });
   };
   routes.posts["/validate"] = [&](std::string body) {
-    return answer_review(station, "validate", std::move(body), [&](Value request) { return warn_of_findings(station, request); });
+    return answer_review(station, "validate", std::move(body),
+                         [&](Value request) { return warn_of_findings(station, request); });
   };
   return routes;
 }
@@ -127,7 +136,8 @@ void run_controller(const RunSettings& settings, ClusterAccess access, const Sup
   std::signal(SIGPIPE, SIG_IGN);
 
   ApiClient client(std::move(access));
-  if (!settings.provider.name.empty()) make_provider({settings.provider, client});  // fails now if it cannot work
+  if (!settings.provider.name.empty())
+    make_provider({settings.provider, client});  // fails now if it cannot work
   Metrics metrics;
   std::vector<ApiKind> kinds = placement_kinds(files.custom_kinds);
   if (!settings.rebalance && !settings.webhook && !settings.autoscale)
@@ -141,12 +151,17 @@ void run_controller(const RunSettings& settings, ClusterAccess access, const Sup
   std::optional<HttpServer> webhooks;
   serve_health(health_routes(station, window), health);
   if (settings.webhook) webhooks.emplace(webhook_routes(station));
-  log_info("started", {{"version", KUBESTOW_VERSION}, {"server", client.access().server}, {"identity", station.identity}, {"dryRun", settings.dry_run}});
-  if (client.access().route.insecure) log_warning("the kubeconfig turns off the check of the server's certificate");
+  log_info("started", {{"version", KUBESTOW_VERSION},
+                       {"server", client.access().server},
+                       {"identity", station.identity},
+                       {"dryRun", settings.dry_run}});
+  if (client.access().route.insecure)
+    log_warning("the kubeconfig turns off the check of the server's certificate");
 
   std::list<std::jthread> modes;
   const auto start = [&](const char* mode, const std::function<void(Shift&)>& serve) {
-    modes.emplace_back([&station, mode, serve](const std::stop_token& stop) { lead(station, mode, serve, stop); });
+    modes.emplace_back(
+        [&station, mode, serve](const std::stop_token& stop) { lead(station, mode, serve, stop); });
   };
   if (settings.schedule) start("schedule", [&](Shift& shift) { schedule_pods(shift, window); });
   if (settings.schedule && settings.provider.name == "aws")

@@ -20,7 +20,11 @@ void write_log(spdlog::level::level_enum level, std::string_view message, const 
 
 }  // namespace
 
-void log_info(std::string_view message, const Json& fields) { write_log(spdlog::level::info, message, fields); }
-void log_warning(std::string_view message, const Json& fields) { write_log(spdlog::level::warn, message, fields); }
+void log_info(std::string_view message, const Json& fields) {
+  write_log(spdlog::level::info, message, fields);
+}
+void log_warning(std::string_view message, const Json& fields) {
+  write_log(spdlog::level::warn, message, fields);
+}
 
 }  // namespace kubestow

@@ -42,10 +42,13 @@ void Metrics::set_all(const Metric& gauge, const std::map<Tags, double>& values)
 }
 
 void Metrics::observe(const Metric& histogram, double seconds) {
-  static const prometheus::Histogram::BucketBoundaries kBuckets = {0.001, 0.004, 0.016, 0.064, 0.25, 1, 4, 16};
+  static const prometheus::Histogram::BucketBoundaries kBuckets = {0.001, 0.004, 0.016, 0.064,
+                                                                   0.25,  1,     4,     16};
   families_->of(prometheus::BuildHistogram(), histogram).Add({}, kBuckets).Observe(seconds);
 }
 
-std::string Metrics::text() const { return prometheus::TextSerializer().Serialize(families_->registry.Collect()); }
+std::string Metrics::text() const {
+  return prometheus::TextSerializer().Serialize(families_->registry.Collect());
+}
 
 }  // namespace kubestow

@@ -63,7 +63,8 @@ class Mirror::Follower {
       outcome = list_objects(mirror_.client_, served_, "", {[&] { listed.clear(); }, add}, stop);
     }
     if (outcome.availability == Availability::forbidden)
-      throw RemoteError(fmt::format("{} may not be listed; without them, {}", served_.plural, served_.weakens));
+      throw RemoteError(
+          fmt::format("{} may not be listed; without them, {}", served_.plural, served_.weakens));
     replace_all(listed);
     version_ = outcome.version;
     is_catching_up_ = false;
@@ -97,7 +98,8 @@ class Mirror::Follower {
     const std::chrono::seconds time(is_catching_up_ ? 1 : 30);
     if (watch_objects(mirror_.client_, served_, version_, time, sink, stop) == WatchEnd::list_again) {
       version_.clear();
-      // Events get no bookmarks, so a quiet watch of them expires with each compaction, having missed nothing.
+      // Events get no bookmarks, so a quiet watch of them expires with each compaction, having missed
+      // nothing.
       if (served_.kind == "Event" && !is_catching_up_ && sleep_for(std::chrono::seconds(1), stop)) return;
       throw RemoteError(fmt::format("the watch of {} has expired", served_.plural));
     }
@@ -116,19 +118,24 @@ class Mirror::Follower {
   Backoff backoff_{Duration(200), std::chrono::seconds(5)};
 };
 
-Mirror::Mirror(ApiClient& client, Metrics& metrics, const std::vector<ApiKind>& kinds, WorkloadKinds custom_kinds)
+Mirror::Mirror(ApiClient& client, Metrics& metrics, const std::vector<ApiKind>& kinds,
+               WorkloadKinds custom_kinds)
     : client_(client), metrics_(metrics), custom_kinds_(std::move(custom_kinds)), trimmer_(custom_kinds_) {
-  for (const ApiKind& kind : kinds) shelves_.push_back({kind, {}, "no list of " + kind.kind + " has come yet"});
+  for (const ApiKind& kind : kinds)
+    shelves_.push_back({kind, {}, "no list of " + kind.kind + " has come yet"});
   for (Shelf& shelf : shelves_)
-    followers_.emplace_back([this, &shelf](const std::stop_token& stop) { Follower(*this, shelf).run(stop); });
+    followers_.emplace_back(
+        [this, &shelf](const std::stop_token& stop) { Follower(*this, shelf).run(stop); });
 }
 
 void Mirror::put(Shelf& shelf, const std::string& key, ObservedPtr now) {
   const ObservedPtr before = std::exchange(shelf.objects[key], now);
   if (!now) shelf.objects.erase(key);
   if (now && !now->fault.empty() && (!before || before->fault != now->fault))
-    log_warning("an object cannot be read", {{"kind", shelf.kind.kind}, {"name", key}, {"cause", now->fault}});
-  const bool is_same = before && now && (now->pod ? before->version == now->version : before->text == now->text);
+    log_warning("an object cannot be read",
+                {{"kind", shelf.kind.kind}, {"name", key}, {"cause", now->fault}});
+  const bool is_same =
+      before && now && (now->pod ? before->version == now->version : before->text == now->text);
   if (listener_ && !is_same) listener_({shelf.kind.bearing, shelf.kind.kind, key, std::move(now)});
 }
 
@@ -178,7 +185,8 @@ std::vector<ObservedPtr> Mirror::all(std::string_view kind, const std::string& n
   const std::lock_guard lock(mutex_);
   const Objects& objects = shelf_of(kind)->objects;
   std::vector<ObservedPtr> found;
-  for (auto each = objects.lower_bound(prefix); each != objects.end() && each->first.starts_with(prefix); ++each)
+  for (auto each = objects.lower_bound(prefix); each != objects.end() && each->first.starts_with(prefix);
+       ++each)
     found.push_back(each->second);
   return found;
 }
@@ -224,8 +232,10 @@ Snapshot Mirror::with_pods(Loader& loader) const {
 }
 
 void close_node(Snapshot& snapshot, const std::string& name) {
-  const auto node = absl::c_partition_point(snapshot.nodes, [&](const auto& each) { return each->name < name; });
-  if (node != snapshot.nodes.end() && (*node)->name == name) (*node)->allocatable.set("pods", Quantity::units(0));
+  const auto node =
+      absl::c_partition_point(snapshot.nodes, [&](const auto& each) { return each->name < name; });
+  if (node != snapshot.nodes.end() && (*node)->name == name)
+    (*node)->allocatable.set("pods", Quantity::units(0));
 }
 
 }  // namespace kubestow

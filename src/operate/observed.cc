@@ -14,7 +14,8 @@ std::shared_ptr<Pod> stand_in_for(Value object) {
           .name = std::move(metadata.name),
           .uid = std::move(metadata.uid),
           .labels = std::make_shared<const Labels>(read_labels(object["metadata"]["labels"])),
-          .spec = std::make_shared<const PodSpec>(PodSpec{.scheduler_name = object["spec"]["schedulerName"].string()}),
+          .spec = std::make_shared<const PodSpec>(
+              PodSpec{.scheduler_name = object["spec"]["schedulerName"].string()}),
           .node_name = object["spec"]["nodeName"].string(),
           .status = {.reported = true, .succeeded = phase == "Succeeded", .failed = phase == "Failed"},
           .terminating = metadata.deleting,
@@ -26,7 +27,8 @@ std::shared_ptr<Pod> stand_in_for(Value object) {
 
 std::string key_of(Value object) {
   const Value metadata = object["metadata"];
-  return (metadata["namespace"] ? metadata["namespace"].string() + "/" : "") + metadata["name"].required_string();
+  return (metadata["namespace"] ? metadata["namespace"].string() + "/" : "") +
+         metadata["name"].required_string();
 }
 
 ObservedPtr Observer::observe(Value object, const ApiKind& kind) {

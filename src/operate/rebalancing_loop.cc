@@ -15,14 +15,15 @@ namespace kubestow {
 namespace {
 
 constexpr Metric kMoves = {"rebalance_moves_total", "Evictions for the sake of spread, by result"};
-constexpr Metric kRebalanceStopped = {"rebalance_stopped", "1 after a replacement has not landed as predicted"};
+constexpr Metric kRebalanceStopped = {"rebalance_stopped",
+                                      "1 after a replacement has not landed as predicted"};
 
 // An eviction whose replacement has not landed yet. It is saved before it is made.
 struct Prediction {
   std::string ns;
   std::string pod;
   std::string uid;
-  std::string owner;  // Kind/name
+  std::string owner;               // Kind/name
   std::set<std::string> siblings;  // the uids of the owner's pods before
   std::vector<std::string> nodes;
   std::set<std::string> zones;  // for a move between zones, any node in these will do
@@ -81,13 +82,16 @@ class RebalancingLoop {
         unsettled.insert(pod->workload_name());
     }
     const World world(snapshot);
-    const auto may_move = [&](const Team& team) { return !unsettled.contains(team.workload) && !resting_.contains(team.workload); };
+    const auto may_move = [&](const Team& team) {
+      return !unsettled.contains(team.workload) && !resting_.contains(team.workload);
+    };
     const Rebalancing plan = rebalance(world, may_move, 1);
     if (plan.moves.empty()) return false;
 
     const Relocation& move = plan.moves.front();
     const Prediction prediction = prediction_of(move, world);
-    shift_.save_state({{"move", nlohmann::json(prediction).dump()}, {"lastEviction", std::to_string(prediction.time)}});
+    shift_.save_state(
+        {{"move", nlohmann::json(prediction).dump()}, {"lastEviction", std::to_string(prediction.time)}});
     const ApiReply reply = evict(shift_, *move.pod);
     // Others get their turn, where this one would come first again.
     if (!reply.ok() || shift_.settings.dry_run)
@@ -97,10 +101,11 @@ class RebalancingLoop {
       if (!reply.is_in_doubt()) end_move("refused");
       return true;
     }
-    shift_.log_action("evict", {{"pod", move.pod->full_name()}, {"from", move.from->name}, {"to", move.to->name}});
+    shift_.log_action("evict",
+                      {{"pod", move.pod->full_name()}, {"from", move.from->name}, {"to", move.to->name}});
     shift_.record({reference_to(*move.pod), "Rebalancing",
-                   fmt::format("Evicted from {} to spread {}; its replacement is to land on {}", move.from->name,
-                               move.pod->workload_name(), some_of(prediction.nodes))});
+                   fmt::format("Evicted from {} to spread {}; its replacement is to land on {}",
+                               move.from->name, move.pod->workload_name(), some_of(prediction.nodes))});
     return !shift_.settings.dry_run;
   }
 
@@ -109,7 +114,8 @@ class RebalancingLoop {
     PodPtr evicted;
     for (const ObservedPtr& each : shift_.mirror.all("Pod", prediction.ns)) {
       if (each->uid == prediction.uid) evicted = each->pod;
-      if (owner_of(*each->pod) == prediction.owner && each->pod->active() && !prediction.siblings.contains(each->uid))
+      if (owner_of(*each->pod) == prediction.owner && each->pod->active() &&
+          !prediction.siblings.contains(each->uid))
         newcomers.push_back(each->pod);
     }
     const auto is_as_predicted = [&](const PodPtr& pod) {
@@ -118,7 +124,8 @@ class RebalancingLoop {
                       prediction.zones.contains(Node{.labels = node->labels}.zone()));
     };
     const auto is_still_to_land = [&](const PodPtr& pod) {
-      return pod->node_name.empty() && unix_now() - pod->created.value_or(0) < shift_.settings.landing_timeout.count();
+      return pod->node_name.empty() &&
+             unix_now() - pod->created.value_or(0) < shift_.settings.landing_timeout.count();
     };
     const std::int64_t waited = unix_now() - prediction.time;
     constexpr int kLongestDoubt = 30;
@@ -129,7 +136,8 @@ class RebalancingLoop {
     } else if (newcomers.empty()) {
       // A StatefulSet's pod is replaced only once it has ended. Its workload stays unsettled for as long.
       if (waited <= shift_.settings.landing_timeout.count()) return;
-      log_warning("no replacement has come, so its landing will not be checked", {{"pod", prediction.ns + "/" + prediction.pod}});
+      log_warning("no replacement has come, so its landing will not be checked",
+                  {{"pod", prediction.ns + "/" + prediction.pod}});
       end_move("not-replaced");
     } else if (absl::c_none_of(newcomers, is_still_to_land)) {
       stop(prediction, *newcomers.front());
@@ -144,10 +152,12 @@ class RebalancingLoop {
   void stop(const Prediction& prediction, const Pod& replacement) {
     const std::string reason = fmt::format(
         "{}, which replaces {}, {} where {} was predicted", replacement.full_name(), prediction.pod,
-        replacement.node_name.empty() ? "is still pending" : "landed on " + replacement.node_name, some_of(prediction.nodes));
+        replacement.node_name.empty() ? "is still pending" : "landed on " + replacement.node_name,
+        some_of(prediction.nodes));
     shift_.save_state({{"move", nullptr}, {"stopped", reason}});
     shift_.metrics.count(kMoves, {{"result", "mispredicted"}});
-    shift_.record({reference_to(replacement), "RebalanceStopped", reason + ". To go on: " + way_to_resume(), true});
+    shift_.record(
+        {reference_to(replacement), "RebalanceStopped", reason + ". To go on: " + way_to_resume(), true});
   }
 
   void say_stopped(const Json& reason) const {

@@ -19,7 +19,8 @@ Json reference_to_node(const std::string& name) {
   return {{"apiVersion", "v1"}, {"kind", "Node"}, {"name", name}, {"uid", name}};
 }
 
-Shift::Shift(const Station& station, std::string mode, std::function<Duration()> lease_time, std::stop_token stop)
+Shift::Shift(const Station& station, std::string mode, std::function<Duration()> lease_time,
+             std::stop_token stop)
     : Station(station), mode_(std::move(mode)), lease_time_(std::move(lease_time)), stop_(std::move(stop)) {}
 
 Shift::~Shift() { event_writers_.wait(std::chrono::seconds(2)); }
@@ -49,16 +50,17 @@ void Shift::record(ClusterEvent event) {
   if (event_writers_.backlog() >= kLongestBacklog) return metrics.count(kEventsLost);
   if (event.note.size() > kLongestNote) event.note.replace(kLongestNote - 8, std::string::npos, " ...");
   event_writers_.add([this, event = std::move(event), time = micro_timestamp()](const std::stop_token& stop) {
-    ApiCall call = ApiCall::post(api_path("events.k8s.io/v1", "events", event.regarding.value("namespace", "default")),
-                                 {{"metadata", {{"generateName", event.regarding.value("name", "").substr(0, 57) + "-"}}},
-                                  {"eventTime", time},
-                                  {"reportingController", "kubestow"},
-                                  {"reportingInstance", identity},
-                                  {"action", mode_},
-                                  {"reason", event.reason},
-                                  {"regarding", event.regarding},
-                                  {"note", event.note},
-                                  {"type", event.is_warning ? "Warning" : "Normal"}});
+    ApiCall call = ApiCall::post(
+        api_path("events.k8s.io/v1", "events", event.regarding.value("namespace", "default")),
+        {{"metadata", {{"generateName", event.regarding.value("name", "").substr(0, 57) + "-"}}},
+         {"eventTime", time},
+         {"reportingController", "kubestow"},
+         {"reportingInstance", identity},
+         {"action", mode_},
+         {"reason", event.reason},
+         {"regarding", event.regarding},
+         {"note", event.note},
+         {"type", event.is_warning ? "Warning" : "Normal"}});
     call.time_allowed = [this] { return std::min(lease_time_(), kLongestWrite); };
     if (!client.call(call, stop).ok()) metrics.count(kEventsLost);
   });
@@ -71,21 +73,25 @@ void Shift::log_action(std::string_view action, Json fields) const {
 
 void Shift::announce(ClusterEvent event) {
   const std::string ns = event.regarding.value("namespace", "");
-  log_action(event.reason, {{"object", event.regarding.value("kind", "") + "/" + (ns.empty() ? "" : ns + "/") + event.regarding.value("name", "")},
+  log_action(event.reason, {{"object", event.regarding.value("kind", "") + "/" +
+                                           (ns.empty() ? "" : ns + "/") + event.regarding.value("name", "")},
                             {"note", event.note}});
   record(std::move(event));
 }
 
 Json Shift::saved_state() const {
-  const ApiReply reply = client.call({.path = api_path("v1", "configmaps", settings.ns, state_name())}, stop_);
+  const ApiReply reply =
+      client.call({.path = api_path("v1", "configmaps", settings.ns, state_name())}, stop_);
   return reply.status == 404 ? Json::object() : reply.json().value("data", Json::object());
 }
 
 void Shift::save_state(const Json& texts) {
-  const ApiCall patch = ApiCall::merge_patch(api_path("v1", "configmaps", settings.ns, state_name()), {{"data", texts}});
+  const ApiCall patch =
+      ApiCall::merge_patch(api_path("v1", "configmaps", settings.ns, state_name()), {{"data", texts}});
   ApiReply reply = write(patch);
   if (reply.status == 404) {
-    reply = write(ApiCall::post(api_path("v1", "configmaps", settings.ns), {{"metadata", {{"name", state_name()}}}}));
+    reply = write(
+        ApiCall::post(api_path("v1", "configmaps", settings.ns), {{"metadata", {{"name", state_name()}}}}));
     if (reply.ok()) reply = write(patch);
   }
   if (!reply.ok()) throw RemoteError("cannot save the ConfigMap " + state_name() + ": " + reply.complaint());

@@ -5,7 +5,8 @@
 namespace kubestow {
 
 WorkerPool::WorkerPool(int threads) {
-  while (std::ssize(threads_) < threads) threads_.emplace_back([this](const std::stop_token& stop) { work(stop); });
+  while (std::ssize(threads_) < threads)
+    threads_.emplace_back([this](const std::stop_token& stop) { work(stop); });
 }
 
 WorkerPool::~WorkerPool() {

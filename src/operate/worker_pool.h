@@ -11,7 +11,8 @@
 
 namespace kubestow {
 
-// Threads for requests, which mostly wait. At its death it finishes the jobs that have begun, and drops the rest.
+// Threads for requests, which mostly wait. At its death it finishes the jobs that have begun, and drops the
+// rest.
 class WorkerPool {
  public:
   using Job = std::function<void(const std::stop_token&)>;

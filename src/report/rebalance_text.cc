@@ -26,9 +26,9 @@ std::string rebalancing_as_text(const Rebalancing& rebalancing, PageStyle style)
         return Line{{move.pod->full_name()},
                     {"from " + place_of(*move.from)},
                     {"to " + place_of(*move.to)},
-                    {move.landings.size() > 1
-                         ? fmt::format(", or {} that would also do", counted(move.landings.size() - 1, "other node"))
-                         : "",
+                    {move.landings.size() > 1 ? fmt::format(", or {} that would also do",
+                                                            counted(move.landings.size() - 1, "other node"))
+                                              : "",
                      Tone::faint}};
       });
   std::vector<WorkloadSpread> moved;

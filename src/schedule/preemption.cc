@@ -118,7 +118,8 @@ Ineligibility preemption_ineligibility(const Cluster& cluster, PodId pod, Filter
   return waiting ? Ineligibility::victims_still_terminating : Ineligibility::none;
 }
 
-Preemption find_preemption(const Cluster& cluster, PodId pod, FilterChain& filters, std::uint64_t start, const EvictionTest& is_allowed) {
+Preemption find_preemption(const Cluster& cluster, PodId pod, FilterChain& filters, std::uint64_t start,
+                           const EvictionTest& is_allowed) {
   Preemption result;
   result.ineligible = preemption_ineligibility(cluster, pod, filters);
   if (result.ineligible != Ineligibility::none) return result;

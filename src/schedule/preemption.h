@@ -30,7 +30,8 @@ using EvictionTest = std::function<bool(const Eviction&)>;
 // `filters` are the pod's, and hold no refusal. On a large cluster the search, like kube-scheduler's,
 // stops at enough candidates; `start` picks where it begins. A node whose eviction fails `is_allowed`,
 // if that is given, is beyond help.
-Preemption find_preemption(const Cluster& cluster, PodId pod, FilterChain& filters, std::uint64_t start, const EvictionTest& is_allowed);
+Preemption find_preemption(const Cluster& cluster, PodId pod, FilterChain& filters, std::uint64_t start,
+                           const EvictionTest& is_allowed);
 
 Ineligibility preemption_ineligibility(const Cluster& cluster, PodId pod, FilterChain& filters);
 

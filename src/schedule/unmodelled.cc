@@ -9,7 +9,8 @@ bool is_in_tree(const ClaimState& state) {
   if (state.binding.volume != nullptr) return state.binding.volume->in_tree;
   static constexpr std::array<std::string_view, 4> kProvisioners = {
       "kubernetes.io/aws-ebs", "kubernetes.io/gce-pd", "kubernetes.io/azure-disk", "kubernetes.io/cinder"};
-  return state.storage_class != nullptr && absl::c_linear_search(kProvisioners, state.storage_class->provisioner);
+  return state.storage_class != nullptr &&
+         absl::c_linear_search(kProvisioners, state.storage_class->provisioner);
 }
 
 }  // namespace

@@ -96,11 +96,14 @@ PodSpec Admission::admit(PodSpec spec, const Pod& pod) const {
 
 void Admission::add_default_spread(PodSpec& spec, const Pod& pod, const std::string& revision_label) const {
   const auto home = snapshot_.namespace_labels.find(pod.ns);
-  if (home == snapshot_.namespace_labels.end() || !opts_into_default_spread(home->second) || !pod.controller_selector || !pod.node_name.empty())
+  if (home == snapshot_.namespace_labels.end() || !opts_into_default_spread(home->second) ||
+      !pod.controller_selector || !pod.node_name.empty())
     return;
-  const bool has_zones = snapshot_.nodes.empty() ||
-                         absl::c_any_of(snapshot_.nodes, [](const auto& node) { return node->labels.contains(label::kZone); });
-  for (SpreadConstraint& constraint : default_spread(spec, *pod.labels, *pod.controller_selector, revision_label, has_zones))
+  const bool has_zones = snapshot_.nodes.empty() || absl::c_any_of(snapshot_.nodes, [](const auto& node) {
+                           return node->labels.contains(label::kZone);
+                         });
+  for (SpreadConstraint& constraint :
+       default_spread(spec, *pod.labels, *pod.controller_selector, revision_label, has_zones))
     spec.spread.push_back(std::move(constraint));
 }
 

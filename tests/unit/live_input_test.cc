@@ -20,7 +20,8 @@ std::string trimmed(const std::string& text) {
   static const Trimmer trimmer{WorkloadKinds()};
   std::string result;
   read_yaml(text, nullptr, [&](Value object) {
-    if (object) result += json_text(trimmer.trim(object, object["apiVersion"].string(), object["kind"].string()));
+    if (object)
+      result += json_text(trimmer.trim(object, object["apiVersion"].string(), object["kind"].string()));
   });
   return result;
 }
@@ -62,19 +63,23 @@ TEST(Trimming, KeepsOfACustomResourceOnlyWhatItsKindReads) {
 TEST(Trimming, AFieldOfALaterKubernetesKeepsItsNameAndHoldsItsPod) {
   const std::string stored = "uid: u, creationTimestamp: '2026-01-01T00:00:00Z', labels: {app: web}";
   const auto scene = [&](const std::string& spec) {
-    return trimmed(three_zones() + deployment("web", 2, "1") + pod("web-0", "1", "nodeName: a, " + spec, stored) +
+    return trimmed(three_zones() + deployment("web", 2, "1") +
+                   pod("web-0", "1", "nodeName: a, " + spec, stored) +
                    pod("web-1", "1", "nodeName: a, " + spec, stored));
   };
   EXPECT_EQ(rebalance(World(load(scene("")))).moves.size(), 1);
   const std::string later = scene("gang: {key: hunter2}");
   EXPECT_THAT(later, Not(HasSubstr("hunter2")));
-  EXPECT_THAT(rebalance(World(load(later))).left.at(0).reason, HasSubstr("a field that Kubernetes 1.34 does not have"));
+  EXPECT_THAT(rebalance(World(load(later))).left.at(0).reason,
+              HasSubstr("a field that Kubernetes 1.34 does not have"));
 }
 
 TEST(DefaultSpread, IsExpectedOfReplacementsInANamespaceThatOptsIn) {
-  const std::string scene = node("a", "a") + node("x", "a") + node("b", "b") + pod("other", "2", "nodeName: b") +
-                            deployment("web", 2, "100m") + running("web", "aa", "100m");
-  const std::string opted_in = object("v1", "Namespace", "name: default, labels: {kubestow.dev/spread: enabled}", "");
+  const std::string scene = node("a", "a") + node("x", "a") + node("b", "b") +
+                            pod("other", "2", "nodeName: b") + deployment("web", 2, "100m") +
+                            running("web", "aa", "100m");
+  const std::string opted_in =
+      object("v1", "Namespace", "name: default, labels: {kubestow.dev/spread: enabled}", "");
   EXPECT_EQ(rebalance(World(load(scene))).moves.at(0).to->name, "x");
   EXPECT_EQ(rebalance(World(load(scene + opted_in))).moves.at(0).to->name, "b");
 }
@@ -106,7 +111,8 @@ TEST(WatchStream, TellsExpiryFromOtherFaults) {
   Watched watched;
   watched.stream.feed("{\"type\":\"ERROR\",\"object\":{\"code\":410}}\n");
   EXPECT_TRUE(watched.stream.expired());
-  for (const char* line : {"{\"type\":\"ERROR\",\"object\":{\"code\":500}}\n", "<html>\n", "{\"type\":\"ADDED\"}\n"})
+  for (const char* line :
+       {"{\"type\":\"ERROR\",\"object\":{\"code\":500}}\n", "<html>\n", "{\"type\":\"ADDED\"}\n"})
     EXPECT_THROW(Watched().stream.feed(line), RemoteError) << line;
 }
 

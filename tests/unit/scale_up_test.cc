@@ -15,7 +15,8 @@ constexpr int kNoLimit = 1000;
 
 // A cluster as the autoscaler has it before it plans.
 struct Surveyed {
-  Surveyed(const std::string& text, GroupStates group_states) : snapshot(load(text)), states(std::move(group_states)) {
+  Surveyed(const std::string& text, GroupStates group_states)
+      : snapshot(load(text)), states(std::move(group_states)) {
     apply_headroom(catalog, states);
     growth.emplace(scheduler, catalog, AddressLedger(snapshot, warnings));
   }
@@ -40,7 +41,9 @@ Counts ordered(const std::string& text, const GroupStates& states, int most_node
   return counts;
 }
 
-std::string in_zone(const std::string& zone) { return std::string("nodeSelector: {") + kZoneKey + ": " + zone + "}"; }
+std::string in_zone(const std::string& zone) {
+  return std::string("nodeSelector: {") + kZoneKey + ": " + zone + "}";
+}
 
 TEST(ScaleUp, CountsNodesThatAreOnTheirWay) {
   const std::string scene = group("g", "a", "4") + deployment("web", 12, "1");
@@ -50,7 +53,8 @@ TEST(ScaleUp, CountsNodesThatAreOnTheirWay) {
 }
 
 TEST(ScaleUp, KeepsToHeadroomAndLimit) {
-  const std::string scene = group("cheap", "a", "4", "hourlyCost: 1") + group("dear", "a", "4", "hourlyCost: 2") + deployment("web", 12, "1");
+  const std::string scene = group("cheap", "a", "4", "hourlyCost: 1") +
+                            group("dear", "a", "4", "hourlyCost: 2") + deployment("web", 12, "1");
   EXPECT_EQ(ordered(scene, {{"cheap", {1}}, {"dear", {kNoLimit}}}), (Counts{{"cheap", 1}, {"dear", 2}}));
   EXPECT_EQ(ordered(scene, {{"dear", {kNoLimit}}}, 2), (Counts{{"dear", 2}}));
   EXPECT_THAT(ordered(scene, {{"dear", {kNoLimit}}}, -4), IsEmpty());
@@ -58,7 +62,8 @@ TEST(ScaleUp, KeepsToHeadroomAndLimit) {
 
 TEST(ScaleUp, PassesOverAGroupOfUnknownSize) {
   const std::string unknown = object("kubestow.dev/v1", "NodeGroup", "name: unknown", "spec: {zones: [a]}");
-  EXPECT_EQ(ordered(unknown + group("g", "a", "4") + deployment("web", 1, "1"), {{"unknown", {kNoLimit, {""}}}, {"g", {kNoLimit}}}),
+  EXPECT_EQ(ordered(unknown + group("g", "a", "4") + deployment("web", 1, "1"),
+                    {{"unknown", {kNoLimit, {""}}}, {"g", {kNoLimit}}}),
             (Counts{{"g", 1}}));
 }
 
@@ -69,23 +74,41 @@ TEST(ScaleUp, AGroupThatPicksItsZonesGetsACountThatWorksWhereverTheyLand) {
     GroupState state;
     Counts expected;
   };
-  const std::string member_in_a = node("full", "a", {.labels = "kubestow.dev/node-group: g"}) + pod("filler", "4", "nodeName: full");
+  const std::string member_in_a =
+      node("full", "a", {.labels = "kubestow.dev/node-group: g"}) + pod("filler", "4", "nodeName: full");
   const std::vector<Case> cases = {
       {"pods that go anywhere need no more", deployment("web", 8, "1"), {kNoLimit}, {{"g", 2}}},
-      {"one zone is sure only once all have a node", deployment("web", 1, "1", in_zone("b")), {kNoLimit}, {{"g", 3}}},
-      {"the others first catch up with a zone that leads", member_in_a + deployment("web", 1, "1", in_zone("a")), {kNoLimit}, {{"g", 5}}},
-      {"a zone that lags is next", member_in_a + deployment("web", 1, "1", in_zone("c")), {kNoLimit, {"b"}}, {{"g", 1}}},
+      {"one zone is sure only once all have a node",
+       deployment("web", 1, "1", in_zone("b")),
+       {kNoLimit},
+       {{"g", 3}}},
+      {"the others first catch up with a zone that leads",
+       member_in_a + deployment("web", 1, "1", in_zone("a")),
+       {kNoLimit},
+       {{"g", 5}}},
+      {"a zone that lags is next",
+       member_in_a + deployment("web", 1, "1", in_zone("c")),
+       {kNoLimit, {"b"}},
+       {{"g", 1}}},
       {"a count that is not sure to help is not ordered", deployment("web", 1, "1", in_zone("b")), {2}, {}},
-      {"a provider that takes zones gets the one", deployment("web", 1, "1", in_zone("b")), {kNoLimit, {}, false}, {{"g", 1}}}};
-  for (const Case& each : cases) EXPECT_EQ(ordered(group("g", "a, b, c", "4") + each.pods, {{"g", each.state}}), each.expected) << each.name;
+      {"a provider that takes zones gets the one",
+       deployment("web", 1, "1", in_zone("b")),
+       {kNoLimit, {}, false},
+       {{"g", 1}}}};
+  for (const Case& each : cases)
+    EXPECT_EQ(ordered(group("g", "a, b, c", "4") + each.pods, {{"g", each.state}}), each.expected)
+        << each.name;
 }
 
-Rescue rescue_of(const std::string& text, std::int64_t now = 1000) { return plan_rescue(Surveyed(text, {}).growth.value(), now); }
+Rescue rescue_of(const std::string& text, std::int64_t now = 1000) {
+  Surveyed surveyed(text, {}); return plan_rescue(surveyed.growth.value(), now);
+}
 
 std::string starved_on_a(const std::string& metadata, const std::string& spec = "") {
   return pod("web-0", "1", "nodeName: a, " + spec, metadata, "phase: Pending") +
          object("v1", "Event", "name: e",
-                "reason: FailedCreatePodSandBox, message: failed to assign an IP address to container, involvedObject: {name: web-0}");
+                "reason: FailedCreatePodSandBox, message: failed to assign an IP address to container, "
+                "involvedObject: {name: web-0}");
 }
 
 TEST(Rescue, EvictsOnlyAPodThatWillRunElsewhere) {
@@ -94,7 +117,8 @@ TEST(Rescue, EvictsOnlyAPodThatWillRunElsewhere) {
   EXPECT_EQ(moved.closings.at(0).node->name, "a");
   EXPECT_NE(moved.evictions.at(0).node->name, "a");
   EXPECT_THAT(rescue_of(three_zones() + starved_on_a(owned, in_zone("a"))).stranded, SizeIs(1));
-  for (const std::string& stays : {starved_on_a(""), starved_on_a(owned, in_zone("a")), starved_on_a(owned, "tolerations: [{operator: Exists}]")}) {
+  for (const std::string& stays : {starved_on_a(""), starved_on_a(owned, in_zone("a")),
+                                   starved_on_a(owned, "tolerations: [{operator: Exists}]")}) {
     const Rescue rescue = rescue_of(three_zones() + stays);
     EXPECT_THAT(rescue.closings, SizeIs(1));
     EXPECT_THAT(rescue.evictions, IsEmpty());
@@ -102,7 +126,8 @@ TEST(Rescue, EvictsOnlyAPodThatWillRunElsewhere) {
 }
 
 TEST(Rescue, ANodeThatWasClosedForAnUnknownCauseGetsAnotherChanceLater) {
-  const std::string closed = node("a", "a", {.spec = "taints: [{key: kubestow.dev/no-addresses, value: '1000', effect: NoSchedule}]"});
+  const std::string closed = node(
+      "a", "a", {.spec = "taints: [{key: kubestow.dev/no-addresses, value: '1000', effect: NoSchedule}]"});
   EXPECT_THAT(rescue_of(closed, 1599).openings, IsEmpty());
   EXPECT_THAT(rescue_of(closed, 1600).openings, SizeIs(1));
   EXPECT_THAT(rescue_of(closed + starved_on_a(""), 1600).openings, IsEmpty());

@@ -22,8 +22,9 @@ std::vector<Finding> find_spread_not_guaranteed(Inspection& inspection) {
     findings.push_back(
         {subject.workload, preference != nullptr ? preference->source : subject.example->source,
          fmt::format("only {} keeps its {} replicas apart",
-                     preference != nullptr ? "a preferred " + preference->description()
-                                           : subject.example->spec->spread.empty() ? "the scheduler's default scoring" : "the namespace's default spread",
+                     preference != nullptr                   ? "a preferred " + preference->description()
+                     : subject.example->spec->spread.empty() ? "the scheduler's default scoring"
+                                                             : "the namespace's default spread",
                      subject.set->wanted()),
          "They land together when other zones are full or score less, and stay so.",
          "If that must not happen, kubestow fix --spread NAME --strict makes the zone rule hard."});

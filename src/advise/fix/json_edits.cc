@@ -39,7 +39,8 @@ Json selector_json(const Selector& selector) {
   return json;
 }
 
-Json spread_constraint(const std::string& revision_label, std::string_view key, bool hard, const Json& selector) {
+Json spread_constraint(const std::string& revision_label, std::string_view key, bool hard,
+                       const Json& selector) {
   Json constraint = {{"maxSkew", 1},
                      {"topologyKey", key},
                      {"whenUnsatisfiable", hard ? "DoNotSchedule" : "ScheduleAnyway"},

@@ -7,7 +7,8 @@ namespace kubestow {
 
 Json selector_json(const Selector& selector);
 // With a skew of 1. It counts each revision apart, unless `revision_label` is empty.
-Json spread_constraint(const std::string& revision_label, std::string_view key, bool hard, const Json& selector);
+Json spread_constraint(const std::string& revision_label, std::string_view key, bool hard,
+                       const Json& selector);
 
 // Also removes the lists and maps that this leaves empty.
 void erase_and_prune(Json& root, Json::json_pointer pointer);

@@ -280,7 +280,8 @@ std::vector<Tweak> default_spreads(const Subject& subject, bool strict, bool has
         strict ? "require each revision to spread over zones, and prefer separate nodes"
                : "prefer separate zones and nodes for each revision",
         [has_zones, by_zone,
-         by_host = spread_constraint(subject.set->revision_label, label::kHostname, false, selector)](Json& spec) {
+         by_host =
+             spread_constraint(subject.set->revision_label, label::kHostname, false, selector)](Json& spec) {
           // A node that lacks one key gets no score from any of the constraints.
           if (has_zones) put_constraint(spec, by_zone);
           put_constraint(spec, by_host);

@@ -55,8 +55,7 @@ bool Workbench::has_pods(const std::string& workload) const {
 void Workbench::substitute(Snapshot& snapshot, const std::string& name, const Json& object,
                            bool keeps_earlier_template) const {
   const Source source = source_of(name);
-  Snapshot alone =
-      loader_.read_alone(json_text(object), *source.file);
+  Snapshot alone = loader_.read_alone(json_text(object), *source.file);
   std::vector<FieldFault>& faults = snapshot.warnings.faults();
   if (alone.workloads.empty() && alone.budgets.empty())
     throw InputError(alone.warnings.faults().back().message);

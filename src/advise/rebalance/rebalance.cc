@@ -55,7 +55,8 @@ class Rebalancer {
     for (bool moved = true; moved;) {
       moved = false;
       for (Squad& squad : squads_) {
-        while (result_.moves.size() < most_moves && (!is_asked || is_asked(*squad.team)) && improve(squad)) moved = true;
+        while (result_.moves.size() < most_moves && (!is_asked || is_asked(*squad.team)) && improve(squad))
+          moved = true;
       }
     }
     for (const Squad& squad : squads_) {
@@ -235,7 +236,8 @@ class Rebalancer {
 
 }  // namespace
 
-Rebalancing rebalance(const World& world, const std::function<bool(const Team&)>& is_asked, std::size_t most_moves) {
+Rebalancing rebalance(const World& world, const std::function<bool(const Team&)>& is_asked,
+                      std::size_t most_moves) {
   return Rebalancer(world).run(is_asked, most_moves);
 }
 

@@ -23,31 +23,42 @@ void read_instances(pugi::xml_node source, CloudGroup& group) {
     if (state.ends_with("Standby") || state.starts_with("Detach") || state.starts_with("Warmed")) continue;
     const std::string id = instance.child_value("InstanceId");
     const std::string zone = instance.child_value("AvailabilityZone");
-    group.instances.push_back({.id = id, .provider_id = fmt::format("aws:///{}/{}", zone, id), .zone = zone, .is_leaving = state.starts_with("Terminat")});
+    group.instances.push_back({.id = id,
+                               .provider_id = fmt::format("aws:///{}/{}", zone, id),
+                               .zone = zone,
+                               .is_leaving = state.starts_with("Terminat")});
   }
 }
 
 bool counts_in_weights(pugi::xml_node source) {
-  return !source.select_node("DesiredCapacityType[text() and . != 'units'] | MixedInstancesPolicy//WeightedCapacity[text() and . != 1]").node().empty();
+  return !source
+              .select_node(
+                  "DesiredCapacityType[text() and . != 'units'] | "
+                  "MixedInstancesPolicy//WeightedCapacity[text() and . != 1]")
+              .node()
+              .empty();
 }
 
 class AwsProvider final : public Provider {
  public:
   explicit AwsProvider(const ProviderContext& context) : aws_(context.mandate), templates_(aws_) {
     for (const std::string& spec : context.settings.discovery) {
-      if (tag_filters_.emplace_back(discovery_terms(spec, "asg:tag=")).empty()) throw InputError("--node-group-auto-discovery names no tag");
+      if (tag_filters_.emplace_back(discovery_terms(spec, "asg:tag=")).empty())
+        throw InputError("--node-group-auto-discovery names no tag");
     }
     for (const std::string& spec : context.settings.listed) {
       const std::vector<std::string> parts = absl::StrSplit(spec, absl::MaxSplits(':', 2));
       ListedGroup sizes;
-      if (parts.size() != 3 || !absl::SimpleAtoi(parts[0], &sizes.min_size) || !absl::SimpleAtoi(parts[1], &sizes.max_size) ||
-          sizes.min_size < 0 || sizes.max_size < sizes.min_size)
+      if (parts.size() != 3 || !absl::SimpleAtoi(parts[0], &sizes.min_size) ||
+          !absl::SimpleAtoi(parts[1], &sizes.max_size) || sizes.min_size < 0 ||
+          sizes.max_size < sizes.min_size)
         throw InputError("--nodes: expected MIN:MAX:NAME, found " + spec);
       listed_[parts[2]] = sizes;
     }
     if (tag_filters_.empty() && listed_.empty())
       throw InputError(
-          "--provider aws needs --nodes, or --node-group-auto-discovery=asg:tag=k8s.io/cluster-autoscaler/enabled,"
+          "--provider aws needs --nodes, or "
+          "--node-group-auto-discovery=asg:tag=k8s.io/cluster-autoscaler/enabled,"
           "k8s.io/cluster-autoscaler/CLUSTER");
   }
 
@@ -55,12 +66,15 @@ class AwsProvider final : public Provider {
     Inventory inventory;
     std::set<std::string> seen;
     for (const FormFields& selection : selections()) {
-      aws_.list(kAutoScaling, "DescribeAutoScalingGroups", selection, "//AutoScalingGroups/member", [&](pugi::xml_node source) {
-        AwsTags tags;
-        for (const pugi::xml_node tag : source.child("Tags")) tags[tag.child_value("Key")] = tag.child_value("Value");
-        const std::string name = source.child_value("AutoScalingGroupName");
-        if ((listed_.contains(name) || is_discovered(tags)) && seen.insert(name).second) add_group(source, tags, inventory);
-      });
+      aws_.list(kAutoScaling, "DescribeAutoScalingGroups", selection, "//AutoScalingGroups/member",
+                [&](pugi::xml_node source) {
+                  AwsTags tags;
+                  for (const pugi::xml_node tag : source.child("Tags"))
+                    tags[tag.child_value("Key")] = tag.child_value("Value");
+                  const std::string name = source.child_value("AutoScalingGroupName");
+                  if ((listed_.contains(name) || is_discovered(tags)) && seen.insert(name).second)
+                    add_group(source, tags, inventory);
+                });
     }
     for (const auto& [name, sizes] : listed_) {
       if (!seen.contains(name)) inventory.warnings.push_back("there is no Auto Scaling group " + name);
@@ -68,32 +82,40 @@ class AwsProvider final : public Provider {
     try {
       add_subnets(inventory);
     } catch (const Refused& refusal) {
-      inventory.warnings.push_back(fmt::format("subnets that run out of addresses are not noticed, since {}", refusal.what()));
+      inventory.warnings.push_back(
+          fmt::format("subnets that run out of addresses are not noticed, since {}", refusal.what()));
     }
     return inventory;
   }
 
-  void resize(const CloudGroup& group, int size, const std::vector<std::shared_ptr<const Node>>& /*wanted*/) override {
+  void resize(const CloudGroup& group, int size,
+              const std::vector<std::shared_ptr<const Node>>& /*wanted*/) override {
     aws_.write(kAutoScaling, "SetDesiredCapacity",
-               {{"AutoScalingGroupName", group.name}, {"DesiredCapacity", std::to_string(size)}, {"HonorCooldown", "false"}});
+               {{"AutoScalingGroupName", group.name},
+                {"DesiredCapacity", std::to_string(size)},
+                {"HonorCooldown", "false"}});
   }
 
   void terminate(const CloudGroup& /*group*/, const Instance& instance) override {
-    aws_.write(kAutoScaling, "TerminateInstanceInAutoScalingGroup", {{"InstanceId", instance.id}, {"ShouldDecrementDesiredCapacity", "true"}});
+    aws_.write(kAutoScaling, "TerminateInstanceInAutoScalingGroup",
+               {{"InstanceId", instance.id}, {"ShouldDecrementDesiredCapacity", "true"}});
   }
 
   std::string launch_failure(const CloudGroup& group, std::int64_t since) override {
     std::string failure;
     const auto read = [&](pugi::xml_node activity) {
       absl::Time start;
-      if (failure.empty() && absl::ParseTime(absl::RFC3339_full, activity.child_value("StartTime"), &start, nullptr) &&
+      if (failure.empty() &&
+          absl::ParseTime(absl::RFC3339_full, activity.child_value("StartTime"), &start, nullptr) &&
           absl::ToUnixSeconds(start) >= since)
         failure = activity.child("StatusMessage").text().as_string("a launch failed");
     };
     try {
       // The latest come first, of six weeks' worth.
-      aws_.list(kAutoScaling, "DescribeScalingActivities", {{"AutoScalingGroupName", group.name}, {"MaxRecords", "100"}},
-                "//Activities/member[StatusCode = 'Failed' and not(starts-with(Description, 'Terminat'))]", read, 1);
+      aws_.list(kAutoScaling, "DescribeScalingActivities",
+                {{"AutoScalingGroupName", group.name}, {"MaxRecords", "100"}},
+                "//Activities/member[StatusCode = 'Failed' and not(starts-with(Description, 'Terminat'))]",
+                read, 1);
     } catch (const Refused&) {  // Then the provision time will tell.
       return "";
     }
@@ -108,14 +130,17 @@ class AwsProvider final : public Provider {
     std::size_t names = 0;
     for (const auto& [name, sizes] : listed_) {
       if (names % kNamesPerCall == 0) selections.push_back(whole_pages);
-      selections.back().emplace_back(fmt::format("AutoScalingGroupNames.member.{}", names++ % kNamesPerCall + 1), name);
+      selections.back().emplace_back(
+          fmt::format("AutoScalingGroupNames.member.{}", names++ % kNamesPerCall + 1), name);
     }
     for (const auto& tags : tag_filters_) {
       FormFields& fields = selections.emplace_back(whole_pages);
       int number = 0;
       for (const auto& [key, value] : tags) {
-        fields.emplace_back(fmt::format("Filters.member.{}.Name", ++number), value.empty() ? "tag-key" : "tag:" + key);
-        fields.emplace_back(fmt::format("Filters.member.{}.Values.member.1", number), value.empty() ? key : value);
+        fields.emplace_back(fmt::format("Filters.member.{}.Name", ++number),
+                            value.empty() ? "tag-key" : "tag:" + key);
+        fields.emplace_back(fmt::format("Filters.member.{}.Values.member.1", number),
+                            value.empty() ? key : value);
       }
     }
     return selections;
@@ -124,22 +149,28 @@ class AwsProvider final : public Provider {
   // Checked here too, since to scale another cluster's group would be a disaster.
   [[nodiscard]] bool is_discovered(const AwsTags& tags) const {
     return absl::c_any_of(tag_filters_, [&](const auto& wanted) {
-      return absl::c_all_of(wanted, [&](const auto& tag) { return tags.contains(tag.first) && (tag.second.empty() || tags.at(tag.first) == tag.second); });
+      return absl::c_all_of(wanted, [&](const auto& tag) {
+        return tags.contains(tag.first) && (tag.second.empty() || tags.at(tag.first) == tag.second);
+      });
     });
   }
 
   void add_group(pugi::xml_node source, const AwsTags& tags, Inventory& inventory) {
     CloudGroup group{source.child_value("AutoScalingGroupName"), source.child("MinSize").text().as_int(),
-                     source.child("MaxSize").text().as_int(), source.child("DesiredCapacity").text().as_int()};
+                     source.child("MaxSize").text().as_int(),
+                     source.child("DesiredCapacity").text().as_int()};
     if (counts_in_weights(source))
-      return inventory.warnings.push_back(group.name + " counts its size in weights rather than instances, so it is left alone");
+      return inventory.warnings.push_back(
+          group.name + " counts its size in weights rather than instances, so it is left alone");
     if (const auto sizes = listed_.find(group.name); sizes != listed_.end()) {
       group.max_size = std::clamp(sizes->second.max_size, group.min_size, group.max_size);
       group.min_size = std::clamp(sizes->second.min_size, group.min_size, group.max_size);
     }
     read_instances(source, group);
-    for (const pugi::xml_node zone : source.child("AvailabilityZones")) group.spec["zones"].push_back(zone.child_value());
-    for (const absl::string_view subnet : absl::StrSplit(source.child_value("VPCZoneIdentifier"), absl::ByAnyChar(", "), absl::SkipEmpty()))
+    for (const pugi::xml_node zone : source.child("AvailabilityZones"))
+      group.spec["zones"].push_back(zone.child_value());
+    for (const absl::string_view subnet :
+         absl::StrSplit(source.child_value("VPCZoneIdentifier"), absl::ByAnyChar(", "), absl::SkipEmpty()))
       group.spec["subnets"].push_back(std::string(subnet));
     templates_.describe(source, tags, group, inventory.warnings);
     inventory.groups.push_back(std::move(group));
@@ -147,14 +178,19 @@ class AwsProvider final : public Provider {
 
   // All of the groups' VPCs, since pods and other nodes may draw on subnets that no group names.
   void add_subnets(Inventory& inventory) {
-    const auto list_by = [&](const char* filter, const std::string& value, const std::function<void(pugi::xml_node)>& visit) {
-      aws_.list(kEc2, "DescribeSubnets", {{"Filter.1.Name", filter}, {"Filter.1.Value.1", value}, {"MaxResults", "1000"}}, "//subnetSet/item", visit);
+    const auto list_by = [&](const char* filter, const std::string& value,
+                             const std::function<void(pugi::xml_node)>& visit) {
+      aws_.list(kEc2, "DescribeSubnets",
+                {{"Filter.1.Name", filter}, {"Filter.1.Value.1", value}, {"MaxResults", "1000"}},
+                "//subnetSet/item", visit);
     };
     std::set<std::string> vpcs;
     for (const CloudGroup& group : inventory.groups) {
       if (!group.spec.contains("subnets")) continue;
       const std::string first = group.spec["subnets"][0];
-      if (!vpc_of_.contains(first)) list_by("subnet-id", first, [&](pugi::xml_node subnet) { vpc_of_[first] = subnet.child_value("vpcId"); });
+      if (!vpc_of_.contains(first))
+        list_by("subnet-id", first,
+                [&](pugi::xml_node subnet) { vpc_of_[first] = subnet.child_value("vpcId"); });
       if (vpc_of_.contains(first)) vpcs.insert(vpc_of_[first]);
     }
     std::vector<Json> subnets;
@@ -163,22 +199,27 @@ class AwsProvider final : public Provider {
         if (subnet.child("cidrBlock").text().empty()) return;
         vpc_of_[subnet.child_value("subnetId")] = vpc;
         Json metadata = {{"name", subnet.child_value("subnetId")}};
-        if (const pugi::xml_node use = subnet.select_node("tagSet/item[key = 'kubernetes.io/role/cni']").node())
+        if (const pugi::xml_node use =
+                subnet.select_node("tagSet/item[key = 'kubernetes.io/role/cni']").node())
           metadata["labels"]["kubernetes.io/role/cni"] = use.child_value("value");
-        subnets.push_back({{"apiVersion", "kubestow.dev/v1"},
-                           {"kind", "Subnet"},
-                           {"metadata", metadata},
-                           {"spec", {{"zone", subnet.child_value("availabilityZone")}, {"cidr", subnet.child_value("cidrBlock")}}},
-                           {"status", {{"availableAddresses", subnet.child("availableIpAddressCount").text().as_int()}}}});
+        subnets.push_back(
+            {{"apiVersion", "kubestow.dev/v1"},
+             {"kind", "Subnet"},
+             {"metadata", metadata},
+             {"spec",
+              {{"zone", subnet.child_value("availabilityZone")}, {"cidr", subnet.child_value("cidrBlock")}}},
+             {"status", {{"availableAddresses", subnet.child("availableIpAddressCount").text().as_int()}}}});
       });
     }
-    absl::c_sort(subnets, [](const Json& a, const Json& b) { return a["metadata"]["name"] < b["metadata"]["name"]; });
+    absl::c_sort(subnets,
+                 [](const Json& a, const Json& b) { return a["metadata"]["name"] < b["metadata"]["name"]; });
     inventory.subnets = std::move(subnets);
   }
 
   AwsClient aws_;
   AwsNodeTemplates templates_;
-  std::vector<std::vector<std::pair<std::string, std::string>>> tag_filters_;  // a group must meet one of them
+  std::vector<std::vector<std::pair<std::string, std::string>>>
+      tag_filters_;  // a group must meet one of them
   std::map<std::string, ListedGroup> listed_;
   std::map<std::string, std::string> vpc_of_;
 };

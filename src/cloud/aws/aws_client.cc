@@ -8,14 +8,18 @@
 namespace kubestow {
 namespace {
 
-bool is_one_of(std::string_view code, std::initializer_list<std::string_view> codes) { return absl::c_linear_search(codes, code); }
+bool is_one_of(std::string_view code, std::initializer_list<std::string_view> codes) {
+  return absl::c_linear_search(codes, code);
+}
 
 }  // namespace
 
 AwsClient::AwsClient(Mandate mandate)
     : mandate_(std::move(mandate)), region_(profile_.region()), key_source_(find_aws_keys(profile_)) {
-  for (const AwsService& service : {kAutoScaling, kEc2, kEks}) static_cast<void>(profile_.endpoint(service.name, service.id));
-  if (const std::string bundle = environment("AWS_CA_BUNDLE"); !bundle.empty()) route_.authority = read_file(bundle);
+  for (const AwsService& service : {kAutoScaling, kEc2, kEks})
+    static_cast<void>(profile_.endpoint(service.name, service.id));
+  if (const std::string bundle = environment("AWS_CA_BUNDLE"); !bundle.empty())
+    route_.authority = read_file(bundle);
 }
 
 HttpRequest AwsClient::query(const AwsService& service, const std::string& action, FormFields fields) const {
@@ -23,52 +27,60 @@ HttpRequest AwsClient::query(const AwsService& service, const std::string& actio
   return form_request(profile_.endpoint(service.name, service.id), fields);
 }
 
-std::string AwsClient::send(const AwsService& service, const std::string& action, const HttpRequest& unsigned_request, bool is_write) {
+std::string AwsClient::send(const AwsService& service, const std::string& action,
+                            const HttpRequest& unsigned_request, bool is_write) {
   constexpr int kMostTries = 6;
   constexpr std::int64_t kRenewalLead = 300;
   Backoff backoff(Duration(200), std::chrono::seconds(10));
   for (int tries = 1;; ++tries) {
-    if (!keys_ || (keys_->expires && std::time(nullptr) + kRenewalLead >= *keys_->expires)) keys_ = key_source_(http_, mandate_.stop);
+    if (!keys_ || (keys_->expires && std::time(nullptr) + kRenewalLead >= *keys_->expires))
+      keys_ = key_source_(http_, mandate_.stop);
     HttpRequest request = unsigned_request;
     request.route = route_;
     request.signing_scope = fmt::format("aws:amz:{}:{}", region_, service.name);
     request.signing_key_id = keys_->id;
     request.signing_secret = keys_->secret;
-    if (!keys_->session_token.empty()) request.headers.push_back("X-Amz-Security-Token: " + keys_->session_token);
-    if (is_write && (request.timeout = mandate_.time_allowed()) <= Duration::zero()) throw RemoteError("this replica may not act now");
+    if (!keys_->session_token.empty())
+      request.headers.push_back("X-Amz-Security-Token: " + keys_->session_token);
+    if (is_write && (request.timeout = mandate_.time_allowed()) <= Duration::zero())
+      throw RemoteError("this replica may not act now");
     HttpResponse response = http_.send(request, is_write ? std::stop_token() : mandate_.stop);
     if (response.ok()) return std::move(response.body);
 
     pugi::xml_document error;
     error.load_string(response.body.c_str());
     const std::string code = error.select_node("//Error/Code").node().child_value();
-    const bool is_throttled = response.status == 429 || is_one_of(code, {"Throttling", "ThrottlingException", "RequestLimitExceeded",
-                                                                          "ResourceContention", "ScalingActivityInProgress"});
-    const bool are_keys_bad = is_one_of(code, {"ExpiredToken", "RequestExpired", "InvalidClientTokenId", "AuthFailure", "SignatureDoesNotMatch"});
+    const bool is_throttled = response.status == 429 ||
+                              is_one_of(code, {"Throttling", "ThrottlingException", "RequestLimitExceeded",
+                                               "ResourceContention", "ScalingActivityInProgress"});
+    const bool are_keys_bad = is_one_of(code, {"ExpiredToken", "RequestExpired", "InvalidClientTokenId",
+                                               "AuthFailure", "SignatureDoesNotMatch"});
     if (are_keys_bad) keys_.reset();
     const bool is_passing = response.status >= 500 || response.failure_may_pass;
     if ((is_throttled || (are_keys_bad && tries == 1) || (is_passing && !is_write)) && tries < kMostTries &&
         sleep_for(std::max(backoff.next(), response.retry_after), mandate_.stop))
       continue;
     // The message about a wrong signature repeats the request, and with it the session's token.
-    const std::string cause = fmt::format("{}:{} failed: {}", service.name, action,
-                                          response.status == 0 ? response.failure
-                                          : code.empty()       ? fmt::format("HTTP {}", response.status)
-                                          : are_keys_bad       ? code
-                                                               : code + ": " + error.select_node("//Error/Message").node().child_value());
+    const std::string cause =
+        fmt::format("{}:{} failed: {}", service.name, action,
+                    response.status == 0 ? response.failure
+                    : code.empty()       ? fmt::format("HTTP {}", response.status)
+                    : are_keys_bad       ? code
+                                   : code + ": " + error.select_node("//Error/Message").node().child_value());
     if (is_throttled || are_keys_bad || is_passing || response.status == 0) throw RemoteError(cause);
     throw Refused(cause);
   }
 }
 
-void AwsClient::list(const AwsService& service, const std::string& action, const FormFields& fields, const char* items,
-                     const std::function<void(pugi::xml_node)>& visit, int most_pages) {
+void AwsClient::list(const AwsService& service, const std::string& action, const FormFields& fields,
+                     const char* items, const std::function<void(pugi::xml_node)>& visit, int most_pages) {
   for (std::string next; most_pages-- > 0;) {
     FormFields asked = fields;
     if (!next.empty()) asked.emplace_back("NextToken", next);
     pugi::xml_document page;
     // Anything else would read as a list without groups.
-    if (!page.load_string(send(service, action, query(service, action, asked), false).c_str()) || !page.child((action + "Response").c_str()))
+    if (!page.load_string(send(service, action, query(service, action, asked), false).c_str()) ||
+        !page.child((action + "Response").c_str()))
       throw RemoteError(fmt::format("the answer to {}:{} is not AWS's", service.name, action));
     for (const pugi::xpath_node& item : page.select_nodes(items)) visit(item.node());
     next = page.select_node("/*/nextToken | /*/*/NextToken").node().child_value();
@@ -81,8 +93,11 @@ void AwsClient::write(const AwsService& service, const std::string& action, Form
 }
 
 Json AwsClient::get(const AwsService& service, const std::string& path) {
-  Json answer = Json::parse(send(service, path, {.url = profile_.endpoint(service.name, service.id) + path}, false), nullptr, false);
-  if (!answer.is_object()) throw RemoteError(fmt::format("the answer to {}:{} is not AWS's", service.name, path));
+  Json answer =
+      Json::parse(send(service, path, {.url = profile_.endpoint(service.name, service.id) + path}, false),
+                  nullptr, false);
+  if (!answer.is_object())
+    throw RemoteError(fmt::format("the answer to {}:{} is not AWS's", service.name, path));
   return answer;
 }
 

@@ -30,8 +30,10 @@ class AwsClient {
   Json get(const AwsService& service, const std::string& path);
 
  private:
-  std::string send(const AwsService& service, const std::string& action, const HttpRequest& unsigned_request, bool is_write);
-  [[nodiscard]] HttpRequest query(const AwsService& service, const std::string& action, FormFields fields) const;
+  std::string send(const AwsService& service, const std::string& action, const HttpRequest& unsigned_request,
+                   bool is_write);
+  [[nodiscard]] HttpRequest query(const AwsService& service, const std::string& action,
+                                  FormFields fields) const;
 
   Mandate mandate_;
   AwsProfile profile_;

@@ -17,13 +17,16 @@ namespace {
 AwsKeys keys_from(const std::string& source, const std::function<std::string(const char*)>& field) {
   AwsKeys keys{field("AccessKeyId"), field("SecretAccessKey"), field("SessionToken") + field("Token")};
   if (keys.id.empty() || keys.secret.empty()) throw RemoteError(source + " gave no AWS keys");
-  if (absl::Time end; absl::ParseTime(absl::RFC3339_full, field("Expiration"), &end, nullptr)) keys.expires = absl::ToUnixSeconds(end);
+  if (absl::Time end; absl::ParseTime(absl::RFC3339_full, field("Expiration"), &end, nullptr))
+    keys.expires = absl::ToUnixSeconds(end);
   return keys;
 }
 
 AwsKeys keys_from_json(const std::string& source, const std::string& text) {
   const Json answer = Json::parse(text, nullptr, false);
-  return keys_from(source, [&](const char* key) { return answer.contains(key) && answer[key].is_string() ? answer.value(key, "") : ""; });
+  return keys_from(source, [&](const char* key) {
+    return answer.contains(key) && answer[key].is_string() ? answer.value(key, "") : "";
+  });
 }
 
 std::string token_in(const std::string& file) {
@@ -34,20 +37,25 @@ std::string token_in(const std::string& file) {
   }
 }
 
-AwsKeySource from_web_identity(const std::string& endpoint, const std::string& role, const std::string& token_file) {
+AwsKeySource from_web_identity(const std::string& endpoint, const std::string& role,
+                               const std::string& token_file) {
   return [=](HttpClient& http, const std::stop_token& stop) {
     const std::string session = environment("AWS_ROLE_SESSION_NAME");
-    const HttpResponse response = http.send(form_request(endpoint, {{"Action", "AssumeRoleWithWebIdentity"},
-                                                                    {"Version", "2011-06-15"},
-                                                                    {"RoleArn", role},
-                                                                    {"RoleSessionName", session.empty() ? "kubestow" : session},
-                                                                    {"WebIdentityToken", token_in(token_file)}}),
-                                            stop);
+    const HttpResponse response =
+        http.send(form_request(endpoint, {{"Action", "AssumeRoleWithWebIdentity"},
+                                          {"Version", "2011-06-15"},
+                                          {"RoleArn", role},
+                                          {"RoleSessionName", session.empty() ? "kubestow" : session},
+                                          {"WebIdentityToken", token_in(token_file)}}),
+                  stop);
     pugi::xml_document answer;
     answer.load_string(response.body.c_str());
     if (!response.ok())
-      throw RemoteError(fmt::format("cannot assume {}: {}{}", role, response.failure, answer.select_node("//Code").node().child_value()));
-    return keys_from("STS", [keys = answer.select_node("//Credentials").node()](const char* key) { return keys.child_value(key); });
+      throw RemoteError(fmt::format("cannot assume {}: {}{}", role, response.failure,
+                                    answer.select_node("//Code").node().child_value()));
+    return keys_from("STS", [keys = answer.select_node("//Credentials").node()](const char* key) {
+      return keys.child_value(key);
+    });
   };
 }
 
@@ -58,21 +66,31 @@ AwsKeySource from_process(const std::string& command) {
     program.arguments.assign(words.we_wordv, words.we_wordv + words.we_wordc);
     wordfree(&words);
   }
-  if (program.arguments.empty()) throw InputError("credential_process must be one plain command; it is run without a shell");
-  return [program](HttpClient&, const std::stop_token& stop) { return keys_from_json("credential_process", output_of(program, stop)); };
+  if (program.arguments.empty())
+    throw InputError("credential_process must be one plain command; it is run without a shell");
+  return [program](HttpClient&, const std::stop_token& stop) {
+    return keys_from_json("credential_process", output_of(program, stop));
+  };
 }
 
 AwsKeySource from_container(const std::string& url) {
   const std::string host = host_of(url);
-  const bool is_agent = is_loopback(host) || host == "169.254.170.23" || host == "169.254.170.2" || host == "[fd00:ec2::23]";
-  if (!is_agent) throw InputError("AWS_CONTAINER_CREDENTIALS_FULL_URI must name loopback, or the agent of EKS or ECS");
+  const bool is_agent =
+      is_loopback(host) || host == "169.254.170.23" || host == "169.254.170.2" || host == "[fd00:ec2::23]";
+  if (!is_agent)
+    throw InputError("AWS_CONTAINER_CREDENTIALS_FULL_URI must name loopback, or the agent of EKS or ECS");
   return [url](HttpClient& http, const std::stop_token& stop) {
     const std::string file = environment("AWS_CONTAINER_AUTHORIZATION_TOKEN_FILE");
-    const std::string token = file.empty() ? environment("AWS_CONTAINER_AUTHORIZATION_TOKEN") : token_in(file);
-    const HttpResponse response =
-        http.send({.url = url, .headers = {"Authorization: " + token}, .route = {.direct = true}, .timeout = std::chrono::seconds(10)}, stop);
+    const std::string token =
+        file.empty() ? environment("AWS_CONTAINER_AUTHORIZATION_TOKEN") : token_in(file);
+    const HttpResponse response = http.send({.url = url,
+                                             .headers = {"Authorization: " + token},
+                                             .route = {.direct = true},
+                                             .timeout = std::chrono::seconds(10)},
+                                            stop);
     if (!response.ok())
-      throw RemoteError("the container's credential endpoint failed: " + (response.status == 0 ? response.failure : fmt::format("HTTP {}", response.status)));
+      throw RemoteError("the container's credential endpoint failed: " +
+                        (response.status == 0 ? response.failure : fmt::format("HTTP {}", response.status)));
     return keys_from_json("the container's credential endpoint", response.body);
   };
 }
@@ -91,29 +109,36 @@ HttpRequest form_request(const std::string& endpoint, const FormFields& fields) 
                       .url = endpoint + "/",
                       .headers = {"Content-Type: application/x-www-form-urlencoded; charset=utf-8"},
                       .timeout = std::chrono::seconds(30)};
-  for (const auto& [key, value] : fields) request.body += fmt::format("{}{}={}", request.body.empty() ? "" : "&", key, url_escaped(value));
+  for (const auto& [key, value] : fields)
+    request.body += fmt::format("{}{}={}", request.body.empty() ? "" : "&", key, url_escaped(value));
   return request;
 }
 
 AwsKeySource find_aws_keys(const AwsProfile& profile) {
-  const AwsKeys given{environment("AWS_ACCESS_KEY_ID"), environment("AWS_SECRET_ACCESS_KEY"), environment("AWS_SESSION_TOKEN")};
-  if (given.id.empty() != given.secret.empty()) throw InputError("AWS_ACCESS_KEY_ID and AWS_SECRET_ACCESS_KEY must be set together");
+  const AwsKeys given{environment("AWS_ACCESS_KEY_ID"), environment("AWS_SECRET_ACCESS_KEY"),
+                      environment("AWS_SESSION_TOKEN")};
+  if (given.id.empty() != given.secret.empty())
+    throw InputError("AWS_ACCESS_KEY_ID and AWS_SECRET_ACCESS_KEY must be set together");
   if (!given.id.empty()) return [given](HttpClient&, const std::stop_token&) { return AwsKeys(given); };
   if (const std::string file = environment("AWS_WEB_IDENTITY_TOKEN_FILE"); !file.empty())
     return from_web_identity(profile.endpoint("sts", "STS"), environment("AWS_ROLE_ARN"), file);
   if (!profile["web_identity_token_file"].empty())
-    return from_web_identity(profile.endpoint("sts", "STS"), profile["role_arn"], profile["web_identity_token_file"]);
+    return from_web_identity(profile.endpoint("sts", "STS"), profile["role_arn"],
+                             profile["web_identity_token_file"]);
   for (const char* key : {"role_arn", "sso_session", "sso_start_url"}) {
     if (!profile[key].empty())
-      throw InputError(fmt::format("the AWS profile {0} has {1}, which is not supported; give another profile "
-                                   "`credential_process = aws configure export-credentials --profile {0} --format process`",
-                                   profile.name, key));
+      throw InputError(fmt::format(
+          "the AWS profile {0} has {1}, which is not supported; give another profile "
+          "`credential_process = aws configure export-credentials --profile {0} --format process`",
+          profile.name, key));
   }
   if (!profile["aws_access_key_id"].empty()) return from_profile_keys();
   if (!profile["credential_process"].empty()) return from_process(profile["credential_process"]);
-  if (const std::string url = environment("AWS_CONTAINER_CREDENTIALS_FULL_URI"); !url.empty()) return from_container(url);
+  if (const std::string url = environment("AWS_CONTAINER_CREDENTIALS_FULL_URI"); !url.empty())
+    return from_container(url);
   throw InputError(
-      "there are no AWS credentials in the environment or the shared files, and neither IRSA nor Pod Identity is set up; "
+      "there are no AWS credentials in the environment or the shared files, and neither IRSA nor Pod "
+      "Identity is set up; "
       "kubestow does not use the node's role");
 }
 

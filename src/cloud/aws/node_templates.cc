@@ -7,7 +7,9 @@
 namespace kubestow {
 namespace {
 
-int number_at(pugi::xml_node node, const char* path) { return node.first_element_by_path(path).text().as_int(); }
+int number_at(pugi::xml_node node, const char* path) {
+  return node.first_element_by_path(path).text().as_int();
+}
 
 // A group that picks by attributes may get any type that has the least that it asks for.
 void add_types_with(int vcpus, int memory_mib, std::vector<InstanceType>& types) {
@@ -18,16 +20,20 @@ void add_types_with(int vcpus, int memory_mib, std::vector<InstanceType>& types)
 
 // AWS picks among the types, so a plan counts on the least of each resource.
 void plan_on_least_of(const std::vector<InstanceType>& types, CloudGroup& group) {
-  const InstanceType& tightest = *absl::c_min_element(types, [](const InstanceType& a, const InstanceType& b) {
-    return std::tuple(a.default_max_pods(), a.vcpus, a.memory_mib) < std::tuple(b.default_max_pods(), b.vcpus, b.memory_mib);
-  });
+  const InstanceType& tightest =
+      *absl::c_min_element(types, [](const InstanceType& a, const InstanceType& b) {
+        return std::tuple(a.default_max_pods(), a.vcpus, a.memory_mib) <
+               std::tuple(b.default_max_pods(), b.vcpus, b.memory_mib);
+      });
   group.spec["instanceType"] = tightest.name;
-  if (find_instance_type(tightest.name) == nullptr) group.estimated_allocatable = resources_object(tightest.allocatable());
+  if (find_instance_type(tightest.name) == nullptr)
+    group.estimated_allocatable = resources_object(tightest.allocatable());
   ResourceList lower;
   for (const auto& [resource, amount] : tightest.allocatable()) {
     for (const InstanceType& type : types) {
       const Quantity offered = type.allocatable().value_or(resource);
-      if (offered < (lower.contains(resource) ? lower.value_or(resource) : amount)) lower.set(resource, offered);
+      if (offered < (lower.contains(resource) ? lower.value_or(resource) : amount))
+        lower.set(resource, offered);
     }
   }
   if (!lower.empty()) group.spec["allocatable"] = resources_object(lower);
@@ -73,31 +79,42 @@ Json AwsNodeTemplates::remembered(const std::string& key, const std::function<Js
 }
 
 Json AwsNodeTemplates::launch_template(pugi::xml_node reference) {
-  const char* field = reference.child("LaunchTemplateId").text().empty() ? "LaunchTemplateName" : "LaunchTemplateId";
-  const FormFields asked = {{field, reference.child_value(field)}, {"LaunchTemplateVersion.1", reference.child("Version").text().as_string("$Default")}};
+  const char* field =
+      reference.child("LaunchTemplateId").text().empty() ? "LaunchTemplateName" : "LaunchTemplateId";
+  const FormFields asked = {
+      {field, reference.child_value(field)},
+      {"LaunchTemplateVersion.1", reference.child("Version").text().as_string("$Default")}};
   return remembered("template " + asked[0].second + " " + asked[1].second, [&] {
     Json found = Json::object();
-    aws_.list(kEc2, "DescribeLaunchTemplateVersions", asked, "//launchTemplateData", [&](pugi::xml_node data) {
-      found = {{"type", data.child_value("instanceType")},
-               {"vcpus", number_at(data, "instanceRequirements/vCpuCount/min")},
-               {"memory", number_at(data, "instanceRequirements/memoryMiB/min")}};
-    });
+    aws_.list(kEc2, "DescribeLaunchTemplateVersions", asked, "//launchTemplateData",
+              [&](pugi::xml_node data) {
+                found = {{"type", data.child_value("instanceType")},
+                         {"vcpus", number_at(data, "instanceRequirements/vCpuCount/min")},
+                         {"memory", number_at(data, "instanceRequirements/memoryMiB/min")}};
+              });
     return found;
   });
 }
 
 InstanceType AwsNodeTemplates::type_named(const std::string& name) {
-  if (const InstanceType* known = find_instance_type(name); known != nullptr && known->vcpus > 0) return *known;
+  if (const InstanceType* known = find_instance_type(name); known != nullptr && known->vcpus > 0)
+    return *known;
   const Json found = remembered("type " + name, [&] {
     Json sizes;
-    aws_.list(kEc2, "DescribeInstanceTypes", {{"InstanceType.1", name}}, "//instanceTypeSet/item", [&](pugi::xml_node type) {
-      sizes = {number_at(type, "vCpuInfo/defaultVCpus"), number_at(type, "memoryInfo/sizeInMiB"),
-               number_at(type, "networkInfo/maximumNetworkInterfaces"), number_at(type, "networkInfo/ipv4AddressesPerInterface")};
-    });
+    aws_.list(kEc2, "DescribeInstanceTypes", {{"InstanceType.1", name}}, "//instanceTypeSet/item",
+              [&](pugi::xml_node type) {
+                sizes = {number_at(type, "vCpuInfo/defaultVCpus"), number_at(type, "memoryInfo/sizeInMiB"),
+                         number_at(type, "networkInfo/maximumNetworkInterfaces"),
+                         number_at(type, "networkInfo/ipv4AddressesPerInterface")};
+              });
     if (sizes.is_null()) throw Refused("EC2 does not know the instance type " + name);
     return sizes;
   });
-  return {.name = name, .vcpus = found[0], .memory_mib = found[1], .interfaces = found[2], .addresses_per_interface = found[3]};
+  return {.name = name,
+          .vcpus = found[0],
+          .memory_mib = found[1],
+          .interfaces = found[2],
+          .addresses_per_interface = found[3]};
 }
 
 std::vector<InstanceType> AwsNodeTemplates::types_of(pugi::xml_node source) {
@@ -114,12 +131,14 @@ std::vector<InstanceType> AwsNodeTemplates::types_of(pugi::xml_node source) {
   const std::string configuration = source.child_value("LaunchConfigurationName");
   const auto ask_configuration = [&] {
     Json found = Json::object();
-    aws_.list(kAutoScaling, "DescribeLaunchConfigurations", {{"LaunchConfigurationNames.member.1", configuration}},
-              "//LaunchConfigurations/member", [&](pugi::xml_node each) { found["type"] = each.child_value("InstanceType"); });
+    aws_.list(kAutoScaling, "DescribeLaunchConfigurations",
+              {{"LaunchConfigurationNames.member.1", configuration}}, "//LaunchConfigurations/member",
+              [&](pugi::xml_node each) { found["type"] = each.child_value("InstanceType"); });
     return found;
   };
   const Json launch = configuration.empty()
-                          ? launch_template(mixed.empty() ? source.child("LaunchTemplate") : mixed.child("LaunchTemplateSpecification"))
+                          ? launch_template(mixed.empty() ? source.child("LaunchTemplate")
+                                                          : mixed.child("LaunchTemplateSpecification"))
                           : remembered("configuration " + configuration, ask_configuration);
   if (!launch.value("type", "").empty()) return {type_named(launch["type"])};
   if (launch.value("vcpus", 0) > 0) add_types_with(launch["vcpus"], launch["memory"], types);
@@ -127,36 +146,46 @@ std::vector<InstanceType> AwsNodeTemplates::types_of(pugi::xml_node source) {
 }
 
 // EKS keeps a managed group's labels and taints to itself.
-void AwsNodeTemplates::add_managed_group(const std::string& cluster, const std::string& name, CloudGroup& group) {
+void AwsNodeTemplates::add_managed_group(const std::string& cluster, const std::string& name,
+                                         CloudGroup& group) {
   group.spec["labels"]["eks.amazonaws.com/nodegroup"] = name;
-  const std::string path = fmt::format("/clusters/{}/node-groups/{}", url_escaped(cluster), url_escaped(name));
-  const Json managed = remembered(path, [&] { return aws_.get(kEks, path).value("nodegroup", Json::object()); });
+  const std::string path =
+      fmt::format("/clusters/{}/node-groups/{}", url_escaped(cluster), url_escaped(name));
+  const Json managed =
+      remembered(path, [&] { return aws_.get(kEks, path).value("nodegroup", Json::object()); });
   const auto field = [&](const char* key) { return managed.value(key, Json()); };
   if (field("labels").is_object()) group.spec["labels"].update(field("labels"));
-  if (field("capacityType").is_string()) group.spec["labels"]["eks.amazonaws.com/capacityType"] = field("capacityType");
+  if (field("capacityType").is_string())
+    group.spec["labels"]["eks.amazonaws.com/capacityType"] = field("capacityType");
   for (const Json& taint : field("taints")) {
     const std::string effect = taint.value("effect", "");
     group.spec["taints"].push_back({{"key", taint.value("key", "")},
                                     {"value", taint.value("value", Json())},
-                                    {"effect", effect == "NO_EXECUTE" ? "NoExecute" : effect == "NO_SCHEDULE" ? "NoSchedule" : "PreferNoSchedule"}});
+                                    {"effect", effect == "NO_EXECUTE"    ? "NoExecute"
+                                               : effect == "NO_SCHEDULE" ? "NoSchedule"
+                                                                         : "PreferNoSchedule"}});
   }
   std::vector<std::string> unused;
   if (field("tags").is_object()) apply_template_tags(field("tags").get<AwsTags>(), group, unused);
 }
 
-void AwsNodeTemplates::describe(pugi::xml_node source, const AwsTags& tags, CloudGroup& group, std::vector<std::string>& warnings) {
+void AwsNodeTemplates::describe(pugi::xml_node source, const AwsTags& tags, CloudGroup& group,
+                                std::vector<std::string>& warnings) {
   const auto with_warning = [&](const std::function<void()>& step) {
     try {
       step();
     } catch (const Refused& refusal) {
-      warnings.push_back(fmt::format("{}: its next node is only known in part, since {}", group.name, refusal.what()));
+      warnings.push_back(
+          fmt::format("{}: its next node is only known in part, since {}", group.name, refusal.what()));
     }
   };
   with_warning([&] {
-    if (const std::vector<InstanceType> types = types_of(source); !types.empty()) plan_on_least_of(types, group);
+    if (const std::vector<InstanceType> types = types_of(source); !types.empty())
+      plan_on_least_of(types, group);
   });
   if (tags.contains("eks:cluster-name") && tags.contains("eks:nodegroup-name"))
-    with_warning([&] { add_managed_group(tags.at("eks:cluster-name"), tags.at("eks:nodegroup-name"), group); });
+    with_warning(
+        [&] { add_managed_group(tags.at("eks:cluster-name"), tags.at("eks:nodegroup-name"), group); });
   apply_template_tags(tags, group, warnings);
 }
 

@@ -7,13 +7,15 @@ namespace kubestow {
 
 using AwsTags = std::map<std::string, std::string>;
 
-// Works out what an Auto Scaling group's next node will be like. What it asks AWS, it remembers for some minutes.
+// Works out what an Auto Scaling group's next node will be like. What it asks AWS, it remembers for some
+// minutes.
 class AwsNodeTemplates {
  public:
   explicit AwsNodeTemplates(AwsClient& aws) : aws_(aws) {}
 
   // Fills in the group's type, size, labels, taints and options. `source` is its XML.
-  void describe(pugi::xml_node source, const AwsTags& tags, CloudGroup& group, std::vector<std::string>& warnings);
+  void describe(pugi::xml_node source, const AwsTags& tags, CloudGroup& group,
+                std::vector<std::string>& warnings);
 
  private:
   Json remembered(const std::string& key, const std::function<Json()>& ask);

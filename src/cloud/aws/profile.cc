@@ -32,7 +32,8 @@ bool read_profile(const std::string& path, AwsProfile& profile) {
   for (const absl::string_view written : absl::StrSplit(absl::StripPrefix(text, "\xEF\xBB\xBF"), '\n')) {
     ++place.line;
     const absl::string_view line = absl::StripAsciiWhitespace(written);
-    if (line.empty() || line[0] == '#' || line[0] == ';' || (is_nested && written.data() != line.data())) continue;
+    if (line.empty() || line[0] == '#' || line[0] == ';' || (is_nested && written.data() != line.data()))
+      continue;
     if (line[0] == '[' && line.find(']') != absl::string_view::npos) {
       const absl::string_view section = absl::StripAsciiWhitespace(line.substr(1, line.find(']') - 1));
       is_inside = absl::StripAsciiWhitespace(absl::StripPrefix(section, "profile ")) == profile.name;
@@ -44,7 +45,8 @@ bool read_profile(const std::string& path, AwsProfile& profile) {
     if (equals == absl::string_view::npos) throw InputError(place, "expected [profile] or key = value");
     const std::string value(absl::StripAsciiWhitespace(line.substr(equals + 1)));
     is_nested = value.empty();  // as in "s3 =", whose settings follow indented
-    if (is_inside) profile.settings[absl::AsciiStrToLower(absl::StripAsciiWhitespace(line.substr(0, equals)))] = value;
+    if (is_inside)
+      profile.settings[absl::AsciiStrToLower(absl::StripAsciiWhitespace(line.substr(0, equals)))] = value;
   }
   return is_found;
 }
@@ -53,23 +55,32 @@ bool read_profile(const std::string& path, AwsProfile& profile) {
 
 AwsProfile::AwsProfile() : name(first_given({environment("AWS_PROFILE"), "default"})) {
   const std::string folder = environment("HOME") + "/.aws/";
-  const bool is_configured = read_profile(first_given({environment("AWS_CONFIG_FILE"), folder + "config"}), *this);
-  const bool has_keys = read_profile(first_given({environment("AWS_SHARED_CREDENTIALS_FILE"), folder + "credentials"}), *this);
-  if (!is_configured && !has_keys && name != "default") throw InputError("the AWS profile " + name + " is in neither shared file");
+  const bool is_configured =
+      read_profile(first_given({environment("AWS_CONFIG_FILE"), folder + "config"}), *this);
+  const bool has_keys =
+      read_profile(first_given({environment("AWS_SHARED_CREDENTIALS_FILE"), folder + "credentials"}), *this);
+  if (!is_configured && !has_keys && name != "default")
+    throw InputError("the AWS profile " + name + " is in neither shared file");
 }
 
 std::string AwsProfile::region() const {
-  std::string region = first_given({environment("AWS_REGION"), environment("AWS_DEFAULT_REGION"), (*this)["region"]});
-  const auto is_plain = [](char letter) { return absl::ascii_isalnum(static_cast<unsigned char>(letter)) || letter == '-'; };
+  std::string region =
+      first_given({environment("AWS_REGION"), environment("AWS_DEFAULT_REGION"), (*this)["region"]});
+  const auto is_plain = [](char letter) {
+    return absl::ascii_isalnum(static_cast<unsigned char>(letter)) || letter == '-';
+  };
   if (region.empty() || !absl::c_all_of(region, is_plain))
-    throw InputError("set AWS_REGION to a region such as eu-west-1; kubestow does not ask the instance metadata service");
+    throw InputError(
+        "set AWS_REGION to a region such as eu-west-1; kubestow does not ask the instance metadata service");
   return region;
 }
 
 std::string AwsProfile::endpoint(const std::string& service, const std::string& id) const {
-  const std::string url = printable_url(first_given(
-      {environment(("AWS_ENDPOINT_URL_" + id).c_str()), environment("AWS_ENDPOINT_URL"), (*this)["endpoint_url"],
-       fmt::format("https://{}.{}.amazonaws.com{}", service, region(), region().starts_with("cn-") ? ".cn" : "")}));
+  const std::string url =
+      printable_url(first_given({environment(("AWS_ENDPOINT_URL_" + id).c_str()),
+                                 environment("AWS_ENDPOINT_URL"), (*this)["endpoint_url"],
+                                 fmt::format("https://{}.{}.amazonaws.com{}", service, region(),
+                                             region().starts_with("cn-") ? ".cn" : "")}));
   if (url.empty()) throw InputError("the AWS endpoint for " + service + " is not a URL");
   return std::string(absl::StripSuffix(url, "/"));
 }

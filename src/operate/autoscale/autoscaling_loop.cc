@@ -10,7 +10,8 @@
 namespace kubestow {
 namespace {
 
-constexpr Metric kDecisionSeconds = {"decision_seconds", "The autoscaler's time from its copy of the cluster to a decision"};
+constexpr Metric kDecisionSeconds = {"decision_seconds",
+                                     "The autoscaler's time from its copy of the cluster to a decision"};
 constexpr Metric kLastScan = {"last_scan_timestamp_seconds", "When the autoscaler last came to a decision"};
 constexpr Metric kScanFailures = {"scan_failures_total", "Scans that ended in an error"};
 constexpr Metric kHalted = {"autoscale_halted", "1 while the autoscaler holds still"};
@@ -20,11 +21,13 @@ constexpr Metric kRescued = {"rescued_pods_total", "Pods evicted from a node tha
 
 class AutoscalingLoop {
  public:
-  explicit AutoscalingLoop(Shift& shift) : shift_(shift), settings_(shift.settings.scaling), fleet_(shift), removals_(shift, fleet_) {}
+  explicit AutoscalingLoop(Shift& shift)
+      : shift_(shift), settings_(shift.settings.scaling), fleet_(shift), removals_(shift, fleet_) {}
 
   void run() {
     Clock::time_point next_scan;
-    Backoff backoff(settings_.scan_interval, std::max<Duration>(settings_.scan_interval, std::chrono::minutes(1)));
+    Backoff backoff(settings_.scan_interval,
+                    std::max<Duration>(settings_.scan_interval, std::chrono::minutes(1)));
     for (Duration pause{}; shift_.pause(pause);) {
       pause = Duration(250);
       if (shift_.time_allowed() == Duration::zero()) continue;
@@ -50,7 +53,8 @@ class AutoscalingLoop {
   bool scan() {
     said_before_ = std::exchange(said_, {});
     if (const std::string rival = rival_leader(); !rival.empty()) {
-      halt("rival", "ClusterAutoscalerActive", fmt::format("nothing is scaled while {} holds the Lease {}", rival, settings_.rival_lease));
+      halt("rival", "ClusterAutoscalerActive",
+           fmt::format("nothing is scaled while {} holds the Lease {}", rival, settings_.rival_lease));
       return true;
     }
     std::optional<Inventory> inventory = fleet_.describe();
@@ -61,7 +65,9 @@ class AutoscalingLoop {
     removals_.undo_stray_taints(survey);
     if (survey.unready_nodes > settings_.tolerated_unready &&
         100.0 * survey.unready_nodes > settings_.tolerated_unready_percent * survey.registered_nodes) {
-      halt("unready", "ClusterUnhealthy", fmt::format("nothing is scaled while {} of {} nodes are not ready", survey.unready_nodes, survey.registered_nodes));
+      halt("unready", "ClusterUnhealthy",
+           fmt::format("nothing is scaled while {} of {} nodes are not ready", survey.unready_nodes,
+                       survey.registered_nodes));
       return true;
     }
     shift_.metrics.set_all(kHalted, {{{{"cause", "rival"}}, 0}, {{{"cause", "unready"}}, 0}});
@@ -90,7 +96,8 @@ class AutoscalingLoop {
     const std::string& name = settings_.rival_lease;
     const std::size_t slash = name.find('/');
     const ApiReply reply = shift_.client.call(
-        {.path = api_path("coordination.k8s.io/v1", "leases", name.substr(0, slash), name.substr(slash + 1))}, shift_.stop_token());
+        {.path = api_path("coordination.k8s.io/v1", "leases", name.substr(0, slash), name.substr(slash + 1))},
+        shift_.stop_token());
     if (reply.status == 404) return "";
     const Json spec = reply.json().value("spec", Json::object());
     absl::Time renewed;
@@ -98,7 +105,8 @@ class AutoscalingLoop {
     // Its clock may be behind, so a renewal also counts from when it is first seen.
     const std::optional<Json> before = std::exchange(rival_lease_, spec);
     if (before && *before != spec) rival_seen_at_ = unix_now();
-    const bool is_held = unix_now() < std::max(absl::ToUnixSeconds(renewed), rival_seen_at_) + spec.value("leaseDurationSeconds", 15);
+    const bool is_held = unix_now() < std::max(absl::ToUnixSeconds(renewed), rival_seen_at_) +
+                                          spec.value("leaseDurationSeconds", 15);
     return is_held ? spec.value("holderIdentity", "") : "";
   }
 
@@ -112,7 +120,8 @@ class AutoscalingLoop {
   bool has_batch_ended(const Survey& survey) {
     constexpr std::int64_t kQuietSeconds = 2;
     constexpr std::int64_t kLongestBatch = 15;
-    const bool is_arriving = !survey.unschedulable.empty() && std::abs(survey.now - survey.newest_pending) <= kQuietSeconds;
+    const bool is_arriving =
+        !survey.unschedulable.empty() && std::abs(survey.now - survey.newest_pending) <= kQuietSeconds;
     if (is_arriving && !batch_began_) batch_began_ = survey.now;
     if (is_arriving && survey.now < batch_began_.value_or(0) + kLongestBatch) return false;
     batch_began_.reset();
@@ -124,38 +133,47 @@ class AutoscalingLoop {
     const bool acts = !shift_.settings.dry_run;
     for (const auto& node : rescue.openings) {
       if (acts) remove_taint(shift_, node->name, key, false);
-      if (is_news("open " + node->name)) shift_.announce({reference_to_node(node->name), "AddressesReturned", "the node takes pods again"});
+      if (is_news("open " + node->name))
+        shift_.announce({reference_to_node(node->name), "AddressesReturned", "the node takes pods again"});
     }
     for (const auto& [node, taint, reason] : rescue.closings) {
       if (acts) add_taint(shift_, node->name, key, taint.value, false);
       if (is_news("close " + node->name))
-        shift_.announce({reference_to_node(node->name), "NoAddresses", "the node is tainted, since it " + reason, true});
+        shift_.announce(
+            {reference_to_node(node->name), "NoAddresses", "the node is tainted, since it " + reason, true});
     }
     // The schedulers get until the next scan to see a new taint.
     if (acts && !rescue.closings.empty()) return;
     for (const auto& [pod, node] : rescue.evictions) {
       if (!evict(shift_, *pod).ok() || !is_news("rescue " + pod->uid)) continue;
       shift_.metrics.count(kRescued);
-      shift_.announce({reference_to(*pod), "Rescued", fmt::format("evicted, since {} has no address for it and {} has", pod->node_name, node->name)});
+      shift_.announce(
+          {reference_to(*pod), "Rescued",
+           fmt::format("evicted, since {} has no address for it and {} has", pod->node_name, node->name)});
     }
   }
 
   void report(const Survey& survey, const Decision& decision, const Circumstances& circumstances) {
     std::string preface = fleet_.backoff_note(survey.now);
-    if (settings_.most_nodes > 0 && std::ssize(decision.up.nodes) >= circumstances.most_new_nodes) preface += "--max-nodes-total is reached. ";
+    if (settings_.most_nodes > 0 && std::ssize(decision.up.nodes) >= circumstances.most_new_nodes)
+      preface += "--max-nodes-total is reached. ";
     const auto say_why_not = [&](const Pod& pod, const std::string& why) {
-      if (is_news(pod.uid + why)) shift_.announce({reference_to(pod), "NotTriggerScaleUp", "pod didn't trigger scale-up: " + why});
+      if (is_news(pod.uid + why))
+        shift_.announce({reference_to(pod), "NotTriggerScaleUp", "pod didn't trigger scale-up: " + why});
     };
     for (const auto& [pod, why] : survey.passed_over) say_why_not(*pod, why);
     for (const auto& [pod, diagnosis] : decision.up.stuck) {
       // The plan also has pods that are yet to be made.
-      const bool is_real = !pod->uid.empty() && !pod->is_daemon() && (pod->status.unschedulable || pod->status.without_sandbox);
+      const bool is_real = !pod->uid.empty() && !pod->is_daemon() &&
+                           (pod->status.unschedulable || pod->status.without_sandbox);
       if (is_real) say_why_not(*pod, preface + details_of(diagnosis->blockers));
     }
     for (const std::string& group : decision.spanning_groups) {
       if (!is_news("spans " + group)) continue;
       shift_.announce({shift_.state_reference(), "GroupSpansZones",
-                       group + " picks its own zones, so a zone rule may need more nodes than otherwise; use one group per zone", true});
+                       group + " picks its own zones, so a zone rule may need more nodes than otherwise; use "
+                               "one group per zone",
+                       true});
     }
     for (const auto* warnings : {&survey.warnings, &decision.warnings.messages()}) {
       for (const std::string& warning : *warnings) {
@@ -163,7 +181,8 @@ class AutoscalingLoop {
       }
     }
     std::map<Metrics::Tags, double> room;
-    for (const SubnetUse& subnet : decision.subnets) room[{{"subnet", subnet.name}, {"zone", subnet.zone}}] = subnet.available_before;
+    for (const SubnetUse& subnet : decision.subnets)
+      room[{{"subnet", subnet.name}, {"zone", subnet.zone}}] = subnet.available_before;
     shift_.metrics.set_all(kSubnetRoom, room);
     shift_.metrics.set(kUnschedulable, static_cast<double>(survey.unschedulable.size()));
     shift_.metrics.set(kLastScan, static_cast<double>(survey.now));

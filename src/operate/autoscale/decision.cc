@@ -6,7 +6,8 @@ namespace kubestow {
 namespace {
 
 // The larger of the requested shares of CPU and memory; on a node with GPUs, the share of those.
-std::pair<double, double> utilization_and_threshold(Cluster& cluster, NodeId node, const GroupOptions& options) {
+std::pair<double, double> utilization_and_threshold(Cluster& cluster, NodeId node,
+                                                    const GroupOptions& options) {
   const auto share = [&](ResourceId resource) {
     std::int64_t requested = cluster.resources().requested(resource)[node];
     std::int64_t allocatable = cluster.resources().allocatable(resource)[node];
@@ -18,20 +19,23 @@ std::pair<double, double> utilization_and_threshold(Cluster& cluster, NodeId nod
     return static_cast<double>(requested) / static_cast<double>(std::max<std::int64_t>(allocatable, 1));
   };
   for (const auto& [name, amount] : cluster.nodes()[node].allocatable) {
-    if (name.ends_with("/gpu") && Quantity() < amount) return {share(cluster.resources().id(name)), options.gpu_utilization_threshold};
+    if (name.ends_with("/gpu") && Quantity() < amount)
+      return {share(cluster.resources().id(name)), options.gpu_utilization_threshold};
   }
   return {std::max(share(ResourceId::cpu), share(ResourceId::memory)), options.utilization_threshold};
 }
 
 // To try a node with pods costs milliseconds, so on a large cluster each round takes some others.
-std::vector<NodeId> removal_candidates(Cluster& cluster, const Survey& survey, const Circumstances& circumstances,
+std::vector<NodeId> removal_candidates(Cluster& cluster, const Survey& survey,
+                                       const Circumstances& circumstances,
                                        std::map<std::string, double>& utilization) {
   constexpr std::size_t kMostWithPods = 40;
   std::vector<std::pair<double, NodeId>> emptiest_first;
   for (const auto& [name, member] : survey.members) {
     const std::optional<NodeId> node = cluster.nodes().find(name);
     const SurveyedGroup& group = *member.group;
-    if (!node || member.instance.is_protected || group.missing() < 0 || group.desired <= group.min_size) continue;
+    if (!node || member.instance.is_protected || group.missing() < 0 || group.desired <= group.min_size)
+      continue;
     const auto [share, threshold] = utilization_and_threshold(cluster, *node, group.settings);
     if (share >= threshold) continue;
     utilization[name] = share;
@@ -46,7 +50,9 @@ std::vector<NodeId> removal_candidates(Cluster& cluster, const Survey& survey, c
   const auto is_empty = [&](NodeId node) {
     return absl::c_all_of(cluster.pods_on(node), [&](PodId pod) { return goes_with_node(cluster.pod(pod)); });
   };
-  const std::size_t room = kMostWithPods - std::min<std::size_t>(kMostWithPods, absl::c_count_if(candidates, std::not_fn(is_empty)));
+  const std::size_t room =
+      kMostWithPods -
+      std::min<std::size_t>(kMostWithPods, absl::c_count_if(candidates, std::not_fn(is_empty)));
   std::vector<NodeId> with_pods;
   for (const auto& [share, node] : emptiest_first) {
     if (!taken.contains(node)) (is_empty(node) ? candidates : with_pods).push_back(node);
@@ -72,9 +78,11 @@ void take_out(const std::set<std::string>& nodes, Growth& growth, std::vector<Po
   const Cluster& cluster = growth.cluster();
   for (const std::string& name : nodes) {
     const std::optional<NodeId> node = cluster.nodes().find(name);
-    const std::optional<GroupId> group = node ? growth.catalog().group_of(cluster.nodes()[*node]) : std::nullopt;
+    const std::optional<GroupId> group =
+        node ? growth.catalog().group_of(cluster.nodes()[*node]) : std::nullopt;
     if (!node || !group) continue;
-    absl::c_copy_if(cluster.pods_on(*node), std::back_inserter(queue), [&](PodId pod) { return !goes_with_node(cluster.pod(pod)); });
+    absl::c_copy_if(cluster.pods_on(*node), std::back_inserter(queue),
+                    [&](PodId pod) { return !goes_with_node(cluster.pod(pod)); });
     growth.remove(*node, *group);
   }
 }
@@ -96,19 +104,23 @@ Decision decide(const Survey& survey, const Circumstances& circumstances, const 
   decision.spanning_groups = groups_that_span_zones(catalog, survey);
   Growth growth(scheduler, catalog, AddressLedger(snapshot, decision.warnings));
   for (SubnetIndex index = 0; index < snapshot.subnets.size(); ++index)
-    decision.subnets.push_back({snapshot.subnets[index].name, snapshot.subnets[index].zone, growth.addresses().available(index)});
+    decision.subnets.push_back(
+        {snapshot.subnets[index].name, snapshot.subnets[index].zone, growth.addresses().available(index)});
 
   Outcome outcome;
   outcome.pending = enqueue_pending_pods(cluster);
   take_out(circumstances.emptying, growth, outcome.pending);
   decision.rescue = plan_rescue(growth, survey.now);
-  outcome.pending.insert(outcome.pending.end(), decision.rescue.stranded.begin(), decision.rescue.stranded.end());
+  outcome.pending.insert(outcome.pending.end(), decision.rescue.stranded.begin(),
+                         decision.rescue.stranded.end());
 
   add_upcoming_nodes(growth, states);
   const std::size_t upcoming = growth.added().size();
   for (const auto& [name, count] : circumstances.below_minimum)
-    add_upcoming_nodes(growth, {{name, {.upcoming_zones = std::vector<std::string>(static_cast<std::size_t>(count))}}});
-  for (const Growth::Added& added : std::span(growth.added()).subspan(upcoming)) decision.for_minimum.push_back(new_node_of(growth, added));
+    add_upcoming_nodes(
+        growth, {{name, {.upcoming_zones = std::vector<std::string>(static_cast<std::size_t>(count))}}});
+  for (const Growth::Added& added : std::span(growth.added()).subspan(upcoming))
+    decision.for_minimum.push_back(new_node_of(growth, added));
 
   const bool is_needed = !survey.unschedulable.empty() || !decision.rescue.stranded.empty();
   if (is_needed && !circumstances.may_scale_up) return decision;
@@ -122,7 +134,9 @@ Decision decide(const Survey& survey, const Circumstances& circumstances, const 
     outcome.starved.push_back({pod, Shortage::in_subnet});
   }
   schedule_pending(growth, outcome, Preempt::no);
-  ScaleDownOptions options{.candidates = removal_candidates(cluster, survey, circumstances, decision.utilization), .rules = settings.rules};
+  ScaleDownOptions options{
+      .candidates = removal_candidates(cluster, survey, circumstances, decision.utilization),
+      .rules = settings.rules};
   options.rules.system_pods_since = survey.now - settings.system_pod_patience.count();
   decision.down = scale_down(growth, outcome, options);
   return decision;

@@ -23,7 +23,7 @@ struct Decision {
   Rescue rescue;
   std::vector<NewNode> for_minimum;
   ScaleUp up;
-  std::optional<ScaleDown> down;  // not looked at while nodes are being added
+  std::optional<ScaleDown> down;              // not looked at while nodes are being added
   std::map<std::string, double> utilization;  // of the nodes that may go
   std::vector<SubnetUse> subnets;
   std::vector<std::string> spanning_groups;

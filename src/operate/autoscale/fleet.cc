@@ -18,7 +18,8 @@ std::string purpose_of(const std::vector<PodPtr>& helped) {
   if (helped.empty()) return "to reach its minimum";
   std::set<std::string> workloads;
   for (const PodPtr& pod : helped) workloads.insert(pod->workload_name());
-  return fmt::format("in a plan for {} of {}", counted(helped.size(), "pod"), some_of({workloads.begin(), workloads.end()}));
+  return fmt::format("in a plan for {} of {}", counted(helped.size(), "pod"),
+                     some_of({workloads.begin(), workloads.end()}));
 }
 
 }  // namespace
@@ -46,7 +47,8 @@ std::optional<Inventory> Fleet::describe() {
   Inventory inventory = provider_->describe();
   for (const CloudGroup& group : inventory.groups) {
     const auto resized = resized_.find(group.name);
-    if (resized != resized_.end() && resized->second.before == group.desired && Clock::now() < resized->second.when + kLongestLag)
+    if (resized != resized_.end() && resized->second.before == group.desired &&
+        Clock::now() < resized->second.when + kLongestLag)
       return std::nullopt;
   }
   resized_.clear();
@@ -72,7 +74,8 @@ void Fleet::spare(const SurveyedGroup& group, const Instance& instance) { provid
 void Fleet::note_failed_delete() { records_.last_failed_delete = unix_now(); }
 
 bool Fleet::may_scale_down(std::int64_t now) const {
-  return now >= records_.last_add + settings_.delay_after_add.count() && now >= records_.last_delete + settings_.delay_after_delete.count() &&
+  return now >= records_.last_add + settings_.delay_after_add.count() &&
+         now >= records_.last_delete + settings_.delay_after_delete.count() &&
          now >= records_.last_failed_delete + settings_.delay_after_failure.count();
 }
 
@@ -81,13 +84,16 @@ void Fleet::back_off(const SurveyedGroup& group, const char* reason, const std::
   const std::int64_t now = unix_now();
   if (record.is_backed_off(now)) return;
   const bool is_repeated = now < record.failed_at + record.backoff_seconds + settings_.backoff_reset.count();
-  record.backoff_seconds = std::clamp<std::int64_t>(is_repeated ? 2 * record.backoff_seconds : 0, settings_.first_backoff.count(),
-                                                    std::max(settings_.first_backoff, settings_.longest_backoff).count());
+  record.backoff_seconds =
+      std::clamp<std::int64_t>(is_repeated ? 2 * record.backoff_seconds : 0, settings_.first_backoff.count(),
+                               std::max(settings_.first_backoff, settings_.longest_backoff).count());
   record.failed_at = now;
   record.failure = cause.substr(0, 300);
   save();
   shift_.metrics.count(kFailedScaleUps, {{"group", group.name}});
-  shift_.announce({shift_.state_reference(), reason, fmt::format("{} is backed off for {} s: {}", group.name, record.backoff_seconds, cause), true});
+  shift_.announce({shift_.state_reference(), reason,
+                   fmt::format("{} is backed off for {} s: {}", group.name, record.backoff_seconds, cause),
+                   true});
 }
 
 bool Fleet::give_up_on_instances(SurveyedGroup& group, const Survey& survey) {
@@ -99,16 +105,22 @@ bool Fleet::give_up_on_instances(SurveyedGroup& group, const Survey& survey) {
   const bool can_tell = record.has_ordered || survey.every_node_has_provider_id;
   bool has_changed = false;
   for (const Instance& instance : group.unregistered) {
-    const bool is_late = survey.now >= record.unregistered_since[instance.id] + group.settings.provision_time.count();
-    if ((!is_late && instance.failure.empty()) || !can_tell || group.desired <= group.min_size || shift_.settings.dry_run) continue;
-    const std::string cause = fmt::format("{} {}", instance.id, is_late ? "has not joined the cluster in time" : "has failed: " + instance.failure);
+    const bool is_late =
+        survey.now >= record.unregistered_since[instance.id] + group.settings.provision_time.count();
+    if ((!is_late && instance.failure.empty()) || !can_tell || group.desired <= group.min_size ||
+        shift_.settings.dry_run)
+      continue;
+    const std::string cause =
+        fmt::format("{} {}", instance.id,
+                    is_late ? "has not joined the cluster in time" : "has failed: " + instance.failure);
     back_off(group, is_late ? "ScaleUpTimedOut" : "FailedToScaleUpGroup", cause);
     try {
       terminate(group, instance);
       shift_.announce({shift_.state_reference(), "DeleteUnregistered", cause + ", and is terminated", true});
       has_changed = true;
     } catch (const Refused& refusal) {
-      shift_.announce({shift_.state_reference(), "DeleteUnregisteredFailed", cause + ", but " + refusal.what(), true});
+      shift_.announce(
+          {shift_.state_reference(), "DeleteUnregisteredFailed", cause + ", but " + refusal.what(), true});
       record.unregistered_since[instance.id] = survey.now;
     }
   }
@@ -124,7 +136,8 @@ bool Fleet::give_up_on_order(SurveyedGroup& group, std::int64_t now) {
   if (record.short_since == 0) record.short_since = now;
   const std::string failure = provider_->launch_failure(group, record.short_since);
   if (failure.empty() && now < record.short_since + group.settings.provision_time.count()) return false;
-  back_off(group, failure.empty() ? "ScaleUpTimedOut" : "FailedToScaleUpGroup", failure.empty() ? "no instance has come in time" : failure);
+  back_off(group, failure.empty() ? "ScaleUpTimedOut" : "FailedToScaleUpGroup",
+           failure.empty() ? "no instance has come in time" : failure);
   const int size = std::max(group.desired - group.missing(), group.min_size);
   if (size == group.desired || shift_.settings.dry_run) return false;
   resize(group, size, {});
@@ -153,28 +166,36 @@ Circumstances Fleet::circumstances(const Survey& survey) {
   for (const auto& [name, group] : survey.groups) {
     GroupRecord& record = records_.groups[name];
     const bool rests = record.is_backed_off(survey.now);
-    GroupState& state = result.states[name] = {rests ? 0 : std::max(group.max_size - group.desired, 0), group.starting_zones, group.picks_zone};
+    GroupState& state = result.states[name] = {rests ? 0 : std::max(group.max_size - group.desired, 0),
+                                               group.starting_zones, group.picks_zone};
     for (const Instance& instance : group.unregistered) {
-      if (instance.failure.empty() && survey.now < record.unregistered_since[instance.id] + group.settings.provision_time.count())
+      if (instance.failure.empty() &&
+          survey.now < record.unregistered_since[instance.id] + group.settings.provision_time.count())
         state.upcoming_zones.push_back(instance.zone);
     }
-    const int expected = static_cast<int>(state.upcoming_zones.size()) + (rests ? 0 : std::max(group.missing(), 0));
-    state.upcoming_zones.resize(static_cast<std::size_t>(std::min(expected, std::max(group.desired - group.started, 0))));
+    const int expected =
+        static_cast<int>(state.upcoming_zones.size()) + (rests ? 0 : std::max(group.missing(), 0));
+    state.upcoming_zones.resize(
+        static_cast<std::size_t>(std::min(expected, std::max(group.desired - group.started, 0))));
     all_nodes += static_cast<int>(group.unregistered.size()) + std::max(group.missing(), 0);
     // A cloud's group holds its minimum by itself.
     if ((settings_.enforces_min_size || !group.picks_zone) && !rests && group.desired < group.min_size)
       result.below_minimum[name] = group.min_size - group.desired;
 
     backed_off[{{"group", name}}] = rests ? 1 : 0;
-    for (const auto& [which, size] : std::map<std::string, int>{{"desired", group.desired}, {"started", group.started},
-                                                                {"upcoming", static_cast<int>(state.upcoming_zones.size())},
-                                                                {"min", group.min_size}, {"max", group.max_size}})
+    for (const auto& [which, size] :
+         std::map<std::string, int>{{"desired", group.desired},
+                                    {"started", group.started},
+                                    {"upcoming", static_cast<int>(state.upcoming_zones.size())},
+                                    {"min", group.min_size},
+                                    {"max", group.max_size}})
       sizes[{{"group", name}, {"size", which}}] = size;
   }
   shift_.metrics.set_all(kGroupNodes, sizes);
   shift_.metrics.set_all(kBackedOff, backed_off);
   result.most_new_nodes = settings_.most_nodes_at_once;
-  if (settings_.most_nodes > 0) result.most_new_nodes = std::min(result.most_new_nodes, settings_.most_nodes - all_nodes);
+  if (settings_.most_nodes > 0)
+    result.most_new_nodes = std::min(result.most_new_nodes, settings_.most_nodes - all_nodes);
   return result;
 }
 
@@ -212,7 +233,8 @@ void Fleet::order(Survey& survey, const Decision& decision) {
     try {
       resize(group, group.desired + static_cast<int>(nodes.size()), nodes);
       shift_.metrics.count(kOrderedNodes, {{"group", name}}, static_cast<double>(nodes.size()));
-      shift_.announce({shift_.state_reference(), "ScaledUpGroup", fmt::format("{} nodes, {}", *step, purpose_of(decision.up.helped))});
+      shift_.announce({shift_.state_reference(), "ScaledUpGroup",
+                       fmt::format("{} nodes, {}", *step, purpose_of(decision.up.helped))});
     } catch (const Refused& refusal) {
       back_off(group, "FailedToScaleUpGroup", refusal.what());
       is_whole = false;
@@ -220,7 +242,8 @@ void Fleet::order(Survey& survey, const Decision& decision) {
     ++step;
   }
   if (!is_whole) return;
-  for (const PodPtr& pod : decision.up.helped) shift_.record({reference_to(*pod), "TriggeredScaleUp", "pod triggered scale-up: " + summary});
+  for (const PodPtr& pod : decision.up.helped)
+    shift_.record({reference_to(*pod), "TriggeredScaleUp", "pod triggered scale-up: " + summary});
 }
 
 }  // namespace kubestow

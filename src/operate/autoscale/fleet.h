@@ -14,7 +14,8 @@ class Fleet {
 
   // Empty while the provider does not show the latest changes yet.
   std::optional<Inventory> describe();
-  // Gives up on instances and orders that fail. Returns whether it has changed a group, which outdates the survey.
+  // Gives up on instances and orders that fail. Returns whether it has changed a group, which outdates the
+  // survey.
   bool give_up_on_failures(Survey& survey);
   [[nodiscard]] Circumstances circumstances(const Survey& survey);
   // A sentence on the groups that are backed off; empty if none is.

@@ -18,7 +18,9 @@ void patch_taints(Shift& shift, const std::string& name, const std::string& key,
     for (const Json& taint : node.value("/spec/taints"_json_pointer, Json::array())) {
       if (taint.value("key", "") != key) others.push_back(taint);
     }
-    Json patch = {{"metadata", {{"resourceVersion", node.value("/metadata/resourceVersion"_json_pointer, "")}}}, {"spec", {{"taints", others}}}};
+    Json patch = {
+        {"metadata", {{"resourceVersion", node.value("/metadata/resourceVersion"_json_pointer, "")}}},
+        {"spec", {{"taints", others}}}};
     edit(node, patch);
     const ApiReply reply = shift.write(ApiCall::merge_patch(path, patch));
     if (reply.ok() || reply.status == 404) return;
@@ -29,7 +31,8 @@ void patch_taints(Shift& shift, const std::string& name, const std::string& key,
 
 }  // namespace
 
-void add_taint(Shift& shift, const std::string& node, const std::string& key, const std::string& value, bool cordon) {
+void add_taint(Shift& shift, const std::string& node, const std::string& key, const std::string& value,
+               bool cordon) {
   patch_taints(shift, node, key, [&](const Json& stored, Json& patch) {
     patch["spec"]["taints"].push_back({{"key", key}, {"value", value}, {"effect", "NoSchedule"}});
     if (!cordon || stored.value("/spec/unschedulable"_json_pointer, false)) return;
@@ -40,7 +43,9 @@ void add_taint(Shift& shift, const std::string& node, const std::string& key, co
 
 void remove_taint(Shift& shift, const std::string& node, const std::string& key, bool uncordon) {
   patch_taints(shift, node, key, [&](const Json& stored, Json& patch) {
-    if (!uncordon || !stored.value("/metadata/annotations"_json_pointer, Json::object()).contains(kCordonNote)) return;
+    if (!uncordon ||
+        !stored.value("/metadata/annotations"_json_pointer, Json::object()).contains(kCordonNote))
+      return;
     patch["spec"]["unschedulable"] = nullptr;
     patch["metadata"]["annotations"][kCordonNote] = nullptr;
   });

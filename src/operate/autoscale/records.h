@@ -18,8 +18,8 @@ struct GroupRecord {
 
   [[nodiscard]] bool is_backed_off(std::int64_t now) const { return now < failed_at + backoff_seconds; }
 
-  NLOHMANN_DEFINE_TYPE_INTRUSIVE_WITH_DEFAULT(GroupRecord, has_ordered, short_since, unregistered_since, failure, failed_at,
-                                              backoff_seconds)
+  NLOHMANN_DEFINE_TYPE_INTRUSIVE_WITH_DEFAULT(GroupRecord, has_ordered, short_since, unregistered_since,
+                                              failure, failed_at, backoff_seconds)
 };
 
 struct ScalingRecords {
@@ -28,7 +28,8 @@ struct ScalingRecords {
   std::int64_t last_delete = 0;
   std::int64_t last_failed_delete = 0;
 
-  NLOHMANN_DEFINE_TYPE_INTRUSIVE_WITH_DEFAULT(ScalingRecords, groups, last_add, last_delete, last_failed_delete)
+  NLOHMANN_DEFINE_TYPE_INTRUSIVE_WITH_DEFAULT(ScalingRecords, groups, last_add, last_delete,
+                                              last_failed_delete)
 };
 
 }  // namespace kubestow

@@ -12,15 +12,19 @@ constexpr Metric kUnneeded = {"unneeded_nodes", "Nodes whose pods would all fit 
 constexpr Metric kRemovedNodes = {"scaled_down_nodes_total", "Nodes removed"};
 constexpr Metric kFailedRemovals = {"failed_scale_downs_total", "Removals that were undone"};
 
-std::map<std::string, std::vector<PodPtr>> pods_by_node(const Mirror& mirror, const std::function<bool(const std::string&)>& is_wanted) {
+std::map<std::string, std::vector<PodPtr>> pods_by_node(
+    const Mirror& mirror, const std::function<bool(const std::string&)>& is_wanted) {
   std::map<std::string, std::vector<PodPtr>> pods;
   for (const ObservedPtr& each : mirror.all("Pod")) {
-    if (!each->pod->status.finished() && is_wanted(each->pod->node_name)) pods[each->pod->node_name].push_back(each->pod);
+    if (!each->pod->status.finished() && is_wanted(each->pod->node_name))
+      pods[each->pod->node_name].push_back(each->pod);
   }
   return pods;
 }
 
-bool must_move(const Pod& pod) { return !pod.is_daemon() && pod.owner.kind != "Node" && pod.evictability != Evictability::goes_with_node; }
+bool must_move(const Pod& pod) {
+  return !pod.is_daemon() && pod.owner.kind != "Node" && pod.evictability != Evictability::goes_with_node;
+}
 
 }  // namespace
 
@@ -32,7 +36,8 @@ void Removals::undo_stray_taints(const Survey& survey) {
     if (!has_taint(*member.node, kDeletionTaintKey) || under_way_.contains(name)) continue;
     fleet_.spare(*member.group, member.instance);
     remove_taint(shift_, name, kDeletionTaintKey, true);
-    shift_.announce({reference_to_node(name), "ScaleDownUndone", "the taint of a removal that was not finished is taken off"});
+    shift_.announce({reference_to_node(name), "ScaleDownUndone",
+                     "the taint of a removal that was not finished is taken off"});
   }
 }
 
@@ -42,7 +47,8 @@ void Removals::abandon(const std::string& node, const std::string& cause) {
   fleet_.note_failed_delete();
   unneeded_since_.erase(node);
   // A termination that failed may have happened nonetheless, which the next scan will show.
-  if (under_way_.extract(node).mapped().phase != Phase::emptied) remove_taint(shift_, node, kDeletionTaintKey, true);
+  if (under_way_.extract(node).mapped().phase != Phase::emptied)
+    remove_taint(shift_, node, kDeletionTaintKey, true);
 }
 
 void Removals::abandon_all(const std::string& cause) {
@@ -69,14 +75,16 @@ bool Removals::terminate_emptied(Survey& survey) {
     unneeded_since_.erase(name);
     shift_.metrics.count(kRemovedNodes, {{"group", member.group->name}});
     shift_.announce({shift_.state_reference(), removal.has_pods ? "ScaleDown" : "ScaleDownEmpty",
-                     fmt::format("{} is terminated, and {} shrinks to {}", name, member.group->name, member.group->desired)});
+                     fmt::format("{} is terminated, and {} shrinks to {}", name, member.group->name,
+                                 member.group->desired)});
   }
   return has_changed;
 }
 
 void Removals::describe(Circumstances& circumstances) const {
   std::vector<std::pair<std::int64_t, std::string>> oldest_first;
-  for (const auto& [name, since] : unneeded_since_) oldest_first.emplace_back(under_way_.contains(name) ? 0 : since, name);
+  for (const auto& [name, since] : unneeded_since_)
+    oldest_first.emplace_back(under_way_.contains(name) ? 0 : since, name);
   absl::c_sort(oldest_first);
   for (const auto& [since, name] : oldest_first) circumstances.unneeded.push_back(name);
   for (const auto& [name, removal] : under_way_) {
@@ -100,7 +108,8 @@ void Removals::track_unneeded(const Survey& survey, const ScaleDown& down, const
   for (const RemovedNode& removed : down.removed) {
     const std::string& name = removed.node->name;
     unneeded_since_[name] = before.contains(name) ? before.at(name) : survey.now;
-    if (!before.contains(name)) shift_.log_action("unneeded", {{"node", name}, {"utilization", decision.utilization.at(name)}});
+    if (!before.contains(name))
+      shift_.log_action("unneeded", {{"node", name}, {"utilization", decision.utilization.at(name)}});
   }
   std::erase_if(rehearsed_, [&](const std::string& name) { return !unneeded_since_.contains(name); });
 }
@@ -110,12 +119,15 @@ void Removals::check_again(const Survey& survey, const Decision& decision) {
     if (removal.phase != Phase::tainted) continue;
     if (!unneeded_since_.contains(name)) {
       std::string cause = decision.down ? "it is in use again" : "pods are waiting for room";
-      for (const KeptNode& kept : decision.down.value_or(ScaleDown{}).kept) cause = kept.node->name == name ? kept.reason : cause;
+      for (const KeptNode& kept : decision.down.value_or(ScaleDown{}).kept)
+        cause = kept.node->name == name ? kept.reason : cause;
       abandon(name, cause);
       continue;
     }
     // Until the schedulers have seen the taint, pods may still arrive.
-    if (Clock::now() < removal.since + settings_.delay_after_taint || !has_taint(*survey.members.at(name).node, kDeletionTaintKey)) continue;
+    if (Clock::now() < removal.since + settings_.delay_after_taint ||
+        !has_taint(*survey.members.at(name).node, kDeletionTaintKey))
+      continue;
     Removal& next = under_way_[name] = {Phase::evicting, Clock::now(), removal.has_pods, removal.is_ready};
     for (const auto& pod : survey.snapshot.pods) {
       if (pod->node_name == name) next.checked.insert(pod->uid);
@@ -124,14 +136,17 @@ void Removals::check_again(const Survey& survey, const Decision& decision) {
 }
 
 void Removals::begin_due(const Survey& survey, const ScaleDown& down) {
-  auto residents = pods_by_node(shift_.mirror, [&](const std::string& node) { return unneeded_since_.contains(node); });
+  auto residents =
+      pods_by_node(shift_.mirror, [&](const std::string& node) { return unneeded_since_.contains(node); });
   for (const RemovedNode& removed : down.removed) {
     const std::string& name = removed.node->name;
     const SurveyedGroup& group = *survey.members.at(name).group;
     const std::int64_t unneeded_for = survey.now - unneeded_since_.at(name);
     const bool has_pods = absl::c_any_of(residents[name], [](const PodPtr& pod) { return must_move(*pod); });
     const auto drains = absl::c_count_if(under_way_, [](const auto& entry) { return entry.second.has_pods; });
-    if (under_way_.contains(name) || unneeded_for < (removed.node->ready ? group.settings.unneeded_time : group.settings.unready_time).count() ||
+    if (under_way_.contains(name) ||
+        unneeded_for <
+            (removed.node->ready ? group.settings.unneeded_time : group.settings.unready_time).count() ||
         std::ssize(under_way_) >= settings_.most_removals || (has_pods && drains >= settings_.most_drains))
       continue;
     if (shift_.settings.dry_run) {
@@ -142,20 +157,24 @@ void Removals::begin_due(const Survey& survey, const ScaleDown& down) {
     }
     shift_.announce({reference_to_node(name), "ScaleDown",
                      fmt::format("the node is to be removed: for {} s it has {}", unneeded_for,
-                                 has_pods ? "been little used, and its pods would fit elsewhere" : "had no pods but daemons")});
+                                 has_pods ? "been little used, and its pods would fit elsewhere"
+                                          : "had no pods but daemons")});
   }
 }
 
 bool Removals::evict_pods() {
-  auto residents = pods_by_node(shift_.mirror, [&](const std::string& node) { return under_way_.contains(node); });
+  auto residents =
+      pods_by_node(shift_.mirror, [&](const std::string& node) { return under_way_.contains(node); });
   std::map<std::string, std::string> failures;
   bool needs_scan = false;
   for (auto& [name, removal] : under_way_) {
     if (removal.phase == Phase::evicting) {
-      if (std::string cause = empty_node(name, removal, residents[name]); !cause.empty()) failures[name] = std::move(cause);
+      if (std::string cause = empty_node(name, removal, residents[name]); !cause.empty())
+        failures[name] = std::move(cause);
     }
-    needs_scan = needs_scan || removal.phase == Phase::emptied ||
-                 (removal.phase == Phase::tainted && Clock::now() >= removal.since + settings_.delay_after_taint);
+    needs_scan =
+        needs_scan || removal.phase == Phase::emptied ||
+        (removal.phase == Phase::tainted && Clock::now() >= removal.since + settings_.delay_after_taint);
   }
   for (const auto& [name, cause] : failures) abandon(name, cause);
   return needs_scan;
@@ -174,20 +193,26 @@ std::string Removals::empty_node(const std::string& node, Removal& removal, cons
     const ApiReply reply = evict(shift_, *pod);
     if (reply.ok()) {
       removal.evicted.insert(pod->uid);
-      shift_.announce({reference_to(*pod), "ScaleDown", "evicted, since its node " + node + " is being removed"});
+      shift_.announce(
+          {reference_to(*pod), "ScaleDown", "evicted, since its node " + node + " is being removed"});
     } else if (elapsed >= settings_.eviction_time) {
       return fmt::format("pod {} cannot be evicted: {}", pod->full_name(), reply.complaint());
     }
     is_refused = is_refused || !reply.ok();
   }
   // No kubelet confirms the end of a pod on a node that is not ready, or simulated.
-  const std::chrono::seconds grace(settings_.termination_seconds.value_or(shift_.settings.provider.name == "simulated" ? 0 : 600));
+  const std::chrono::seconds grace(
+      settings_.termination_seconds.value_or(shift_.settings.provider.name == "simulated" ? 0 : 600));
   if (is_refused) removal.last_refusal = Clock::now();
-  if (is_refused || (is_ending && removal.is_ready && Clock::now() < std::max(removal.since, removal.last_refusal) + grace)) return "";
-  const bool evicts_daemons = removal.has_pods ? settings_.evicts_daemons_when_occupied : settings_.evicts_daemons_when_empty;
+  if (is_refused ||
+      (is_ending && removal.is_ready && Clock::now() < std::max(removal.since, removal.last_refusal) + grace))
+    return "";
+  const bool evicts_daemons =
+      removal.has_pods ? settings_.evicts_daemons_when_occupied : settings_.evicts_daemons_when_empty;
   for (const PodPtr& pod : pods) {
     const bool is_modelled = !pod->spec->claims_devices && !pod->has_unknown_field;
-    if (pod->is_daemon() && is_modelled && pod->evicted_with_node.value_or(evicts_daemons)) evict(shift_, *pod);  // at best effort
+    if (pod->is_daemon() && is_modelled && pod->evicted_with_node.value_or(evicts_daemons))
+      evict(shift_, *pod);  // at best effort
   }
   removal.phase = Phase::emptied;
   return "";

@@ -4,8 +4,8 @@
 
 namespace kubestow {
 
-// Takes unneeded nodes away: taint, check again, evict, terminate. Only the taint outlives a leader, and the next
-// one takes it off.
+// Takes unneeded nodes away: taint, check again, evict, terminate. Only the taint outlives a leader, and the
+// next one takes it off.
 class Removals {
  public:
   Removals(Shift& shift, Fleet& fleet) : shift_(shift), fleet_(fleet), settings_(shift.settings.scaling) {}

@@ -12,11 +12,13 @@ namespace kubestow {
 namespace {
 
 GroupOptions options_of(const CloudGroup& group, GroupOptions options, std::vector<std::string>& warnings) {
-  const std::map<std::string, double*> shares = {{"scaledownutilizationthreshold", &options.utilization_threshold},
-                                                 {"scaledowngpuutilizationthreshold", &options.gpu_utilization_threshold}};
-  const std::map<std::string, std::chrono::seconds*> times = {{"scaledownunneededtime", &options.unneeded_time},
-                                                              {"scaledownunreadytime", &options.unready_time},
-                                                              {"maxnodeprovisiontime", &options.provision_time}};
+  const std::map<std::string, double*> shares = {
+      {"scaledownutilizationthreshold", &options.utilization_threshold},
+      {"scaledowngpuutilizationthreshold", &options.gpu_utilization_threshold}};
+  const std::map<std::string, std::chrono::seconds*> times = {
+      {"scaledownunneededtime", &options.unneeded_time},
+      {"scaledownunreadytime", &options.unready_time},
+      {"maxnodeprovisiontime", &options.provision_time}};
   for (const auto& [name, text] : group.options) {
     double share = 0;
     absl::Duration time;
@@ -57,8 +59,9 @@ Snapshot snapshot_with(const Inventory& inventory, const Mirror& mirror, std::ve
 }
 
 bool is_startup_taint(const Taint& taint, const AutoscaleSettings& settings) {
-  return taint.key == "node.kubernetes.io/not-ready" || taint.key == "node.kubernetes.io/network-unavailable" ||
-         taint.key.ends_with("/uninitialized") || taint.key.ends_with("/agent-not-ready") ||
+  return taint.key == "node.kubernetes.io/not-ready" ||
+         taint.key == "node.kubernetes.io/network-unavailable" || taint.key.ends_with("/uninitialized") ||
+         taint.key.ends_with("/agent-not-ready") ||
          taint.key.starts_with("startup-taint.cluster-autoscaler.kubernetes.io/") ||
          taint.key.starts_with("ignore-taint.cluster-autoscaler.kubernetes.io/") ||
          absl::c_linear_search(settings.startup_taints, taint.key);
@@ -68,12 +71,15 @@ bool is_startup_taint(const Taint& taint, const AutoscaleSettings& settings) {
 bool lacks_its_gpus(const Node& node, const CloudGroup& group) {
   const InstanceType* type = find_instance_type(node.labels.value_or(label::kInstanceType));
   const std::string gpu = (type != nullptr && type->gpus > 0 ? type->gpu_vendor : "nvidia") + ".com/gpu";
-  const bool should_have = (type != nullptr && type->allocatable().contains(gpu)) || group.estimated_allocatable.value(gpu, Json("0")) != "0";
+  const bool should_have = (type != nullptr && type->allocatable().contains(gpu)) ||
+                           group.estimated_allocatable.value(gpu, Json("0")) != "0";
   return should_have && node.allocatable.value_or(gpu) == Quantity();
 }
 
-bool is_starting(const Node& node, const SurveyedGroup& group, const AutoscaleSettings& settings, std::int64_t now) {
-  if (now >= node.created + group.settings.provision_time.count() || has_taint(node, kUnreachableTaintKey) || has_taint(node, kDeletionTaintKey))
+bool is_starting(const Node& node, const SurveyedGroup& group, const AutoscaleSettings& settings,
+                 std::int64_t now) {
+  if (now >= node.created + group.settings.provision_time.count() || has_taint(node, kUnreachableTaintKey) ||
+      has_taint(node, kDeletionTaintKey))
     return false;
   return !node.ready || lacks_its_gpus(node, group) ||
          absl::c_any_of(node.taints, [&](const Taint& taint) { return is_startup_taint(taint, settings); });
@@ -87,7 +93,8 @@ void sort_nodes(Survey& survey, const AutoscaleSettings& settings) {
   survey.registered_nodes = static_cast<int>(by_name.size());
   for (auto& [name, group] : survey.groups) {
     for (const Instance& instance : group.instances) {
-      const std::shared_ptr<Node> node = instance.node_name.empty() ? by_id[instance.provider_id] : by_name[instance.node_name];
+      const std::shared_ptr<Node> node =
+          instance.node_name.empty() ? by_id[instance.provider_id] : by_name[instance.node_name];
       if (!node) {
         if (!instance.is_leaving) group.unregistered.push_back(instance);
       } else if (instance.is_leaving) {
@@ -104,9 +111,11 @@ void sort_nodes(Survey& survey, const AutoscaleSettings& settings) {
   }
   // A Node outlives its instance for a moment.
   std::erase_if(survey.snapshot.nodes, [&](const auto& node) {
-    return !by_name.contains(node->name) || (has_taint(*node, kDeletionTaintKey) && !survey.members.contains(node->name));
+    return !by_name.contains(node->name) ||
+           (has_taint(*node, kDeletionTaintKey) && !survey.members.contains(node->name));
   });
-  survey.unready_nodes = static_cast<int>(absl::c_count_if(survey.snapshot.nodes, [](const auto& node) { return !node->ready; }));
+  survey.unready_nodes = static_cast<int>(
+      absl::c_count_if(survey.snapshot.nodes, [](const auto& node) { return !node->ready; }));
 }
 
 // Returns whether the pod counts.
@@ -120,7 +129,8 @@ bool sort_pod(const PodPtr& pod, Survey& survey, const AutoscaleSettings& settin
   if (delay > 0 && survey.now < created + delay) return false;
   if (is_unmodelled || survey.snapshot.profile_for(*pod->spec) == nullptr) {
     if (pod->status.unschedulable)
-      survey.passed_over.emplace_back(pod, is_unmodelled ? "it has a requirement that is not modelled" : "its scheduler is not modelled");
+      survey.passed_over.emplace_back(
+          pod, is_unmodelled ? "it has a requirement that is not modelled" : "its scheduler is not modelled");
     return false;
   }
   survey.newest_pending = std::max(survey.newest_pending, created);
@@ -134,11 +144,13 @@ bool has_taint(const Node& node, std::string_view key) {
   return absl::c_any_of(node.taints, [&](const Taint& taint) { return taint.key == key; });
 }
 
-Survey::Survey(Inventory inventory, const Mirror& mirror, const AutoscaleSettings& settings, std::int64_t time)
+Survey::Survey(Inventory inventory, const Mirror& mirror, const AutoscaleSettings& settings,
+               std::int64_t time)
     : now(time), warnings(std::move(inventory.warnings)) {
   snapshot = snapshot_with(inventory, mirror, warnings);
   for (CloudGroup& group : inventory.groups) {
-    if (absl::c_none_of(snapshot.groups, [&](const NodeGroup& each) { return each.name == group.name; })) continue;
+    if (absl::c_none_of(snapshot.groups, [&](const NodeGroup& each) { return each.name == group.name; }))
+      continue;
     const GroupOptions options = options_of(group, settings.groups, warnings);
     const std::string name = group.name;
     groups[name] = {std::move(group), options};

@@ -8,20 +8,24 @@
 namespace kubestow {
 namespace {
 
-constexpr Metric kEngineBuilds = {"engine_builds_total", "Times that the scheduler's indexes were built anew"};
+constexpr Metric kEngineBuilds = {"engine_builds_total",
+                                  "Times that the scheduler's indexes were built anew"};
 
 auto what_scheduling_reads(const Pod& pod) {
   return std::tuple(pod.labels.get(), pod.spec.get(), pod.node_name, pod.pinned_node, pod.terminating,
-                    pod.status.finished(), pod.status.preempted, pod.status.started, pod.status.nominated_node);
+                    pod.status.finished(), pod.status.preempted, pod.status.started,
+                    pod.status.nominated_node);
 }
 
-void keep_promise(const std::string& ns, const std::string& node, const ClaimPromise& promise, Storage& storage) {
+void keep_promise(const std::string& ns, const std::string& node, const ClaimPromise& promise,
+                  Storage& storage) {
   for (Claim& claim : storage.claims) {
     if (promise.volume.empty() && claim.name == promise.name && claim.ns == ns && claim.selected_node.empty())
       claim.selected_node = node;
   }
   for (Volume& volume : storage.volumes) {
-    if (volume.name == promise.volume && volume.reserved_for.empty()) volume.reserved_for = ns + "/" + promise.name;
+    if (volume.name == promise.volume && volume.reserved_for.empty())
+      volume.reserved_for = ns + "/" + promise.name;
   }
 }
 
@@ -55,7 +59,8 @@ std::shared_ptr<Pod> LiveCluster::Tracked::as_assumed() const {
 
 bool LiveCluster::apply(const Mirror::Update& update) {
   // The engine never forgets a pod or a step, so it starts afresh once those outweigh what is there.
-  if (engine_ && index_of(engine_->cluster.checkpoint()) > 6 * pods_.size() + 2 * engine_->snapshot.nodes.size() + 4096)
+  if (engine_ &&
+      index_of(engine_->cluster.checkpoint()) > 6 * pods_.size() + 2 * engine_->snapshot.nodes.size() + 4096)
     engine_.reset();
   switch (update.bearing) {
     case Bearing::pods:
@@ -78,8 +83,11 @@ bool LiveCluster::apply(const Mirror::Update& update) {
 
 bool LiveCluster::apply_pod(const std::string& key, const ObservedPtr& now) {
   Tracked& tracked = pods_[key];
-  const auto closes_node = [](const ObservedPtr& pod) { return pod && !pod->fault.empty() && !pod->pod->node_name.empty(); };
-  const bool is_fed = engine_ && engine_->starved_pods.contains(key) && (!now || !now->pod->status.without_sandbox);
+  const auto closes_node = [](const ObservedPtr& pod) {
+    return pod && !pod->fault.empty() && !pod->pod->node_name.empty();
+  };
+  const bool is_fed =
+      engine_ && engine_->starved_pods.contains(key) && (!now || !now->pod->status.without_sandbox);
   if (is_fed || closes_node(now) || closes_node(tracked.seen)) engine_.reset();
   if (!now || !tracked.seen || tracked.seen->uid != now->uid) {
     const bool was_known = tracked.seen != nullptr;
@@ -117,7 +125,8 @@ bool LiveCluster::apply_node(const std::string& name, const ObservedPtr& now) {
   const std::shared_ptr<Node> node = loader.finish().nodes.at(0);
   const auto lasting_traits = [](const Node& each) {
     const auto first = [](const std::optional<Cidr>& block) { return block ? block->first : 0; };
-    return std::tuple(each.labels, each.allocatable, first(each.address), first(each.pod_cidr), each.eni_config);
+    return std::tuple(each.labels, each.allocatable, first(each.address), first(each.pod_cidr),
+                      each.eni_config);
   };
   if (id && lasting_traits(cluster.nodes()[*id]) == lasting_traits(*node)) {
     auto changed = std::make_shared<Node>(cluster.nodes()[*id]);
@@ -148,8 +157,8 @@ void LiveCluster::enter(Tracked& tracked, bool needs_address) {
     if (!pod->status.nominated_node.empty() && !pod->terminating) id_of(tracked.seen->key);
   } else if (const std::optional<NodeId> node = cluster.nodes().find(pod->node_name)) {
     cluster.bind(tracked.id.emplace(cluster.add_pod(pod)), *node);
-    tracked.has_address =
-        !needs_address || engine_->growth.addresses().start_pod(index_of(*node), address_need(*pod->spec)) == Shortage::none;
+    tracked.has_address = !needs_address || engine_->growth.addresses().start_pod(
+                                                index_of(*node), address_need(*pod->spec)) == Shortage::none;
   } else {
     engine_->missing_nodes.insert(pod->node_name);
   }
@@ -163,7 +172,8 @@ void LiveCluster::withdraw(Tracked& tracked) {
   if (!tracked.promises.empty()) engine_->is_whole = false;
   const std::optional<NodeId> node = cluster.state(*id).node;
   if (!node) return;
-  if (tracked.has_address) engine_->growth.addresses().stop_pod(index_of(*node), address_need(*cluster.pod(*id).spec));
+  if (tracked.has_address)
+    engine_->growth.addresses().stop_pod(index_of(*node), address_need(*cluster.pod(*id).spec));
   cluster.unbind(*id);
 }
 
@@ -172,7 +182,9 @@ void LiveCluster::build() {
   ++builds_;
   engine_.reset();
   Loader loader = mirror_.loader();
-  mirror_.load_into(loader, [](const ApiKind& kind) { return kind.bearing != Bearing::none && kind.bearing != Bearing::controllers; });
+  mirror_.load_into(loader, [](const ApiKind& kind) {
+    return kind.bearing != Bearing::none && kind.bearing != Bearing::controllers;
+  });
   Snapshot snapshot = loader.finish();
   // What a subnet reports leaves out the pods that have no address yet, so those are charged afterwards.
   const auto is_started = [](const Tracked& tracked) {
@@ -182,7 +194,8 @@ void LiveCluster::build() {
   for (auto& [key, tracked] : pods_) {
     tracked.id.reset();
     if (is_started(tracked)) snapshot.pods.push_back(tracked.seen->pod);
-    if (!tracked.seen->fault.empty() && !tracked.seen->pod->status.finished()) close_node(snapshot, tracked.node());
+    if (!tracked.seen->fault.empty() && !tracked.seen->pod->status.finished())
+      close_node(snapshot, tracked.node());
     for (const ClaimPromise& promise : tracked.promises)
       keep_promise(tracked.seen->pod->ns, tracked.node(), promise, snapshot.storage);
   }
@@ -194,7 +207,8 @@ void LiveCluster::build() {
   snapshot.pods.clear();
   engine_ = std::make_unique<Engine>(std::move(snapshot), std::move(addresses));
   for (auto& [key, tracked] : pods_) enter(tracked, !is_started(tracked));
-  for (const Outcome::Starved& starved : find_starved_pods(engine_->cluster, engine_->growth.addresses(), unused))
+  for (const Outcome::Starved& starved :
+       find_starved_pods(engine_->cluster, engine_->growth.addresses(), unused))
     engine_->starved_pods.insert(engine_->cluster.pod(starved.pod).full_name());
 }
 
@@ -228,7 +242,8 @@ std::vector<ClaimPromise> LiveCluster::reserve(const std::string& key, NodeId no
   tracked.has_address = engine_->growth.place(id, node) == Shortage::none;
   tracked.reserved_node = cluster.nodes()[node].name;
   for (std::size_t index = 0; index < waiting.size(); ++index) {
-    if (const Volume* volume = cluster.volumes()[waiting[index]].binding.volume) tracked.promises[index].volume = volume->name;
+    if (const Volume* volume = cluster.volumes()[waiting[index]].binding.volume)
+      tracked.promises[index].volume = volume->name;
   }
   return tracked.promises;
 }

@@ -15,8 +15,8 @@ struct ClaimPromise {
 };
 
 // The engine, kept in step with a mirror and with what the scheduler has decided but not yet seen come back.
-// Pods, taints and the coming and going of nodes are applied in place. After any other change it is built anew,
-// when it is next asked for. For one thread.
+// Pods, taints and the coming and going of nodes are applied in place. After any other change it is built
+// anew, when it is next asked for. For one thread.
 class LiveCluster {
  public:
   LiveCluster(const Mirror& mirror, Metrics& metrics);

@@ -38,19 +38,21 @@ std::string bind_pod(Shift& shift, const Pod& pod, const std::string& node, cons
   if (!shift.mirror.find("Node", node)) return "the node is gone";
   const Duration patience = shift.time_allowed();
   const Clock::time_point start = Clock::now();
-  const ApiReply reply = shift.write(ApiCall::post(
-      path_of(pod) + "/binding",
-      {{"metadata", {{"name", pod.name}, {"uid", pod.uid}}}, {"target", {{"kind", "Node"}, {"name", node}}}}));
+  const ApiReply reply = shift.write(
+      ApiCall::post(path_of(pod) + "/binding", {{"metadata", {{"name", pod.name}, {"uid", pod.uid}}},
+                                                {"target", {{"kind", "Node"}, {"name", node}}}}));
   // The server may still be at work on a request that it has not answered.
   if (reply.sent && (reply.status == 0 || reply.status == 504))
     sleep_for(std::chrono::ceil<Duration>(start + patience - Clock::now()), stop);
   const bool may_be_bound = reply.is_in_doubt() || reply.status == 409;
   if (!reply.ok() && !(may_be_bound && turns_out_bound(shift, pod, node, stop))) return reply.complaint();
-  shift.record({reference_to(pod), "Scheduled", fmt::format("Successfully assigned {} to {}", pod.full_name(), node)});
+  shift.record(
+      {reference_to(pod), "Scheduled", fmt::format("Successfully assigned {} to {}", pod.full_name(), node)});
   return "";
 }
 
-std::string ask_for_volumes(Shift& shift, const Pod& pod, const std::string& node, const std::vector<PendingClaim>& claims) {
+std::string ask_for_volumes(Shift& shift, const Pod& pod, const std::string& node,
+                            const std::vector<PendingClaim>& claims) {
   for (const auto& [promise, claim, volume] : claims) {
     if (!claim || (!promise.volume.empty() && !volume)) return "a claim or its volume is gone";
     // The mirror may have been ahead of the engine, or a pod that shares the claim may have asked already.
@@ -86,14 +88,18 @@ ClaimProgress progress_of(const PendingClaim& pending, const std::string& node, 
   const Claim claim = read_back(*now, mirror).storage.claims.at(0);
   if (claim.bind_completed) return ClaimProgress::bound;
   if (!pending.promise.volume.empty())
-    return mirror.find("PersistentVolume", pending.promise.volume) ? ClaimProgress::under_way : ClaimProgress::failed;
+    return mirror.find("PersistentVolume", pending.promise.volume) ? ClaimProgress::under_way
+                                                                   : ClaimProgress::failed;
   // A provisioner that cannot serve the node takes the annotation off again.
   const bool is_refused = now->version != pending.claim->version && claim.selected_node != node;
   return is_refused ? ClaimProgress::failed : ClaimProgress::under_way;
 }
 
 std::string report_failure(Shift& shift, const Observed& seen, const Failure& failure) {
-  Json condition = {{"type", "PodScheduled"}, {"status", "False"}, {"reason", failure.reason}, {"message", failure.message}};
+  Json condition = {{"type", "PodScheduled"},
+                    {"status", "False"},
+                    {"reason", failure.reason},
+                    {"message", failure.message}};
   if (seen.failure_message.empty()) condition["lastTransitionTime"] = timestamp();
   const ApiReply reply = shift.write(ApiCall::strategic_patch(
       path_of(*seen.pod) + "/status",
@@ -114,9 +120,11 @@ std::string preempt_pod(Shift& shift, const Pod& victim, const Pod& preemptor, c
   ApiReply reply = shift.write(ApiCall::strategic_patch(
       path_of(victim) + "/status",
       {{"metadata", {{"uid", victim.uid}}}, {"status", {{"conditions", Json::array({condition})}}}}));
-  if (reply.ok()) reply = shift.write({"DELETE", path_of(victim), {{"preconditions", {{"uid", victim.uid}}}}});
   if (reply.ok())
-    shift.record({reference_to(victim), "Preempted", fmt::format("Preempted by pod {} on node {}", preemptor.uid, node)});
+    reply = shift.write({"DELETE", path_of(victim), {{"preconditions", {{"uid", victim.uid}}}}});
+  if (reply.ok())
+    shift.record({reference_to(victim), "Preempted",
+                  fmt::format("Preempted by pod {} on node {}", preemptor.uid, node)});
   return reply.status == 404 ? "" : complaint_of(reply);
 }
 

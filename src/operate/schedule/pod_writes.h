@@ -15,7 +15,8 @@ struct PendingClaim {
   ObservedPtr claim;
   ObservedPtr volume;
 };
-std::string ask_for_volumes(Shift& shift, const Pod& pod, const std::string& node, const std::vector<PendingClaim>& claims);
+std::string ask_for_volumes(Shift& shift, const Pod& pod, const std::string& node,
+                            const std::vector<PendingClaim>& claims);
 
 enum class ClaimProgress : std::uint8_t { bound, under_way, failed };
 ClaimProgress progress_of(const PendingClaim& pending, const std::string& node, const Mirror& mirror);

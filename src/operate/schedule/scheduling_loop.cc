@@ -1,13 +1,12 @@
 #include "operate/schedule/scheduling_loop.h"
 
-#include <absl/algorithm/container.h>
 #include <absl/cleanup/cleanup.h>
-#include <fmt/format.h>
 
 #include <set>
 
-#include "capacity/stuck.h"
 #include "operate/log.h"
+#include "operate/schedule/dead_end.h"
+#include "operate/schedule/inbox.h"
 #include "operate/schedule/pod_writes.h"
 #include "schedule/unmodelled.h"
 
@@ -21,29 +20,6 @@ constexpr Metric kBindSeconds = {"bind_seconds", "From first seeing a pod until 
 constexpr Metric kPreemptions = {"preempted_pods_total", "Pods deleted to make room for others"};
 constexpr Metric kPendingPods = {"pending_pods", "Pods that wait for kubestow, by state"};
 
-// What other threads hand to the loop.
-class Inbox {
- public:
-  void post(std::function<void()> task) {
-    const std::lock_guard lock(mutex_);
-    tasks_.push_back(std::move(task));
-    posted_.notify_one();
-  }
-  void wait(Duration at_most, const std::stop_token& stop) {
-    std::unique_lock lock(mutex_);
-    posted_.wait_for(lock, stop, at_most, [this] { return !tasks_.empty(); });
-  }
-  std::vector<std::function<void()>> take() {
-    const std::lock_guard lock(mutex_);
-    return std::exchange(tasks_, {});
-  }
-
- private:
-  std::mutex mutex_;
-  std::condition_variable_any posted_;
-  std::vector<std::function<void()>> tasks_;
-};
-
 struct Turn {
   std::int64_t rank = 0;  // the lower, the higher the priority
   std::int64_t created = 0;
@@ -52,7 +28,8 @@ struct Turn {
   auto operator<=>(const Turn&) const = default;
 };
 
-// A pod of ours that has not been seen bound. It is in the queue, stuck, waiting for volumes, or being written.
+// A pod of ours that has not been seen bound. It is in the queue, stuck, waiting for volumes, or being
+// written.
 struct Candidate {
   std::string uid;
   Turn turn;
@@ -64,22 +41,6 @@ struct Candidate {
   std::string node;  // the one that its volumes were made for
   std::vector<PendingClaim> claims;
 };
-
-// It must evict only what is modelled, and leave an address for the pod.
-bool may_evict_for(const Growth& growth, PodId pod, const Eviction& eviction) {
-  const Cluster& cluster = growth.cluster();
-  if (absl::c_any_of(eviction.victims, [&](PodId victim) { return !unmodelled_requirement(cluster, victim).empty(); })) return false;
-  if (growth.shortage(pod, eviction.node) == Shortage::none) return true;
-  AddressLedger addresses = growth.addresses();
-  for (const PodId victim : eviction.victims) addresses.stop_pod(index_of(eviction.node), address_need(*cluster.pod(victim).spec));
-  return addresses.shortage(index_of(eviction.node), address_need(*cluster.pod(pod).spec)) == Shortage::none;
-}
-
-std::string explained(const Diagnosis& diagnosis) {
-  return fmt::format("{} kubestow: {}.",
-                     diagnosis.message.empty() ? "No node that fits has an IP address for the pod." : diagnosis.message,
-                     diagnosis.blockers.empty() ? "there is no node" : details_of(diagnosis.blockers));
-}
 
 class SchedulingLoop {
  public:
@@ -115,13 +76,14 @@ class SchedulingLoop {
     for (const auto& task : inbox_.take()) task();
     if (Clock::now() >= next_tick_) tick();
     if (!may_act) return false;
-    last_failure_.reset();
+    dead_end_.reset();
     for (const std::string& key : std::exchange(supplied_, {})) {
       live_.release(key);
       attempt(key);
     }
     // Room that has come free is first offered to the stuck pods that outrank the queue.
-    if (!queue_.empty() && std::exchange(has_new_room_, false)) requeue_stuck(stuck_.lower_bound({queue_.rbegin()->rank, std::numeric_limits<std::int64_t>::min()}));
+    if (!queue_.empty() && std::exchange(has_new_room_, false))
+      requeue_stuck(stuck_.lower_bound({queue_.rbegin()->rank, std::numeric_limits<std::int64_t>::min()}));
     // Few decisions run ahead of their writes, so that they rest on recent news and priority counts.
     const auto has_work = [&] { return !queue_.empty() && writes_ < 2 * shift_.settings.concurrent_binds; };
     for (const Clock::time_point end = Clock::now() + 20ms; has_work() && Clock::now() < end;)
@@ -196,10 +158,12 @@ class SchedulingLoop {
                                                         : "a spec that cannot be read (" + seen.fault + ")";
       if (!unmodelled.empty()) {
         return leave_stuck(key, [&] {
-          return Failure{"SchedulerError", "kubestow will not bind this pod, as it has " + unmodelled + ". Give it to the default scheduler."};
+          return Failure{"SchedulerError", "kubestow will not bind this pod, as it has " + unmodelled +
+                                               ". Give it to the default scheduler."};
         });
       }
-      if (const std::optional<NodeId> node = choose(growth, pod, candidates_.at(key))) return place(key, growth, *node);
+      if (const std::optional<NodeId> node = choose(growth, pod, candidates_.at(key)))
+        return place(key, growth, *node);
       if (!whole) continue;
       fail(key, growth, pod);
       break;
@@ -209,7 +173,8 @@ class SchedulingLoop {
 
   static std::optional<NodeId> choose(Growth& growth, PodId pod, Candidate& candidate) {
     const std::optional<NodeId> prepared = growth.cluster().nodes().find(std::exchange(candidate.node, ""));
-    if (prepared && growth.scheduler().fits(pod, *prepared) && growth.shortage(pod, *prepared) == Shortage::none)
+    if (prepared && growth.scheduler().fits(pod, *prepared) &&
+        growth.shortage(pod, *prepared) == Shortage::none)
       return prepared;
     return growth.choose(pod);
   }
@@ -218,7 +183,8 @@ class SchedulingLoop {
   void send(const std::string& key, std::function<std::string(const std::stop_token&)> request,
             std::function<void(const std::string&)> then) {
     ++writes_;
-    workers_.add([=, this, request = std::move(request), then = std::move(then), uid = candidates_.at(key).uid](const std::stop_token& stop) {
+    workers_.add([=, this, request = std::move(request), then = std::move(then),
+                  uid = candidates_.at(key).uid](const std::stop_token& stop) {
       std::string complaint;
       try {
         complaint = request(stop);
@@ -241,14 +207,18 @@ class SchedulingLoop {
     if (promises.empty()) return bind(key, pod, node);
     candidate.claims.clear();
     for (const ClaimPromise& promise : promises) {
-      candidate.claims.push_back({promise, shift_.mirror.find("PersistentVolumeClaim", pod->ns + "/" + promise.name),
+      candidate.claims.push_back({promise,
+                                  shift_.mirror.find("PersistentVolumeClaim", pod->ns + "/" + promise.name),
                                   shift_.mirror.find("PersistentVolume", promise.volume)});
     }
     candidate.node = node;
     candidate.not_before = Clock::now() + shift_.settings.volume_timeout;
     shift_.log_action("ask for volumes", {{"pod", key}, {"node", node}});
     send(
-        key, [=, this, claims = candidate.claims](const std::stop_token&) { return ask_for_volumes(shift_, *pod, node, claims); },
+        key,
+        [=, this, claims = candidate.claims](const std::stop_token&) {
+          return ask_for_volumes(shift_, *pod, node, claims);
+        },
         [=, this](const std::string& complaint) {
           if (complaint.empty()) {
             awaiting_volumes_.insert(key);
@@ -261,7 +231,9 @@ class SchedulingLoop {
   void bind(const std::string& key, const PodPtr& pod, const std::string& node) {
     const auto request = [=, this, since = candidates_.at(key).first_seen](const std::stop_token& stop) {
       std::string complaint = bind_pod(shift_, *pod, node, stop);
-      shift_.metrics.count(kBinds, {{"result", !complaint.empty() ? "failed" : shift_.settings.dry_run ? "dry-run" : "bound"}});
+      shift_.metrics.count(kBinds, {{"result", !complaint.empty()        ? "failed"
+                                               : shift_.settings.dry_run ? "dry-run"
+                                                                         : "bound"}});
       if (!complaint.empty()) return complaint;
       shift_.metrics.observe(kBindSeconds, std::chrono::duration<double>(Clock::now() - since).count());
       shift_.log_action("bind", {{"pod", key}, {"node", node}});
@@ -299,44 +271,27 @@ class SchedulingLoop {
     candidate.node.clear();
     candidate.not_before = Clock::now() + candidate.backoff.next();
     may_help_ = true;
-    leave_stuck(key, [&] { return Failure{"SchedulerError", "kubestow could not bind the pod: " + complaint}; });
+    leave_stuck(key, [&] {
+      return Failure{"SchedulerError", "kubestow could not bind the pod: " + complaint};
+    });
   }
 
   void fail(const std::string& key, Growth& growth, PodId pod) {
-    const Cluster& cluster = growth.cluster();
-    Scheduler& scheduler = growth.scheduler();
-    const bool is_like_last = last_failure_ && last_failure_->revision == cluster.revision() &&
-                              last_failure_->builds == live_.builds() && interchangeable(cluster, last_failure_->pod, pod);
-    if (!is_like_last) last_failure_ = {pod, cluster.revision(), live_.builds()};
-    const auto nomination = cluster.nominations().find(pod);
-    std::string nominated = nomination != cluster.nominations().end() ? cluster.nodes()[nomination->second].name : "";
-    const auto message = [&] {
-      std::string& text = last_failure_->message;
-      return text.empty() ? text = explained(*diagnose_unbound(growth, pod)) : text;
-    };
-    FilterChain& filters = scheduler.filters(pod);
-    const bool is_waiting = !filters.refusal() &&
-                            preemption_ineligibility(cluster, pod, filters) == Ineligibility::victims_still_terminating;
-    if (!is_like_last && !is_waiting && !filters.refusal() && filters.feasible().empty() &&
-        cluster.has_bound_pod_below(cluster.state(pod).priority)) {
-      bool has_passed_over = false;
-      const Preemption preemption = scheduler.preemption(pod, [&](const Eviction& eviction) {
-        const bool is_allowed = may_evict_for(growth, pod, eviction);
-        has_passed_over = has_passed_over || !is_allowed;
-        return is_allowed;
-      });
-      if (!preemption.choices.empty()) return preempt(key, cluster, preemption.choices.front(), message());
-      if (has_passed_over)
-        last_failure_->message = message() + " Preemption would evict a pod that is not modelled, or free no address.";
+    if (!dead_end_ || dead_end_builds_ != live_.builds() || !dead_end_->also_holds_for(pod)) dead_end_.emplace(growth, pod);
+    dead_end_builds_ = live_.builds();
+    if (const std::optional<Eviction>& eviction = dead_end_->way_out()) {
+      preempt(key, growth.cluster(), *eviction, dead_end_->message());
+      return dead_end_.reset();
     }
-    leave_stuck(key, [&] { return Failure{"Unschedulable", message(), is_waiting ? nominated : ""}; });
-    if (is_waiting || nominated.empty()) return;
+    leave_stuck(key, [&] { return Failure{"Unschedulable", dead_end_->message(), dead_end_->awaited_node()}; });
+    if (!dead_end_->awaited_node().empty() || !growth.cluster().nominations().contains(pod)) return;
     live_.nominate(key, "");
-    last_failure_.reset();
+    dead_end_.reset();
     may_help_ = true;
   }
 
-  void preempt(const std::string& key, const Cluster& cluster, const Eviction& eviction, const std::string& message) {
+  void preempt(const std::string& key, const Cluster& cluster, const Eviction& eviction,
+               const std::string& message) {
     const std::string node = cluster.nodes()[eviction.node].name;
     std::vector<PodPtr> victims;
     for (const PodId victim : eviction.victims) victims.push_back(cluster.state(victim).pod);
@@ -374,24 +329,20 @@ class SchedulingLoop {
     candidate.next_report = Clock::now() + 5s;
     Failure failure = explain();
     if (std::exchange(candidate.reported, failure.message) == failure.message &&
-        failure.nominated_node == live_.seen(key).pod->status.nominated_node) return;
+        failure.nominated_node == live_.seen(key).pod->status.nominated_node)
+      return;
     shift_.log_action("leave pending", {{"pod", key}, {"cause", failure.message}});
     send(
-        key, [this, failure, seen = live_.seen(key)](const std::stop_token&) { return report_failure(shift_, seen, failure); },
+        key,
+        [this, failure, seen = live_.seen(key)](const std::stop_token&) {
+          return report_failure(shift_, seen, failure);
+        },
         [=, this](const std::string& complaint) {
           if (complaint.empty()) return;
           candidates_.at(key).reported.clear();
           next_retry_ = std::min(next_retry_, candidates_.at(key).next_report);
         });
   }
-
-  // Replicas fail alike for as long as nothing changes.
-  struct LastFailure {
-    PodId pod;
-    std::uint64_t revision;
-    std::size_t builds;
-    std::string message;
-  };
 
   Shift& shift_;
   LiveCluster live_;
@@ -404,7 +355,8 @@ class SchedulingLoop {
   bool has_new_room_ = false;
   int writes_ = 0;
   bool may_help_ = false;  // something has changed since the stuck pods were tried
-  std::optional<LastFailure> last_failure_;
+  std::optional<DeadEnd> dead_end_;  // the latest, which the next replica may share
+  std::size_t dead_end_builds_ = 0;
   Clock::time_point next_tick_;
   Clock::time_point last_retry_;
   Clock::time_point next_retry_;

@@ -24,7 +24,8 @@ HttpAnswer answer_review(const Station& station, const char* webhook, std::strin
       if (!uid.empty()) remarks = review(document["request"]);
     });
   } catch (const std::exception& error) {
-    if (!uid.empty()) log_warning("a request is let through unreviewed", {{"webhook", webhook}, {"cause", error.what()}});
+    if (!uid.empty())
+      log_warning("a request is let through unreviewed", {{"webhook", webhook}, {"cause", error.what()}});
     result = "failed";
   }
   if (uid.empty()) return {400, "expected an AdmissionReview\n"};
@@ -34,12 +35,15 @@ HttpAnswer answer_review(const Station& station, const char* webhook, std::strin
     result = "warned";
   }
   if (!remarks.patch.is_null() && !station.settings.dry_run) {
-    response.update(Json{{"patchType", "JSONPatch"}, {"patch", absl::Base64Escape(json_text(remarks.patch))}});
+    response.update(
+        Json{{"patchType", "JSONPatch"}, {"patch", absl::Base64Escape(json_text(remarks.patch))}});
     result = "patched";
   }
   station.metrics.count(kReviews, {{"webhook", webhook}, {"result", result}});
-  return {200, json_text({{"apiVersion", "admission.k8s.io/v1"}, {"kind", "AdmissionReview"}, {"response", response}}),
-          "application/json"};
+  return {
+      200,
+      json_text({{"apiVersion", "admission.k8s.io/v1"}, {"kind", "AdmissionReview"}, {"response", response}}),
+      "application/json"};
 }
 
 }  // namespace kubestow

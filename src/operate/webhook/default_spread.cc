@@ -12,7 +12,8 @@ namespace {
 ObservedPtr await_controller(const Mirror& mirror, const std::string& ns, const OwnerRef& owner) {
   const Clock::time_point deadline = Clock::now() + Duration(500);
   ObservedPtr found;
-  while (!(found = mirror.find(owner.kind, ns + "/" + owner.name)) && Clock::now() < deadline) sleep_for(Duration(5), {});
+  while (!(found = mirror.find(owner.kind, ns + "/" + owner.name)) && Clock::now() < deadline)
+    sleep_for(Duration(5), {});
   return found;
 }
 
@@ -30,19 +31,25 @@ Remarks add_default_spread(const Station& station, Value request) {
     return {};
   Warnings unused;
   const PodTemplate pod = read_pod_template(object["metadata"], object["spec"], unused);
-  const ObservedPtr controller = pod.node_name.empty() ? await_controller(station.mirror, ns, owner) : nullptr;
+  const ObservedPtr controller =
+      pod.node_name.empty() ? await_controller(station.mirror, ns, owner) : nullptr;
   if (!controller || !controller->selector) return {};
-  const bool has_zones =
-      absl::c_any_of(station.mirror.all("Node"), [](const ObservedPtr& node) { return node->labels.contains(label::kZone); });
+  const bool has_zones = absl::c_any_of(station.mirror.all("Node"), [](const ObservedPtr& node) {
+    return node->labels.contains(label::kZone);
+  });
   Json constraints;
-  for (const SpreadConstraint& each : default_spread(pod.spec, pod.labels, *controller->selector,
-                                                     is_stateful ? "controller-revision-hash" : "pod-template-hash", has_zones)) {
-    constraints.push_back(spread_constraint(each.match_label_keys.empty() ? "" : each.match_label_keys.front(), each.topology_key,
-                                            each.hard, selector_json(each.selector.value_or(Selector{}))));
+  for (const SpreadConstraint& each :
+       default_spread(pod.spec, pod.labels, *controller->selector,
+                      is_stateful ? "controller-revision-hash" : "pod-template-hash", has_zones)) {
+    constraints.push_back(
+        spread_constraint(each.match_label_keys.empty() ? "" : each.match_label_keys.front(),
+                          each.topology_key, each.hard, selector_json(each.selector.value_or(Selector{}))));
   }
   if (constraints.empty()) return {};
-  log_info("spread by default", {{"owner", owner.kind + "/" + ns + "/" + owner.name}, {"dryRun", station.settings.dry_run}});
-  return {.patch = Json::array({{{"op", "add"}, {"path", "/spec/topologySpreadConstraints"}, {"value", constraints}}})};
+  log_info("spread by default",
+           {{"owner", owner.kind + "/" + ns + "/" + owner.name}, {"dryRun", station.settings.dry_run}});
+  return {.patch = Json::array(
+              {{{"op", "add"}, {"path", "/spec/topologySpreadConstraints"}, {"value", constraints}}})};
 }
 
 }  // namespace kubestow

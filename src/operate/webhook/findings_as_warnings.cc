@@ -17,9 +17,11 @@ namespace {
 // The API server drops a warning with a control character, and cuts all short past 4,096 characters.
 std::string as_warning(const Finding& finding) {
   constexpr std::size_t kLongest = 600;
-  std::string text = fmt::format("kubestow {} [{}] {}: {}. {}", name_of(finding.severity.value_or(Severity::note)),
-                                 finding.code, finding.workload, finding.message, finding.advice);
-  absl::c_replace_if(text, [](char letter) { return letter < ' ' || letter > '~'; }, ' ');
+  std::string text =
+      fmt::format("kubestow {} [{}] {}: {}. {}", name_of(finding.severity.value_or(Severity::note)),
+                  finding.code, finding.workload, finding.message, finding.advice);
+  absl::c_replace_if(
+      text, [](char letter) { return letter < ' ' || letter > '~'; }, ' ');
   return text.size() > kLongest ? text.substr(0, kLongest) + "..." : text;
 }
 
@@ -45,11 +47,13 @@ Remarks warn_of_findings(const Station& station, Value request) {
   const ObjectType type(object["apiVersion"].text(), object["kind"].text());
   const bool is_budget = type.group == "policy" && type.kind == "PodDisruptionBudget";
   Loader loader = station.mirror.loader(Loader::Purpose::review);
-  if (!is_budget && !is_built_in_workload(type.group, type.kind) && loader.kinds().find(type.group, type.kind) == nullptr)
+  if (!is_budget && !is_built_in_workload(type.group, type.kind) &&
+      loader.kinds().find(type.group, type.kind) == nullptr)
     return {};
   if (const std::string trouble = station.mirror.why_stale(); !trouble.empty()) throw RemoteError(trouble);
 
-  // A check takes a copy of the cluster. Many at once would use up the memory, and the threads that pods need.
+  // A check takes a copy of the cluster. Many at once would use up the memory, and the threads that pods
+  // need.
   static std::atomic<int> checks = 0;
   const absl::Cleanup count_out = [] { --checks; };
   constexpr int kMostChecks = 2;
@@ -67,10 +71,12 @@ Remarks warn_of_findings(const Station& station, Value request) {
   const std::string name = fmt::format("{}/{}", type.kind, key_of(object));
   absl::flat_hash_set<std::string> asked = covered_workloads(snapshot, name);
   asked.insert(name);
-  Inspection inspection(snapshot, {.shortens_traces = false}, [&](const std::string& workload) { return asked.contains(workload); });
+  Inspection inspection(snapshot, {.shortens_traces = false},
+                        [&](const std::string& workload) { return asked.contains(workload); });
   Remarks remarks;
   for (const Finding& finding : check(inspection).findings) {
-    if (!is_budget || absl::c_linear_search(finding.lead.budgets, name)) remarks.warnings.push_back(as_warning(finding));
+    if (!is_budget || absl::c_linear_search(finding.lead.budgets, name))
+      remarks.warnings.push_back(as_warning(finding));
   }
   return remarks;
 }
