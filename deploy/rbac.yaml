@@ -114,6 +114,7 @@ kind: ClusterRole
 metadata: {name: kubestow-autoscale}
 rules:
   - {apiGroups: [""], resources: [nodes], verbs: [get, patch]}
+  - {apiGroups: [coordination.k8s.io], resources: [leases], resourceNames: [cluster-autoscaler], verbs: [get]}
   - {apiGroups: [""], resources: [pods/eviction], verbs: [create]}
   - {apiGroups: [events.k8s.io], resources: [events], verbs: [create]}
 ---
@@ -129,7 +130,6 @@ metadata: {name: kubestow-autoscale, namespace: kube-system}
 rules:
   - {apiGroups: [""], resources: [configmaps], verbs: [create]}
   - {apiGroups: [""], resources: [configmaps], resourceNames: [kubestow-autoscale], verbs: [get, patch]}
-  - {apiGroups: [coordination.k8s.io], resources: [leases], resourceNames: [cluster-autoscaler], verbs: [get]}
 ---
 apiVersion: rbac.authorization.k8s.io/v1
 kind: RoleBinding

@@ -9,3 +9,6 @@ target_compile_options(kubestow_tests PRIVATE -O1)
 target_link_libraries(kubestow_tests PRIVATE kubestow_operate GTest::gtest_main GTest::gmock
                       rapidcheck hwy::hwy)
 add_test(NAME unit COMMAND kubestow_tests)
+
+add_executable(bare_parse EXCLUDE_FROM_ALL bench/bare_parse.cc)
+target_link_libraries(bare_parse PRIVATE simdjson::simdjson PkgConfig::yaml mimalloc)

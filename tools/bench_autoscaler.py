@@ -35,7 +35,8 @@ def full_cluster() -> list[Object]:
         for pod in replicas:
             pod["metadata"].update(owned_by("ReplicaSet", app))
             pod["status"] = ({"phase": "Running", "podIP": "192.0.2.1"} if "nodeName" in pod["spec"] else
-                             {"phase": "Pending", "conditions": [{"type": "PodScheduled", "status": "False", "reason": "Unschedulable"}]})
+                             {"phase": "Pending",
+                              "conditions": [{"type": "PodScheduled", "status": "False", "reason": "Unschedulable"}]})
             used[pod["spec"].get("nodeName")] += int(pod["spec"]["containers"][0]["resources"]["requests"]["cpu"][:-1])
     groups = {}
     for node in nodes:
@@ -43,7 +44,8 @@ def full_cluster() -> list[Object]:
         name = labels["kubestow.dev/node-group"] = f"{size['cpu']}-{size['memory'].lower()}-{labels[ZONE]}"
         groups[name] = {"zones": [labels[ZONE]], "allocatable": size, "hourlyCost": int(size["cpu"]) / 20}
         node["status"]["allocatable"] = {**size, "cpu": f"{used[node['metadata']['name']]}m"}
-    items += [{"apiVersion": "kubestow.dev/v1", "kind": "NodeGroup", "metadata": {"name": name}, "spec": spec} for name, spec in groups.items()]
+    items += [{"apiVersion": "kubestow.dev/v1", "kind": "NodeGroup", "metadata": {"name": name}, "spec": spec}
+              for name, spec in groups.items()]
     for number, item in enumerate(items):
         item["metadata"].update(uid=f"00000000-0000-0000-0000-{number:012}", resourceVersion="1", creationTimestamp=CREATED)
     return items
@@ -92,8 +94,9 @@ def one_decision(scratch: Path, board: Scoreboard) -> None:
                 wait_for("a decision", lambda: replica.metric("decision_seconds_count") >= count, pause=0.2)
                 totals.append(replica.metric("decision_seconds_sum"))
             seconds = sorted(later - earlier for earlier, later in itertools.pairwise(totals))
-            board.report(f"{sum(item['kind'] == 'Deployment' for item in items)} Deployments; {replica.metric('scaled_up_nodes_total'):.0f} nodes "
-                         f"for {replica.metric('unschedulable_pods'):.0f} pods, {len(replica.logged('NotTriggerScaleUp'))} left out; "
-                         f"{seconds[DECISIONS // 2]:.2f} s (slowest of {DECISIONS}: {seconds[-1]:.2f} s), {replica.megabytes():.0f} MB",
+            board.report(f"{sum(item['kind'] == 'Deployment' for item in items)} Deployments; "
+                         f"{replica.metric('scaled_up_nodes_total'):.0f} nodes, {len(replica.logged('NotTriggerScaleUp'))} pods "
+                         f"left out; {seconds[DECISIONS // 2]:.2f} s (at worst {seconds[-1]:.2f} s), "
+                         f"{replica.megabytes():.0f} MB",
                          "1 s", seconds[DECISIONS // 2] < 1)
         server.shutdown()

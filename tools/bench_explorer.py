@@ -58,3 +58,12 @@ def checks(scratch: Path, board: Scoreboard) -> None:
     run = measure("check", "-f", str(write_list(application, scratch)))
     board.report(f"12 Deployments, manifests alone: {len(run.output['findings'])} findings, {run.seconds:.2f} s",
                  "0.2 s", run.seconds < 0.2)
+
+
+def threads(scratch: Path, board: Scoreboard) -> None:
+    print("500 Deployments on 1,000 nodes, on two cores against one")
+    write_list(generate_deployments(1000, 500), scratch)
+    for command in ("rollout", "outage"):
+        one, two = (measure(command, "-f", str(scratch), repeats=3, cores=cores) for cores in (1, 2))
+        board.report(f"{command:8} {one.seconds:.2f} s and {two.seconds:.2f} s: {one.seconds / two.seconds:.2f} times",
+                     "1.7 times, and the same output", one.seconds >= 1.7 * two.seconds and one.output == two.output)

@@ -90,8 +90,8 @@ def binds_beside_kube_scheduler(_: Path, board: Scoreboard) -> None:
         theirs = time_binder(plane, items[-2000:], "default-scheduler", kube_scheduler)
         ceiling = time_binder(plane, items[-2000:], "nobody", bare_requests)
     ratio = ours.pods_per_second / theirs.pods_per_second
-    board.report(f"pods per second: kube-scheduler {theirs.pods_per_second:.0f}, kubestow {ours.pods_per_second:.0f} ({ratio:.1f} "
-                 f"times), bare binds without Events {ceiling.pods_per_second:.0f}",
+    board.report(f"pods per second: kube-scheduler {theirs.pods_per_second:.0f}, kubestow {ours.pods_per_second:.0f} "
+                 f"({ratio:.1f} times), bare binds without Events {ceiling.pods_per_second:.0f}",
                  "twice as fast, or the ceiling", ratio >= 2 or ours.pods_per_second >= ceiling.pods_per_second)
     board.report(f"CPU seconds: kube-scheduler {theirs.cpu_seconds:.1f}, kubestow {ours.cpu_seconds:.2f}",
                  "a fifth", ours.cpu_seconds <= theirs.cpu_seconds / 5)
@@ -111,6 +111,6 @@ def soak(_: Path, board: Scoreboard) -> None:
                         samples.append(replica.megabytes())
                     minutes.append(statistics.mean(samples))
             faults = churn.faults(replica)
-            board.report(f"{churn.created} pods, {replica.metric('binds_total', 'bound'):.0f} binds, faults: {faults}; MB by minute: "
-                         + " ".join(f"{size:.1f}" for size in minutes),
+            board.report(f"{churn.created} pods, {replica.metric('binds_total', 'bound'):.0f} binds, faults: {faults}; "
+                         "MB by minute: " + " ".join(f"{size:.1f}" for size in minutes),
                          "no fault, and the last minute within 10% of the third", not faults and minutes[-1] <= 1.1 * minutes[2])

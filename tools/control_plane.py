@@ -118,7 +118,8 @@ class ControlPlane:
     def make_certificate(self, name: str, subject: str = "/CN=test") -> tuple[Path, Path]:
         """A self-signed one for loopback, and its key."""
         certificate, key = self.folder / f"{name}.crt", self.folder / f"{name}.key"
-        subprocess.run(["openssl", "req", "-x509", "-newkey", "ec", "-pkeyopt", "ec_paramgen_curve:P-256", "-nodes", "-subj", subject,
+        subprocess.run(["openssl", "req", "-x509", "-newkey", "ec", "-pkeyopt", "ec_paramgen_curve:P-256", "-nodes", "-subj",
+                        subject,
                         "-addext", "subjectAltName=IP:127.0.0.1", "-keyout", key, "-out", certificate],
                        check=True, capture_output=True)
         return certificate, key

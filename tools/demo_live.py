@@ -33,10 +33,12 @@ class Narrator:
                 print(f"  {entry['message']:15}{name + ': ' if kind == 'Node' else ''}{entry['note']}", flush=True)
             self._told = len(decisions)
             zone_of = {node["metadata"]["name"]: node["metadata"]["labels"][ZONE] for node in nodes}
-            running = collections.Counter(zone_of.get(pod["spec"]["nodeName"], "") for pod in pods if pod["status"]["phase"] == "Running")
+            running = collections.Counter(zone_of.get(pod["spec"]["nodeName"], "") for pod in pods
+                                          if pod["status"]["phase"] == "Running")
             if running.total() != len(pods) or not is_over(len(pods), len(nodes)):
                 return False
-            print(f"{len(pods)} pods on {len(nodes)} nodes", *(f"{zone}: {count}" for zone, count in sorted(running.items())), sep="  ")
+            print(f"{len(pods)} pods on {len(nodes)} nodes", *(f"{zone}: {count}" for zone, count in sorted(running.items())),
+                  sep="  ")
             return True
 
         wait_for("the cluster to settle", look, seconds=120, pause=0.3)

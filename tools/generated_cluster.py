@@ -19,6 +19,8 @@ def placement_rule(rule: str, app: str) -> Object:
                                               {**by_host, "maxSkew": 1, "whenUnsatisfiable": "ScheduleAnyway"}]}
     if rule == "anti-affinity":
         return {"affinity": {"podAntiAffinity": {"requiredDuringSchedulingIgnoredDuringExecution": [by_host]}}}
+    if rule == "affinity":
+        return {"affinity": {"podAffinity": {"requiredDuringSchedulingIgnoredDuringExecution": [by_zone]}}}
     if rule == "preferred":
         terms = [{"weight": 100, "podAffinityTerm": by_zone}, {"weight": 50, "podAffinityTerm": by_host}]
         return {"affinity": {"podAntiAffinity": {"preferredDuringSchedulingIgnoredDuringExecution": terms}}}

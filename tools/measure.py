@@ -34,12 +34,13 @@ class Timed:
         return self.outputs[-1]
 
 
-def measure(*arguments: str, repeats: int = REPEATS) -> Timed:
+def measure(*arguments: str, repeats: int = REPEATS, cores: int | None = None) -> Timed:
     """Medians over several runs of the whole command, as a separate process."""
     outputs, seconds, megabytes = [], [], []
+    pinned = [] if cores is None else ["taskset", "-c", ",".join(map(str, sorted(os.sched_getaffinity(0))[:cores]))]
     for _ in range(repeats):
         # GNU time, because a child forked from this large process would inherit its peak memory.
-        result = subprocess.run(["/usr/bin/time", "--format=%e %M", os.environ["KUBESTOW"], *arguments, "-o", "json"],
+        result = subprocess.run([*pinned, "/usr/bin/time", "--format=%e %M", os.environ["KUBESTOW"], *arguments, "-o", "json"],
                                 capture_output=True, text=True)
         if result.returncode not in (0, 1):
             raise RuntimeError(result.stderr)

@@ -13,9 +13,10 @@ from pathlib import Path
 from control_plane import ControlPlane, Object, free_port, wait_for
 
 DEPLOY = Path(__file__).parent.parent / "deploy"
-ROLES: dict[str, list[str]] = {"schedule": ["observe", "lead", "schedule"], "rebalance": ["observe", "workloads", "lead", "rebalance"],
-         "webhook": ["observe", "workloads"], "read": ["observe", "workloads"],
-         "autoscale": ["observe", "workloads", "lead", "autoscale"], "aws": [], "cluster-api": ["cluster-api"], "simulated": ["simulated"]}
+ROLES: dict[str, list[str]] = {
+    "read": ["observe", "workloads"], "webhook": ["observe", "workloads"], "schedule": ["observe", "lead", "schedule"],
+    "rebalance": ["observe", "workloads", "lead", "rebalance"], "autoscale": ["observe", "workloads", "lead", "autoscale"],
+    "aws": [], "cluster-api": ["cluster-api"], "simulated": ["simulated"]}
 LOOPBACK = urllib.request.build_opener(urllib.request.ProxyHandler({}))
 
 

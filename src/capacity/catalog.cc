@@ -103,7 +103,13 @@ class CatalogMaker {
     }
   }
 
-  void add_group(const NodeGroup& group, const Members& members) {
+  void add_group(NodeGroup group, const Members& members) {
+    // Tags go stale, and to trust them over a live node would order the same useless node again and again.
+    if (group.is_from_provider && !members.empty()) {
+      group.labels = {};
+      group.taints.reset();
+    }
+    if (group.is_from_provider && group.taints) std::erase_if(*group.taints, is_transient);
     const GroupId id = catalog_.groups.add(
         {group.name, static_cast<int>(members.size()), group.min_size, group.max_size, group.hourly_cost});
     if (!group.instance_type.empty() || group.allocatable.contains("cpu") || members.empty()) {
@@ -148,6 +154,9 @@ class CatalogMaker {
       added.prototype.source = group.source;
       added.network =
           std::make_shared<const NodeNetwork>(describe_network(snapshot_, added.prototype, warnings_));
+      if (group.mixes_types)
+        added.prototype.labels.erase_if(
+            [](const Labels::Entry& label) { return label.first.ends_with("/instance-type"); });
     }
   }
 

@@ -18,6 +18,8 @@ void add_scale_up_options(CLI::App& flags, AutoscaleSettings& settings) {
       .add_option("--startup-taint,--ignore-taint", settings.startup_taints,
                   "A node with it is still starting; repeatable")
       ->allow_extra_args(false);
+  flags.add_option("--status-taint", settings.status_taints, "A new node is taken to lack it; repeatable")
+      ->allow_extra_args(false);
   add_duration(flags, "--max-node-provision-time", settings.groups.provision_time, 1,
                "How long a new node is waited for");
   add_duration(flags, "--initial-node-group-backoff-duration", settings.first_backoff, 1,
@@ -75,7 +77,9 @@ void add_scale_down_options(CLI::App& flags, AutoscaleSettings& settings) {
       .add_option("--max-graceful-termination-sec", settings.termination_seconds,
                   "How long evicted pods are waited for; default: 600")
       ->check(CLI::NonNegativeNumber);
-  flags.add_option("--max-scale-down-parallelism", settings.most_removals, "Nodes that go at once")
+  flags
+      .add_option("--max-scale-down-parallelism,--max-empty-bulk-delete", settings.most_removals,
+                  "Nodes that go at once")
       ->check(CLI::PositiveNumber);
   flags.add_option("--max-drain-parallelism", settings.most_drains, "Those of them that have pods")
       ->check(CLI::PositiveNumber);
@@ -110,8 +114,9 @@ void add_autoscale_options(CLI::App& run, RunSettings& settings) {
   flags.add_option("--nodes", settings.provider.listed, "An Auto Scaling group, as MIN:MAX:NAME; repeatable")
       ->allow_extra_args(false);
   flags
-      .add_option("--cluster-autoscaler-lease", settings.scaling.rival_lease,
-                  "Nothing is scaled while it is held")
+      .add_option(
+          "--cluster-autoscaler-lease", settings.scaling.rival_lease,
+          "Nothing is scaled while it is held; default: cluster-autoscaler in kube-system or --namespace")
       ->type_name("NAMESPACE/NAME")
       ->check([](const std::string& name) {
         return name.find('/') == std::string::npos ? "expected NAMESPACE/NAME" : "";
@@ -122,8 +127,14 @@ void add_autoscale_options(CLI::App& run, RunSettings& settings) {
       ->check(CLI::IsMember({"least-waste", "least-nodes", "most-pods", "price", "random"}));
   flags.add_flag("--balance-similar-node-groups")
       ->description("No effect: of equally cheap plans, the best spread is taken");
-  flags.add_option("--v,--stderrthreshold", "No effect")->take_all();
-  flags.add_flag("--logtostderr")->description("No effect");
+  flags
+      .add_option(
+          "-v,--v,--stderrthreshold,--balancing-ignore-label,--leader-elect-resource-lock,--leader-elect-"
+          "renew-deadline,--leader-elect-retry-period",
+          "No effect")
+      ->take_all();
+  flags.add_flag("--logtostderr,--write-status-configmap,--aws-use-static-instance-list")
+      ->description("No effect");
 }
 
 }  // namespace kubestow

@@ -58,11 +58,17 @@ class ClusterApiProvider final : public Provider {
     machines_ = served(api_group_, "Machine");
     const std::string ns = only_namespace();
     Inventory inventory;
+    std::string cluster;
     for (Described& each : list_all(
              *client_, deployments_, ns, [&](Value object) { return read_deployment(object); },
              mandate_.stop)) {
       if (!each.complaint.empty()) inventory.warnings.push_back(each.group.name + ": " + each.complaint);
       if (!each.is_scaled) continue;
+      if (const std::string other = std::exchange(cluster, each.cluster); !other.empty() && other != cluster)
+        throw RemoteError(
+            fmt::format("groups of both {} and {} are found; name this cluster with "
+                        "--node-group-auto-discovery=clusterapi:namespace=NS,clusterName=NAME",
+                        other, cluster));
       add_template_capacity(each, inventory.warnings);
       inventory.groups.push_back(std::move(each.group));
     }
@@ -116,6 +122,7 @@ class ClusterApiProvider final : public Provider {
   struct Described {
     CloudGroup group;
     bool is_scaled = false;
+    std::string cluster;
     std::string complaint;
     std::string template_group;
     std::string template_kind;
@@ -175,6 +182,7 @@ class ClusterApiProvider final : public Provider {
     if (!result.is_scaled)
       result.complaint =
           "its min-size and max-size annotations are not a range of numbers, so it is left alone";
+    result.cluster = ns + "/" + object["spec"]["clusterName"].string();
     const std::string option_prefix = key("autoscaling-options-");
     for (const Value annotation : annotations.fields()) {
       if (annotation.key().starts_with(option_prefix))

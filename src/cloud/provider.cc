@@ -20,12 +20,14 @@ std::vector<Json> Inventory::objects(const std::vector<std::string>& daemon_sets
     for (const Instance& instance : group.instances) {
       if (!instance.provider_id.empty()) ids.push_back(instance.provider_id);
     }
-    objects.push_back(
-        {{"apiVersion", "kubestow.dev/v1"},
-         {"kind", "NodeGroup"},
-         {"metadata", {{"name", group.name}}},
-         {"spec", spec},
-         {"status", {{"providerIDs", ids}, {"estimatedAllocatable", group.estimated_allocatable}}}});
+    objects.push_back({{"apiVersion", "kubestow.dev/v1"},
+                       {"kind", "NodeGroup"},
+                       {"metadata", {{"name", group.name}}},
+                       {"spec", spec},
+                       {"status",
+                        {{"providerIDs", ids},
+                         {"estimatedAllocatable", group.estimated_allocatable},
+                         {"mixesTypes", group.mixes_types}}}});
   }
   return objects;
 }

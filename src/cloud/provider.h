@@ -32,6 +32,7 @@ struct CloudGroup {
   Json spec = Json::object();  // the rest of a NodeGroup's; null if the cluster has that object
   Json estimated_allocatable = Json::object();
   std::map<std::string, std::string> options;  // such as scaledownunneededtime, which override flags
+  bool mixes_types = false;
   bool picks_zone = true;
 };
 

@@ -65,6 +65,8 @@ NodeGroup read_node_group(Value object, const Metadata& metadata, Warnings& warn
   group.max_size = spec["maxSize"].integer(group.min_size);
   group.labels = read_labels(spec["labels"]);
   if (spec["taints"]) group.taints = read_taints(spec["taints"], warnings);
+  group.is_from_provider = static_cast<bool>(object["status"]["providerIDs"]);
+  group.mixes_types = object["status"]["mixesTypes"].boolean();
   group.provider_ids = object["status"]["providerIDs"].strings();
   group.estimated_allocatable = read_resources(object["status"]["estimatedAllocatable"]);
   return group;

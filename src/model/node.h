@@ -56,6 +56,8 @@ struct NodeGroup {
   Labels labels;
   std::optional<std::vector<Taint>> taints;  // empty: those that the group's nodes share
   // What a provider reports: its machines, and the size of a node for when none of them shows it.
+  bool is_from_provider = false;  // then its labels and taints are only what its tags claim
+  bool mixes_types = false;       // then `instance_type` is the least of them
   std::vector<std::string> provider_ids;
   ResourceList estimated_allocatable;
   Source source;

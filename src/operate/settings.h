@@ -24,7 +24,7 @@ struct AutoscaleSettings {
 
   GroupOptions groups;
   Seconds scan_interval{10};
-  std::string rival_lease = "kube-system/cluster-autoscaler";
+  std::string rival_lease;  // empty: cluster-autoscaler, in kube-system or our own namespace
   int tolerated_unready = 3;
   double tolerated_unready_percent = 45;
 
@@ -34,6 +34,7 @@ struct AutoscaleSettings {
   int most_nodes_at_once = 1000;
   bool enforces_min_size = false;
   std::vector<std::string> startup_taints;
+  std::vector<std::string> status_taints;
   Seconds first_backoff{300};
   Seconds longest_backoff{1800};
   Seconds backoff_reset{10'800};

@@ -31,7 +31,7 @@ class Cloud:
     environment = {}
 
     def __init__(self, plane):
-        self.plane, self.sizes, self.never_joins = plane, {}, set()
+        self.plane, self.sizes, self.taints, self.never_joins = plane, {}, {}, set()
 
     def serve(self):
         """Registers a Node for each instance, and deletes those whose instance is gone."""
@@ -39,7 +39,7 @@ class Cloud:
         instances = self.instances()
         for name, (group, in_zone, provider_id, address) in instances.items():
             if nodes.pop(provider_id, None) is None and group not in self.never_joins:
-                made = node(name, in_zone, "8", address=address, providerID=provider_id)
+                made = node(name, in_zone, "8", address=address, providerID=provider_id, taints=self.taints.get(group))
                 made["status"]["capacity"].update(self.sizes.get(group, {}))
                 self.plane.create(made)
         for provider_id, gone in nodes.items():
@@ -53,19 +53,22 @@ class Simulated(Cloud):
     def add_group(self, name, letters, size=0, least=0, most=200):
         self.plane.create(make("kubestow.dev/v1", "NodeGroup", name, spec={
             "zones": list(map(zone, letters)), "allocatable": {"cpu": "8", "memory": "32Gi"}, "minSize": least, "maxSize": most}))
-        self.plane.create_all(node(f"{name}-{index}", zone(letters[0]), "8", {"kubestow.dev/node-group": name}) for index in range(size))
+        self.plane.create_all(node(f"{name}-{index}", zone(letters[0]), "8", {"kubestow.dev/node-group": name})
+                              for index in range(size))
 
     def serve(self):
         pass
 
     def desired(self):
         groups = [each["metadata"]["labels"].get("kubestow.dev/node-group") for each in self.plane.list("v1", "Node")]
-        return {name: groups.count(name) for name in (each["metadata"]["name"] for each in self.plane.list("kubestow.dev/v1", "NodeGroup"))}
+        return {name: groups.count(name)
+                for name in (each["metadata"]["name"] for each in self.plane.list("kubestow.dev/v1", "NodeGroup"))}
 
 
 class ClusterApi(Cloud):
     name, flags = "cluster-api", ["--node-group-auto-discovery=clusterapi:clusterName=test"]
-    KINDS = [(f"{CAPI}/v1beta1", "MachineDeployment"), (f"{CAPI}/v1beta1", "Machine"), (f"infrastructure.{CAPI}/v1beta1", "TestTemplate")]
+    KINDS = [(f"{CAPI}/v1beta1", "MachineDeployment"), (f"{CAPI}/v1beta1", "Machine"),
+             (f"infrastructure.{CAPI}/v1beta1", "TestTemplate")]
 
     @classmethod
     def install(cls, plane):
@@ -74,7 +77,8 @@ class ClusterApi(Cloud):
             plane.create(make("apiextensions.k8s.io/v1", "CustomResourceDefinition", f"{plural}.{group}", spec={
                 "group": group, "scope": "Namespaced", "names": {"kind": kind, "plural": plural},
                 "versions": [{"name": "v1beta1", "served": True, "storage": True,
-                              "subresources": {"scale": {"specReplicasPath": ".spec.replicas", "statusReplicasPath": ".status.replicas"}},
+                              "subresources": {"scale": {"specReplicasPath": ".spec.replicas",
+                                                         "statusReplicasPath": ".status.replicas"}},
                               "schema": {"openAPIV3Schema": {"type": "object", "x-kubernetes-preserve-unknown-fields": True}}}]}))
         plane.kubectl("wait", "--for=condition=Established", "crd", "--all")
 
@@ -82,14 +86,16 @@ class ClusterApi(Cloud):
         template = make(*self.KINDS[2], name, "default", status={"capacity": {"cpu": "8", "memory": "1Mi"}})
         self.plane.request("POST", f"/apis/infrastructure.{CAPI}/v1beta1/namespaces/default/testtemplates", template)
         deployment = make(*self.KINDS[0], name, "default", spec={"clusterName": cluster, "replicas": size, "template": {"spec": {
-            "failureDomain": zone(letters), "infrastructureRef": {"apiVersion": self.KINDS[2][0], "kind": "TestTemplate", "name": name}}}})
+            "failureDomain": zone(letters),
+            "infrastructureRef": {"apiVersion": self.KINDS[2][0], "kind": "TestTemplate", "name": name}}}})
         deployment["metadata"]["annotations"] = {f"{CAPI}/cluster-api-autoscaler-node-group-min-size": str(least),
                                                  f"{CAPI}/cluster-api-autoscaler-node-group-max-size": str(most),
                                                  "capacity.cluster-autoscaler.kubernetes.io/memory": "16Gi"}
         self.plane.create(deployment)
 
     def machines(self, group):
-        return [each for each in self.plane.list(*self.KINDS[1]) if each["metadata"]["labels"][f"{CAPI}/deployment-name"] == group]
+        return [each for each in self.plane.list(*self.KINDS[1])
+                if each["metadata"]["labels"][f"{CAPI}/deployment-name"] == group]
 
     def instances(self):
         """Plays the MachineSet controller first."""
@@ -97,7 +103,8 @@ class ClusterApi(Cloud):
         for deployment in self.plane.list(*self.KINDS[0]):
             group, wanted = deployment["metadata"]["name"], deployment["spec"]["replicas"]
             in_zone = deployment["spec"]["template"]["spec"]["failureDomain"]
-            machines = sorted(self.machines(group), key=lambda each: f"{CAPI}/delete-machine" in each["metadata"].get("annotations", {}))
+            machines = sorted(self.machines(group),
+                              key=lambda each: f"{CAPI}/delete-machine" in each["metadata"].get("annotations", {}))
             for surplus in machines[wanted:]:
                 assert surplus["metadata"].get("annotations"), "it shrank without saying which machine is to go"
                 self.plane.delete(surplus)
@@ -105,7 +112,8 @@ class ClusterApi(Cloud):
                 name = f"{group}-{next(numbers)}"
                 machines.append(self.plane.create(make(*self.KINDS[1], name, "default", {f"{CAPI}/deployment-name": group},
                                                        spec={"providerID": f"test://{name}", "failureDomain": in_zone})))
-            found.update({each["metadata"]["name"]: (group, in_zone, each["spec"]["providerID"], None) for each in machines[:wanted]})
+            found.update({each["metadata"]["name"]: (group, in_zone, each["spec"]["providerID"], None)
+                          for each in machines[:wanted]})
         return found
 
     def desired(self):
@@ -130,7 +138,7 @@ def moto():
 
 
 def aws_error(code, status=400):
-    return status, f"<ErrorResponse><Error><Code>{code}</Code><Message>as the test wishes</Message></Error></ErrorResponse>".encode()
+    return status, f"<ErrorResponse><Error><Code>{code}</Code><Message>as wished</Message></Error></ErrorResponse>".encode()
 
 
 class Aws(Cloud, contextlib.ExitStack):
@@ -167,7 +175,8 @@ class Aws(Cloud, contextlib.ExitStack):
                     return error.code, error.read()
 
         fields = dict(urllib.parse.parse_qsl(body.decode()))
-        self.requests.append({"method": request.command, "path": request.path, "headers": dict(request.headers), "body": body, "fields": fields})
+        self.requests.append({"method": request.command, "path": request.path, "headers": dict(request.headers), "body": body,
+                              "fields": fields})
         return self.meddle(fields, forward)
 
     def subnet(self, letter, bits=24):
@@ -178,14 +187,17 @@ class Aws(Cloud, contextlib.ExitStack):
 
     def launch_template(self, instance_type):
         name = f"template-{next(numbers)}"
-        self.ec2.create_launch_template(LaunchTemplateName=name, LaunchTemplateData={"ImageId": self.image, "InstanceType": instance_type})
+        self.ec2.create_launch_template(LaunchTemplateName=name,
+                                        LaunchTemplateData={"ImageId": self.image, "InstanceType": instance_type})
         return {"LaunchTemplateName": name, "Version": "$Latest"}
 
-    def add_group(self, name, letters, size=0, least=0, most=200, instance_type="m5.2xlarge", tags=None, cluster="test", **launch):
+    def add_group(self, name, letters, size=0, least=0, most=200, instance_type="m5.2xlarge", tags=None, cluster="test",
+                  **launch):
         tags = {"k8s.io/cluster-autoscaler/enabled": "true", f"k8s.io/cluster-autoscaler/{cluster}": "owned", **(tags or {})}
         self.scaling.create_auto_scaling_group(
             AutoScalingGroupName=name, MinSize=least, MaxSize=most, DesiredCapacity=size,
-            VPCZoneIdentifier=",".join(map(self.subnet, letters)), Tags=[{"Key": key, "Value": value} for key, value in tags.items()],
+            VPCZoneIdentifier=",".join(map(self.subnet, letters)),
+            Tags=[{"Key": key, "Value": value} for key, value in tags.items()],
             **(launch or {"LaunchTemplate": self.launch_template(instance_type)}))
 
     def groups(self):
@@ -193,7 +205,8 @@ class Aws(Cloud, contextlib.ExitStack):
 
     def instances(self):
         return {each["InstanceId"]: (group["AutoScalingGroupName"], each["AvailabilityZone"],
-                                     f"aws:///{each['AvailabilityZone']}/{each['InstanceId']}", f"10.0.{ord(each['AvailabilityZone'][-1])}.4")
+                                     f"aws:///{each['AvailabilityZone']}/{each['InstanceId']}",
+                                     f"10.0.{ord(each['AvailabilityZone'][-1])}.4")
                 for group in self.groups() for each in group["Instances"]}
 
     def desired(self):

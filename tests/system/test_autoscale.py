@@ -1,14 +1,13 @@
 """`run --autoscale` on a real control plane, beside the default scheduler."""
 
 import collections
-import contextlib
 import datetime
 import itertools
 import re
 import time
 import unittest
 
-from clouds import Aws, ClusterApi, Simulated, aws_error, moto, zone
+from clouds import TEMPLATE_TAG, Aws, ClusterApi, Simulated, aws_error, moto, zone
 from control_plane import ControlPlane, path_of, wait_for
 from generated_cluster import ZONE, placement_rule
 from kubelets import serve_pods
@@ -45,7 +44,7 @@ class Autoscale(unittest.TestCase):
     def use(self, kind):
         clear(self.plane, CLEARED)
         for path in ("/api/v1/namespaces/kube-system/configmaps?fieldSelector=metadata.name=kubestow-autoscale",
-                     "/apis/coordination.k8s.io/v1/namespaces/kube-system/leases?labelSelector=!apiserver.kubernetes.io/identity"):
+                     "/apis/coordination.k8s.io/v1/namespaces/kube-system/leases?fieldSelector=metadata.name=kubestow-autoscale"):
             self.plane.request("DELETE", path)
         self.cloud = self.enterContext(Aws(self.plane, self.moto)) if kind is Aws else kind(self.plane)
         self.config = self.plane.write_kubeconfig("account", {"token": grant(self.plane, "autoscale", kind.name)})
@@ -63,17 +62,20 @@ class Autoscale(unittest.TestCase):
         wait_for(what, look, pause=0.2)
 
     def await_bound(self, count, **options):
-        self.await_state("every pod's node", lambda pods: len(pods) == count and all("nodeName" in each["spec"] for each in pods), **options)
+        self.await_state("every pod's node", lambda pods: len(pods) == count
+                         and all("nodeName" in each["spec"] for each in pods), **options)
 
     def await_scans(self, replica, count=2):
         goal = replica.metric("decision_seconds_count") + count
         self.await_state("more scans", lambda _: replica.metric("decision_seconds_count") >= goal)
 
     def marked_nodes(self):
-        return [each["metadata"]["name"] for each in self.plane.list("v1", "Node") if each["spec"].get("taints") or each["spec"].get("unschedulable")]
+        return [each["metadata"]["name"] for each in self.plane.list("v1", "Node")
+                if each["spec"].get("taints") or each["spec"].get("unschedulable")]
 
     def nodes_in(self, letter):
-        return [each["metadata"]["name"] for each in self.plane.list("v1", "Node") if each["metadata"]["labels"][ZONE] == zone(letter)]
+        return [each["metadata"]["name"] for each in self.plane.list("v1", "Node")
+                if each["metadata"]["labels"][ZONE] == zone(letter)]
 
     def test_one_zone_needs_nodes(self):
         for kind in (Simulated, ClusterApi, Aws):
@@ -88,7 +90,8 @@ class Autoscale(unittest.TestCase):
                     self.await_bound(301)
                     self.await_scans(replica, 1)
                     self.assertEqual((cloud.desired(), replica.metric("scale_ups_total")), ({"a": 4, "b": 3, "c": 3}, 1))
-                    await_events(self.plane, "ScaledUpGroup", "a from 1 to 4 nodes, in a plan for 298 pods of Deployment/default/web")
+                    await_events(self.plane, "ScaledUpGroup",
+                                 "a from 1 to 4 nodes, in a plan for 298 pods of Deployment/default/web")
                     await_events(self.plane, "TriggeredScaleUp")
 
     def test_three_zones_from_zero_and_back_to_the_minimum(self):
@@ -112,7 +115,8 @@ class Autoscale(unittest.TestCase):
         cloud.add_group("general", "a", 3, least=1)
         cloud.serve()
         self.plane.create_all([workload("web", 6, **placement_rule("preferred", "web")), budget("web", maxUnavailable=1)])
-        self.await_state("six ready pods", lambda pods: [each["status"]["phase"] for each in pods] == ["Running"] * 6, with_kubelets=True)
+        self.await_state("six ready pods", lambda pods: [each["status"]["phase"] for each in pods] == ["Running"] * 6,
+                         with_kubelets=True)
         return cloud
 
     def test_nodes_with_pods_go_without_breaking_a_budget(self):
@@ -121,7 +125,8 @@ class Autoscale(unittest.TestCase):
                 cloud, ready_counts = self.start_thinly_spread(kind), set()
 
                 def is_shrunk(pods):
-                    ready = sum(each["status"]["phase"] == "Running" and "deletionTimestamp" not in each["metadata"] for each in pods)
+                    ready = sum(each["status"]["phase"] == "Running" and "deletionTimestamp" not in each["metadata"]
+                                for each in pods)
                     ready_counts.add(ready)
                     return ready == 6 and len(self.plane.list("v1", "Node")) == 1
 
@@ -141,9 +146,11 @@ class Autoscale(unittest.TestCase):
         with self.autoscaler():
             await_events(self.plane, "ScaleDownUndone")
             self.assertEqual(self.marked_nodes(), [])
-        cloud.meddle = lambda fields, forward: aws_error("AccessDenied", 403) if fields["Action"].startswith("Terminate") else forward()
+        cloud.meddle = lambda fields, forward: aws_error("AccessDenied",
+                                                         403) if fields["Action"].startswith("Terminate") else forward()
         with self.autoscaler(*EAGER) as replica:
-            self.await_state("a failure", lambda _: replica.logged("ScaleDownFailed") and not self.marked_nodes(), with_kubelets=True)
+            self.await_state("a failure", lambda _: replica.logged("ScaleDownFailed") and not self.marked_nodes(),
+                             with_kubelets=True)
         self.assertEqual((cloud.desired(), cloud.running_instances()), ({"general": 3}, 3))
 
     def test_what_keeps_a_node_and_what_orders_none(self):
@@ -155,14 +162,16 @@ class Autoscale(unittest.TestCase):
         busy = plain_pod("busy", "5", nodeName="general-2")
         busy["metadata"]["annotations"] = {"cluster-autoscaler.kubernetes.io/safe-to-evict": "true"}
         self.plane.create_all([
-            plain_pod("bare", "100m", nodeName="general-1"), busy, plain_pod("filler", "7", nodeName="general-3", priorityClassName="filler"),
+            plain_pod("bare", "100m", nodeName="general-1"), busy,
+            plain_pod("filler", "7", nodeName="general-3", priorityClassName="filler"),
             workload("fillers", 5, cpu="7", priorityClassName="filler"), workload("giant", None, "DaemonSet", cpu="9"),
             plain_pod("gated", "7", schedulingGates=[{"name": "wait"}]), plain_pod("hopeless", "9")])
         with self.autoscaler(*EAGER) as replica:
             self.await_state("three nodes", lambda _: cloud.desired() == {"general": 3}, with_kubelets=True)
             (event,) = await_events(self.plane, "NotTriggerScaleUp", "a new node of general: Insufficient cpu")[-1:]
             self.await_scans(replica, 3)
-            self.assertEqual((self.nodes_in("a"), replica.metric("scale_ups_total")), (["general-0", "general-1", "general-2"], 0))
+            self.assertEqual((self.nodes_in("a"), replica.metric("scale_ups_total")),
+                             (["general-0", "general-1", "general-2"], 0))
             self.assertEqual(event["involvedObject"]["name"], "hopeless")
 
     def test_it_holds_still_in_a_dry_run_beside_cluster_autoscaler_and_when_many_nodes_are_unready(self):
@@ -201,6 +210,44 @@ class Autoscale(unittest.TestCase):
             self.await_bound(31 + 3 * 2, with_kubelets=True)
             self.assertEqual(cloud.desired()["small"], 3)
 
+    def test_tags_yield_to_what_nodes_show(self):
+        cloud = self.use(Aws)
+        cloud.add_group("stale", "a", tags={TEMPLATE_TAG + "label/tier": "gone",
+                                            TEMPLATE_TAG + "taint/node.cilium.io/agent-not-ready": "true:NoExecute"})
+        self.plane.create(plain_pod("waiting", "1", nodeSelector={"tier": "gone"}))
+        with self.autoscaler(*EAGER) as replica:
+            self.await_state("a node to come and go", lambda _: replica.metric("scaled_down_nodes_total"))
+            self.await_scans(replica, 3)
+            self.assertEqual((cloud.desired(), replica.metric("scale_ups_total")), ({"stale": 0}, 1))
+
+    def test_a_node_that_never_starts_and_a_group_that_never_answers_hold_up_nothing(self):
+        cloud = self.use(Aws)
+        for name, instance_type in (("mute", "m5.large"), ("stuck", "m5.xlarge"), ("dear", "m5.2xlarge")):
+            cloud.add_group(name, "a", instance_type=instance_type)
+        cloud.taints["stuck"] = [{"key": "node.cilium.io/agent-not-ready", "effect": "NoSchedule"}]
+        cloud.meddle = lambda fields, forward: (500, b"") if fields.get("AutoScalingGroupName") == "mute" else forward()
+        self.plane.create(plain_pod("waiting", "1"))
+        with self.autoscaler("--max-node-provision-time=3s") as replica:
+            self.await_bound(1)
+            self.assertEqual((cloud.desired(), replica.metric("scaled_up_nodes_total")), ({"mute": 0, "stuck": 0, "dear": 1}, 2))
+
+    def test_an_instance_that_may_be_at_work_is_not_taken_for_a_lost_one(self):
+        cloud = self.use(Aws)
+        cloud.add_group("general", "a", 2)
+        cloud.never_joins.add("general")
+        anonymous = self.plane.create(node("anonymous", zone("a")))
+        with self.autoscaler("--max-node-provision-time=1s") as replica:
+            self.await_scans(replica, 3)
+            self.assertEqual(cloud.running_instances(), 2)
+            self.plane.delete(anonymous)
+            wait_for("their end", lambda: cloud.running_instances() == 0, pause=0.2)
+        cloud = self.use(ClusterApi)
+        cloud.flags = []
+        cloud.add_group("ours", "a")
+        cloud.add_group("theirs", "a", cluster="other")
+        with self.autoscaler() as replica:
+            self.assertIn("name this cluster", wait_for("a refusal", lambda: replica.logged("a scan failed"))[0]["cause"])
+
     def test_a_dry_subnet_gets_no_node(self):
         cloud = self.use(Aws)
         dry = cloud.subnet("a", bits=28)
@@ -210,7 +257,8 @@ class Autoscale(unittest.TestCase):
         cloud.add_group("dear", "b")
         with self.autoscaler() as replica:
             self.plane.create_all([plain_pod("anywhere", "1"), plain_pod("only-there", "1", nodeSelector={ZONE: zone("a")})])
-            await_events(self.plane, "NotTriggerScaleUp", f"a new node of cheap gets no more addresses from subnet {dry} (0 left)")
+            await_events(self.plane, "NotTriggerScaleUp",
+                         f"a new node of cheap gets no more addresses from subnet {dry} (0 left)")
             self.await_scans(replica)
             self.assertEqual(cloud.desired(), {"cheap": 0, "dear": 1})
             self.assertRegex(replica.get("/metrics"), f'subnet_available_addresses{{subnet="{dry}".*}} 0')
@@ -229,9 +277,11 @@ class Autoscale(unittest.TestCase):
         with self.autoscaler() as replica:
             await_events(self.plane, "NoAddresses", "subnet a (0 left)")
             self.await_scans(replica)
-            self.assertEqual((self.marked_nodes(), stored(self.plane, first)["metadata"].get("deletionTimestamp")), (["starved"], None))
+            self.assertEqual((self.marked_nodes(), stored(self.plane, first)["metadata"].get("deletionTimestamp")),
+                             (["starved"], None))
             cloud.add_group("general", "ab")
-            self.await_state("a replacement", lambda pods: any(each["spec"].get("nodeName", "").startswith("general") for each in pods))
+            self.await_state("a replacement",
+                             lambda pods: any(each["spec"].get("nodeName", "").startswith("general") for each in pods))
             self.assertEqual((len(self.nodes_in("b")), self.marked_nodes()), (1, ["starved"]))
             serve_pods(self.plane)
             self.plane.request("PATCH", "/apis/kubestow.dev/v1/subnets/a", {"status": {"availableAddresses": 100}})
@@ -274,23 +324,24 @@ class Autoscale(unittest.TestCase):
         def meddle(fields, forward):
             if fields.get("AutoScalingGroupName") != "sold-out":
                 status, body = forward()
-                return status, re.sub(rb"(>sold-out</AutoScalingGroupName>.*?<DesiredCapacity>)\d+", rb"\g<1>" + promised["size"].encode(), body, 1, re.S)
+                return status, re.sub(rb"(>sold-out</AutoScalingGroupName>.*?<DesiredCapacity>)\d+",
+                                      rb"\g<1>" + promised["size"].encode(), body, 1, re.S)
             if fields["Action"] == "SetDesiredCapacity":
                 promised["size"] = fields["DesiredCapacity"]
                 return 200, b"<SetDesiredCapacityResponse/>"
-            return 200, (f"<DescribeScalingActivitiesResponse><DescribeScalingActivitiesResult><Activities><member><StatusCode>Failed</StatusCode>"
-                         f"<StartTime>{time.strftime('%FT%T.000Z', time.gmtime())}</StartTime><StatusMessage>no capacity</StatusMessage>"
-                         "</member></Activities></DescribeScalingActivitiesResult></DescribeScalingActivitiesResponse>").encode()
+            return 200, f"""<DescribeScalingActivitiesResponse><DescribeScalingActivitiesResult><Activities><member>
+                <StatusCode>Failed</StatusCode><StatusMessage>no capacity</StatusMessage>
+                <StartTime>{time.strftime('%FT%T.000Z', time.gmtime())}</StartTime>
+                </member></Activities></DescribeScalingActivitiesResult></DescribeScalingActivitiesResponse>""".encode()
 
         cloud.meddle = meddle
         self.plane.create(plain_pod("waiting", "1"))
-        with contextlib.ExitStack() as replicas:
-            replica = replicas.enter_context(self.autoscaler("--max-node-provision-time=4s"))
+        with self.autoscaler("--max-node-provision-time=4s"):
             await_events(self.plane, "FailedToScaleUpGroup", "sold-out is backed off for 300 s: no capacity")
             wait_for("an order from the next group", lambda: cloud.desired()["broken"], pause=0.1)
-            replica.stop()  # The back-off must outlast it.
-            replicas.enter_context(self.autoscaler("--max-node-provision-time=4s"))
+        with self.autoscaler("--max-node-provision-time=4s"):  # The back-off must outlast a leader.
             self.await_bound(1)
             await_events(self.plane, "DeleteUnregistered", "has not joined")
-        self.assertEqual((promised["size"], cloud.desired(), cloud.running_instances()), ("0", {"sold-out": 0, "broken": 0, "dear": 1}, 1))
+        self.assertEqual((promised["size"], cloud.desired(), cloud.running_instances()),
+                         ("0", {"sold-out": 0, "broken": 0, "dear": 1}, 1))
         self.assertEqual(len([each for each in cloud.requests if each["fields"]["Action"] == "SetDesiredCapacity"]), 4)

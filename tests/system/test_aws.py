@@ -33,7 +33,8 @@ def unflattened(shape, prefix, fields, is_ec2):
         members = {name: unflattened(member, key_of(name, member), fields, is_ec2) for name, member in shape.members.items()}
         return {name: value for name, value in members.items() if value is not None}
     if shape.type_name == "list":
-        items = (unflattened(shape.member, f"{prefix}{'' if is_ec2 else '.member'}.{number}", fields, is_ec2) for number in range(1, 101))
+        items = (unflattened(shape.member, f"{prefix}{'' if is_ec2 else '.member'}.{number}", fields, is_ec2)
+                 for number in range(1, 101))
         return [item for item in items if item is not None]
     return fields[prefix] if shape.type_name == "string" else json.loads(fields[prefix])
 
@@ -50,7 +51,8 @@ class AwsRequests(unittest.TestCase):
 
     def command(self, *arguments, keys=KEYS):
         result = run(*arguments, "--provider=aws", *self.aws.flags, env={
-            "PATH": os.environ["PATH"], "HOME": str(self.plane.folder), "KUBECONFIG": str(self.plane.kubeconfig), "AWS_REGION": REGION,
+            "PATH": os.environ["PATH"], "HOME": str(self.plane.folder), "KUBECONFIG": str(self.plane.kubeconfig),
+            "AWS_REGION": REGION,
             "AWS_ENDPOINT_URL": self.aws.url, **keys})
         self.assertNotIn("hunter2", result.stdout + result.stderr)
         return result
@@ -62,10 +64,12 @@ class AwsRequests(unittest.TestCase):
 
     def assert_signed_as_by_botocore(self, request, key_id, secret):
         authorization = request["headers"]["Authorization"]
-        service, names, signature = re.search(r"/([a-z2]+)/aws4_request, ?SignedHeaders=(\S+), ?Signature=(\w+)", authorization).groups()
+        service, names, signature = re.search(r"/([a-z2]+)/aws4_request, ?SignedHeaders=(\S+), ?Signature=(\w+)",
+                                              authorization).groups()
         self.assertIn(f"Credential={key_id}/", authorization)
         signed = {name: value for name, value in request["headers"].items() if name.lower() in names.split(";")}
-        self.assertLessEqual({name.lower() for name in request["headers"] if name.startswith("X-Amz") or name == "Host"}, set(names.split(";")))
+        self.assertLessEqual({name.lower() for name in request["headers"] if name.startswith("X-Amz") or name == "Host"},
+                             set(names.split(";")))
         theirs = botocore.awsrequest.AWSRequest(request["method"], self.aws.url + request["path"], signed, request["body"])
         theirs.context["timestamp"] = request["headers"]["X-Amz-Date"]
         signer = botocore.auth.SigV4Auth(botocore.credentials.Credentials(key_id, secret), service, REGION)
@@ -75,7 +79,8 @@ class AwsRequests(unittest.TestCase):
     def add_groups_of_every_kind(self):
         aws = self.aws
         aws.add_group("tagged & odd", "a", 1, instance_type="g4dn.xlarge", tags={
-            TEMPLATE_TAG + "label/tier": "gpu", TEMPLATE_TAG + "taint/gpu": "yes:NoSchedule", TEMPLATE_TAG + "resources/pods": "20"})
+            TEMPLATE_TAG + "label/tier": "gpu", TEMPLATE_TAG + "taint/gpu": "yes:NoSchedule",
+            TEMPLATE_TAG + "resources/pods": "20"})
         aws.add_group("mixed", "ab", MixedInstancesPolicy={"LaunchTemplate": {
             "LaunchTemplateSpecification": aws.launch_template("m5.24xlarge"),
             "Overrides": [{"InstanceType": "r5.xlarge"}, {"InstanceType": "c5.2xlarge"}]}})
@@ -83,12 +88,16 @@ class AwsRequests(unittest.TestCase):
         aws.add_group("old", "b", LaunchConfigurationName="old")
         eks = aws.client("eks")
         eks.create_cluster(name="test", roleArn="arn:aws:iam::123456789012:role/eks", resourcesVpcConfig={})
-        eks.create_nodegroup(clusterName="test", nodegroupName="managed", subnets=[aws.subnet("c")], nodeRole="arn:aws:iam::123456789012:role/n",
+        eks.create_nodegroup(clusterName="test", nodegroupName="managed", subnets=[aws.subnet("c")],
+                             nodeRole="arn:aws:iam::123456789012:role/n",
                              labels={"team": "search"}, taints=[{"key": "team", "value": "search", "effect": "NO_EXECUTE"}])
-        aws.add_group("managed", "c", instance_type="z9.future", tags={"eks:cluster-name": "test", "eks:nodegroup-name": "managed"})
-        future = (b"<DescribeInstanceTypesResponse><instanceTypeSet><item><vCpuInfo><defaultVCpus>4</defaultVCpus></vCpuInfo><memoryInfo>"
-                  b"<sizeInMiB>8192</sizeInMiB></memoryInfo><networkInfo><maximumNetworkInterfaces>3</maximumNetworkInterfaces>"
-                  b"<ipv4AddressesPerInterface>6</ipv4AddressesPerInterface></networkInfo></item></instanceTypeSet></DescribeInstanceTypesResponse>")
+        aws.add_group("managed", "c", instance_type="z9.future",
+                      tags={"eks:cluster-name": "test", "eks:nodegroup-name": "managed"})
+        future = b"""<DescribeInstanceTypesResponse><instanceTypeSet><item>
+            <vCpuInfo><defaultVCpus>4</defaultVCpus></vCpuInfo><memoryInfo><sizeInMiB>8192</sizeInMiB></memoryInfo>
+            <networkInfo><maximumNetworkInterfaces>3</maximumNetworkInterfaces>
+            <ipv4AddressesPerInterface>6</ipv4AddressesPerInterface></networkInfo>
+            </item></instanceTypeSet></DescribeInstanceTypesResponse>"""
         aws.meddle = lambda fields, forward: (200, future) if fields.get("Action") == "DescribeInstanceTypes" else forward()
 
     def test_groups_and_subnets_fill_a_snapshot(self):
@@ -96,10 +105,12 @@ class AwsRequests(unittest.TestCase):
         groups = self.described("NodeGroup")
         tagged = groups["tagged & odd"]
         self.assertEqual(tagged["spec"], {"zones": [zone("a")], "subnets": [self.aws.subnet("a")], "instanceType": "g4dn.xlarge",
-                                          "labels": {"tier": "gpu"}, "taints": [{"key": "gpu", "value": "yes", "effect": "NoSchedule"}],
+                                          "labels": {"tier": "gpu"},
+                                          "taints": [{"key": "gpu", "value": "yes", "effect": "NoSchedule"}],
                                           "minSize": 0, "maxSize": 200})
         self.assertEqual((len(tagged["status"]["providerIDs"]), tagged["status"]["estimatedAllocatable"]), (1, {"pods": "20"}))
-        self.assertEqual((groups["mixed"]["spec"]["instanceType"], list(groups["mixed"]["spec"]["allocatable"])), ("r5.xlarge", ["memory"]))
+        self.assertEqual((groups["mixed"]["spec"]["instanceType"], list(groups["mixed"]["spec"]["allocatable"])),
+                         ("r5.xlarge", ["memory"]))
         self.assertEqual(groups["old"]["spec"]["instanceType"], "t3.medium")
         managed = groups["managed"]
         self.assertEqual((managed["spec"]["labels"]["team"], managed["spec"]["taints"][0]["effect"]), ("search", "NoExecute"))
@@ -107,7 +118,8 @@ class AwsRequests(unittest.TestCase):
         self.assertEqual(self.described("Subnet")[self.aws.subnet("b")]["status"], {"availableAddresses": 251})
 
         self.plane.create(pod("waiting", "1"))
-        self.assertEqual([each["nodeGroup"] for each in json.loads(self.command("plan", "-o", "json").stdout)["newNodes"]], ["old"])
+        self.assertEqual([each["nodeGroup"] for each in json.loads(self.command("plan", "-o", "json").stdout)["newNodes"]],
+                         ["old"])
         self.plane.create(workload("cilium", None, "DaemonSet", "kube-system"))
         self.assertEqual(self.described("Subnet"), {})
 
@@ -115,7 +127,8 @@ class AwsRequests(unittest.TestCase):
         template = self.aws.launch_template("m5.large")
         for number in range(102):
             self.aws.add_group(f"g{number}", "a", LaunchTemplate=template)
-        self.aws.meddle = lambda fields, forward: aws_error("UnauthorizedOperation", 403) if fields["Action"] == "DescribeSubnets" else forward()
+        self.aws.meddle = lambda fields, forward: aws_error("UnauthorizedOperation",
+                                                            403) if fields["Action"] == "DescribeSubnets" else forward()
         self.assertEqual(len(self.described("NodeGroup")), 102)
         self.assertIn("subnets that run out of addresses are not noticed", self.command("plan").stderr)
         for answer in (aws_error("AccessDenied", 403), (200, b"<html>Sign in</html>")):
@@ -136,7 +149,8 @@ class AwsRequests(unittest.TestCase):
         def actions():
             return {each["fields"].get("Action") for each in self.aws.requests}
 
-        flags = ["--autoscale", "--cloud-provider=aws", *self.aws.flags, "--nodes=0:5:old", "--scan-interval=1s", "--expander=least-waste",
+        flags = ["--autoscale", "--cloud-provider=aws", *self.aws.flags, "--nodes=0:5:old", "--scan-interval=1s",
+                 "--expander=least-waste",
                  "--balance-similar-node-groups", "--skip-nodes-with-system-pods=false", "--v=4", "--max-node-provision-time=3s"]
         self.aws.meddle = never_launch
         with Replica(self.plane.kubeconfig, *flags, environment=self.aws.environment):
@@ -154,14 +168,16 @@ class AwsRequests(unittest.TestCase):
                           else {"clusterName": "test", "nodegroupName": "managed"})
             theirs = botocore.serialize.create_serializer(model.protocol).serialize_to_request(parameters, operation)
             self.assertEqual((request["method"], request["path"], request["fields"]),
-                             (theirs["method"], theirs["url_path"], {key: str(value) for key, value in (theirs["body"] or {}).items()}))
+                             (theirs["method"], theirs["url_path"],
+                              {key: str(value) for key, value in (theirs["body"] or {}).items()}))
 
     def test_each_source_of_credentials(self):
         folder = self.plane.folder
         (folder / "token").write_text("hunter2-token\n")
         (folder / "keys").write_bytes(b"# mine\r\n[default]\r\naws_access_key_id = AKIAFILE\r\naws_secret_access_key=hunter2\r\n")
-        (folder / "print keys.py").write_text(f"print({json.dumps({'AccessKeyId': 'AKIAPROCESS', 'SecretAccessKey': 'hunter2'})!r})")
-        (folder / "config").write_text(f'[profile tool]\ns3 =\n  region = x\ncredential_process = {sys.executable} "{folder}/print keys.py"\n'
+        (folder / "print keys.py").write_text("""print('{"AccessKeyId": "AKIAPROCESS", "SecretAccessKey": "hunter2"}')""")
+        (folder / "config").write_text("[profile tool]\ns3 =\n  region = x\n"
+                                       f'credential_process = {sys.executable} "{folder}/print keys.py"\n'
                                        "[profile role]\nrole_arn = arn:aws:iam::123456789012:role/r\n")
         config = {"AWS_CONFIG_FILE": str(folder / "config")}
 
@@ -179,20 +195,24 @@ class AwsRequests(unittest.TestCase):
         self.aws.meddle = sts
         with Mock(agent) as server:
             for key_id, keys in {
-                    "AKIAFILE": {"AWS_SHARED_CREDENTIALS_FILE": str(folder / "keys")}, "AKIAPROCESS": {**config, "AWS_PROFILE": "tool"},
-                    "AKIAROLE": {"AWS_ROLE_ARN": "arn:aws:iam::123456789012:role/r", "AWS_WEB_IDENTITY_TOKEN_FILE": str(folder / "token")},
+                    "AKIAFILE": {"AWS_SHARED_CREDENTIALS_FILE": str(folder / "keys")},
+                    "AKIAPROCESS": {**config, "AWS_PROFILE": "tool"},
+                    "AKIAROLE": {"AWS_ROLE_ARN": "arn:aws:iam::123456789012:role/r",
+                                 "AWS_WEB_IDENTITY_TOKEN_FILE": str(folder / "token")},
                     "AKIAAGENT": {"AWS_CONTAINER_CREDENTIALS_FULL_URI": f"http://127.0.0.1:{server.port}/v1/credentials",
                                   "AWS_CONTAINER_AUTHORIZATION_TOKEN_FILE": str(folder / "token")}}.items():
                 result = self.command("snapshot", keys=keys)
                 self.assertEqual(result.returncode, 0, result.stderr)
                 self.assert_signed_as_by_botocore(self.aws.requests[-1], key_id, "hunter2")
-        for keys, complaint in (({}, "does not use the node's role"), ({**config, "AWS_PROFILE": "role"}, "role_arn, which is not supported")):
+        for keys, complaint in (({}, "does not use the node's role"),
+                                ({**config, "AWS_PROFILE": "role"}, "role_arn, which is not supported")):
             result = self.command("snapshot", keys=keys)
             self.assertEqual(result.returncode, 2)
             self.assertIn(complaint, result.stderr)
 
     def test_an_unsupported_flag_is_refused_by_name(self):
-        for flag, name in (("--cores-total=0:10", "--cores-total"), ("--expander=priority", "priority"), ("--scan-interval=10", "--scan-interval")):
+        for flag, name in (("--cores-total=0:10", "--cores-total"), ("--expander=priority", "priority"),
+                           ("--scan-interval=10", "--scan-interval")):
             result = self.command("run", "--autoscale", flag)
             self.assertEqual(result.returncode, 2)
             self.assertIn(name, result.stderr)

@@ -34,7 +34,8 @@ class Client(unittest.TestCase):
         cls.plane.create(node("only", "a"))
 
     def snapshot(self, config, *flags, **environment):
-        result = run("snapshot", *flags, env={"PATH": os.environ["PATH"], "HOME": str(self.folder), "KUBECONFIG": str(config), **environment})
+        result = run("snapshot", *flags,
+                     env={"PATH": os.environ["PATH"], "HOME": str(self.folder), "KUBECONFIG": str(config), **environment})
         self.assertNotIn(self.plane.token, result.stdout + result.stderr)
         return result
 
@@ -151,7 +152,8 @@ class Client(unittest.TestCase):
             return 200, {"kind": "NodeList", "metadata": {"continue": then, "resourceVersion": "1"},
                          "items": [{"metadata": {"name": name}}]}
 
-        script = [(429, {}, ("Retry-After", "0")), page("old", "a+b="), (410, {}), page("one", "c"), (503, b"<html>"), page("two", "")]
+        script = [(429, {}, ("Retry-After", "0")), page("old", "a+b="), (410, {}), page("one", "c"), (503, b"<html>"),
+                  page("two", "")]
         asked = []
 
         def answer(request, _):

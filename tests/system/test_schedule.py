@@ -63,7 +63,8 @@ class Schedule(unittest.TestCase):
     def test_a_stuck_pod_gets_kube_schedulers_message_and_is_tried_again(self):
         self.plane.create_all([node("small", "a", "1"), node("tainted", "b", taints=[{"key": "k", "effect": "NoSchedule"}])])
         with self.scheduler():
-            ours, theirs = self.plane.create(pod("ours", "3")), self.plane.create(pod("theirs", "3", schedulerName="default-scheduler"))
+            ours, theirs = self.plane.create(pod("ours", "3")), self.plane.create(pod("theirs", "3",
+                                                                                      schedulerName="default-scheduler"))
             message = await_failure(self.plane, ours)
             self.assertEqual(message.partition(" kubestow: ")[0], await_failure(self.plane, theirs))
             self.assertIn("2 nodes had untolerated taint(s), such as k", message)
@@ -119,7 +120,8 @@ class Schedule(unittest.TestCase):
 
     def test_pods_that_share_a_claim_ask_again_after_a_failed_write(self):
         role = self.plane.request("GET", "/apis/rbac.authorization.k8s.io/v1/clusterroles/kubestow-schedule")
-        without_claims = [{**rule, "resources": list(set(rule["resources"]) - {"persistentvolumeclaims"})} for rule in role["rules"]]
+        without_claims = [{**rule, "resources": list(set(rule["resources"]) - {"persistentvolumeclaims"})}
+                          for rule in role["rules"]]
         self.plane.request("PATCH", path_of(role), {"rules": without_claims})
         self.addCleanup(self.plane.request, "PATCH", path_of(role), {"rules": role["rules"]})
         self.plane.create_all([node("only", "a"), data := claim("shared", "made")])
@@ -161,7 +163,8 @@ class Schedule(unittest.TestCase):
 
     def test_no_pod_is_bound_where_it_would_get_no_address(self):
         typed = {"node.kubernetes.io/instance-type": "m5.xlarge"}
-        dry = make("kubestow.dev/v1", "Subnet", "dry", spec={"zone": "a", "cidr": "10.0.1.0/24"}, status={"availableAddresses": 0})
+        dry = make("kubestow.dev/v1", "Subnet", "dry", spec={"zone": "a", "cidr": "10.0.1.0/24"},
+                   status={"availableAddresses": 0})
         self.plane.request("POST", "/apis/kubestow.dev/v1/subnets", dry)
         self.plane.create(make("kubestow.dev/v1", "Subnet", "tiny", spec={"zone": "b", "cidr": "10.0.2.0/29"}))
         self.plane.create_all([node("in-dry", "a", "64", typed, "10.0.1.5"), node("in-tiny", "b", "2", None, "10.0.2.4")])
@@ -205,7 +208,8 @@ class Schedule(unittest.TestCase):
         self.plane.create(node("only", "a"))
         waiting = self.plane.create(pod("waiting"))
         with Replica(self.config, "--schedule") as replica:
-            wait_for("a complaint", lambda: replica.logged("poddisruptionbudgets may not be listed") and replica.logged("leading"))
+            wait_for("a complaint", lambda: replica.logged("poddisruptionbudgets may not be listed")
+                     and replica.logged("leading"))
             time.sleep(1)
             self.assertEqual((replica.get("/readyz"), stored(self.plane, waiting)["spec"].get("nodeName")), (None, None))
             self.doCleanups()

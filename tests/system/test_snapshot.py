@@ -11,8 +11,8 @@ from objects import budget, node, pod, workload
 from product import make, run
 from replica import grant, install_crds
 
-DUMPED = ("pods,nodes,ns,services,rc,ds,deploy,rs,sts,cronjobs,jobs,hpa,pdb,quota,limitranges,priorityclasses,runtimeclasses,pvc,pv,"
-          "sc,csinodes,volumeattachments,csidrivers,csistoragecapacities,events,nodegroups,subnets,prometheuses")
+DUMPED = ("pods,nodes,ns,services,rc,ds,deploy,rs,sts,cronjobs,jobs,hpa,pdb,quota,limitranges,priorityclasses,runtimeclasses,"
+          "pvc,pv,sc,csinodes,volumeattachments,csidrivers,csistoragecapacities,events,nodegroups,subnets,prometheuses")
 COMMANDS = [["plan"], ["plan", "--scale-down"], ["explain"], ["check"], ["fix"], ["fix", "--spread", "deploy/dns"], ["rebalance"],
             ["rollout"], ["outage"], ["drain", "--all"]]
 SECRET = "hunter2"
@@ -44,7 +44,8 @@ def objects():
         make("kubestow.dev/v1", "Subnet", "b", spec={"zone": "b", "cidr": "10.0.2.0/24"}),
         make("kubestow.dev/v1", "NodeGroup", "general", spec={"subnets": ["a", "b"], "instanceType": "m5.4xlarge"}),
         make("monitoring.coreos.com/v1", "Prometheus", "main", "default", spec={
-            "replicas": 2, "resources": {"requests": {"cpu": "1"}}, "remoteWrite": [{"url": f"https://me:{SECRET}@metrics.test"}]})]
+            "replicas": 2, "resources": {"requests": {"cpu": "1"}},
+            "remoteWrite": [{"url": f"https://me:{SECRET}@metrics.test"}]})]
 
 
 def without_places(value):
@@ -92,7 +93,8 @@ class Snapshot(unittest.TestCase):
     def test_every_command_agrees(self):
         for command in COMMANDS:
             live = self.answer(*command, *self.cluster)
-            main_list = next(live[1][key] for key in ("placements", "pods", "findings", "fixes", "moves", "verdicts") if key in live[1])
+            main_list = next(live[1][key] for key in ("placements", "pods", "findings", "fixes", "moves", "verdicts")
+                             if key in live[1])
             self.assertTrue(main_list, command)
             for name, path in self.files.items():
                 with self.subTest(command=command, source=name):

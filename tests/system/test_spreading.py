@@ -46,7 +46,8 @@ class Spreading(unittest.TestCase):
 
     def test_replicas_on_one_node_end_in_two_zones(self):
         for replicas in (2, 4):
-            self.start_on_one_node(workload("dns", replicas, **placement_rule("preferred", "dns")), budget("dns", maxUnavailable=1))
+            self.start_on_one_node(workload("dns", replicas, **placement_rule("preferred", "dns")),
+                                   budget("dns", maxUnavailable=1))
             with self.replica("rebalance", "--dry-run") as replica:
                 wait_for("a decision", lambda: replica.logged("evict"))
             self.assertFalse(any(map(is_deleted, self.live.pods())))
@@ -129,7 +130,8 @@ class Spreading(unittest.TestCase):
             self.assertIsNotNone(self.constraints_of(workload("renewed", 1))[0])
 
             for body, status in ((b"{", 400), (b'{"request": {"uid": "1", "object": 5}}', 200), (b" " * (9 << 20), 413)):
-                connection = http.client.HTTPSConnection("127.0.0.1", port, context=ssl.create_default_context(cafile=certificate))
+                connection = http.client.HTTPSConnection("127.0.0.1", port,
+                                                         context=ssl.create_default_context(cafile=certificate))
                 self.addCleanup(connection.close)
                 try:
                     connection.request("POST", "/validate", body)

@@ -67,6 +67,16 @@ TEST(ScaleUp, PassesOverAGroupOfUnknownSize) {
             (Counts{{"g", 1}}));
 }
 
+TEST(ScaleUp, AGroupThatMixesTypesPromisesNone) {
+  const auto scene = [](const std::string& mixes) {
+    return object("kubestow.dev/v1", "NodeGroup", "name: g",
+                  "spec: {instanceType: m5.large}, status: {mixesTypes: " + mixes + "}") +
+           deployment("web", 1, "1", "nodeSelector: {node.kubernetes.io/instance-type: m5.large}");
+  };
+  EXPECT_THAT(ordered(scene("false"), {{"g", {kNoLimit}}}), SizeIs(1));
+  EXPECT_THAT(ordered(scene("true"), {{"g", {kNoLimit}}}), IsEmpty());
+}
+
 TEST(ScaleUp, AGroupThatPicksItsZonesGetsACountThatWorksWhereverTheyLand) {
   struct Case {
     const char* name;
@@ -101,7 +111,8 @@ TEST(ScaleUp, AGroupThatPicksItsZonesGetsACountThatWorksWhereverTheyLand) {
 }
 
 Rescue rescue_of(const std::string& text, std::int64_t now = 1000) {
-  Surveyed surveyed(text, {}); return plan_rescue(surveyed.growth.value(), now);
+  Surveyed surveyed(text, {});
+  return plan_rescue(surveyed.growth.value(), now);
 }
 
 std::string starved_on_a(const std::string& metadata, const std::string& spec = "") {

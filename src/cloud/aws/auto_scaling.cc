@@ -116,7 +116,7 @@ class AwsProvider final : public Provider {
                 {{"AutoScalingGroupName", group.name}, {"MaxRecords", "100"}},
                 "//Activities/member[StatusCode = 'Failed' and not(starts-with(Description, 'Terminat'))]",
                 read, 1);
-    } catch (const Refused&) {  // Then the provision time will tell.
+    } catch (const RemoteError&) {  // Then the provision time will tell.
       return "";
     }
     return failure;

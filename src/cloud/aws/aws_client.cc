@@ -29,7 +29,8 @@ HttpRequest AwsClient::query(const AwsService& service, const std::string& actio
 
 std::string AwsClient::send(const AwsService& service, const std::string& action,
                             const HttpRequest& unsigned_request, bool is_write) {
-  constexpr int kMostTries = 6;
+  // A private cluster may have no way to EKS, and can do without.
+  const int most_tries = std::string_view(service.name) == kEks.name ? 2 : 6;
   constexpr std::int64_t kRenewalLead = 300;
   Backoff backoff(Duration(200), std::chrono::seconds(10));
   for (int tries = 1;; ++tries) {
@@ -57,7 +58,7 @@ std::string AwsClient::send(const AwsService& service, const std::string& action
                                                "AuthFailure", "SignatureDoesNotMatch"});
     if (are_keys_bad) keys_.reset();
     const bool is_passing = response.status >= 500 || response.failure_may_pass;
-    if ((is_throttled || (are_keys_bad && tries == 1) || (is_passing && !is_write)) && tries < kMostTries &&
+    if ((is_throttled || (are_keys_bad && tries == 1) || (is_passing && !is_write)) && tries < most_tries &&
         sleep_for(std::max(backoff.next(), response.retry_after), mandate_.stop))
       continue;
     // The message about a wrong signature repeats the request, and with it the session's token.

@@ -26,6 +26,7 @@ void plan_on_least_of(const std::vector<InstanceType>& types, CloudGroup& group)
                std::tuple(b.default_max_pods(), b.vcpus, b.memory_mib);
       });
   group.spec["instanceType"] = tightest.name;
+  group.mixes_types = types.size() > 1;
   if (find_instance_type(tightest.name) == nullptr)
     group.estimated_allocatable = resources_object(tightest.allocatable());
   ResourceList lower;
@@ -62,20 +63,17 @@ void apply_template_tags(const AwsTags& tags, CloudGroup& group, std::vector<std
 }  // namespace
 
 Json AwsNodeTemplates::remembered(const std::string& key, const std::function<Json()>& ask) {
-  if (Clock::now() >= forget_at_) {
-    memory_.clear();
-    forget_at_ = Clock::now() + std::chrono::minutes(5);
-  }
-  if (!memory_.contains(key)) {
+  Memo& memo = memory_[key];
+  if (Clock::now() >= memo.due) {
     try {
-      Json answer = ask();
-      memory_[key] = std::move(answer);
-    } catch (const Refused& refusal) {
-      memory_[key] = refusal.what();
+      memo.answer = ask();
+    } catch (const RemoteError& error) {  // An earlier answer still serves.
+      memo.failure = error.what();
     }
+    memo.due = Clock::now() + std::chrono::minutes(memo.answer.is_null() ? 1 : 5);
   }
-  if (memory_[key].is_string()) throw Refused(memory_[key].get<std::string>());
-  return memory_[key];
+  if (memo.answer.is_null()) throw Refused(memo.failure);
+  return memo.answer;
 }
 
 Json AwsNodeTemplates::launch_template(pugi::xml_node reference) {

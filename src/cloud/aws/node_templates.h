@@ -18,6 +18,12 @@ class AwsNodeTemplates {
                 std::vector<std::string>& warnings);
 
  private:
+  struct Memo {
+    Json answer;
+    std::string failure;
+    Clock::time_point due;
+  };
+
   Json remembered(const std::string& key, const std::function<Json()>& ask);
   Json launch_template(pugi::xml_node reference);
   std::vector<InstanceType> types_of(pugi::xml_node source);
@@ -25,8 +31,7 @@ class AwsNodeTemplates {
   void add_managed_group(const std::string& cluster, const std::string& name, CloudGroup& group);
 
   AwsClient& aws_;
-  std::map<std::string, Json> memory_;
-  Clock::time_point forget_at_;
+  std::map<std::string, Memo> memory_;
 };
 
 }  // namespace kubestow

@@ -53,15 +53,14 @@ class AutoscalingLoop {
   bool scan() {
     said_before_ = std::exchange(said_, {});
     if (const std::string rival = rival_leader(); !rival.empty()) {
-      halt("rival", "ClusterAutoscalerActive",
-           fmt::format("nothing is scaled while {} holds the Lease {}", rival, settings_.rival_lease));
+      halt("rival", "ClusterAutoscalerActive", "nothing is scaled while " + rival);
       return true;
     }
     std::optional<Inventory> inventory = fleet_.describe();
     if (!inventory) return keep_said();
     const Clock::time_point start = Clock::now();
-    Survey survey(std::move(*inventory), shift_.mirror, settings_, unix_now());
-    Clock::duration thinking = Clock::now() - start;
+    Survey survey(std::move(*inventory), shift_.mirror, settings_, node_memory_, unix_now());
+    const Clock::duration surveying = Clock::now() - start;
     removals_.undo_stray_taints(survey);
     if (survey.unready_nodes > settings_.tolerated_unready &&
         100.0 * survey.unready_nodes > settings_.tolerated_unready_percent * survey.registered_nodes) {
@@ -77,37 +76,49 @@ class AutoscalingLoop {
     removals_.describe(circumstances);
     circumstances.may_scale_up = has_batch_ended(survey);
     circumstances.round = rounds_++;
-    thinking -= Clock::now().time_since_epoch();
+    const Clock::time_point resumed = Clock::now();
     const Decision decision = decide(survey, circumstances, settings_);
-    thinking += Clock::now().time_since_epoch();
-    shift_.metrics.observe(kDecisionSeconds, std::chrono::duration<double>(thinking).count());
+    shift_.metrics.observe(kDecisionSeconds,
+                           std::chrono::duration<double>(surveying + Clock::now() - resumed).count());
 
     fleet_.order(survey, decision);
     rescue(decision.rescue);
-    removals_.follow(survey, decision);
     if (!circumstances.may_scale_up) return keep_said();
+    removals_.follow(survey, decision);
     report(survey, decision, circumstances);
     return true;
   }
 
-  // A dry run is meant to be beside it.
+  // Such as "X holds the Lease Y"; empty if none does.
   std::string rival_leader() {
-    if (shift_.settings.dry_run) return "";
-    const std::string& name = settings_.rival_lease;
-    const std::size_t slash = name.find('/');
-    const ApiReply reply = shift_.client.call(
-        {.path = api_path("coordination.k8s.io/v1", "leases", name.substr(0, slash), name.substr(slash + 1))},
-        shift_.stop_token());
-    if (reply.status == 404) return "";
-    const Json spec = reply.json().value("spec", Json::object());
-    absl::Time renewed;
-    absl::ParseTime(absl::RFC3339_full, spec.value("renewTime", ""), &renewed, nullptr);
-    // Its clock may be behind, so a renewal also counts from when it is first seen.
-    const std::optional<Json> before = std::exchange(rival_lease_, spec);
-    if (before && *before != spec) rival_seen_at_ = unix_now();
-    const bool is_held = unix_now() < std::max(absl::ToUnixSeconds(renewed), rival_seen_at_) +
-                                          spec.value("leaseDurationSeconds", 15);
-    return is_held ? spec.value("holderIdentity", "") : "";
+    std::set<std::string> leases = {"kube-system/cluster-autoscaler",
+                                    shift_.settings.ns + "/cluster-autoscaler"};
+    if (!settings_.rival_lease.empty()) leases = {settings_.rival_lease};
+    for (const std::string& name : leases) {
+      const std::size_t slash = name.find('/');
+      const ApiReply reply =
+          shift_.client.call({.path = api_path("coordination.k8s.io/v1", "leases", name.substr(0, slash),
+                                               name.substr(slash + 1))},
+                             shift_.stop_token());
+      if (reply.status == 404) continue;
+      // A dry run is meant to be beside it.
+      if (shift_.settings.dry_run) {
+        if (!reply.ok() && is_news(name))
+          log_warning("outside a dry run, this would halt it", {{"cause", reply.complaint()}});
+        continue;
+      }
+      const Json spec = reply.json().value("spec", Json::object());
+      absl::Time renewed;
+      absl::ParseTime(absl::RFC3339_full, spec.value("renewTime", ""), &renewed, nullptr);
+      // Its clock may be behind, so a renewal also counts from when it is first seen.
+      const Json before = std::exchange(rival_leases_[name], spec);
+      if (!before.is_null() && before != spec) rival_seen_at_ = unix_now();
+      const std::string holder = spec.value("holderIdentity", "");
+      if (!holder.empty() && unix_now() < std::max(absl::ToUnixSeconds(renewed), rival_seen_at_) +
+                                              spec.value("leaseDurationSeconds", 15))
+        return fmt::format("{} holds the Lease {}", holder, name);
+    }
+    return "";
   }
 
   void halt(const char* cause, const char* reason, const std::string& note) {
@@ -132,12 +143,12 @@ class AutoscalingLoop {
     const std::string key(kNoAddressesTaintKey);
     const bool acts = !shift_.settings.dry_run;
     for (const auto& node : rescue.openings) {
-      if (acts) remove_taint(shift_, node->name, key, false);
+      if (acts) remove_taint(shift_, node->name, key);
       if (is_news("open " + node->name))
         shift_.announce({reference_to_node(node->name), "AddressesReturned", "the node takes pods again"});
     }
     for (const auto& [node, taint, reason] : rescue.closings) {
-      if (acts) add_taint(shift_, node->name, key, taint.value, false);
+      if (acts) add_taint(shift_, node->name, key, taint.value);
       if (is_news("close " + node->name))
         shift_.announce(
             {reference_to_node(node->name), "NoAddresses", "the node is tainted, since it " + reason, true});
@@ -206,7 +217,8 @@ class AutoscalingLoop {
   Removals removals_;
   std::set<std::size_t> said_;
   std::set<std::size_t> said_before_;
-  std::optional<Json> rival_lease_;
+  NodeMemory node_memory_;
+  std::map<std::string, Json> rival_leases_;
   std::int64_t rival_seen_at_ = 0;
   std::optional<std::int64_t> batch_began_;
   std::size_t rounds_ = 0;

@@ -95,6 +95,12 @@ Decision decide(const Survey& survey, const Circumstances& circumstances, const 
   Cluster cluster(snapshot);
   Scheduler scheduler(cluster, 0);
   Catalog catalog = make_catalog(snapshot, decision.warnings, BadGroup::warns);
+  for (Offer& offer : catalog.offers) {
+    std::erase_if(offer.prototype.taints, [&](const Taint& taint) {
+      return absl::c_linear_search(settings.startup_taints, taint.key) ||
+             absl::c_linear_search(settings.status_taints, taint.key);
+    });
+  }
   // A node that is being emptied counts toward its group's maximum until it is gone.
   GroupStates states = circumstances.states;
   for (const std::string& name : circumstances.emptying) {

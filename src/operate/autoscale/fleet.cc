@@ -4,6 +4,7 @@
 #include <fmt/format.h>
 
 #include "model/phrases.h"
+#include "operate/log.h"
 
 namespace kubestow {
 namespace {
@@ -32,7 +33,12 @@ Fleet::Fleet(Shift& shift)
                                {[&shift] { return shift.time_allowed(); }, shift.stop_token()},
                                [&shift] { return shift.mirror.groups_and_subnets(); }})),
       saved_(shift.settings.dry_run ? "{}" : shift.saved_state().value("records", "{}")) {
-  records_ = nlohmann::json::parse(saved_).get<ScalingRecords>();
+  try {
+    records_ = nlohmann::json::parse(saved_).get<ScalingRecords>();
+  } catch (const nlohmann::json::exception&) {
+    log_warning("the saved back-offs and timers cannot be read, and start afresh",
+                {{"configMap", shift.state_name()}});
+  }
 }
 
 void Fleet::save() {
@@ -98,30 +104,43 @@ void Fleet::back_off(const SurveyedGroup& group, const char* reason, const std::
 
 bool Fleet::give_up_on_instances(SurveyedGroup& group, const Survey& survey) {
   GroupRecord& record = records_.groups[group.name];
-  std::map<std::string, std::int64_t> known = std::exchange(record.unregistered_since, {});
-  for (const Instance& instance : group.unregistered)
-    record.unregistered_since[instance.id] = known.try_emplace(instance.id, survey.now).first->second;
-  // Otherwise the instance may be one of those nodes, and at work.
-  const bool can_tell = record.has_ordered || survey.every_node_has_provider_id;
-  bool has_changed = false;
+  std::map<std::string, std::int64_t> known = std::exchange(record.unstarted_since, {});
+  const auto track = [&](const Instance& instance) {
+    return record.unstarted_since[instance.id] = known.try_emplace(instance.id, survey.now).first->second;
+  };
+  absl::c_for_each(group.starting, track);
+  std::vector<std::pair<const Instance*, std::string>> failed;
+  for (const Instance& instance : group.stalled) {
+    if (!known.contains(instance.id)) continue;  // It has worked once, and is left to the scale-down.
+    track(instance);
+    failed.emplace_back(&instance, "has joined the cluster, but does not start");
+  }
   for (const Instance& instance : group.unregistered) {
-    const bool is_late =
-        survey.now >= record.unregistered_since[instance.id] + group.settings.provision_time.count();
-    if ((!is_late && instance.failure.empty()) || !can_tell || group.desired <= group.min_size ||
-        shift_.settings.dry_run)
-      continue;
-    const std::string cause =
-        fmt::format("{} {}", instance.id,
-                    is_late ? "has not joined the cluster in time" : "has failed: " + instance.failure);
-    back_off(group, is_late ? "ScaleUpTimedOut" : "FailedToScaleUpGroup", cause);
+    const std::int64_t since = track(instance);
+    // It may be at work as a node that does not say which instance it is, or as one of another cluster.
+    const bool is_ours = record.first_order > 0 && since > record.first_order;
+    const bool may_work = !instance.node_name.empty() ||
+                          (survey.newest_without_provider_id &&
+                           (!is_ours || survey.newest_without_provider_id >= record.first_order));
+    if (!instance.failure.empty() && instance.node_name.empty()) {
+      failed.emplace_back(&instance, "has failed: " + instance.failure);
+    } else if (!may_work && survey.now >= since + group.settings.provision_time.count()) {
+      failed.emplace_back(&instance, "has not joined the cluster in time");
+    }
+  }
+  bool has_changed = false;
+  for (const auto& [instance, how] : failed) {
+    const std::string cause = instance->id + " " + how;
+    back_off(group, instance->failure.empty() ? "ScaleUpTimedOut" : "FailedToScaleUpGroup", cause);
+    if (group.desired <= group.min_size || instance->is_protected || shift_.settings.dry_run) continue;
     try {
-      terminate(group, instance);
+      terminate(group, *instance);
       shift_.announce({shift_.state_reference(), "DeleteUnregistered", cause + ", and is terminated", true});
       has_changed = true;
     } catch (const Refused& refusal) {
       shift_.announce(
           {shift_.state_reference(), "DeleteUnregisteredFailed", cause + ", but " + refusal.what(), true});
-      record.unregistered_since[instance.id] = survey.now;
+      record.unstarted_since.erase(instance->id);
     }
   }
   return has_changed;
@@ -150,8 +169,8 @@ bool Fleet::give_up_on_failures(Survey& survey) {
   for (auto& [name, group] : survey.groups) {
     try {
       has_changed = give_up_on_instances(group, survey) || give_up_on_order(group, survey.now) || has_changed;
-    } catch (const Refused& refusal) {  // One group must not hold up the others.
-      shift_.announce({shift_.state_reference(), "FailedToScaleUpGroup", name + ": " + refusal.what(), true});
+    } catch (const RemoteError& error) {  // One group must not hold up the others.
+      log_warning("a failed order cannot be taken back", {{"group", name}, {"cause", error.what()}});
     }
   }
   save();
@@ -166,11 +185,13 @@ Circumstances Fleet::circumstances(const Survey& survey) {
   for (const auto& [name, group] : survey.groups) {
     GroupRecord& record = records_.groups[name];
     const bool rests = record.is_backed_off(survey.now);
-    GroupState& state = result.states[name] = {rests ? 0 : std::max(group.max_size - group.desired, 0),
-                                               group.starting_zones, group.picks_zone};
+    GroupState& state =
+        result.states[name] = {rests ? 0 : std::max(group.max_size - group.desired, 0), {}, group.picks_zone};
+    for (const Instance& instance : group.starting) state.upcoming_zones.push_back(instance.zone);
     for (const Instance& instance : group.unregistered) {
-      if (instance.failure.empty() &&
-          survey.now < record.unregistered_since[instance.id] + group.settings.provision_time.count())
+      const auto since = record.unstarted_since.find(instance.id);
+      if (instance.failure.empty() && since != record.unstarted_since.end() &&
+          survey.now < since->second + group.settings.provision_time.count())
         state.upcoming_zones.push_back(instance.zone);
     }
     const int expected =
@@ -221,7 +242,7 @@ void Fleet::order(Survey& survey, const Decision& decision) {
   if ((shift_.settings.dry_run && std::exchange(rehearsed_, summary) == summary) || wanted.empty()) return;
   records_.last_add = survey.now;
   for (const auto& [name, nodes] : wanted) {
-    records_.groups[name].has_ordered = true;
+    if (records_.groups[name].first_order == 0) records_.groups[name].first_order = survey.now;
     records_.groups[name].short_since = survey.now;
   }
   save();
@@ -232,11 +253,19 @@ void Fleet::order(Survey& survey, const Decision& decision) {
     SurveyedGroup& group = survey.groups.at(name);
     try {
       resize(group, group.desired + static_cast<int>(nodes.size()), nodes);
+      failures_in_a_row_.erase(name);
       shift_.metrics.count(kOrderedNodes, {{"group", name}}, static_cast<double>(nodes.size()));
       shift_.announce({shift_.state_reference(), "ScaledUpGroup",
                        fmt::format("{} nodes, {}", *step, purpose_of(decision.up.helped))});
     } catch (const Refused& refusal) {
       back_off(group, "FailedToScaleUpGroup", refusal.what());
+      is_whole = false;
+    } catch (const RemoteError& error) {
+      constexpr int kMostFailuresInARow = 3;
+      if (shift_.time_allowed() == Duration::zero()) throw;
+      log_warning("an order got no clear answer", {{"group", name}, {"cause", error.what()}});
+      if (++failures_in_a_row_[name] >= kMostFailuresInARow)
+        back_off(group, "FailedToScaleUpGroup", error.what());
       is_whole = false;
     }
     ++step;

@@ -46,6 +46,7 @@ class Fleet {
   ScalingRecords records_;
   std::string saved_;
   std::map<std::string, Resized> resized_;
+  std::map<std::string, int> failures_in_a_row_;
   std::string rehearsed_;  // what a dry run last said that it would order
 };
 

@@ -3,6 +3,7 @@
 namespace kubestow {
 namespace {
 
+// On a node that is being removed: whether kubestow has cordoned it.
 constexpr const char* kCordonNote = "kubestow.dev/cordoned";
 
 // `edit` gets the node, and a patch that takes the taint off.
@@ -31,22 +32,25 @@ void patch_taints(Shift& shift, const std::string& name, const std::string& key,
 
 }  // namespace
 
-void add_taint(Shift& shift, const std::string& node, const std::string& key, const std::string& value,
-               bool cordon) {
+void add_taint(Shift& shift, const std::string& node, const std::string& key, const std::string& value) {
   patch_taints(shift, node, key, [&](const Json& stored, Json& patch) {
     patch["spec"]["taints"].push_back({{"key", key}, {"value", value}, {"effect", "NoSchedule"}});
-    if (!cordon || stored.value("/spec/unschedulable"_json_pointer, false)) return;
-    patch["spec"]["unschedulable"] = true;
-    patch["metadata"]["annotations"][kCordonNote] = "true";
+    if (key != kDeletionTaintKey) return;
+    const bool cordons =
+        shift.settings.scaling.cordons && !stored.value("/spec/unschedulable"_json_pointer, false);
+    if (cordons) patch["spec"]["unschedulable"] = true;
+    patch["metadata"]["annotations"][kCordonNote] = cordons ? "true" : "false";
   });
 }
 
-void remove_taint(Shift& shift, const std::string& node, const std::string& key, bool uncordon) {
+void remove_taint(Shift& shift, const std::string& node, const std::string& key) {
   patch_taints(shift, node, key, [&](const Json& stored, Json& patch) {
-    if (!uncordon ||
-        !stored.value("/metadata/annotations"_json_pointer, Json::object()).contains(kCordonNote))
-      return;
-    patch["spec"]["unschedulable"] = nullptr;
+    if (key != kDeletionTaintKey) return;
+    // Without a note the taint is Cluster Autoscaler's, which had the same flag.
+    const std::string note =
+        stored.value("/metadata/annotations"_json_pointer, Json::object()).value(kCordonNote, "");
+    if (note.empty() ? shift.settings.scaling.cordons : note == "true")
+      patch["spec"]["unschedulable"] = nullptr;
     patch["metadata"]["annotations"][kCordonNote] = nullptr;
   });
 }

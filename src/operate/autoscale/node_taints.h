@@ -2,15 +2,15 @@
 
 #include "operate/shift.h"
 
-// Each reads the node and writes it back unless another has come between. They throw RemoteError, but not for
-// a node that is gone.
 namespace kubestow {
 
-// With the effect NoSchedule. If it also cordons the node, it notes that on it.
-void add_taint(Shift& shift, const std::string& node, const std::string& key, const std::string& value,
-               bool cordon);
+// Load balancers and kube-proxy know this taint of Cluster Autoscaler's, and stop sending traffic.
+inline constexpr const char* kDeletionTaintKey = "ToBeDeletedByClusterAutoscaler";
+inline constexpr const char* kCandidateTaintKey = "DeletionCandidateOfClusterAutoscaler";
 
-// With `uncordon`, it also undoes a cordon that add_taint() has noted.
-void remove_taint(Shift& shift, const std::string& node, const std::string& key, bool uncordon);
+// The effect is NoSchedule, and a cordon comes and goes with the deletion taint. They throw RemoteError, but
+// not for a node that is gone.
+void add_taint(Shift& shift, const std::string& node, const std::string& key, const std::string& value);
+void remove_taint(Shift& shift, const std::string& node, const std::string& key);
 
 }  // namespace kubestow

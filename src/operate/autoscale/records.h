@@ -9,17 +9,17 @@ namespace kubestow {
 // What the autoscaler saves, since neither the cluster nor the provider would tell the next leader. Times are
 // in Unix seconds. What has been ordered is not here: the groups' own sizes say that.
 struct GroupRecord {
-  bool has_ordered = false;
+  std::int64_t first_order = 0;
   std::int64_t short_since = 0;  // since when it has fewer instances than it should
-  std::map<std::string, std::int64_t> unregistered_since;
+  std::map<std::string, std::int64_t> unstarted_since;
   std::string failure;
   std::int64_t failed_at = 0;
   std::int64_t backoff_seconds = 0;
 
   [[nodiscard]] bool is_backed_off(std::int64_t now) const { return now < failed_at + backoff_seconds; }
 
-  NLOHMANN_DEFINE_TYPE_INTRUSIVE_WITH_DEFAULT(GroupRecord, has_ordered, short_since, unregistered_since,
-                                              failure, failed_at, backoff_seconds)
+  NLOHMANN_DEFINE_TYPE_INTRUSIVE_WITH_DEFAULT(GroupRecord, first_order, short_since, unstarted_since, failure,
+                                              failed_at, backoff_seconds)
 };
 
 struct ScalingRecords {

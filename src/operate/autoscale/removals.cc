@@ -32,10 +32,10 @@ void Removals::undo_stray_taints(const Survey& survey) {
   if (shift_.settings.dry_run) return;
   std::erase_if(under_way_, [&](const auto& entry) { return !survey.members.contains(entry.first); });
   for (const auto& [name, member] : survey.members) {
-    if (has_taint(*member.node, kCandidateTaintKey)) remove_taint(shift_, name, kCandidateTaintKey, false);
+    if (has_taint(*member.node, kCandidateTaintKey)) remove_taint(shift_, name, kCandidateTaintKey);
     if (!has_taint(*member.node, kDeletionTaintKey) || under_way_.contains(name)) continue;
     fleet_.spare(*member.group, member.instance);
-    remove_taint(shift_, name, kDeletionTaintKey, true);
+    remove_taint(shift_, name, kDeletionTaintKey);
     shift_.announce({reference_to_node(name), "ScaleDownUndone",
                      "the taint of a removal that was not finished is taken off"});
   }
@@ -48,7 +48,7 @@ void Removals::abandon(const std::string& node, const std::string& cause) {
   unneeded_since_.erase(node);
   // A termination that failed may have happened nonetheless, which the next scan will show.
   if (under_way_.extract(node).mapped().phase != Phase::emptied)
-    remove_taint(shift_, node, kDeletionTaintKey, true);
+    remove_taint(shift_, node, kDeletionTaintKey);
 }
 
 void Removals::abandon_all(const std::string& cause) {
@@ -152,7 +152,7 @@ void Removals::begin_due(const Survey& survey, const ScaleDown& down) {
     if (shift_.settings.dry_run) {
       if (!rehearsed_.insert(name).second) continue;
     } else {
-      add_taint(shift_, name, kDeletionTaintKey, std::to_string(survey.now), settings_.cordons);
+      add_taint(shift_, name, kDeletionTaintKey, std::to_string(survey.now));
       under_way_[name] = {.has_pods = has_pods, .is_ready = removed.node->ready};
     }
     shift_.announce({reference_to_node(name), "ScaleDown",

@@ -1,11 +1,13 @@
 #include "operate/autoscale/survey.h"
 
 #include <absl/algorithm/container.h>
+#include <absl/container/flat_hash_map.h>
 #include <absl/strings/numbers.h>
 #include <absl/time/time.h>
 #include <fmt/format.h>
 
 #include "network/instance_types.h"
+#include "operate/autoscale/node_taints.h"
 #include "workload/prepare.h"
 
 namespace kubestow {
@@ -76,20 +78,31 @@ bool lacks_its_gpus(const Node& node, const CloudGroup& group) {
   return should_have && node.allocatable.value_or(gpu) == Quantity();
 }
 
+bool takes_pods(const Node& node, const AutoscaleSettings& settings) {
+  return node.ready &&
+         absl::c_none_of(node.taints, [&](const Taint& taint) { return is_startup_taint(taint, settings); });
+}
+
 bool is_starting(const Node& node, const SurveyedGroup& group, const AutoscaleSettings& settings,
                  std::int64_t now) {
   if (now >= node.created + group.settings.provision_time.count() || has_taint(node, kUnreachableTaintKey) ||
       has_taint(node, kDeletionTaintKey))
     return false;
-  return !node.ready || lacks_its_gpus(node, group) ||
-         absl::c_any_of(node.taints, [&](const Taint& taint) { return is_startup_taint(taint, settings); });
+  return !takes_pods(node, settings) || lacks_its_gpus(node, group);
 }
 
 void sort_nodes(Survey& survey, const AutoscaleSettings& settings) {
   absl::flat_hash_map<std::string, std::shared_ptr<Node>> by_name;
   absl::flat_hash_map<std::string, std::shared_ptr<Node>> by_id;
-  for (const auto& node : survey.snapshot.nodes) by_name[node->name] = by_id[node->provider_id] = node;
-  survey.every_node_has_provider_id = by_id.erase("") == 0;
+  for (const auto& node : survey.snapshot.nodes) {
+    by_name[node->name] = node;
+    if (node->provider_id.empty()) {
+      survey.newest_without_provider_id =
+          std::max(survey.newest_without_provider_id.value_or(0), node->created);
+    } else {
+      by_id[node->provider_id] = node;
+    }
+  }
   survey.registered_nodes = static_cast<int>(by_name.size());
   for (auto& [name, group] : survey.groups) {
     for (const Instance& instance : group.instances) {
@@ -100,7 +113,7 @@ void sort_nodes(Survey& survey, const AutoscaleSettings& settings) {
       } else if (instance.is_leaving) {
         by_name.erase(node->name);
       } else if (is_starting(*node, group, settings, survey.now)) {
-        group.starting_zones.push_back(node->zone());
+        group.starting.emplace_back(instance).zone = node->zone();
         by_name.erase(node->name);
       } else {
         ++group.started;
@@ -116,6 +129,37 @@ void sort_nodes(Survey& survey, const AutoscaleSettings& settings) {
   });
   survey.unready_nodes = static_cast<int>(
       absl::c_count_if(survey.snapshot.nodes, [](const auto& node) { return !node->ready; }));
+}
+
+void find_stalled_nodes(Survey& survey, const AutoscaleSettings& settings) {
+  absl::flat_hash_map<std::string, const Survey::Member*> stalled;
+  for (const auto& [name, member] : survey.members) {
+    if (!takes_pods(*member.node, settings)) stalled[name] = &member;
+  }
+  if (stalled.empty()) return;
+  for (const auto& pod : survey.snapshot.pods) {
+    if (!goes_with_node(*pod) && !pod->status.finished()) stalled.erase(pod->node_name);
+  }
+  for (const auto& [name, member] : stalled) member->group->stalled.push_back(member->instance);
+}
+
+void recall_nodes(Survey& survey, NodeMemory& memory) {
+  std::map<std::string, std::shared_ptr<const Node>> live;
+  for (const auto& [name, member] : survey.members) live[member.group->name] = member.node;
+  NodeMemory before = std::exchange(memory, {});
+  for (NodeGroup& group : survey.snapshot.groups) {
+    const SurveyedGroup& described = survey.groups.at(group.name);
+    const Json description = {described.spec, described.estimated_allocatable};
+    if (live.contains(group.name)) {
+      memory[group.name] = {description, live[group.name]};
+    } else if (group.is_from_provider && before[group.name].description == description) {
+      const Node& node = *(memory[group.name] = before[group.name]).node;
+      if (!group.mixes_types) group.estimated_allocatable = node.allocatable;
+      group.taints = node.taints;
+      group.labels.erase_if(
+          [&](const Labels::Entry& label) { return node.labels.value_or(label.first) != label.second; });
+    }
+  }
 }
 
 // Returns whether the pod counts.
@@ -145,7 +189,7 @@ bool has_taint(const Node& node, std::string_view key) {
 }
 
 Survey::Survey(Inventory inventory, const Mirror& mirror, const AutoscaleSettings& settings,
-               std::int64_t time)
+               NodeMemory& memory, std::int64_t time)
     : now(time), warnings(std::move(inventory.warnings)) {
   snapshot = snapshot_with(inventory, mirror, warnings);
   for (CloudGroup& group : inventory.groups) {
@@ -156,6 +200,8 @@ Survey::Survey(Inventory inventory, const Mirror& mirror, const AutoscaleSetting
     groups[name] = {std::move(group), options};
   }
   sort_nodes(*this, settings);
+  find_stalled_nodes(*this, settings);
+  recall_nodes(*this, memory);
   std::erase_if(snapshot.pods, [&](const PodPtr& pod) { return !sort_pod(pod, *this, settings); });
   snapshot = prepare_as_observed(std::move(snapshot));
 }

@@ -1,17 +1,9 @@
 #pragma once
 
-#include <absl/container/flat_hash_map.h>
-
-#include <deque>
-
 #include "operate/mirror.h"
 #include "operate/settings.h"
 
 namespace kubestow {
-
-// Load balancers and kube-proxy know this taint of Cluster Autoscaler's, and stop sending traffic.
-inline constexpr const char* kDeletionTaintKey = "ToBeDeletedByClusterAutoscaler";
-inline constexpr const char* kCandidateTaintKey = "DeletionCandidateOfClusterAutoscaler";
 
 bool has_taint(const Node& node, std::string_view key);
 
@@ -19,18 +11,27 @@ bool has_taint(const Node& node, std::string_view key);
 struct SurveyedGroup : CloudGroup {
   GroupOptions settings;
   std::vector<Instance> unregistered;
-  std::vector<std::string> starting_zones;  // of nodes that have registered and do not take pods yet
+  std::vector<Instance> starting;  // registered, and not taking pods yet
+  std::vector<Instance> stalled;   // the same, but past hope and without pods; these count as started
   int started = 0;
 
   // Negative while it has more instances than it should, as in a rollout.
   [[nodiscard]] int missing() const {
-    return desired - started - static_cast<int>(unregistered.size() + starting_zones.size());
+    return desired - started - static_cast<int>(unregistered.size() + starting.size());
   }
 };
 
+// A node that each group has had, for when it has none and its tags promise more than its nodes keep.
+struct RememberedNode {
+  Json description;  // the provider's, at the time
+  std::shared_ptr<const Node> node;
+};
+using NodeMemory = std::map<std::string, RememberedNode>;
+
 // The cluster and the provider's groups at one moment, as far as an autoscaler may count on them.
 struct Survey {
-  Survey(Inventory inventory, const Mirror& mirror, const AutoscaleSettings& settings, std::int64_t time);
+  Survey(Inventory inventory, const Mirror& mirror, const AutoscaleSettings& settings, NodeMemory& memory,
+         std::int64_t time);
   Survey(const Survey&) = delete;
   Survey& operator=(const Survey&) = delete;
 
@@ -50,7 +51,7 @@ struct Survey {
   std::int64_t newest_pending = 0;
   int registered_nodes = 0;
   int unready_nodes = 0;
-  bool every_node_has_provider_id = true;
+  std::optional<std::int64_t> newest_without_provider_id;  // when that node was made
   std::vector<std::string> warnings;
 };
 

@@ -31,7 +31,8 @@ std::string explained(const Diagnosis& diagnosis) {
 
 }  // namespace
 
-DeadEnd::DeadEnd(Growth& growth, PodId pod) : growth_(growth), pod_(pod), revision_(growth.cluster().revision()) {
+DeadEnd::DeadEnd(Growth& growth, PodId pod)
+    : growth_(growth), pod_(pod), revision_(growth.cluster().revision()) {
   const Cluster& cluster = growth.cluster();
   FilterChain& filters = growth.scheduler().filters(pod);
   if (filters.refusal()) return;
@@ -55,7 +56,8 @@ bool DeadEnd::also_holds_for(PodId other) const {
 const std::string& DeadEnd::message() {
   if (!message_.empty()) return message_;
   message_ = explained(*diagnose_unbound(growth_, pod_));
-  if (has_spared_victims_ && !way_out_) message_ += " Preemption would evict a pod that is not modelled, or free no address.";
+  if (has_spared_victims_ && !way_out_)
+    message_ += " Preemption would evict a pod that is not modelled, or free no address.";
   return message_;
 }
 

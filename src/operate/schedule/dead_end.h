@@ -4,8 +4,8 @@
 
 namespace kubestow {
 
-// What is to be said and done about a pod for which no node has room and an address. It holds for as long as the
-// cluster does not change.
+// What is to be said and done about a pod for which no node has room and an address. It holds for as long as
+// the cluster does not change.
 class DeadEnd {
  public:
   DeadEnd(Growth& growth, PodId pod);

@@ -277,13 +277,16 @@ class SchedulingLoop {
   }
 
   void fail(const std::string& key, Growth& growth, PodId pod) {
-    if (!dead_end_ || dead_end_builds_ != live_.builds() || !dead_end_->also_holds_for(pod)) dead_end_.emplace(growth, pod);
+    if (!dead_end_ || dead_end_builds_ != live_.builds() || !dead_end_->also_holds_for(pod))
+      dead_end_.emplace(growth, pod);
     dead_end_builds_ = live_.builds();
     if (const std::optional<Eviction>& eviction = dead_end_->way_out()) {
       preempt(key, growth.cluster(), *eviction, dead_end_->message());
       return dead_end_.reset();
     }
-    leave_stuck(key, [&] { return Failure{"Unschedulable", dead_end_->message(), dead_end_->awaited_node()}; });
+    leave_stuck(key, [&] {
+      return Failure{"Unschedulable", dead_end_->message(), dead_end_->awaited_node()};
+    });
     if (!dead_end_->awaited_node().empty() || !growth.cluster().nominations().contains(pod)) return;
     live_.nominate(key, "");
     dead_end_.reset();
@@ -354,7 +357,7 @@ class SchedulingLoop {
   std::set<std::string> supplied_;  // their volumes have come, and they still hold their nodes
   bool has_new_room_ = false;
   int writes_ = 0;
-  bool may_help_ = false;  // something has changed since the stuck pods were tried
+  bool may_help_ = false;            // something has changed since the stuck pods were tried
   std::optional<DeadEnd> dead_end_;  // the latest, which the next replica may share
   std::size_t dead_end_builds_ = 0;
   Clock::time_point next_tick_;
