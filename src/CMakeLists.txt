@@ -47,4 +47,6 @@ if(NOT KUBESTOW_SANITIZE)
   # Reading a large dump is mostly small allocations, which mimalloc serves much faster than glibc.
   target_link_libraries(kubestow PRIVATE mimalloc)
 endif()
+# Symbols are bound at the start, so that no first call in a hot loop pays for it, and their table is read-only.
+target_link_options(kubestow PRIVATE LINKER:-z,now,-z,relro)
 set_target_properties(kubestow PROPERTIES RUNTIME_OUTPUT_DIRECTORY "${PROJECT_BINARY_DIR}")

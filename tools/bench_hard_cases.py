@@ -21,16 +21,19 @@ def make_pod(name: str, labels: Object, spec: Object, namespace: str = "default"
 
 
 def avoiding(term: Callable[[str], Object], is_required: bool = False, namespaces: int = 1) -> Case:
-    """Each workload has a term of its own, two pending pods, and six running ones on one node."""
+    """Each workload has a term of its own, two pending pods, and six running ones on nodes of its own."""
     def build(pending: int) -> list[Object]:
         items = generate_nodes(NODES, random.Random(1))
+        share = NODES // (pending // 2)
         for number in range(pending // 2):
             app = f"app-{number}"
-            written = {"topologyKey": HOST, **term(app)}
-            rule = ({"requiredDuringSchedulingIgnoredDuringExecution": [written]} if is_required else
-                    {"preferredDuringSchedulingIgnoredDuringExecution": [{"weight": 10, "podAffinityTerm": written}]})
+            written: Object = {"topologyKey": HOST, **term(app)}
+            rule: Object = (
+                {"requiredDuringSchedulingIgnoredDuringExecution": [written]} if is_required else
+                {"preferredDuringSchedulingIgnoredDuringExecution": [{"weight": 10, "podAffinityTerm": written}]})
             for replica in range(8):
-                spec = {"affinity": {"podAntiAffinity": rule}, **({"nodeName": f"node-{number:05}"} if replica >= 2 else {})}
+                home = {"nodeName": f"node-{number * share + replica % share:05}"} if replica >= 2 else {}
+                spec = {"affinity": {"podAntiAffinity": rule}, **home}
                 items.append(make_pod(f"{app}-{replica}", {"app": app, f"has-{app}": ""}, spec, f"team-{number % namespaces}"))
         return items
 

@@ -1,15 +1,16 @@
 #include "capacity/outcome.h"
 
 #include <absl/algorithm/container.h>
+#include <absl/container/flat_hash_set.h>
 
 namespace kubestow {
 
 void Outcome::follow_with(const Outcome& later) {
   const auto append = [](auto& list, const auto& more) { list.insert(list.end(), more.begin(), more.end()); };
-  for (const Evicted& victim : later.evicted) {
-    std::erase(placed, victim.pod);
-    std::erase_if(starved, [&](const Starved& each) { return each.pod == victim.pod; });
-  }
+  absl::flat_hash_set<PodId> victims;
+  for (const Evicted& victim : later.evicted) victims.insert(victim.pod);
+  std::erase_if(placed, [&](PodId pod) { return victims.contains(pod); });
+  std::erase_if(starved, [&](const Starved& each) { return victims.contains(each.pod); });
   append(placed, later.placed);
   append(starved, later.starved);
   append(evicted, later.evicted);
@@ -33,11 +34,15 @@ void schedule_pending(Growth& growth, Outcome& outcome, Preempt preempt) {
   const Cluster& cluster = growth.cluster();
   const auto need = [&](PodId pod) { return address_need(*cluster.pod(pod).spec); };
   QueueOutcome run = run_queue(growth.scheduler(), std::move(outcome.pending), preempt);
+  absl::flat_hash_set<PodId> placed_before;
+  if (!run.evicted.empty()) placed_before.insert(outcome.placed.begin(), outcome.placed.end());
   for (const auto& [victim, node] : run.evicted) {
     const bool had_address =
         std::erase_if(outcome.starved, [pod = victim](const auto& each) { return each.pod == pod; }) == 0;
     // A victim that this run had placed itself has not been given an address yet.
-    const bool started = std::erase(outcome.placed, victim) > 0 || !cluster.pod(victim).node_name.empty();
+    const bool was_placed = placed_before.erase(victim) > 0;
+    const bool started = was_placed || !cluster.pod(victim).node_name.empty();
+    if (was_placed) std::erase(outcome.placed, victim);
     if (had_address && started) growth.addresses().stop_pod(index_of(node), need(victim));
   }
   outcome.placed.reserve(outcome.placed.size() + run.placed.size());

@@ -87,7 +87,7 @@ Cost Plan::saving() const {
                             [](Cost sum, const RemovedNode& each) { return sum + each.cost; });
 }
 
-Plan make_plan(Cluster& cluster, const PlanOptions& options) {
+Plan make_plan(Cluster& cluster, const PlanOptions& options, const std::function<void()>& on_indexed) {
   Plan plan;
   const Snapshot& snapshot = cluster.snapshot();
   Scheduler scheduler(cluster, options.seed);
@@ -98,6 +98,7 @@ Plan make_plan(Cluster& cluster, const PlanOptions& options) {
   std::vector<Outcome::Starved> starved = find_starved_pods(cluster, addresses, plan.warnings);
 
   Growth growth(scheduler, catalog, addresses);
+  if (on_indexed) on_indexed();
   Outcome outcome;
   outcome.pending = enqueue_pending_pods(cluster);
   place_pending(growth, outcome, options, plan.warnings);

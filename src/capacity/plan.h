@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <functional>
 #include <string>
 #include <vector>
 
@@ -47,6 +48,7 @@ struct Plan {
 
 // Places the snapshot's pending pods as kube-scheduler would, on the cluster grown by the nodes that
 // they need. The cluster is left in that state. Throws InputError for a group that cannot be used.
-Plan make_plan(Cluster& cluster, const PlanOptions& options);
+// `on_indexed` is called between the work on nodes and running pods, and that on pending ones.
+Plan make_plan(Cluster& cluster, const PlanOptions& options, const std::function<void()>& on_indexed = {});
 
 }  // namespace kubestow

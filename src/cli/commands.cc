@@ -37,12 +37,16 @@ ExitStatus run_plan(const Options& options) {
   timings.load_seconds = stopwatch.lap();
   progress.begin_stage("indexing");
   Cluster cluster(snapshot);
-  timings.index_seconds = stopwatch.lap();
-  progress.begin_stage("planning");
-  const Plan plan = make_plan(cluster, {.add_nodes = !options.no_scale,
-                                        .pack = options.pack,
-                                        .scale_down = options.scale_down,
-                                        .seed = options.seed});
+  const auto on_indexed = [&] {
+    progress.begin_stage("planning");
+    timings.index_seconds = stopwatch.lap();
+  };
+  const Plan plan = make_plan(cluster,
+                              {.add_nodes = !options.no_scale,
+                               .pack = options.pack,
+                               .scale_down = options.scale_down,
+                               .seed = options.seed},
+                              on_indexed);
   timings.schedule_seconds = stopwatch.lap();
   progress.begin_stage("writing");
 

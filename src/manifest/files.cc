@@ -5,7 +5,6 @@
 #include <unistd.h>
 
 #include <algorithm>
-#include <array>
 #include <cerrno>
 #include <cstdio>
 #include <cstring>
@@ -39,31 +38,38 @@ std::vector<std::string> manifest_files(const std::string& path) {
   return {files.begin(), files.end()};
 }
 
-std::string read_file(const std::string& path) {
-  const auto fail = [&](const std::string& cause) { throw InputError(fmt::format("{}: {}", path, cause)); };
-  const auto check_size = [&](std::size_t size) {
-    if (size > limit::kFileBytes) fail(fmt::format("larger than {} GiB; split it", limit::kFileBytes >> 30));
-  };
-  const bool piped = path == kStandardInputPath;
-  const std::unique_ptr<std::FILE, int (*)(std::FILE*)> opened(
-      piped ? nullptr : std::fopen(path.c_str(), "rb"), std::fclose);
-  std::FILE* file = piped ? stdin : opened.get();
-  if (file == nullptr) fail(std::strerror(errno));
-
-  std::string text;
+InputFile::InputFile(std::string path)
+    : path_(std::move(path)),
+      opened_(path_ == kStandardInputPath ? nullptr : std::fopen(path_.c_str(), "rb"), std::fclose) {
+  if (!opened_ && path_ != kStandardInputPath) fail(std::strerror(errno));
   std::error_code no_size;
-  if (const std::size_t size = fs::file_size(path, no_size); !no_size) {
-    check_size(size);
-    text.reserve(size + kJsonPadding);
-  }
-  std::array<char, 1 << 16> buffer{};
-  while (const std::size_t count = std::fread(buffer.data(), 1, buffer.size(), file)) {
-    check_size(text.size() + count);
-    text.append(buffer.data(), count);
-  }
+  if (const std::size_t size = fs::file_size(path_, no_size); !no_size) check_size(size_ = size);
+}
+
+void InputFile::fail(const std::string& cause) const {
+  throw InputError(fmt::format("{}: {}", path_, cause));
+}
+
+void InputFile::check_size(std::size_t size) const {
+  if (size > limit::kFileBytes) fail(fmt::format("larger than {} GiB; split it", limit::kFileBytes >> 30));
+}
+
+std::string_view InputFile::next() {
+  std::FILE* file = opened_ ? opened_.get() : stdin;
+  const std::size_t count = std::fread(buffer_.data(), 1, buffer_.size(), file);
   if (std::ferror(file) != 0) fail(std::strerror(errno));
+  check_size(bytes_read_ += count);
+  return {buffer_.data(), count};
+}
+
+std::string InputFile::rest_after(std::string_view start) {
+  std::string text;
+  text.reserve(size_ + kJsonPadding);
+  for (text = start; !(start = next()).empty();) text += start;
   return text;
 }
+
+std::string read_file(const std::string& path) { return InputFile(path).rest_after(""); }
 
 void replace_file(const std::string& path, const std::string& before, const std::string& after) {
   const auto fail = [&](const std::string& cause) {

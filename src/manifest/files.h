@@ -1,5 +1,7 @@
 #pragma once
 
+#include <cstdio>
+#include <memory>
 #include <string>
 #include <vector>
 
@@ -14,7 +16,27 @@ inline std::string source_name(const std::string& path) {
 // The path itself, or for a folder its .yaml, .yml and .json files, recursively and by name.
 std::vector<std::string> manifest_files(const std::string& path);
 
-// The bytes of a file, or of standard input. Throws InputError.
+// A file or standard input, piece by piece. All its methods throw InputError.
+class InputFile {
+ public:
+  explicit InputFile(std::string path);
+
+  // Empty at the end. Valid until the next call.
+  std::string_view next();
+  std::string rest_after(std::string_view start);
+
+ private:
+  [[noreturn]] void fail(const std::string& cause) const;
+  void check_size(std::size_t size) const;
+
+  std::string path_;
+  std::unique_ptr<std::FILE, int (*)(std::FILE*)> opened_;
+  std::size_t size_ = 0;  // if it is known
+  std::size_t bytes_read_ = 0;
+  std::vector<char> buffer_ = std::vector<char>(1 << 16);
+};
+
+// All of it at once.
 std::string read_file(const std::string& path);
 
 // In one step, so that a failure leaves the file as it was. Keeps its permissions, and follows a link.

@@ -14,6 +14,14 @@ namespace {
 namespace json = simdjson::ondemand;
 static_assert(kJsonPadding >= simdjson::SIMDJSON_PADDING);
 
+// It searches for the start, since a dump has far fewer of those than it has line ends.
+bool has_line_that_begins(std::string_view text, std::string_view start) {
+  for (std::size_t at = 0; (at = text.find(start, at + 1)) != std::string_view::npos;) {
+    if (text[at - 1] == '\n') return true;
+  }
+  return false;
+}
+
 class JsonReader {
  public:
   JsonReader(std::string_view text, std::shared_ptr<const std::string> file, const DocumentSink& sink)
@@ -111,16 +119,20 @@ class JsonReader {
 
 }  // namespace
 
+bool may_be_json(std::string_view start) {
+  const std::size_t first = start.find_first_not_of("\xEF\xBB\xBF \t\r\n");
+  return first == std::string_view::npos || start[first] == '{';
+}
+
 bool read_json(std::string& text, std::shared_ptr<const std::string> file, const DocumentSink& sink) {
   text.reserve(text.size() + kJsonPadding);
   std::string_view body = text;
   if (body.starts_with("\xEF\xBB\xBF")) body.remove_prefix(3);
   const std::size_t first = body.find_first_not_of(" \t\r\n");
   // A document separator or a comment makes it YAML, however it begins.
-  if (first == std::string_view::npos || body[first] != '{' || body.find("\n---") != std::string_view::npos ||
-      body.find("\n#") != std::string_view::npos) {
+  if (first == std::string_view::npos || body[first] != '{' || has_line_that_begins(body, "---") ||
+      has_line_that_begins(body, "#"))
     return false;
-  }
   return JsonReader(body, std::move(file), sink).read_stream();
 }
 

@@ -310,20 +310,32 @@ Loader::~Loader() = default;
 const WorkloadKinds& Loader::kinds() const { return objects_->kinds(); }
 
 void Loader::load_path(const std::string& path) {
-  for (const std::string& file : manifest_files(path)) {
-    load_text(read_file(file), source_name(file));
+  for (const std::string& name : manifest_files(path)) {
+    InputFile input(name);
+    std::string_view start = input.next();
+    if (purpose_ == Purpose::review || may_be_json(start)) {
+      load_text(input.rest_after(start), source_name(name));
+      continue;
+    }
+    load_documents(source_name(name), [&](const auto& file, const DocumentSink& sink) {
+      read_yaml_pieces([&] { return start.empty() ? input.next() : std::exchange(start, {}); }, file, sink);
+    });
   }
 }
 
 void Loader::load_text(std::string text, const std::string& file_name) {
-  const auto file = std::make_shared<const std::string>(file_name);
   if (purpose_ == Purpose::review) texts_[file_name] = text;
+  load_documents(file_name, [&](const auto& file, const DocumentSink& sink) {
+    if (!read_json(text, file, sink)) read_yaml(text, file, sink);
+  });
+}
+
+void Loader::load_documents(const std::string& file_name, const Reading& read) {
   bool has_content = false;
-  const DocumentSink sink = [&](Value document) {
+  read(std::make_shared<const std::string>(file_name), [&](Value document) {
     has_content = has_content || document;
     objects_->add_document(document);
-  };
-  if (!read_json(text, file, sink)) read_yaml(text, file, sink);
+  });
   // A failed export leaves such a file, and the plan would then look like good news.
   if (!has_content) objects_->warnings().add({}, file_name + " holds no objects");
 }

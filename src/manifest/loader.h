@@ -4,6 +4,7 @@
 #include <memory>
 #include <string>
 
+#include "manifest/value.h"
 #include "model/snapshot.h"
 
 namespace kubestow {
@@ -42,6 +43,10 @@ class Loader {
 
  private:
   class Objects;
+  using Reading = std::function<void(const std::shared_ptr<const std::string>& file, const DocumentSink&)>;
+
+  void load_documents(const std::string& file_name, const Reading& read);
+
   std::string default_namespace_;
   Purpose purpose_;
   std::map<std::string, std::string> texts_;

@@ -10,17 +10,7 @@
 
 namespace kubestow {
 
-Value Value::operator[](std::string_view key) const {
-  Value found = *this;
-  found.missing_ = true;
-  found.key_ = key;
-  if (!*this) return found;
-  if (type() != ValueType::map) fail_expecting("a map");
-  for (Tree::Index at = entry().first_child; at != Tree::kNone; at = tree_->entries[at].next) {
-    if (tree_->entries[at].key == key) found = Value(*tree_, at);
-  }
-  return found;
-}
+void Value::fail_expecting_map() const { fail_expecting("a map"); }
 
 Value Value::at_path(std::string_view path) const {
   const Value whole = (*this)[path];

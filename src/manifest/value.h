@@ -85,7 +85,21 @@ class Value {
   [[nodiscard]] Source source() const { return {tree_->file, line()}; }
 
   // Of duplicate keys the last one counts, as in kubectl.
-  Value operator[](std::string_view key) const;
+  Value operator[](std::string_view key) const {
+    Value found = *this;
+    found.missing_ = true;
+    found.key_ = key;
+    if (type() != ValueType::map) {
+      if (*this) fail_expecting_map();
+      return found;
+    }
+    const Tree::Entry* const entries = tree_->entries.data();
+    // Inline, so that the comparison is with a key whose length is known.
+    for (Tree::Index at = entry().first_child; at != Tree::kNone; at = entries[at].next) {
+      if (entries[at].key == key) found = Value(*tree_, at);
+    }
+    return found;
+  }
   // Follows "a.b.c". A key may itself contain dots.
   [[nodiscard]] Value at_path(std::string_view path) const;
   [[nodiscard]] Children items() const { return children(ValueType::list); }
@@ -133,6 +147,7 @@ class Value {
  private:
   [[nodiscard]] const Tree::Entry& entry() const { return tree_->entries[index_]; }
   [[nodiscard]] Children children(ValueType container) const;
+  [[noreturn]] void fail_expecting_map() const;
   void expect(ValueType wanted, const char* description) const;
 
   const Tree* tree_;

@@ -18,13 +18,73 @@ constexpr const char* kTemplateHint =
 
 const char* characters(const yaml_char_t* text) { return reinterpret_cast<const char*>(text); }
 
+// Feeds libyaml, and keeps just enough of the text to say what is wrong with it.
+class TextWindow {
+ public:
+  explicit TextWindow(const TextPieces& pieces) : pieces_(pieces) {}
+
+  static int feed(void* window, unsigned char* buffer, std::size_t room, std::size_t* count) {
+    auto& self = *static_cast<TextWindow*>(window);
+    try {
+      const std::string_view piece = self.take(room);
+      *count = piece.copy(reinterpret_cast<char*>(buffer), room);
+      return 1;
+    } catch (...) {  // It must not pass through libyaml.
+      self.thrown_ = std::current_exception();
+      return 0;
+    }
+  }
+
+  void rethrow() const {
+    if (thrown_) std::rethrow_exception(thrown_);
+  }
+
+  // Empty if it is too far back. Both count from zero.
+  [[nodiscard]] std::string_view line(std::size_t index) const {
+    std::string_view rest = index < lines_dropped_ ? std::string_view() : kept_;
+    for (; index > lines_dropped_ && rest.find('\n') != std::string_view::npos; --index)
+      rest.remove_prefix(rest.find('\n') + 1);
+    return rest.substr(0, rest.find('\n'));
+  }
+  [[nodiscard]] std::size_t line_at(std::size_t offset) const {
+    return lines_dropped_ + lines_in(offset - std::min(offset, bytes_dropped_));
+  }
+
+ private:
+  [[nodiscard]] std::size_t lines_in(std::size_t bytes) const {
+    return static_cast<std::size_t>(std::ranges::count(std::string_view(kept_).substr(0, bytes), '\n'));
+  }
+
+  std::string_view take(std::size_t most) {
+    constexpr std::size_t kKeptBytes = 1 << 18;
+    if (kept_.size() > 4 * kKeptBytes) {
+      const std::size_t dropped = kept_.size() - kKeptBytes;
+      lines_dropped_ += lines_in(dropped);
+      bytes_dropped_ += dropped;
+      kept_.erase(0, dropped);
+    }
+    if (unread_.empty()) unread_ = pieces_();
+    const std::string_view piece = unread_.substr(0, most);
+    unread_.remove_prefix(piece.size());
+    kept_ += piece;
+    return piece;
+  }
+
+  const TextPieces& pieces_;
+  std::string_view unread_;
+  std::string kept_;
+  std::size_t bytes_dropped_ = 0;
+  std::size_t lines_dropped_ = 0;
+  std::exception_ptr thrown_;
+};
+
 class YamlReader {
  public:
-  YamlReader(std::string_view text, std::shared_ptr<const std::string> file, const DocumentSink& sink)
-      : text_(text), sink_(sink) {
+  YamlReader(const TextPieces& pieces, std::shared_ptr<const std::string> file, const DocumentSink& sink)
+      : text_(pieces), sink_(sink) {
     tree_.file = std::move(file);
     yaml_parser_initialize(&parser_);
-    yaml_parser_set_input_string(&parser_, reinterpret_cast<const unsigned char*>(text.data()), text.size());
+    yaml_parser_set_input(&parser_, &TextWindow::feed, &text_);
   }
   YamlReader(const YamlReader&) = delete;
   YamlReader& operator=(const YamlReader&) = delete;
@@ -61,23 +121,16 @@ class YamlReader {
 
   [[noreturn]] void fail(const std::string& cause) const { throw InputError({tree_.file, line()}, cause); }
 
-  [[nodiscard]] std::string_view text_of_line(std::size_t index) const {
-    std::string_view rest = text_;
-    for (; index > 0 && rest.find('\n') != std::string_view::npos; --index)
-      rest.remove_prefix(rest.find('\n') + 1);
-    return rest.substr(0, rest.find('\n'));
-  }
-
   [[noreturn]] void fail_on_syntax() const {
     std::size_t index = parser_.problem_mark.line;
     std::string cause = parser_.problem != nullptr ? parser_.problem : "out of memory";
     if (parser_.error == YAML_READER_ERROR) {
-      const std::string_view before = text_.substr(0, parser_.problem_offset);
-      index = static_cast<std::size_t>(std::count(before.begin(), before.end(), '\n'));
+      text_.rethrow();
+      index = text_.line_at(parser_.problem_offset);
       cause += "; save the file as UTF-8";
-    } else if (text_of_line(index).find("{{") != std::string_view::npos) {
+    } else if (text_.line(index).find("{{") != std::string_view::npos) {
       cause = kTemplateHint;
-    } else if (text_of_line(index).find('\t') != std::string_view::npos) {
+    } else if (text_.line(index).find('\t') != std::string_view::npos) {
       cause += "; YAML is indented with spaces, not tabs";
     } else if (parser_.context != nullptr) {
       cause += fmt::format(" ({} from line {})", parser_.context, parser_.context_mark.line + 1);
@@ -208,7 +261,7 @@ class YamlReader {
     return children;
   }
 
-  std::string_view text_;
+  TextWindow text_;
   const DocumentSink& sink_;
   yaml_parser_t parser_{};
   yaml_event_t event_{};
@@ -222,7 +275,12 @@ class YamlReader {
 }  // namespace
 
 void read_yaml(std::string_view text, std::shared_ptr<const std::string> file, const DocumentSink& sink) {
-  YamlReader(text, std::move(file), sink).read_stream();
+  read_yaml_pieces([&] { return std::exchange(text, {}); }, std::move(file), sink);
+}
+
+void read_yaml_pieces(const TextPieces& pieces, std::shared_ptr<const std::string> file,
+                      const DocumentSink& sink) {
+  YamlReader(pieces, std::move(file), sink).read_stream();
 }
 
 }  // namespace kubestow

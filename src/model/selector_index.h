@@ -11,7 +11,7 @@
 namespace kubestow {
 
 // Finds the few selectors that could match a set of labels, without trying them all. Each selector is
-// filed under one `In` requirement; one that has none is a candidate for everything.
+// filed under one `In` requirement, or else one `Exists`; one that has neither is a candidate for everything.
 template <typename Id>
 class SelectorIndex {
  public:
@@ -26,10 +26,7 @@ class SelectorIndex {
         fewest = filed;
       }
     }
-    if (rarest == nullptr) {
-      unfiled_.push_back(id);
-      return;
-    }
+    if (rarest == nullptr) return file_by_key(selector).push_back(id);
     for (const std::string& value : rarest->values) {
       std::vector<Id>& ids = by_label_[rarest->key][value];
       if (ids.empty() || ids.back() != id) ids.push_back(id);
@@ -41,6 +38,9 @@ class SelectorIndex {
   void for_each_candidate(const Labels& labels, Visit visit) const {
     for (const Id& id : unfiled_) visit(id);
     for (const auto& [key, value] : labels) {
+      if (const auto ids = by_key_.empty() ? by_key_.end() : by_key_.find(key); ids != by_key_.end()) {
+        for (const Id& id : ids->second) visit(id);
+      }
       const auto by_value = by_label_.find(key);
       if (by_value == by_label_.end()) continue;
       const auto ids = by_value->second.find(value);
@@ -50,6 +50,21 @@ class SelectorIndex {
   }
 
  private:
+  std::vector<Id>& file_by_key(const Selector& selector) {
+    const std::string* rarest = nullptr;
+    std::size_t fewest = 0;
+    for (const Requirement& requirement : selector.requirements) {
+      if (requirement.op != Operator::exists) continue;
+      const std::size_t filed = by_key_[requirement.key].size();
+      if (rarest == nullptr || filed < fewest) {
+        rarest = &requirement.key;
+        fewest = filed;
+      }
+    }
+    return rarest != nullptr ? by_key_[*rarest] : unfiled_;
+  }
+
+  absl::flat_hash_map<std::string, std::vector<Id>> by_key_;
   absl::flat_hash_map<std::string, absl::flat_hash_map<std::string, std::vector<Id>>> by_label_;
   std::vector<Id> unfiled_;
 };

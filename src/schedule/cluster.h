@@ -89,7 +89,7 @@ class Cluster {
   [[nodiscard]] const std::map<PodId, NodeId>& nominations() const { return nominations_; }
   [[nodiscard]] bool has_bound_pod_below(std::int32_t priority) const;
 
-  CounterId counter_for(PodMatch match);
+  Tally tally_for(PodMatch match);
   // The pods that default spreading keeps this one away from: those of its Services and controller.
   [[nodiscard]] Selector peers_of(PodId pod) const;
 

@@ -8,25 +8,30 @@ DomainCounts::DomainCounts(const Cluster& cluster, const Topology& topology,
                            std::optional<NodeSet> counted_nodes)
     : cluster_(&cluster), topology_(&topology), counted_nodes_(std::move(counted_nodes)) {}
 
-void DomainCounts::include(CounterId counter, int weight) {
-  const auto [entry, is_new] = weights_.try_emplace(counter, 0);
-  entry->second += weight;
-  for (const auto& [node, pods] : cluster_->counters().by_node(counter))
-    add(node, is_new ? pods : 0, pods * weight);
-}
-
-void DomainCounts::apply(const Change& change) {
-  for (const CounterId counter : cluster_->counters().touched_by(cluster_->state(change.pod).shape)) {
-    if (const auto weight = weights_.find(counter); weight != weights_.end()) {
-      add(change.node, change.sign, change.sign * weight->second);
-    }
+void DomainCounts::include(const Tally& tally, int weight) {
+  for (const auto& [counter, sign] : tally) {
+    Share& share = shares_[counter];
+    share = {share.pods + sign, share.amount + sign * weight};
+    for (const auto& [node, pods] : cluster_->counters().by_node(counter))
+      add(node, sign * pods, sign * pods * weight);
   }
 }
 
-bool DomainCounts::counts(PodId pod) const {
-  return absl::c_any_of(cluster_->counters().touched_by(cluster_->state(pod).shape),
-                        [&](CounterId counter) { return weights_.contains(counter); });
+DomainCounts::Share DomainCounts::share_of(PodId pod) const {
+  Share total;
+  for (const CounterId counter : cluster_->counters().touched_by(cluster_->state(pod).shape)) {
+    if (const auto share = shares_.find(counter); share != shares_.end())
+      total = {total.pods + share->second.pods, total.amount + share->second.amount};
+  }
+  return total;
 }
+
+void DomainCounts::apply(const Change& change) {
+  if (const Share share = share_of(change.pod); share.pods != 0)
+    add(change.node, change.sign * share.pods, change.sign * share.amount);
+}
+
+bool DomainCounts::counts(PodId pod) const { return share_of(pod).pods != 0; }
 
 void DomainCounts::add(NodeId node, int pods, int amount) {
   const Topology::Domain domain = topology_->domain_of(node);
@@ -64,12 +69,12 @@ void DomainCounts::file(Topology::Domain domain, int count, int sign) {
   }
 }
 
-void CountsByKey::include(const std::string& topology_key, CounterId counter, int weight) {
+void CountsByKey::include(const std::string& topology_key, const Tally& tally, int weight) {
   const Topology& topology = cluster_.nodes().topology(topology_key);
   auto counts =
       absl::c_find_if(counts_, [&](const DomainCounts& known) { return &known.topology() == &topology; });
   if (counts == counts_.end()) counts = counts_.emplace(counts, cluster_, topology);
-  counts->include(counter, weight);
+  counts->include(tally, weight);
 }
 
 bool CountsByKey::has_pods() const {

@@ -24,8 +24,8 @@ class DomainCounts {
   // Pods on nodes outside `counted_nodes`, if that is given, are left out.
   DomainCounts(const Cluster& cluster, const Topology& topology, std::optional<NodeSet> counted_nodes = {});
 
-  // Counts the counter's pods, now and as they come and go.
-  void include(CounterId counter, int weight = 1);
+  // Counts the tally's pods, now and as they come and go.
+  void include(const Tally& tally, int weight = 1);
   void apply(const Change& change);
   // That many more pods are on the node, and together they weigh `amount`.
   void add(NodeId node, int pods, int amount);
@@ -51,12 +51,19 @@ class DomainCounts {
     int level = 0;  // the count under which it is filed; behind `count` until levels() is called
   };
 
+  // What one pod adds to the number of pods, and to its domain's count.
+  struct Share {
+    int pods = 0;
+    int amount = 0;
+  };
+
+  [[nodiscard]] Share share_of(PodId pod) const;
   void file(Topology::Domain domain, int count, int sign);
 
   const Cluster* cluster_;
   const Topology* topology_;
   std::optional<NodeSet> counted_nodes_;
-  absl::flat_hash_map<CounterId, int> weights_;
+  absl::flat_hash_map<CounterId, Share> shares_;
   std::vector<DomainCount> domains_;  // empty until a pod is counted
   std::vector<Topology::Domain> unfiled_;
   std::vector<Level> levels_;
@@ -76,7 +83,7 @@ class CountsByKey {
  public:
   explicit CountsByKey(Cluster& cluster) : cluster_(cluster) {}
 
-  void include(const std::string& topology_key, CounterId counter, int weight = 1);
+  void include(const std::string& topology_key, const Tally& tally, int weight = 1);
   void apply(const Change& change);
 
   void list_as(Watch::Effect effect, std::vector<Watch>& watches) const {

@@ -25,11 +25,12 @@ HWY_INLINE hn::Mask<Tag> mask_from(Tag tag, std::uint64_t bits) {
   return hn::LoadMaskBits(tag, std::bit_cast<std::array<std::uint8_t, 8>>(bits).data());
 }
 
+// Byte by byte, since one wide load of what a narrow store has just written stalls the processor.
 template <typename Tag>
 HWY_INLINE std::uint64_t bits_of(Tag tag, hn::Mask<Tag> mask) {
-  std::array<std::uint8_t, 8> bytes{};
-  hn::StoreMaskBits(tag, mask, bytes.data());
-  return std::bit_cast<std::uint64_t>(bytes);
+  std::array<std::uint8_t, 8> bytes;
+  const std::size_t count = hn::StoreMaskBits(tag, mask, bytes.data());
+  return count > 1 ? bytes[0] | std::uint64_t{bytes[1]} << 8 : bytes[0];
 }
 
 HWY_INLINE RealVector constant(double value) { return hn::Set(Reals(), value); }
@@ -86,17 +87,36 @@ void keep_nodes_with_room(const Demand& demand, std::span<std::uint64_t> nodes) 
   }
 }
 
+HWY_INLINE RealVector percentage_of(const Load& load, FitStrategy strategy) {
+  RealVector part = hn::Min(load.used, load.allocatable);
+  if (strategy == FitStrategy::least_allocated) part = hn::Sub(load.allocatable, part);
+  return hn::Floor(hn::Div(hn::Mul(part, constant(100)), load.allocatable));
+}
+
+// The default profile's case. Divisions bound these loops, and this mean needs none.
+HWY_INLINE void add_fit_scores_of_pair(Demand first, Demand second, FitStrategy strategy, int weight,
+                                       Range range, std::int32_t* scores) {
+  for (std::size_t node = range.begin; node < range.end; node += hn::Lanes(Reals())) {
+    const Load a = load_at(first, node);
+    const Load b = load_at(second, node);
+    const RealVector sum = hn::Add(hn::IfThenElseZero(a.offered, percentage_of(a, strategy)),
+                                   hn::IfThenElseZero(b.offered, percentage_of(b, strategy)));
+    add_weighted(hn::IfThenElse(hn::And(a.offered, b.offered), hn::Floor(hn::Mul(sum, constant(0.5))), sum),
+                 weight, scores + node);
+  }
+}
+
 void add_fit_scores(std::span<const Demand> demands, FitStrategy strategy, const double* curve, int weight,
                     Range range, std::int32_t* scores) {
   const bool curved = strategy == FitStrategy::requested_to_capacity;
+  if (!curved && demands.size() == 2 && demands[0].weight == demands[1].weight && demands[0].weight > 0)
+    return add_fit_scores_of_pair(demands[0], demands[1], strategy, weight, range, scores);
   for (std::size_t node = range.begin; node < range.end; node += hn::Lanes(Reals())) {
     RealVector sum = constant(0);
     RealVector weights = constant(0);
     for (const Demand& demand : demands) {
       const Load load = load_at(demand, node);
-      RealVector part = hn::Min(load.used, load.allocatable);
-      if (strategy == FitStrategy::least_allocated) part = hn::Sub(load.allocatable, part);
-      RealVector score = hn::Floor(hn::Div(hn::Mul(part, constant(100)), load.allocatable));
+      RealVector score = percentage_of(load, strategy);
       auto counts = load.offered;
       if (curved) {
         score = hn::GatherIndex(Reals(), curve, hn::ConvertTo(Amounts(), score));

@@ -3,6 +3,22 @@
 #include <absl/algorithm/container.h>
 
 namespace kubestow {
+namespace {
+
+// Takes the query's last negative requirement off it, and returns the query for the pods that this lets in.
+std::optional<PodQuery> widen(PodQuery& query) {
+  std::vector<Requirement>& requirements = query.labels.requirements;
+  const auto negative = std::find_if(requirements.rbegin(), requirements.rend(), [](const Requirement& each) {
+    return each.op == Operator::not_in || each.op == Operator::does_not_exist;
+  });
+  if (negative == requirements.rend()) return std::nullopt;
+  negative->op = negative->op == Operator::not_in ? Operator::in : Operator::exists;
+  PodQuery excepted = query;
+  requirements.erase(std::next(negative).base());
+  return excepted;
+}
+
+}  // namespace
 
 PodCounters::PodCounters(const std::map<std::string, Labels>& namespace_labels)
     : namespace_labels_(namespace_labels.begin(), namespace_labels.end()) {}
@@ -13,7 +29,10 @@ void PodCounters::add_shape(const Pod& example) {
     namespace_labels.set(label::kNamespaceName, example.ns);
   const ShapeId id = shapes_.add({&example, &namespace_labels, {}});
   shapes_by_label_[LabelView("", example.ns)].push_back(id);
-  for (const auto& [key, value] : *example.labels) shapes_by_label_[LabelView(key, value)].push_back(id);
+  for (const auto& [key, value] : *example.labels) {
+    shapes_by_label_[LabelView(key, value)].push_back(id);
+    shapes_by_key_[key].push_back(id);
+  }
 
   std::vector<CounterId>& counters = shapes_[id].counters;
   matcher_index_.for_each_candidate(*example.labels, [&](const Matcher* matcher) {
@@ -22,14 +41,30 @@ void PodCounters::add_shape(const Pod& example) {
   for (const AffinityTerm& term : example.spec->affinity) {
     std::optional<PodQuery> targets = query_of_bound_term(term, example.ns);
     if (!targets) continue;
-    const auto [entry, is_new] =
-        terms_.try_emplace({std::move(*targets), term.topology_key, term.anti, term.weight});
-    if (is_new) {
-      entry->second = counts_.add({});
-      term_index_.add(entry->first.targets.labels, &*entry);
-    }
-    counters.push_back(entry->second);
+    if (std::optional<PodQuery> excepted = widen(*targets))
+      counters.push_back(counter_for({std::move(*excepted), term.topology_key, term.anti, term.weight, -1}));
+    counters.push_back(counter_for({std::move(*targets), term.topology_key, term.anti, term.weight}));
   }
+}
+
+CounterId PodCounters::counter_for(CarriedTerm term) {
+  const auto [entry, is_new] = terms_.try_emplace(std::move(term));
+  if (is_new) {
+    entry->second = counts_.add({});
+    term_index_.add(entry->first.targets.labels, &*entry);
+  }
+  return entry->second;
+}
+
+Tally PodCounters::tally_for(PodMatch match, const BoundPods& bound_pods) {
+  Tally tally;
+  if (std::optional<PodQuery> excepted = widen(match.queries.front())) {
+    PodMatch exceptions = match;
+    exceptions.queries.front() = std::move(*excepted);
+    tally.push_back({counter_for(std::move(exceptions), bound_pods), -1});
+  }
+  tally.push_back({counter_for(std::move(match), bound_pods)});
+  return tally;
 }
 
 void PodCounters::count(ShapeId shape, NodeId node, int sign) {
@@ -55,7 +90,8 @@ CounterId PodCounters::counter_for(PodMatch match, const BoundPods& bound_pods) 
   return counter;
 }
 
-// The shapes that meet the query's most selective `In` requirement, or that are in its namespaces.
+// The shapes that meet the query's most selective `In` or `Exists` requirement, or that are in its
+// namespaces.
 std::vector<ShapeId> PodCounters::candidate_shapes(const PodQuery& query) const {
   using Lists = std::vector<const std::vector<ShapeId>*>;
   std::optional<Lists> best;
@@ -76,6 +112,12 @@ std::vector<ShapeId> PodCounters::candidate_shapes(const PodQuery& query) const 
   if (!query.namespace_selector) consider("", query.namespaces);
   for (const Requirement& requirement : query.labels.requirements) {
     if (requirement.op == Operator::in) consider(requirement.key, requirement.values);
+    if (requirement.op != Operator::exists) continue;
+    const auto found = shapes_by_key_.find(requirement.key);
+    if (found == shapes_by_key_.end()) return {};
+    if (found->second.size() >= fewest) continue;
+    best = Lists{&found->second};
+    fewest = found->second.size();
   }
   std::vector<ShapeId> shapes;
   if (best) {

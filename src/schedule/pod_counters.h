@@ -1,6 +1,7 @@
 #pragma once
 
 #include <absl/container/flat_hash_map.h>
+#include <absl/container/inlined_vector.h>
 #include <absl/container/node_hash_map.h>
 
 #include <functional>
@@ -28,17 +29,26 @@ struct PodMatch {
   }
 };
 
+// A counter that is added or taken away. "All pods but app=a" is all pods, less those with app=a: thousands
+// of such selectors then share the one wide counter, and a bind updates two counters and not thousands.
+struct SignedCounter {
+  CounterId counter{};
+  int sign = 1;
+};
+using Tally = absl::InlinedVector<SignedCounter, 2>;
+
 // An affinity term of a bound pod, which acts on the pods that come after it.
 struct CarriedTerm {
   PodQuery targets;
   std::string topology_key;
   bool anti = false;
   int weight = 0;  // 0: required
+  int sign = 1;    // -1 for the targets that a wider term must leave out
 
   bool operator==(const CarriedTerm&) const = default;
   template <typename H>
   friend H AbslHashValue(H hash, const CarriedTerm& term) {
-    return H::combine(std::move(hash), term.targets, term.topology_key, term.anti, term.weight);
+    return H::combine(std::move(hash), term.targets, term.topology_key, term.anti, term.weight, term.sign);
   }
 };
 
@@ -58,7 +68,7 @@ class PodCounters {
   void count(ShapeId shape, NodeId node, int sign);
 
   // The first call for a match counts the pods that are bound already.
-  CounterId counter_for(PodMatch match, const BoundPods& bound_pods);
+  Tally tally_for(PodMatch match, const BoundPods& bound_pods);
   [[nodiscard]] std::vector<const Carriers*> terms_targeting(ShapeId shape) const;
   [[nodiscard]] std::size_t term_count() const { return terms_.size(); }
 
@@ -77,6 +87,8 @@ class PodCounters {
   using Matcher = std::pair<const PodMatch, CounterId>;
   using LabelView = std::pair<std::string_view, std::string_view>;
 
+  CounterId counter_for(PodMatch match, const BoundPods& bound_pods);
+  CounterId counter_for(CarriedTerm term);
   [[nodiscard]] bool matches(const PodMatch& match, ShapeId shape) const;
   [[nodiscard]] std::vector<ShapeId> candidate_shapes(const PodQuery& query) const;
 
@@ -85,6 +97,7 @@ class PodCounters {
   absl::node_hash_map<std::string, Labels> namespace_labels_;
   // A shape's namespace is filed here too, under the empty key.
   absl::flat_hash_map<LabelView, std::vector<ShapeId>> shapes_by_label_;
+  absl::flat_hash_map<std::string_view, std::vector<ShapeId>> shapes_by_key_;
   absl::node_hash_map<PodMatch, CounterId> matchers_;
   absl::node_hash_map<CarriedTerm, CounterId> terms_;
   SelectorIndex<const Matcher*> matcher_index_;

@@ -4,6 +4,7 @@
 #include <absl/container/flat_hash_map.h>
 #include <fmt/format.h>
 #include <tbb/parallel_for.h>
+#include <tbb/task_arena.h>
 
 #include <atomic>
 
@@ -24,6 +25,11 @@ struct Task {
   std::vector<Verdict> verdicts;
   std::optional<Shortfall> shortfall;
 };
+
+std::int64_t replicas_in(const Situation& situation) {
+  return absl::c_accumulate(situation.players, std::int64_t{0},
+                            [](std::int64_t sum, const Player& player) { return sum + player.wanted; });
+}
 
 int size_in(const Situation& situation, const Team& team) {
   const auto player =
@@ -161,16 +167,18 @@ class Forecaster {
 
   Forecast run() && {
     std::atomic<std::size_t> done = 0;
-    tbb::parallel_for(
-        tbb::blocked_range<std::size_t>(0, tasks_.size(), 1),
-        [&](const auto& range) {
-          for (std::size_t index = range.begin(); index < range.end(); ++index) {
-            carry_out(world_, options_.effort, tasks_[index]);
-            if (options_.on_progress)
-              options_.on_progress(static_cast<double>(++done) / static_cast<double>(tasks_.size()));
-          }
-        },
-        tbb::simple_partitioner());
+    // The largest go first, so that no thread is left alone with one at the end.
+    std::vector<std::pair<std::int64_t, Task*>> by_size;
+    for (Task& task : tasks_) by_size.emplace_back(-replicas_in(task.situation), &task);
+    absl::c_sort(by_size);
+    std::atomic<std::size_t> next = 0;
+    tbb::parallel_for(0, tbb::this_task_arena::max_concurrency(), [&](int /*thread*/) {
+      for (std::size_t index = 0; (index = next++) < by_size.size();) {
+        carry_out(world_, options_.effort, *by_size[index].second);
+        if (options_.on_progress)
+          options_.on_progress(static_cast<double>(++done) / static_cast<double>(tasks_.size()));
+      }
+    });
     Forecast forecast;
     absl::flat_hash_map<std::string, std::size_t> order;
     for (const Team& team : world_.teams()) order.try_emplace(team.workload, team.index);

@@ -204,21 +204,17 @@ std::uint64_t Symmetry::hash_of(std::uint32_t slot, const State& state) const {
 }
 
 std::vector<std::pair<NodeId, std::uint64_t>> Symmetry::contents(const State& state) const {
-  std::vector<std::pair<NodeId, std::uint64_t>> held;
+  NodeSet occupied;
   for (std::uint32_t slot = 0; slot < state.slots.size(); ++slot) {
     const NodeId node = state.slots[slot].node;
-    if (node != kNowhere && !is_pooled(node)) held.emplace_back(node, hash_of(slot, state));
+    if (node == kNowhere || is_pooled(node)) continue;
+    if (index_of(node) >= sums_.size()) sums_.resize(index_of(node) + 1);
+    sums_[node] += hash_of(slot, state);
+    occupied.insert(node);
   }
-  absl::c_sort(held);
-  std::size_t kept = 0;
-  for (std::size_t index = 0; index < held.size(); ++index) {
-    if (kept > 0 && held[kept - 1].first == held[index].first) {
-      held[kept - 1].second += held[index].second;
-    } else {
-      held[kept++] = held[index];
-    }
-  }
-  held.resize(kept);
+  std::vector<std::pair<NodeId, std::uint64_t>> held;
+  held.reserve(state.slots.size());
+  occupied.for_each([&](NodeId node) { held.emplace_back(node, std::exchange(sums_[node], 0)); });
   return held;
 }
 

@@ -51,7 +51,8 @@ class Symmetry {
   const Cast& cast_;
   bool merges_;
   IdVector<NodeId, std::size_t> class_of_;
-  std::vector<bool> pooled_;  // it does not matter which of the class's pods share a node
+  std::vector<bool> pooled_;                      // it does not matter which of the class's pods share a node
+  mutable IdVector<NodeId, std::uint64_t> sums_;  // scratch for contents(); all zero between calls
 };
 
 // With none of the cast's pods, before the event.

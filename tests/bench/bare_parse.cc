@@ -1,4 +1,5 @@
-// The least that reading a file can cost: one pass of its parser, with kubestow's allocator. Prints the seconds.
+// The least that reading a file can cost: one pass of its parser, with kubestow's allocator. Prints the
+// seconds.
 #include <simdjson.h>
 #include <yaml.h>
 
@@ -8,7 +9,10 @@
 
 namespace {
 
-bool parse_json(const std::string& path) { return simdjson::dom::parser().load(path).error() == simdjson::SUCCESS; }
+bool parse_json(const std::string& path) {
+  simdjson::dom::parser parser;
+  return parser.load(path).error() == simdjson::SUCCESS;
+}
 
 bool parse_yaml(const std::string& path) {
   std::FILE* file = std::fopen(path.c_str(), "rb");

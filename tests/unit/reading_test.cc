@@ -197,5 +197,12 @@ TEST(Reading, ALaterObjectReplacesAnEarlierOneAsApplyWould) {
   EXPECT_EQ(tainted.nodes.at(0)->allocatable.value_or("cpu"), Quantity::units(4));
 }
 
+TEST(Reading, AFaultFarIntoAYamlFileHasItsLineAndHint) {
+  std::string filler;
+  for (int line = 0; line < 100'000; ++line) filler += "# thirty bytes of mere comment\n";
+  EXPECT_THAT(error_of(filler + "a:\n\tb: 1\n" + filler), testing::ContainsRegex(":100002: .*not tabs"));
+  EXPECT_THAT(error_of(filler + "a: \xFF\n" + filler), testing::ContainsRegex(":100001: .*UTF-8"));
+}
+
 }  // namespace
 }  // namespace kubestow::test

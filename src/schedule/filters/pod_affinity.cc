@@ -103,9 +103,9 @@ void add_attraction(const Incoming& incoming, Filters& filters) {
   const bool matches_itself = absl::c_all_of(all_terms.queries, [&](const PodQuery& query) {
     return cluster.counters().matches(query, cluster.state(incoming.id).shape);
   });
-  const CounterId counter = cluster.counter_for(std::move(all_terms));
+  const Tally tally = cluster.tally_for(std::move(all_terms));
   CountsByKey counts(cluster);
-  for (const std::string* key : keys) counts.include(*key, counter);
+  for (const std::string* key : keys) counts.include(*key, tally);
   filters.push_back(std::make_unique<AttractionFilter>(std::move(counts), matches_itself));
 }
 
@@ -119,7 +119,7 @@ void add_pod_affinity_filter(const Incoming& incoming, Filters& filters) {
   for (const AffinityTerm& term : incoming.spec.affinity) {
     if (!term.anti || !term.required()) continue;
     if (std::optional<PodQuery> query = query_of_incoming_term(term, incoming.pod.ns)) {
-      avoided.include(term.topology_key, cluster.counter_for({{std::move(*query)}}));
+      avoided.include(term.topology_key, cluster.tally_for({{std::move(*query)}}));
     }
   }
   if (!avoided.empty())
@@ -128,7 +128,7 @@ void add_pod_affinity_filter(const Incoming& incoming, Filters& filters) {
   CountsByKey repelling(cluster);
   for (const auto* carriers : cluster.counters().terms_targeting(cluster.state(incoming.id).shape)) {
     const auto& [term, counter] = *carriers;
-    if (term.anti && term.weight == 0) repelling.include(term.topology_key, counter);
+    if (term.anti && term.weight == 0) repelling.include(term.topology_key, {{counter, term.sign}});
   }
   if (!repelling.empty()) {
     const bool has_required_terms =

@@ -43,7 +43,7 @@ std::unique_ptr<RuleScore> make_pod_affinity_score(const Incoming& incoming) {
     if (term.required()) continue;
     has_preferences = true;
     if (std::optional<PodQuery> query = query_of_incoming_term(term, incoming.pod.ns)) {
-      credits.include(term.topology_key, cluster.counter_for({{std::move(*query)}}),
+      credits.include(term.topology_key, cluster.tally_for({{std::move(*query)}}),
                       term.anti ? -term.weight : term.weight);
     }
   }
@@ -51,7 +51,7 @@ std::unique_ptr<RuleScore> make_pod_affinity_score(const Incoming& incoming) {
   for (const auto* carriers : cluster.counters().terms_targeting(cluster.state(incoming.id).shape)) {
     const auto& [term, counter] = *carriers;
     const int weight = term.weight == 0 && !term.anti ? incoming.profile.hard_affinity_weight : term.weight;
-    if (weight != 0) credits.include(term.topology_key, counter, term.anti ? -weight : weight);
+    if (weight != 0) credits.include(term.topology_key, {{counter, term.sign}}, term.anti ? -weight : weight);
   }
   return credits.empty() ? nullptr : std::make_unique<PodAffinityScore>(std::move(credits));
 }
