@@ -43,7 +43,9 @@ target_compile_definitions(kubestow_kube PUBLIC KUBESTOW_VERSION="${PROJECT_VERS
 
 add_executable(kubestow cli/main.cc)
 target_link_libraries(kubestow PRIVATE kubestow_cli)
-if(NOT KUBESTOW_SANITIZE)
+if(KUBESTOW_SANITIZE)
+  target_compile_definitions(kubestow PRIVATE KUBESTOW_SANITIZED)
+else()
   # Reading a large dump is mostly small allocations, which mimalloc serves much faster than glibc.
   target_link_libraries(kubestow PRIVATE mimalloc)
 endif()

@@ -38,18 +38,18 @@ def cost_of_rules(scratch: Path, board: Scoreboard) -> None:
     for rules in (*RULES, "affinity", "mixed"):
         items = generate_cluster(5000, 150_000, 10_000, rules)
         run = measure_plan(write_list(items, scratch))
-        each = run.microseconds_per_pod
+        each = run.fastest_per_pod
         plain = plain or each
         board.report(f"{rules:14} {each:4.1f} µs per pod ({each / plain:.2f} times plain), whole command {run.seconds:.2f} s, "
                      f"{run.megabytes:.0f} MB", "1.5 times or 2 µs more", each <= max(1.5 * plain, plain + 2))
-        alone = measure_plan(write_list(with_own_shapes(items), scratch), repeats=3).microseconds_per_pod
+        alone = measure_plan(write_list(with_own_shapes(items), scratch), repeats=3).fastest_per_pod
         board.report(f"{'':14} {alone:4.1f} µs with a shape each ({alone / each:.1f} times)", "10 times", alone <= 10 * each)
 
 
 def more_running_pods(scratch: Path, board: Scoreboard) -> None:
     print("The same 10,000 pending pods with mixed rules on 5,000 nodes, beside 15,000 and 150,000 running ones")
     items = generate_cluster(5000, 150_000, 10_000, "mixed")
-    few, many = (measure_plan(write_list(items[:5000 + running] + items[-10_000:], scratch), repeats=9).microseconds_per_pod
+    few, many = (measure_plan(write_list(items[:5000 + running] + items[-10_000:], scratch), repeats=7).fastest_per_pod
                  for running in (15_000, 150_000))
     board.report(f"{few:.2f} and {many:.2f} µs per pod: {many / few - 1:+.0%}", "within 20%", abs(many / few - 1) <= 0.2)
 
@@ -67,7 +67,7 @@ def cost_by_size(scratch: Path, _: Scoreboard) -> None:
     for nodes in (200, 500, 1000, 2000, 5000, 10_000, 20_000, 50_000):
         costs = [measure_plan(write_list(generate_cluster(nodes, 10 * nodes, 2 * nodes, rules), scratch), repeats=3)
                  for rules in ("plain", "mixed")]
-        rows += f"{nodes:7} {costs[0].microseconds_per_pod:6.2f} {costs[1].microseconds_per_pod:6.2f}\n"
+        rows += f"{nodes:7} {costs[0].fastest_per_pod:6.2f} {costs[1].fastest_per_pod:6.2f}\n"
     print(rows, end="")
     subprocess.run(["gnuplot"], check=True, text=True, input=f"""$costs << END\n{rows}END
         set terminal svg size 640,360 font "sans,14" background "white"

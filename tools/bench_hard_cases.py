@@ -80,7 +80,7 @@ def hard_cases(scratch: Path, board: Scoreboard) -> None:
     print("Per pod on 5,000 nodes, at 1,250 and 5,000 pending pods. Quadratic work would take four times as long")
 
     def compare(name: str, inputs: list[list[Object]]) -> None:
-        few, many = (measure_plan(write_list(items, scratch), "--no-scale", repeats=3).microseconds_per_pod for items in inputs)
+        few, many = (measure_plan(write_list(items, scratch), "--no-scale", repeats=3).fastest_per_pod for items in inputs)
         board.report(f"{name:27} {few:7.1f} and {many:7.1f} µs: {many / few:.1f} times", "under 2 times", many < 2 * few)
 
     for name, build in CASES.items():

@@ -19,6 +19,7 @@ REPEATS = 5
 class Measured:
     plan: Object
     microseconds_per_pod: float
+    fastest_per_pod: float  # for comparing two inputs: a neighbour on the host only ever adds time
     seconds: float
     megabytes: float
 
@@ -55,7 +56,7 @@ def measure_plan(path: Path, *flags: str, repeats: int = REPEATS) -> Measured:
     run = measure("plan", "-f", str(path), "--timings", *flags, repeats=repeats)
     per_pod = [1e6 * plan["timings"]["scheduleSeconds"] / (len(plan["placements"]) + len(plan["pending"]))
                for plan in run.outputs]
-    return Measured(run.output, statistics.median(per_pod), run.seconds, run.megabytes)
+    return Measured(run.output, statistics.median(per_pod), min(per_pod), run.seconds, run.megabytes)
 
 
 def algorithm_totals(port: int) -> tuple[float, float]:

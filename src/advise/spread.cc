@@ -2,11 +2,14 @@
 
 #include <absl/algorithm/container.h>
 #include <absl/container/flat_hash_set.h>
+#include <tbb/parallel_sort.h>
 
 namespace kubestow {
 
 std::vector<WorkloadSpread> spread_after(const Plan& plan, const Snapshot& snapshot) {
   std::vector<WorkloadSpread> spreads;
+  spreads.reserve(snapshot.workloads.size() +
+                  absl::c_count_if(snapshot.pods, [](const auto& pod) { return !pod->workload; }));
   absl::flat_hash_map<std::string, std::size_t> positions;
   const auto named = [&](const std::string& name) -> WorkloadSpread& {
     const auto [position, is_new] = positions.try_emplace(name, spreads.size());
@@ -39,7 +42,7 @@ std::vector<WorkloadSpread> spread_after(const Plan& plan, const Snapshot& snaps
   }
   for (const Placement& placement : plan.placements) ++count(*placement.pod, placement.node->zone()).placed;
   for (const StuckPod& stuck : plan.pending) ++count(*stuck.pod, "").pending;
-  absl::c_sort(spreads, [](const WorkloadSpread& a, const WorkloadSpread& b) {
+  tbb::parallel_sort(spreads, [](const WorkloadSpread& a, const WorkloadSpread& b) {
     return std::tie(a.bare_pod, a.workload) < std::tie(b.bare_pod, b.workload);
   });
   return spreads;

@@ -1,10 +1,31 @@
+#include <mimalloc.h>
+#include <sys/mman.h>
 #include <tbb/global_control.h>
 
 #include <exception>
+#include <memory>
 #include <new>
 
 #include "cli/commands.h"
 #include "cli/terminal.h"
+
+namespace {
+
+// A quarter of the time for a large input goes to page faults. mimalloc's own option for this would also take
+// the host's reserved huge pages, which kills a pod that has not asked for any.
+void prefer_huge_pages() {
+#ifndef KUBESTOW_SANITIZED
+  constexpr std::size_t kBytes = std::size_t{8} << 30;  // of addresses; past them, mimalloc gets its own
+  constexpr std::size_t kAlignment = 64 << 20;
+  std::size_t room = kBytes + kAlignment;
+  void* start =
+      mmap(nullptr, room, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
+  if (start == MAP_FAILED || madvise(start, room, MADV_HUGEPAGE) != 0) return;
+  mi_manage_os_memory(std::align(kAlignment, kBytes, start, room), kBytes, true, false, true, -1);
+#endif
+}
+
+}  // namespace
 
 int main(int argc, char** argv) {
   using kubestow::ExitStatus;
@@ -15,6 +36,8 @@ int main(int argc, char** argv) {
   try {
     const auto parsed = kubestow::parse_options(argc, argv);
     const auto* options = std::get_if<kubestow::Options>(&parsed);
+    // Not for `run`, which must give memory back.
+    if (options != nullptr && options->command != kubestow::Command::run) prefer_huge_pages();
     return static_cast<int>(options != nullptr ? kubestow::run_command(*options)
                                                : std::get<ExitStatus>(parsed));
   } catch (const kubestow::RemoteError& error) {

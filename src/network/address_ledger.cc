@@ -94,11 +94,11 @@ AddressLedger::AddressLedger(const Snapshot& snapshot, Warnings& warnings) {
   }
   absl::flat_hash_map<std::string, std::size_t> limited;
   for (const auto& node : snapshot.nodes) {
-    Pool& pool = pools_.emplace_back(
+    Pool& pool = own_pools().emplace_back(
         Pool{std::make_shared<const NodeNetwork>(describe_network(snapshot, *node, warnings))});
     pool.boot(available_);
     if (pool.network->capacity < pool.network->pod_slots || uses_vpc_addresses(snapshot))
-      limited[node->name] = pools_.size() - 1;
+      limited[node->name] = pools().size() - 1;
   }
   for (std::size_t index = 0; !limited.empty() && index < snapshot.pods.size(); ++index) {
     const Pod& pod = *snapshot.pods[index];
@@ -110,32 +110,37 @@ AddressLedger::AddressLedger(const Snapshot& snapshot, Warnings& warnings) {
   }
 }
 
+std::vector<AddressLedger::Pool>& AddressLedger::own_pools() {
+  if (pools_.use_count() > 1) pools_ = std::make_shared<std::vector<Pool>>(*pools_);
+  return *pools_;
+}
+
 bool AddressLedger::add_node(std::shared_ptr<const NodeNetwork> network) {
-  return pools_.emplace_back(Pool{std::move(network)}).boot(available_);
+  return own_pools().emplace_back(Pool{std::move(network)}).boot(available_);
 }
 
 void AddressLedger::release_node(std::size_t node) {
-  for (const auto& [subnet, addresses] : std::exchange(pools_[node].taken, {}))
+  for (const auto& [subnet, addresses] : std::exchange(own_pools()[node].taken, {}))
     available_[subnet] += addresses;
 }
 
 void AddressLedger::remove_last_node() {
-  release_node(pools_.size() - 1);
-  pools_.pop_back();
+  release_node(pools().size() - 1);
+  own_pools().pop_back();
 }
 
 Shortage AddressLedger::shortage(std::size_t node, AddressNeed need) const {
-  Pool trial = pools_[node];
+  Pool trial = pools()[node];
   Available available = available_;
   return trial.start(need, available);
 }
 
 Shortage AddressLedger::start_pod(std::size_t node, AddressNeed need) {
-  return pools_[node].start(need, available_);
+  return own_pools()[node].start(need, available_);
 }
 
 int AddressLedger::pods_that_would_start(std::size_t node, int most) const {
-  Pool pool = pools_[node];
+  Pool pool = pools()[node];
   Available available = available_;
   int started = 0;
   while (started < most && pool.start(AddressNeed::from_pool, available) == Shortage::none) ++started;
@@ -143,7 +148,7 @@ int AddressLedger::pods_that_would_start(std::size_t node, int most) const {
 }
 
 void AddressLedger::stop_pod(std::size_t node, AddressNeed need) {
-  Pool& pool = pools_[node];
+  Pool& pool = own_pools()[node];
   if (need == AddressNeed::from_pool) pool.pods = std::max(pool.pods - 1, 0);
   const bool outside_pool =
       need == AddressNeed::own_interface || (need == AddressNeed::from_pool && !pool.network->pool);
@@ -151,7 +156,7 @@ void AddressLedger::stop_pod(std::size_t node, AddressNeed need) {
 }
 
 bool AddressLedger::is_dry(std::size_t node) const {
-  const Pool& pool = pools_[node];
+  const Pool& pool = pools()[node];
   const std::optional<PoolRules>& rules = pool.network->pool;
   const std::optional<SubnetIndex> subnet = pool.roomiest_subnet(available_);
   const int next_batch = rules ? std::max(rules->slots_per_interface(), rules->addresses_per_slot()) : 0;
@@ -159,7 +164,7 @@ bool AddressLedger::is_dry(std::size_t node) const {
 }
 
 void AddressLedger::forget_warm_pool(std::size_t node) {
-  Pool& pool = pools_[node];
+  Pool& pool = own_pools()[node];
   const std::optional<PoolRules>& rules = pool.network->pool;
   if (!rules || rules->slots_per_interface() == 0) return;
   const auto to_hold = [](int things, int each) { return (things + each - 1) / each; };

@@ -38,13 +38,13 @@ class AddressLedger {
   // The address stays in the node's pool.
   void stop_pod(std::size_t node, AddressNeed need);
 
-  [[nodiscard]] const NodeNetwork& network(std::size_t node) const { return *pools_[node].network; }
+  [[nodiscard]] const NodeNetwork& network(std::size_t node) const { return *pools()[node].network; }
   [[nodiscard]] int available(SubnetIndex subnet) const { return available_[subnet]; }
-  [[nodiscard]] std::size_t node_count() const { return pools_.size(); }
+  [[nodiscard]] std::size_t node_count() const { return pools().size(); }
   // Whether the model agrees that a further pod could not start on an existing node.
   [[nodiscard]] bool is_dry(std::size_t node) const;
   // Takes in that some of the node's bound pods have no address, so that no other will get one either.
-  void mark_starved(std::size_t node) { pools_[node].starved = true; }
+  void mark_starved(std::size_t node) { own_pools()[node].starved = true; }
   // Takes the node to hold no more than its pods use, which is all that is sure once its subnet is low.
   void forget_warm_pool(std::size_t node);
   // For asking what one subnet alone can give.
@@ -69,7 +69,11 @@ class AddressLedger {
     Shortage start(AddressNeed need, Available& available);
   };
 
-  std::vector<Pool> pools_;
+  [[nodiscard]] const std::vector<Pool>& pools() const { return *pools_; }
+  std::vector<Pool>& own_pools();
+
+  // Copies share them until one makes a change.
+  std::shared_ptr<std::vector<Pool>> pools_ = std::make_shared<std::vector<Pool>>();
   Available available_;
 };
 

@@ -1,5 +1,7 @@
 #pragma once
 
+#include <tbb/parallel_for.h>
+
 #include <string>
 #include <utility>
 #include <vector>
@@ -25,11 +27,18 @@ class Document {
   template <typename Items, typename Convert>
   void list(const char* name, const Items& items, Convert convert) {
     begin_field(name);
-    const char* separator = "[\n    ";
-    for (const auto& item : items) {
-      text_ += std::exchange(separator, ",\n    ");
-      append(convert(item));
-    }
+    // A plan can have a million rows, so they are written on all cores.
+    constexpr std::size_t kRowsPerPart = 4096;
+    std::vector<std::string> parts((items.size() + kRowsPerPart - 1) / kRowsPerPart);
+    tbb::parallel_for(std::size_t{0}, parts.size(), [&](std::size_t part) {
+      for (std::size_t row = part * kRowsPerPart; row < std::min(items.size(), (part + 1) * kRowsPerPart);
+           ++row)
+        parts[part].append(row == 0 ? "[\n    " : ",\n    ").append(json_text(convert(items[row])));
+    });
+    std::size_t size = text_.size();
+    for (const std::string& part : parts) size += part.size();
+    text_.reserve(size + size / 8);  // and what follows is not copied again
+    for (std::string& part : parts) text_ += std::exchange(part, {});
     text_ += items.empty() ? "[]" : "\n  ]";
   }
 

@@ -173,19 +173,30 @@ void add_balance_scores(std::span<const Demand> demands, int weight, Range range
   }
 }
 
-std::int32_t highest_score(const std::int32_t* scores, std::span<const std::uint64_t> nodes) {
+HWY_INLINE std::int32_t highest_in_word(const std::int32_t* scores, std::size_t word, std::uint64_t nodes) {
   auto best = hn::Set(Scores(), -1);
-  for (std::size_t word = 0; word < nodes.size(); ++word) {
-    if (nodes[word] == 0) continue;
-    for (std::size_t lane = 0; lane < kWordBits; lane += hn::Lanes(Scores())) {
-      const auto candidates = hn::LoadU(Scores(), scores + word * kWordBits + lane);
-      best = hn::IfThenElse(mask_from(Scores(), nodes[word] >> lane), hn::Max(best, candidates), best);
-    }
+  for (std::size_t lane = 0; lane < kWordBits; lane += hn::Lanes(Scores())) {
+    const auto candidates = hn::LoadU(Scores(), scores + word * kWordBits + lane);
+    best = hn::IfThenElse(mask_from(Scores(), nodes >> lane), hn::Max(best, candidates), best);
   }
   return hn::GetLane(hn::MaxOfLanes(Scores(), best));
 }
 
-std::size_t find_score(const std::int32_t* scores, std::span<const std::uint64_t> nodes, std::int32_t score,
+void update_peaks(const std::int32_t* scores, Range range, std::int32_t* peaks) {
+  for (std::size_t word = range.begin / kWordBits; word * kWordBits < range.end; ++word)
+    peaks[word] = highest_in_word(scores, word, ~std::uint64_t{0});
+}
+
+std::int32_t highest_score(ScoreColumn column, std::span<const std::uint64_t> nodes) {
+  std::int32_t best = -1;
+  for (std::size_t word = 0; word < nodes.size(); ++word) {
+    if (column.peaks[word] > best && nodes[word] != 0)
+      best = std::max(best, highest_in_word(column.scores, word, nodes[word]));
+  }
+  return best;
+}
+
+std::size_t find_score(ScoreColumn column, std::span<const std::uint64_t> nodes, std::int32_t score,
                        std::size_t start) {
   std::size_t word = start / kWordBits;
   std::uint64_t allowed = ~std::uint64_t{0} << (start % kWordBits);
@@ -194,8 +205,8 @@ std::size_t find_score(const std::int32_t* scores, std::span<const std::uint64_t
       word = 0;
       allowed = ~std::uint64_t{0};
     }
-    if ((nodes[word] & allowed) == 0) continue;
-    const std::uint64_t found = nodes_with_score(scores, word, score) & nodes[word] & allowed;
+    if (column.peaks[word] < score || (nodes[word] & allowed) == 0) continue;
+    const std::uint64_t found = nodes_with_score(column.scores, word, score) & nodes[word] & allowed;
     if (found != 0) return word * kWordBits + static_cast<std::size_t>(std::countr_zero(found));
   }
 }
@@ -210,6 +221,7 @@ HWY_EXPORT(count_bits);
 HWY_EXPORT(keep_nodes_with_room);
 HWY_EXPORT(add_fit_scores);
 HWY_EXPORT(add_balance_scores);
+HWY_EXPORT(update_peaks);
 HWY_EXPORT(highest_score);
 HWY_EXPORT(find_score);
 
@@ -228,13 +240,17 @@ void add_balance_scores(std::span<const Demand> demands, int weight, Range range
   HWY_DYNAMIC_DISPATCH(add_balance_scores)(demands, weight, range, scores);
 }
 
-std::int32_t highest_score(const std::int32_t* scores, std::span<const std::uint64_t> nodes) {
-  return HWY_DYNAMIC_DISPATCH(highest_score)(scores, nodes);
+void update_peaks(const std::int32_t* scores, Range range, std::int32_t* peaks) {
+  HWY_DYNAMIC_DISPATCH(update_peaks)(scores, range, peaks);
 }
 
-std::size_t find_score(const std::int32_t* scores, std::span<const std::uint64_t> nodes, std::int32_t score,
+std::int32_t highest_score(ScoreColumn column, std::span<const std::uint64_t> nodes) {
+  return HWY_DYNAMIC_DISPATCH(highest_score)(column, nodes);
+}
+
+std::size_t find_score(ScoreColumn column, std::span<const std::uint64_t> nodes, std::int32_t score,
                        std::size_t start) {
-  return HWY_DYNAMIC_DISPATCH(find_score)(scores, nodes, score, start);
+  return HWY_DYNAMIC_DISPATCH(find_score)(column, nodes, score, start);
 }
 
 }  // namespace kubestow::kernel

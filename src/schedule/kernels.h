@@ -37,11 +37,20 @@ void add_fit_scores(std::span<const Demand> demands, FitStrategy strategy, const
                     Range range, std::int32_t* scores);
 void add_balance_scores(std::span<const Demand> demands, int weight, Range range, std::int32_t* scores);
 
+// A score for each node, and the highest of each 64, by which a search passes over most of them.
+struct ScoreColumn {
+  const std::int32_t* scores;
+  const std::int32_t* peaks;
+};
+
+// For the words that the range touches.
+void update_peaks(const std::int32_t* scores, Range range, std::int32_t* peaks);
+
 // Scores are never negative, so -1 means that there is no node.
-std::int32_t highest_score(const std::int32_t* scores, std::span<const std::uint64_t> nodes);
+std::int32_t highest_score(ScoreColumn column, std::span<const std::uint64_t> nodes);
 
 // The first of `nodes` with this score, from `start` on and wrapping around. There must be one.
-std::size_t find_score(const std::int32_t* scores, std::span<const std::uint64_t> nodes, std::int32_t score,
+std::size_t find_score(ScoreColumn column, std::span<const std::uint64_t> nodes, std::int32_t score,
                        std::size_t start);
 
 }  // namespace kubestow::kernel

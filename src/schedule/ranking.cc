@@ -5,7 +5,9 @@
 namespace kubestow {
 
 Ranking::Ranking(const Incoming& incoming)
-    : weights_(incoming.profile.weights), node_totals_(incoming.cluster.resources().padded_size()) {
+    : weights_(incoming.profile.weights),
+      node_totals_(incoming.cluster.resources().padded_size()),
+      peaks_(node_totals_.size() / NodeSet::kWordBits) {
   const auto add = [&](auto& plugins, ScorePlugin plugin, auto make) {
     if (weights_[plugin] == 0) return;
     if (auto score = make(incoming)) plugins.emplace_back(plugin, std::move(score));
@@ -24,6 +26,7 @@ void Ranking::rescore(kernel::Range range) {
   std::fill(node_totals_.data() + range.begin, node_totals_.data() + range.end, 0);
   for (const auto& [plugin, score] : node_scores_)
     score->add_to(node_totals_.data(), range, weights_[plugin]);
+  kernel::update_peaks(node_totals_.data(), range, peaks_.data());
 }
 
 void Ranking::apply(const Change& change) {
@@ -59,7 +62,8 @@ const Ranking::RatedClasses& Ranking::by_rule_total(const NodeSet& feasible) {
 NodeId Ranking::best(const NodeSet& feasible, std::size_t start) {
   by_rule_total(feasible);
 
-  const int ceiling = kernel::highest_score(node_totals_.data(), feasible.words());
+  const kernel::ScoreColumn column{node_totals_.data(), peaks_.data()};
+  const int ceiling = kernel::highest_score(column, feasible.words());
   const auto distance = [&](std::size_t node) {
     return node >= start ? node - start : node + node_totals_.size() - start;
   };
@@ -67,11 +71,10 @@ NodeId Ranking::best(const NodeSet& feasible, std::size_t start) {
   std::size_t best_node = 0;
   for (const auto& [rule_total, each] : by_rule_total_) {
     if (rule_total + ceiling < best_total) break;
-    const int highest = by_rule_total_.size() == 1
-                            ? ceiling
-                            : kernel::highest_score(node_totals_.data(), each->nodes.words());
+    const int highest =
+        by_rule_total_.size() == 1 ? ceiling : kernel::highest_score(column, each->nodes.words());
     if (rule_total + highest < best_total) continue;
-    const std::size_t node = kernel::find_score(node_totals_.data(), each->nodes.words(), highest, start);
+    const std::size_t node = kernel::find_score(column, each->nodes.words(), highest, start);
     if (rule_total + highest > best_total || distance(node) < distance(best_node)) best_node = node;
     best_total = rule_total + highest;
   }

@@ -42,6 +42,7 @@ class Ranking {
   Plugins<NodeScore> node_scores_;
   Plugins<RuleScore> rule_scores_;
   std::vector<std::int32_t> node_totals_;
+  std::vector<std::int32_t> peaks_;
   NodeClasses classes_;
   RatedClasses by_rule_total_;
 };

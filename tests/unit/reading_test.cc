@@ -197,6 +197,25 @@ TEST(Reading, ALaterObjectReplacesAnEarlierOneAsApplyWould) {
   EXPECT_EQ(tainted.nodes.at(0)->allocatable.value_or("cpu"), Quantity::units(4));
 }
 
+TEST(Reading, ALongJsonListKeepsItsOrderAndItsFirstFault) {
+  const auto list = [](int faulty, const std::string& end) {
+    std::string text = R"({"apiVersion": "v1", "items": [)";
+    for (int index = 0; index < 20'000; ++index) {
+      text += std::string(index > 0 ? "," : "") + "\n" +
+              R"({"apiVersion": "v1", "kind": "Pod", "metadata": {"name": "p)" + std::to_string(index) +
+              R"("}, "spec": {"containers": )" + (index == faulty ? "5" : "[{}]") + "}}";
+    }
+    return text + end;
+  };
+  const std::string end = R"(], "kind": "List"})";
+  const Snapshot snapshot = load(list(-1, end));
+  ASSERT_EQ(snapshot.pods.size(), 20'000);
+  for (std::size_t index = 0; index < snapshot.pods.size(); ++index)
+    ASSERT_EQ(snapshot.pods[index]->name, "p" + std::to_string(index));
+  EXPECT_THAT(error_of(list(7, end)), testing::HasSubstr(":9: containers"));
+  EXPECT_THAT(error_of(list(19'999, ", tru" + end)), testing::HasSubstr(":20001: containers"));
+}
+
 TEST(Reading, AFaultFarIntoAYamlFileHasItsLineAndHint) {
   std::string filler;
   for (int line = 0; line < 100'000; ++line) filler += "# thirty bytes of mere comment\n";
