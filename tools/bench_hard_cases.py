@@ -33,7 +33,7 @@ def avoiding(term: Callable[[str], Object], is_required: bool = False, namespace
                 {"preferredDuringSchedulingIgnoredDuringExecution": [{"weight": 10, "podAffinityTerm": written}]})
             for replica in range(8):
                 home = {"nodeName": f"node-{number * share + replica % share:05}"} if replica >= 2 else {}
-                spec = {"affinity": {"podAntiAffinity": rule}, **home}
+                spec: Object = {"affinity": {"podAntiAffinity": rule}, **home}
                 items.append(make_pod(f"{app}-{replica}", {"app": app, f"has-{app}": ""}, spec, f"team-{number % namespaces}"))
         return items
 

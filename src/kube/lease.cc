@@ -14,9 +14,7 @@ Lease::Lease(ApiClient& client, LeaseSettings settings, std::function<void(const
   thread_ = std::jthread([this](const std::stop_token& stop) { compete(stop); });
 }
 
-Lease::~Lease() {
-  thread_.request_stop();
-  thread_.join();
+void Lease::hand_back() {
   if (Clock::now() >= deadline_) return;
   // The test makes this harmless if another has taken over.
   const Json release = {{{"op", "test"}, {"path", "/spec/holderIdentity"}, {"value", settings_.identity}},
@@ -26,13 +24,14 @@ Lease::~Lease() {
 }
 
 void Lease::compete(const std::stop_token& stop) {
-  do {
+  for (bool is_over = false; !is_over; sleep_for(Duration(settings_.duration) / 8, stop)) {
     try {
-      try_to_hold(stop);
+      is_over = stop.stop_requested();
+      is_over ? hand_back() : try_to_hold(stop);
     } catch (const std::exception& error) {
       if (!stop.stop_requested()) on_failure_(error.what());
     }
-  } while (sleep_for(Duration(settings_.duration) / 8, stop));
+  }
 }
 
 void Lease::try_to_hold(const std::stop_token& stop) {

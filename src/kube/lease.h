@@ -27,7 +27,6 @@ class Lease {
   Lease(ApiClient& client, LeaseSettings settings, std::function<void(const std::string&)> on_failure);
   Lease(const Lease&) = delete;
   Lease& operator=(const Lease&) = delete;
-  ~Lease();
 
   // Empty if stopped.
   std::optional<Term> wait_for_term(const std::stop_token& stop);
@@ -38,6 +37,7 @@ class Lease {
   void compete(const std::stop_token& stop);
   void try_to_hold(const std::stop_token& stop);
   void end_term();
+  void hand_back();
 
   ApiClient& client_;
   const LeaseSettings settings_;

@@ -16,7 +16,7 @@ constexpr int kLargestPort = 65535;
 
 // The common fields come first, since these are searched for every pod.
 // clang-format off
-const std::initializer_list<std::string_view> kPodSpecFields = {
+const std::initializer_list<std::string_view> kFieldsOfPodSpec = {
       "containers", "nodeName", "affinity", "topologySpreadConstraints", "tolerations", "volumes",
       "dnsPolicy", "enableServiceLinks", "preemptionPolicy", "priority", "restartPolicy", "schedulerName",
       "securityContext", "serviceAccount", "serviceAccountName", "terminationGracePeriodSeconds",
@@ -25,7 +25,7 @@ const std::initializer_list<std::string_view> kPodSpecFields = {
       "imagePullSecrets", "initContainers", "nodeSelector", "os", "overhead", "priorityClassName",
       "readinessGates", "resourceClaims", "resources", "runtimeClassName", "schedulingGates",
       "setHostnameAsFQDN", "shareProcessNamespace", "subdomain"};
-const std::initializer_list<std::string_view> kContainerFields = {
+const std::initializer_list<std::string_view> kFieldsOfContainer = {
       "name", "image", "resources", "args", "command", "env", "envFrom", "imagePullPolicy", "lifecycle",
       "livenessProbe", "ports", "readinessProbe", "resizePolicy", "restartPolicy", "restartPolicyRules",
       "securityContext", "startupProbe", "stdin", "stdinOnce", "terminationMessagePath",
@@ -48,7 +48,7 @@ std::vector<HostPort> read_host_ports(Value list, bool host_network, Warnings& w
 }
 
 Container read_container(Value item, bool init, PodTemplate& pod, Warnings& warnings) {
-  item.warn_of_unknown_fields(kContainerFields, warnings);
+  item.warn_of_unknown_fields(kFieldsOfContainer, warnings);
   const Value resources = item["resources"];
   resources.warn_of_unknown_fields({"requests", "limits", "claims"}, warnings);
   Container container{.name = item["name"].string(),
@@ -155,8 +155,8 @@ PodStatus read_status(Value status) {
 
 }  // namespace
 
-bool is_pod_spec_field(std::string_view key) { return absl::c_linear_search(kPodSpecFields, key); }
-bool is_container_field(std::string_view key) { return absl::c_linear_search(kContainerFields, key); }
+bool is_pod_spec_field(std::string_view key) { return absl::c_linear_search(kFieldsOfPodSpec, key); }
+bool is_container_field(std::string_view key) { return absl::c_linear_search(kFieldsOfContainer, key); }
 
 ResourceList read_pod_resources(Value map) {
   ResourceList resources;
@@ -186,7 +186,7 @@ PodTemplate read_pod_template(Value metadata, Value spec, Warnings& warnings, bo
   pod.spec.init_containers =
       spec["initContainers"].map_items([&](Value item) { return read_container(item, true, pod, warnings); });
   if (!embedded) {
-    spec.warn_of_unknown_fields(kPodSpecFields, warnings);
+    spec.warn_of_unknown_fields(kFieldsOfPodSpec, warnings);
     pod.spec.pod_requests = read_pod_resources(spec["resources"]["requests"]);
     pod.spec.pod_limits = read_pod_resources(spec["resources"]["limits"]);
   }

@@ -149,7 +149,7 @@ void recall_nodes(Survey& survey, NodeMemory& memory) {
   NodeMemory before = std::exchange(memory, {});
   for (NodeGroup& group : survey.snapshot.groups) {
     const SurveyedGroup& described = survey.groups.at(group.name);
-    const Json description = {described.spec, described.estimated_allocatable};
+    const std::string description = json_text(described.spec) + json_text(described.estimated_allocatable);
     if (live.contains(group.name)) {
       memory[group.name] = {description, live[group.name]};
     } else if (group.is_from_provider && before[group.name].description == description) {

@@ -23,7 +23,7 @@ struct SurveyedGroup : CloudGroup {
 
 // A node that each group has had, for when it has none and its tags promise more than its nodes keep.
 struct RememberedNode {
-  Json description;  // the provider's, at the time
+  std::string description;  // the provider's, at the time
   std::shared_ptr<const Node> node;
 };
 using NodeMemory = std::map<std::string, RememberedNode>;

@@ -34,9 +34,8 @@ HttpAnswer answer_review(const Station& station, const char* webhook, std::strin
     response["warnings"] = remarks.warnings;
     result = "warned";
   }
-  if (!remarks.patch.is_null() && !station.settings.dry_run) {
-    response.update(
-        Json{{"patchType", "JSONPatch"}, {"patch", absl::Base64Escape(json_text(remarks.patch))}});
+  if (!remarks.patch.empty() && !station.settings.dry_run) {
+    response.update(Json{{"patchType", "JSONPatch"}, {"patch", absl::Base64Escape(remarks.patch)}});
     result = "patched";
   }
   station.metrics.count(kReviews, {{"webhook", webhook}, {"result", result}});

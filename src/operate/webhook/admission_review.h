@@ -7,7 +7,7 @@ namespace kubestow {
 
 // What a webhook adds to a request, which it always allows.
 struct Remarks {
-  Json patch;
+  std::string patch;  // a JSON Patch
   std::vector<std::string> warnings;
 };
 

@@ -48,8 +48,8 @@ Remarks add_default_spread(const Station& station, Value request) {
   if (constraints.empty()) return {};
   log_info("spread by default",
            {{"owner", owner.kind + "/" + ns + "/" + owner.name}, {"dryRun", station.settings.dry_run}});
-  return {.patch = Json::array(
-              {{{"op", "add"}, {"path", "/spec/topologySpreadConstraints"}, {"value", constraints}}})};
+  const Json operation = {{"op", "add"}, {"path", "/spec/topologySpreadConstraints"}, {"value", constraints}};
+  return {.patch = json_text(Json::array({operation}))};
 }
 
 }  // namespace kubestow
