@@ -77,7 +77,7 @@ class AutoscalingLoop {
     circumstances.may_scale_up = has_batch_ended(survey);
     circumstances.round = rounds_++;
     const Clock::time_point resumed = Clock::now();
-    const Decision decision = decide(survey, circumstances, settings_);
+    const ScalingDecision decision = decide(survey, circumstances, settings_);
     shift_.metrics.observe(kDecisionSeconds,
                            std::chrono::duration<double>(surveying + Clock::now() - resumed).count());
 
@@ -164,7 +164,7 @@ class AutoscalingLoop {
     }
   }
 
-  void report(const Survey& survey, const Decision& decision, const Circumstances& circumstances) {
+  void report(const Survey& survey, const ScalingDecision& decision, const Circumstances& circumstances) {
     std::string preface = fleet_.backoff_note(survey.now);
     if (settings_.most_nodes > 0 && std::ssize(decision.up.nodes) >= circumstances.most_new_nodes)
       preface += "--max-nodes-total is reached. ";

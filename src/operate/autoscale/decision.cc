@@ -89,8 +89,9 @@ void take_out(const std::set<std::string>& nodes, Growth& growth, std::vector<Po
 
 }  // namespace
 
-Decision decide(const Survey& survey, const Circumstances& circumstances, const AutoscaleSettings& settings) {
-  Decision decision;
+ScalingDecision decide(const Survey& survey, const Circumstances& circumstances,
+                       const AutoscaleSettings& settings) {
+  ScalingDecision decision;
   const Snapshot& snapshot = survey.snapshot;
   Cluster cluster(snapshot);
   Scheduler scheduler(cluster, 0);

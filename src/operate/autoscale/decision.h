@@ -19,7 +19,7 @@ struct Circumstances {
   std::size_t round = 0;
 };
 
-struct Decision {
+struct ScalingDecision {
   Rescue rescue;
   std::vector<NewNode> for_minimum;
   ScaleUp up;
@@ -31,6 +31,7 @@ struct Decision {
 };
 
 // Touches nothing outside.
-Decision decide(const Survey& survey, const Circumstances& circumstances, const AutoscaleSettings& settings);
+ScalingDecision decide(const Survey& survey, const Circumstances& circumstances,
+                       const AutoscaleSettings& settings);
 
 }  // namespace kubestow

@@ -228,7 +228,7 @@ std::string Fleet::backoff_note(std::int64_t now) const {
   return notes.empty() ? "" : "Backed off, and so taken to be at maxSize: " + some_of(notes) + ". ";
 }
 
-void Fleet::order(Survey& survey, const Decision& decision) {
+void Fleet::order(Survey& survey, const ScalingDecision& decision) {
   std::map<std::string, std::vector<std::shared_ptr<const Node>>> wanted;
   for (const auto* nodes : {&decision.for_minimum, &decision.up.nodes}) {
     for (const NewNode& node : *nodes) wanted[node.group].push_back(node.node);

@@ -22,7 +22,7 @@ class Fleet {
   [[nodiscard]] std::string backoff_note(std::int64_t now) const;
 
   // All groups in one step.
-  void order(Survey& survey, const Decision& decision);
+  void order(Survey& survey, const ScalingDecision& decision);
   void terminate(SurveyedGroup& group, const Instance& instance);
   void spare(const SurveyedGroup& group, const Instance& instance);
   void note_failed_delete();

@@ -92,7 +92,7 @@ void Removals::describe(Circumstances& circumstances) const {
   }
 }
 
-void Removals::follow(const Survey& survey, const Decision& decision) {
+void Removals::follow(const Survey& survey, const ScalingDecision& decision) {
   if (decision.down) {
     track_unneeded(survey, *decision.down, decision);
   } else {
@@ -103,7 +103,7 @@ void Removals::follow(const Survey& survey, const Decision& decision) {
   if (decision.down && fleet_.may_scale_down(survey.now)) begin_due(survey, *decision.down);
 }
 
-void Removals::track_unneeded(const Survey& survey, const ScaleDown& down, const Decision& decision) {
+void Removals::track_unneeded(const Survey& survey, const ScaleDown& down, const ScalingDecision& decision) {
   const std::map<std::string, std::int64_t> before = std::exchange(unneeded_since_, {});
   for (const RemovedNode& removed : down.removed) {
     const std::string& name = removed.node->name;
@@ -114,7 +114,7 @@ void Removals::track_unneeded(const Survey& survey, const ScaleDown& down, const
   std::erase_if(rehearsed_, [&](const std::string& name) { return !unneeded_since_.contains(name); });
 }
 
-void Removals::check_again(const Survey& survey, const Decision& decision) {
+void Removals::check_again(const Survey& survey, const ScalingDecision& decision) {
   for (const auto& [name, removal] : std::map(under_way_)) {
     if (removal.phase != Phase::tainted) continue;
     if (!unneeded_since_.contains(name)) {

@@ -15,7 +15,7 @@ class Removals {
   // Returns whether a group has changed.
   bool terminate_emptied(Survey& survey);
   void describe(Circumstances& circumstances) const;
-  void follow(const Survey& survey, const Decision& decision);
+  void follow(const Survey& survey, const ScalingDecision& decision);
   // Between scans. Returns whether one is needed now.
   bool evict_pods();
   void abandon_all(const std::string& cause);
@@ -33,8 +33,8 @@ class Removals {
     Clock::time_point last_refusal;
   };
 
-  void track_unneeded(const Survey& survey, const ScaleDown& down, const Decision& decision);
-  void check_again(const Survey& survey, const Decision& decision);
+  void track_unneeded(const Survey& survey, const ScaleDown& down, const ScalingDecision& decision);
+  void check_again(const Survey& survey, const ScalingDecision& decision);
   void begin_due(const Survey& survey, const ScaleDown& down);
   // Returns why it has to be abandoned, if it has.
   std::string empty_node(const std::string& node, Removal& removal, const std::vector<PodPtr>& pods);
