@@ -5,7 +5,7 @@ from pathlib import Path
 
 from control_plane import Object
 from generated_cluster import RULES, generate_cluster, write_list
-from measure import Scoreboard, kube_scheduler_microseconds_per_pod, measure_plan
+from measure import Scoreboard, kube_scheduler_microseconds_per_pod, measure_plan, measure_plans
 
 PLOT = Path(__file__).parent.parent / "docs" / "cost-by-size.svg"
 
@@ -34,23 +34,25 @@ def with_own_shapes(items: list[Object]) -> list[Object]:
 
 def cost_of_rules(scratch: Path, board: Scoreboard) -> None:
     print("On 5,000 nodes with 150,000 running and 10,000 pending pods")
-    plain = 0.0
-    for rules in (*RULES, "affinity", "mixed"):
+    kinds = (*RULES, "affinity", "mixed")
+    paths = []
+    for rules in kinds:
         items = generate_cluster(5000, 150_000, 10_000, rules)
-        run = measure_plan(write_list(items, scratch))
-        each = run.fastest_per_pod
-        plain = plain or each
+        paths += [write_list(items, scratch.with_stem(rules)), write_list(with_own_shapes(items), scratch.with_stem(rules + "-own"))]
+    runs = measure_plans(paths)
+    plain = runs[0].fastest_per_pod
+    for rules, run, own in zip(kinds, runs[::2], runs[1::2]):
+        each, alone = run.fastest_per_pod, own.fastest_per_pod
         board.report(f"{rules:14} {each:4.1f} µs per pod ({each / plain:.2f} times plain), whole command {run.seconds:.2f} s, "
                      f"{run.megabytes:.0f} MB", "1.5 times or 2 µs more", each <= max(1.5 * plain, plain + 2))
-        alone = measure_plan(write_list(with_own_shapes(items), scratch), repeats=3).fastest_per_pod
         board.report(f"{'':14} {alone:4.1f} µs with a shape each ({alone / each:.1f} times)", "10 times", alone <= 10 * each)
 
 
 def more_running_pods(scratch: Path, board: Scoreboard) -> None:
     print("The same 10,000 pending pods with mixed rules on 5,000 nodes, beside 15,000 and 150,000 running ones")
     items = generate_cluster(5000, 150_000, 10_000, "mixed")
-    few, many = (measure_plan(write_list(items[:5000 + running] + items[-10_000:], scratch), repeats=7).fastest_per_pod
-                 for running in (15_000, 150_000))
+    paths = [write_list(items[:5000 + running] + items[-10_000:], scratch.with_stem(str(running))) for running in (15_000, 150_000)]
+    few, many = (run.fastest_per_pod for run in measure_plans(paths, repeats=11))
     board.report(f"{few:.2f} and {many:.2f} µs per pod: {many / few - 1:+.0%}", "within 20%", abs(many / few - 1) <= 0.2)
 
 

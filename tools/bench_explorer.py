@@ -6,7 +6,7 @@ from pathlib import Path
 
 from control_plane import Object
 from generated_cluster import RULES, deployment, generate_deployments, generate_nodes, placement_rule, write_list
-from measure import Scoreboard, measure
+from measure import Scoreboard, measure, median_of, run_once
 
 
 def one_rollout(scratch: Path, board: Scoreboard) -> None:
@@ -64,6 +64,7 @@ def threads(scratch: Path, board: Scoreboard) -> None:
     print("500 Deployments on 1,000 nodes, on two cores against one")
     write_list(generate_deployments(1000, 500), scratch)
     for command in ("rollout", "outage"):
-        one, two = (measure(command, "-f", str(scratch), repeats=3, cores=cores) for cores in (1, 2))
+        turns = [[run_once([command, "-f", str(scratch)], cores) for cores in (1, 2)] for _ in range(7)]
+        one, two = map(median_of, zip(*turns))
         board.report(f"{command:8} {one.seconds:.2f} s and {two.seconds:.2f} s: {one.seconds / two.seconds:.2f} times",
                      "1.7 times, and the same output", one.seconds >= 1.7 * two.seconds and one.output == two.output)

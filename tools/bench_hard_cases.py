@@ -9,7 +9,7 @@ from pathlib import Path
 import openb
 from control_plane import Object
 from generated_cluster import HOST, ZONE, generate_nodes, placement_rule, write_list
-from measure import Scoreboard, measure_plan
+from measure import Scoreboard, measure_plans
 
 NODES = 5000
 Case = Callable[[int], list[Object]]  # from the number of pending pods
@@ -80,7 +80,8 @@ def hard_cases(scratch: Path, board: Scoreboard) -> None:
     print("Per pod on 5,000 nodes, at 1,250 and 5,000 pending pods. Quadratic work would take four times as long")
 
     def compare(name: str, inputs: list[list[Object]]) -> None:
-        few, many = (measure_plan(write_list(items, scratch), "--no-scale", repeats=3).fastest_per_pod for items in inputs)
+        paths = [write_list(items, scratch.with_stem(size)) for size, items in zip(("few", "many"), inputs)]
+        few, many = (run.fastest_per_pod for run in measure_plans(paths, "--no-scale", repeats=3))
         board.report(f"{name:27} {few:7.1f} and {many:7.1f} µs: {many / few:.1f} times", "under 2 times", many < 2 * few)
 
     for name, build in CASES.items():

@@ -8,7 +8,7 @@ from pathlib import Path
 
 from control_plane import ControlPlane, Object, wait_for
 from generated_cluster import RULES, deployment, generate_nodes, placement_rule
-from measure import REPEATS, Scoreboard, measure
+from measure import REPEATS, Scoreboard, measure, median_of, run_once
 
 NODES, DEPLOYMENTS, REPLICAS = 200, 200, 20
 STARTED = "2026-01-01T00:00:00Z"
@@ -57,9 +57,11 @@ def compare_with_parsers(folder: Path, board: Scoreboard) -> None:
     bare_parse = Path(os.environ["KUBESTOW"]).parent / "tests" / "bare_parse"
     for form, parser, most in (("json", "simdjson", 3), ("yaml", "libyaml", 1.5)):
         dump = folder / f"dump.{form}"
-        bare = statistics.median(float(subprocess.check_output([bare_parse, dump])) for _ in range(REPEATS))
-        run = measure("plan", "-f", str(dump), "--timings")
-        ours = statistics.median(plan["timings"]["loadSeconds"] for plan in run.outputs)
+        turns = [(float(subprocess.check_output([bare_parse, dump])), run_once(["plan", "-f", str(dump), "--timings"]))
+                 for _ in range(REPEATS)]
+        bare = statistics.median(seconds for seconds, _ in turns)
+        ours = statistics.median(each.output["timings"]["loadSeconds"] for _, each in turns)
+        run = median_of([each for _, each in turns])
         board.report(f"{dump.stat().st_size / 1e6:.0f} MB of {form}: {parser} {bare:.3f} s, kubestow {ours:.3f} s "
                      f"({ours / bare:.2f} times), {run.megabytes:.0f} MB", f"{most} times", ours <= most * bare)
     # The same model, from a file four times as large.

@@ -7,6 +7,7 @@ import ssl
 import statistics
 import subprocess
 import urllib.request
+from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -26,37 +27,50 @@ class Measured:
 
 @dataclass
 class Timed:
-    outputs: list[Object]
+    output: Object
     seconds: float
     megabytes: float
 
-    @property
-    def output(self) -> Object:
-        return self.outputs[-1]
 
-
-def measure(*arguments: str, repeats: int = REPEATS, cores: int | None = None) -> Timed:
-    """Medians over several runs of the whole command, as a separate process."""
-    outputs, seconds, megabytes = [], [], []
+def run_once(arguments: Sequence[str], cores: int | None = None) -> Timed:
+    """The whole command, as a separate process."""
     pinned = [] if cores is None else ["taskset", "-c", ",".join(map(str, sorted(os.sched_getaffinity(0))[:cores]))]
+    # GNU time, because a child forked from this large process would inherit its peak memory.
+    result = subprocess.run([*pinned, "/usr/bin/time", "--format=%e %M", os.environ["KUBESTOW"], *arguments, "-o", "json"],
+                            capture_output=True, text=True)
+    if result.returncode not in (0, 1):
+        raise RuntimeError(result.stderr)
+    elapsed, kibibytes = result.stderr.split()[-2:]
+    return Timed(json.loads(result.stdout), float(elapsed), int(kibibytes) * 1024 / 1e6)
+
+
+def median_of(runs: Sequence[Timed]) -> Timed:
+    return Timed(runs[-1].output, statistics.median(run.seconds for run in runs), statistics.median(run.megabytes for run in runs))
+
+
+def measure(*arguments: str, repeats: int = REPEATS) -> Timed:
+    return median_of([run_once(arguments) for _ in range(repeats)])
+
+
+def measure_plans(paths: Sequence[Path], *flags: str, repeats: int = REPEATS) -> list[Measured]:
+    """The inputs take turns, so that a slow minute on the host costs them all alike."""
+    runs: dict[Path, list[Timed]] = {path: [] for path in paths}
+    per_pod: dict[Path, list[float]] = {path: [] for path in paths}
     for _ in range(repeats):
-        # GNU time, because a child forked from this large process would inherit its peak memory.
-        result = subprocess.run([*pinned, "/usr/bin/time", "--format=%e %M", os.environ["KUBESTOW"], *arguments, "-o", "json"],
-                                capture_output=True, text=True)
-        if result.returncode not in (0, 1):
-            raise RuntimeError(result.stderr)
-        outputs.append(json.loads(result.stdout))
-        elapsed, kibibytes = result.stderr.split()[-2:]
-        seconds.append(float(elapsed))
-        megabytes.append(int(kibibytes) * 1024 / 1e6)
-    return Timed(outputs, statistics.median(seconds), statistics.median(megabytes))
+        for path in paths:
+            run = run_once(["plan", "-f", str(path), "--timings", *flags])
+            plan = run.output
+            per_pod[path].append(1e6 * plan["timings"]["scheduleSeconds"] / (len(plan["placements"]) + len(plan["pending"])))
+            for earlier in runs[path]:
+                earlier.output = {}  # it can be large
+            runs[path].append(run)
+    wholes = {path: median_of(runs[path]) for path in paths}
+    return [Measured(whole.output, statistics.median(per_pod[path]), min(per_pod[path]), whole.seconds, whole.megabytes)
+            for path, whole in wholes.items()]
 
 
 def measure_plan(path: Path, *flags: str, repeats: int = REPEATS) -> Measured:
-    run = measure("plan", "-f", str(path), "--timings", *flags, repeats=repeats)
-    per_pod = [1e6 * plan["timings"]["scheduleSeconds"] / (len(plan["placements"]) + len(plan["pending"]))
-               for plan in run.outputs]
-    return Measured(run.output, statistics.median(per_pod), min(per_pod), run.seconds, run.megabytes)
+    return measure_plans([path], *flags, repeats=repeats)[0]
 
 
 def algorithm_totals(port: int) -> tuple[float, float]:

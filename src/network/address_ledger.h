@@ -24,7 +24,6 @@ class AddressLedger {
   AddressLedger(const Snapshot& snapshot, Warnings& warnings);
 
   // False if the node's subnet has no address even for the node itself.
-
   bool add_node(std::shared_ptr<const NodeNetwork> network);
   // Gives the node's addresses back.
   void release_node(std::size_t node);
@@ -62,6 +61,11 @@ class AddressLedger {
     bool starved = false;
     absl::InlinedVector<std::pair<SubnetIndex, int>, 2> taken;
 
+    // Then nothing needs counting, and a what-if need not copy the pools.
+    [[nodiscard]] bool is_endless() const {
+      return !starved && network->capacity == std::numeric_limits<int>::max() && !network->pool &&
+             network->pod_subnets.empty();
+    }
     bool take(std::optional<SubnetIndex> subnet, int addresses, Available& available);
     [[nodiscard]] std::optional<SubnetIndex> roomiest_subnet(const Available& available) const;
     bool boot(Available& available);

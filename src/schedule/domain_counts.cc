@@ -36,21 +36,23 @@ bool DomainCounts::counts(PodId pod) const { return share_of(pod).pods != 0; }
 void DomainCounts::add(NodeId node, int pods, int amount) {
   const Topology::Domain domain = topology_->domain_of(node);
   if (domain == Topology::kNoDomain || (counted_nodes_ && !counted_nodes_->contains(node))) return;
-  if (domains_.empty()) domains_.resize(topology_->domain_count());
-  DomainCount& entry = domains_[domain];
-  if (entry.count == entry.level) unfiled_.push_back(domain);
-  entry.count += amount;
+  if (counts_.empty()) {
+    counts_.resize(topology_->domain_count());
+    is_unfiled_.resize(counts_.size());
+  }
+  if (!is_unfiled_[domain]) unfiled_.emplace_back(domain, counts_[domain]);
+  is_unfiled_[domain] = true;
+  counts_[domain] += amount;
   pods_ += pods;
 }
 
 const std::vector<DomainCounts::Level>& DomainCounts::levels() {
   if (unfiled_.empty()) return levels_;
-  for (const Topology::Domain domain : unfiled_) {
-    DomainCount& entry = domains_[domain];
-    if (entry.count == entry.level) continue;
-    file(domain, entry.level, -1);
-    file(domain, entry.count, 1);
-    entry.level = entry.count;
+  for (const auto& [domain, filed_under] : unfiled_) {
+    is_unfiled_[domain] = false;
+    if (counts_[domain] == filed_under) continue;
+    file(domain, filed_under, -1);
+    file(domain, counts_[domain], 1);
   }
   unfiled_.clear();
   std::erase_if(levels_, [](const Level& level) { return level.domains == 0; });
@@ -60,7 +62,7 @@ const std::vector<DomainCounts::Level>& DomainCounts::levels() {
 void DomainCounts::file(Topology::Domain domain, int count, int sign) {
   if (count == 0) return;
   auto level = absl::c_find_if(levels_, [&](const Level& candidate) { return candidate.count == count; });
-  if (level == levels_.end()) level = levels_.insert(level, {count, 0, {}});
+  if (level == levels_.end()) level = levels_.insert(level, {count, 0, NodeSet::with_room_for(cluster_->nodes().slot_count())});
   level->domains += sign;
   if (sign > 0) {
     topology_->insert_members(domain, level->nodes);

@@ -37,7 +37,7 @@ class DomainCounts {
   // 0 for a node that is in no domain.
   [[nodiscard]] int at(NodeId node) const {
     const Topology::Domain domain = topology_->domain_of(node);
-    return domain == Topology::kNoDomain || domains_.empty() ? 0 : domains_[domain].count;
+    return domain == Topology::kNoDomain || counts_.empty() ? 0 : counts_[domain];
   }
   [[nodiscard]] bool has_pods() const { return pods_ != 0; }
   // Whether such a pod is counted when it is bound.
@@ -46,11 +46,6 @@ class DomainCounts {
   const std::vector<Level>& levels();
 
  private:
-  struct DomainCount {
-    int count = 0;
-    int level = 0;  // the count under which it is filed; behind `count` until levels() is called
-  };
-
   // What one pod adds to the number of pods, and to its domain's count.
   struct Share {
     int pods = 0;
@@ -64,8 +59,10 @@ class DomainCounts {
   const Topology* topology_;
   std::optional<NodeSet> counted_nodes_;
   absl::flat_hash_map<CounterId, Share> shares_;
-  std::vector<DomainCount> domains_;  // empty until a pod is counted
-  std::vector<Topology::Domain> unfiled_;
+  std::vector<int> counts_;  // by domain; empty until a pod is counted
+  // The domains that have changed since levels() was called, with the counts under which they are filed.
+  std::vector<std::pair<Topology::Domain, int>> unfiled_;
+  std::vector<bool> is_unfiled_;
   std::vector<Level> levels_;
   int pods_ = 0;
 };

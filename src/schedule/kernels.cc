@@ -73,9 +73,11 @@ int count_bits(std::span<const std::uint64_t> words) {
   return static_cast<int>(count);
 }
 
-void keep_nodes_with_room(const Demand& demand, std::span<std::uint64_t> nodes) {
+void keep_nodes_with_room(const Demand& demand, const std::int64_t* assured_room,
+                          std::span<std::uint64_t> nodes) {
   const auto request = hn::Set(Amounts(), demand.request);
   for (std::size_t word = 0; word < nodes.size(); ++word) {
+    if (demand.request <= assured_room[word]) continue;
     std::uint64_t lacking = 0;
     for (std::size_t lane = 0; lane < kWordBits; lane += hn::Lanes(Amounts())) {
       const std::size_t node = word * kWordBits + lane;
@@ -173,6 +175,47 @@ void add_balance_scores(std::span<const Demand> demands, int weight, Range range
   }
 }
 
+using Rough = hn::RebindToFloat<Scores>;
+// In points of a score. Single precision is off by less than a quarter of this.
+constexpr float kRoughMargin = 1.0F / 4096;
+
+HWY_INLINE hn::Vec<Rough> rough(float value) { return hn::Set(Rough(), value); }
+
+// Calls `bound` with the two shares in use. A node that lacks one of the resources gets full marks.
+template <typename Bound>
+HWY_INLINE void add_bounds(RoughPair demands, int weight, std::size_t count, std::int32_t* scores, Bound bound) {
+  const auto [a, b] = demands;
+  for (std::size_t node = 0; node < count; node += hn::Lanes(Rough())) {
+    const auto unit_a = hn::LoadU(Rough(), a.per_unit + node);
+    const auto unit_b = hn::LoadU(Rough(), b.per_unit + node);
+    const auto share_a = hn::Mul(hn::Add(hn::LoadU(Rough(), a.used + node), rough(a.request)), unit_a);
+    const auto share_b = hn::Mul(hn::Add(hn::LoadU(Rough(), b.used + node), rough(b.request)), unit_b);
+    const auto score = hn::IfThenElse(hn::RebindMask(Scores(), hn::Gt(hn::Min(unit_a, unit_b), rough(0))),
+                                      bound(hn::Min(share_a, rough(1)), hn::Min(share_b, rough(1))),
+                                      hn::Set(Scores(), 100));
+    hn::StoreU(hn::Add(hn::LoadU(Scores(), scores + node), hn::Mul(score, hn::Set(Scores(), weight))),
+               Scores(), scores + node);
+  }
+}
+
+HWY_INLINE hn::Vec<Scores> points_at_most(hn::Vec<Rough> share, float slope, float base) {
+  return hn::ConvertTo(Scores(), hn::MulAdd(share, rough(slope), rough(base + kRoughMargin)));
+}
+
+void add_fit_bounds(const RoughPair& demands, FitStrategy strategy, int weight, std::size_t count,
+                    std::int32_t* scores) {
+  const float base = strategy == FitStrategy::least_allocated ? 100 : 0;
+  const float slope = strategy == FitStrategy::least_allocated ? -100 : 100;
+  add_bounds(demands, weight, count, scores, [=](auto a, auto b) HWY_ATTR {
+    return hn::ShiftRight<1>(hn::Add(points_at_most(a, slope, base), points_at_most(b, slope, base)));
+  });
+}
+
+void add_balance_bounds(const RoughPair& demands, int weight, std::size_t count, std::int32_t* scores) {
+  add_bounds(demands, weight, count, scores,
+             [](auto a, auto b) HWY_ATTR { return points_at_most(hn::AbsDiff(a, b), -50, 100); });
+}
+
 HWY_INLINE std::int32_t highest_in_word(const std::int32_t* scores, std::size_t word, std::uint64_t nodes) {
   auto best = hn::Set(Scores(), -1);
   for (std::size_t lane = 0; lane < kWordBits; lane += hn::Lanes(Scores())) {
@@ -221,14 +264,17 @@ HWY_EXPORT(count_bits);
 HWY_EXPORT(keep_nodes_with_room);
 HWY_EXPORT(add_fit_scores);
 HWY_EXPORT(add_balance_scores);
+HWY_EXPORT(add_fit_bounds);
+HWY_EXPORT(add_balance_bounds);
 HWY_EXPORT(update_peaks);
 HWY_EXPORT(highest_score);
 HWY_EXPORT(find_score);
 
 int count_bits(std::span<const std::uint64_t> words) { return HWY_DYNAMIC_DISPATCH(count_bits)(words); }
 
-void keep_nodes_with_room(const Demand& demand, std::span<std::uint64_t> nodes) {
-  HWY_DYNAMIC_DISPATCH(keep_nodes_with_room)(demand, nodes);
+void keep_nodes_with_room(const Demand& demand, const std::int64_t* assured_room,
+                          std::span<std::uint64_t> nodes) {
+  HWY_DYNAMIC_DISPATCH(keep_nodes_with_room)(demand, assured_room, nodes);
 }
 
 void add_fit_scores(std::span<const Demand> demands, FitStrategy strategy, const double* curve, int weight,
@@ -238,6 +284,15 @@ void add_fit_scores(std::span<const Demand> demands, FitStrategy strategy, const
 
 void add_balance_scores(std::span<const Demand> demands, int weight, Range range, std::int32_t* scores) {
   HWY_DYNAMIC_DISPATCH(add_balance_scores)(demands, weight, range, scores);
+}
+
+void add_fit_bounds(const RoughPair& demands, FitStrategy strategy, int weight, std::size_t count,
+                    std::int32_t* scores) {
+  HWY_DYNAMIC_DISPATCH(add_fit_bounds)(demands, strategy, weight, count, scores);
+}
+
+void add_balance_bounds(const RoughPair& demands, int weight, std::size_t count, std::int32_t* scores) {
+  HWY_DYNAMIC_DISPATCH(add_balance_bounds)(demands, weight, count, scores);
 }
 
 void update_peaks(const std::int32_t* scores, Range range, std::int32_t* peaks) {

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <array>
 #include <cstddef>
 #include <cstdint>
 #include <span>
@@ -27,8 +28,9 @@ struct Range {
 
 int count_bits(std::span<const std::uint64_t> words);
 
-// Clears the bit of each node that has less than the request free.
-void keep_nodes_with_room(const Demand& demand, std::span<std::uint64_t> nodes);
+// Clears the bit of each node that has less than the request free. All nodes of a word have `assured_room`.
+void keep_nodes_with_room(const Demand& demand, const std::int64_t* assured_room,
+                          std::span<std::uint64_t> nodes);
 
 // These add weight times the plugin's score to `scores`. They divide in doubles, which equals
 // kube-scheduler's integer division while allocatable is below 2^46 (64 TiB).
@@ -36,6 +38,19 @@ void keep_nodes_with_room(const Demand& demand, std::span<std::uint64_t> nodes);
 void add_fit_scores(std::span<const Demand> demands, FitStrategy strategy, const double* curve, int weight,
                     Range range, std::int32_t* scores);
 void add_balance_scores(std::span<const Demand> demands, int weight, Range range, std::int32_t* scores);
+
+struct RoughDemand {
+  const float* per_unit;
+  const float* used;
+  float request;
+};
+using RoughPair = std::array<RoughDemand, 2>;
+
+// For two resources of equal weight and no curve, these add at least what the two above would, and nearly
+// always the same. They take a fifth of the time, as they do not divide. `count` is a whole number of words.
+void add_fit_bounds(const RoughPair& demands, FitStrategy strategy, int weight, std::size_t count,
+                    std::int32_t* scores);
+void add_balance_bounds(const RoughPair& demands, int weight, std::size_t count, std::int32_t* scores);
 
 // A score for each node, and the highest of each 64, by which a search passes over most of them.
 struct ScoreColumn {

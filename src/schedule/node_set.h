@@ -15,6 +15,13 @@ class NodeSet {
  public:
   static constexpr std::size_t kWordBits = 64;
 
+  // Empty, and never has to grow for the first `nodes` ids.
+  static NodeSet with_room_for(std::size_t nodes) {
+    NodeSet set;
+    set.words_.reserve((nodes + kWordBits - 1) / kWordBits);
+    return set;
+  }
+
   [[nodiscard]] bool contains(NodeId node) const {
     return word_of(node) < words_.size() && (words_[word_of(node)] & bit_of(node)) != 0;
   }

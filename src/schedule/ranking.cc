@@ -19,7 +19,14 @@ Ranking::Ranking(const Incoming& incoming)
   add(rule_scores_, ScorePlugin::node_affinity, make_node_affinity_score);
   add(rule_scores_, ScorePlugin::spread, make_spread_score);
   add(rule_scores_, ScorePlugin::pod_affinity, make_pod_affinity_score);
-  rescore({0, node_totals_.size()});
+}
+
+void Ranking::refill_column(Column precision) {
+  column_ = precision;
+  if (precision == Column::exact) return rescore({0, node_totals_.size()});
+  for (const auto& [plugin, score] : node_scores_)
+    score->add_bounds_to(node_totals_.data(), node_totals_.size(), weights_[plugin]);
+  kernel::update_peaks(node_totals_.data(), {0, node_totals_.size()}, peaks_.data());
 }
 
 void Ranking::rescore(kernel::Range range) {
@@ -29,9 +36,13 @@ void Ranking::rescore(kernel::Range range) {
   kernel::update_peaks(node_totals_.data(), range, peaks_.data());
 }
 
-void Ranking::apply(const Change& change) {
-  const std::size_t block = index_of(change.node) / kernel::kBlock * kernel::kBlock;
+void Ranking::rescore_around(NodeId node) {
+  const std::size_t block = index_of(node) / kernel::kBlock * kernel::kBlock;
   rescore({block, block + kernel::kBlock});
+}
+
+void Ranking::apply(const Change& change) {
+  if (column_ != Column::unfilled) rescore_around(change.node);
   for (const auto& [plugin, score] : rule_scores_) score->apply(change);
 }
 
@@ -60,8 +71,19 @@ const Ranking::RatedClasses& Ranking::by_rule_total(const NodeSet& feasible) {
 }
 
 NodeId Ranking::best(const NodeSet& feasible, std::size_t start) {
+  // Where many nodes are alike, they are all overrated alike.
+  constexpr int kMostOverrated = 8;
   by_rule_total(feasible);
+  for (int overrated = 0;; ++overrated) {
+    fill_column(overrated < kMostOverrated ? Column::bounds : Column::exact);
+    const NodeId node = best_by_column(feasible, start);
+    const int bound = node_totals_[index_of(node)];
+    if (column_ == Column::bounds) rescore_around(node);
+    if (node_totals_[index_of(node)] == bound) return node;
+  }
+}
 
+NodeId Ranking::best_by_column(const NodeSet& feasible, std::size_t start) {
   const kernel::ScoreColumn column{node_totals_.data(), peaks_.data()};
   const int ceiling = kernel::highest_score(column, feasible.words());
   const auto distance = [&](std::size_t node) {
@@ -106,7 +128,7 @@ std::vector<NodeScores> Ranking::score_all(const NodeSet& feasible) {
     }
     const int rule_total = absl::c_inner_product(each.scores.values, weights_.values, 0);
     each.nodes.for_each([&](NodeId node) {
-      all.push_back({node, scores.weighted, rule_total + node_totals_[index_of(node)]});
+      all.push_back({node, scores.weighted, rule_total + own_total(node)});
     });
   }
   for (const auto& [plugin, score] : node_scores_) {

@@ -14,7 +14,8 @@ struct NodeScores {
 };
 
 // All the scores for one pod. The scores that depend on the node alone are kept in a column, of which
-// a bind changes one entry; the others are worked out per class of nodes.
+// a bind changes one entry; the others are worked out per class of nodes. To find one best node, upper bounds
+// will do in that column, as long as the winner's turns out to be its score.
 class Ranking {
  public:
   explicit Ranking(const Incoming& incoming);
@@ -28,19 +29,31 @@ class Ranking {
   // A node's total is that of its class, from the rules, plus its own. Valid until the next call.
   using RatedClasses = std::vector<std::pair<int, const NodeClass*>>;
   const RatedClasses& by_rule_total(const NodeSet& feasible);
-  [[nodiscard]] int own_total(NodeId node) const { return node_totals_[index_of(node)]; }
+  int own_total(NodeId node) {
+    fill_column(Column::exact);
+    return node_totals_[index_of(node)];
+  }
   void list_watches(std::vector<Watch>& watches) const;
 
  private:
   template <typename Score>
   using Plugins = std::vector<std::pair<ScorePlugin, std::unique_ptr<Score>>>;
 
+  enum class Column : std::uint8_t { unfilled, bounds, exact };
+
+  void fill_column(Column at_least) {
+    if (column_ < at_least) refill_column(at_least);
+  }
+  void refill_column(Column precision);
   void rescore(kernel::Range range);
+  void rescore_around(NodeId node);
+  NodeId best_by_column(const NodeSet& feasible, std::size_t start);
   PerScorePlugin<bool> rate_classes(const NodeSet& feasible);
 
   const PerScorePlugin<int>& weights_;
   Plugins<NodeScore> node_scores_;
   Plugins<RuleScore> rule_scores_;
+  Column column_ = Column::unfilled;
   std::vector<std::int32_t> node_totals_;
   std::vector<std::int32_t> peaks_;
   NodeClasses classes_;

@@ -23,6 +23,7 @@ ResourceId ResourceTable::id(const std::string& name) {
     Resource& resource = resources_[resources_.add({name, {}, {}})];
     resource.allocatable.resize(padded_size());
     resource.requested.resize(padded_size());
+    resource.assured_room.resize(padded_size() / NodeSet::kWordBits);
   }
   return entry->second;
 }
@@ -46,6 +47,10 @@ void ResourceTable::set_allocatable(NodeId node, const ResourceList& allocatable
     for (Resource& resource : resources_) {
       resource.allocatable.resize(size);
       resource.requested.resize(size);
+      resource.assured_room.push_back(std::numeric_limits<std::int64_t>::max());
+    }
+    for (Gauge* gauge : {&cpu_gauge_, &memory_gauge_}) {
+      for (auto* column : {&gauge->per_unit, &gauge->requested, &gauge->scored}) column->resize(size);
     }
   }
   for (Resource& resource : resources_) resource.allocatable[node] = 0;
@@ -53,6 +58,18 @@ void ResourceTable::set_allocatable(NodeId node, const ResourceList& allocatable
     const ResourceId column = id(resource);
     resources_[column].allocatable[node] = scheduler_amount(resource, quantity);
   }
+  for (Resource& resource : resources_) resource.note_room(node);
+  const auto per_unit = [&](ResourceId resource) {
+    const std::int64_t amount = resources_[resource].allocatable[node];
+    return amount > 0 ? 1 / static_cast<float>(amount) : 0;
+  };
+  cpu_gauge_.per_unit[node] = per_unit(ResourceId::cpu);
+  memory_gauge_.per_unit[node] = per_unit(ResourceId::memory);
+}
+
+void ResourceTable::Resource::note_room(NodeId node) {
+  std::int64_t& room = assured_room[index_of(node) / NodeSet::kWordBits];
+  room = std::min(room, allocatable[node] - requested[node]);
 }
 
 void ResourceTable::charge(NodeId node, const Footprint& footprint, int sign) {
@@ -64,9 +81,19 @@ void ResourceTable::charge(NodeId node, const Footprint& footprint, int sign) {
       throw InputError("the pods of one node request more than 2^62 of " + name(resource));
     }
     total += sign * amount;
+    resources_[resource].note_room(node);
   }
   scored_cpu_[node] += sign * footprint.scored_cpu;
   scored_memory_[node] += sign * footprint.scored_memory;
+  cpu_gauge_.requested[node] = static_cast<float>(requested(ResourceId::cpu)[node]);
+  cpu_gauge_.scored[node] = static_cast<float>(scored_cpu_[node]);
+  memory_gauge_.requested[node] = static_cast<float>(requested(ResourceId::memory)[node]);
+  memory_gauge_.scored[node] = static_cast<float>(scored_memory_[node]);
+}
+
+const ResourceTable::Gauge* ResourceTable::gauge(ResourceId resource) const {
+  if (resource == ResourceId::cpu) return &cpu_gauge_;
+  return resource == ResourceId::memory ? &memory_gauge_ : nullptr;
 }
 
 const ResourceTable::Column& ResourceTable::scored(ResourceId resource) const {

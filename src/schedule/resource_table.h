@@ -31,6 +31,13 @@ class ResourceTable {
  public:
   using Column = IdVector<NodeId, std::int64_t>;
 
+  // Cpu or memory in single precision, which is enough to bound a score and halves the work.
+  struct Gauge {
+    IdVector<NodeId, float> per_unit;  // 1 / allocatable, or 0 where there is none
+    IdVector<NodeId, float> requested;
+    IdVector<NodeId, float> scored;
+  };
+
   ResourceTable();
 
   ResourceId id(const std::string& name);
@@ -48,18 +55,29 @@ class ResourceTable {
   [[nodiscard]] const Column& requested(ResourceId resource) const { return resources_[resource].requested; }
   // As `requested`, but with the Fit score's charge for containers that request no cpu or memory.
   [[nodiscard]] const Column& scored(ResourceId resource) const;
+  // Null for other resources than cpu and memory.
+  [[nodiscard]] const Gauge* gauge(ResourceId resource) const;
+  // For each NodeSet word, an amount that all its nodes have free. It does not rise when pods leave.
+  [[nodiscard]] const std::vector<std::int64_t>& assured_room(ResourceId resource) const {
+    return resources_[resource].assured_room;
+  }
 
  private:
   struct Resource {
     std::string name;
     Column allocatable;
     Column requested;
+    std::vector<std::int64_t> assured_room;
+
+    void note_room(NodeId node);
   };
 
   IdVector<ResourceId, Resource> resources_;
   absl::flat_hash_map<std::string, ResourceId> by_name_;
   Column scored_cpu_;
   Column scored_memory_;
+  Gauge cpu_gauge_;
+  Gauge memory_gauge_;
 };
 
 }  // namespace kubestow

@@ -2,6 +2,7 @@
 
 #include <absl/algorithm/container.h>
 #include <fmt/format.h>
+#include <tbb/parallel_for_each.h>
 
 #include "simulate/relaxation.h"
 
@@ -30,9 +31,10 @@ class Inquirer {
   std::vector<Answer> run() {
     take_samples(kFirstSamples);
     Relaxation relaxation(stage_, outline_, {effort_.budget / kPerRelaxedSearch});
-    for (File& file : files_) {
+    // An outage has a question for each workload, but only a scenario for each zone to share among threads.
+    tbb::parallel_for_each(files_, [&](File& file) {
       if (!file.is_settled() && may_relax(file)) file.proof = relaxation.prove(file.real());
-    }
+    });
     take_samples(kMostSamples);
     search_exactly();
     std::vector<Answer> answers;

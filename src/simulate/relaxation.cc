@@ -98,6 +98,7 @@ void Relaxation::widen(Circle& circle, std::size_t role, const Question& questio
 
 Relaxation::Circle Relaxation::circle_of(const Question& question, bool scores) {
   const Cast& cast = whole_.cast();
+  const std::scoped_lock lock(whole_in_use_);
   whole_.show(outline_.state());
   Circle circle{{static_cast<std::size_t>(cast.part_of(*question.team) - cast.parts.data())}};
   for (std::size_t next = 0; next < circle.parts.size() && next <= kLargestCircle; ++next) {

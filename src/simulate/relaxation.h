@@ -1,5 +1,6 @@
 #pragma once
 
+#include <mutex>
 #include <optional>
 
 #include "simulate/arguments.h"
@@ -15,7 +16,7 @@ class Relaxation {
   Relaxation(Stage& whole, const Outline& outline, Budget budget)
       : whole_(whole), outline_(outline), budget_(budget) {}
 
-  // `known` has the outcomes of real runs. Changes what the whole stage shows.
+  // `known` has the outcomes of real runs. Changes what the whole stage shows. Threads may call it at once.
   std::optional<Proof> prove(const Sighting& known);
   // Among them are all the real ones.
   std::optional<std::set<Census>> ends(const Question& question);
@@ -31,6 +32,7 @@ class Relaxation {
   std::optional<Coverage> attempt(const Circle& circle, const Attempt& how, Sighting& sighting);
 
   Stage& whole_;
+  std::mutex whole_in_use_;
   const Outline& outline_;
   Budget budget_;  // for each attempt
 };

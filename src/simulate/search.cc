@@ -28,11 +28,14 @@ class Search {
         step_cost_(static_cast<std::int64_t>(1 + cast_.pods.size() / kSlotsPerStep)) {}
 
   Coverage run() {
-    reach(script_.opening(), kNoParent, {});
+    const Visit before_all{std::make_shared<const State>(script_.opening()), kNoParent};
+    reach(*before_all.state, before_all, {});
     while (!frontier_.empty() && !gave_up_ && (plan_.lists_ends || !has_seen_enough())) {
-      const Visit visit = std::move(plan_.exact ? frontier_.front() : frontier_.back());
+      const Lead lead = std::move(plan_.exact ? frontier_.front() : frontier_.back());
       plan_.exact ? frontier_.pop_front() : frontier_.pop_back();
-      expand(visit);
+      const auto state = std::make_shared<State>(*lead.before);
+      if (links_[lead.link].parent != kNoParent) script_.apply(*state, links_[lead.link].move);
+      expand({state, lead.link});
     }
     return {frontier_.empty() && !gave_up_, std::ssize(seen_)};
   }
@@ -45,7 +48,12 @@ class Search {
   };
   // A state is kept as it was reached, and not in a canonical form, so that its links are a real run.
   struct Visit {
-    State state;
+    std::shared_ptr<const State> state;
+    std::size_t link;
+  };
+  // A state that waits for its visit. Most never get one, so they share the state from before their move.
+  struct Lead {
+    std::shared_ptr<const State> before;
     std::size_t link;
   };
 
@@ -53,28 +61,28 @@ class Search {
     return absl::c_all_of(sightings_, [](const Sighting& each) { return each.good && each.bad; });
   }
 
-  void reach(State state, std::size_t parent, const Move& move) {
+  void reach(const State& state, const Visit& from, const Move& move) {
     if (!seen_.insert(symmetry_.key_of(state)).second) return;
     const auto is_safe = [&](const Sighting& each) { return is_past_danger(cast_, state, each.question); };
     if (!plan_.exact && !plan_.lists_ends && absl::c_all_of(sightings_, is_safe)) {
       for (Sighting& each : sightings_) each.good = true;
       return;
     }
-    links_.push_back({parent, move});
-    frontier_.push_back({std::move(state), links_.size() - 1});
+    links_.push_back({from.link, move});
+    frontier_.push_back({from.state, links_.size() - 1});
   }
 
   void follow(const Visit& from, const Move& move) {
     budget_.spend(step_cost_);
     gave_up_ = gave_up_ || budget_.is_spent();
     if (gave_up_) return;
-    State state = from.state;
-    if (script_.apply(state, move)) reach(std::move(state), from.link, move);
+    scratch_ = *from.state;
+    if (script_.apply(scratch_, move)) reach(scratch_, from, move);
   }
 
   // Returns whether the pod is certain to leave the queue.
   bool follow_landings(const Visit& visit, std::uint32_t slot) {
-    stage_.show(visit.state);
+    stage_.show(*visit.state);
     budget_.spend(static_cast<std::int64_t>(4 + cast_.world.node_count() / kNodesPerStep));
     if (!stage_.fits_somewhere(slot)) {
       const std::vector<Move> preemptions = plan_.exact ? stage_.preemptions(slot) : std::vector<Move>{};
@@ -84,15 +92,15 @@ class Search {
       return !preemptions.empty();
     }
     const NodeSet feasible = stage_.scheduler().filters(stage_.pod(slot)).feasible();
-    const Landing landing = sight_.landing(visit.state, slot, feasible);
+    const Landing landing = sight_.landing(*visit.state, slot, feasible);
     gave_up_ = gave_up_ || landing.beyond_sight;
-    for (const NodeId node : symmetry_.representatives(landing.nodes, visit.state))
+    for (const NodeId node : symmetry_.representatives(landing.nodes, *visit.state))
       follow(visit, {Verb::bind, slot, node});
     return !landing.may_stay_pending;
   }
 
   void expand(const Visit& visit) {
-    const State& state = visit.state;
+    const State& state = *visit.state;
     bool must_move = false;
     const Move* previous = nullptr;
     const std::vector<Move> moves = script_.moves(state);
@@ -112,7 +120,7 @@ class Search {
   }
 
   void come_to_rest(const Visit& visit) {
-    const State& state = visit.state;
+    const State& state = *visit.state;
     stage_.show(state);
     if (cast_.may_grow() &&
         absl::c_any_of(state.slots, [](const Slot& slot) { return slot.phase == Phase::pending; })) {
@@ -156,7 +164,8 @@ class Search {
   std::int64_t step_cost_;
   absl::flat_hash_set<Symmetry::Key> seen_;
   std::deque<Link> links_;
-  std::deque<Visit> frontier_;
+  std::deque<Lead> frontier_;
+  State scratch_;
   bool gave_up_ = false;
 };
 

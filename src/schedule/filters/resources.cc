@@ -49,7 +49,10 @@ class ResourceFilter final : public NodeLocalFilter {
   };
 
   void narrow_afresh(NodeSet& nodes) override {
-    for (const Need& need : needs_) kernel::keep_nodes_with_room(need.demand, nodes.words());
+    for (const Need& need : needs_) {
+      kernel::keep_nodes_with_room(need.demand, cluster().resources().assured_room(need.resource).data(),
+                                   nodes.words());
+    }
   }
 
   absl::InlinedVector<Need, 4> needs_;

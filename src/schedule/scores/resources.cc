@@ -6,7 +6,14 @@
 namespace kubestow {
 namespace {
 
-using Demands = absl::InlinedVector<kernel::Demand, 2>;
+struct Demands {
+  absl::InlinedVector<kernel::Demand, 2> exact;
+  absl::InlinedVector<kernel::RoughDemand, 2> rough;  // for those that have a gauge
+
+  [[nodiscard]] bool is_even_pair() const {
+    return exact.size() == 2 && rough.size() == 2 && exact[0].weight == exact[1].weight;
+  }
+};
 
 // An extended resource counts only for pods that request it.
 bool counts(ResourceId resource, std::int64_t request) {
@@ -36,7 +43,13 @@ class FitScore final : public NodeScore {
       : demands_(std::move(demands)), strategy_(profile.fit_strategy), curve_(tabulate(profile.fit_curve)) {}
 
   void add_to(std::int32_t* scores, kernel::Range range, int weight) const override {
-    kernel::add_fit_scores(demands_, strategy_, curve_.data(), weight, range, scores);
+    kernel::add_fit_scores(demands_.exact, strategy_, curve_.data(), weight, range, scores);
+  }
+
+  void add_bounds_to(std::int32_t* scores, std::size_t count, int weight) const override {
+    if (!demands_.is_even_pair() || strategy_ == FitStrategy::requested_to_capacity)
+      return NodeScore::add_bounds_to(scores, count, weight);
+    kernel::add_fit_bounds({demands_.rough[0], demands_.rough[1]}, strategy_, weight, count, scores);
   }
 
  private:
@@ -50,7 +63,12 @@ class BalanceScore final : public NodeScore {
   explicit BalanceScore(Demands demands) : demands_(std::move(demands)) {}
 
   void add_to(std::int32_t* scores, kernel::Range range, int weight) const override {
-    kernel::add_balance_scores(demands_, weight, range, scores);
+    kernel::add_balance_scores(demands_.exact, weight, range, scores);
+  }
+
+  void add_bounds_to(std::int32_t* scores, std::size_t count, int weight) const override {
+    if (!demands_.is_even_pair()) return NodeScore::add_bounds_to(scores, count, weight);
+    kernel::add_balance_bounds({demands_.rough[0], demands_.rough[1]}, weight, count, scores);
   }
 
  private:
@@ -66,9 +84,10 @@ std::unique_ptr<NodeScore> make_fit_score(const Incoming& incoming) {
   for (const auto& [name, weight] : incoming.profile.fit_resources) {
     const ResourceId resource = table.id(name);
     const std::int64_t request = scheduler_amount(name, requests.value_or(name));
-    if (counts(resource, request)) {
-      demands.push_back({table.allocatable(resource).data(), table.scored(resource).data(), request, weight});
-    }
+    if (!counts(resource, request)) continue;
+    demands.exact.push_back({table.allocatable(resource).data(), table.scored(resource).data(), request, weight});
+    if (const ResourceTable::Gauge* gauge = table.gauge(resource))
+      demands.rough.push_back({gauge->per_unit.data(), gauge->scored.data(), static_cast<float>(request)});
   }
   return std::make_unique<FitScore>(std::move(demands), incoming.profile);
 }
@@ -79,11 +98,12 @@ std::unique_ptr<NodeScore> make_balance_score(const Incoming& incoming) {
   for (const WeightedResource& balanced : incoming.profile.balanced_resources) {
     const ResourceId resource = table.id(balanced.name);
     const std::int64_t request = incoming.cluster.shape(incoming.id).footprint.request(resource);
-    if (counts(resource, request)) {
-      demands.push_back({table.allocatable(resource).data(), table.requested(resource).data(), request, 1});
-    }
+    if (!counts(resource, request)) continue;
+    demands.exact.push_back({table.allocatable(resource).data(), table.requested(resource).data(), request, 1});
+    if (const ResourceTable::Gauge* gauge = table.gauge(resource))
+      demands.rough.push_back({gauge->per_unit.data(), gauge->requested.data(), static_cast<float>(request)});
   }
-  if (absl::c_all_of(demands, [](const kernel::Demand& demand) { return demand.request == 0; }))
+  if (absl::c_all_of(demands.exact, [](const kernel::Demand& demand) { return demand.request == 0; }))
     return nullptr;
   return std::make_unique<BalanceScore>(std::move(demands));
 }
