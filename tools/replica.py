@@ -1,4 +1,4 @@
-"""`kubestow run` as a process beside a control plane, under the service account of deploy/rbac.yaml."""
+"""`kubestow run` as a process beside a control plane, under the service account of the Helm chart."""
 
 import json
 import os
@@ -10,39 +10,37 @@ import urllib.request
 from collections.abc import Mapping
 from pathlib import Path
 
-from control_plane import ControlPlane, Object, free_port, wait_for
+from control_plane import ControlPlane, Object, free_port, program, wait_for
 
-DEPLOY = Path(__file__).parent.parent / "deploy"
-ROLES: dict[str, list[str]] = {
-    "read": ["observe", "workloads"], "webhook": ["observe", "workloads"], "schedule": ["observe", "lead", "schedule"],
-    "rebalance": ["observe", "workloads", "lead", "rebalance"], "autoscale": ["observe", "workloads", "lead", "autoscale"],
-    "aws": [], "cluster-api": ["cluster-api"], "simulated": ["simulated"]}
+CHART = Path(__file__).parent.parent / "deploy/chart"
+MODES = ("schedule", "rebalance", "autoscale", "webhook")
 LOOPBACK = urllib.request.build_opener(urllib.request.ProxyHandler({}))
 
 
-def read_manifests(plane: ControlPlane, path: Path) -> list[Object]:
-    printed = plane.kubectl("create", "--dry-run=client", "--validate=false", "-o", "json", "-f", str(path))
-    documents: list[Object] = json.loads("[" + printed.replace("}\n{", "},{") + "]")
-    return documents
+def chart_values(*features: str) -> list[str]:
+    """Helm's flags for just these modes, and a provider if one is among them."""
+    modes = [f"--set=modes.{mode}={json.dumps(mode in features)}" for mode in MODES]
+    return modes + [f"--set=provider={each}" for each in features if each not in MODES]
 
 
-def install_crds(plane: ControlPlane, path: Path = DEPLOY / "crds.yaml") -> None:
+def render_chart(*flags: str) -> str:
+    return subprocess.run([program("helm"), "template", "kubestow", CHART, "--namespace=kube-system", *flags],
+                          check=True, stdout=subprocess.PIPE, text=True).stdout
+
+
+def install_crds(plane: ControlPlane, path: Path = CHART / "crds") -> None:
     plane.kubectl("apply", "-f", str(path))
     plane.kubectl("wait", "--for=condition=Established", "-f", str(path))
 
 
-def grant(plane: ControlPlane, *modes: str) -> str:
-    """Gives the service account the roles of these modes and no other, and returns a token for it."""
-    if not plane.request("GET", "/api/v1/serviceaccounts?fieldSelector=metadata.name=kubestow")["items"]:
-        plane.kubectl("apply", "-f", str(DEPLOY / "rbac.yaml"))
-    wanted = {f"kubestow-{role}" for mode in modes for role in ROLES[mode]}
-    account = {"kind": "ServiceAccount", "name": "kubestow", "namespace": "kube-system"}
-    for scope in ("clusterrolebindings", "namespaces/kube-system/rolebindings"):
-        path = f"/apis/rbac.authorization.k8s.io/v1/{scope}"
-        for name in (binding["metadata"]["name"] for binding in plane.request("GET", path)["items"]):
-            if name.startswith("kubestow-"):
-                plane.request("PATCH", f"{path}/{name}", {"subjects": [account] if name in wanted else None})
+def grant(plane: ControlPlane, *features: str) -> str:
+    """Gives the service account the chart's rights for these features and no other, and returns a token for it."""
+    plane.kubectl("apply", "-f", "-", text=render_chart("--show-only=templates/rbac.yaml", *chart_values(*features)))
     return plane.kubectl("create", "token", "kubestow", "-n", "kube-system").strip()
+
+
+def grant_reading(plane: ControlPlane) -> str:
+    return grant(plane, "webhook")  # the mode that reads everything and writes nothing
 
 
 def cpu_seconds(pid: int) -> float:

@@ -5,8 +5,8 @@ from generated_cluster import HOST, ZONE
 from product import make
 
 
-def node(name, zone, cpu="4", labels=None, address=None, **spec):
-    status = {"capacity": {"cpu": cpu, "memory": "16Gi", "pods": "110"}, "conditions": [{"type": "Ready", "status": "True"}]}
+def node(name, zone, cpu="4", labels=None, address=None, memory="16Gi", **spec):
+    status = {"capacity": {"cpu": cpu, "memory": memory, "pods": "110"}, "conditions": [{"type": "Ready", "status": "True"}]}
     if address:
         status["addresses"] = [{"type": "InternalIP", "address": address}]
     return make("v1", "Node", name, labels={HOST: name, ZONE: zone, **(labels or {})}, spec=spec, status=status)

@@ -3,6 +3,9 @@
 import json
 import os
 import subprocess
+from pathlib import Path
+
+ROOT = Path(__file__).parents[2]
 
 
 def run(*arguments, **options):

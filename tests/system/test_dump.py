@@ -4,7 +4,8 @@ import collections
 import unittest
 
 from control_plane import ControlPlane, wait_for
-from generated_cluster import HOST, ZONE, placement_rule
+from generated_cluster import ZONE, placement_rule
+from objects import node
 from product import kubestow, make
 
 DUMPED = "all,nodes,namespaces,pdb,pvc,pv,storageclasses,priorityclasses,limitranges,controllerrevisions,events"
@@ -19,13 +20,8 @@ def workload(kind, app, pod, **spec):
     return make("apps/v1", kind, app, "default", spec={"selector": {"matchLabels": {"app": app}}, "template": pod, **spec})
 
 
-def node(name, zone, **spec):
-    return make("v1", "Node", name, labels={HOST: name, ZONE: zone}, spec=spec,
-                status={"capacity": {"cpu": "8", "memory": "32Gi", "pods": "110"}})
-
-
-NODES = [node("a1", "a"), node("a2", "a"), node("b1", "b"), node("c1", "c"),
-         node("control", "c", taints=[{"key": "control-plane", "effect": "NoSchedule"}])]
+NODES = [node("a1", "a", "8"), node("a2", "a", "8"), node("b1", "b", "8"), node("c1", "c", "8"),
+         node("control", "c", "8", taints=[{"key": "control-plane", "effect": "NoSchedule"}])]
 WORKLOADS = [
     workload("Deployment", "web", template("web", "100m", **placement_rule("spread", "web")), replicas=6),
     workload("Deployment", "loner", template("loner", "100m", **placement_rule("anti-affinity", "loner")), replicas=6),

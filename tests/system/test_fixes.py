@@ -9,6 +9,7 @@ import unittest
 from collections import Counter
 from pathlib import Path
 
+import objects
 from control_plane import ApiError, ControlPlane, path_of, program, wait_for
 from generated_cluster import HOST, ZONE
 from live_cluster import LiveCluster, is_deleted, is_ready, node_of
@@ -18,8 +19,7 @@ NAMESPACES = (f"fix-{number}" for number in itertools.count())
 
 
 def node(name, cpu="2", **spec):
-    return make("v1", "Node", name, labels={HOST: name, ZONE: name[0]}, spec=spec,
-                status={"capacity": {"cpu": cpu, "memory": "1Gi", "pods": "110"}})
+    return objects.node(name, name[0], cpu, memory="1Gi", **spec)
 
 
 def workload(name="web", kind="Deployment", labels=None, container=None, pod=None, **spec):

@@ -7,7 +7,7 @@ from control_plane import ControlPlane, path_of, wait_for
 from generated_cluster import ZONE, placement_rule
 from objects import await_events, await_failure, await_node, clear, condition, node, pod, stored, workload
 from product import make
-from replica import Replica, grant, install_crds
+from replica import Replica, grant, grant_reading, install_crds
 from servers import admission
 
 CLEARED = [("apps/v1", "Deployment"), ("apps/v1", "ReplicaSet"), ("v1", "Pod"), ("v1", "Node"), ("kubestow.dev/v1", "Subnet"),
@@ -219,7 +219,7 @@ class Schedule(unittest.TestCase):
         self.plane.create(node("only", "a", "2"))
         pods = [self.plane.create(each) for each in (pod("fits", "1"), pod("then-not", "2"))]
         self.addCleanup(grant, self.plane, "schedule")
-        grant(self.plane, "read")
+        grant_reading(self.plane)
         with self.scheduler("--dry-run") as replica:
             wait_for("its decisions", lambda: replica.logged("bind") and replica.logged("leave pending"))
             self.assertEqual([(entry["pod"], entry["dryRun"]) for entry in replica.logged("bind")], [("default/fits", True)])

@@ -9,7 +9,7 @@ from generated_cluster import placement_rule
 from live_cluster import LiveCluster
 from objects import budget, node, pod, workload
 from product import make, run
-from replica import grant, install_crds
+from replica import grant_reading, install_crds
 
 DUMPED = ("pods,nodes,ns,services,rc,ds,deploy,rs,sts,cronjobs,jobs,hpa,pdb,quota,limitranges,priorityclasses,runtimeclasses,"
           "pvc,pv,sc,csinodes,volumeattachments,csidrivers,csistoragecapacities,events,nodegroups,subnets,prometheuses")
@@ -75,7 +75,7 @@ class Snapshot(unittest.TestCase):
         live.settle(3)
         plane.stop("kube-scheduler")
         plane.stop("kube-controller-manager")
-        cls.cluster = ["--kubeconfig", plane.write_kubeconfig("account", {"token": grant(plane, "read")})]
+        cls.cluster = ["--kubeconfig", plane.write_kubeconfig("account", {"token": grant_reading(plane)})]
         cls.files = {name: plane.folder / name for name in ("json", "yaml", "dump")}
         cls.files["dump"].write_text(plane.kubectl("get", DUMPED, "-A", "-o", "yaml"))
         for form in ("json", "yaml"):

@@ -9,12 +9,14 @@ import ssl
 import time
 import unittest
 
+import yaml
+
 from control_plane import ControlPlane, free_port, wait_for
 from generated_cluster import placement_rule
 from live_cluster import LiveCluster, is_deleted, is_ready, node_of
 from objects import await_events, budget, node, workload
 from product import kubestow
-from replica import DEPLOY, Replica, grant, read_manifests
+from replica import Replica, chart_values, grant, render_chart
 from servers import admission
 
 STATE = "/api/v1/namespaces/kube-system/configmaps/kubestow-rebalance"
@@ -84,7 +86,7 @@ class Spreading(unittest.TestCase):
             wait_for("it to go on", lambda: replica.metric("rebalance_moves_total", "landed"))
 
     def register_webhooks(self, port, certificate):
-        for item in read_manifests(self.plane, DEPLOY / "webhooks.yaml"):
+        for item in (each for each in yaml.safe_load_all(render_chart(*chart_values("webhook"))) if "webhooks" in each):
             path = item["webhooks"][0]["clientConfig"]["service"]["path"]
             item["webhooks"][0]["clientConfig"] = {"url": f"https://127.0.0.1:{port}{path}",
                                                    "caBundle": base64.b64encode(certificate.read_bytes()).decode()}
@@ -105,7 +107,7 @@ class Spreading(unittest.TestCase):
 
     def test_the_api_server_calls_both_webhooks(self):
         port, (certificate, key) = free_port(), self.plane.make_certificate("webhook")
-        self.addCleanup(self.plane.kubectl, "delete", "-f", str(DEPLOY / "webhooks.yaml"))
+        self.addCleanup(self.plane.kubectl, "delete", "mutatingwebhookconfigurations,validatingwebhookconfigurations", "kubestow")
         self.register_webhooks(port, certificate)
         with self.replica("webhook", f"--webhook-listen=127.0.0.1:{port}", f"--tls-cert-file={certificate}",
                           f"--tls-private-key-file={key}") as replica:

@@ -1,0 +1,87 @@
+# The least that each mode and provider needs. `cluster` rules hold everywhere, `own` ones in the release's namespace.
+# RELEASE stands for the release's name. RBAC cannot limit `create` to a name.
+
+# `snapshot` and the other commands need only the first two.
+observe:
+  neededBy: [schedule, rebalance, autoscale, webhook]
+  cluster:
+    - apiGroups: [""]
+      resources: [pods, nodes, namespaces, services, replicationcontrollers, persistentvolumes, persistentvolumeclaims, events]
+      verbs: [list, watch]
+    - {apiGroups: [apps], resources: [daemonsets, replicasets, statefulsets], verbs: [list, watch]}
+    - {apiGroups: [policy], resources: [poddisruptionbudgets], verbs: [list, watch]}
+    - apiGroups: [storage.k8s.io]
+      resources: [storageclasses, csinodes, csidrivers, csistoragecapacities, volumeattachments]
+      verbs: [list, watch]
+    - {apiGroups: [kubestow.dev], resources: [subnets], verbs: [list, watch]}
+    - {apiGroups: [crd.k8s.amazonaws.com], resources: [eniconfigs], verbs: [list, watch]}
+
+workloads:
+  neededBy: [rebalance, autoscale, webhook]
+  cluster:
+    - {apiGroups: [""], resources: [resourcequotas, limitranges], verbs: [list, watch]}
+    - {apiGroups: [apps], resources: [deployments], verbs: [list, watch]}
+    - {apiGroups: [batch], resources: [jobs, cronjobs], verbs: [list, watch]}
+    - {apiGroups: [autoscaling], resources: [horizontalpodautoscalers], verbs: [list, watch]}
+    - {apiGroups: [scheduling.k8s.io], resources: [priorityclasses], verbs: [list, watch]}
+    - {apiGroups: [node.k8s.io], resources: [runtimeclasses], verbs: [list, watch]}
+    - {apiGroups: [kubestow.dev], resources: [nodegroups], verbs: [list, watch]}
+    # These are optional.
+    - {apiGroups: [argoproj.io], resources: [rollouts], verbs: [list, watch]}
+    - {apiGroups: [agones.dev], resources: [fleets], verbs: [list, watch]}
+    - {apiGroups: [monitoring.coreos.com], resources: [prometheuses, alertmanagers, thanosrulers], verbs: [list, watch]}
+    - {apiGroups: [elasticsearch.k8s.elastic.co], resources: [elasticsearches], verbs: [list, watch]}
+    - {apiGroups: [kibana.k8s.elastic.co], resources: [kibanas], verbs: [list, watch]}
+    - {apiGroups: [apm.k8s.elastic.co], resources: [apmservers], verbs: [list, watch]}
+
+lead:
+  neededBy: [schedule, rebalance, autoscale]
+  cluster:
+    - {apiGroups: [events.k8s.io], resources: [events], verbs: [create]}
+  own:
+    - {apiGroups: [coordination.k8s.io], resources: [leases], verbs: [create]}
+
+schedule:
+  neededBy: [schedule]
+  cluster:
+    - {apiGroups: [""], resources: [pods/binding], verbs: [create]}
+    - {apiGroups: [""], resources: [pods], verbs: [get, delete]}  # a bind in doubt; preemption
+    - {apiGroups: [""], resources: [pods/status, persistentvolumes, persistentvolumeclaims], verbs: [patch]}
+  own:
+    - {apiGroups: [coordination.k8s.io], resources: [leases], resourceNames: [RELEASE-schedule], verbs: [get, patch]}
+
+evict:
+  neededBy: [rebalance, autoscale]
+  cluster:
+    - {apiGroups: [""], resources: [pods/eviction], verbs: [create]}
+  own:
+    - {apiGroups: [""], resources: [configmaps], verbs: [create]}
+
+rebalance:
+  neededBy: [rebalance]
+  own:
+    - {apiGroups: [coordination.k8s.io], resources: [leases], resourceNames: [RELEASE-rebalance], verbs: [get, patch]}
+    - {apiGroups: [""], resources: [configmaps], resourceNames: [RELEASE-rebalance], verbs: [get, patch]}
+
+autoscale:
+  neededBy: [autoscale]
+  cluster:
+    - {apiGroups: [""], resources: [nodes], verbs: [get, patch]}
+    - {apiGroups: [coordination.k8s.io], resources: [leases], resourceNames: [cluster-autoscaler], verbs: [get]}
+  own:
+    - {apiGroups: [coordination.k8s.io], resources: [leases], resourceNames: [RELEASE-autoscale], verbs: [get, patch]}
+    - {apiGroups: [""], resources: [configmaps], resourceNames: [RELEASE-autoscale], verbs: [get, patch]}
+
+# In the management cluster.
+cluster-api:
+  neededBy: [cluster-api]
+  cluster:
+    - {apiGroups: [cluster.x-k8s.io], resources: [machinedeployments], verbs: [list]}
+    - {apiGroups: [cluster.x-k8s.io], resources: [machinedeployments/scale], verbs: [get, patch]}
+    - {apiGroups: [cluster.x-k8s.io], resources: [machines], verbs: [list, get, patch]}
+    - {apiGroups: [infrastructure.cluster.x-k8s.io], resources: ["*"], verbs: [get]}  # your kind of machine template is enough
+
+simulated:
+  neededBy: [simulated]
+  cluster:
+    - {apiGroups: [""], resources: [nodes], verbs: [create, delete]}

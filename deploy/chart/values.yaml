@@ -1,0 +1,41 @@
+image:
+  # No image is published. Build the Dockerfile, and push it to a registry of yours.
+  repository: kubestow
+  tag: ""  # default: the chart's appVersion
+  pullSecrets: []
+
+# Each mode brings only the permissions that it needs.
+modes:
+  schedule: true  # binds only pods that have schedulerName: kubestow
+  rebalance: false
+  autoscale: false
+  webhook: false
+
+provider: ""  # aws, cluster-api or simulated; autoscale needs one
+dryRun: false  # log what would be done, with no right to write
+
+replicas: 2
+# Use ScheduleAnyway if your nodes have no topology.kubernetes.io/zone label.
+zoneSpread: DoNotSchedule
+
+webhook:
+  # By default the chart makes a certificate for ten years, and keeps it across upgrades. To bring your own, name a
+  # kubernetes.io/tls Secret for RELEASE.NAMESPACE.svc, and give its CA in PEM or have an annotation inject it.
+  existingSecret: ""
+  caBundle: ""
+  annotations: {}
+
+# NodeGroups, Subnets, WorkloadKinds or a KubeSchedulerConfiguration, for -f.
+objects: []
+extraArgs: []
+env: []
+extraVolumes: []
+extraVolumeMounts: []
+podAnnotations: {}
+serviceAccountAnnotations: {}
+
+resources:
+  requests: {cpu: 100m, memory: 256Mi}
+priorityClassName: system-cluster-critical
+nodeSelector: {}
+tolerations: []
