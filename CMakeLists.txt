@@ -16,7 +16,7 @@ endif()
 # A fused multiply-add would round scores differently from kube-scheduler.
 add_compile_options(-ffp-contract=off)
 if(KUBESTOW_SANITIZE)
-  add_compile_options(-fsanitize=${KUBESTOW_SANITIZE} -O1 -g1)
+  add_compile_options(-fsanitize=${KUBESTOW_SANITIZE} -fno-sanitize-recover=undefined -O1 -g1)
   add_link_options(-fsanitize=${KUBESTOW_SANITIZE})
 endif()
 
@@ -40,6 +40,7 @@ pkg_check_modules(clp REQUIRED IMPORTED_TARGET clp)
 
 include(cmake/embed.cmake)
 add_subdirectory(src)
+include(cmake/install.cmake)
 if(KUBESTOW_TESTS)
   enable_testing()
   add_subdirectory(tests)

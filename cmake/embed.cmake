@@ -1,6 +1,6 @@
-# Builds data/<file> into `target` as the constant kubestow::embedded::<name>, in "embedded/<name>.h".
+# Builds a file of the project into `target` as the constant kubestow::embedded::<name>, in "embedded/<name>.h".
 function(embed_data target file name)
-  set(source "${PROJECT_SOURCE_DIR}/data/${file}")
+  set(source "${PROJECT_SOURCE_DIR}/${file}")
   set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS "${source}")
   file(READ "${source}" text)
   file(CONFIGURE OUTPUT "${CMAKE_CURRENT_BINARY_DIR}/embedded/${name}.h" @ONLY CONTENT [[

@@ -1,7 +1,6 @@
 #include "advise/spread.h"
 
 #include <absl/algorithm/container.h>
-#include <absl/container/flat_hash_set.h>
 #include <tbb/parallel_sort.h>
 
 namespace kubestow {
@@ -29,15 +28,9 @@ std::vector<WorkloadSpread> spread_after(const Plan& plan, const Snapshot& snaps
   }
   absl::flat_hash_map<std::string, std::string> zone_of;
   for (const auto& node : snapshot.nodes) zone_of[node->name] = node->zone();
-  absl::flat_hash_set<const Pod*> displaced;
-  for (const Placement& victim : plan.preempted) displaced.insert(victim.pod.get());
-  for (const Placement& placement : plan.placements) displaced.insert(placement.pod.get());
-  for (const StuckPod& stuck : plan.pending) displaced.insert(stuck.pod.get());
-  absl::flat_hash_set<std::string> removed;
-  for (const RemovedNode& each : plan.scale_down.removed) removed.insert(each.node->name);
+  const Departures departures(plan);
   for (const auto& pod : snapshot.pods) {
-    if (!pod->node_name.empty() && pod->active() && !displaced.contains(pod.get()) &&
-        !removed.contains(pod->node_name))
+    if (!pod->node_name.empty() && pod->active() && !departures.includes(*pod))
       count(*pod, zone_of[pod->node_name]);
   }
   for (const Placement& placement : plan.placements) ++count(*placement.pod, placement.node->zone()).placed;

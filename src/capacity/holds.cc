@@ -15,10 +15,7 @@ bool is_replicated(const Pod& pod) {
 
 }  // namespace
 
-bool goes_with_node(const Pod& pod) {
-  return pod.is_daemon() || pod.owner.kind == "Node" || pod.terminating ||
-         pod.evictability == Evictability::goes_with_node;
-}
+bool goes_with_node(const Pod& pod) { return pod.is_tied_to_node() || pod.terminating; }
 
 std::string eviction_hold(const Pod& pod, const Snapshot& snapshot, const EvictionRules& rules) {
   const std::vector<const DisruptionBudget*> budgets = budgets_of(pod, snapshot);

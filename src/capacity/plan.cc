@@ -87,6 +87,13 @@ Cost Plan::saving() const {
                             [](Cost sum, const RemovedNode& each) { return sum + each.cost; });
 }
 
+Departures::Departures(const Plan& plan) {
+  for (const Placement& victim : plan.preempted) pods_.insert(victim.pod.get());
+  for (const Placement& placement : plan.placements) pods_.insert(placement.pod.get());
+  for (const StuckPod& stuck : plan.pending) pods_.insert(stuck.pod.get());
+  for (const RemovedNode& each : plan.scale_down.removed) nodes_.insert(each.node->name);
+}
+
 Plan make_plan(Cluster& cluster, const PlanOptions& options, const std::function<void()>& on_indexed) {
   Plan plan;
   const Snapshot& snapshot = cluster.snapshot();

@@ -1,5 +1,7 @@
 #pragma once
 
+#include <absl/container/flat_hash_set.h>
+
 #include <cstdint>
 #include <functional>
 #include <string>
@@ -44,6 +46,19 @@ struct Plan {
   Warnings warnings;
 
   [[nodiscard]] Cost saving() const;
+};
+
+// Tells the bound pods that a plan takes off their nodes.
+class Departures {
+ public:
+  explicit Departures(const Plan& plan);
+  [[nodiscard]] bool includes(const Pod& pod) const {
+    return pods_.contains(&pod) || nodes_.contains(pod.node_name);
+  }
+
+ private:
+  absl::flat_hash_set<const Pod*> pods_;
+  absl::flat_hash_set<std::string> nodes_;
 };
 
 // Places the snapshot's pending pods as kube-scheduler would, on the cluster grown by the nodes that

@@ -66,9 +66,10 @@ void try_new_nodes(std::vector<Case>& cases, const Growth& growth) {
 std::shared_ptr<Diagnosis> lacks_address(const Growth& growth, PodId pod, NodeId node, Shortage shortage) {
   const Cluster& cluster = growth.cluster();
   auto diagnosis = std::make_shared<Diagnosis>();
-  diagnosis->add(cluster.pod(pod), Rule::addresses,
-                 fmt::format("{} {}, which {}", cluster.state(pod).node ? "it is bound to" : "it would go to",
-                             cluster.nodes()[node].name, describe_shortage(growth, node, shortage)));
+  diagnosis->add(
+      cluster.pod(pod), Rule::addresses,
+      fmt::format("{} {}, which {}", cluster.pod(pod).node_name.empty() ? "it would go to" : "it is bound to",
+                  cluster.nodes()[node].name, describe_shortage(growth, node, shortage)));
   diagnosis->subnet_is_dry = shortage == Shortage::in_subnet;
   return diagnosis;
 }

@@ -8,6 +8,7 @@
 #include "manifest/files.h"
 #include "report/findings.h"
 #include "report/fixes.h"
+#include "report/html.h"
 #include "report/json.h"
 #include "report/text.h"
 #include "workload/prepare.h"
@@ -16,7 +17,11 @@ namespace kubestow {
 namespace {
 
 Effort effort_of(const Options& options) {
-  return {.budget = options.budget, .seed = options.seed, .shortens_traces = options.list_all};
+  const bool is_drawn = options.output == "html";
+  return {.budget = options.budget,
+          .seed = options.seed,
+          .shortens_traces = options.list_all || is_drawn,
+          .locates_pods = is_drawn};
 }
 
 std::function<bool(const std::string&)> workload_filter(const std::string& name, const Options& options,
@@ -73,6 +78,7 @@ ExitStatus run_check(const Options& options) {
   progress.clear();
   const std::vector<std::string> warnings = warnings_beside_findings(review.warnings, snapshot);
   print(options.output == "json"     ? findings_as_json(review, warnings)
+        : options.output == "html"   ? findings_as_html(review, inspection, loader.texts(), warnings)
         : options.output == "sarif"  ? findings_as_sarif(review, warnings, KUBESTOW_VERSION)
         : options.output == "github" ? findings_as_annotations(review)
                                      : findings_as_text(review, loader.texts(), page_style(options)),

@@ -88,8 +88,8 @@ void add_scale_down_options(CLI::App& flags, AutoscaleSettings& settings) {
 }  // namespace
 
 CLI::Option* add_provider_options(CLI::App& command, ProviderSettings& settings, bool may_simulate) {
-  std::vector<std::string> names = {"aws", "cluster-api", "clusterapi"};
-  if (may_simulate) names.emplace_back("simulated");
+  std::vector<std::string> names = provider_names();
+  if (!may_simulate) std::erase(names, "simulated");
   CLI::Option* provider =
       command.add_option("--provider,--cloud-provider", settings.name, "Where the node groups are")
           ->check(CLI::IsMember(names));

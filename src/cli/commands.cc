@@ -8,6 +8,7 @@
 #include "cli/live_commands.h"
 #include "cli/session.h"
 #include "cli/terminal.h"
+#include "report/html.h"
 #include "report/json.h"
 #include "report/text.h"
 
@@ -58,10 +59,11 @@ ExitStatus run_plan(const Options& options) {
       return timings;
     };
   }
-  const std::vector<WorkloadSpread> spreads = spread_after(plan, snapshot);
-  const std::string result = options.output == "json"
-                                 ? plan_as_json(plan, spreads, warnings, final_timings)
-                                 : plan_as_text(plan, spreads, page_style(options), final_timings);
+  const std::string result =
+      options.output == "html" ? plan_as_html(plan, snapshot, warnings)
+      : options.output == "json"
+          ? plan_as_json(plan, spread_after(plan, snapshot), warnings, final_timings)
+          : plan_as_text(plan, spread_after(plan, snapshot), page_style(options), final_timings);
   progress.clear();
   print(result, warnings, options);
   return good_news_if(plan.pending.empty());
@@ -92,7 +94,10 @@ ExitStatus run_forecast(const Options& options) {
   progress.begin_stage("exploring");
   ForecastOptions asked{.replicas = options.replicas,
                         .autoscale = options.autoscale,
-                        .effort = {options.budget, options.seed, options.list_ends},
+                        .effort = {.budget = options.budget,
+                                   .seed = options.seed,
+                                   .lists_ends = options.list_ends,
+                                   .locates_pods = options.output == "html"},
                         .on_progress = [&](double done) { progress.report(done); }};
   if (!options.target.empty()) asked.is_asked = Target(options.target, options.ns, snapshot).team_filter();
   const bool rolls = options.command == Command::rollout;
@@ -109,12 +114,10 @@ ExitStatus run_forecast(const Options& options) {
                       : !drains                       ? "If {} is lost"
                       : options.drained_nodes.empty() ? "If each node is drained in turn"
                                                       : "A drain of {}";
-  print(options.output == "json" ? forecast_as_json(forecast,
-                                                    rolls    ? "Rollout"
-                                                    : drains ? "Drain"
-                                                             : "Outage",
-                                                    warnings)
-                                 : forecast_as_text(forecast, title, page_style(options)),
+  const char* kind = rolls ? "Rollout" : drains ? "Drain" : "Outage";
+  print(options.output == "html"   ? forecast_as_html(forecast, kind, world, warnings)
+        : options.output == "json" ? forecast_as_json(forecast, kind, warnings)
+                                   : forecast_as_text(forecast, title, page_style(options)),
         warnings, options);
   const bool all_is_well = absl::c_all_of(
       forecast.verdicts, [](const Verdict& verdict) { return verdict.holds == Holds::always; });

@@ -2,12 +2,21 @@
 #include <sys/mman.h>
 #include <tbb/global_control.h>
 
+#include <csignal>
 #include <exception>
 #include <memory>
 #include <new>
 
 #include "cli/commands.h"
 #include "cli/terminal.h"
+
+#ifndef KUBESTOW_SANITIZED
+// mimalloc's own would abort without a word when memory runs out. Its operator delete serves for this one.
+void* operator new(std::size_t size) {  // NOLINT(misc-new-delete-overloads,cert-dcl54-cpp)
+  if (void* memory = mi_malloc(size)) return memory;
+  throw std::bad_alloc();
+}
+#endif
 
 namespace {
 
@@ -33,6 +42,8 @@ int main(int argc, char** argv) {
   // Debian's oneTBB is not instrumented, so each task that it hands to another thread would look like a race.
   const tbb::global_control one_thread(tbb::global_control::max_allowed_parallelism, 1);
 #endif
+  // Past `ulimit -f`, a write should fail as on a full disk, and leave no half-written file behind.
+  std::signal(SIGXFSZ, SIG_IGN);
   try {
     const auto parsed = kubestow::parse_options(argc, argv);
     const auto* options = std::get_if<kubestow::Options>(&parsed);

@@ -44,6 +44,8 @@ CLI::App& add_command(CLI::App& app, Options& options, Command which, const char
   CLI::App& command = add_bare_command(app, options, which, name, question, example);
   add_shared_options(command, options);
   std::vector<std::string> formats = {"text", "json"};
+  if (which != Command::explain && which != Command::fix && which != Command::rebalance)
+    formats.emplace_back("html");
   if (which == Command::check) formats.insert(formats.end(), {"sarif", "github"});
   if (which == Command::fix) formats.emplace_back("patch");
   command.add_option("-o,--output", options.output, "Output format")->check(CLI::IsMember(formats));
@@ -165,19 +167,25 @@ void find_input(Options& options) {
 
 }  // namespace
 
-std::variant<Options, ExitStatus> parse_options(int argc, const char* const* argv) {
-  Options options;
-  CLI::App app("Plans where Kubernetes pods go, and says what a rollout, an outage or a drain will do.",
-               "kubestow");
+void describe_command_line(CLI::App& app, Options& options) {
+  app.name("kubestow");
+  app.description("Plans where Kubernetes pods go, and says what a rollout, an outage or a drain will do.");
   app.set_version_flag("--version", "kubestow " KUBESTOW_VERSION " (models Kubernetes 1.34.3)");
   app.require_subcommand(1);
   app.footer(
+      "Example: kubestow check -f app.yaml\n"
       "Exit status: 0 good news, 1 bad news, 2 wrong usage or unreadable input, 3 the cluster failed.");
   add_plan(app, options);
   add_explain(app, options);
   add_advice(app, options);
   add_forecasts(app, options);
   add_live_commands(app, options);
+}
+
+std::variant<Options, ExitStatus> parse_options(int argc, const char* const* argv) {
+  Options options;
+  CLI::App app;
+  describe_command_line(app, options);
   try {
     app.parse(argc, argv);
   } catch (const CLI::ParseError& error) {

@@ -10,6 +10,10 @@
 #include "simulate/effort.h"
 #include "workload/assumed_cluster.h"
 
+namespace CLI {
+class App;
+}
+
 namespace kubestow {
 
 enum class ExitStatus : std::uint8_t { good_news = 0, bad_news = 1, bad_input = 2, remote_failure = 3 };
@@ -63,6 +67,9 @@ struct Options {
 
   RunSettings run;
 };
+
+// Adds every command and flag. Parsing then fills `options`.
+void describe_command_line(CLI::App& app, Options& options);
 
 // Gives a status instead if it has printed help, the version or a usage error. Throws InputError for
 // a kubeconfig that cannot be used.

@@ -36,8 +36,17 @@ std::unique_ptr<Provider> make_provider(const ProviderContext& context) {
   const std::string& name = context.settings.name;
   if (name != "aws" && !context.settings.listed.empty())
     throw InputError("--nodes is only for --provider aws");
-  if (name == "aws") return make_aws_provider(context);
-  return name == "simulated" ? make_simulated_provider(context) : make_cluster_api_provider(context);
+#define PROVIDER(known, make) \
+  if (name == (known)) return make(context);
+#include "cloud/providers.def"
+  throw InputError("there is no provider named " + name);
+}
+
+std::vector<std::string> provider_names() {
+  return {
+#define PROVIDER(name, make) name,
+#include "cloud/providers.def"
+  };
 }
 
 std::vector<std::pair<std::string, std::string>> discovery_terms(const std::string& spec,

@@ -90,9 +90,10 @@ struct ProviderContext {
 
 // These send nothing yet. They throw InputError for settings that cannot work.
 std::unique_ptr<Provider> make_provider(const ProviderContext& context);
-std::unique_ptr<Provider> make_aws_provider(const ProviderContext& context);
-std::unique_ptr<Provider> make_cluster_api_provider(const ProviderContext& context);
-std::unique_ptr<Provider> make_simulated_provider(const ProviderContext& context);
+#define PROVIDER(name, make) std::unique_ptr<Provider> make(const ProviderContext& context);
+#include "cloud/providers.def"
+
+std::vector<std::string> provider_names();
 
 // For the providers.
 // The "key=value" or "key" parts of a discovery spec that begins with `prefix`. Throws InputError.

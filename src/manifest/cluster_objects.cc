@@ -3,7 +3,6 @@
 #include <absl/container/flat_hash_map.h>
 
 #include "manifest/pods.h"
-#include "model/limits.h"
 
 namespace kubestow {
 
@@ -108,9 +107,9 @@ DisruptionBudget read_budget(Value object, const Metadata& metadata, Warnings& w
 
 Autoscaler read_autoscaler(Value object, const Metadata& metadata) {
   const Value target = object["spec"]["scaleTargetRef"];
-  const int least = object["spec"]["minReplicas"].integer(0, limit::kReplicas).value_or(1);
+  const int least = object["spec"]["minReplicas"].replica_count().value_or(1);
   return {target["kind"].string() + "/" + metadata.ns + "/" + target["name"].string(), least,
-          object["spec"]["maxReplicas"].integer(least, limit::kReplicas).value_or(least)};
+          object["spec"]["maxReplicas"].replica_count(least).value_or(least)};
 }
 
 Quota read_quota(Value object, const Metadata& metadata, Warnings& warnings) {

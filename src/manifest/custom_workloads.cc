@@ -9,7 +9,6 @@
 #include "manifest/unknown_fields.h"
 #include "manifest/update_strategy.h"
 #include "manifest/workloads.h"
-#include "model/limits.h"
 
 namespace kubestow {
 namespace {
@@ -27,7 +26,7 @@ class PodSetReader {
     PodSet set;
     set.controller = kind_.controller;
     set.name = expand(kind_.pod_name) + (shard_ > 0 ? fmt::format("-shard-{}", shard_) : "");
-    set.replicas = at(kind_.replicas_path).integer(0, limit::kReplicas);
+    set.replicas = at(kind_.replicas_path).replica_count();
     set.default_replicas = kind_.default_replicas;
     set.revision_label = kind_.revision_label;
     if (set.controller == Controller::deployment) set.update = UpdateStrategy::of_deployment();

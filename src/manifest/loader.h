@@ -9,6 +9,7 @@
 
 namespace kubestow {
 
+class SnapshotBuilder;
 class WorkloadKinds;
 
 inline constexpr int kSnapshotFormat = 1;
@@ -42,15 +43,15 @@ class Loader {
   [[nodiscard]] const std::string& default_namespace() const { return default_namespace_; }
 
  private:
-  class Objects;
   using Reading = std::function<void(const std::shared_ptr<const std::string>& file, const DocumentSink&)>;
 
+  void load_file(const std::string& name);
   void load_documents(const std::string& file_name, const Reading& read);
 
   std::string default_namespace_;
   Purpose purpose_;
   std::map<std::string, std::string> texts_;
-  std::unique_ptr<Objects> objects_;
+  std::unique_ptr<SnapshotBuilder> builder_;
 };
 
 }  // namespace kubestow

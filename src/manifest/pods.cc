@@ -167,7 +167,7 @@ ResourceList read_pod_resources(Value map) {
       field.fail("not a resource; use cpu, memory, ephemeral-storage, hugepages-SIZE or DOMAIN/NAME");
     }
     const Quantity quantity = read_quantity(field);
-    if (scheduler_amount(name, quantity) > limit::kRequestAmount) field.fail("larger than the limit of 2^50");
+    if (scheduler_amount(name, quantity) > limit::kRequestAmount) field.fail_past_limit("2^50");
     resources.set(name, quantity);
   }
   return resources;

@@ -24,8 +24,9 @@ class Splicer {
   void change(const Written& value, const Written* key, bool in_flow, const Json& before, const Json& after) {
     if (same_json(before, after)) return;
     const bool alike = before.type() == after.type() && !before.empty() && !after.empty();
-    if (alike && value.kind == Kind::map) return change_map(value, before, after);
-    if (alike && value.kind == Kind::list && value.children.size() == before.size())
+    // The text may be that of an earlier object of the same name, and so have another shape.
+    if (alike && value.kind == Kind::map && before.is_object()) return change_map(value, before, after);
+    if (alike && value.kind == Kind::list && before.is_array() && value.children.size() == before.size())
       return change_list(value, before, after);
     const bool was_block = (value.kind == Kind::map || value.kind == Kind::list) && !value.flow;
     if (key != nullptr && !in_flow && (was_block || value.begin == value.end)) {

@@ -7,10 +7,15 @@
 
 #include "manifest/unknown_fields.h"
 #include "manifest/yaml_scalar.h"
+#include "model/limits.h"
 
 namespace kubestow {
 
-void Value::fail_expecting_map() const { fail_expecting("a map"); }
+void Value::fail_expecting_map() const {
+  // Stray text may be an argument that is indented too little, and hold a secret.
+  if (type() == ValueType::text) fail("expected a map, found text");
+  fail_expecting("a map");
+}
 
 Value Value::at_path(std::string_view path) const {
   const Value whole = (*this)[path];
@@ -20,7 +25,8 @@ Value Value::at_path(std::string_view path) const {
 }
 
 Value::Children Value::children(ValueType container) const {
-  expect(container, container == ValueType::list ? "a list" : "a map");
+  if (container == ValueType::map && *this && type() != container) fail_expecting_map();
+  expect(container, "a list");
   return {{tree_, *this ? entry().first_child : Tree::kNone}, {tree_, Tree::kNone}};
 }
 
@@ -78,6 +84,12 @@ std::optional<int> Value::integer(int least, int most) const {
   return static_cast<int>(*number);
 }
 
+std::optional<int> Value::replica_count(int least) const {
+  const std::optional<int> count = integer(least);
+  if (count > limit::kReplicas) fail_past_limit(std::to_string(limit::kReplicas));
+  return count;
+}
+
 int Value::required_integer(int least, int most) const {
   const std::optional<int> number = integer(least, most);
   if (!number) fail("a value is required");
@@ -93,6 +105,10 @@ void Value::warn_of_unknown_fields(std::initializer_list<std::string_view> known
 
 void Value::fail(const std::string& cause) const {
   throw InputError(source(), key_.empty() ? cause : fmt::format("{}: {}", key_, cause));
+}
+
+void Value::fail_past_limit(const std::string& limit) const {
+  throw LimitError(source(), fmt::format("{}: larger than the limit of {}", key_, limit));
 }
 
 void Value::fail_expecting(const std::string& expected) const {

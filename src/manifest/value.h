@@ -115,6 +115,7 @@ class Value {
   [[nodiscard]] std::optional<double> real() const;
   [[nodiscard]] std::optional<std::int64_t> big_integer() const;
   [[nodiscard]] std::optional<int> integer(int least = 0, int most = std::numeric_limits<int>::max()) const;
+  [[nodiscard]] std::optional<int> replica_count(int least = 0) const;
   [[nodiscard]] int required_integer(int least, int most = std::numeric_limits<int>::max()) const;
 
   // The meaning of one of a fixed set of words. List "" to allow an absent value.
@@ -142,6 +143,7 @@ class Value {
   void warn_of_unknown_fields(std::initializer_list<std::string_view> known, Warnings& warnings) const;
 
   [[noreturn]] void fail(const std::string& cause) const;
+  [[noreturn]] void fail_past_limit(const std::string& limit) const;
   [[noreturn]] void fail_expecting(const std::string& expected) const;
 
  private:

@@ -4,7 +4,6 @@
 #include "manifest/pods.h"
 #include "manifest/storage.h"
 #include "manifest/yaml_reader.h"
-#include "model/limits.h"
 
 namespace kubestow {
 namespace {
@@ -61,7 +60,7 @@ void WorkloadKinds::add(Value object, Warnings& warnings) {
   kind.for_each_path = spec["forEach"].string();
   kind.shards_path = spec["shards"].string();
   kind.replicas_path = spec["replicas"].string();
-  kind.default_replicas = spec["defaultReplicas"].integer(0, limit::kReplicas).value_or(1);
+  kind.default_replicas = spec["defaultReplicas"].replica_count().value_or(1);
   kind.template_path = spec["template"].required_string();
   kind.rolling_update_path = spec["rollingUpdate"].string();
   kind.parallel = spec["parallel"].boolean();

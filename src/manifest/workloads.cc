@@ -4,7 +4,6 @@
 #include "manifest/storage.h"
 #include "manifest/unknown_fields.h"
 #include "manifest/update_strategy.h"
-#include "model/limits.h"
 
 namespace kubestow {
 namespace {
@@ -41,7 +40,7 @@ Selector read_own_selector(Value selector, const PodSet& set, Warnings& warnings
 void read_job(Value spec, Workload& workload, Warnings& warnings) {
   PodSet set = read_pod_set(spec, workload.name, warnings);
   set.controller = Controller::job;
-  set.replicas = spec["parallelism"].integer(0, limit::kReplicas).value_or(1);
+  set.replicas = spec["parallelism"].replica_count().value_or(1);
   set.completions = spec["completions"].integer();
   if (spec["manualSelector"].boolean()) {
     set.selector = read_own_selector(spec["selector"], set, warnings);
@@ -59,7 +58,7 @@ void read_job(Value spec, Workload& workload, Warnings& warnings) {
 PodSet read_replicated(Value spec, const Workload& workload, Warnings& warnings) {
   PodSet set = read_pod_set(spec, workload.name, warnings);
   set.controller = Controller::replica_set;
-  set.replicas = spec["replicas"].integer(0, limit::kReplicas);
+  set.replicas = spec["replicas"].replica_count();
   if (workload.kind == "ReplicationController") {
     set.selector = Selector::of(spec["selector"] ? read_labels(spec["selector"]) : set.pod.labels);
     return set;
@@ -74,7 +73,7 @@ PodSet read_replicated(Value spec, const Workload& workload, Warnings& warnings)
   } else if (workload.kind == "StatefulSet") {
     set.controller = Controller::stateful_set;
     set.revision_label = "controller-revision-hash";
-    set.first_ordinal = spec["ordinals"]["start"].integer(0, limit::kReplicas).value_or(0);
+    set.first_ordinal = spec["ordinals"]["start"].replica_count().value_or(0);
     set.claim_templates = read_claim_templates(spec["volumeClaimTemplates"], warnings);
     set.ordered =
         spec["podManagementPolicy"].choice<bool>({{"", true}, {"OrderedReady", true}, {"Parallel", false}});

@@ -101,7 +101,6 @@ class YamlReader {
       tree_.entries.clear();
       strings_.clear();
       anchors_.clear();
-      values_from_aliases_ = 0;
     }
   }
 
@@ -109,6 +108,7 @@ class YamlReader {
   struct Anchor {
     Tree::Index index;
     std::size_t expanded_size;
+    int height;
   };
 
   yaml_event_type_t advance() {
@@ -141,9 +141,10 @@ class YamlReader {
   std::string_view keep(std::string text) { return strings_.emplace_back(std::move(text)); }
 
   Tree::Index read_value(int depth, std::string_view key) {
-    if (depth > limit::kNesting) fail(fmt::format("nested more than {} levels deep", limit::kNesting));
-    if (event_.type == YAML_ALIAS_EVENT) return read_alias();
-    const std::size_t size_before = tree_.entries.size() + values_from_aliases_;
+    if (event_.type == YAML_ALIAS_EVENT) return read_alias(depth);
+    const int deepest_before = std::exchange(deepest_, 0);
+    reach(depth);
+    const std::size_t size_before = values_written_++ + values_from_aliases_;
     // Scalars, lists and maps all begin with their anchor.
     const std::string anchor =
         event_.data.scalar.anchor != nullptr ? characters(event_.data.scalar.anchor) : "";
@@ -156,15 +157,22 @@ class YamlReader {
       read_map(index, depth);
     }
     if (!anchor.empty()) {
-      anchors_[anchor] = {index, tree_.entries.size() + values_from_aliases_ - size_before};
+      anchors_[anchor] = {index, values_written_ + values_from_aliases_ - size_before, deepest_ - depth};
       ++anchors_defined_;
     }
+    reach(deepest_before);
     return index;
   }
 
-  Tree::Index read_alias() {
+  void reach(int depth) {
+    if (depth > limit::kNesting) fail(fmt::format("nested more than {} levels deep", limit::kNesting));
+    deepest_ = std::max(deepest_, depth);
+  }
+
+  Tree::Index read_alias(int depth) {
     const auto anchor = anchors_.find(characters(event_.data.alias.anchor));
     if (anchor == anchors_.end()) fail("an alias names no earlier anchor; quote text that begins with *");
+    reach(depth + anchor->second.height);
     values_from_aliases_ += anchor->second.expanded_size;
     if (values_from_aliases_ > limit::kValuesAddedByAliases) {
       fail(fmt::format("aliases expand to more than {} values", limit::kValuesAddedByAliases));
@@ -183,6 +191,7 @@ class YamlReader {
   void read_scalar(Tree::Entry& entry) {
     const auto& scalar = event_.data.scalar;
     entry.text = keep(std::string(characters(scalar.value), scalar.length));
+    values_written_ += scalar.length / limit::kTextBytesPerValue;
     const std::string_view tag = scalar.tag != nullptr ? characters(scalar.tag) : "";
     const bool typed_by_spelling = tag.empty() ? scalar.style == YAML_PLAIN_SCALAR_STYLE
                                                : tag == YAML_INT_TAG || tag == YAML_FLOAT_TAG ||
@@ -269,7 +278,9 @@ class YamlReader {
   std::deque<std::string> strings_;
   absl::flat_hash_map<std::string, Anchor> anchors_;
   std::size_t anchors_defined_ = 0;
+  std::size_t values_written_ = 0;
   std::size_t values_from_aliases_ = 0;
+  int deepest_ = 0;  // in the value that is being read, with its aliases expanded
 };
 
 }  // namespace

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <algorithm>
 #include <cstdint>
 #include <optional>
 #include <string>
@@ -37,6 +38,10 @@ struct Node {
   std::int64_t created = 0;
   Source source;
 
+  [[nodiscard]] bool has_taint(std::string_view key) const {
+    return std::ranges::any_of(taints, [&](const Taint& taint) { return taint.key == key; });
+  }
+  [[nodiscard]] bool is_unreachable() const { return has_taint(kUnreachableTaintKey); }
   // Empty if the node has no zone label.
   [[nodiscard]] std::string zone() const {
     const std::string* zone = labels.find(label::kZone);

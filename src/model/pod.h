@@ -90,6 +90,11 @@ struct Pod {
   }
   [[nodiscard]] bool active() const { return !terminating && !status.finished(); }
   [[nodiscard]] bool is_daemon() const { return owner.kind == "DaemonSet"; }
+  // It needs no other node when its own goes.
+  [[nodiscard]] bool is_tied_to_node() const {
+    return is_daemon() || owner.kind == "Node" || evictability == Evictability::goes_with_node;
+  }
+  [[nodiscard]] bool has_unmodelled_field() const { return spec->claims_devices || has_unknown_field; }
   [[nodiscard]] std::int32_t priority() const { return spec->priority.value_or(0); }
 };
 

@@ -28,14 +28,17 @@ std::optional<Scale> parse_suffix(std::string_view suffix) {
     return Scale{.power_of_two = 10 * (static_cast<int>(step) + 1)};
   }
   int exponent = 0;
-  const std::string digits(suffix.substr(1));
-  if ((suffix[0] != 'e' && suffix[0] != 'E') || digits[0] == ' ' || !absl::SimpleAtoi(digits, &exponent)) {
+  const std::string_view digits = suffix.substr(1);
+  // SimpleAtoi would pass over white space.
+  if ((suffix[0] != 'e' && suffix[0] != 'E') ||
+      digits.find_first_not_of("+-0123456789") != std::string_view::npos ||
+      !absl::SimpleAtoi(std::string(digits), &exponent)) {
     return std::nullopt;
   }
-  return Scale{.power_of_ten = std::clamp(exponent, -1000, 1000)};
+  return Scale{.power_of_ten = exponent};
 }
 
-absl::int128 shift_decimal_point(absl::int128 value, int places) {
+absl::int128 shift_decimal_point(absl::int128 value, std::int64_t places) {
   const absl::int128 ceiling = absl::int128(kLargest) * 1000;
   for (; places > 0 && value < ceiling; --places) value *= 10;
   for (; places < 0 && value > 1; ++places) value = (value + 9) / 10;
@@ -57,7 +60,7 @@ std::optional<Quantity> Quantity::parse(std::string_view text) {
   // Nineteen digits times 2^60 still fit. Later digits can only round the result up.
   constexpr std::int64_t kFullMantissa = 1'000'000'000'000'000'000;
   absl::int128 mantissa = 0;
-  int places = 3;
+  std::int64_t places = 3;
   bool any_digit = false;
   bool after_point = false;
   bool dropped_digits = false;

@@ -64,6 +64,12 @@ class InputError : public std::runtime_error {
   Source source_;
 };
 
+// Input that Kubernetes would take, but that is past one of our limits.
+class LimitError : public InputError {
+ public:
+  using InputError::InputError;
+};
+
 // A field that the API server would reject.
 struct FieldFault {
   Source source;

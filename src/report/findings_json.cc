@@ -4,7 +4,7 @@
 #include <fmt/format.h>
 
 #include "report/findings.h"
-#include "report/json_document.h"
+#include "report/json_rows.h"
 
 namespace kubestow {
 namespace {
@@ -14,17 +14,6 @@ Severity severity_of(const Finding& finding) { return finding.severity.value_or(
 std::string whole_message(const Finding& finding) {
   return fmt::format("{}: {}. {}{}{}", finding.workload, finding.message, finding.consequence,
                      finding.advice.empty() ? "" : " ", finding.advice);
-}
-
-std::string uri_of(std::string_view path) {
-  std::string uri = path.starts_with('/') ? "file://" : "";
-  for (const char letter : path.starts_with("./") ? path.substr(2) : path) {
-    const auto byte = static_cast<unsigned char>(letter);
-    uri += absl::ascii_isalnum(byte) || std::string_view("/-._~").find(letter) != std::string_view::npos
-               ? std::string(1, letter)
-               : fmt::format("%{:02X}", byte);
-  }
-  return uri;
 }
 
 Json sarif_result(const Finding& finding) {
@@ -49,18 +38,31 @@ std::string escaped_for_github(const std::string& text, bool is_property) {
 
 }  // namespace
 
+std::string uri_of(std::string_view path) {
+  std::string uri = path.starts_with('/') ? "file://" : "";
+  for (const char letter : path.starts_with("./") ? path.substr(2) : path) {
+    const auto byte = static_cast<unsigned char>(letter);
+    uri += absl::ascii_isalnum(byte) || std::string_view("/-._~").find(letter) != std::string_view::npos
+               ? std::string(1, letter)
+               : fmt::format("%{:02X}", byte);
+  }
+  return uri;
+}
+
+Json finding_json(const Finding& finding) {
+  return {{"code", finding.code},
+          {"severity", name_of(severity_of(finding))},
+          {"workload", finding.workload},
+          {"file", finding.source.file ? Json(*finding.source.file) : Json()},
+          {"line", finding.source.line},
+          {"message", finding.message},
+          {"consequence", finding.consequence},
+          {"advice", finding.advice}};
+}
+
 std::string findings_as_json(const Review& review, const std::vector<std::string>& warnings) {
   Document document("Check");
-  document.list("findings", review.findings, [](const Finding& finding) {
-    return Json{{"code", finding.code},
-                {"severity", name_of(severity_of(finding))},
-                {"workload", finding.workload},
-                {"file", finding.source.file ? Json(*finding.source.file) : Json()},
-                {"line", finding.source.line},
-                {"message", finding.message},
-                {"consequence", finding.consequence},
-                {"advice", finding.advice}};
-  });
+  document.list("findings", review.findings, finding_json);
   document.field("silenced", review.silenced);
   return std::move(document).finish(warnings);
 }

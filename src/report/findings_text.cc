@@ -1,7 +1,7 @@
-#include <absl/algorithm/container.h>
 #include <fmt/format.h>
 
 #include "report/findings.h"
+#include "report/sentences.h"
 #include "report/trace_text.h"
 
 namespace kubestow {
@@ -11,12 +11,12 @@ Tone tone_of(Severity severity) {
   return severity == Severity::error ? Tone::bad : severity == Severity::warning ? Tone::caution : Tone::cyan;
 }
 
-void write_finding(Page& page, const Finding& finding, const SourceTexts& texts) {
+void write_finding(Page& page, const Finding& finding, Excerpts& excerpts) {
   const Severity severity = finding.severity.value_or(Severity::note);
   page.line({{finding.source.cite(""), Tone::strong},
              {fmt::format("{}[{}]", name_of(severity), finding.code), tone_of(severity)},
              {": " + finding.workload, Tone::strong}});
-  if (const std::string excerpt = excerpt_of(finding, texts); !excerpt.empty())
+  if (const std::string excerpt = excerpts.line_of(finding); !excerpt.empty())
     page.line({{fmt::format("{:>6} | ", finding.source.line), Tone::faint}, {excerpt}});
   std::vector<Line> rows = {{{"found", Tone::faint}, {finding.message}},
                             {{"so", Tone::faint}, {finding.consequence}}};
@@ -30,7 +30,7 @@ void write_finding(Page& page, const Finding& finding, const SourceTexts& texts)
 
 std::string findings_as_text(const Review& review, const SourceTexts& texts, PageStyle style) {
   Page page(style);
-  std::vector<std::string> tally;
+  Excerpts excerpts(texts);
   for (const Severity severity : {Severity::error, Severity::warning, Severity::note}) {
     std::vector<const Finding*> findings;
     for (const Finding& finding : review.findings) {
@@ -38,14 +38,10 @@ std::string findings_as_text(const Review& review, const SourceTexts& texts, Pag
     }
     if (findings.empty()) continue;
     const std::size_t shown = severity == Severity::error ? findings.size() : page.shown_of(findings.size());
-    for (const Finding* finding : std::span(findings).first(shown)) write_finding(page, *finding, texts);
+    for (const Finding* finding : std::span(findings).first(shown)) write_finding(page, *finding, excerpts);
     if (shown < findings.size()) page.note_omitted(findings.size(), name_of(severity));
-    tally.push_back(counted(findings.size(), name_of(severity)));
   }
-  const bool has_error = absl::c_any_of(
-      review.findings, [](const Finding& finding) { return finding.severity == Severity::error; });
-  page.line({{tally.empty() ? "No findings." : fmt::format("{}.", fmt::join(tally, ", ")),
-              has_error ? Tone::bad : Tone::good},
+  page.line({headline_of(review),
              {review.silenced > 0 ? fmt::format(" {} silenced.", review.silenced) : "", Tone::faint}});
   return std::move(page).text();
 }

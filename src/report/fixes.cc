@@ -2,6 +2,8 @@
 
 #include <absl/algorithm/container.h>
 #include <absl/strings/ascii.h>
+#include <absl/strings/escaping.h>
+#include <absl/strings/match.h>
 #include <absl/strings/str_replace.h>
 #include <absl/strings/str_split.h>
 #include <fmt/format.h>
@@ -16,8 +18,11 @@ namespace {
 void write_diff(Page& page, const std::string& file, const Rewrite& rewritten) {
   if (rewritten.hunks.empty()) return;
   page.line({});
-  page.line({{"--- " + file, Tone::strong}});
-  page.line({{"+++ " + file, Tone::strong}});
+  // patch ends a name at its first space, unless it is written as in C.
+  const std::string escaped = absl::Utf8SafeCEscape(file);
+  const std::string name = escaped == file && !absl::StrContains(file, ' ') ? file : '"' + escaped + '"';
+  page.line({{"--- " + name, Tone::strong}});
+  page.line({{"+++ " + name, Tone::strong}});
   // An empty range is given by the line before it.
   const auto range = [](std::size_t line, std::size_t count) {
     return fmt::format("{},{}", count == 0 ? line - 1 : line, count);

@@ -1,5 +1,5 @@
 #include "report/json.h"
-#include "report/json_document.h"
+#include "report/json_rows.h"
 
 namespace kubestow {
 namespace {
@@ -15,6 +15,20 @@ Json step_json(const TraceStep& step) {
   if (!step.message.empty()) json["message"] = step.message;
   return json;
 }
+
+Json shortfall_json(const Shortfall& shortfall) {
+  Json nodes = Json::array();
+  for (const auto& [place, count] : shortfall.new_nodes)
+    nodes.push_back({{"nodeGroup", place.first}, {"zone", or_null(place.second)}, {"count", count}});
+  return {{"scenario", shortfall.scenario},
+          {"pendingPods", shortfall.pods},
+          {"podsShortOfRoom", shortfall.pods_short_of_room},
+          {"cpu", amount_text("cpu", shortfall.millicores)},
+          {"memory", amount_text("memory", shortfall.memory_bytes)},
+          {"newNodes", std::move(nodes)}};
+}
+
+}  // namespace
 
 Json verdict_json(const Verdict& verdict) {
   Json json = {{"workload", verdict.workload},
@@ -34,20 +48,6 @@ Json verdict_json(const Verdict& verdict) {
   }
   return json;
 }
-
-Json shortfall_json(const Shortfall& shortfall) {
-  Json nodes = Json::array();
-  for (const auto& [place, count] : shortfall.new_nodes)
-    nodes.push_back({{"nodeGroup", place.first}, {"zone", or_null(place.second)}, {"count", count}});
-  return {{"scenario", shortfall.scenario},
-          {"pendingPods", shortfall.pods},
-          {"podsShortOfRoom", shortfall.pods_short_of_room},
-          {"cpu", amount_text("cpu", shortfall.millicores)},
-          {"memory", amount_text("memory", shortfall.memory_bytes)},
-          {"newNodes", std::move(nodes)}};
-}
-
-}  // namespace
 
 std::string forecast_as_json(const Forecast& forecast, const char* kind,
                              const std::vector<std::string>& warnings) {

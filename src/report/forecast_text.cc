@@ -1,6 +1,7 @@
 #include <absl/algorithm/container.h>
 #include <fmt/format.h>
 
+#include "report/sentences.h"
 #include "report/text.h"
 #include "report/trace_text.h"
 
@@ -51,25 +52,6 @@ void write_table(Page& page, const std::vector<Row>& rows) {
   }
   page.table(lines, properties.size() + 1);
   page.note_omitted(rows.size(), "workload");
-}
-
-void write_shortfall(Page& page, const Shortfall& shortfall) {
-  page.line({});
-  std::string text =
-      fmt::format("{} no node.", counted(shortfall.pods, "pod") + (shortfall.pods == 1 ? " finds" : " find"));
-  if (shortfall.pods_short_of_room > 0) {
-    text +=
-        fmt::format(" Room for {} of them takes cpu: {}, memory: {}.", shortfall.pods_short_of_room,
-                    amount_text("cpu", shortfall.millicores), amount_text("memory", shortfall.memory_bytes));
-  }
-  std::vector<std::string> nodes;
-  for (const auto& [place, count] : shortfall.new_nodes)
-    nodes.push_back(fmt::format("{} of {} in {}", counted(count, "node"), place.first,
-                                place.second.empty() ? "no zone" : place.second));
-  if (!nodes.empty()) text += fmt::format(" The node planner would add {}.", fmt::join(nodes, ", "));
-  if (nodes.empty() && shortfall.pods_short_of_room == 0)
-    text += " More room on the remaining nodes would not help.";
-  page.line({{"Capacity: ", Tone::strong}, {text}});
 }
 
 void write_first_hang(Page& page, Row verdicts) {
@@ -123,17 +105,7 @@ void write_details(Page& page, const std::vector<Row>& rows) {
 
 std::string forecast_as_text(const Forecast& forecast, std::string_view title, PageStyle style) {
   Page page(style);
-  const auto doubtful = static_cast<std::size_t>(absl::c_count_if(
-      forecast.verdicts, [](const Verdict& verdict) { return verdict.holds != Holds::always; }));
-  if (forecast.verdicts.empty()) {
-    page.line({{"No workload is affected. DaemonSets are judged by rollout alone.", Tone::good}});
-  } else if (doubtful == 0) {
-    page.line({{"Every verdict is always.", Tone::good}});
-  } else {
-    page.line({{fmt::format("{} of {} {} not always.", doubtful, counted(forecast.verdicts.size(), "verdict"),
-                            doubtful == 1 ? "is" : "are"),
-                Tone::bad}});
-  }
+  page.line({headline_of(forecast)});
   for (const Row& scenario :
        split_by(forecast.verdicts, [](const Verdict& verdict) { return verdict.scenario; })) {
     std::vector<Row> rows = split_by(
@@ -144,7 +116,9 @@ std::string forecast_as_text(const Forecast& forecast, std::string_view title, P
     page.heading(fmt::format(fmt::runtime(title), name));
     write_table(page, rows);
     for (const Shortfall& shortfall : forecast.shortfalls) {
-      if (shortfall.scenario == name) write_shortfall(page, shortfall);
+      if (shortfall.scenario != name) continue;
+      page.line({});
+      page.line({{"Capacity: ", Tone::strong}, {sentence_of(shortfall)}});
     }
     write_details(page, rows);
   }

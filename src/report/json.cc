@@ -1,6 +1,6 @@
 #include "report/json.h"
 
-#include "report/json_document.h"
+#include "report/json_rows.h"
 
 namespace kubestow {
 namespace {
@@ -46,14 +46,6 @@ Json new_node_json(const NewNode& added) {
           {"hourlyCost", in_currency(added.cost)}};
 }
 
-Json subnet_json(const SubnetUse& subnet) {
-  return {{"name", subnet.name},
-          {"zone", subnet.zone},
-          {"availableBefore", subnet.available_before},
-          {"availableAfter", subnet.available_after},
-          {"morePods", subnet.more_pods}};
-}
-
 Json node_verdict_json(const NodeVerdict& verdict) {
   Json scores = Json::object();
   for (std::size_t plugin = 0; verdict.scores && plugin < kScorePluginNames.size(); ++plugin) {
@@ -68,6 +60,14 @@ Json node_verdict_json(const NodeVerdict& verdict) {
 }
 
 }  // namespace
+
+Json subnet_json(const SubnetUse& subnet) {
+  return {{"name", subnet.name},
+          {"zone", subnet.zone},
+          {"availableBefore", subnet.available_before},
+          {"availableAfter", subnet.available_after},
+          {"morePods", subnet.more_pods}};
+}
 
 std::string plan_as_json(const Plan& plan, const std::vector<WorkloadSpread>& spreads,
                          const std::vector<std::string>& warnings, const ReadTimings& timings) {

@@ -14,7 +14,14 @@ std::string printable(std::string_view text) {
     const bool wide_control =
         byte == 0xC2 && index + 1 < text.size() && static_cast<unsigned char>(text[index + 1]) < 0xA0;
     if (wide_control) byte = static_cast<unsigned char>(text[++index]);
-    if (wide_control || byte < 0x20 || byte == 0x7F) {
+    const std::string_view three = text.substr(index, 3);
+    // U+202A to U+202E and U+2066 to U+2069 turn the direction of the text around.
+    const bool turns = three.size() == 3 && ((three >= "\xE2\x80\xAA" && three <= "\xE2\x80\xAE") ||
+                                             (three >= "\xE2\x81\xA6" && three <= "\xE2\x81\xA9"));
+    if (turns) {
+      safe += fmt::format("\\u{:04x}", 0x2000 + ((three[1] & 0x3F) << 6) + (three[2] & 0x3F));
+      index += 2;
+    } else if (wide_control || byte < 0x20 || byte == 0x7F) {
       safe += fmt::format("\\x{:02x}", byte);
     } else {
       safe += text[index];

@@ -3,42 +3,13 @@
 
 #include <map>
 
+#include "report/sentences.h"
 #include "report/stuck_text.h"
 #include "report/text.h"
 #include "report/zone_bars.h"
 
 namespace kubestow {
 namespace {
-
-std::string hourly(Cost cost) { return fmt::format("{:.6g}/h", in_currency(cost)); }
-
-std::string placement_verdict(const Plan& plan) {
-  const auto fitting = static_cast<std::size_t>(
-      absl::c_count_if(plan.placements, [](const Placement& each) { return each.pod->node_name.empty(); }));
-  const std::size_t stuck = plan.pending.size();
-  if (stuck > 0)
-    return fmt::format("{} of {} stay{} pending", stuck, counted(fitting + stuck, "pod"),
-                       stuck == 1 ? "s" : "");
-  if (fitting == 0) return "No pod is pending";
-  return (fitting == 1 ? "The pod fits" : fmt::format("All {} pods fit", fitting)) +
-         (plan.new_nodes.empty() ? " without a new node" : "");
-}
-
-Span verdict(const Plan& plan) {
-  std::string text = placement_verdict(plan);
-  if (!plan.new_nodes.empty())
-    text += fmt::format(" with {}, at a cost of {}", counted(plan.new_nodes.size(), "new node"),
-                        hourly(plan.cost));
-  if (!plan.preempted.empty()) {
-    text += fmt::format("; {} {} preempted", counted(plan.preempted.size(), "pod"),
-                        plan.preempted.size() == 1 ? "is" : "are");
-  }
-  if (!plan.scale_down.removed.empty()) {
-    text += fmt::format("; {} worth {} can go", counted(plan.scale_down.removed.size(), "node"),
-                        hourly(plan.saving()));
-  }
-  return {text + ".", plan.pending.empty() ? Tone::good : Tone::bad};
-}
 
 std::string gap_to_bound(const Plan& plan) {
   if (plan.lower_bound == plan.cost) return "  No cheaper plan exists for these pods.";
@@ -135,7 +106,7 @@ void write_preempted(Page& page, const Plan& plan) {
 std::string plan_as_text(const Plan& plan, const std::vector<WorkloadSpread>& spreads, PageStyle style,
                          const ReadTimings& timings) {
   Page page(style);
-  page.line({verdict(plan)});
+  page.line({headline_of(plan)});
   write_new_nodes(page, plan);
   write_scale_down(page, plan);
   write_subnets(page, plan);

@@ -8,28 +8,6 @@
 namespace kubestow {
 namespace {
 
-struct StuckGroup {
-  std::string workload;
-  const StuckPod* example = nullptr;
-  std::size_t pods = 0;
-};
-
-// Pods of one workload are set apart only if different rules keep them out.
-std::vector<StuckGroup> group_stuck_pods(const std::vector<StuckPod>& stuck) {
-  std::map<std::pair<std::string, std::vector<Rule>>, StuckGroup> by_rules;
-  for (const StuckPod& each : stuck) {
-    std::vector<Rule> rules;
-    for (const Blocker& blocker : each.diagnosis->blockers) rules.push_back(blocker.rule);
-    const std::string workload = display_workload(*each.pod);
-    ++by_rules.try_emplace({workload, rules}, StuckGroup{workload, &each}).first->second.pods;
-  }
-  std::vector<StuckGroup> groups;
-  groups.reserve(by_rules.size());
-  for (auto& [key, group] : by_rules) groups.push_back(std::move(group));
-  absl::c_stable_sort(groups, [](const StuckGroup& a, const StuckGroup& b) { return a.pods > b.pods; });
-  return groups;
-}
-
 void add_advice(std::vector<Line>& rows, const Advice& advice) {
   rows.push_back({{"new node", Tone::faint}, {advice.new_node_helps ? "would help" : "would not help"}});
   for (const Remedy& remedy : advice.remedies) {
@@ -45,6 +23,21 @@ void add_advice(std::vector<Line>& rows, const Advice& advice) {
 
 std::string display_workload(const Pod& pod) {
   return pod.workload ? pod.workload_name() : "Pod/" + pod.ns + "/*";
+}
+
+std::vector<StuckGroup> group_stuck_pods(const std::vector<StuckPod>& stuck) {
+  std::map<std::pair<std::string, std::vector<Rule>>, StuckGroup> by_rules;
+  for (const StuckPod& each : stuck) {
+    std::vector<Rule> rules;
+    for (const Blocker& blocker : each.diagnosis->blockers) rules.push_back(blocker.rule);
+    const std::string workload = display_workload(*each.pod);
+    ++by_rules.try_emplace({workload, rules}, StuckGroup{workload, &each}).first->second.pods;
+  }
+  std::vector<StuckGroup> groups;
+  groups.reserve(by_rules.size());
+  for (auto& [key, group] : by_rules) groups.push_back(std::move(group));
+  absl::c_stable_sort(groups, [](const StuckGroup& a, const StuckGroup& b) { return a.pods > b.pods; });
+  return groups;
 }
 
 std::vector<Line> blocker_rows(const std::vector<Blocker>& blockers) {

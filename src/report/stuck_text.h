@@ -10,6 +10,15 @@ namespace kubestow {
 // The workload's name. Pods without an owner go under one name per namespace, as there may be thousands.
 std::string display_workload(const Pod& pod);
 
+struct StuckGroup {
+  std::string workload;
+  const StuckPod* example = nullptr;
+  std::size_t pods = 0;
+};
+
+// Pods of one workload are set apart only if different rules keep them out.
+std::vector<StuckGroup> group_stuck_pods(const std::vector<StuckPod>& stuck);
+
 // For a table with one aligned column.
 std::vector<Line> blocker_rows(const std::vector<Blocker>& blockers);
 

@@ -62,7 +62,8 @@ const std::vector<DomainCounts::Level>& DomainCounts::levels() {
 void DomainCounts::file(Topology::Domain domain, int count, int sign) {
   if (count == 0) return;
   auto level = absl::c_find_if(levels_, [&](const Level& candidate) { return candidate.count == count; });
-  if (level == levels_.end()) level = levels_.insert(level, {count, 0, NodeSet::with_room_for(cluster_->nodes().slot_count())});
+  if (level == levels_.end())
+    level = levels_.insert(level, {count, 0, NodeSet::with_room_for(cluster_->nodes().slot_count())});
   level->domains += sign;
   if (sign > 0) {
     topology_->insert_members(domain, level->nodes);

@@ -19,12 +19,9 @@ FilterChain::FilterChain(const Incoming& incoming) : cluster_(incoming.cluster),
   }
   refusal_ = refuse_for_claims(cluster_, pod_);
   if (refusal_) return;
-  for (const auto add_filter :
-       {add_cordon_filter, add_taint_filter, add_node_affinity_filter, add_port_filter, add_resource_filter,
-        add_volume_restriction_filter, add_volume_limit_filter, add_volume_binding_filter,
-        add_volume_zone_filter, add_spread_filter, add_pod_affinity_filter}) {
-    add_filter(incoming, filters_);
-  }
+#define FILTER(add) add(incoming, filters_);
+#define REASON(...)
+#include "schedule/filters/filters.def"
 }
 
 void FilterChain::set_pod(PodId pod) { pod_ = pod; }

@@ -183,16 +183,17 @@ HWY_INLINE hn::Vec<Rough> rough(float value) { return hn::Set(Rough(), value); }
 
 // Calls `bound` with the two shares in use. A node that lacks one of the resources gets full marks.
 template <typename Bound>
-HWY_INLINE void add_bounds(RoughPair demands, int weight, std::size_t count, std::int32_t* scores, Bound bound) {
+HWY_INLINE void add_bounds(RoughPair demands, int weight, std::size_t count, std::int32_t* scores,
+                           Bound bound) {
   const auto [a, b] = demands;
   for (std::size_t node = 0; node < count; node += hn::Lanes(Rough())) {
     const auto unit_a = hn::LoadU(Rough(), a.per_unit + node);
     const auto unit_b = hn::LoadU(Rough(), b.per_unit + node);
     const auto share_a = hn::Mul(hn::Add(hn::LoadU(Rough(), a.used + node), rough(a.request)), unit_a);
     const auto share_b = hn::Mul(hn::Add(hn::LoadU(Rough(), b.used + node), rough(b.request)), unit_b);
-    const auto score = hn::IfThenElse(hn::RebindMask(Scores(), hn::Gt(hn::Min(unit_a, unit_b), rough(0))),
-                                      bound(hn::Min(share_a, rough(1)), hn::Min(share_b, rough(1))),
-                                      hn::Set(Scores(), 100));
+    const auto score =
+        hn::IfThenElse(hn::RebindMask(Scores(), hn::Gt(hn::Min(unit_a, unit_b), rough(0))),
+                       bound(hn::Min(share_a, rough(1)), hn::Min(share_b, rough(1))), hn::Set(Scores(), 100));
     hn::StoreU(hn::Add(hn::LoadU(Scores(), scores + node), hn::Mul(score, hn::Set(Scores(), weight))),
                Scores(), scores + node);
   }

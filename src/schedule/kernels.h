@@ -47,7 +47,7 @@ struct RoughDemand {
 using RoughPair = std::array<RoughDemand, 2>;
 
 // For two resources of equal weight and no curve, these add at least what the two above would, and nearly
-// always the same. They take a fifth of the time, as they do not divide. `count` is a whole number of words.
+// always the same. They are faster, as they do not divide. `count` is a whole number of words.
 void add_fit_bounds(const RoughPair& demands, FitStrategy strategy, int weight, std::size_t count,
                     std::int32_t* scores);
 void add_balance_bounds(const RoughPair& demands, int weight, std::size_t count, std::int32_t* scores);

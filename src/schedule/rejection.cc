@@ -13,33 +13,11 @@ struct ReasonFacts {
   std::string_view text;
 };
 
-// In the order of the enum.
-constexpr std::array<ReasonFacts, 21> kReasons = {{
-    {Rule::node_selector, false, "node(s) didn't satisfy plugin(s) [NodeAffinity]"},
-    {Rule::cordoned, false, "node(s) were unschedulable"},
-    {Rule::taint, false, "node(s) had untolerated taint(s)"},
-    {Rule::node_selector, false, "node(s) didn't match scheduler-enforced node affinity"},
-    {Rule::node_selector, false, "node(s) didn't match Pod's node affinity/selector"},
-    {Rule::ports, true, "node(s) didn't have free ports for the requested pod ports"},
-    {Rule::pod_limit, true, "Too many pods"},
-    {Rule::resources, true, "Insufficient "},
-    {Rule::resources, false, "Insufficient "},
-    {Rule::volume, true, "node(s) had no available disk"},
-    {Rule::volume, true,
-     "node(s) unavailable due to PersistentVolumeClaim with ReadWriteOncePod access mode already in-use by "
-     "another pod"},
-    {Rule::volume, true, "node(s) exceed max volume count"},
-    {Rule::volume, false, "node(s) didn't match PersistentVolume's node affinity"},
-    {Rule::volume, false, "node(s) didn't find available persistent volumes to bind"},
-    {Rule::volume, false, "node(s) did not have enough free storage"},
-    {Rule::volume, false, "node(s) had no available volume zone"},
-    {Rule::spread, false, "node(s) didn't match pod topology spread constraints (missing required label)"},
-    {Rule::spread, true, "node(s) didn't match pod topology spread constraints"},
-    {Rule::affinity, false, "node(s) didn't match pod affinity rules"},
-    {Rule::anti_affinity, true, "node(s) didn't match pod anti-affinity rules"},
-    {Rule::anti_affinity, true, "node(s) didn't satisfy existing pods anti-affinity rules"},
-}};
-static_assert(index_of(Reason::repelled_by_bound_pod) + 1 == kReasons.size());
+constexpr std::array kReasons = {
+#define FILTER(add)
+#define REASON(name, rule, resolvable, text) ReasonFacts{Rule::rule, resolvable, text},
+#include "schedule/filters/filters.def"
+};
 
 }  // namespace
 

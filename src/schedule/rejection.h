@@ -33,27 +33,9 @@ std::string_view name_of(Rule rule);
 
 // Each reason for which kube-scheduler turns a node down.
 enum class Reason : std::uint8_t {
-  not_named,
-  cordoned,
-  taint,
-  enforced_node_affinity,
-  node_affinity,
-  ports,
-  too_many_pods,
-  resource_in_use,
-  resource_too_small,
-  disk_in_use,
-  exclusive_claim_in_use,
-  volume_limit,
-  volume_affinity,
-  no_volume_to_bind,
-  no_storage_capacity,
-  volume_zone,
-  spread_label_missing,
-  spread_skew,
-  pod_affinity,
-  pod_anti_affinity,
-  repelled_by_bound_pod,
+#define FILTER(add)
+#define REASON(name, ...) name,
+#include "schedule/filters/filters.def"
 };
 
 struct Cause {

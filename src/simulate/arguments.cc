@@ -29,11 +29,11 @@ class Case {
     if (!threat_ && outline_.never_lands(index_)) return never("the nodes cannot take all its new pods");
     const auto is_lost = [&](const Slot& slot) {
       return slot.phase == Phase::lost ||
-             (slot.node != kNowhere && is_unreachable(cast_.world.node(slot.node)));
+             (slot.node != kNowhere && cast_.world.node(slot.node).is_unreachable());
     };
     const bool reaches_lost_node =
         team_.is_daemon() &&
-        absl::c_any_of(cast_.world.snapshot().nodes, [](const auto& node) { return is_unreachable(*node); });
+        absl::c_any_of(cast_.world.snapshot().nodes, [](const auto& node) { return node->is_unreachable(); });
     if (is_held_by_author(cast_, part_) || reaches_lost_node || part_.slots.count(cast_.opening, is_lost) > 0)
       return std::nullopt;
     return lands() ? std::optional(always("some node always has room for the next pod")) : std::nullopt;

@@ -11,6 +11,7 @@ struct Effort {
   std::uint64_t seed = 0;
   bool lists_ends = false;
   bool shortens_traces = true;
+  bool locates_pods = false;  // fills TraceStep::changes
 };
 
 }  // namespace kubestow

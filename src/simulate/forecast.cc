@@ -72,7 +72,7 @@ void carry_out(const World& world, const Effort& effort, Task& task) {
   absl::c_stable_sort(stories,
                       [](const auto& a, const auto& b) { return a.second.size() > b.second.size(); });
   for (const auto& [run, verdicts] : stories) {
-    const State end = narrate(stage, *run, verdicts);
+    const State end = narrate(stage, *run, verdicts, effort.locates_pods);
     if (task.measures_shortfall && !task.shortfall)
       task.shortfall = shortfall_at(stage, end, state_before_event(stage.script(), *run));
   }
@@ -305,7 +305,7 @@ Forecast forecast_drain(const World& world, const std::vector<std::string>& node
   forecaster.add_disruption(nodes.empty() ? "all" : fmt::format("{}", fmt::join(names, ",")), drain);
   Forecast forecast = std::move(forecaster).run();
   drain.nodes.for_each([&](NodeId node) {
-    if (is_unreachable(world.node(node))) {
+    if (world.node(node).is_unreachable()) {
       forecast.warnings.add(world.node(node).source,
                             world.node(node).name +
                                 " is unreachable: its evicted pods stay Terminating, and kubectl drain waits "

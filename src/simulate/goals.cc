@@ -34,6 +34,15 @@ Fate judge_spread(Stage& stage, const State& state, const Part& part) {
   return good_if(part.wanted() == 1 || census(cast, state, part).zones.size() > 1);
 }
 
+bool is_in_census(const Cast& cast, const State& state, const Slot& slot) {
+  return cast.situation.event == Event::nothing ? slot.running() : is_serving(cast, state, slot);
+}
+
+std::string zone_name(const Cast& cast, const State& state, NodeId node) {
+  const std::size_t zone = cast.zone_of(node, state);
+  return zone < cast.world.zones().size() ? cast.world.zones()[zone] : "";
+}
+
 }  // namespace
 
 bool is_serving(const Cast& cast, const State& state, const Slot& slot) {
@@ -50,13 +59,25 @@ Census census(const Cast& cast, const State& state, const Part& part) {
   for (const std::uint32_t index : part.slots) {
     const Slot& slot = state.slots[index];
     if (slot.phase == Phase::pending) ++counted.pending;
-    if (cast.situation.event == Event::nothing ? !slot.running() : !is_serving(cast, state, slot)) continue;
-    const std::size_t zone = cast.zone_of(slot.node, state);
-    const std::string name = zone < cast.world.zones().size() ? cast.world.zones()[zone] : "";
+    if (!is_in_census(cast, state, slot)) continue;
+    const std::string name = zone_name(cast, state, slot.node);
     ++counted.zones[name];
     if (cast.role(index).age == Age::next) ++counted.updated[name];
   }
   return counted;
+}
+
+std::map<NodeId, NodeCensus> census_by_node(const Cast& cast, const State& state, const Part& part) {
+  std::map<NodeId, NodeCensus> nodes;
+  for (const std::uint32_t index : part.slots) {
+    const Slot& slot = state.slots[index];
+    if (slot.node == kNowhere || !is_in_census(cast, state, slot)) continue;
+    NodeCensus& counted = nodes[slot.node];
+    counted.zone = zone_name(cast, state, slot.node);
+    ++counted.replicas;
+    if (cast.role(index).age == Age::next) ++counted.updated;
+  }
+  return nodes;
 }
 
 Census census(const Cast& cast, const State& state, const Team& team) {

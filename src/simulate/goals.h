@@ -27,6 +27,7 @@ bool is_past_danger(const Cast& cast, const State& state, const Question& questi
 // The pod runs, on a node that is not lost. For Event::nothing, the loss is about to happen.
 bool is_serving(const Cast& cast, const State& state, const Slot& slot);
 Census census(const Cast& cast, const State& state, const Part& part);
+std::map<NodeId, NodeCensus> census_by_node(const Cast& cast, const State& state, const Part& part);
 // Also for a team that does not play.
 Census census(const Cast& cast, const State& state, const Team& team);
 // A role of the new revision of a part that rolls, and wants a pod.

@@ -13,12 +13,13 @@ constexpr int kMostPodsToldSingly = 12;
 
 class Narrator {
  public:
-  Narrator(Stage& stage, const Part& part, Verdict& verdict, const State& opening)
+  Narrator(Stage& stage, const Part& part, Verdict& verdict, const State& opening, bool locates_pods)
       : stage_(stage),
         cast_(stage.cast()),
         part_(part),
         verdict_(verdict),
-        merges_(part.wanted() > kMostPodsToldSingly) {
+        merges_(part.wanted() > kMostPodsToldSingly),
+        locates_pods_(locates_pods) {
     const int running = part.slots.count(opening, &Slot::running);
     tell("begin",
          running == 0   ? "no replica runs yet"
@@ -62,13 +63,27 @@ class Narrator {
     if (std::exchange(is_over_, true)) return;
     stage_.show(state);
     describe_ending(stage_, state, part_, verdict_);
+    locate_pods(state);
   }
 
  private:
   TraceStep& tell(const char* action, std::string text, const State& state) {
     repeats_ = 0;
-    return verdict_.trace.emplace_back(
-        TraceStep{action, std::move(text), "", "", census(cast_, state, part_)});
+    verdict_.trace.push_back({action, std::move(text), "", "", census(cast_, state, part_)});
+    locate_pods(state);
+    return verdict_.trace.back();
+  }
+
+  void locate_pods(const State& state) {
+    if (!locates_pods_) return;
+    TraceStep& step = verdict_.trace.back();
+    std::map<NodeId, NodeCensus> now;
+    if (!step.after.zones.empty()) now = census_by_node(cast_, state, part_);
+    for (const auto& [node, before] : located_) now.try_emplace(node, NodeCensus{before.zone});
+    for (const auto& [node, counted] : now) {
+      if (located_[node] != counted) step.changes[node_name(cast_, state, node)] = counted;
+    }
+    located_ = std::move(now);
   }
 
   void tell_pod(const char* action, const char* done, const char* preposition, const Move& move, NodeId node,
@@ -77,9 +92,14 @@ class Narrator {
     const bool rolls = cast_.situation.event == Event::rollout && state.act > 0;
     const char* age = !rolls ? "" : cast_.role(move.slot).age == Age::next ? "new " : "old ";
     if (merges_ && repeats_ > 0 && verdict_.trace.back().action == action && move.victims.empty()) {
-      verdict_.trace.back() = {action, fmt::format("{} {}pods are {}", ++repeats_, age, done), "", "",
-                               census(cast_, state, part_)};
-      return;
+      verdict_.trace.back() = {action,
+                               fmt::format("{} {}pods are {}", ++repeats_, age, done),
+                               "",
+                               "",
+                               census(cast_, state, part_),
+                               "",
+                               std::move(verdict_.trace.back().changes)};
+      return locate_pods(state);
     }
     const std::string where = node_name(cast_, state, node);
     TraceStep& step =
@@ -126,19 +146,22 @@ class Narrator {
   const Part& part_;
   Verdict& verdict_;
   bool merges_;
+  bool locates_pods_;
+  std::map<NodeId, NodeCensus> located_;
   int repeats_ = 0;  // pods in the latest step, if it is about pods
   bool is_over_ = false;
 };
 
 }  // namespace
 
-State narrate(Stage& stage, const Run& run, const std::vector<std::pair<const Team*, Verdict*>>& verdicts) {
+State narrate(Stage& stage, const Run& run, const std::vector<std::pair<const Team*, Verdict*>>& verdicts,
+              bool locates_pods) {
   const Cast& cast = stage.cast();
   State state = stage.script().opening();
   std::vector<Narrator> narrators;
   narrators.reserve(verdicts.size());
   for (const auto& [team, verdict] : verdicts)
-    narrators.emplace_back(stage, *cast.part_of(*team), *verdict, state);
+    narrators.emplace_back(stage, *cast.part_of(*team), *verdict, state, locates_pods);
   for (const Move& move : run) {
     if (move.verb == Verb::advance) {
       for (Narrator& narrator : narrators) narrator.before_advance(state);

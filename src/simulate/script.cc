@@ -105,7 +105,7 @@ void Script::stop(State& state, std::uint32_t slot) const {
   Slot& stopped = state.slots[slot];
   const NodeId node = stopped.node;
   const bool unreachable =
-      (index_of(node) < cast_.world.node_count() && is_unreachable(cast_.world.node(node))) ||
+      (index_of(node) < cast_.world.node_count() && cast_.world.node(node).is_unreachable()) ||
       (cast_.situation.event == Event::outage && state.act > 0 && cast_.is_hit(node, state));
   stopped = {unreachable ? Phase::lost : Phase::terminating, Mark::none, node};
   if (!unreachable && (node == kNowhere || skips_termination_)) stopped = {};

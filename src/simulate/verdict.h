@@ -28,6 +28,16 @@ struct Census {
   auto operator<=>(const Census&) const = default;
 };
 
+// Its running pods on one node.
+struct NodeCensus {
+  std::string zone;
+  int replicas = 0;
+  int updated = 0;
+
+  bool operator==(const NodeCensus&) const = default;
+};
+using NodeCounts = std::map<std::string, NodeCensus>;
+
 struct TraceStep {
   std::string action;
   std::string text;
@@ -35,6 +45,7 @@ struct TraceStep {
   std::string node;
   Census after;
   std::string message;  // the scheduler's or the API server's
+  NodeCounts changes;   // since the step before
 };
 
 // What keeps a property from holding at the end of a trace.

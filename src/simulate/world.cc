@@ -28,7 +28,7 @@ void bind_pending_daemons(Snapshot& snapshot) {
 Snapshot at_rest(Snapshot snapshot) {
   absl::flat_hash_set<std::string> unreachable;
   for (const auto& node : snapshot.nodes) {
-    if (is_unreachable(*node)) unreachable.insert(node->name);
+    if (node->is_unreachable()) unreachable.insert(node->name);
   }
   // No kubelet confirms the end of a pod on an unreachable node.
   std::erase_if(snapshot.pods,
@@ -57,10 +57,6 @@ int fewest_spare_addresses(const Snapshot& snapshot, const AddressLedger& addres
 }
 
 }  // namespace
-
-bool is_unreachable(const Node& node) {
-  return absl::c_any_of(node.taints, [](const Taint& taint) { return taint.key == kUnreachableTaintKey; });
-}
 
 World::World(const Snapshot& input)
     : snapshot_(at_rest(input)),

@@ -82,6 +82,4 @@ class World {
   mutable std::vector<std::unique_ptr<Cluster>> idle_clusters_;
 };
 
-bool is_unreachable(const Node& node);
-
 }  // namespace kubestow

@@ -216,5 +216,17 @@ TEST(Check, AnExcerptShowsNoSecret) {
   EXPECT_THAT(shown, Not(HasSubstr("hunter2")));
 }
 
+TEST(Check, NorOneWhoseKeyIsOnAnEarlierLine) {
+  for (const char* containers : {"  - {env: [{name: A, value: a},\n     {name: B, value: hunter2}], "
+                                 "resources: {requests: {memory: 1m}}}\n",
+                                 "  - {args: [a,\n     'hunter2['], resources: {requests: {memory: 1m}}}\n",
+                                 "  - args:\n  - --password=hunter2\n"}) {
+    const std::string text =
+        std::string("apiVersion: v1\nkind: Pod\nmetadata: {name: p}\nspec:\n  containers:\n") + containers;
+    EXPECT_THAT(findings_as_text(review_of(text), {{"in.yaml", text}}, {}),
+                testing::AllOf(HasSubstr("in.yaml:7"), Not(HasSubstr("hunter2"))));
+  }
+}
+
 }  // namespace
 }  // namespace kubestow::test

@@ -31,11 +31,12 @@ TEST(Quantity, ReadsEverySpelling) {
       {"1.0000000000000000000000001", 1001}};
   for (const auto& [text, expected] : thousandths)
     EXPECT_EQ(Quantity::parse(text), Quantity::thousandths(expected)) << text;
+  EXPECT_EQ(Quantity::parse("1" + std::string(1500, '0') + "e-1500"), Quantity::units(1));
 }
 
 TEST(Quantity, RefusesWhatKubernetesRefuses) {
   for (const char* text :
-       {"", "m", "1K", "1gi", "1GB", "1 Gi", "1,5", "1.2.3", "1e", "1e1.5", "0x10", "1mi"}) {
+       {"", "m", "1K", "1gi", "1GB", "1 Gi", "1,5", "1.2.3", "1e", "1e1.5", "0x10", "1mi", "6e\r5"}) {
     EXPECT_EQ(Quantity::parse(text), std::nullopt) << text;
   }
 }

@@ -134,7 +134,7 @@ TEST(Reading, BadInputNamesFileLineAndCause) {
       {kPodJson + "\n{\"kind\": ", "in.yaml:3: invalid JSON"},
       {workload("Deployment", "web", "replicas: '3'", "1"),
        "in.yaml:1: replicas: expected a whole number, found the text \"3\""},
-      {deployment("web", 2'000'000, "1"), "in.yaml:1: replicas: expected at most 1000000"},
+      {deployment("web", 2'000'000, "1"), "in.yaml:1: replicas: larger than the limit of 1000000"},
       {with_all_replaced(deployment("web", 1, "1"), "matchLabels: {app: web}", "matchLabels: {app: api}"),
        "in.yaml:1: selector: does not match"},
       {deployment("web", 1, "1", spread("web", kZoneKey, "maxSkew: 0")),
@@ -157,6 +157,22 @@ TEST(Reading, RefusesAnAliasBomb) {
                 .append("]\n");
   }
   EXPECT_THAT(error_of(text), HasSubstr("aliases expand to more than"));
+}
+
+TEST(Reading, AliasesCannotGetPastTheLimitsByDepthTextOrDocuments) {
+  const auto nested = [](const std::string& value) {
+    return std::string(150, '[') + value + std::string(150, ']');
+  };
+  EXPECT_THAT(error_of("a: &a " + nested("x") + "\nb: " + nested("*a")),
+              StartsWith("in.yaml:2: nested more than"));
+  const auto repeating = [](std::size_t bytes, int times) {
+    std::string list;
+    for (; times > 0; --times) list += "*a, ";
+    return object("v1", "ConfigMap", "name: c", "a: &a " + std::string(bytes, 'x') + ", b: [" + list + "]");
+  };
+  EXPECT_EQ(error_of(repeating(100'000, 400)), "");
+  EXPECT_THAT(error_of(repeating(100'000, 800)), HasSubstr("aliases expand"));
+  EXPECT_THAT(error_of(repeating(100'000, 400) + repeating(100'000, 400)), HasSubstr("aliases expand"));
 }
 
 TEST(Reading, WarnsOfWhatItDoesNotModel) {

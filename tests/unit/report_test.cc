@@ -46,5 +46,9 @@ TEST(Text, NamesCannotDriveTheTerminal) {
   EXPECT_THAT(text, Not(HasSubstr("\x1b")));
 }
 
+TEST(Text, NamesCannotReverseTheLine) {
+  EXPECT_THAT(text_of(node("n1", "a") + pod(R"("x\u202ey")", "5")), HasSubstr(R"(Pod/default/x\u202ey)"));
+}
+
 }  // namespace
 }  // namespace kubestow::test

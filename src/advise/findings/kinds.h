@@ -6,27 +6,14 @@
 
 namespace kubestow {
 
-extern const FindingKind kInvalidField;
-extern const FindingKind kSelectorMatchesNothing;
-extern const FindingKind kSelectorMatchesOthers;
-extern const FindingKind kTopologyKeyMissing;
-extern const FindingKind kUnschedulable;
-extern const FindingKind kRolloutDeadlock;
-extern const FindingKind kRolloutSkew;
-extern const FindingKind kUnusableDomain;
-extern const FindingKind kReplicasColocated;
-extern const FindingKind kSpreadNotGuaranteed;
-extern const FindingKind kBudgetBlocksDrain;
-extern const FindingKind kMaxPodsExceedsAddresses;
-extern const FindingKind kSubnetExhausted;
-extern const FindingKind kSuspiciousQuantity;
-extern const FindingKind kDaemonsetNoRoom;
+#define FINDING(kind) extern const FindingKind kind;
+#include "advise/findings/kinds.def"
+#undef FINDING
 
 inline constexpr std::array kFindingKinds = {
-    &kInvalidField,      &kSelectorMatchesNothing, &kSelectorMatchesOthers, &kTopologyKeyMissing,
-    &kUnschedulable,     &kRolloutDeadlock,        &kRolloutSkew,           &kUnusableDomain,
-    &kReplicasColocated, &kSpreadNotGuaranteed,    &kBudgetBlocksDrain,     &kMaxPodsExceedsAddresses,
-    &kSubnetExhausted,   &kSuspiciousQuantity,     &kDaemonsetNoRoom,
+#define FINDING(kind) &(kind),
+#include "advise/findings/kinds.def"
+#undef FINDING
 };
 
 }  // namespace kubestow

@@ -86,7 +86,7 @@ class Rebalancer {
     if (const std::string what = unmodelled_requirement(cluster_, id); !what.empty())
       return "a replica has " + what;
     if (!pod.status.ready) return "a replica is not ready";
-    if (const auto node = world_.find_node(pod.node_name); node && is_unreachable(world_.node(*node)))
+    if (const auto node = world_.find_node(pod.node_name); node && world_.node(*node).is_unreachable())
       return "a replica is on an unreachable node";
     const std::vector<const DisruptionBudget*> budgets = budgets_of(pod, world_.snapshot());
     if (budgets.size() > 1) return "two budgets cover its pods, so none can be evicted";

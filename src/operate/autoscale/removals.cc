@@ -22,18 +22,14 @@ std::map<std::string, std::vector<PodPtr>> pods_by_node(
   return pods;
 }
 
-bool must_move(const Pod& pod) {
-  return !pod.is_daemon() && pod.owner.kind != "Node" && pod.evictability != Evictability::goes_with_node;
-}
-
 }  // namespace
 
 void Removals::undo_stray_taints(const Survey& survey) {
   if (shift_.settings.dry_run) return;
   std::erase_if(under_way_, [&](const auto& entry) { return !survey.members.contains(entry.first); });
   for (const auto& [name, member] : survey.members) {
-    if (has_taint(*member.node, kCandidateTaintKey)) remove_taint(shift_, name, kCandidateTaintKey);
-    if (!has_taint(*member.node, kDeletionTaintKey) || under_way_.contains(name)) continue;
+    if (member.node->has_taint(kCandidateTaintKey)) remove_taint(shift_, name, kCandidateTaintKey);
+    if (!member.node->has_taint(kDeletionTaintKey) || under_way_.contains(name)) continue;
     fleet_.spare(*member.group, member.instance);
     remove_taint(shift_, name, kDeletionTaintKey);
     shift_.announce({reference_to_node(name), "ScaleDownUndone",
@@ -126,7 +122,7 @@ void Removals::check_again(const Survey& survey, const ScalingDecision& decision
     }
     // Until the schedulers have seen the taint, pods may still arrive.
     if (Clock::now() < removal.since + settings_.delay_after_taint ||
-        !has_taint(*survey.members.at(name).node, kDeletionTaintKey))
+        !survey.members.at(name).node->has_taint(kDeletionTaintKey))
       continue;
     Removal& next = under_way_[name] = {Phase::evicting, Clock::now(), removal.has_pods, removal.is_ready};
     for (const auto& pod : survey.snapshot.pods) {
@@ -142,7 +138,8 @@ void Removals::begin_due(const Survey& survey, const ScaleDown& down) {
     const std::string& name = removed.node->name;
     const SurveyedGroup& group = *survey.members.at(name).group;
     const std::int64_t unneeded_for = survey.now - unneeded_since_.at(name);
-    const bool has_pods = absl::c_any_of(residents[name], [](const PodPtr& pod) { return must_move(*pod); });
+    const bool has_pods =
+        absl::c_any_of(residents[name], [](const PodPtr& pod) { return !pod->is_tied_to_node(); });
     const auto drains = absl::c_count_if(under_way_, [](const auto& entry) { return entry.second.has_pods; });
     if (under_way_.contains(name) ||
         unneeded_for <
@@ -185,7 +182,7 @@ std::string Removals::empty_node(const std::string& node, Removal& removal, cons
   bool is_refused = false;
   bool is_ending = false;
   for (const PodPtr& pod : pods) {
-    if (!must_move(*pod)) continue;
+    if (pod->is_tied_to_node()) continue;
     is_ending = true;
     if (pod->terminating || removal.evicted.contains(pod->uid)) continue;
     if (!removal.checked.contains(pod->uid) && pod->priority() >= settings_.expendable_below)
@@ -210,8 +207,7 @@ std::string Removals::empty_node(const std::string& node, Removal& removal, cons
   const bool evicts_daemons =
       removal.has_pods ? settings_.evicts_daemons_when_occupied : settings_.evicts_daemons_when_empty;
   for (const PodPtr& pod : pods) {
-    const bool is_modelled = !pod->spec->claims_devices && !pod->has_unknown_field;
-    if (pod->is_daemon() && is_modelled && pod->evicted_with_node.value_or(evicts_daemons))
+    if (pod->is_daemon() && !pod->has_unmodelled_field() && pod->evicted_with_node.value_or(evicts_daemons))
       evict(shift_, *pod);  // at best effort
   }
   removal.phase = Phase::emptied;

@@ -85,8 +85,8 @@ bool takes_pods(const Node& node, const AutoscaleSettings& settings) {
 
 bool is_starting(const Node& node, const SurveyedGroup& group, const AutoscaleSettings& settings,
                  std::int64_t now) {
-  if (now >= node.created + group.settings.provision_time.count() || has_taint(node, kUnreachableTaintKey) ||
-      has_taint(node, kDeletionTaintKey))
+  if (now >= node.created + group.settings.provision_time.count() || node.has_taint(kUnreachableTaintKey) ||
+      node.has_taint(kDeletionTaintKey))
     return false;
   return !takes_pods(node, settings) || lacks_its_gpus(node, group);
 }
@@ -125,7 +125,7 @@ void sort_nodes(Survey& survey, const AutoscaleSettings& settings) {
   // A Node outlives its instance for a moment.
   std::erase_if(survey.snapshot.nodes, [&](const auto& node) {
     return !by_name.contains(node->name) ||
-           (has_taint(*node, kDeletionTaintKey) && !survey.members.contains(node->name));
+           (node->has_taint(kDeletionTaintKey) && !survey.members.contains(node->name));
   });
   survey.unready_nodes = static_cast<int>(
       absl::c_count_if(survey.snapshot.nodes, [](const auto& node) { return !node->ready; }));
@@ -164,7 +164,7 @@ void recall_nodes(Survey& survey, NodeMemory& memory) {
 
 // Returns whether the pod counts.
 bool sort_pod(const PodPtr& pod, Survey& survey, const AutoscaleSettings& settings) {
-  const bool is_unmodelled = pod->spec->claims_devices || pod->has_unknown_field;
+  const bool is_unmodelled = pod->has_unmodelled_field();
   const bool is_expendable = pod->priority() < settings.expendable_below && !is_unmodelled;
   if (!pod->node_name.empty()) return !is_expendable && !(pod->terminating && pod->status.preempted);
   if (!pod->active() || pod->is_daemon() || pod->spec->gated || is_expendable) return false;
@@ -183,10 +183,6 @@ bool sort_pod(const PodPtr& pod, Survey& survey, const AutoscaleSettings& settin
 }
 
 }  // namespace
-
-bool has_taint(const Node& node, std::string_view key) {
-  return absl::c_any_of(node.taints, [&](const Taint& taint) { return taint.key == key; });
-}
 
 Survey::Survey(Inventory inventory, const Mirror& mirror, const AutoscaleSettings& settings,
                NodeMemory& memory, std::int64_t time)

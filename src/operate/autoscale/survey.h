@@ -5,8 +5,6 @@
 
 namespace kubestow {
 
-bool has_taint(const Node& node, std::string_view key);
-
 // A group, with its instances sorted by how far they have come. Those that are leaving are in no list.
 struct SurveyedGroup : CloudGroup {
   GroupOptions settings;

@@ -120,9 +120,7 @@ bool LiveCluster::apply_node(const std::string& name, const ObservedPtr& now) {
     engine_->growth.addresses().release_node(index_of(*id));
     return true;
   }
-  Loader loader = mirror_.loader();
-  loader.load_text(now->text, kClusterSource);
-  const std::shared_ptr<Node> node = loader.finish().nodes.at(0);
+  const std::shared_ptr<Node> node = mirror_.loader().read_alone(now->text, kClusterSource).nodes.at(0);
   const auto lasting_traits = [](const Node& each) {
     const auto first = [](const std::optional<Cidr>& block) { return block ? block->first : 0; };
     return std::tuple(each.labels, each.allocatable, first(each.address), first(each.pod_cidr),

@@ -25,12 +25,6 @@ bool turns_out_bound(Shift& shift, const Pod& pod, const std::string& node, cons
   return false;
 }
 
-Snapshot read_back(const Observed& object, const Mirror& mirror) {
-  Loader loader = mirror.loader();
-  loader.load_text(object.text, kClusterSource);
-  return loader.finish();
-}
-
 }  // namespace
 
 std::string bind_pod(Shift& shift, const Pod& pod, const std::string& node, const std::stop_token& stop) {
@@ -56,8 +50,14 @@ std::string ask_for_volumes(Shift& shift, const Pod& pod, const std::string& nod
   for (const auto& [promise, claim, volume] : claims) {
     if (!claim || (!promise.volume.empty() && !volume)) return "a claim or its volume is gone";
     // The mirror may have been ahead of the engine, or a pod that shares the claim may have asked already.
-    const std::string taken_by = volume ? read_back(*volume, shift.mirror).storage.volumes.at(0).reserved_for
-                                        : read_back(*claim, shift.mirror).storage.claims.at(0).selected_node;
+    const std::string taken_by = volume ? shift.mirror.loader()
+                                              .read_alone(volume->text, kClusterSource)
+                                              .storage.volumes.at(0)
+                                              .reserved_for
+                                        : shift.mirror.loader()
+                                              .read_alone(claim->text, kClusterSource)
+                                              .storage.claims.at(0)
+                                              .selected_node;
     if (taken_by == (volume ? claim->key : node)) continue;
     if (!taken_by.empty()) return "a claim or its volume has been taken";
     // The version makes each write fail if another has come first.
@@ -85,7 +85,7 @@ std::string ask_for_volumes(Shift& shift, const Pod& pod, const std::string& nod
 ClaimProgress progress_of(const PendingClaim& pending, const std::string& node, const Mirror& mirror) {
   const ObservedPtr now = pending.claim ? mirror.find("PersistentVolumeClaim", pending.claim->key) : nullptr;
   if (!now || now->text.empty() || now->uid != pending.claim->uid) return ClaimProgress::failed;
-  const Claim claim = read_back(*now, mirror).storage.claims.at(0);
+  const Claim claim = mirror.loader().read_alone(now->text, kClusterSource).storage.claims.at(0);
   if (claim.bind_completed) return ClaimProgress::bound;
   if (!pending.promise.volume.empty())
     return mirror.find("PersistentVolume", pending.promise.volume) ? ClaimProgress::under_way

@@ -76,19 +76,9 @@ class NodeLocalFilter : public Filter {
   std::vector<PodId> supposed_holders_;
 };
 
-// The filters, in the order in which kube-scheduler runs them. Each appends nothing if the pod gives
-// it nothing to check.
-void add_cordon_filter(const Incoming& incoming, Filters& filters);
-void add_taint_filter(const Incoming& incoming, Filters& filters);
-void add_node_affinity_filter(const Incoming& incoming, Filters& filters);
-void add_port_filter(const Incoming& incoming, Filters& filters);
-void add_resource_filter(const Incoming& incoming, Filters& filters);
-void add_volume_restriction_filter(const Incoming& incoming, Filters& filters);
-void add_volume_limit_filter(const Incoming& incoming, Filters& filters);
-void add_volume_binding_filter(const Incoming& incoming, Filters& filters);
-void add_volume_zone_filter(const Incoming& incoming, Filters& filters);
-void add_spread_filter(const Incoming& incoming, Filters& filters);
-void add_pod_affinity_filter(const Incoming& incoming, Filters& filters);
+#define FILTER(add) void add(const Incoming& incoming, Filters& filters);
+#define REASON(...)
+#include "schedule/filters/filters.def"
 
 // Appends a FixedFilter that rejects the nodes which the selector does not match.
 void require_nodes(const Incoming& incoming, const NodeSelector& selector, Reason reason, Filters& filters);

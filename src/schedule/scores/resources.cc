@@ -85,7 +85,8 @@ std::unique_ptr<NodeScore> make_fit_score(const Incoming& incoming) {
     const ResourceId resource = table.id(name);
     const std::int64_t request = scheduler_amount(name, requests.value_or(name));
     if (!counts(resource, request)) continue;
-    demands.exact.push_back({table.allocatable(resource).data(), table.scored(resource).data(), request, weight});
+    demands.exact.push_back(
+        {table.allocatable(resource).data(), table.scored(resource).data(), request, weight});
     if (const ResourceTable::Gauge* gauge = table.gauge(resource))
       demands.rough.push_back({gauge->per_unit.data(), gauge->scored.data(), static_cast<float>(request)});
   }
@@ -99,7 +100,8 @@ std::unique_ptr<NodeScore> make_balance_score(const Incoming& incoming) {
     const ResourceId resource = table.id(balanced.name);
     const std::int64_t request = incoming.cluster.shape(incoming.id).footprint.request(resource);
     if (!counts(resource, request)) continue;
-    demands.exact.push_back({table.allocatable(resource).data(), table.requested(resource).data(), request, 1});
+    demands.exact.push_back(
+        {table.allocatable(resource).data(), table.requested(resource).data(), request, 1});
     if (const ResourceTable::Gauge* gauge = table.gauge(resource))
       demands.rough.push_back({gauge->per_unit.data(), gauge->requested.data(), static_cast<float>(request)});
   }

@@ -28,7 +28,8 @@ class NodeScore {
 
   // Adds weight times each node's score.
   virtual void add_to(std::int32_t* scores, kernel::Range range, int weight) const = 0;
-  // Adds that or more, for all `count` nodes. It is worth overriding with something faster that is seldom more.
+  // Adds that or more, for all `count` nodes. It is worth overriding with something faster that is seldom
+  // more.
   virtual void add_bounds_to(std::int32_t* scores, std::size_t count, int weight) const {
     add_to(scores, {0, count}, weight);
   }

@@ -17,7 +17,7 @@ class DaemonRollout final : public Script {
     // limit.
     for (const PodPtr& pod : part_.player.team->pods) {
       const std::optional<NodeId> node = cast.world.find_node(pod->node_name);
-      if (node && is_unreachable(cast.world.node(*node)) && !absl::c_linear_search(cast.pods, pod))
+      if (node && cast.world.node(*node).is_unreachable() && !absl::c_linear_search(cast.pods, pod))
         --unavailable_;
     }
   }
@@ -29,8 +29,8 @@ class DaemonRollout final : public Script {
   // A pod on a node that does not answer is bound, and never starts.
   [[nodiscard]] Phase phase_when_bound(const State& /*state*/, const Move& bind) const override {
     const World& world = cast().world;
-    return index_of(bind.node) < world.node_count() && is_unreachable(world.node(bind.node)) ? Phase::unready
-                                                                                             : Phase::ready;
+    return index_of(bind.node) < world.node_count() && world.node(bind.node).is_unreachable() ? Phase::unready
+                                                                                              : Phase::ready;
   }
 
   [[nodiscard]] std::vector<std::uint32_t> vacancies(const State& state, const Part& part) const override {

@@ -1,0 +1,279 @@
+#include "manifest/snapshot_builder.h"
+
+#include <absl/algorithm/container.h>
+#include <absl/strings/str_split.h>
+#include <fmt/format.h>
+
+#include "manifest/cluster_objects.h"
+#include "manifest/custom_workloads.h"
+#include "manifest/network.h"
+#include "manifest/reapply.h"
+#include "manifest/scheduler_config.h"
+#include "manifest/storage.h"
+#include "manifest/workloads.h"
+
+namespace kubestow {
+namespace {
+
+std::string namespaced_key(std::string_view kind, const Metadata& metadata) {
+  return std::string(kind).append("/").append(metadata.ns).append("/").append(metadata.name);
+}
+
+std::string global_key(std::string_view kind, const Metadata& metadata) {
+  return std::string(kind).append("/").append(metadata.name);
+}
+
+}  // namespace
+
+void SnapshotBuilder::add_document(Value document) {
+  if (!document) return;
+  if (document.type() == ValueType::list) {
+    for (const Value item : document.items()) add_document(item);
+    return;
+  }
+  if (document.type() != ValueType::map) {
+    const bool table = document.scalar().starts_with("NAME");
+    document.fail(table ? "this is a table from `kubectl get`; add `-o yaml`" : "not a Kubernetes object");
+  }
+  if (document.fields().empty()) return;
+  check_is_one_object(document);
+  if (!document["kind"] && document["Subnets"]) return add_described_subnets(document);
+  if (!names_its_own_kind(document)) document.fail("not a Kubernetes object: it needs apiVersion and kind");
+  check_characters(document["kind"], "");
+  check_characters(document["apiVersion"], "./-");
+  const ObjectType type(document["apiVersion"].text(), document["kind"].text());
+  if (type.kind.ends_with("List") && document["items"]) {
+    add_list_items(document, type);
+  } else {
+    add_object(document, type);
+  }
+}
+
+Snapshot SnapshotBuilder::finish() {
+  absl::c_sort(snapshot_.nodes, [](const auto& a, const auto& b) { return a->name < b->name; });
+  absl::c_sort(snapshot_.groups, [](const auto& a, const auto& b) { return a.name < b.name; });
+  std::erase_if(snapshot_.services, [](const Service& service) { return service.selector.empty(); });
+  std::erase(snapshot_.storage.drivers_reporting_capacity, "");
+  for (const Subnet& subnet : snapshot_.subnets) {
+    if (!subnet.cidr && !subnet.available)
+      throw InputError(subnet.source, "a Subnet needs spec.cidr or status.availableAddresses");
+  }
+  for (const auto& node : snapshot_.nodes) node->volume_limits = volume_limits_[node->name];
+  join_groups(snapshot_);
+  return std::move(snapshot_);
+}
+
+// The API server's own lists, such as a PodList, leave the kind off their items.
+void SnapshotBuilder::add_list_items(Value list, ObjectType type) {
+  type.kind.remove_suffix(std::string_view("List").size());
+  for (const Value item : list["items"].items()) {
+    if (type.kind.empty() || names_its_own_kind(item)) {
+      add_document(item);
+    } else {
+      add_object(item, type);
+    }
+  }
+}
+
+Metadata SnapshotBuilder::read_metadata(Value object) {
+  return metadata_of(object, default_namespace_, ++objects_read_);
+}
+
+template <typename T>
+void SnapshotBuilder::put(std::vector<T>& list, std::string key, T object) {
+  const auto [position, is_new] = positions_.try_emplace(std::move(key), list.size());
+  if (is_new) {
+    list.push_back(std::move(object));
+    return;
+  }
+  T& earlier = list[position->second];
+  if constexpr (requires { keep_server_state(earlier, object); }) keep_server_state(earlier, object);
+  earlier = std::move(object);
+}
+
+void SnapshotBuilder::add_object(Value object, const ObjectType& type) {
+  if (type.built_in()) check_spelling(object, type);
+  std::vector<FieldFault>& faults = warnings().faults();
+  if (purpose_ == Loader::Purpose::answers) {
+    read_object(object, type);
+    return faults.clear();
+  }
+  const std::size_t known = faults.size();
+  const bool has_rules = type.kind == "Pod" || type.kind == "PodDisruptionBudget" ||
+                         is_built_in_workload(type.group, type.kind) ||
+                         kinds_.find(type.group, type.kind) != nullptr;
+  try {
+    read_object(object, type);
+  } catch (const LimitError&) {
+    throw;  // no fault of the object's
+  } catch (const InputError& error) {
+    if (!has_rules) throw;
+    faults.push_back({error.source(), error.cause()});
+    warnings().add(object.source(), namespaced_key(type.kind, read_metadata(object)) +
+                                        " cannot be read, so nothing else is checked for it");
+  }
+  const Value metadata = object["metadata"];
+  const Value silenced = metadata["annotations"]["kubestow.dev/ignore"];
+  if (faults.size() == known && !silenced) return;
+  const std::string ns =
+      metadata["namespace"].text().empty() ? default_namespace_ : metadata["namespace"].string();
+  const std::string name =
+      fmt::format("{}/{}{}", type.kind, has_rules ? ns + "/" : "", metadata["name"].text());
+  if (silenced)
+    snapshot_.silenced_codes[name] =
+        absl::StrSplit(silenced.string(), absl::ByAnyChar(", \n"), absl::SkipEmpty());
+  for (FieldFault& fault : std::span(faults).subspan(known)) fault.object = name;
+  // An API server has accepted these fields, so it is a newer one.
+  if (metadata["uid"] && metadata["creationTimestamp"])
+    faults.erase(std::remove_if(faults.begin() + static_cast<std::ptrdiff_t>(known), faults.end(),
+                                [](const FieldFault& fault) { return !fault.field.empty(); }),
+                 faults.end());
+}
+
+void SnapshotBuilder::read_object(Value object, const ObjectType& type) {
+  if (type.group.empty() && type.kind == "Pod") return add_pod(object);
+  if (type.group.starts_with("kubestow")) return add_own_object(object, type.kind);
+  if (type.kind == "Event" || type.kind == "ENIConfig") return add_network_object(object, type.kind);
+  if (type.group == "storage.k8s.io" || type.kind.starts_with("PersistentVolume")) {
+    return add_storage_object(object, type.kind);
+  }
+  const WorkloadKind* custom = kinds_.find(type.group, type.kind);
+  if (custom != nullptr || is_built_in_workload(type.group, type.kind)) {
+    const Metadata metadata = read_metadata(object);
+    if (type.kind == "DaemonSet" && metadata.name == "aws-node") {
+      snapshot_.cni = read_cni_settings(object["spec"]["template"]["spec"], warnings());
+    }
+    return put(snapshot_.workloads, namespaced_key(type.kind, metadata),
+               custom != nullptr ? read_custom_workload(object, metadata, *custom, warnings())
+                                 : read_built_in_workload(object, type.kind, metadata, warnings()));
+  }
+  if (type.built_in()) return add_cluster_object(object, type.kind);
+  add_unknown_resource(object, type);
+}
+
+void SnapshotBuilder::add_pod(Value object) {
+  Metadata metadata = read_metadata(object);
+  std::string pod_key = namespaced_key("Pod", metadata);
+  put(snapshot_.pods, std::move(pod_key),
+      std::make_shared<Pod>(pod_reader_.read(object, std::move(metadata), warnings())));
+}
+
+void SnapshotBuilder::add_cluster_object(Value object, std::string_view kind) {
+  if (kind == "KubeSchedulerConfiguration") {
+    snapshot_.profiles = read_scheduler_config(object, warnings());
+    return;
+  }
+  if (!is_read_kind(kind)) return;
+  const Metadata metadata = read_metadata(object);
+  if (kind == "Node") {
+    put(snapshot_.nodes, global_key(kind, metadata),
+        std::make_shared<Node>(read_node(object, metadata, warnings())));
+  } else if (kind == "Namespace") {
+    snapshot_.namespace_labels[metadata.name] = read_labels(object["metadata"]["labels"]);
+  } else if (kind == "Service") {
+    put(snapshot_.services, namespaced_key(kind, metadata),
+        Service{metadata.ns, Selector::of(read_labels(object["spec"]["selector"]))});
+  } else if (kind == "PodDisruptionBudget") {
+    put(snapshot_.budgets, namespaced_key(kind, metadata), read_budget(object, metadata, warnings()));
+  } else if (kind == "HorizontalPodAutoscaler") {
+    put(snapshot_.autoscalers, namespaced_key(kind, metadata), read_autoscaler(object, metadata));
+  } else if (kind == "PriorityClass") {
+    put(snapshot_.priority_classes, global_key(kind, metadata), read_priority_class(object, metadata));
+  } else if (kind == "RuntimeClass") {
+    put(snapshot_.runtime_classes, global_key(kind, metadata),
+        read_runtime_class(object, metadata, warnings()));
+  } else if (kind == "LimitRange") {
+    put(snapshot_.container_defaults, namespaced_key(kind, metadata), read_limit_range(object, metadata));
+  } else if (kind == "ResourceQuota") {
+    put(snapshot_.quotas, namespaced_key(kind, metadata), read_quota(object, metadata, warnings()));
+  }
+}
+
+void SnapshotBuilder::add_storage_object(Value object, std::string_view kind) {
+  const Metadata metadata = read_metadata(object);
+  Storage& storage = snapshot_.storage;
+  if (kind == "PersistentVolumeClaim") {
+    put(storage.claims, namespaced_key(kind, metadata), read_claim(object, metadata, warnings()));
+  } else if (kind == "PersistentVolume") {
+    put(storage.volumes, global_key(kind, metadata), read_volume(object, metadata, warnings()));
+  } else if (kind == "StorageClass") {
+    put(storage.classes, global_key(kind, metadata), read_storage_class(object, metadata));
+  } else if (kind == "CSINode") {
+    volume_limits_[metadata.name] = read_volume_limits(object);
+  } else if (kind == "CSIDriver") {
+    put(storage.drivers_reporting_capacity, global_key(kind, metadata),
+        object["spec"]["storageCapacity"].boolean() ? metadata.name : "");
+  } else if (kind == "CSIStorageCapacity") {
+    put(storage.capacities, namespaced_key(kind, metadata), read_storage_capacity(object, warnings()));
+  } else if (kind == "VolumeAttachment") {
+    const Value spec = object["spec"];
+    put(storage.attachments, global_key(kind, metadata),
+        VolumeAttachment{spec["nodeName"].string(), spec["source"]["persistentVolumeName"].string()});
+  }
+}
+
+void SnapshotBuilder::add_own_object(Value object, std::string_view kind) {
+  if (object["apiVersion"].text() != "kubestow.dev/v1")
+    object["apiVersion"].fail_expecting("kubestow.dev/v1");
+  if (kind == "Snapshot") return add_snapshot_header(object);
+  if (kind == "WorkloadKind") {
+    const Value spec = object["spec"];
+    if (skipped_kinds_.contains(spec["group"].string() + "/" + spec["kind"].string())) {
+      object.fail("a WorkloadKind must come before the resources that it describes; give it as the first -f");
+    }
+    return kinds_.add(object, warnings());
+  }
+  if (kind != "NodeGroup" && kind != "Subnet")
+    object["kind"].fail_expecting("NodeGroup, Subnet or WorkloadKind");
+  const Metadata metadata = read_metadata(object);
+  if (kind == "NodeGroup") {
+    put(snapshot_.groups, global_key(kind, metadata), read_node_group(object, metadata, warnings()));
+  } else {
+    add_subnet(read_subnet(object, metadata, warnings()));
+  }
+}
+
+void SnapshotBuilder::add_snapshot_header(Value object) {
+  if (object["formatVersion"].required_integer(1) > kSnapshotFormat)
+    object["formatVersion"].fail("this snapshot is from a newer kubestow");
+  for (const std::string& gap : object["warnings"].strings()) warnings().add({}, gap);
+  add_document(object["items"]);
+}
+
+void SnapshotBuilder::add_subnet(Subnet subnet) {
+  std::string subnet_key = "Subnet/" + subnet.name;
+  put(snapshot_.subnets, std::move(subnet_key), std::move(subnet));
+}
+
+void SnapshotBuilder::add_described_subnets(Value document) {
+  if (document["NextToken"])
+    warnings().add(document.source(), "this is one page of describe-subnets; further subnets are missing");
+  for (const Value item : document["Subnets"].items()) {
+    if (!item["Ipv6Native"].boolean()) add_subnet(read_described_subnet(item));
+  }
+}
+
+void SnapshotBuilder::add_network_object(Value object, std::string_view kind) {
+  if (kind == "ENIConfig") {
+    const Metadata metadata = read_metadata(object);
+    put(snapshot_.eni_configs, global_key(kind, metadata),
+        EniConfig{metadata.name, object["spec"]["subnet"].required_string()});
+  } else if (std::optional<AddressFailure> failure = read_address_failure(object, default_namespace_)) {
+    put(snapshot_.address_failures, namespaced_key(kind, read_metadata(object)), std::move(*failure));
+  }
+}
+
+void SnapshotBuilder::add_unknown_resource(Value object, const ObjectType& type) {
+  skipped_kinds_.insert(fmt::format("{}/{}", type.group, type.kind));
+  const Value fields = object["metadata"];
+  if (const OwnerRef owner = read_controller(fields["ownerReferences"])) {
+    const Metadata metadata = read_metadata(object);
+    snapshot_.owner_links.push_back({metadata.ns, {std::string(type.kind), metadata.name}, owner});
+  } else if (seems_to_make_pods(object)) {
+    warnings().add(object.source(), fmt::format("the pods that a {} ({}) creates are not planned; a "
+                                                "WorkloadKind can describe them",
+                                                type.kind, type.group));
+  }
+}
+
+}  // namespace kubestow

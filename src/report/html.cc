@@ -1,0 +1,131 @@
+#include "report/html.h"
+
+#include <absl/strings/str_cat.h>
+#include <absl/strings/str_replace.h>
+
+#include "embedded/dom_js.h"
+#include "embedded/frame_html.h"
+#include "embedded/main_js.h"
+#include "embedded/map_js.h"
+#include "embedded/panels_js.h"
+#include "embedded/style_css.h"
+#include "embedded/trace_js.h"
+#include "report/json_rows.h"
+#include "report/picture.h"
+#include "report/sentences.h"
+#include "report/stuck_text.h"
+
+namespace kubestow {
+namespace {
+
+Document begin_report(const char* kind, const Span& headline) {
+  Document document(kind);
+  document.field("headline", headline.text);
+  document.field("isGoodNews", headline.tone == Tone::good);
+  return document;
+}
+
+std::string framed(Document document, const std::vector<std::string>& warnings) {
+  // Without a "<", nothing in the JSON can end its element.
+  const std::string report = absl::StrReplaceAll(std::move(document).finish(warnings), {{"<", "\\u003c"}});
+  const std::string script = absl::StrCat(embedded::dom_js, embedded::map_js, embedded::trace_js,
+                                          embedded::panels_js, embedded::main_js);
+  return absl::StrReplaceAll(embedded::frame_html,
+                             {{"{style}", embedded::style_css}, {"{report}", report}, {"{script}", script}});
+}
+
+// `uses` are in the order of the snapshot's subnets.
+void add_gauges(Document& document, const Snapshot& snapshot, std::vector<Json> uses) {
+  for (std::size_t index = 0; index < uses.size(); ++index) {
+    const std::optional<Cidr>& cidr = snapshot.subnets[index].cidr;
+    uses[index]["size"] = cidr ? Json(cidr->size()) : Json();
+  }
+  document.field("subnets", uses);
+}
+
+void add_planned_cluster(Document& document, const Snapshot& snapshot, const Plan& plan) {
+  add_picture(document, snapshot, plan);
+  std::vector<Json> uses(plan.subnets.size());
+  std::ranges::transform(plan.subnets, uses.begin(), subnet_json);
+  add_gauges(document, snapshot, std::move(uses));
+  document.list("pending", group_stuck_pods(plan.pending), [](const StuckGroup& group) {
+    const Diagnosis& diagnosis = *group.example->diagnosis;
+    return Json{{"workload", group.workload},
+                {"pods", group.pods},
+                {"message", diagnosis.message},
+                {"blockers", blockers_json(diagnosis.blockers)}};
+  });
+}
+
+Json located_verdict(const Verdict& verdict) {
+  Json json = verdict_json(verdict);
+  for (std::size_t step = 0; step < verdict.trace.size(); ++step) {
+    Json& changes = json["trace"][step]["changes"] = Json::array();
+    for (const auto& [node, now] : verdict.trace[step].changes)
+      changes.push_back(
+          {{"node", node}, {"zone", now.zone}, {"replicas", now.replicas}, {"updated", now.updated}});
+  }
+  return json;
+}
+
+// Not the whole files, which may hold secrets.
+void add_sources(Document& document, const Review& review, const SourceTexts& texts) {
+  Excerpts excerpts(texts);
+  std::map<std::string, std::map<std::uint32_t, std::string>> files;
+  for (const Finding& finding : review.findings) {
+    if (!finding.source.file) continue;
+    auto& lines = files[*finding.source.file];
+    lines.merge(excerpts.keys_above(finding.source));
+    // Findings on one line may differ in how much of it is safe.
+    const std::string excerpt = excerpts.line_of(finding);
+    std::string& shown = lines.try_emplace(finding.source.line, excerpt).first->second;
+    if (excerpt.size() < shown.size()) shown = excerpt;
+  }
+  document.list("sources", std::vector(files.begin(), files.end()), [](const auto& file) {
+    const bool is_on_disk = !file.first.starts_with('<');
+    return Json{{"file", file.first},
+                {"uri", is_on_disk ? Json(uri_of(file.first)) : Json()},
+                {"lines", file.second}};
+  });
+}
+
+}  // namespace
+
+std::string plan_as_html(const Plan& plan, const Snapshot& snapshot,
+                         const std::vector<std::string>& warnings) {
+  Document document = begin_report("Plan", headline_of(plan));
+  add_planned_cluster(document, snapshot, plan);
+  return framed(std::move(document), warnings);
+}
+
+std::string findings_as_html(const Review& review, Inspection& inspection, const SourceTexts& texts,
+                             const std::vector<std::string>& warnings) {
+  Document document = begin_report("Check", headline_of(review));
+  add_planned_cluster(document, inspection.snapshot(), inspection.plan());
+  document.list("findings", review.findings, [](const Finding& finding) {
+    Json json = finding_json(finding);
+    if (finding.verdict) json["verdict"] = located_verdict(*finding.verdict);
+    return json;
+  });
+  add_sources(document, review, texts);
+  return framed(std::move(document), warnings);
+}
+
+std::string forecast_as_html(const Forecast& forecast, const char* kind, const World& world,
+                             const std::vector<std::string>& warnings) {
+  Document document = begin_report(kind, headline_of(forecast));
+  const Snapshot& snapshot = world.snapshot();
+  add_picture(document, snapshot, Plan());
+  std::vector<Json> uses;
+  for (const Subnet& subnet : snapshot.subnets) {
+    const int available = world.addresses().available(static_cast<SubnetIndex>(uses.size()));
+    uses.emplace_back(subnet_json({subnet.name, subnet.zone, available, available})).erase("morePods");
+  }
+  add_gauges(document, snapshot, std::move(uses));
+  document.list("verdicts", forecast.verdicts, located_verdict);
+  document.list("shortfalls", forecast.shortfalls,
+                [](const Shortfall& each) { return Json(each.scenario + ": " + sentence_of(each)); });
+  return framed(std::move(document), warnings);
+}
+
+}  // namespace kubestow

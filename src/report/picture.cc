@@ -1,0 +1,93 @@
+#include "report/picture.h"
+
+#include <absl/container/flat_hash_map.h>
+#include <fmt/format.h>
+
+#include "report/sentences.h"
+#include "report/stuck_text.h"
+
+namespace kubestow {
+namespace {
+
+class Picture {
+ public:
+  Picture(const Snapshot& snapshot, const Plan& plan) {
+    for (const auto& node : snapshot.nodes)
+      add_node(*node, node->cordoned ? "cordoned" : "", node->labels.value_or(label::kInstanceType));
+    for (const NewNode& each : plan.new_nodes)
+      add_node(*each.node, "new", fmt::format("group {}, {}", each.group, hourly(each.cost)));
+    for (const RemovedNode& each : plan.scale_down.removed)
+      nodes_[node_positions_.at(each.node->name)].state = "removed";
+    for (const KeptNode& each : plan.scale_down.kept)
+      nodes_[node_positions_.at(each.node->name)].note = each.reason;
+    const Departures departures(plan);
+    for (const auto& pod : snapshot.pods) {
+      const bool departs = departures.includes(*pod);
+      if (!pod->node_name.empty() || !departs)
+        add_pod(*pod, pod->node_name, departs || !pod->active() ? "leaving" : "running");
+    }
+    for (const Placement& placement : plan.placements)
+      add_pod(*placement.pod, placement.node->name, "placed");
+    for (const StuckPod& stuck : plan.pending) add_pod(*stuck.pod, "", "");
+  }
+
+  void write(Document& document) const {
+    document.list("nodes", nodes_, [](const Tile& tile) {
+      Json pods = Json::array();
+      for (const Pip& pip : tile.pods) pods.push_back(Json::array({pip.workload, pip.pod->name, pip.fate}));
+      return Json{{"name", tile.node->name},
+                  {"zone", tile.node->zone()},
+                  {"state", tile.state},
+                  {"note", tile.note},
+                  {"pods", std::move(pods)}};
+    });
+    document.list("workloads", workloads_, [](const Listed& workload) {
+      return Json{{"name", workload.name}, {"unplaced", workload.unplaced}};
+    });
+  }
+
+ private:
+  struct Pip {
+    std::size_t workload;
+    const Pod* pod;
+    const char* fate;
+  };
+  struct Tile {
+    const Node* node;
+    const char* state;
+    std::string note;
+    std::vector<Pip> pods;
+  };
+  struct Listed {
+    std::string name;
+    int unplaced = 0;
+  };
+
+  void add_node(const Node& node, const char* state, std::string note) {
+    node_positions_[node.name] = nodes_.size();
+    nodes_.push_back({&node, state, std::move(note)});
+  }
+
+  void add_pod(const Pod& pod, const std::string& node, const char* fate) {
+    const auto [workload, is_new] = workload_positions_.try_emplace(display_workload(pod), workloads_.size());
+    if (is_new) workloads_.push_back({workload->first});
+    if (const auto position = node_positions_.find(node); position != node_positions_.end()) {
+      nodes_[position->second].pods.push_back({workload->second, &pod, fate});
+    } else {
+      ++workloads_[workload->second].unplaced;
+    }
+  }
+
+  std::vector<Tile> nodes_;
+  std::vector<Listed> workloads_;
+  absl::flat_hash_map<std::string, std::size_t> node_positions_;
+  absl::flat_hash_map<std::string, std::size_t> workload_positions_;
+};
+
+}  // namespace
+
+void add_picture(Document& document, const Snapshot& snapshot, const Plan& plan) {
+  Picture(snapshot, plan).write(document);
+}
+
+}  // namespace kubestow

@@ -1,0 +1,12 @@
+#pragma once
+
+#include "capacity/plan.h"
+#include "report/json_document.h"
+
+namespace kubestow {
+
+// Adds `nodes` with their pods, and `workloads`, as html/report.d.ts has them. It is the cluster as the plan
+// leaves it, with what the plan takes away marked.
+void add_picture(Document& document, const Snapshot& snapshot, const Plan& plan);
+
+}  // namespace kubestow

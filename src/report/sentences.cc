@@ -1,0 +1,83 @@
+#include "report/sentences.h"
+
+#include <absl/algorithm/container.h>
+#include <fmt/format.h>
+
+namespace kubestow {
+namespace {
+
+std::string placement_verdict(const Plan& plan) {
+  const auto fitting = static_cast<std::size_t>(
+      absl::c_count_if(plan.placements, [](const Placement& each) { return each.pod->node_name.empty(); }));
+  const std::size_t stuck = plan.pending.size();
+  if (stuck > 0)
+    return fmt::format("{} of {} stay{} pending", stuck, counted(fitting + stuck, "pod"),
+                       stuck == 1 ? "s" : "");
+  if (fitting == 0) return "No pod is pending";
+  return (fitting == 1 ? "The pod fits" : fmt::format("All {} pods fit", fitting)) +
+         (plan.new_nodes.empty() ? " without a new node" : "");
+}
+
+}  // namespace
+
+std::string hourly(Cost cost) { return fmt::format("{:.6g}/h", in_currency(cost)); }
+
+Span headline_of(const Plan& plan) {
+  std::string text = placement_verdict(plan);
+  if (!plan.new_nodes.empty())
+    text += fmt::format(" with {}, at a cost of {}", counted(plan.new_nodes.size(), "new node"),
+                        hourly(plan.cost));
+  if (!plan.preempted.empty()) {
+    text += fmt::format("; {} {} preempted", counted(plan.preempted.size(), "pod"),
+                        plan.preempted.size() == 1 ? "is" : "are");
+  }
+  if (!plan.scale_down.removed.empty()) {
+    text += fmt::format("; {} worth {} can go", counted(plan.scale_down.removed.size(), "node"),
+                        hourly(plan.saving()));
+  }
+  return {text + ".", plan.pending.empty() ? Tone::good : Tone::bad};
+}
+
+Span headline_of(const Review& review) {
+  std::vector<std::string> tally;
+  Tone tone = Tone::good;
+  for (const Severity severity : {Severity::error, Severity::warning, Severity::note}) {
+    const auto count =
+        absl::c_count_if(review.findings, [&](const Finding& each) { return each.severity == severity; });
+    if (count == 0) continue;
+    tally.push_back(counted(count, name_of(severity)));
+    if (severity == Severity::error) tone = Tone::bad;
+  }
+  return {tally.empty() ? "No findings." : fmt::format("{}.", fmt::join(tally, ", ")), tone};
+}
+
+Span headline_of(const Forecast& forecast) {
+  if (forecast.verdicts.empty())
+    return {"No workload is affected. DaemonSets are judged by rollout alone.", Tone::good};
+  const auto doubtful =
+      absl::c_count_if(forecast.verdicts, [](const Verdict& each) { return each.holds != Holds::always; });
+  if (doubtful == 0) return {"Every verdict is always.", Tone::good};
+  return {fmt::format("{} of {} {} not always.", doubtful, counted(forecast.verdicts.size(), "verdict"),
+                      doubtful == 1 ? "is" : "are"),
+          Tone::bad};
+}
+
+std::string sentence_of(const Shortfall& shortfall) {
+  std::string text =
+      fmt::format("{} no node.", counted(shortfall.pods, "pod") + (shortfall.pods == 1 ? " finds" : " find"));
+  if (shortfall.pods_short_of_room > 0) {
+    text +=
+        fmt::format(" Room for {} of them takes cpu: {}, memory: {}.", shortfall.pods_short_of_room,
+                    amount_text("cpu", shortfall.millicores), amount_text("memory", shortfall.memory_bytes));
+  }
+  std::vector<std::string> nodes;
+  for (const auto& [place, count] : shortfall.new_nodes)
+    nodes.push_back(fmt::format("{} of {} in {}", counted(count, "node"), place.first,
+                                place.second.empty() ? "no zone" : place.second));
+  if (!nodes.empty()) text += fmt::format(" The node planner would add {}.", fmt::join(nodes, ", "));
+  if (nodes.empty() && shortfall.pods_short_of_room == 0)
+    text += " More room on the remaining nodes would not help.";
+  return text;
+}
+
+}  // namespace kubestow

@@ -1,0 +1,29 @@
+#include "fuzz/targets.h"
+#include "kube/watch.h"
+
+namespace kubestow::fuzz {
+namespace {
+
+std::string events_in(std::string_view bytes, std::size_t piece) {
+  std::string seen;
+  std::string version;
+  const WatchSink sink = [&](Value object, bool deleted) {
+    seen += (deleted ? "-" : "+") + json_text(as_json(object));
+  };
+  WatchStream stream(version, sink);
+  try {
+    for (std::size_t at = 0; at < bytes.size(); at += piece) stream.feed(bytes.substr(at, piece));
+  } catch (const RemoteError& error) {
+    seen += error.what();
+  }
+  return seen + version + (stream.expired() ? " expired" : "");
+}
+
+}  // namespace
+
+void watch_stream(const std::string& bytes) {
+  require(events_in(bytes, bytes.size()) == events_in(bytes, 1 + bytes.size() % 13),
+          "it does not matter how the bytes arrive");
+}
+
+}  // namespace kubestow::fuzz
