@@ -38,7 +38,8 @@ def cost_of_rules(scratch: Path, board: Scoreboard) -> None:
     paths = []
     for rules in kinds:
         items = generate_cluster(5000, 150_000, 10_000, rules)
-        paths += [write_list(items, scratch.with_stem(rules)), write_list(with_own_shapes(items), scratch.with_stem(rules + "-own"))]
+        paths.append(write_list(items, scratch.with_stem(rules)))
+        paths.append(write_list(with_own_shapes(items), scratch.with_stem(rules + "-own")))
     runs = measure_plans(paths)
     plain = runs[0].fastest_per_pod
     for rules, run, own in zip(kinds, runs[::2], runs[1::2]):
@@ -51,7 +52,8 @@ def cost_of_rules(scratch: Path, board: Scoreboard) -> None:
 def more_running_pods(scratch: Path, board: Scoreboard) -> None:
     print("The same 10,000 pending pods with mixed rules on 5,000 nodes, beside 15,000 and 150,000 running ones")
     items = generate_cluster(5000, 150_000, 10_000, "mixed")
-    paths = [write_list(items[:5000 + running] + items[-10_000:], scratch.with_stem(str(running))) for running in (15_000, 150_000)]
+    paths = [write_list(items[:5000 + running] + items[-10_000:], scratch.with_stem(str(running)))
+             for running in (15_000, 150_000)]
     few, many = (run.fastest_per_pod for run in measure_plans(paths, repeats=11))
     board.report(f"{few:.2f} and {many:.2f} µs per pod: {many / few - 1:+.0%}", "within 20%", abs(many / few - 1) <= 0.2)
 

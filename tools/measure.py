@@ -45,7 +45,8 @@ def run_once(arguments: Sequence[str], cores: int | None = None) -> Timed:
 
 
 def median_of(runs: Sequence[Timed]) -> Timed:
-    return Timed(runs[-1].output, statistics.median(run.seconds for run in runs), statistics.median(run.megabytes for run in runs))
+    return Timed(runs[-1].output, statistics.median(run.seconds for run in runs),
+                 statistics.median(run.megabytes for run in runs))
 
 
 def measure(*arguments: str, repeats: int = REPEATS) -> Timed:
