@@ -46,6 +46,14 @@ class Schedule(unittest.TestCase):
     def setUp(self):
         clear(self.plane, CLEARED)
 
+    def forbid(self, verb, resource):
+        """Drops the resource from the rules that have the verb, until the cleanups run."""
+        role = self.plane.request("GET", "/apis/rbac.authorization.k8s.io/v1/clusterroles/kubestow")
+        rules = [{**rule, "resources": [each for each in rule["resources"] if each != resource or verb not in rule["verbs"]]}
+                 for rule in role["rules"]]
+        self.plane.request("PATCH", path_of(role), {"rules": [rule for rule in rules if rule["resources"]]})
+        self.addCleanup(self.plane.request, "PATCH", path_of(role), {"rules": role["rules"]})
+
     def scheduler(self, *flags):
         return Replica(self.config, "--schedule", *flags).await_ready()
 
@@ -119,11 +127,7 @@ class Schedule(unittest.TestCase):
                 self.plane.delete(newcomer)
 
     def test_pods_that_share_a_claim_ask_again_after_a_failed_write(self):
-        role = self.plane.request("GET", "/apis/rbac.authorization.k8s.io/v1/clusterroles/kubestow-schedule")
-        without_claims = [{**rule, "resources": list(set(rule["resources"]) - {"persistentvolumeclaims"})}
-                          for rule in role["rules"]]
-        self.plane.request("PATCH", path_of(role), {"rules": without_claims})
-        self.addCleanup(self.plane.request, "PATCH", path_of(role), {"rules": role["rules"]})
+        self.forbid("patch", "persistentvolumeclaims")
         self.plane.create_all([node("only", "a"), data := claim("shared", "made")])
         pods = [self.plane.create(pod(name, volumes=pod_with_claim("shared")["spec"]["volumes"])) for name in "xyz"]
         with self.scheduler():
@@ -202,9 +206,7 @@ class Schedule(unittest.TestCase):
             await_node(self.plane, refused)
 
     def test_it_does_not_act_while_a_list_is_forbidden(self):
-        role = self.plane.request("GET", "/apis/rbac.authorization.k8s.io/v1/clusterroles/kubestow-observe")
-        self.plane.request("PATCH", path_of(role), {"rules": [rule for rule in role["rules"] if rule["apiGroups"] != ["policy"]]})
-        self.addCleanup(self.plane.request, "PATCH", path_of(role), {"rules": role["rules"]})
+        self.forbid("list", "poddisruptionbudgets")
         self.plane.create(node("only", "a"))
         waiting = self.plane.create(pod("waiting"))
         with Replica(self.config, "--schedule") as replica:
