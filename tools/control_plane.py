@@ -12,6 +12,7 @@ import subprocess
 import tempfile
 import threading
 import time
+import unittest
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
@@ -28,7 +29,9 @@ class ApiError(RuntimeError):
 
 
 def program(name: str) -> str:
-    """The path of a Kubernetes binary. ./dev installs them and sets the variable."""
+    """The path of a Kubernetes binary. ./dev installs them and sets the variables."""
+    if "KUBESTOW_SKIP_KUBERNETES" in os.environ:
+        raise unittest.SkipTest(f"{name} is not installed")
     return str(Path(os.environ["KUBESTOW_K8S_BIN"], name))
 
 
