@@ -10,17 +10,17 @@
 #include "advise/eligibility.h"
 #include "schedule/filters/resources.h"
 
-namespace kubestow {
+namespace kubestow::advise {
 namespace {
 
 using RuleSet = unsigned;
-RuleSet bit_of(Rule rule) { return 1U << static_cast<unsigned>(rule); }
+RuleSet bit_of(schedule::Rule rule) { return 1U << static_cast<unsigned>(rule); }
 
 // Empty for a node other than the one that the pod is tied to.
-RuleSet rules_against(FilterChain& filters, NodeId node) {
+RuleSet rules_against(schedule::FilterChain& filters, NodeId node) {
   RuleSet rules = 0;
-  for (const Cause& cause : filters.check_every_filter(node)) {
-    if (cause.reason != Reason::not_named) rules |= bit_of(rule_of(cause.reason));
+  for (const schedule::Cause& cause : filters.check_every_filter(node)) {
+    if (cause.reason != schedule::Reason::not_named) rules |= bit_of(schedule::rule_of(cause.reason));
   }
   return rules;
 }
@@ -36,10 +36,10 @@ RuleSet smallest_cover(const std::set<RuleSet>& by_node) {
   return best;
 }
 
-std::string describe_room(Scheduler& scheduler, PodId pod) {
+std::string describe_room(schedule::Scheduler& scheduler, PodId pod) {
   const std::optional<NearestNode> nearest = find_nearest_node(scheduler, pod);
   if (!nearest) return "";
-  const Cluster& cluster = scheduler.cluster();
+  const schedule::Cluster& cluster = scheduler.cluster();
   std::vector<std::string> lacks;
   for (const auto& [resource, amount] : nearest->lacks) {
     const std::string& name = cluster.resources().name(resource);
@@ -54,7 +54,7 @@ std::string describe_room(Scheduler& scheduler, PodId pod) {
                      fmt::join(lacks, " and "));
 }
 
-std::string describe_spread(Scheduler& scheduler, PodId pod) {
+std::string describe_spread(schedule::Scheduler& scheduler, PodId pod) {
   const PodSpec& spec = *scheduler.cluster().pod(pod).spec;
   std::vector<std::string> parts;
   for (const HeldDown& held : find_held_down(scheduler, pod)) {
@@ -64,8 +64,8 @@ std::string describe_spread(Scheduler& scheduler, PodId pod) {
         "limit of {}",
         some_of(held.domains), held.count, held.reason, held.count + spec.spread[held.constraint].max_skew));
   }
-  for (const Watch& watch : scheduler.filters(pod).watches()) {
-    if (watch.effect != Watch::Effect::limits_skew) continue;
+  for (const schedule::Watch& watch : scheduler.filters(pod).watches()) {
+    if (watch.effect != schedule::Watch::Effect::limits_skew) continue;
     const int domains = watch.counts->topology().domains_among(watch.counts->counted_nodes());
     if (domains < watch.constraint->min_domains) {
       parts.push_back(fmt::format("{} has {}, and minDomains asks for {}", watch.constraint->topology_key,
@@ -75,8 +75,8 @@ std::string describe_spread(Scheduler& scheduler, PodId pod) {
   return fmt::format("{}", fmt::join(parts, "; "));
 }
 
-std::string describe_rivals(Scheduler& scheduler, PodId pod) {
-  const Cluster& cluster = scheduler.cluster();
+std::string describe_rivals(schedule::Scheduler& scheduler, PodId pod) {
+  const schedule::Cluster& cluster = scheduler.cluster();
   std::vector<std::string> repelling;
   std::vector<std::string> avoided;
   for (const Rival& rival : find_rivals(scheduler, pod)) {
@@ -95,12 +95,13 @@ std::string describe_rivals(Scheduler& scheduler, PodId pod) {
 
 }  // namespace
 
-std::vector<Rival> find_rivals(Scheduler& scheduler, PodId pod) {
-  const Cluster& cluster = scheduler.cluster();
+std::vector<Rival> find_rivals(schedule::Scheduler& scheduler, PodId pod) {
+  const schedule::Cluster& cluster = scheduler.cluster();
   const auto selects = [&](PodId carrier, PodId target) {
     return absl::c_any_of(cluster.pod(carrier).spec->affinity, [&](const AffinityTerm& term) {
-      const std::optional<PodQuery> query =
-          term.anti && term.required() ? query_of_bound_term(term, cluster.pod(carrier).ns) : std::nullopt;
+      const std::optional<schedule::PodQuery> query =
+          term.anti && term.required() ? schedule::query_of_bound_term(term, cluster.pod(carrier).ns)
+                                       : std::nullopt;
       return query && cluster.counters().matches(*query, cluster.state(target).shape);
     });
   };
@@ -121,11 +122,11 @@ std::vector<Rival> find_rivals(Scheduler& scheduler, PodId pod) {
   return rivals;
 }
 
-std::optional<NearestNode> find_nearest_node(Scheduler& scheduler, PodId pod) {
-  const Cluster& cluster = scheduler.cluster();
-  const ResourceTable& table = cluster.resources();
-  const RuleSet room = bit_of(Rule::resources) | bit_of(Rule::pod_limit);
-  const std::vector<ResourceAmount> needs = checked_requests(cluster, pod);
+std::optional<NearestNode> find_nearest_node(schedule::Scheduler& scheduler, PodId pod) {
+  const schedule::Cluster& cluster = scheduler.cluster();
+  const schedule::ResourceTable& table = cluster.resources();
+  const RuleSet room = bit_of(schedule::Rule::resources) | bit_of(schedule::Rule::pod_limit);
+  const std::vector<schedule::ResourceAmount> needs = schedule::checked_requests(cluster, pod);
   std::optional<NearestNode> nearest;
   std::pair<int, double> least;
   cluster.nodes().present().for_each([&](NodeId node) {
@@ -147,7 +148,7 @@ std::optional<NearestNode> find_nearest_node(Scheduler& scheduler, PodId pod) {
   return nearest;
 }
 
-std::vector<Blocker> smallest_cause(Scheduler& scheduler, PodId pod) {
+std::vector<schedule::Blocker> smallest_cause(schedule::Scheduler& scheduler, PodId pod) {
   if (scheduler.cluster().state(pod).node || !scheduler.would_try(pod) || scheduler.filters(pod).refusal())
     return {};
   std::set<RuleSet> by_node;
@@ -155,17 +156,19 @@ std::vector<Blocker> smallest_cause(Scheduler& scheduler, PodId pod) {
       [&](NodeId node) { by_node.insert(rules_against(scheduler.filters(pod), node)); });
   by_node.erase(0);
   const RuleSet cover = smallest_cover(by_node);
-  std::vector<Blocker> causes = diagnose(scheduler, pod).blockers;
-  std::erase_if(causes, [&](const Blocker& blocker) { return (bit_of(blocker.rule) & cover) == 0; });
-  for (Blocker& cause : causes) {
-    const std::string numbers = cause.rule == Rule::resources || cause.rule == Rule::pod_limit
-                                    ? describe_room(scheduler, pod)
-                                : cause.rule == Rule::spread        ? describe_spread(scheduler, pod)
-                                : cause.rule == Rule::anti_affinity ? describe_rivals(scheduler, pod)
-                                                                    : "";
+  std::vector<schedule::Blocker> causes = schedule::diagnose(scheduler, pod).blockers;
+  std::erase_if(causes,
+                [&](const schedule::Blocker& blocker) { return (bit_of(blocker.rule) & cover) == 0; });
+  for (schedule::Blocker& cause : causes) {
+    const std::string numbers =
+        cause.rule == schedule::Rule::resources || cause.rule == schedule::Rule::pod_limit
+            ? describe_room(scheduler, pod)
+        : cause.rule == schedule::Rule::spread        ? describe_spread(scheduler, pod)
+        : cause.rule == schedule::Rule::anti_affinity ? describe_rivals(scheduler, pod)
+                                                      : "";
     if (!numbers.empty()) cause.detail += ": " + numbers;
   }
   return causes;
 }
 
-}  // namespace kubestow
+}  // namespace kubestow::advise

@@ -4,11 +4,11 @@
 
 #include "schedule/diagnosis.h"
 
-namespace kubestow {
+namespace kubestow::advise {
 
 // The fewest rules that between them turn down every node, each with its numbers. Empty for a pod that is
 // refused before any node is looked at, or that has a node.
-std::vector<Blocker> smallest_cause(Scheduler& scheduler, PodId pod);
+std::vector<schedule::Blocker> smallest_cause(schedule::Scheduler& scheduler, PodId pod);
 
 // A bound pod whose presence keeps this one off some node by anti-affinity.
 struct Rival {
@@ -16,13 +16,13 @@ struct Rival {
   bool carries_the_term;  // rather than the pod that is kept out
 };
 // One for each workload.
-std::vector<Rival> find_rivals(Scheduler& scheduler, PodId pod);
+std::vector<Rival> find_rivals(schedule::Scheduler& scheduler, PodId pod);
 
 // Of the nodes that lack nothing but room, or failing that of all, the one that lacks least.
 struct NearestNode {
   NodeId node;
-  std::vector<ResourceAmount> lacks;
+  std::vector<schedule::ResourceAmount> lacks;
 };
-std::optional<NearestNode> find_nearest_node(Scheduler& scheduler, PodId pod);
+std::optional<NearestNode> find_nearest_node(schedule::Scheduler& scheduler, PodId pod);
 
-}  // namespace kubestow
+}  // namespace kubestow::advise

@@ -5,7 +5,7 @@
 
 #include "advise/findings/kinds.h"
 
-namespace kubestow {
+namespace kubestow::advise {
 namespace {
 
 bool is_silenced(const Finding& finding, const Snapshot& snapshot) {
@@ -60,4 +60,4 @@ Review check(Inspection& inspection) {
   return review;
 }
 
-}  // namespace kubestow
+}  // namespace kubestow::advise

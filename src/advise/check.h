@@ -5,7 +5,7 @@
 
 #include "advise/inspection.h"
 
-namespace kubestow {
+namespace kubestow::advise {
 
 std::span<const FindingKind* const> finding_kinds();
 
@@ -20,4 +20,4 @@ struct Review {
 
 Review check(Inspection& inspection);
 
-}  // namespace kubestow
+}  // namespace kubestow::advise

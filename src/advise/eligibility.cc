@@ -9,15 +9,17 @@
 
 #include "schedule/diagnosis.h"
 
-namespace kubestow {
+namespace kubestow::advise {
 namespace {
 
 // The commonest reason, apart from spread, for which these nodes turn the pod down.
-std::string commonest_reason(FilterChain& filters, const Cluster& cluster, const NodeSet& nodes) {
+std::string commonest_reason(schedule::FilterChain& filters, const schedule::Cluster& cluster,
+                             const schedule::NodeSet& nodes) {
   std::map<std::string, int> reasons;
   nodes.for_each([&](NodeId node) {
-    for (const Cause& cause : filters.check_every_filter(node)) {
-      if (cause.reason != Reason::spread_skew) ++reasons[as_predicate(text_of(cause, cluster.resources()))];
+    for (const schedule::Cause& cause : filters.check_every_filter(node)) {
+      if (cause.reason != schedule::Reason::spread_skew)
+        ++reasons[schedule::as_predicate(schedule::text_of(cause, cluster.resources()))];
     }
   });
   const auto most =
@@ -29,8 +31,8 @@ std::string commonest_reason(FilterChain& filters, const Cluster& cluster, const
 
 }  // namespace
 
-NodeSet admitting_nodes(Cluster& cluster, const PodSpec& spec) {
-  NodeSet nodes = cluster.nodes().present();
+schedule::NodeSet admitting_nodes(schedule::Cluster& cluster, const PodSpec& spec) {
+  schedule::NodeSet nodes = cluster.nodes().present();
   if (const std::optional<NodeSelector> required = spec.required_nodes())
     nodes &= cluster.nodes().matching(*required);
   nodes -= cluster.nodes().repelling(spec.tolerations);
@@ -39,8 +41,8 @@ NodeSet admitting_nodes(Cluster& cluster, const PodSpec& spec) {
   return nodes;
 }
 
-std::vector<std::string> zones_where_a_new_node_helps(Scheduler& scheduler, const PodPtr& pod) {
-  Cluster& cluster = scheduler.cluster();
+std::vector<std::string> zones_where_a_new_node_helps(schedule::Scheduler& scheduler, const PodPtr& pod) {
+  schedule::Cluster& cluster = scheduler.cluster();
   std::set<std::string> zones;
   absl::flat_hash_set<std::pair<std::string, ResourceList>> tried;
   for (const NodeId model : admitting_nodes(cluster, *pod->spec).to_vector()) {
@@ -53,7 +55,7 @@ std::vector<std::string> zones_where_a_new_node_helps(Scheduler& scheduler, cons
       if (key == label::kHostname || (value == original.name && !key.ends_with("zone")))
         copy->labels.set(key, copy->name);
     }
-    const Cluster::Checkpoint start = cluster.checkpoint();
+    const schedule::Cluster::Checkpoint start = cluster.checkpoint();
     const NodeId added = cluster.add_node(copy);
     if (const PodId id = cluster.add_pod(pod); scheduler.would_try(id) && scheduler.fits(id, added))
       zones.insert(copy->zone());
@@ -62,24 +64,24 @@ std::vector<std::string> zones_where_a_new_node_helps(Scheduler& scheduler, cons
   return {zones.begin(), zones.end()};
 }
 
-std::vector<HeldDown> find_held_down(Scheduler& scheduler, PodId pod) {
+std::vector<HeldDown> find_held_down(schedule::Scheduler& scheduler, PodId pod) {
   std::vector<HeldDown> all;
   if (!scheduler.would_try(pod) || scheduler.filters(pod).refusal()) return all;
-  Cluster& cluster = scheduler.cluster();
+  schedule::Cluster& cluster = scheduler.cluster();
   const PodSpec& spec = *cluster.pod(pod).spec;
-  const NodeSet admitting = admitting_nodes(cluster, spec);
-  FilterChain& filters = scheduler.filters(pod);
-  for (const Watch& watch : filters.watches()) {
-    if (watch.effect != Watch::Effect::limits_skew || !watch.counts->counts(pod)) continue;
-    const DomainCounts& counts = *watch.counts;
+  const schedule::NodeSet admitting = admitting_nodes(cluster, spec);
+  schedule::FilterChain& filters = scheduler.filters(pod);
+  for (const schedule::Watch& watch : filters.watches()) {
+    if (watch.effect != schedule::Watch::Effect::limits_skew || !watch.counts->counts(pod)) continue;
+    const schedule::DomainCounts& counts = *watch.counts;
     const std::string& key = watch.constraint->topology_key;
     int lowest = std::numeric_limits<int>::max();
     counts.counted_nodes().for_each([&](NodeId node) { lowest = std::min(lowest, counts.at(node)); });
-    std::map<std::string, NodeSet> emptiest;
+    std::map<std::string, schedule::NodeSet> emptiest;
     counts.counted_nodes().for_each([&](NodeId node) {
       if (counts.at(node) == lowest) emptiest[cluster.nodes()[node].labels.value_or(key)].insert(node);
     });
-    const NodeSet usable = filters.feasible_without(&counts);
+    const schedule::NodeSet usable = filters.feasible_without(&counts);
     const auto stated = absl::c_find_if(
         spec.spread, [&](const SpreadConstraint& each) { return each.hard && each.topology_key == key; });
     HeldDown held{static_cast<std::size_t>(stated - spec.spread.begin()), lowest};
@@ -99,4 +101,4 @@ std::vector<HeldDown> find_held_down(Scheduler& scheduler, PodId pod) {
   return all;
 }
 
-}  // namespace kubestow
+}  // namespace kubestow::advise

@@ -3,13 +3,13 @@
 #include "model/phrases.h"
 #include "schedule/scheduler.h"
 
-namespace kubestow {
+namespace kubestow::advise {
 
 // The nodes that the pod's node selector and tolerations admit, whatever runs on them.
-NodeSet admitting_nodes(Cluster& cluster, const PodSpec& spec);
+schedule::NodeSet admitting_nodes(schedule::Cluster& cluster, const PodSpec& spec);
 
 // The zones in which an empty copy of one of the cluster's nodes would take the pod, DaemonSets aside.
-std::vector<std::string> zones_where_a_new_node_helps(Scheduler& scheduler, const PodPtr& pod);
+std::vector<std::string> zones_where_a_new_node_helps(schedule::Scheduler& scheduler, const PodPtr& pod);
 
 // A hard spread constraint's emptiest domains, when none of them can take the pod.
 struct HeldDown {
@@ -19,6 +19,6 @@ struct HeldDown {
   std::string reason;     // why the first cannot; completes "its nodes"
   bool for_good = false;  // taints, cordons or selectors close it, so that no pod's going would help
 };
-std::vector<HeldDown> find_held_down(Scheduler& scheduler, PodId pod);
+std::vector<HeldDown> find_held_down(schedule::Scheduler& scheduler, PodId pod);
 
-}  // namespace kubestow
+}  // namespace kubestow::advise

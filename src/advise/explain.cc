@@ -4,16 +4,17 @@
 
 #include "schedule/queue.h"
 
-namespace kubestow {
+namespace kubestow::advise {
 namespace {
 
-Decision decide(Scheduler& scheduler, PodId pod) {
-  const Cluster& cluster = scheduler.cluster();
+Decision decide(schedule::Scheduler& scheduler, PodId pod) {
+  const schedule::Cluster& cluster = scheduler.cluster();
   Decision decision{cluster.pod(pod).full_name()};
   const bool tried = scheduler.would_try(pod);
   const bool refused = !tried || scheduler.filters(pod).refusal();
-  const std::vector<NodeScores> scores = refused ? std::vector<NodeScores>{} : scheduler.scores(pod);
-  if (scores.empty()) decision.message = diagnose(scheduler, pod).message;
+  const std::vector<schedule::NodeScores> scores =
+      refused ? std::vector<schedule::NodeScores>{} : scheduler.scores(pod);
+  if (scores.empty()) decision.message = schedule::diagnose(scheduler, pod).message;
   auto next = scores.begin();
   cluster.nodes().present().for_each([&](NodeId node) {
     NodeVerdict& verdict = decision.nodes.emplace_back(NodeVerdict{cluster.nodes()[node].name});
@@ -23,12 +24,12 @@ Decision decide(Scheduler& scheduler, PodId pod) {
       verdict.reasons.emplace_back(tried ? "the pod is refused before any node is looked at"
                                          : "the pod is not tried");
     } else {
-      for (const Cause& cause : scheduler.filters(pod).check(node))
-        verdict.reasons.push_back(text_of(cause, cluster.resources()));
+      for (const schedule::Cause& cause : scheduler.filters(pod).check(node))
+        verdict.reasons.push_back(schedule::text_of(cause, cluster.resources()));
     }
   });
   if (refused || !scores.empty()) return decision;
-  for (const Eviction& eviction : scheduler.preemption(pod).choices) {
+  for (const schedule::Eviction& eviction : scheduler.preemption(pod).choices) {
     PreemptionChoice& choice =
         decision.preemption.emplace_back(PreemptionChoice{cluster.nodes()[eviction.node].name});
     for (const PodId victim : eviction.victims) choice.victims.push_back(cluster.pod(victim).full_name());
@@ -37,16 +38,16 @@ Decision decide(Scheduler& scheduler, PodId pod) {
 }
 
 // A pod that is bound is judged as if it had to be placed again.
-Decision decide_for_target(Cluster& cluster, const ExplainOptions& options) {
+Decision decide_for_target(schedule::Cluster& cluster, const ExplainOptions& options) {
   if (!options.target || !options.target->is_pod())
     throw InputError("--nodes needs the name of a pod, such as pod/web-0");
-  const Cluster::Checkpoint start = cluster.checkpoint();
-  enqueue_pending_pods(cluster);
+  const schedule::Cluster::Checkpoint start = cluster.checkpoint();
+  schedule::enqueue_pending_pods(cluster);
   for (std::size_t index = 0; index < cluster.pod_count(); ++index) {
     const auto pod = static_cast<PodId>(index);
     if (!options.target->covers(cluster.pod(pod))) continue;
     if (cluster.state(pod).node) cluster.unbind(pod);
-    Scheduler scheduler(cluster, options.seed);
+    schedule::Scheduler scheduler(cluster, options.seed);
     Decision decision = decide(scheduler, pod);
     cluster.rollback(start);
     return decision;
@@ -56,10 +57,10 @@ Decision decide_for_target(Cluster& cluster, const ExplainOptions& options) {
 
 }  // namespace
 
-Explanation explain(Cluster& cluster, const ExplainOptions& options) {
+Explanation explain(schedule::Cluster& cluster, const ExplainOptions& options) {
   Explanation explanation;
   if (options.list_nodes) explanation.decision = decide_for_target(cluster, options);
-  Plan plan = make_plan(cluster, {.add_nodes = false, .seed = options.seed});
+  capacity::Plan plan = capacity::make_plan(cluster, {.add_nodes = false, .seed = options.seed});
   const auto is_asked = [&](const auto& entry) {
     return !options.target || options.target->covers(*entry.pod);
   };
@@ -70,4 +71,4 @@ Explanation explain(Cluster& cluster, const ExplainOptions& options) {
   return explanation;
 }
 
-}  // namespace kubestow
+}  // namespace kubestow::advise

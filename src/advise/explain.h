@@ -8,12 +8,12 @@
 #include "advise/target.h"
 #include "capacity/plan.h"
 
-namespace kubestow {
+namespace kubestow::advise {
 
 struct NodeVerdict {
   std::string name;
   std::vector<std::string> reasons;  // kube-scheduler's; empty if the node is feasible
-  std::optional<NodeScores> scores;
+  std::optional<schedule::NodeScores> scores;
 };
 
 struct PreemptionChoice {
@@ -30,9 +30,9 @@ struct Decision {
 };
 
 struct Explanation {
-  std::vector<StuckPod> stuck;
+  std::vector<capacity::StuckPod> stuck;
   std::vector<std::shared_ptr<const Advice>> advice;  // for each of them
-  std::vector<Placement> placed;                      // the target's pending pods that are not stuck
+  std::vector<capacity::Placement> placed;            // the target's pending pods that are not stuck
   std::optional<Decision> decision;
   Warnings warnings;
 };
@@ -44,6 +44,6 @@ struct ExplainOptions {
 };
 
 // Adds no nodes. Throws InputError if nodes are to be listed for anything but one pod.
-Explanation explain(Cluster& cluster, const ExplainOptions& options);
+Explanation explain(schedule::Cluster& cluster, const ExplainOptions& options);
 
-}  // namespace kubestow
+}  // namespace kubestow::advise

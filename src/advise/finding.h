@@ -7,7 +7,7 @@
 
 #include "simulate/verdict.h"
 
-namespace kubestow {
+namespace kubestow::advise {
 
 enum class Severity : std::uint8_t { note, warning, error };
 std::string_view name_of(Severity severity);
@@ -18,7 +18,7 @@ struct Finding {
   std::string message;  // with the evidence
   std::string consequence;
   std::string advice;
-  std::optional<Verdict> verdict;  // a run that shows it
+  std::optional<simulate::Verdict> verdict;  // a run that shows it
 
   // What `fix` starts from.
   struct Lead {
@@ -46,4 +46,4 @@ struct FindingKind {
   std::vector<Finding> (*find)(Inspection&);
 };
 
-}  // namespace kubestow
+}  // namespace kubestow::advise

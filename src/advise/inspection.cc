@@ -2,9 +2,10 @@
 
 #include "model/selector_index.h"
 
-namespace kubestow {
+namespace kubestow::advise {
 
-Inspection::Inspection(const Snapshot& input, Effort effort, std::function<bool(const std::string&)> is_asked,
+Inspection::Inspection(const Snapshot& input, simulate::Effort effort,
+                       std::function<bool(const std::string&)> is_asked,
                        std::function<void(double)> on_progress)
     : input_(input),
       effort_(effort),
@@ -36,22 +37,22 @@ const std::vector<const Subject*>& Inspection::counted_by(const StatedRule& rule
   return counted_.at(&rule);
 }
 
-const Plan& Inspection::plan() {
+const capacity::Plan& Inspection::plan() {
   if (plan_) return *plan_;
-  cluster_ = std::make_unique<Cluster>(input_);
-  return plan_.emplace(make_plan(*cluster_, {.seed = effort_.seed}));
+  cluster_ = std::make_unique<schedule::Cluster>(input_);
+  return plan_.emplace(capacity::make_plan(*cluster_, {.seed = effort_.seed}));
 }
 
-Scheduler& Inspection::scheduler() {
+schedule::Scheduler& Inspection::scheduler() {
   plan();
   return scheduler_ ? *scheduler_ : scheduler_.emplace(*cluster_, effort_.seed);
 }
 
-std::vector<std::pair<StuckPod, int>> Inspection::stuck_workloads(
-    const std::function<bool(const StuckPod&)>& is_relevant) {
-  std::vector<std::pair<StuckPod, int>> workloads;
+std::vector<std::pair<capacity::StuckPod, int>> Inspection::stuck_workloads(
+    const std::function<bool(const capacity::StuckPod&)>& is_relevant) {
+  std::vector<std::pair<capacity::StuckPod, int>> workloads;
   absl::flat_hash_map<std::string, std::size_t> positions;
-  for (const StuckPod& stuck : plan().pending) {
+  for (const capacity::StuckPod& stuck : plan().pending) {
     if (!is_relevant(stuck)) continue;
     const auto [position, is_new] = positions.try_emplace(stuck.pod->workload_name(), workloads.size());
     if (is_new) workloads.emplace_back(stuck, 0);
@@ -60,16 +61,16 @@ std::vector<std::pair<StuckPod, int>> Inspection::stuck_workloads(
   return workloads;
 }
 
-ForecastOptions Inspection::forecast_options() const {
-  return {.is_asked = [this](const Team& team) { return is_asked(team.workload); },
+simulate::ForecastOptions Inspection::forecast_options() const {
+  return {.is_asked = [this](const simulate::Team& team) { return is_asked(team.workload); },
           .autoscale = !world_.catalog().offers.empty(),
           .judges_undeclared_spread = false,
           .effort = effort_,
           .on_progress = on_progress_};
 }
 
-const Forecast& Inspection::rollouts() {
-  return rollouts_ ? *rollouts_ : rollouts_.emplace(forecast_rollouts(world_, forecast_options()));
+const simulate::Forecast& Inspection::rollouts() {
+  return rollouts_ ? *rollouts_ : rollouts_.emplace(simulate::forecast_rollouts(world_, forecast_options()));
 }
 
-}  // namespace kubestow
+}  // namespace kubestow::advise

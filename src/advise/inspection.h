@@ -9,18 +9,18 @@
 #include "capacity/plan.h"
 #include "simulate/forecast.h"
 
-namespace kubestow {
+namespace kubestow::advise {
 
 // What findings are made from. The costly parts are worked out when they are first asked for.
 class Inspection {
  public:
   // `is_asked` picks workloads by name; empty for all. The snapshot must outlive this object.
-  explicit Inspection(const Snapshot& input, Effort effort = {},
+  explicit Inspection(const Snapshot& input, simulate::Effort effort = {},
                       std::function<bool(const std::string&)> is_asked = {},
                       std::function<void(double)> on_progress = {});
 
   [[nodiscard]] const Snapshot& snapshot() const { return input_; }
-  [[nodiscard]] const World& world() const { return world_; }
+  [[nodiscard]] const simulate::World& world() const { return world_; }
   [[nodiscard]] bool is_asked(const std::string& workload) const { return !is_asked_ || is_asked_(workload); }
   [[nodiscard]] const std::vector<Subject>& subjects() const { return subjects_; }
   // The workload's first; null if it has none.
@@ -29,29 +29,29 @@ class Inspection {
   [[nodiscard]] const std::vector<const Subject*>& counted_by(const StatedRule& rule) const;
 
   // With every node group grown as far as helps.
-  const Plan& plan();
+  const capacity::Plan& plan();
   // The cluster as the plan leaves it.
-  Scheduler& scheduler();
+  schedule::Scheduler& scheduler();
   // The first stuck pod of each workload, and how many it has.
-  std::vector<std::pair<StuckPod, int>> stuck_workloads(
-      const std::function<bool(const StuckPod&)>& is_relevant);
+  std::vector<std::pair<capacity::StuckPod, int>> stuck_workloads(
+      const std::function<bool(const capacity::StuckPod&)>& is_relevant);
 
-  [[nodiscard]] ForecastOptions forecast_options() const;
-  const Forecast& rollouts();
+  [[nodiscard]] simulate::ForecastOptions forecast_options() const;
+  const simulate::Forecast& rollouts();
 
  private:
   const Snapshot& input_;
-  Effort effort_;
+  simulate::Effort effort_;
   std::function<bool(const std::string&)> is_asked_;
   std::function<void(double)> on_progress_;
-  World world_;
+  simulate::World world_;
   std::vector<Subject> subjects_;
   absl::flat_hash_map<std::string_view, const Subject*> by_name_;
   absl::flat_hash_map<const StatedRule*, std::vector<const Subject*>> counted_;
-  std::unique_ptr<Cluster> cluster_;
-  std::optional<Scheduler> scheduler_;
-  std::optional<Plan> plan_;
-  std::optional<Forecast> rollouts_;
+  std::unique_ptr<schedule::Cluster> cluster_;
+  std::optional<schedule::Scheduler> scheduler_;
+  std::optional<capacity::Plan> plan_;
+  std::optional<simulate::Forecast> rollouts_;
 };
 
-}  // namespace kubestow
+}  // namespace kubestow::advise

@@ -10,45 +10,45 @@
 #include "model/phrases.h"
 #include "model/requests.h"
 
-namespace kubestow {
+namespace kubestow::advise {
 namespace {
 
 constexpr std::size_t kMostOfAKind = 3;
 
 class Proposer {
  public:
-  Proposer(Scheduler& scheduler, PodId pod)
+  Proposer(schedule::Scheduler& scheduler, PodId pod)
       : scheduler_(scheduler), cluster_(scheduler.cluster()), id_(pod), pod_(cluster_.pod(pod)) {}
 
-  void propose_for(Rule rule) {
+  void propose_for(schedule::Rule rule) {
     switch (rule) {
-      case Rule::resources:
-      case Rule::pod_limit:
+      case schedule::Rule::resources:
+      case schedule::Rule::pod_limit:
         return for_room();
-      case Rule::node_selector:
+      case schedule::Rule::node_selector:
         return for_node_selector();
-      case Rule::taint:
-      case Rule::cordoned:
-        return for_closed_nodes(rule == Rule::cordoned);
-      case Rule::spread:
+      case schedule::Rule::taint:
+      case schedule::Rule::cordoned:
+        return for_closed_nodes(rule == schedule::Rule::cordoned);
+      case schedule::Rule::spread:
         return for_spread();
-      case Rule::anti_affinity:
+      case schedule::Rule::anti_affinity:
         for_rivals();
         [[fallthrough]];
-      case Rule::affinity:
-        return for_terms(rule == Rule::anti_affinity);
-      case Rule::ports:
+      case schedule::Rule::affinity:
+        return for_terms(rule == schedule::Rule::anti_affinity);
+      case schedule::Rule::ports:
         return on_spec(Extent::drops_a_rule, "drop its host ports", [](PodSpec& spec) {
           for (auto* containers : {&spec.containers, &spec.init_containers})
             absl::c_for_each(*containers, [](Container& each) { each.ports.clear(); });
         });
-      case Rule::gated:
+      case schedule::Rule::gated:
         return on_spec(Extent::adjusts_a_number, "remove its scheduling gates",
                        [](PodSpec& spec) { spec.gated = false; });
-      case Rule::quota:
+      case schedule::Rule::quota:
         return reliefs.push_back({Extent::adjusts_a_number, "raise the quota",
                                   [](Pod& pod, PodSpec&) { pod.quota_refusal.reset(); }});
-      case Rule::volume:
+      case schedule::Rule::volume:
         return reliefs.push_back(
             {Extent::drops_a_rule, "give it volumes that another node can use", [](Pod& pod, PodSpec& spec) {
                pod.claims.clear();
@@ -125,15 +125,15 @@ class Proposer {
     const std::vector<NodeId> nodes = cluster_.nodes().cordoned().to_vector();
     names.reserve(nodes.size());
     for (const NodeId node : nodes) names.push_back(cluster_.nodes()[node].name);
-    reliefs.push_back({Extent::adjusts_a_number, "uncordon " + some_of(names), {}, [nodes](Cluster& cluster) {
-                         for (const NodeId node : nodes) {
-                           auto open = std::make_shared<Node>(cluster.nodes()[node]);
-                           open->cordoned = false;
-                           std::erase_if(open->taints,
-                                         [](const Taint& taint) { return taint.key == kCordonTaintKey; });
-                           cluster.retaint(node, std::move(open));
-                         }
-                       }});
+    reliefs.push_back(
+        {Extent::adjusts_a_number, "uncordon " + some_of(names), {}, [nodes](schedule::Cluster& cluster) {
+           for (const NodeId node : nodes) {
+             auto open = std::make_shared<Node>(cluster.nodes()[node]);
+             open->cordoned = false;
+             std::erase_if(open->taints, [](const Taint& taint) { return taint.key == kCordonTaintKey; });
+             cluster.retaint(node, std::move(open));
+           }
+         }});
   }
 
   void for_spread() {
@@ -161,7 +161,7 @@ class Proposer {
   }
 
   // The workload's running pods carry the rule too, so it changes for them as well.
-  static void change_running(Cluster& cluster, const std::string& workload,
+  static void change_running(schedule::Cluster& cluster, const std::string& workload,
                              const std::function<void(PodSpec&)>& change) {
     std::map<const PodSpec*, std::shared_ptr<const PodSpec>> changed;
     for (std::size_t index = cluster.pod_count(); index-- > 0;) {
@@ -184,9 +184,10 @@ class Proposer {
 
   void on_workload(Extent extent, std::string summary, const std::string& workload,
                    const std::function<void(PodSpec&)>& change) {
-    Relief& relief = reliefs.emplace_back(Relief{extent, std::move(summary), {}, [=](Cluster& cluster) {
-                                                   change_running(cluster, workload, change);
-                                                 }});
+    Relief& relief =
+        reliefs.emplace_back(Relief{extent, std::move(summary), {}, [=](schedule::Cluster& cluster) {
+                                      change_running(cluster, workload, change);
+                                    }});
     if (workload == pod_.workload_name()) relief.change_pod = [change](Pod&, PodSpec& spec) { change(spec); };
   }
 
@@ -230,19 +231,20 @@ class Proposer {
     }
   }
 
-  Scheduler& scheduler_;
-  Cluster& cluster_;
+  schedule::Scheduler& scheduler_;
+  schedule::Cluster& cluster_;
   PodId id_;
   const Pod& pod_;
 };
 
 }  // namespace
 
-std::vector<Relief> reliefs_for(Scheduler& scheduler, PodId pod, const Diagnosis& diagnosis) {
+std::vector<Relief> reliefs_for(schedule::Scheduler& scheduler, PodId pod,
+                                const schedule::Diagnosis& diagnosis) {
   Proposer proposer(scheduler, pod);
-  for (const Blocker& blocker : diagnosis.blockers) proposer.propose_for(blocker.rule);
+  for (const schedule::Blocker& blocker : diagnosis.blockers) proposer.propose_for(blocker.rule);
   absl::c_stable_sort(proposer.reliefs, [](const Relief& a, const Relief& b) { return a.extent < b.extent; });
   return std::move(proposer.reliefs);
 }
 
-}  // namespace kubestow
+}  // namespace kubestow::advise

@@ -6,7 +6,7 @@
 
 #include "schedule/diagnosis.h"
 
-namespace kubestow {
+namespace kubestow::advise {
 
 // How much a remedy changes, from the least.
 enum class Extent : std::uint8_t {
@@ -22,10 +22,11 @@ struct Relief {
   Extent extent{};
   std::string summary;
   std::function<void(Pod&, PodSpec&)> change_pod;  // either may be empty
-  std::function<void(Cluster&)> change_cluster;
+  std::function<void(schedule::Cluster&)> change_cluster;
 };
 
 // Those that aim at the pod's blockers, by extent.
-std::vector<Relief> reliefs_for(Scheduler& scheduler, PodId pod, const Diagnosis& diagnosis);
+std::vector<Relief> reliefs_for(schedule::Scheduler& scheduler, PodId pod,
+                                const schedule::Diagnosis& diagnosis);
 
-}  // namespace kubestow
+}  // namespace kubestow::advise

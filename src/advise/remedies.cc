@@ -8,7 +8,7 @@
 #include "advise/causes.h"
 #include "advise/eligibility.h"
 
-namespace kubestow {
+namespace kubestow::advise {
 namespace {
 
 // A plan for a changed input, which is made once and serves every workload.
@@ -17,44 +17,46 @@ struct Alternative {
   std::map<std::string, int> stuck;  // by workload
 };
 
-std::map<std::string, int> stuck_by_workload(const Plan& plan) {
+std::map<std::string, int> stuck_by_workload(const capacity::Plan& plan) {
   std::map<std::string, int> counts;
-  for (const StuckPod& stuck : plan.pending) ++counts[stuck.pod->workload_name()];
+  for (const capacity::StuckPod& stuck : plan.pending) ++counts[stuck.pod->workload_name()];
   return counts;
 }
 
-bool lacks_address(const StuckPod& stuck) {
-  return absl::c_any_of(stuck.diagnosis->blockers,
-                        [](const Blocker& blocker) { return blocker.rule == Rule::addresses; });
+bool lacks_address(const capacity::StuckPod& stuck) {
+  return absl::c_any_of(stuck.diagnosis->blockers, [](const schedule::Blocker& blocker) {
+    return blocker.rule == schedule::Rule::addresses;
+  });
 }
 
 // These are the reasons that hold for a node that is not there yet.
-void add_obstacles_to_new_nodes(const Diagnosis& after_growth, Advice& advice) {
-  for (const Blocker& blocker : after_growth.blockers) {
-    if (blocker.rule == Rule::addresses || blocker.rule == Rule::group_limit || advice.causes.empty())
+void add_obstacles_to_new_nodes(const schedule::Diagnosis& after_growth, Advice& advice) {
+  for (const schedule::Blocker& blocker : after_growth.blockers) {
+    if (blocker.rule == schedule::Rule::addresses || blocker.rule == schedule::Rule::group_limit ||
+        advice.causes.empty())
       advice.causes.push_back(blocker);
   }
 }
 
 class Adviser {
  public:
-  Adviser(Cluster& cluster, const Plan& plan, std::uint64_t seed)
+  Adviser(schedule::Cluster& cluster, const capacity::Plan& plan, std::uint64_t seed)
       : cluster_(cluster),
         scheduler_(cluster, seed),
         seed_(seed),
         addresses_(cluster.snapshot(), given_before_),
         stuck_(stuck_by_workload(plan)) {
-    for (const Placement& placement : plan.placements)
+    for (const capacity::Placement& placement : plan.placements)
       addresses_.start_pod(index_of(cluster.nodes().find(placement.node->name).value()),
-                           address_need(*placement.pod->spec));
+                           network::address_need(*placement.pod->spec));
     try_more_nodes();
     if (absl::c_any_of(plan.pending, lacks_address) ||
         absl::c_any_of(despite_more_nodes_, [](const auto& each) { return lacks_address(each.second); }))
       try_other_networks();
   }
 
-  Advice advise(const std::vector<const StuckPod*>& pods) {
-    const StuckPod& first = *pods.front();
+  Advice advise(const std::vector<const capacity::StuckPod*>& pods) {
+    const capacity::StuckPod& first = *pods.front();
     Advice advice{static_cast<int>(pods.size()), first.diagnosis->blockers};
     const auto add_if_it_helps = [&](const Alternative& alternative) {
       const std::string workload = first.pod->workload_name();
@@ -79,18 +81,18 @@ class Adviser {
   }
 
  private:
-  [[nodiscard]] Plan plan_with_nodes(const Snapshot& snapshot) const {
-    Cluster cluster(snapshot);
-    return make_plan(cluster, {.seed = seed_});
+  [[nodiscard]] capacity::Plan plan_with_nodes(const Snapshot& snapshot) const {
+    schedule::Cluster cluster(snapshot);
+    return capacity::make_plan(cluster, {.seed = seed_});
   }
 
   void try_more_nodes() {
-    if (make_catalog(cluster_.snapshot(), given_before_).offers.empty()) return;
-    const Plan grown = plan_with_nodes(cluster_.snapshot());
-    for (const StuckPod& stuck : grown.pending)
+    if (capacity::make_catalog(cluster_.snapshot(), given_before_).offers.empty()) return;
+    const capacity::Plan grown = plan_with_nodes(cluster_.snapshot());
+    for (const capacity::StuckPod& stuck : grown.pending)
       despite_more_nodes_.try_emplace(stuck.pod->workload_name(), stuck);
     std::map<std::string, int> by_place;
-    for (const NewNode& added : grown.new_nodes)
+    for (const capacity::NewNode& added : grown.new_nodes)
       ++by_place[added.group + (added.node->zone().empty() ? "" : " in " + added.node->zone())];
     std::vector<std::string> places;
     places.reserve(by_place.size());
@@ -105,33 +107,35 @@ class Adviser {
       Snapshot changed = cluster_.snapshot();
       changed.address_failures.clear();
       change(changed);
-      const Plan plan = plan_with_nodes(changed);
+      const capacity::Plan plan = plan_with_nodes(changed);
       other_networks_.push_back(
           {summary + (plan.new_nodes.empty() ? "" : ", and add " + counted(plan.new_nodes.size(), "node")),
            stuck_by_workload(plan)});
     };
     // Pods that are starved already are not placed again, so nothing can be shown for them.
-    if (!uses_vpc_addresses(cluster_.snapshot()) || !cluster_.snapshot().address_failures.empty()) return;
+    if (!network::uses_vpc_addresses(cluster_.snapshot()) || !cluster_.snapshot().address_failures.empty())
+      return;
     attempt("set WARM_IP_TARGET=1 on aws-node",
-            [](Snapshot& snapshot) { (snapshot.cni = cni_settings(snapshot))->warm_addresses = 1; });
-    attempt("set ENABLE_PREFIX_DELEGATION=true on aws-node",
-            [](Snapshot& snapshot) { (snapshot.cni = cni_settings(snapshot))->prefix_delegation = true; });
+            [](Snapshot& snapshot) { (snapshot.cni = network::cni_settings(snapshot))->warm_addresses = 1; });
+    attempt("set ENABLE_PREFIX_DELEGATION=true on aws-node", [](Snapshot& snapshot) {
+      (snapshot.cni = network::cni_settings(snapshot))->prefix_delegation = true;
+    });
     attempt("give the pods of each subnet 4,096 more addresses", [](Snapshot& snapshot) {
       for (Subnet& subnet : snapshot.subnets) subnet.available = subnet.available.value_or(0) + 4096;
     });
   }
 
   // How many of the pods run with these changes.
-  int attempt(const std::vector<const StuckPod*>& pods, const std::vector<const Relief*>& reliefs) {
-    const Catalog no_groups;
-    const Growth base(scheduler_, no_groups, addresses_);
-    Growth growth = base.branch();
+  int attempt(const std::vector<const capacity::StuckPod*>& pods, const std::vector<const Relief*>& reliefs) {
+    const capacity::Catalog no_groups;
+    const capacity::Growth base(scheduler_, no_groups, addresses_);
+    capacity::Growth growth = base.branch();
     for (const Relief* relief : reliefs) {
       if (relief->change_cluster) relief->change_cluster(cluster_);
     }
-    Outcome outcome;
+    capacity::Outcome outcome;
     std::shared_ptr<const PodSpec> shared;
-    for (const StuckPod* stuck : pods) {
+    for (const capacity::StuckPod* stuck : pods) {
       auto pod = std::make_shared<Pod>(*stuck->pod);
       PodSpec spec = *pod->spec;
       for (const Relief* relief : reliefs) {
@@ -142,7 +146,7 @@ class Adviser {
       outcome.pending.push_back(cluster_.add_pod(std::move(pod)));
     }
     const std::vector<PodId> tried = outcome.pending;
-    schedule_pending(growth, outcome, Preempt::yes);
+    capacity::schedule_pending(growth, outcome, schedule::Preempt::yes);
     // Preempting its own replicas gains nothing.
     const auto own_victims = absl::c_count_if(outcome.evicted, [&](const auto& victim) {
       return cluster_.pod(victim.pod).workload_name() == pods.front()->pod->workload_name();
@@ -154,7 +158,7 @@ class Adviser {
   }
 
   // All of them together, less each that turns out not to be needed.
-  void try_together(const std::vector<const StuckPod*>& pods, const std::vector<Relief>& reliefs,
+  void try_together(const std::vector<const capacity::StuckPod*>& pods, const std::vector<Relief>& reliefs,
                     Advice& advice) {
     std::vector<const Relief*> needed;
     needed.reserve(reliefs.size());
@@ -172,11 +176,11 @@ class Adviser {
       remedy.summary += (remedy.summary.empty() ? "" : ", and ") + relief->summary;
   }
 
-  void advise_on_rules(const std::vector<const StuckPod*>& pods, Advice& advice) {
-    const StuckPod& first = *pods.front();
-    const Cluster::Checkpoint start = cluster_.checkpoint();
+  void advise_on_rules(const std::vector<const capacity::StuckPod*>& pods, Advice& advice) {
+    const capacity::StuckPod& first = *pods.front();
+    const schedule::Cluster::Checkpoint start = cluster_.checkpoint();
     const PodId pod = cluster_.add_pod(first.pod);
-    if (std::vector<Blocker> causes = smallest_cause(scheduler_, pod); !causes.empty())
+    if (std::vector<schedule::Blocker> causes = smallest_cause(scheduler_, pod); !causes.empty())
       advice.causes = std::move(causes);
     const std::vector<Relief> reliefs = reliefs_for(scheduler_, pod, *first.diagnosis);
     cluster_.rollback(start);
@@ -198,29 +202,31 @@ class Adviser {
       try_together(pods, reliefs, advice);
   }
 
-  Cluster& cluster_;
-  Scheduler scheduler_;
+  schedule::Cluster& cluster_;
+  schedule::Scheduler scheduler_;
   std::uint64_t seed_;
   Warnings given_before_;
-  AddressLedger addresses_;
+  network::AddressLedger addresses_;
   std::map<std::string, int> stuck_;
   std::optional<Alternative> more_nodes_;
-  std::map<std::string, StuckPod> despite_more_nodes_;
+  std::map<std::string, capacity::StuckPod> despite_more_nodes_;
   std::vector<Alternative> other_networks_;
 };
 
 }  // namespace
 
-std::vector<std::shared_ptr<const Advice>> advise_on(Cluster& cluster, const Plan& plan,
-                                                     const std::vector<StuckPod>& stuck, std::uint64_t seed) {
+std::vector<std::shared_ptr<const Advice>> advise_on(schedule::Cluster& cluster, const capacity::Plan& plan,
+                                                     const std::vector<capacity::StuckPod>& stuck,
+                                                     std::uint64_t seed) {
   std::vector<std::shared_ptr<const Advice>> all(stuck.size());
   if (stuck.empty()) return all;
   // Pods without an owner are alike only if they share a diagnosis.
-  std::map<std::tuple<std::string, std::vector<Rule>, const Diagnosis*>, std::size_t> positions;
-  std::vector<std::vector<const StuckPod*>> groups;
-  for (const StuckPod& each : stuck) {
-    std::vector<Rule> rules;
-    for (const Blocker& blocker : each.diagnosis->blockers) rules.push_back(blocker.rule);
+  std::map<std::tuple<std::string, std::vector<schedule::Rule>, const schedule::Diagnosis*>, std::size_t>
+      positions;
+  std::vector<std::vector<const capacity::StuckPod*>> groups;
+  for (const capacity::StuckPod& each : stuck) {
+    std::vector<schedule::Rule> rules;
+    for (const schedule::Blocker& blocker : each.diagnosis->blockers) rules.push_back(blocker.rule);
     const bool owned = static_cast<bool>(each.pod->workload);
     const auto [position, is_new] = positions.try_emplace(
         {owned ? each.pod->workload_name() : "", rules, owned ? nullptr : each.diagnosis.get()},
@@ -229,11 +235,11 @@ std::vector<std::shared_ptr<const Advice>> advise_on(Cluster& cluster, const Pla
     groups[position->second].push_back(&each);
   }
   Adviser adviser(cluster, plan, seed);
-  for (const std::vector<const StuckPod*>& group : groups) {
+  for (const std::vector<const capacity::StuckPod*>& group : groups) {
     const auto advice = std::make_shared<const Advice>(adviser.advise(group));
-    for (const StuckPod* each : group) all[static_cast<std::size_t>(each - stuck.data())] = advice;
+    for (const capacity::StuckPod* each : group) all[static_cast<std::size_t>(each - stuck.data())] = advice;
   }
   return all;
 }
 
-}  // namespace kubestow
+}  // namespace kubestow::advise

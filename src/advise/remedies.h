@@ -7,7 +7,7 @@
 #include "advise/reliefs.h"
 #include "capacity/plan.h"
 
-namespace kubestow {
+namespace kubestow::advise {
 
 struct Remedy {
   Extent extent{};
@@ -18,13 +18,14 @@ struct Remedy {
 // For the pods of one workload that are stuck alike.
 struct Advice {
   int pods = 0;
-  std::vector<Blocker> causes;
+  std::vector<schedule::Blocker> causes;
   bool new_node_helps = false;
   std::vector<Remedy> remedies;  // those that place them all first, then by extent
 };
 
 // `cluster` is as the plan, which added no node, left it, and is left so. One entry for each of `stuck`.
-std::vector<std::shared_ptr<const Advice>> advise_on(Cluster& cluster, const Plan& plan,
-                                                     const std::vector<StuckPod>& stuck, std::uint64_t seed);
+std::vector<std::shared_ptr<const Advice>> advise_on(schedule::Cluster& cluster, const capacity::Plan& plan,
+                                                     const std::vector<capacity::StuckPod>& stuck,
+                                                     std::uint64_t seed);
 
-}  // namespace kubestow
+}  // namespace kubestow::advise

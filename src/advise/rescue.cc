@@ -6,7 +6,7 @@
 #include "advise/rebalance/landings.h"
 #include "schedule/unmodelled.h"
 
-namespace kubestow {
+namespace kubestow::advise {
 namespace {
 
 // The taint's value is this if the model knows why the node has no address, and so will see them return.
@@ -23,14 +23,17 @@ const Taint* closing_taint(const Node& node) {
 
 class Rescuer {
  public:
-  Rescuer(Growth& growth, std::int64_t now) : growth_(growth), cluster_(growth.cluster()), now_(now) {}
+  Rescuer(capacity::Growth& growth, std::int64_t now)
+      : growth_(growth), cluster_(growth.cluster()), now_(now) {}
 
   Rescue run() && {
     Warnings unused;
-    const std::vector<Outcome::Starved> starved = find_starved_pods(cluster_, growth_.addresses(), unused);
+    const std::vector<capacity::Outcome::Starved> starved =
+        capacity::find_starved_pods(cluster_, growth_.addresses(), unused);
     cluster_.nodes().present().for_each([&](NodeId node) { open_if_supplied(node); });
-    for (const Outcome::Starved& each : starved) close(cluster_.state(each.pod).node.value(), each.shortage);
-    for (const Outcome::Starved& each : starved) move(each.pod);
+    for (const capacity::Outcome::Starved& each : starved)
+      close(cluster_.state(each.pod).node.value(), each.shortage);
+    for (const capacity::Outcome::Starved& each : starved) move(each.pod);
     return std::move(rescue_);
   }
 
@@ -38,10 +41,10 @@ class Rescuer {
   void open_if_supplied(NodeId id) {
     const Taint* taint = closing_taint(cluster_.nodes()[id]);
     if (taint == nullptr) return;
-    const AddressLedger& addresses = growth_.addresses();
+    const network::AddressLedger& addresses = growth_.addresses();
     std::int64_t since = 0;
     if (addresses.is_dry(index_of(id)) ||
-        addresses.shortage(index_of(id), AddressNeed::from_pool) != Shortage::none ||
+        addresses.shortage(index_of(id), network::AddressNeed::from_pool) != network::Shortage::none ||
         (absl::SimpleAtoi(taint->value, &since) && now_ < since + kSecondsClosed))
       return;
     auto opened = std::make_shared<Node>(cluster_.nodes()[id]);
@@ -50,30 +53,31 @@ class Rescuer {
     cluster_.retaint(id, std::move(opened));
   }
 
-  void close(NodeId id, Shortage shortage) {
+  void close(NodeId id, network::Shortage shortage) {
     if (closing_taint(cluster_.nodes()[id]) != nullptr) return;
     auto closed = std::make_shared<Node>(cluster_.nodes()[id]);
     closed->taints.push_back({std::string(kNoAddressesTaintKey),
                               growth_.addresses().is_dry(index_of(id)) ? kKnownDry : std::to_string(now_)});
-    rescue_.closings.push_back({closed, closed->taints.back(), describe_shortage(growth_, id, shortage)});
+    rescue_.closings.push_back(
+        {closed, closed->taints.back(), capacity::describe_shortage(growth_, id, shortage)});
     cluster_.retaint(id, std::move(closed));
   }
 
   void move(PodId id) {
     const Pod& pod = cluster_.pod(id);
-    Scheduler& scheduler = growth_.scheduler();
+    schedule::Scheduler& scheduler = growth_.scheduler();
     const auto would_return = [](const Toleration& each) {
       return each.key.empty() || each.key == kNoAddressesTaintKey;
     };
-    if (!pod.owner || goes_with_node(pod) || pod.evictability == Evictability::forbidden ||
-        !scheduler.would_try(id) || !unmodelled_requirement(cluster_, id).empty() ||
+    if (!pod.owner || capacity::goes_with_node(pod) || pod.evictability == Evictability::forbidden ||
+        !scheduler.would_try(id) || !schedule::unmodelled_requirement(cluster_, id).empty() ||
         absl::c_any_of(pod.spec->tolerations, would_return))
       return;
     cluster_.unbind(id);
     // The scheduler knows nothing of addresses, so each node that it could pick must have one, or be closed
     // too.
-    NodeSet landings;
-    const auto is_short = [&](NodeId node) { return growth_.shortage(id, node) != Shortage::none; };
+    schedule::NodeSet landings;
+    const auto is_short = [&](NodeId node) { return growth_.shortage(id, node) != network::Shortage::none; };
     while ((landings = possible_landings(scheduler, id)).find_first(is_short)) {
       landings.for_each([&](NodeId node) {
         if (is_short(node)) close(node, growth_.shortage(id, node));
@@ -85,14 +89,14 @@ class Rescuer {
     rescue_.evictions.push_back({cluster_.state(id).pod, cluster_.nodes().share(landing)});
   }
 
-  Growth& growth_;
-  Cluster& cluster_;
+  capacity::Growth& growth_;
+  schedule::Cluster& cluster_;
   std::int64_t now_;
   Rescue rescue_;
 };
 
 }  // namespace
 
-Rescue plan_rescue(Growth& growth, std::int64_t now) { return Rescuer(growth, now).run(); }
+Rescue plan_rescue(capacity::Growth& growth, std::int64_t now) { return Rescuer(growth, now).run(); }
 
-}  // namespace kubestow
+}  // namespace kubestow::advise

@@ -4,7 +4,7 @@
 
 #include "capacity/plan.h"
 
-namespace kubestow {
+namespace kubestow::advise {
 
 // What to do about pods that have a node but no address.
 struct Rescue {
@@ -15,11 +15,11 @@ struct Rescue {
   };
   std::vector<Closing> closings;  // they come before any eviction
   std::vector<std::shared_ptr<const Node>> openings;
-  std::vector<Placement> evictions;  // each with a node that its replacement may get
-  std::vector<PodId> stranded;       // unbound now; they could move, if there were a node for them
+  std::vector<capacity::Placement> evictions;  // each with a node that its replacement may get
+  std::vector<PodId> stranded;                 // unbound now; they could move, if there were a node for them
 };
 
 // Leaves the cluster as it will be afterwards. `now` is in Unix seconds.
-Rescue plan_rescue(Growth& growth, std::int64_t now);
+Rescue plan_rescue(capacity::Growth& growth, std::int64_t now);
 
-}  // namespace kubestow
+}  // namespace kubestow::advise

@@ -3,9 +3,9 @@
 #include <absl/algorithm/container.h>
 #include <tbb/parallel_sort.h>
 
-namespace kubestow {
+namespace kubestow::advise {
 
-std::vector<WorkloadSpread> spread_after(const Plan& plan, const Snapshot& snapshot) {
+std::vector<WorkloadSpread> spread_after(const capacity::Plan& plan, const Snapshot& snapshot) {
   std::vector<WorkloadSpread> spreads;
   spreads.reserve(snapshot.workloads.size() +
                   absl::c_count_if(snapshot.pods, [](const auto& pod) { return !pod->workload; }));
@@ -28,17 +28,18 @@ std::vector<WorkloadSpread> spread_after(const Plan& plan, const Snapshot& snaps
   }
   absl::flat_hash_map<std::string, std::string> zone_of;
   for (const auto& node : snapshot.nodes) zone_of[node->name] = node->zone();
-  const Departures departures(plan);
+  const capacity::Departures departures(plan);
   for (const auto& pod : snapshot.pods) {
     if (!pod->node_name.empty() && pod->active() && !departures.includes(*pod))
       count(*pod, zone_of[pod->node_name]);
   }
-  for (const Placement& placement : plan.placements) ++count(*placement.pod, placement.node->zone()).placed;
-  for (const StuckPod& stuck : plan.pending) ++count(*stuck.pod, "").pending;
+  for (const capacity::Placement& placement : plan.placements)
+    ++count(*placement.pod, placement.node->zone()).placed;
+  for (const capacity::StuckPod& stuck : plan.pending) ++count(*stuck.pod, "").pending;
   tbb::parallel_sort(spreads, [](const WorkloadSpread& a, const WorkloadSpread& b) {
     return std::tie(a.bare_pod, a.workload) < std::tie(b.bare_pod, b.workload);
   });
   return spreads;
 }
 
-}  // namespace kubestow
+}  // namespace kubestow::advise

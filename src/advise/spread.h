@@ -5,7 +5,7 @@
 
 #include "capacity/plan.h"
 
-namespace kubestow {
+namespace kubestow::advise {
 
 struct WorkloadSpread {
   std::string workload;
@@ -17,6 +17,6 @@ struct WorkloadSpread {
 };
 
 // Where each workload's replicas are once the plan is carried out: by name, with bare pods last.
-std::vector<WorkloadSpread> spread_after(const Plan& plan, const Snapshot& snapshot);
+std::vector<WorkloadSpread> spread_after(const capacity::Plan& plan, const Snapshot& snapshot);
 
-}  // namespace kubestow
+}  // namespace kubestow::advise

@@ -4,7 +4,7 @@
 #include <absl/container/flat_hash_set.h>
 #include <fmt/format.h>
 
-namespace kubestow {
+namespace kubestow::advise {
 namespace {
 
 constexpr std::array kJobNameLabels = {"job-name", "batch.kubernetes.io/job-name"};
@@ -18,7 +18,7 @@ void add_spread_rules(Subject& subject) {
     // kube-scheduler counts nothing for an empty spread selector.
     if (const std::optional<Selector>& admitted = subject.example->spec->spread[index].selector;
         admitted && !admitted->empty())
-      rule.query = PodQuery{{subject.example->ns}, std::nullopt, *admitted};
+      rule.query = schedule::PodQuery{{subject.example->ns}, std::nullopt, *admitted};
     rule.is_per_revision = subject.set != nullptr &&
                            absl::c_linear_search(constraint.match_label_keys, subject.set->revision_label);
     rule.pointer = fmt::format("/topologySpreadConstraints/{}", index);
@@ -34,10 +34,10 @@ void add_affinity_rules(Subject& subject) {
        index < terms.size() && subject.example->lines.find(PlacementField::affinity_term, index) > 0;
        ++index) {
     const AffinityTerm& term = terms[index];
-    StatedRule& rule = subject.rules.emplace_back(
-        StatedRule{term.anti ? StatedRule::Kind::anti_affinity : StatedRule::Kind::affinity, term.required(),
-                   term.topology_key, term.selector,
-                   query_of_incoming_term(subject.example->spec->affinity[index], subject.example->ns)});
+    StatedRule& rule = subject.rules.emplace_back(StatedRule{
+        term.anti ? StatedRule::Kind::anti_affinity : StatedRule::Kind::affinity, term.required(),
+        term.topology_key, term.selector,
+        schedule::query_of_incoming_term(subject.example->spec->affinity[index], subject.example->ns)});
     rule.is_per_revision =
         subject.set != nullptr && absl::c_linear_search(term.match_label_keys, subject.set->revision_label);
     rule.excludes_own_kind = !term.mismatch_label_keys.empty();
@@ -78,16 +78,16 @@ bool Subject::is_replicated() const {
   return team != nullptr && team->can_scale() && team->set.wanted() > 1 && team->set.pod.node_name.empty();
 }
 
-std::vector<Subject> subjects_of(const World& world) {
+std::vector<Subject> subjects_of(const simulate::World& world) {
   const Snapshot& snapshot = world.snapshot();
   std::vector<Subject> subjects;
-  for (const Team& team : world.teams()) {
+  for (const simulate::Team& team : world.teams()) {
     if (team.owner != nullptr)
-      subjects.push_back(
-          {team.workload, team.owner, &team.set, &team, team.make(Age::current, team.set.first_ordinal)});
+      subjects.push_back({team.workload, team.owner, &team.set, &team,
+                          team.make(simulate::Age::current, team.set.first_ordinal)});
   }
   Warnings given_before;
-  const Admission admission(snapshot, given_before);
+  const workload::Admission admission(snapshot, given_before);
   absl::flat_hash_set<std::string> jobs;
   for (const Workload& workload : snapshot.workloads) {
     if (!workload.topmost || workload.sets.empty() || workload.sets[0].controller != Controller::job)
@@ -100,10 +100,10 @@ std::vector<Subject> subjects_of(const World& world) {
     }
     jobs.insert(workload.full_name());
     subjects.push_back({workload.full_name(), &workload, &set, nullptr,
-                        PodMould(admission, workload, workload, set, pod, {}).replica(0)});
+                        workload::PodMould(admission, workload, workload, set, pod, {}).replica(0)});
   }
   absl::flat_hash_set<std::tuple<std::string_view, const Labels*, const PodSpec*>> seen;
-  for (const Team& team : world.teams()) {
+  for (const simulate::Team& team : world.teams()) {
     if (team.owner != nullptr || jobs.contains(team.workload)) continue;
     const PodPtr& pod = team.pods.back();
     if (seen.emplace(pod->ns, pod->labels.get(), pod->spec.get()).second)
@@ -144,4 +144,4 @@ std::string to_text(const Selector& selector) {
   return text;
 }
 
-}  // namespace kubestow
+}  // namespace kubestow::advise

@@ -7,7 +7,7 @@
 #include "schedule/pod_query.h"
 #include "simulate/world.h"
 
-namespace kubestow {
+namespace kubestow::advise {
 
 // A spread constraint or a pod affinity term, as its author wrote it.
 struct StatedRule {
@@ -17,7 +17,7 @@ struct StatedRule {
   bool hard = false;
   std::string topology_key;
   std::optional<Selector> selector;
-  std::optional<PodQuery> query;  // with what admission adds; empty if it counts no pod
+  std::optional<schedule::PodQuery> query;  // with what admission adds; empty if it counts no pod
   bool is_per_revision = false;
   bool excludes_own_kind = false;  // by mismatchLabelKeys
   std::string pointer;             // below the pod's spec
@@ -33,9 +33,9 @@ struct StatedRule {
 struct Subject {
   std::string workload;
   const Workload* owner = nullptr;
-  const PodSet* set = nullptr;  // null if the owner is
-  const Team* team = nullptr;   // null for a Job, and for a pod that is only part of its team
-  PodPtr example;               // admitted
+  const PodSet* set = nullptr;           // null if the owner is
+  const simulate::Team* team = nullptr;  // null for a Job, and for a pod that is only part of its team
+  PodPtr example;                        // admitted
   std::vector<StatedRule> rules;
 
   [[nodiscard]] const PodSpec& written() const { return set != nullptr ? set->pod.spec : *example->spec; }
@@ -47,7 +47,7 @@ struct Subject {
 };
 
 // Those with a template come first. They point into the world.
-std::vector<Subject> subjects_of(const World& world);
+std::vector<Subject> subjects_of(const simulate::World& world);
 
 bool counts(const StatedRule& rule, const Pod& pod, const Snapshot& snapshot);
 
@@ -55,4 +55,4 @@ bool counts(const StatedRule& rule, const Pod& pod, const Snapshot& snapshot);
 std::string to_text(const Requirement& requirement);
 std::string to_text(const Selector& selector);
 
-}  // namespace kubestow
+}  // namespace kubestow::advise

@@ -5,7 +5,7 @@
 #include <absl/strings/str_split.h>
 #include <fmt/format.h>
 
-namespace kubestow {
+namespace kubestow::advise {
 namespace {
 
 std::string normal_kind(const std::string& written) {
@@ -55,8 +55,8 @@ bool Target::is_workload(const std::string& workload) const {
   return parts.size() == 3 && parts[1] == ns_ && is(parts[0], parts[2]);
 }
 
-std::function<bool(const Team&)> Target::team_filter() const {
-  return [target = *this](const Team& team) {
+std::function<bool(const simulate::Team&)> Target::team_filter() const {
+  return [target = *this](const simulate::Team& team) {
     return target.is_workload(team.workload) ||
            absl::c_any_of(team.pods, [&](const PodPtr& pod) { return target.covers(*pod); });
   };
@@ -67,4 +67,4 @@ bool Target::covers_in_any_namespace(const Pod& pod) const {
          is(pod.owner.kind, pod.owner.name);
 }
 
-}  // namespace kubestow
+}  // namespace kubestow::advise

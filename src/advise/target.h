@@ -5,7 +5,7 @@
 
 #include "simulate/team.h"
 
-namespace kubestow {
+namespace kubestow::advise {
 
 // A pod or workload, named as in kubectl: "web-0", "pod/web-0", "deploy/web", "deployments.apps/web".
 class Target {
@@ -19,7 +19,7 @@ class Target {
   // Whether it is the workload of this Kind/namespace/name.
   [[nodiscard]] bool is_workload(const std::string& workload) const;
   // Picks the teams of the workload, or of the pod's.
-  [[nodiscard]] std::function<bool(const Team&)> team_filter() const;
+  [[nodiscard]] std::function<bool(const simulate::Team&)> team_filter() const;
 
  private:
   [[nodiscard]] bool is(const std::string& kind, const std::string& name) const;
@@ -30,4 +30,4 @@ class Target {
   std::string ns_;
 };
 
-}  // namespace kubestow
+}  // namespace kubestow::advise

@@ -13,7 +13,7 @@
 #include "network/instance_types.h"
 #include "workload/daemons.h"
 
-namespace kubestow {
+namespace kubestow::capacity {
 namespace {
 
 std::string group_name_of(const Node& node) {
@@ -33,7 +33,7 @@ std::string group_name_of(const Node& node) {
 
 std::optional<double> price_of(const Group& group, const Node& node) {
   if (group.hourly_cost) return group.hourly_cost;
-  const InstanceType* type = find_instance_type(node.labels.value_or(label::kInstanceType));
+  const network::InstanceType* type = network::find_instance_type(node.labels.value_or(label::kInstanceType));
   return type != nullptr ? type->hourly_price : std::nullopt;
 }
 
@@ -45,7 +45,7 @@ using Location = std::pair<std::string, std::string>;  // a zone, and a subnet i
 std::set<std::string> subnets_in(const std::string& zone, const Members& members, const Snapshot& snapshot) {
   std::set<std::string> names;
   for (const Node* node : members) {
-    const std::optional<SubnetIndex> subnet = subnet_of(snapshot, *node);
+    const std::optional<network::SubnetIndex> subnet = network::subnet_of(snapshot, *node);
     if (subnet && node->zone() == zone) names.insert(snapshot.subnets[*subnet].name);
   }
   if (!names.empty()) return names;
@@ -63,7 +63,7 @@ std::set<std::string> subnets_in(const std::string& zone, const Members& members
 std::set<Location> locations_of(const NodeGroup& group, const Members& members, const Snapshot& snapshot) {
   std::set<Location> locations;
   for (const std::string& name : group.subnets) {
-    const std::optional<SubnetIndex> index = find_subnet(snapshot, name);
+    const std::optional<network::SubnetIndex> index = network::find_subnet(snapshot, name);
     if (!index) {
       throw InputError(
           group.source,
@@ -128,13 +128,14 @@ class CatalogMaker {
 
  private:
   void add_offers(GroupId id, const NodeGroup& group, const Members& members, const Members& alike) {
-    Offer offer = offer_for(group, alike, cni_settings(snapshot_));
+    Offer offer = offer_for(group, alike, network::cni_settings(snapshot_));
     offer.group = id;
     const std::optional<double> price = price_of(catalog_.groups[id], offer.prototype);
     offer.cost = as_cost(price);
     offer.price_is_known = price.has_value();
     if (!alike.empty()) {
-      for (const Pod* pod : strays_[alike.front()->name]) offer.inferred_daemons.push_back(daemon_like(*pod));
+      for (const Pod* pod : strays_[alike.front()->name])
+        offer.inferred_daemons.push_back(workload::daemon_like(*pod));
     }
     const std::set<Location> locations = locations_of(group, members, snapshot_);
     const auto share_zone = [](const Location& a, const Location& b) { return a.first == b.first; };
@@ -152,8 +153,8 @@ class CatalogMaker {
       added.zone = added.prototype.zone();
       added.prototype.planned_subnet = subnet;
       added.prototype.source = group.source;
-      added.network =
-          std::make_shared<const NodeNetwork>(describe_network(snapshot_, added.prototype, warnings_));
+      added.network = std::make_shared<const network::NodeNetwork>(
+          network::describe_network(snapshot_, added.prototype, warnings_));
       if (group.mixes_types)
         added.prototype.labels.erase_if(
             [](const Labels::Entry& label) { return label.first.ends_with("/instance-type"); });
@@ -219,4 +220,4 @@ Catalog make_catalog(const Snapshot& snapshot, Warnings& warnings, BadGroup bad_
   return std::move(maker).finish();
 }
 
-}  // namespace kubestow
+}  // namespace kubestow::capacity

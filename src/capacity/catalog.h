@@ -5,11 +5,11 @@
 #include <string>
 #include <vector>
 
+#include "model/ids.h"
 #include "model/snapshot.h"
 #include "network/node_network.h"
-#include "schedule/ids.h"
 
-namespace kubestow {
+namespace kubestow::capacity {
 
 // Millionths of a currency unit per hour. Whole numbers keep ties between plans exact.
 using Cost = std::int64_t;
@@ -32,7 +32,7 @@ struct Offer {
   std::string zone;
   Cost cost = 0;
   bool price_is_known = true;
-  std::shared_ptr<const NodeNetwork> network;
+  std::shared_ptr<const network::NodeNetwork> network;
   Node prototype;
   std::vector<std::string> hostname_keys;  // the labels that take each node's own name
   // Daemons that the group's nodes run, but whose DaemonSet is not in the input.
@@ -56,4 +56,4 @@ enum class BadGroup : bool { fails, warns };
 // From the snapshot's NodeGroups or, if it has none, from its nodes' labels.
 Catalog make_catalog(const Snapshot& snapshot, Warnings& warnings, BadGroup bad_group = BadGroup::fails);
 
-}  // namespace kubestow
+}  // namespace kubestow::capacity

@@ -7,7 +7,7 @@
 
 #include "schedule/diagnosis.h"
 
-namespace kubestow {
+namespace kubestow::capacity {
 namespace {
 
 // How many batches ahead a node's filling is estimated. More are slower and hardly better.
@@ -40,7 +40,7 @@ class Constructor {
     std::vector<PodId> stuck;
     bool last_failed = false;
     for (const PodId pod : pods) {
-      const bool hopeless = last_failed && interchangeable(cluster_, stuck.back(), pod);
+      const bool hopeless = last_failed && schedule::interchangeable(cluster_, stuck.back(), pod);
       last_failed = hopeless || !place(pod, ahead.first(std::min(ahead.size(), kLookahead)));
       if (last_failed) stuck.push_back(pod);
       if (--ahead.front().count == 0) ahead = ahead.subspan(1);
@@ -62,7 +62,7 @@ class Constructor {
       work_ += kWorkPerTrialNode;
       const NodeId node = growth_.add(offer);
       if (growth_.added().back().boots && growth_.scheduler().fits(pod, node) &&
-          growth_.shortage(pod, node) == Shortage::none) {
+          growth_.shortage(pod, node) == network::Shortage::none) {
         growth_.place(pod, node);
         ++added_in_zone_[zone_of_[offer]];
         return true;
@@ -74,11 +74,12 @@ class Constructor {
 
   // A node in a subnet that is nearly dry costs as much as any other, and runs few pods.
   [[nodiscard]] bool is_short_of_addresses(OfferId offer) const {
-    const NodeNetwork& network = *catalog_.offers[offer].network;
+    const network::NodeNetwork& network = *catalog_.offers[offer].network;
     const int wanted = std::min(network.capacity, network.pod_slots);
-    return !network.pod_subnets.empty() && absl::c_all_of(network.pod_subnets, [&](SubnetIndex subnet) {
-      return growth_.addresses().available(subnet) < wanted;
-    });
+    return !network.pod_subnets.empty() &&
+           absl::c_all_of(network.pod_subnets, [&](network::SubnetIndex subnet) {
+             return growth_.addresses().available(subnet) < wanted;
+           });
   }
 
   std::vector<OfferId> ranked_offers(PodId pod, std::span<const Batch> ahead) {
@@ -106,7 +107,7 @@ class Constructor {
   }
 
   Growth& growth_;
-  Cluster& cluster_;
+  schedule::Cluster& cluster_;
   const Catalog& catalog_;
   Estimates& estimates_;
   const Strategy& strategy_;
@@ -117,14 +118,14 @@ class Constructor {
 
 }  // namespace
 
-void sort_largest_first(std::vector<PodId>& pods, const Cluster& cluster, Estimates& estimates) {
+void sort_largest_first(std::vector<PodId>& pods, const schedule::Cluster& cluster, Estimates& estimates) {
   // Where no group could hold a pod, its worth is 0, and its requests decide.
   using Rank = std::tuple<std::int64_t, bool, double, std::int64_t, std::int64_t, ShapeId, PodId>;
   std::vector<Rank> ranks;
   ranks.reserve(pods.size());
   for (const PodId pod : pods) {
-    const PodState& state = cluster.state(pod);
-    const Footprint& footprint = cluster.shape(pod).footprint;
+    const schedule::PodState& state = cluster.state(pod);
+    const schedule::Footprint& footprint = cluster.shape(pod).footprint;
     const double worth = estimates.of(pod).worth;
     ranks.emplace_back(-std::int64_t{state.priority}, !state.pod->is_daemon(),
                        worth > 0 ? -worth : -std::numeric_limits<double>::max(), -footprint.scored_cpu,
@@ -147,14 +148,14 @@ std::int64_t grow_for(std::vector<PodId> stuck, Growth& growth, Estimates& estim
   return constructor.work();
 }
 
-bool could_use_new_node(Scheduler& scheduler, PodId pod) {
-  const Cluster& cluster = scheduler.cluster();
+bool could_use_new_node(schedule::Scheduler& scheduler, PodId pod) {
+  const schedule::Cluster& cluster = scheduler.cluster();
   if (!scheduler.would_try(pod) || !cluster.pod(pod).pinned_node.empty() || cluster.pod(pod).is_daemon())
     return false;
   if (!cluster.nominations().contains(pod) && cluster.state(pod).claims.empty()) return true;
-  FilterChain& filters = scheduler.filters(pod);
-  return !filters.refusal() &&
-         preemption_ineligibility(cluster, pod, filters) != Ineligibility::victims_still_terminating;
+  schedule::FilterChain& filters = scheduler.filters(pod);
+  return !filters.refusal() && schedule::preemption_ineligibility(cluster, pod, filters) !=
+                                   schedule::Ineligibility::victims_still_terminating;
 }
 
-}  // namespace kubestow
+}  // namespace kubestow::capacity

@@ -4,7 +4,7 @@
 
 #include "capacity/estimates.h"
 
-namespace kubestow {
+namespace kubestow::capacity {
 
 // One way of choosing nodes greedily.
 struct Strategy {
@@ -13,7 +13,7 @@ struct Strategy {
 };
 
 // Orders pods by priority, then from the dearest down, keeping replicas together.
-void sort_largest_first(std::vector<PodId>& pods, const Cluster& cluster, Estimates& estimates);
+void sort_largest_first(std::vector<PodId>& pods, const schedule::Cluster& cluster, Estimates& estimates);
 
 // Places the unbound pods one by one where they get an address, and adds a node whenever a pod fits
 // nowhere but on a new one. All groups are on offer at each step, since a pod in one zone is what
@@ -22,6 +22,6 @@ std::int64_t grow_for(std::vector<PodId> stuck, Growth& growth, Estimates& estim
                       const Strategy& strategy);
 
 // False for a pod that is tied to an existing node, or that the scheduler would not place anyway.
-bool could_use_new_node(Scheduler& scheduler, PodId pod);
+bool could_use_new_node(schedule::Scheduler& scheduler, PodId pod);
 
-}  // namespace kubestow
+}  // namespace kubestow::capacity

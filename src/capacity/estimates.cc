@@ -4,9 +4,9 @@
 
 #include "schedule/filters/resources.h"
 
-namespace kubestow {
+namespace kubestow::capacity {
 
-int copies_in(const Room& room, const std::vector<ResourceAmount>& requests, int at_most) {
+int copies_in(const Room& room, const std::vector<schedule::ResourceAmount>& requests, int at_most) {
   std::int64_t copies = at_most;
   for (const auto& [resource, amount] : requests) {
     if (index_of(resource) >= room.size() || room[resource] < amount) return 0;
@@ -15,8 +15,8 @@ int copies_in(const Room& room, const std::vector<ResourceAmount>& requests, int
   return static_cast<int>(copies);
 }
 
-Room free_on(const Cluster& cluster, NodeId node) {
-  const ResourceTable& table = cluster.resources();
+Room free_on(const schedule::Cluster& cluster, NodeId node) {
+  const schedule::ResourceTable& table = cluster.resources();
   Room room;
   for (std::size_t index = 0; index < table.resource_count(); ++index) {
     const auto resource = static_cast<ResourceId>(index);
@@ -42,7 +42,7 @@ int Estimates::most_together(PodId id, const Node& node) const {
   const Pod& pod = cluster_.pod(id);
   const auto repels_itself = [&](const AffinityTerm& term) {
     if (!term.anti || !term.required() || !node.labels.contains(term.topology_key)) return false;
-    const std::optional<PodQuery> query = query_of_incoming_term(term, pod.ns);
+    const std::optional<schedule::PodQuery> query = schedule::query_of_incoming_term(term, pod.ns);
     return query && cluster_.counters().matches(*query, cluster_.state(id).shape);
   };
   const bool alone = !cluster_.shape(id).ports.empty() || absl::c_any_of(pod.spec->affinity, repels_itself);
@@ -55,14 +55,15 @@ const Estimates::ShapeFacts& Estimates::of(PodId id) {
   if (!is_new) return facts;
   const PodSpec& spec = *cluster_.pod(id).spec;
   const std::optional<NodeSelector> required = spec.required_nodes();
-  facts.requests = checked_requests(cluster_, id);
+  facts.requests = schedule::checked_requests(cluster_, id);
   for (const OfferId offer : catalog_.offer_ids()) {
     const Node& node = *offers_[offer].node;
     const bool welcome =
         (!required || required->matches(node.name, node.labels)) &&
         absl::c_none_of(node.taints, [&](const Taint& taint) { return repels(taint, spec.tolerations); });
     int copies = welcome ? copies_in(room(offer), facts.requests, most_together(id, node)) : 0;
-    if (address_need(spec) == AddressNeed::from_pool) copies = std::min(copies, offers_[offer].addresses);
+    if (network::address_need(spec) == network::AddressNeed::from_pool)
+      copies = std::min(copies, offers_[offer].addresses);
     facts.copies.add(copies);
     if (copies == 0) continue;
     const double each = static_cast<double>(std::max<Cost>(catalog_.offers[offer].cost, 1)) / copies;
@@ -84,4 +85,4 @@ double Estimates::worth_of_filling(OfferId offer, std::span<const Batch> batches
   return worth;
 }
 
-}  // namespace kubestow
+}  // namespace kubestow::capacity

@@ -7,7 +7,7 @@
 
 #include "capacity/growth.h"
 
-namespace kubestow {
+namespace kubestow::capacity {
 
 // Some pods of one shape.
 struct Batch {
@@ -18,15 +18,15 @@ struct Batch {
 using Room = IdVector<ResourceId, std::int64_t>;
 
 // How many pods with these requests the room holds.
-int copies_in(const Room& room, const std::vector<ResourceAmount>& requests, int at_most);
-Room free_on(const Cluster& cluster, NodeId node);
+int copies_in(const Room& room, const std::vector<schedule::ResourceAmount>& requests, int at_most);
+Room free_on(const schedule::Cluster& cluster, NodeId node);
 
 // Quick arithmetic on what a new node could hold. It only orders and prunes the planner's choices;
 // whether a pod fits is always left to the scheduler.
 class Estimates {
  public:
   struct ShapeFacts {
-    std::vector<ResourceAmount> requests;
+    std::vector<schedule::ResourceAmount> requests;
     // An upper bound on how many such pods one new node holds.
     IdVector<OfferId, int> copies;
     // What one such pod costs on the offer that is cheapest for it when full; 0 if none can hold it.
@@ -55,10 +55,10 @@ class Estimates {
     int addresses = 0;
   };
 
-  Cluster& cluster_;
+  schedule::Cluster& cluster_;
   const Catalog& catalog_;
   IdVector<OfferId, OfferFacts> offers_;
   absl::node_hash_map<ShapeId, ShapeFacts> shapes_;
 };
 
-}  // namespace kubestow
+}  // namespace kubestow::capacity

@@ -5,7 +5,7 @@
 
 #include "workload/daemons.h"
 
-namespace kubestow {
+namespace kubestow::capacity {
 
 Cost cost_of(const Purchase& purchase, const Catalog& catalog) {
   return absl::c_inner_product(purchase, catalog.offers, Cost{0}, std::plus(),
@@ -14,7 +14,7 @@ Cost cost_of(const Purchase& purchase, const Catalog& catalog) {
 
 int node_count(const Purchase& purchase) { return absl::c_accumulate(purchase, 0); }
 
-Growth::Growth(Scheduler& scheduler, const Catalog& catalog, AddressLedger addresses)
+Growth::Growth(schedule::Scheduler& scheduler, const Catalog& catalog, network::AddressLedger addresses)
     : scheduler_(scheduler),
       cluster_(scheduler.cluster()),
       catalog_(catalog),
@@ -46,7 +46,7 @@ void Growth::adopt(Growth& branch) {
 
 NodeId Growth::add(OfferId id) {
   const Offer& offer = catalog_.offers[id];
-  const Cluster::Checkpoint before = cluster_.checkpoint();
+  const schedule::Cluster::Checkpoint before = cluster_.checkpoint();
   ++purchase_[id];
   ++sizes_[offer.group];
   std::string name = fmt::format("{}-new-{}", catalog_.groups[offer.group].name, ++names_used_[offer.group]);
@@ -58,14 +58,15 @@ NodeId Growth::add(OfferId id) {
   std::vector<PodId> pods;
   for (const auto* daemons : {&cluster_.snapshot().daemons, &offer.inferred_daemons}) {
     for (const DaemonTemplate& daemon : *daemons) {
-      if (runs_on(daemon, added)) pods.push_back(cluster_.add_pod(daemon_pod(daemon, added)));
+      if (workload::runs_on(daemon, added))
+        pods.push_back(cluster_.add_pod(workload::daemon_pod(daemon, added)));
     }
   }
   absl::c_stable_sort(
       pods, [&](PodId a, PodId b) { return cluster_.state(a).priority > cluster_.state(b).priority; });
   for (const PodId pod : pods) {
     const bool fits = scheduler_.would_try(pod) && scheduler_.fits(pod, node);
-    daemons_.push_back({pod, fits ? place(pod, node) : Shortage::none});
+    daemons_.push_back({pod, fits ? place(pod, node) : network::Shortage::none});
   }
   added_.push_back({node, id, boots, pods.size(), before});
   return node;
@@ -94,21 +95,21 @@ void Growth::remove(NodeId node, GroupId group) {
   --sizes_[group];
 }
 
-Shortage Growth::shortage(PodId pod, NodeId node) const {
-  return addresses_.shortage(index_of(node), address_need(*cluster_.pod(pod).spec));
+network::Shortage Growth::shortage(PodId pod, NodeId node) const {
+  return addresses_.shortage(index_of(node), network::address_need(*cluster_.pod(pod).spec));
 }
 
 std::optional<NodeId> Growth::choose(PodId pod) {
   const std::optional<NodeId> first = scheduler_.choose(pod);
-  if (!first || shortage(pod, *first) == Shortage::none) return first;
-  NodeSet supplied = scheduler_.filters(pod).feasible();
-  supplied.for_each([&](NodeId node) { supplied.set(node, shortage(pod, node) == Shortage::none); });
+  if (!first || shortage(pod, *first) == network::Shortage::none) return first;
+  schedule::NodeSet supplied = scheduler_.filters(pod).feasible();
+  supplied.for_each([&](NodeId node) { supplied.set(node, shortage(pod, node) == network::Shortage::none); });
   return supplied.empty() ? std::nullopt : std::optional(scheduler_.best_of(pod, supplied));
 }
 
-Shortage Growth::place(PodId pod, NodeId node) {
+network::Shortage Growth::place(PodId pod, NodeId node) {
   scheduler_.place(pod, node);
-  return addresses_.start_pod(index_of(node), address_need(*cluster_.pod(pod).spec));
+  return addresses_.start_pod(index_of(node), network::address_need(*cluster_.pod(pod).spec));
 }
 
 int Growth::headroom(GroupId group) const {
@@ -125,4 +126,4 @@ bool Growth::has_room_for(const Purchase& more) const {
   });
 }
 
-}  // namespace kubestow
+}  // namespace kubestow::capacity

@@ -6,7 +6,7 @@
 #include "network/address_ledger.h"
 #include "schedule/scheduler.h"
 
-namespace kubestow {
+namespace kubestow::capacity {
 
 // How many nodes of each offer to add.
 using Purchase = IdVector<OfferId, int>;
@@ -23,14 +23,14 @@ class Growth {
     OfferId offer;
     bool boots;           // false if its subnet has no address for it
     std::size_t daemons;  // how many daemon pods it brought
-    Cluster::Checkpoint before;
+    schedule::Cluster::Checkpoint before;
   };
   struct Daemon {
     PodId pod;
-    Shortage shortage;
+    network::Shortage shortage;
   };
 
-  Growth(Scheduler& scheduler, const Catalog& catalog, AddressLedger addresses);
+  Growth(schedule::Scheduler& scheduler, const Catalog& catalog, network::AddressLedger addresses);
   Growth(const Growth&) = delete;
   Growth& operator=(const Growth&) = delete;
   ~Growth();
@@ -48,11 +48,11 @@ class Growth {
   // Its addresses stay taken until they are released.
   void remove(NodeId node, GroupId group);
 
-  [[nodiscard]] Shortage shortage(PodId pod, NodeId node) const;
+  [[nodiscard]] network::Shortage shortage(PodId pod, NodeId node) const;
   // Where the scheduler would put the pod if it knew about addresses.
   std::optional<NodeId> choose(PodId pod);
   // Binds the pod, even if it then gets no address.
-  Shortage place(PodId pod, NodeId node);
+  network::Shortage place(PodId pod, NodeId node);
 
   [[nodiscard]] int size_of(GroupId group) const { return sizes_[group]; }
   // How many more nodes the group may have.
@@ -60,11 +60,11 @@ class Growth {
   [[nodiscard]] bool has_room_for(OfferId offer) const { return headroom(catalog_.offers[offer].group) > 0; }
   [[nodiscard]] bool has_room_for(const Purchase& more) const;
 
-  [[nodiscard]] Scheduler& scheduler() const { return scheduler_; }
-  [[nodiscard]] Cluster& cluster() const { return cluster_; }
+  [[nodiscard]] schedule::Scheduler& scheduler() const { return scheduler_; }
+  [[nodiscard]] schedule::Cluster& cluster() const { return cluster_; }
   [[nodiscard]] const Catalog& catalog() const { return catalog_; }
-  [[nodiscard]] AddressLedger& addresses() { return addresses_; }
-  [[nodiscard]] const AddressLedger& addresses() const { return addresses_; }
+  [[nodiscard]] network::AddressLedger& addresses() { return addresses_; }
+  [[nodiscard]] const network::AddressLedger& addresses() const { return addresses_; }
   [[nodiscard]] const Purchase& purchase() const { return purchase_; }
   [[nodiscard]] const std::vector<Added>& added() const { return added_; }
   [[nodiscard]] const std::vector<Daemon>& daemons() const { return daemons_; }
@@ -72,16 +72,16 @@ class Growth {
  private:
   explicit Growth(const Growth* base);
 
-  Scheduler& scheduler_;
-  Cluster& cluster_;
+  schedule::Scheduler& scheduler_;
+  schedule::Cluster& cluster_;
   const Catalog& catalog_;
-  AddressLedger addresses_;
+  network::AddressLedger addresses_;
   IdVector<GroupId, int> sizes_;
   IdVector<GroupId, int> names_used_;
-  std::optional<Cluster::Checkpoint> roll_back_to_;
+  std::optional<schedule::Cluster::Checkpoint> roll_back_to_;
   Purchase purchase_;
   std::vector<Added> added_;
   std::vector<Daemon> daemons_;
 };
 
-}  // namespace kubestow
+}  // namespace kubestow::capacity

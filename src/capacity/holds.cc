@@ -3,7 +3,7 @@
 #include <absl/algorithm/container.h>
 #include <fmt/format.h>
 
-namespace kubestow {
+namespace kubestow::capacity {
 namespace {
 
 bool is_replicated(const Pod& pod) {
@@ -18,7 +18,7 @@ bool is_replicated(const Pod& pod) {
 bool goes_with_node(const Pod& pod) { return pod.is_tied_to_node() || pod.terminating; }
 
 std::string eviction_hold(const Pod& pod, const Snapshot& snapshot, const EvictionRules& rules) {
-  const std::vector<const DisruptionBudget*> budgets = budgets_of(pod, snapshot);
+  const std::vector<const DisruptionBudget*> budgets = workload::budgets_of(pod, snapshot);
   if (pod.evictability == Evictability::forbidden) return "is annotated as not safe to evict";
   if (budgets.size() > 1)
     return fmt::format("is under two budgets, {} and {}, so the API refuses to evict it", budgets[0]->name,
@@ -36,4 +36,4 @@ std::string eviction_hold(const Pod& pod, const Snapshot& snapshot, const Evicti
                                                                                       : "";
 }
 
-}  // namespace kubestow
+}  // namespace kubestow::capacity

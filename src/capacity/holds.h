@@ -4,7 +4,7 @@
 
 #include "workload/budgets.h"
 
-namespace kubestow {
+namespace kubestow::capacity {
 
 // Daemon, static and terminating pods end with their node, and need no other.
 bool goes_with_node(const Pod& pod);
@@ -20,4 +20,4 @@ struct EvictionRules {
 // Why an autoscaler may not evict the pod, by Cluster Autoscaler's rules; empty if it may.
 std::string eviction_hold(const Pod& pod, const Snapshot& snapshot, const EvictionRules& rules);
 
-}  // namespace kubestow
+}  // namespace kubestow::capacity

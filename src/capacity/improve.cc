@@ -3,11 +3,11 @@
 #include <absl/algorithm/container.h>
 #include <set>
 
-namespace kubestow {
+namespace kubestow::capacity {
 
 Improver::Improver(Replayer& replayer, Estimates& estimates)
     : replayer_(replayer), catalog_(replayer.base().catalog()), estimates_(estimates) {
-  const Cluster& cluster = replayer.base().cluster();
+  const schedule::Cluster& cluster = replayer.base().cluster();
   shortfall_.resize(cluster.resources().resource_count());
   std::vector<bool> useful(catalog_.offers.size());
   std::optional<ShapeId> previous;
@@ -176,4 +176,4 @@ bool Improver::repeat_while_better(const Exchange& move, Replayed& best, std::in
   return improved;
 }
 
-}  // namespace kubestow
+}  // namespace kubestow::capacity

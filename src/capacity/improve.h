@@ -4,7 +4,7 @@
 #include "capacity/moves.h"
 #include "capacity/replay.h"
 
-namespace kubestow {
+namespace kubestow::capacity {
 
 // Local search over purchases. Each change is judged by a replay, so every result is as sound as its
 // start. It stops when the replayer's work reaches the limit.
@@ -36,4 +36,4 @@ class Improver {
   absl::flat_hash_map<std::vector<int>, Merit> tried_;
 };
 
-}  // namespace kubestow
+}  // namespace kubestow::capacity

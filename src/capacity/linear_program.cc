@@ -2,7 +2,7 @@
 
 #include <ClpSimplex.hpp>
 
-namespace kubestow {
+namespace kubestow::capacity {
 
 void LinearProgram::Queued::add(double at_least, double at_most, const Entries& entries) {
   least.push_back(at_least);
@@ -64,4 +64,4 @@ double LinearProgram::value(int column) const { return solver_->primalColumnSolu
 
 double LinearProgram::price(int row) const { return solver_->dualRowSolution()[row]; }
 
-}  // namespace kubestow
+}  // namespace kubestow::capacity

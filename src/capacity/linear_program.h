@@ -7,7 +7,7 @@
 
 class ClpSimplex;
 
-namespace kubestow {
+namespace kubestow::capacity {
 
 // A linear program to minimise, over non-negative columns. It can be extended and solved again.
 class LinearProgram {
@@ -51,4 +51,4 @@ class LinearProgram {
   bool rows_were_added_ = false;
 };
 
-}  // namespace kubestow
+}  // namespace kubestow::capacity

@@ -12,7 +12,7 @@
 #include "capacity/pod_classes.h"
 #include "schedule/spread_rules.h"
 
-namespace kubestow {
+namespace kubestow::capacity {
 namespace {
 
 // Past these numbers of variables, zones are merged, and then the cheapest pods are left out. Both
@@ -30,10 +30,11 @@ struct Bin {
 };
 
 // Placing more pods can cure these, or they differ between the pods of a class.
-bool may_not_apply(const Cause& cause) {
-  return cause.reason == Reason::spread_skew || cause.reason == Reason::pod_affinity ||
-         cause.reason == Reason::not_named || cause.reason == Reason::repelled_by_bound_pod ||
-         rule_of(cause.reason) == Rule::volume;
+bool may_not_apply(const schedule::Cause& cause) {
+  return cause.reason == schedule::Reason::spread_skew || cause.reason == schedule::Reason::pod_affinity ||
+         cause.reason == schedule::Reason::not_named ||
+         cause.reason == schedule::Reason::repelled_by_bound_pod ||
+         schedule::rule_of(cause.reason) == schedule::Rule::volume;
 }
 
 class Relaxation {
@@ -171,7 +172,7 @@ class Relaxation {
   }
 
   // Whether, of the pods to place, the rule counts exactly those of this class.
-  [[nodiscard]] bool counts_only(const PodQuery& query, std::size_t index) const {
+  [[nodiscard]] bool counts_only(const schedule::PodQuery& query, std::size_t index) const {
     for (std::size_t other = 0; other < classes_.size(); ++other) {
       std::optional<ShapeId> previous;
       for (const PodId pod : classes_[other].pods) {
@@ -188,7 +189,8 @@ class Relaxation {
   void add_spread_rows(std::size_t index) {
     const PodId pod = classes_[index].pods.front();
     if (!cluster_.pod(pod).spec->has_hard_spread()) return;
-    for (const SpreadRule& rule : spread_rules(base_.scheduler().incoming(pod), true).rules) {
+    for (const schedule::SpreadRule& rule :
+         schedule::spread_rules(base_.scheduler().incoming(pod), true).rules) {
       if (rule.constraint.topology_key != label::kZone || !rule.query || !counts_only(*rule.query, index))
         continue;
       std::map<std::string, int> running;
@@ -222,7 +224,7 @@ class Relaxation {
   }
 
   const Growth& base_;
-  Cluster& cluster_;
+  schedule::Cluster& cluster_;
   Estimates& estimates_;
   std::vector<PodClass> classes_;
   bool by_zone_ = true;
@@ -235,7 +237,7 @@ class Relaxation {
 }  // namespace
 
 Cost lower_bound(const Growth& growth, const std::vector<PodId>& placed) {
-  Cluster& cluster = growth.cluster();
+  schedule::Cluster& cluster = growth.cluster();
   Growth without = growth.branch();
   std::vector<PodId> pods;
   for (const PodId pod : placed) {
@@ -260,4 +262,4 @@ Cost lower_bound(const Growth& growth, const std::vector<PodId>& placed) {
   return Relaxation(without, estimates, classify(pods, cluster, estimates)).solve();
 }
 
-}  // namespace kubestow
+}  // namespace kubestow::capacity

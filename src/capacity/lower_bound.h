@@ -4,10 +4,10 @@
 
 #include "capacity/growth.h"
 
-namespace kubestow {
+namespace kubestow::capacity {
 
 // A cost that no set of new nodes can beat, if it is to run `placed` beside what else the plan keeps.
 // `growth` is the finished plan; the cluster is left as it is. docs/node-groups.md states the program.
 Cost lower_bound(const Growth& growth, const std::vector<PodId>& placed);
 
-}  // namespace kubestow
+}  // namespace kubestow::capacity

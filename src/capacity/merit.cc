@@ -2,7 +2,7 @@
 
 #include <map>
 
-namespace kubestow {
+namespace kubestow::capacity {
 namespace {
 
 int weight_of_own_host(const Pod& pod) {
@@ -41,7 +41,7 @@ Loss loss_of(const Growth& growth, const Outcome& outcome) {
   return loss;
 }
 
-Judge::Judge(const Cluster& cluster, const std::vector<PodId>& queue) {
+Judge::Judge(const schedule::Cluster& cluster, const std::vector<PodId>& queue) {
   absl::flat_hash_map<std::string, int> workloads;
   for (const PodId id : queue) {
     const Pod& pod = cluster.pod(id);
@@ -64,7 +64,7 @@ int Judge::zone_number(const Node& node) {
 }
 
 Merit Judge::merit_of(const Growth& growth, const Outcome& outcome) {
-  Cluster& cluster = growth.cluster();
+  schedule::Cluster& cluster = growth.cluster();
   Merit merit{.loss = loss_of(growth, outcome),
               .cost = cost_of(growth.purchase(), growth.catalog()),
               .nodes = node_count(growth.purchase())};
@@ -91,4 +91,4 @@ Merit Judge::merit_of(const Growth& growth, const Outcome& outcome) {
   return merit;
 }
 
-}  // namespace kubestow
+}  // namespace kubestow::capacity

@@ -7,7 +7,7 @@
 
 #include "capacity/outcome.h"
 
-namespace kubestow {
+namespace kubestow::capacity {
 
 // The pods that do not end up running. Less is better, and earlier fields decide.
 struct Loss {
@@ -37,7 +37,7 @@ Loss loss_of(const Growth& growth, const Outcome& outcome);
 
 class Judge {
  public:
-  Judge(const Cluster& cluster, const std::vector<PodId>& queue);
+  Judge(const schedule::Cluster& cluster, const std::vector<PodId>& queue);
 
   Merit merit_of(const Growth& growth, const Outcome& outcome);
 
@@ -55,4 +55,4 @@ class Judge {
   absl::flat_hash_map<WorkloadIn, int> running_by_zone_;
 };
 
-}  // namespace kubestow
+}  // namespace kubestow::capacity

@@ -2,7 +2,7 @@
 
 #include <absl/algorithm/container.h>
 
-namespace kubestow {
+namespace kubestow::capacity {
 
 Cost price_of(const Nodes& nodes, const Catalog& catalog) {
   return absl::c_accumulate(nodes, Cost{0},
@@ -51,4 +51,4 @@ std::vector<Nodes> rebuys(const Nodes& replaced, const std::vector<OfferId>& off
   return all;
 }
 
-}  // namespace kubestow
+}  // namespace kubestow::capacity

@@ -5,7 +5,7 @@
 #include "capacity/catalog.h"
 
 // The changes to a purchase that the local search tries.
-namespace kubestow {
+namespace kubestow::capacity {
 
 // One entry for each node.
 using Nodes = std::vector<OfferId>;
@@ -24,4 +24,4 @@ std::vector<Nodes> selections(const std::vector<OfferId>& offers, std::size_t si
 // for another node, or for the same with fewer nodes. Cut off where there would be too many.
 std::vector<Nodes> rebuys(const Nodes& replaced, const std::vector<OfferId>& offers, const Catalog& catalog);
 
-}  // namespace kubestow
+}  // namespace kubestow::capacity

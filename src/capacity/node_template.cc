@@ -5,7 +5,7 @@
 
 #include "network/instance_types.h"
 
-namespace kubestow {
+namespace kubestow::capacity {
 namespace {
 
 constexpr int kKubeletDefaultMaxPods = 110;
@@ -38,7 +38,7 @@ void inherit(const Members& members, Offer& offer) {
 }
 
 // A live node knows its size better than the table does.
-ResourceList allocatable_of(const NodeGroup& group, const Members& members, const InstanceType* type,
+ResourceList allocatable_of(const NodeGroup& group, const Members& members, const network::InstanceType* type,
                             const CniSettings& cni) {
   ResourceList allocatable;
   const auto live = absl::c_find_if(members, [&](const Node* member) {
@@ -58,7 +58,7 @@ ResourceList allocatable_of(const NodeGroup& group, const Members& members, cons
     }
   } else if (type != nullptr && type->vcpus > 0) {
     allocatable = type->allocatable();
-    const PoolRules pool(*type, cni);
+    const network::PoolRules pool(*type, cni);
     allocatable.set("pods", Quantity::units(pool.max_pods()));
     if (pool.has_trunk())
       allocatable.set("vpc.amazonaws.com/pod-eni", Quantity::units(type->branch_interfaces));
@@ -93,7 +93,7 @@ Offer offer_for(const NodeGroup& group, const Members& members, const CniSetting
   offer.hostname_keys.emplace_back(label::kHostname);
   if (!members.empty()) inherit(members, offer);
   Node& node = offer.prototype;
-  const InstanceType* type = find_instance_type(group.instance_type);
+  const network::InstanceType* type = network::find_instance_type(group.instance_type);
   node.allocatable = allocatable_of(group, members, type, cni);
   if (group.taints) node.taints = *group.taints;
   node.labels.set(label::kNodeGroup, group.name);
@@ -143,4 +143,4 @@ void ZoneLabels::label_for(const std::string& zone, Labels& labels) const {
   }
 }
 
-}  // namespace kubestow
+}  // namespace kubestow::capacity

@@ -8,7 +8,7 @@
 #include "capacity/catalog.h"
 
 // What a node that does not exist yet will look like.
-namespace kubestow {
+namespace kubestow::capacity {
 
 using Members = std::vector<const Node*>;
 
@@ -31,4 +31,4 @@ class ZoneLabels {
   std::map<std::string, const Node*> example_in_zone_;
 };
 
-}  // namespace kubestow
+}  // namespace kubestow::capacity

@@ -3,7 +3,7 @@
 #include <absl/algorithm/container.h>
 #include <absl/container/flat_hash_set.h>
 
-namespace kubestow {
+namespace kubestow::capacity {
 
 void Outcome::follow_with(const Outcome& later) {
   const auto append = [](auto& list, const auto& more) { list.insert(list.end(), more.begin(), more.end()); };
@@ -21,7 +21,7 @@ void Outcome::follow_with(const Outcome& later) {
 Outcome daemon_outcome(const Growth& growth) {
   Outcome outcome;
   for (const auto& [pod, shortage] : growth.daemons()) {
-    if (shortage != Shortage::none) {
+    if (shortage != network::Shortage::none) {
       outcome.starved.push_back({pod, shortage});
     } else {
       (growth.cluster().state(pod).node ? outcome.placed : outcome.pending).push_back(pod);
@@ -30,10 +30,10 @@ Outcome daemon_outcome(const Growth& growth) {
   return outcome;
 }
 
-void schedule_pending(Growth& growth, Outcome& outcome, Preempt preempt) {
-  const Cluster& cluster = growth.cluster();
-  const auto need = [&](PodId pod) { return address_need(*cluster.pod(pod).spec); };
-  QueueOutcome run = run_queue(growth.scheduler(), std::move(outcome.pending), preempt);
+void schedule_pending(Growth& growth, Outcome& outcome, schedule::Preempt preempt) {
+  const schedule::Cluster& cluster = growth.cluster();
+  const auto need = [&](PodId pod) { return network::address_need(*cluster.pod(pod).spec); };
+  schedule::QueueOutcome run = schedule::run_queue(growth.scheduler(), std::move(outcome.pending), preempt);
   absl::flat_hash_set<PodId> placed_before;
   if (!run.evicted.empty()) placed_before.insert(outcome.placed.begin(), outcome.placed.end());
   for (const auto& [victim, node] : run.evicted) {
@@ -47,9 +47,9 @@ void schedule_pending(Growth& growth, Outcome& outcome, Preempt preempt) {
   }
   outcome.placed.reserve(outcome.placed.size() + run.placed.size());
   for (const PodId pod : run.placed) {
-    const Shortage shortage =
+    const network::Shortage shortage =
         growth.addresses().start_pod(index_of(cluster.state(pod).node.value()), need(pod));
-    if (shortage == Shortage::none) {
+    if (shortage == network::Shortage::none) {
       outcome.placed.push_back(pod);
     } else {
       outcome.starved.push_back({pod, shortage});
@@ -61,4 +61,4 @@ void schedule_pending(Growth& growth, Outcome& outcome, Preempt preempt) {
   outcome.work += run.work;
 }
 
-}  // namespace kubestow
+}  // namespace kubestow::capacity

@@ -5,13 +5,13 @@
 #include "capacity/growth.h"
 #include "schedule/queue.h"
 
-namespace kubestow {
+namespace kubestow::capacity {
 
 // What became of the pods on a grown cluster, the new nodes' daemon pods included.
-struct Outcome : QueueOutcome {
+struct Outcome : schedule::QueueOutcome {
   struct Starved {
     PodId pod;
-    Shortage shortage;
+    network::Shortage shortage;
   };
   std::vector<Starved> starved;  // bound, but without an address; not among `placed`
   // Takes in what became of the pods that were pending.
@@ -23,6 +23,6 @@ Outcome daemon_outcome(const Growth& growth);
 
 // Lets the scheduler, which knows nothing of addresses, place the outcome's pending pods. Then gives
 // them addresses in the order in which they were bound.
-void schedule_pending(Growth& growth, Outcome& outcome, Preempt preempt);
+void schedule_pending(Growth& growth, Outcome& outcome, schedule::Preempt preempt);
 
-}  // namespace kubestow
+}  // namespace kubestow::capacity

@@ -8,7 +8,7 @@
 #include "capacity/patterns.h"
 #include "capacity/search.h"
 
-namespace kubestow {
+namespace kubestow::capacity {
 namespace {
 
 // Between these, patterns beat the search and take seconds.
@@ -16,7 +16,7 @@ constexpr std::size_t kFewestPodsForPatterns = 100;
 constexpr std::size_t kMostClassesForPatterns = 400;
 
 // Whether the pod's fit on a new node is a matter of arithmetic alone.
-bool is_self_contained(const Cluster& cluster, PodId id) {
+bool is_self_contained(const schedule::Cluster& cluster, PodId id) {
   const PodSpec& spec = *cluster.pod(id).spec;
   return cluster.state(id).claims.empty() && !spec.has_hard_spread() &&
          absl::c_none_of(spec.affinity, [](const AffinityTerm& term) {
@@ -27,7 +27,7 @@ bool is_self_contained(const Cluster& cluster, PodId id) {
 // Places the bulk of the self-contained pods, and leaves all others pending. The engine checks each pod, and
 // one that it refuses stays pending too.
 Outcome place_bulk(Growth& growth, const std::vector<PodId>& queue) {
-  Cluster& cluster = growth.cluster();
+  schedule::Cluster& cluster = growth.cluster();
   Estimates estimates(growth);
   Outcome outcome;
   absl::c_copy_if(queue, std::back_inserter(outcome.pending), [&](PodId pod) {
@@ -49,7 +49,7 @@ Outcome place_bulk(Growth& growth, const std::vector<PodId>& queue) {
       std::vector<PodId>& pods = classes[index].pods;
       for (int copy = 0; copy < count && growth.added().back().boots; ++copy) {
         if (!growth.scheduler().fits(pods.back(), node) ||
-            growth.shortage(pods.back(), node) != Shortage::none)
+            growth.shortage(pods.back(), node) != network::Shortage::none)
           break;
         growth.place(pods.back(), node);
         outcome.placed.push_back(pods.back());
@@ -85,7 +85,8 @@ void pack_rest(Growth& growth, Outcome& outcome) {
     return rest.pending.empty() ? std::optional(rest) : std::nullopt;
   });
   if (!preferences_are_free)
-    try_placing([&](Growth& branch) { return std::optional(replayer.run_on(branch, Preempt::yes)); });
+    try_placing(
+        [&](Growth& branch) { return std::optional(replayer.run_on(branch, schedule::Preempt::yes)); });
 }
 
 }  // namespace
@@ -116,4 +117,4 @@ Outcome pack(Growth& growth, const std::vector<PodId>& queue) {
   return attempt(true, [](const Worth&) { return true; }).value();
 }
 
-}  // namespace kubestow
+}  // namespace kubestow::capacity

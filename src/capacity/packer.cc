@@ -6,7 +6,7 @@
 
 #include "schedule/diagnosis.h"
 
-namespace kubestow {
+namespace kubestow::capacity {
 namespace {
 
 using Dice = std::minstd_rand;  // the same numbers on every platform
@@ -14,13 +14,13 @@ using Dice = std::minstd_rand;  // the same numbers on every platform
 // `choose` gives a pod's node, or nothing.
 template <typename Choose>
 void place_in_passes(Growth& growth, Outcome& outcome, Choose choose) {
-  const Cluster& cluster = growth.cluster();
+  const schedule::Cluster& cluster = growth.cluster();
   for (std::size_t before = 0; !outcome.pending.empty() && outcome.pending.size() != before;) {
     before = outcome.pending.size();
     bool last_failed = false;
     for (const PodId pod : std::exchange(outcome.pending, {})) {
       const bool hopeless = !growth.scheduler().would_try(pod) ||
-                            (last_failed && interchangeable(cluster, outcome.pending.back(), pod));
+                            (last_failed && schedule::interchangeable(cluster, outcome.pending.back(), pod));
       const std::optional<NodeId> node = hopeless ? std::nullopt : choose(pod);
       outcome.work += hopeless ? 0 : 1;
       last_failed = !node;
@@ -32,12 +32,12 @@ void place_in_passes(Growth& growth, Outcome& outcome, Choose choose) {
 
 std::optional<NodeId> first_fit(Growth& growth, PodId pod) {
   return growth.scheduler().filters(pod).feasible().find_first(
-      [&](NodeId node) { return growth.shortage(pod, node) == Shortage::none; });
+      [&](NodeId node) { return growth.shortage(pod, node) == network::Shortage::none; });
 }
 
 // The node that is left fullest, give or take `noise`.
 std::optional<NodeId> best_fit(Growth& growth, PodId pod, double noise, Dice& dice) {
-  const ResourceTable& table = growth.cluster().resources();
+  const schedule::ResourceTable& table = growth.cluster().resources();
   std::optional<NodeId> best;
   double least_slack = 0;
   growth.scheduler().filters(pod).feasible().for_each([&](NodeId node) {
@@ -47,7 +47,7 @@ std::optional<NodeId> best_fit(Growth& growth, PodId pod, double noise, Dice& di
       if (allocatable > 0)
         slack += 1 - static_cast<double>(table.requested(resource)[node] + amount) / allocatable;
     }
-    if ((best && slack >= least_slack) || growth.shortage(pod, node) != Shortage::none) return;
+    if ((best && slack >= least_slack) || growth.shortage(pod, node) != network::Shortage::none) return;
     best = node;
     least_slack = slack;
   });
@@ -73,7 +73,7 @@ std::vector<PodId> jumbled(const std::vector<PodId>& pods, std::size_t attempt) 
 void pack_pending(Growth& growth, Outcome& outcome) {
   constexpr std::size_t kPodsInAllAttempts = 12'000;
   constexpr std::size_t kMostAttempts = 250;
-  const Cluster& cluster = growth.cluster();
+  const schedule::Cluster& cluster = growth.cluster();
   const std::size_t attempts = std::clamp<std::size_t>(
       kPodsInAllAttempts / (outcome.pending.size() + cluster.nodes().slot_count() + 1), 1, kMostAttempts);
   const auto run = [](std::size_t attempt, Growth& on, Outcome& into) {
@@ -117,4 +117,4 @@ void place_pending_by_score(Growth& growth, Outcome& outcome) {
   place_in_passes(growth, outcome, [&](PodId pod) { return growth.choose(pod); });
 }
 
-}  // namespace kubestow
+}  // namespace kubestow::capacity

@@ -2,7 +2,7 @@
 
 #include "capacity/outcome.h"
 
-namespace kubestow {
+namespace kubestow::capacity {
 
 // Places the outcome's pending pods tightly, each on a node that passes every hard rule and has an
 // address for it. They come in the order in which to try them first. Small queues get many seeded
@@ -12,4 +12,4 @@ void pack_pending(Growth& growth, Outcome& outcome);
 // As above, but each pod goes where the scheduler's scores prefer, and nothing is tried twice.
 void place_pending_by_score(Growth& growth, Outcome& outcome);
 
-}  // namespace kubestow
+}  // namespace kubestow::capacity

@@ -7,7 +7,7 @@
 
 #include "capacity/linear_program.h"
 
-namespace kubestow {
+namespace kubestow::capacity {
 namespace {
 
 constexpr int kRoundsAtFirst = 150;
@@ -182,4 +182,4 @@ std::vector<Pattern> cut_into_nodes(const std::vector<PodClass>& classes, const 
   return Cutter(classes, base, estimates).run();
 }
 
-}  // namespace kubestow
+}  // namespace kubestow::capacity

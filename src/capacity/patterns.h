@@ -4,7 +4,7 @@
 
 #include "capacity/pod_classes.h"
 
-namespace kubestow {
+namespace kubestow::capacity {
 
 // One new node, and how many pods of each class it takes.
 struct Pattern {
@@ -20,4 +20,4 @@ struct Pattern {
 std::vector<Pattern> cut_into_nodes(const std::vector<PodClass>& classes, const Growth& base,
                                     const Estimates& estimates);
 
-}  // namespace kubestow
+}  // namespace kubestow::capacity

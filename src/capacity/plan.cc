@@ -7,7 +7,7 @@
 #include "capacity/pack.h"
 #include "capacity/search.h"
 
-namespace kubestow {
+namespace kubestow::capacity {
 namespace {
 
 Outcome schedule_and_grow(Growth& growth, const std::vector<PodId>& queue, Warnings& warnings) {
@@ -15,7 +15,7 @@ Outcome schedule_and_grow(Growth& growth, const std::vector<PodId>& queue, Warni
     Growth unchanged = growth.branch();
     Outcome outcome;
     outcome.pending = queue;
-    schedule_pending(unchanged, outcome, Preempt::yes);
+    schedule_pending(unchanged, outcome, schedule::Preempt::yes);
     if (growth.catalog().offers.empty() || loss_of(unchanged, outcome).none()) {
       growth.adopt(unchanged);
       return outcome;
@@ -32,7 +32,7 @@ Outcome schedule_and_grow(Growth& growth, const std::vector<PodId>& queue, Warni
                 found.stranded_in_input_order));
   }
   growth.add(found.best.purchase);
-  return replayer.run_on(growth, Preempt::yes);
+  return replayer.run_on(growth, schedule::Preempt::yes);
 }
 
 void place_pending(Growth& growth, Outcome& outcome, const PlanOptions& options, Warnings& warnings) {
@@ -61,7 +61,7 @@ void list_new_nodes(const Growth& growth, Plan& plan) {
   }
 }
 
-void list_pods(const Cluster& cluster, const Outcome& outcome, Plan& plan) {
+void list_pods(const schedule::Cluster& cluster, const Outcome& outcome, Plan& plan) {
   plan.placements.reserve(outcome.placed.size());
   for (const PodId pod : outcome.placed) {
     plan.placements.push_back(
@@ -94,20 +94,21 @@ Departures::Departures(const Plan& plan) {
   for (const RemovedNode& each : plan.scale_down.removed) nodes_.insert(each.node->name);
 }
 
-Plan make_plan(Cluster& cluster, const PlanOptions& options, const std::function<void()>& on_indexed) {
+Plan make_plan(schedule::Cluster& cluster, const PlanOptions& options,
+               const std::function<void()>& on_indexed) {
   Plan plan;
   const Snapshot& snapshot = cluster.snapshot();
-  Scheduler scheduler(cluster, options.seed);
+  schedule::Scheduler scheduler(cluster, options.seed);
   Catalog catalog =
       options.add_nodes || options.scale_down ? make_catalog(snapshot, plan.warnings) : Catalog{};
   if (!options.add_nodes) catalog.offers.clear();
-  AddressLedger addresses(snapshot, plan.warnings);
+  network::AddressLedger addresses(snapshot, plan.warnings);
   std::vector<Outcome::Starved> starved = find_starved_pods(cluster, addresses, plan.warnings);
 
   Growth growth(scheduler, catalog, addresses);
   if (on_indexed) on_indexed();
   Outcome outcome;
-  outcome.pending = enqueue_pending_pods(cluster);
+  outcome.pending = schedule::enqueue_pending_pods(cluster);
   place_pending(growth, outcome, options, plan.warnings);
   std::erase_if(starved, [&](const Outcome::Starved& each) { return !cluster.state(each.pod).node; });
   outcome.starved.insert(outcome.starved.begin(), starved.begin(), starved.end());
@@ -128,4 +129,4 @@ Plan make_plan(Cluster& cluster, const PlanOptions& options, const std::function
   return plan;
 }
 
-}  // namespace kubestow
+}  // namespace kubestow::capacity

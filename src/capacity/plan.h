@@ -11,7 +11,7 @@
 #include "capacity/stuck.h"
 #include "capacity/subnets.h"
 
-namespace kubestow {
+namespace kubestow::capacity {
 
 struct PlanOptions {
   bool add_nodes = true;
@@ -64,6 +64,7 @@ class Departures {
 // Places the snapshot's pending pods as kube-scheduler would, on the cluster grown by the nodes that
 // they need. The cluster is left in that state. Throws InputError for a group that cannot be used.
 // `on_indexed` is called between the work on nodes and running pods, and that on pending ones.
-Plan make_plan(Cluster& cluster, const PlanOptions& options, const std::function<void()>& on_indexed = {});
+Plan make_plan(schedule::Cluster& cluster, const PlanOptions& options,
+               const std::function<void()>& on_indexed = {});
 
-}  // namespace kubestow
+}  // namespace kubestow::capacity

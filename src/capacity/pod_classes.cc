@@ -1,8 +1,9 @@
 #include "capacity/pod_classes.h"
 
-namespace kubestow {
+namespace kubestow::capacity {
 
-std::vector<PodClass> classify(const std::vector<PodId>& pods, const Cluster& cluster, Estimates& estimates) {
+std::vector<PodClass> classify(const std::vector<PodId>& pods, const schedule::Cluster& cluster,
+                               Estimates& estimates) {
   std::vector<PodClass> classes;
   absl::flat_hash_map<ShapeId, std::size_t> by_shape;
   // Labels matter only to pod affinity, so without it a StatefulSet's pods make one class.
@@ -23,4 +24,4 @@ std::vector<PodClass> classify(const std::vector<PodId>& pods, const Cluster& cl
   return classes;
 }
 
-}  // namespace kubestow
+}  // namespace kubestow::capacity

@@ -4,7 +4,7 @@
 
 #include "capacity/estimates.h"
 
-namespace kubestow {
+namespace kubestow::capacity {
 
 // Pods that are the same to the planner's arithmetic: one spec, one namespace, the same limits per node.
 struct PodClass {
@@ -14,6 +14,7 @@ struct PodClass {
   [[nodiscard]] int count() const { return static_cast<int>(pods.size()); }
 };
 
-std::vector<PodClass> classify(const std::vector<PodId>& pods, const Cluster& cluster, Estimates& estimates);
+std::vector<PodClass> classify(const std::vector<PodId>& pods, const schedule::Cluster& cluster,
+                               Estimates& estimates);
 
-}  // namespace kubestow
+}  // namespace kubestow::capacity

@@ -4,20 +4,20 @@
 
 #include "capacity/packer.h"
 
-namespace kubestow {
+namespace kubestow::capacity {
 namespace {
 
 // Only the pods that no node takes as it is may evict others; the rest lack only an address.
 void preempt_for_leftovers(Growth& growth, Outcome& outcome) {
-  Scheduler& scheduler = growth.scheduler();
-  const Cluster& cluster = growth.cluster();
+  schedule::Scheduler& scheduler = growth.scheduler();
+  const schedule::Cluster& cluster = growth.cluster();
   const auto others = absl::c_stable_partition(outcome.pending, [&](PodId pod) {
     return scheduler.would_try(pod) && cluster.has_bound_pod_below(cluster.state(pod).priority) &&
            !scheduler.choose(pod);
   });
   const std::vector<PodId> set_aside(others, outcome.pending.end());
   outcome.pending.erase(others, outcome.pending.end());
-  schedule_pending(growth, outcome, Preempt::yes);
+  schedule_pending(growth, outcome, schedule::Preempt::yes);
   // The packer binds no pod that would get no address.
   std::erase_if(outcome.starved, [&](const Outcome::Starved& starved) {
     growth.cluster().unbind(starved.pod);
@@ -40,12 +40,12 @@ int Replayer::variants() const {
                                          kPodsInAllVariants / (queue_.size() + 1), 1, kMostVariants));
 }
 
-Outcome Replayer::run_on(Growth& growth, Preempt preempt, int variant) {
+Outcome Replayer::run_on(Growth& growth, schedule::Preempt preempt, int variant) {
   Outcome outcome = daemon_outcome(growth);
   outcome.pending.insert(outcome.pending.end(), queue_.begin(), queue_.end());
   if (placer_ == Placer::packer) {
     pack_pending(growth, outcome);
-    if (preempt == Preempt::yes) preempt_for_leftovers(growth, outcome);
+    if (preempt == schedule::Preempt::yes) preempt_for_leftovers(growth, outcome);
   } else {
     growth.scheduler().vary_ties(variant);
     schedule_pending(growth, outcome, preempt);
@@ -61,13 +61,13 @@ Outcome Replayer::run_on(Growth& growth, Preempt preempt, int variant) {
 Replayed Replayer::replay(const Purchase& purchase, const Merit* rival) {
   Growth grown = base_.branch();
   grown.add(purchase);
-  const Cluster& cluster = grown.cluster();
+  const schedule::Cluster& cluster = grown.cluster();
   Replayed result{purchase, {}, {}};
   result.idle.resize(purchase.size());
   for (int variant = 0; variant < variants(); ++variant) {
-    const Cluster::Checkpoint before = cluster.checkpoint();
-    const AddressLedger addresses = grown.addresses();
-    const Outcome outcome = run_on(grown, Preempt::yes, variant);
+    const schedule::Cluster::Checkpoint before = cluster.checkpoint();
+    const network::AddressLedger addresses = grown.addresses();
+    const Outcome outcome = run_on(grown, schedule::Preempt::yes, variant);
     if (variant == 0) {
       result.merit = judge_.merit_of(grown, outcome);
       if (placer_ == Placer::packer) result.merit.packed_nodes = result.merit.nodes;
@@ -86,4 +86,4 @@ Replayed Replayer::replay(const Purchase& purchase, const Merit* rival) {
   return result;
 }
 
-}  // namespace kubestow
+}  // namespace kubestow::capacity

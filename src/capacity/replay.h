@@ -4,7 +4,7 @@
 
 #include "capacity/merit.h"
 
-namespace kubestow {
+namespace kubestow::capacity {
 
 // Who picks each pod's node.
 enum class Placer : bool { scheduler, packer };
@@ -23,7 +23,7 @@ class Replayer {
   // Leaves the cluster as it was. The loss is the worst over all variants, but those are skipped
   // once the purchase is seen to lose against `rival`.
   Replayed replay(const Purchase& purchase, const Merit* rival = nullptr);
-  Outcome run_on(Growth& growth, Preempt preempt, int variant = 0);
+  Outcome run_on(Growth& growth, schedule::Preempt preempt, int variant = 0);
 
   // The real scheduler breaks ties at random, so a small queue is replayed with several seeds.
   [[nodiscard]] int variants() const;
@@ -44,4 +44,4 @@ class Replayer {
   std::int64_t work_ = 0;
 };
 
-}  // namespace kubestow
+}  // namespace kubestow::capacity

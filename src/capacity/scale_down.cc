@@ -12,7 +12,7 @@
 #include "schedule/spread_rules.h"
 #include "schedule/unmodelled.h"
 
-namespace kubestow {
+namespace kubestow::capacity {
 namespace {
 
 struct Skew {
@@ -28,15 +28,15 @@ struct Skew {
   }
 };
 
-std::vector<Skew> declared_skews(Scheduler& scheduler, PodId pod) {
+std::vector<Skew> declared_skews(schedule::Scheduler& scheduler, PodId pod) {
   std::vector<Skew> skews;
   if (scheduler.cluster().pod(pod).spec->spread.empty()) return skews;
   for (const bool hard : {true, false}) {
-    for (SpreadRule& rule : spread_rules(scheduler.incoming(pod), hard).rules) {
+    for (schedule::SpreadRule& rule : schedule::spread_rules(scheduler.incoming(pod), hard).rules) {
       Skew& skew =
           skews.emplace_back(Skew{rule.constraint.topology_key, rule.constraint.max_skew,
                                   rule.counts.topology().domains_among(rule.counts.counted_nodes())});
-      for (const DomainCounts::Level& level : rule.counts.levels()) {
+      for (const schedule::DomainCounts::Level& level : rule.counts.levels()) {
         skew.occupied += level.domains;
         skew.fullest = std::max(skew.fullest, level.count);
         skew.emptiest_occupied = std::min(skew.emptiest_occupied, level.count);
@@ -98,7 +98,7 @@ class Shrinker {
 
   // Ordered by what the nodes are and not by their ids, so that a second run would do the same.
   [[nodiscard]] std::vector<NodeId> emptiest_first() const {
-    const ResourceTable& table = cluster_.resources();
+    const schedule::ResourceTable& table = cluster_.resources();
     std::vector<std::tuple<double, Cost, std::string, NodeId>> ranks;
     cluster_.nodes().present().for_each([&](NodeId node) {
       double used = 0;
@@ -137,7 +137,8 @@ class Shrinker {
       const Pod& pod = cluster_.pod(id);
       std::string hold = eviction_hold(pod, cluster_.snapshot(), options_.rules);
       if (!scheduler_.would_try(id)) hold = "belongs to a scheduler that is not modelled";
-      if (const std::string what = unmodelled_requirement(cluster_, id); !what.empty()) hold = "has " + what;
+      if (const std::string what = schedule::unmodelled_requirement(cluster_, id); !what.empty())
+        hold = "has " + what;
       if (starved_.contains(id)) hold = "is waiting for an address";
       if (!hold.empty()) return fmt::format("pod {} {}", pod.full_name(), hold);
     }
@@ -182,7 +183,7 @@ class Shrinker {
     Outcome moved = daemon_outcome(trial);
     if (!loss_of(trial, moved).none()) return "its replacement would not run";
     moved.pending = pods;
-    schedule_pending(trial, moved, Preempt::no);
+    schedule_pending(trial, moved, schedule::Preempt::no);
     if (!moved.pending.empty()) return no_place_for(moved.pending.front(), replacement.has_value());
     if (!moved.starved.empty())
       return fmt::format("pod {} would get no address elsewhere",
@@ -208,7 +209,7 @@ class Shrinker {
     absl::flat_hash_map<const DisruptionBudget*, int> evicted;
     std::vector<std::pair<PodId, const DisruptionBudget*>> covered;
     for (const PodId pod : pods) {
-      for (const DisruptionBudget* budget : budgets_of(cluster_.pod(pod), cluster_.snapshot())) {
+      for (const DisruptionBudget* budget : workload::budgets_of(cluster_.pod(pod), cluster_.snapshot())) {
         covered.emplace_back(pod, budget);
         ++evicted[budget];
       }
@@ -217,7 +218,7 @@ class Shrinker {
     for (const auto& [pod, budget] : covered) {
       if (evicted[budget]-- <= budget->disruptions_allowed.value_or(0)) continue;
       cluster_.unbind(pod);
-      NodeSet others = scheduler_.filters(pod).feasible();
+      schedule::NodeSet others = scheduler_.filters(pod).feasible();
       others.erase(node);
       if (others.empty()) return budget;
       scheduler_.place(pod, scheduler_.best_of(pod, others));
@@ -227,17 +228,17 @@ class Shrinker {
 
   std::string no_place_for(PodId pod, bool reason_is_unused) {
     std::vector<std::string_view> rules;
-    for (const Blocker& blocker :
-         reason_is_unused ? std::vector<Blocker>{} : diagnose(scheduler_, pod).blockers)
-      rules.push_back(name_of(blocker.rule));
+    for (const schedule::Blocker& blocker :
+         reason_is_unused ? std::vector<schedule::Blocker>{} : schedule::diagnose(scheduler_, pod).blockers)
+      rules.push_back(schedule::name_of(blocker.rule));
     return fmt::format("pod {} fits no other node{}{}", cluster_.pod(pod).full_name(),
                        rules.empty() ? "" : ": ", fmt::join(rules, ", "));
   }
 
   const ScaleDownOptions& options_;
   Growth& growth_;
-  Scheduler& scheduler_;
-  Cluster& cluster_;
+  schedule::Scheduler& scheduler_;
+  schedule::Cluster& cluster_;
   const Catalog& catalog_;
   Outcome& outcome_;
   absl::flat_hash_set<PodId> starved_;
@@ -253,7 +254,7 @@ ScaleDown scale_down(Growth& growth, Outcome& outcome, const ScaleDownOptions& o
   growth.scheduler().break_ties_by_node_name(false);
 
   // A pod may have moved twice, and daemons have gone with their nodes.
-  const Cluster& cluster = growth.cluster();
+  const schedule::Cluster& cluster = growth.cluster();
   absl::flat_hash_set<PodId> seen;
   absl::c_reverse(outcome.placed);
   std::erase_if(outcome.placed,
@@ -267,4 +268,4 @@ ScaleDown scale_down(Growth& growth, Outcome& outcome, const ScaleDownOptions& o
   return result;
 }
 
-}  // namespace kubestow
+}  // namespace kubestow::capacity

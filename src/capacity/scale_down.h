@@ -6,7 +6,7 @@
 #include "capacity/holds.h"
 #include "capacity/outcome.h"
 
-namespace kubestow {
+namespace kubestow::capacity {
 
 struct RemovedNode {
   std::shared_ptr<const Node> node;
@@ -34,4 +34,4 @@ struct ScaleDownOptions {
 // elsewhere. The pods that move are appended to the outcome's placed pods.
 ScaleDown scale_down(Growth& growth, Outcome& outcome, const ScaleDownOptions& options);
 
-}  // namespace kubestow
+}  // namespace kubestow::capacity

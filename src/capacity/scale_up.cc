@@ -5,7 +5,7 @@
 
 #include "capacity/search.h"
 
-namespace kubestow {
+namespace kubestow::capacity {
 namespace {
 
 // Where one group launches its next nodes.
@@ -17,7 +17,7 @@ class Launcher {
     }
     // A launch into a subnet without addresses fails, and is tried elsewhere.
     const auto is_dead = [&](OfferId id) {
-      const std::optional<SubnetIndex> subnet = catalog_.offers[id].network->own_subnet;
+      const std::optional<network::SubnetIndex> subnet = catalog_.offers[id].network->own_subnet;
       return subnet && growth.addresses().available(*subnet) == 0;
     };
     if (!absl::c_all_of(offers_, is_dead)) std::erase_if(offers_, is_dead);
@@ -162,14 +162,14 @@ void add_upcoming_nodes(Growth& growth, const GroupStates& states) {
 
 ScaleUp plan_scale_up(const Growth& growth, const std::vector<PodId>& queue, const GroupStates& states,
                       int most_nodes) {
-  const Cluster& cluster = growth.cluster();
+  const schedule::Cluster& cluster = growth.cluster();
   const Catalog& catalog = growth.catalog();
   const Growth base = growth.branch();
   Replayer replayer(base, queue, Placer::scheduler);
   absl::flat_hash_set<PodId> placed_anyway;
   {
     Growth unchanged = base.branch();
-    const Outcome outcome = replayer.run_on(unchanged, Preempt::yes);
+    const Outcome outcome = replayer.run_on(unchanged, schedule::Preempt::yes);
     if (loss_of(unchanged, outcome).pods.empty()) return {};
     placed_anyway.insert(outcome.placed.begin(), outcome.placed.end());
   }
@@ -183,7 +183,7 @@ ScaleUp plan_scale_up(const Growth& growth, const std::vector<PodId>& queue, con
 
   Growth grown = base.branch();
   grown.add(purchase);
-  const Outcome outcome = replayer.run_on(grown, Preempt::yes);
+  const Outcome outcome = replayer.run_on(grown, schedule::Preempt::yes);
   ScaleUp result{.stuck = diagnose_stuck(grown, outcome, true)};
   for (const Growth::Added& added : grown.added()) result.nodes.push_back(new_node_of(grown, added));
   const absl::flat_hash_set<PodId> waiting(queue.begin(), queue.end());
@@ -194,4 +194,4 @@ ScaleUp plan_scale_up(const Growth& growth, const std::vector<PodId>& queue, con
   return result;
 }
 
-}  // namespace kubestow
+}  // namespace kubestow::capacity

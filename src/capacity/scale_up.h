@@ -5,7 +5,7 @@
 #include "capacity/plan.h"
 
 // Planning for real node groups, which have nodes on their way and may pick their zones themselves.
-namespace kubestow {
+namespace kubestow::capacity {
 
 struct GroupState {
   int headroom = 0;                         // how many more nodes may be ordered
@@ -30,4 +30,4 @@ struct ScaleUp {
 ScaleUp plan_scale_up(const Growth& growth, const std::vector<PodId>& queue, const GroupStates& states,
                       int most_nodes);
 
-}  // namespace kubestow
+}  // namespace kubestow::capacity

@@ -7,7 +7,7 @@
 #include "capacity/construct.h"
 #include "capacity/improve.h"
 
-namespace kubestow {
+namespace kubestow::capacity {
 namespace {
 
 // In units of Replayer::work.
@@ -63,7 +63,7 @@ class Search {
     Purchase purchase = nothing_;
     int first_size = 0;
     // New nodes come before evictions; only pods that no new node can take get to preempt.
-    Preempt preempt = Preempt::no;
+    schedule::Preempt preempt = schedule::Preempt::no;
     int variants_passed = 0;
     for (int round = 0; round < kMostRepairs; ++round) {
       Growth growth = base_.branch();
@@ -79,8 +79,8 @@ class Search {
       replayer_.add_work(grow_for(std::move(outcome.pending), growth, estimates_, strategy));
       variants_passed = growth.purchase() == purchase ? variants_passed + 1 : 0;
       if (variants_passed >= replayer_.variants()) {
-        if (preempt == Preempt::yes || !could_preempt) return purchase;
-        preempt = Preempt::yes;
+        if (preempt == schedule::Preempt::yes || !could_preempt) return purchase;
+        preempt = schedule::Preempt::yes;
         variants_passed = 0;
       }
       purchase = growth.purchase();
@@ -148,7 +148,7 @@ class Search {
   }
 
   const Growth& base_;
-  Cluster& cluster_;
+  schedule::Cluster& cluster_;
   const Catalog& catalog_;
   Replayer& replayer_;
   Estimates& estimates_;
@@ -186,4 +186,4 @@ SearchResult search_purchase(Replayer& replayer, int haste) {
   return {std::move(reordered), stranded};
 }
 
-}  // namespace kubestow
+}  // namespace kubestow::capacity

@@ -2,7 +2,7 @@
 
 #include "capacity/replay.h"
 
-namespace kubestow {
+namespace kubestow::capacity {
 
 struct SearchResult {
   Replayed best;
@@ -15,4 +15,4 @@ struct SearchResult {
 // Its work beyond a first good purchase is divided by `haste`.
 SearchResult search_purchase(Replayer& replayer, int haste = 1);
 
-}  // namespace kubestow
+}  // namespace kubestow::capacity

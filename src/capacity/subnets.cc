@@ -3,18 +3,20 @@
 #include <absl/algorithm/container.h>
 #include <fmt/format.h>
 
-namespace kubestow {
+namespace kubestow::capacity {
 namespace {
 
-int fill(AddressLedger& ledger, std::size_t node, std::int64_t pod_slots) {
+int fill(network::AddressLedger& ledger, std::size_t node, std::int64_t pod_slots) {
   int pods = 0;
-  while (pods < pod_slots && ledger.start_pod(node, AddressNeed::from_pool) == Shortage::none) ++pods;
+  while (pods < pod_slots &&
+         ledger.start_pod(node, network::AddressNeed::from_pool) == network::Shortage::none)
+    ++pods;
   return pods;
 }
 
-bool gives_prefixes(const AddressLedger& ledger, SubnetIndex subnet) {
+bool gives_prefixes(const network::AddressLedger& ledger, network::SubnetIndex subnet) {
   for (std::size_t node = 0; node < ledger.node_count(); ++node) {
-    const NodeNetwork& network = ledger.network(node);
+    const network::NodeNetwork& network = ledger.network(node);
     if (network.pool && network.pool->addresses_per_slot() > 1 &&
         absl::c_linear_search(network.pod_subnets, subnet))
       return true;
@@ -23,18 +25,18 @@ bool gives_prefixes(const AddressLedger& ledger, SubnetIndex subnet) {
 }
 
 // Fills the nodes that draw on the subnet, and then new ones of the largest kind, whatever its group's limit.
-int more_pods(const Growth& growth, SubnetIndex subnet) {
+int more_pods(const Growth& growth, network::SubnetIndex subnet) {
   constexpr int kMostCounted = 1'000'000;
-  const bool ipv6 = cni_settings(growth.cluster().snapshot()).ipv6;
-  const auto draws_on_it = [&](const NodeNetwork& network) {
+  const bool ipv6 = network::cni_settings(growth.cluster().snapshot()).ipv6;
+  const auto draws_on_it = [&](const network::NodeNetwork& network) {
     return ipv6 ? network.own_subnet == subnet : absl::c_linear_search(network.pod_subnets, subnet);
   };
-  const Cluster& cluster = growth.cluster();
-  AddressLedger ledger = growth.addresses();
+  const schedule::Cluster& cluster = growth.cluster();
+  network::AddressLedger ledger = growth.addresses();
   ledger.close_all_but(subnet);
   int pods = 0;
   cluster.nodes().present().for_each([&](NodeId node) {
-    const NodeNetwork& network = ledger.network(index_of(node));
+    const network::NodeNetwork& network = ledger.network(index_of(node));
     if (draws_on_it(network))
       pods += fill(ledger, index_of(node), network.pod_slots - std::ssize(cluster.pods_on(node)));
   });
@@ -48,12 +50,12 @@ int more_pods(const Growth& growth, SubnetIndex subnet) {
   }
   if (largest == nullptr) return pods;
   // If the node itself lives in another subnet, only its further interfaces draw on this one.
-  NodeNetwork network = *largest->network;
+  network::NodeNetwork network = *largest->network;
   if (network.own_subnet != subnet) {
     network.own_subnet.reset();
     network.own_interface_serves_pods = false;
   }
-  const auto shared = std::make_shared<const NodeNetwork>(network);
+  const auto shared = std::make_shared<const network::NodeNetwork>(network);
   for (int started = 1; started > 0 && pods < kMostCounted && ledger.add_node(shared); pods += started) {
     started = fill(ledger, ledger.node_count() - 1, network.pod_slots);
   }
@@ -62,10 +64,11 @@ int more_pods(const Growth& growth, SubnetIndex subnet) {
 
 }  // namespace
 
-std::vector<SubnetUse> subnet_uses(const AddressLedger& before, const Growth& after, Warnings& warnings) {
+std::vector<SubnetUse> subnet_uses(const network::AddressLedger& before, const Growth& after,
+                                   Warnings& warnings) {
   const Snapshot& snapshot = after.cluster().snapshot();
   std::vector<SubnetUse> uses;
-  for (SubnetIndex index = 0; index < snapshot.subnets.size(); ++index) {
+  for (network::SubnetIndex index = 0; index < snapshot.subnets.size(); ++index) {
     const Subnet& subnet = snapshot.subnets[index];
     const SubnetUse& use =
         uses.emplace_back(SubnetUse{subnet.name, subnet.zone, before.available(index),
@@ -80,8 +83,8 @@ std::vector<SubnetUse> subnet_uses(const AddressLedger& before, const Growth& af
   return uses;
 }
 
-std::vector<Outcome::Starved> find_starved_pods(const Cluster& cluster, AddressLedger& addresses,
-                                                Warnings& warnings) {
+std::vector<Outcome::Starved> find_starved_pods(const schedule::Cluster& cluster,
+                                                network::AddressLedger& addresses, Warnings& warnings) {
   std::vector<Outcome::Starved> starved;
   // The same event appears for a moment whenever a pool has to grow.
   constexpr int kPersistent = 3;
@@ -113,30 +116,30 @@ std::vector<Outcome::Starved> find_starved_pods(const Cluster& cluster, AddressL
     warnings.add({}, fmt::format("node {} has no address to give, yet the scheduler keeps sending it pods; "
                                  "cordon it, and plan again",
                                  pod.node_name));
-    starved.push_back({id, addresses.shortage(node, AddressNeed::from_pool)});
+    starved.push_back({id, addresses.shortage(node, network::AddressNeed::from_pool)});
   }
   return starved;
 }
 
-std::string describe_shortage(const Growth& growth, NodeId node, Shortage shortage) {
-  const NodeNetwork& network = growth.addresses().network(index_of(node));
-  if (shortage == Shortage::on_node) {
+std::string describe_shortage(const Growth& growth, NodeId node, network::Shortage shortage) {
+  const network::NodeNetwork& network = growth.addresses().network(index_of(node));
+  if (shortage == network::Shortage::on_node) {
     if (network.capacity >= network.pod_slots) return "has no address left for pods";
     return fmt::format("has addresses for only {} pods, though it takes {}", network.capacity,
                        network.pod_slots);
   }
-  std::vector<SubnetIndex> subnets = network.pod_subnets;
+  std::vector<network::SubnetIndex> subnets = network.pod_subnets;
   if (network.own_subnet && (subnets.empty() || (!network.own_interface_serves_pods &&
                                                  growth.addresses().available(*network.own_subnet) == 0))) {
     subnets.push_back(*network.own_subnet);
   }
   std::vector<std::string> states;
   states.reserve(subnets.size());
-  for (const SubnetIndex subnet : subnets) {
+  for (const network::SubnetIndex subnet : subnets) {
     states.push_back(fmt::format("{} ({} left)", growth.cluster().snapshot().subnets[subnet].name,
                                  growth.addresses().available(subnet)));
   }
   return fmt::format("gets no more addresses from subnet {}", fmt::join(states, " or "));
 }
 
-}  // namespace kubestow
+}  // namespace kubestow::capacity

@@ -5,7 +5,7 @@
 
 #include "capacity/outcome.h"
 
-namespace kubestow {
+namespace kubestow::capacity {
 
 struct SubnetUse {
   std::string name;
@@ -15,13 +15,14 @@ struct SubnetUse {
   int more_pods = 0;  // that could get an address after the plan, on its nodes and on further new ones
 };
 
-std::vector<SubnetUse> subnet_uses(const AddressLedger& before, const Growth& after, Warnings& warnings);
+std::vector<SubnetUse> subnet_uses(const network::AddressLedger& before, const Growth& after,
+                                   Warnings& warnings);
 
 // The bound pods whose events show that they get no address. Their nodes are marked in the ledger.
-std::vector<Outcome::Starved> find_starved_pods(const Cluster& cluster, AddressLedger& addresses,
-                                                Warnings& warnings);
+std::vector<Outcome::Starved> find_starved_pods(const schedule::Cluster& cluster,
+                                                network::AddressLedger& addresses, Warnings& warnings);
 
 // Completes "<node> ...", with the numbers.
-std::string describe_shortage(const Growth& growth, NodeId node, Shortage shortage);
+std::string describe_shortage(const Growth& growth, NodeId node, network::Shortage shortage);
 
-}  // namespace kubestow
+}  // namespace kubestow::capacity

@@ -13,10 +13,10 @@
 #include "report/text.h"
 #include "workload/prepare.h"
 
-namespace kubestow {
+namespace kubestow::cli {
 namespace {
 
-Effort effort_of(const Options& options) {
+simulate::Effort effort_of(const Options& options) {
   const bool is_drawn = options.output == "html";
   return {.budget = options.budget,
           .seed = options.seed,
@@ -27,7 +27,7 @@ Effort effort_of(const Options& options) {
 std::function<bool(const std::string&)> workload_filter(const std::string& name, const Options& options,
                                                         const Snapshot& snapshot) {
   if (name.empty()) return {};
-  return [target = Target(name, options.ns, snapshot)](const std::string& workload) {
+  return [target = advise::Target(name, options.ns, snapshot)](const std::string& workload) {
     return target.is_workload(workload);
   };
 }
@@ -40,26 +40,29 @@ std::vector<std::string> warnings_beside_findings(const Warnings& of_result, con
   return warnings;
 }
 
-void write_files(Fixes& fixes, const Loader& loader) {
+void write_files(advise::Fixes& fixes, const manifest::Loader& loader) {
   for (const auto& [file, rewritten] : fixes.files) {
     if (rewritten.hunks.empty()) continue;
     try {
-      if (file == kClusterSource)
+      if (file == kube::kClusterSource)
         throw InputError("it is in the cluster and in no file; -o patch prints a patch for kubectl");
-      replace_file(file, loader.texts().at(file), rewritten.text);
+      manifest::replace_file(file, loader.texts().at(file), rewritten.text);
     } catch (const InputError& error) {
-      for (Fix& fix : fixes.fixes) fix.refusal = *fix.source.file == file ? error.what() : fix.refusal;
+      for (advise::Fix& fix : fixes.fixes)
+        fix.refusal = *fix.source.file == file ? error.what() : fix.refusal;
     }
   }
   // A fix that is not written has fixed nothing.
-  for (const Fix& fix : fixes.fixes) {
+  for (const advise::Fix& fix : fixes.fixes) {
     if (fix.refusal.empty()) continue;
     for (const std::string& code :
          fix.codes.empty() ? std::vector<std::string>{"spread-not-guaranteed"} : fix.codes) {
-      const FindingKind* kind = finding_kinds()[rank_of(code)];
-      fixes.unfixed.push_back(
-          {{.workload = fix.workload, .source = fix.source, .severity = Severity::error, .code = kind->code},
-           fix.refusal});
+      const advise::FindingKind* kind = advise::finding_kinds()[advise::rank_of(code)];
+      fixes.unfixed.push_back({{.workload = fix.workload,
+                                .source = fix.source,
+                                .severity = advise::Severity::error,
+                                .code = kind->code},
+                               fix.refusal});
     }
   }
 }
@@ -69,50 +72,53 @@ void write_files(Fixes& fixes, const Loader& loader) {
 ExitStatus run_check(const Options& options) {
   ProgressBar progress(2);
   progress.begin_stage("reading");
-  Loader loader(options.ns, Loader::Purpose::review);
-  const Snapshot snapshot = prepare(read_input(loader, options), options.assumed);
+  manifest::Loader loader(options.ns, manifest::Loader::Purpose::review);
+  const Snapshot snapshot = workload::prepare(read_input(loader, options), options.assumed);
   progress.begin_stage("checking");
-  Inspection inspection(snapshot, effort_of(options), workload_filter(options.target, options, snapshot),
-                        [&](double done) { progress.report(done); });
-  const Review review = check(inspection);
+  advise::Inspection inspection(snapshot, effort_of(options),
+                                workload_filter(options.target, options, snapshot),
+                                [&](double done) { progress.report(done); });
+  const advise::Review review = advise::check(inspection);
   progress.clear();
   const std::vector<std::string> warnings = warnings_beside_findings(review.warnings, snapshot);
-  print(options.output == "json"     ? findings_as_json(review, warnings)
-        : options.output == "html"   ? findings_as_html(review, inspection, loader.texts(), warnings)
-        : options.output == "sarif"  ? findings_as_sarif(review, warnings, KUBESTOW_VERSION)
-        : options.output == "github" ? findings_as_annotations(review)
-                                     : findings_as_text(review, loader.texts(), page_style(options)),
+  print(options.output == "json"     ? report::findings_as_json(review, warnings)
+        : options.output == "html"   ? report::findings_as_html(review, inspection, loader.texts(), warnings)
+        : options.output == "sarif"  ? report::findings_as_sarif(review, warnings, KUBESTOW_VERSION)
+        : options.output == "github" ? report::findings_as_annotations(review)
+                                     : report::findings_as_text(review, loader.texts(), page_style(options)),
         warnings, options);
-  const Severity bar = options.fail_on == "note"      ? Severity::note
-                       : options.fail_on == "warning" ? Severity::warning
-                                                      : Severity::error;
-  return good_news_if(
-      absl::c_none_of(review.findings, [&](const Finding& finding) { return finding.severity >= bar; }));
+  const advise::Severity bar = options.fail_on == "note"      ? advise::Severity::note
+                               : options.fail_on == "warning" ? advise::Severity::warning
+                                                              : advise::Severity::error;
+  return good_news_if(absl::c_none_of(
+      review.findings, [&](const advise::Finding& finding) { return finding.severity >= bar; }));
 }
 
 ExitStatus run_fix(const Options& options) {
   ProgressBar progress(2);
   progress.begin_stage("reading");
-  Loader loader(options.ns, Loader::Purpose::review);
-  Workbench workbench(loader, read_input(loader, options), options.assumed);
+  manifest::Loader loader(options.ns, manifest::Loader::Purpose::review);
+  advise::Workbench workbench(loader, read_input(loader, options), options.assumed);
   progress.begin_stage("trying edits");
-  using Goal = FixOptions::Goal;
+  using Goal = advise::FixOptions::Goal;
   const Goal goal = options.spread.empty() ? Goal::cure_findings
                     : options.strict       ? Goal::spread_strictly
                                            : Goal::spread;
-  Fixes fixes = find_fixes(loader, workbench,
-                           {workload_filter(options.spread.empty() ? options.target : options.spread, options,
-                                            workbench.original()),
-                            goal, effort_of(options), [&](double done) { progress.report(done); }});
+  advise::Fixes fixes =
+      advise::find_fixes(loader, workbench,
+                         {workload_filter(options.spread.empty() ? options.target : options.spread, options,
+                                          workbench.original()),
+                          goal, effort_of(options), [&](double done) { progress.report(done); }});
   progress.clear();
   if (options.write) write_files(fixes, loader);
   const std::vector<std::string> warnings = warnings_beside_findings(fixes.warnings, workbench.original());
-  print(options.output == "json"    ? fixes_as_json(fixes, options.write, warnings)
-        : options.output == "patch" ? fixes_as_patches(fixes)
-                                    : fixes_as_text(fixes, options.write, page_style(options)),
+  print(options.output == "json"    ? report::fixes_as_json(fixes, options.write, warnings)
+        : options.output == "patch" ? report::fixes_as_patches(fixes)
+                                    : report::fixes_as_text(fixes, options.write, page_style(options)),
         warnings, options);
-  return good_news_if(absl::c_none_of(
-      fixes.unfixed, [](const Unfixed& each) { return each.finding.severity == Severity::error; }));
+  return good_news_if(absl::c_none_of(fixes.unfixed, [](const advise::Unfixed& each) {
+    return each.finding.severity == advise::Severity::error;
+  }));
 }
 
 ExitStatus run_rebalance(const Options& options) {
@@ -120,15 +126,15 @@ ExitStatus run_rebalance(const Options& options) {
   progress.begin_stage("reading");
   const Snapshot snapshot = load(options);
   progress.begin_stage("rebalancing");
-  const Rebalancing result = rebalance(
-      World(snapshot),
-      options.target.empty() ? nullptr : Target(options.target, options.ns, snapshot).team_filter());
+  const advise::Rebalancing result = advise::rebalance(
+      simulate::World(snapshot),
+      options.target.empty() ? nullptr : advise::Target(options.target, options.ns, snapshot).team_filter());
   progress.clear();
   const std::vector<std::string> warnings = all_warnings({}, snapshot);
-  print(options.output == "json" ? rebalancing_as_json(result, warnings)
-                                 : rebalancing_as_text(result, page_style(options)),
+  print(options.output == "json" ? report::rebalancing_as_json(result, warnings)
+                                 : report::rebalancing_as_text(result, page_style(options)),
         warnings, options);
   return good_news_if(result.left.empty());
 }
 
-}  // namespace kubestow
+}  // namespace kubestow::cli

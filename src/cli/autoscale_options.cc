@@ -1,9 +1,9 @@
 #include "cli/run_options.h"
 
-namespace kubestow {
+namespace kubestow::cli {
 namespace {
 
-void add_scale_up_options(CLI::App& flags, AutoscaleSettings& settings) {
+void add_scale_up_options(CLI::App& flags, operate::AutoscaleSettings& settings) {
   add_duration(flags, "--scan-interval", settings.scan_interval, 1, "Between two decisions");
   flags.add_option("--expendable-pods-priority-cutoff", settings.expendable_below,
                    "Pods below it neither order nor keep a node");
@@ -38,8 +38,8 @@ void add_scale_up_options(CLI::App& flags, AutoscaleSettings& settings) {
       ->check(CLI::Range(0.0, 100.0));
 }
 
-void add_scale_down_options(CLI::App& flags, AutoscaleSettings& settings) {
-  GroupOptions& groups = settings.groups;
+void add_scale_down_options(CLI::App& flags, operate::AutoscaleSettings& settings) {
+  operate::GroupOptions& groups = settings.groups;
   flags.add_flag("--scale-down-enabled", settings.scales_down, "On by default");
   flags
       .add_option("--scale-down-utilization-threshold", groups.utilization_threshold,
@@ -87,8 +87,8 @@ void add_scale_down_options(CLI::App& flags, AutoscaleSettings& settings) {
 
 }  // namespace
 
-CLI::Option* add_provider_options(CLI::App& command, ProviderSettings& settings, bool may_simulate) {
-  std::vector<std::string> names = provider_names();
+CLI::Option* add_provider_options(CLI::App& command, cloud::ProviderSettings& settings, bool may_simulate) {
+  std::vector<std::string> names = cloud::provider_names();
   if (!may_simulate) std::erase(names, "simulated");
   CLI::Option* provider =
       command.add_option("--provider,--cloud-provider", settings.name, "Where the node groups are")
@@ -105,7 +105,7 @@ CLI::Option* add_provider_options(CLI::App& command, ProviderSettings& settings,
   return provider;
 }
 
-void add_autoscale_options(CLI::App& run, RunSettings& settings) {
+void add_autoscale_options(CLI::App& run, operate::RunSettings& settings) {
   CLI::App& flags =
       *run.add_option_group("Autoscaling", "Cluster Autoscaler's flags; turn one off with =false");
   flags.option_defaults()->always_capture_default();
@@ -137,4 +137,4 @@ void add_autoscale_options(CLI::App& run, RunSettings& settings) {
       ->description("No effect");
 }
 
-}  // namespace kubestow
+}  // namespace kubestow::cli

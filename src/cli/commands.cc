@@ -12,7 +12,7 @@
 #include "report/json.h"
 #include "report/text.h"
 
-namespace kubestow {
+namespace kubestow::cli {
 namespace {
 
 class Stopwatch {
@@ -32,27 +32,27 @@ class Stopwatch {
 ExitStatus run_plan(const Options& options) {
   ProgressBar progress(4);
   Stopwatch stopwatch;
-  Timings timings;
+  report::Timings timings;
   progress.begin_stage("reading");
   const Snapshot snapshot = load(options);
   timings.load_seconds = stopwatch.lap();
   progress.begin_stage("indexing");
-  Cluster cluster(snapshot);
+  schedule::Cluster cluster(snapshot);
   const auto on_indexed = [&] {
     progress.begin_stage("planning");
     timings.index_seconds = stopwatch.lap();
   };
-  const Plan plan = make_plan(cluster,
-                              {.add_nodes = !options.no_scale,
-                               .pack = options.pack,
-                               .scale_down = options.scale_down,
-                               .seed = options.seed},
-                              on_indexed);
+  const capacity::Plan plan = capacity::make_plan(cluster,
+                                                  {.add_nodes = !options.no_scale,
+                                                   .pack = options.pack,
+                                                   .scale_down = options.scale_down,
+                                                   .seed = options.seed},
+                                                  on_indexed);
   timings.schedule_seconds = stopwatch.lap();
   progress.begin_stage("writing");
 
   const std::vector<std::string> warnings = all_warnings(plan.warnings, snapshot);
-  ReadTimings final_timings;
+  report::ReadTimings final_timings;
   if (options.timings) {
     final_timings = [&] {
       timings.total_seconds = stopwatch.total();
@@ -60,10 +60,11 @@ ExitStatus run_plan(const Options& options) {
     };
   }
   const std::string result =
-      options.output == "html" ? plan_as_html(plan, snapshot, warnings)
+      options.output == "html" ? report::plan_as_html(plan, snapshot, warnings)
       : options.output == "json"
-          ? plan_as_json(plan, spread_after(plan, snapshot), warnings, final_timings)
-          : plan_as_text(plan, spread_after(plan, snapshot), page_style(options), final_timings);
+          ? report::plan_as_json(plan, advise::spread_after(plan, snapshot), warnings, final_timings)
+          : report::plan_as_text(plan, advise::spread_after(plan, snapshot), page_style(options),
+                                 final_timings);
   progress.clear();
   print(result, warnings, options);
   return good_news_if(plan.pending.empty());
@@ -74,14 +75,14 @@ ExitStatus run_explain(const Options& options) {
   progress.begin_stage("reading");
   const Snapshot snapshot = load(options);
   progress.begin_stage("scheduling");
-  ExplainOptions asked{.list_nodes = options.list_nodes, .seed = options.seed};
+  advise::ExplainOptions asked{.list_nodes = options.list_nodes, .seed = options.seed};
   if (!options.target.empty()) asked.target.emplace(options.target, options.ns, snapshot);
-  Cluster cluster(snapshot);
-  const Explanation explanation = explain(cluster, asked);
+  schedule::Cluster cluster(snapshot);
+  const advise::Explanation explanation = advise::explain(cluster, asked);
   progress.clear();
   const std::vector<std::string> warnings = all_warnings(explanation.warnings, snapshot);
-  print(options.output == "json" ? explanation_as_json(explanation, warnings)
-                                 : explanation_as_text(explanation, page_style(options)),
+  print(options.output == "json" ? report::explanation_as_json(explanation, warnings)
+                                 : report::explanation_as_text(explanation, page_style(options)),
         warnings, options);
   return good_news_if(explanation.stuck.empty());
 }
@@ -90,21 +91,23 @@ ExitStatus run_forecast(const Options& options) {
   ProgressBar progress(2);
   progress.begin_stage("reading");
   const Snapshot snapshot = load(options);
-  const World world(snapshot);
+  const simulate::World world(snapshot);
   progress.begin_stage("exploring");
-  ForecastOptions asked{.replicas = options.replicas,
-                        .autoscale = options.autoscale,
-                        .effort = {.budget = options.budget,
-                                   .seed = options.seed,
-                                   .lists_ends = options.list_ends,
-                                   .locates_pods = options.output == "html"},
-                        .on_progress = [&](double done) { progress.report(done); }};
-  if (!options.target.empty()) asked.is_asked = Target(options.target, options.ns, snapshot).team_filter();
+  simulate::ForecastOptions asked{.replicas = options.replicas,
+                                  .autoscale = options.autoscale,
+                                  .effort = {.budget = options.budget,
+                                             .seed = options.seed,
+                                             .lists_ends = options.list_ends,
+                                             .locates_pods = options.output == "html"},
+                                  .on_progress = [&](double done) { progress.report(done); }};
+  if (!options.target.empty())
+    asked.is_asked = advise::Target(options.target, options.ns, snapshot).team_filter();
   const bool rolls = options.command == Command::rollout;
   const bool drains = options.command == Command::drain;
-  const Forecast forecast = rolls    ? forecast_rollouts(world, asked)
-                            : drains ? forecast_drain(world, options.drained_nodes, asked)
-                                     : forecast_outages(world, options.lost_zone, options.lost_node, asked);
+  const simulate::Forecast forecast =
+      rolls    ? simulate::forecast_rollouts(world, asked)
+      : drains ? simulate::forecast_drain(world, options.drained_nodes, asked)
+               : simulate::forecast_outages(world, options.lost_zone, options.lost_node, asked);
   progress.clear();
   if (rolls && asked.is_asked && forecast.verdicts.empty())
     throw InputError(options.target +
@@ -115,12 +118,13 @@ ExitStatus run_forecast(const Options& options) {
                       : options.drained_nodes.empty() ? "If each node is drained in turn"
                                                       : "A drain of {}";
   const char* kind = rolls ? "Rollout" : drains ? "Drain" : "Outage";
-  print(options.output == "html"   ? forecast_as_html(forecast, kind, world, warnings)
-        : options.output == "json" ? forecast_as_json(forecast, kind, warnings)
-                                   : forecast_as_text(forecast, title, page_style(options)),
+  print(options.output == "html"   ? report::forecast_as_html(forecast, kind, world, warnings)
+        : options.output == "json" ? report::forecast_as_json(forecast, kind, warnings)
+                                   : report::forecast_as_text(forecast, title, page_style(options)),
         warnings, options);
-  const bool all_is_well = absl::c_all_of(
-      forecast.verdicts, [](const Verdict& verdict) { return verdict.holds == Holds::always; });
+  const bool all_is_well = absl::c_all_of(forecast.verdicts, [](const simulate::Verdict& verdict) {
+    return verdict.holds == simulate::Holds::always;
+  });
   return good_news_if(all_is_well);
 }
 
@@ -147,4 +151,4 @@ ExitStatus run_command(const Options& options) {
   }
 }
 
-}  // namespace kubestow
+}  // namespace kubestow::cli

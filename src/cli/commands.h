@@ -2,9 +2,9 @@
 
 #include "cli/options.h"
 
-namespace kubestow {
+namespace kubestow::cli {
 
 // Runs the command and prints its result. Throws InputError.
 ExitStatus run_command(const Options& options);
 
-}  // namespace kubestow
+}  // namespace kubestow::cli

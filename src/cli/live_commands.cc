@@ -5,11 +5,11 @@
 #include "manifest/files.h"
 #include "operate/controller.h"
 
-namespace kubestow {
+namespace kubestow::cli {
 namespace {
 
-SuppliedFiles read_supplied_files(const Options& options) {
-  Loader loader("default", Loader::Purpose::review);
+operate::SuppliedFiles read_supplied_files(const Options& options) {
+  manifest::Loader loader("default", manifest::Loader::Purpose::review);
   for (const std::string& path : options.paths) loader.load_path(path);
   const Snapshot given = loader.finish();
   if (!given.pods.empty() || !given.nodes.empty() || !given.workloads.empty() || !given.budgets.empty())
@@ -21,13 +21,14 @@ SuppliedFiles read_supplied_files(const Options& options) {
 }  // namespace
 
 ExitStatus run_snapshot(const Options& options) {
-  const SuppliedFiles files = read_supplied_files(options);
+  const operate::SuppliedFiles files = read_supplied_files(options);
   ProgressBar progress(1);
   progress.begin_stage("reading");
-  ClusterCopy copy(options.output == "yaml" ? ClusterCopy::Format::yaml : ClusterCopy::Format::json);
+  kube::ClusterCopy copy(options.output == "yaml" ? kube::ClusterCopy::Format::yaml
+                                                  : kube::ClusterCopy::Format::json);
   // The snapshot carries them, so that it can be read alone.
   for (const auto& [file, text] : files.texts) {
-    for (const Json& object : objects_as_json(text, file)) {
+    for (const Json& object : manifest::objects_as_json(text, file)) {
       const std::string kind = object.is_object() ? object.value("kind", "") : "";
       if (object.empty() || kind == "List") continue;
       if (kind != "WorkloadKind")
@@ -44,8 +45,8 @@ ExitStatus run_snapshot(const Options& options) {
 }
 
 ExitStatus run_live(const Options& options) {
-  run_controller(options.run, options.cluster.value(), read_supplied_files(options));
+  operate::run_controller(options.run, options.cluster.value(), read_supplied_files(options));
   return ExitStatus::good_news;
 }
 
-}  // namespace kubestow
+}  // namespace kubestow::cli

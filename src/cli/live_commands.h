@@ -2,9 +2,9 @@
 
 #include "cli/options.h"
 
-namespace kubestow {
+namespace kubestow::cli {
 
 ExitStatus run_snapshot(const Options& options);
 ExitStatus run_live(const Options& options);
 
-}  // namespace kubestow
+}  // namespace kubestow::cli

@@ -37,7 +37,7 @@ void prefer_huge_pages() {
 }  // namespace
 
 int main(int argc, char** argv) {
-  using kubestow::ExitStatus;
+  using kubestow::cli::ExitStatus;
 #ifdef __SANITIZE_THREAD__
   // Debian's oneTBB is not instrumented, so each task that it hands to another thread would look like a race.
   const tbb::global_control one_thread(tbb::global_control::max_allowed_parallelism, 1);
@@ -45,19 +45,19 @@ int main(int argc, char** argv) {
   // Past `ulimit -f`, a write should fail as on a full disk, and leave no half-written file behind.
   std::signal(SIGXFSZ, SIG_IGN);
   try {
-    const auto parsed = kubestow::parse_options(argc, argv);
-    const auto* options = std::get_if<kubestow::Options>(&parsed);
+    const auto parsed = kubestow::cli::parse_options(argc, argv);
+    const auto* options = std::get_if<kubestow::cli::Options>(&parsed);
     // Not for `run`, which must give memory back.
-    if (options != nullptr && options->command != kubestow::Command::run) prefer_huge_pages();
-    return static_cast<int>(options != nullptr ? kubestow::run_command(*options)
+    if (options != nullptr && options->command != kubestow::cli::Command::run) prefer_huge_pages();
+    return static_cast<int>(options != nullptr ? kubestow::cli::run_command(*options)
                                                : std::get<ExitStatus>(parsed));
-  } catch (const kubestow::RemoteError& error) {
-    kubestow::write_diagnostic("", error.what());
+  } catch (const kubestow::kube::RemoteError& error) {
+    kubestow::cli::write_diagnostic("", error.what());
     return static_cast<int>(ExitStatus::remote_failure);
   } catch (const std::bad_alloc&) {
-    kubestow::write_diagnostic("", "out of memory");
+    kubestow::cli::write_diagnostic("", "out of memory");
   } catch (const std::exception& error) {
-    kubestow::write_diagnostic("", error.what());
+    kubestow::cli::write_diagnostic("", error.what());
   }
   return static_cast<int>(ExitStatus::bad_input);
 }

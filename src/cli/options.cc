@@ -2,7 +2,7 @@
 
 #include "cli/run_options.h"
 
-namespace kubestow {
+namespace kubestow::cli {
 namespace {
 
 CLI::App& add_bare_command(CLI::App& app, Options& options, Command which, const char* name,
@@ -157,7 +157,7 @@ void add_live_commands(CLI::App& app, Options& options) {
 void find_input(Options& options) {
   if (options.live || options.paths.empty() || options.command == Command::snapshot ||
       options.command == Command::run) {
-    options.cluster = find_cluster(options.kubeconfig, options.context);
+    options.cluster = kube::find_cluster(options.kubeconfig, options.context);
     if (options.ns.empty()) options.ns = options.cluster->ns;
   } else if (!options.kubeconfig.empty() || !options.context.empty() || !options.run.provider.name.empty()) {
     throw InputError("with -f, the cluster is read only if --live is given");
@@ -196,4 +196,4 @@ std::variant<Options, ExitStatus> parse_options(int argc, const char* const* arg
   return options;
 }
 
-}  // namespace kubestow
+}  // namespace kubestow::cli

@@ -14,7 +14,7 @@ namespace CLI {
 class App;
 }
 
-namespace kubestow {
+namespace kubestow::cli {
 
 enum class ExitStatus : std::uint8_t { good_news = 0, bad_news = 1, bad_input = 2, remote_failure = 3 };
 
@@ -37,10 +37,10 @@ struct Options {
   bool live = false;
   std::string kubeconfig;
   std::string context;
-  std::optional<ClusterAccess> cluster;  // if one is to be read
+  std::optional<kube::ClusterAccess> cluster;  // if one is to be read
   std::string ns;
   std::string output = "text";
-  AssumedClusterOptions assumed;
+  workload::AssumedClusterOptions assumed;
   std::uint64_t seed = 0;
   bool list_all = false;
 
@@ -54,7 +54,7 @@ struct Options {
 
   bool autoscale = false;
   std::optional<int> replicas;
-  std::int64_t budget = kDefaultBudget;
+  std::int64_t budget = simulate::kDefaultBudget;
   bool list_ends = false;
   std::string lost_zone;
   std::string lost_node;
@@ -65,7 +65,7 @@ struct Options {
   std::string spread;  // the workload
   bool strict = false;
 
-  RunSettings run;
+  operate::RunSettings run;
 };
 
 // Adds every command and flag. Parsing then fills `options`.
@@ -75,4 +75,4 @@ void describe_command_line(CLI::App& app, Options& options);
 // a kubeconfig that cannot be used.
 std::variant<Options, ExitStatus> parse_options(int argc, const char* const* argv);
 
-}  // namespace kubestow
+}  // namespace kubestow::cli

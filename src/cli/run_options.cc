@@ -2,7 +2,7 @@
 
 #include <absl/time/time.h>
 
-namespace kubestow {
+namespace kubestow::cli {
 
 CLI::Option* add_duration(CLI::App& command, const std::string& name, std::chrono::seconds& value, int least,
                           const std::string& help) {
@@ -19,7 +19,7 @@ CLI::Option* add_duration(CLI::App& command, const std::string& name, std::chron
       ->default_str(absl::FormatDuration(absl::FromChrono(value)));
 }
 
-void add_run_options(CLI::App& run, RunSettings& settings) {
+void add_run_options(CLI::App& run, operate::RunSettings& settings) {
   CLI::App& modes = *run.add_option_group("Modes");
   modes.add_flag("--schedule", settings.schedule, "Bind the pods that have schedulerName: kubestow");
   modes.add_flag("--autoscale", settings.autoscale, "Add and remove nodes")
@@ -64,4 +64,4 @@ void add_run_options(CLI::App& run, RunSettings& settings) {
       run.add_option("--tls-private-key-file", settings.key_file, "Its key")->check(CLI::ExistingFile));
 }
 
-}  // namespace kubestow
+}  // namespace kubestow::cli

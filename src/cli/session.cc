@@ -8,24 +8,24 @@
 #include "manifest/files.h"
 #include "workload/prepare.h"
 
-namespace kubestow {
+namespace kubestow::cli {
 
-void copy_cluster(ClusterCopy& copy, const WorkloadKinds& custom_kinds, const Options& options,
-                  const std::function<void(double)>& on_progress) {
-  ApiClient client(options.cluster.value());
+void copy_cluster(kube::ClusterCopy& copy, const manifest::WorkloadKinds& custom_kinds,
+                  const Options& options, const std::function<void(double)>& on_progress) {
+  kube::ApiClient client(options.cluster.value());
   if (client.access().route.insecure)
     write_diagnostic("warning: ", "the kubeconfig turns off the check of the server's certificate");
-  const ProviderSettings& settings = options.run.provider;
-  const std::unique_ptr<Provider> provider =
-      settings.name.empty() ? nullptr : make_provider({settings, client});
+  const cloud::ProviderSettings& settings = options.run.provider;
+  const std::unique_ptr<cloud::Provider> provider =
+      settings.name.empty() ? nullptr : cloud::make_provider({settings, client});
   copy.read(client, custom_kinds, options.ns, on_progress);
   if (!provider) return;
-  const Inventory inventory = provider->describe();
+  const cloud::Inventory inventory = provider->describe();
   for (const Json& object : inventory.objects(copy.daemon_sets())) copy.add(object);
   for (const std::string& warning : inventory.warnings) copy.add_gap(warning);
 }
 
-Snapshot read_input(Loader& loader, const Options& options) {
+Snapshot read_input(manifest::Loader& loader, const Options& options) {
   if (!options.cluster) {
     for (const std::string& path : options.paths) loader.load_path(path);
     return loader.finish();
@@ -33,21 +33,21 @@ Snapshot read_input(Loader& loader, const Options& options) {
   // The files are read first, for their faults and for the kinds that they describe.
   std::vector<std::pair<std::string, std::string>> files;
   for (const std::string& path : options.paths) {
-    for (const std::string& file : manifest_files(path))
-      files.emplace_back(source_name(file), read_file(file));
+    for (const std::string& file : manifest::manifest_files(path))
+      files.emplace_back(manifest::source_name(file), manifest::read_file(file));
   }
   for (const auto& [name, text] : files) loader.load_text(text, name);
   loader.finish();
-  ClusterCopy copy(ClusterCopy::Format::json);
+  kube::ClusterCopy copy(kube::ClusterCopy::Format::json);
   copy_cluster(copy, loader.kinds(), options, [](double) {});
-  loader.load_text(copy.text(), kClusterSource);
+  loader.load_text(copy.text(), kube::kClusterSource);
   for (auto& [name, text] : files) loader.load_text(std::move(text), name);
   return loader.finish();
 }
 
 Snapshot load(const Options& options) {
-  Loader loader(options.ns);
-  return prepare(read_input(loader, options), options.assumed);
+  manifest::Loader loader(options.ns);
+  return workload::prepare(read_input(loader, options), options.assumed);
 }
 
 std::vector<std::string> all_warnings(const Warnings& of_result, const Snapshot& snapshot) {
@@ -56,14 +56,14 @@ std::vector<std::string> all_warnings(const Warnings& of_result, const Snapshot&
   return warnings;
 }
 
-PageStyle page_style(const Options& options) { return {wants_colour(stdout), options.list_all}; }
+report::PageStyle page_style(const Options& options) { return {wants_colour(stdout), options.list_all}; }
 
 void print(const std::string& result, const std::vector<std::string>& warnings, const Options& options) {
-  const std::size_t shown = Page(page_style(options)).shown_of(warnings.size());
+  const std::size_t shown = report::Page(page_style(options)).shown_of(warnings.size());
   for (const std::string& warning : std::span(warnings).first(shown)) write_diagnostic("warning: ", warning);
   if (shown < warnings.size())
     write_diagnostic("warning: ", fmt::format("and {} more (--full lists them)", warnings.size() - shown));
   write_output(result);
 }
 
-}  // namespace kubestow
+}  // namespace kubestow::cli

@@ -9,14 +9,16 @@
 #include "kube/subprocess.h"
 #include "report/page.h"
 
-namespace kubestow {
+namespace kubestow::cli {
 namespace {
 
-bool is_terminal(std::FILE* stream) { return isatty(fileno(stream)) != 0 && environment("TERM") != "dumb"; }
+bool is_terminal(std::FILE* stream) {
+  return isatty(fileno(stream)) != 0 && kube::environment("TERM") != "dumb";
+}
 
 }  // namespace
 
-bool wants_colour(std::FILE* stream) { return is_terminal(stream) && environment("NO_COLOR").empty(); }
+bool wants_colour(std::FILE* stream) { return is_terminal(stream) && kube::environment("NO_COLOR").empty(); }
 
 void write_output(const std::string& text) {
   if (std::fwrite(text.data(), 1, text.size(), stdout) != text.size() || std::fflush(stdout) != 0) {
@@ -25,8 +27,8 @@ void write_output(const std::string& text) {
 }
 
 void write_diagnostic(const std::string& label, const std::string& text) {
-  Page page({.colour = wants_colour(stderr)});
-  page.line({{label, Tone::caution}, {text}});
+  report::Page page({.colour = wants_colour(stderr)});
+  page.line({{label, report::Tone::caution}, {text}});
   // Nothing can be done, or said, if standard error is closed.
   static_cast<void>(std::fputs(std::move(page).text().c_str(), stderr));
 }
@@ -71,4 +73,4 @@ void ProgressBar::draw_until_cleared() {
   if (ticks > 0) static_cast<void>(std::fputs("\r\x1b[K", stderr));
 }
 
-}  // namespace kubestow
+}  // namespace kubestow::cli

@@ -6,7 +6,7 @@
 #include <string>
 #include <thread>
 
-namespace kubestow {
+namespace kubestow::cli {
 
 // Only on a terminal, and not if NO_COLOR is set.
 bool wants_colour(std::FILE* stream);
@@ -42,4 +42,4 @@ class ProgressBar {
   std::thread painter_;
 };
 
-}  // namespace kubestow
+}  // namespace kubestow::cli

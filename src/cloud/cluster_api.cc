@@ -7,11 +7,11 @@
 #include "kube/listing.h"
 #include "manifest/fields.h"
 
-namespace kubestow {
+namespace kubestow::cloud {
 namespace {
 
 // The annotations that describe a group's node while it has none.
-void read_capacity_annotations(Value annotations, CloudGroup& group) {
+void read_capacity_annotations(manifest::Value annotations, CloudGroup& group) {
   const auto stated = [&](const char* key) {
     return annotations[std::string("capacity.cluster-autoscaler.kubernetes.io/") + key].string();
   };
@@ -45,12 +45,12 @@ class ClusterApiProvider final : public Provider {
  public:
   explicit ClusterApiProvider(const ProviderContext& context)
       : mandate_(context.mandate), client_(&context.cluster) {
-    if (const std::string other = environment("CAPI_GROUP"); !other.empty()) api_group_ = other;
+    if (const std::string other = kube::environment("CAPI_GROUP"); !other.empty()) api_group_ = other;
     for (const std::string& spec : context.settings.discovery)
       filters_.push_back(discovery_terms(spec, "clusterapi:"));
     if (filters_.empty()) filters_.emplace_back();
     if (const std::string& file = context.settings.management_kubeconfig; !file.empty())
-      client_ = &management_.emplace(find_cluster(file, ""));
+      client_ = &management_.emplace(kube::find_cluster(file, ""));
   }
 
   Inventory describe() override {
@@ -59,21 +59,21 @@ class ClusterApiProvider final : public Provider {
     const std::string ns = only_namespace();
     Inventory inventory;
     std::string cluster;
-    for (Described& each : list_all(
-             *client_, deployments_, ns, [&](Value object) { return read_deployment(object); },
+    for (Described& each : kube::list_all(
+             *client_, deployments_, ns, [&](manifest::Value object) { return read_deployment(object); },
              mandate_.stop)) {
       if (!each.complaint.empty()) inventory.warnings.push_back(each.group.name + ": " + each.complaint);
       if (!each.is_scaled) continue;
       if (const std::string other = std::exchange(cluster, each.cluster); !other.empty() && other != cluster)
-        throw RemoteError(
+        throw kube::RemoteError(
             fmt::format("groups of both {} and {} are found; name this cluster with "
                         "--node-group-auto-discovery=clusterapi:namespace=NS,clusterName=NAME",
                         other, cluster));
       add_template_capacity(each, inventory.warnings);
       inventory.groups.push_back(std::move(each.group));
     }
-    const auto machines = list_all(
-        *client_, machines_, ns, [&](Value object) { return read_machine(object); }, mandate_.stop);
+    const auto machines = kube::list_all(
+        *client_, machines_, ns, [&](manifest::Value object) { return read_machine(object); }, mandate_.stop);
     for (CloudGroup& group : inventory.groups) {
       int surplus = -group.desired;
       for (const Machine& machine : machines)
@@ -93,11 +93,11 @@ class ClusterApiProvider final : public Provider {
     const std::string path = path_of(deployments_, group.name) + "/scale";
     const Json scale = client_->call({.path = path}, mandate_.stop).json();
     if (scale.value("/spec/replicas"_json_pointer, 0) != group.desired)
-      throw RemoteError("another has resized it meanwhile");
-    write_or_throw(
-        *client_, mandate_,
-        ApiCall::merge_patch(path, {{"metadata", {{"resourceVersion", scale["metadata"]["resourceVersion"]}}},
-                                    {"spec", {{"replicas", size}}}}));
+      throw kube::RemoteError("another has resized it meanwhile");
+    write_or_throw(*client_, mandate_,
+                   kube::ApiCall::merge_patch(
+                       path, {{"metadata", {{"resourceVersion", scale["metadata"]["resourceVersion"]}}},
+                              {"spec", {{"replicas", size}}}}));
   }
 
   void terminate(const CloudGroup& group, const Instance& instance) override {
@@ -136,15 +136,16 @@ class ClusterApiProvider final : public Provider {
 
   [[nodiscard]] std::string key(const char* name) const { return api_group_ + "/" + name; }
 
-  static std::string path_of(const ApiKind& kind, const std::string& full_name) {
+  static std::string path_of(const kube::ApiKind& kind, const std::string& full_name) {
     const std::size_t slash = full_name.find('/');
-    return api_path(kind.api_version(), kind.plural, full_name.substr(0, slash), full_name.substr(slash + 1));
+    return kube::api_path(kind.api_version(), kind.plural, full_name.substr(0, slash),
+                          full_name.substr(slash + 1));
   }
 
-  ApiKind served(const std::string& group, const std::string& kind) {
-    std::optional<ApiKind>& known = kinds_[{group, kind}];
-    if (!known) known = discover(*client_, {kind, group}, mandate_.stop);
-    if (!known) throw RemoteError(fmt::format("the cluster has no {} of {}", kind, group));
+  kube::ApiKind served(const std::string& group, const std::string& kind) {
+    std::optional<kube::ApiKind>& known = kinds_[{group, kind}];
+    if (!known) known = kube::discover(*client_, {kind, group}, mandate_.stop);
+    if (!known) throw kube::RemoteError(fmt::format("the cluster has no {} of {}", kind, group));
     return *known;
   }
 
@@ -155,25 +156,26 @@ class ClusterApiProvider final : public Provider {
     return filters_.size() == 1 && term != filters_.front().end() ? term->second : "";
   }
 
-  [[nodiscard]] bool is_discovered(Value object) const {
+  [[nodiscard]] bool is_discovered(manifest::Value object) const {
     return absl::c_any_of(filters_, [&](const auto& terms) {
       return absl::c_all_of(terms, [&](const auto& term) {
-        const Value actual = term.first == "namespace"     ? object["metadata"]["namespace"]
-                             : term.first == "clusterName" ? object["spec"]["clusterName"]
-                                                           : object["metadata"]["labels"][term.first];
+        const manifest::Value actual = term.first == "namespace" ? object["metadata"]["namespace"]
+                                       : term.first == "clusterName"
+                                           ? object["spec"]["clusterName"]
+                                           : object["metadata"]["labels"][term.first];
         return actual && actual.text() == term.second;
       });
     });
   }
 
-  [[nodiscard]] Described read_deployment(Value object) const {
-    const Value annotations = object["metadata"]["annotations"];
+  [[nodiscard]] Described read_deployment(manifest::Value object) const {
+    const manifest::Value annotations = object["metadata"]["annotations"];
     const std::string ns = object["metadata"]["namespace"].string();
     Described result{{.name = ns + "/" + object["metadata"]["name"].string(),
                       .desired = object["spec"]["replicas"].integer().value_or(0)}};
     CloudGroup& group = result.group;
-    const Value least = annotations[key("cluster-api-autoscaler-node-group-min-size")];
-    const Value most = annotations[key("cluster-api-autoscaler-node-group-max-size")];
+    const manifest::Value least = annotations[key("cluster-api-autoscaler-node-group-min-size")];
+    const manifest::Value most = annotations[key("cluster-api-autoscaler-node-group-max-size")];
     if (!most || !is_discovered(object) || annotations[key("paused")] || object["spec"]["paused"].boolean())
       return result;
     result.is_scaled = absl::SimpleAtoi(least ? least.string() : "0", &group.min_size) &&
@@ -184,12 +186,12 @@ class ClusterApiProvider final : public Provider {
           "its min-size and max-size annotations are not a range of numbers, so it is left alone";
     result.cluster = ns + "/" + object["spec"]["clusterName"].string();
     const std::string option_prefix = key("autoscaling-options-");
-    for (const Value annotation : annotations.fields()) {
+    for (const manifest::Value annotation : annotations.fields()) {
       if (annotation.key().starts_with(option_prefix))
         group.options[std::string(annotation.key().substr(option_prefix.size()))] = annotation.string();
     }
-    const Value machine = object["spec"]["template"];
-    for (const auto& [name, value] : read_labels(machine["metadata"]["labels"])) {
+    const manifest::Value machine = object["spec"]["template"];
+    for (const auto& [name, value] : manifest::read_labels(machine["metadata"]["labels"])) {
       if (reaches_node(name)) group.spec["labels"][name] = value;
     }
     read_capacity_annotations(annotations, group);
@@ -197,7 +199,7 @@ class ClusterApiProvider final : public Provider {
     const std::string domain = machine["spec"]["failureDomain"].string();
     if (domain.find_first_not_of("0123456789") != std::string::npos)
       group.spec["zones"] = Json::array({domain});
-    const Value reference = machine["spec"]["infrastructureRef"];
+    const manifest::Value reference = machine["spec"]["infrastructureRef"];
     const std::string version = reference["apiVersion"].string();
     result.template_group =
         reference["apiGroup"] ? reference["apiGroup"].string() : version.substr(0, version.find('/'));
@@ -221,15 +223,15 @@ class ClusterApiProvider final : public Provider {
       group.estimated_allocatable = capacity;
       const std::string architecture = status.value("/nodeInfo/architecture"_json_pointer, "");
       if (!architecture.empty()) group.spec["labels"].emplace(std::string(label::kArch), architecture);
-    } catch (const RemoteError& error) {
+    } catch (const kube::RemoteError& error) {
       if (!group.estimated_allocatable.contains("cpu"))
         warnings.push_back(group.name + ": its template cannot be read: " + error.what());
     }
   }
 
-  [[nodiscard]] Machine read_machine(Value object) const {
-    const Value metadata = object["metadata"];
-    const Value status = object["status"];
+  [[nodiscard]] Machine read_machine(manifest::Value object) const {
+    const manifest::Value metadata = object["metadata"];
+    const manifest::Value status = object["status"];
     const std::string ns = metadata["namespace"].string() + "/";
     Instance instance{.id = ns + metadata["name"].string(),
                       .provider_id = object["spec"]["providerID"].string(),
@@ -244,20 +246,21 @@ class ClusterApiProvider final : public Provider {
   }
 
   void mark(const Instance& instance, const Json& value) {
-    write_or_throw(*client_, mandate_,
-                   ApiCall::merge_patch(path_of(machines_, instance.id),
-                                        {{"metadata", {{"annotations", {{key("delete-machine"), value}}}}}}));
+    write_or_throw(
+        *client_, mandate_,
+        kube::ApiCall::merge_patch(path_of(machines_, instance.id),
+                                   {{"metadata", {{"annotations", {{key("delete-machine"), value}}}}}}));
   }
 
   Mandate mandate_;
-  std::optional<ApiClient> management_;
-  ApiClient* client_;
+  std::optional<kube::ApiClient> management_;
+  kube::ApiClient* client_;
   std::string api_group_ = "cluster.x-k8s.io";
   std::vector<std::vector<std::pair<std::string, std::string>>> filters_;  // a group must meet one of them
-  std::map<std::pair<std::string, std::string>, std::optional<ApiKind>> kinds_;
+  std::map<std::pair<std::string, std::string>, std::optional<kube::ApiKind>> kinds_;
   std::map<std::string, Json> template_statuses_;
-  ApiKind deployments_;
-  ApiKind machines_;
+  kube::ApiKind deployments_;
+  kube::ApiKind machines_;
 };
 
 }  // namespace
@@ -266,4 +269,4 @@ std::unique_ptr<Provider> make_cluster_api_provider(const ProviderContext& conte
   return std::make_unique<ClusterApiProvider>(context);
 }
 
-}  // namespace kubestow
+}  // namespace kubestow::cloud

@@ -4,7 +4,7 @@
 #include <absl/strings/str_split.h>
 #include <fmt/format.h>
 
-namespace kubestow {
+namespace kubestow::cloud {
 
 std::vector<Json> Inventory::objects(const std::vector<std::string>& daemon_sets) const {
   const bool has_other_network =
@@ -77,11 +77,11 @@ Json resources_object(const ResourceList& resources) {
   return object;
 }
 
-void write_or_throw(ApiClient& client, const Mandate& mandate, ApiCall call) {
+void write_or_throw(kube::ApiClient& client, const Mandate& mandate, kube::ApiCall call) {
   call.time_allowed = mandate.time_allowed;
-  const ApiReply reply = client.call(call);
+  const kube::ApiReply reply = client.call(call);
   if (reply.status == 400 || reply.status == 403 || reply.status == 422) throw Refused(reply.complaint());
-  if (!reply.ok()) throw RemoteError(reply.complaint());
+  if (!reply.ok()) throw kube::RemoteError(reply.complaint());
 }
 
-}  // namespace kubestow
+}  // namespace kubestow::cloud

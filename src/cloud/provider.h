@@ -8,7 +8,7 @@
 #include "kube/api_client.h"
 #include "model/snapshot.h"
 
-namespace kubestow {
+namespace kubestow::cloud {
 
 // The file name that sources have for what a provider has described.
 inline constexpr const char* kProviderSource = "<provider>";
@@ -46,9 +46,9 @@ struct Inventory {
 };
 
 // The provider has understood a change and will not make it.
-class Refused : public RemoteError {
+class Refused : public kube::RemoteError {
  public:
-  using RemoteError::RemoteError;
+  using kube::RemoteError::RemoteError;
 };
 
 // What a provider's requests are bound by.
@@ -83,7 +83,7 @@ struct ProviderSettings {
 
 struct ProviderContext {
   const ProviderSettings& settings;
-  ApiClient& cluster;
+  kube::ApiClient& cluster;
   Mandate mandate;
   std::function<Snapshot()> declared;  // the NodeGroups and Subnets of the cluster and the files
 };
@@ -103,6 +103,6 @@ std::vector<std::pair<std::string, std::string>> discovery_terms(const std::stri
 Json taint_object(const std::string& key, const std::string& value_and_effect);
 Json resources_object(const ResourceList& resources);
 // Throws Refused or RemoteError unless it succeeds.
-void write_or_throw(ApiClient& client, const Mandate& mandate, ApiCall call);
+void write_or_throw(kube::ApiClient& client, const Mandate& mandate, kube::ApiCall call);
 
-}  // namespace kubestow
+}  // namespace kubestow::cloud

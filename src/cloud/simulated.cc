@@ -8,7 +8,7 @@
 #include "kube/listing.h"
 #include "network/node_network.h"
 
-namespace kubestow {
+namespace kubestow::cloud {
 namespace {
 
 constexpr std::string_view kSimulatedId = "kubestow://";
@@ -31,10 +31,10 @@ class SimulatedProvider final : public Provider {
   Inventory describe() override {
     declared_ = context_.declared();
     used_addresses_.clear();
-    const auto read = [&](Value node) {
-      for (const Value address : node["status"]["addresses"].items())
+    const auto read = [&](manifest::Value node) {
+      for (const manifest::Value address : node["status"]["addresses"].items())
         used_addresses_.insert(address["address"].string());
-      const Value labels = node["metadata"]["labels"];
+      const manifest::Value labels = node["metadata"]["labels"];
       const std::string name = node["metadata"]["name"].string();
       const std::string id = node["spec"]["providerID"].string();
       return std::pair(labels[label::kNodeGroup].string(),
@@ -43,9 +43,9 @@ class SimulatedProvider final : public Provider {
                                 .zone = labels[label::kZone].string(),
                                 .is_protected = !id.empty() && !id.starts_with(kSimulatedId)});
     };
-    const ApiKind kind = {
+    const kube::ApiKind kind = {
         .kind = "Node", .version = "v1", .plural = "nodes", .label_selector = std::string(label::kNodeGroup)};
-    const auto nodes = list_all(context_.cluster, kind, "", read, context_.mandate.stop);
+    const auto nodes = kube::list_all(context_.cluster, kind, "", read, context_.mandate.stop);
     Inventory inventory;
     for (const NodeGroup& declared : declared_.groups) {
       constexpr int kNoLimit = 1'000'000;
@@ -67,12 +67,12 @@ class SimulatedProvider final : public Provider {
               const std::vector<std::shared_ptr<const Node>>& wanted) override {
     for (const auto& node : wanted)
       write_or_throw(context_.cluster, context_.mandate,
-                     ApiCall::post(api_path("v1", "nodes"), node_object(group.name, *node)));
+                     kube::ApiCall::post(kube::api_path("v1", "nodes"), node_object(group.name, *node)));
   }
 
   void terminate(const CloudGroup& /*group*/, const Instance& instance) override {
     write_or_throw(context_.cluster, context_.mandate,
-                   {"DELETE", api_path("v1", "nodes", "", instance.node_name)});
+                   {"DELETE", kube::api_path("v1", "nodes", "", instance.node_name)});
   }
 
  private:
@@ -80,8 +80,10 @@ class SimulatedProvider final : public Provider {
     const std::string name = fmt::format("{}-{:06x}", group.substr(0, 56), std::random_device()() >> 8);
     Json labels;
     for (const auto& [key, value] : planned.labels) labels[key] = value == planned.name ? name : value;
-    const Json ready = {
-        {"type", "Ready"}, {"status", "True"}, {"reason", "Simulated"}, {"lastTransitionTime", timestamp()}};
+    const Json ready = {{"type", "Ready"},
+                        {"status", "True"},
+                        {"reason", "Simulated"},
+                        {"lastTransitionTime", kube::timestamp()}};
     return {
         {"metadata", {{"name", name}, {"labels", labels}, {"annotations", {{"kwok.x-k8s.io/node", "fake"}}}}},
         {"spec", {{"providerID", std::string(kSimulatedId) + name}, {"taints", taints_of(planned)}}},
@@ -92,7 +94,7 @@ class SimulatedProvider final : public Provider {
   }
 
   Json addresses_in(const std::string& subnet) {
-    const std::optional<SubnetIndex> index = find_subnet(declared_, subnet);
+    const std::optional<network::SubnetIndex> index = network::find_subnet(declared_, subnet);
     const std::optional<Cidr> block = index ? declared_.subnets[*index].cidr : std::nullopt;
     constexpr std::uint32_t kFirstUsable = 4;
     for (std::uint32_t offset = kFirstUsable; block && offset < block->size(); ++offset) {
@@ -118,4 +120,4 @@ std::unique_ptr<Provider> make_simulated_provider(const ProviderContext& context
   return std::make_unique<SimulatedProvider>(context);
 }
 
-}  // namespace kubestow
+}  // namespace kubestow::cloud

@@ -3,7 +3,7 @@
 #include <absl/time/clock.h>
 #include <fmt/format.h>
 
-namespace kubestow {
+namespace kubestow::kube {
 
 std::string ApiReply::complaint() const {
   if (status == 0) return failure;
@@ -28,7 +28,7 @@ ApiReply ApiClient::try_once(const ApiCall& call, const std::stop_token& stop) {
                       .on_body = call.on_body};
   if (!call.body.is_null()) {
     request.headers.push_back("Content-Type: " + call.content_type);
-    request.body = json_text(call.body);
+    request.body = manifest::json_text(call.body);
   }
   try {
     credentials_.sign(request, stop);
@@ -77,4 +77,4 @@ std::string micro_timestamp() {
   return absl::FormatTime("%Y-%m-%dT%H:%M:%E6SZ", absl::Now(), absl::UTCTimeZone());
 }
 
-}  // namespace kubestow
+}  // namespace kubestow::kube

@@ -3,7 +3,7 @@
 #include "kube/credentials.h"
 #include "manifest/object_json.h"
 
-namespace kubestow {
+namespace kubestow::kube {
 
 struct ApiCall {
   std::string method = "GET";
@@ -61,4 +61,4 @@ std::string api_path(const std::string& api_version, const std::string& plural, 
 std::string timestamp();
 std::string micro_timestamp();
 
-}  // namespace kubestow
+}  // namespace kubestow::kube

@@ -1,8 +1,8 @@
 #include "kube/api_kinds.h"
 
-namespace kubestow {
+namespace kubestow::kube {
 
-std::vector<ApiKind> placement_kinds(const WorkloadKinds& custom_kinds) {
+std::vector<ApiKind> placement_kinds(const manifest::WorkloadKinds& custom_kinds) {
   using enum Bearing;
   const char* const replicas =
       "their missing replicas are not planned, and they get no rollout verdict or fix";
@@ -48,7 +48,7 @@ std::vector<ApiKind> placement_kinds(const WorkloadKinds& custom_kinds) {
       {"NodeGroup", "kubestow.dev", "", "", false, none, "node groups are guessed from the nodes' labels"},
       {"Subnet", "kubestow.dev", "", "", false, network, "subnets that run out of addresses are not noticed"},
       {"ENIConfig", "crd.k8s.amazonaws.com", "", "", false, network, "the subnets of pods are not known"}};
-  for (const WorkloadKind& custom : custom_kinds.all())
+  for (const manifest::WorkloadKind& custom : custom_kinds.all())
     kinds.push_back({custom.kind, custom.group, "", "", true, none, replicas});
   return kinds;
 }
@@ -73,4 +73,4 @@ std::optional<ApiKind> discover(ApiClient& client, ApiKind kind, const std::stop
   return std::nullopt;
 }
 
-}  // namespace kubestow
+}  // namespace kubestow::kube

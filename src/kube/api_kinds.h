@@ -7,7 +7,7 @@
 #include "kube/api_client.h"
 #include "manifest/workload_kinds.h"
 
-namespace kubestow {
+namespace kubestow::kube {
 
 // The part of the scheduler's state that a kind feeds.
 enum class Bearing : std::uint8_t { pods, nodes, controllers, scope, network, budgets, storage, none };
@@ -29,9 +29,9 @@ struct ApiKind {
 };
 
 // All that bear on placement. Pods come before their workloads, as in `kubectl get all`.
-std::vector<ApiKind> placement_kinds(const WorkloadKinds& custom_kinds);
+std::vector<ApiKind> placement_kinds(const manifest::WorkloadKinds& custom_kinds);
 
 // Fills in a custom resource's version and plural; empty if it is not installed. Throws RemoteError.
 std::optional<ApiKind> discover(ApiClient& client, ApiKind kind, const std::stop_token& stop);
 
-}  // namespace kubestow
+}  // namespace kubestow::kube

@@ -7,27 +7,27 @@
 #include "manifest/workloads.h"
 #include "manifest/yaml_writer.h"
 
-namespace kubestow {
+namespace kubestow::kube {
 
 void ClusterCopy::add(const Json& object) {
   if (object["kind"] == "DaemonSet")
     daemon_sets_.push_back(object["metadata"].value("namespace", "") + "/" +
                            object["metadata"].value("name", ""));
   if (format_ == Format::yaml) {
-    items_ += "\n" + yaml_item(object, 0, {});
+    items_ += "\n" + manifest::yaml_item(object, 0, {});
     return;
   }
   // Findings quote the lines of workloads and budgets. The far more numerous others take a line each.
   const bool is_quoted = !object.contains("/metadata/ownerReferences"_json_pointer) &&
                          object["kind"] != "Pod" && object["kind"] != "Node";
-  items_ += (items_.empty() ? "\n" : ",\n") + json_text(object, is_quoted ? 1 : -1);
+  items_ += (items_.empty() ? "\n" : ",\n") + manifest::json_text(object, is_quoted ? 1 : -1);
 }
 
 // The API server takes some objects that are past kubestow's limits, and one of them must not spoil every
 // answer.
-void ClusterCopy::add_if_readable(const Json& object, Loader& trial) {
+void ClusterCopy::add_if_readable(const Json& object, manifest::Loader& trial) {
   try {
-    trial.load_text(json_text(object), kClusterSource);
+    trial.load_text(manifest::json_text(object), kClusterSource);
     add(object);
   } catch (const InputError& error) {
     const Json metadata = object.value("metadata", Json::object());
@@ -39,10 +39,10 @@ void ClusterCopy::add_if_readable(const Json& object, Loader& trial) {
   if (++objects_tried_ % kObjectsBetweenSweeps == 0) trial.finish();
 }
 
-void ClusterCopy::read(ApiClient& client, const WorkloadKinds& custom_kinds, const std::string& own_namespace,
-                       const std::function<void(double)>& on_progress) {
-  const Trimmer trimmer(custom_kinds);
-  Loader trial(own_namespace, Loader::Purpose::answers, custom_kinds);
+void ClusterCopy::read(ApiClient& client, const manifest::WorkloadKinds& custom_kinds,
+                       const std::string& own_namespace, const std::function<void(double)>& on_progress) {
+  const manifest::Trimmer trimmer(custom_kinds);
+  manifest::Loader trial(own_namespace, manifest::Loader::Purpose::answers, custom_kinds);
   const std::vector<ApiKind> kinds = placement_kinds(custom_kinds);
   bool has_a_subject = false;
   double done = 0;
@@ -50,18 +50,19 @@ void ClusterCopy::read(ApiClient& client, const WorkloadKinds& custom_kinds, con
     on_progress(done++ / static_cast<double>(kinds.size()));
     const std::optional<ApiKind> kind = discover(client, wanted, {});
     if (!kind) continue;  // A custom resource that is not installed has no objects to miss.
-    const ListSink sink = {
-        [this, size = items_.size(), gaps = gaps_.size()] {
-          items_.resize(size);
-          gaps_.resize(gaps);
-        },
-        [&](Value object) { add_if_readable(trimmer.trim(object, kind->api_version(), kind->kind), trial); }};
+    const ListSink sink = {[this, size = items_.size(), gaps = gaps_.size()] {
+                             items_.resize(size);
+                             gaps_.resize(gaps);
+                           },
+                           [&](manifest::Value object) {
+                             add_if_readable(trimmer.trim(object, kind->api_version(), kind->kind), trial);
+                           }};
     const Availability everywhere = list_objects(client, *kind, "", sink).availability;
     const bool only_at_home =
         everywhere == Availability::forbidden && kind->namespaced &&
         list_objects(client, *kind, own_namespace, sink).availability == Availability::available;
     const bool is_subject = kind->kind == "Pod" || kind->kind == "Node" ||
-                            is_built_in_workload(kind->group, kind->kind) ||
+                            manifest::is_built_in_workload(kind->group, kind->kind) ||
                             custom_kinds.find(kind->group, kind->kind) != nullptr;
     has_a_subject = has_a_subject || (is_subject && (only_at_home || everywhere == Availability::available));
     if (everywhere == Availability::available) continue;
@@ -81,12 +82,12 @@ std::string ClusterCopy::text() const {
   if (format_ == Format::yaml) {
     return fmt::format(
         "apiVersion: kubestow.dev/v1\nkind: Snapshot\nformatVersion: {}\nwarnings: {}\nitems:{}\n",
-        kSnapshotFormat, json_text(gaps_), items_.empty() ? " []" : items_);
+        manifest::kSnapshotFormat, manifest::json_text(gaps_), items_.empty() ? " []" : items_);
   }
   return fmt::format(
       R"({{"apiVersion":"kubestow.dev/v1","kind":"Snapshot","formatVersion":{},"warnings":{},"items":[{})"
       "\n]}}\n",
-      kSnapshotFormat, json_text(gaps_), items_);
+      manifest::kSnapshotFormat, manifest::json_text(gaps_), items_);
 }
 
-}  // namespace kubestow
+}  // namespace kubestow::kube

@@ -7,7 +7,7 @@
 #include "manifest/loader.h"
 #include "manifest/workload_kinds.h"
 
-namespace kubestow {
+namespace kubestow::kube {
 
 // The file name that sources have for what was read from a cluster.
 inline constexpr const char* kClusterSource = "<cluster>";
@@ -19,7 +19,7 @@ class ClusterCopy {
   explicit ClusterCopy(Format format) : format_(format) {}
 
   // Where a kind is forbidden in the cluster as a whole, it is read in `own_namespace`. Throws RemoteError.
-  void read(ApiClient& client, const WorkloadKinds& custom_kinds, const std::string& own_namespace,
+  void read(ApiClient& client, const manifest::WorkloadKinds& custom_kinds, const std::string& own_namespace,
             const std::function<void(double)>& on_progress);
   void add(const Json& object);
 
@@ -30,7 +30,7 @@ class ClusterCopy {
   [[nodiscard]] std::string text() const;
 
  private:
-  void add_if_readable(const Json& object, Loader& trial);
+  void add_if_readable(const Json& object, manifest::Loader& trial);
 
   Format format_;
   std::size_t objects_tried_ = 0;
@@ -39,4 +39,4 @@ class ClusterCopy {
   std::vector<std::string> daemon_sets_;
 };
 
-}  // namespace kubestow
+}  // namespace kubestow::kube

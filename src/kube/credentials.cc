@@ -6,7 +6,7 @@
 #include "manifest/files.h"
 #include "manifest/json_reader.h"
 
-namespace kubestow {
+namespace kubestow::kube {
 
 void Credentials::sign(HttpRequest& request, const std::stop_token& stop) {
   const std::lock_guard lock(mutex_);
@@ -40,9 +40,10 @@ void Credentials::read_files() {
   if (authorization_.empty()) authorization_ = access_.authorization;
   try {
     if (!access_.token_file.empty())
-      authorization_ = "Bearer " + std::string(absl::StripAsciiWhitespace(read_file(access_.token_file)));
-    if (!access_.certificate_file.empty()) route_.certificate = read_file(access_.certificate_file);
-    if (!access_.key_file.empty()) route_.key = read_file(access_.key_file);
+      authorization_ =
+          "Bearer " + std::string(absl::StripAsciiWhitespace(manifest::read_file(access_.token_file)));
+    if (!access_.certificate_file.empty()) route_.certificate = manifest::read_file(access_.certificate_file);
+    if (!access_.key_file.empty()) route_.key = manifest::read_file(access_.key_file);
   } catch (const InputError& error) {
     // A file may be missing for a moment while it is replaced.
     if (authorization_.empty() && route_.key.empty()) throw RemoteError(error.what());
@@ -62,12 +63,12 @@ void Credentials::ask_plugin(const CredentialPlugin& plugin, const std::stop_tok
   }
   bool usable = false;
   try {
-    read_json(output, nullptr, [&](Value credential) {
-      const Value status = credential["status"];
+    manifest::read_json(output, nullptr, [&](manifest::Value credential) {
+      const manifest::Value status = credential["status"];
       authorization_ = status["token"].text().empty() ? "" : "Bearer " + status["token"].string();
       route_.certificate = status["clientCertificateData"].string();
       route_.key = status["clientKeyData"].string();
-      const std::optional<std::int64_t> end = read_time(status["expirationTimestamp"]);
+      const std::optional<std::int64_t> end = manifest::read_time(status["expirationTimestamp"]);
       // Early enough for a request that is on its way, and within what the clock can hold.
       const std::time_t now = std::time(nullptr);
       expires_ = std::chrono::system_clock::from_time_t(
@@ -84,4 +85,4 @@ void Credentials::ask_plugin(const CredentialPlugin& plugin, const std::stop_tok
                     " printed no ExecCredential of " + plugin.api_version + " with a token or a certificate");
 }
 
-}  // namespace kubestow
+}  // namespace kubestow::kube

@@ -4,7 +4,7 @@
 
 #include "kube/kubeconfig.h"
 
-namespace kubestow {
+namespace kubestow::kube {
 
 // Keeps a user's token or certificate current. Any thread may use it.
 class Credentials {
@@ -32,4 +32,4 @@ class Credentials {
   Backoff backoff_{std::chrono::seconds(2), std::chrono::minutes(1)};
 };
 
-}  // namespace kubestow
+}  // namespace kubestow::kube

@@ -8,7 +8,7 @@
 #include <array>
 #include <exception>
 
-namespace kubestow {
+namespace kubestow::kube {
 namespace {
 
 constexpr std::size_t kLargestResponse = std::size_t{1} << 30;
@@ -218,4 +218,4 @@ bool is_loopback(const std::string& host) {
          (host.starts_with("127.") && inet_pton(AF_INET, host.c_str(), &address) == 1);
 }
 
-}  // namespace kubestow
+}  // namespace kubestow::kube

@@ -10,7 +10,7 @@
 
 #include "kube/waiting.h"
 
-namespace kubestow {
+namespace kubestow::kube {
 
 // The cluster or the cloud failed. A command ends with status 3.
 class RemoteError : public std::runtime_error {
@@ -75,4 +75,4 @@ std::string printable_url(const std::string& url);
 std::string host_of(const std::string& url);
 bool is_loopback(const std::string& host);
 
-}  // namespace kubestow
+}  // namespace kubestow::kube

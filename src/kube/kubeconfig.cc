@@ -12,22 +12,23 @@
 #include "manifest/object_json.h"
 #include "manifest/yaml_reader.h"
 
-namespace kubestow {
+namespace kubestow::kube {
 namespace {
 
 // Reads the fields of one cluster, user or context. Unlike Value's own, its errors never quote a value.
 class Stanza {
  public:
-  explicit Stanza(Value fields) : fields_(fields) {
-    if (fields && fields.type() != ValueType::map) fields.fail("expected a map");
+  explicit Stanza(manifest::Value fields) : fields_(fields) {
+    if (fields && fields.type() != manifest::ValueType::map) fields.fail("expected a map");
   }
 
-  [[nodiscard]] Value operator[](std::string_view key) const { return fields_[key]; }
+  [[nodiscard]] manifest::Value operator[](std::string_view key) const { return fields_[key]; }
   [[nodiscard]] Stanza below(std::string_view key) const { return Stanza(fields_[key]); }
   [[nodiscard]] std::string text(std::string_view key) const { return text_of(fields_[key]); }
-  [[nodiscard]] std::vector<Value> list(std::string_view key) const {
-    if (fields_[key] && fields_[key].type() != ValueType::list) fields_[key].fail("expected a list");
-    return fields_[key].map_items([](Value item) { return item; });
+  [[nodiscard]] std::vector<manifest::Value> list(std::string_view key) const {
+    if (fields_[key] && fields_[key].type() != manifest::ValueType::list)
+      fields_[key].fail("expected a list");
+    return fields_[key].map_items([](manifest::Value item) { return item; });
   }
   // From the folder of the file that states it.
   [[nodiscard]] std::string path(std::string_view key) const {
@@ -46,7 +47,7 @@ class Stanza {
   [[nodiscard]] std::string content_of(std::string_view key) const {
     if (text(key).find('\n') != std::string::npos) fields_[key].fail("expected the path of a file");
     try {
-      return read_file(path(key));
+      return manifest::read_file(path(key));
     } catch (const InputError& error) {
       // What stands in place of a path may be the key itself.
       const std::string cause = error.what();
@@ -54,20 +55,20 @@ class Stanza {
     }
   }
 
-  static std::string text_of(Value value) {
-    if (value && value.type() != ValueType::text) value.fail("expected text; write it in quotes");
+  static std::string text_of(manifest::Value value) {
+    if (value && value.type() != manifest::ValueType::text) value.fail("expected text; write it in quotes");
     return value.string();
   }
 
  private:
-  Value fields_;
+  manifest::Value fields_;
 };
 
 // The files of a kubeconfig. The first to give a name or a setting wins.
 class MergedConfig {
  public:
   void add(const std::string& file) {
-    texts_.emplace_back(std::make_shared<const std::string>(file), read_file(file));
+    texts_.emplace_back(std::make_shared<const std::string>(file), manifest::read_file(file));
   }
   [[nodiscard]] bool empty() const { return texts_.empty(); }
 
@@ -82,7 +83,7 @@ class MergedConfig {
             const std::function<void(const Stanza&)>& use) const {
     bool found = false;
     visit([&](const Stanza& config) {
-      for (const Value entry : config.list(kind + "s")) {
+      for (const manifest::Value entry : config.list(kind + "s")) {
         if (Stanza(entry).text("name") == name && !std::exchange(found, true)) use(Stanza(entry).below(kind));
       }
     });
@@ -93,7 +94,7 @@ class MergedConfig {
   void visit(const std::function<void(const Stanza&)>& use) const {
     for (const auto& [file, text] : texts_) {
       bool is_first = true;
-      read_yaml(text, file, [&](Value document) {
+      manifest::read_yaml(text, file, [&](manifest::Value document) {
         if (!document) return;
         if (!std::exchange(is_first, false))
           document.fail("a kubeconfig is one document; list several files in KUBECONFIG");
@@ -122,12 +123,12 @@ Json read_cluster_stanza(const Stanza& cluster, ClusterAccess& access) {
   Json told = {{"server", access.server}};
   for (const char* key :
        {"tls-server-name", "insecure-skip-tls-verify", "proxy-url", "disable-compression"}) {
-    if (cluster[key]) told[key] = as_json(cluster[key]);
+    if (cluster[key]) told[key] = manifest::as_json(cluster[key]);
   }
   if (!route.authority.empty()) told["certificate-authority-data"] = absl::Base64Escape(route.authority);
-  for (const Value extension : cluster.list("extensions")) {
+  for (const manifest::Value extension : cluster.list("extensions")) {
     if (Stanza(extension).text("name") == "client.authentication.k8s.io/exec")
-      told["config"] = as_json(extension["extension"]);
+      told["config"] = manifest::as_json(extension["extension"]);
   }
   return told;
 }
@@ -140,8 +141,9 @@ CredentialPlugin read_plugin(const Stanza& exec, const Json& cluster) {
   Program& program = plugin.program;
   const std::string command = exec["command"].required_string();
   program.arguments = {command.find('/') == std::string::npos ? command : exec.path("command")};
-  for (const Value argument : exec.list("args")) program.arguments.push_back(Stanza::text_of(argument));
-  for (const Value variable : exec.list("env"))
+  for (const manifest::Value argument : exec.list("args"))
+    program.arguments.push_back(Stanza::text_of(argument));
+  for (const manifest::Value variable : exec.list("env"))
     program.added_environment[Stanza(variable).text("name")] = Stanza(variable).text("value");
   const std::string mode = exec.text("interactiveMode");
   program.reads_terminal = mode != "Never" && isatty(STDIN_FILENO) != 0;
@@ -150,7 +152,7 @@ CredentialPlugin read_plugin(const Stanza& exec, const Json& cluster) {
   Json spec = {{"interactive", program.reads_terminal}};
   if (exec["provideClusterInfo"].boolean()) spec["cluster"] = cluster;
   program.added_environment["KUBERNETES_EXEC_INFO"] =
-      json_text({{"apiVersion", plugin.api_version}, {"kind", "ExecCredential"}, {"spec", spec}});
+      manifest::json_text({{"apiVersion", plugin.api_version}, {"kind", "ExecCredential"}, {"spec", spec}});
   return plugin;
 }
 
@@ -160,7 +162,7 @@ std::vector<std::string> read_impersonation(const Stanza& user) {
   if (!user.text("as-uid").empty()) headers.push_back("Impersonate-Uid: " + user.text("as-uid"));
   for (const std::string& group : user["as-groups"].strings())
     headers.push_back("Impersonate-Group: " + group);
-  for (const Value extra : user["as-user-extra"].fields()) {
+  for (const manifest::Value extra : user["as-user-extra"].fields()) {
     for (const std::string& value : extra.strings())
       headers.push_back(
           fmt::format("Impersonate-Extra-{}: {}", url_escaped(std::string(extra.key())), value));
@@ -197,8 +199,8 @@ ClusterAccess from_service_account(const std::string& host) {
   return {
       .server = fmt::format("https://{}:{}", host.find(':') == std::string::npos ? host : "[" + host + "]",
                             environment("KUBERNETES_SERVICE_PORT")),
-      .ns = std::string(absl::StripAsciiWhitespace(read_file(folder + "/namespace"))),
-      .route = {.authority = read_file(folder + "/ca.crt")},
+      .ns = std::string(absl::StripAsciiWhitespace(manifest::read_file(folder + "/namespace"))),
+      .route = {.authority = manifest::read_file(folder + "/ca.crt")},
       .token_file = folder + "/token"};
 }
 
@@ -240,4 +242,4 @@ ClusterAccess find_cluster(const std::string& file, const std::string& context) 
   return access;
 }
 
-}  // namespace kubestow
+}  // namespace kubestow::kube

@@ -7,7 +7,7 @@
 #include "kube/http.h"
 #include "kube/subprocess.h"
 
-namespace kubestow {
+namespace kubestow::kube {
 
 // A program that prints an ExecCredential.
 struct CredentialPlugin {
@@ -34,4 +34,4 @@ struct ClusterAccess {
 // those as a pod's service account. Both arguments may be empty. Throws InputError, which quotes no secret.
 ClusterAccess find_cluster(const std::string& file, const std::string& context);
 
-}  // namespace kubestow
+}  // namespace kubestow::kube

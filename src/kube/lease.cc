@@ -1,6 +1,6 @@
 #include "kube/lease.h"
 
-namespace kubestow {
+namespace kubestow::kube {
 namespace {
 
 std::string lease_path(const std::string& ns, const std::string& name) {
@@ -92,4 +92,4 @@ Duration Lease::time_left(const Term& term) const {
   return std::max(std::chrono::duration_cast<Duration>(deadline_ - Clock::now()), Duration::zero());
 }
 
-}  // namespace kubestow
+}  // namespace kubestow::kube

@@ -5,7 +5,7 @@
 
 #include "kube/api_client.h"
 
-namespace kubestow {
+namespace kubestow::kube {
 
 struct LeaseSettings {
   std::string ns;
@@ -52,4 +52,4 @@ class Lease {
   std::jthread thread_;
 };
 
-}  // namespace kubestow
+}  // namespace kubestow::kube

@@ -4,7 +4,7 @@
 
 #include "manifest/json_reader.h"
 
-namespace kubestow {
+namespace kubestow::kube {
 
 std::string collection_query(const ApiKind& kind, const std::string& ns) {
   return api_path(kind.api_version(), kind.plural, ns) +
@@ -33,11 +33,11 @@ ListOutcome list_objects(ApiClient& client, const ApiKind& kind, const std::stri
     if (!reply.ok()) throw failure(reply.complaint());
     std::optional<std::string> version;
     try {
-      read_json(reply.body, nullptr, [&](Value document) {
+      manifest::read_json(reply.body, nullptr, [&](manifest::Value document) {
         // Items that name their own kind come early, one by one.
         if (document["kind"].text() == kind.kind) return sink.add(document);
         if (!document["kind"].text().ends_with("List")) return;
-        for (const Value item : document["items"].items()) sink.add(item);
+        for (const manifest::Value item : document["items"].items()) sink.add(item);
         next_page = document["metadata"]["continue"].string();
         version = document["metadata"]["resourceVersion"].string();
       });
@@ -49,4 +49,4 @@ ListOutcome list_objects(ApiClient& client, const ApiKind& kind, const std::stri
   }
 }
 
-}  // namespace kubestow
+}  // namespace kubestow::kube

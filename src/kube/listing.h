@@ -2,7 +2,7 @@
 
 #include "kube/api_kinds.h"
 
-namespace kubestow {
+namespace kubestow::kube {
 
 enum class Availability : std::uint8_t { available, forbidden, absent };
 
@@ -14,7 +14,7 @@ struct ListOutcome {
 struct ListSink {
   // Called before the first item, and again if the server forgets the list half-way.
   std::function<void()> begin;
-  DocumentSink add;
+  manifest::DocumentSink add;
 };
 
 // Page by page, as of one moment. An empty namespace means all. Throws RemoteError.
@@ -25,8 +25,9 @@ ListOutcome list_objects(ApiClient& client, const ApiKind& kind, const std::stri
 template <typename Read>
 auto list_all(ApiClient& client, const ApiKind& kind, const std::string& ns, Read read,
               const std::stop_token& stop) {
-  std::vector<std::invoke_result_t<Read, Value>> results;
-  const ListSink sink = {[&] { results.clear(); }, [&](Value object) { results.push_back(read(object)); }};
+  std::vector<std::invoke_result_t<Read, manifest::Value>> results;
+  const ListSink sink = {[&] { results.clear(); },
+                         [&](manifest::Value object) { results.push_back(read(object)); }};
   if (list_objects(client, kind, ns, sink, stop).availability != Availability::available)
     throw RemoteError(kind.plural + " may not be listed");
   return results;
@@ -35,4 +36,4 @@ auto list_all(ApiClient& client, const ApiKind& kind, const std::string& ns, Rea
 // Ends with `?` or `&`, for more of the query.
 std::string collection_query(const ApiKind& kind, const std::string& ns);
 
-}  // namespace kubestow
+}  // namespace kubestow::kube

@@ -13,7 +13,7 @@
 
 #include "kube/http.h"
 
-namespace kubestow {
+namespace kubestow::kube {
 namespace {
 
 std::vector<char*> as_c_list(std::vector<std::string>& texts) {
@@ -102,4 +102,4 @@ std::string output_of(const Program& program, const std::stop_token& stop) {
   return output;
 }
 
-}  // namespace kubestow
+}  // namespace kubestow::kube

@@ -5,7 +5,7 @@
 #include <string>
 #include <vector>
 
-namespace kubestow {
+namespace kubestow::kube {
 
 // Empty if it is not set.
 std::string environment(const char* name);
@@ -20,4 +20,4 @@ struct Program {
 // which never quotes the output.
 std::string output_of(const Program& program, const std::stop_token& stop);
 
-}  // namespace kubestow
+}  // namespace kubestow::kube

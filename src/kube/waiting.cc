@@ -5,7 +5,7 @@
 #include <random>
 #include <utility>
 
-namespace kubestow {
+namespace kubestow::kube {
 
 bool sleep_for(Duration time, const std::stop_token& stop) {
   std::mutex mutex;
@@ -20,4 +20,4 @@ Duration Backoff::next() {
   return pause + Duration(std::uniform_int_distribution<Duration::rep>(0, pause.count() / 4)(chance));
 }
 
-}  // namespace kubestow
+}  // namespace kubestow::kube

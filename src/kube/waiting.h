@@ -4,9 +4,11 @@
 #include <stop_token>
 
 namespace kubestow {
-
 using Clock = std::chrono::steady_clock;
 using Duration = std::chrono::milliseconds;
+}  // namespace kubestow
+
+namespace kubestow::kube {
 
 // False if it was cut short.
 bool sleep_for(Duration time, const std::stop_token& stop);
@@ -25,4 +27,4 @@ class Backoff {
   Duration next_;
 };
 
-}  // namespace kubestow
+}  // namespace kubestow::kube

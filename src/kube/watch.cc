@@ -4,7 +4,7 @@
 
 #include "manifest/json_reader.h"
 
-namespace kubestow {
+namespace kubestow::kube {
 
 void WatchStream::feed(std::string_view bytes) {
   constexpr std::size_t kLargestEvent = 64 << 20;
@@ -12,7 +12,7 @@ void WatchStream::feed(std::string_view bytes) {
        bytes.remove_prefix(end + 1)) {
     if (line_.append(bytes.substr(0, end)).empty()) continue;
     try {
-      if (!read_json(line_, nullptr, [this](Value event) { take_event(event); }))
+      if (!manifest::read_json(line_, nullptr, [this](manifest::Value event) { take_event(event); }))
         throw RemoteError("a watch event is not JSON");
     } catch (const InputError& error) {
       throw RemoteError("a watch event cannot be read: " + error.cause());
@@ -22,9 +22,9 @@ void WatchStream::feed(std::string_view bytes) {
   if (line_.append(bytes).size() > kLargestEvent) throw RemoteError("a watch event is larger than 64 MiB");
 }
 
-void WatchStream::take_event(Value event) {
+void WatchStream::take_event(manifest::Value event) {
   const std::string_view type = event["type"].text();
-  const Value object = event["object"];
+  const manifest::Value object = event["object"];
   if (type == "ERROR") {
     // The second is for a version from the future, as after etcd has been restored.
     expired_ = object["code"].integer() == 410 ||
@@ -60,4 +60,4 @@ WatchEnd watch_objects(ApiClient& client, const ApiKind& kind, std::string& vers
   return WatchEnd::time_is_up;
 }
 
-}  // namespace kubestow
+}  // namespace kubestow::kube

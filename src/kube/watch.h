@@ -2,9 +2,9 @@
 
 #include "kube/listing.h"
 
-namespace kubestow {
+namespace kubestow::kube {
 
-using WatchSink = std::function<void(Value object, bool deleted)>;
+using WatchSink = std::function<void(manifest::Value object, bool deleted)>;
 
 // Turns the bytes of a watch into changes. Throws RemoteError on what is not a watch.
 class WatchStream {
@@ -17,7 +17,7 @@ class WatchStream {
   [[nodiscard]] bool expired() const { return expired_; }
 
  private:
-  void take_event(Value event);
+  void take_event(manifest::Value event);
 
   std::string& version_;
   const WatchSink& sink_;
@@ -32,4 +32,4 @@ enum class WatchEnd : std::uint8_t { time_is_up, list_again };
 WatchEnd watch_objects(ApiClient& client, const ApiKind& kind, std::string& version,
                        std::chrono::seconds time, const WatchSink& sink, const std::stop_token& stop);
 
-}  // namespace kubestow
+}  // namespace kubestow::kube

@@ -4,7 +4,7 @@
 
 #include "manifest/pods.h"
 
-namespace kubestow {
+namespace kubestow::manifest {
 
 Node read_node(Value object, const Metadata& metadata, Warnings& warnings) {
   const Value status = object["status"];
@@ -161,4 +161,4 @@ ContainerDefaults read_limit_range(Value object, const Metadata& metadata) {
   return defaults;
 }
 
-}  // namespace kubestow
+}  // namespace kubestow::manifest

@@ -4,7 +4,7 @@
 #include "model/snapshot.h"
 
 // Readers for nodes, their groups, and the policies that shape pods.
-namespace kubestow {
+namespace kubestow::manifest {
 
 Node read_node(Value object, const Metadata& metadata, Warnings& warnings);
 NodeGroup read_node_group(Value object, const Metadata& metadata, Warnings& warnings);
@@ -17,4 +17,4 @@ PriorityClass read_priority_class(Value object, const Metadata& metadata);
 RuntimeClass read_runtime_class(Value object, const Metadata& metadata, Warnings& warnings);
 ContainerDefaults read_limit_range(Value object, const Metadata& metadata);
 
-}  // namespace kubestow
+}  // namespace kubestow::manifest

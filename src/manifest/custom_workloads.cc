@@ -10,7 +10,7 @@
 #include "manifest/update_strategy.h"
 #include "manifest/workloads.h"
 
-namespace kubestow {
+namespace kubestow::manifest {
 namespace {
 
 constexpr int kMostShards = 1000;
@@ -194,4 +194,4 @@ bool seems_to_make_pods(Value object) {
   return has_pod_fields(object["spec"], kLevels);
 }
 
-}  // namespace kubestow
+}  // namespace kubestow::manifest

@@ -3,7 +3,7 @@
 #include "manifest/fields.h"
 #include "manifest/workload_kinds.h"
 
-namespace kubestow {
+namespace kubestow::manifest {
 
 Workload read_custom_workload(Value object, const Metadata& metadata, const WorkloadKind& kind,
                               Warnings& warnings);
@@ -11,4 +11,4 @@ Workload read_custom_workload(Value object, const Metadata& metadata, const Work
 // Whether a resource of an unknown kind has the fields of a pod, and so probably makes some.
 bool seems_to_make_pods(Value object);
 
-}  // namespace kubestow
+}  // namespace kubestow::manifest

@@ -4,7 +4,7 @@
 #include <absl/strings/str_split.h>
 #include <absl/time/time.h>
 
-namespace kubestow {
+namespace kubestow::manifest {
 
 Evictability read_evictability(Value annotations, Value spec) {
   if (annotations["cluster-autoscaler.kubernetes.io/daemonset-pod"].text() == "true")
@@ -36,4 +36,4 @@ void read_autoscaler_wishes(Value annotations, Pod& pod) {
   }
 }
 
-}  // namespace kubestow
+}  // namespace kubestow::manifest

@@ -3,11 +3,11 @@
 #include "manifest/value.h"
 #include "model/pod.h"
 
-namespace kubestow {
+namespace kubestow::manifest {
 
 // What a pod's annotations and volumes tell an autoscaler that wants to remove its node.
 Evictability read_evictability(Value annotations, Value spec);
 
 void read_autoscaler_wishes(Value annotations, Pod& pod);
 
-}  // namespace kubestow
+}  // namespace kubestow::manifest

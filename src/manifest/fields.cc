@@ -3,7 +3,7 @@
 #include <absl/strings/numbers.h>
 #include <absl/time/time.h>
 
-namespace kubestow {
+namespace kubestow::manifest {
 namespace {
 
 TaintEffect read_effect(Value effect) {
@@ -182,4 +182,4 @@ std::optional<Value> true_condition(Value status, std::string_view type) {
   return condition && (*condition)["status"].text() == "True" ? condition : std::nullopt;
 }
 
-}  // namespace kubestow
+}  // namespace kubestow::manifest

@@ -11,7 +11,7 @@
 
 // Readers for the small structures that many kinds share. They throw InputError on what the API
 // server would reject.
-namespace kubestow {
+namespace kubestow::manifest {
 
 struct Metadata {
   std::string ns;
@@ -45,4 +45,4 @@ std::optional<Value> find_condition(Value status, std::string_view type);
 // The same, if its status is "True".
 std::optional<Value> true_condition(Value status, std::string_view type);
 
-}  // namespace kubestow
+}  // namespace kubestow::manifest

@@ -15,7 +15,7 @@
 #include "model/limits.h"
 #include "model/source.h"
 
-namespace kubestow {
+namespace kubestow::manifest {
 
 namespace fs = std::filesystem;
 
@@ -95,4 +95,4 @@ void replace_file(const std::string& path, const std::string& before, const std:
   fail(cause);
 }
 
-}  // namespace kubestow
+}  // namespace kubestow::manifest

@@ -5,7 +5,7 @@
 #include <string>
 #include <vector>
 
-namespace kubestow {
+namespace kubestow::manifest {
 
 inline constexpr const char* kStandardInputPath = "-";
 
@@ -43,4 +43,4 @@ std::string read_file(const std::string& path);
 // Throws InputError, also if the file no longer holds `before`.
 void replace_file(const std::string& path, const std::string& before, const std::string& after);
 
-}  // namespace kubestow
+}  // namespace kubestow::manifest

@@ -8,7 +8,7 @@
 #include "manifest/yaml_scalar.h"
 #include "model/limits.h"
 
-namespace kubestow {
+namespace kubestow::manifest {
 namespace {
 
 namespace json = simdjson::ondemand;
@@ -136,4 +136,4 @@ bool read_json(std::string& text, std::shared_ptr<const std::string> file, const
   return JsonReader(body, std::move(file), sink).read_stream();
 }
 
-}  // namespace kubestow
+}  // namespace kubestow::manifest

@@ -6,7 +6,7 @@
 
 #include "manifest/value.h"
 
-namespace kubestow {
+namespace kubestow::manifest {
 
 // Spare capacity that lets read_json work on a string in place.
 inline constexpr std::size_t kJsonPadding = 128;
@@ -18,4 +18,4 @@ bool may_be_json(std::string_view start);
 // the text does not start out as JSON: it may still be YAML. Throws InputError on later faults.
 bool read_json(std::string& text, std::shared_ptr<const std::string> file, const DocumentSink& sink);
 
-}  // namespace kubestow
+}  // namespace kubestow::manifest

@@ -5,7 +5,7 @@
 #include "manifest/snapshot_builder.h"
 #include "manifest/yaml_reader.h"
 
-namespace kubestow {
+namespace kubestow::manifest {
 
 Loader::Loader(std::string default_namespace, Purpose purpose)
     : Loader(std::move(default_namespace), purpose, WorkloadKinds()) {}
@@ -68,4 +68,4 @@ Snapshot Loader::read_alone(std::string text, const std::string& file_name) cons
   return alone.finish();
 }
 
-}  // namespace kubestow
+}  // namespace kubestow::manifest

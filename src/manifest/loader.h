@@ -7,7 +7,7 @@
 #include "manifest/value.h"
 #include "model/snapshot.h"
 
-namespace kubestow {
+namespace kubestow::manifest {
 
 class SnapshotBuilder;
 class WorkloadKinds;
@@ -54,4 +54,4 @@ class Loader {
   std::unique_ptr<SnapshotBuilder> builder_;
 };
 
-}  // namespace kubestow
+}  // namespace kubestow::manifest

@@ -3,7 +3,7 @@
 #include <absl/strings/ascii.h>
 #include <absl/strings/numbers.h>
 
-namespace kubestow {
+namespace kubestow::manifest {
 namespace {
 
 constexpr std::string_view kPodUseTag = "kubernetes.io/role/cni";
@@ -127,4 +127,4 @@ std::optional<AddressFailure> read_address_failure(Value event, const std::strin
       (event["series"] ? event["series"]["count"] : either("count", "deprecatedCount")).integer()};
 }
 
-}  // namespace kubestow
+}  // namespace kubestow::manifest

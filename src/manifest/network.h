@@ -5,7 +5,7 @@
 #include "manifest/fields.h"
 #include "model/network.h"
 
-namespace kubestow {
+namespace kubestow::manifest {
 
 // Whether this variable of aws-node bears on addresses.
 bool is_cni_setting(std::string_view name);
@@ -18,4 +18,4 @@ CniSettings read_cni_settings(Value pod_spec, Warnings& warnings);
 // Empty for an Event about anything else.
 std::optional<AddressFailure> read_address_failure(Value event, const std::string& default_namespace);
 
-}  // namespace kubestow
+}  // namespace kubestow::manifest

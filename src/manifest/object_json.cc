@@ -4,7 +4,7 @@
 #include "manifest/yaml_reader.h"
 #include "manifest/yaml_scalar.h"
 
-namespace kubestow {
+namespace kubestow::manifest {
 namespace {
 
 std::string text_at(const Json& map, const char* key) {
@@ -60,4 +60,4 @@ std::string name_of_object(const Json& object, const std::string& default_namesp
 
 bool same_json(const Json& a, const Json& b) { return nlohmann::json(a) == nlohmann::json(b); }
 
-}  // namespace kubestow
+}  // namespace kubestow::manifest

@@ -8,8 +8,10 @@
 #include "manifest/value.h"
 
 namespace kubestow {
-
 using Json = nlohmann::ordered_json;
+}  // namespace kubestow
+
+namespace kubestow::manifest {
 
 Json as_json(Value value);
 // Bytes that are not UTF-8 are replaced. A negative indent gives one line.
@@ -24,4 +26,4 @@ std::string name_of_object(const Json& object, const std::string& default_namesp
 // Whatever the order of keys.
 bool same_json(const Json& a, const Json& b);
 
-}  // namespace kubestow
+}  // namespace kubestow::manifest

@@ -7,7 +7,7 @@
 
 #include "manifest/custom_workloads.h"
 
-namespace kubestow {
+namespace kubestow::manifest {
 namespace {
 
 // The API group of each built-in kind that is read. It catches a slip that would hide an object.
@@ -74,4 +74,4 @@ void check_is_one_object(Value object) {
   }
 }
 
-}  // namespace kubestow
+}  // namespace kubestow::manifest

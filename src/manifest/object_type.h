@@ -4,7 +4,7 @@
 
 #include "manifest/value.h"
 
-namespace kubestow {
+namespace kubestow::manifest {
 
 struct ObjectType {
   std::string_view group;
@@ -28,4 +28,4 @@ void check_characters(Value name, std::string_view also_allowed);
 void check_spelling(Value object, const ObjectType& type);
 void check_is_one_object(Value object);
 
-}  // namespace kubestow
+}  // namespace kubestow::manifest

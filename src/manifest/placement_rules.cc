@@ -2,7 +2,7 @@
 
 #include "manifest/fields.h"
 
-namespace kubestow {
+namespace kubestow::manifest {
 namespace {
 
 constexpr std::string_view kRequired = "requiredDuringSchedulingIgnoredDuringExecution";
@@ -78,4 +78,4 @@ std::vector<SpreadConstraint> read_spread(Value list, FieldLines& lines, Warning
   });
 }
 
-}  // namespace kubestow
+}  // namespace kubestow::manifest

@@ -9,7 +9,7 @@
 #include "manifest/storage.h"
 #include "model/limits.h"
 
-namespace kubestow {
+namespace kubestow::manifest {
 namespace {
 
 constexpr int kLargestPort = 65535;
@@ -235,4 +235,4 @@ Pod PodReader::read(Value object, Metadata metadata, Warnings& warnings) {
   return pod;
 }
 
-}  // namespace kubestow
+}  // namespace kubestow::manifest

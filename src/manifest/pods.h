@@ -4,7 +4,7 @@
 #include "model/interner.h"
 #include "model/pod.h"
 
-namespace kubestow {
+namespace kubestow::manifest {
 
 // Whether Kubernetes 1.34 has it.
 bool is_pod_spec_field(std::string_view key);
@@ -31,4 +31,4 @@ class PodReader {
   Interner<PodSpec> specs_;
 };
 
-}  // namespace kubestow
+}  // namespace kubestow::manifest

@@ -1,6 +1,6 @@
 #include "manifest/reapply.h"
 
-namespace kubestow {
+namespace kubestow::manifest {
 
 void keep_server_state(const Pod& earlier, Pod& later) {
   if (!earlier.uid.empty()) later.uid = earlier.uid;
@@ -68,4 +68,4 @@ void keep_server_state(const DisruptionBudget& earlier, DisruptionBudget& later)
   }
 }
 
-}  // namespace kubestow
+}  // namespace kubestow::manifest

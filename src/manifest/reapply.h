@@ -4,7 +4,7 @@
 
 // When an object is given twice, the later one replaces the earlier as `kubectl apply` would. These
 // carry over what the API server would have kept.
-namespace kubestow {
+namespace kubestow::manifest {
 
 void keep_server_state(const Pod& earlier, Pod& later);
 void keep_server_state(const Node& earlier, Node& later);
@@ -21,4 +21,4 @@ void keep_server_state(const std::shared_ptr<T>& earlier, std::shared_ptr<T>& la
   keep_server_state(*earlier, *later);
 }
 
-}  // namespace kubestow
+}  // namespace kubestow::manifest

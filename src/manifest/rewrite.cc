@@ -6,7 +6,7 @@
 #include "manifest/splices.h"
 #include "model/source.h"
 
-namespace kubestow {
+namespace kubestow::manifest {
 namespace {
 
 // A later object of one name replaces an earlier one.
@@ -136,4 +136,4 @@ Rewrite rewrite(const std::string& text, const std::map<std::string, Json>& obje
   return std::move(*result);
 }
 
-}  // namespace kubestow
+}  // namespace kubestow::manifest

@@ -6,7 +6,7 @@
 
 #include "manifest/object_json.h"
 
-namespace kubestow {
+namespace kubestow::manifest {
 
 // Whole lines that give way to others. Lines count from 1.
 struct Hunk {
@@ -27,4 +27,4 @@ struct Rewrite {
 Rewrite rewrite(const std::string& text, const std::map<std::string, Json>& objects,
                 const std::string& default_namespace);
 
-}  // namespace kubestow
+}  // namespace kubestow::manifest

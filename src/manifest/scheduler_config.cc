@@ -6,7 +6,7 @@
 #include "manifest/placement_rules.h"
 #include "model/limits.h"
 
-namespace kubestow {
+namespace kubestow::manifest {
 namespace {
 
 std::optional<ScorePlugin> score_plugin(std::string_view name) {
@@ -144,4 +144,4 @@ std::vector<Profile> read_scheduler_config(Value object, Warnings& warnings) {
   return profiles;
 }
 
-}  // namespace kubestow
+}  // namespace kubestow::manifest

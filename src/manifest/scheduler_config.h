@@ -5,9 +5,9 @@
 #include "manifest/value.h"
 #include "model/profile.h"
 
-namespace kubestow {
+namespace kubestow::manifest {
 
 // The profiles of a KubeSchedulerConfiguration, with a warning for each setting that is not modelled.
 std::vector<Profile> read_scheduler_config(Value object, Warnings& warnings);
 
-}  // namespace kubestow
+}  // namespace kubestow::manifest

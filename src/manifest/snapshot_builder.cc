@@ -12,7 +12,7 @@
 #include "manifest/storage.h"
 #include "manifest/workloads.h"
 
-namespace kubestow {
+namespace kubestow::manifest {
 namespace {
 
 std::string namespaced_key(std::string_view kind, const Metadata& metadata) {
@@ -276,4 +276,4 @@ void SnapshotBuilder::add_unknown_resource(Value object, const ObjectType& type)
   }
 }
 
-}  // namespace kubestow
+}  // namespace kubestow::manifest

@@ -8,7 +8,7 @@
 #include "manifest/pods.h"
 #include "manifest/workload_kinds.h"
 
-namespace kubestow {
+namespace kubestow::manifest {
 
 // Gives each object to the reader of its kind. A later one replaces an earlier one of the same name.
 class SnapshotBuilder {
@@ -50,4 +50,4 @@ class SnapshotBuilder {
   std::uint32_t objects_read_ = 0;
 };
 
-}  // namespace kubestow
+}  // namespace kubestow::manifest

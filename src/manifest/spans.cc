@@ -2,7 +2,7 @@
 
 #include <yaml.h>
 
-namespace kubestow {
+namespace kubestow::manifest {
 namespace {
 
 class SpanFinder {
@@ -100,4 +100,4 @@ std::string Written::text_at(std::string_view key) const {
 
 std::vector<Written> find_spans(std::string_view text) { return SpanFinder(text).documents(); }
 
-}  // namespace kubestow
+}  // namespace kubestow::manifest

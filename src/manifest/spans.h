@@ -4,7 +4,7 @@
 #include <string_view>
 #include <vector>
 
-namespace kubestow {
+namespace kubestow::manifest {
 
 // Where a YAML or JSON value is written, in bytes.
 struct Written {
@@ -29,4 +29,4 @@ struct Written {
 // stream.
 std::vector<Written> find_spans(std::string_view text);
 
-}  // namespace kubestow
+}  // namespace kubestow::manifest

@@ -5,7 +5,7 @@
 
 #include "manifest/yaml_writer.h"
 
-namespace kubestow {
+namespace kubestow::manifest {
 namespace {
 
 using Kind = Written::Kind;
@@ -220,4 +220,4 @@ std::string spliced(std::string_view text, std::vector<Splice>& splices) {
   return result.append(text.substr(done));
 }
 
-}  // namespace kubestow
+}  // namespace kubestow::manifest

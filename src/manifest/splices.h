@@ -6,7 +6,7 @@
 #include "manifest/object_json.h"
 #include "manifest/spans.h"
 
-namespace kubestow {
+namespace kubestow::manifest {
 
 // These bytes of a text become those.
 struct Splice {
@@ -23,4 +23,4 @@ std::vector<Splice> splices_for(std::string_view text, const Written& written, c
 // Sorts them. Where two overlap, the second is cut short.
 std::string spliced(std::string_view text, std::vector<Splice>& splices);
 
-}  // namespace kubestow
+}  // namespace kubestow::manifest

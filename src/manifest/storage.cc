@@ -1,6 +1,6 @@
 #include "manifest/storage.h"
 
-namespace kubestow {
+namespace kubestow::manifest {
 namespace {
 
 VolumeTraits read_traits(Value object, Value size) {
@@ -129,4 +129,4 @@ SortedMap<int> read_volume_limits(Value object) {
   return limits;
 }
 
-}  // namespace kubestow
+}  // namespace kubestow::manifest

@@ -3,7 +3,7 @@
 #include "manifest/fields.h"
 #include "model/storage.h"
 
-namespace kubestow {
+namespace kubestow::manifest {
 
 // The field of a pod's volume, or of a PersistentVolume's spec, that names a cloud disk without CSI.
 std::optional<Value> in_tree_disk(Value volume);
@@ -16,4 +16,4 @@ StorageCapacity read_storage_capacity(Value object, Warnings& warnings);
 // The volume limit of each driver on a CSINode.
 SortedMap<int> read_volume_limits(Value object);
 
-}  // namespace kubestow
+}  // namespace kubestow::manifest

@@ -6,7 +6,7 @@
 #include "manifest/pods.h"
 #include "manifest/yaml_reader.h"
 
-namespace kubestow {
+namespace kubestow::manifest {
 namespace {
 
 KeptFields read_kept_fields(Value rule) {
@@ -110,4 +110,4 @@ Json Trimmer::trim(Value object, const std::string& api_version, const std::stri
   return result;
 }
 
-}  // namespace kubestow
+}  // namespace kubestow::manifest

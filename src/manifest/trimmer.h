@@ -6,7 +6,7 @@
 #include "manifest/object_json.h"
 #include "manifest/workload_kinds.h"
 
-namespace kubestow {
+namespace kubestow::manifest {
 
 // Which fields of a value are kept. See data/kept-fields.yaml.
 struct KeptFields {
@@ -28,4 +28,4 @@ class Trimmer {
   std::map<std::pair<std::string, std::string>, KeptFields> custom_;  // by group and kind
 };
 
-}  // namespace kubestow
+}  // namespace kubestow::manifest

@@ -5,7 +5,7 @@
 
 #include "model/spelling.h"
 
-namespace kubestow {
+namespace kubestow::manifest {
 namespace {
 
 struct Home {
@@ -62,4 +62,4 @@ void warn_of_misplaced_rules(Value map, Warnings& warnings) {
   }
 }
 
-}  // namespace kubestow
+}  // namespace kubestow::manifest

@@ -1,6 +1,6 @@
 #include "manifest/update_strategy.h"
 
-namespace kubestow {
+namespace kubestow::manifest {
 
 void read_rolling_update(Value fields, Controller controller, UpdateStrategy& update) {
   if (!fields) return;
@@ -42,4 +42,4 @@ UpdateStrategy read_update_strategy(Value strategy, Controller controller, Warni
   return update;
 }
 
-}  // namespace kubestow
+}  // namespace kubestow::manifest

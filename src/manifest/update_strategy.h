@@ -2,7 +2,7 @@
 
 #include "manifest/fields.h"
 
-namespace kubestow {
+namespace kubestow::manifest {
 
 // A Deployment's `strategy`, or the `updateStrategy` of a StatefulSet or DaemonSet.
 UpdateStrategy read_update_strategy(Value strategy, Controller controller, Warnings& warnings);
@@ -10,4 +10,4 @@ UpdateStrategy read_update_strategy(Value strategy, Controller controller, Warni
 // Reads maxSurge, maxUnavailable and partition over the defaults that `update` holds.
 void read_rolling_update(Value fields, Controller controller, UpdateStrategy& update);
 
-}  // namespace kubestow
+}  // namespace kubestow::manifest

@@ -9,7 +9,7 @@
 #include "manifest/yaml_scalar.h"
 #include "model/limits.h"
 
-namespace kubestow {
+namespace kubestow::manifest {
 
 void Value::fail_expecting_map() const {
   // Stray text may be an argument that is indented too little, and hold a secret.
@@ -126,4 +126,4 @@ bool names_its_own_kind(Value item) {
   return item.type() == ValueType::map && item["kind"] && item["apiVersion"];
 }
 
-}  // namespace kubestow
+}  // namespace kubestow::manifest

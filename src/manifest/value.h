@@ -13,7 +13,7 @@
 
 #include "model/source.h"
 
-namespace kubestow {
+namespace kubestow::manifest {
 
 enum class ValueType : std::uint8_t { null, boolean, number, text, list, map };
 
@@ -166,4 +166,4 @@ using DocumentSink = std::function<void(Value)>;
 // Whether a List's item can be given to the sink early: it says for itself what it is.
 bool names_its_own_kind(Value item);
 
-}  // namespace kubestow
+}  // namespace kubestow::manifest

@@ -5,7 +5,7 @@
 #include "manifest/storage.h"
 #include "manifest/yaml_reader.h"
 
-namespace kubestow {
+namespace kubestow::manifest {
 namespace {
 
 void read_labelling(Value spec, WorkloadKind& kind) {
@@ -81,4 +81,4 @@ const WorkloadKind* WorkloadKinds::find(std::string_view group, std::string_view
   return nullptr;
 }
 
-}  // namespace kubestow
+}  // namespace kubestow::manifest

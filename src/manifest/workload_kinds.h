@@ -7,7 +7,7 @@
 #include "manifest/value.h"
 #include "model/workload.h"
 
-namespace kubestow {
+namespace kubestow::manifest {
 
 // How a custom resource turns into pods: one row of the table in docs/custom-resources.md. Strings
 // may hold {placeholders}, which are paths into the resource.
@@ -64,4 +64,4 @@ class WorkloadKinds {
   std::vector<WorkloadKind> kinds_;
 };
 
-}  // namespace kubestow
+}  // namespace kubestow::manifest

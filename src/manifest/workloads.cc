@@ -5,7 +5,7 @@
 #include "manifest/unknown_fields.h"
 #include "manifest/update_strategy.h"
 
-namespace kubestow {
+namespace kubestow::manifest {
 namespace {
 
 PodSet read_pod_set(Value spec, const std::string& name, Warnings& warnings) {
@@ -145,4 +145,4 @@ std::vector<Claim> read_claim_templates(Value list, Warnings& warnings) {
   });
 }
 
-}  // namespace kubestow
+}  // namespace kubestow::manifest

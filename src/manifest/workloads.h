@@ -3,7 +3,7 @@
 #include "manifest/fields.h"
 #include "model/workload.h"
 
-namespace kubestow {
+namespace kubestow::manifest {
 
 // A workload with its identity filled in, and no pod sets yet.
 Workload workload_named(Value object, std::string_view kind, const Metadata& metadata);
@@ -14,4 +14,4 @@ Workload read_built_in_workload(Value object, std::string_view kind, const Metad
 
 std::vector<Claim> read_claim_templates(Value list, Warnings& warnings);
 
-}  // namespace kubestow
+}  // namespace kubestow::manifest

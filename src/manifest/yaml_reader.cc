@@ -10,7 +10,7 @@
 #include "manifest/yaml_scalar.h"
 #include "model/limits.h"
 
-namespace kubestow {
+namespace kubestow::manifest {
 namespace {
 
 constexpr const char* kTemplateHint =
@@ -294,4 +294,4 @@ void read_yaml_pieces(const TextPieces& pieces, std::shared_ptr<const std::strin
   YamlReader(pieces, std::move(file), sink).read_stream();
 }
 
-}  // namespace kubestow
+}  // namespace kubestow::manifest

@@ -6,7 +6,7 @@
 
 #include "manifest/value.h"
 
-namespace kubestow {
+namespace kubestow::manifest {
 
 // Reads a YAML stream as kubectl does, anchors and merge keys included. Throws InputError.
 void read_yaml(std::string_view text, std::shared_ptr<const std::string> file, const DocumentSink& sink);
@@ -16,4 +16,4 @@ using TextPieces = std::function<std::string_view()>;
 void read_yaml_pieces(const TextPieces& pieces, std::shared_ptr<const std::string> file,
                       const DocumentSink& sink);
 
-}  // namespace kubestow
+}  // namespace kubestow::manifest

@@ -6,7 +6,7 @@
 #include <array>
 #include <charconv>
 
-namespace kubestow {
+namespace kubestow::manifest {
 namespace {
 
 bool could_be_number(std::string_view text) {
@@ -76,4 +76,4 @@ std::string json_spelling(std::string_view text) {
   return real ? fmt::format("{}", *real) : std::string(text);
 }
 
-}  // namespace kubestow
+}  // namespace kubestow::manifest

@@ -9,7 +9,7 @@
 
 // Unquoted scalars as kubectl reads them, which is YAML 1.1: `no` is a boolean and `010` is eight.
 // JSON's literals are a subset.
-namespace kubestow {
+namespace kubestow::manifest {
 
 ValueType plain_scalar_type(std::string_view text);
 std::optional<bool> yaml_boolean(std::string_view text);
@@ -19,4 +19,4 @@ std::optional<double> yaml_real(std::string_view text);
 // A boolean or number as kubectl sends it to the API server.
 std::string json_spelling(std::string_view text);
 
-}  // namespace kubestow
+}  // namespace kubestow::manifest

@@ -6,7 +6,7 @@
 
 #include "manifest/yaml_scalar.h"
 
-namespace kubestow {
+namespace kubestow::manifest {
 namespace {
 
 bool can_be_plain(const std::string& text) {
@@ -69,4 +69,4 @@ std::string yaml_item(const Json& value, std::size_t column, const YamlStyle& st
   return "- " + (is_block(value) ? block_yaml(value, column + 2, style) : flow_yaml(value, style));
 }
 
-}  // namespace kubestow
+}  // namespace kubestow::manifest

@@ -4,7 +4,7 @@
 
 #include "manifest/object_json.h"
 
-namespace kubestow {
+namespace kubestow::manifest {
 
 // How a file is written, so that what is added looks like the rest.
 struct YamlStyle {
@@ -24,4 +24,4 @@ std::string yaml_after_key(const Json& value, std::size_t column, const YamlStyl
 // "- ...", for a dash in this column.
 std::string yaml_item(const Json& value, std::size_t column, const YamlStyle& style);
 
-}  // namespace kubestow
+}  // namespace kubestow::manifest

@@ -4,7 +4,7 @@
 #include <optional>
 #include <string_view>
 
-namespace kubestow {
+namespace kubestow::inline model {
 
 // Debian's Abseil cannot hash a std::optional. This stands in for one in AbslHashValue.
 template <typename T>
@@ -39,4 +39,4 @@ inline std::uint64_t stable_mix(std::uint64_t hash, std::uint64_t number) {
   return (hash ^ (hash >> 31)) * 0x94D049BB133111EB + 1;
 }
 
-}  // namespace kubestow
+}  // namespace kubestow::inline model

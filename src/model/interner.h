@@ -6,7 +6,7 @@
 #include <memory>
 #include <utility>
 
-namespace kubestow {
+namespace kubestow::inline model {
 
 // Hands out one shared copy of each distinct value.
 template <typename T>
@@ -37,4 +37,4 @@ class Interner {
   Pointer last_;
 };
 
-}  // namespace kubestow
+}  // namespace kubestow::inline model

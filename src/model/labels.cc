@@ -3,7 +3,7 @@
 #include <absl/algorithm/container.h>
 #include <absl/strings/numbers.h>
 
-namespace kubestow {
+namespace kubestow::inline model {
 
 bool Requirement::accepts(const std::string* value) const {
   switch (op) {
@@ -58,4 +58,4 @@ bool NodeSelector::matches(const std::string& node_name, const Labels& labels) c
   });
 }
 
-}  // namespace kubestow
+}  // namespace kubestow::inline model

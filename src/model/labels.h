@@ -7,7 +7,7 @@
 
 #include "model/sorted_map.h"
 
-namespace kubestow {
+namespace kubestow::inline model {
 
 using Labels = SortedMap<std::string>;
 
@@ -85,4 +85,4 @@ struct NodeSelector {
   }
 };
 
-}  // namespace kubestow
+}  // namespace kubestow::inline model

@@ -4,7 +4,7 @@
 #include <cstdint>
 
 // What kubestow refuses to go past. docs/input.md lists these for users.
-namespace kubestow::limit {
+namespace kubestow::inline model::limit {
 
 inline constexpr std::size_t kFileBytes = std::size_t{2} << 30;
 inline constexpr int kNesting = 200;
@@ -15,4 +15,4 @@ inline constexpr int kAssumedNodes = 100'000;
 inline constexpr std::int64_t kRequestAmount = std::int64_t{1} << 50;
 inline constexpr int kPluginWeight = 1'000'000;
 
-}  // namespace kubestow::limit
+}  // namespace kubestow::inline model::limit

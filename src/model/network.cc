@@ -3,7 +3,7 @@
 #include <absl/strings/numbers.h>
 #include <arpa/inet.h>
 
-namespace kubestow {
+namespace kubestow::inline model {
 
 std::optional<Cidr> Cidr::parse(const std::string& text) {
   const std::size_t slash = text.find('/');
@@ -17,4 +17,4 @@ std::optional<Cidr> Cidr::parse(const std::string& text) {
   return cidr;
 }
 
-}  // namespace kubestow
+}  // namespace kubestow::inline model

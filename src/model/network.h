@@ -6,7 +6,7 @@
 
 #include "model/source.h"
 
-namespace kubestow {
+namespace kubestow::inline model {
 
 // An IPv4 block. A single address is a block of one.
 struct Cidr {
@@ -63,4 +63,4 @@ struct AddressFailure {
   std::optional<int> times;
 };
 
-}  // namespace kubestow
+}  // namespace kubestow::inline model

@@ -12,7 +12,7 @@
 #include "model/source.h"
 #include "model/taint.h"
 
-namespace kubestow {
+namespace kubestow::inline model {
 
 struct NodeImage {
   std::string name;
@@ -68,4 +68,4 @@ struct NodeGroup {
   Source source;
 };
 
-}  // namespace kubestow
+}  // namespace kubestow::inline model

@@ -4,7 +4,7 @@
 
 #include <span>
 
-namespace kubestow {
+namespace kubestow::inline model {
 
 std::string some_of(const std::vector<std::string>& names) {
   constexpr std::size_t kMostShown = 3;
@@ -13,4 +13,4 @@ std::string some_of(const std::vector<std::string>& names) {
                      shown < names.size() ? fmt::format(" and {} more", names.size() - shown) : "");
 }
 
-}  // namespace kubestow
+}  // namespace kubestow::inline model

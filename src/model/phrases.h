@@ -5,7 +5,7 @@
 #include <string_view>
 #include <vector>
 
-namespace kubestow {
+namespace kubestow::inline model {
 
 // "1 pod", "2 pods".
 std::string counted(std::integral auto count, std::string_view noun) {
@@ -15,4 +15,4 @@ std::string counted(std::integral auto count, std::string_view noun) {
 // Such as "a, b, c and 4 more".
 std::string some_of(const std::vector<std::string>& names);
 
-}  // namespace kubestow
+}  // namespace kubestow::inline model

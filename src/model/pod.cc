@@ -1,6 +1,6 @@
 #include "model/pod.h"
 
-namespace kubestow {
+namespace kubestow::inline model {
 
 std::string take_pin(PodSpec& spec) {
   std::optional<NodeSelector>& required = spec.node_affinity.required;
@@ -22,4 +22,4 @@ std::vector<ClaimUse> claim_uses(const std::string& pod_name, const std::vector<
   return uses;
 }
 
-}  // namespace kubestow
+}  // namespace kubestow::inline model

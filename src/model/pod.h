@@ -10,7 +10,7 @@
 #include "model/source.h"
 #include "model/storage.h"
 
-namespace kubestow {
+namespace kubestow::inline model {
 
 // An object's controller, in the object's namespace. An empty kind means that it has none.
 struct OwnerRef {
@@ -108,4 +108,4 @@ std::string take_pin(PodSpec& spec);
 std::vector<ClaimUse> claim_uses(const std::string& pod_name, const std::vector<std::string>& claims,
                                  const std::vector<Claim>& ephemeral);
 
-}  // namespace kubestow
+}  // namespace kubestow::inline model

@@ -1,6 +1,6 @@
 #include "model/pod_spec.h"
 
-namespace kubestow {
+namespace kubestow::inline model {
 
 bool PodSpec::has_hard_spread() const {
   return std::any_of(spread.begin(), spread.end(), [](const SpreadConstraint& rule) { return rule.hard; });
@@ -28,4 +28,4 @@ std::optional<NodeSelector> PodSpec::required_nodes() const {
   return both;
 }
 
-}  // namespace kubestow
+}  // namespace kubestow::inline model

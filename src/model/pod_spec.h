@@ -9,7 +9,7 @@
 #include "model/quantity.h"
 #include "model/taint.h"
 
-namespace kubestow {
+namespace kubestow::inline model {
 
 struct HostPort {
   int port = 0;
@@ -140,4 +140,4 @@ struct PodSpec {
   }
 };
 
-}  // namespace kubestow
+}  // namespace kubestow::inline model

@@ -10,7 +10,7 @@
 
 #include "model/pod_spec.h"
 
-namespace kubestow {
+namespace kubestow::inline model {
 
 enum class ScorePlugin : std::uint8_t { taints, node_affinity, fit, spread, pod_affinity, balance, images };
 
@@ -63,4 +63,4 @@ struct Profile {
   }
 };
 
-}  // namespace kubestow
+}  // namespace kubestow::inline model

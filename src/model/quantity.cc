@@ -6,7 +6,7 @@
 #include <limits>
 #include <string>
 
-namespace kubestow {
+namespace kubestow::inline model {
 namespace {
 
 constexpr std::int64_t kLargest = std::numeric_limits<std::int64_t>::max();
@@ -120,4 +120,4 @@ std::string amount_text(std::string_view resource, std::int64_t amount) {
   return to_text(resource == "cpu" ? Quantity::thousandths(amount) : Quantity::units(amount));
 }
 
-}  // namespace kubestow
+}  // namespace kubestow::inline model

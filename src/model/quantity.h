@@ -8,7 +8,7 @@
 
 #include "model/sorted_map.h"
 
-namespace kubestow {
+namespace kubestow::inline model {
 
 // A Kubernetes quantity, rounded up to thousandths as the API server stores it.
 class Quantity {
@@ -54,4 +54,4 @@ std::string to_text(Quantity quantity);
 // The same for one of the scheduler's integers.
 std::string amount_text(std::string_view resource, std::int64_t amount);
 
-}  // namespace kubestow
+}  // namespace kubestow::inline model

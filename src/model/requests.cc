@@ -1,6 +1,6 @@
 #include "model/requests.h"
 
-namespace kubestow {
+namespace kubestow::inline model {
 namespace {
 
 ResourceList nominal_requests() {
@@ -66,4 +66,4 @@ ResourceList scored_requests_when_bound(const PodSpec& spec) {
   return with_pod_level(spec, peak_requests(spec, when_unstated));
 }
 
-}  // namespace kubestow
+}  // namespace kubestow::inline model

@@ -2,7 +2,7 @@
 
 #include "model/pod_spec.h"
 
-namespace kubestow {
+namespace kubestow::inline model {
 
 // The peak that the containers need together, at start-up or while running.
 ResourceList container_requests(const PodSpec& spec);
@@ -17,4 +17,4 @@ ResourceList pod_limits(const PodSpec& spec);
 ResourceList scored_requests_when_incoming(const PodSpec& spec);
 ResourceList scored_requests_when_bound(const PodSpec& spec);
 
-}  // namespace kubestow
+}  // namespace kubestow::inline model

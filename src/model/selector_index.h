@@ -8,7 +8,7 @@
 
 #include "model/labels.h"
 
-namespace kubestow {
+namespace kubestow::inline model {
 
 // Finds the few selectors that could match a set of labels, without trying them all. Each selector is
 // filed under one `In` requirement, or else one `Exists`; one that has neither is a candidate for everything.
@@ -69,4 +69,4 @@ class SelectorIndex {
   std::vector<Id> unfiled_;
 };
 
-}  // namespace kubestow
+}  // namespace kubestow::inline model

@@ -11,7 +11,7 @@
 #include "model/storage.h"
 #include "model/workload.h"
 
-namespace kubestow {
+namespace kubestow::inline model {
 
 struct PriorityClass {
   std::string name;
@@ -73,4 +73,4 @@ struct Snapshot {
   }
 };
 
-}  // namespace kubestow
+}  // namespace kubestow::inline model

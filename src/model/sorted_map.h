@@ -7,7 +7,7 @@
 #include <utility>
 #include <vector>
 
-namespace kubestow {
+namespace kubestow::inline model {
 
 // A small map with string keys. It iterates in key order, so equal maps hash and print alike.
 template <typename Mapped>
@@ -72,4 +72,4 @@ class SortedMap {
   std::vector<Entry> entries_;
 };
 
-}  // namespace kubestow
+}  // namespace kubestow::inline model

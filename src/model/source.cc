@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-namespace kubestow {
+namespace kubestow::inline model {
 
 std::string Source::cite(const std::string& text) const {
   if (!file) return text;
@@ -31,4 +31,4 @@ void Warnings::add_all(const Warnings& others) {
   }
 }
 
-}  // namespace kubestow
+}  // namespace kubestow::inline model

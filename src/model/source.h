@@ -8,7 +8,7 @@
 #include <string>
 #include <vector>
 
-namespace kubestow {
+namespace kubestow::inline model {
 
 // Where something was written. `file` is null for what kubestow made up itself.
 struct Source {
@@ -100,4 +100,4 @@ class Warnings {
   std::vector<std::string> cited_;
 };
 
-}  // namespace kubestow
+}  // namespace kubestow::inline model

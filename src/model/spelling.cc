@@ -6,7 +6,7 @@
 #include <numeric>
 #include <vector>
 
-namespace kubestow {
+namespace kubestow::inline model {
 namespace {
 
 // Letters added, dropped or changed, whatever their case.
@@ -40,4 +40,4 @@ std::string_view nearest_spelling(std::string_view word, std::span<const std::st
   return nearest;
 }
 
-}  // namespace kubestow
+}  // namespace kubestow::inline model

@@ -1,6 +1,6 @@
 #include "model/storage.h"
 
-namespace kubestow {
+namespace kubestow::inline model {
 
 bool Volume::suits(const Claim& claim) const {
   const VolumeTraits& wanted = claim.traits;
@@ -22,4 +22,4 @@ const StorageClass* Storage::class_of(const Claim& claim) const {
   return nullptr;
 }
 
-}  // namespace kubestow
+}  // namespace kubestow::inline model

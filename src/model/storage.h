@@ -9,7 +9,7 @@
 #include "model/quantity.h"
 #include "model/source.h"
 
-namespace kubestow {
+namespace kubestow::inline model {
 
 // Access modes, as bits.
 namespace access {
@@ -98,4 +98,4 @@ struct Storage {
   [[nodiscard]] const StorageClass* class_of(const Claim& claim) const;
 };
 
-}  // namespace kubestow
+}  // namespace kubestow::inline model

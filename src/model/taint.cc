@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-namespace kubestow {
+namespace kubestow::inline model {
 
 bool tolerates(std::span<const Toleration> tolerations, const Taint& taint) {
   return std::any_of(tolerations.begin(), tolerations.end(), [&](const Toleration& toleration) {
@@ -16,4 +16,4 @@ bool repels(const Taint& taint, std::span<const Toleration> tolerations) {
   return taint.effect != TaintEffect::prefer_no_schedule && !tolerates(tolerations, taint);
 }
 
-}  // namespace kubestow
+}  // namespace kubestow::inline model

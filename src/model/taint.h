@@ -8,7 +8,7 @@
 
 #include "model/hashing.h"
 
-namespace kubestow {
+namespace kubestow::inline model {
 
 enum class TaintEffect : std::uint8_t { no_schedule, prefer_no_schedule, no_execute };
 
@@ -46,4 +46,4 @@ bool tolerates(std::span<const Toleration> tolerations, const Taint& taint);
 // Whether the taint keeps such a pod off its node, rather than only making the node less attractive.
 bool repels(const Taint& taint, std::span<const Toleration> tolerations);
 
-}  // namespace kubestow
+}  // namespace kubestow::inline model

@@ -7,7 +7,7 @@
 
 #include "model/pod.h"
 
-namespace kubestow {
+namespace kubestow::inline model {
 
 // A number, or a percentage of some total.
 struct CountOrPercent {
@@ -152,4 +152,4 @@ struct Quota {
   Source source;
 };
 
-}  // namespace kubestow
+}  // namespace kubestow::inline model

@@ -3,7 +3,7 @@
 #include <absl/algorithm/container.h>
 #include <absl/container/flat_hash_map.h>
 
-namespace kubestow {
+namespace kubestow::network {
 
 AddressNeed address_need(const PodSpec& spec) {
   if (spec.host_network) return AddressNeed::none;
@@ -181,4 +181,4 @@ void AddressLedger::close_all_but(SubnetIndex subnet) {
   available_[subnet] = kept;
 }
 
-}  // namespace kubestow
+}  // namespace kubestow::network

@@ -7,7 +7,7 @@
 
 #include "network/node_network.h"
 
-namespace kubestow {
+namespace kubestow::network {
 
 // What a pod takes from the network.
 enum class AddressNeed : std::uint8_t { none, from_pool, own_interface };
@@ -81,4 +81,4 @@ class AddressLedger {
   Available available_;
 };
 
-}  // namespace kubestow
+}  // namespace kubestow::network

@@ -5,7 +5,7 @@
 
 #include "embedded/instance_types.h"
 
-namespace kubestow {
+namespace kubestow::network {
 namespace {
 
 InstanceType parse_row(const std::vector<std::string>& cells) {
@@ -74,4 +74,4 @@ const InstanceType* find_instance_type(const std::string& name) {
   return found != types.end() && found->name == name ? &*found : nullptr;
 }
 
-}  // namespace kubestow
+}  // namespace kubestow::network

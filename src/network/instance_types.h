@@ -6,7 +6,7 @@
 
 #include "model/quantity.h"
 
-namespace kubestow {
+namespace kubestow::network {
 
 // One row of data/instance-types.txt.
 struct InstanceType {
@@ -33,4 +33,4 @@ const std::vector<InstanceType>& instance_types();
 // Null if the table does not have it.
 const InstanceType* find_instance_type(const std::string& name);
 
-}  // namespace kubestow
+}  // namespace kubestow::network

@@ -3,7 +3,7 @@
 #include <absl/algorithm/container.h>
 #include <fmt/format.h>
 
-namespace kubestow {
+namespace kubestow::network {
 namespace {
 
 template <typename Predicate>
@@ -125,4 +125,4 @@ NodeNetwork describe_network(const Snapshot& snapshot, const Node& node, Warning
   return network;
 }
 
-}  // namespace kubestow
+}  // namespace kubestow::network

@@ -7,7 +7,7 @@
 #include "model/snapshot.h"
 #include "network/pool_rules.h"
 
-namespace kubestow {
+namespace kubestow::network {
 
 using SubnetIndex = std::size_t;  // into the snapshot's subnets
 
@@ -34,4 +34,4 @@ std::optional<SubnetIndex> subnet_of(const Snapshot& snapshot, const Node& node)
 // Adds a warning for each thing about the node that the input leaves open.
 NodeNetwork describe_network(const Snapshot& snapshot, const Node& node, Warnings& warnings);
 
-}  // namespace kubestow
+}  // namespace kubestow::network

@@ -2,7 +2,7 @@
 
 #include <limits>
 
-namespace kubestow {
+namespace kubestow::network {
 namespace {
 
 int divide_rounding_up(int amount, int unit) { return (amount + unit - 1) / unit; }
@@ -54,4 +54,4 @@ int PoolRules::wanted_slots(int pods, int pod_slots) const {
   return std::min({wanted, ceiling, capacity() / unit});
 }
 
-}  // namespace kubestow
+}  // namespace kubestow::network

@@ -3,7 +3,7 @@
 #include "model/network.h"
 #include "network/instance_types.h"
 
-namespace kubestow {
+namespace kubestow::network {
 
 // How the AWS VPC CNI sizes the pool of pod addresses on one instance type.
 class PoolRules {
@@ -34,4 +34,4 @@ class PoolRules {
   int vcpus_;
 };
 
-}  // namespace kubestow
+}  // namespace kubestow::network

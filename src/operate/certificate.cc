@@ -6,7 +6,7 @@
 #include "model/source.h"
 #include "operate/log.h"
 
-namespace kubestow {
+namespace kubestow::operate {
 
 ServingCertificate::ServingCertificate(std::string certificate_file, std::string key_file)
     : certificate_file_(std::move(certificate_file)), key_file_(std::move(key_file)) {
@@ -14,7 +14,8 @@ ServingCertificate::ServingCertificate(std::string certificate_file, std::string
 }
 
 void ServingCertificate::reload() {
-  const std::size_t hash = std::hash<std::string>()(read_file(certificate_file_) + read_file(key_file_));
+  const std::size_t hash =
+      std::hash<std::string>()(manifest::read_file(certificate_file_) + manifest::read_file(key_file_));
   if (std::exchange(hash_of_files_, hash) == hash) return;
   decltype(holder_) loaded(SSL_CTX_new(TLS_server_method()), SSL_CTX_free);
   // Without this, OpenSSL would ask the terminal for an encrypted key's password.
@@ -42,4 +43,4 @@ bool ServingCertificate::present_on(SSL* connection) {
                               SSL_CTX_get0_privatekey(holder_.get()), chain, 1) == 1;
 }
 
-}  // namespace kubestow
+}  // namespace kubestow::operate

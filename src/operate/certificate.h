@@ -6,7 +6,7 @@
 #include <mutex>
 #include <string>
 
-namespace kubestow {
+namespace kubestow::operate {
 
 // A server's certificate and key, as their files last held a matching pair. Any thread may use it.
 class ServingCertificate {
@@ -26,4 +26,4 @@ class ServingCertificate {
   std::unique_ptr<SSL_CTX, decltype(&SSL_CTX_free)> holder_{nullptr, SSL_CTX_free};
 };
 
-}  // namespace kubestow
+}  // namespace kubestow::operate

@@ -14,7 +14,7 @@
 #include "operate/schedule/scheduling_loop.h"
 #include "operate/webhook/admission_review.h"
 
-namespace kubestow {
+namespace kubestow::operate {
 namespace {
 
 constexpr Metric kLeader = {"leader", "1 while this replica leads the mode"};
@@ -31,18 +31,18 @@ std::string new_identity() {
 void lead(const Station& station, const std::string& mode, const std::function<void(Shift&)>& serve,
           const std::stop_token& stop) {
   const RunSettings& settings = station.settings;
-  std::optional<Lease> lease;
+  std::optional<kube::Lease> lease;
   if (settings.leader_elect && !settings.dry_run) {
-    lease.emplace(
-        station.client,
-        LeaseSettings{settings.ns, settings.name + "-" + mode, station.identity, settings.lease_duration},
-        [mode](const std::string& cause) {
-          log_warning("cannot get the Lease", {{"mode", mode}, {"cause", cause}});
-        });
+    lease.emplace(station.client,
+                  kube::LeaseSettings{settings.ns, settings.name + "-" + mode, station.identity,
+                                      settings.lease_duration},
+                  [mode](const std::string& cause) {
+                    log_warning("cannot get the Lease", {{"mode", mode}, {"cause", cause}});
+                  });
   }
   station.metrics.set(kLeader, 0, {{"mode", mode}});
   for (Clock::time_point last_end; !stop.stop_requested(); last_end = Clock::now()) {
-    const std::optional<Lease::Term> term = lease ? lease->wait_for_term(stop) : Lease::Term{};
+    const std::optional<kube::Lease::Term> term = lease ? lease->wait_for_term(stop) : kube::Lease::Term{};
     if (!term) return;
     // The watches may not have shown all that the last leader wrote.
     for (const char* kind : {"Pod", "Node"}) station.mirror.list_again(kind, std::max(term->began, last_end));
@@ -56,7 +56,7 @@ void lead(const Station& station, const std::string& mode, const std::function<v
       station.metrics.count(kLoopFailures, {{"mode", mode}});
       if (!stop.stop_requested())
         log_warning("a mode failed, and will begin again", {{"mode", mode}, {"cause", error.what()}});
-      sleep_for(std::chrono::seconds(5), stop);
+      kube::sleep_for(std::chrono::seconds(5), stop);
     }
     station.metrics.set(kLeader, 0, {{"mode", mode}});
     log_info("no longer leading", {{"mode", mode}});
@@ -65,20 +65,21 @@ void lead(const Station& station, const std::string& mode, const std::function<v
 
 // For the scheduler, whose leader need not be the autoscaler's.
 void follow_subnets(const Station& station, const std::stop_token& stop) {
-  std::unique_ptr<Provider> provider;
+  std::unique_ptr<cloud::Provider> provider;
   do {
     try {
-      if (!provider) provider = make_provider({station.settings.provider, station.client, {.stop = stop}});
-      Inventory inventory = provider->describe();
+      if (!provider)
+        provider = cloud::make_provider({station.settings.provider, station.client, {.stop = stop}});
+      cloud::Inventory inventory = provider->describe();
       inventory.groups.clear();
       std::string text;
       for (const Json& subnet : inventory.objects(station.mirror.keys("DaemonSet")))
-        text += json_text(subnet);
-      station.mirror.supply(kProviderSource, text);
+        text += manifest::json_text(subnet);
+      station.mirror.supply(cloud::kProviderSource, text);
     } catch (const std::exception& error) {
       if (!stop.stop_requested()) log_warning("the subnets cannot be read", {{"cause", error.what()}});
     }
-  } while (sleep_for(station.settings.scaling.scan_interval, stop));
+  } while (kube::sleep_for(station.settings.scaling.scan_interval, stop));
 }
 
 ServerSettings health_routes(const Station& station, EngineWindow& window) {
@@ -95,7 +96,7 @@ ServerSettings health_routes(const Station& station, EngineWindow& window) {
   if (!station.settings.debug_state) return routes;
   routes.gets["/debug/state"] = [&] {
     const std::lock_guard lock(window.mutex);
-    return window.look ? HttpAnswer{200, json_text(window.look()), "application/json"}
+    return window.look ? HttpAnswer{200, manifest::json_text(window.look()), "application/json"}
                        : HttpAnswer{503, "this replica does not schedule\n"};
   };
   return routes;
@@ -103,7 +104,8 @@ ServerSettings health_routes(const Station& station, EngineWindow& window) {
 
 void serve_health(ServerSettings routes, std::optional<HttpServer>& server) {
   const bool is_asked = !routes.address.empty();
-  if (!is_asked) routes.address = environment("KUBERNETES_SERVICE_HOST").empty() ? "127.0.0.1:8085" : ":8085";
+  if (!is_asked)
+    routes.address = kube::environment("KUBERNETES_SERVICE_HOST").empty() ? "127.0.0.1:8085" : ":8085";
   try {
     server.emplace(routes);
   } catch (const InputError& error) {
@@ -117,31 +119,31 @@ ServerSettings webhook_routes(const Station& station) {
   ServerSettings routes{settings.webhook_listen, settings.certificate_file, settings.key_file};
   routes.posts["/mutate"] = [&](std::string body) {
     return answer_review(station, "mutate", std::move(body),
-                         [&](Value request) { return add_default_spread(station, request); });
+                         [&](manifest::Value request) { return add_default_spread(station, request); });
   };
   routes.posts["/validate"] = [&](std::string body) {
     return answer_review(station, "validate", std::move(body),
-                         [&](Value request) { return warn_of_findings(station, request); });
+                         [&](manifest::Value request) { return warn_of_findings(station, request); });
   };
   return routes;
 }
 
 }  // namespace
 
-void run_controller(const RunSettings& settings, ClusterAccess access, const SuppliedFiles& files) {
+void run_controller(const RunSettings& settings, kube::ClusterAccess access, const SuppliedFiles& files) {
   sigset_t endings;
   sigemptyset(&endings);
   for (const int ending : {SIGTERM, SIGINT}) sigaddset(&endings, ending);
   pthread_sigmask(SIG_BLOCK, &endings, nullptr);
   std::signal(SIGPIPE, SIG_IGN);
 
-  ApiClient client(std::move(access));
+  kube::ApiClient client(std::move(access));
   if (!settings.provider.name.empty())
-    make_provider({settings.provider, client});  // fails now if it cannot work
+    cloud::make_provider({settings.provider, client});  // fails now if it cannot work
   Metrics metrics;
-  std::vector<ApiKind> kinds = placement_kinds(files.custom_kinds);
+  std::vector<kube::ApiKind> kinds = kube::placement_kinds(files.custom_kinds);
   if (!settings.rebalance && !settings.webhook && !settings.autoscale)
-    std::erase_if(kinds, [](const ApiKind& kind) { return kind.bearing == Bearing::none; });
+    std::erase_if(kinds, [](const kube::ApiKind& kind) { return kind.bearing == kube::Bearing::none; });
   Mirror mirror(client, metrics, kinds, files.custom_kinds);
   for (const auto& [file, text] : files.texts) mirror.supply(file, text);
   const Station station{settings, client, mirror, metrics, new_identity()};
@@ -176,4 +178,4 @@ void run_controller(const RunSettings& settings, ClusterAccess access, const Sup
   for (std::jthread& mode : modes) mode.request_stop();
 }
 
-}  // namespace kubestow
+}  // namespace kubestow::operate

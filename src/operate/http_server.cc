@@ -9,7 +9,7 @@
 #include "model/source.h"
 #include "operate/certificate.h"
 
-namespace kubestow {
+namespace kubestow::operate {
 namespace {
 
 void send_answer(const HttpAnswer& answer, httplib::Response& response) {
@@ -99,4 +99,4 @@ HttpServer::HttpServer(const ServerSettings& settings) : parts_(std::make_unique
 
 HttpServer::~HttpServer() { parts_->server->stop(); }
 
-}  // namespace kubestow
+}  // namespace kubestow::operate

@@ -5,7 +5,7 @@
 #include <memory>
 #include <string>
 
-namespace kubestow {
+namespace kubestow::operate {
 
 struct HttpAnswer {
   int status = 200;
@@ -37,4 +37,4 @@ class HttpServer {
   std::unique_ptr<Parts> parts_;
 };
 
-}  // namespace kubestow
+}  // namespace kubestow::operate

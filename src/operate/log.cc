@@ -3,7 +3,7 @@
 #include <spdlog/sinks/stdout_sinks.h>
 #include <spdlog/spdlog.h>
 
-namespace kubestow {
+namespace kubestow::operate {
 namespace {
 
 void write_log(spdlog::level::level_enum level, std::string_view message, const Json& fields) {
@@ -27,4 +27,4 @@ void log_warning(std::string_view message, const Json& fields) {
   write_log(spdlog::level::warn, message, fields);
 }
 
-}  // namespace kubestow
+}  // namespace kubestow::operate

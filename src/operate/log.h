@@ -5,9 +5,9 @@
 #include "manifest/object_json.h"
 
 // One JSON object per line on standard error, with `time`, `level`, `message` and the given fields.
-namespace kubestow {
+namespace kubestow::operate {
 
 void log_info(std::string_view message, const Json& fields = {});
 void log_warning(std::string_view message, const Json& fields = {});
 
-}  // namespace kubestow
+}  // namespace kubestow::operate

@@ -8,7 +8,7 @@
 
 #include <mutex>
 
-namespace kubestow {
+namespace kubestow::operate {
 
 struct Metrics::Families {
   template <typename Builder>
@@ -51,4 +51,4 @@ std::string Metrics::text() const {
   return prometheus::TextSerializer().Serialize(families_->registry.Collect());
 }
 
-}  // namespace kubestow
+}  // namespace kubestow::operate

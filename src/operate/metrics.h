@@ -5,7 +5,7 @@
 #include <string>
 #include <vector>
 
-namespace kubestow {
+namespace kubestow::operate {
 
 struct Metric {
   const char* name;  // without "kubestow_"
@@ -34,4 +34,4 @@ class Metrics {
   std::unique_ptr<Families> families_;
 };
 
-}  // namespace kubestow
+}  // namespace kubestow::operate

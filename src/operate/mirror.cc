@@ -7,7 +7,7 @@
 #include "kube/watch.h"
 #include "operate/log.h"
 
-namespace kubestow {
+namespace kubestow::operate {
 namespace {
 
 constexpr Metric kLists = {"lists_total", "Whole lists read from the API server"};
@@ -32,7 +32,7 @@ class Mirror::Follower {
         mirror_.metrics_.count(kWatchFailures, {{"kind", shelf_.kind.kind}});
         report(error.what());
         is_catching_up_ = true;
-        sleep_for(backoff_.next(), round.get_token());
+        kube::sleep_for(backoff_.next(), round.get_token());
       }
     }
   }
@@ -56,21 +56,23 @@ class Mirror::Follower {
 
   void list(const std::stop_token& stop) {
     Objects listed;
-    ListOutcome outcome{Availability::absent};
-    if (const std::optional<ApiKind> served = discover(mirror_.client_, shelf_.kind, stop)) {
+    kube::ListOutcome outcome{kube::Availability::absent};
+    if (const std::optional<kube::ApiKind> served = kube::discover(mirror_.client_, shelf_.kind, stop)) {
       served_ = *served;
-      const auto add = [&](Value object) { listed[key_of(object)] = observer_.observe(object, served_); };
-      outcome = list_objects(mirror_.client_, served_, "", {[&] { listed.clear(); }, add}, stop);
+      const auto add = [&](manifest::Value object) {
+        listed[key_of(object)] = observer_.observe(object, served_);
+      };
+      outcome = kube::list_objects(mirror_.client_, served_, "", {[&] { listed.clear(); }, add}, stop);
     }
-    if (outcome.availability == Availability::forbidden)
-      throw RemoteError(
+    if (outcome.availability == kube::Availability::forbidden)
+      throw kube::RemoteError(
           fmt::format("{} may not be listed; without them, {}", served_.plural, served_.weakens));
     replace_all(listed);
     version_ = outcome.version;
     is_catching_up_ = false;
     report("");
-    if (outcome.availability == Availability::absent) {
-      sleep_for(std::chrono::seconds(30), stop);
+    if (outcome.availability == kube::Availability::absent) {
+      kube::sleep_for(std::chrono::seconds(30), stop);
     } else {
       mirror_.metrics_.count(kLists, {{"kind", served_.kind}});
     }
@@ -89,19 +91,21 @@ class Mirror::Follower {
   // Nothing in a watch marks the end of its backlog, so a resumed one counts as current only once a short one
   // has run to its end. The ordinary length bounds how long a silent loss of the connection can go unnoticed.
   void watch(const std::stop_token& stop) {
-    const WatchSink sink = [&](Value object, bool deleted) {
+    const kube::WatchSink sink = [&](manifest::Value object, bool deleted) {
       ObservedPtr now = deleted ? nullptr : observer_.observe(object, served_);
       const std::string key = key_of(object);
       const std::lock_guard lock(mirror_.mutex_);
       mirror_.put(shelf_, key, std::move(now));
     };
     const std::chrono::seconds time(is_catching_up_ ? 1 : 30);
-    if (watch_objects(mirror_.client_, served_, version_, time, sink, stop) == WatchEnd::list_again) {
+    if (kube::watch_objects(mirror_.client_, served_, version_, time, sink, stop) ==
+        kube::WatchEnd::list_again) {
       version_.clear();
       // Events get no bookmarks, so a quiet watch of them expires with each compaction, having missed
       // nothing.
-      if (served_.kind == "Event" && !is_catching_up_ && sleep_for(std::chrono::seconds(1), stop)) return;
-      throw RemoteError(fmt::format("the watch of {} has expired", served_.plural));
+      if (served_.kind == "Event" && !is_catching_up_ && kube::sleep_for(std::chrono::seconds(1), stop))
+        return;
+      throw kube::RemoteError(fmt::format("the watch of {} has expired", served_.plural));
     }
     is_catching_up_ = false;
     backoff_.reset();
@@ -111,17 +115,17 @@ class Mirror::Follower {
   Mirror& mirror_;
   Shelf& shelf_;
   Observer observer_;
-  ApiKind served_;
+  kube::ApiKind served_;
   std::string version_;
   std::string last_trouble_;
   bool is_catching_up_ = false;
-  Backoff backoff_{Duration(200), std::chrono::seconds(5)};
+  kube::Backoff backoff_{Duration(200), std::chrono::seconds(5)};
 };
 
-Mirror::Mirror(ApiClient& client, Metrics& metrics, const std::vector<ApiKind>& kinds,
-               WorkloadKinds custom_kinds)
+Mirror::Mirror(kube::ApiClient& client, Metrics& metrics, const std::vector<kube::ApiKind>& kinds,
+               manifest::WorkloadKinds custom_kinds)
     : client_(client), metrics_(metrics), custom_kinds_(std::move(custom_kinds)), trimmer_(custom_kinds_) {
-  for (const ApiKind& kind : kinds)
+  for (const kube::ApiKind& kind : kinds)
     shelves_.push_back({kind, {}, "no list of " + kind.kind + " has come yet"});
   for (Shelf& shelf : shelves_)
     followers_.emplace_back(
@@ -164,14 +168,14 @@ void Mirror::set_listener(Listener listener) {
   const std::lock_guard lock(mutex_);
   listener_ = std::move(listener);
   if (!listener_) return;
-  for (const auto& [key, pod] : shelf_of("Pod")->objects) listener_({Bearing::pods, "Pod", key, pod});
+  for (const auto& [key, pod] : shelf_of("Pod")->objects) listener_({kube::Bearing::pods, "Pod", key, pod});
 }
 
 void Mirror::supply(const std::string& source, std::string text) {
   const std::lock_guard lock(mutex_);
   if (supplied_[source] == text) return;
   supplied_[source] = std::move(text);
-  if (listener_) listener_({Bearing::network, "", source, nullptr});
+  if (listener_) listener_({kube::Bearing::network, "", source, nullptr});
 }
 
 ObservedPtr Mirror::find(std::string_view kind, const std::string& key) const {
@@ -197,32 +201,34 @@ std::vector<std::string> Mirror::keys(std::string_view kind) const {
   return found;
 }
 
-Loader Mirror::loader(Loader::Purpose purpose) const { return {"default", purpose, custom_kinds_}; }
+manifest::Loader Mirror::loader(manifest::Loader::Purpose purpose) const {
+  return {"default", purpose, custom_kinds_};
+}
 
-void Mirror::load_into(Loader& loader, const KindFilter& is_wanted) const {
+void Mirror::load_into(manifest::Loader& loader, const KindFilter& is_wanted) const {
   std::unique_lock lock(mutex_);
   std::vector<ObservedPtr> wanted;
   for (const Shelf& shelf : shelves_) {
-    if (shelf.kind.bearing == Bearing::pods || (is_wanted && !is_wanted(shelf.kind))) continue;
+    if (shelf.kind.bearing == kube::Bearing::pods || (is_wanted && !is_wanted(shelf.kind))) continue;
     for (const auto& [key, object] : shelf.objects) wanted.push_back(object);
   }
   const std::map<std::string, std::string> supplied = supplied_;
   lock.unlock();
   std::string text;
   for (const ObservedPtr& object : wanted) text += object->text;
-  if (!text.empty()) loader.load_text(std::move(text), kClusterSource);
+  if (!text.empty()) loader.load_text(std::move(text), kube::kClusterSource);
   for (const auto& [source, objects] : supplied) {
     if (!objects.empty()) loader.load_text(objects, source);
   }
 }
 
 Snapshot Mirror::groups_and_subnets() const {
-  Loader own = loader();
-  load_into(own, [](const ApiKind& kind) { return kind.group == "kubestow.dev"; });
+  manifest::Loader own = loader();
+  load_into(own, [](const kube::ApiKind& kind) { return kind.group == "kubestow.dev"; });
   return own.finish();
 }
 
-Snapshot Mirror::with_pods(Loader& loader) const {
+Snapshot Mirror::with_pods(manifest::Loader& loader) const {
   Snapshot snapshot = loader.finish();
   for (const ObservedPtr& observed : all("Pod")) {
     const Pod& pod = *snapshot.pods.emplace_back(std::make_shared<Pod>(*observed->pod));
@@ -238,4 +244,4 @@ void close_node(Snapshot& snapshot, const std::string& name) {
     (*node)->allocatable.set("pods", Quantity::units(0));
 }
 
-}  // namespace kubestow
+}  // namespace kubestow::operate

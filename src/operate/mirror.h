@@ -8,21 +8,22 @@
 #include "operate/metrics.h"
 #include "operate/observed.h"
 
-namespace kubestow {
+namespace kubestow::operate {
 
 // A copy of the cluster that a list and a watch per kind keep current. Any thread may use it.
 class Mirror {
  public:
   struct Update {
-    Bearing bearing;
+    kube::Bearing bearing;
     std::string_view kind;
     std::string key;
     ObservedPtr now;  // null if it is gone
   };
   using Listener = std::function<void(Update)>;
-  using KindFilter = std::function<bool(const ApiKind&)>;
+  using KindFilter = std::function<bool(const kube::ApiKind&)>;
 
-  Mirror(ApiClient& client, Metrics& metrics, const std::vector<ApiKind>& kinds, WorkloadKinds custom_kinds);
+  Mirror(kube::ApiClient& client, Metrics& metrics, const std::vector<kube::ApiKind>& kinds,
+         manifest::WorkloadKinds custom_kinds);
 
   // Empty while every kind that is needed is current.
   [[nodiscard]] std::string why_stale() const;
@@ -38,18 +39,19 @@ class Mirror {
   // Of one namespace, or of all.
   [[nodiscard]] std::vector<ObservedPtr> all(std::string_view kind, const std::string& ns = "") const;
   [[nodiscard]] std::vector<std::string> keys(std::string_view kind) const;
-  [[nodiscard]] Loader loader(Loader::Purpose purpose = Loader::Purpose::answers) const;
+  [[nodiscard]] manifest::Loader loader(
+      manifest::Loader::Purpose purpose = manifest::Loader::Purpose::answers) const;
   // Gives the loader all that is not a pod.
-  void load_into(Loader& loader, const KindFilter& is_wanted = {}) const;
+  void load_into(manifest::Loader& loader, const KindFilter& is_wanted = {}) const;
   // The NodeGroups and Subnets alone.
   [[nodiscard]] Snapshot groups_and_subnets() const;
   // Finishes the loader's snapshot with pods of its own. It is not prepared yet.
-  [[nodiscard]] Snapshot with_pods(Loader& loader) const;
+  [[nodiscard]] Snapshot with_pods(manifest::Loader& loader) const;
 
  private:
   using Objects = absl::btree_map<std::string, ObservedPtr>;
   struct Shelf {
-    ApiKind kind;
+    kube::ApiKind kind;
     Objects objects;
     std::string trouble;
     Clock::time_point listed;
@@ -61,10 +63,10 @@ class Mirror {
   [[nodiscard]] const Shelf* shelf_of(std::string_view kind) const;
   void put(Shelf& shelf, const std::string& key, ObservedPtr now);
 
-  ApiClient& client_;
+  kube::ApiClient& client_;
   Metrics& metrics_;
-  const WorkloadKinds custom_kinds_;
-  const Trimmer trimmer_;
+  const manifest::WorkloadKinds custom_kinds_;
+  const manifest::Trimmer trimmer_;
   mutable std::mutex mutex_;
   std::deque<Shelf> shelves_;
   std::map<std::string, std::string> supplied_;
@@ -75,4 +77,4 @@ class Mirror {
 // A node with a pod that cannot be read takes no more, since nobody knows what that one needs.
 void close_node(Snapshot& snapshot, const std::string& name);
 
-}  // namespace kubestow
+}  // namespace kubestow::operate

@@ -3,17 +3,17 @@
 #include "kube/cluster_copy.h"
 #include "workload/admission.h"
 
-namespace kubestow {
+namespace kubestow::operate {
 namespace {
 
-std::shared_ptr<Pod> stand_in_for(Value object) {
-  Metadata metadata = metadata_of(object, "", 0);
+std::shared_ptr<Pod> stand_in_for(manifest::Value object) {
+  manifest::Metadata metadata = manifest::metadata_of(object, "", 0);
   const std::string_view phase = object["status"]["phase"].text();
   return std::make_shared<Pod>(
       Pod{.ns = std::move(metadata.ns),
           .name = std::move(metadata.name),
           .uid = std::move(metadata.uid),
-          .labels = std::make_shared<const Labels>(read_labels(object["metadata"]["labels"])),
+          .labels = std::make_shared<const Labels>(manifest::read_labels(object["metadata"]["labels"])),
           .spec = std::make_shared<const PodSpec>(
               PodSpec{.scheduler_name = object["spec"]["schedulerName"].string()}),
           .node_name = object["spec"]["nodeName"].string(),
@@ -25,53 +25,53 @@ std::shared_ptr<Pod> stand_in_for(Value object) {
 
 }  // namespace
 
-std::string key_of(Value object) {
-  const Value metadata = object["metadata"];
+std::string key_of(manifest::Value object) {
+  const manifest::Value metadata = object["metadata"];
   return (metadata["namespace"] ? metadata["namespace"].string() + "/" : "") +
          metadata["name"].required_string();
 }
 
-ObservedPtr Observer::observe(Value object, const ApiKind& kind) {
-  const Value metadata = object["metadata"];
+ObservedPtr Observer::observe(manifest::Value object, const kube::ApiKind& kind) {
+  const manifest::Value metadata = object["metadata"];
   Observed observed{key_of(object), metadata["uid"].string(), metadata["resourceVersion"].string()};
   try {
-    if (kind.bearing == Bearing::pods) {
+    if (kind.bearing == kube::Bearing::pods) {
       read_pod(object, observed);
     } else {
       read_other(object, kind, observed);
     }
   } catch (const InputError& error) {
     observed.fault = error.cause();
-    if (kind.bearing == Bearing::pods) observed.pod = stand_in_for(object);
+    if (kind.bearing == kube::Bearing::pods) observed.pod = stand_in_for(object);
   }
   return std::make_shared<const Observed>(std::move(observed));
 }
 
-void Observer::read_pod(Value object, Observed& observed) {
+void Observer::read_pod(manifest::Value object, Observed& observed) {
   constexpr std::size_t kPodsBetweenSweeps = 1024;
   if (++pods_read_ % kPodsBetweenSweeps == 0) {
     pod_reader_.forget_unused();
     admitted_specs_.forget_unused();
   }
-  const std::optional<Value> scheduled = find_condition(object["status"], "PodScheduled");
+  const std::optional<manifest::Value> scheduled = manifest::find_condition(object["status"], "PodScheduled");
   if (scheduled) observed.failure_message = (*scheduled)["message"].string();
   static const Snapshot kNoPolicies;  // A stored pod has been through them.
   Warnings unused;
-  Pod pod = pod_reader_.read(object, metadata_of(object, "", 0), unused);
-  pod.spec = admitted_specs_.intern(Admission(kNoPolicies, unused).admit(*pod.spec, pod));
+  Pod pod = pod_reader_.read(object, manifest::metadata_of(object, "", 0), unused);
+  pod.spec = admitted_specs_.intern(workload::Admission(kNoPolicies, unused).admit(*pod.spec, pod));
   observed.pod = std::make_shared<Pod>(std::move(pod));
 }
 
-void Observer::read_other(Value object, const ApiKind& kind, Observed& observed) const {
-  std::string text = json_text(trimmer_.trim(object, kind.api_version(), kind.kind));
+void Observer::read_other(manifest::Value object, const kube::ApiKind& kind, Observed& observed) const {
+  std::string text = manifest::json_text(trimmer_.trim(object, kind.api_version(), kind.kind));
   // Read once alone, so that one bad object cannot spoil a whole snapshot.
-  Loader loader("", Loader::Purpose::answers, custom_kinds_);
-  loader.load_text(text, kClusterSource);
+  manifest::Loader loader("", manifest::Loader::Purpose::answers, custom_kinds_);
+  loader.load_text(text, kube::kClusterSource);
   const Snapshot alone = loader.finish();
-  if (kind.bearing == Bearing::controllers)
+  if (kind.bearing == kube::Bearing::controllers)
     observed.selector = std::make_shared<const Selector>(alone.workloads.at(0).sets.at(0).selector);
-  observed.labels = read_labels(object["metadata"]["labels"]);
+  observed.labels = manifest::read_labels(object["metadata"]["labels"]);
   observed.text = std::move(text);
 }
 
-}  // namespace kubestow
+}  // namespace kubestow::operate

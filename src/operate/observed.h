@@ -8,7 +8,7 @@
 #include "manifest/pods.h"
 #include "manifest/trimmer.h"
 
-namespace kubestow {
+namespace kubestow::operate {
 
 // One version of an object in the API server.
 struct Observed {
@@ -28,25 +28,25 @@ struct Observed {
 
 using ObservedPtr = std::shared_ptr<const Observed>;
 
-std::string key_of(Value object);
+std::string key_of(manifest::Value object);
 
 // For one thread.
 class Observer {
  public:
-  Observer(const Trimmer& trimmer, const WorkloadKinds& custom_kinds)
+  Observer(const manifest::Trimmer& trimmer, const manifest::WorkloadKinds& custom_kinds)
       : trimmer_(trimmer), custom_kinds_(custom_kinds) {}
 
-  ObservedPtr observe(Value object, const ApiKind& kind);
+  ObservedPtr observe(manifest::Value object, const kube::ApiKind& kind);
 
  private:
-  void read_pod(Value object, Observed& observed);
-  void read_other(Value object, const ApiKind& kind, Observed& observed) const;
+  void read_pod(manifest::Value object, Observed& observed);
+  void read_other(manifest::Value object, const kube::ApiKind& kind, Observed& observed) const;
 
-  const Trimmer& trimmer_;
-  const WorkloadKinds& custom_kinds_;
-  PodReader pod_reader_;
+  const manifest::Trimmer& trimmer_;
+  const manifest::WorkloadKinds& custom_kinds_;
+  manifest::PodReader pod_reader_;
   Interner<PodSpec> admitted_specs_;
   std::size_t pods_read_ = 0;
 };
 
-}  // namespace kubestow
+}  // namespace kubestow::operate

@@ -11,7 +11,7 @@
 #include "operate/log.h"
 #include "workload/prepare.h"
 
-namespace kubestow {
+namespace kubestow::operate {
 namespace {
 
 constexpr Metric kMoves = {"rebalance_moves_total", "Evictions for the sake of spread, by result"};
@@ -34,7 +34,7 @@ struct Prediction {
 
 std::string owner_of(const Pod& pod) { return pod.owner.kind + "/" + pod.owner.name; }
 
-Prediction prediction_of(const Relocation& move, const World& world) {
+Prediction prediction_of(const advise::Relocation& move, const simulate::World& world) {
   const Pod& pod = *move.pod;
   Prediction prediction{pod.ns, pod.name, pod.uid, owner_of(pod), {}, {}, {}, unix_now()};
   for (const PodPtr& sibling : world.team_of(pod)->pods) prediction.siblings.insert(sibling->uid);
@@ -71,9 +71,9 @@ class RebalancingLoop {
  private:
   bool begin_move() {
     is_stopped_ = false;
-    Loader loader = shift_.mirror.loader();
+    manifest::Loader loader = shift_.mirror.loader();
     shift_.mirror.load_into(loader);
-    const Snapshot snapshot = prepare_as_observed(shift_.mirror.with_pods(loader));
+    const Snapshot snapshot = workload::prepare_as_observed(shift_.mirror.with_pods(loader));
     std::erase_if(resting_, [](const auto& entry) { return entry.second <= Clock::now(); });
     // This is what keeps a workload to one move at a time, whichever replica began the last.
     absl::flat_hash_set<std::string> unsettled;
@@ -81,18 +81,18 @@ class RebalancingLoop {
       if (pod->terminating || !pod->status.ready || pod->node_name.empty() || !pod->owner)
         unsettled.insert(pod->workload_name());
     }
-    const World world(snapshot);
-    const auto may_move = [&](const Team& team) {
+    const simulate::World world(snapshot);
+    const auto may_move = [&](const simulate::Team& team) {
       return !unsettled.contains(team.workload) && !resting_.contains(team.workload);
     };
-    const Rebalancing plan = rebalance(world, may_move, 1);
+    const advise::Rebalancing plan = advise::rebalance(world, may_move, 1);
     if (plan.moves.empty()) return false;
 
-    const Relocation& move = plan.moves.front();
+    const advise::Relocation& move = plan.moves.front();
     const Prediction prediction = prediction_of(move, world);
     shift_.save_state(
         {{"move", nlohmann::json(prediction).dump()}, {"lastEviction", std::to_string(prediction.time)}});
-    const ApiReply reply = evict(shift_, *move.pod);
+    const kube::ApiReply reply = evict(shift_, *move.pod);
     // Others get their turn, where this one would come first again.
     if (!reply.ok() || shift_.settings.dry_run)
       resting_[move.pod->workload_name()] = Clock::now() + 10 * shift_.settings.rebalance_interval;
@@ -177,4 +177,4 @@ class RebalancingLoop {
 
 void rebalance_pods(Shift& shift) { RebalancingLoop(shift).run(); }
 
-}  // namespace kubestow
+}  // namespace kubestow::operate

@@ -6,7 +6,7 @@
 #include "capacity/holds.h"
 #include "cloud/provider.h"
 
-namespace kubestow {
+namespace kubestow::operate {
 
 // What a node group can override for itself.
 struct GroupOptions {
@@ -40,7 +40,7 @@ struct AutoscaleSettings {
   Seconds backoff_reset{10'800};
 
   bool scales_down = true;
-  EvictionRules rules;
+  capacity::EvictionRules rules;
   Seconds system_pod_patience{3600};
   Seconds delay_after_add{600};
   Seconds delay_after_delete{0};
@@ -75,7 +75,7 @@ struct RunSettings {
   int concurrent_binds = 16;
   Seconds volume_timeout{600};
 
-  ProviderSettings provider;
+  cloud::ProviderSettings provider;
   AutoscaleSettings scaling;
 
   Seconds rebalance_interval{30};
@@ -86,4 +86,4 @@ struct RunSettings {
   std::string key_file;
 };
 
-}  // namespace kubestow
+}  // namespace kubestow::operate

@@ -2,7 +2,7 @@
 
 #include "operate/log.h"
 
-namespace kubestow {
+namespace kubestow::operate {
 namespace {
 
 constexpr Metric kEventsLost = {"events_lost_total", "Events that could not be written"};
@@ -28,7 +28,7 @@ Shift::~Shift() { event_writers_.wait(std::chrono::seconds(2)); }
 bool Shift::pause(Duration time) const {
   const Clock::time_point end = Clock::now() + time;
   while (goes_on() && Clock::now() < end)
-    sleep_for(std::min(std::chrono::ceil<Duration>(end - Clock::now()), Duration(500)), stop_);
+    kube::sleep_for(std::min(std::chrono::ceil<Duration>(end - Clock::now()), Duration(500)), stop_);
   return goes_on();
 }
 
@@ -36,7 +36,7 @@ Duration Shift::time_allowed() const {
   return mirror.why_stale().empty() ? std::min(lease_time_(), kLongestWrite) : Duration::zero();
 }
 
-ApiReply Shift::write(ApiCall call) {
+kube::ApiReply Shift::write(kube::ApiCall call) {
   if (settings.dry_run) return {{.status = 200, .body = "{}"}};
   call.time_allowed = [this] { return time_allowed(); };
   // A request that has begun is left to finish, so that the next leader sees its outcome.
@@ -49,21 +49,22 @@ void Shift::record(ClusterEvent event) {
   if (settings.dry_run) return;
   if (event_writers_.backlog() >= kLongestBacklog) return metrics.count(kEventsLost);
   if (event.note.size() > kLongestNote) event.note.replace(kLongestNote - 8, std::string::npos, " ...");
-  event_writers_.add([this, event = std::move(event), time = micro_timestamp()](const std::stop_token& stop) {
-    ApiCall call = ApiCall::post(
-        api_path("events.k8s.io/v1", "events", event.regarding.value("namespace", "default")),
-        {{"metadata", {{"generateName", event.regarding.value("name", "").substr(0, 57) + "-"}}},
-         {"eventTime", time},
-         {"reportingController", "kubestow"},
-         {"reportingInstance", identity},
-         {"action", mode_},
-         {"reason", event.reason},
-         {"regarding", event.regarding},
-         {"note", event.note},
-         {"type", event.is_warning ? "Warning" : "Normal"}});
-    call.time_allowed = [this] { return std::min(lease_time_(), kLongestWrite); };
-    if (!client.call(call, stop).ok()) metrics.count(kEventsLost);
-  });
+  event_writers_.add(
+      [this, event = std::move(event), time = kube::micro_timestamp()](const std::stop_token& stop) {
+        kube::ApiCall call = kube::ApiCall::post(
+            kube::api_path("events.k8s.io/v1", "events", event.regarding.value("namespace", "default")),
+            {{"metadata", {{"generateName", event.regarding.value("name", "").substr(0, 57) + "-"}}},
+             {"eventTime", time},
+             {"reportingController", "kubestow"},
+             {"reportingInstance", identity},
+             {"action", mode_},
+             {"reason", event.reason},
+             {"regarding", event.regarding},
+             {"note", event.note},
+             {"type", event.is_warning ? "Warning" : "Normal"}});
+        call.time_allowed = [this] { return std::min(lease_time_(), kLongestWrite); };
+        if (!client.call(call, stop).ok()) metrics.count(kEventsLost);
+      });
 }
 
 void Shift::log_action(std::string_view action, Json fields) const {
@@ -80,35 +81,36 @@ void Shift::announce(ClusterEvent event) {
 }
 
 Json Shift::saved_state() const {
-  const ApiReply reply =
-      client.call({.path = api_path("v1", "configmaps", settings.ns, state_name())}, stop_);
+  const kube::ApiReply reply =
+      client.call({.path = kube::api_path("v1", "configmaps", settings.ns, state_name())}, stop_);
   return reply.status == 404 ? Json::object() : reply.json().value("data", Json::object());
 }
 
 void Shift::save_state(const Json& texts) {
-  const ApiCall patch =
-      ApiCall::merge_patch(api_path("v1", "configmaps", settings.ns, state_name()), {{"data", texts}});
-  ApiReply reply = write(patch);
+  const kube::ApiCall patch = kube::ApiCall::merge_patch(
+      kube::api_path("v1", "configmaps", settings.ns, state_name()), {{"data", texts}});
+  kube::ApiReply reply = write(patch);
   if (reply.status == 404) {
-    reply = write(
-        ApiCall::post(api_path("v1", "configmaps", settings.ns), {{"metadata", {{"name", state_name()}}}}));
+    reply = write(kube::ApiCall::post(kube::api_path("v1", "configmaps", settings.ns),
+                                      {{"metadata", {{"name", state_name()}}}}));
     if (reply.ok()) reply = write(patch);
   }
-  if (!reply.ok()) throw RemoteError("cannot save the ConfigMap " + state_name() + ": " + reply.complaint());
+  if (!reply.ok())
+    throw kube::RemoteError("cannot save the ConfigMap " + state_name() + ": " + reply.complaint());
 }
 
 Json Shift::state_reference() const {
   return {{"apiVersion", "v1"}, {"kind", "ConfigMap"}, {"namespace", settings.ns}, {"name", state_name()}};
 }
 
-ApiReply evict(Shift& shift, const Pod& pod) {
-  ApiCall call = ApiCall::post(api_path("v1", "pods", pod.ns, pod.name) + "/eviction",
-                               {{"apiVersion", "policy/v1"},
-                                {"kind", "Eviction"},
-                                {"metadata", {{"name", pod.name}}},
-                                {"deleteOptions", {{"preconditions", {{"uid", pod.uid}}}}}});
+kube::ApiReply evict(Shift& shift, const Pod& pod) {
+  kube::ApiCall call = kube::ApiCall::post(kube::api_path("v1", "pods", pod.ns, pod.name) + "/eviction",
+                                           {{"apiVersion", "policy/v1"},
+                                            {"kind", "Eviction"},
+                                            {"metadata", {{"name", pod.name}}},
+                                            {"deleteOptions", {{"preconditions", {{"uid", pod.uid}}}}}});
   call.tries = 1;
   return shift.write(call);
 }
 
-}  // namespace kubestow
+}  // namespace kubestow::operate

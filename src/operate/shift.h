@@ -4,12 +4,12 @@
 #include "operate/settings.h"
 #include "operate/worker_pool.h"
 
-namespace kubestow {
+namespace kubestow::operate {
 
 // What all parts of `run` share.
 struct Station {
   const RunSettings& settings;
-  ApiClient& client;
+  kube::ApiClient& client;
   Mirror& mirror;
   Metrics& metrics;
   std::string identity;
@@ -41,7 +41,7 @@ class Shift : public Station {
   [[nodiscard]] Duration time_allowed() const;
 
   // In a dry run it sends nothing, and succeeds.
-  ApiReply write(ApiCall call);
+  kube::ApiReply write(kube::ApiCall call);
   // In the background, at best effort.
   void record(ClusterEvent event);
   // Logs what is done, or in a dry run would be.
@@ -64,8 +64,8 @@ class Shift : public Station {
 };
 
 // Asks the eviction API, once. Status 429 means that a budget refuses.
-ApiReply evict(Shift& shift, const Pod& pod);
+kube::ApiReply evict(Shift& shift, const Pod& pod);
 
 inline std::int64_t unix_now() { return std::time(nullptr); }
 
-}  // namespace kubestow
+}  // namespace kubestow::operate

@@ -2,7 +2,7 @@
 
 #include "operate/log.h"
 
-namespace kubestow {
+namespace kubestow::operate {
 
 WorkerPool::WorkerPool(int threads) {
   while (std::ssize(threads_) < threads)
@@ -26,7 +26,7 @@ std::size_t WorkerPool::backlog() const {
 
 void WorkerPool::wait(Duration at_most) const {
   const Clock::time_point deadline = Clock::now() + at_most;
-  while (backlog() > 0 && Clock::now() < deadline) sleep_for(Duration(10), {});
+  while (backlog() > 0 && Clock::now() < deadline) kube::sleep_for(Duration(10), {});
 }
 
 void WorkerPool::work(const std::stop_token& stop) {
@@ -44,4 +44,4 @@ void WorkerPool::work(const std::stop_token& stop) {
   }
 }
 
-}  // namespace kubestow
+}  // namespace kubestow::operate

@@ -9,7 +9,7 @@
 
 #include "kube/waiting.h"
 
-namespace kubestow {
+namespace kubestow::operate {
 
 // Threads for requests, which mostly wait. At its death it finishes the jobs that have begun, and drops the
 // rest.
@@ -36,4 +36,4 @@ class WorkerPool {
   std::vector<std::jthread> threads_;
 };
 
-}  // namespace kubestow
+}  // namespace kubestow::operate

@@ -4,7 +4,7 @@
 
 #include <algorithm>
 
-namespace kubestow {
+namespace kubestow::report {
 
 namespace {
 
@@ -87,7 +87,7 @@ std::map<std::uint32_t, std::string> Excerpts::keys_above(const Source& source) 
   return keys;
 }
 
-std::string Excerpts::line_of(const Finding& finding) {
+std::string Excerpts::line_of(const advise::Finding& finding) {
   const std::span<const std::string_view> lines = lines_up_to(finding.source);
   if (lines.empty()) return "";
   std::string_view line = lines.back().substr(0, lines.back().find('\r'));
@@ -101,4 +101,4 @@ std::string Excerpts::line_of(const Finding& finding) {
                                                                                     : without_secrets(line);
 }
 
-}  // namespace kubestow
+}  // namespace kubestow::report

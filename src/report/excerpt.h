@@ -7,7 +7,7 @@
 
 #include "advise/finding.h"
 
-namespace kubestow {
+namespace kubestow::report {
 
 using SourceTexts = std::map<std::string, std::string>;
 
@@ -20,7 +20,7 @@ class Excerpts {
   explicit Excerpts(const SourceTexts& texts) : texts_(texts) {}
 
   // Empty if there is none.
-  std::string line_of(const Finding& finding);
+  std::string line_of(const advise::Finding& finding);
   // By number, the lines nearby above it that open the YAML maps which it is in. They hold keys, and no
   // value.
   std::map<std::uint32_t, std::string> keys_above(const Source& source);
@@ -33,4 +33,4 @@ class Excerpts {
   std::map<std::string, std::vector<std::string_view>> lines_;
 };
 
-}  // namespace kubestow
+}  // namespace kubestow::report

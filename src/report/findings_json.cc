@@ -6,17 +6,19 @@
 #include "report/findings.h"
 #include "report/json_rows.h"
 
-namespace kubestow {
+namespace kubestow::report {
 namespace {
 
-Severity severity_of(const Finding& finding) { return finding.severity.value_or(Severity::note); }
+advise::Severity severity_of(const advise::Finding& finding) {
+  return finding.severity.value_or(advise::Severity::note);
+}
 
-std::string whole_message(const Finding& finding) {
+std::string whole_message(const advise::Finding& finding) {
   return fmt::format("{}: {}. {}{}{}", finding.workload, finding.message, finding.consequence,
                      finding.advice.empty() ? "" : " ", finding.advice);
 }
 
-Json sarif_result(const Finding& finding) {
+Json sarif_result(const advise::Finding& finding) {
   // Square brackets would be read as a link.
   const std::string text = absl::StrReplaceAll(whole_message(finding), {{"[", "\\["}, {"]", "\\]"}});
   Json location = {
@@ -49,7 +51,7 @@ std::string uri_of(std::string_view path) {
   return uri;
 }
 
-Json finding_json(const Finding& finding) {
+Json finding_json(const advise::Finding& finding) {
   return {{"code", finding.code},
           {"severity", name_of(severity_of(finding))},
           {"workload", finding.workload},
@@ -60,24 +62,24 @@ Json finding_json(const Finding& finding) {
           {"advice", finding.advice}};
 }
 
-std::string findings_as_json(const Review& review, const std::vector<std::string>& warnings) {
+std::string findings_as_json(const advise::Review& review, const std::vector<std::string>& warnings) {
   Document document("Check");
   document.list("findings", review.findings, finding_json);
   document.field("silenced", review.silenced);
   return std::move(document).finish(warnings);
 }
 
-std::string findings_as_sarif(const Review& review, const std::vector<std::string>& warnings,
+std::string findings_as_sarif(const advise::Review& review, const std::vector<std::string>& warnings,
                               std::string_view version) {
   Json run = {{"tool", {{"driver", {{"name", "kubestow"}, {"version", version}, {"rules", Json::array()}}}}},
               {"results", Json::array()}};
-  for (const FindingKind* kind : finding_kinds()) {
+  for (const advise::FindingKind* kind : advise::finding_kinds()) {
     run["tool"]["driver"]["rules"].push_back(
         {{"id", kind->code},
          {"shortDescription", {{"text", kind->summary}}},
          {"defaultConfiguration", {{"level", name_of(kind->severity)}}}});
   }
-  for (const Finding& finding : review.findings) run["results"].push_back(sarif_result(finding));
+  for (const advise::Finding& finding : review.findings) run["results"].push_back(sarif_result(finding));
   Json& invocation = run["invocations"].emplace_back(
       Json{{"executionSuccessful", true}, {"toolExecutionNotifications", Json::array()}});
   for (const std::string& warning : warnings)
@@ -86,21 +88,22 @@ std::string findings_as_sarif(const Review& review, const std::vector<std::strin
   const Json log = {{"$schema", "https://json.schemastore.org/sarif-2.1.0.json"},
                     {"version", "2.1.0"},
                     {"runs", Json::array({run})}};
-  return json_text(log, 2) + "\n";
+  return manifest::json_text(log, 2) + "\n";
 }
 
-std::string findings_as_annotations(const Review& review) {
+std::string findings_as_annotations(const advise::Review& review) {
   std::string text;
-  for (const Finding& finding : review.findings) {
+  for (const advise::Finding& finding : review.findings) {
     const std::string place =
         finding.source.file ? fmt::format("file={},line={},", escaped_for_github(*finding.source.file, true),
                                           finding.source.line)
                             : "";
-    const Severity severity = severity_of(finding);
-    text += fmt::format("::{} {}title={}::{}\n", severity == Severity::note ? "notice" : name_of(severity),
-                        place, finding.code, escaped_for_github(whole_message(finding), false));
+    const advise::Severity severity = severity_of(finding);
+    text += fmt::format("::{} {}title={}::{}\n",
+                        severity == advise::Severity::note ? "notice" : name_of(severity), place,
+                        finding.code, escaped_for_github(whole_message(finding), false));
   }
   return text;
 }
 
-}  // namespace kubestow
+}  // namespace kubestow::report

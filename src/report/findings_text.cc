@@ -4,15 +4,17 @@
 #include "report/sentences.h"
 #include "report/trace_text.h"
 
-namespace kubestow {
+namespace kubestow::report {
 namespace {
 
-Tone tone_of(Severity severity) {
-  return severity == Severity::error ? Tone::bad : severity == Severity::warning ? Tone::caution : Tone::cyan;
+Tone tone_of(advise::Severity severity) {
+  return severity == advise::Severity::error     ? Tone::bad
+         : severity == advise::Severity::warning ? Tone::caution
+                                                 : Tone::cyan;
 }
 
-void write_finding(Page& page, const Finding& finding, Excerpts& excerpts) {
-  const Severity severity = finding.severity.value_or(Severity::note);
+void write_finding(Page& page, const advise::Finding& finding, Excerpts& excerpts) {
+  const advise::Severity severity = finding.severity.value_or(advise::Severity::note);
   page.line({{finding.source.cite(""), Tone::strong},
              {fmt::format("{}[{}]", name_of(severity), finding.code), tone_of(severity)},
              {": " + finding.workload, Tone::strong}});
@@ -28,17 +30,20 @@ void write_finding(Page& page, const Finding& finding, Excerpts& excerpts) {
 
 }  // namespace
 
-std::string findings_as_text(const Review& review, const SourceTexts& texts, PageStyle style) {
+std::string findings_as_text(const advise::Review& review, const SourceTexts& texts, PageStyle style) {
   Page page(style);
   Excerpts excerpts(texts);
-  for (const Severity severity : {Severity::error, Severity::warning, Severity::note}) {
-    std::vector<const Finding*> findings;
-    for (const Finding& finding : review.findings) {
+  for (const advise::Severity severity :
+       {advise::Severity::error, advise::Severity::warning, advise::Severity::note}) {
+    std::vector<const advise::Finding*> findings;
+    for (const advise::Finding& finding : review.findings) {
       if (finding.severity == severity) findings.push_back(&finding);
     }
     if (findings.empty()) continue;
-    const std::size_t shown = severity == Severity::error ? findings.size() : page.shown_of(findings.size());
-    for (const Finding* finding : std::span(findings).first(shown)) write_finding(page, *finding, excerpts);
+    const std::size_t shown =
+        severity == advise::Severity::error ? findings.size() : page.shown_of(findings.size());
+    for (const advise::Finding* finding : std::span(findings).first(shown))
+      write_finding(page, *finding, excerpts);
     if (shown < findings.size()) page.note_omitted(findings.size(), name_of(severity));
   }
   page.line({headline_of(review),
@@ -46,4 +51,4 @@ std::string findings_as_text(const Review& review, const SourceTexts& texts, Pag
   return std::move(page).text();
 }
 
-}  // namespace kubestow
+}  // namespace kubestow::report

@@ -12,10 +12,10 @@
 #include "report/excerpt.h"
 #include "report/json_document.h"
 
-namespace kubestow {
+namespace kubestow::report {
 namespace {
 
-void write_diff(Page& page, const std::string& file, const Rewrite& rewritten) {
+void write_diff(Page& page, const std::string& file, const manifest::Rewrite& rewritten) {
   if (rewritten.hunks.empty()) return;
   page.line({});
   // patch ends a name at its first space, unless it is written as in C.
@@ -28,7 +28,7 @@ void write_diff(Page& page, const std::string& file, const Rewrite& rewritten) {
     return fmt::format("{},{}", count == 0 ? line - 1 : line, count);
   };
   const auto shown = [](std::string_view line) { return without_secrets(line.substr(0, line.find('\r'))); };
-  for (const Hunk& hunk : rewritten.hunks) {
+  for (const manifest::Hunk& hunk : rewritten.hunks) {
     page.line({{fmt::format("@@ -{} +{} @@", range(hunk.old_line, hunk.removed.size()),
                             range(hunk.new_line, hunk.added.size())),
                 Tone::cyan}});
@@ -47,7 +47,7 @@ std::string shell_word(const std::string& text) {
 std::string in_ascii(const Json& json) { return json.dump(-1, ' ', true, Json::error_handler_t::replace); }
 
 // With the namespace only if the object states one, as kustomize would not find it otherwise.
-Json target_of(const Fix& fix) {
+Json target_of(const advise::Fix& fix) {
   const std::string api_version = fix.before.value("apiVersion", "");
   const std::size_t slash = api_version.find('/');
   Json target = {{"group", slash == std::string::npos ? "" : api_version.substr(0, slash)},
@@ -75,12 +75,12 @@ std::string kubectl_patch_flags(const Json& patch) {
 
 }  // namespace
 
-std::string fixes_as_text(const Fixes& fixes, bool written, PageStyle style) {
+std::string fixes_as_text(const advise::Fixes& fixes, bool written, PageStyle style) {
   Page page(style);
   if (fixes.fixes.empty())
     page.line({{fixes.unfixed.empty() ? "Nothing needs fixing." : "No fix was found.",
                 fixes.unfixed.empty() ? Tone::good : Tone::bad}});
-  for (const Fix& fix : fixes.fixes) {
+  for (const advise::Fix& fix : fixes.fixes) {
     page.line({{written && fix.refusal.empty() ? "Fixed " : "Fix for ", Tone::good},
                {fix.workload, Tone::strong},
                {fix.codes.empty() ? "" : fmt::format(" ({})", fmt::join(fix.codes, ", ")), Tone::faint}});
@@ -93,31 +93,32 @@ std::string fixes_as_text(const Fixes& fixes, bool written, PageStyle style) {
           {{"by hand", Tone::bad}, {fix.source.cite(fix.refusal + "; -o patch gives the change")}});
     page.table(rows, 1);
   }
-  page.section("Not fixed", fixes.unfixed, "finding", 2, [](const Unfixed& each) {
+  page.section("Not fixed", fixes.unfixed, "finding", 2, [](const advise::Unfixed& each) {
     return Line{{each.finding.workload}, {std::string(each.finding.code), Tone::caution}, {each.reason}};
   });
   for (const auto& [file, rewritten] : fixes.files) write_diff(page, file, rewritten);
   return std::move(page).text();
 }
 
-std::string fixes_as_json(const Fixes& fixes, bool written, const std::vector<std::string>& warnings) {
+std::string fixes_as_json(const advise::Fixes& fixes, bool written,
+                          const std::vector<std::string>& warnings) {
   Document document("Fix");
-  document.list("fixes", fixes.fixes, [&](const Fix& fix) {
+  document.list("fixes", fixes.fixes, [&](const advise::Fix& fix) {
     return Json{{"workload", fix.workload},       {"codes", fix.codes},
                 {"summary", fix.summary()},       {"patch", fix.patch()},
                 {"target", target_of(fix)},       {"tradeoffs", fix.tradeoffs},
                 {"file", *fix.source.file},       {"written", written && fix.refusal.empty()},
                 {"refusal", or_null(fix.refusal)}};
   });
-  document.list("unfixed", fixes.unfixed, [](const Unfixed& each) {
+  document.list("unfixed", fixes.unfixed, [](const advise::Unfixed& each) {
     return Json{{"workload", each.finding.workload}, {"code", each.finding.code}, {"reason", each.reason}};
   });
   return std::move(document).finish(warnings);
 }
 
-std::string fixes_as_patches(const Fixes& fixes) {
+std::string fixes_as_patches(const advise::Fixes& fixes) {
   std::string text = fixes.fixes.empty() ? "patches: []\n" : "patches:\n";
-  for (const Fix& fix : fixes.fixes) {
+  for (const advise::Fix& fix : fixes.fixes) {
     const Json target = target_of(fix);
     const std::vector<std::string> name = absl::StrSplit(fix.object, absl::MaxSplits('/', 2));
     const std::string group = target["group"];
@@ -125,9 +126,9 @@ std::string fixes_as_patches(const Fixes& fixes) {
                         printable(fix.workload + ": " + fix.summary()),
                         shell_word(absl::AsciiStrToLower(name[0]) + (group.empty() ? "" : "." + group)),
                         shell_word(name[2]), shell_word(name[1]), kubectl_patch_flags(fix.patch()),
-                        flow_yaml(target, {}), in_ascii(fix.patch()));
+                        manifest::flow_yaml(target, {}), in_ascii(fix.patch()));
   }
   return text;
 }
 
-}  // namespace kubestow
+}  // namespace kubestow::report

@@ -1,14 +1,14 @@
 #include "report/json.h"
 #include "report/json_rows.h"
 
-namespace kubestow {
+namespace kubestow::report {
 namespace {
 
-Json census_json(const Census& census) {
+Json census_json(const simulate::Census& census) {
   return {{"zones", census.zones}, {"updated", census.updated}, {"pending", census.pending}};
 }
 
-Json step_json(const TraceStep& step) {
+Json step_json(const simulate::TraceStep& step) {
   Json json = {
       {"action", step.action}, {"text", step.text}, {"pod", or_null(step.pod)}, {"node", or_null(step.node)}};
   json.update(census_json(step.after));
@@ -16,7 +16,7 @@ Json step_json(const TraceStep& step) {
   return json;
 }
 
-Json shortfall_json(const Shortfall& shortfall) {
+Json shortfall_json(const simulate::Shortfall& shortfall) {
   Json nodes = Json::array();
   for (const auto& [place, count] : shortfall.new_nodes)
     nodes.push_back({{"nodeGroup", place.first}, {"zone", or_null(place.second)}, {"count", count}});
@@ -30,7 +30,7 @@ Json shortfall_json(const Shortfall& shortfall) {
 
 }  // namespace
 
-Json verdict_json(const Verdict& verdict) {
+Json verdict_json(const simulate::Verdict& verdict) {
   Json json = {{"workload", verdict.workload},
                {"scenario", verdict.scenario},
                {"property", name_of(verdict.property)},
@@ -39,17 +39,17 @@ Json verdict_json(const Verdict& verdict) {
                {"basis", verdict.basis},
                {"blockers", blockers_json(verdict.blockers)},
                {"trace", Json::array()}};
-  for (const TraceStep& step : verdict.trace) json["trace"].push_back(step_json(step));
+  for (const simulate::TraceStep& step : verdict.trace) json["trace"].push_back(step_json(step));
   if (!verdict.trace.empty()) json["traceIsShortest"] = verdict.trace_is_shortest;
   if (!verdict.hangs_at.empty()) json["hangsAt"] = verdict.hangs_at;
   if (verdict.ends) {
     Json& ends = json["ends"] = Json::array();
-    for (const Census& end : *verdict.ends) ends.push_back(census_json(end));
+    for (const simulate::Census& end : *verdict.ends) ends.push_back(census_json(end));
   }
   return json;
 }
 
-std::string forecast_as_json(const Forecast& forecast, const char* kind,
+std::string forecast_as_json(const simulate::Forecast& forecast, const char* kind,
                              const std::vector<std::string>& warnings) {
   Document document(kind);
   document.list("verdicts", forecast.verdicts, verdict_json);
@@ -57,4 +57,4 @@ std::string forecast_as_json(const Forecast& forecast, const char* kind,
   return std::move(document).finish(warnings);
 }
 
-}  // namespace kubestow
+}  // namespace kubestow::report

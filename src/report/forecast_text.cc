@@ -5,18 +5,21 @@
 #include "report/text.h"
 #include "report/trace_text.h"
 
-namespace kubestow {
+namespace kubestow::report {
 namespace {
 
-Tone tone_of(Holds holds) {
-  return holds == Holds::always ? Tone::good : holds == Holds::never ? Tone::bad : Tone::caution;
+Tone tone_of(simulate::Holds holds) {
+  return holds == simulate::Holds::always  ? Tone::good
+         : holds == simulate::Holds::never ? Tone::bad
+                                           : Tone::caution;
 }
 
 // The verdicts on one workload at one size.
-using Row = std::span<const Verdict>;
+using Row = std::span<const simulate::Verdict>;
 
-Holds worst_of(Row row) {
-  return absl::c_max_element(row, [](const Verdict& a, const Verdict& b) { return a.holds < b.holds; })
+simulate::Holds worst_of(Row row) {
+  return absl::c_max_element(
+             row, [](const simulate::Verdict& a, const simulate::Verdict& b) { return a.holds < b.holds; })
       ->holds;
 }
 
@@ -31,20 +34,20 @@ std::vector<Row> split_by(Row verdicts, Key key) {
 }
 
 void write_table(Page& page, const std::vector<Row>& rows) {
-  std::vector<Property> properties;
+  std::vector<simulate::Property> properties;
   for (const Row& row : rows) {
-    for (const Verdict& verdict : row) {
+    for (const simulate::Verdict& verdict : row) {
       if (!absl::c_linear_search(properties, verdict.property)) properties.push_back(verdict.property);
     }
   }
   std::vector<Line> lines = {{{"workload", Tone::faint}, {"replicas", Tone::faint}}};
-  for (const Property property : properties)
+  for (const simulate::Property property : properties)
     lines[0].push_back({std::string(name_of(property)), Tone::faint});
   for (const Row& row : std::span(rows).first(page.shown_of(rows.size()))) {
     Line& line = lines.emplace_back(Line{{row[0].workload}, {std::to_string(row[0].replicas)}});
-    for (const Property property : properties) {
+    for (const simulate::Property property : properties) {
       const auto verdict =
-          absl::c_find_if(row, [&](const Verdict& each) { return each.property == property; });
+          absl::c_find_if(row, [&](const simulate::Verdict& each) { return each.property == property; });
       line.push_back(verdict == row.end()
                          ? Span{"-", Tone::faint}
                          : Span{std::string(name_of(verdict->holds)), tone_of(verdict->holds)});
@@ -55,37 +58,37 @@ void write_table(Page& page, const std::vector<Row>& rows) {
 }
 
 void write_first_hang(Page& page, Row verdicts) {
-  const Verdict* first = nullptr;
-  for (const Verdict& verdict : verdicts) {
+  const simulate::Verdict* first = nullptr;
+  for (const simulate::Verdict& verdict : verdicts) {
     // Nodes are drained in the order of their names.
     if (!verdict.hangs_at.empty() && (first == nullptr || verdict.hangs_at < first->hangs_at))
       first = &verdict;
   }
   if (first == nullptr) return;
-  page.line(
-      {{fmt::format("The drain {} at {}, held by {}: ", first->holds == Holds::never ? "hangs" : "can hang",
-                    first->hangs_at, first->workload),
-        Tone::bad},
-       {first->trace.back().message}});
+  page.line({{fmt::format("The drain {} at {}, held by {}: ",
+                          first->holds == simulate::Holds::never ? "hangs" : "can hang", first->hangs_at,
+                          first->workload),
+              Tone::bad},
+             {first->trace.back().message}});
 }
 
-std::string subject_of(const Verdict& verdict) {
+std::string subject_of(const simulate::Verdict& verdict) {
   return fmt::format("{} ({})", verdict.workload, counted(verdict.replicas, "replica"));
 }
 
 void write_details(Page& page, const std::vector<Row>& rows) {
-  std::vector<const Verdict*> told;
-  std::vector<const Verdict*> untold;
+  std::vector<const simulate::Verdict*> told;
+  std::vector<const simulate::Verdict*> untold;
   for (const Row& row : rows) {
-    for (const Verdict& verdict : row) {
+    for (const simulate::Verdict& verdict : row) {
       if (!verdict.trace.empty() || verdict.ends) {
         told.push_back(&verdict);
-      } else if (verdict.holds != Holds::always) {
+      } else if (verdict.holds != simulate::Holds::always) {
         untold.push_back(&verdict);
       }
     }
   }
-  for (const Verdict* verdict : std::span(told).first(page.shown_of(told.size()))) {
+  for (const simulate::Verdict* verdict : std::span(told).first(page.shown_of(told.size()))) {
     page.line({});
     page.line({{subject_of(*verdict), Tone::strong},
                {fmt::format(", {}: ", name_of(verdict->property))},
@@ -95,7 +98,7 @@ void write_details(Page& page, const std::vector<Row>& rows) {
     if (verdict->ends) write_ends(page, *verdict->ends);
   }
   page.note_omitted(told.size(), "trace");
-  page.section("Without a trace", untold, "verdict", 2, [](const Verdict* verdict) {
+  page.section("Without a trace", untold, "verdict", 2, [](const simulate::Verdict* verdict) {
     return Line{
         {subject_of(*verdict)}, {std::string(name_of(verdict->property))}, {verdict->basis, Tone::faint}};
   });
@@ -103,19 +106,20 @@ void write_details(Page& page, const std::vector<Row>& rows) {
 
 }  // namespace
 
-std::string forecast_as_text(const Forecast& forecast, std::string_view title, PageStyle style) {
+std::string forecast_as_text(const simulate::Forecast& forecast, std::string_view title, PageStyle style) {
   Page page(style);
   page.line({headline_of(forecast)});
   for (const Row& scenario :
-       split_by(forecast.verdicts, [](const Verdict& verdict) { return verdict.scenario; })) {
-    std::vector<Row> rows = split_by(
-        scenario, [](const Verdict& verdict) { return std::tie(verdict.workload, verdict.replicas); });
+       split_by(forecast.verdicts, [](const simulate::Verdict& verdict) { return verdict.scenario; })) {
+    std::vector<Row> rows = split_by(scenario, [](const simulate::Verdict& verdict) {
+      return std::tie(verdict.workload, verdict.replicas);
+    });
     absl::c_stable_sort(rows, [](Row a, Row b) { return worst_of(a) > worst_of(b); });
     write_first_hang(page, scenario);
     const std::string& name = scenario[0].scenario;
     page.heading(fmt::format(fmt::runtime(title), name));
     write_table(page, rows);
-    for (const Shortfall& shortfall : forecast.shortfalls) {
+    for (const simulate::Shortfall& shortfall : forecast.shortfalls) {
       if (shortfall.scenario != name) continue;
       page.line({});
       page.line({{"Capacity: ", Tone::strong}, {sentence_of(shortfall)}});
@@ -125,4 +129,4 @@ std::string forecast_as_text(const Forecast& forecast, std::string_view title, P
   return std::move(page).text();
 }
 
-}  // namespace kubestow
+}  // namespace kubestow::report

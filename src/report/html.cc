@@ -15,7 +15,7 @@
 #include "report/sentences.h"
 #include "report/stuck_text.h"
 
-namespace kubestow {
+namespace kubestow::report {
 namespace {
 
 Document begin_report(const char* kind, const Span& headline) {
@@ -43,13 +43,13 @@ void add_gauges(Document& document, const Snapshot& snapshot, std::vector<Json> 
   document.field("subnets", uses);
 }
 
-void add_planned_cluster(Document& document, const Snapshot& snapshot, const Plan& plan) {
+void add_planned_cluster(Document& document, const Snapshot& snapshot, const capacity::Plan& plan) {
   add_picture(document, snapshot, plan);
   std::vector<Json> uses(plan.subnets.size());
   std::ranges::transform(plan.subnets, uses.begin(), subnet_json);
   add_gauges(document, snapshot, std::move(uses));
   document.list("pending", group_stuck_pods(plan.pending), [](const StuckGroup& group) {
-    const Diagnosis& diagnosis = *group.example->diagnosis;
+    const schedule::Diagnosis& diagnosis = *group.example->diagnosis;
     return Json{{"workload", group.workload},
                 {"pods", group.pods},
                 {"message", diagnosis.message},
@@ -57,7 +57,7 @@ void add_planned_cluster(Document& document, const Snapshot& snapshot, const Pla
   });
 }
 
-Json located_verdict(const Verdict& verdict) {
+Json located_verdict(const simulate::Verdict& verdict) {
   Json json = verdict_json(verdict);
   for (std::size_t step = 0; step < verdict.trace.size(); ++step) {
     Json& changes = json["trace"][step]["changes"] = Json::array();
@@ -69,10 +69,10 @@ Json located_verdict(const Verdict& verdict) {
 }
 
 // Not the whole files, which may hold secrets.
-void add_sources(Document& document, const Review& review, const SourceTexts& texts) {
+void add_sources(Document& document, const advise::Review& review, const SourceTexts& texts) {
   Excerpts excerpts(texts);
   std::map<std::string, std::map<std::uint32_t, std::string>> files;
-  for (const Finding& finding : review.findings) {
+  for (const advise::Finding& finding : review.findings) {
     if (!finding.source.file) continue;
     auto& lines = files[*finding.source.file];
     lines.merge(excerpts.keys_above(finding.source));
@@ -91,18 +91,18 @@ void add_sources(Document& document, const Review& review, const SourceTexts& te
 
 }  // namespace
 
-std::string plan_as_html(const Plan& plan, const Snapshot& snapshot,
+std::string plan_as_html(const capacity::Plan& plan, const Snapshot& snapshot,
                          const std::vector<std::string>& warnings) {
   Document document = begin_report("Plan", headline_of(plan));
   add_planned_cluster(document, snapshot, plan);
   return framed(std::move(document), warnings);
 }
 
-std::string findings_as_html(const Review& review, Inspection& inspection, const SourceTexts& texts,
-                             const std::vector<std::string>& warnings) {
+std::string findings_as_html(const advise::Review& review, advise::Inspection& inspection,
+                             const SourceTexts& texts, const std::vector<std::string>& warnings) {
   Document document = begin_report("Check", headline_of(review));
   add_planned_cluster(document, inspection.snapshot(), inspection.plan());
-  document.list("findings", review.findings, [](const Finding& finding) {
+  document.list("findings", review.findings, [](const advise::Finding& finding) {
     Json json = finding_json(finding);
     if (finding.verdict) json["verdict"] = located_verdict(*finding.verdict);
     return json;
@@ -111,21 +111,22 @@ std::string findings_as_html(const Review& review, Inspection& inspection, const
   return framed(std::move(document), warnings);
 }
 
-std::string forecast_as_html(const Forecast& forecast, const char* kind, const World& world,
-                             const std::vector<std::string>& warnings) {
+std::string forecast_as_html(const simulate::Forecast& forecast, const char* kind,
+                             const simulate::World& world, const std::vector<std::string>& warnings) {
   Document document = begin_report(kind, headline_of(forecast));
   const Snapshot& snapshot = world.snapshot();
-  add_picture(document, snapshot, Plan());
+  add_picture(document, snapshot, capacity::Plan());
   std::vector<Json> uses;
   for (const Subnet& subnet : snapshot.subnets) {
-    const int available = world.addresses().available(static_cast<SubnetIndex>(uses.size()));
+    const int available = world.addresses().available(static_cast<network::SubnetIndex>(uses.size()));
     uses.emplace_back(subnet_json({subnet.name, subnet.zone, available, available})).erase("morePods");
   }
   add_gauges(document, snapshot, std::move(uses));
   document.list("verdicts", forecast.verdicts, located_verdict);
-  document.list("shortfalls", forecast.shortfalls,
-                [](const Shortfall& each) { return Json(each.scenario + ": " + sentence_of(each)); });
+  document.list("shortfalls", forecast.shortfalls, [](const simulate::Shortfall& each) {
+    return Json(each.scenario + ": " + sentence_of(each));
+  });
   return framed(std::move(document), warnings);
 }
 
-}  // namespace kubestow
+}  // namespace kubestow::report

@@ -2,7 +2,7 @@
 
 #include "report/json_rows.h"
 
-namespace kubestow {
+namespace kubestow::report {
 namespace {
 
 // An ordered object copies all its fields whenever it grows, which shows on lists of 100,000.
@@ -12,7 +12,7 @@ Json object_with_room_for(std::size_t fields) {
   return json;
 }
 
-Json placement_json(const Placement& placement) {
+Json placement_json(const capacity::Placement& placement) {
   Json json = object_with_room_for(4);
   json["pod"] = placement.pod->full_name();
   json["workload"] = placement.pod->workload_name();
@@ -21,14 +21,14 @@ Json placement_json(const Placement& placement) {
   return json;
 }
 
-Json stuck_json(const StuckPod& stuck) {
+Json stuck_json(const capacity::StuckPod& stuck) {
   return {{"pod", stuck.pod->full_name()},
           {"workload", stuck.pod->workload_name()},
           {"message", stuck.diagnosis->message},
           {"blockers", blockers_json(stuck.diagnosis->blockers)}};
 }
 
-Json spread_json(const WorkloadSpread& spread) {
+Json spread_json(const advise::WorkloadSpread& spread) {
   Json json = object_with_room_for(3);
   json["workload"] = spread.workload;
   json["replicas"] = spread.replicas;
@@ -37,16 +37,16 @@ Json spread_json(const WorkloadSpread& spread) {
   return json;
 }
 
-Json new_node_json(const NewNode& added) {
+Json new_node_json(const capacity::NewNode& added) {
   return {{"name", added.node->name},
           {"nodeGroup", added.group},
           {"zone", or_null(added.node->zone())},
           {"subnet", or_null(added.subnet)},
           {"instanceType", or_null(added.node->labels.value_or(label::kInstanceType))},
-          {"hourlyCost", in_currency(added.cost)}};
+          {"hourlyCost", capacity::in_currency(added.cost)}};
 }
 
-Json node_verdict_json(const NodeVerdict& verdict) {
+Json node_verdict_json(const advise::NodeVerdict& verdict) {
   Json scores = Json::object();
   for (std::size_t plugin = 0; verdict.scores && plugin < kScorePluginNames.size(); ++plugin) {
     if (const auto score = verdict.scores->weighted.values[plugin])
@@ -61,7 +61,7 @@ Json node_verdict_json(const NodeVerdict& verdict) {
 
 }  // namespace
 
-Json subnet_json(const SubnetUse& subnet) {
+Json subnet_json(const capacity::SubnetUse& subnet) {
   return {{"name", subnet.name},
           {"zone", subnet.zone},
           {"availableBefore", subnet.available_before},
@@ -69,22 +69,22 @@ Json subnet_json(const SubnetUse& subnet) {
           {"morePods", subnet.more_pods}};
 }
 
-std::string plan_as_json(const Plan& plan, const std::vector<WorkloadSpread>& spreads,
+std::string plan_as_json(const capacity::Plan& plan, const std::vector<advise::WorkloadSpread>& spreads,
                          const std::vector<std::string>& warnings, const ReadTimings& timings) {
   Document document("Plan");
   document.list("placements", plan.placements, placement_json);
   document.list("pending", plan.pending, stuck_json);
   document.list("preempted", plan.preempted,
-                [](const Placement& victim) { return Json(victim.pod->full_name()); });
+                [](const capacity::Placement& victim) { return Json(victim.pod->full_name()); });
   document.list("newNodes", plan.new_nodes, new_node_json);
   document.list("removedNodes", plan.scale_down.removed,
-                [](const RemovedNode& each) { return Json(each.node->name); });
-  document.list("keptNodes", plan.scale_down.kept, [](const KeptNode& each) {
+                [](const capacity::RemovedNode& each) { return Json(each.node->name); });
+  document.list("keptNodes", plan.scale_down.kept, [](const capacity::KeptNode& each) {
     return Json{{"name", each.node->name}, {"reason", each.reason}};
   });
-  document.field("cost", {{"added", in_currency(plan.cost)},
-                          {"lowerBound", in_currency(plan.lower_bound)},
-                          {"removed", in_currency(plan.saving())}});
+  document.field("cost", {{"added", capacity::in_currency(plan.cost)},
+                          {"lowerBound", capacity::in_currency(plan.lower_bound)},
+                          {"removed", capacity::in_currency(plan.saving())}});
   document.list("workloads", spreads, spread_json);
   document.list("subnets", plan.subnets, subnet_json);
   if (timings) {
@@ -97,9 +97,10 @@ std::string plan_as_json(const Plan& plan, const std::vector<WorkloadSpread>& sp
   return std::move(document).finish(warnings);
 }
 
-std::string rebalancing_as_json(const Rebalancing& rebalancing, const std::vector<std::string>& warnings) {
+std::string rebalancing_as_json(const advise::Rebalancing& rebalancing,
+                                const std::vector<std::string>& warnings) {
   Document document("Rebalance");
-  document.list("moves", rebalancing.moves, [](const Relocation& move) {
+  document.list("moves", rebalancing.moves, [](const advise::Relocation& move) {
     return Json{{"pod", move.pod->full_name()},
                 {"workload", move.pod->workload_name()},
                 {"from", move.from->name},
@@ -107,33 +108,35 @@ std::string rebalancing_as_json(const Rebalancing& rebalancing, const std::vecto
                 {"landings", move.landings.size()}};
   });
   document.list("workloads", rebalancing.spreads, spread_json);
-  document.list("left", rebalancing.left, [](const LeftSkewed& each) {
+  document.list("left", rebalancing.left, [](const advise::LeftSkewed& each) {
     return Json{{"workload", each.workload}, {"reason", each.reason}};
   });
   return std::move(document).finish(warnings);
 }
 
-std::string explanation_as_json(const Explanation& explanation, const std::vector<std::string>& warnings) {
+std::string explanation_as_json(const advise::Explanation& explanation,
+                                const std::vector<std::string>& warnings) {
   Document document("Explanation");
-  document.list("pods", explanation.stuck, [&](const StuckPod& stuck) {
-    const Advice& advice = *explanation.advice[static_cast<std::size_t>(&stuck - explanation.stuck.data())];
+  document.list("pods", explanation.stuck, [&](const capacity::StuckPod& stuck) {
+    const advise::Advice& advice =
+        *explanation.advice[static_cast<std::size_t>(&stuck - explanation.stuck.data())];
     Json json = stuck_json(stuck);
     json.update({{"causes", blockers_json(advice.causes)},
                  {"newNodeHelps", advice.new_node_helps},
                  {"remedies", Json::array()}});
-    for (const Remedy& remedy : advice.remedies)
+    for (const advise::Remedy& remedy : advice.remedies)
       json["remedies"].push_back(
           {{"summary", remedy.summary}, {"podsPlaced", remedy.pods_placed}, {"podsStuck", advice.pods}});
     return json;
   });
-  if (const std::optional<Decision>& decision = explanation.decision) {
+  if (const std::optional<advise::Decision>& decision = explanation.decision) {
     document.list("nodes", decision->nodes, node_verdict_json);
     document.field("message", decision->message);
-    document.list("preemption", decision->preemption, [](const PreemptionChoice& choice) {
+    document.list("preemption", decision->preemption, [](const advise::PreemptionChoice& choice) {
       return Json{{"node", choice.node}, {"victims", choice.victims}};
     });
   }
   return std::move(document).finish(warnings);
 }
 
-}  // namespace kubestow
+}  // namespace kubestow::report

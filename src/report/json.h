@@ -9,16 +9,18 @@
 #include "report/timings.h"
 #include "simulate/forecast.h"
 
-namespace kubestow {
+namespace kubestow::report {
 
-std::string plan_as_json(const Plan& plan, const std::vector<WorkloadSpread>& spreads,
+std::string plan_as_json(const capacity::Plan& plan, const std::vector<advise::WorkloadSpread>& spreads,
                          const std::vector<std::string>& warnings, const ReadTimings& timings);
 
-std::string explanation_as_json(const Explanation& explanation, const std::vector<std::string>& warnings);
+std::string explanation_as_json(const advise::Explanation& explanation,
+                                const std::vector<std::string>& warnings);
 
-std::string rebalancing_as_json(const Rebalancing& rebalancing, const std::vector<std::string>& warnings);
+std::string rebalancing_as_json(const advise::Rebalancing& rebalancing,
+                                const std::vector<std::string>& warnings);
 
-std::string forecast_as_json(const Forecast& forecast, const char* kind,
+std::string forecast_as_json(const simulate::Forecast& forecast, const char* kind,
                              const std::vector<std::string>& warnings);
 
-}  // namespace kubestow
+}  // namespace kubestow::report

@@ -9,7 +9,7 @@
 #include "manifest/object_json.h"
 #include "schedule/diagnosis.h"
 
-namespace kubestow {
+namespace kubestow::report {
 
 // Writes one object with a list item on each line, without ever holding a whole list as JSON values.
 class Document {
@@ -33,7 +33,7 @@ class Document {
     tbb::parallel_for(std::size_t{0}, parts.size(), [&](std::size_t part) {
       for (std::size_t row = part * kRowsPerPart; row < std::min(items.size(), (part + 1) * kRowsPerPart);
            ++row)
-        parts[part].append(row == 0 ? "[\n    " : ",\n    ").append(json_text(convert(items[row])));
+        parts[part].append(row == 0 ? "[\n    " : ",\n    ").append(manifest::json_text(convert(items[row])));
     });
     std::size_t size = text_.size();
     for (const std::string& part : parts) size += part.size();
@@ -52,21 +52,22 @@ class Document {
     text_.append(text_.empty() ? "{" : ",").append("\n  \"").append(name).append("\": ");
   }
   // A file's name need not be valid UTF-8.
-  void append(const Json& value) { text_ += json_text(value); }
+  void append(const Json& value) { text_ += manifest::json_text(value); }
 
   std::string text_;
 };
 
 inline Json or_null(const std::string& text) { return text.empty() ? Json() : Json(text); }
 
-inline Json blockers_json(const std::vector<Blocker>& all) {
+inline Json blockers_json(const std::vector<schedule::Blocker>& all) {
   Json blockers = Json::array();
-  for (const Blocker& blocker : all) {
-    Json& entry = blockers.emplace_back(Json{{"rule", name_of(blocker.rule)}, {"detail", blocker.detail}});
+  for (const schedule::Blocker& blocker : all) {
+    Json& entry =
+        blockers.emplace_back(Json{{"rule", schedule::name_of(blocker.rule)}, {"detail", blocker.detail}});
     if (blocker.source.file)
       entry.update(Json{{"file", *blocker.source.file}, {"line", blocker.source.line}});
   }
   return blockers;
 }
 
-}  // namespace kubestow
+}  // namespace kubestow::report

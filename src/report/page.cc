@@ -4,7 +4,7 @@
 
 #include <array>
 
-namespace kubestow {
+namespace kubestow::report {
 
 std::string printable(std::string_view text) {
   std::string safe;
@@ -76,4 +76,4 @@ void Page::note_omitted(std::size_t count, std::string_view noun) {
            Tone::faint}});
 }
 
-}  // namespace kubestow
+}  // namespace kubestow::report

@@ -7,7 +7,7 @@
 
 #include "model/phrases.h"
 
-namespace kubestow {
+namespace kubestow::report {
 
 enum class Tone : std::uint8_t { plain, strong, faint, good, bad, caution, cyan, magenta, blue };
 
@@ -60,4 +60,4 @@ class Page {
   std::string text_;
 };
 
-}  // namespace kubestow
+}  // namespace kubestow::report

@@ -6,29 +6,29 @@
 #include "report/sentences.h"
 #include "report/stuck_text.h"
 
-namespace kubestow {
+namespace kubestow::report {
 namespace {
 
 class Picture {
  public:
-  Picture(const Snapshot& snapshot, const Plan& plan) {
+  Picture(const Snapshot& snapshot, const capacity::Plan& plan) {
     for (const auto& node : snapshot.nodes)
       add_node(*node, node->cordoned ? "cordoned" : "", node->labels.value_or(label::kInstanceType));
-    for (const NewNode& each : plan.new_nodes)
+    for (const capacity::NewNode& each : plan.new_nodes)
       add_node(*each.node, "new", fmt::format("group {}, {}", each.group, hourly(each.cost)));
-    for (const RemovedNode& each : plan.scale_down.removed)
+    for (const capacity::RemovedNode& each : plan.scale_down.removed)
       nodes_[node_positions_.at(each.node->name)].state = "removed";
-    for (const KeptNode& each : plan.scale_down.kept)
+    for (const capacity::KeptNode& each : plan.scale_down.kept)
       nodes_[node_positions_.at(each.node->name)].note = each.reason;
-    const Departures departures(plan);
+    const capacity::Departures departures(plan);
     for (const auto& pod : snapshot.pods) {
       const bool departs = departures.includes(*pod);
       if (!pod->node_name.empty() || !departs)
         add_pod(*pod, pod->node_name, departs || !pod->active() ? "leaving" : "running");
     }
-    for (const Placement& placement : plan.placements)
+    for (const capacity::Placement& placement : plan.placements)
       add_pod(*placement.pod, placement.node->name, "placed");
-    for (const StuckPod& stuck : plan.pending) add_pod(*stuck.pod, "", "");
+    for (const capacity::StuckPod& stuck : plan.pending) add_pod(*stuck.pod, "", "");
   }
 
   void write(Document& document) const {
@@ -86,8 +86,8 @@ class Picture {
 
 }  // namespace
 
-void add_picture(Document& document, const Snapshot& snapshot, const Plan& plan) {
+void add_picture(Document& document, const Snapshot& snapshot, const capacity::Plan& plan) {
   Picture(snapshot, plan).write(document);
 }
 
-}  // namespace kubestow
+}  // namespace kubestow::report

@@ -8,19 +8,20 @@
 #include "report/text.h"
 #include "report/zone_bars.h"
 
-namespace kubestow {
+namespace kubestow::report {
 namespace {
 
-std::string gap_to_bound(const Plan& plan) {
+std::string gap_to_bound(const capacity::Plan& plan) {
   if (plan.lower_bound == plan.cost) return "  No cheaper plan exists for these pods.";
-  const double gap = 100 * in_currency(plan.cost - plan.lower_bound) / in_currency(plan.cost);
+  const double gap =
+      100 * capacity::in_currency(plan.cost - plan.lower_bound) / capacity::in_currency(plan.cost);
   return fmt::format("  No plan for these pods can cost less than {}, which is {:.1f}% below this one.",
                      hourly(plan.lower_bound), gap);
 }
 
 struct NodeBatch {
   std::size_t nodes = 0;
-  Cost cost = 0;
+  capacity::Cost cost = 0;
   std::map<std::string, std::size_t> pods_by_workload;
 };
 
@@ -38,18 +39,18 @@ std::string purpose(const NodeBatch& batch) {
   return text;
 }
 
-void write_new_nodes(Page& page, const Plan& plan) {
+void write_new_nodes(Page& page, const capacity::Plan& plan) {
   if (plan.new_nodes.empty()) return;
   std::map<std::array<std::string, 3>, NodeBatch> batches;
   absl::flat_hash_map<const Node*, NodeBatch*> batch_of;
-  for (const NewNode& added : plan.new_nodes) {
+  for (const capacity::NewNode& added : plan.new_nodes) {
     const std::string place = added.node->zone() + (added.subnet.empty() ? "" : " (" + added.subnet + ")");
     NodeBatch& batch = batches[{added.group, added.node->labels.value_or(label::kInstanceType), place}];
     ++batch.nodes;
     batch.cost += added.cost;
     batch_of[added.node.get()] = &batch;
   }
-  for (const Placement& placement : plan.placements) {
+  for (const capacity::Placement& placement : plan.placements) {
     const auto batch = batch_of.find(placement.node.get());
     if (batch != batch_of.end() && !placement.pod->is_daemon())
       ++batch->second->pods_by_workload[display_workload(*placement.pod)];
@@ -70,21 +71,22 @@ void write_new_nodes(Page& page, const Plan& plan) {
   page.line({{gap_to_bound(plan), Tone::faint}});
 }
 
-void write_scale_down(Page& page, const Plan& plan) {
+void write_scale_down(Page& page, const capacity::Plan& plan) {
   absl::flat_hash_map<std::string, std::size_t> moving;
-  for (const Placement& placement : plan.placements) ++moving[placement.pod->node_name];
-  page.section(
-      "Nodes to remove, in this order", plan.scale_down.removed, "node", 2, [&](const RemovedNode& each) {
-        return Line{
-            {each.node->name}, {hourly(each.cost)}, {counted(moving[each.node->name], "pod") + " to move"}};
-      });
-  page.section("Nodes that stay", plan.scale_down.kept, "node", 1, [](const KeptNode& each) {
+  for (const capacity::Placement& placement : plan.placements) ++moving[placement.pod->node_name];
+  page.section("Nodes to remove, in this order", plan.scale_down.removed, "node", 2,
+               [&](const capacity::RemovedNode& each) {
+                 return Line{{each.node->name},
+                             {hourly(each.cost)},
+                             {counted(moving[each.node->name], "pod") + " to move"}};
+               });
+  page.section("Nodes that stay", plan.scale_down.kept, "node", 1, [](const capacity::KeptNode& each) {
     return Line{{each.node->name}, {each.reason}};
   });
 }
 
-void write_subnets(Page& page, const Plan& plan) {
-  page.section("Subnets", plan.subnets, "subnet", 3, [](const SubnetUse& subnet) {
+void write_subnets(Page& page, const capacity::Plan& plan) {
+  page.section("Subnets", plan.subnets, "subnet", 3, [](const capacity::SubnetUse& subnet) {
     return Line{{subnet.name},
                 {subnet.zone},
                 {fmt::format("{} free, then {}", subnet.available_before, subnet.available_after)},
@@ -93,8 +95,8 @@ void write_subnets(Page& page, const Plan& plan) {
   });
 }
 
-void write_preempted(Page& page, const Plan& plan) {
-  page.section("Preempted", plan.preempted, "pod", 2, [](const Placement& victim) {
+void write_preempted(Page& page, const capacity::Plan& plan) {
+  page.section("Preempted", plan.preempted, "pod", 2, [](const capacity::Placement& victim) {
     return Line{{victim.pod->full_name()},
                 {"from " + victim.node->name},
                 {victim.pod->workload ? "" : "nothing replaces it", Tone::caution}};
@@ -103,8 +105,8 @@ void write_preempted(Page& page, const Plan& plan) {
 
 }  // namespace
 
-std::string plan_as_text(const Plan& plan, const std::vector<WorkloadSpread>& spreads, PageStyle style,
-                         const ReadTimings& timings) {
+std::string plan_as_text(const capacity::Plan& plan, const std::vector<advise::WorkloadSpread>& spreads,
+                         PageStyle style, const ReadTimings& timings) {
   Page page(style);
   page.line({headline_of(plan)});
   write_new_nodes(page, plan);
@@ -124,4 +126,4 @@ std::string plan_as_text(const Plan& plan, const std::vector<WorkloadSpread>& sp
   return std::move(page).text();
 }
 
-}  // namespace kubestow
+}  // namespace kubestow::report

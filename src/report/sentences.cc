@@ -3,12 +3,12 @@
 #include <absl/algorithm/container.h>
 #include <fmt/format.h>
 
-namespace kubestow {
+namespace kubestow::report {
 namespace {
 
-std::string placement_verdict(const Plan& plan) {
-  const auto fitting = static_cast<std::size_t>(
-      absl::c_count_if(plan.placements, [](const Placement& each) { return each.pod->node_name.empty(); }));
+std::string placement_verdict(const capacity::Plan& plan) {
+  const auto fitting = static_cast<std::size_t>(absl::c_count_if(
+      plan.placements, [](const capacity::Placement& each) { return each.pod->node_name.empty(); }));
   const std::size_t stuck = plan.pending.size();
   if (stuck > 0)
     return fmt::format("{} of {} stay{} pending", stuck, counted(fitting + stuck, "pod"),
@@ -20,9 +20,9 @@ std::string placement_verdict(const Plan& plan) {
 
 }  // namespace
 
-std::string hourly(Cost cost) { return fmt::format("{:.6g}/h", in_currency(cost)); }
+std::string hourly(capacity::Cost cost) { return fmt::format("{:.6g}/h", capacity::in_currency(cost)); }
 
-Span headline_of(const Plan& plan) {
+Span headline_of(const capacity::Plan& plan) {
   std::string text = placement_verdict(plan);
   if (!plan.new_nodes.empty())
     text += fmt::format(" with {}, at a cost of {}", counted(plan.new_nodes.size(), "new node"),
@@ -38,31 +38,32 @@ Span headline_of(const Plan& plan) {
   return {text + ".", plan.pending.empty() ? Tone::good : Tone::bad};
 }
 
-Span headline_of(const Review& review) {
+Span headline_of(const advise::Review& review) {
   std::vector<std::string> tally;
   Tone tone = Tone::good;
-  for (const Severity severity : {Severity::error, Severity::warning, Severity::note}) {
-    const auto count =
-        absl::c_count_if(review.findings, [&](const Finding& each) { return each.severity == severity; });
+  for (const advise::Severity severity :
+       {advise::Severity::error, advise::Severity::warning, advise::Severity::note}) {
+    const auto count = absl::c_count_if(
+        review.findings, [&](const advise::Finding& each) { return each.severity == severity; });
     if (count == 0) continue;
     tally.push_back(counted(count, name_of(severity)));
-    if (severity == Severity::error) tone = Tone::bad;
+    if (severity == advise::Severity::error) tone = Tone::bad;
   }
   return {tally.empty() ? "No findings." : fmt::format("{}.", fmt::join(tally, ", ")), tone};
 }
 
-Span headline_of(const Forecast& forecast) {
+Span headline_of(const simulate::Forecast& forecast) {
   if (forecast.verdicts.empty())
     return {"No workload is affected. DaemonSets are judged by rollout alone.", Tone::good};
-  const auto doubtful =
-      absl::c_count_if(forecast.verdicts, [](const Verdict& each) { return each.holds != Holds::always; });
+  const auto doubtful = absl::c_count_if(
+      forecast.verdicts, [](const simulate::Verdict& each) { return each.holds != simulate::Holds::always; });
   if (doubtful == 0) return {"Every verdict is always.", Tone::good};
   return {fmt::format("{} of {} {} not always.", doubtful, counted(forecast.verdicts.size(), "verdict"),
                       doubtful == 1 ? "is" : "are"),
           Tone::bad};
 }
 
-std::string sentence_of(const Shortfall& shortfall) {
+std::string sentence_of(const simulate::Shortfall& shortfall) {
   std::string text =
       fmt::format("{} no node.", counted(shortfall.pods, "pod") + (shortfall.pods == 1 ? " finds" : " find"));
   if (shortfall.pods_short_of_room > 0) {
@@ -80,4 +81,4 @@ std::string sentence_of(const Shortfall& shortfall) {
   return text;
 }
 
-}  // namespace kubestow
+}  // namespace kubestow::report

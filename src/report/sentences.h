@@ -4,14 +4,14 @@
 #include "report/page.h"
 
 // What the text and the HTML say in the same words.
-namespace kubestow {
+namespace kubestow::report {
 
 // The whole result in a sentence, whose tone is good or bad.
-Span headline_of(const Plan& plan);
-Span headline_of(const Review& review);
-Span headline_of(const Forecast& forecast);
+Span headline_of(const capacity::Plan& plan);
+Span headline_of(const advise::Review& review);
+Span headline_of(const simulate::Forecast& forecast);
 
-std::string sentence_of(const Shortfall& shortfall);
-std::string hourly(Cost cost);
+std::string sentence_of(const simulate::Shortfall& shortfall);
+std::string hourly(capacity::Cost cost);
 
-}  // namespace kubestow
+}  // namespace kubestow::report

@@ -5,12 +5,12 @@
 
 #include <map>
 
-namespace kubestow {
+namespace kubestow::report {
 namespace {
 
-void add_advice(std::vector<Line>& rows, const Advice& advice) {
+void add_advice(std::vector<Line>& rows, const advise::Advice& advice) {
   rows.push_back({{"new node", Tone::faint}, {advice.new_node_helps ? "would help" : "would not help"}});
-  for (const Remedy& remedy : advice.remedies) {
+  for (const advise::Remedy& remedy : advice.remedies) {
     rows.push_back(
         {{"remedy", Tone::good},
          {remedy.summary},
@@ -25,11 +25,11 @@ std::string display_workload(const Pod& pod) {
   return pod.workload ? pod.workload_name() : "Pod/" + pod.ns + "/*";
 }
 
-std::vector<StuckGroup> group_stuck_pods(const std::vector<StuckPod>& stuck) {
-  std::map<std::pair<std::string, std::vector<Rule>>, StuckGroup> by_rules;
-  for (const StuckPod& each : stuck) {
-    std::vector<Rule> rules;
-    for (const Blocker& blocker : each.diagnosis->blockers) rules.push_back(blocker.rule);
+std::vector<StuckGroup> group_stuck_pods(const std::vector<capacity::StuckPod>& stuck) {
+  std::map<std::pair<std::string, std::vector<schedule::Rule>>, StuckGroup> by_rules;
+  for (const capacity::StuckPod& each : stuck) {
+    std::vector<schedule::Rule> rules;
+    for (const schedule::Blocker& blocker : each.diagnosis->blockers) rules.push_back(blocker.rule);
     const std::string workload = display_workload(*each.pod);
     ++by_rules.try_emplace({workload, rules}, StuckGroup{workload, &each}).first->second.pods;
   }
@@ -40,30 +40,31 @@ std::vector<StuckGroup> group_stuck_pods(const std::vector<StuckPod>& stuck) {
   return groups;
 }
 
-std::vector<Line> blocker_rows(const std::vector<Blocker>& blockers) {
+std::vector<Line> blocker_rows(const std::vector<schedule::Blocker>& blockers) {
   std::vector<Line> rows;
-  for (const Blocker& blocker : blockers) {
+  for (const schedule::Blocker& blocker : blockers) {
     const std::string place =
         blocker.source.file ? fmt::format(" ({}:{})", *blocker.source.file, blocker.source.line) : "";
-    rows.push_back(
-        {{std::string(name_of(blocker.rule)), Tone::caution}, {blocker.detail}, {place, Tone::faint}});
+    rows.push_back({{std::string(schedule::name_of(blocker.rule)), Tone::caution},
+                    {blocker.detail},
+                    {place, Tone::faint}});
   }
   return rows;
 }
 
-void write_stuck_pods(Page& page, const std::vector<StuckPod>& stuck,
-                      std::span<const std::shared_ptr<const Advice>> advice) {
+void write_stuck_pods(Page& page, const std::vector<capacity::StuckPod>& stuck,
+                      std::span<const std::shared_ptr<const advise::Advice>> advice) {
   const std::vector<StuckGroup> groups = group_stuck_pods(stuck);
   for (const StuckGroup& group : std::span(groups).first(page.shown_of(groups.size()))) {
     const Pod& pod = *group.example->pod;
-    const Diagnosis& diagnosis = *group.example->diagnosis;
+    const schedule::Diagnosis& diagnosis = *group.example->diagnosis;
     page.line({});
     page.line({{"Stuck: ", Tone::bad},
                {group.pods == 1 ? pod.workload_name() : group.workload, Tone::strong},
                {pod.workload || group.pods > 1 ? fmt::format(", {} ({}{})", counted(group.pods, "pod"),
                                                              group.pods > 1 ? "such as " : "", pod.name)
                                                : ""}});
-    const Advice* given =
+    const advise::Advice* given =
         advice.empty() ? nullptr : advice[static_cast<std::size_t>(group.example - stuck.data())].get();
     std::vector<Line> rows = blocker_rows(given != nullptr ? given->causes : diagnosis.blockers);
     if (!diagnosis.message.empty())
@@ -76,4 +77,4 @@ void write_stuck_pods(Page& page, const std::vector<StuckPod>& stuck,
   page.note_omitted(groups.size(), "stuck workload");
 }
 
-}  // namespace kubestow
+}  // namespace kubestow::report

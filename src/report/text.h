@@ -10,13 +10,13 @@
 #include "report/timings.h"
 #include "simulate/forecast.h"
 
-namespace kubestow {
+namespace kubestow::report {
 
-std::string plan_as_text(const Plan& plan, const std::vector<WorkloadSpread>& spreads, PageStyle style,
-                         const ReadTimings& timings);
-std::string explanation_as_text(const Explanation& explanation, PageStyle style);
-std::string rebalancing_as_text(const Rebalancing& rebalancing, PageStyle style);
+std::string plan_as_text(const capacity::Plan& plan, const std::vector<advise::WorkloadSpread>& spreads,
+                         PageStyle style, const ReadTimings& timings);
+std::string explanation_as_text(const advise::Explanation& explanation, PageStyle style);
+std::string rebalancing_as_text(const advise::Rebalancing& rebalancing, PageStyle style);
 // `title` heads each scenario, whose name takes the place of "{}".
-std::string forecast_as_text(const Forecast& forecast, std::string_view title, PageStyle style);
+std::string forecast_as_text(const simulate::Forecast& forecast, std::string_view title, PageStyle style);
 
-}  // namespace kubestow
+}  // namespace kubestow::report

@@ -2,7 +2,7 @@
 
 #include <functional>
 
-namespace kubestow {
+namespace kubestow::report {
 
 struct Timings {
   double load_seconds = 0;
@@ -14,4 +14,4 @@ struct Timings {
 // A report calls this last, so that the total covers the writing too. Empty: report no timings.
 using ReadTimings = std::function<Timings()>;
 
-}  // namespace kubestow
+}  // namespace kubestow::report

@@ -6,10 +6,10 @@
 
 #include "report/stuck_text.h"
 
-namespace kubestow {
+namespace kubestow::report {
 namespace {
 
-int count_in(const ZoneCounts& counts, const std::string& zone) {
+int count_in(const simulate::ZoneCounts& counts, const std::string& zone) {
   const auto found = counts.find(zone);
   return found != counts.end() ? found->second : 0;
 }
@@ -17,7 +17,7 @@ int count_in(const ZoneCounts& counts, const std::string& zone) {
 // A column for each zone that is ever in use. During a rollout a cell reads old+new.
 class ZoneColumns {
  public:
-  void include(const Census& census) {
+  void include(const simulate::Census& census) {
     for (const auto& [zone, count] : census.zones) zones_.insert(zone);
     rolls_ = rolls_ || !census.updated.empty();
   }
@@ -31,7 +31,7 @@ class ZoneColumns {
     return line;
   }
 
-  [[nodiscard]] Line row(const Census& census, Span text) const {
+  [[nodiscard]] Line row(const simulate::Census& census, Span text) const {
     Line line;
     for (const std::string& zone : zones_) {
       const int all = count_in(census.zones, zone);
@@ -50,11 +50,11 @@ class ZoneColumns {
 
 }  // namespace
 
-void write_trace(Page& page, const Verdict& verdict) {
-  const std::vector<TraceStep>& trace = verdict.trace;
+void write_trace(Page& page, const simulate::Verdict& verdict) {
+  const std::vector<simulate::TraceStep>& trace = verdict.trace;
   if (trace.empty()) return;
   ZoneColumns columns;
-  for (const TraceStep& step : trace) columns.include(step.after);
+  for (const simulate::TraceStep& step : trace) columns.include(step.after);
   std::vector<Line> rows;
   if (columns.size() > 0) rows.push_back(columns.header());
   // A long trace loses its middle.
@@ -72,8 +72,8 @@ void write_trace(Page& page, const Verdict& verdict) {
   }
   page.table(rows, columns.size());
   std::vector<Line> reasons = blocker_rows(verdict.blockers);
-  for (const TraceStep& step : trace) {
-    const bool by_scheduler = verdict.obstacle == Obstacle::no_node || &step != &trace.back();
+  for (const simulate::TraceStep& step : trace) {
+    const bool by_scheduler = verdict.obstacle == simulate::Obstacle::no_node || &step != &trace.back();
     if (!step.message.empty())
       reasons.push_back(
           {{by_scheduler ? "scheduler" : "API server", Tone::faint}, {step.message, Tone::faint}});
@@ -81,15 +81,15 @@ void write_trace(Page& page, const Verdict& verdict) {
   page.table(reasons, 1);
 }
 
-void write_ends(Page& page, const std::vector<Census>& ends) {
+void write_ends(Page& page, const std::vector<simulate::Census>& ends) {
   ZoneColumns columns;
-  for (const Census& end : ends) columns.include(end);
+  for (const simulate::Census& end : ends) columns.include(end);
   std::vector<Line> rows = {columns.header()};
-  for (const Census& end : std::span(ends).first(page.shown_of(ends.size())))
+  for (const simulate::Census& end : std::span(ends).first(page.shown_of(ends.size())))
     rows.push_back(
         columns.row(end, {end.pending > 0 ? fmt::format("an end, with {} pending", end.pending) : "an end"}));
   page.table(rows, columns.size());
   page.note_omitted(ends.size(), "end");
 }
 
-}  // namespace kubestow
+}  // namespace kubestow::report

@@ -3,10 +3,10 @@
 #include "report/page.h"
 #include "simulate/verdict.h"
 
-namespace kubestow {
+namespace kubestow::report {
 
 // The steps with their zone counts, and what is in the way at the last.
-void write_trace(Page& page, const Verdict& verdict);
-void write_ends(Page& page, const std::vector<Census>& ends);
+void write_trace(Page& page, const simulate::Verdict& verdict);
+void write_ends(Page& page, const std::vector<simulate::Census>& ends);
 
-}  // namespace kubestow
+}  // namespace kubestow::report

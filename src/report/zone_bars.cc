@@ -5,7 +5,7 @@
 
 #include <set>
 
-namespace kubestow {
+namespace kubestow::report {
 namespace {
 
 constexpr int kBarWidth = 24;
@@ -19,7 +19,7 @@ Span stripe(std::size_t zone, int width) {
   return span;
 }
 
-Line bar_row(const WorkloadSpread& spread, const std::set<std::string>& zones) {
+Line bar_row(const advise::WorkloadSpread& spread, const std::set<std::string>& zones) {
   Line row = {{spread.workload}, {fmt::format("{}/{}", spread.replicas - spread.pending, spread.replicas)}};
   const int full = std::min(spread.replicas, kBarWidth);
   std::int64_t replicas_drawn = 0;
@@ -45,10 +45,10 @@ Line bar_row(const WorkloadSpread& spread, const std::set<std::string>& zones) {
 }
 
 // The bare pods that the plan deals with share one bar, unless there is only one.
-std::vector<WorkloadSpread> worth_showing(const std::vector<WorkloadSpread>& spreads) {
-  std::vector<WorkloadSpread> shown;
-  WorkloadSpread bare;
-  for (const WorkloadSpread& spread : spreads) {
+std::vector<advise::WorkloadSpread> worth_showing(const std::vector<advise::WorkloadSpread>& spreads) {
+  std::vector<advise::WorkloadSpread> shown;
+  advise::WorkloadSpread bare;
+  for (const advise::WorkloadSpread& spread : spreads) {
     if (!spread.bare_pod && spread.replicas > 0) shown.push_back(spread);
     if (!spread.bare_pod || spread.placed + spread.pending == 0) continue;
     bare.workload = ++bare.replicas == 1 ? spread.workload : "Pods without an owner";
@@ -62,16 +62,16 @@ std::vector<WorkloadSpread> worth_showing(const std::vector<WorkloadSpread>& spr
 
 }  // namespace
 
-void write_zone_bars(Page& page, const std::vector<WorkloadSpread>& spreads) {
-  std::vector<const WorkloadSpread*> listed;
+void write_zone_bars(Page& page, const std::vector<advise::WorkloadSpread>& spreads) {
+  std::vector<const advise::WorkloadSpread*> listed;
   std::set<std::string> zones;
-  const std::vector<WorkloadSpread> shown = worth_showing(spreads);
-  for (const WorkloadSpread& spread : shown) {
+  const std::vector<advise::WorkloadSpread> shown = worth_showing(spreads);
+  for (const advise::WorkloadSpread& spread : shown) {
     listed.push_back(&spread);
     for (const auto& [zone, count] : spread.zones) zones.insert(zone);
   }
   if (listed.empty()) return;
-  absl::c_stable_sort(listed, [](const WorkloadSpread* a, const WorkloadSpread* b) {
+  absl::c_stable_sort(listed, [](const advise::WorkloadSpread* a, const advise::WorkloadSpread* b) {
     return std::tuple(a->pending, a->placed) > std::tuple(b->pending, b->placed);
   });
   page.heading("Replicas by zone");
@@ -80,10 +80,10 @@ void write_zone_bars(Page& page, const std::vector<WorkloadSpread>& spreads) {
     legend.insert(legend.end(), {{"  "}, stripe(legend.size() / 3, 1), {" " + zone}});
   if (!legend.empty()) page.line(legend);
   std::vector<Line> rows;
-  for (const WorkloadSpread* spread : std::span(listed).first(page.shown_of(listed.size())))
+  for (const advise::WorkloadSpread* spread : std::span(listed).first(page.shown_of(listed.size())))
     rows.push_back(bar_row(*spread, zones));
   page.table(rows, 2);
   page.note_omitted(listed.size(), "workload");
 }
 
-}  // namespace kubestow
+}  // namespace kubestow::report

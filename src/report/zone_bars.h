@@ -5,9 +5,9 @@
 #include "advise/spread.h"
 #include "report/page.h"
 
-namespace kubestow {
+namespace kubestow::report {
 
 // A bar for each workload that shows its replicas by zone. Those that the plan touches come first.
-void write_zone_bars(Page& page, const std::vector<WorkloadSpread>& spreads);
+void write_zone_bars(Page& page, const std::vector<advise::WorkloadSpread>& spreads);
 
-}  // namespace kubestow
+}  // namespace kubestow::report

@@ -2,7 +2,7 @@
 
 #include <absl/algorithm/container.h>
 
-namespace kubestow {
+namespace kubestow::schedule {
 namespace {
 
 void update_members(std::vector<PodId>& members, const Change& change) {
@@ -193,4 +193,4 @@ Selector Cluster::peers_of(PodId pod) const {
   return peers;
 }
 
-}  // namespace kubestow
+}  // namespace kubestow::schedule

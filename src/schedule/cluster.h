@@ -15,7 +15,7 @@
 #include "schedule/resource_table.h"
 #include "schedule/volume_ledger.h"
 
-namespace kubestow {
+namespace kubestow::schedule {
 
 // What pods have in common that agree on namespace, labels, spec and controller.
 struct Shape {
@@ -158,4 +158,4 @@ class Cluster {
   std::array<Change, kRememberedChanges> recent_{};
 };
 
-}  // namespace kubestow
+}  // namespace kubestow::schedule

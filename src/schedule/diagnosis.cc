@@ -6,7 +6,7 @@
 #include <map>
 #include <set>
 
-namespace kubestow {
+namespace kubestow::schedule {
 namespace {
 
 using NodesByText = std::map<std::string, int>;
@@ -178,4 +178,4 @@ bool interchangeable(const Cluster& cluster, PodId a, PodId b) {
          !cluster.nominations().contains(b);
 }
 
-}  // namespace kubestow
+}  // namespace kubestow::schedule

@@ -5,7 +5,7 @@
 
 #include "schedule/scheduler.h"
 
-namespace kubestow {
+namespace kubestow::schedule {
 
 struct Blocker {
   Rule rule{};
@@ -35,4 +35,4 @@ std::string as_predicate(const std::string& reason);
 // Whether two unbound pods are certain to get the same answers from the same cluster.
 bool interchangeable(const Cluster& cluster, PodId a, PodId b);
 
-}  // namespace kubestow
+}  // namespace kubestow::schedule

@@ -2,7 +2,7 @@
 
 #include <absl/algorithm/container.h>
 
-namespace kubestow {
+namespace kubestow::schedule {
 
 DomainCounts::DomainCounts(const Cluster& cluster, const Topology& topology,
                            std::optional<NodeSet> counted_nodes)
@@ -88,4 +88,4 @@ void CountsByKey::apply(const Change& change) {
   for (DomainCounts& counts : counts_) counts.apply(change);
 }
 
-}  // namespace kubestow
+}  // namespace kubestow::schedule

@@ -7,7 +7,7 @@
 
 #include "schedule/cluster.h"
 
-namespace kubestow {
+namespace kubestow::schedule {
 
 // A weighted count of pods in each domain of a topology, for the pod that is being placed.
 //
@@ -98,4 +98,4 @@ class CountsByKey {
   std::vector<DomainCounts> counts_;
 };
 
-}  // namespace kubestow
+}  // namespace kubestow::schedule

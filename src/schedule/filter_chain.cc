@@ -3,7 +3,7 @@
 #include "schedule/filters/node_affinity.h"
 #include "schedule/filters/volume_binding.h"
 
-namespace kubestow {
+namespace kubestow::schedule {
 
 FilterChain::FilterChain(const Incoming& incoming) : cluster_(incoming.cluster), pod_(incoming.id) {
   if (const auto names = named_nodes(incoming.spec)) {
@@ -109,4 +109,4 @@ Rejection FilterChain::check_beside_nominated(NodeId node, bool stop_at_first) {
   return run_filters(node, stop_at_first);
 }
 
-}  // namespace kubestow
+}  // namespace kubestow::schedule

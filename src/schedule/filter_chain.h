@@ -4,7 +4,7 @@
 
 #include "schedule/filters/filter.h"
 
-namespace kubestow {
+namespace kubestow::schedule {
 
 // All the hard rules for one pod, as kube-scheduler combines them.
 class FilterChain {
@@ -42,4 +42,4 @@ class FilterChain {
   NodeSet feasible_;
 };
 
-}  // namespace kubestow
+}  // namespace kubestow::schedule

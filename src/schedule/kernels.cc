@@ -11,7 +11,7 @@
 #include <hwy/highway.h>
 
 HWY_BEFORE_NAMESPACE();
-namespace kubestow::kernel::HWY_NAMESPACE {
+namespace kubestow::schedule::kernel::HWY_NAMESPACE {
 
 namespace hn = hwy::HWY_NAMESPACE;
 using Reals = hn::CappedTag<double, kBlock>;
@@ -255,11 +255,11 @@ std::size_t find_score(ScoreColumn column, std::span<const std::uint64_t> nodes,
   }
 }
 
-}  // namespace kubestow::kernel::HWY_NAMESPACE
+}  // namespace kubestow::schedule::kernel::HWY_NAMESPACE
 HWY_AFTER_NAMESPACE();
 
 #if HWY_ONCE
-namespace kubestow::kernel {
+namespace kubestow::schedule::kernel {
 
 HWY_EXPORT(count_bits);
 HWY_EXPORT(keep_nodes_with_room);
@@ -309,5 +309,5 @@ std::size_t find_score(ScoreColumn column, std::span<const std::uint64_t> nodes,
   return HWY_DYNAMIC_DISPATCH(find_score)(column, nodes, score, start);
 }
 
-}  // namespace kubestow::kernel
+}  // namespace kubestow::schedule::kernel
 #endif

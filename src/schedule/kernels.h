@@ -9,7 +9,7 @@
 
 // The loops over all nodes, compiled for several instruction sets; the widest one that the CPU has is
 // chosen at run time. Every column must be padded to a whole number of 64-node words.
-namespace kubestow::kernel {
+namespace kubestow::schedule::kernel {
 
 // Ranges given to the score kernels begin and end on a multiple of this.
 inline constexpr std::size_t kBlock = 8;
@@ -68,4 +68,4 @@ std::int32_t highest_score(ScoreColumn column, std::span<const std::uint64_t> no
 std::size_t find_score(ScoreColumn column, std::span<const std::uint64_t> nodes, std::int32_t score,
                        std::size_t start);
 
-}  // namespace kubestow::kernel
+}  // namespace kubestow::schedule::kernel

@@ -1,6 +1,6 @@
 #include "schedule/node_index.h"
 
-namespace kubestow {
+namespace kubestow::schedule {
 
 NodeId NodeIndex::push(std::shared_ptr<const Node> node) {
   const Node& added = *node;
@@ -82,4 +82,4 @@ std::span<const NodeIndex::ImageHolder> NodeIndex::holders_of(const std::string&
   return found != by_image_.end() ? std::span(found->second) : std::span<const ImageHolder>();
 }
 
-}  // namespace kubestow
+}  // namespace kubestow::schedule

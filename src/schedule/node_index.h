@@ -12,7 +12,7 @@
 #include "model/node.h"
 #include "schedule/topology.h"
 
-namespace kubestow {
+namespace kubestow::schedule {
 
 // The nodes, and everything about them that no pod can change. A removed node keeps its id. The sets
 // returned here may include removed nodes, so start from present().
@@ -66,4 +66,4 @@ class NodeIndex {
   absl::node_hash_map<std::pair<std::string, Grouping>, Topology> topologies_;
 };
 
-}  // namespace kubestow
+}  // namespace kubestow::schedule

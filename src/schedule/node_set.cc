@@ -4,7 +4,7 @@
 
 #include "schedule/kernels.h"
 
-namespace kubestow {
+namespace kubestow::schedule {
 
 NodeSet& NodeSet::operator&=(const NodeSet& other) {
   words_.resize(std::min(words_.size(), other.words_.size()));
@@ -54,4 +54,4 @@ std::vector<NodeId> NodeSet::to_vector() const {
   return nodes;
 }
 
-}  // namespace kubestow
+}  // namespace kubestow::schedule

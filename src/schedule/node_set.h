@@ -6,9 +6,9 @@
 #include <span>
 #include <vector>
 
-#include "schedule/ids.h"
+#include "model/ids.h"
 
-namespace kubestow {
+namespace kubestow::schedule {
 
 // A bitset of nodes. Sets of different lengths combine freely: missing words are zero.
 class NodeSet {
@@ -78,4 +78,4 @@ class NodeSet {
   std::vector<std::uint64_t> words_;
 };
 
-}  // namespace kubestow
+}  // namespace kubestow::schedule

@@ -2,7 +2,7 @@
 
 #include <absl/algorithm/container.h>
 
-namespace kubestow {
+namespace kubestow::schedule {
 namespace {
 
 // Takes the query's last negative requirement off it, and returns the query for the pods that this lets in.
@@ -147,4 +147,4 @@ bool PodCounters::matches(const PodMatch& match, ShapeId shape) const {
          absl::c_all_of(match.queries, [&](const PodQuery& query) { return matches(query, shape); });
 }
 
-}  // namespace kubestow
+}  // namespace kubestow::schedule

@@ -10,12 +10,12 @@
 #include <string_view>
 #include <vector>
 
+#include "model/ids.h"
 #include "model/pod.h"
 #include "model/selector_index.h"
-#include "schedule/ids.h"
 #include "schedule/pod_query.h"
 
-namespace kubestow {
+namespace kubestow::schedule {
 
 // The pods that match all the queries.
 struct PodMatch {
@@ -104,4 +104,4 @@ class PodCounters {
   SelectorIndex<const Carriers*> term_index_;
 };
 
-}  // namespace kubestow
+}  // namespace kubestow::schedule

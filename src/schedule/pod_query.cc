@@ -2,7 +2,7 @@
 
 #include <absl/algorithm/container.h>
 
-namespace kubestow {
+namespace kubestow::schedule {
 
 bool PodQuery::matches(const std::string& ns, const Labels& namespace_labels,
                        const Labels& pod_labels) const {
@@ -26,4 +26,4 @@ std::optional<PodQuery> query_of_incoming_term(const AffinityTerm& term, const s
   return query;
 }
 
-}  // namespace kubestow
+}  // namespace kubestow::schedule

@@ -6,7 +6,7 @@
 
 #include "model/pod_spec.h"
 
-namespace kubestow {
+namespace kubestow::schedule {
 
 // The pods that a rule is about.
 struct PodQuery {
@@ -30,4 +30,4 @@ struct PodQuery {
 std::optional<PodQuery> query_of_bound_term(const AffinityTerm& term, const std::string& own_namespace);
 std::optional<PodQuery> query_of_incoming_term(const AffinityTerm& term, const std::string& own_namespace);
 
-}  // namespace kubestow
+}  // namespace kubestow::schedule

@@ -2,7 +2,7 @@
 
 #include <absl/algorithm/container.h>
 
-namespace kubestow {
+namespace kubestow::schedule {
 namespace {
 
 // A pod that has not started counts as starting now, which is after all that have.
@@ -159,4 +159,4 @@ Preemption find_preemption(const Cluster& cluster, PodId pod, FilterChain& filte
   return result;
 }
 
-}  // namespace kubestow
+}  // namespace kubestow::schedule

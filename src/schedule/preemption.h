@@ -5,7 +5,7 @@
 
 #include "schedule/filter_chain.h"
 
-namespace kubestow {
+namespace kubestow::schedule {
 
 struct Eviction {
   NodeId node{};
@@ -35,4 +35,4 @@ Preemption find_preemption(const Cluster& cluster, PodId pod, FilterChain& filte
 
 Ineligibility preemption_ineligibility(const Cluster& cluster, PodId pod, FilterChain& filters);
 
-}  // namespace kubestow
+}  // namespace kubestow::schedule

@@ -5,7 +5,7 @@
 #include "schedule/diagnosis.h"
 #include "workload/pod_mould.h"
 
-namespace kubestow {
+namespace kubestow::schedule {
 namespace {
 
 class QueueRun {
@@ -77,7 +77,7 @@ class QueueRun {
       return;
     }
 
-    if (PodPtr replacement = replacement_for(pod)) {
+    if (PodPtr replacement = workload::replacement_for(pod)) {
       outcome_.pending.push_back(cluster_.add_pod(std::move(replacement)));
     } else if (!pod.terminating) {
       outcome_.lost.push_back(victim);
@@ -114,4 +114,4 @@ QueueOutcome run_queue(Scheduler& scheduler, std::vector<PodId> queue, Preempt p
   return QueueRun(scheduler, preempt).run(std::move(queue));
 }
 
-}  // namespace kubestow
+}  // namespace kubestow::schedule

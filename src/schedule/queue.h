@@ -5,7 +5,7 @@
 
 #include "schedule/scheduler.h"
 
-namespace kubestow {
+namespace kubestow::schedule {
 
 // Adds the snapshot's pending pods to the cluster, and returns them in the order of the scheduler's
 // queue: by priority, then age. Pods that do not exist yet come last, daemons first, in input order.
@@ -29,4 +29,4 @@ enum class Preempt : bool { no, yes };
 // Victims leave at once, and their controllers' replacements join the queue.
 QueueOutcome run_queue(Scheduler& scheduler, std::vector<PodId> queue, Preempt preempt);
 
-}  // namespace kubestow
+}  // namespace kubestow::schedule

@@ -2,7 +2,7 @@
 
 #include <absl/algorithm/container.h>
 
-namespace kubestow {
+namespace kubestow::schedule {
 
 Ranking::Ranking(const Incoming& incoming)
     : weights_(incoming.profile.weights),
@@ -140,4 +140,4 @@ std::vector<NodeScores> Ranking::score_all(const NodeSet& feasible) {
   return all;
 }
 
-}  // namespace kubestow
+}  // namespace kubestow::schedule

@@ -5,7 +5,7 @@
 
 #include "schedule/scores/score.h"
 
-namespace kubestow {
+namespace kubestow::schedule {
 
 struct NodeScores {
   NodeId node{};
@@ -60,4 +60,4 @@ class Ranking {
   RatedClasses by_rule_total_;
 };
 
-}  // namespace kubestow
+}  // namespace kubestow::schedule

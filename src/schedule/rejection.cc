@@ -4,7 +4,7 @@
 
 #include <array>
 
-namespace kubestow {
+namespace kubestow::schedule {
 namespace {
 
 struct ReasonFacts {
@@ -41,4 +41,4 @@ bool preemption_may_help(const Rejection& rejection) {
                         [](const Cause& cause) { return kReasons[index_of(cause.reason)].resolvable; });
 }
 
-}  // namespace kubestow
+}  // namespace kubestow::schedule

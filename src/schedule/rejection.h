@@ -9,7 +9,7 @@
 #include "model/source.h"
 #include "schedule/resource_table.h"
 
-namespace kubestow {
+namespace kubestow::schedule {
 
 // What users see as a stuck pod's blockers.
 enum class Rule : std::uint8_t {
@@ -61,4 +61,4 @@ struct Refusal {
   std::string detail;
 };
 
-}  // namespace kubestow
+}  // namespace kubestow::schedule

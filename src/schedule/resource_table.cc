@@ -4,7 +4,7 @@
 #include "model/source.h"
 #include "schedule/node_set.h"
 
-namespace kubestow {
+namespace kubestow::schedule {
 
 std::int64_t Footprint::request(ResourceId resource) const {
   for (const ResourceAmount& entry : requests) {
@@ -101,4 +101,4 @@ const ResourceTable::Column& ResourceTable::scored(ResourceId resource) const {
   return resource == ResourceId::memory ? scored_memory_ : requested(resource);
 }
 
-}  // namespace kubestow
+}  // namespace kubestow::schedule

@@ -6,10 +6,10 @@
 #include <string>
 #include <vector>
 
+#include "model/ids.h"
 #include "model/pod_spec.h"
-#include "schedule/ids.h"
 
-namespace kubestow {
+namespace kubestow::schedule {
 
 struct ResourceAmount {
   ResourceId resource;
@@ -80,4 +80,4 @@ class ResourceTable {
   Gauge memory_gauge_;
 };
 
-}  // namespace kubestow
+}  // namespace kubestow::schedule

@@ -2,7 +2,7 @@
 
 #include "schedule/filters/volume_binding.h"
 
-namespace kubestow {
+namespace kubestow::schedule {
 
 bool Scheduler::would_try(PodId pod) const {
   const PodSpec& spec = *cluster_.pod(pod).spec;
@@ -89,4 +89,4 @@ void Scheduler::place(PodId pod, NodeId node) {
   cluster_.bind(pod, node);
 }
 
-}  // namespace kubestow
+}  // namespace kubestow::schedule

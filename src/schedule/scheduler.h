@@ -7,7 +7,7 @@
 #include "schedule/preemption.h"
 #include "schedule/ranking.h"
 
-namespace kubestow {
+namespace kubestow::schedule {
 
 // Answers for one pod at a time what kube-scheduler would do on the cluster as it stands.
 //
@@ -60,4 +60,4 @@ class Scheduler {
   std::uint64_t revision_ = 0;
 };
 
-}  // namespace kubestow
+}  // namespace kubestow::schedule

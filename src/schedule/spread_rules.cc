@@ -1,6 +1,6 @@
 #include "schedule/spread_rules.h"
 
-namespace kubestow {
+namespace kubestow::schedule {
 namespace {
 
 std::vector<SpreadConstraint> default_constraints(const Incoming& incoming, bool hard) {
@@ -81,4 +81,4 @@ SpreadRules spread_rules(const Incoming& incoming, bool hard) {
   return result;
 }
 
-}  // namespace kubestow
+}  // namespace kubestow::schedule

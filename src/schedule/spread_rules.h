@@ -5,7 +5,7 @@
 #include "schedule/domain_counts.h"
 #include "schedule/filters/filter.h"
 
-namespace kubestow {
+namespace kubestow::schedule {
 
 // One topology spread constraint with its counts. The filter and the score share this.
 struct SpreadRule {
@@ -27,4 +27,4 @@ struct SpreadRules {
 // The pod's hard or soft constraints, or the profile's defaults if the pod has none of either kind.
 SpreadRules spread_rules(const Incoming& incoming, bool hard);
 
-}  // namespace kubestow
+}  // namespace kubestow::schedule

@@ -2,7 +2,7 @@
 
 #include <absl/algorithm/container.h>
 
-namespace kubestow {
+namespace kubestow::schedule {
 
 void Topology::push(const Node& node) {
   const NodeId id = domain_of_.add(kNoDomain);
@@ -66,4 +66,4 @@ int Topology::domains_among(const NodeSet& nodes) const {
   }));
 }
 
-}  // namespace kubestow
+}  // namespace kubestow::schedule

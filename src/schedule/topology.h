@@ -9,7 +9,7 @@
 #include "model/node.h"
 #include "schedule/node_set.h"
 
-namespace kubestow {
+namespace kubestow::schedule {
 
 enum class Grouping : std::uint8_t {
   by_value,           // a node without the label is in no domain
@@ -56,4 +56,4 @@ class Topology {
   int shared_domains_ = 0;  // those with more than one node
 };
 
-}  // namespace kubestow
+}  // namespace kubestow::schedule

@@ -2,7 +2,7 @@
 
 #include <absl/algorithm/container.h>
 
-namespace kubestow {
+namespace kubestow::schedule {
 namespace {
 
 bool is_in_tree(const ClaimState& state) {
@@ -25,4 +25,4 @@ std::string unmodelled_requirement(const Cluster& cluster, PodId pod) {
   return "";
 }
 
-}  // namespace kubestow
+}  // namespace kubestow::schedule

@@ -2,7 +2,7 @@
 
 #include <absl/algorithm/container.h>
 
-namespace kubestow {
+namespace kubestow::schedule {
 
 VolumeLedger::VolumeLedger(const Storage& storage) : storage_(storage) {
   for (const Volume& volume : storage.volumes) {
@@ -79,4 +79,4 @@ std::span<const Volume* const> VolumeLedger::attached_to(const std::string& node
   return found != attachments_.end() ? std::span(found->second) : std::span<const Volume* const>();
 }
 
-}  // namespace kubestow
+}  // namespace kubestow::schedule

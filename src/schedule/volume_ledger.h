@@ -7,11 +7,11 @@
 #include <string>
 #include <vector>
 
+#include "model/ids.h"
 #include "model/pod.h"
 #include "model/storage.h"
-#include "schedule/ids.h"
 
-namespace kubestow {
+namespace kubestow::schedule {
 
 // What placing a pod can change about a claim.
 struct ClaimBinding {
@@ -67,4 +67,4 @@ class VolumeLedger {
   absl::flat_hash_map<std::string, std::vector<const Volume*>> attachments_;
 };
 
-}  // namespace kubestow
+}  // namespace kubestow::schedule

@@ -4,7 +4,7 @@
 
 #include "schedule/spread_rules.h"
 
-namespace kubestow {
+namespace kubestow::simulate {
 namespace {
 
 Proof always(const char* basis) { return {Holds::always, basis}; }
@@ -51,8 +51,9 @@ class Case {
     }
     if (threat_ || !stage_.scheduler().would_try(pod)) return std::nullopt;
     for (const bool hard : {true, false}) {
-      for (const SpreadRule& rule : spread_rules(stage_.scheduler().incoming(pod), hard).rules) {
-        const Watch watch{Watch::Effect::limits_skew, &rule.counts};
+      for (const schedule::SpreadRule& rule :
+           schedule::spread_rules(stage_.scheduler().incoming(pod), hard).rules) {
+        const schedule::Watch watch{schedule::Watch::Effect::limits_skew, &rule.counts};
         if (rule.counts.has_pods() || sees_another_part(watch)) return std::nullopt;
         if (part_.wanted() <= rule.constraint.max_skew) continue;
         if (!hard || cast_.may_grow() || !counts_only_next(rule.counts)) return std::nullopt;
@@ -71,7 +72,8 @@ class Case {
     const bool outage = cast_.situation.event == Event::outage;
     if (part_.player.is_at_rest() && !threat_) {
       for (const std::uint32_t slot : hit_slots()) {
-        if (!team_.is_replaced() && (outage || budgets_of(*cast_.pods[slot], cast_.world.snapshot()).empty()))
+        if (!team_.is_replaced() &&
+            (outage || workload::budgets_of(*cast_.pods[slot], cast_.world.snapshot()).empty()))
           return never("no controller replaces its pod");
         if (outage && team_.is_stateful())
           return never("a StatefulSet does not replace a pod on a lost node");
@@ -87,7 +89,7 @@ class Case {
     for (const Role& role : cast_.roles) {
       if (role.part != index_) continue;
       for (const DisruptionBudget* budget :
-           budgets_of(*cast_.pods[role.slots.first], cast_.world.snapshot())) {
+           workload::budgets_of(*cast_.pods[role.slots.first], cast_.world.snapshot())) {
         covered = true;
         const auto shares = [&](const Role& other) {
           return other.part != index_ && budget->covers(*cast_.pods[other.slots.first]);
@@ -130,8 +132,9 @@ class Case {
       if (example.priority() < *threat_ || !example.spec->may_preempt.value_or(true) ||
           !stage_.scheduler().would_try(pod))
         return false;
-      if (absl::c_any_of(stage_.scheduler().filters(pod).watches(),
-                         [&](const Watch& watch) { return outline_.counts_below(watch, *threat_); }))
+      if (absl::c_any_of(stage_.scheduler().filters(pod).watches(), [&](const schedule::Watch& watch) {
+            return outline_.counts_below(watch, *threat_);
+          }))
         return false;
     }
     return outline_.always_lands(index_);
@@ -169,14 +172,14 @@ class Case {
     return state;
   }
 
-  [[nodiscard]] bool sees_another_part(const Watch& watch) const {
+  [[nodiscard]] bool sees_another_part(const schedule::Watch& watch) const {
     for (std::size_t other = 0; other < cast_.parts.size(); ++other) {
       if (other != index_ && outline_.counts_part(watch, other)) return true;
     }
     return false;
   }
 
-  [[nodiscard]] bool counts_only_next(const DomainCounts& counts) const {
+  [[nodiscard]] bool counts_only_next(const schedule::DomainCounts& counts) const {
     for (std::size_t role = 0; role < cast_.roles.size(); ++role) {
       if (counts.counts(stage_.examples()[role]) != (cast_.roles[role].age == Age::next)) return false;
     }
@@ -185,10 +188,10 @@ class Case {
 
   bool repels_by_zone(PodId pod) {
     if (!stage_.scheduler().would_try(pod)) return false;
-    const Topology& zones = stage_.cluster().nodes().topology(std::string(label::kZone));
+    const schedule::Topology& zones = stage_.cluster().nodes().topology(std::string(label::kZone));
     return zones.labelled().size() == std::ssize(cast_.world.snapshot().nodes) &&
-           absl::c_any_of(stage_.scheduler().filters(pod).watches(), [&](const Watch& watch) {
-             return watch.effect == Watch::Effect::repels && &watch.counts->topology() == &zones &&
+           absl::c_any_of(stage_.scheduler().filters(pod).watches(), [&](const schedule::Watch& watch) {
+             return watch.effect == schedule::Watch::Effect::repels && &watch.counts->topology() == &zones &&
                     watch.counts->counts(pod) && !part_.seated();
            });
   }
@@ -234,4 +237,4 @@ std::optional<Proof> argue(Stage& stage, Outline& outline, std::optional<std::in
   return cast.situation.drains() ? about.drain_completes() : about.rollout_completes();
 }
 
-}  // namespace kubestow
+}  // namespace kubestow::simulate

@@ -6,7 +6,7 @@
 #include "simulate/goals.h"
 #include "simulate/outline.h"
 
-namespace kubestow {
+namespace kubestow::simulate {
 
 struct Proof {
   Holds holds{};
@@ -20,4 +20,4 @@ std::optional<Proof> argue(Stage& stage, Outline& outline, std::optional<std::in
 // Its strategy leaves some of its old pods in place.
 bool is_held_by_author(const Cast& cast, const Part& part);
 
-}  // namespace kubestow
+}  // namespace kubestow::simulate

@@ -6,7 +6,7 @@
 
 #include "workload/daemons.h"
 
-namespace kubestow {
+namespace kubestow::simulate {
 namespace {
 
 Slot slot_of(const Pod& pod, const World& world) {
@@ -123,7 +123,7 @@ void Cast::add_ordinals(Part& part) {
   std::map<int, std::vector<PodPtr>> by_ordinal;
   std::vector<PodPtr> unnumbered;  // written by hand, and matched by the selector
   for (const PodPtr& pod : team.pods) {
-    const std::optional<int> ordinal = ordinal_of(*pod, team.set.name);
+    const std::optional<int> ordinal = workload::ordinal_of(*pod, team.set.name);
     (ordinal ? by_ordinal[*ordinal] : unnumbered).push_back(pod);
   }
   for (int index = 0; index < part.player.wanted; ++index) {
@@ -141,7 +141,7 @@ void Cast::add_ordinals(Part& part) {
 void Cast::add_daemons(Part& part) {
   const Team& team = *part.player.team;
   if (!situation.rolls(parts.size())) {
-    for (const PodPtr& pod : team.pods) add_seat(part, {pod}, replacement_for(*pod), nullptr);
+    for (const PodPtr& pod : team.pods) add_seat(part, {pod}, workload::replacement_for(*pod), nullptr);
     return;
   }
   absl::flat_hash_map<std::string, std::vector<PodPtr>> by_node;
@@ -178,4 +178,4 @@ bool Cast::is_hit(NodeId node, const State& state) const {
   return situation.zone ? zone_of(node, state) == *situation.zone : situation.nodes.contains(node);
 }
 
-}  // namespace kubestow
+}  // namespace kubestow::simulate

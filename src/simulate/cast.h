@@ -7,7 +7,7 @@
 #include "simulate/situation.h"
 #include "simulate/state.h"
 
-namespace kubestow {
+namespace kubestow::simulate {
 
 struct SlotRange {
   std::uint32_t first = 0;
@@ -102,4 +102,4 @@ class Cast {
   absl::flat_hash_map<std::size_t, std::size_t> part_by_team_;
 };
 
-}  // namespace kubestow
+}  // namespace kubestow::simulate

@@ -6,7 +6,7 @@
 
 #include "schedule/filters/resources.h"
 
-namespace kubestow {
+namespace kubestow::simulate {
 namespace {
 
 std::int64_t request_of(const Crowd::Group& group, ResourceId resource) {
@@ -19,7 +19,7 @@ int headcount(const Cast& cast, const Part& part) {
   return std::max(part.wanted(), part.slots.count(cast.opening, &Slot::active));
 }
 
-void Crowd::add(Cluster& cluster, const Cast& cast, const Part& part, int count, bool scored) {
+void Crowd::add(schedule::Cluster& cluster, const Cast& cast, const Part& part, int count, bool scored) {
   Group& group = groups.emplace_back(Group{{}, count});
   const auto raise = [&](ResourceId resource, std::int64_t amount) {
     group.requests.resize(std::max(group.requests.size(), index_of(resource) + 1));
@@ -28,7 +28,7 @@ void Crowd::add(Cluster& cluster, const Cast& cast, const Part& part, int count,
   const PodSpec* seen = nullptr;
   for (const std::uint32_t slot : part.slots) {
     if (std::exchange(seen, cast.pods[slot]->spec.get()) == cast.pods[slot]->spec.get()) continue;
-    const Footprint footprint = cluster.resources().footprint(*seen);
+    const schedule::Footprint footprint = cluster.resources().footprint(*seen);
     for (const auto& [resource, amount] : footprint.requests) raise(resource, amount);
     if (!scored) continue;
     raise(ResourceId::cpu, footprint.scored_cpu);
@@ -48,12 +48,13 @@ std::int64_t Crowd::total(ResourceId resource) const {
 
 // Each resource is measured in the room that an average node has of it. A pod weighs as much as its largest
 // request, and a node costs the least that would leave one resource short.
-Crowd::Prices Crowd::prices(const Cluster& cluster, PodId pod, const NodeSet& nodes) const {
-  const ResourceTable& table = cluster.resources();
+Crowd::Prices Crowd::prices(const schedule::Cluster& cluster, PodId pod,
+                            const schedule::NodeSet& nodes) const {
+  const schedule::ResourceTable& table = cluster.resources();
   Prices prices;
   prices.of_node.assign(cluster.nodes().slot_count(), std::numeric_limits<double>::max());
   std::vector<double> weights(groups.size());
-  for (const ResourceAmount& need : checked_requests(cluster, pod)) {
+  for (const schedule::ResourceAmount& need : schedule::checked_requests(cluster, pod)) {
     const auto to_fill = [&](NodeId node) {
       return static_cast<double>(table.allocatable(need.resource)[node] -
                                  table.requested(need.resource)[node] - need.amount) +
@@ -84,4 +85,4 @@ Crowd::Prices Crowd::prices(const Cluster& cluster, PodId pod, const NodeSet& no
   return prices;
 }
 
-}  // namespace kubestow
+}  // namespace kubestow::simulate

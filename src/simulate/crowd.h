@@ -4,7 +4,7 @@
 
 #include "simulate/cast.h"
 
-namespace kubestow {
+namespace kubestow::simulate {
 
 // Pods whose nodes are not known, and a bound on how many nodes they could fill between them.
 class Crowd {
@@ -23,11 +23,12 @@ class Crowd {
   };
 
   // `scored` counts what the scores charge for containers that request nothing.
-  void add(Cluster& cluster, const Cast& cast, const Part& part, int count, bool scored = false);
+  void add(schedule::Cluster& cluster, const Cast& cast, const Part& part, int count, bool scored = false);
   [[nodiscard]] bool empty() const;
   [[nodiscard]] std::int64_t total(ResourceId resource) const;
   // `nodes` each have room for the pod.
-  [[nodiscard]] Prices prices(const Cluster& cluster, PodId pod, const NodeSet& nodes) const;
+  [[nodiscard]] Prices prices(const schedule::Cluster& cluster, PodId pod,
+                              const schedule::NodeSet& nodes) const;
 
   std::vector<Group> groups;
 };
@@ -35,4 +36,4 @@ class Crowd {
 // The most pods of the part that run at one time, once those that were deleted have gone.
 int headcount(const Cast& cast, const Part& part);
 
-}  // namespace kubestow
+}  // namespace kubestow::simulate

@@ -1,6 +1,6 @@
 #include "simulate/deletion_order.h"
 
-namespace kubestow {
+namespace kubestow::simulate {
 namespace {
 
 bool is_spared(const Slot& slot) { return slot.active() && slot.mark != Mark::doomed; }
@@ -39,4 +39,4 @@ std::vector<std::uint32_t> first_to_delete(const Cast& cast, const State& state,
   return first;
 }
 
-}  // namespace kubestow
+}  // namespace kubestow::simulate

@@ -4,7 +4,7 @@
 
 #include "simulate/cast.h"
 
-namespace kubestow {
+namespace kubestow::simulate {
 
 // The active pods that have not been picked for deletion.
 int spared_count(const State& state, SlotRange range);
@@ -13,4 +13,4 @@ int spared_count(const State& state, SlotRange range);
 // and by their UIDs, which cannot be known in advance.
 std::vector<std::uint32_t> first_to_delete(const Cast& cast, const State& state, SlotRange range);
 
-}  // namespace kubestow
+}  // namespace kubestow::simulate

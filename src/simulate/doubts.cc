@@ -4,7 +4,7 @@
 
 #include "simulate/crowd.h"
 
-namespace kubestow {
+namespace kubestow::simulate {
 namespace {
 
 int pods_that_may_start(const Cast& cast, const Part& part) {
@@ -53,7 +53,7 @@ std::string doubt_about(Stage& stage, const Answer& answer) {
       cast.situation.event == Event::outage && (part->seated() || !part->player.team->is_replaced());
   if (hit_for_good && answer.holds == Holds::never && part->player.is_at_rest()) return "";
   if (cast.situation.drains() && property == Property::completes && part->slots.size() > 0 &&
-      budgets_of(*cast.pods[part->slots.first], cast.world.snapshot()).empty()) {
+      workload::budgets_of(*cast.pods[part->slots.first], cast.world.snapshot()).empty()) {
     return "";
   }
   const Team& team = *part->player.team;
@@ -93,4 +93,4 @@ std::string doubt_about(Stage& stage, const Answer& answer) {
              : "";
 }
 
-}  // namespace kubestow
+}  // namespace kubestow::simulate

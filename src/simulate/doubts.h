@@ -4,9 +4,9 @@
 
 #include "simulate/inquiry.h"
 
-namespace kubestow {
+namespace kubestow::simulate {
 
 // Why an answer that is true of the model may not be true of the cluster; empty if there is no such reason.
 std::string doubt_about(Stage& stage, const Answer& answer);
 
-}  // namespace kubestow
+}  // namespace kubestow::simulate

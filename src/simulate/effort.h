@@ -2,7 +2,7 @@
 
 #include <cstdint>
 
-namespace kubestow {
+namespace kubestow::simulate {
 
 inline constexpr std::int64_t kDefaultBudget = 400'000;
 
@@ -14,4 +14,4 @@ struct Effort {
   bool locates_pods = false;  // fills TraceStep::changes
 };
 
-}  // namespace kubestow
+}  // namespace kubestow::simulate

@@ -5,7 +5,7 @@
 
 #include "simulate/arguments.h"
 
-namespace kubestow {
+namespace kubestow::simulate {
 namespace {
 
 template <typename Predicate>
@@ -46,7 +46,7 @@ class Ending {
   bool describe_pending_pod() {
     const std::optional<std::uint32_t> slot = find_slot(state_, part_, is_pending);
     if (!slot) return false;
-    Diagnosis diagnosis = diagnose(stage_.scheduler(), stage_.pod(*slot));
+    schedule::Diagnosis diagnosis = schedule::diagnose(stage_.scheduler(), stage_.pod(*slot));
     step_.pod = cast_.pods[*slot]->full_name();
     step_.message = std::move(diagnosis.message);
     verdict_.blockers = std::move(diagnosis.blockers);
@@ -139,7 +139,7 @@ std::string node_name(const Cast& cast, const State& state, NodeId node) {
   if (node == kNowhere) return "a node that is not in the input";
   if (index_of(node) < cast.world.node_count()) return cast.world.node(node).name;
   const std::size_t index = index_of(node) - cast.world.node_count();
-  const Catalog& catalog = cast.world.catalog();
+  const capacity::Catalog& catalog = cast.world.catalog();
   return fmt::format("{}-new-{}", catalog.groups[catalog.offers[state.added[index]].group].name, index + 1);
 }
 
@@ -164,29 +164,29 @@ std::optional<Shortfall> shortfall_at(Stage& stage, const State& state, const St
     shortfall.pods += count;
     const PodId pod = stage.pod(*slot);
     if (!stage.scheduler().would_try(pod) || stage.scheduler().filters(pod).refusal()) continue;
-    FilterChain& filters = stage.scheduler().filters(pod);
-    const auto lacks_only = [&](std::initializer_list<Rule> rules) {
+    schedule::FilterChain& filters = stage.scheduler().filters(pod);
+    const auto lacks_only = [&](std::initializer_list<schedule::Rule> rules) {
       return stage.cluster().nodes().present().find_first([&](NodeId node) {
-        return absl::c_all_of(filters.check_every_filter(node), [&](const Cause& cause) {
-          return absl::c_linear_search(rules, rule_of(cause.reason));
+        return absl::c_all_of(filters.check_every_filter(node), [&](const schedule::Cause& cause) {
+          return absl::c_linear_search(rules, schedule::rule_of(cause.reason));
         });
       });
     };
-    nodes_might_help =
-        nodes_might_help || lacks_only({Rule::resources, Rule::pod_limit, Rule::ports, Rule::anti_affinity});
-    if (!lacks_only({Rule::resources, Rule::pod_limit})) continue;
+    nodes_might_help = nodes_might_help || lacks_only({schedule::Rule::resources, schedule::Rule::pod_limit,
+                                                       schedule::Rule::ports, schedule::Rule::anti_affinity});
+    if (!lacks_only({schedule::Rule::resources, schedule::Rule::pod_limit})) continue;
     shortfall.pods_short_of_room += count;
     shortfall.millicores += count * stage.cluster().shape(pod).footprint.request(ResourceId::cpu);
     shortfall.memory_bytes += count * stage.cluster().shape(pod).footprint.request(ResourceId::memory);
   }
   if (shortfall.pods == 0) return std::nullopt;
   std::int64_t work = 0;
-  const Catalog& catalog = cast.world.catalog();
+  const capacity::Catalog& catalog = cast.world.catalog();
   if (nodes_might_help || shortfall.pods <= 100) {
-    for (const OfferId offer : stage.growth(state, work).offers)
+    for (const capacity::OfferId offer : stage.growth(state, work).offers)
       ++shortfall.new_nodes[{catalog.groups[catalog.offers[offer].group].name, catalog.offers[offer].zone}];
   }
   return shortfall;
 }
 
-}  // namespace kubestow
+}  // namespace kubestow::simulate

@@ -2,7 +2,7 @@
 
 #include "simulate/goals.h"
 
-namespace kubestow {
+namespace kubestow::simulate {
 
 // Adds the last step to the verdict's trace, and says what is in the way. The state is shown, and is one
 // in which the part has failed for good.
@@ -13,4 +13,4 @@ std::optional<Shortfall> shortfall_at(Stage& stage, const State& state, const St
 
 std::string node_name(const Cast& cast, const State& state, NodeId node);
 
-}  // namespace kubestow
+}  // namespace kubestow::simulate

@@ -12,7 +12,7 @@
 #include "simulate/ending.h"
 #include "simulate/narration.h"
 
-namespace kubestow {
+namespace kubestow::simulate {
 namespace {
 
 // One inquiry, and what came of it.
@@ -220,7 +220,7 @@ class Forecaster {
   }
 
   // Whether a replica that is still to be placed could come to be on one of the nodes.
-  [[nodiscard]] bool may_use(const Team& team, const NodeSet& nodes) const {
+  [[nodiscard]] bool may_use(const Team& team, const schedule::NodeSet& nodes) const {
     World::Loan loan(world_);
     const PodId pod =
         loan.cluster().add_pod(team.is_replaced() ? team.make(Age::current, 0) : team.pods.front());
@@ -256,8 +256,8 @@ class Forecaster {
   std::vector<Task> tasks_;
 };
 
-NodeSet named_nodes(const World& world, const std::vector<std::string>& names) {
-  NodeSet nodes;
+schedule::NodeSet named_nodes(const World& world, const std::vector<std::string>& names) {
+  schedule::NodeSet nodes;
   for (const std::string& name : names) {
     const std::optional<NodeId> node = world.find_node(name.starts_with("node/") ? name.substr(5) : name);
     if (!node) throw InputError("the input has no node " + name);
@@ -315,4 +315,4 @@ Forecast forecast_drain(const World& world, const std::vector<std::string>& node
   return forecast;
 }
 
-}  // namespace kubestow
+}  // namespace kubestow::simulate

@@ -9,7 +9,7 @@
 #include "simulate/verdict.h"
 #include "simulate/world.h"
 
-namespace kubestow {
+namespace kubestow::simulate {
 
 struct ForecastOptions {
   std::function<bool(const Team&)> is_asked;  // empty: all are
@@ -36,4 +36,4 @@ Forecast forecast_outages(const World& world, const std::string& zone, const std
 Forecast forecast_drain(const World& world, const std::vector<std::string>& nodes,
                         const ForecastOptions& options);
 
-}  // namespace kubestow
+}  // namespace kubestow::simulate

@@ -4,7 +4,7 @@
 
 #include "schedule/spread_rules.h"
 
-namespace kubestow {
+namespace kubestow::simulate {
 namespace {
 
 int updated_and_ready(const Cast& cast, const State& state, const Part& part) {
@@ -94,10 +94,12 @@ std::optional<Breach> find_breach(Stage& stage, const State& state, const Part& 
   const PodId example = stage.examples()[next_role(stage.cast(), part)];
   if (!stage.scheduler().would_try(example)) return std::nullopt;
   for (const bool hard : {true, false}) {
-    for (SpreadRule& rule : spread_rules(stage.scheduler().incoming(example), hard).rules) {
+    for (schedule::SpreadRule& rule :
+         schedule::spread_rules(stage.scheduler().incoming(example), hard).rules) {
       // A selector that misses the workload's own pods was still meant for them.
       if (!rule.counts.counts(example)) {
-        rule.counts = DomainCounts(stage.cluster(), rule.counts.topology(), rule.counts.counted_nodes());
+        rule.counts =
+            schedule::DomainCounts(stage.cluster(), rule.counts.topology(), rule.counts.counted_nodes());
         for (const std::uint32_t slot : part.slots) {
           if (state.slots[slot].running()) rule.counts.add(state.slots[slot].node, 1, 1);
         }
@@ -136,4 +138,4 @@ bool is_past_danger(const Cast& cast, const State& state, const Question& questi
          !declares_spread(cast, part) && census(cast, state, part).updated.size() > 1;
 }
 
-}  // namespace kubestow
+}  // namespace kubestow::simulate

@@ -5,7 +5,7 @@
 #include "simulate/stage.h"
 #include "simulate/verdict.h"
 
-namespace kubestow {
+namespace kubestow::simulate {
 
 struct Question {
   const Team* team = nullptr;
@@ -42,4 +42,4 @@ struct Breach {
 // The first declared constraint that the shown state breaks.
 std::optional<Breach> find_breach(Stage& stage, const State& state, const Part& part);
 
-}  // namespace kubestow
+}  // namespace kubestow::simulate

@@ -3,7 +3,7 @@
 #include <absl/algorithm/container.h>
 #include <absl/strings/match.h>
 
-namespace kubestow {
+namespace kubestow::simulate {
 namespace {
 
 // Only a driver knows where its volumes reach. Disks on the node itself are told by the driver's name.
@@ -14,8 +14,8 @@ bool provisions_on_node(const std::string& provisioner) {
 
 }  // namespace
 
-Reach reach_of(const Cluster& cluster, PodId pod, ClaimId claim, bool in_use) {
-  const ClaimState& state = cluster.volumes()[claim];
+Reach reach_of(const schedule::Cluster& cluster, PodId pod, ClaimId claim, bool in_use) {
+  const schedule::ClaimState& state = cluster.volumes()[claim];
   const bool ephemeral = state.claim.name.starts_with(cluster.pod(pod).name + "-");
   if (state.binding.volume != nullptr || ephemeral) return Reach::settled;
   if (!state.waits_for_pod()) return in_use ? Reach::zone : Reach::settled;
@@ -25,7 +25,7 @@ Reach reach_of(const Cluster& cluster, PodId pod, ClaimId claim, bool in_use) {
   return provisions_on_node(state.storage_class->provisioner) ? Reach::node : Reach::zone;
 }
 
-Homes::Homes(Cast& cast, const Cluster& cluster, const std::vector<PodId>& examples)
+Homes::Homes(Cast& cast, const schedule::Cluster& cluster, const std::vector<PodId>& examples)
     : world_(cast.world), first_in_zone_(world_.zones().size(), kNowhere) {
   absl::flat_hash_map<ClaimId, std::size_t> known;
   for (std::size_t index = 0; index < cast.roles.size(); ++index) {
@@ -35,7 +35,7 @@ Homes::Homes(Cast& cast, const Cluster& cluster, const std::vector<PodId>& examp
       if (!known.contains(claim)) {
         const Reach reach = reach_of(cluster, examples[index], claim, node != kNowhere);
         if (reach == Reach::settled) continue;
-        const ClaimState& state = cluster.volumes()[claim];
+        const schedule::ClaimState& state = cluster.volumes()[claim];
         known[claim] = claims_.size();
         claims_.push_back({claim, reach, role.part, state.waits_for_pod() ? "" : state.claim.name});
         cast.opening.homes.push_back(node);
@@ -65,9 +65,9 @@ NodeId Homes::home_for(std::size_t claim, NodeId node) const {
   return by_zone ? first_in_zone_[world_.zone_of(node)] : node;
 }
 
-void Homes::give_volume(Cluster& cluster, std::size_t claim, NodeId home) {
+void Homes::give_volume(schedule::Cluster& cluster, std::size_t claim, NodeId home) {
   const Floating& floating = claims_[claim];
-  const ClaimState& state = cluster.volumes()[floating.id];
+  const schedule::ClaimState& state = cluster.volumes()[floating.id];
   const Node& node = cluster.nodes()[home];
   if (state.waits_for_pod()) {
     for (const Volume* volume : cluster.volumes().volumes_for(floating.id)) {
@@ -87,4 +87,4 @@ void Homes::give_volume(Cluster& cluster, std::size_t claim, NodeId home) {
   cluster.bind_claim(floating.id, {&volume, ""});
 }
 
-}  // namespace kubestow
+}  // namespace kubestow::simulate

@@ -6,7 +6,7 @@
 
 #include "simulate/cast.h"
 
-namespace kubestow {
+namespace kubestow::simulate {
 
 // How far the volume of a claim will reach from the node on which it is first used.
 enum class Reach : std::uint8_t {
@@ -16,21 +16,21 @@ enum class Reach : std::uint8_t {
 };
 
 // `in_use`: a pod runs with it already, so it has a volume even if the input does not show one.
-Reach reach_of(const Cluster& cluster, PodId pod, ClaimId claim, bool in_use);
+Reach reach_of(const schedule::Cluster& cluster, PodId pod, ClaimId claim, bool in_use);
 
 // The claims of a cast whose volume does not exist yet, or is missing from the input. Each floats until
 // its pod is placed, and from then on ties the pod's successors to that place.
 class Homes {
  public:
   // Fills in the cast's `Role::claims` and `State::homes`. `examples` has a pod for each role.
-  Homes(Cast& cast, const Cluster& cluster, const std::vector<PodId>& examples);
+  Homes(Cast& cast, const schedule::Cluster& cluster, const std::vector<PodId>& examples);
 
   [[nodiscard]] bool tie_to_nodes() const;
   // A claim of a running pod of this part about which the input says nothing; empty if there is none.
   [[nodiscard]] std::string guessed_claim(std::size_t part) const;
   // What to remember of a first use on this node. Nodes that come to the same share an answer.
   [[nodiscard]] NodeId home_for(std::size_t claim, NodeId node) const;
-  void give_volume(Cluster& cluster, std::size_t claim, NodeId home);
+  void give_volume(schedule::Cluster& cluster, std::size_t claim, NodeId home);
 
  private:
   struct Floating {
@@ -46,4 +46,4 @@ class Homes {
   absl::node_hash_map<std::pair<std::size_t, std::string>, Volume> volumes_;
 };
 
-}  // namespace kubestow
+}  // namespace kubestow::simulate

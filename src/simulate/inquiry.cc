@@ -6,7 +6,7 @@
 
 #include "simulate/relaxation.h"
 
-namespace kubestow {
+namespace kubestow::simulate {
 namespace {
 
 constexpr int kFirstSamples = 3;
@@ -203,4 +203,4 @@ Inquiry inquire(const World& world, Situation situation, const std::vector<Quest
   }
 }
 
-}  // namespace kubestow
+}  // namespace kubestow::simulate

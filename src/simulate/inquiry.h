@@ -7,7 +7,7 @@
 #include "simulate/effort.h"
 #include "simulate/sampler.h"
 
-namespace kubestow {
+namespace kubestow::simulate {
 
 struct Answer {
   Question question;
@@ -28,4 +28,4 @@ struct Inquiry {
 Inquiry inquire(const World& world, Situation situation, const std::vector<Question>& questions,
                 const Effort& effort);
 
-}  // namespace kubestow
+}  // namespace kubestow::simulate

@@ -5,7 +5,7 @@
 
 #include "simulate/ending.h"
 
-namespace kubestow {
+namespace kubestow::simulate {
 namespace {
 
 // For a team with more pods than this, moves of one kind that follow each other make one step.
@@ -175,4 +175,4 @@ State narrate(Stage& stage, const Run& run, const std::vector<std::pair<const Te
   return state;
 }
 
-}  // namespace kubestow
+}  // namespace kubestow::simulate

@@ -8,10 +8,10 @@
 #include "schedule/filters/resources.h"
 #include "schedule/spread_rules.h"
 
-namespace kubestow {
+namespace kubestow::simulate {
 namespace {
 
-using Effect = Watch::Effect;
+using Effect = schedule::Watch::Effect;
 
 bool surges(const Part& part) { return part.set().update.max_surge.rounded_up(part.wanted()) > 0; }
 
@@ -37,7 +37,7 @@ double sum_of_dearest(std::vector<double> prices, int count) {
 
 // So many of the topology's domains may be closed by pods that move. Null stands for single nodes.
 struct Closures {
-  const Topology* topology;
+  const schedule::Topology* topology;
   int count;
 };
 
@@ -50,7 +50,7 @@ bool outlasts(const std::vector<NodeId>& nodes, const Crowd::Prices& prices,
     std::vector<double> by_domain(topology != nullptr ? topology->domain_count() : prices.of_node.size());
     for (const NodeId node : nodes) {
       const std::size_t domain = topology != nullptr ? topology->domain_of(node) : index_of(node);
-      if (domain != Topology::kNoDomain) by_domain[domain] += prices.of_node[node];
+      if (domain != schedule::Topology::kNoDomain) by_domain[domain] += prices.of_node[node];
     }
     left -= sum_of_dearest(std::move(by_domain), count);
   }
@@ -59,8 +59,8 @@ bool outlasts(const std::vector<NodeId>& nodes, const Crowd::Prices& prices,
 
 // Takes out the nodes that the rule closes already. Returns how many more pods close a domain, or 0 if the
 // rule may close them all.
-int narrow_by(const Watch& watch, NodeSet& nodes) {
-  const DomainCounts& counts = *watch.counts;
+int narrow_by(const schedule::Watch& watch, schedule::NodeSet& nodes) {
+  const schedule::DomainCounts& counts = *watch.counts;
   const int limit = watch.effect == Effect::limits_skew ? watch.constraint->max_skew : 1;
   int fewest = watch.effect == Effect::attracts ? std::numeric_limits<int>::max() : limit;
   if (watch.effect != Effect::repels) nodes &= counts.topology().labelled();
@@ -77,8 +77,8 @@ int narrow_by(const Watch& watch, NodeSet& nodes) {
 struct Outline::Attempt {
   std::size_t role;
   Moment moment;
-  NodeSet open;
-  std::vector<Watch> watches;
+  schedule::NodeSet open;
+  std::vector<schedule::Watch> watches;
   Crowd::Prices prices;
   int node_blockers;
   bool floats;  // a volume will tie it to a zone that is not known
@@ -117,7 +117,7 @@ void Outline::set_crowd(std::size_t part, Moment moment) {
   }
 }
 
-bool Outline::counts_part(const Watch& watch, std::size_t part) const {
+bool Outline::counts_part(const schedule::Watch& watch, std::size_t part) const {
   const SlotRange slots = cast_.parts[part].slots;
   if (slots.size() == 0) return false;
   for (std::size_t role = cast_.role_of[slots.first]; role <= cast_.role_of[slots.last - 1]; ++role) {
@@ -126,8 +126,8 @@ bool Outline::counts_part(const Watch& watch, std::size_t part) const {
   return false;
 }
 
-bool Outline::counts_below(const Watch& watch, std::int32_t priority) const {
-  const Cluster& cluster = stage_.cluster();
+bool Outline::counts_below(const schedule::Watch& watch, std::int32_t priority) const {
+  const schedule::Cluster& cluster = stage_.cluster();
   for (std::size_t index = 0; index < cluster.pod_count(); ++index) {
     const auto pod = static_cast<PodId>(index);
     if (cluster.state(pod).priority < priority && watch.counts->counts(pod)) return true;
@@ -135,7 +135,7 @@ bool Outline::counts_below(const Watch& watch, std::int32_t priority) const {
   return false;
 }
 
-int Outline::blockers(const Watch& watch) const {
+int Outline::blockers(const schedule::Watch& watch) const {
   int count = 0;
   for (std::size_t part = 0; part < movers_.size(); ++part) {
     if (movers_[part] > 0 && counts_part(watch, part))
@@ -146,7 +146,7 @@ int Outline::blockers(const Watch& watch) const {
 
 // Pods that could each close a node by a port or a volume. Empty if one could close them all.
 std::optional<int> Outline::node_blockers(std::size_t role) const {
-  const Cluster& cluster = stage_.cluster();
+  const schedule::Cluster& cluster = stage_.cluster();
   const PodId pod = stage_.examples()[role];
   const auto has_ports = [&](PodId each) { return !cluster.shape(each).ports.empty(); };
   const bool limited = absl::c_any_of(cast_.world.snapshot().nodes,
@@ -155,7 +155,7 @@ std::optional<int> Outline::node_blockers(std::size_t role) const {
     return !cluster.pod(each).spec->disks.empty() || (limited && !cluster.state(each).claims.empty());
   };
   for (const ClaimId claim : cluster.state(pod).claims) {
-    const ClaimState& state = cluster.volumes()[claim];
+    const schedule::ClaimState& state = cluster.volumes()[claim];
     const bool exclusive = (state.claim.traits.access_modes & access::kReadWriteOncePod) != 0;
     if (exclusive && !cast_.parts[cast_.roles[role].part].seated()) return std::nullopt;
     if (state.waits_for_pod() && !cluster.volumes().volumes_for(claim).empty()) return std::nullopt;
@@ -175,11 +175,11 @@ std::optional<int> Outline::node_blockers(std::size_t role) const {
 
 // A spread rule always admits its emptiest domain, so it is enough that each domain has room. That also rules
 // out preemption where a rule admits none, since no pod that it counts can be a victim.
-bool Outline::may_lead(const Attempt& attempt, const Watch& watch) const {
+bool Outline::may_lead(const Attempt& attempt, const schedule::Watch& watch) const {
   if (attempt.floats) return false;
-  const DomainCounts& counts = *watch.counts;
-  const int domains =
-      counts.topology().domains_among(NodeSet(counts.counted_nodes()) &= counts.topology().labelled());
+  const schedule::DomainCounts& counts = *watch.counts;
+  const int domains = counts.topology().domains_among(schedule::NodeSet(counts.counted_nodes()) &=
+                                                      counts.topology().labelled());
   if (cast_.may_grow() && cast_.parts.size() > 1) {
     // Another team may cause a node to be added, which could form a domain.
     if (watch.constraint == nullptr || watch.constraint->topology_key != label::kZone ||
@@ -195,10 +195,10 @@ bool Outline::may_lead(const Attempt& attempt, const Watch& watch) const {
   return watch.effect != Effect::attracts && covers_all && !counts_below(watch, pod.priority());
 }
 
-bool Outline::has_room(const Attempt& attempt, const Watch* leader) const {
-  NodeSet nodes = attempt.open;
+bool Outline::has_room(const Attempt& attempt, const schedule::Watch* leader) const {
+  schedule::NodeSet nodes = attempt.open;
   std::vector<Closures> closures = {{nullptr, attempt.node_blockers}};
-  for (const Watch& watch : attempt.watches) {
+  for (const schedule::Watch& watch : attempt.watches) {
     if (&watch == leader) continue;
     const int pods_per_domain = narrow_by(watch, nodes);
     if (pods_per_domain == 0) return false;
@@ -232,12 +232,12 @@ bool Outline::finds_room(std::size_t role, Moment moment) {
   const std::optional<int> closed_nodes = node_blockers(role);
   if (!stage_.scheduler().would_try(pod) || !closed_nodes || (floats && stage_.homes().tie_to_nodes()))
     return false;
-  FilterChain& filters = stage_.scheduler().filters(pod);
+  schedule::FilterChain& filters = stage_.scheduler().filters(pod);
   Attempt attempt{role, moment, filters.open_nodes(), filters.watches(), {}, *closed_nodes, floats};
   // A pod that tolerates a lost node may be sent there.
   if (cast_.situation.event == Event::outage && attempt.open.intersects(cast_.situation.nodes)) return false;
   // The outline leaves out a DaemonSet's pods on other nodes.
-  const auto sees_other_seats = [&](const Watch& watch) {
+  const auto sees_other_seats = [&](const schedule::Watch& watch) {
     return counts_part(watch, part) &&
            (watch.effect != Effect::repels || attempt.open.find_first([&](NodeId node) {
              return watch.counts->topology().shares_domain(node);
@@ -246,7 +246,7 @@ bool Outline::finds_room(std::size_t role, Moment moment) {
   if (cast_.parts[part].player.team->is_daemon() && absl::c_any_of(attempt.watches, sees_other_seats))
     return false;
   attempt.prices = crowd_.prices(stage_.cluster(), pod, attempt.open);
-  return has_room(attempt, nullptr) || absl::c_any_of(attempt.watches, [&](const Watch& watch) {
+  return has_room(attempt, nullptr) || absl::c_any_of(attempt.watches, [&](const schedule::Watch& watch) {
            return may_lead(attempt, watch) && has_room(attempt, &watch);
          });
 }
@@ -280,19 +280,19 @@ bool Outline::gets_new_node(std::size_t role) {
       cast_.situation.event == Event::upgrade) {
     return false;
   }
-  Growth growth(stage_.scheduler(), world.catalog(), world.addresses());
-  return absl::c_any_of(world.catalog().offer_ids(), [&](OfferId id) {
-    const Offer& offer = world.catalog().offers[id];
+  capacity::Growth growth(stage_.scheduler(), world.catalog(), world.addresses());
+  return absl::c_any_of(world.catalog().offer_ids(), [&](capacity::OfferId id) {
+    const capacity::Offer& offer = world.catalog().offers[id];
     if (growth.headroom(offer.group) < 2 * absl::c_accumulate(movers_, 0) ||
         cast_.situation.zone == world.zone_index(offer.zone))
       return false;
-    Growth trial = growth.branch();
+    capacity::Growth trial = growth.branch();
     trial.add(id);
     const NodeId second = trial.add(id);
-    FilterChain& filters = stage_.scheduler().filters(pod);
+    schedule::FilterChain& filters = stage_.scheduler().filters(pod);
     const bool fits = !filters.refusal() && filters.check(second).empty() &&
-                      filters.open_nodes().overlap(cast_.situation.nodes) == NodeSet::Overlap::none;
-    return fits && absl::c_all_of(filters.watches(), [&](const Watch& watch) {
+                      filters.open_nodes().overlap(cast_.situation.nodes) == schedule::NodeSet::Overlap::none;
+    return fits && absl::c_all_of(filters.watches(), [&](const schedule::Watch& watch) {
              return watch.effect == Effect::repels && !watch.counts->topology().shares_domain(second);
            });
   });
@@ -321,40 +321,40 @@ std::optional<std::int32_t> Outline::threat() {
 std::optional<int> Outline::most_placed(std::size_t role) {
   const PodId pod = stage_.examples()[role];
   if (!stage_.scheduler().would_try(pod)) return std::nullopt;
-  FilterChain& filters = stage_.scheduler().filters(pod);
-  NodeSet nodes = filters.open_nodes();
-  const std::vector<Watch> watches = filters.watches();
+  schedule::FilterChain& filters = stage_.scheduler().filters(pod);
+  schedule::NodeSet nodes = filters.open_nodes();
+  const std::vector<schedule::Watch> watches = filters.watches();
   // A domain that can take no pod holds a spread rule's minimum at 0. The last pod to be made sees that, for
   // by then the pods before it are all terminating.
-  const auto is_held_down = [&](const Watch& watch) {
+  const auto is_held_down = [&](const schedule::Watch& watch) {
     if (cast_.situation.event == Event::rollout || !watch.counts->counts(pod)) return false;
     for (std::size_t part = 0; part < movers_.size(); ++part) {
       if (part != cast_.roles[role].part && counts_part(watch, part)) return false;
     }
-    NodeSet closed = watch.counts->counted_nodes();
+    schedule::NodeSet closed = watch.counts->counted_nodes();
     nodes.for_each([&](NodeId node) {
       if (closed.contains(node))
         watch.counts->topology().erase_members(watch.counts->topology().domain_of(node), closed);
     });
     return closed.find_first([&](NodeId node) { return watch.counts->at(node) == 0; }).has_value();
   };
-  NodeSet for_the_last = nodes;
-  for (const Watch& watch : watches) {
+  schedule::NodeSet for_the_last = nodes;
+  for (const schedule::Watch& watch : watches) {
     if (watch.effect == Effect::limits_skew && is_held_down(watch)) narrow_by(watch, for_the_last);
   }
-  for (const Watch& watch : watches) {
+  for (const schedule::Watch& watch : watches) {
     if (watch.effect == Effect::repels) narrow_by(watch, nodes);
   }
   if (!for_the_last.intersects(nodes)) return 0;
   std::int64_t most = 0;
   nodes.for_each([&](NodeId node) {
-    most +=
-        copies_that_fit(stage_.cluster(), pod, node, stage_.cluster().shape(pod).ports.empty() ? 1 << 20 : 1);
+    most += schedule::copies_that_fit(stage_.cluster(), pod, node,
+                                      stage_.cluster().shape(pod).ports.empty() ? 1 << 20 : 1);
   });
-  for (const Watch& watch : watches) {
-    const Topology& topology = watch.counts->topology();
+  for (const schedule::Watch& watch : watches) {
+    const schedule::Topology& topology = watch.counts->topology();
     if (watch.effect == Effect::repels && watch.counts->counts(pod) &&
-        nodes.overlap(topology.labelled()) == NodeSet::Overlap::all)
+        nodes.overlap(topology.labelled()) == schedule::NodeSet::Overlap::all)
       most = std::min<std::int64_t>(most, topology.domains_among(nodes));
   }
   return static_cast<int>(std::min<std::int64_t>(most, 1 << 30));
@@ -376,4 +376,4 @@ bool Outline::never_lands(std::size_t part) {
   });
 }
 
-}  // namespace kubestow
+}  // namespace kubestow::simulate

@@ -6,7 +6,7 @@
 #include "simulate/crowd.h"
 #include "simulate/stage.h"
 
-namespace kubestow {
+namespace kubestow::simulate {
 
 // What all runs of a situation have in common, as long as nothing is preempted: the pods that stay where
 // they are, and the number that may be anywhere. It shows that state, and needs it to remain shown.
@@ -25,20 +25,20 @@ class Outline {
   // The highest priority among the pods that move, unless it is certain that none of them preempts.
   std::optional<std::int32_t> threat();
   // Whether the watch counts a pod of this part, or a pod below this priority.
-  [[nodiscard]] bool counts_part(const Watch& watch, std::size_t part) const;
-  [[nodiscard]] bool counts_below(const Watch& watch, std::int32_t priority) const;
+  [[nodiscard]] bool counts_part(const schedule::Watch& watch, std::size_t part) const;
+  [[nodiscard]] bool counts_below(const schedule::Watch& watch, std::int32_t priority) const;
 
  private:
   enum class Moment : std::uint8_t { end, any };
   struct Attempt;
 
   void set_crowd(std::size_t part, Moment moment);
-  [[nodiscard]] int blockers(const Watch& watch) const;
+  [[nodiscard]] int blockers(const schedule::Watch& watch) const;
   [[nodiscard]] std::optional<int> node_blockers(std::size_t role) const;
   bool finds_room(std::size_t role, Moment moment);
   bool gets_new_node(std::size_t role);
-  [[nodiscard]] bool has_room(const Attempt& attempt, const Watch* leader) const;
-  [[nodiscard]] bool may_lead(const Attempt& attempt, const Watch& watch) const;
+  [[nodiscard]] bool has_room(const Attempt& attempt, const schedule::Watch* leader) const;
+  [[nodiscard]] bool may_lead(const Attempt& attempt, const schedule::Watch& watch) const;
   [[nodiscard]] std::optional<int> most_placed(std::size_t role);
 
   Stage& stage_;
@@ -49,4 +49,4 @@ class Outline {
   std::vector<int> lingering_;  // lost pods of each part that are not in the state
 };
 
-}  // namespace kubestow
+}  // namespace kubestow::simulate

@@ -6,7 +6,7 @@
 #include "simulate/cast.h"
 #include "workload/quotas.h"
 
-namespace kubestow {
+namespace kubestow::simulate {
 
 // The quotas that could refuse one of a cast's pods.
 class QuotaLedger {
@@ -20,8 +20,8 @@ class QuotaLedger {
  private:
   struct Account {
     const Quota* quota;
-    QuotaUse outside_the_cast;
-    std::vector<std::pair<const Role*, QuotaUse>> charges;
+    workload::QuotaUse outside_the_cast;
+    std::vector<std::pair<const Role*, workload::QuotaUse>> charges;
   };
 
   const Cast& cast_;
@@ -29,4 +29,4 @@ class QuotaLedger {
   std::vector<std::vector<std::size_t>> by_part_;
 };
 
-}  // namespace kubestow
+}  // namespace kubestow::simulate

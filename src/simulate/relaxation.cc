@@ -7,7 +7,7 @@
 #include "schedule/spread_rules.h"
 #include "simulate/relaxed_sight.h"
 
-namespace kubestow {
+namespace kubestow::simulate {
 namespace {
 
 // Nodes whose own scores are this close count as one kind, in the finer of the two blurred searches.
@@ -17,7 +17,7 @@ constexpr std::size_t kLargestCircle = 12;
 // So is a team with more pods than this that can be told apart.
 constexpr std::size_t kMostSeats = 64;
 
-bool holds_a_place(const Cluster& cluster, PodId pod) {
+bool holds_a_place(const schedule::Cluster& cluster, PodId pod) {
   return !cluster.shape(pod).ports.empty() || !cluster.state(pod).claims.empty() ||
          !cluster.pod(pod).spec->disks.empty();
 }
@@ -42,7 +42,7 @@ struct Relaxation::Circle {
 
 // Whether one's pod could stand in the other's way by other means than rules and resources.
 bool Relaxation::are_tied(std::size_t role, std::size_t other_role) const {
-  const Cluster& cluster = whole_.cluster();
+  const schedule::Cluster& cluster = whole_.cluster();
   const Snapshot& snapshot = cluster.snapshot();
   const PodId a = whole_.examples()[role];
   const PodId b = whole_.examples()[other_role];
@@ -62,19 +62,19 @@ bool Relaxation::are_tied(std::size_t role, std::size_t other_role) const {
 // Takes in the parts that the role's pods can see.
 void Relaxation::widen(Circle& circle, std::size_t role, const Question& question, bool scores) {
   const Cast& cast = whole_.cast();
-  const Cluster& cluster = whole_.cluster();
+  const schedule::Cluster& cluster = whole_.cluster();
   const PodId pod = whole_.examples()[role];
-  std::vector<Watch> watches;
-  SpreadRules measured;
+  std::vector<schedule::Watch> watches;
+  schedule::SpreadRules measured;
   if (whole_.scheduler().would_try(pod)) {
     if (question.property == Property::keeps_spread && !cluster.pod(pod).spec->spread.empty())
-      measured = spread_rules(whole_.scheduler().incoming(pod), false);
+      measured = schedule::spread_rules(whole_.scheduler().incoming(pod), false);
     watches = whole_.scheduler().filters(pod).watches();
     if (scores) whole_.scheduler().ranking(pod).list_watches(watches);
-    for (const SpreadRule& rule : measured.rules)
-      watches.push_back({Watch::Effect::scores, &rule.counts, &rule.constraint});
+    for (const schedule::SpreadRule& rule : measured.rules)
+      watches.push_back({schedule::Watch::Effect::scores, &rule.counts, &rule.constraint});
   }
-  const auto budgets = cast.situation.drains() ? budgets_of(cluster.pod(pod), cast.world.snapshot())
+  const auto budgets = cast.situation.drains() ? workload::budgets_of(cluster.pod(pod), cast.world.snapshot())
                                                : std::vector<const DisruptionBudget*>{};
   circle.needs_terminating_pods |= scores && holds_a_place(cluster, pod);
   for (std::size_t other = 0; other < cast.roles.size(); ++other) {
@@ -82,11 +82,11 @@ void Relaxation::widen(Circle& circle, std::size_t role, const Question& questio
     bool sees = are_tied(role, other) || absl::c_any_of(budgets, [&](const DisruptionBudget* budget) {
                   return budget->covers(cluster.pod(seen));
                 });
-    for (const Watch& watch : watches) {
+    for (const schedule::Watch& watch : watches) {
       if (!watch.counts->counts(seen)) continue;
       sees = true;
       circle.needs_terminating_pods |=
-          watch.effect == Watch::Effect::attracts || (scores && watch.constraint == nullptr);
+          watch.effect == schedule::Watch::Effect::attracts || (scores && watch.constraint == nullptr);
     }
     if (!sees) continue;
     const Role& rival = cast.roles[other];
@@ -196,4 +196,4 @@ std::optional<std::set<Census>> Relaxation::ends(const Question& question) {
   return result && result->exhausted ? std::optional(std::move(sighting.ends)) : std::nullopt;
 }
 
-}  // namespace kubestow
+}  // namespace kubestow::simulate

@@ -6,7 +6,7 @@
 #include "simulate/arguments.h"
 #include "simulate/search.h"
 
-namespace kubestow {
+namespace kubestow::simulate {
 
 // Searches smaller situations whose runs include all the real ones: only the teams that the question's team
 // can see play, the others are load that may be anywhere, and scores are blurred or ignored. A relaxed search
@@ -37,4 +37,4 @@ class Relaxation {
   Budget budget_;  // for each attempt
 };
 
-}  // namespace kubestow
+}  // namespace kubestow::simulate

@@ -6,7 +6,7 @@
 
 #include "schedule/filters/resources.h"
 
-namespace kubestow {
+namespace kubestow::simulate {
 namespace {
 
 Crowd cast_as_crowd(Stage& stage, bool scored) {
@@ -37,15 +37,15 @@ bool load_decides_only_scores(Stage& stage, const Unseen& unseen) {
   const Cast& cast = stage.cast();
   stage.show(empty_state(cast));
   const Crowd own = cast_as_crowd(stage, false);
-  const ResourceTable& table = stage.cluster().resources();
+  const schedule::ResourceTable& table = stage.cluster().resources();
   for (const Part& part : cast.parts) {
     for (const std::size_t role : cast.waiting_roles(part)) {
       const PodId pod = stage.examples()[role];
       if (!stage.scheduler().would_try(pod)) continue;
       if (stage.scheduler().incoming(pod).profile.fit_strategy == FitStrategy::requested_to_capacity)
         return false;
-      const NodeSet open = stage.scheduler().filters(pod).open_nodes();
-      for (const ResourceAmount& need : checked_requests(stage.cluster(), pod)) {
+      const schedule::NodeSet open = stage.scheduler().filters(pod).open_nodes();
+      for (const schedule::ResourceAmount& need : schedule::checked_requests(stage.cluster(), pod)) {
         const std::int64_t most = own.total(need.resource) + unseen.at_peak.total(need.resource);
         const auto could_fill = [&](NodeId node) {
           return table.allocatable(need.resource)[node] - table.requested(need.resource)[node] < most;
@@ -68,7 +68,7 @@ RelaxedSight::RelaxedSight(Stage& stage, const Symmetry& symmetry, const Unseen&
     for (const std::size_t role : cast.waiting_roles(part)) {
       const PodId pod = stage.examples()[role];
       if (!stage.scheduler().would_try(pod)) continue;
-      const NodeSet open = stage.scheduler().filters(pod).open_nodes();
+      const schedule::NodeSet open = stage.scheduler().filters(pod).open_nodes();
       RoleBounds& of_role = by_role_[role];
       of_role = {std::vector<Bounds>(symmetry.class_count()), everyone.prices(stage.cluster(), pod, open)};
       open.for_each([&](NodeId node) {
@@ -82,7 +82,7 @@ RelaxedSight::RelaxedSight(Stage& stage, const Symmetry& symmetry, const Unseen&
 }
 
 void RelaxedSight::measure_shares(const Crowd& cast, const Crowd& unseen) {
-  const ResourceTable& table = stage_.cluster().resources();
+  const schedule::ResourceTable& table = stage_.cluster().resources();
   std::vector<std::vector<double>> smallest(
       symmetry_.class_count(), std::vector(table.resource_count(), std::numeric_limits<double>::max()));
   stage_.cluster().nodes().present().for_each([&](NodeId node) {
@@ -106,7 +106,8 @@ void RelaxedSight::measure_shares(const Crowd& cast, const Crowd& unseen) {
   }
 }
 
-NodeSet RelaxedSight::contenders(const State& state, std::uint32_t slot, const NodeSet& feasible) {
+schedule::NodeSet RelaxedSight::contenders(const State& state, std::uint32_t slot,
+                                           const schedule::NodeSet& feasible) {
   const PodId pod = stage_.pod(slot);
   const Profile& profile = stage_.scheduler().incoming(pod).profile;
   const std::vector<Bounds>& bounds = by_role_.at(stage_.cast().role_of[slot]).by_class;
@@ -115,7 +116,7 @@ NodeSet RelaxedSight::contenders(const State& state, std::uint32_t slot, const N
   for (const Slot& each : state.slots) {
     if (each.node != kNowhere) ++pods_on[each.node];
   }
-  const Ranking::RatedClasses& rated = stage_.scheduler().ranking(pod).by_rule_total(feasible);
+  const schedule::Ranking::RatedClasses& rated = stage_.scheduler().ranking(pod).by_rule_total(feasible);
   // Some node is sure to score this much: of several alike, one has no more than its part of the unseen load.
   int to_beat = std::numeric_limits<int>::min();
   for (const auto& each : rated) {
@@ -127,7 +128,7 @@ NodeSet RelaxedSight::contenders(const State& state, std::uint32_t slot, const N
                                       fall(profile, kind.second * shares.one_pod + shares.unseen / count));
     }
   }
-  NodeSet nodes;
+  schedule::NodeSet nodes;
   for (const auto& each : rated) {
     each.second->nodes.for_each([&](NodeId node) {
       const std::size_t kind = symmetry_.class_of(node);
@@ -138,7 +139,7 @@ NodeSet RelaxedSight::contenders(const State& state, std::uint32_t slot, const N
   return nodes;
 }
 
-Landing RelaxedSight::landing(const State& state, std::uint32_t slot, const NodeSet& feasible) {
+Landing RelaxedSight::landing(const State& state, std::uint32_t slot, const schedule::NodeSet& feasible) {
   if (scores_)
     return {exceeds_window(stage_, stage_.pod(slot), feasible) ? feasible
                                                                : contenders(state, slot, feasible)};
@@ -149,4 +150,4 @@ Landing RelaxedSight::landing(const State& state, std::uint32_t slot, const Node
   return {feasible, of_role.prices.affords(price)};
 }
 
-}  // namespace kubestow
+}  // namespace kubestow::simulate

@@ -5,7 +5,7 @@
 #include "simulate/crowd.h"
 #include "simulate/search.h"
 
-namespace kubestow {
+namespace kubestow::simulate {
 
 // Load that a relaxed search does not show.
 struct Unseen {
@@ -20,7 +20,7 @@ class RelaxedSight final : public Sight {
   // load_decides_only_scores(). Changes what the stage shows.
   RelaxedSight(Stage& stage, const Symmetry& symmetry, const Unseen& unseen, bool scores);
 
-  Landing landing(const State& state, std::uint32_t slot, const NodeSet& feasible) override;
+  Landing landing(const State& state, std::uint32_t slot, const schedule::NodeSet& feasible) override;
 
  private:
   // What holds for every node of a class, for one role, with none of the cast's pods on it.
@@ -40,7 +40,7 @@ class RelaxedSight final : public Sight {
   };
 
   void measure_shares(const Crowd& cast, const Crowd& unseen);
-  NodeSet contenders(const State& state, std::uint32_t slot, const NodeSet& feasible);
+  schedule::NodeSet contenders(const State& state, std::uint32_t slot, const schedule::NodeSet& feasible);
 
   Stage& stage_;
   const Symmetry& symmetry_;
@@ -54,4 +54,4 @@ class RelaxedSight final : public Sight {
 // Changes what the stage shows.
 bool load_decides_only_scores(Stage& stage, const Unseen& unseen);
 
-}  // namespace kubestow
+}  // namespace kubestow::simulate

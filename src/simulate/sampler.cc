@@ -2,7 +2,7 @@
 
 #include <absl/algorithm/container.h>
 
-namespace kubestow {
+namespace kubestow::simulate {
 namespace {
 
 // Above this many slots, moves are made in batches, or listing them would take quadratic time.
@@ -114,14 +114,14 @@ class Sampler {
   }
 
   NodeId pick_node(PodId pod) {
-    Scheduler& scheduler = stage_.scheduler();
-    NodeSet nodes = scheduler.filters(pod).feasible();
+    schedule::Scheduler& scheduler = stage_.scheduler();
+    schedule::NodeSet nodes = scheduler.filters(pod).feasible();
     if (exceeds_window(stage_, pod, nodes)) {
       // kube-scheduler goes on through its list from wherever the pod before left off.
       const std::vector<NodeId>& order = cast_.world.search_order();
       const std::size_t count = stage_.cluster().nodes().slot_count();
       int left = scheduler.incoming(pod).profile.nodes_to_score(static_cast<int>(count));
-      NodeSet window;
+      schedule::NodeSet window;
       for (std::size_t at = below(count); left > 0; at = at + 1 == count ? 0 : at + 1) {
         const NodeId node = at < order.size() ? order[at] : static_cast<NodeId>(at);
         if (!nodes.contains(node)) continue;
@@ -162,4 +162,4 @@ Sample sample(Stage& stage, std::uint64_t seed, Budget& budget) {
   return Sampler(stage, seed << 32, budget).run();
 }
 
-}  // namespace kubestow
+}  // namespace kubestow::simulate

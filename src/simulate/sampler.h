@@ -2,7 +2,7 @@
 
 #include "simulate/search.h"
 
-namespace kubestow {
+namespace kubestow::simulate {
 
 struct Sample {
   Run run;
@@ -13,4 +13,4 @@ struct Sample {
 // each kind of move is made for all pods at once. Throws UncastVictims.
 Sample sample(Stage& stage, std::uint64_t seed, Budget& budget);
 
-}  // namespace kubestow
+}  // namespace kubestow::simulate

@@ -2,7 +2,7 @@
 
 #include "simulate/deletion_order.h"
 
-namespace kubestow {
+namespace kubestow::simulate {
 
 std::unique_ptr<Script> make_script(const Cast& cast, const Homes& homes) {
   const Situation& situation = cast.situation;
@@ -162,4 +162,4 @@ bool Script::apply(State& state, const Move& move) const {
   return true;
 }
 
-}  // namespace kubestow
+}  // namespace kubestow::simulate

@@ -7,7 +7,7 @@
 #include "simulate/homes.h"
 #include "simulate/quota_ledger.h"
 
-namespace kubestow {
+namespace kubestow::simulate {
 
 // What controllers, kubelets and operators may do next, as moves from one state to another. It never asks
 // the scheduler. This class keeps each team at its size; each event has a subclass.
@@ -91,4 +91,4 @@ struct RollingLimits {
 };
 RollingLimits deployment_limits(const UpdateStrategy& update, int replicas);
 
-}  // namespace kubestow
+}  // namespace kubestow::simulate

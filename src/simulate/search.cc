@@ -5,7 +5,7 @@
 
 #include <deque>
 
-namespace kubestow {
+namespace kubestow::simulate {
 namespace {
 
 constexpr std::size_t kSlotsPerStep = 32;
@@ -91,7 +91,7 @@ class Search {
       for (const Move& move : preemptions) follow(visit, move);
       return !preemptions.empty();
     }
-    const NodeSet feasible = stage_.scheduler().filters(stage_.pod(slot)).feasible();
+    const schedule::NodeSet feasible = stage_.scheduler().filters(stage_.pod(slot)).feasible();
     const Landing landing = sight_.landing(*visit.state, slot, feasible);
     gave_up_ = gave_up_ || landing.beyond_sight;
     for (const NodeId node : symmetry_.representatives(landing.nodes, *visit.state))
@@ -171,12 +171,12 @@ class Search {
 
 }  // namespace
 
-bool exceeds_window(Stage& stage, PodId pod, const NodeSet& feasible) {
+bool exceeds_window(Stage& stage, PodId pod, const schedule::NodeSet& feasible) {
   return feasible.size() >
          stage.scheduler().incoming(pod).profile.nodes_to_score(stage.cluster().nodes().present().size());
 }
 
-Landing ExactSight::landing(const State& /*state*/, std::uint32_t slot, const NodeSet& feasible) {
+Landing ExactSight::landing(const State& /*state*/, std::uint32_t slot, const schedule::NodeSet& feasible) {
   const PodId pod = stage_.pod(slot);
   if (exceeds_window(stage_, pod, feasible)) return {.beyond_sight = true};
   return {stage_.scheduler().ranking(pod).all_best(feasible)};
@@ -187,4 +187,4 @@ Coverage search(Stage& stage, const Symmetry& symmetry, Sight& sight, const Sear
   return Search(stage, symmetry, sight, plan, budget, sightings).run();
 }
 
-}  // namespace kubestow
+}  // namespace kubestow::simulate

@@ -7,7 +7,7 @@
 #include "simulate/goals.h"
 #include "simulate/symmetry.h"
 
-namespace kubestow {
+namespace kubestow::simulate {
 
 // Work is counted in steps and not in seconds, so that the same input gives the same answer.
 // A step is about one move of a small cast on a small cluster.
@@ -20,7 +20,7 @@ struct Budget {
 
 // Where a pending pod may go.
 struct Landing {
-  NodeSet nodes;
+  schedule::NodeSet nodes;
   bool may_stay_pending = false;  // although there are such nodes
   bool beyond_sight = false;      // the search cannot tell, and must give up
 };
@@ -30,21 +30,21 @@ class Sight {
  public:
   virtual ~Sight() = default;
   // The state is shown, and the slot's pod has these feasible nodes: at least one.
-  virtual Landing landing(const State& state, std::uint32_t slot, const NodeSet& feasible) = 0;
+  virtual Landing landing(const State& state, std::uint32_t slot, const schedule::NodeSet& feasible) = 0;
 };
 
 // The best nodes. It gives up where kube-scheduler would score only some of the feasible ones.
 class ExactSight final : public Sight {
  public:
   explicit ExactSight(Stage& stage) : stage_(stage) {}
-  Landing landing(const State& state, std::uint32_t slot, const NodeSet& feasible) override;
+  Landing landing(const State& state, std::uint32_t slot, const schedule::NodeSet& feasible) override;
 
  private:
   Stage& stage_;
 };
 
 // Whether kube-scheduler would stop before it has found all these feasible nodes.
-bool exceeds_window(Stage& stage, PodId pod, const NodeSet& feasible);
+bool exceeds_window(Stage& stage, PodId pod, const schedule::NodeSet& feasible);
 
 // What is known of one question's outcomes.
 struct Sighting {
@@ -72,4 +72,4 @@ struct Coverage {
 Coverage search(Stage& stage, const Symmetry& symmetry, Sight& sight, const SearchPlan& plan, Budget budget,
                 std::vector<Sighting>& sightings);
 
-}  // namespace kubestow
+}  // namespace kubestow::simulate

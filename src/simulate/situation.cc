@@ -2,14 +2,14 @@
 
 #include <absl/algorithm/container.h>
 
-namespace kubestow {
+namespace kubestow::simulate {
 
 bool Player::has_surplus() const {
   if (!team->can_scale()) return false;
   const PodSet& set = team->set;
   if (team->is_stateful()) {
     return absl::c_any_of(team->pods, [&](const PodPtr& pod) {
-      return ordinal_of(*pod, set.name).value_or(0) >= set.first_ordinal + wanted;
+      return workload::ordinal_of(*pod, set.name).value_or(0) >= set.first_ordinal + wanted;
     });
   }
   // During a rollout, the surge pods are wanted too.
@@ -45,4 +45,4 @@ bool is_evicted_from_lost_node(const Pod& pod) {
   return first == pod.spec->tolerations.end() || first->expires;
 }
 
-}  // namespace kubestow
+}  // namespace kubestow::simulate

@@ -5,7 +5,7 @@
 
 #include "simulate/world.h"
 
-namespace kubestow {
+namespace kubestow::simulate {
 
 // What happens once the missing replicas have been placed.
 enum class Event : std::uint8_t {
@@ -31,7 +31,7 @@ struct Player {
 struct Situation {
   Event event = Event::nothing;
   std::vector<Player> players;
-  NodeSet nodes;                    // lost or drained
+  schedule::NodeSet nodes;          // lost or drained
   std::optional<std::size_t> zone;  // lost, with any node that is added to it beforehand
   bool autoscale = false;
 
@@ -45,4 +45,4 @@ std::shared_ptr<const Node> disrupted(const Node& node, Event event);
 // False for a pod that tolerates an unreachable node for ever, and so is never replaced.
 bool is_evicted_from_lost_node(const Pod& pod);
 
-}  // namespace kubestow
+}  // namespace kubestow::simulate

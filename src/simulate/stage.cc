@@ -4,7 +4,7 @@
 
 #include "capacity/search.h"
 
-namespace kubestow {
+namespace kubestow::simulate {
 
 Stage::Stage(const World& world, Situation situation, const std::vector<PodPtr>& offstage)
     : cast_(world, std::move(situation)), loan_(world), doubles_(cast_.pods.size()) {
@@ -112,7 +112,7 @@ std::vector<Move> Stage::preemptions(std::uint32_t slot) {
       scheduler().filters(id).refusal()) {
     return {};
   }
-  const std::vector<Eviction> choices = scheduler().preemption(id).choices;
+  const std::vector<schedule::Eviction> choices = scheduler().preemption(id).choices;
   if (choices.empty()) return {};
   absl::flat_hash_map<PodId, std::uint32_t> slots;
   for (std::uint32_t index = 0; index < doubles_.size(); ++index) {
@@ -120,7 +120,7 @@ std::vector<Move> Stage::preemptions(std::uint32_t slot) {
   }
   std::vector<Move> moves;
   std::vector<const Team*> uncast;
-  for (const Eviction& eviction : choices) {
+  for (const schedule::Eviction& eviction : choices) {
     Move& move = moves.emplace_back(Move{Verb::preempt, slot, eviction.node});
     for (const PodId victim : eviction.victims) {
       if (slots.contains(victim)) {
@@ -156,23 +156,23 @@ Move Stage::growth(const State& state, std::int64_t& work) {
   }
   if (queue.empty() || cast_.world.catalog().offers.empty()) return move;
   // The planner sees the groups at their present sizes, and gets nothing that works from a lost zone.
-  Catalog catalog = cast_.world.catalog();
-  for (const OfferId offer : state.added) ++catalog.groups[catalog.offers[offer].group].size;
-  for (Offer& offer : catalog.offers) {
+  capacity::Catalog catalog = cast_.world.catalog();
+  for (const capacity::OfferId offer : state.added) ++catalog.groups[catalog.offers[offer].group].size;
+  for (capacity::Offer& offer : catalog.offers) {
     if (state.act > 0 && cast_.situation.zone == cast_.world.zone_index(offer.zone))
       offer.prototype = *disrupted(offer.prototype, Event::outage);
   }
-  const Growth base(scheduler(), catalog, growth_ ? growth_->addresses() : cast_.world.addresses());
-  Replayer replayer(base, std::move(queue), Placer::scheduler);
+  const capacity::Growth base(scheduler(), catalog, growth_ ? growth_->addresses() : cast_.world.addresses());
+  capacity::Replayer replayer(base, std::move(queue), capacity::Placer::scheduler);
   // The plan must not depend on which of a role's pods is the pending one.
   scheduler().break_ties_by_node_name(true);
-  const Purchase purchase = search_purchase(replayer).best.purchase;
+  const capacity::Purchase purchase = capacity::search_purchase(replayer).best.purchase;
   scheduler().break_ties_by_node_name(false);
   constexpr std::int64_t kPlannerWorkPerStep = 32;
   work += replayer.work() / kPlannerWorkPerStep;
-  for (const OfferId offer : catalog.offer_ids())
+  for (const capacity::OfferId offer : catalog.offer_ids())
     move.offers.insert(move.offers.end(), static_cast<std::size_t>(purchase[offer]), offer);
   return move;
 }
 
-}  // namespace kubestow
+}  // namespace kubestow::simulate

@@ -7,7 +7,7 @@
 #include "capacity/growth.h"
 #include "simulate/script.h"
 
-namespace kubestow {
+namespace kubestow::simulate {
 
 // Thrown when a pod would preempt pods of teams that do not play. The caller may try again with them.
 struct UncastVictims : std::exception {
@@ -24,8 +24,8 @@ class Stage {
   [[nodiscard]] const Cast& cast() const { return cast_; }
   [[nodiscard]] const Homes& homes() const { return *homes_; }
   [[nodiscard]] Script& script() const { return *script_; }
-  [[nodiscard]] Cluster& cluster() const { return loan_.cluster(); }
-  Scheduler& scheduler() { return loan_.scheduler(); }
+  [[nodiscard]] schedule::Cluster& cluster() const { return loan_.cluster(); }
+  schedule::Scheduler& scheduler() { return loan_.scheduler(); }
   // An unbound pod for each role, which stays valid.
   [[nodiscard]] const std::vector<PodId>& examples() const { return examples_; }
 
@@ -67,11 +67,11 @@ class Stage {
   std::unique_ptr<Homes> homes_;  // outlives the loan, whose claims point into it
   World::Loan loan_;
   std::unique_ptr<Script> script_;
-  Cluster::Checkpoint empty_{};
+  schedule::Cluster::Checkpoint empty_{};
   std::vector<Double> doubles_;
-  std::optional<Growth> growth_;
+  std::optional<capacity::Growth> growth_;
   State shown_;                                                            // but for its slots
   std::vector<std::pair<NodeId, std::shared_ptr<const Node>>> disrupted_;  // with what each was before
 };
 
-}  // namespace kubestow
+}  // namespace kubestow::simulate

@@ -4,9 +4,9 @@
 #include <vector>
 
 #include "capacity/catalog.h"
-#include "schedule/ids.h"
+#include "model/ids.h"
 
-namespace kubestow {
+namespace kubestow::simulate {
 
 inline constexpr auto kNowhere = static_cast<NodeId>(~std::uint32_t{0});
 
@@ -43,10 +43,10 @@ struct Slot {
 // All that can differ between two moments of one situation.
 struct State {
   std::vector<Slot> slots;
-  std::vector<NodeId> homes;   // where the volume of each floating claim was made
-  std::vector<OfferId> added;  // nodes, in the order of their ids
-  std::uint32_t act = 0;       // 0 before the event. An upgrade takes one more for each node
-  int old_wanted = 0;          // by the old ReplicaSets of a Deployment that rolls
+  std::vector<NodeId> homes;             // where the volume of each floating claim was made
+  std::vector<capacity::OfferId> added;  // nodes, in the order of their ids
+  std::uint32_t act = 0;                 // 0 before the event. An upgrade takes one more for each node
+  int old_wanted = 0;                    // by the old ReplicaSets of a Deployment that rolls
 };
 
 enum class Verb : std::uint8_t {
@@ -69,10 +69,10 @@ struct Move {
   std::uint32_t slot = 0;  // for shrink, the new size
   NodeId node = kNowhere;
   std::vector<std::uint32_t> victims;
-  std::vector<OfferId> offers;
+  std::vector<capacity::OfferId> offers;
 };
 
 // From a cast's opening to an end.
 using Run = std::vector<Move>;
 
-}  // namespace kubestow
+}  // namespace kubestow::simulate

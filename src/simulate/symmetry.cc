@@ -7,7 +7,7 @@
 #include "schedule/spread_rules.h"
 #include "simulate/crowd.h"
 
-namespace kubestow {
+namespace kubestow::simulate {
 namespace {
 
 // A hash for each node of all that a cast's pods can learn about it.
@@ -40,7 +40,7 @@ class Signatures {
   }
 
   IdVector<NodeId, std::uint64_t> hashes;
-  NodeSet sharing_matters;
+  schedule::NodeSet sharing_matters;
 
  private:
   template <typename Describe>
@@ -50,17 +50,17 @@ class Signatures {
       hashes[node] = stable_mix(hashes[node], static_cast<std::uint64_t>(describe(node)));
     }
   }
-  void add_set(const NodeSet& nodes) {
+  void add_set(const schedule::NodeSet& nodes) {
     add([&](NodeId node) { return nodes.contains(node); });
   }
-  void single_out(const NodeSet& nodes) {
+  void single_out(const schedule::NodeSet& nodes) {
     add([&](NodeId node) { return nodes.contains(node) ? index_of(node) + 1 : 0; });
     sharing_matters |= nodes;
   }
 
-  void add_counts(const DomainCounts& counts) {
+  void add_counts(const schedule::DomainCounts& counts) {
     const bool sees_cast = absl::c_any_of(stage_.examples(), [&](PodId pod) { return counts.counts(pod); });
-    const Topology& topology = counts.topology();
+    const schedule::Topology& topology = counts.topology();
     add([&](NodeId node) { return counts.at(node); });
     add_set(counts.counted_nodes());
     add_set(topology.labelled());
@@ -71,29 +71,30 @@ class Signatures {
       });
   }
 
-  void add_watch(const Watch& watch) {
+  void add_watch(const schedule::Watch& watch) {
     // A cluster remembers the terms of pods that earlier simulations put on it.
     const bool idle =
-        watch.constraint == nullptr && watch.effect != Watch::Effect::attracts && !watch.counts->has_pods() &&
+        watch.constraint == nullptr && watch.effect != schedule::Watch::Effect::attracts &&
+        !watch.counts->has_pods() &&
         absl::c_none_of(stage_.examples(), [&](PodId pod) { return watch.counts->counts(pod); });
     if (!idle) add_counts(*watch.counts);
   }
 
   void add_room(PodId pod) {
-    const ResourceTable& table = cluster_.resources();
-    const std::vector<ResourceAmount> needs = checked_requests(cluster_, pod);
+    const schedule::ResourceTable& table = cluster_.resources();
+    const std::vector<schedule::ResourceAmount> needs = schedule::checked_requests(cluster_, pod);
     const auto free = [&](NodeId node, ResourceId resource) {
       return table.allocatable(resource)[node] - table.requested(resource)[node];
     };
     const bool uniform = absl::c_all_of(stage_.examples(), [&](PodId other) {
       return absl::c_equal(cluster_.shape(other).footprint.requests, cluster_.shape(pod).footprint.requests,
-                           [](const ResourceAmount& a, const ResourceAmount& b) {
+                           [](const schedule::ResourceAmount& a, const schedule::ResourceAmount& b) {
                              return a.resource == b.resource && a.amount == b.amount;
                            });
     });
     const auto most = static_cast<int>(everyone_.total(ResourceId::pods));
-    if (uniform) add([&](NodeId node) { return copies_that_fit(cluster_, pod, node, most); });
-    for (const ResourceAmount& need : needs) {
+    if (uniform) add([&](NodeId node) { return schedule::copies_that_fit(cluster_, pod, node, most); });
+    for (const schedule::ResourceAmount& need : needs) {
       const std::int64_t ample = everyone_.total(need.resource);
       if (!uniform) add([&](NodeId node) { return std::min(free(node, need.resource), ample); });
       cluster_.nodes().present().for_each([&](NodeId node) {
@@ -103,11 +104,11 @@ class Signatures {
   }
 
   void add_preferences(PodId pod) {
-    const Incoming incoming = stage_.scheduler().incoming(pod);
-    Ranking& ranking = stage_.scheduler().ranking(pod);
-    std::vector<Watch> watches;
+    const schedule::Incoming incoming = stage_.scheduler().incoming(pod);
+    schedule::Ranking& ranking = stage_.scheduler().ranking(pod);
+    std::vector<schedule::Watch> watches;
     ranking.list_watches(watches);
-    for (const Watch& watch : watches) add_watch(watch);
+    for (const schedule::Watch& watch : watches) add_watch(watch);
     for (const NodeAffinity* affinity : {&incoming.profile.added_affinity, &incoming.spec.node_affinity}) {
       for (const PreferredNodes& preferred : affinity->preferred)
         add_set(cluster_.nodes().matching(preferred.nodes));
@@ -124,24 +125,25 @@ class Signatures {
 
   void add_role(PodId pod) {
     if (!stage_.scheduler().would_try(pod)) return;
-    FilterChain& filters = stage_.scheduler().filters(pod);
+    schedule::FilterChain& filters = stage_.scheduler().filters(pod);
     add_set(filters.open_nodes());
-    for (const Watch& watch : filters.watches()) add_watch(watch);
+    for (const schedule::Watch& watch : filters.watches()) add_watch(watch);
     add_room(pod);
     if (resolution_.scores != Resolution::Scores::none) add_preferences(pod);
     if (resolution_.measures_skew && !cluster_.pod(pod).spec->spread.empty()) {
-      for (const SpreadRule& rule : spread_rules(stage_.scheduler().incoming(pod), false).rules)
+      for (const schedule::SpreadRule& rule :
+           schedule::spread_rules(stage_.scheduler().incoming(pod), false).rules)
         add_counts(rule.counts);
       // The skew is also measured for a rule that counts none of the pods.
       for (const SpreadConstraint& constraint : cluster_.pod(pod).spec->spread) {
-        const Topology& topology = cluster_.nodes().topology(constraint.topology_key);
+        const schedule::Topology& topology = cluster_.nodes().topology(constraint.topology_key);
         if (topology.labelled().find_first([&](NodeId node) { return !topology.shares_domain(node); }))
           sharing_matters = cluster_.nodes().present();
       }
     }
     const bool has_volumes = !cluster_.state(pod).claims.empty() || !cluster_.pod(pod).spec->disks.empty();
     if (has_volumes || !cluster_.shape(pod).ports.empty()) sharing_matters = cluster_.nodes().present();
-    NodeSet distinct;
+    schedule::NodeSet distinct;
     cluster_.nodes().present().for_each([&](NodeId node) {
       const auto& limits = cluster_.nodes()[node].volume_limits;
       const bool counts_volumes = has_volumes && !limits.empty();
@@ -159,18 +161,18 @@ class Signatures {
   }
 
   void add_exact_load() {
-    const ResourceTable& table = cluster_.resources();
+    const schedule::ResourceTable& table = cluster_.resources();
     for (std::size_t index = 0; index < table.resource_count(); ++index) {
       const auto resource = static_cast<ResourceId>(index);
       if (resource == ResourceId::pods) continue;
-      for (const ResourceTable::Column* column :
+      for (const schedule::ResourceTable::Column* column :
            {&table.allocatable(resource), &table.requested(resource), &table.scored(resource)})
         add([&](NodeId node) { return (*column)[node]; });
     }
   }
 
   Stage& stage_;
-  Cluster& cluster_;
+  schedule::Cluster& cluster_;
   const Resolution& resolution_;
   std::size_t count_;
   Crowd everyone_;
@@ -204,7 +206,7 @@ std::uint64_t Symmetry::hash_of(std::uint32_t slot, const State& state) const {
 }
 
 std::vector<std::pair<NodeId, std::uint64_t>> Symmetry::contents(const State& state) const {
-  NodeSet occupied;
+  schedule::NodeSet occupied;
   for (std::uint32_t slot = 0; slot < state.slots.size(); ++slot) {
     const NodeId node = state.slots[slot].node;
     if (node == kNowhere || is_pooled(node)) continue;
@@ -222,7 +224,7 @@ std::vector<std::pair<NodeId, std::uint64_t>> Symmetry::contents(const State& st
 Symmetry::Key Symmetry::key_of(const State& state) const {
   std::uint64_t rest = stable_mix(stable_mix(2, state.act), static_cast<std::uint64_t>(state.old_wanted));
   for (const NodeId home : state.homes) rest = stable_mix(rest, index_of(home));
-  for (const OfferId offer : state.added) rest = stable_mix(rest, index_of(offer));
+  for (const capacity::OfferId offer : state.added) rest = stable_mix(rest, index_of(offer));
   Key key{rest, stable_mix(rest, 3)};
   const auto include = [&](std::uint64_t place, std::uint64_t content) {
     key.first += stable_mix(stable_mix(4, place), content);
@@ -237,9 +239,9 @@ Symmetry::Key Symmetry::key_of(const State& state) const {
   return key;
 }
 
-std::vector<NodeId> Symmetry::representatives(const NodeSet& nodes, const State& state) const {
+std::vector<NodeId> Symmetry::representatives(const schedule::NodeSet& nodes, const State& state) const {
   std::vector<NodeId> chosen;
-  NodeSet empty_nodes = nodes;
+  schedule::NodeSet empty_nodes = nodes;
   absl::flat_hash_set<std::pair<std::size_t, std::uint64_t>> seen;
   std::vector<NodeId> occupied;
   for (const auto& [node, content] : contents(state)) {
@@ -255,4 +257,4 @@ std::vector<NodeId> Symmetry::representatives(const NodeSet& nodes, const State&
   return chosen;
 }
 
-}  // namespace kubestow
+}  // namespace kubestow::simulate

@@ -4,7 +4,7 @@
 
 #include "simulate/stage.h"
 
-namespace kubestow {
+namespace kubestow::simulate {
 
 // What a search takes into account, and so must tell nodes apart by.
 struct Resolution {
@@ -31,7 +31,7 @@ class Symmetry {
   // Equal for states that differ only by swapping nodes of a class, or pods of a role.
   [[nodiscard]] Key key_of(const State& state) const;
   // Leaves one of the nodes that are of one class and hold the same.
-  [[nodiscard]] std::vector<NodeId> representatives(const NodeSet& nodes, const State& state) const;
+  [[nodiscard]] std::vector<NodeId> representatives(const schedule::NodeSet& nodes, const State& state) const;
   [[nodiscard]] std::size_t class_of(NodeId node) const {
     return index_of(node) < class_of_.size() ? class_of_[node]
                                              : pooled_.size() + index_of(node) - class_of_.size();
@@ -58,4 +58,4 @@ class Symmetry {
 // With none of the cast's pods, before the event.
 State empty_state(const Cast& cast);
 
-}  // namespace kubestow
+}  // namespace kubestow::simulate

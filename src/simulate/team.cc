@@ -6,7 +6,7 @@
 
 #include "workload/daemons.h"
 
-namespace kubestow {
+namespace kubestow::simulate {
 namespace {
 
 // A webhook or operator that added a container to the running pods will add it to the next ones too.
@@ -71,7 +71,7 @@ Team::Team(const Snapshot& snapshot, const Workload& its_owner, PodSet its_set, 
                    written.spec.init_containers);
   }
   Warnings given_before;
-  const Admission admission(snapshot, given_before);
+  const workload::Admission admission(snapshot, given_before);
   moulds_.emplace_back(admission, *owner, *owner, set, written, set.revision);
   moulds_.emplace_back(admission, *owner, *owner, set, written, made_up_revision(workload, Age::next));
   if (set.earlier_pod) {
@@ -97,7 +97,7 @@ bool Team::keeps_an_old_revision() const {
          (has_old_pods && !pods.empty() && (set.update.paused || set.update.partition > 0));
 }
 
-const PodMould& Team::mould(Age age) const {
+const workload::PodMould& Team::mould(Age age) const {
   if (age == Age::former && set.earlier_pod) return moulds_[2];
   return moulds_[age == Age::next ? 1 : 0];
 }
@@ -106,7 +106,7 @@ PodPtr Team::make(Age age, int ordinal) const {
   if (owner == nullptr) {
     Pod model = *pods[static_cast<std::size_t>(ordinal) % pods.size()];
     model.terminating = false;
-    return replacement_for(model);
+    return workload::replacement_for(model);
   }
   std::shared_ptr<Pod> pod = mould(age).replica(ordinal);
   if (!is_stateful()) {
@@ -127,10 +127,10 @@ PodPtr Team::make(Age age, int ordinal) const {
 
 PodPtr Team::make_daemon(Age age, const Node& node) const {
   DaemonTemplate daemon = mould(age).daemon();
-  if (!runs_on(daemon, node)) return nullptr;
+  if (!workload::runs_on(daemon, node)) return nullptr;
   if (age == Age::next) daemon.prototype.name += "-next";
   daemon.prototype.node_name.clear();
-  return daemon_pod(daemon, node);
+  return workload::daemon_pod(daemon, node);
 }
 
 std::vector<Team> teams_of(const Snapshot& snapshot) {
@@ -165,4 +165,4 @@ std::vector<Team> teams_of(const Snapshot& snapshot) {
   return teams;
 }
 
-}  // namespace kubestow
+}  // namespace kubestow::simulate

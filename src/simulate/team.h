@@ -6,7 +6,7 @@
 
 #include "workload/pod_mould.h"
 
-namespace kubestow {
+namespace kubestow::simulate {
 
 // Which template a pod comes from.
 enum class Age : std::uint8_t {
@@ -50,12 +50,12 @@ class Team {
   std::size_t index = 0;  // among the world's teams
 
  private:
-  [[nodiscard]] const PodMould& mould(Age age) const;
+  [[nodiscard]] const workload::PodMould& mould(Age age) const;
 
-  std::vector<PodMould> moulds_;  // current, next, and perhaps former
+  std::vector<workload::PodMould> moulds_;  // current, next, and perhaps former
 };
 
 // Those with a template come first, in the order of the input. They point into the snapshot.
 std::vector<Team> teams_of(const Snapshot& snapshot);
 
-}  // namespace kubestow
+}  // namespace kubestow::simulate

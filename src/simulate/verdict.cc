@@ -2,7 +2,7 @@
 
 #include <array>
 
-namespace kubestow {
+namespace kubestow::simulate {
 
 std::string_view name_of(Property property) {
   constexpr std::array<std::string_view, 4> kNames = {"completes", "keeps-spread", "survives", "recovers"};
@@ -14,4 +14,4 @@ std::string_view name_of(Holds holds) {
   return kNames[static_cast<std::size_t>(holds)];
 }
 
-}  // namespace kubestow
+}  // namespace kubestow::simulate

@@ -8,7 +8,7 @@
 
 #include "schedule/diagnosis.h"
 
-namespace kubestow {
+namespace kubestow::simulate {
 
 enum class Property : std::uint8_t { completes, keeps_spread, survives, recovers };
 // From the best to the worst.
@@ -75,7 +75,7 @@ struct Verdict {
   std::vector<TraceStep> trace;
   bool trace_is_shortest = false;
   Obstacle obstacle = Obstacle::none;
-  std::vector<Blocker> blockers;
+  std::vector<schedule::Blocker> blockers;
   bool breaks_hard_rule = false;  // the skew is that of a DoNotSchedule constraint
   std::string hangs_at;           // the node, in a drain
 
@@ -92,4 +92,4 @@ struct Shortfall {
   std::map<std::pair<std::string, std::string>, int> new_nodes;  // by group and zone
 };
 
-}  // namespace kubestow
+}  // namespace kubestow::simulate

@@ -5,14 +5,14 @@
 
 #include <set>
 
-namespace kubestow {
+namespace kubestow::simulate {
 namespace {
 
 void bind_pending_daemons(Snapshot& snapshot) {
   const auto waits = [](const auto& pod) { return pod->is_daemon() && pod->node_name.empty(); };
   if (absl::c_none_of(snapshot.pods, waits)) return;
-  Cluster cluster(snapshot);
-  Scheduler scheduler(cluster, 0);
+  schedule::Cluster cluster(snapshot);
+  schedule::Scheduler scheduler(cluster, 0);
   for (std::shared_ptr<Pod>& pod : snapshot.pods) {
     if (!waits(pod)) continue;
     const PodId id = cluster.add_pod(pod);
@@ -42,12 +42,12 @@ Snapshot at_rest(Snapshot snapshot) {
   return snapshot;
 }
 
-int fewest_spare_addresses(const Snapshot& snapshot, const AddressLedger& addresses) {
+int fewest_spare_addresses(const Snapshot& snapshot, const network::AddressLedger& addresses) {
   int fewest = std::numeric_limits<int>::max();
   absl::flat_hash_map<std::string, int> pods_on;
   for (const auto& pod : snapshot.pods) ++pods_on[pod->node_name];
   for (std::size_t node = 0; node < addresses.node_count(); ++node) {
-    const NodeNetwork& network = addresses.network(node);
+    const network::NodeNetwork& network = addresses.network(node);
     if (network.capacity >= network.pod_slots && network.pod_subnets.empty()) continue;
     const int slots = network.pod_slots - pods_on[snapshot.nodes[node]->name];
     const int spare = addresses.pods_that_would_start(node, std::min(slots, fewest));
@@ -61,8 +61,8 @@ int fewest_spare_addresses(const Snapshot& snapshot, const AddressLedger& addres
 World::World(const Snapshot& input)
     : snapshot_(at_rest(input)),
       teams_(teams_of(snapshot_)),
-      coverage_(budget_coverage(snapshot_)),
-      catalog_(make_catalog(snapshot_, capacity_warnings)),
+      coverage_(workload::budget_coverage(snapshot_)),
+      catalog_(capacity::make_catalog(snapshot_, capacity_warnings)),
       addresses_(snapshot_, capacity_warnings),
       spare_addresses_(fewest_spare_addresses(snapshot_, addresses_)) {
   for (const Team& team : teams_) {
@@ -74,7 +74,7 @@ World::World(const Snapshot& input)
 void World::index_nodes() {
   std::set<std::string> zones;
   for (const auto& node : snapshot_.nodes) zones.insert(node->zone());
-  for (const Offer& offer : catalog_.offers) zones.insert(offer.zone);
+  for (const capacity::Offer& offer : catalog_.offers) zones.insert(offer.zone);
   zones_.assign(zones.begin(), zones.end());
   std::vector<std::pair<int, NodeId>> turns;
   std::vector<int> seen_in_zone(zones_.size());
@@ -108,9 +108,9 @@ World::Loan::Loan(const World& world)
         std::unique_lock lock(world.mutex_);
         if (world.idle_clusters_.empty()) {
           lock.unlock();
-          return std::make_unique<Cluster>(world.snapshot_);
+          return std::make_unique<schedule::Cluster>(world.snapshot_);
         }
-        std::unique_ptr<Cluster> idle = std::move(world.idle_clusters_.back());
+        std::unique_ptr<schedule::Cluster> idle = std::move(world.idle_clusters_.back());
         world.idle_clusters_.pop_back();
         return idle;
       }()),
@@ -134,4 +134,4 @@ PodId World::Loan::lift(const PodPtr& pod) {
   return cluster_->add_pod(pod);
 }
 
-}  // namespace kubestow
+}  // namespace kubestow::simulate

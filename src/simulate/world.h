@@ -12,7 +12,7 @@
 #include "simulate/team.h"
 #include "workload/budgets.h"
 
-namespace kubestow {
+namespace kubestow::simulate {
 
 // What every simulation of one input starts from: the input once its terminating pods have gone and its
 // DaemonSets have their pods. Threads may share it.
@@ -26,16 +26,16 @@ class World {
     Loan& operator=(const Loan&) = delete;
     ~Loan();
 
-    [[nodiscard]] Cluster& cluster() const { return *cluster_; }
-    Scheduler& scheduler() { return scheduler_; }
+    [[nodiscard]] schedule::Cluster& cluster() const { return *cluster_; }
+    schedule::Scheduler& scheduler() { return scheduler_; }
     // The id of one of the world's pods. One that is bound is taken off its node.
     PodId lift(const PodPtr& pod);
 
    private:
     const World& world_;
-    std::unique_ptr<Cluster> cluster_;
-    Cluster::Checkpoint start_;
-    Scheduler scheduler_;
+    std::unique_ptr<schedule::Cluster> cluster_;
+    schedule::Cluster::Checkpoint start_;
+    schedule::Scheduler scheduler_;
   };
 
   // Throws InputError for a node group that cannot be used.
@@ -45,9 +45,9 @@ class World {
   [[nodiscard]] const std::vector<Team>& teams() const { return teams_; }
   // Null for a static pod, and for one that is not the world's.
   [[nodiscard]] const Team* team_of(const Pod& pod) const;
-  [[nodiscard]] const std::vector<BudgetCoverage>& coverage() const { return coverage_; }
-  [[nodiscard]] const Catalog& catalog() const { return catalog_; }
-  [[nodiscard]] const AddressLedger& addresses() const { return addresses_; }
+  [[nodiscard]] const std::vector<workload::BudgetCoverage>& coverage() const { return coverage_; }
+  [[nodiscard]] const capacity::Catalog& catalog() const { return catalog_; }
+  [[nodiscard]] const network::AddressLedger& addresses() const { return addresses_; }
   // How many more pods every node has addresses for, of those that the scheduler would let onto it.
   [[nodiscard]] int spare_addresses() const { return spare_addresses_; }
 
@@ -70,16 +70,16 @@ class World {
   Snapshot snapshot_;
   std::vector<Team> teams_;
   absl::flat_hash_map<const Pod*, const Team*> team_of_;
-  std::vector<BudgetCoverage> coverage_;
-  Catalog catalog_;
-  AddressLedger addresses_;
+  std::vector<workload::BudgetCoverage> coverage_;
+  capacity::Catalog catalog_;
+  network::AddressLedger addresses_;
   int spare_addresses_;
   absl::flat_hash_map<std::string, NodeId> node_ids_;
   std::vector<std::string> zones_;
   IdVector<NodeId, std::size_t> zone_of_;
   std::vector<NodeId> search_order_;
   mutable std::mutex mutex_;
-  mutable std::vector<std::unique_ptr<Cluster>> idle_clusters_;
+  mutable std::vector<std::unique_ptr<schedule::Cluster>> idle_clusters_;
 };
 
-}  // namespace kubestow
+}  // namespace kubestow::simulate

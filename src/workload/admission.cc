@@ -6,7 +6,7 @@
 #include "model/requests.h"
 #include "workload/default_spread.h"
 
-namespace kubestow {
+namespace kubestow::workload {
 namespace {
 
 template <typename Visit>
@@ -181,4 +181,4 @@ void Admission::settle_claims(Storage& storage) const {
   }
 }
 
-}  // namespace kubestow
+}  // namespace kubestow::workload

@@ -2,7 +2,7 @@
 
 #include "model/snapshot.h"
 
-namespace kubestow {
+namespace kubestow::workload {
 
 // Narrows the selectors by the pod's own values of their matchLabelKeys and mismatchLabelKeys.
 void apply_label_keys(PodSpec& spec, const Labels& labels);
@@ -35,4 +35,4 @@ class Admission {
   Warnings& warnings_;
 };
 
-}  // namespace kubestow
+}  // namespace kubestow::workload

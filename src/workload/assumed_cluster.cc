@@ -10,7 +10,7 @@
 #include "model/limits.h"
 #include "model/requests.h"
 
-namespace kubestow {
+namespace kubestow::workload {
 namespace {
 
 bool is_zone_key(const std::string& key) { return key.ends_with("zone"); }
@@ -198,4 +198,4 @@ void assume_cluster(Snapshot& snapshot, const AssumedClusterOptions& options) {
                       snapshot.nodes.size(), zones.size()));
 }
 
-}  // namespace kubestow
+}  // namespace kubestow::workload

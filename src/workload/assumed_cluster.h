@@ -4,7 +4,7 @@
 
 #include "model/snapshot.h"
 
-namespace kubestow {
+namespace kubestow::workload {
 
 struct AssumedClusterOptions {
   int zones = 3;
@@ -15,4 +15,4 @@ struct AssumedClusterOptions {
 // Gives a snapshot without nodes a cluster on which only the pods' own rules can keep them out.
 void assume_cluster(Snapshot& snapshot, const AssumedClusterOptions& options);
 
-}  // namespace kubestow
+}  // namespace kubestow::workload

@@ -6,7 +6,7 @@
 
 #include "model/selector_index.h"
 
-namespace kubestow {
+namespace kubestow::workload {
 namespace {
 
 void add_scale(const Workload* workload, BudgetCoverage& coverage) {
@@ -85,4 +85,4 @@ void compute_budget_status(Snapshot& snapshot) {
   }
 }
 
-}  // namespace kubestow
+}  // namespace kubestow::workload

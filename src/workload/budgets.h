@@ -5,7 +5,7 @@
 
 #include "model/snapshot.h"
 
-namespace kubestow {
+namespace kubestow::workload {
 
 // What the disruption controller sees of one budget's pods.
 struct BudgetCoverage {
@@ -30,4 +30,4 @@ std::vector<const DisruptionBudget*> budgets_of(const Pod& pod, const Snapshot& 
 // Works out `disruptions_allowed`, as the disruption controller would, for budgets without a status.
 void compute_budget_status(Snapshot& snapshot);
 
-}  // namespace kubestow
+}  // namespace kubestow::workload

@@ -2,7 +2,7 @@
 
 #include <absl/algorithm/container.h>
 
-namespace kubestow {
+namespace kubestow::workload {
 
 void add_daemon_tolerations(PodSpec& spec) {
   const auto tolerate = [&](const char* condition, TaintEffect effect) {
@@ -46,4 +46,4 @@ DaemonTemplate daemon_like(const Pod& running) {
   return {std::move(prototype), {}, std::nullopt};
 }
 
-}  // namespace kubestow
+}  // namespace kubestow::workload

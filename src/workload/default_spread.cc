@@ -1,6 +1,6 @@
 #include "workload/default_spread.h"
 
-namespace kubestow {
+namespace kubestow::workload {
 
 bool opts_into_default_spread(const Labels& namespace_labels) {
   return namespace_labels.value_or("kubestow.dev/spread") == "enabled";
@@ -26,4 +26,4 @@ std::vector<SpreadConstraint> default_spread(const PodSpec& spec, const Labels& 
   return has_zones ? std::vector{by_zone, by_host} : std::vector{by_host};
 }
 
-}  // namespace kubestow
+}  // namespace kubestow::workload

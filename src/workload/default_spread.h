@@ -3,7 +3,7 @@
 #include "model/snapshot.h"
 
 // What `run --webhook` gives to new pods. The other commands expect it wherever a namespace has opted in.
-namespace kubestow {
+namespace kubestow::workload {
 
 bool opts_into_default_spread(const Labels& namespace_labels);
 
@@ -12,4 +12,4 @@ std::vector<SpreadConstraint> default_spread(const PodSpec& spec, const Labels& 
                                              const Selector& selector, const std::string& revision_label,
                                              bool has_zones);
 
-}  // namespace kubestow
+}  // namespace kubestow::workload

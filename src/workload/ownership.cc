@@ -2,7 +2,7 @@
 
 #include "workload/pod_mould.h"
 
-namespace kubestow {
+namespace kubestow::workload {
 namespace {
 
 // Longer than any real chain of owners, so that a cycle of references ends.
@@ -118,4 +118,4 @@ std::shared_ptr<const Selector> Ownership::controller_selector(const PodSet& set
   return selector ? selectors_.intern(std::move(*selector)) : nullptr;
 }
 
-}  // namespace kubestow
+}  // namespace kubestow::workload

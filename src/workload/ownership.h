@@ -9,7 +9,7 @@
 #include "model/selector_index.h"
 #include "model/snapshot.h"
 
-namespace kubestow {
+namespace kubestow::workload {
 
 // Which pods and workloads belong to which: by owner references, or else by selector.
 // It points into the snapshot's workloads, which must stay where they are.
@@ -47,4 +47,4 @@ class Ownership {
   Interner<Selector> selectors_;
 };
 
-}  // namespace kubestow
+}  // namespace kubestow::workload

@@ -5,7 +5,7 @@
 
 #include "workload/daemons.h"
 
-namespace kubestow {
+namespace kubestow::workload {
 namespace {
 
 constexpr std::string_view kPodNameLabel = "statefulset.kubernetes.io/pod-name";
@@ -107,4 +107,4 @@ PodPtr replacement_for(const Pod& deleted) {
   return pod;
 }
 
-}  // namespace kubestow
+}  // namespace kubestow::workload

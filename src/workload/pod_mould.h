@@ -5,7 +5,7 @@
 
 #include "workload/admission.h"
 
-namespace kubestow {
+namespace kubestow::workload {
 
 // The selector that default spreading uses for a pod of this set with these labels; empty if none.
 std::optional<Selector> controller_selector_of(const PodSet& set, const Labels& labels);
@@ -39,4 +39,4 @@ class PodMould {
 // The pod that a controller creates in place of one that was deleted; null if none would.
 PodPtr replacement_for(const Pod& deleted);
 
-}  // namespace kubestow
+}  // namespace kubestow::workload

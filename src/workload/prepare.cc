@@ -6,7 +6,7 @@
 #include "workload/quotas.h"
 #include "workload/replicas.h"
 
-namespace kubestow {
+namespace kubestow::workload {
 namespace {
 
 void admit_written_pods(Snapshot& snapshot, const Admission& admission) {
@@ -116,4 +116,4 @@ Snapshot prepare(Snapshot written, const AssumedClusterOptions& assumed) {
 
 Snapshot prepare_as_observed(Snapshot observed) { return prepared(std::move(observed), nullptr); }
 
-}  // namespace kubestow
+}  // namespace kubestow::workload

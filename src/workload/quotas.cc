@@ -5,7 +5,7 @@
 
 #include "model/requests.h"
 
-namespace kubestow {
+namespace kubestow::workload {
 namespace {
 
 template <typename Predicate>
@@ -135,4 +135,4 @@ void apply_quotas(Snapshot& snapshot) {
   }
 }
 
-}  // namespace kubestow
+}  // namespace kubestow::workload

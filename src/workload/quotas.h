@@ -5,7 +5,7 @@
 
 #include "model/snapshot.h"
 
-namespace kubestow {
+namespace kubestow::workload {
 
 // What counts against a quota, in thousandths and in the order of its `hard` list.
 using QuotaUse = std::vector<std::int64_t>;
@@ -21,4 +21,4 @@ std::string quota_refusal(const Pod& pod, const Quota& quota, const QuotaUse& us
 // Works out what each quota has in use, and marks the missing replicas that it leaves no room for.
 void apply_quotas(Snapshot& snapshot);
 
-}  // namespace kubestow
+}  // namespace kubestow::workload

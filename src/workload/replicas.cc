@@ -6,7 +6,7 @@
 #include "model/limits.h"
 #include "workload/daemons.h"
 
-namespace kubestow {
+namespace kubestow::workload {
 namespace {
 
 bool same_template(const PodSet& deployment, const PodSet& replica_set) {
@@ -174,4 +174,4 @@ void ReplicaMaker::append(std::shared_ptr<Pod> pod) {
   snapshot_.pods.push_back(std::move(pod));
 }
 
-}  // namespace kubestow
+}  // namespace kubestow::workload

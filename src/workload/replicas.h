@@ -6,7 +6,7 @@
 #include "workload/ownership.h"
 #include "workload/pod_mould.h"
 
-namespace kubestow {
+namespace kubestow::workload {
 
 // Stands in for the workload controllers: appends the replicas that are missing as pending pods.
 class ReplicaMaker {
@@ -40,4 +40,4 @@ class ReplicaMaker {
   int added_ = 0;
 };
 
-}  // namespace kubestow
+}  // namespace kubestow::workload

@@ -4,7 +4,7 @@
 #include <absl/strings/ascii.h>
 #include <fmt/format.h>
 
-namespace kubestow {
+namespace kubestow::workload {
 namespace {
 
 bool is_alphanumeric(char letter) { return absl::ascii_isalnum(static_cast<unsigned char>(letter)); }
@@ -116,4 +116,4 @@ std::vector<SpecFault> validate(const PodSpec& spec, const Labels& labels) {
   return std::move(validator.faults);
 }
 
-}  // namespace kubestow
+}  // namespace kubestow::workload

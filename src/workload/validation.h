@@ -6,7 +6,7 @@
 #include "model/pod_spec.h"
 #include "model/source.h"
 
-namespace kubestow {
+namespace kubestow::workload {
 
 struct SpecFault {
   PlacementField field{};
@@ -18,4 +18,4 @@ struct SpecFault {
 // none for a spec whose matchLabelKeys have been merged already.
 std::vector<SpecFault> validate(const PodSpec& spec, const Labels& labels);
 
-}  // namespace kubestow
+}  // namespace kubestow::workload

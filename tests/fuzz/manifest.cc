@@ -21,14 +21,14 @@ bool makes_few_pods(const Snapshot& snapshot) {
 }  // namespace
 
 void manifest(const std::string& bytes) {
-  static const WorkloadKinds kBuiltIn;
-  for (const auto purpose : {Loader::Purpose::answers, Loader::Purpose::review}) {
+  static const manifest::WorkloadKinds kBuiltIn;
+  for (const auto purpose : {manifest::Loader::Purpose::answers, manifest::Loader::Purpose::review}) {
     try {
-      Loader loader("default", purpose, kBuiltIn);
+      manifest::Loader loader("default", purpose, kBuiltIn);
       loader.load_text(bytes, "in.yaml");
       Snapshot written = loader.finish();
       if (!makes_few_pods(written)) return;
-      for (const auto& pod : prepare(std::move(written)).pods)
+      for (const auto& pod : workload::prepare(std::move(written)).pods)
         require(pod->labels && pod->spec, "a pod has labels and a spec");
     } catch (const InputError&) {
       continue;

@@ -6,10 +6,10 @@
 namespace kubestow::fuzz {
 
 void selector(const std::string& bytes) {
-  const auto try_document = [](Value document) {
+  const auto try_document = [](manifest::Value document) {
     Warnings warnings;
-    const Labels labels = read_labels(document["labels"]);
-    if (const std::optional<Selector> pods = read_selector(document["pods"], warnings)) {
+    const Labels labels = manifest::read_labels(document["labels"]);
+    if (const std::optional<Selector> pods = manifest::read_selector(document["pods"], warnings)) {
       SelectorIndex<int> index;
       index.add(*pods, 0);
       int visits = 0;
@@ -17,7 +17,7 @@ void selector(const std::string& bytes) {
       require(visits == 1 || (visits == 0 && !pods->matches(labels)),
               "the index offers a selector that matches, once");
     }
-    if (const std::optional<NodeSelector> nodes = read_node_selector(document["nodes"], warnings)) {
+    if (const std::optional<NodeSelector> nodes = manifest::read_node_selector(document["nodes"], warnings)) {
       const auto matches_alone = [&](const NodeSelectorTerm& term) {
         return NodeSelector{{term}}.matches("n", labels);
       };
@@ -26,7 +26,7 @@ void selector(const std::string& bytes) {
     }
   };
   try {
-    read_yaml(bytes, nullptr, try_document);
+    manifest::read_yaml(bytes, nullptr, try_document);
   } catch (const InputError&) {
     return;
   }

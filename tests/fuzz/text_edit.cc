@@ -32,8 +32,8 @@ std::vector<std::string> split_lines(const std::string& text) {
   return lines;
 }
 
-std::vector<std::string> patched(std::vector<std::string> lines, const std::vector<Hunk>& hunks) {
-  for (const Hunk& hunk : hunks) {
+std::vector<std::string> patched(std::vector<std::string> lines, const std::vector<manifest::Hunk>& hunks) {
+  for (const manifest::Hunk& hunk : hunks) {
     require(hunk.new_line - 1 + hunk.removed.size() <= lines.size(), "a hunk is inside the file");
     const auto at = lines.begin() + static_cast<std::ptrdiff_t>(hunk.new_line - 1);
     require(std::equal(hunk.removed.begin(), hunk.removed.end(), at), "a hunk removes lines that are there");
@@ -47,16 +47,16 @@ std::vector<std::string> patched(std::vector<std::string> lines, const std::vect
 void text_edit(const std::string& bytes) {
   std::vector<Json> objects;
   try {
-    objects = objects_as_json(bytes, "");
+    objects = manifest::objects_as_json(bytes, "");
   } catch (const InputError&) {
     return;
   }
-  const std::string name = objects.empty() ? "" : name_of_object(objects.back(), "default");
+  const std::string name = objects.empty() ? "" : manifest::name_of_object(objects.back(), "default");
   if (name.empty() || !objects.back().contains("spec")) return;
   change(objects.back()["spec"], stable_hash(bytes, 0));
-  const Rewrite result = rewrite(bytes, {{name, objects.back()}}, "default");
+  const manifest::Rewrite result = manifest::rewrite(bytes, {{name, objects.back()}}, "default");
   if (!result.refusals.empty()) return require(result.text == bytes, "a refusal leaves the text");
-  require(std::ranges::equal(objects_as_json(result.text, ""), objects, same_json),
+  require(std::ranges::equal(manifest::objects_as_json(result.text, ""), objects, manifest::same_json),
           "the text reads as intended");
   require(patched(split_lines(bytes), result.hunks) == split_lines(result.text), "the hunks show the change");
 }

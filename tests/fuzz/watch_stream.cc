@@ -7,13 +7,13 @@ namespace {
 std::string events_in(std::string_view bytes, std::size_t piece) {
   std::string seen;
   std::string version;
-  const WatchSink sink = [&](Value object, bool deleted) {
-    seen += (deleted ? "-" : "+") + json_text(as_json(object));
+  const kube::WatchSink sink = [&](manifest::Value object, bool deleted) {
+    seen += (deleted ? "-" : "+") + manifest::json_text(manifest::as_json(object));
   };
-  WatchStream stream(version, sink);
+  kube::WatchStream stream(version, sink);
   try {
     for (std::size_t at = 0; at < bytes.size(); at += piece) stream.feed(bytes.substr(at, piece));
-  } catch (const RemoteError& error) {
+  } catch (const kube::RemoteError& error) {
     seen += error.what();
   }
   return seen + version + (stream.expired() ? " expired" : "");

@@ -115,28 +115,29 @@ std::string random_scene(Dice& dice, const SceneLimits& limits) {
   return text;
 }
 
-WhatIf random_what_if(Dice& dice, const World& world) {
+WhatIf random_what_if(Dice& dice, const simulate::World& world) {
   WhatIf what_if;
-  Situation& situation = what_if.situation;
-  situation.event = dice.pick({Event::rollout, Event::rollout, Event::rollout, Event::outage, Event::outage,
-                               Event::nothing, Event::drain, Event::upgrade});
+  simulate::Situation& situation = what_if.situation;
+  situation.event = dice.pick({simulate::Event::rollout, simulate::Event::rollout, simulate::Event::rollout,
+                               simulate::Event::outage, simulate::Event::outage, simulate::Event::nothing,
+                               simulate::Event::drain, simulate::Event::upgrade});
   situation.autoscale = !world.catalog().offers.empty();
-  if (situation.event != Event::rollout) {
+  if (situation.event != simulate::Event::rollout) {
     const auto chosen = static_cast<NodeId>(dice.between(0, static_cast<int>(world.node_count()) - 1));
     if (!situation.drains() && dice.percent(60)) situation.zone = world.zone_of(chosen);
     for (const NodeId each : world.search_order())
-      situation.nodes.set(
-          each, each == chosen || situation.zone == world.zone_of(each) || situation.event == Event::upgrade);
+      situation.nodes.set(each, each == chosen || situation.zone == world.zone_of(each) ||
+                                    situation.event == simulate::Event::upgrade);
   }
-  for (const Team& team : world.teams()) {
+  for (const simulate::Team& team : world.teams()) {
     const bool rolls = situation.rolls(team.index);
     if (team.is_daemon() && !rolls) continue;
     situation.players.push_back({&team, team.set.wanted(), true});
-    const auto ask = [&](Property property) { what_if.questions.push_back({&team, property}); };
-    if (rolls || situation.drains()) ask(Property::completes);
-    if (rolls && !team.is_daemon()) ask(Property::keeps_spread);
-    if (situation.event == Event::nothing) ask(Property::survives);
-    if (situation.event == Event::outage || situation.drains()) ask(Property::recovers);
+    const auto ask = [&](simulate::Property property) { what_if.questions.push_back({&team, property}); };
+    if (rolls || situation.drains()) ask(simulate::Property::completes);
+    if (rolls && !team.is_daemon()) ask(simulate::Property::keeps_spread);
+    if (situation.event == simulate::Event::nothing) ask(simulate::Property::survives);
+    if (situation.event == simulate::Event::outage || situation.drains()) ask(simulate::Property::recovers);
   }
   return what_if;
 }

@@ -18,10 +18,10 @@ struct SceneLimits {
 std::string random_scene(Dice& dice, const SceneLimits& limits);
 
 struct WhatIf {
-  Situation situation;
-  std::vector<Question> questions;
+  simulate::Situation situation;
+  std::vector<simulate::Question> questions;
 };
 // Every team plays that could be moved or preempted.
-WhatIf random_what_if(Dice& dice, const World& world);
+WhatIf random_what_if(Dice& dice, const simulate::World& world);
 
 }  // namespace kubestow::test

@@ -96,10 +96,10 @@ std::string replaced(std::string text, const std::string& from, const std::strin
   return text.replace(text.find(from), from.size(), to);
 }
 
-Snapshot load(const std::string& text, const AssumedClusterOptions& assumed) {
-  Loader loader;
+Snapshot load(const std::string& text, const workload::AssumedClusterOptions& assumed) {
+  manifest::Loader loader;
   loader.load_text(text, "in.yaml");
-  return prepare(loader.finish(), assumed);
+  return workload::prepare(loader.finish(), assumed);
 }
 
 std::string error_of(const std::string& text) {
@@ -119,13 +119,13 @@ std::vector<std::string> pending_names(const Snapshot& snapshot) {
   return names;
 }
 
-Planned::Planned(const std::string& text, const PlanOptions& options)
+Planned::Planned(const std::string& text, const capacity::PlanOptions& options)
     : snapshot(load(text)),
-      cluster(std::make_unique<Cluster>(snapshot)),
-      plan(make_plan(*cluster, options)) {}
+      cluster(std::make_unique<schedule::Cluster>(snapshot)),
+      plan(capacity::make_plan(*cluster, options)) {}
 
 Counts Planned::zones_of(const std::string& workload_name) const {
-  for (const WorkloadSpread& each : spread_after(plan, snapshot)) {
+  for (const advise::WorkloadSpread& each : advise::spread_after(plan, snapshot)) {
     if (each.workload.ends_with("/" + workload_name)) return {each.zones.begin(), each.zones.end()};
   }
   throw std::out_of_range("no workload " + workload_name);
@@ -133,18 +133,18 @@ Counts Planned::zones_of(const std::string& workload_name) const {
 
 Counts Planned::new_nodes_by_group() const {
   Counts counts;
-  for (const NewNode& added : plan.new_nodes) ++counts[added.group];
+  for (const capacity::NewNode& added : plan.new_nodes) ++counts[added.group];
   return counts;
 }
 
 Counts Planned::new_nodes_by_zone() const {
   Counts counts;
-  for (const NewNode& added : plan.new_nodes) ++counts[added.node->zone()];
+  for (const capacity::NewNode& added : plan.new_nodes) ++counts[added.node->zone()];
   return counts;
 }
 
 std::string Planned::node_of(const std::string& pod_name) const {
-  for (const Placement& placement : plan.placements) {
+  for (const capacity::Placement& placement : plan.placements) {
     if (placement.pod->name == pod_name) return placement.node->name;
   }
   return "";
@@ -152,8 +152,8 @@ std::string Planned::node_of(const std::string& pod_name) const {
 
 std::vector<std::string> Planned::blockers() const {
   std::vector<std::string> rules;
-  for (const Blocker& blocker : plan.pending.at(0).diagnosis->blockers)
-    rules.emplace_back(name_of(blocker.rule));
+  for (const schedule::Blocker& blocker : plan.pending.at(0).diagnosis->blockers)
+    rules.emplace_back(schedule::name_of(blocker.rule));
   return rules;
 }
 

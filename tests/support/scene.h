@@ -48,7 +48,7 @@ std::string budget(const std::string& app, const std::string& limit);
 // With the first `from` replaced, which must be there.
 std::string replaced(std::string text, const std::string& from, const std::string& to);
 
-Snapshot load(const std::string& text, const AssumedClusterOptions& assumed = {});
+Snapshot load(const std::string& text, const workload::AssumedClusterOptions& assumed = {});
 // The message of the InputError that reading or planning throws; empty if there is none.
 std::string error_of(const std::string& text);
 std::vector<std::string> pending_names(const Snapshot& snapshot);
@@ -56,7 +56,7 @@ std::vector<std::string> pending_names(const Snapshot& snapshot);
 using Counts = std::map<std::string, int>;
 
 struct Planned {
-  explicit Planned(const std::string& text, const PlanOptions& options = {});
+  explicit Planned(const std::string& text, const capacity::PlanOptions& options = {});
 
   [[nodiscard]] Counts zones_of(const std::string& workload_name) const;
   [[nodiscard]] Counts new_nodes_by_group() const;
@@ -67,10 +67,10 @@ struct Planned {
   [[nodiscard]] std::string message() const;
 
   Snapshot snapshot;
-  std::unique_ptr<Cluster> cluster;
-  Plan plan;
+  std::unique_ptr<schedule::Cluster> cluster;
+  capacity::Plan plan;
 };
 
-inline const PlanOptions kNoScale = {.add_nodes = false};
+inline const capacity::PlanOptions kNoScale = {.add_nodes = false};
 
 }  // namespace kubestow::test

@@ -21,7 +21,7 @@ struct TwinCluster {
 
 // The reasons of the first filter that fails, sorted; empty if the pod fits. Of the volume rules it has
 // those for claims that are bound.
-std::vector<Reason> twin_reasons(const TwinCluster& cluster, const Pod& pod, const Node& node);
+std::vector<schedule::Reason> twin_reasons(const TwinCluster& cluster, const Pod& pod, const Node& node);
 
 using TwinScores = PerScorePlugin<std::optional<int>>;
 // Weighted, for each feasible node by name.

@@ -12,7 +12,7 @@ using testing::HasSubstr;
 using testing::IsEmpty;
 using testing::SizeIs;
 
-const PlanOptions kPack = {.pack = true};
+const capacity::PlanOptions kPack = {.pack = true};
 
 std::string aws_node(const std::string& env = "") {
   return daemon_set("aws-node", "0", "hostNetwork: true, containers: [{name: aws-node, env: [" + env + "]}]");
@@ -43,7 +43,7 @@ std::string ec2_group(const std::string& name, const std::string& subnets,
 }
 
 int taken_from(const Planned& planned, const std::string& name) {
-  for (const SubnetUse& use : planned.plan.subnets) {
+  for (const capacity::SubnetUse& use : planned.plan.subnets) {
     if (use.name == name) return use.available_before - use.available_after;
   }
   throw std::out_of_range(name);
@@ -95,7 +95,7 @@ TEST(Addresses, EachModeSetsHowManyPodsANodeCanStart) {
 TEST(Addresses, TheSchedulerBindsPodsThatThenStarve) {
   const std::string input = aws_node() + ec2_node("n1", "t3.medium") + deployment("web", 20, "1m") +
                             deployment("host", 3, "1m", "hostNetwork: true");
-  for (const PlanOptions& options : {PlanOptions{}, kPack}) {
+  for (const capacity::PlanOptions& options : {capacity::PlanOptions{}, kPack}) {
     const Planned planned(input, options);
     EXPECT_THAT(planned.plan.pending, SizeIs(5));
     EXPECT_THAT(planned.blockers(), ElementsAre("addresses"));

@@ -15,18 +15,18 @@ namespace {
 using testing::HasSubstr;
 using testing::Not;
 
-Review review_of(const std::string& text, const std::string& file = "in.yaml") {
-  Loader loader("default", Loader::Purpose::review);
+advise::Review review_of(const std::string& text, const std::string& file = "in.yaml") {
+  manifest::Loader loader("default", manifest::Loader::Purpose::review);
   loader.load_text(text, file);
-  const Snapshot snapshot = prepare(loader.finish(), {});
-  Inspection inspection(snapshot);
-  return check(inspection);
+  const Snapshot snapshot = workload::prepare(loader.finish(), {});
+  advise::Inspection inspection(snapshot);
+  return advise::check(inspection);
 }
 
 // Such as "error: the message", a line for each.
 std::string findings(const std::string& text, std::string_view code) {
   std::string lines;
-  for (const Finding& finding : review_of(text).findings) {
+  for (const advise::Finding& finding : review_of(text).findings) {
     if (finding.code == code)
       lines += fmt::format("{}: {}\n", name_of(finding.severity.value()), finding.message);
   }
@@ -181,14 +181,14 @@ TEST(Check, EveryCodeFiresAndSparesItsNearMiss) {
       covered.insert(row.code);
     }
   }
-  EXPECT_EQ(covered.size(), finding_kinds().size());
+  EXPECT_EQ(covered.size(), advise::finding_kinds().size());
 }
 
 TEST(Check, AnAnnotationSilencesOneCodeOnOneObject) {
   const std::string quiet =
       replaced(web(spread("webb", kZoneKey)), "name: web",
                "name: web, annotations: {kubestow.dev/ignore: 'selector-matches-nothing, typo'}");
-  const Review review = review_of(quiet + deployment("api", 1, "1", spread("apii", kZoneKey)));
+  const advise::Review review = review_of(quiet + deployment("api", 1, "1", spread("apii", kZoneKey)));
   ASSERT_EQ(review.findings.size(), 1);
   EXPECT_EQ(review.findings[0].workload, "Deployment/default/api");
   EXPECT_EQ(review.silenced, 1);
@@ -196,12 +196,12 @@ TEST(Check, AnAnnotationSilencesOneCodeOnOneObject) {
 }
 
 TEST(Check, NamesStayTextInEveryFormat) {
-  const Review review = review_of(web("\"x\\n::error 100%[a](b)\": 1", 1), "dir/a b,c:d.yaml");
-  const std::string annotations = findings_as_annotations(review);
+  const advise::Review review = review_of(web("\"x\\n::error 100%[a](b)\": 1", 1), "dir/a b,c:d.yaml");
+  const std::string annotations = report::findings_as_annotations(review);
   EXPECT_THAT(annotations,
               testing::StartsWith("::error file=dir/a b%2Cc%3Ad.yaml,line=1,title=invalid-field::"));
   EXPECT_THAT(annotations, HasSubstr("x\\x0a::error 100%25"));
-  const Json result = Json::parse(findings_as_sarif(review, {}, "1"))["runs"][0]["results"][0];
+  const Json result = Json::parse(report::findings_as_sarif(review, {}, "1"))["runs"][0]["results"][0];
   EXPECT_EQ(result["locations"][0]["physicalLocation"]["artifactLocation"]["uri"], "dir/a%20b%2Cc%3Ad.yaml");
   EXPECT_THAT(result["message"]["text"].get<std::string>(), HasSubstr("\\[a\\](b)"));
 }
@@ -210,7 +210,7 @@ TEST(Check, AnExcerptShowsNoSecret) {
   const std::string text =
       "apiVersion: v1\nkind: Pod\nmetadata: {name: p}\nspec:\n  password: hunter2\n  containers:\n  - "
       "{resources: {requests: {memory: 1m}}, env: [{name: A, value: hunter2}]}\n";
-  const std::string shown = findings_as_text(review_of(text), {{"in.yaml", text}}, {});
+  const std::string shown = report::findings_as_text(review_of(text), {{"in.yaml", text}}, {});
   EXPECT_THAT(shown, HasSubstr("5 |   password:"));
   EXPECT_THAT(shown, HasSubstr("memory: 1m}}, env: ..."));
   EXPECT_THAT(shown, Not(HasSubstr("hunter2")));
@@ -223,7 +223,7 @@ TEST(Check, NorOneWhoseKeyIsOnAnEarlierLine) {
                                  "  - args:\n  - --password=hunter2\n"}) {
     const std::string text =
         std::string("apiVersion: v1\nkind: Pod\nmetadata: {name: p}\nspec:\n  containers:\n") + containers;
-    EXPECT_THAT(findings_as_text(review_of(text), {{"in.yaml", text}}, {}),
+    EXPECT_THAT(report::findings_as_text(review_of(text), {{"in.yaml", text}}, {}),
                 testing::AllOf(HasSubstr("in.yaml:7"), Not(HasSubstr("hunter2"))));
   }
 }

@@ -106,19 +106,19 @@ class Lockstep {
     const Pod& pod = cluster_.pod(state_.next);
     RC_ASSERT(cluster_.nodes().present().size() == std::ssize(state_.twin.nodes));
     for (const auto& node : state_.twin.nodes) {
-      std::vector<Reason> reasons;
-      for (const Cause& cause : scheduler_.filters(state_.next).check(id_of(*node)))
+      std::vector<schedule::Reason> reasons;
+      for (const schedule::Cause& cause : scheduler_.filters(state_.next).check(id_of(*node)))
         reasons.push_back(cause.reason);
       std::sort(reasons.begin(), reasons.end());
       RC_ASSERT(reasons == twin_reasons(state_.twin, pod, *node));
     }
     const std::map<std::string, TwinScores> expected = twin_scores(state_.twin, pod);
-    const std::vector<NodeScores> scores = scheduler_.scores(state_.next);
+    const std::vector<schedule::NodeScores> scores = scheduler_.scores(state_.next);
     RC_ASSERT(scores.size() == expected.size());
     const std::optional<NodeId> chosen = scheduler_.choose(state_.next);
     int best_total = -1;
     int chosen_total = -1;
-    for (const NodeScores& each : scores) {
+    for (const schedule::NodeScores& each : scores) {
       const auto& twin = expected.at(cluster_.nodes()[each.node].name).values;
       RC_ASSERT(each.weighted.values == twin);
       RC_ASSERT(each.total == std::accumulate(twin.begin(), twin.end(), 0,
@@ -132,11 +132,11 @@ class Lockstep {
   RandomModel model_;
   Dice dice_;
   Snapshot snapshot_ = RandomModel::surroundings();
-  Cluster cluster_;
-  Scheduler scheduler_;
+  schedule::Cluster cluster_;
+  schedule::Scheduler scheduler_;
   State state_;
   std::vector<PodPtr> shapes_;
-  std::vector<std::pair<Cluster::Checkpoint, State>> saved_;
+  std::vector<std::pair<schedule::Cluster::Checkpoint, State>> saved_;
 };
 
 bool engine_equals_twin() {

@@ -23,15 +23,15 @@ struct Case {
   }
 
   // Every end, by the exact search alone. Discards the case if that takes too long.
-  std::vector<Sighting> all_ends(bool merges) {
-    Stage stage(world, what_if.situation);
-    std::vector<Sighting> sightings;
-    for (const Question& question : what_if.questions) sightings.push_back({question});
-    ExactSight sight(stage);
+  std::vector<simulate::Sighting> all_ends(bool merges) {
+    simulate::Stage stage(world, what_if.situation);
+    std::vector<simulate::Sighting> sightings;
+    for (const simulate::Question& question : what_if.questions) sightings.push_back({question});
+    simulate::ExactSight sight(stage);
     try {
-      const Symmetry symmetry(stage, {.measures_skew = true, .preempts = true, .merges = merges});
-      RC_PRE(search(stage, symmetry, sight, {.lists_ends = true}, {100'000}, sightings).exhausted);
-    } catch (const UncastVictims&) {
+      const simulate::Symmetry symmetry(stage, {.measures_skew = true, .preempts = true, .merges = merges});
+      RC_PRE(simulate::search(stage, symmetry, sight, {.lists_ends = true}, {100'000}, sightings).exhausted);
+    } catch (const simulate::UncastVictims&) {
       RC_DISCARD("a DaemonSet's pod is preempted");
     }
     return sightings;
@@ -40,24 +40,24 @@ struct Case {
   Dice dice;
   std::string text;
   Snapshot snapshot;
-  World world;
+  simulate::World world;
   WhatIf what_if;
 };
 
-Holds holds_of(const Sighting& all) {
-  return !all.bad ? Holds::always : all.good ? Holds::sometimes : Holds::never;
+simulate::Holds holds_of(const simulate::Sighting& all) {
+  return !all.bad ? simulate::Holds::always : all.good ? simulate::Holds::sometimes : simulate::Holds::never;
 }
 
 TEST(Explorer, MergingNodesAndReplicasLosesNoEnd) {
   EXPECT_TRUE(rc::check([] {
     Case small({3, 5, true});
-    const std::vector<Sighting> unreduced = small.all_ends(false);
-    const std::vector<Sighting> reduced = small.all_ends(true);
+    const std::vector<simulate::Sighting> unreduced = small.all_ends(false);
+    const std::vector<simulate::Sighting> reduced = small.all_ends(true);
     for (std::size_t index = 0; index < reduced.size(); ++index) {
       RC_ASSERT(name_of(holds_of(reduced[index])) == name_of(holds_of(unreduced[index])));
       RC_ASSERT(reduced[index].ends == unreduced[index].ends);
-      RC_ASSERT(reduced[index].bad_run.value_or(kubestow::Run{}).size() ==
-                unreduced[index].bad_run.value_or(kubestow::Run{}).size());
+      RC_ASSERT(reduced[index].bad_run.value_or(simulate::Run{}).size() ==
+                unreduced[index].bad_run.value_or(simulate::Run{}).size());
     }
   }));
 }
@@ -65,22 +65,23 @@ TEST(Explorer, MergingNodesAndReplicasLosesNoEnd) {
 TEST(Explorer, ArgumentsAndRelaxedSearchesAgreeWithTheExactSearch) {
   EXPECT_TRUE(rc::check([] {
     Case small({4, 7, true});
-    const std::vector<Sighting> truth = small.all_ends(true);
-    Stage stage(small.world, small.what_if.situation);
-    for (const Sighting& all : truth) {
+    const std::vector<simulate::Sighting> truth = small.all_ends(true);
+    simulate::Stage stage(small.world, small.what_if.situation);
+    for (const simulate::Sighting& all : truth) {
       RC_LOG() << "\n" << all.question.team->workload << " " << name_of(all.question.property);
-      Outline outline(stage);
+      simulate::Outline outline(stage);
       const std::optional<std::int32_t> threat = outline.threat();
-      std::vector<std::optional<Proof>> proofs = {argue(stage, outline, threat, all.question)};
+      std::vector<std::optional<simulate::Proof>> proofs = {
+          simulate::argue(stage, outline, threat, all.question)};
       if (!threat) {
-        Relaxation relaxation(stage, outline, {20'000});
+        simulate::Relaxation relaxation(stage, outline, {20'000});
         proofs.push_back(relaxation.prove({all.question}));
         if (const auto ends = relaxation.ends(all.question)) RC_ASSERT(absl::c_includes(*ends, all.ends));
       }
-      for (const std::optional<Proof>& proof : proofs) {
+      for (const std::optional<simulate::Proof>& proof : proofs) {
         if (!proof) continue;
         RC_LOG() << ": " << proof->basis;
-        const bool refuted = proof->holds == Holds::always ? all.bad : all.good;
+        const bool refuted = proof->holds == simulate::Holds::always ? all.bad : all.good;
         RC_ASSERT_FALSE(refuted);
       }
     }
@@ -88,18 +89,18 @@ TEST(Explorer, ArgumentsAndRelaxedSearchesAgreeWithTheExactSearch) {
 }
 
 // The state, rebuilt from nothing.
-TwinCluster twin_of(const Cast& cast, const State& state) {
+TwinCluster twin_of(const simulate::Cast& cast, const simulate::State& state) {
   const Snapshot& snapshot = cast.world.snapshot();
-  const Event event = cast.situation.event;
+  const simulate::Event event = cast.situation.event;
   TwinCluster twin{&snapshot};
   for (std::size_t index = 0; index < snapshot.nodes.size(); ++index) {
-    const bool hit = event == Event::upgrade
+    const bool hit = event == simulate::Event::upgrade
                          ? state.act == index + 1
                          : state.act > 0 && cast.situation.nodes.contains(static_cast<NodeId>(index));
-    twin.nodes.push_back(hit ? disrupted(*snapshot.nodes[index], event) : snapshot.nodes[index]);
+    twin.nodes.push_back(hit ? simulate::disrupted(*snapshot.nodes[index], event) : snapshot.nodes[index]);
   }
   for (const auto& pod : snapshot.pods) {
-    const Team* team = cast.world.team_of(*pod);
+    const simulate::Team* team = cast.world.team_of(*pod);
     if (const auto node = cast.world.find_node(pod->node_name); node && cast.part_of(*team) == nullptr)
       twin.bound.emplace_back(pod, twin.nodes[index_of(*node)].get());
   }
@@ -112,7 +113,7 @@ TwinCluster twin_of(const Cast& cast, const State& state) {
   return twin;
 }
 
-void check_landing(const Cast& cast, State state, const Move& move) {
+void check_landing(const simulate::Cast& cast, simulate::State state, const simulate::Move& move) {
   for (const std::uint32_t victim : move.victims) {
     RC_ASSERT(cast.pods[victim]->priority() < cast.pods[move.slot]->priority());
     state.slots[victim] = {};
@@ -129,43 +130,47 @@ void check_landing(const Cast& cast, State state, const Move& move) {
   for (const auto& [name, rival] : scores) RC_ASSERT(total(rival) <= total(scores.at(node.name)));
 }
 
-void check_replay(Stage& stage, const Run& run, const Question& question) {
-  const Cast& cast = stage.cast();
-  State state = stage.script().opening();
-  for (const Move& move : run) {
-    const auto is_offered = [&](const Move& offered) {
+void check_replay(simulate::Stage& stage, const simulate::Run& run, const simulate::Question& question) {
+  const simulate::Cast& cast = stage.cast();
+  simulate::State state = stage.script().opening();
+  for (const simulate::Move& move : run) {
+    const auto is_offered = [&](const simulate::Move& offered) {
       return offered.slot == move.slot &&
-             offered.verb == (move.verb == Verb::preempt ? Verb::bind : move.verb);
+             offered.verb == (move.verb == simulate::Verb::preempt ? simulate::Verb::bind : move.verb);
     };
-    RC_ASSERT(move.verb == Verb::advance || absl::c_any_of(stage.script().moves(state), is_offered));
-    if (move.verb == Verb::bind || move.verb == Verb::preempt) check_landing(cast, state, move);
+    RC_ASSERT(move.verb == simulate::Verb::advance ||
+              absl::c_any_of(stage.script().moves(state), is_offered));
+    if (move.verb == simulate::Verb::bind || move.verb == simulate::Verb::preempt)
+      check_landing(cast, state, move);
     RC_ASSERT(stage.script().apply(state, move));
   }
   const TwinCluster twin = twin_of(cast, state);
-  for (const Move& left : stage.script().moves(state)) {
-    RC_ASSERT(left.verb == Verb::bind);
+  for (const simulate::Move& left : stage.script().moves(state)) {
+    RC_ASSERT(left.verb == simulate::Verb::bind);
     RC_ASSERT(twin_scores(twin, *cast.pods[left.slot]).empty());
   }
   stage.show(state);
-  RC_ASSERT(judge(stage, state, question) == Fate::bad);
+  RC_ASSERT(simulate::judge(stage, state, question) == simulate::Fate::bad);
 }
 
 TEST(Explorer, VerdictsAreThoseOfTheExactSearchAndTracesReplayOnTheTwin) {
   EXPECT_TRUE(rc::check([] {
     Case small({4, 6});
-    const std::vector<Sighting> truth = small.all_ends(true);
+    const std::vector<simulate::Sighting> truth = small.all_ends(true);
     // A budget of one leaves the first sample, whose run is then the trace.
-    const Effort effort{.budget = small.dice.pick<std::int64_t>({1, 2000, kDefaultBudget}), .seed = 1};
-    const Inquiry inquiry = inquire(small.world, small.what_if.situation, small.what_if.questions, effort);
+    const simulate::Effort effort{
+        .budget = small.dice.pick<std::int64_t>({1, 2000, simulate::kDefaultBudget}), .seed = 1};
+    const simulate::Inquiry inquiry =
+        simulate::inquire(small.world, small.what_if.situation, small.what_if.questions, effort);
     for (std::size_t index = 0; index < truth.size(); ++index) {
-      const Answer& answer = inquiry.answers[index];
+      const simulate::Answer& answer = inquiry.answers[index];
       RC_LOG() << "\n"
                << answer.question.team->workload << " " << name_of(answer.question.property) << ": "
                << answer.basis;
       const bool moot = !truth[index].good && !truth[index].bad;
-      if (!moot && (answer.holds != Holds::unknown || effort.budget == kDefaultBudget))
+      if (!moot && (answer.holds != simulate::Holds::unknown || effort.budget == simulate::kDefaultBudget))
         RC_ASSERT(name_of(answer.holds) == name_of(holds_of(truth[index])));
-      if (!moot && answer.holds > Holds::unknown && effort.budget == kDefaultBudget)
+      if (!moot && answer.holds > simulate::Holds::unknown && effort.budget == simulate::kDefaultBudget)
         RC_ASSERT(answer.bad_run != nullptr);
       if (answer.is_shortest) RC_ASSERT(answer.bad_run->size() == truth[index].bad_run.value().size());
       if (answer.bad_run) check_replay(*inquiry.stage, *answer.bad_run, answer.question);

@@ -10,18 +10,18 @@ namespace {
 using testing::Contains;
 using testing::ElementsAre;
 using testing::HasSubstr;
-using Goal = FixOptions::Goal;
+using Goal = advise::FixOptions::Goal;
 
-Fixes fixes_for(const std::string& text, Goal goal = Goal::cure_findings) {
-  Loader loader("default", Loader::Purpose::review);
+advise::Fixes fixes_for(const std::string& text, Goal goal = Goal::cure_findings) {
+  manifest::Loader loader("default", manifest::Loader::Purpose::review);
   loader.load_text(text, "in.yaml");
-  Workbench workbench(loader, loader.finish(), {});
-  return find_fixes(loader, workbench, {.goal = goal});
+  advise::Workbench workbench(loader, loader.finish(), {});
+  return advise::find_fixes(loader, workbench, {.goal = goal});
 }
 
 // Also checks that a second run changes nothing.
-Fix only_fix(const std::string& text, Goal goal = Goal::cure_findings) {
-  const Fixes first = fixes_for(text, goal);
+advise::Fix only_fix(const std::string& text, Goal goal = Goal::cure_findings) {
+  const advise::Fixes first = fixes_for(text, goal);
   EXPECT_EQ(first.fixes.size(), 1) << (first.unfixed.empty() ? "" : first.unfixed[0].reason);
   EXPECT_EQ(first.fixes.at(0).refusal, "");
   EXPECT_TRUE(fixes_for(first.files.at("in.yaml").text, goal).fixes.empty());
@@ -30,7 +30,7 @@ Fix only_fix(const std::string& text, Goal goal = Goal::cure_findings) {
 
 TEST(Fix, OffersOnlyWhatCanBeRolledOutPastTheOldPods) {
   // matchLabelKeys would cure later rollouts, but the old pods' rule still stops this one.
-  const Fix fix = only_fix(three_zones() + deployment("web", 3, "1", anti_affinity("web", kZoneKey)));
+  const advise::Fix fix = only_fix(three_zones() + deployment("web", 3, "1", anti_affinity("web", kZoneKey)));
   EXPECT_EQ(fix.patch().dump(),
             R"([{"op":"add","path":"/spec/strategy","value":{"rollingUpdate":{"maxUnavailable":1}}}])");
   EXPECT_THAT(fix.codes, ElementsAre("rollout-deadlock"));
@@ -38,14 +38,14 @@ TEST(Fix, OffersOnlyWhatCanBeRolledOutPastTheOldPods) {
 }
 
 TEST(Fix, AddsWhatKeepsOtherVerdictsFromGettingWorse) {
-  const Fix fix = only_fix(three_zones() + deployment("web", 3, "1", spread("webb", kZoneKey)));
+  const advise::Fix fix = only_fix(three_zones() + deployment("web", 3, "1", spread("webb", kZoneKey)));
   EXPECT_THAT(fix.steps,
               ElementsAre("select app=web", "set nodeTaintsPolicy: Honor", HasSubstr("matchLabelKeys")));
   EXPECT_THAT(fix.tradeoffs, ElementsAre());
 }
 
 TEST(Fix, SaysWhatItMustTradeAway) {
-  const Fix fix =
+  const advise::Fix fix =
       only_fix(three_zones() + workload("Deployment", "web", "replicas: 3, strategy: {type: Recreate}", "1",
                                         anti_affinity("webb", kZoneKey)));
   EXPECT_THAT(
@@ -55,7 +55,7 @@ TEST(Fix, SaysWhatItMustTradeAway) {
 }
 
 TEST(Fix, PutsSpreadInPlaceOfAntiAffinityThatCannotBeMet) {
-  const Fix fix = only_fix(three_zones() + deployment("web", 4, "1", anti_affinity("web", kZoneKey)));
+  const advise::Fix fix = only_fix(three_zones() + deployment("web", 4, "1", anti_affinity("web", kZoneKey)));
   const Json& spec = fix.after["spec"]["template"]["spec"];
   EXPECT_FALSE(spec.contains("affinity"));
   EXPECT_EQ(spec["topologySpreadConstraints"][0]["whenUnsatisfiable"], "DoNotSchedule");
@@ -72,7 +72,7 @@ TEST(Fix, LabelsThePodsUnlessThatWouldPutThemBehindAService) {
 }
 
 TEST(Fix, CorrectsFieldsKeysAndQuantities) {
-  const Fix moved = only_fix(workload("Deployment", "web", "nodeSelector: {a: b}", "1"));
+  const advise::Fix moved = only_fix(workload("Deployment", "web", "nodeSelector: {a: b}", "1"));
   EXPECT_EQ(moved.after["spec"]["template"]["spec"]["nodeSelector"]["a"], "b");
   EXPECT_FALSE(moved.after["spec"].contains("nodeSelector"));
   EXPECT_THAT(only_fix(deployment("web", 1, "1", "nodeselector: {a: b}")).summary(),
@@ -83,13 +83,13 @@ TEST(Fix, CorrectsFieldsKeysAndQuantities) {
 }
 
 TEST(Fix, OpensABudget) {
-  const Fix fix = only_fix(deployment("web", 2, "1") + budget("web", "minAvailable: 2"));
+  const advise::Fix fix = only_fix(deployment("web", 2, "1") + budget("web", "minAvailable: 2"));
   EXPECT_EQ(fix.object, "PodDisruptionBudget/default/web");
   EXPECT_EQ(fix.after["spec"]["maxUnavailable"], 1);
 }
 
 TEST(Fix, RespellsABudgetsLimitAndThenJudgesIt) {
-  const Fix fix = only_fix(deployment("web", 2, "1") + budget("web", "minAvaliable: 2"));
+  const advise::Fix fix = only_fix(deployment("web", 2, "1") + budget("web", "minAvaliable: 2"));
   EXPECT_THAT(fix.codes, ElementsAre("invalid-field", "budget-blocks-drain"));
   EXPECT_EQ(fix.after["spec"].size(), 2);
 }
@@ -103,8 +103,8 @@ TEST(Fix, SelectsACronJobsPodsByTheLabelsThatEveryRunHas) {
 }
 
 TEST(Fix, SaysWhyNoEditWorks) {
-  const Fixes result = fixes_for(node("a", "a") + node("b", "b", {.cpu = "1"}) +
-                                 deployment("web", 4, "1", spread("webb", kHostKey)));
+  const advise::Fixes result = fixes_for(node("a", "a") + node("b", "b", {.cpu = "1"}) +
+                                         deployment("web", 4, "1", spread("webb", kHostKey)));
   EXPECT_TRUE(result.fixes.empty());
   ASSERT_FALSE(result.unfixed.empty());
   EXPECT_THAT(result.unfixed[0].reason,
@@ -112,10 +112,10 @@ TEST(Fix, SaysWhyNoEditWorks) {
 }
 
 TEST(Fix, TheDefaultSpreadRunsOnOneNodeAndTheStrictOneSurvivesAZone) {
-  const Fix soft = only_fix(node("a", "a") + deployment("dns", 2, "1"), Goal::spread);
+  const advise::Fix soft = only_fix(node("a", "a") + deployment("dns", 2, "1"), Goal::spread);
   EXPECT_THAT(soft.tradeoffs, ElementsAre());
   EXPECT_EQ(soft.after["spec"]["template"]["spec"]["topologySpreadConstraints"].size(), 2);
-  const Fix strict = only_fix(three_zones() + deployment("dns", 3, "1"), Goal::spread_strictly);
+  const advise::Fix strict = only_fix(three_zones() + deployment("dns", 3, "1"), Goal::spread_strictly);
   EXPECT_EQ(strict.after["spec"]["template"]["spec"]["topologySpreadConstraints"][0]["nodeTaintsPolicy"],
             "Honor");
   EXPECT_THROW(fixes_for(daemon_set("logs", "1"), Goal::spread), InputError);

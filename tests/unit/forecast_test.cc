@@ -18,38 +18,39 @@ std::string waiting_disks() {
                 "provisioner: disk.csi, volumeBindingMode: WaitForFirstConsumer");
 }
 
-Forecast rollout(const std::string& text, const ForecastOptions& options = {}) {
-  return forecast_rollouts(World(load(text)), options);
+simulate::Forecast rollout(const std::string& text, const simulate::ForecastOptions& options = {}) {
+  return simulate::forecast_rollouts(simulate::World(load(text)), options);
 }
-Forecast outage(const std::string& text, const std::string& zone, const ForecastOptions& options = {}) {
-  return forecast_outages(World(load(text)), zone, "", options);
+simulate::Forecast outage(const std::string& text, const std::string& zone,
+                          const simulate::ForecastOptions& options = {}) {
+  return simulate::forecast_outages(simulate::World(load(text)), zone, "", options);
 }
-Forecast drain(const std::string& text, const std::vector<std::string>& nodes,
-               const ForecastOptions& options = {}) {
-  return forecast_drain(World(load(text)), nodes, options);
+simulate::Forecast drain(const std::string& text, const std::vector<std::string>& nodes,
+                         const simulate::ForecastOptions& options = {}) {
+  return simulate::forecast_drain(simulate::World(load(text)), nodes, options);
 }
 
 // Such as "always never".
-std::string holds(const Forecast& forecast) {
+std::string holds(const simulate::Forecast& forecast) {
   std::vector<std::string_view> words;
   words.reserve(forecast.verdicts.size());
-  for (const Verdict& verdict : forecast.verdicts) words.push_back(name_of(verdict.holds));
+  for (const simulate::Verdict& verdict : forecast.verdicts) words.push_back(name_of(verdict.holds));
   return fmt::format("{}", fmt::join(words, " "));
 }
 
-const TraceStep& last_step(const Forecast& forecast, std::size_t verdict = 0) {
-  const std::vector<TraceStep>& trace = forecast.verdicts.at(verdict).trace;
+const simulate::TraceStep& last_step(const simulate::Forecast& forecast, std::size_t verdict = 0) {
+  const std::vector<simulate::TraceStep>& trace = forecast.verdicts.at(verdict).trace;
   return trace.at(trace.size() - 1);
 }
 
 TEST(Rollout, DeadlocksOnlyWhileMaxUnavailableRoundsToZero) {
   const std::string rule = anti_affinity("web", kHostKey);
-  const Forecast three = rollout(three_zones() + deployment("web", 3, "1", rule));
+  const simulate::Forecast three = rollout(three_zones() + deployment("web", 3, "1", rule));
   EXPECT_EQ(holds(three), "never");
   EXPECT_TRUE(three.verdicts[0].trace_is_shortest);
   EXPECT_THAT(last_step(three).message,
               HasSubstr("0/3 nodes are available: 3 node(s) didn't match pod anti-affinity rules."));
-  EXPECT_EQ(last_step(three).after.zones, (ZoneCounts{{"a", 1}, {"b", 1}, {"c", 1}}));
+  EXPECT_EQ(last_step(three).after.zones, (simulate::ZoneCounts{{"a", 1}, {"b", 1}, {"c", 1}}));
   EXPECT_EQ(holds(rollout(three_zones() + node("d", "a") + deployment("web", 4, "1", rule))),
             "always always");
   EXPECT_EQ(holds(rollout(three_zones() + workload("Deployment", "web",
@@ -59,7 +60,7 @@ TEST(Rollout, DeadlocksOnlyWhileMaxUnavailableRoundsToZero) {
 
 TEST(Rollout, TheOldPodsRulesBindTheNewOnes) {
   const std::string before = three_zones() + deployment("web", 3, "1", anti_affinity("web", kZoneKey));
-  const Forecast without_the_rule = rollout(before + deployment("web", 3, "1"));
+  const simulate::Forecast without_the_rule = rollout(before + deployment("web", 3, "1"));
   EXPECT_EQ(holds(without_the_rule), "never");
   EXPECT_THAT(last_step(without_the_rule).message, HasSubstr("existing pods anti-affinity"));
 }
@@ -82,7 +83,7 @@ TEST(Rollout, AQuotaRefusesTheSurgePod) {
   EXPECT_EQ(holds(with_quota(2)), "never");
   EXPECT_THAT(last_step(with_quota(2)).message,
               HasSubstr("exceeded quota: q, requested: pods=1, used: pods=2, limited: pods=2"));
-  EXPECT_EQ(with_quota(3).verdicts[0].holds, Holds::always);
+  EXPECT_EQ(with_quota(3).verdicts[0].holds, simulate::Holds::always);
 }
 
 TEST(Rollout, TheAutoscalerMakesRoomForASurge) {
@@ -96,7 +97,7 @@ TEST(Rollout, IsTriedAtOtherSizes) {
   const std::string text =
       three_zones() + deployment("web", 2, "1", anti_affinity("web", kZoneKey)) + running("web", "ab");
   EXPECT_EQ(holds(rollout(text, {.replicas = 3})), "never");
-  const Forecast scaled = rollout(
+  const simulate::Forecast scaled = rollout(
       text + object("autoscaling/v2", "HorizontalPodAutoscaler", "name: web",
                     "spec: {scaleTargetRef: {kind: Deployment, name: web}, minReplicas: 1, maxReplicas: 5}"));
   EXPECT_EQ(holds(scaled), "always always always always never");
@@ -112,8 +113,8 @@ TEST(Rollout, AStatefulSetsVolumeTiesItToAZone) {
     return rollout(nodes + workload("StatefulSet", "db", "replicas: 2, " + fields, "1", rule) +
                    workload("StatefulSet", "db", "replicas: 2, " + fields, "2"));
   };
-  EXPECT_EQ(grown("").verdicts[0].holds, Holds::always);
-  const Forecast tied = grown(
+  EXPECT_EQ(grown("").verdicts[0].holds, simulate::Holds::always);
+  const simulate::Forecast tied = grown(
       "volumeClaimTemplates: [{metadata: {name: data}, spec: {storageClassName: disk, accessModes: "
       "[ReadWriteOnce]}}]");
   EXPECT_EQ(holds(tied), "never");
@@ -121,11 +122,11 @@ TEST(Rollout, AStatefulSetsVolumeTiesItToAZone) {
 }
 
 TEST(Rollout, APartitionIsNoDeadlock) {
-  const Forecast held =
+  const simulate::Forecast held =
       rollout(three_zones() + workload("StatefulSet", "db",
                                        "replicas: 3, updateStrategy: {rollingUpdate: {partition: 1}}", "1"));
   EXPECT_EQ(holds(held), "never");
-  EXPECT_EQ(held.verdicts[0].obstacle, Obstacle::held_by_author);
+  EXPECT_EQ(held.verdicts[0].obstacle, simulate::Obstacle::held_by_author);
 }
 
 TEST(Rollout, ADaemonSetSurgeNeedsRoomOnEachNode) {
@@ -142,12 +143,13 @@ TEST(Rollout, ScoresProveNothingWhereTheSchedulerSamplesNodes) {
       text += node(fmt::format("n{}", index), index == 0 ? "a" : "b", {.cpu = "64"});
     return rollout(text).verdicts.at(1).holds;
   };
-  EXPECT_EQ(on(100), Holds::always);
-  EXPECT_EQ(on(300), Holds::sometimes);
+  EXPECT_EQ(on(100), simulate::Holds::always);
+  EXPECT_EQ(on(300), simulate::Holds::sometimes);
 }
 
 TEST(Rollout, PastTheBudgetItSamplesAndSaysSo) {
-  const Forecast cut_short = rollout(three_zones() + deployment("web", 3, "1"), {.effort = {.budget = 1}});
+  const simulate::Forecast cut_short =
+      rollout(three_zones() + deployment("web", 3, "1"), {.effort = {.budget = 1}});
   EXPECT_EQ(holds(cut_short), "always unknown");
   EXPECT_THAT(cut_short.verdicts[1].basis, HasSubstr("of 1 sampled, 1 ended well"));
 }
@@ -156,7 +158,7 @@ TEST(Rollout, WhatIsNotModelledMakesItUnknown) {
   EXPECT_EQ(holds(rollout(three_zones() + deployment("web", 1, "1", "schedulerName: other"))), "unknown");
   const std::string claim = object("v1", "PersistentVolumeClaim", "name: data",
                                    "spec: {storageClassName: disk, accessModes: [ReadWriteOnce]}");
-  const Forecast shared =
+  const simulate::Forecast shared =
       rollout(three_zones() + waiting_disks() + claim +
               deployment("web", 1, "1", "volumes: [{name: v, persistentVolumeClaim: {claimName: data}}]"));
   EXPECT_EQ(holds(shared), "unknown always");
@@ -216,7 +218,7 @@ TEST(Outage, ALostZoneHoldsASpreadRuleDownUnlessTaintsAreHonoured) {
 
 TEST(Outage, SaysWhoIsNotReplaced) {
   const std::string stays = "tolerations: [{operator: Exists}]";
-  const Forecast lost =
+  const simulate::Forecast lost =
       outage(three_zones() + workload("StatefulSet", "db", "replicas: 2", "1") + running("db", "ab") +
                  deployment("web", 1, "1", stays) + running("web", "a", "1", stays) +
                  pod("bare", "1", "nodeName: a") + daemon_set("logs", "100m"),
@@ -231,7 +233,7 @@ TEST(Outage, WorkloadsCompeteForTheRoomThatIsLeft) {
   const std::string text = node("a", "a", {.cpu = "6"}) + node("b", "b") + group("more", "a, b", "4") +
                            deployment("one", 1, "3") + running("one", "a", "3") + deployment("two", 1, "3") +
                            running("two", "a", "3");
-  const Forecast crowded = outage(text, "a");
+  const simulate::Forecast crowded = outage(text, "a");
   EXPECT_EQ(holds(crowded), "never sometimes never sometimes");
   EXPECT_EQ(crowded.shortfalls.at(0).millicores, 3000);
   EXPECT_THAT(crowded.shortfalls.at(0).new_nodes, ElementsAre(std::pair(std::pair("more", "b"), 1)));
@@ -239,14 +241,14 @@ TEST(Outage, WorkloadsCompeteForTheRoomThatIsLeft) {
 }
 
 TEST(Outage, AReplacementCanPreemptABystander) {
-  const Forecast lost = outage(node("a", "a") + node("b", "b") + deployment("vip", 1, "3", "priority: 10") +
-                                   running("vip", "a", "3", "priority: 10") + deployment("web", 1, "3") +
-                                   running("web", "b", "3"),
-                               "a");
+  const simulate::Forecast lost = outage(
+      node("a", "a") + node("b", "b") + deployment("vip", 1, "3", "priority: 10") +
+          running("vip", "a", "3", "priority: 10") + deployment("web", 1, "3") + running("web", "b", "3"),
+      "a");
   EXPECT_EQ(holds(lost), "never always always never");
-  EXPECT_THAT(
-      lost.verdicts[3].trace,
-      testing::Contains(testing::Field(&TraceStep::text, HasSubstr("web-0 is preempted by default/vip-"))));
+  EXPECT_THAT(lost.verdicts[3].trace,
+              testing::Contains(testing::Field(&simulate::TraceStep::text,
+                                               HasSubstr("web-0 is preempted by default/vip-"))));
 }
 
 TEST(Drain, JudgesOnlyWhatItTouches) {
@@ -262,17 +264,17 @@ TEST(Drain, HangsWhenAReplacementThatTheBudgetWaitsForFindsNoNode) {
   const std::string text = three_zones() + deployment("web", 3, "1", rule) +
                            running("web", "abc", "1", rule) + budget("web", "maxUnavailable: 1");
   EXPECT_EQ(holds(drain(text, {"a"})), "always never");
-  const Forecast both = drain(text, {"a", "b"});
+  const simulate::Forecast both = drain(text, {"a", "b"});
   EXPECT_EQ(holds(both), "never never");
   EXPECT_THAT(last_step(both).message, HasSubstr("needs 2 healthy pods and has 2"));
   EXPECT_THAT(both.verdicts[0].trace.end()[-2].message, HasSubstr("0/3 nodes are available"));
-  EXPECT_EQ(both.verdicts[0].blockers.back().rule, Rule::anti_affinity);
+  EXPECT_EQ(both.verdicts[0].blockers.back().rule, schedule::Rule::anti_affinity);
   // An upgrade gives each node back before it takes the next.
   EXPECT_EQ(holds(drain(text, {})), "always always");
 }
 
 TEST(Drain, AnUpgradeNamesTheFirstNodeThatHangs) {
-  const Forecast upgrade = drain(
+  const simulate::Forecast upgrade = drain(
       three_zones() + deployment("web", 2, "1") + running("web", "cb") + budget("web", "maxUnavailable: 0"),
       {});
   EXPECT_EQ(upgrade.verdicts.at(0).hangs_at, "b");
@@ -287,9 +289,9 @@ TEST(Forecasts, DoNotDependOnTheNumberOfThreads) {
                                               : "";
     text += deployment(name, 3, "200m", rule) + running(name, "abc", "200m", rule);
   }
-  const std::string on_all = forecast_as_json(rollout(text), "", {});
+  const std::string on_all = report::forecast_as_json(rollout(text), "", {});
   const tbb::global_control one(tbb::global_control::max_allowed_parallelism, 1);
-  EXPECT_EQ(forecast_as_json(rollout(text), "", {}), on_all);
+  EXPECT_EQ(report::forecast_as_json(rollout(text), "", {}), on_all);
 }
 
 }  // namespace

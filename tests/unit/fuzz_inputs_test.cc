@@ -12,7 +12,7 @@ TEST(Fuzzing, EverySeedAndFindPassesItsTarget) {
   for (const auto& [name, target] : fuzz::kTargets) {
     for (const auto& file :
          std::filesystem::directory_iterator(std::filesystem::path(KUBESTOW_FUZZ_INPUTS) / name))
-      EXPECT_NO_THROW(target(read_file(file.path()))) << file.path();
+      EXPECT_NO_THROW(target(manifest::read_file(file.path()))) << file.path();
   }
 }
 

@@ -17,11 +17,12 @@ using testing::HasSubstr;
 using testing::Not;
 
 std::string trimmed(const std::string& text) {
-  static const Trimmer trimmer{WorkloadKinds()};
+  static const manifest::Trimmer trimmer{manifest::WorkloadKinds()};
   std::string result;
-  read_yaml(text, nullptr, [&](Value object) {
+  manifest::read_yaml(text, nullptr, [&](manifest::Value object) {
     if (object)
-      result += json_text(trimmer.trim(object, object["apiVersion"].string(), object["kind"].string()));
+      result +=
+          manifest::json_text(trimmer.trim(object, object["apiVersion"].string(), object["kind"].string()));
   });
   return result;
 }
@@ -29,7 +30,8 @@ std::string trimmed(const std::string& text) {
 // All that a plan says, but for lines.
 Json plan_of(const std::string& text) {
   const Planned planned(text, {.scale_down = true});
-  Json plan = Json::parse(plan_as_json(planned.plan, spread_after(planned.plan, planned.snapshot), {}, {}));
+  Json plan = Json::parse(
+      report::plan_as_json(planned.plan, advise::spread_after(planned.plan, planned.snapshot), {}, {}));
   for (Json& stuck : plan["pending"]) {
     for (Json& blocker : stuck["blockers"]) blocker.erase("line");
   }
@@ -67,10 +69,10 @@ TEST(Trimming, AFieldOfALaterKubernetesKeepsItsNameAndHoldsItsPod) {
                    pod("web-0", "1", "nodeName: a, " + spec, stored) +
                    pod("web-1", "1", "nodeName: a, " + spec, stored));
   };
-  EXPECT_EQ(rebalance(World(load(scene("")))).moves.size(), 1);
+  EXPECT_EQ(advise::rebalance(simulate::World(load(scene("")))).moves.size(), 1);
   const std::string later = scene("gang: {key: hunter2}");
   EXPECT_THAT(later, Not(HasSubstr("hunter2")));
-  EXPECT_THAT(rebalance(World(load(later))).left.at(0).reason,
+  EXPECT_THAT(advise::rebalance(simulate::World(load(later))).left.at(0).reason,
               HasSubstr("a field that Kubernetes 1.34 does not have"));
 }
 
@@ -80,17 +82,17 @@ TEST(DefaultSpread, IsExpectedOfReplacementsInANamespaceThatOptsIn) {
                             running("web", "aa", "100m");
   const std::string opted_in =
       object("v1", "Namespace", "name: default, labels: {kubestow.dev/spread: enabled}", "");
-  EXPECT_EQ(rebalance(World(load(scene))).moves.at(0).to->name, "x");
-  EXPECT_EQ(rebalance(World(load(scene + opted_in))).moves.at(0).to->name, "b");
+  EXPECT_EQ(advise::rebalance(simulate::World(load(scene))).moves.at(0).to->name, "x");
+  EXPECT_EQ(advise::rebalance(simulate::World(load(scene + opted_in))).moves.at(0).to->name, "b");
 }
 
 struct Watched {
   std::string version;
   std::vector<std::string> changes;
-  WatchSink sink = [this](Value object, bool deleted) {
+  kube::WatchSink sink = [this](manifest::Value object, bool deleted) {
     changes.push_back((deleted ? "-" : "+") + object["metadata"]["name"].string());
   };
-  WatchStream stream{version, sink};
+  kube::WatchStream stream{version, sink};
 };
 
 TEST(WatchStream, ReadsTheSameWhereverTheBytesAreCut) {
@@ -113,7 +115,7 @@ TEST(WatchStream, TellsExpiryFromOtherFaults) {
   EXPECT_TRUE(watched.stream.expired());
   for (const char* line :
        {"{\"type\":\"ERROR\",\"object\":{\"code\":500}}\n", "<html>\n", "{\"type\":\"ADDED\"}\n"})
-    EXPECT_THROW(Watched().stream.feed(line), RemoteError) << line;
+    EXPECT_THROW(Watched().stream.feed(line), kube::RemoteError) << line;
 }
 
 }  // namespace

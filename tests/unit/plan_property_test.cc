@@ -46,50 +46,51 @@ Snapshot random_problem(std::uint64_t seed) {
   return snapshot;
 }
 
-TwinCluster grown(const Snapshot& snapshot, const Plan& plan) {
+TwinCluster grown(const Snapshot& snapshot, const capacity::Plan& plan) {
   TwinCluster twin{&snapshot, {snapshot.nodes.begin(), snapshot.nodes.end()}, {}};
-  for (const NewNode& added : plan.new_nodes) twin.nodes.push_back(added.node);
+  for (const capacity::NewNode& added : plan.new_nodes) twin.nodes.push_back(added.node);
   return twin;
 }
 
-void check_group_sizes(const Snapshot& snapshot, const Plan& plan) {
+void check_group_sizes(const Snapshot& snapshot, const capacity::Plan& plan) {
   for (const NodeGroup& group : snapshot.groups) {
     const auto is_member = [&](const auto& node) {
       return node->labels.value_or(label::kNodeGroup) == group.name;
     };
     const auto before = std::count_if(snapshot.nodes.begin(), snapshot.nodes.end(), is_member);
     auto after = before;
-    for (const NewNode& added : plan.new_nodes) after += is_member(added.node) ? 1 : 0;
-    for (const RemovedNode& gone : plan.scale_down.removed) after -= is_member(gone.node) ? 1 : 0;
+    for (const capacity::NewNode& added : plan.new_nodes) after += is_member(added.node) ? 1 : 0;
+    for (const capacity::RemovedNode& gone : plan.scale_down.removed) after -= is_member(gone.node) ? 1 : 0;
     RC_ASSERT(after <= before || after <= group.max_size.value_or(1000));
     RC_ASSERT(after >= before || after >= group.min_size);
   }
 }
 
 // Recounted from the instance type: the node, an address per pod, and one per further interface.
-void check_addresses(const Snapshot& snapshot, const Plan& plan) {
+void check_addresses(const Snapshot& snapshot, const capacity::Plan& plan) {
   for (std::size_t index = 0; index < snapshot.subnets.size(); ++index) {
     int needed = 0;
-    for (const NewNode& added : plan.new_nodes) {
+    for (const capacity::NewNode& added : plan.new_nodes) {
       if (added.subnet != snapshot.subnets[index].name) continue;
-      const InstanceType& type = *find_instance_type(added.node->labels.value_or(label::kInstanceType));
-      const auto pods =
-          static_cast<int>(std::count_if(plan.placements.begin(), plan.placements.end(),
-                                         [&](const Placement& each) { return each.node == added.node; }));
+      const network::InstanceType& type =
+          *network::find_instance_type(added.node->labels.value_or(label::kInstanceType));
+      const auto pods = static_cast<int>(
+          std::count_if(plan.placements.begin(), plan.placements.end(),
+                        [&](const capacity::Placement& each) { return each.node == added.node; }));
       const int per_interface = type.addresses_per_interface - 1;
       RC_ASSERT(pods <= type.interfaces * per_interface);
       needed += pods + std::max(1, (pods + per_interface - 1) / per_interface);
     }
-    const SubnetUse& use = plan.subnets.at(index);
+    const capacity::SubnetUse& use = plan.subnets.at(index);
     RC_ASSERT(use.available_before == snapshot.subnets[index].available);
     RC_ASSERT(use.available_after >= 0);
     RC_ASSERT(needed <= use.available_before - use.available_after);
   }
 }
 
-void check_placements(const Snapshot& snapshot, const Plan& plan) {
+void check_placements(const Snapshot& snapshot, const capacity::Plan& plan) {
   TwinCluster twin = grown(snapshot, plan);
-  for (const Placement& placement : plan.placements) {
+  for (const capacity::Placement& placement : plan.placements) {
     RC_ASSERT(twin_reasons(twin, *placement.pod, *placement.node).empty());
     twin.bound.emplace_back(placement.pod, placement.node.get());
   }
@@ -99,8 +100,8 @@ TEST(Plans, KeepEveryHardRuleSubnetAndGroupLimit) {
   EXPECT_TRUE(rc::check([] {
     const Snapshot snapshot = random_problem(any_seed());
     const bool pack = *rc::gen::arbitrary<bool>();
-    Cluster cluster(snapshot);
-    const Plan plan = make_plan(cluster, {.pack = pack});
+    schedule::Cluster cluster(snapshot);
+    const capacity::Plan plan = capacity::make_plan(cluster, {.pack = pack});
     RC_ASSERT(plan.placements.size() + plan.pending.size() == snapshot.pods.size());
     RC_ASSERT(plan.lower_bound <= plan.cost);
     check_group_sizes(snapshot, plan);
@@ -114,14 +115,15 @@ TEST(Plans, KeepEveryHardRuleSubnetAndGroupLimit) {
 }
 
 // The cluster once the plan has been carried out, without the pods that it left pending.
-Snapshot carried_out(const Snapshot& snapshot, const Plan& plan) {
+Snapshot carried_out(const Snapshot& snapshot, const capacity::Plan& plan) {
   Snapshot next = snapshot;
-  for (const NewNode& added : plan.new_nodes) next.nodes.push_back(std::make_shared<Node>(*added.node));
-  for (const RemovedNode& gone : plan.scale_down.removed) std::erase(next.nodes, gone.node);
+  for (const capacity::NewNode& added : plan.new_nodes)
+    next.nodes.push_back(std::make_shared<Node>(*added.node));
+  for (const capacity::RemovedNode& gone : plan.scale_down.removed) std::erase(next.nodes, gone.node);
   std::sort(next.nodes.begin(), next.nodes.end(),
             [](const auto& a, const auto& b) { return a->name < b->name; });
   for (auto& pod : next.pods) {
-    for (const Placement& placement : plan.placements) {
+    for (const capacity::Placement& placement : plan.placements) {
       if (placement.pod != pod) continue;
       pod = std::make_shared<Pod>(*pod);
       pod->node_name = placement.node->name;
@@ -135,19 +137,19 @@ TEST(Plans, ScalingDownTwiceChangesNothing) {
   EXPECT_TRUE(rc::check([] {
     Snapshot snapshot = random_problem(any_seed());
     snapshot.subnets.clear();
-    Cluster empty(snapshot);
-    const Snapshot running = carried_out(snapshot, make_plan(empty, {.add_nodes = false}));
-    Cluster before(running);
-    const Plan first = make_plan(before, {.scale_down = true});
+    schedule::Cluster empty(snapshot);
+    const Snapshot running = carried_out(snapshot, capacity::make_plan(empty, {.add_nodes = false}));
+    schedule::Cluster before(running);
+    const capacity::Plan first = capacity::make_plan(before, {.scale_down = true});
     check_group_sizes(running, first);
     RC_ASSERT(first.pending.empty());
     RC_ASSERT(first.lower_bound <= first.cost && first.cost <= first.saving());
 
     const Snapshot shrunk = carried_out(running, first);
     RC_ASSERT(shrunk.pods.size() == running.pods.size());
-    Cluster after(shrunk);
+    schedule::Cluster after(shrunk);
     RC_ASSERT(after.pod_count() == running.pods.size());
-    const Plan second = make_plan(after, {.scale_down = true});
+    const capacity::Plan second = capacity::make_plan(after, {.scale_down = true});
     RC_ASSERT(second.scale_down.removed.empty() && second.new_nodes.empty() && second.placements.empty());
   }));
 }

@@ -69,7 +69,7 @@ TEST(Planning, TheCheapGroupIsUsedUpFirst) {
                         group("large", "a", "8", "hourlyCost: 0.5") + member("a1", "a", "small") +
                         deployment("runner", 5, "100m", anti_affinity("runner", kHostKey)));
   EXPECT_EQ(planned.new_nodes_by_group(), (Counts{{"large", 2}, {"small", 2}}));
-  EXPECT_EQ(in_currency(planned.plan.cost), 1.25);
+  EXPECT_EQ(capacity::in_currency(planned.plan.cost), 1.25);
 }
 
 TEST(Planning, MixesSizesToLowerTheCost) {
@@ -214,7 +214,7 @@ TEST(Planning, AtOnePricePreferencesDecideAndThenTheSmallerNode) {
 
 TEST(Planning, PackingBeatsTheSchedulerAndMeetsTheBound) {
   const std::string input = group("pool", "a", "8") + deployment("small", 2, "4") + pod("large", "8");
-  EXPECT_EQ(in_currency(Planned(input).plan.lower_bound), 2);
+  EXPECT_EQ(capacity::in_currency(Planned(input).plan.lower_bound), 2);
   EXPECT_THAT(Planned(input, {.pack = true}).plan.new_nodes, SizeIs(2));
 }
 
@@ -231,7 +231,7 @@ TEST(Planning, TheBoundKnowsThatAFullZoneNeedsItsShare) {
   const Planned planned(kZonalGroups + member("a1", "a", "pool-a") + member("b1", "b", "pool-b", "99") +
                         pod("filler", "8", "nodeName: a1") +
                         deployment("web", 40, "1", spread("web", kZoneKey)));
-  EXPECT_EQ(in_currency(planned.plan.lower_bound), 3);
+  EXPECT_EQ(capacity::in_currency(planned.plan.lower_bound), 3);
 }
 
 TEST(Planning, APlanDoesNotRestOnOneLuckyTie) {
@@ -256,12 +256,12 @@ TEST(InstanceTypes, GiveAllocatablePriceAndArchitecture) {
                    pod("p", "1"))
         .plan.new_nodes.at(0);
   };
-  const NewNode m5 = first_node("m5.large");
+  const capacity::NewNode m5 = first_node("m5.large");
   EXPECT_EQ(m5.node->allocatable.value_or("cpu"), Quantity::thousandths(1930));
   EXPECT_EQ(m5.node->allocatable.value_or("memory"), Quantity::units(6903 * kMebibyte));
   EXPECT_EQ(m5.node->allocatable.value_or("pods"), Quantity::units(29));
   EXPECT_EQ(m5.cost, 96'000);
-  const NewNode gpu = first_node("g5g.2xlarge");
+  const capacity::NewNode gpu = first_node("g5g.2xlarge");
   EXPECT_EQ(gpu.node->allocatable.value_or("cpu"), Quantity::thousandths(7910));
   EXPECT_EQ(gpu.node->allocatable.value_or("nvidia.com/gpu"), Quantity::units(1));
   EXPECT_EQ(gpu.node->labels.value_or("kubernetes.io/arch"), "arm64");
@@ -269,7 +269,7 @@ TEST(InstanceTypes, GiveAllocatablePriceAndArchitecture) {
 
 TEST(InstanceTypes, TheMaxPodsFormulaMatchesEveryPublishedValue) {
   int published = 0;
-  for (const InstanceType& type : instance_types()) {
+  for (const network::InstanceType& type : network::instance_types()) {
     if (!type.published_max_pods) continue;
     EXPECT_EQ(type.default_max_pods(), type.published_max_pods) << type.name;
     ++published;

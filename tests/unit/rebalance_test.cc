@@ -17,11 +17,11 @@ using testing::HasSubstr;
 
 // Such as "a>b", and then the reasons for what is left.
 std::vector<std::string> outcome(const std::string& text) {
-  const Rebalancing result = rebalance(World(load(text)));
+  const advise::Rebalancing result = advise::rebalance(simulate::World(load(text)));
   std::vector<std::string> lines;
   lines.reserve(result.moves.size() + result.left.size());
-  for (const Relocation& move : result.moves) lines.push_back(move.from->name + ">" + move.to->name);
-  for (const LeftSkewed& left : result.left) lines.push_back(left.reason);
+  for (const advise::Relocation& move : result.moves) lines.push_back(move.from->name + ">" + move.to->name);
+  for (const advise::LeftSkewed& left : result.left) lines.push_back(left.reason);
   return lines;
 }
 
@@ -74,17 +74,18 @@ TEST(Rebalance, EachMoveIsOneThatTheTwinAllowsAndItsResultNeedsNone) {
     const std::string text = random_scene(dice, {6, 6});
     RC_LOG() << text;
     Snapshot snapshot = load(text);
-    const World world(snapshot);
+    const simulate::World world(snapshot);
     snapshot = world.snapshot();
-    for (const Relocation& move : rebalance(world).moves) {
+    for (const advise::Relocation& move : advise::rebalance(world).moves) {
       const auto evicted = absl::c_find_if(snapshot.pods, [&](const auto& pod) {
         return pod->node_name == move.from->name && pod->workload_name() == move.pod->workload_name() &&
                pod->name == move.pod->name;
       });
       RC_ASSERT(evicted != snapshot.pods.end());
-      const Team& team = *absl::c_find_if(
-          world.teams(), [&](const Team& each) { return each.workload == move.pod->workload_name(); });
-      auto replacement = std::make_shared<Pod>(*team.make(Age::current, 0));
+      const simulate::Team& team = *absl::c_find_if(world.teams(), [&](const simulate::Team& each) {
+        return each.workload == move.pod->workload_name();
+      });
+      auto replacement = std::make_shared<Pod>(*team.make(simulate::Age::current, 0));
       replacement->name = move.pod->name + (team.is_stateful() ? "" : "-replacement");
       snapshot.pods.erase(evicted);
       TwinCluster twin{&snapshot, {snapshot.nodes.begin(), snapshot.nodes.end()}};
@@ -96,7 +97,7 @@ TEST(Rebalance, EachMoveIsOneThatTheTwinAllowsAndItsResultNeedsNone) {
       replacement->node_name = move.to->name;
       snapshot.pods.push_back(replacement);
     }
-    RC_ASSERT(rebalance(World(snapshot)).moves.empty());
+    RC_ASSERT(advise::rebalance(simulate::World(snapshot)).moves.empty());
   }));
 }
 

@@ -15,11 +15,11 @@ using testing::Not;
 struct Explained {
   explicit Explained(const std::string& text) {
     const Snapshot snapshot = load(text);
-    Cluster cluster(snapshot);
-    const Advice advice = *explain(cluster, {}).advice.at(0);
-    for (const Blocker& cause : advice.causes)
-      causes.push_back(fmt::format("{}: {}", name_of(cause.rule), cause.detail));
-    for (const Remedy& remedy : advice.remedies)
+    schedule::Cluster cluster(snapshot);
+    const advise::Advice advice = *advise::explain(cluster, {}).advice.at(0);
+    for (const schedule::Blocker& cause : advice.causes)
+      causes.push_back(fmt::format("{}: {}", schedule::name_of(cause.rule), cause.detail));
+    for (const advise::Remedy& remedy : advice.remedies)
       remedies.push_back(fmt::format("{} [{}]", remedy.summary, remedy.pods_placed));
     new_node_helps = advice.new_node_helps;
   }

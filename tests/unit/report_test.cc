@@ -9,9 +9,9 @@ namespace {
 using testing::HasSubstr;
 using testing::Not;
 
-std::string text_of(const std::string& input, PageStyle style = {}) {
+std::string text_of(const std::string& input, report::PageStyle style = {}) {
   const Planned planned(input);
-  return plan_as_text(planned.plan, spread_after(planned.plan, planned.snapshot), style, {});
+  return report::plan_as_text(planned.plan, advise::spread_after(planned.plan, planned.snapshot), style, {});
 }
 
 TEST(Text, GivesTheVerdictTheNodesAndTheZones) {

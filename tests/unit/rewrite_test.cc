@@ -98,9 +98,9 @@ class Typist {
   std::map<std::string, std::string> named_;
 };
 
-std::string apply_hunks(const std::string& text, const std::vector<Hunk>& hunks) {
+std::string apply_hunks(const std::string& text, const std::vector<manifest::Hunk>& hunks) {
   std::vector<std::string> lines = absl::StrSplit(text, '\n');
-  for (const Hunk& hunk : hunks) {
+  for (const manifest::Hunk& hunk : hunks) {
     const auto first = lines.begin() + static_cast<std::ptrdiff_t>(hunk.new_line - 1);
     RC_ASSERT(std::equal(hunk.removed.begin(), hunk.removed.end(), first));
     lines.insert(lines.erase(first, first + std::ssize(hunk.removed)), hunk.added.begin(), hunk.added.end());
@@ -124,31 +124,32 @@ TEST(Rewrite, ReadsAsThePatchedObjectOrIsLeftUntouchedWithAReason) {
                                   Typist(dice, anchors).after_key(object["spec"], 0) + after;
     if (dice.percent(20)) text.insert(0, "\xEF\xBB\xBF");
     if (crlf) text = absl::StrReplaceAll(text, {{"\n", "\r\n"}});
-    std::vector<Json> expected = objects_as_json(text, "");
-    RC_ASSERT(same_json(expected.at(json ? 0 : 1), object));
+    std::vector<Json> expected = manifest::objects_as_json(text, "");
+    RC_ASSERT(manifest::same_json(expected.at(json ? 0 : 1), object));
     for (int count = dice.between(1, 3); count > 0; --count) mutate(dice, object["spec"]);
     expected[json ? 0 : 1] = object;
 
-    const Rewrite result = rewrite(text, {{kName, object}}, "default");
+    const manifest::Rewrite result = manifest::rewrite(text, {{kName, object}}, "default");
     RC_LOG() << text << "\nto " << object.dump() << "\nbecame\n" << result.text;
     if (!result.refusals.empty()) {
       RC_ASSERT(anchors);
       RC_ASSERT(result.text == text);
       return;
     }
-    RC_ASSERT(std::ranges::equal(objects_as_json(result.text, ""), expected, same_json));
+    RC_ASSERT(std::ranges::equal(manifest::objects_as_json(result.text, ""), expected, manifest::same_json));
     RC_ASSERT(apply_hunks(text, result.hunks) == result.text);
-    if (json) RC_ASSERT(same_json(Json::parse(result.text), object));
+    if (json) RC_ASSERT(manifest::same_json(Json::parse(result.text), object));
     if (crlf && !json)
       RC_ASSERT(absl::StrReplaceAll(result.text, {{"\r\n", ""}}).find_first_of("\r\n") == std::string::npos);
-    RC_ASSERT(rewrite(result.text, {{kName, object}}, "default").text == result.text);
+    RC_ASSERT(manifest::rewrite(result.text, {{kName, object}}, "default").text == result.text);
   }));
 }
 
 std::string edited(const std::string& spec, const char* patch) {
   const std::string head = "kind: Thing\nmetadata: {name: a}\nspec:\n";
-  const Rewrite result = rewrite(
-      head + spec, {{kName, objects_as_json(head + spec, "")[0].patch(Json::parse(patch))}}, "default");
+  const manifest::Rewrite result = manifest::rewrite(
+      head + spec, {{kName, manifest::objects_as_json(head + spec, "")[0].patch(Json::parse(patch))}},
+      "default");
   return result.refusals.empty() ? result.text.substr(head.size()) : result.refusals.at(kName);
 }
 

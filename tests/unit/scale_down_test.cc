@@ -11,7 +11,7 @@ using testing::HasSubstr;
 using testing::IsEmpty;
 using testing::SizeIs;
 
-const PlanOptions kScaleDown = {.scale_down = true};
+const capacity::PlanOptions kScaleDown = {.scale_down = true};
 const std::string kOwned = "labels: {app: web}, ownerReferences: [{kind: ReplicaSet, name: web}]";
 
 std::string member(const std::string& name, const std::string& zone = "a", const std::string& pool = "pool",
@@ -21,13 +21,13 @@ std::string member(const std::string& name, const std::string& zone = "a", const
 
 std::vector<std::string> removed(const Planned& planned) {
   std::vector<std::string> names;
-  for (const RemovedNode& each : planned.plan.scale_down.removed) names.push_back(each.node->name);
+  for (const capacity::RemovedNode& each : planned.plan.scale_down.removed) names.push_back(each.node->name);
   return names;
 }
 
 std::vector<std::string> reasons(const Planned& planned) {
   std::vector<std::string> all;
-  for (const KeptNode& each : planned.plan.scale_down.kept) all.push_back(each.reason);
+  for (const capacity::KeptNode& each : planned.plan.scale_down.kept) all.push_back(each.reason);
   return all;
 }
 
@@ -127,7 +127,7 @@ TEST(ScaleDown, ReplacesANodeWithACheaperOne) {
   const Planned planned(input, kScaleDown);
   EXPECT_THAT(removed(planned), ElementsAre("n1"));
   EXPECT_EQ(planned.new_nodes_by_group(), (Counts{{"small", 1}}));
-  EXPECT_EQ(in_currency(planned.plan.saving() - planned.plan.cost), 3);
+  EXPECT_EQ(capacity::in_currency(planned.plan.saving() - planned.plan.cost), 3);
   EXPECT_THAT(removed(Planned(input, {.add_nodes = false, .scale_down = true})), IsEmpty());
 }
 

@@ -15,29 +15,30 @@ constexpr int kNoLimit = 1000;
 
 // A cluster as the autoscaler has it before it plans.
 struct Surveyed {
-  Surveyed(const std::string& text, GroupStates group_states)
+  Surveyed(const std::string& text, capacity::GroupStates group_states)
       : snapshot(load(text)), states(std::move(group_states)) {
-    apply_headroom(catalog, states);
-    growth.emplace(scheduler, catalog, AddressLedger(snapshot, warnings));
+    capacity::apply_headroom(catalog, states);
+    growth.emplace(scheduler, catalog, network::AddressLedger(snapshot, warnings));
   }
 
   Snapshot snapshot;
-  GroupStates states;
+  capacity::GroupStates states;
   Warnings warnings;
-  Cluster cluster{snapshot};
-  Scheduler scheduler{cluster, 0};
-  Catalog catalog = make_catalog(snapshot, warnings, BadGroup::warns);
-  std::optional<Growth> growth;
+  schedule::Cluster cluster{snapshot};
+  schedule::Scheduler scheduler{cluster, 0};
+  capacity::Catalog catalog = capacity::make_catalog(snapshot, warnings, capacity::BadGroup::warns);
+  std::optional<capacity::Growth> growth;
 };
 
 // How many nodes each group is asked for.
-Counts ordered(const std::string& text, const GroupStates& states, int most_nodes = kNoLimit) {
+Counts ordered(const std::string& text, const capacity::GroupStates& states, int most_nodes = kNoLimit) {
   Surveyed surveyed(text, states);
-  const std::vector<PodId> queue = enqueue_pending_pods(surveyed.cluster);
-  Growth& growth = surveyed.growth.value();
-  add_upcoming_nodes(growth, states);
+  const std::vector<PodId> queue = schedule::enqueue_pending_pods(surveyed.cluster);
+  capacity::Growth& growth = surveyed.growth.value();
+  capacity::add_upcoming_nodes(growth, states);
   Counts counts;
-  for (const NewNode& added : plan_scale_up(growth, queue, states, most_nodes).nodes) ++counts[added.group];
+  for (const capacity::NewNode& added : capacity::plan_scale_up(growth, queue, states, most_nodes).nodes)
+    ++counts[added.group];
   return counts;
 }
 
@@ -81,7 +82,7 @@ TEST(ScaleUp, AGroupThatPicksItsZonesGetsACountThatWorksWhereverTheyLand) {
   struct Case {
     const char* name;
     std::string pods;
-    GroupState state;
+    capacity::GroupState state;
     Counts expected;
   };
   const std::string member_in_a =
@@ -110,9 +111,9 @@ TEST(ScaleUp, AGroupThatPicksItsZonesGetsACountThatWorksWhereverTheyLand) {
         << each.name;
 }
 
-Rescue rescue_of(const std::string& text, std::int64_t now = 1000) {
+advise::Rescue rescue_of(const std::string& text, std::int64_t now = 1000) {
   Surveyed surveyed(text, {});
-  return plan_rescue(surveyed.growth.value(), now);
+  return advise::plan_rescue(surveyed.growth.value(), now);
 }
 
 std::string starved_on_a(const std::string& metadata, const std::string& spec = "") {
@@ -124,13 +125,13 @@ std::string starved_on_a(const std::string& metadata, const std::string& spec = 
 
 TEST(Rescue, EvictsOnlyAPodThatWillRunElsewhere) {
   const std::string owned = "ownerReferences: [{kind: ReplicaSet, name: web, controller: true}]";
-  const Rescue moved = rescue_of(three_zones() + starved_on_a(owned));
+  const advise::Rescue moved = rescue_of(three_zones() + starved_on_a(owned));
   EXPECT_EQ(moved.closings.at(0).node->name, "a");
   EXPECT_NE(moved.evictions.at(0).node->name, "a");
   EXPECT_THAT(rescue_of(three_zones() + starved_on_a(owned, in_zone("a"))).stranded, SizeIs(1));
   for (const std::string& stays : {starved_on_a(""), starved_on_a(owned, in_zone("a")),
                                    starved_on_a(owned, "tolerations: [{operator: Exists}]")}) {
-    const Rescue rescue = rescue_of(three_zones() + stays);
+    const advise::Rescue rescue = rescue_of(three_zones() + stays);
     EXPECT_THAT(rescue.closings, SizeIs(1));
     EXPECT_THAT(rescue.evictions, IsEmpty());
   }

@@ -33,9 +33,9 @@ void compare_choices(std::uint64_t seed) {
   snapshot.profiles[0].fit_strategy = dice.pick({FitStrategy::least_allocated, FitStrategy::most_allocated});
   for (int number = dice.between(1, 200); number > 0; --number)
     snapshot.nodes.push_back(borderline_node(dice, number));
-  Cluster cluster(snapshot);
-  Scheduler by_bounds(cluster, seed);
-  Scheduler by_scores(cluster, seed);
+  schedule::Cluster cluster(snapshot);
+  schedule::Scheduler by_bounds(cluster, seed);
+  schedule::Scheduler by_scores(cluster, seed);
   PodPtr example;
   for (int number = 0; number < 200; ++number) {
     if (!example || dice.percent(50)) example = borderline_pod(dice, number);

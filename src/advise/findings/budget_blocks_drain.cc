@@ -3,12 +3,13 @@
 
 #include "advise/findings/kinds.h"
 
-namespace kubestow {
+namespace kubestow::advise {
 namespace {
 
 // With every replica ready, at the largest size that the workload can have. Empty if some eviction is
 // allowed.
-std::string why_none_is_allowed(const DisruptionBudget& budget, BudgetCoverage coverage, const Team& team) {
+std::string why_none_is_allowed(const DisruptionBudget& budget, workload::BudgetCoverage coverage,
+                                const simulate::Team& team) {
   const int growth =
       team.autoscaler_sizes.empty() ? 0 : std::max(0, team.autoscaler_sizes.back() - team.set.wanted());
   coverage.healthy = coverage.pods + growth;
@@ -24,12 +25,13 @@ std::string why_none_is_allowed(const DisruptionBudget& budget, BudgetCoverage c
 
 std::vector<Finding> find_budget_blocks_drain(Inspection& inspection) {
   std::vector<Finding> findings;
-  const World& world = inspection.world();
+  const simulate::World& world = inspection.world();
   for (const Subject& subject : inspection.subjects()) {
     if (subject.team == nullptr || subject.team->is_daemon() || subject.team->set.wanted() == 0 ||
         subject.example->owner.kind == "Job")
       continue;
-    const std::vector<const DisruptionBudget*> budgets = budgets_of(*subject.example, world.snapshot());
+    const std::vector<const DisruptionBudget*> budgets =
+        workload::budgets_of(*subject.example, world.snapshot());
     if (budgets.empty() || (!findings.empty() && findings.back().workload == subject.workload)) continue;
     const DisruptionBudget& budget = *budgets.back();
     Finding finding{subject.workload, budget.source, "",
@@ -69,4 +71,4 @@ const FindingKind kBudgetBlocksDrain = {"budget-blocks-drain", Severity::error,
                                         "A disruption budget can never allow an eviction",
                                         find_budget_blocks_drain};
 
-}  // namespace kubestow
+}  // namespace kubestow::advise

@@ -2,10 +2,10 @@
 
 #include "advise/findings/kinds.h"
 
-namespace kubestow {
+namespace kubestow::advise {
 namespace {
 
-bool is_crowded_out(const StuckPod& stuck) {
+bool is_crowded_out(const capacity::StuckPod& stuck) {
   return stuck.pod->is_daemon() && !stuck.diagnosis->message.empty() && !stuck.pod->spec->gated;
 }
 
@@ -16,7 +16,7 @@ std::vector<Finding> find_daemonset_no_room(Inspection& inspection) {
         {stuck.pod->workload_name(), stuck.pod->source,
          fmt::format("its pod does not fit on {}{}: {}", stuck.pod->pinned_node,
                      count > 1 ? fmt::format(", nor on {} more", count - 1) : "",
-                     details_of(stuck.diagnosis->blockers)),
+                     schedule::details_of(stuck.diagnosis->blockers)),
          "The node runs without it. Another node will not help, as the pod is tied to this one.",
          "Give it a priority that lets it preempt, such as system-node-critical, or move a pod away."});
   }
@@ -28,4 +28,4 @@ std::vector<Finding> find_daemonset_no_room(Inspection& inspection) {
 const FindingKind kDaemonsetNoRoom = {"daemonset-no-room", Severity::warning,
                                       "A DaemonSet pod does not fit on its node", find_daemonset_no_room};
 
-}  // namespace kubestow
+}  // namespace kubestow::advise

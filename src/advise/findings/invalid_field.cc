@@ -3,7 +3,7 @@
 #include "advise/findings/kinds.h"
 #include "workload/validation.h"
 
-namespace kubestow {
+namespace kubestow::advise {
 namespace {
 
 std::vector<Finding> find_invalid_field(Inspection& inspection) {
@@ -22,8 +22,8 @@ std::vector<Finding> find_invalid_field(Inspection& inspection) {
   }
   for (const Subject& subject : inspection.subjects()) {
     if (subject.example->stored) continue;
-    for (const SpecFault& fault :
-         validate(subject.written(), subject.owner != nullptr ? *subject.example->labels : Labels{}))
+    for (const workload::SpecFault& fault : workload::validate(
+             subject.written(), subject.owner != nullptr ? *subject.example->labels : Labels{}))
       findings.push_back({subject.workload, subject.source_of(fault.field, fault.nth), fault.message,
                           "The API server rejects the object, or its pods."});
   }
@@ -36,4 +36,4 @@ const FindingKind kInvalidField = {"invalid-field", Severity::error,
                                    "A placement field or request is invalid, misspelled or misplaced",
                                    find_invalid_field};
 
-}  // namespace kubestow
+}  // namespace kubestow::advise

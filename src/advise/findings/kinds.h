@@ -4,7 +4,7 @@
 
 #include "advise/inspection.h"
 
-namespace kubestow {
+namespace kubestow::advise {
 
 #define FINDING(kind) extern const FindingKind kind;
 #include "advise/findings/kinds.def"
@@ -16,4 +16,4 @@ inline constexpr std::array kFindingKinds = {
 #undef FINDING
 };
 
-}  // namespace kubestow
+}  // namespace kubestow::advise

@@ -7,7 +7,7 @@
 #include "advise/eligibility.h"
 #include "advise/findings/kinds.h"
 
-namespace kubestow {
+namespace kubestow::advise {
 namespace {
 
 // aws-node and kube-proxy, for a node of whose pods the input says nothing.
@@ -21,7 +21,7 @@ struct Excess {
 };
 
 std::vector<Finding> find_max_pods_exceeds_addresses(Inspection& inspection) {
-  const World& world = inspection.world();
+  const simulate::World& world = inspection.world();
   const Snapshot& snapshot = world.snapshot();
   absl::flat_hash_map<std::string_view, int> host_network_pods;
   absl::flat_hash_set<std::string_view> listed;
@@ -29,9 +29,9 @@ std::vector<Finding> find_max_pods_exceeds_addresses(Inspection& inspection) {
     host_network_pods[pod->node_name] += pod->spec->host_network ? 1 : 0;
     if (!pod->invented) listed.insert(pod->node_name);
   }
-  const int usual = uses_vpc_addresses(snapshot) ? kUsualHostNetworkPods : 0;
+  const int usual = network::uses_vpc_addresses(snapshot) ? kUsualHostNetworkPods : 0;
   std::map<std::pair<int, int>, Excess> by_limits;
-  const auto judge = [&](const NodeNetwork& network, Excess excess) {
+  const auto judge = [&](const network::NodeNetwork& network, Excess excess) {
     if (network.pod_slots - excess.host_network_pods <= network.capacity) return;
     const auto [entry, is_new] = by_limits.try_emplace({network.pod_slots, network.capacity}, excess);
     if (!is_new && entry->second.names.back() != excess.names[0])
@@ -48,7 +48,7 @@ std::vector<Finding> find_max_pods_exceeds_addresses(Inspection& inspection) {
   const auto daemons = static_cast<int>(absl::c_count_if(
       snapshot.daemons, [](const DaemonTemplate& daemon) { return daemon.prototype.spec->host_network; }));
   for (const NodeGroup& group : snapshot.groups) {
-    for (const Offer& offer : world.catalog().offers) {
+    for (const capacity::Offer& offer : world.catalog().offers) {
       if (world.catalog().groups[offer.group].name == group.name)
         judge(*offer.network, {"NodeGroup/" + group.name,
                                group.source,
@@ -76,4 +76,4 @@ const FindingKind kMaxPodsExceedsAddresses = {"max-pods-exceeds-addresses", Seve
                                               "A node takes more pods than it has addresses for",
                                               find_max_pods_exceeds_addresses};
 
-}  // namespace kubestow
+}  // namespace kubestow::advise

@@ -6,13 +6,13 @@
 #include "advise/eligibility.h"
 #include "advise/findings/kinds.h"
 
-namespace kubestow {
+namespace kubestow::advise {
 namespace {
 
 std::vector<Finding> find_replicas_colocated(Inspection& inspection) {
   std::vector<Finding> findings;
-  const World& world = inspection.world();
-  World::Loan loan(world);
+  const simulate::World& world = inspection.world();
+  simulate::World::Loan loan(world);
   for (const Subject& subject : inspection.subjects()) {
     const auto is_attracted = [](const StatedRule& rule) { return rule.hard && !rule.separates(); };
     if (!subject.is_replicated() || absl::c_any_of(subject.rules, is_attracted)) continue;
@@ -27,7 +27,7 @@ std::vector<Finding> find_replicas_colocated(Inspection& inspection) {
       zones.insert(world.zone_of(*node));
     }
     if (running < 2 || zones.size() > 1 || world.snapshot().has_assumed_nodes()) continue;
-    const NodeSet others = admitting_nodes(loan.cluster(), *subject.example->spec);
+    const schedule::NodeSet others = admitting_nodes(loan.cluster(), *subject.example->spec);
     const bool one_node =
         nodes.size() == 1 && others.find_first([&](NodeId node) { return !nodes.contains(node); });
     const std::string& zone = world.zones()[*zones.begin()];
@@ -52,4 +52,4 @@ const FindingKind kReplicasColocated = {"replicas-colocated", Severity::warning,
                                         "All running replicas share a node or a zone",
                                         find_replicas_colocated};
 
-}  // namespace kubestow
+}  // namespace kubestow::advise

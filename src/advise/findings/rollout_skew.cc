@@ -4,13 +4,13 @@
 #include "advise/findings/kinds.h"
 #include "model/phrases.h"
 
-namespace kubestow {
+namespace kubestow::advise {
 namespace {
 
 std::vector<Finding> find_rollout_skew(Inspection& inspection) {
   std::vector<Finding> findings;
-  for (const Verdict& verdict : inspection.rollouts().verdicts) {
-    if (verdict.obstacle != Obstacle::skew || verdict.is_beyond_the_model ||
+  for (const simulate::Verdict& verdict : inspection.rollouts().verdicts) {
+    if (verdict.obstacle != simulate::Obstacle::skew || verdict.is_beyond_the_model ||
         (!findings.empty() && findings.back().workload == verdict.workload))
       continue;
     const Subject& subject = *inspection.subject_named(verdict.workload);
@@ -28,7 +28,8 @@ std::vector<Finding> find_rollout_skew(Inspection& inspection) {
     findings.push_back(
         {verdict.workload, rule->source,
          fmt::format("with {}, in {} {}", counted(verdict.replicas, "replica"),
-                     verdict.holds == Holds::never ? "every run" : "some runs", verdict.trace.back().text),
+                     verdict.holds == simulate::Holds::never ? "every run" : "some runs",
+                     verdict.trace.back().text),
          counts_old_pods
              ? "The rule counts old pods that are about to go, and nothing evens the new ones out afterwards."
              : "Nothing evens the pods out afterwards.",
@@ -44,4 +45,4 @@ std::vector<Finding> find_rollout_skew(Inspection& inspection) {
 const FindingKind kRolloutSkew = {"rollout-skew", Severity::warning,
                                   "A rollout can end outside the declared skew", find_rollout_skew};
 
-}  // namespace kubestow
+}  // namespace kubestow::advise

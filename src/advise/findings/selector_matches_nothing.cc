@@ -4,7 +4,7 @@
 
 #include "advise/findings/kinds.h"
 
-namespace kubestow {
+namespace kubestow::advise {
 namespace {
 
 std::string consequence_of(const StatedRule& rule) {
@@ -89,4 +89,4 @@ const FindingKind kSelectorMatchesNothing = {"selector-matches-nothing", Severit
                                              "A rule's selector counts no pod",
                                              find_selector_matches_nothing};
 
-}  // namespace kubestow
+}  // namespace kubestow::advise

@@ -4,7 +4,7 @@
 #include "advise/eligibility.h"
 #include "advise/findings/kinds.h"
 
-namespace kubestow {
+namespace kubestow::advise {
 namespace {
 
 // A list of values, or a narrower rule beside it, shows that the author meant the others too.
@@ -62,4 +62,4 @@ const FindingKind kSelectorMatchesOthers = {"selector-matches-others", Severity:
                                             "A rule meant for one workload also counts another's pods",
                                             find_selector_matches_others};
 
-}  // namespace kubestow
+}  // namespace kubestow::advise

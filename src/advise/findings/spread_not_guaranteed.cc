@@ -3,7 +3,7 @@
 
 #include "advise/findings/kinds.h"
 
-namespace kubestow {
+namespace kubestow::advise {
 namespace {
 
 std::vector<Finding> find_spread_not_guaranteed(Inspection& inspection) {
@@ -38,4 +38,4 @@ const FindingKind kSpreadNotGuaranteed = {"spread-not-guaranteed", Severity::not
                                           "Only preferences keep the replicas apart",
                                           find_spread_not_guaranteed};
 
-}  // namespace kubestow
+}  // namespace kubestow::advise

@@ -2,19 +2,21 @@
 
 #include "advise/findings/kinds.h"
 
-namespace kubestow {
+namespace kubestow::advise {
 namespace {
 
 std::vector<Finding> find_subnet_exhausted(Inspection& inspection) {
   std::vector<Finding> findings;
-  for (const auto& [stuck, count] :
-       inspection.stuck_workloads([](const StuckPod& each) { return each.diagnosis->subnet_is_dry; })) {
-    std::vector<Blocker> blockers = stuck.diagnosis->blockers;
-    std::erase_if(blockers, [](const Blocker& blocker) { return blocker.rule != Rule::addresses; });
-    findings.push_back({stuck.pod->workload_name(), stuck.pod->source,
-                        fmt::format("{} of its pods get no address: {}", count, details_of(blockers)),
-                        "They never start, and more nodes in that subnet would only take more addresses.",
-                        "Add a subnet for pods, or shrink the warm pools with WARM_IP_TARGET."});
+  for (const auto& [stuck, count] : inspection.stuck_workloads(
+           [](const capacity::StuckPod& each) { return each.diagnosis->subnet_is_dry; })) {
+    std::vector<schedule::Blocker> blockers = stuck.diagnosis->blockers;
+    std::erase_if(blockers,
+                  [](const schedule::Blocker& blocker) { return blocker.rule != schedule::Rule::addresses; });
+    findings.push_back(
+        {stuck.pod->workload_name(), stuck.pod->source,
+         fmt::format("{} of its pods get no address: {}", count, schedule::details_of(blockers)),
+         "They never start, and more nodes in that subnet would only take more addresses.",
+         "Add a subnet for pods, or shrink the warm pools with WARM_IP_TARGET."});
   }
   return findings;
 }
@@ -25,4 +27,4 @@ const FindingKind kSubnetExhausted = {"subnet-exhausted", Severity::error,
                                       "A subnet cannot supply its nodes and their pending pods",
                                       find_subnet_exhausted};
 
-}  // namespace kubestow
+}  // namespace kubestow::advise

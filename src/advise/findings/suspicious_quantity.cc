@@ -2,7 +2,7 @@
 
 #include "advise/findings/kinds.h"
 
-namespace kubestow {
+namespace kubestow::advise {
 namespace {
 
 struct Doubt {
@@ -26,12 +26,12 @@ std::optional<Doubt> doubt_about(const std::string& resource, Quantity quantity,
 }
 
 // 0 for an assumed cluster, whose nodes are made to fit.
-std::int64_t cores_of_largest_node(const World& world) {
+std::int64_t cores_of_largest_node(const simulate::World& world) {
   std::int64_t most = 0;
   if (world.snapshot().has_assumed_nodes()) return most;
   for (const auto& node : world.snapshot().nodes)
     most = std::max(most, node->allocatable.value_or("cpu").in_units());
-  for (const Offer& offer : world.catalog().offers)
+  for (const capacity::Offer& offer : world.catalog().offers)
     most = std::max(most, offer.prototype.allocatable.value_or("cpu").in_units());
   return most;
 }
@@ -82,4 +82,4 @@ const FindingKind kSuspiciousQuantity = {
     "suspicious-quantity", Severity::warning,
     "A request or limit is probably missing its unit, or has the wrong one", find_suspicious_quantity};
 
-}  // namespace kubestow
+}  // namespace kubestow::advise

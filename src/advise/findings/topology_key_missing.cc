@@ -5,11 +5,11 @@
 #include "advise/findings/kinds.h"
 #include "model/spelling.h"
 
-namespace kubestow {
+namespace kubestow::advise {
 namespace {
 
 // The label keys of the nodes, present or to be added, that the pod's node selector admits.
-std::set<std::string_view> keys_within_reach(const World& world, const PodSpec& spec) {
+std::set<std::string_view> keys_within_reach(const simulate::World& world, const PodSpec& spec) {
   const std::optional<NodeSelector> required = spec.required_nodes();
   std::set<std::string_view> keys;
   const auto add = [&](const Node& node) {
@@ -18,7 +18,7 @@ std::set<std::string_view> keys_within_reach(const World& world, const PodSpec& 
     return true;
   };
   for (const auto& node : world.snapshot().nodes) add(*node);
-  for (const Offer& offer : world.catalog().offers) {
+  for (const capacity::Offer& offer : world.catalog().offers) {
     if (add(offer.prototype)) keys.insert(offer.hostname_keys.begin(), offer.hostname_keys.end());
   }
   return keys;
@@ -70,4 +70,4 @@ const FindingKind kTopologyKeyMissing = {"topology-key-missing", Severity::error
                                          "No eligible node has a rule's topology key",
                                          find_topology_key_missing};
 
-}  // namespace kubestow
+}  // namespace kubestow::advise

@@ -4,27 +4,28 @@
 #include "advise/eligibility.h"
 #include "advise/findings/kinds.h"
 
-namespace kubestow {
+namespace kubestow::advise {
 namespace {
 
-bool has(const Diagnosis& diagnosis, Rule rule) {
-  return absl::c_any_of(diagnosis.blockers, [&](const Blocker& blocker) { return blocker.rule == rule; });
+bool has(const schedule::Diagnosis& diagnosis, schedule::Rule rule) {
+  return absl::c_any_of(diagnosis.blockers,
+                        [&](const schedule::Blocker& blocker) { return blocker.rule == rule; });
 }
 
 // Other codes cover DaemonSets and addresses, and a gate is there on purpose.
-bool is_relevant(const StuckPod& stuck) {
-  const Diagnosis& diagnosis = *stuck.diagnosis;
-  return !stuck.pod->is_daemon() && !diagnosis.blockers.empty() && !has(diagnosis, Rule::gated) &&
-         !diagnosis.subnet_is_dry && (!diagnosis.message.empty() || has(diagnosis, Rule::quota));
+bool is_relevant(const capacity::StuckPod& stuck) {
+  const schedule::Diagnosis& diagnosis = *stuck.diagnosis;
+  return !stuck.pod->is_daemon() && !diagnosis.blockers.empty() && !has(diagnosis, schedule::Rule::gated) &&
+         !diagnosis.subnet_is_dry && (!diagnosis.message.empty() || has(diagnosis, schedule::Rule::quota));
 }
 
 // Pods of an earlier template are in the way only until they are replaced.
 bool will_be_rolled_out(Inspection& inspection, const std::string& workload) {
   const Subject* subject = inspection.subject_named(workload);
   return subject != nullptr && subject->set != nullptr && subject->set->outdated &&
-         absl::c_any_of(inspection.rollouts().verdicts, [&](const Verdict& verdict) {
-           return verdict.workload == workload && verdict.property == Property::completes &&
-                  verdict.replicas == subject->set->wanted() && verdict.holds == Holds::always;
+         absl::c_any_of(inspection.rollouts().verdicts, [&](const simulate::Verdict& verdict) {
+           return verdict.workload == workload && verdict.property == simulate::Property::completes &&
+                  verdict.replicas == subject->set->wanted() && verdict.holds == simulate::Holds::always;
          });
 }
 
@@ -33,7 +34,7 @@ bool has_running_sibling(Inspection& inspection, const Pod& pod) {
     return other.ns == pod.ns && other.owner.name == pod.owner.name && other.owner.kind == pod.owner.kind;
   };
   return absl::c_any_of(inspection.plan().placements,
-                        [&](const Placement& placement) { return is_sibling(*placement.pod); }) ||
+                        [&](const capacity::Placement& placement) { return is_sibling(*placement.pod); }) ||
          absl::c_any_of(inspection.snapshot().pods,
                         [&](const auto& other) { return !other->node_name.empty() && is_sibling(*other); });
 }
@@ -41,17 +42,18 @@ bool has_running_sibling(Inspection& inspection, const Pod& pod) {
 std::vector<Finding> find_unschedulable(Inspection& inspection) {
   std::vector<Finding> findings;
   for (const auto& [stuck, count] : inspection.stuck_workloads(is_relevant)) {
-    const Diagnosis& diagnosis = *stuck.diagnosis;
+    const schedule::Diagnosis& diagnosis = *stuck.diagnosis;
     // A real cluster may well have more nodes than the assumed one, and the pods that this one wants to be
     // near.
     if (inspection.snapshot().has_assumed_nodes() &&
-        (has(diagnosis, Rule::affinity) ||
+        (has(diagnosis, schedule::Rule::affinity) ||
          !zones_where_a_new_node_helps(inspection.scheduler(), stuck.pod).empty())) {
       continue;
     }
     if (will_be_rolled_out(inspection, stuck.pod->workload_name())) continue;
     Finding& finding = findings.emplace_back(Finding{stuck.pod->workload_name(), stuck.pod->source});
-    finding.message = fmt::format("{} of its pods cannot run: {}", count, details_of(diagnosis.blockers));
+    finding.message =
+        fmt::format("{} of its pods cannot run: {}", count, schedule::details_of(diagnosis.blockers));
     finding.consequence = inspection.world().catalog().offers.empty()
                               ? "They stay pending."
                               : "They stay pending, however the node groups grow.";
@@ -61,7 +63,7 @@ std::vector<Finding> find_unschedulable(Inspection& inspection) {
       finding.consequence = "They wait until the Job's other pods finish.";
     }
     finding.lead.stuck_pods = count;
-    for (const Blocker& blocker : diagnosis.blockers) {
+    for (const schedule::Blocker& blocker : diagnosis.blockers) {
       if (blocker.source.file) finding.source = blocker.source;
     }
   }
@@ -74,4 +76,4 @@ const FindingKind kUnschedulable = {"unschedulable", Severity::error,
                                     "Some replica cannot run, even with every node group grown",
                                     find_unschedulable};
 
-}  // namespace kubestow
+}  // namespace kubestow::advise

@@ -6,13 +6,13 @@
 #include "advise/eligibility.h"
 #include "advise/findings/kinds.h"
 
-namespace kubestow {
+namespace kubestow::advise {
 namespace {
 
-bool could_grow_there(const World& world, const PodSpec& spec, const std::string& key,
+bool could_grow_there(const simulate::World& world, const PodSpec& spec, const std::string& key,
                       const std::string& domain) {
   const std::optional<NodeSelector> required = spec.required_nodes();
-  return absl::c_any_of(world.catalog().offers, [&](const Offer& offer) {
+  return absl::c_any_of(world.catalog().offers, [&](const capacity::Offer& offer) {
     const Node& node = offer.prototype;
     return node.labels.value_or(key) == domain && (!required || required->matches(node.name, node.labels)) &&
            absl::c_none_of(node.taints, [&](const Taint& taint) { return repels(taint, spec.tolerations); });
@@ -22,15 +22,15 @@ bool could_grow_there(const World& world, const PodSpec& spec, const std::string
 std::vector<Finding> find_unusable_domain(Inspection& inspection) {
   std::vector<Finding> findings;
   std::set<std::string> stuck;
-  for (const StuckPod& each : inspection.plan().pending) stuck.insert(each.pod->workload_name());
+  for (const capacity::StuckPod& each : inspection.plan().pending) stuck.insert(each.pod->workload_name());
   for (const Subject& subject : inspection.subjects()) {
     const PodSpec& spec = *subject.example->spec;
     if (!spec.has_hard_spread() || subject.example->is_daemon() || !inspection.is_asked(subject.workload))
       continue;
-    Scheduler& scheduler = inspection.scheduler();
+    schedule::Scheduler& scheduler = inspection.scheduler();
     auto pod = std::make_shared<Pod>(*subject.example);
     pod->claims.clear();  // They would tie this one replica to its zone.
-    const Cluster::Checkpoint start = scheduler.cluster().checkpoint();
+    const schedule::Cluster::Checkpoint start = scheduler.cluster().checkpoint();
     const std::vector<HeldDown> all = find_held_down(scheduler, scheduler.cluster().add_pod(pod));
     scheduler.cluster().rollback(start);
     for (const HeldDown& held : all) {
@@ -59,4 +59,4 @@ const FindingKind kUnusableDomain = {"unusable-domain", Severity::warning,
                                      "A domain that cannot take the pod holds the minimum down",
                                      find_unusable_domain};
 
-}  // namespace kubestow
+}  // namespace kubestow::advise

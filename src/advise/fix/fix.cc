@@ -7,7 +7,7 @@
 #include "advise/fix/tweaks.h"
 #include "model/phrases.h"
 
-namespace kubestow {
+namespace kubestow::advise {
 namespace {
 
 // One object with some tweaks applied.
@@ -176,10 +176,10 @@ class Fixer {
         const bool each_counts = absl::c_all_of(candidate.tweaks, [&](const Tweak* each) {
           const Json before = candidate.after;
           each->apply(candidate.after);
-          return !same_json(before, candidate.after);
+          return !manifest::same_json(before, candidate.after);
         });
         if (each_counts && absl::c_none_of(all, [&](const Candidate& other) {
-              return same_json(other.after, candidate.after);
+              return manifest::same_json(other.after, candidate.after);
             }))
           all.push_back(std::move(candidate));
       }
@@ -240,7 +240,7 @@ class Fixer {
 
 std::string Fix::summary() const { return fmt::format("{}", fmt::join(steps, "; ")); }
 
-Fixes find_fixes(const Loader& loader, Workbench& workbench, const FixOptions& options) {
+Fixes find_fixes(const manifest::Loader& loader, Workbench& workbench, const FixOptions& options) {
   Fixer fixer(workbench, options);
   if (options.goal == FixOptions::Goal::cure_findings) {
     fixer.cure_findings();
@@ -251,9 +251,9 @@ Fixes find_fixes(const Loader& loader, Workbench& workbench, const FixOptions& o
   std::map<std::string, Edits> by_file;
   for (const Fix& fix : result.fixes) by_file[*fix.source.file][fix.object] = fix.after;
   for (const auto& [file, edits] : by_file)
-    result.files[file] = rewrite(loader.texts().at(file), edits, loader.default_namespace());
+    result.files[file] = manifest::rewrite(loader.texts().at(file), edits, loader.default_namespace());
   for (Fix& fix : result.fixes) fix.refusal = result.files[*fix.source.file].refusals[fix.object];
   return std::move(result);
 }
 
-}  // namespace kubestow
+}  // namespace kubestow::advise

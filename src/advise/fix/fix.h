@@ -10,7 +10,7 @@
 #include "manifest/rewrite.h"
 #include "simulate/effort.h"
 
-namespace kubestow {
+namespace kubestow::advise {
 
 // All that is changed in one object for one workload.
 struct Fix {
@@ -36,18 +36,18 @@ struct Unfixed {
 struct Fixes {
   std::vector<Fix> fixes;
   std::vector<Unfixed> unfixed;  // errors and warnings
-  std::map<std::string, Rewrite> files;
+  std::map<std::string, manifest::Rewrite> files;
   Warnings warnings;
 };
 
 struct FixOptions {
   std::function<bool(const std::string&)> is_asked;  // by workload; empty for all
   enum class Goal : std::uint8_t { cure_findings, spread, spread_strictly } goal = Goal::cure_findings;
-  Effort effort;
+  simulate::Effort effort;
   std::function<void(double)> on_progress;
 };
 
 // Writes nothing. Throws InputError if a workload that is to be spread cannot be.
-Fixes find_fixes(const Loader& loader, Workbench& workbench, const FixOptions& options);
+Fixes find_fixes(const manifest::Loader& loader, Workbench& workbench, const FixOptions& options);
 
-}  // namespace kubestow
+}  // namespace kubestow::advise

@@ -1,6 +1,6 @@
 #include "advise/fix/json_edits.h"
 
-namespace kubestow {
+namespace kubestow::advise {
 namespace {
 
 using Pointer = Json::json_pointer;
@@ -79,4 +79,4 @@ void move_field(Json& root, const std::string& parent, const std::string& field,
   erase_and_prune(root, holders[0] / field);
 }
 
-}  // namespace kubestow
+}  // namespace kubestow::advise

@@ -3,7 +3,7 @@
 #include "manifest/object_json.h"
 #include "model/labels.h"
 
-namespace kubestow {
+namespace kubestow::advise {
 
 Json selector_json(const Selector& selector);
 // With a skew of 1. It counts each revision apart, unless `revision_label` is empty.
@@ -19,4 +19,4 @@ void rename_field(Json& root, const std::string& parent, const std::string& from
 void move_field(Json& root, const std::string& parent, const std::string& field,
                 const Json::json_pointer& home);
 
-}  // namespace kubestow
+}  // namespace kubestow::advise

@@ -6,22 +6,22 @@
 #include "model/phrases.h"
 #include "simulate/situation.h"
 
-namespace kubestow {
+namespace kubestow::advise {
 namespace {
 
 using Moment = Workbench::Moment;
 
-std::string phrase_for(const Verdict& verdict, Event event) {
+std::string phrase_for(const simulate::Verdict& verdict, simulate::Event event) {
   const std::string who = fmt::format("{} at {}", verdict.workload, counted(verdict.replicas, "replica"));
-  if (event == Event::rollout)
-    return who + (verdict.property == Property::completes ? " completes a rollout"
-                                                          : " keeps its spread in a rollout");
-  if (event == Event::outage)
+  if (event == simulate::Event::rollout)
+    return who + (verdict.property == simulate::Property::completes ? " completes a rollout"
+                                                                    : " keeps its spread in a rollout");
+  if (event == simulate::Event::outage)
     return fmt::format("{} {} the loss of {}", who,
-                       verdict.property == Property::survives ? "survives" : "recovers from",
+                       verdict.property == simulate::Property::survives ? "survives" : "recovers from",
                        verdict.scenario);
-  return who + (verdict.property == Property::completes ? " lets an upgrade complete"
-                                                        : " recovers from an upgrade");
+  return who + (verdict.property == simulate::Property::completes ? " lets an upgrade complete"
+                                                                  : " recovers from an upgrade");
 }
 
 int count_of(const Assessment& assessment, const std::string& workload, std::string_view code) {
@@ -38,7 +38,7 @@ bool is_about_the_spec(const Finding& finding) {
 }  // namespace
 
 Trial::Trial(const Workbench& workbench, const Edits& before, std::string workload, std::string_view cure,
-             Effort effort)
+             simulate::Effort effort)
     : workbench_(workbench), before_(before), workload_(std::move(workload)), cure_(cure), effort_(effort) {}
 
 // The workload, and those that it is tied to by a rule or a budget, before or after.
@@ -48,8 +48,9 @@ std::set<std::string> Trial::concerned(const Edits& edits) const {
     const Snapshot snapshot = workbench_.snapshot(*each);
     const Inspection inspection(snapshot);
     const Subject* own = inspection.subject_named(workload_);
-    const std::vector<const DisruptionBudget*> budgets =
-        own != nullptr ? budgets_of(*own->example, snapshot) : std::vector<const DisruptionBudget*>{};
+    const std::vector<const DisruptionBudget*> budgets = own != nullptr
+                                                             ? workload::budgets_of(*own->example, snapshot)
+                                                             : std::vector<const DisruptionBudget*>{};
     for (const Subject& subject : inspection.subjects()) {
       if (absl::c_any_of(budgets,
                          [&](const DisruptionBudget* budget) { return budget->covers(*subject.example); }))
@@ -72,20 +73,20 @@ Assessment Trial::assess(const Edits& edits, Moment moment, const std::set<std::
                         [&](const std::string& workload) { return workloads.contains(workload); });
   Assessment assessment{check(inspection).findings};
   if (!with_verdicts) return assessment;
-  const auto record = [&](const Forecast& forecast, Event event) {
-    for (const Verdict& verdict : forecast.verdicts)
+  const auto record = [&](const simulate::Forecast& forecast, simulate::Event event) {
+    for (const simulate::Verdict& verdict : forecast.verdicts)
       assessment.verdicts[phrase_for(verdict, event)] = verdict.holds;
   };
-  record(inspection.rollouts(), Event::rollout);
-  const World& world = inspection.world();
+  record(inspection.rollouts(), simulate::Event::rollout);
+  const simulate::World& world = inspection.world();
   if (absl::c_count_if(world.zones(), [](const std::string& zone) { return !zone.empty(); }) > 1)
-    record(forecast_outages(world, "", "", inspection.forecast_options()), Event::outage);
+    record(simulate::forecast_outages(world, "", "", inspection.forecast_options()), simulate::Event::outage);
   // An upgrade moves every pod of the cluster, and shows nothing more about a workload that no budget holds.
   const auto is_held = [&](const Subject& subject) {
-    return workloads.contains(subject.workload) && !budgets_of(*subject.example, snapshot).empty();
+    return workloads.contains(subject.workload) && !workload::budgets_of(*subject.example, snapshot).empty();
   };
   if (absl::c_any_of(inspection.subjects(), is_held))
-    record(forecast_drain(world, {}, inspection.forecast_options()), Event::upgrade);
+    record(simulate::forecast_drain(world, {}, inspection.forecast_options()), simulate::Event::upgrade);
   return assessment;
 }
 
@@ -113,16 +114,16 @@ std::string Trial::objection_to_applying(const Edits& edits) {
   Inspection inspection(snapshot, effort_,
                         [&](const std::string& workload) { return workload == workload_; });
   const Subject* subject = inspection.subject_named(workload_);
-  ForecastOptions options = inspection.forecast_options();
+  simulate::ForecastOptions options = inspection.forecast_options();
   if (subject != nullptr && subject->set != nullptr && subject->owner->sets.size() == 1)
     options.replicas = subject->set->wanted();
-  for (const Verdict& verdict : forecast_rollouts(inspection.world(), options).verdicts) {
-    if (verdict.property != Property::completes || verdict.holds == Holds::always ||
-        verdict.obstacle == Obstacle::held_by_author)
+  for (const simulate::Verdict& verdict : simulate::forecast_rollouts(inspection.world(), options).verdicts) {
+    if (verdict.property != simulate::Property::completes || verdict.holds == simulate::Holds::always ||
+        verdict.obstacle == simulate::Obstacle::held_by_author)
       continue;
-    if (verdict.holds == Holds::unknown)
+    if (verdict.holds == simulate::Holds::unknown)
       return "the rollout from the present state cannot be proved to complete: " + verdict.basis;
-    const std::string details = details_of(verdict.blockers);
+    const std::string details = schedule::details_of(verdict.blockers);
     return "the rollout from the present state can stall: " +
            (details.empty() && !verdict.trace.empty() ? verdict.trace.back().text : details);
   }
@@ -154,8 +155,8 @@ Trial::Judgement Trial::judge(const Edits& edits) {
     }
     for (const auto& [phrase, holds] : after.verdicts) {
       const auto was = before.verdicts.find(phrase);
-      if (was != before.verdicts.end() && holds > was->second && holds != Holds::unknown &&
-          was->second != Holds::unknown)
+      if (was != before.verdicts.end() && holds > was->second && holds != simulate::Holds::unknown &&
+          was->second != simulate::Holds::unknown)
         judgement.regressions.push_back(
             fmt::format("{}: {}, where it was {}", phrase, name_of(holds), name_of(was->second)));
     }
@@ -165,4 +166,4 @@ Trial::Judgement Trial::judge(const Edits& edits) {
   }
 }
 
-}  // namespace kubestow
+}  // namespace kubestow::advise

@@ -7,12 +7,12 @@
 #include "advise/check.h"
 #include "advise/fix/workbench.h"
 
-namespace kubestow {
+namespace kubestow::advise {
 
 // What `check` and the explorer say about some workloads of one snapshot.
 struct Assessment {
   std::vector<Finding> findings;
-  std::map<std::string, Holds>
+  std::map<std::string, simulate::Holds>
       verdicts;  // by a phrase such as "Deployment/default/web recovers from losing zone-a"
 };
 
@@ -21,7 +21,7 @@ class Trial {
  public:
   // `cure` is the code of a finding that must go; empty for none.
   Trial(const Workbench& workbench, const Edits& before, std::string workload, std::string_view cure,
-        Effort effort);
+        simulate::Effort effort);
 
   struct Judgement {
     std::string objection;  // why the edits will not do; empty if they will
@@ -42,9 +42,9 @@ class Trial {
   const Edits& before_;
   std::string workload_;
   std::string_view cure_;
-  Effort effort_;
+  simulate::Effort effort_;
   std::map<Workbench::Moment, int> uncured_before_;
   std::map<std::set<std::string>, Assessment> baselines_;
 };
 
-}  // namespace kubestow
+}  // namespace kubestow::advise

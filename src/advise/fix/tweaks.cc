@@ -5,7 +5,7 @@
 
 #include "advise/fix/json_edits.h"
 
-namespace kubestow {
+namespace kubestow::advise {
 namespace {
 
 using Pointer = Json::json_pointer;
@@ -301,4 +301,4 @@ std::string why_no_edit(const Finding& finding) {
   return fmt::format("{}. That takes a choice of yours. {}", finding.message, finding.advice);
 }
 
-}  // namespace kubestow
+}  // namespace kubestow::advise

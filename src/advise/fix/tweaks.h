@@ -7,7 +7,7 @@
 #include "advise/inspection.h"
 #include "manifest/object_json.h"
 
-namespace kubestow {
+namespace kubestow::advise {
 
 // One small edit to an object.
 struct Tweak {
@@ -30,4 +30,4 @@ std::vector<Tweak> default_spreads(const Subject& subject, bool strict, bool has
 // What to do about a finding that no edit aims at.
 std::string why_no_edit(const Finding& finding);
 
-}  // namespace kubestow
+}  // namespace kubestow::advise

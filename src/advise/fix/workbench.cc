@@ -6,7 +6,7 @@
 #include "manifest/reapply.h"
 #include "workload/prepare.h"
 
-namespace kubestow {
+namespace kubestow::advise {
 namespace {
 
 // prepare() changes pods in place.
@@ -17,11 +17,12 @@ Snapshot with_own_pods(Snapshot snapshot) {
 
 }  // namespace
 
-Workbench::Workbench(const Loader& loader, Snapshot written, AssumedClusterOptions assumed)
+Workbench::Workbench(const manifest::Loader& loader, Snapshot written,
+                     workload::AssumedClusterOptions assumed)
     : loader_(loader),
       written_(std::move(written)),
       assumed_(assumed),
-      original_(prepare(with_own_pods(written_), assumed_)) {}
+      original_(workload::prepare(with_own_pods(written_), assumed_)) {}
 
 Source Workbench::source_of(const std::string& name) const {
   for (const Workload& workload : written_.workloads) {
@@ -38,8 +39,8 @@ const Json* Workbench::object(const std::string& name) {
   if (!source.file) return nullptr;
   const auto [objects, is_new] = objects_by_file_.try_emplace(*source.file);
   if (is_new) {
-    for (Json& each : objects_as_json(loader_.texts().at(*source.file), *source.file)) {
-      std::string key = name_of_object(each, loader_.default_namespace());
+    for (Json& each : manifest::objects_as_json(loader_.texts().at(*source.file), *source.file)) {
+      std::string key = manifest::name_of_object(each, loader_.default_namespace());
       if (!key.starts_with("Pod/")) objects->second[std::move(key)] = std::move(each);
     }
   }
@@ -55,7 +56,7 @@ bool Workbench::has_pods(const std::string& workload) const {
 void Workbench::substitute(Snapshot& snapshot, const std::string& name, const Json& object,
                            bool keeps_earlier_template) const {
   const Source source = source_of(name);
-  Snapshot alone = loader_.read_alone(json_text(object), *source.file);
+  Snapshot alone = loader_.read_alone(manifest::json_text(object), *source.file);
   std::vector<FieldFault>& faults = snapshot.warnings.faults();
   if (alone.workloads.empty() && alone.budgets.empty())
     throw InputError(alone.warnings.faults().back().message);
@@ -70,7 +71,7 @@ void Workbench::substitute(Snapshot& snapshot, const std::string& name, const Js
   for (Workload& workload : snapshot.workloads) {
     if (workload.full_name() != name) continue;
     Workload& edited = alone.workloads.front();
-    keep_server_state(workload, edited);
+    manifest::keep_server_state(workload, edited);
     for (std::size_t index = 0; index < std::min(edited.sets.size(), workload.sets.size()); ++index) {
       if (!keeps_earlier_template && !workload.sets[index].earlier_pod)
         edited.sets[index].earlier_pod.reset();
@@ -103,7 +104,7 @@ Snapshot Workbench::snapshot(const Edits& edits, const std::string& subject, Mom
   for (const auto& [name, object] : edits)
     substitute(edited, name, object, has_pods(name) || (name == subject && moment == Moment::applying));
   if (moment == Moment::afterwards) forget_past(edited, subject);
-  return prepare(std::move(edited), assumed_);
+  return workload::prepare(std::move(edited), assumed_);
 }
 
-}  // namespace kubestow
+}  // namespace kubestow::advise

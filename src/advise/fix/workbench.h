@@ -7,7 +7,7 @@
 #include "manifest/object_json.h"
 #include "workload/assumed_cluster.h"
 
-namespace kubestow {
+namespace kubestow::advise {
 
 // Edited workloads and budgets, by Kind/namespace/name.
 using Edits = std::map<std::string, Json>;
@@ -16,7 +16,7 @@ using Edits = std::map<std::string, Json>;
 class Workbench {
  public:
   // `written` is what the loader, made for a review, has finished with.
-  Workbench(const Loader& loader, Snapshot written, AssumedClusterOptions assumed);
+  Workbench(const manifest::Loader& loader, Snapshot written, workload::AssumedClusterOptions assumed);
 
   [[nodiscard]] const Snapshot& original() const { return original_; }
   // As its file has it; null if it is not there under that name.
@@ -38,11 +38,11 @@ class Workbench {
                   bool keeps_earlier_template) const;
   void forget_past(Snapshot& snapshot, const std::string& workload) const;
 
-  const Loader& loader_;
+  const manifest::Loader& loader_;
   Snapshot written_;
-  AssumedClusterOptions assumed_;
+  workload::AssumedClusterOptions assumed_;
   Snapshot original_;
   std::map<std::string, std::map<std::string, Json>> objects_by_file_;
 };
 
-}  // namespace kubestow
+}  // namespace kubestow::advise

@@ -5,23 +5,25 @@
 
 #include "advise/eligibility.h"
 
-namespace kubestow {
+namespace kubestow::advise {
 
-Balance::Balance(Scheduler& scheduler, PodId example, const std::vector<NodeId>& own) {
-  Cluster& cluster = scheduler.cluster();
+Balance::Balance(schedule::Scheduler& scheduler, PodId example, const std::vector<NodeId>& own) {
+  schedule::Cluster& cluster = scheduler.cluster();
   const PodSpec& spec = *cluster.pod(example).spec;
-  const auto add = [&](SpreadRule rule, std::size_t rank, bool own_pods_only) {
-    const NodeSet nodes = NodeSet(rule.counts.counted_nodes()) &= rule.counts.topology().labelled();
+  const auto add = [&](schedule::SpreadRule rule, std::size_t rank, bool own_pods_only) {
+    const schedule::NodeSet nodes = schedule::NodeSet(rule.counts.counted_nodes()) &=
+        rule.counts.topology().labelled();
     rule.eligible_domains = rule.counts.topology().domains_among(nodes);
     if (own_pods_only) {
-      rule.counts = DomainCounts(cluster, rule.counts.topology(), nodes);
+      rule.counts = schedule::DomainCounts(cluster, rule.counts.topology(), nodes);
       for (const NodeId node : own) rule.counts.add(node, 1, 1);
     }
     measures_.push_back({std::move(rule), rank, own_pods_only});
   };
   for (const bool hard : {true, false}) {
-    for (SpreadRule& rule : spec.spread.empty() ? std::vector<SpreadRule>{}
-                                                : spread_rules(scheduler.incoming(example), hard).rules) {
+    for (schedule::SpreadRule& rule : spec.spread.empty()
+                                          ? std::vector<schedule::SpreadRule>{}
+                                          : schedule::spread_rules(scheduler.incoming(example), hard).rules) {
       const bool misses_own_pods = !rule.counts.counts(example);
       add(std::move(rule), 0, misses_own_pods);
     }
@@ -29,7 +31,7 @@ Balance::Balance(Scheduler& scheduler, PodId example, const std::vector<NodeId>&
   // Pods that are drawn to others are together on purpose, and a declared constraint says how much sharing is
   // fine.
   if (absl::c_any_of(spec.affinity, [](const AffinityTerm& term) { return !term.anti; })) return;
-  NodeSet nodes = admitting_nodes(cluster, spec);
+  schedule::NodeSet nodes = admitting_nodes(cluster, spec);
   for (const NodeId node : own) nodes.insert(node);
   std::size_t rank = 0;
   for (const std::string_view key : {label::kZone, label::kHostname}) {
@@ -37,17 +39,21 @@ Balance::Balance(Scheduler& scheduler, PodId example, const std::vector<NodeId>&
     if (absl::c_any_of(spec.spread,
                        [&](const SpreadConstraint& constraint) { return constraint.topology_key == key; }))
       continue;
-    const Topology& topology = cluster.nodes().topology(
-        std::string(key), key == label::kZone ? Grouping::by_value : Grouping::each_node_its_own);
-    add({{.topology_key = std::string(key)}, std::nullopt, 0, DomainCounts(cluster, topology, nodes)}, rank,
-        true);
+    const schedule::Topology& topology = cluster.nodes().topology(
+        std::string(key),
+        key == label::kZone ? schedule::Grouping::by_value : schedule::Grouping::each_node_its_own);
+    add({{.topology_key = std::string(key)},
+         std::nullopt,
+         0,
+         schedule::DomainCounts(cluster, topology, nodes)},
+        rank, true);
   }
 }
 
 int Balance::Measure::moves_needed() {
   int pods = 0;
   int occupied = 0;
-  for (const DomainCounts::Level& level : rule.counts.levels()) {
+  for (const schedule::DomainCounts::Level& level : rule.counts.levels()) {
     pods += level.count * level.domains;
     occupied += level.domains;
   }
@@ -61,7 +67,7 @@ int Balance::Measure::moves_needed() {
     if (top * rule.eligible_domains < pods) continue;
     int above = 0;
     int below = base * (rule.eligible_domains - occupied);
-    for (const DomainCounts::Level& level : rule.counts.levels()) {
+    for (const schedule::DomainCounts::Level& level : rule.counts.levels()) {
       above += level.domains * static_cast<int>(std::max<std::int64_t>(0, level.count - top));
       below += level.domains * std::max(0, base - level.count);
     }
@@ -87,7 +93,7 @@ void Balance::shift(PodId pod, bool is_own, NodeId from, NodeId to) {
 std::vector<std::int64_t> Balance::key_of(NodeId node) const {
   std::vector<std::int64_t> key;
   for (const Measure& measure : measures_) {
-    const DomainCounts& counts = measure.rule.counts;
+    const schedule::DomainCounts& counts = measure.rule.counts;
     key.push_back(counts.topology().shares_domain(node) ? std::int64_t{counts.topology().domain_of(node)}
                                                         : -1);
     key.push_back(counts.counted_nodes().contains(node) ? counts.at(node) : -1);
@@ -108,4 +114,4 @@ std::string Balance::complaint() {
   return "";
 }
 
-}  // namespace kubestow
+}  // namespace kubestow::advise

@@ -7,7 +7,7 @@
 #include "schedule/scheduler.h"
 #include "schedule/spread_rules.h"
 
-namespace kubestow {
+namespace kubestow::advise {
 
 // How far a workload's pods are from well spread, counted in the moves that it would take.
 class Balance {
@@ -18,7 +18,7 @@ class Balance {
 
   // `example` is an unbound pod of the workload, and `own` the nodes of its running pods. It reads the
   // cluster once, and then follows only shift().
-  Balance(Scheduler& scheduler, PodId example, const std::vector<NodeId>& own);
+  Balance(schedule::Scheduler& scheduler, PodId example, const std::vector<NodeId>& own);
 
   Distance distance();
   // A pod moves: one of its own, or another that its constraints may count.
@@ -30,7 +30,7 @@ class Balance {
 
  private:
   struct Measure {
-    SpreadRule rule;
+    schedule::SpreadRule rule;
     std::size_t rank;  // in a Distance
     bool own_pods_only;
 
@@ -40,4 +40,4 @@ class Balance {
   std::vector<Measure> measures_;
 };
 
-}  // namespace kubestow
+}  // namespace kubestow::advise

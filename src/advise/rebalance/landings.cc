@@ -2,20 +2,20 @@
 
 #include <absl/algorithm/container.h>
 
-namespace kubestow {
+namespace kubestow::advise {
 
-NodeSet possible_landings(Scheduler& scheduler, PodId pod) {
+schedule::NodeSet possible_landings(schedule::Scheduler& scheduler, PodId pod) {
   if (!scheduler.would_try(pod)) return {};
-  NodeSet feasible = scheduler.filters(pod).feasible();
+  schedule::NodeSet feasible = scheduler.filters(pod).feasible();
   if (feasible.empty()) return feasible;
-  Ranking& ranking = scheduler.ranking(pod);
+  schedule::Ranking& ranking = scheduler.ranking(pod);
   const int window =
       scheduler.incoming(pod).profile.nodes_to_score(scheduler.cluster().nodes().present().size());
   const int count = feasible.size();
   if (count <= window) return ranking.all_best(feasible);
   // A node cannot win if so many beat it that every window has one. Scores are scaled within the window,
   // which can only widen the lead of a node that is no worse by any rule.
-  const Ranking::RatedClasses& rated = ranking.by_rule_total(feasible);
+  const schedule::Ranking::RatedClasses& rated = ranking.by_rule_total(feasible);
   for (const auto& loser : rated) {
     std::vector<int> rivals;
     for (const auto& winner : rated) {
@@ -34,4 +34,4 @@ NodeSet possible_landings(Scheduler& scheduler, PodId pod) {
   return feasible;
 }
 
-}  // namespace kubestow
+}  // namespace kubestow::advise

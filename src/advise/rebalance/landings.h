@@ -2,10 +2,10 @@
 
 #include "schedule/scheduler.h"
 
-namespace kubestow {
+namespace kubestow::advise {
 
 // Every node that kube-scheduler could pick for the pod: under any tie and, where it scores only a window of
 // the feasible nodes, any window.
-NodeSet possible_landings(Scheduler& scheduler, PodId pod);
+schedule::NodeSet possible_landings(schedule::Scheduler& scheduler, PodId pod);
 
-}  // namespace kubestow
+}  // namespace kubestow::advise

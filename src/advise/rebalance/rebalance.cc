@@ -9,12 +9,12 @@
 #include "schedule/unmodelled.h"
 #include "simulate/situation.h"
 
-namespace kubestow {
+namespace kubestow::advise {
 namespace {
 
 // A team's running pods, as the moves so far have left them.
 struct Squad {
-  const Team* team;
+  const simulate::Team* team;
   std::vector<PodId> pods;
   PodId example;
   std::string reason;  // why its latest look found no move
@@ -24,33 +24,33 @@ struct Option {
   std::size_t member = 0;
   PodPtr replacement;
   NodeId to{};
-  NodeSet landings;
+  schedule::NodeSet landings;
   Balance::Distance worst{};
 };
 
 class Rebalancer {
  public:
-  explicit Rebalancer(const World& world)
+  explicit Rebalancer(const simulate::World& world)
       : world_(world),
         cluster_(world.snapshot()),
         scheduler_(cluster_, 0),
         addresses_(world.addresses()),
         coverage_(world.coverage()) {
-    absl::flat_hash_map<const Team*, std::vector<PodId>> running;
+    absl::flat_hash_map<const simulate::Team*, std::vector<PodId>> running;
     for (std::size_t index = 0; index < cluster_.pod_count(); ++index) {
       const auto pod = static_cast<PodId>(index);
       if (cluster_.pod(pod).active()) running[world.team_of(cluster_.pod(pod))].push_back(pod);
     }
-    for (const Team& team : world.teams()) {
+    for (const simulate::Team& team : world.teams()) {
       const bool is_job = !team.pods.empty() && team.pods.front()->owner.kind == "Job";
       if (team.is_daemon() || !team.is_replaced() || is_job || running[&team].size() < 2) continue;
-      const PodId example = cluster_.add_pod(team.make(Age::former, team.set.first_ordinal));
+      const PodId example = cluster_.add_pod(team.make(simulate::Age::former, team.set.first_ordinal));
       if (scheduler_.would_try(example) && team.set.pod.node_name.empty())
         squads_.push_back({&team, running[&team], example});
     }
   }
 
-  Rebalancing run(const std::function<bool(const Team&)>& is_asked, std::size_t most_moves) && {
+  Rebalancing run(const std::function<bool(const simulate::Team&)>& is_asked, std::size_t most_moves) && {
     // Each move lowers the sum of all distances, so this ends. One team's move may make room for another's.
     for (bool moved = true; moved;) {
       moved = false;
@@ -83,12 +83,12 @@ class Rebalancer {
   [[nodiscard]] std::string hold_on(PodId id) const {
     const Pod& pod = cluster_.pod(id);
     if (pod.evictability == Evictability::forbidden) return "its pods are marked as not safe to evict";
-    if (const std::string what = unmodelled_requirement(cluster_, id); !what.empty())
+    if (const std::string what = schedule::unmodelled_requirement(cluster_, id); !what.empty())
       return "a replica has " + what;
     if (!pod.status.ready) return "a replica is not ready";
     if (const auto node = world_.find_node(pod.node_name); node && world_.node(*node).is_unreachable())
       return "a replica is on an unreachable node";
-    const std::vector<const DisruptionBudget*> budgets = budgets_of(pod, world_.snapshot());
+    const std::vector<const DisruptionBudget*> budgets = workload::budgets_of(pod, world_.snapshot());
     if (budgets.size() > 1) return "two budgets cover its pods, so none can be evicted";
     if (budgets.empty() ||
         coverage_[static_cast<std::size_t>(budgets[0] - world_.snapshot().budgets.data())].grants_eviction(
@@ -97,28 +97,29 @@ class Rebalancer {
     return fmt::format("the budget {} allows no eviction", budgets[0]->name);
   }
 
-  [[nodiscard]] static PodPtr replacement_of(const Team& team, const Pod& pod) {
-    if (team.owner == nullptr) return replacement_for(pod);
+  [[nodiscard]] static PodPtr replacement_of(const simulate::Team& team, const Pod& pod) {
+    if (team.owner == nullptr) return workload::replacement_for(pod);
     if (team.is_stateful())
-      return team.make(Age::former, ordinal_of(pod, team.set.name).value_or(team.set.first_ordinal));
-    auto replacement = std::make_shared<Pod>(*team.make(Age::former, 0));
+      return team.make(simulate::Age::former,
+                       workload::ordinal_of(pod, team.set.name).value_or(team.set.first_ordinal));
+    auto replacement = std::make_shared<Pod>(*team.make(simulate::Age::former, 0));
     if (replacement->claims.empty()) replacement->name = pod.name + "-replacement";
     return replacement;
   }
 
   // The replacement may be placed while the old pod is still terminating, or after. Empty if it could stay
   // pending or preempt.
-  NodeSet landings_after_evicting(const Squad& squad, PodId pod, const PodPtr& replacement) {
-    const Cluster::Checkpoint start = cluster_.checkpoint();
+  schedule::NodeSet landings_after_evicting(const Squad& squad, PodId pod, const PodPtr& replacement) {
+    const schedule::Cluster::Checkpoint start = cluster_.checkpoint();
     const NodeId from = node_of(pod);
     const PodId next = cluster_.add_pod(replacement);
     cluster_.unbind(pod);
-    NodeSet nodes = possible_landings(scheduler_, next);
+    schedule::NodeSet nodes = possible_landings(scheduler_, next);
     if (!nodes.empty() && !squad.team->is_stateful()) {
       std::shared_ptr<Pod>& leaving = terminating_[cluster_.state(pod).shape];
       if (!leaving) (leaving = std::make_shared<Pod>(cluster_.pod(pod)))->terminating = true;
       cluster_.bind(cluster_.add_pod(leaving), from);
-      const NodeSet early = possible_landings(scheduler_, next);
+      const schedule::NodeSet early = possible_landings(scheduler_, next);
       nodes |= early;
       if (early.empty() && cluster_.has_bound_pod_below(replacement->priority()) &&
           !scheduler_.preemption(next).choices.empty())
@@ -134,7 +135,8 @@ class Rebalancer {
     const PodId pod = squad.pods[member];
     const NodeId from = node_of(pod);
     Option option{member, replacement_of(*squad.team, cluster_.pod(pod))};
-    const NodeSet& landings = option.landings = landings_after_evicting(squad, pod, option.replacement);
+    const schedule::NodeSet& landings = option.landings =
+        landings_after_evicting(squad, pod, option.replacement);
     bool is_first = true;
     const auto after_move = [&](Balance& each, bool is_own, NodeId to) {
       each.shift(pod, is_own, from, to);
@@ -150,7 +152,8 @@ class Rebalancer {
         option.worst = distance;
       }
       return distance >= now ||
-             addresses_.shortage(index_of(to), address_need(*option.replacement->spec)) != Shortage::none ||
+             addresses_.shortage(index_of(to), network::address_need(*option.replacement->spec)) !=
+                 network::Shortage::none ||
              std::ranges::any_of(
                  onlookers, [&](Balance& other) { return after_move(other, false, to) > other.distance(); });
     };
@@ -176,9 +179,9 @@ class Rebalancer {
     Balance balance = balance_of(squad);
     squad.reason.clear();
     if (balance.distance() == Balance::Distance{}) return false;
-    const Team& team = *squad.team;
+    const simulate::Team& team = *squad.team;
     std::string hold;
-    if (!Player{&team, team.set.wanted()}.is_at_rest()) hold = "not all its replicas are running";
+    if (!simulate::Player{&team, team.set.wanted()}.is_at_rest()) hold = "not all its replicas are running";
     if (team.keeps_an_old_revision() || team.set.outdated)
       hold = "a rollout is still to come, which will move its pods";
     std::optional<Option> best;
@@ -212,33 +215,34 @@ class Rebalancer {
     const Relocation& move =
         result_.moves.emplace_back(Relocation{cluster_.state(pod).pod, cluster_.nodes().share(from),
                                               cluster_.nodes().share(option.to), option.landings});
-    std::erase_if(outcome_.placements, [&](const Placement& placement) { return placement.pod == move.pod; });
+    std::erase_if(outcome_.placements,
+                  [&](const capacity::Placement& placement) { return placement.pod == move.pod; });
     outcome_.preempted.push_back({move.pod, move.from});
     outcome_.placements.push_back({option.replacement, move.to});
-    addresses_.stop_pod(index_of(from), address_need(*move.pod->spec));
-    addresses_.start_pod(index_of(option.to), address_need(*option.replacement->spec));
+    addresses_.stop_pod(index_of(from), network::address_need(*move.pod->spec));
+    addresses_.start_pod(index_of(option.to), network::address_need(*option.replacement->spec));
     cluster_.unbind(pod);
     scheduler_.place(squad.pods[option.member] = cluster_.add_pod(option.replacement), option.to);
   }
 
   static constexpr std::size_t kMostPodsTriedSingly = 32;
 
-  const World& world_;
-  Cluster cluster_;
-  Scheduler scheduler_;
-  AddressLedger addresses_;
-  const std::vector<BudgetCoverage>& coverage_;
+  const simulate::World& world_;
+  schedule::Cluster cluster_;
+  schedule::Scheduler scheduler_;
+  network::AddressLedger addresses_;
+  const std::vector<workload::BudgetCoverage>& coverage_;
   std::vector<Squad> squads_;
   absl::flat_hash_map<ShapeId, std::shared_ptr<Pod>> terminating_;
-  Plan outcome_;  // the moves, in the form from which spreads are worked out
+  capacity::Plan outcome_;  // the moves, in the form from which spreads are worked out
   Rebalancing result_;
 };
 
 }  // namespace
 
-Rebalancing rebalance(const World& world, const std::function<bool(const Team&)>& is_asked,
-                      std::size_t most_moves) {
+Rebalancing rebalance(const simulate::World& world,
+                      const std::function<bool(const simulate::Team&)>& is_asked, std::size_t most_moves) {
   return Rebalancer(world).run(is_asked, most_moves);
 }
 
-}  // namespace kubestow
+}  // namespace kubestow::advise

@@ -7,13 +7,13 @@
 #include "advise/spread.h"
 #include "simulate/world.h"
 
-namespace kubestow {
+namespace kubestow::advise {
 
 struct Relocation {
   PodPtr pod;
   std::shared_ptr<const Node> from;
   std::shared_ptr<const Node> to;  // one of the landings, which are all better
-  NodeSet landings;                // by their place among the world's nodes
+  schedule::NodeSet landings;      // by their place among the world's nodes
 };
 
 struct LeftSkewed {
@@ -28,7 +28,8 @@ struct Rebalancing {
 };
 
 // `is_asked` may be empty, for all teams.
-Rebalancing rebalance(const World& world, const std::function<bool(const Team&)>& is_asked = {},
+Rebalancing rebalance(const simulate::World& world,
+                      const std::function<bool(const simulate::Team&)>& is_asked = {},
                       std::size_t most_moves = std::numeric_limits<std::size_t>::max());
 
-}  // namespace kubestow
+}  // namespace kubestow::advise

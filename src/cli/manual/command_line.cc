@@ -5,7 +5,7 @@
 #include "cli/manual/manual.h"
 #include "cli/options.h"
 
-namespace kubestow::manual {
+namespace kubestow::cli::manual {
 namespace {
 
 Flag flag_of(const CLI::Option& option) {
@@ -48,4 +48,4 @@ Entry command_line() {
   return entry_of(app);
 }
 
-}  // namespace kubestow::manual
+}  // namespace kubestow::cli::manual

@@ -4,7 +4,7 @@
 
 #include "cli/manual/manual.h"
 
-namespace kubestow::manual {
+namespace kubestow::cli::manual {
 namespace {
 
 std::string bash_cases(const Entry& command) {
@@ -87,4 +87,4 @@ case $words[1] in
                      names, cases);
 }
 
-}  // namespace kubestow::manual
+}  // namespace kubestow::cli::manual

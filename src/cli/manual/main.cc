@@ -5,7 +5,7 @@
 #include "cli/manual/manual.h"
 
 int main() {
-  namespace manual = kubestow::manual;
+  namespace manual = kubestow::cli::manual;
   const manual::Entry program = manual::command_line();
   const auto write = [](const char* name, const std::string& text) {
     return (std::ofstream(name) << text << std::flush).good();

@@ -4,7 +4,7 @@
 
 #include "cli/manual/manual.h"
 
-namespace kubestow::manual {
+namespace kubestow::cli::manual {
 namespace {
 
 std::string roff(const std::string& text) {
@@ -51,4 +51,4 @@ kubestow, kubectl-stow \- plan, explain, check and fix where Kubernetes pods go
          "folder of the program.\n";
 }
 
-}  // namespace kubestow::manual
+}  // namespace kubestow::cli::manual

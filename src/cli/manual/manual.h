@@ -4,7 +4,7 @@
 #include <vector>
 
 // The man page and the shells' completions, made from the same definitions as --help.
-namespace kubestow::manual {
+namespace kubestow::cli::manual {
 
 struct Flag {
   std::vector<std::string> names;  // with their dashes; an argument has one, without any
@@ -30,4 +30,4 @@ std::string man_page(const Entry& program);
 std::string bash_completion(const Entry& program);
 std::string zsh_completion(const Entry& program);
 
-}  // namespace kubestow::manual
+}  // namespace kubestow::cli::manual

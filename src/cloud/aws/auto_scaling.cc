@@ -8,7 +8,7 @@
 
 #include "cloud/aws/node_templates.h"
 
-namespace kubestow {
+namespace kubestow::cloud {
 namespace {
 
 struct ListedGroup {
@@ -116,7 +116,7 @@ class AwsProvider final : public Provider {
                 {{"AutoScalingGroupName", group.name}, {"MaxRecords", "100"}},
                 "//Activities/member[StatusCode = 'Failed' and not(starts-with(Description, 'Terminat'))]",
                 read, 1);
-    } catch (const RemoteError&) {  // Then the provision time will tell.
+    } catch (const kube::RemoteError&) {  // Then the provision time will tell.
       return "";
     }
     return failure;
@@ -232,4 +232,4 @@ std::unique_ptr<Provider> make_aws_provider(const ProviderContext& context) {
   return std::make_unique<AwsProvider>(context);
 }
 
-}  // namespace kubestow
+}  // namespace kubestow::cloud

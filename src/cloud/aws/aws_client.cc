@@ -5,7 +5,7 @@
 
 #include "manifest/files.h"
 
-namespace kubestow {
+namespace kubestow::cloud {
 namespace {
 
 bool is_one_of(std::string_view code, std::initializer_list<std::string_view> codes) {
@@ -18,25 +18,26 @@ AwsClient::AwsClient(Mandate mandate)
     : mandate_(std::move(mandate)), region_(profile_.region()), key_source_(find_aws_keys(profile_)) {
   for (const AwsService& service : {kAutoScaling, kEc2, kEks})
     static_cast<void>(profile_.endpoint(service.name, service.id));
-  if (const std::string bundle = environment("AWS_CA_BUNDLE"); !bundle.empty())
-    route_.authority = read_file(bundle);
+  if (const std::string bundle = kube::environment("AWS_CA_BUNDLE"); !bundle.empty())
+    route_.authority = manifest::read_file(bundle);
 }
 
-HttpRequest AwsClient::query(const AwsService& service, const std::string& action, FormFields fields) const {
+kube::HttpRequest AwsClient::query(const AwsService& service, const std::string& action,
+                                   FormFields fields) const {
   fields.insert(fields.begin(), {{"Action", action}, {"Version", service.version}});
   return form_request(profile_.endpoint(service.name, service.id), fields);
 }
 
 std::string AwsClient::send(const AwsService& service, const std::string& action,
-                            const HttpRequest& unsigned_request, bool is_write) {
+                            const kube::HttpRequest& unsigned_request, bool is_write) {
   // A private cluster may have no way to EKS, and can do without.
   const int most_tries = std::string_view(service.name) == kEks.name ? 2 : 6;
   constexpr std::int64_t kRenewalLead = 300;
-  Backoff backoff(Duration(200), std::chrono::seconds(10));
+  kube::Backoff backoff(Duration(200), std::chrono::seconds(10));
   for (int tries = 1;; ++tries) {
     if (!keys_ || (keys_->expires && std::time(nullptr) + kRenewalLead >= *keys_->expires))
       keys_ = key_source_(http_, mandate_.stop);
-    HttpRequest request = unsigned_request;
+    kube::HttpRequest request = unsigned_request;
     request.route = route_;
     request.signing_scope = fmt::format("aws:amz:{}:{}", region_, service.name);
     request.signing_key_id = keys_->id;
@@ -44,8 +45,8 @@ std::string AwsClient::send(const AwsService& service, const std::string& action
     if (!keys_->session_token.empty())
       request.headers.push_back("X-Amz-Security-Token: " + keys_->session_token);
     if (is_write && (request.timeout = mandate_.time_allowed()) <= Duration::zero())
-      throw RemoteError("this replica may not act now");
-    HttpResponse response = http_.send(request, is_write ? std::stop_token() : mandate_.stop);
+      throw kube::RemoteError("this replica may not act now");
+    kube::HttpResponse response = http_.send(request, is_write ? std::stop_token() : mandate_.stop);
     if (response.ok()) return std::move(response.body);
 
     pugi::xml_document error;
@@ -59,7 +60,7 @@ std::string AwsClient::send(const AwsService& service, const std::string& action
     if (are_keys_bad) keys_.reset();
     const bool is_passing = response.status >= 500 || response.failure_may_pass;
     if ((is_throttled || (are_keys_bad && tries == 1) || (is_passing && !is_write)) && tries < most_tries &&
-        sleep_for(std::max(backoff.next(), response.retry_after), mandate_.stop))
+        kube::sleep_for(std::max(backoff.next(), response.retry_after), mandate_.stop))
       continue;
     // The message about a wrong signature repeats the request, and with it the session's token.
     const std::string cause =
@@ -68,7 +69,7 @@ std::string AwsClient::send(const AwsService& service, const std::string& action
                     : code.empty()       ? fmt::format("HTTP {}", response.status)
                     : are_keys_bad       ? code
                                    : code + ": " + error.select_node("//Error/Message").node().child_value());
-    if (is_throttled || are_keys_bad || is_passing || response.status == 0) throw RemoteError(cause);
+    if (is_throttled || are_keys_bad || is_passing || response.status == 0) throw kube::RemoteError(cause);
     throw Refused(cause);
   }
 }
@@ -82,7 +83,7 @@ void AwsClient::list(const AwsService& service, const std::string& action, const
     // Anything else would read as a list without groups.
     if (!page.load_string(send(service, action, query(service, action, asked), false).c_str()) ||
         !page.child((action + "Response").c_str()))
-      throw RemoteError(fmt::format("the answer to {}:{} is not AWS's", service.name, action));
+      throw kube::RemoteError(fmt::format("the answer to {}:{} is not AWS's", service.name, action));
     for (const pugi::xpath_node& item : page.select_nodes(items)) visit(item.node());
     next = page.select_node("/*/nextToken | /*/*/NextToken").node().child_value();
     if (next.empty()) return;
@@ -98,8 +99,8 @@ Json AwsClient::get(const AwsService& service, const std::string& path) {
       Json::parse(send(service, path, {.url = profile_.endpoint(service.name, service.id) + path}, false),
                   nullptr, false);
   if (!answer.is_object())
-    throw RemoteError(fmt::format("the answer to {}:{} is not AWS's", service.name, path));
+    throw kube::RemoteError(fmt::format("the answer to {}:{} is not AWS's", service.name, path));
   return answer;
 }
 
-}  // namespace kubestow
+}  // namespace kubestow::cloud

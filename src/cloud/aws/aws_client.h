@@ -5,7 +5,7 @@
 #include "cloud/aws/keys.h"
 #include "cloud/provider.h"
 
-namespace kubestow {
+namespace kubestow::cloud {
 
 struct AwsService {
   const char* name;
@@ -30,18 +30,18 @@ class AwsClient {
   Json get(const AwsService& service, const std::string& path);
 
  private:
-  std::string send(const AwsService& service, const std::string& action, const HttpRequest& unsigned_request,
-                   bool is_write);
-  [[nodiscard]] HttpRequest query(const AwsService& service, const std::string& action,
-                                  FormFields fields) const;
+  std::string send(const AwsService& service, const std::string& action,
+                   const kube::HttpRequest& unsigned_request, bool is_write);
+  [[nodiscard]] kube::HttpRequest query(const AwsService& service, const std::string& action,
+                                        FormFields fields) const;
 
   Mandate mandate_;
   AwsProfile profile_;
   std::string region_;
   AwsKeySource key_source_;
-  Route route_;
+  kube::Route route_;
   std::optional<AwsKeys> keys_;
-  HttpClient http_;
+  kube::HttpClient http_;
 };
 
-}  // namespace kubestow
+}  // namespace kubestow::cloud

@@ -11,12 +11,12 @@
 #include "manifest/files.h"
 #include "manifest/object_json.h"
 
-namespace kubestow {
+namespace kubestow::cloud {
 namespace {
 
 AwsKeys keys_from(const std::string& source, const std::function<std::string(const char*)>& field) {
   AwsKeys keys{field("AccessKeyId"), field("SecretAccessKey"), field("SessionToken") + field("Token")};
-  if (keys.id.empty() || keys.secret.empty()) throw RemoteError(source + " gave no AWS keys");
+  if (keys.id.empty() || keys.secret.empty()) throw kube::RemoteError(source + " gave no AWS keys");
   if (absl::Time end; absl::ParseTime(absl::RFC3339_full, field("Expiration"), &end, nullptr))
     keys.expires = absl::ToUnixSeconds(end);
   return keys;
@@ -31,17 +31,17 @@ AwsKeys keys_from_json(const std::string& source, const std::string& text) {
 
 std::string token_in(const std::string& file) {
   try {
-    return std::string(absl::StripAsciiWhitespace(read_file(file)));
+    return std::string(absl::StripAsciiWhitespace(manifest::read_file(file)));
   } catch (const InputError& error) {
-    throw RemoteError(error.what());
+    throw kube::RemoteError(error.what());
   }
 }
 
 AwsKeySource from_web_identity(const std::string& endpoint, const std::string& role,
                                const std::string& token_file) {
-  return [=](HttpClient& http, const std::stop_token& stop) {
-    const std::string session = environment("AWS_ROLE_SESSION_NAME");
-    const HttpResponse response =
+  return [=](kube::HttpClient& http, const std::stop_token& stop) {
+    const std::string session = kube::environment("AWS_ROLE_SESSION_NAME");
+    const kube::HttpResponse response =
         http.send(form_request(endpoint, {{"Action", "AssumeRoleWithWebIdentity"},
                                           {"Version", "2011-06-15"},
                                           {"RoleArn", role},
@@ -51,8 +51,8 @@ AwsKeySource from_web_identity(const std::string& endpoint, const std::string& r
     pugi::xml_document answer;
     answer.load_string(response.body.c_str());
     if (!response.ok())
-      throw RemoteError(fmt::format("cannot assume {}: {}{}", role, response.failure,
-                                    answer.select_node("//Code").node().child_value()));
+      throw kube::RemoteError(fmt::format("cannot assume {}: {}{}", role, response.failure,
+                                          answer.select_node("//Code").node().child_value()));
     return keys_from("STS", [keys = answer.select_node("//Credentials").node()](const char* key) {
       return keys.child_value(key);
     });
@@ -60,7 +60,7 @@ AwsKeySource from_web_identity(const std::string& endpoint, const std::string& r
 }
 
 AwsKeySource from_process(const std::string& command) {
-  Program program;
+  kube::Program program;
   wordexp_t words{};
   if (wordexp(command.c_str(), &words, WRDE_NOCMD) == 0) {
     program.arguments.assign(words.we_wordv, words.we_wordv + words.we_wordc);
@@ -68,35 +68,36 @@ AwsKeySource from_process(const std::string& command) {
   }
   if (program.arguments.empty())
     throw InputError("credential_process must be one plain command; it is run without a shell");
-  return [program](HttpClient&, const std::stop_token& stop) {
-    return keys_from_json("credential_process", output_of(program, stop));
+  return [program](kube::HttpClient&, const std::stop_token& stop) {
+    return keys_from_json("credential_process", kube::output_of(program, stop));
   };
 }
 
 AwsKeySource from_container(const std::string& url) {
-  const std::string host = host_of(url);
-  const bool is_agent =
-      is_loopback(host) || host == "169.254.170.23" || host == "169.254.170.2" || host == "[fd00:ec2::23]";
+  const std::string host = kube::host_of(url);
+  const bool is_agent = kube::is_loopback(host) || host == "169.254.170.23" || host == "169.254.170.2" ||
+                        host == "[fd00:ec2::23]";
   if (!is_agent)
     throw InputError("AWS_CONTAINER_CREDENTIALS_FULL_URI must name loopback, or the agent of EKS or ECS");
-  return [url](HttpClient& http, const std::stop_token& stop) {
-    const std::string file = environment("AWS_CONTAINER_AUTHORIZATION_TOKEN_FILE");
+  return [url](kube::HttpClient& http, const std::stop_token& stop) {
+    const std::string file = kube::environment("AWS_CONTAINER_AUTHORIZATION_TOKEN_FILE");
     const std::string token =
-        file.empty() ? environment("AWS_CONTAINER_AUTHORIZATION_TOKEN") : token_in(file);
-    const HttpResponse response = http.send({.url = url,
-                                             .headers = {"Authorization: " + token},
-                                             .route = {.direct = true},
-                                             .timeout = std::chrono::seconds(10)},
-                                            stop);
+        file.empty() ? kube::environment("AWS_CONTAINER_AUTHORIZATION_TOKEN") : token_in(file);
+    const kube::HttpResponse response = http.send({.url = url,
+                                                   .headers = {"Authorization: " + token},
+                                                   .route = {.direct = true},
+                                                   .timeout = std::chrono::seconds(10)},
+                                                  stop);
     if (!response.ok())
-      throw RemoteError("the container's credential endpoint failed: " +
-                        (response.status == 0 ? response.failure : fmt::format("HTTP {}", response.status)));
+      throw kube::RemoteError(
+          "the container's credential endpoint failed: " +
+          (response.status == 0 ? response.failure : fmt::format("HTTP {}", response.status)));
     return keys_from_json("the container's credential endpoint", response.body);
   };
 }
 
 AwsKeySource from_profile_keys() {
-  return [](HttpClient&, const std::stop_token&) {
+  return [](kube::HttpClient&, const std::stop_token&) {
     const AwsProfile now;  // Some tools rewrite the file when the keys expire.
     return AwsKeys{now["aws_access_key_id"], now["aws_secret_access_key"], now["aws_session_token"]};
   };
@@ -104,24 +105,24 @@ AwsKeySource from_profile_keys() {
 
 }  // namespace
 
-HttpRequest form_request(const std::string& endpoint, const FormFields& fields) {
-  HttpRequest request{.method = "POST",
-                      .url = endpoint + "/",
-                      .headers = {"Content-Type: application/x-www-form-urlencoded; charset=utf-8"},
-                      .timeout = std::chrono::seconds(30)};
+kube::HttpRequest form_request(const std::string& endpoint, const FormFields& fields) {
+  kube::HttpRequest request{.method = "POST",
+                            .url = endpoint + "/",
+                            .headers = {"Content-Type: application/x-www-form-urlencoded; charset=utf-8"},
+                            .timeout = std::chrono::seconds(30)};
   for (const auto& [key, value] : fields)
-    request.body += fmt::format("{}{}={}", request.body.empty() ? "" : "&", key, url_escaped(value));
+    request.body += fmt::format("{}{}={}", request.body.empty() ? "" : "&", key, kube::url_escaped(value));
   return request;
 }
 
 AwsKeySource find_aws_keys(const AwsProfile& profile) {
-  const AwsKeys given{environment("AWS_ACCESS_KEY_ID"), environment("AWS_SECRET_ACCESS_KEY"),
-                      environment("AWS_SESSION_TOKEN")};
+  const AwsKeys given{kube::environment("AWS_ACCESS_KEY_ID"), kube::environment("AWS_SECRET_ACCESS_KEY"),
+                      kube::environment("AWS_SESSION_TOKEN")};
   if (given.id.empty() != given.secret.empty())
     throw InputError("AWS_ACCESS_KEY_ID and AWS_SECRET_ACCESS_KEY must be set together");
-  if (!given.id.empty()) return [given](HttpClient&, const std::stop_token&) { return AwsKeys(given); };
-  if (const std::string file = environment("AWS_WEB_IDENTITY_TOKEN_FILE"); !file.empty())
-    return from_web_identity(profile.endpoint("sts", "STS"), environment("AWS_ROLE_ARN"), file);
+  if (!given.id.empty()) return [given](kube::HttpClient&, const std::stop_token&) { return AwsKeys(given); };
+  if (const std::string file = kube::environment("AWS_WEB_IDENTITY_TOKEN_FILE"); !file.empty())
+    return from_web_identity(profile.endpoint("sts", "STS"), kube::environment("AWS_ROLE_ARN"), file);
   if (!profile["web_identity_token_file"].empty())
     return from_web_identity(profile.endpoint("sts", "STS"), profile["role_arn"],
                              profile["web_identity_token_file"]);
@@ -134,7 +135,7 @@ AwsKeySource find_aws_keys(const AwsProfile& profile) {
   }
   if (!profile["aws_access_key_id"].empty()) return from_profile_keys();
   if (!profile["credential_process"].empty()) return from_process(profile["credential_process"]);
-  if (const std::string url = environment("AWS_CONTAINER_CREDENTIALS_FULL_URI"); !url.empty())
+  if (const std::string url = kube::environment("AWS_CONTAINER_CREDENTIALS_FULL_URI"); !url.empty())
     return from_container(url);
   throw InputError(
       "there are no AWS credentials in the environment or the shared files, and neither IRSA nor Pod "
@@ -142,4 +143,4 @@ AwsKeySource find_aws_keys(const AwsProfile& profile) {
       "kubestow does not use the node's role");
 }
 
-}  // namespace kubestow
+}  // namespace kubestow::cloud

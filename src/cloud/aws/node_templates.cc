@@ -4,7 +4,7 @@
 #include <absl/strings/strip.h>
 #include <fmt/format.h>
 
-namespace kubestow {
+namespace kubestow::cloud {
 namespace {
 
 int number_at(pugi::xml_node node, const char* path) {
@@ -12,26 +12,28 @@ int number_at(pugi::xml_node node, const char* path) {
 }
 
 // A group that picks by attributes may get any type that has the least that it asks for.
-void add_types_with(int vcpus, int memory_mib, std::vector<InstanceType>& types) {
-  absl::c_copy_if(instance_types(), std::back_inserter(types), [&](const InstanceType& type) {
-    return type.architecture == "amd64" && type.vcpus >= std::max(vcpus, 1) && type.memory_mib >= memory_mib;
-  });
+void add_types_with(int vcpus, int memory_mib, std::vector<network::InstanceType>& types) {
+  absl::c_copy_if(network::instance_types(), std::back_inserter(types),
+                  [&](const network::InstanceType& type) {
+                    return type.architecture == "amd64" && type.vcpus >= std::max(vcpus, 1) &&
+                           type.memory_mib >= memory_mib;
+                  });
 }
 
 // AWS picks among the types, so a plan counts on the least of each resource.
-void plan_on_least_of(const std::vector<InstanceType>& types, CloudGroup& group) {
-  const InstanceType& tightest =
-      *absl::c_min_element(types, [](const InstanceType& a, const InstanceType& b) {
+void plan_on_least_of(const std::vector<network::InstanceType>& types, CloudGroup& group) {
+  const network::InstanceType& tightest =
+      *absl::c_min_element(types, [](const network::InstanceType& a, const network::InstanceType& b) {
         return std::tuple(a.default_max_pods(), a.vcpus, a.memory_mib) <
                std::tuple(b.default_max_pods(), b.vcpus, b.memory_mib);
       });
   group.spec["instanceType"] = tightest.name;
   group.mixes_types = types.size() > 1;
-  if (find_instance_type(tightest.name) == nullptr)
+  if (network::find_instance_type(tightest.name) == nullptr)
     group.estimated_allocatable = resources_object(tightest.allocatable());
   ResourceList lower;
   for (const auto& [resource, amount] : tightest.allocatable()) {
-    for (const InstanceType& type : types) {
+    for (const network::InstanceType& type : types) {
       const Quantity offered = type.allocatable().value_or(resource);
       if (offered < (lower.contains(resource) ? lower.value_or(resource) : amount))
         lower.set(resource, offered);
@@ -67,7 +69,7 @@ Json AwsNodeTemplates::remembered(const std::string& key, const std::function<Js
   if (Clock::now() >= memo.due) {
     try {
       memo.answer = ask();
-    } catch (const RemoteError& error) {  // An earlier answer still serves.
+    } catch (const kube::RemoteError& error) {  // An earlier answer still serves.
       memo.failure = error.what();
     }
     memo.due = Clock::now() + std::chrono::minutes(memo.answer.is_null() ? 1 : 5);
@@ -94,8 +96,9 @@ Json AwsNodeTemplates::launch_template(pugi::xml_node reference) {
   });
 }
 
-InstanceType AwsNodeTemplates::type_named(const std::string& name) {
-  if (const InstanceType* known = find_instance_type(name); known != nullptr && known->vcpus > 0)
+network::InstanceType AwsNodeTemplates::type_named(const std::string& name) {
+  if (const network::InstanceType* known = network::find_instance_type(name);
+      known != nullptr && known->vcpus > 0)
     return *known;
   const Json found = remembered("type " + name, [&] {
     Json sizes;
@@ -115,8 +118,8 @@ InstanceType AwsNodeTemplates::type_named(const std::string& name) {
           .addresses_per_interface = found[3]};
 }
 
-std::vector<InstanceType> AwsNodeTemplates::types_of(pugi::xml_node source) {
-  std::vector<InstanceType> types;
+std::vector<network::InstanceType> AwsNodeTemplates::types_of(pugi::xml_node source) {
+  std::vector<network::InstanceType> types;
   const pugi::xml_node mixed = source.first_element_by_path("MixedInstancesPolicy/LaunchTemplate");
   for (const pugi::xml_node choice : mixed.child("Overrides")) {
     if (const pugi::xml_node needs = choice.child("InstanceRequirements")) {
@@ -148,7 +151,7 @@ void AwsNodeTemplates::add_managed_group(const std::string& cluster, const std::
                                          CloudGroup& group) {
   group.spec["labels"]["eks.amazonaws.com/nodegroup"] = name;
   const std::string path =
-      fmt::format("/clusters/{}/node-groups/{}", url_escaped(cluster), url_escaped(name));
+      fmt::format("/clusters/{}/node-groups/{}", kube::url_escaped(cluster), kube::url_escaped(name));
   const Json managed =
       remembered(path, [&] { return aws_.get(kEks, path).value("nodegroup", Json::object()); });
   const auto field = [&](const char* key) { return managed.value(key, Json()); };
@@ -178,7 +181,7 @@ void AwsNodeTemplates::describe(pugi::xml_node source, const AwsTags& tags, Clou
     }
   };
   with_warning([&] {
-    if (const std::vector<InstanceType> types = types_of(source); !types.empty())
+    if (const std::vector<network::InstanceType> types = types_of(source); !types.empty())
       plan_on_least_of(types, group);
   });
   if (tags.contains("eks:cluster-name") && tags.contains("eks:nodegroup-name"))
@@ -187,4 +190,4 @@ void AwsNodeTemplates::describe(pugi::xml_node source, const AwsTags& tags, Clou
   apply_template_tags(tags, group, warnings);
 }
 
-}  // namespace kubestow
+}  // namespace kubestow::cloud

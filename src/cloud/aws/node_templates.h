@@ -3,7 +3,7 @@
 #include "cloud/aws/aws_client.h"
 #include "network/instance_types.h"
 
-namespace kubestow {
+namespace kubestow::cloud {
 
 using AwsTags = std::map<std::string, std::string>;
 
@@ -26,12 +26,12 @@ class AwsNodeTemplates {
 
   Json remembered(const std::string& key, const std::function<Json()>& ask);
   Json launch_template(pugi::xml_node reference);
-  std::vector<InstanceType> types_of(pugi::xml_node source);
-  InstanceType type_named(const std::string& name);
+  std::vector<network::InstanceType> types_of(pugi::xml_node source);
+  network::InstanceType type_named(const std::string& name);
   void add_managed_group(const std::string& cluster, const std::string& name, CloudGroup& group);
 
   AwsClient& aws_;
   std::map<std::string, Memo> memory_;
 };
 
-}  // namespace kubestow
+}  // namespace kubestow::cloud

@@ -13,7 +13,7 @@
 #include "manifest/files.h"
 #include "model/source.h"
 
-namespace kubestow {
+namespace kubestow::cloud {
 namespace {
 
 std::string first_given(std::initializer_list<std::string> choices) {
@@ -24,7 +24,7 @@ std::string first_given(std::initializer_list<std::string> choices) {
 // Returns whether the file has the profile.
 bool read_profile(const std::string& path, AwsProfile& profile) {
   if (std::error_code unreadable; !std::filesystem::exists(path, unreadable)) return false;
-  const std::string text = read_file(path);
+  const std::string text = manifest::read_file(path);
   Source place{std::make_shared<const std::string>(path)};
   bool is_inside = false;
   bool is_found = false;
@@ -53,19 +53,19 @@ bool read_profile(const std::string& path, AwsProfile& profile) {
 
 }  // namespace
 
-AwsProfile::AwsProfile() : name(first_given({environment("AWS_PROFILE"), "default"})) {
-  const std::string folder = environment("HOME") + "/.aws/";
+AwsProfile::AwsProfile() : name(first_given({kube::environment("AWS_PROFILE"), "default"})) {
+  const std::string folder = kube::environment("HOME") + "/.aws/";
   const bool is_configured =
-      read_profile(first_given({environment("AWS_CONFIG_FILE"), folder + "config"}), *this);
-  const bool has_keys =
-      read_profile(first_given({environment("AWS_SHARED_CREDENTIALS_FILE"), folder + "credentials"}), *this);
+      read_profile(first_given({kube::environment("AWS_CONFIG_FILE"), folder + "config"}), *this);
+  const bool has_keys = read_profile(
+      first_given({kube::environment("AWS_SHARED_CREDENTIALS_FILE"), folder + "credentials"}), *this);
   if (!is_configured && !has_keys && name != "default")
     throw InputError("the AWS profile " + name + " is in neither shared file");
 }
 
 std::string AwsProfile::region() const {
-  std::string region =
-      first_given({environment("AWS_REGION"), environment("AWS_DEFAULT_REGION"), (*this)["region"]});
+  std::string region = first_given(
+      {kube::environment("AWS_REGION"), kube::environment("AWS_DEFAULT_REGION"), (*this)["region"]});
   const auto is_plain = [](char letter) {
     return absl::ascii_isalnum(static_cast<unsigned char>(letter)) || letter == '-';
   };
@@ -77,12 +77,12 @@ std::string AwsProfile::region() const {
 
 std::string AwsProfile::endpoint(const std::string& service, const std::string& id) const {
   const std::string url =
-      printable_url(first_given({environment(("AWS_ENDPOINT_URL_" + id).c_str()),
-                                 environment("AWS_ENDPOINT_URL"), (*this)["endpoint_url"],
-                                 fmt::format("https://{}.{}.amazonaws.com{}", service, region(),
-                                             region().starts_with("cn-") ? ".cn" : "")}));
+      kube::printable_url(first_given({kube::environment(("AWS_ENDPOINT_URL_" + id).c_str()),
+                                       kube::environment("AWS_ENDPOINT_URL"), (*this)["endpoint_url"],
+                                       fmt::format("https://{}.{}.amazonaws.com{}", service, region(),
+                                                   region().starts_with("cn-") ? ".cn" : "")}));
   if (url.empty()) throw InputError("the AWS endpoint for " + service + " is not a URL");
   return std::string(absl::StripSuffix(url, "/"));
 }
 
-}  // namespace kubestow
+}  // namespace kubestow::cloud

@@ -3,7 +3,7 @@
 #include <map>
 #include <string>
 
-namespace kubestow {
+namespace kubestow::cloud {
 
 // The settings of AWS_PROFILE in the shared config and credentials files, of which the second wins.
 struct AwsProfile {
@@ -21,4 +21,4 @@ struct AwsProfile {
   std::map<std::string, std::string> settings;
 };
 
-}  // namespace kubestow
+}  // namespace kubestow::cloud

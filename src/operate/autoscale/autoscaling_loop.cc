@@ -7,7 +7,7 @@
 #include "operate/autoscale/removals.h"
 #include "operate/log.h"
 
-namespace kubestow {
+namespace kubestow::operate {
 namespace {
 
 constexpr Metric kDecisionSeconds = {"decision_seconds",
@@ -26,8 +26,8 @@ class AutoscalingLoop {
 
   void run() {
     Clock::time_point next_scan;
-    Backoff backoff(settings_.scan_interval,
-                    std::max<Duration>(settings_.scan_interval, std::chrono::minutes(1)));
+    kube::Backoff backoff(settings_.scan_interval,
+                          std::max<Duration>(settings_.scan_interval, std::chrono::minutes(1)));
     for (Duration pause{}; shift_.pause(pause);) {
       pause = Duration(250);
       if (shift_.time_allowed() == Duration::zero()) continue;
@@ -38,7 +38,7 @@ class AutoscalingLoop {
         const bool is_settled = scan();
         next_scan = Clock::now() + (is_settled ? settings_.scan_interval : std::chrono::seconds(1));
         backoff.reset();
-      } catch (const RemoteError& error) {
+      } catch (const kube::RemoteError& error) {
         if (!shift_.goes_on()) break;
         shift_.metrics.count(kScanFailures);
         log_warning("a scan failed", {{"cause", error.what()}});
@@ -56,7 +56,7 @@ class AutoscalingLoop {
       halt("rival", "ClusterAutoscalerActive", "nothing is scaled while " + rival);
       return true;
     }
-    std::optional<Inventory> inventory = fleet_.describe();
+    std::optional<cloud::Inventory> inventory = fleet_.describe();
     if (!inventory) return keep_said();
     const Clock::time_point start = Clock::now();
     Survey survey(std::move(*inventory), shift_.mirror, settings_, node_memory_, unix_now());
@@ -96,9 +96,9 @@ class AutoscalingLoop {
     if (!settings_.rival_lease.empty()) leases = {settings_.rival_lease};
     for (const std::string& name : leases) {
       const std::size_t slash = name.find('/');
-      const ApiReply reply =
-          shift_.client.call({.path = api_path("coordination.k8s.io/v1", "leases", name.substr(0, slash),
-                                               name.substr(slash + 1))},
+      const kube::ApiReply reply =
+          shift_.client.call({.path = kube::api_path("coordination.k8s.io/v1", "leases",
+                                                     name.substr(0, slash), name.substr(slash + 1))},
                              shift_.stop_token());
       if (reply.status == 404) continue;
       // A dry run is meant to be beside it.
@@ -139,7 +139,7 @@ class AutoscalingLoop {
     return true;
   }
 
-  void rescue(const Rescue& rescue) {
+  void rescue(const advise::Rescue& rescue) {
     const std::string key(kNoAddressesTaintKey);
     const bool acts = !shift_.settings.dry_run;
     for (const auto& node : rescue.openings) {
@@ -177,7 +177,7 @@ class AutoscalingLoop {
       // The plan also has pods that are yet to be made.
       const bool is_real = !pod->uid.empty() && !pod->is_daemon() &&
                            (pod->status.unschedulable || pod->status.without_sandbox);
-      if (is_real) say_why_not(*pod, preface + details_of(diagnosis->blockers));
+      if (is_real) say_why_not(*pod, preface + schedule::details_of(diagnosis->blockers));
     }
     for (const std::string& group : decision.spanning_groups) {
       if (!is_news("spans " + group)) continue;
@@ -192,7 +192,7 @@ class AutoscalingLoop {
       }
     }
     std::map<Metrics::Tags, double> room;
-    for (const SubnetUse& subnet : decision.subnets)
+    for (const capacity::SubnetUse& subnet : decision.subnets)
       room[{{"subnet", subnet.name}, {"zone", subnet.zone}}] = subnet.available_before;
     shift_.metrics.set_all(kSubnetRoom, room);
     shift_.metrics.set(kUnschedulable, static_cast<double>(survey.unschedulable.size()));
@@ -228,4 +228,4 @@ class AutoscalingLoop {
 
 void scale_groups(Shift& shift) { AutoscalingLoop(shift).run(); }
 
-}  // namespace kubestow
+}  // namespace kubestow::operate

@@ -2,9 +2,9 @@
 
 #include "operate/shift.h"
 
-namespace kubestow {
+namespace kubestow::operate {
 
 // Grows and shrinks the provider's groups, until the shift ends.
 void scale_groups(Shift& shift);
 
-}  // namespace kubestow
+}  // namespace kubestow::operate

@@ -2,11 +2,11 @@
 
 #include <absl/algorithm/container.h>
 
-namespace kubestow {
+namespace kubestow::operate {
 namespace {
 
 // The larger of the requested shares of CPU and memory; on a node with GPUs, the share of those.
-std::pair<double, double> utilization_and_threshold(Cluster& cluster, NodeId node,
+std::pair<double, double> utilization_and_threshold(schedule::Cluster& cluster, NodeId node,
                                                     const GroupOptions& options) {
   const auto share = [&](ResourceId resource) {
     std::int64_t requested = cluster.resources().requested(resource)[node];
@@ -26,7 +26,7 @@ std::pair<double, double> utilization_and_threshold(Cluster& cluster, NodeId nod
 }
 
 // To try a node with pods costs milliseconds, so on a large cluster each round takes some others.
-std::vector<NodeId> removal_candidates(Cluster& cluster, const Survey& survey,
+std::vector<NodeId> removal_candidates(schedule::Cluster& cluster, const Survey& survey,
                                        const Circumstances& circumstances,
                                        std::map<std::string, double>& utilization) {
   constexpr std::size_t kMostWithPods = 40;
@@ -43,12 +43,13 @@ std::vector<NodeId> removal_candidates(Cluster& cluster, const Survey& survey,
   }
   absl::c_sort(emptiest_first);
   std::vector<NodeId> candidates;
-  NodeSet taken;
+  schedule::NodeSet taken;
   for (const std::string& name : circumstances.unneeded) {
     if (utilization.contains(name)) taken.insert(candidates.emplace_back(cluster.nodes().find(name).value()));
   }
   const auto is_empty = [&](NodeId node) {
-    return absl::c_all_of(cluster.pods_on(node), [&](PodId pod) { return goes_with_node(cluster.pod(pod)); });
+    return absl::c_all_of(cluster.pods_on(node),
+                          [&](PodId pod) { return capacity::goes_with_node(cluster.pod(pod)); });
   };
   const std::size_t room =
       kMostWithPods -
@@ -63,9 +64,10 @@ std::vector<NodeId> removal_candidates(Cluster& cluster, const Survey& survey,
   return candidates;
 }
 
-std::vector<std::string> groups_that_span_zones(const Catalog& catalog, const Survey& survey) {
+std::vector<std::string> groups_that_span_zones(const capacity::Catalog& catalog, const Survey& survey) {
   std::map<std::string, std::set<std::string>> zones;
-  for (const Offer& offer : catalog.offers) zones[catalog.groups[offer.group].name].insert(offer.zone);
+  for (const capacity::Offer& offer : catalog.offers)
+    zones[catalog.groups[offer.group].name].insert(offer.zone);
   std::vector<std::string> names;
   for (const auto& [name, group] : survey.groups) {
     if (group.picks_zone && zones[name].size() > 1) names.push_back(name);
@@ -74,15 +76,15 @@ std::vector<std::string> groups_that_span_zones(const Catalog& catalog, const Su
 }
 
 // Their pods will have to land elsewhere.
-void take_out(const std::set<std::string>& nodes, Growth& growth, std::vector<PodId>& queue) {
-  const Cluster& cluster = growth.cluster();
+void take_out(const std::set<std::string>& nodes, capacity::Growth& growth, std::vector<PodId>& queue) {
+  const schedule::Cluster& cluster = growth.cluster();
   for (const std::string& name : nodes) {
     const std::optional<NodeId> node = cluster.nodes().find(name);
-    const std::optional<GroupId> group =
+    const std::optional<capacity::GroupId> group =
         node ? growth.catalog().group_of(cluster.nodes()[*node]) : std::nullopt;
     if (!node || !group) continue;
     absl::c_copy_if(cluster.pods_on(*node), std::back_inserter(queue),
-                    [&](PodId pod) { return !goes_with_node(cluster.pod(pod)); });
+                    [&](PodId pod) { return !capacity::goes_with_node(cluster.pod(pod)); });
     growth.remove(*node, *group);
   }
 }
@@ -93,60 +95,61 @@ ScalingDecision decide(const Survey& survey, const Circumstances& circumstances,
                        const AutoscaleSettings& settings) {
   ScalingDecision decision;
   const Snapshot& snapshot = survey.snapshot;
-  Cluster cluster(snapshot);
-  Scheduler scheduler(cluster, 0);
-  Catalog catalog = make_catalog(snapshot, decision.warnings, BadGroup::warns);
-  for (Offer& offer : catalog.offers) {
+  schedule::Cluster cluster(snapshot);
+  schedule::Scheduler scheduler(cluster, 0);
+  capacity::Catalog catalog = capacity::make_catalog(snapshot, decision.warnings, capacity::BadGroup::warns);
+  for (capacity::Offer& offer : catalog.offers) {
     std::erase_if(offer.prototype.taints, [&](const Taint& taint) {
       return absl::c_linear_search(settings.startup_taints, taint.key) ||
              absl::c_linear_search(settings.status_taints, taint.key);
     });
   }
   // A node that is being emptied counts toward its group's maximum until it is gone.
-  GroupStates states = circumstances.states;
+  capacity::GroupStates states = circumstances.states;
   for (const std::string& name : circumstances.emptying) {
     if (survey.members.contains(name)) --states[survey.members.at(name).group->name].headroom;
   }
-  apply_headroom(catalog, states);
+  capacity::apply_headroom(catalog, states);
   decision.spanning_groups = groups_that_span_zones(catalog, survey);
-  Growth growth(scheduler, catalog, AddressLedger(snapshot, decision.warnings));
-  for (SubnetIndex index = 0; index < snapshot.subnets.size(); ++index)
+  capacity::Growth growth(scheduler, catalog, network::AddressLedger(snapshot, decision.warnings));
+  for (network::SubnetIndex index = 0; index < snapshot.subnets.size(); ++index)
     decision.subnets.push_back(
         {snapshot.subnets[index].name, snapshot.subnets[index].zone, growth.addresses().available(index)});
 
-  Outcome outcome;
-  outcome.pending = enqueue_pending_pods(cluster);
+  capacity::Outcome outcome;
+  outcome.pending = schedule::enqueue_pending_pods(cluster);
   take_out(circumstances.emptying, growth, outcome.pending);
-  decision.rescue = plan_rescue(growth, survey.now);
+  decision.rescue = advise::plan_rescue(growth, survey.now);
   outcome.pending.insert(outcome.pending.end(), decision.rescue.stranded.begin(),
                          decision.rescue.stranded.end());
 
-  add_upcoming_nodes(growth, states);
+  capacity::add_upcoming_nodes(growth, states);
   const std::size_t upcoming = growth.added().size();
   for (const auto& [name, count] : circumstances.below_minimum)
-    add_upcoming_nodes(
+    capacity::add_upcoming_nodes(
         growth, {{name, {.upcoming_zones = std::vector<std::string>(static_cast<std::size_t>(count))}}});
-  for (const Growth::Added& added : std::span(growth.added()).subspan(upcoming))
-    decision.for_minimum.push_back(new_node_of(growth, added));
+  for (const capacity::Growth::Added& added : std::span(growth.added()).subspan(upcoming))
+    decision.for_minimum.push_back(capacity::new_node_of(growth, added));
 
   const bool is_needed = !survey.unschedulable.empty() || !decision.rescue.stranded.empty();
   if (is_needed && !circumstances.may_scale_up) return decision;
-  if (is_needed) decision.up = plan_scale_up(growth, outcome.pending, states, circumstances.most_new_nodes);
+  if (is_needed)
+    decision.up = capacity::plan_scale_up(growth, outcome.pending, states, circumstances.most_new_nodes);
   if (!settings.scales_down || !growth.added().empty() || !decision.up.nodes.empty()) return decision;
 
   // A starved pod that has nowhere to go still keeps its node.
   for (const PodId pod : decision.rescue.stranded) {
     std::erase(outcome.pending, pod);
     cluster.bind(pod, cluster.nodes().find(cluster.pod(pod).node_name).value());
-    outcome.starved.push_back({pod, Shortage::in_subnet});
+    outcome.starved.push_back({pod, network::Shortage::in_subnet});
   }
-  schedule_pending(growth, outcome, Preempt::no);
-  ScaleDownOptions options{
+  capacity::schedule_pending(growth, outcome, schedule::Preempt::no);
+  capacity::ScaleDownOptions options{
       .candidates = removal_candidates(cluster, survey, circumstances, decision.utilization),
       .rules = settings.rules};
   options.rules.system_pods_since = survey.now - settings.system_pod_patience.count();
-  decision.down = scale_down(growth, outcome, options);
+  decision.down = capacity::scale_down(growth, outcome, options);
   return decision;
 }
 
-}  // namespace kubestow
+}  // namespace kubestow::operate

@@ -6,11 +6,11 @@
 #include "capacity/scale_up.h"
 #include "operate/autoscale/survey.h"
 
-namespace kubestow {
+namespace kubestow::operate {
 
 // What the loop knows beyond the survey.
 struct Circumstances {
-  GroupStates states;
+  capacity::GroupStates states;
   std::map<std::string, int> below_minimum;  // how many nodes each group is to get in any case
   int most_new_nodes = 0;
   bool may_scale_up = true;
@@ -20,12 +20,12 @@ struct Circumstances {
 };
 
 struct ScalingDecision {
-  Rescue rescue;
-  std::vector<NewNode> for_minimum;
-  ScaleUp up;
-  std::optional<ScaleDown> down;              // not looked at while nodes are being added
+  advise::Rescue rescue;
+  std::vector<capacity::NewNode> for_minimum;
+  capacity::ScaleUp up;
+  std::optional<capacity::ScaleDown> down;    // not looked at while nodes are being added
   std::map<std::string, double> utilization;  // of the nodes that may go
-  std::vector<SubnetUse> subnets;
+  std::vector<capacity::SubnetUse> subnets;
   std::vector<std::string> spanning_groups;
   Warnings warnings;
 };
@@ -34,4 +34,4 @@ struct ScalingDecision {
 ScalingDecision decide(const Survey& survey, const Circumstances& circumstances,
                        const AutoscaleSettings& settings);
 
-}  // namespace kubestow
+}  // namespace kubestow::operate

@@ -6,7 +6,7 @@
 #include "model/phrases.h"
 #include "operate/log.h"
 
-namespace kubestow {
+namespace kubestow::operate {
 namespace {
 
 constexpr Metric kScaleUps = {"scale_ups_total", "Rounds in which nodes were ordered"};
@@ -28,10 +28,10 @@ std::string purpose_of(const std::vector<PodPtr>& helped) {
 Fleet::Fleet(Shift& shift)
     : shift_(shift),
       settings_(shift.settings.scaling),
-      provider_(make_provider({shift.settings.provider,
-                               shift.client,
-                               {[&shift] { return shift.time_allowed(); }, shift.stop_token()},
-                               [&shift] { return shift.mirror.groups_and_subnets(); }})),
+      provider_(cloud::make_provider({shift.settings.provider,
+                                      shift.client,
+                                      {[&shift] { return shift.time_allowed(); }, shift.stop_token()},
+                                      [&shift] { return shift.mirror.groups_and_subnets(); }})),
       saved_(shift.settings.dry_run ? "{}" : shift.saved_state().value("records", "{}")) {
   try {
     records_ = nlohmann::json::parse(saved_).get<ScalingRecords>();
@@ -48,10 +48,10 @@ void Fleet::save() {
   saved_ = std::move(text);
 }
 
-std::optional<Inventory> Fleet::describe() {
+std::optional<cloud::Inventory> Fleet::describe() {
   constexpr std::chrono::seconds kLongestLag(20);
-  Inventory inventory = provider_->describe();
-  for (const CloudGroup& group : inventory.groups) {
+  cloud::Inventory inventory = provider_->describe();
+  for (const cloud::CloudGroup& group : inventory.groups) {
     const auto resized = resized_.find(group.name);
     if (resized != resized_.end() && resized->second.before == group.desired &&
         Clock::now() < resized->second.when + kLongestLag)
@@ -67,7 +67,7 @@ void Fleet::resize(SurveyedGroup& group, int size, const std::vector<std::shared
   resized_.try_emplace(group.name, Resized{std::exchange(group.desired, size), Clock::now()});
 }
 
-void Fleet::terminate(SurveyedGroup& group, const Instance& instance) {
+void Fleet::terminate(SurveyedGroup& group, const cloud::Instance& instance) {
   if (shift_.settings.dry_run) return;
   records_.last_delete = unix_now();
   save();
@@ -75,7 +75,9 @@ void Fleet::terminate(SurveyedGroup& group, const Instance& instance) {
   resized_.try_emplace(group.name, Resized{group.desired--, Clock::now()});
 }
 
-void Fleet::spare(const SurveyedGroup& group, const Instance& instance) { provider_->spare(group, instance); }
+void Fleet::spare(const SurveyedGroup& group, const cloud::Instance& instance) {
+  provider_->spare(group, instance);
+}
 
 void Fleet::note_failed_delete() { records_.last_failed_delete = unix_now(); }
 
@@ -105,17 +107,17 @@ void Fleet::back_off(const SurveyedGroup& group, const char* reason, const std::
 bool Fleet::give_up_on_instances(SurveyedGroup& group, const Survey& survey) {
   GroupRecord& record = records_.groups[group.name];
   std::map<std::string, std::int64_t> known = std::exchange(record.unstarted_since, {});
-  const auto track = [&](const Instance& instance) {
+  const auto track = [&](const cloud::Instance& instance) {
     return record.unstarted_since[instance.id] = known.try_emplace(instance.id, survey.now).first->second;
   };
   absl::c_for_each(group.starting, track);
-  std::vector<std::pair<const Instance*, std::string>> failed;
-  for (const Instance& instance : group.stalled) {
+  std::vector<std::pair<const cloud::Instance*, std::string>> failed;
+  for (const cloud::Instance& instance : group.stalled) {
     if (!known.contains(instance.id)) continue;  // It has worked once, and is left to the scale-down.
     track(instance);
     failed.emplace_back(&instance, "has joined the cluster, but does not start");
   }
-  for (const Instance& instance : group.unregistered) {
+  for (const cloud::Instance& instance : group.unregistered) {
     const std::int64_t since = track(instance);
     // It may be at work as a node that does not say which instance it is, or as one of another cluster.
     const bool is_ours = record.first_order > 0 && since > record.first_order;
@@ -137,7 +139,7 @@ bool Fleet::give_up_on_instances(SurveyedGroup& group, const Survey& survey) {
       terminate(group, *instance);
       shift_.announce({shift_.state_reference(), "DeleteUnregistered", cause + ", and is terminated", true});
       has_changed = true;
-    } catch (const Refused& refusal) {
+    } catch (const cloud::Refused& refusal) {
       shift_.announce(
           {shift_.state_reference(), "DeleteUnregisteredFailed", cause + ", but " + refusal.what(), true});
       record.unstarted_since.erase(instance->id);
@@ -169,7 +171,7 @@ bool Fleet::give_up_on_failures(Survey& survey) {
   for (auto& [name, group] : survey.groups) {
     try {
       has_changed = give_up_on_instances(group, survey) || give_up_on_order(group, survey.now) || has_changed;
-    } catch (const RemoteError& error) {  // One group must not hold up the others.
+    } catch (const kube::RemoteError& error) {  // One group must not hold up the others.
       log_warning("a failed order cannot be taken back", {{"group", name}, {"cause", error.what()}});
     }
   }
@@ -185,10 +187,10 @@ Circumstances Fleet::circumstances(const Survey& survey) {
   for (const auto& [name, group] : survey.groups) {
     GroupRecord& record = records_.groups[name];
     const bool rests = record.is_backed_off(survey.now);
-    GroupState& state =
+    capacity::GroupState& state =
         result.states[name] = {rests ? 0 : std::max(group.max_size - group.desired, 0), {}, group.picks_zone};
-    for (const Instance& instance : group.starting) state.upcoming_zones.push_back(instance.zone);
-    for (const Instance& instance : group.unregistered) {
+    for (const cloud::Instance& instance : group.starting) state.upcoming_zones.push_back(instance.zone);
+    for (const cloud::Instance& instance : group.unregistered) {
       const auto since = record.unstarted_since.find(instance.id);
       if (instance.failure.empty() && since != record.unstarted_since.end() &&
           survey.now < since->second + group.settings.provision_time.count())
@@ -231,7 +233,7 @@ std::string Fleet::backoff_note(std::int64_t now) const {
 void Fleet::order(Survey& survey, const ScalingDecision& decision) {
   std::map<std::string, std::vector<std::shared_ptr<const Node>>> wanted;
   for (const auto* nodes : {&decision.for_minimum, &decision.up.nodes}) {
-    for (const NewNode& node : *nodes) wanted[node.group].push_back(node.node);
+    for (const capacity::NewNode& node : *nodes) wanted[node.group].push_back(node.node);
   }
   std::vector<std::string> steps;
   for (const auto& [name, nodes] : wanted) {
@@ -257,10 +259,10 @@ void Fleet::order(Survey& survey, const ScalingDecision& decision) {
       shift_.metrics.count(kOrderedNodes, {{"group", name}}, static_cast<double>(nodes.size()));
       shift_.announce({shift_.state_reference(), "ScaledUpGroup",
                        fmt::format("{} nodes, {}", *step, purpose_of(decision.up.helped))});
-    } catch (const Refused& refusal) {
+    } catch (const cloud::Refused& refusal) {
       back_off(group, "FailedToScaleUpGroup", refusal.what());
       is_whole = false;
-    } catch (const RemoteError& error) {
+    } catch (const kube::RemoteError& error) {
       constexpr int kMostFailuresInARow = 3;
       if (shift_.time_allowed() == Duration::zero()) throw;
       log_warning("an order got no clear answer", {{"group", name}, {"cause", error.what()}});
@@ -275,4 +277,4 @@ void Fleet::order(Survey& survey, const ScalingDecision& decision) {
     shift_.record({reference_to(*pod), "TriggeredScaleUp", "pod triggered scale-up: " + summary});
 }
 
-}  // namespace kubestow
+}  // namespace kubestow::operate

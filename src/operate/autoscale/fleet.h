@@ -4,7 +4,7 @@
 #include "operate/autoscale/records.h"
 #include "operate/shift.h"
 
-namespace kubestow {
+namespace kubestow::operate {
 
 // The provider's groups over time: what is ordered, what fails to come, and which are backed off.
 class Fleet {
@@ -13,7 +13,7 @@ class Fleet {
   explicit Fleet(Shift& shift);
 
   // Empty while the provider does not show the latest changes yet.
-  std::optional<Inventory> describe();
+  std::optional<cloud::Inventory> describe();
   // Gives up on instances and orders that fail. Returns whether it has changed a group, which outdates the
   // survey.
   bool give_up_on_failures(Survey& survey);
@@ -23,8 +23,8 @@ class Fleet {
 
   // All groups in one step.
   void order(Survey& survey, const ScalingDecision& decision);
-  void terminate(SurveyedGroup& group, const Instance& instance);
-  void spare(const SurveyedGroup& group, const Instance& instance);
+  void terminate(SurveyedGroup& group, const cloud::Instance& instance);
+  void spare(const SurveyedGroup& group, const cloud::Instance& instance);
   void note_failed_delete();
   [[nodiscard]] bool may_scale_down(std::int64_t now) const;
 
@@ -42,7 +42,7 @@ class Fleet {
 
   Shift& shift_;
   const AutoscaleSettings& settings_;
-  std::unique_ptr<Provider> provider_;
+  std::unique_ptr<cloud::Provider> provider_;
   ScalingRecords records_;
   std::string saved_;
   std::map<std::string, Resized> resized_;
@@ -50,4 +50,4 @@ class Fleet {
   std::string rehearsed_;  // what a dry run last said that it would order
 };
 
-}  // namespace kubestow
+}  // namespace kubestow::operate

@@ -1,6 +1,6 @@
 #include "operate/autoscale/node_taints.h"
 
-namespace kubestow {
+namespace kubestow::operate {
 namespace {
 
 // On a node that is being removed: whether kubestow has cordoned it.
@@ -10,9 +10,10 @@ constexpr const char* kCordonNote = "kubestow.dev/cordoned";
 void patch_taints(Shift& shift, const std::string& name, const std::string& key,
                   const std::function<void(const Json& node, Json& patch)>& edit) {
   constexpr int kMostConflicts = 5;
-  const std::string path = api_path("v1", "nodes", "", name);
+  const std::string path = kube::api_path("v1", "nodes", "", name);
   for (int conflicts = 0;; ++conflicts) {
-    const ApiReply found = shift.client.call({.path = path, .timeout = std::chrono::seconds(10), .tries = 2});
+    const kube::ApiReply found =
+        shift.client.call({.path = path, .timeout = std::chrono::seconds(10), .tries = 2});
     if (found.status == 404) return;
     const Json node = found.json();
     Json others = Json::array();
@@ -23,10 +24,10 @@ void patch_taints(Shift& shift, const std::string& name, const std::string& key,
         {"metadata", {{"resourceVersion", node.value("/metadata/resourceVersion"_json_pointer, "")}}},
         {"spec", {{"taints", others}}}};
     edit(node, patch);
-    const ApiReply reply = shift.write(ApiCall::merge_patch(path, patch));
+    const kube::ApiReply reply = shift.write(kube::ApiCall::merge_patch(path, patch));
     if (reply.ok() || reply.status == 404) return;
     if (reply.status != 409 || conflicts == kMostConflicts)
-      throw RemoteError("cannot change the taints of " + name + ": " + reply.complaint());
+      throw kube::RemoteError("cannot change the taints of " + name + ": " + reply.complaint());
   }
 }
 
@@ -55,4 +56,4 @@ void remove_taint(Shift& shift, const std::string& node, const std::string& key)
   });
 }
 
-}  // namespace kubestow
+}  // namespace kubestow::operate

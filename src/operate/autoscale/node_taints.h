@@ -2,7 +2,7 @@
 
 #include "operate/shift.h"
 
-namespace kubestow {
+namespace kubestow::operate {
 
 // Load balancers and kube-proxy know this taint of Cluster Autoscaler's, and stop sending traffic.
 inline constexpr const char* kDeletionTaintKey = "ToBeDeletedByClusterAutoscaler";
@@ -13,4 +13,4 @@ inline constexpr const char* kCandidateTaintKey = "DeletionCandidateOfClusterAut
 void add_taint(Shift& shift, const std::string& node, const std::string& key, const std::string& value);
 void remove_taint(Shift& shift, const std::string& node, const std::string& key);
 
-}  // namespace kubestow
+}  // namespace kubestow::operate

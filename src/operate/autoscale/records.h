@@ -4,7 +4,7 @@
 #include <nlohmann/json.hpp>
 #include <string>
 
-namespace kubestow {
+namespace kubestow::operate {
 
 // What the autoscaler saves, since neither the cluster nor the provider would tell the next leader. Times are
 // in Unix seconds. What has been ordered is not here: the groups' own sizes say that.
@@ -32,4 +32,4 @@ struct ScalingRecords {
                                               last_failed_delete)
 };
 
-}  // namespace kubestow
+}  // namespace kubestow::operate

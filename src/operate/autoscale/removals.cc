@@ -5,7 +5,7 @@
 
 #include "operate/autoscale/node_taints.h"
 
-namespace kubestow {
+namespace kubestow::operate {
 namespace {
 
 constexpr Metric kUnneeded = {"unneeded_nodes", "Nodes whose pods would all fit elsewhere"};
@@ -61,9 +61,10 @@ bool Removals::terminate_emptied(Survey& survey) {
     const Survey::Member& member = survey.members.at(name);
     has_changed = true;
     try {
-      if (member.group->desired <= member.group->min_size) throw Refused("its group is at its minimum");
+      if (member.group->desired <= member.group->min_size)
+        throw cloud::Refused("its group is at its minimum");
       fleet_.terminate(*member.group, member.instance);
-    } catch (const RemoteError& error) {
+    } catch (const kube::RemoteError& error) {
       abandon(name, error.what());
       continue;
     }
@@ -99,9 +100,10 @@ void Removals::follow(const Survey& survey, const ScalingDecision& decision) {
   if (decision.down && fleet_.may_scale_down(survey.now)) begin_due(survey, *decision.down);
 }
 
-void Removals::track_unneeded(const Survey& survey, const ScaleDown& down, const ScalingDecision& decision) {
+void Removals::track_unneeded(const Survey& survey, const capacity::ScaleDown& down,
+                              const ScalingDecision& decision) {
   const std::map<std::string, std::int64_t> before = std::exchange(unneeded_since_, {});
-  for (const RemovedNode& removed : down.removed) {
+  for (const capacity::RemovedNode& removed : down.removed) {
     const std::string& name = removed.node->name;
     unneeded_since_[name] = before.contains(name) ? before.at(name) : survey.now;
     if (!before.contains(name))
@@ -115,7 +117,7 @@ void Removals::check_again(const Survey& survey, const ScalingDecision& decision
     if (removal.phase != Phase::tainted) continue;
     if (!unneeded_since_.contains(name)) {
       std::string cause = decision.down ? "it is in use again" : "pods are waiting for room";
-      for (const KeptNode& kept : decision.down.value_or(ScaleDown{}).kept)
+      for (const capacity::KeptNode& kept : decision.down.value_or(capacity::ScaleDown{}).kept)
         cause = kept.node->name == name ? kept.reason : cause;
       abandon(name, cause);
       continue;
@@ -131,10 +133,10 @@ void Removals::check_again(const Survey& survey, const ScalingDecision& decision
   }
 }
 
-void Removals::begin_due(const Survey& survey, const ScaleDown& down) {
+void Removals::begin_due(const Survey& survey, const capacity::ScaleDown& down) {
   auto residents =
       pods_by_node(shift_.mirror, [&](const std::string& node) { return unneeded_since_.contains(node); });
-  for (const RemovedNode& removed : down.removed) {
+  for (const capacity::RemovedNode& removed : down.removed) {
     const std::string& name = removed.node->name;
     const SurveyedGroup& group = *survey.members.at(name).group;
     const std::int64_t unneeded_for = survey.now - unneeded_since_.at(name);
@@ -187,7 +189,7 @@ std::string Removals::empty_node(const std::string& node, Removal& removal, cons
     if (pod->terminating || removal.evicted.contains(pod->uid)) continue;
     if (!removal.checked.contains(pod->uid) && pod->priority() >= settings_.expendable_below)
       return fmt::format("pod {} has arrived since it was checked", pod->full_name());
-    const ApiReply reply = evict(shift_, *pod);
+    const kube::ApiReply reply = evict(shift_, *pod);
     if (reply.ok()) {
       removal.evicted.insert(pod->uid);
       shift_.announce(
@@ -214,4 +216,4 @@ std::string Removals::empty_node(const std::string& node, Removal& removal, cons
   return "";
 }
 
-}  // namespace kubestow
+}  // namespace kubestow::operate

@@ -2,7 +2,7 @@
 
 #include "operate/autoscale/fleet.h"
 
-namespace kubestow {
+namespace kubestow::operate {
 
 // Takes unneeded nodes away: taint, check again, evict, terminate. Only the taint outlives a leader, and the
 // next one takes it off.
@@ -33,9 +33,9 @@ class Removals {
     Clock::time_point last_refusal;
   };
 
-  void track_unneeded(const Survey& survey, const ScaleDown& down, const ScalingDecision& decision);
+  void track_unneeded(const Survey& survey, const capacity::ScaleDown& down, const ScalingDecision& decision);
   void check_again(const Survey& survey, const ScalingDecision& decision);
-  void begin_due(const Survey& survey, const ScaleDown& down);
+  void begin_due(const Survey& survey, const capacity::ScaleDown& down);
   // Returns why it has to be abandoned, if it has.
   std::string empty_node(const std::string& node, Removal& removal, const std::vector<PodPtr>& pods);
   void abandon(const std::string& node, const std::string& cause);
@@ -48,4 +48,4 @@ class Removals {
   std::set<std::string> rehearsed_;  // in a dry run
 };
 
-}  // namespace kubestow
+}  // namespace kubestow::operate

@@ -10,10 +10,11 @@
 #include "operate/autoscale/node_taints.h"
 #include "workload/prepare.h"
 
-namespace kubestow {
+namespace kubestow::operate {
 namespace {
 
-GroupOptions options_of(const CloudGroup& group, GroupOptions options, std::vector<std::string>& warnings) {
+GroupOptions options_of(const cloud::CloudGroup& group, GroupOptions options,
+                        std::vector<std::string>& warnings) {
   const std::map<std::string, double*> shares = {
       {"scaledownutilizationthreshold", &options.utilization_threshold},
       {"scaledowngpuutilizationthreshold", &options.gpu_utilization_threshold}};
@@ -36,19 +37,21 @@ GroupOptions options_of(const CloudGroup& group, GroupOptions options, std::vect
 }
 
 // With only the provider's groups. A NodeGroup of the same name may add what the provider does not know.
-Snapshot snapshot_with(const Inventory& inventory, const Mirror& mirror, std::vector<std::string>& warnings) {
-  Loader loader = mirror.loader();
+Snapshot snapshot_with(const cloud::Inventory& inventory, const Mirror& mirror,
+                       std::vector<std::string>& warnings) {
+  manifest::Loader loader = mirror.loader();
   mirror.load_into(loader);
   for (const Json& object : inventory.objects(mirror.keys("DaemonSet"))) {
     try {
-      loader.load_text(json_text(object), kProviderSource);
+      loader.load_text(manifest::json_text(object), cloud::kProviderSource);
     } catch (const InputError& error) {
       warnings.push_back(object["metadata"].value("name", "") + " is left alone: " + error.cause());
     }
   }
   Snapshot snapshot = mirror.with_pods(loader);
   std::erase_if(snapshot.groups, [&](const NodeGroup& group) {
-    return absl::c_none_of(inventory.groups, [&](const CloudGroup& each) { return each.name == group.name; });
+    return absl::c_none_of(inventory.groups,
+                           [&](const cloud::CloudGroup& each) { return each.name == group.name; });
   });
   for (const NodeGroup& declared : mirror.groups_and_subnets().groups) {
     for (NodeGroup& group : snapshot.groups) {
@@ -70,8 +73,8 @@ bool is_startup_taint(const Taint& taint, const AutoscaleSettings& settings) {
 }
 
 // A device plugin reports well after its node is ready.
-bool lacks_its_gpus(const Node& node, const CloudGroup& group) {
-  const InstanceType* type = find_instance_type(node.labels.value_or(label::kInstanceType));
+bool lacks_its_gpus(const Node& node, const cloud::CloudGroup& group) {
+  const network::InstanceType* type = network::find_instance_type(node.labels.value_or(label::kInstanceType));
   const std::string gpu = (type != nullptr && type->gpus > 0 ? type->gpu_vendor : "nvidia") + ".com/gpu";
   const bool should_have = (type != nullptr && type->allocatable().contains(gpu)) ||
                            group.estimated_allocatable.value(gpu, Json("0")) != "0";
@@ -105,7 +108,7 @@ void sort_nodes(Survey& survey, const AutoscaleSettings& settings) {
   }
   survey.registered_nodes = static_cast<int>(by_name.size());
   for (auto& [name, group] : survey.groups) {
-    for (const Instance& instance : group.instances) {
+    for (const cloud::Instance& instance : group.instances) {
       const std::shared_ptr<Node> node =
           instance.node_name.empty() ? by_id[instance.provider_id] : by_name[instance.node_name];
       if (!node) {
@@ -138,7 +141,7 @@ void find_stalled_nodes(Survey& survey, const AutoscaleSettings& settings) {
   }
   if (stalled.empty()) return;
   for (const auto& pod : survey.snapshot.pods) {
-    if (!goes_with_node(*pod) && !pod->status.finished()) stalled.erase(pod->node_name);
+    if (!capacity::goes_with_node(*pod) && !pod->status.finished()) stalled.erase(pod->node_name);
   }
   for (const auto& [name, member] : stalled) member->group->stalled.push_back(member->instance);
 }
@@ -149,7 +152,8 @@ void recall_nodes(Survey& survey, NodeMemory& memory) {
   NodeMemory before = std::exchange(memory, {});
   for (NodeGroup& group : survey.snapshot.groups) {
     const SurveyedGroup& described = survey.groups.at(group.name);
-    const std::string description = json_text(described.spec) + json_text(described.estimated_allocatable);
+    const std::string description =
+        manifest::json_text(described.spec) + manifest::json_text(described.estimated_allocatable);
     if (live.contains(group.name)) {
       memory[group.name] = {description, live[group.name]};
     } else if (group.is_from_provider && before[group.name].description == description) {
@@ -184,11 +188,11 @@ bool sort_pod(const PodPtr& pod, Survey& survey, const AutoscaleSettings& settin
 
 }  // namespace
 
-Survey::Survey(Inventory inventory, const Mirror& mirror, const AutoscaleSettings& settings,
+Survey::Survey(cloud::Inventory inventory, const Mirror& mirror, const AutoscaleSettings& settings,
                NodeMemory& memory, std::int64_t time)
     : now(time), warnings(std::move(inventory.warnings)) {
   snapshot = snapshot_with(inventory, mirror, warnings);
-  for (CloudGroup& group : inventory.groups) {
+  for (cloud::CloudGroup& group : inventory.groups) {
     if (absl::c_none_of(snapshot.groups, [&](const NodeGroup& each) { return each.name == group.name; }))
       continue;
     const GroupOptions options = options_of(group, settings.groups, warnings);
@@ -199,7 +203,7 @@ Survey::Survey(Inventory inventory, const Mirror& mirror, const AutoscaleSetting
   find_stalled_nodes(*this, settings);
   recall_nodes(*this, memory);
   std::erase_if(snapshot.pods, [&](const PodPtr& pod) { return !sort_pod(pod, *this, settings); });
-  snapshot = prepare_as_observed(std::move(snapshot));
+  snapshot = workload::prepare_as_observed(std::move(snapshot));
 }
 
-}  // namespace kubestow
+}  // namespace kubestow::operate

@@ -3,14 +3,14 @@
 #include "operate/mirror.h"
 #include "operate/settings.h"
 
-namespace kubestow {
+namespace kubestow::operate {
 
 // A group, with its instances sorted by how far they have come. Those that are leaving are in no list.
-struct SurveyedGroup : CloudGroup {
+struct SurveyedGroup : cloud::CloudGroup {
   GroupOptions settings;
-  std::vector<Instance> unregistered;
-  std::vector<Instance> starting;  // registered, and not taking pods yet
-  std::vector<Instance> stalled;   // the same, but past hope and without pods; these count as started
+  std::vector<cloud::Instance> unregistered;
+  std::vector<cloud::Instance> starting;  // registered, and not taking pods yet
+  std::vector<cloud::Instance> stalled;   // the same, but past hope and without pods; these count as started
   int started = 0;
 
   // Negative while it has more instances than it should, as in a rollout.
@@ -28,14 +28,14 @@ using NodeMemory = std::map<std::string, RememberedNode>;
 
 // The cluster and the provider's groups at one moment, as far as an autoscaler may count on them.
 struct Survey {
-  Survey(Inventory inventory, const Mirror& mirror, const AutoscaleSettings& settings, NodeMemory& memory,
-         std::int64_t time);
+  Survey(cloud::Inventory inventory, const Mirror& mirror, const AutoscaleSettings& settings,
+         NodeMemory& memory, std::int64_t time);
   Survey(const Survey&) = delete;
   Survey& operator=(const Survey&) = delete;
 
   struct Member {
     SurveyedGroup* group;
-    Instance instance;
+    cloud::Instance instance;
     std::shared_ptr<const Node> node;
   };
 
@@ -53,4 +53,4 @@ struct Survey {
   std::vector<std::string> warnings;
 };
 
-}  // namespace kubestow
+}  // namespace kubestow::operate

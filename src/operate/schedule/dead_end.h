@@ -2,29 +2,29 @@
 
 #include "capacity/growth.h"
 
-namespace kubestow {
+namespace kubestow::operate {
 
 // What is to be said and done about a pod for which no node has room and an address. It holds for as long as
 // the cluster does not change.
 class DeadEnd {
  public:
-  DeadEnd(Growth& growth, PodId pod);
+  DeadEnd(capacity::Growth& growth, PodId pod);
 
   [[nodiscard]] bool also_holds_for(PodId other) const;
-  [[nodiscard]] const std::optional<Eviction>& way_out() const { return way_out_; }
+  [[nodiscard]] const std::optional<schedule::Eviction>& way_out() const { return way_out_; }
   // The node that it is nominated to, while its victims are still there; otherwise empty.
   [[nodiscard]] const std::string& awaited_node() const { return awaited_node_; }
   // The first call costs a look at every node.
   const std::string& message();
 
  private:
-  Growth& growth_;
+  capacity::Growth& growth_;
   PodId pod_;
   std::uint64_t revision_;
-  std::optional<Eviction> way_out_;
+  std::optional<schedule::Eviction> way_out_;
   bool has_spared_victims_ = false;
   std::string awaited_node_;
   std::string message_;
 };
 
-}  // namespace kubestow
+}  // namespace kubestow::operate

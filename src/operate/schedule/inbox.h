@@ -8,7 +8,7 @@
 
 #include "kube/waiting.h"
 
-namespace kubestow {
+namespace kubestow::operate {
 
 // What other threads hand to a loop.
 class Inbox {
@@ -33,4 +33,4 @@ class Inbox {
   std::vector<std::function<void()>> tasks_;
 };
 
-}  // namespace kubestow
+}  // namespace kubestow::operate

@@ -5,7 +5,7 @@
 #include "capacity/subnets.h"
 #include "kube/cluster_copy.h"
 
-namespace kubestow {
+namespace kubestow::operate {
 namespace {
 
 constexpr Metric kEngineBuilds = {"engine_builds_total",
@@ -32,14 +32,14 @@ void keep_promise(const std::string& ns, const std::string& node, const ClaimPro
 }  // namespace
 
 struct LiveCluster::Engine {
-  Engine(Snapshot without_pods, AddressLedger addresses)
+  Engine(Snapshot without_pods, network::AddressLedger addresses)
       : snapshot(std::move(without_pods)), growth(scheduler, no_groups, std::move(addresses)) {}
 
   Snapshot snapshot;
-  Cluster cluster{snapshot};
-  Scheduler scheduler{cluster, 0};
-  Catalog no_groups;
-  Growth growth;
+  schedule::Cluster cluster{snapshot};
+  schedule::Scheduler scheduler{cluster, 0};
+  capacity::Catalog no_groups;
+  capacity::Growth growth;
   bool is_whole = true;
   absl::flat_hash_set<std::string> starved_pods;
   absl::flat_hash_set<std::string> missing_nodes;  // that pods are bound to
@@ -63,16 +63,16 @@ bool LiveCluster::apply(const Mirror::Update& update) {
       index_of(engine_->cluster.checkpoint()) > 6 * pods_.size() + 2 * engine_->snapshot.nodes.size() + 4096)
     engine_.reset();
   switch (update.bearing) {
-    case Bearing::pods:
+    case kube::Bearing::pods:
       return apply_pod(update.key, update.now);
-    case Bearing::nodes:
+    case kube::Bearing::nodes:
       return apply_node(update.key, update.now);
-    case Bearing::storage:
-    case Bearing::budgets:
+    case kube::Bearing::storage:
+    case kube::Bearing::budgets:
       if (engine_) engine_->is_whole = false;
-      return update.bearing == Bearing::storage;
-    case Bearing::network:
-    case Bearing::scope:
+      return update.bearing == kube::Bearing::storage;
+    case kube::Bearing::network:
+    case kube::Bearing::scope:
       if (update.kind == "DaemonSet" && !update.key.ends_with("/aws-node")) return false;
       engine_.reset();
       return true;
@@ -111,7 +111,7 @@ bool LiveCluster::apply_pod(const std::string& key, const ObservedPtr& now) {
 
 bool LiveCluster::apply_node(const std::string& name, const ObservedPtr& now) {
   if (!engine_) return true;
-  Cluster& cluster = engine_->cluster;
+  schedule::Cluster& cluster = engine_->cluster;
   const std::optional<NodeId> id = cluster.nodes().find(name);
   if (!now || now->text.empty()) {
     if (!id) return false;
@@ -120,7 +120,7 @@ bool LiveCluster::apply_node(const std::string& name, const ObservedPtr& now) {
     engine_->growth.addresses().release_node(index_of(*id));
     return true;
   }
-  const std::shared_ptr<Node> node = mirror_.loader().read_alone(now->text, kClusterSource).nodes.at(0);
+  const std::shared_ptr<Node> node = mirror_.loader().read_alone(now->text, kube::kClusterSource).nodes.at(0);
   const auto lasting_traits = [](const Node& each) {
     const auto first = [](const std::optional<Cidr>& block) { return block ? block->first : 0; };
     return std::tuple(each.labels, each.allocatable, first(each.address), first(each.pod_cidr),
@@ -132,12 +132,12 @@ bool LiveCluster::apply_node(const std::string& name, const ObservedPtr& now) {
     changed->taints = node->taints;
     changed->cordoned = node->cordoned;
     cluster.retaint(*id, std::move(changed));
-  } else if (id || engine_->missing_nodes.contains(name) || uses_vpc_addresses(engine_->snapshot)) {
+  } else if (id || engine_->missing_nodes.contains(name) || network::uses_vpc_addresses(engine_->snapshot)) {
     engine_.reset();
   } else {
     Warnings unused;
-    engine_->growth.addresses().add_node(
-        std::make_shared<const NodeNetwork>(describe_network(engine_->snapshot, *node, unused)));
+    engine_->growth.addresses().add_node(std::make_shared<const network::NodeNetwork>(
+        network::describe_network(engine_->snapshot, *node, unused)));
     cluster.add_node(node);
     engine_->is_whole = false;  // It lacks the limits of its CSINode.
   }
@@ -149,14 +149,15 @@ void LiveCluster::enter(Tracked& tracked, bool needs_address) {
   tracked.id.reset();
   if (!engine_) return;
   const PodPtr pod = tracked.as_assumed();
-  Cluster& cluster = engine_->cluster;
+  schedule::Cluster& cluster = engine_->cluster;
   if (pod->status.finished()) return;
   if (pod->node_name.empty()) {
     if (!pod->status.nominated_node.empty() && !pod->terminating) id_of(tracked.seen->key);
   } else if (const std::optional<NodeId> node = cluster.nodes().find(pod->node_name)) {
     cluster.bind(tracked.id.emplace(cluster.add_pod(pod)), *node);
-    tracked.has_address = !needs_address || engine_->growth.addresses().start_pod(
-                                                index_of(*node), address_need(*pod->spec)) == Shortage::none;
+    tracked.has_address =
+        !needs_address || engine_->growth.addresses().start_pod(
+                              index_of(*node), network::address_need(*pod->spec)) == network::Shortage::none;
   } else {
     engine_->missing_nodes.insert(pod->node_name);
   }
@@ -165,13 +166,13 @@ void LiveCluster::enter(Tracked& tracked, bool needs_address) {
 void LiveCluster::withdraw(Tracked& tracked) {
   const std::optional<PodId> id = std::exchange(tracked.id, std::nullopt);
   if (!engine_ || !id) return;
-  Cluster& cluster = engine_->cluster;
+  schedule::Cluster& cluster = engine_->cluster;
   if (cluster.nominations().contains(*id)) cluster.nominate(*id, std::nullopt);
   if (!tracked.promises.empty()) engine_->is_whole = false;
   const std::optional<NodeId> node = cluster.state(*id).node;
   if (!node) return;
   if (tracked.has_address)
-    engine_->growth.addresses().stop_pod(index_of(*node), address_need(*cluster.pod(*id).spec));
+    engine_->growth.addresses().stop_pod(index_of(*node), network::address_need(*cluster.pod(*id).spec));
   cluster.unbind(*id);
 }
 
@@ -179,9 +180,9 @@ void LiveCluster::build() {
   metrics_.count(kEngineBuilds);
   ++builds_;
   engine_.reset();
-  Loader loader = mirror_.loader();
-  mirror_.load_into(loader, [](const ApiKind& kind) {
-    return kind.bearing != Bearing::none && kind.bearing != Bearing::controllers;
+  manifest::Loader loader = mirror_.loader();
+  mirror_.load_into(loader, [](const kube::ApiKind& kind) {
+    return kind.bearing != kube::Bearing::none && kind.bearing != kube::Bearing::controllers;
   });
   Snapshot snapshot = loader.finish();
   // What a subnet reports leaves out the pods that have no address yet, so those are charged afterwards.
@@ -198,19 +199,19 @@ void LiveCluster::build() {
       keep_promise(tracked.seen->pod->ns, tracked.node(), promise, snapshot.storage);
   }
   Warnings unused;
-  AddressLedger addresses(snapshot, unused);
+  network::AddressLedger addresses(snapshot, unused);
   for (std::size_t node = 0; node < addresses.node_count(); ++node) {
     if (addresses.is_dry(node)) addresses.forget_warm_pool(node);
   }
   snapshot.pods.clear();
   engine_ = std::make_unique<Engine>(std::move(snapshot), std::move(addresses));
   for (auto& [key, tracked] : pods_) enter(tracked, !is_started(tracked));
-  for (const Outcome::Starved& starved :
-       find_starved_pods(engine_->cluster, engine_->growth.addresses(), unused))
+  for (const capacity::Outcome::Starved& starved :
+       capacity::find_starved_pods(engine_->cluster, engine_->growth.addresses(), unused))
     engine_->starved_pods.insert(engine_->cluster.pod(starved.pod).full_name());
 }
 
-Growth& LiveCluster::engine(bool whole) {
+capacity::Growth& LiveCluster::engine(bool whole) {
   if (!engine_ || (whole && !engine_->is_whole)) build();
   return engine_->growth;
 }
@@ -229,15 +230,15 @@ PodId LiveCluster::id_of(const std::string& key) {
 std::vector<ClaimPromise> LiveCluster::reserve(const std::string& key, NodeId node) {
   const PodId id = id_of(key);
   Tracked& tracked = pods_.at(key);
-  const Cluster& cluster = engine_->cluster;
+  const schedule::Cluster& cluster = engine_->cluster;
   std::vector<ClaimId> waiting;
   for (const ClaimId claim : cluster.state(id).claims) {
-    const ClaimState& state = cluster.volumes()[claim];
+    const schedule::ClaimState& state = cluster.volumes()[claim];
     if (state.claim.bind_completed) continue;
     waiting.push_back(claim);
     tracked.promises.push_back({state.claim.name});
   }
-  tracked.has_address = engine_->growth.place(id, node) == Shortage::none;
+  tracked.has_address = engine_->growth.place(id, node) == network::Shortage::none;
   tracked.reserved_node = cluster.nodes()[node].name;
   for (std::size_t index = 0; index < waiting.size(); ++index) {
     if (const Volume* volume = cluster.volumes()[waiting[index]].binding.volume)
@@ -270,7 +271,7 @@ void LiveCluster::set_doomed(const std::string& key, const std::string& uid, boo
 }
 
 Json LiveCluster::state() {
-  const Cluster& cluster = engine(false).cluster();
+  const schedule::Cluster& cluster = engine(false).cluster();
   std::map<std::string, Json> nodes;
   cluster.nodes().present().for_each([&](NodeId node) {
     std::vector<std::string> pods;
@@ -287,4 +288,4 @@ Json LiveCluster::state() {
   return nodes;
 }
 
-}  // namespace kubestow
+}  // namespace kubestow::operate

@@ -6,7 +6,7 @@
 #include "capacity/growth.h"
 #include "operate/mirror.h"
 
-namespace kubestow {
+namespace kubestow::operate {
 
 // What must be written about a claim before its pod can be bound.
 struct ClaimPromise {
@@ -26,7 +26,7 @@ class LiveCluster {
   bool apply(const Mirror::Update& update);
 
   // Storage and budgets may be behind, unless `whole`. Earlier ids and references become invalid.
-  Growth& engine(bool whole);
+  capacity::Growth& engine(bool whole);
   [[nodiscard]] std::size_t builds() const { return builds_; }
   // These need a pod that has been applied, and the first two a call of engine() since.
   PodId id_of(const std::string& key);
@@ -71,4 +71,4 @@ class LiveCluster {
   std::unique_ptr<Engine> engine_;  // null once it is outdated
 };
 
-}  // namespace kubestow
+}  // namespace kubestow::operate

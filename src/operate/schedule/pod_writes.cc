@@ -4,24 +4,24 @@
 
 #include "kube/cluster_copy.h"
 
-namespace kubestow {
+namespace kubestow::operate {
 namespace {
 
-std::string path_of(const Pod& pod) { return api_path("v1", "pods", pod.ns, pod.name); }
+std::string path_of(const Pod& pod) { return kube::api_path("v1", "pods", pod.ns, pod.name); }
 
-std::string complaint_of(const ApiReply& reply) { return reply.ok() ? "" : reply.complaint(); }
+std::string complaint_of(const kube::ApiReply& reply) { return reply.ok() ? "" : reply.complaint(); }
 
 bool turns_out_bound(Shift& shift, const Pod& pod, const std::string& node, const std::stop_token& stop) {
-  Backoff backoff(Duration(200), std::chrono::seconds(2));
+  kube::Backoff backoff(Duration(200), std::chrono::seconds(2));
   do {
-    const ApiReply reply = shift.client.call({.path = path_of(pod), .tries = 1}, stop);
+    const kube::ApiReply reply = shift.client.call({.path = path_of(pod), .tries = 1}, stop);
     if (reply.status == 404) return false;
     const Json stored = Json::parse(reply.body, nullptr, false);
     if (reply.ok() && stored.is_object()) {
       return stored.value("/metadata/uid"_json_pointer, "") == pod.uid &&
              stored.value("/spec/nodeName"_json_pointer, "") == node;
     }
-  } while (sleep_for(backoff.next(), stop));
+  } while (kube::sleep_for(backoff.next(), stop));
   return false;
 }
 
@@ -32,12 +32,12 @@ std::string bind_pod(Shift& shift, const Pod& pod, const std::string& node, cons
   if (!shift.mirror.find("Node", node)) return "the node is gone";
   const Duration patience = shift.time_allowed();
   const Clock::time_point start = Clock::now();
-  const ApiReply reply = shift.write(
-      ApiCall::post(path_of(pod) + "/binding", {{"metadata", {{"name", pod.name}, {"uid", pod.uid}}},
-                                                {"target", {{"kind", "Node"}, {"name", node}}}}));
+  const kube::ApiReply reply = shift.write(
+      kube::ApiCall::post(path_of(pod) + "/binding", {{"metadata", {{"name", pod.name}, {"uid", pod.uid}}},
+                                                      {"target", {{"kind", "Node"}, {"name", node}}}}));
   // The server may still be at work on a request that it has not answered.
   if (reply.sent && (reply.status == 0 || reply.status == 504))
-    sleep_for(std::chrono::ceil<Duration>(start + patience - Clock::now()), stop);
+    kube::sleep_for(std::chrono::ceil<Duration>(start + patience - Clock::now()), stop);
   const bool may_be_bound = reply.is_in_doubt() || reply.status == 409;
   if (!reply.ok() && !(may_be_bound && turns_out_bound(shift, pod, node, stop))) return reply.complaint();
   shift.record(
@@ -51,33 +51,35 @@ std::string ask_for_volumes(Shift& shift, const Pod& pod, const std::string& nod
     if (!claim || (!promise.volume.empty() && !volume)) return "a claim or its volume is gone";
     // The mirror may have been ahead of the engine, or a pod that shares the claim may have asked already.
     const std::string taken_by = volume ? shift.mirror.loader()
-                                              .read_alone(volume->text, kClusterSource)
+                                              .read_alone(volume->text, kube::kClusterSource)
                                               .storage.volumes.at(0)
                                               .reserved_for
                                         : shift.mirror.loader()
-                                              .read_alone(claim->text, kClusterSource)
+                                              .read_alone(claim->text, kube::kClusterSource)
                                               .storage.claims.at(0)
                                               .selected_node;
     if (taken_by == (volume ? claim->key : node)) continue;
     if (!taken_by.empty()) return "a claim or its volume has been taken";
     // The version makes each write fail if another has come first.
-    const ApiCall call =
-        volume ? ApiCall::merge_patch(api_path("v1", "persistentvolumes", "", promise.volume),
-                                      {{"metadata",
-                                        {{"resourceVersion", volume->version},
-                                         {"annotations", {{"pv.kubernetes.io/bound-by-controller", "yes"}}}}},
-                                       {"spec",
-                                        {{"claimRef",
-                                          {{"apiVersion", "v1"},
-                                           {"kind", "PersistentVolumeClaim"},
-                                           {"namespace", pod.ns},
-                                           {"name", promise.name},
-                                           {"uid", claim->uid}}}}}})
-               : ApiCall::merge_patch(api_path("v1", "persistentvolumeclaims", pod.ns, promise.name),
-                                      {{"metadata",
-                                        {{"resourceVersion", claim->version},
-                                         {"annotations", {{"volume.kubernetes.io/selected-node", node}}}}}});
-    if (const ApiReply reply = shift.write(call); !reply.ok()) return reply.complaint();
+    const kube::ApiCall call =
+        volume ? kube::ApiCall::merge_patch(
+                     kube::api_path("v1", "persistentvolumes", "", promise.volume),
+                     {{"metadata",
+                       {{"resourceVersion", volume->version},
+                        {"annotations", {{"pv.kubernetes.io/bound-by-controller", "yes"}}}}},
+                      {"spec",
+                       {{"claimRef",
+                         {{"apiVersion", "v1"},
+                          {"kind", "PersistentVolumeClaim"},
+                          {"namespace", pod.ns},
+                          {"name", promise.name},
+                          {"uid", claim->uid}}}}}})
+               : kube::ApiCall::merge_patch(
+                     kube::api_path("v1", "persistentvolumeclaims", pod.ns, promise.name),
+                     {{"metadata",
+                       {{"resourceVersion", claim->version},
+                        {"annotations", {{"volume.kubernetes.io/selected-node", node}}}}}});
+    if (const kube::ApiReply reply = shift.write(call); !reply.ok()) return reply.complaint();
   }
   return "";
 }
@@ -85,7 +87,7 @@ std::string ask_for_volumes(Shift& shift, const Pod& pod, const std::string& nod
 ClaimProgress progress_of(const PendingClaim& pending, const std::string& node, const Mirror& mirror) {
   const ObservedPtr now = pending.claim ? mirror.find("PersistentVolumeClaim", pending.claim->key) : nullptr;
   if (!now || now->text.empty() || now->uid != pending.claim->uid) return ClaimProgress::failed;
-  const Claim claim = mirror.loader().read_alone(now->text, kClusterSource).storage.claims.at(0);
+  const Claim claim = mirror.loader().read_alone(now->text, kube::kClusterSource).storage.claims.at(0);
   if (claim.bind_completed) return ClaimProgress::bound;
   if (!pending.promise.volume.empty())
     return mirror.find("PersistentVolume", pending.promise.volume) ? ClaimProgress::under_way
@@ -100,8 +102,8 @@ std::string report_failure(Shift& shift, const Observed& seen, const Failure& fa
                     {"status", "False"},
                     {"reason", failure.reason},
                     {"message", failure.message}};
-  if (seen.failure_message.empty()) condition["lastTransitionTime"] = timestamp();
-  const ApiReply reply = shift.write(ApiCall::strategic_patch(
+  if (seen.failure_message.empty()) condition["lastTransitionTime"] = kube::timestamp();
+  const kube::ApiReply reply = shift.write(kube::ApiCall::strategic_patch(
       path_of(*seen.pod) + "/status",
       {{"metadata", {{"resourceVersion", seen.version}}},
        {"status",
@@ -116,8 +118,8 @@ std::string preempt_pod(Shift& shift, const Pod& victim, const Pod& preemptor, c
                           {"status", "True"},
                           {"reason", "PreemptionByScheduler"},
                           {"message", "kubestow: preempting to accommodate a higher priority pod"},
-                          {"lastTransitionTime", timestamp()}};
-  ApiReply reply = shift.write(ApiCall::strategic_patch(
+                          {"lastTransitionTime", kube::timestamp()}};
+  kube::ApiReply reply = shift.write(kube::ApiCall::strategic_patch(
       path_of(victim) + "/status",
       {{"metadata", {{"uid", victim.uid}}}, {"status", {{"conditions", Json::array({condition})}}}}));
   if (reply.ok())
@@ -128,4 +130,4 @@ std::string preempt_pod(Shift& shift, const Pod& victim, const Pod& preemptor, c
   return reply.status == 404 ? "" : complaint_of(reply);
 }
 
-}  // namespace kubestow
+}  // namespace kubestow::operate

@@ -4,7 +4,7 @@
 #include "operate/shift.h"
 
 // The scheduler's requests. Each returns why it failed, or nothing.
-namespace kubestow {
+namespace kubestow::operate {
 
 // If no clear answer comes, it finds out what has happened before it returns.
 std::string bind_pod(Shift& shift, const Pod& pod, const std::string& node, const std::stop_token& stop);
@@ -31,4 +31,4 @@ std::string report_failure(Shift& shift, const Observed& seen, const Failure& fa
 
 std::string preempt_pod(Shift& shift, const Pod& victim, const Pod& preemptor, const std::string& node);
 
-}  // namespace kubestow
+}  // namespace kubestow::operate

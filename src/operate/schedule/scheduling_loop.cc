@@ -10,7 +10,7 @@
 #include "operate/schedule/pod_writes.h"
 #include "schedule/unmodelled.h"
 
-namespace kubestow {
+namespace kubestow::operate {
 namespace {
 
 using namespace std::chrono_literals;
@@ -36,7 +36,7 @@ struct Candidate {
   Clock::time_point first_seen = Clock::now();
   Clock::time_point not_before;
   Clock::time_point next_report;
-  Backoff backoff{250ms, 10s};
+  kube::Backoff backoff{250ms, 10s};
   std::string reported;
   std::string node;  // the one that its volumes were made for
   std::vector<PendingClaim> claims;
@@ -97,7 +97,7 @@ class SchedulingLoop {
       may_help_ = true;
       has_new_room_ = has_new_room_ || pod == nullptr || pod->status.finished();
     }
-    if (update.bearing != Bearing::pods) return;
+    if (update.bearing != kube::Bearing::pods) return;
     const bool waits = pod != nullptr && pod->node_name.empty() && pod->active() && !pod->spec->gated &&
                        pod->spec->scheduler_name == kOwnScheduler;
     if (const auto known = candidates_.find(update.key); known != candidates_.end()) {
@@ -152,10 +152,11 @@ class SchedulingLoop {
     const Observed& seen = live_.seen(key);
     // Preemption and explanations need storage and budgets too, so a failure is looked at a second time.
     for (const bool whole : {!seen.pod->claims.empty(), true}) {
-      Growth& growth = live_.engine(whole);
+      capacity::Growth& growth = live_.engine(whole);
       const PodId pod = live_.id_of(key);
-      const std::string unmodelled = seen.fault.empty() ? unmodelled_requirement(growth.cluster(), pod)
-                                                        : "a spec that cannot be read (" + seen.fault + ")";
+      const std::string unmodelled = seen.fault.empty()
+                                         ? schedule::unmodelled_requirement(growth.cluster(), pod)
+                                         : "a spec that cannot be read (" + seen.fault + ")";
       if (!unmodelled.empty()) {
         return leave_stuck(key, [&] {
           return Failure{"SchedulerError", "kubestow will not bind this pod, as it has " + unmodelled +
@@ -171,10 +172,10 @@ class SchedulingLoop {
     time_on_failures_ += Clock::now() - start;
   }
 
-  static std::optional<NodeId> choose(Growth& growth, PodId pod, Candidate& candidate) {
+  static std::optional<NodeId> choose(capacity::Growth& growth, PodId pod, Candidate& candidate) {
     const std::optional<NodeId> prepared = growth.cluster().nodes().find(std::exchange(candidate.node, ""));
     if (prepared && growth.scheduler().fits(pod, *prepared) &&
-        growth.shortage(pod, *prepared) == Shortage::none)
+        growth.shortage(pod, *prepared) == network::Shortage::none)
       return prepared;
     return growth.choose(pod);
   }
@@ -198,7 +199,7 @@ class SchedulingLoop {
     });
   }
 
-  void place(const std::string& key, const Growth& growth, NodeId id) {
+  void place(const std::string& key, const capacity::Growth& growth, NodeId id) {
     const std::string node = growth.cluster().nodes()[id].name;
     const std::vector<ClaimPromise> promises = live_.reserve(key, id);
     const PodPtr pod = live_.seen(key).pod;
@@ -276,11 +277,11 @@ class SchedulingLoop {
     });
   }
 
-  void fail(const std::string& key, Growth& growth, PodId pod) {
+  void fail(const std::string& key, capacity::Growth& growth, PodId pod) {
     if (!dead_end_ || dead_end_builds_ != live_.builds() || !dead_end_->also_holds_for(pod))
       dead_end_.emplace(growth, pod);
     dead_end_builds_ = live_.builds();
-    if (const std::optional<Eviction>& eviction = dead_end_->way_out()) {
+    if (const std::optional<schedule::Eviction>& eviction = dead_end_->way_out()) {
       preempt(key, growth.cluster(), *eviction, dead_end_->message());
       return dead_end_.reset();
     }
@@ -293,7 +294,7 @@ class SchedulingLoop {
     may_help_ = true;
   }
 
-  void preempt(const std::string& key, const Cluster& cluster, const Eviction& eviction,
+  void preempt(const std::string& key, const schedule::Cluster& cluster, const schedule::Eviction& eviction,
                const std::string& message) {
     const std::string node = cluster.nodes()[eviction.node].name;
     std::vector<PodPtr> victims;
@@ -371,4 +372,4 @@ class SchedulingLoop {
 
 void schedule_pods(Shift& shift, EngineWindow& window) { SchedulingLoop(shift).run(window); }
 
-}  // namespace kubestow
+}  // namespace kubestow::operate

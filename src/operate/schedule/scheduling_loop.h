@@ -2,7 +2,7 @@
 
 #include "operate/shift.h"
 
-namespace kubestow {
+namespace kubestow::operate {
 
 // Lets another thread look at the engine between two of the loop's steps.
 struct EngineWindow {
@@ -13,4 +13,4 @@ struct EngineWindow {
 // Binds the pods that name kubestow as their scheduler, until the shift ends.
 void schedule_pods(Shift& shift, EngineWindow& window);
 
-}  // namespace kubestow
+}  // namespace kubestow::operate

@@ -5,7 +5,7 @@
 #include "manifest/json_reader.h"
 #include "operate/log.h"
 
-namespace kubestow {
+namespace kubestow::operate {
 namespace {
 
 constexpr Metric kReviews = {"webhook_reviews_total", "Admission reviews, by webhook and result"};
@@ -13,12 +13,12 @@ constexpr Metric kReviews = {"webhook_reviews_total", "Admission reviews, by web
 }  // namespace
 
 HttpAnswer answer_review(const Station& station, const char* webhook, std::string body,
-                         const std::function<Remarks(Value request)>& review) {
+                         const std::function<Remarks(manifest::Value request)>& review) {
   std::string uid;
   Remarks remarks;
   std::string result = "passed";
   try {
-    read_json(body, nullptr, [&](Value document) {
+    manifest::read_json(body, nullptr, [&](manifest::Value document) {
       if (!uid.empty()) return;
       uid = document["request"]["uid"].string();
       if (!uid.empty()) remarks = review(document["request"]);
@@ -39,10 +39,10 @@ HttpAnswer answer_review(const Station& station, const char* webhook, std::strin
     result = "patched";
   }
   station.metrics.count(kReviews, {{"webhook", webhook}, {"result", result}});
-  return {
-      200,
-      json_text({{"apiVersion", "admission.k8s.io/v1"}, {"kind", "AdmissionReview"}, {"response", response}}),
-      "application/json"};
+  return {200,
+          manifest::json_text(
+              {{"apiVersion", "admission.k8s.io/v1"}, {"kind", "AdmissionReview"}, {"response", response}}),
+          "application/json"};
 }
 
-}  // namespace kubestow
+}  // namespace kubestow::operate

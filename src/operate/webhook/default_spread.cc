@@ -5,7 +5,7 @@
 #include "operate/webhook/admission_review.h"
 #include "workload/default_spread.h"
 
-namespace kubestow {
+namespace kubestow::operate {
 namespace {
 
 // A controller's first pods can come before the watch shows it.
@@ -13,24 +13,24 @@ ObservedPtr await_controller(const Mirror& mirror, const std::string& ns, const 
   const Clock::time_point deadline = Clock::now() + Duration(500);
   ObservedPtr found;
   while (!(found = mirror.find(owner.kind, ns + "/" + owner.name)) && Clock::now() < deadline)
-    sleep_for(Duration(5), {});
+    kube::sleep_for(Duration(5), {});
   return found;
 }
 
 }  // namespace
 
-Remarks add_default_spread(const Station& station, Value request) {
-  const Value object = request["object"];
+Remarks add_default_spread(const Station& station, manifest::Value request) {
+  const manifest::Value object = request["object"];
   const std::string ns = request["namespace"].string();
   if (request["operation"].text() != "CREATE" || object["kind"].text() != "Pod") return {};
   const ObservedPtr home = station.mirror.find("Namespace", ns);
-  const OwnerRef owner = read_controller(object["metadata"]["ownerReferences"]);
+  const OwnerRef owner = manifest::read_controller(object["metadata"]["ownerReferences"]);
   const bool is_stateful = owner.kind == "StatefulSet";
-  if (!home || !opts_into_default_spread(home->labels) ||
+  if (!home || !workload::opts_into_default_spread(home->labels) ||
       (!is_stateful && owner.kind != "ReplicaSet" && owner.kind != "ReplicationController"))
     return {};
   Warnings unused;
-  const PodTemplate pod = read_pod_template(object["metadata"], object["spec"], unused);
+  const PodTemplate pod = manifest::read_pod_template(object["metadata"], object["spec"], unused);
   const ObservedPtr controller =
       pod.node_name.empty() ? await_controller(station.mirror, ns, owner) : nullptr;
   if (!controller || !controller->selector) return {};
@@ -39,17 +39,17 @@ Remarks add_default_spread(const Station& station, Value request) {
   });
   Json constraints;
   for (const SpreadConstraint& each :
-       default_spread(pod.spec, pod.labels, *controller->selector,
-                      is_stateful ? "controller-revision-hash" : "pod-template-hash", has_zones)) {
-    constraints.push_back(
-        spread_constraint(each.match_label_keys.empty() ? "" : each.match_label_keys.front(),
-                          each.topology_key, each.hard, selector_json(each.selector.value_or(Selector{}))));
+       workload::default_spread(pod.spec, pod.labels, *controller->selector,
+                                is_stateful ? "controller-revision-hash" : "pod-template-hash", has_zones)) {
+    constraints.push_back(advise::spread_constraint(
+        each.match_label_keys.empty() ? "" : each.match_label_keys.front(), each.topology_key, each.hard,
+        advise::selector_json(each.selector.value_or(Selector{}))));
   }
   if (constraints.empty()) return {};
   log_info("spread by default",
            {{"owner", owner.kind + "/" + ns + "/" + owner.name}, {"dryRun", station.settings.dry_run}});
   const Json operation = {{"op", "add"}, {"path", "/spec/topologySpreadConstraints"}, {"value", constraints}};
-  return {.patch = json_text(Json::array({operation}))};
+  return {.patch = manifest::json_text(Json::array({operation}))};
 }
 
-}  // namespace kubestow
+}  // namespace kubestow::operate

@@ -11,14 +11,14 @@
 #include "operate/webhook/admission_review.h"
 #include "workload/prepare.h"
 
-namespace kubestow {
+namespace kubestow::operate {
 namespace {
 
 // The API server drops a warning with a control character, and cuts all short past 4,096 characters.
-std::string as_warning(const Finding& finding) {
+std::string as_warning(const advise::Finding& finding) {
   constexpr std::size_t kLongest = 600;
   std::string text =
-      fmt::format("kubestow {} [{}] {}: {}. {}", name_of(finding.severity.value_or(Severity::note)),
+      fmt::format("kubestow {} [{}] {}: {}. {}", name_of(finding.severity.value_or(advise::Severity::note)),
                   finding.code, finding.workload, finding.message, finding.advice);
   absl::c_replace_if(
       text, [](char letter) { return letter < ' ' || letter > '~'; }, ' ');
@@ -39,18 +39,20 @@ absl::flat_hash_set<std::string> covered_workloads(const Snapshot& snapshot, con
 
 }  // namespace
 
-Remarks warn_of_findings(const Station& station, Value request) {
-  const Value object = request["object"];
-  if (!object || read_controller(object["metadata"]["ownerReferences"]) ||
-      (request["oldObject"] && same_json(as_json(object["spec"]), as_json(request["oldObject"]["spec"]))))
+Remarks warn_of_findings(const Station& station, manifest::Value request) {
+  const manifest::Value object = request["object"];
+  if (!object || manifest::read_controller(object["metadata"]["ownerReferences"]) ||
+      (request["oldObject"] && manifest::same_json(manifest::as_json(object["spec"]),
+                                                   manifest::as_json(request["oldObject"]["spec"]))))
     return {};
-  const ObjectType type(object["apiVersion"].text(), object["kind"].text());
+  const manifest::ObjectType type(object["apiVersion"].text(), object["kind"].text());
   const bool is_budget = type.group == "policy" && type.kind == "PodDisruptionBudget";
-  Loader loader = station.mirror.loader(Loader::Purpose::review);
-  if (!is_budget && !is_built_in_workload(type.group, type.kind) &&
+  manifest::Loader loader = station.mirror.loader(manifest::Loader::Purpose::review);
+  if (!is_budget && !manifest::is_built_in_workload(type.group, type.kind) &&
       loader.kinds().find(type.group, type.kind) == nullptr)
     return {};
-  if (const std::string trouble = station.mirror.why_stale(); !trouble.empty()) throw RemoteError(trouble);
+  if (const std::string trouble = station.mirror.why_stale(); !trouble.empty())
+    throw kube::RemoteError(trouble);
 
   // A check takes a copy of the cluster. Many at once would use up the memory, and the threads that pods
   // need.
@@ -59,7 +61,7 @@ Remarks warn_of_findings(const Station& station, Value request) {
   constexpr int kMostChecks = 2;
   constexpr int kMostReplicas = 10'000;
   if (++checks > kMostChecks) return {.warnings = {"kubestow was too busy to check this object"}};
-  const std::string text = json_text(as_json(object));
+  const std::string text = manifest::json_text(manifest::as_json(object));
   for (const Workload& workload : loader.read_alone(text, "<request>").workloads) {
     if (absl::c_any_of(workload.sets, [](const PodSet& set) { return set.wanted() > kMostReplicas; }))
       return {.warnings = {"kubestow does not check a workload of more than 10,000 replicas on admission"}};
@@ -67,18 +69,18 @@ Remarks warn_of_findings(const Station& station, Value request) {
 
   station.mirror.load_into(loader);
   loader.load_text(text, "<request>");
-  const Snapshot snapshot = prepare(station.mirror.with_pods(loader), {});
+  const Snapshot snapshot = workload::prepare(station.mirror.with_pods(loader), {});
   const std::string name = fmt::format("{}/{}", type.kind, key_of(object));
   absl::flat_hash_set<std::string> asked = covered_workloads(snapshot, name);
   asked.insert(name);
-  Inspection inspection(snapshot, {.shortens_traces = false},
-                        [&](const std::string& workload) { return asked.contains(workload); });
+  advise::Inspection inspection(snapshot, {.shortens_traces = false},
+                                [&](const std::string& workload) { return asked.contains(workload); });
   Remarks remarks;
-  for (const Finding& finding : check(inspection).findings) {
+  for (const advise::Finding& finding : advise::check(inspection).findings) {
     if (!is_budget || absl::c_linear_search(finding.lead.budgets, name))
       remarks.warnings.push_back(as_warning(finding));
   }
   return remarks;
 }
 
-}  // namespace kubestow
+}  // namespace kubestow::operate

@@ -2,7 +2,7 @@
 
 #include <absl/algorithm/container.h>
 
-namespace kubestow {
+namespace kubestow::schedule {
 
 void NodeLocalFilter::narrow(NodeSet& nodes) {
   if (!passing_) {
@@ -47,4 +47,4 @@ void require_nodes(const Incoming& incoming, const NodeSelector& selector, Reaso
   filters.push_back(std::make_unique<FixedFilter>(std::move(rejected), reason));
 }
 
-}  // namespace kubestow
+}  // namespace kubestow::schedule

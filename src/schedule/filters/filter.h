@@ -8,7 +8,7 @@
 #include "schedule/domain_counts.h"
 #include "schedule/rejection.h"
 
-namespace kubestow {
+namespace kubestow::schedule {
 
 // The pod that is being placed. Filters and scores are made for one such pod, and stay valid for
 // others of its shape that have no claims, until the cluster's layout changes.
@@ -83,4 +83,4 @@ class NodeLocalFilter : public Filter {
 // Appends a FixedFilter that rejects the nodes which the selector does not match.
 void require_nodes(const Incoming& incoming, const NodeSelector& selector, Reason reason, Filters& filters);
 
-}  // namespace kubestow
+}  // namespace kubestow::schedule

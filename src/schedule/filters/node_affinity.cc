@@ -2,7 +2,7 @@
 
 #include "schedule/filters/filter.h"
 
-namespace kubestow {
+namespace kubestow::schedule {
 
 std::optional<std::set<std::string>> named_nodes(const PodSpec& spec) {
   if (!spec.node_affinity.required) return std::nullopt;
@@ -27,4 +27,4 @@ void add_node_affinity_filter(const Incoming& incoming, Filters& filters) {
   }
 }
 
-}  // namespace kubestow
+}  // namespace kubestow::schedule

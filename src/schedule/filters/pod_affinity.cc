@@ -3,7 +3,7 @@
 #include "schedule/domain_counts.h"
 #include "schedule/filters/filter.h"
 
-namespace kubestow {
+namespace kubestow::schedule {
 namespace {
 
 // A node needs, for each key, a pod in its domain that matches all the required terms.
@@ -138,4 +138,4 @@ void add_pod_affinity_filter(const Incoming& incoming, Filters& filters) {
   }
 }
 
-}  // namespace kubestow
+}  // namespace kubestow::schedule

@@ -1,6 +1,6 @@
 #include "schedule/filters/filter.h"
 
-namespace kubestow {
+namespace kubestow::schedule {
 namespace {
 
 bool clash(const HostPort& a, const HostPort& b) {
@@ -33,4 +33,4 @@ void add_port_filter(const Incoming& incoming, Filters& filters) {
   if (!ports.empty()) filters.push_back(std::make_unique<PortFilter>(incoming.cluster, ports));
 }
 
-}  // namespace kubestow
+}  // namespace kubestow::schedule

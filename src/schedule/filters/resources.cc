@@ -5,7 +5,7 @@
 #include "schedule/filters/filter.h"
 #include "schedule/kernels.h"
 
-namespace kubestow {
+namespace kubestow::schedule {
 namespace {
 
 bool is_ignored(const std::string& resource, const Profile& profile) {
@@ -82,4 +82,4 @@ void add_resource_filter(const Incoming& incoming, Filters& filters) {
   filters.push_back(std::make_unique<ResourceFilter>(incoming));
 }
 
-}  // namespace kubestow
+}  // namespace kubestow::schedule

@@ -1,7 +1,7 @@
 #include "schedule/filters/filter.h"
 #include "schedule/spread_rules.h"
 
-namespace kubestow {
+namespace kubestow::schedule {
 namespace {
 
 // One hard constraint. They are checked in the order in which they are declared.
@@ -57,4 +57,4 @@ void add_spread_filter(const Incoming& incoming, Filters& filters) {
   }
 }
 
-}  // namespace kubestow
+}  // namespace kubestow::schedule

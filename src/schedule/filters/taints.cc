@@ -1,6 +1,6 @@
 #include "schedule/filters/filter.h"
 
-namespace kubestow {
+namespace kubestow::schedule {
 
 void add_cordon_filter(const Incoming& incoming, Filters& filters) {
   const NodeSet& cordoned = incoming.cluster.nodes().cordoned();
@@ -17,4 +17,4 @@ void add_taint_filter(const Incoming& incoming, Filters& filters) {
     filters.push_back(std::make_unique<FixedFilter>(std::move(repelling), Reason::taint));
 }
 
-}  // namespace kubestow
+}  // namespace kubestow::schedule

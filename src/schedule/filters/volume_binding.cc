@@ -5,7 +5,7 @@
 
 #include "schedule/filters/filter.h"
 
-namespace kubestow {
+namespace kubestow::schedule {
 namespace {
 
 // A claim that waits for its pod, and the existing volume that it would take on each node.
@@ -187,4 +187,4 @@ void add_volume_binding_filter(const Incoming& incoming, Filters& filters) {
   filters.push_back(std::make_unique<VolumeBindingFilter>(incoming.cluster, incoming.id));
 }
 
-}  // namespace kubestow
+}  // namespace kubestow::schedule

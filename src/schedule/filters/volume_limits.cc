@@ -2,7 +2,7 @@
 
 #include "schedule/filters/filter.h"
 
-namespace kubestow {
+namespace kubestow::schedule {
 namespace {
 
 // A CSI volume. One that is yet to be provisioned is known by its claim.
@@ -69,4 +69,4 @@ void add_volume_limit_filter(const Incoming& incoming, Filters& filters) {
     filters.push_back(std::make_unique<VolumeLimitFilter>(incoming));
 }
 
-}  // namespace kubestow
+}  // namespace kubestow::schedule

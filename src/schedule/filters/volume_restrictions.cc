@@ -2,7 +2,7 @@
 
 #include "schedule/filters/filter.h"
 
-namespace kubestow {
+namespace kubestow::schedule {
 namespace {
 
 class VolumeRestrictionFilter final : public NodeLocalFilter {
@@ -50,4 +50,4 @@ void add_volume_restriction_filter(const Incoming& incoming, Filters& filters) {
   filters.push_back(std::make_unique<VolumeRestrictionFilter>(incoming, std::move(contested)));
 }
 
-}  // namespace kubestow
+}  // namespace kubestow::schedule

@@ -2,7 +2,7 @@
 
 #include "schedule/filters/filter.h"
 
-namespace kubestow {
+namespace kubestow::schedule {
 namespace {
 
 struct ZoneKey {
@@ -42,4 +42,4 @@ void add_volume_zone_filter(const Incoming& incoming, Filters& filters) {
   }
 }
 
-}  // namespace kubestow
+}  // namespace kubestow::schedule

@@ -2,7 +2,7 @@
 
 #include "schedule/scores/score.h"
 
-namespace kubestow {
+namespace kubestow::schedule {
 namespace {
 
 std::string with_tag(const std::string& image) {
@@ -57,4 +57,4 @@ std::unique_ptr<NodeScore> make_image_score(const Incoming& incoming) {
   return std::make_unique<ImageScore>(incoming);
 }
 
-}  // namespace kubestow
+}  // namespace kubestow::schedule

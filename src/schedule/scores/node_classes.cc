@@ -1,6 +1,6 @@
 #include "schedule/scores/node_classes.h"
 
-namespace kubestow {
+namespace kubestow::schedule {
 
 void NodeClasses::reset(const NodeSet& feasible) {
   if (classes_.empty()) classes_.emplace_back();
@@ -22,4 +22,4 @@ NodeClass* NodeClasses::take(std::size_t index, const NodeSet& nodes) {
   return &inside;
 }
 
-}  // namespace kubestow
+}  // namespace kubestow::schedule

@@ -6,7 +6,7 @@
 #include "model/profile.h"
 #include "schedule/domain_counts.h"
 
-namespace kubestow {
+namespace kubestow::schedule {
 
 // Feasible nodes that no rule's score tells apart.
 struct NodeClass {
@@ -61,4 +61,4 @@ class NodeClasses {
   std::size_t size_ = 0;
 };
 
-}  // namespace kubestow
+}  // namespace kubestow::schedule

@@ -1,6 +1,6 @@
 #include "schedule/scores/score.h"
 
-namespace kubestow {
+namespace kubestow::schedule {
 namespace {
 
 // Sums weights over fixed sets of nodes, and scales the largest sum to 100.
@@ -51,4 +51,4 @@ std::unique_ptr<RuleScore> make_node_affinity_score(const Incoming& incoming) {
   return score;
 }
 
-}  // namespace kubestow
+}  // namespace kubestow::schedule

@@ -2,7 +2,7 @@
 
 #include "schedule/scores/score.h"
 
-namespace kubestow {
+namespace kubestow::schedule {
 namespace {
 
 class PodAffinityScore final : public RuleScore {
@@ -56,4 +56,4 @@ std::unique_ptr<RuleScore> make_pod_affinity_score(const Incoming& incoming) {
   return credits.empty() ? nullptr : std::make_unique<PodAffinityScore>(std::move(credits));
 }
 
-}  // namespace kubestow
+}  // namespace kubestow::schedule

@@ -3,7 +3,7 @@
 #include "model/requests.h"
 #include "schedule/scores/score.h"
 
-namespace kubestow {
+namespace kubestow::schedule {
 namespace {
 
 struct Demands {
@@ -110,4 +110,4 @@ std::unique_ptr<NodeScore> make_balance_score(const Incoming& incoming) {
   return std::make_unique<BalanceScore>(std::move(demands));
 }
 
-}  // namespace kubestow
+}  // namespace kubestow::schedule

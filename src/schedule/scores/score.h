@@ -7,7 +7,7 @@
 #include "schedule/kernels.h"
 #include "schedule/scores/node_classes.h"
 
-namespace kubestow {
+namespace kubestow::schedule {
 
 // A score that is normalised over the feasible nodes, and takes few distinct values among them.
 class RuleScore {
@@ -44,4 +44,4 @@ std::unique_ptr<NodeScore> make_fit_score(const Incoming& incoming);
 std::unique_ptr<NodeScore> make_balance_score(const Incoming& incoming);
 std::unique_ptr<NodeScore> make_image_score(const Incoming& incoming);
 
-}  // namespace kubestow
+}  // namespace kubestow::schedule

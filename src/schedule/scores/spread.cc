@@ -3,7 +3,7 @@
 #include "schedule/scores/score.h"
 #include "schedule/spread_rules.h"
 
-namespace kubestow {
+namespace kubestow::schedule {
 namespace {
 
 class SpreadScore final : public RuleScore {
@@ -57,4 +57,4 @@ std::unique_ptr<RuleScore> make_spread_score(const Incoming& incoming) {
   return spread.rules.empty() ? nullptr : std::make_unique<SpreadScore>(std::move(spread));
 }
 
-}  // namespace kubestow
+}  // namespace kubestow::schedule

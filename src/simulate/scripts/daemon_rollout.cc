@@ -2,7 +2,7 @@
 
 #include "simulate/script.h"
 
-namespace kubestow {
+namespace kubestow::simulate {
 namespace {
 
 // The controller takes the nodes in no particular order.
@@ -76,4 +76,4 @@ std::unique_ptr<Script> make_daemon_rollout(const Cast& cast, const Homes& homes
   return std::make_unique<DaemonRollout>(cast, homes);
 }
 
-}  // namespace kubestow
+}  // namespace kubestow::simulate

@@ -1,7 +1,7 @@
 #include "simulate/deletion_order.h"
 #include "simulate/script.h"
 
-namespace kubestow {
+namespace kubestow::simulate {
 namespace {
 
 // Readiness is not part of the state. Any number of the new pods that are bound may be ready when the
@@ -72,4 +72,4 @@ std::unique_ptr<Script> make_deployment_rollout(const Cast& cast, const Homes& h
   return std::make_unique<DeploymentRollout>(cast, homes);
 }
 
-}  // namespace kubestow
+}  // namespace kubestow::simulate

@@ -3,7 +3,7 @@
 
 #include "simulate/script.h"
 
-namespace kubestow {
+namespace kubestow::simulate {
 namespace {
 
 // `kubectl drain --ignore-daemonsets --force --delete-emptydir-data`. An upgrade that hangs at a node
@@ -14,8 +14,9 @@ class Drain final : public Script {
     const std::vector<DisruptionBudget>& budgets = cast.world.snapshot().budgets;
     for (std::size_t index = 0; index < cast.roles.size(); ++index) {
       const Role& role = cast.roles[index];
-      for (const DisruptionBudget* budget : budgets_of(*cast.pods[role.slots.first], cast.world.snapshot())) {
-        const BudgetCoverage& coverage =
+      for (const DisruptionBudget* budget :
+           workload::budgets_of(*cast.pods[role.slots.first], cast.world.snapshot())) {
+        const workload::BudgetCoverage& coverage =
             cast.world.coverage()[static_cast<std::size_t>(budget - budgets.data())];
         join(accounts_.try_emplace(budget, Account{coverage, {}}).first->second, *budget, role);
         budgets_by_role_[index].push_back(budget);
@@ -36,7 +37,7 @@ class Drain final : public Script {
           budgets[0]->name, budgets[1]->name);
     }
     const Account& account = accounts_.at(budgets[0]);
-    BudgetCoverage coverage = account.outside_the_cast;
+    workload::BudgetCoverage coverage = account.outside_the_cast;
     for (const Role* role : account.roles)
       coverage.healthy +=
           role->slots.count(state, [](const Slot& each) { return each.phase == Phase::ready; });
@@ -50,12 +51,12 @@ class Drain final : public Script {
 
  private:
   struct Account {
-    BudgetCoverage outside_the_cast;  // but with the scale of all
+    workload::BudgetCoverage outside_the_cast;  // but with the scale of all
     std::vector<const Role*> roles;
   };
 
   void join(Account& account, const DisruptionBudget& budget, const Role& role) const {
-    BudgetCoverage& coverage = account.outside_the_cast;
+    workload::BudgetCoverage& coverage = account.outside_the_cast;
     if (account.roles.empty() || account.roles.back()->part != role.part) {
       const Player& player = cast().parts[role.part].player;
       const Team& team = *player.team;
@@ -108,4 +109,4 @@ std::unique_ptr<Script> make_drain(const Cast& cast, const Homes& homes) {
   return std::make_unique<Drain>(cast, homes);
 }
 
-}  // namespace kubestow
+}  // namespace kubestow::simulate

@@ -1,6 +1,6 @@
 #include "simulate/script.h"
 
-namespace kubestow {
+namespace kubestow::simulate {
 namespace {
 
 // The lost nodes' pods are evicted one by one, in any order, as their tolerations expire.
@@ -29,4 +29,4 @@ std::unique_ptr<Script> make_outage(const Cast& cast, const Homes& homes) {
   return std::make_unique<Outage>(cast, homes);
 }
 
-}  // namespace kubestow
+}  // namespace kubestow::simulate

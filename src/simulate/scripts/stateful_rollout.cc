@@ -1,6 +1,6 @@
 #include "simulate/script.h"
 
-namespace kubestow {
+namespace kubestow::simulate {
 namespace {
 
 class StatefulRollout final : public Script {
@@ -40,4 +40,4 @@ std::unique_ptr<Script> make_stateful_rollout(const Cast& cast, const Homes& hom
   return std::make_unique<StatefulRollout>(cast, homes);
 }
 
-}  // namespace kubestow
+}  // namespace kubestow::simulate

@@ -4,7 +4,7 @@
 #include <cstdint>
 #include <vector>
 
-namespace kubestow {
+namespace kubestow::inline model {
 
 enum class NodeId : std::uint32_t {};
 enum class PodId : std::uint32_t {};
@@ -30,4 +30,4 @@ class IdVector : public std::vector<T> {
   }
 };
 
-}  // namespace kubestow
+}  // namespace kubestow::inline model
