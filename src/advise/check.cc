@@ -30,14 +30,14 @@ std::size_t rank_of(std::string_view code) {
       kFindingKinds.begin());
 }
 
-Review check(Inspection& inspection) {
-  Review review;
+CheckResult check(CheckContext& context) {
+  CheckResult review;
   for (const FindingKind* kind : kFindingKinds) {
-    for (Finding& finding : kind->find(inspection)) {
+    for (Finding& finding : kind->find(context)) {
       finding.code = kind->code;
       finding.severity = finding.severity.value_or(kind->severity);
-      if (!inspection.is_asked(finding.workload)) continue;
-      if (is_silenced(finding, inspection.snapshot())) {
+      if (!context.is_asked(finding.workload)) continue;
+      if (is_silenced(finding, context.snapshot())) {
         ++review.silenced;
       } else {
         review.findings.push_back(std::move(finding));
@@ -49,8 +49,8 @@ Review check(Inspection& inspection) {
   };
   absl::c_stable_sort(review.findings,
                       [&](const Finding& a, const Finding& b) { return place(a) < place(b); });
-  review.warnings = inspection.plan().warnings;
-  for (const auto& [object, codes] : inspection.snapshot().silenced_codes) {
+  review.warnings = context.plan().warnings;
+  for (const auto& [object, codes] : context.snapshot().silenced_codes) {
     for (const std::string_view code : codes) {
       if (absl::c_none_of(kFindingKinds, [&](const FindingKind* kind) { return kind->code == code; }))
         review.warnings.add(

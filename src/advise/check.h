@@ -3,7 +3,7 @@
 #include <span>
 #include <vector>
 
-#include "advise/inspection.h"
+#include "advise/check_context.h"
 
 namespace kubestow::advise {
 
@@ -12,12 +12,12 @@ std::span<const FindingKind* const> finding_kinds();
 // Its place in that list, where causes come before their effects.
 std::size_t rank_of(std::string_view code);
 
-struct Review {
+struct CheckResult {
   std::vector<Finding> findings;  // by file and line, each with its severity
   std::size_t silenced = 0;
   Warnings warnings;
 };
 
-Review check(Inspection& inspection);
+CheckResult check(CheckContext& context);
 
 }  // namespace kubestow::advise

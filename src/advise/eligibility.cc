@@ -15,16 +15,16 @@ namespace {
 // The commonest reason, apart from spread, for which these nodes turn the pod down.
 std::string commonest_reason(schedule::FilterChain& filters, const schedule::Cluster& cluster,
                              const schedule::NodeSet& nodes) {
-  std::map<std::string, int> reasons;
+  std::map<std::string, int> nodes_by_reason;
   nodes.for_each([&](NodeId node) {
-    for (const schedule::Cause& cause : filters.check_every_filter(node)) {
-      if (cause.reason != schedule::Reason::spread_skew)
-        ++reasons[schedule::as_predicate(schedule::text_of(cause, cluster.resources()))];
+    for (const schedule::Reason& reason : filters.check_every_filter(node)) {
+      if (reason.code != schedule::ReasonCode::spread_skew)
+        ++nodes_by_reason[schedule::as_predicate(schedule::text_of(reason, cluster.resources()))];
     }
   });
   const auto most =
-      absl::c_max_element(reasons, [](const auto& a, const auto& b) { return a.second < b.second; });
-  if (most == reasons.end()) return " are closed by another spread constraint";
+      absl::c_max_element(nodes_by_reason, [](const auto& a, const auto& b) { return a.second < b.second; });
+  if (most == nodes_by_reason.end()) return " are closed by another spread constraint";
   return absl::StrReplaceAll(most->first,
                              {{": Insufficient", " have too little"}, {": Too many", " have too many"}});
 }
@@ -64,17 +64,18 @@ std::vector<std::string> zones_where_a_new_node_helps(schedule::Scheduler& sched
   return {zones.begin(), zones.end()};
 }
 
-std::vector<HeldDown> find_held_down(schedule::Scheduler& scheduler, PodId pod) {
-  std::vector<HeldDown> all;
-  if (!scheduler.would_try(pod) || scheduler.filters(pod).refusal()) return all;
+std::vector<UnusableDomain> find_unusable_domains(schedule::Scheduler& scheduler, PodId pod) {
+  std::vector<UnusableDomain> all;
+  if (!scheduler.would_try(pod) || scheduler.filters(pod).prefilter_reason()) return all;
   schedule::Cluster& cluster = scheduler.cluster();
   const PodSpec& spec = *cluster.pod(pod).spec;
   const schedule::NodeSet admitting = admitting_nodes(cluster, spec);
   schedule::FilterChain& filters = scheduler.filters(pod);
-  for (const schedule::Watch& watch : filters.watches()) {
-    if (watch.effect != schedule::Watch::Effect::limits_skew || !watch.counts->counts(pod)) continue;
-    const schedule::DomainCounts& counts = *watch.counts;
-    const std::string& key = watch.constraint->topology_key;
+  for (const schedule::DomainRule& domain_rule : filters.domain_rules()) {
+    if (domain_rule.effect != schedule::DomainRule::Effect::limits_skew || !domain_rule.counts->counts(pod))
+      continue;
+    const schedule::DomainCounts& counts = *domain_rule.counts;
+    const std::string& key = domain_rule.constraint->topology_key;
     int lowest = std::numeric_limits<int>::max();
     counts.counted_nodes().for_each([&](NodeId node) { lowest = std::min(lowest, counts.at(node)); });
     std::map<std::string, schedule::NodeSet> emptiest;
@@ -84,7 +85,7 @@ std::vector<HeldDown> find_held_down(schedule::Scheduler& scheduler, PodId pod) 
     const schedule::NodeSet usable = filters.feasible_without(&counts);
     const auto stated = absl::c_find_if(
         spec.spread, [&](const SpreadConstraint& each) { return each.hard && each.topology_key == key; });
-    HeldDown held{static_cast<std::size_t>(stated - spec.spread.begin()), lowest};
+    UnusableDomain held{static_cast<std::size_t>(stated - spec.spread.begin()), lowest};
     // Domains that are closed for good are the more telling.
     for (const bool for_good : {true, false}) {
       for (const auto& [name, nodes] : emptiest) {

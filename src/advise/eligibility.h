@@ -12,13 +12,13 @@ schedule::NodeSet admitting_nodes(schedule::Cluster& cluster, const PodSpec& spe
 std::vector<std::string> zones_where_a_new_node_helps(schedule::Scheduler& scheduler, const PodPtr& pod);
 
 // A hard spread constraint's emptiest domains, when none of them can take the pod.
-struct HeldDown {
+struct UnusableDomain {
   std::size_t constraint = 0;  // among the pod's
   int count = 0;
   std::vector<std::string> domains;
   std::string reason;     // why the first cannot; completes "its nodes"
   bool for_good = false;  // taints, cordons or selectors close it, so that no pod's going would help
 };
-std::vector<HeldDown> find_held_down(schedule::Scheduler& scheduler, PodId pod);
+std::vector<UnusableDomain> find_unusable_domains(schedule::Scheduler& scheduler, PodId pod);
 
 }  // namespace kubestow::advise

@@ -11,7 +11,7 @@ Decision decide(schedule::Scheduler& scheduler, PodId pod) {
   const schedule::Cluster& cluster = scheduler.cluster();
   Decision decision{cluster.pod(pod).full_name()};
   const bool tried = scheduler.would_try(pod);
-  const bool refused = !tried || scheduler.filters(pod).refusal();
+  const bool refused = !tried || scheduler.filters(pod).prefilter_reason();
   const std::vector<schedule::NodeScores> scores =
       refused ? std::vector<schedule::NodeScores>{} : scheduler.scores(pod);
   if (scores.empty()) decision.message = schedule::diagnose(scheduler, pod).message;
@@ -24,12 +24,12 @@ Decision decide(schedule::Scheduler& scheduler, PodId pod) {
       verdict.reasons.emplace_back(tried ? "the pod is refused before any node is looked at"
                                          : "the pod is not tried");
     } else {
-      for (const schedule::Cause& cause : scheduler.filters(pod).check(node))
-        verdict.reasons.push_back(schedule::text_of(cause, cluster.resources()));
+      for (const schedule::Reason& reason : scheduler.filters(pod).check(node))
+        verdict.reasons.push_back(schedule::text_of(reason, cluster.resources()));
     }
   });
   if (refused || !scores.empty()) return decision;
-  for (const schedule::Eviction& eviction : scheduler.preemption(pod).choices) {
+  for (const schedule::PreemptionCandidate& eviction : scheduler.preemption(pod).choices) {
     PreemptionChoice& choice =
         decision.preemption.emplace_back(PreemptionChoice{cluster.nodes()[eviction.node].name});
     for (const PodId victim : eviction.victims) choice.victims.push_back(cluster.pod(victim).full_name());

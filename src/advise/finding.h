@@ -36,14 +36,14 @@ struct Finding {
   std::string_view code;
 };
 
-class Inspection;
+class CheckContext;
 
 // One kind of finding. Each has a file in findings/.
 struct FindingKind {
   std::string_view code;
   Severity severity;
   std::string_view summary;
-  std::vector<Finding> (*find)(Inspection&);
+  std::vector<Finding> (*find)(CheckContext&);
 };
 
 }  // namespace kubestow::advise

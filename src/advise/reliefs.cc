@@ -6,7 +6,7 @@
 #include <map>
 #include <set>
 
-#include "advise/causes.h"
+#include "advise/minimal_blockers.h"
 #include "model/phrases.h"
 #include "model/requests.h"
 
@@ -20,40 +20,40 @@ class Proposer {
   Proposer(schedule::Scheduler& scheduler, PodId pod)
       : scheduler_(scheduler), cluster_(scheduler.cluster()), id_(pod), pod_(cluster_.pod(pod)) {}
 
-  void propose_for(schedule::Rule rule) {
+  void propose_for(schedule::BlockerRule rule) {
     switch (rule) {
-      case schedule::Rule::resources:
-      case schedule::Rule::pod_limit:
+      case schedule::BlockerRule::resources:
+      case schedule::BlockerRule::pod_limit:
         return for_room();
-      case schedule::Rule::node_selector:
+      case schedule::BlockerRule::node_selector:
         return for_node_selector();
-      case schedule::Rule::taint:
-      case schedule::Rule::cordoned:
-        return for_closed_nodes(rule == schedule::Rule::cordoned);
-      case schedule::Rule::spread:
+      case schedule::BlockerRule::taint:
+      case schedule::BlockerRule::cordoned:
+        return for_closed_nodes(rule == schedule::BlockerRule::cordoned);
+      case schedule::BlockerRule::spread:
         return for_spread();
-      case schedule::Rule::anti_affinity:
-        for_rivals();
+      case schedule::BlockerRule::anti_affinity:
+        for_conflicts();
         [[fallthrough]];
-      case schedule::Rule::affinity:
-        return for_terms(rule == schedule::Rule::anti_affinity);
-      case schedule::Rule::ports:
-        return on_spec(Extent::drops_a_rule, "drop its host ports", [](PodSpec& spec) {
+      case schedule::BlockerRule::affinity:
+        return for_terms(rule == schedule::BlockerRule::anti_affinity);
+      case schedule::BlockerRule::ports:
+        return on_spec(EditScope::drops_a_rule, "drop its host ports", [](PodSpec& spec) {
           for (auto* containers : {&spec.containers, &spec.init_containers})
             absl::c_for_each(*containers, [](Container& each) { each.ports.clear(); });
         });
-      case schedule::Rule::gated:
-        return on_spec(Extent::adjusts_a_number, "remove its scheduling gates",
+      case schedule::BlockerRule::gated:
+        return on_spec(EditScope::adjusts_a_number, "remove its scheduling gates",
                        [](PodSpec& spec) { spec.gated = false; });
-      case schedule::Rule::quota:
-        return reliefs.push_back({Extent::adjusts_a_number, "raise the quota",
-                                  [](Pod& pod, PodSpec&) { pod.quota_refusal.reset(); }});
-      case schedule::Rule::volume:
-        return reliefs.push_back(
-            {Extent::drops_a_rule, "give it volumes that another node can use", [](Pod& pod, PodSpec& spec) {
-               pod.claims.clear();
-               spec.disks.clear();
-             }});
+      case schedule::BlockerRule::quota:
+        return reliefs.push_back({EditScope::adjusts_a_number, "raise the quota",
+                                  [](Pod& pod, PodSpec&) { pod.quota_blocker.reset(); }});
+      case schedule::BlockerRule::volume:
+        return reliefs.push_back({EditScope::drops_a_rule, "give it volumes that another node can use",
+                                  [](Pod& pod, PodSpec& spec) {
+                                    pod.claims.clear();
+                                    spec.disks.clear();
+                                  }});
       default:
         return;
     }
@@ -62,10 +62,10 @@ class Proposer {
   std::vector<Relief> reliefs;
 
  private:
-  void on_spec(Extent extent, std::string summary, std::function<void(PodSpec&)> change) {
+  void on_spec(EditScope scope, std::string summary, std::function<void(PodSpec&)> change) {
     if (absl::c_none_of(reliefs, [&](const Relief& relief) { return relief.summary == summary; }))
       reliefs.push_back(
-          {extent, std::move(summary), [change = std::move(change)](Pod&, PodSpec& spec) { change(spec); }});
+          {scope, std::move(summary), [change = std::move(change)](Pod&, PodSpec& spec) { change(spec); }});
   }
 
   void for_room() {
@@ -81,7 +81,7 @@ class Proposer {
       lowered.push_back(fmt::format("{} {}", amount_text(name, left), name));
     }
     if (lowered.size() == nearest->lacks.size()) {
-      on_spec(Extent::adjusts_a_number,
+      on_spec(EditScope::adjusts_a_number,
               fmt::format("lower its requests to {} in all", fmt::join(lowered, " and ")),
               [requests](PodSpec& spec) {
                 spec.overhead = spec.pod_requests = {};
@@ -91,7 +91,7 @@ class Proposer {
               });
     }
     if (pod_.is_daemon() || cluster_.has_bound_pod_below(pod_.priority() + 1)) {
-      on_spec(Extent::loosens_a_rule, "raise its priority, so that it preempts other pods",
+      on_spec(EditScope::loosens_a_rule, "raise its priority, so that it preempts other pods",
               [above = pod_.priority() + 1](PodSpec& spec) {
                 spec.priority = above;
                 spec.may_preempt = true;
@@ -101,10 +101,10 @@ class Proposer {
 
   void for_node_selector() {
     for (const auto& [key, value] : pod_.spec->node_selector)
-      on_spec(Extent::drops_a_rule, fmt::format("drop {}={} from its nodeSelector", key, value),
+      on_spec(EditScope::drops_a_rule, fmt::format("drop {}={} from its nodeSelector", key, value),
               [dropped = key](PodSpec& spec) { spec.node_selector.erase(dropped); });
     if (pod_.spec->node_affinity.required)
-      on_spec(Extent::loosens_a_rule, "make its node affinity preferred",
+      on_spec(EditScope::loosens_a_rule, "make its node affinity preferred",
               [](PodSpec& spec) { spec.node_affinity.required.reset(); });
   }
 
@@ -118,7 +118,7 @@ class Proposer {
     }
     while (keys.size() > kMostOfAKind) keys.erase(std::prev(keys.end()));
     for (const std::string& key : keys)
-      on_spec(Extent::loosens_a_rule, "tolerate the taint " + key,
+      on_spec(EditScope::loosens_a_rule, "tolerate the taint " + key,
               [key](PodSpec& spec) { spec.tolerations.push_back({key}); });
     if (!cordoned) return;
     std::vector<std::string> names;
@@ -126,7 +126,7 @@ class Proposer {
     names.reserve(nodes.size());
     for (const NodeId node : nodes) names.push_back(cluster_.nodes()[node].name);
     reliefs.push_back(
-        {Extent::adjusts_a_number, "uncordon " + some_of(names), {}, [nodes](schedule::Cluster& cluster) {
+        {EditScope::adjusts_a_number, "uncordon " + some_of(names), {}, [nodes](schedule::Cluster& cluster) {
            for (const NodeId node : nodes) {
              auto open = std::make_shared<Node>(cluster.nodes()[node]);
              open->cordoned = false;
@@ -139,24 +139,24 @@ class Proposer {
   void for_spread() {
     for (std::size_t index = 0; index < pod_.spec->spread.size(); ++index) {
       const SpreadConstraint& constraint = pod_.spec->spread[index];
-      const auto offer = [&](bool applies, Extent extent, const std::string& setting,
-                             std::function<void(SpreadConstraint&)> change) {
+      const auto offering = [&](bool applies, EditScope scope, const std::string& setting,
+                                std::function<void(SpreadConstraint&)> change) {
         if (applies && constraint.hard) {
-          on_spec(extent, fmt::format("{} in its spread constraint on {}", setting, constraint.topology_key),
+          on_spec(scope, fmt::format("{} in its spread constraint on {}", setting, constraint.topology_key),
                   [index, change = std::move(change)](PodSpec& spec) { change(spec.spread[index]); });
         }
       };
-      offer(!constraint.honor_taints, Extent::corrects_a_rule, "set nodeTaintsPolicy: Honor",
-            [](SpreadConstraint& each) { each.honor_taints = true; });
-      offer(!constraint.honor_node_affinity, Extent::corrects_a_rule, "set nodeAffinityPolicy: Honor",
-            [](SpreadConstraint& each) { each.honor_node_affinity = true; });
-      offer(constraint.min_domains > 1, Extent::loosens_a_rule, "drop minDomains",
-            [](SpreadConstraint& each) { each.min_domains = 1; });
-      offer(constraint.max_skew < 1000, Extent::loosens_a_rule,
-            fmt::format("set maxSkew: {}", std::int64_t{constraint.max_skew} + 1),
-            [](SpreadConstraint& each) { ++each.max_skew; });
-      offer(true, Extent::loosens_a_rule, "set whenUnsatisfiable: ScheduleAnyway",
-            [](SpreadConstraint& each) { each.hard = false; });
+      offering(!constraint.honor_taints, EditScope::corrects_a_rule, "set nodeTaintsPolicy: Honor",
+               [](SpreadConstraint& each) { each.honor_taints = true; });
+      offering(!constraint.honor_node_affinity, EditScope::corrects_a_rule, "set nodeAffinityPolicy: Honor",
+               [](SpreadConstraint& each) { each.honor_node_affinity = true; });
+      offering(constraint.min_domains > 1, EditScope::loosens_a_rule, "drop minDomains",
+               [](SpreadConstraint& each) { each.min_domains = 1; });
+      offering(constraint.max_skew < 1000, EditScope::loosens_a_rule,
+               fmt::format("set maxSkew: {}", std::int64_t{constraint.max_skew} + 1),
+               [](SpreadConstraint& each) { ++each.max_skew; });
+      offering(true, EditScope::loosens_a_rule, "set whenUnsatisfiable: ScheduleAnyway",
+               [](SpreadConstraint& each) { each.hard = false; });
     }
   }
 
@@ -182,10 +182,10 @@ class Proposer {
     }
   }
 
-  void on_workload(Extent extent, std::string summary, const std::string& workload,
+  void on_workload(EditScope scope, std::string summary, const std::string& workload,
                    const std::function<void(PodSpec&)>& change) {
     Relief& relief =
-        reliefs.emplace_back(Relief{extent, std::move(summary), {}, [=](schedule::Cluster& cluster) {
+        reliefs.emplace_back(Relief{scope, std::move(summary), {}, [=](schedule::Cluster& cluster) {
                                       change_running(cluster, workload, change);
                                     }});
     if (workload == pod_.workload_name()) relief.change_pod = [change](Pod&, PodSpec& spec) { change(spec); };
@@ -201,33 +201,34 @@ class Proposer {
   void for_terms(bool anti) {
     if (absl::c_any_of(pod_.spec->affinity,
                        [&](const AffinityTerm& term) { return term.anti == anti && term.required(); }))
-      on_workload(Extent::loosens_a_rule,
+      on_workload(EditScope::loosens_a_rule,
                   anti ? "make its anti-affinity preferred" : "make its pod affinity preferred",
                   pod_.workload_name(), making_preferred(anti));
   }
 
-  void for_rivals() {
+  void for_conflicts() {
     std::set<std::string> carriers;
-    for (const Rival& rival : find_rivals(scheduler_, id_)) {
-      const Pod& carrier = rival.carries_the_term ? cluster_.pod(rival.pod) : pod_;
+    for (const AntiAffinityConflict& conflict : find_anti_affinity_conflicts(scheduler_, id_)) {
+      const Pod& carrier = conflict.carries_the_term ? cluster_.pod(conflict.pod) : pod_;
       const std::string workload = carrier.workload_name();
-      if (cluster_.pod(rival.pod).workload_name() == pod_.workload_name() ||
+      if (cluster_.pod(conflict.pod).workload_name() == pod_.workload_name() ||
           carriers.size() == kMostOfAKind || !carriers.insert(workload).second)
         continue;
       const std::string whose =
-          rival.carries_the_term ? "the anti-affinity of " + workload : "its anti-affinity";
+          conflict.carries_the_term ? "the anti-affinity of " + workload : "its anti-affinity";
       const auto counts_own = [labels = carrier.labels](const AffinityTerm& term) {
         return term.anti && term.required() && term.selector && term.selector->matches(*labels);
       };
       if (absl::c_any_of(carrier.spec->affinity, counts_own)) {
-        on_workload(Extent::corrects_a_rule, "narrow " + whose + " to that workload's own pods", workload,
+        on_workload(EditScope::corrects_a_rule, "narrow " + whose + " to that workload's own pods", workload,
                     [counts_own, own = Selector::of(*carrier.labels)](PodSpec& spec) {
                       for (AffinityTerm& term : spec.affinity)
                         term.selector = counts_own(term) ? own : term.selector;
                     });
       }
-      if (rival.carries_the_term)
-        on_workload(Extent::loosens_a_rule, "make " + whose + " preferred", workload, making_preferred(true));
+      if (conflict.carries_the_term)
+        on_workload(EditScope::loosens_a_rule, "make " + whose + " preferred", workload,
+                    making_preferred(true));
     }
   }
 
@@ -243,7 +244,7 @@ std::vector<Relief> reliefs_for(schedule::Scheduler& scheduler, PodId pod,
                                 const schedule::Diagnosis& diagnosis) {
   Proposer proposer(scheduler, pod);
   for (const schedule::Blocker& blocker : diagnosis.blockers) proposer.propose_for(blocker.rule);
-  absl::c_stable_sort(proposer.reliefs, [](const Relief& a, const Relief& b) { return a.extent < b.extent; });
+  absl::c_stable_sort(proposer.reliefs, [](const Relief& a, const Relief& b) { return a.scope < b.scope; });
   return std::move(proposer.reliefs);
 }
 

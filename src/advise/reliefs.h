@@ -9,7 +9,7 @@
 namespace kubestow::advise {
 
 // How much a remedy changes, from the least.
-enum class Extent : std::uint8_t {
+enum class EditScope : std::uint8_t {
   corrects_a_rule,
   adjusts_a_number,
   changes_the_cluster,
@@ -19,7 +19,7 @@ enum class Extent : std::uint8_t {
 
 // A change that might let a stuck pod in. It has not been tried.
 struct Relief {
-  Extent extent{};
+  EditScope scope{};
   std::string summary;
   std::function<void(Pod&, PodSpec&)> change_pod;  // either may be empty
   std::function<void(schedule::Cluster&)> change_cluster;

@@ -5,8 +5,8 @@
 
 #include <map>
 
-#include "advise/causes.h"
 #include "advise/eligibility.h"
+#include "advise/minimal_blockers.h"
 
 namespace kubestow::advise {
 namespace {
@@ -25,16 +25,16 @@ std::map<std::string, int> stuck_by_workload(const capacity::Plan& plan) {
 
 bool lacks_address(const capacity::StuckPod& stuck) {
   return absl::c_any_of(stuck.diagnosis->blockers, [](const schedule::Blocker& blocker) {
-    return blocker.rule == schedule::Rule::addresses;
+    return blocker.rule == schedule::BlockerRule::addresses;
   });
 }
 
 // These are the reasons that hold for a node that is not there yet.
-void add_obstacles_to_new_nodes(const schedule::Diagnosis& after_growth, Advice& advice) {
+void add_blockers_on_new_nodes(const schedule::Diagnosis& after_growth, Advice& advice) {
   for (const schedule::Blocker& blocker : after_growth.blockers) {
-    if (blocker.rule == schedule::Rule::addresses || blocker.rule == schedule::Rule::group_limit ||
-        advice.causes.empty())
-      advice.causes.push_back(blocker);
+    if (blocker.rule == schedule::BlockerRule::addresses ||
+        blocker.rule == schedule::BlockerRule::group_limit || advice.blockers.empty())
+      advice.blockers.push_back(blocker);
   }
 }
 
@@ -63,19 +63,20 @@ class Adviser {
       const auto left = alternative.stuck.find(workload);
       const int placed =
           std::min(advice.pods, stuck_[workload] - (left != alternative.stuck.end() ? left->second : 0));
-      if (placed > 0) advice.remedies.push_back({Extent::changes_the_cluster, alternative.summary, placed});
+      if (placed > 0)
+        advice.remedies.push_back({EditScope::changes_the_cluster, alternative.summary, placed});
       return placed > 0;
     };
     if (more_nodes_) advice.new_node_helps = add_if_it_helps(*more_nodes_);
     if (!lacks_address(first)) advise_on_rules(pods, advice);
     const auto grown = despite_more_nodes_.find(first.pod->workload_name());
     if (grown != despite_more_nodes_.end() && !lacks_address(first))
-      add_obstacles_to_new_nodes(*grown->second.diagnosis, advice);
+      add_blockers_on_new_nodes(*grown->second.diagnosis, advice);
     if (lacks_address(first) || (grown != despite_more_nodes_.end() && lacks_address(grown->second)))
       absl::c_for_each(other_networks_, add_if_it_helps);
     absl::c_stable_sort(advice.remedies, [&](const Remedy& a, const Remedy& b) {
-      return std::pair(a.pods_placed < advice.pods, a.extent) <
-             std::pair(b.pods_placed < advice.pods, b.extent);
+      return std::pair(a.pods_placed < advice.pods, a.scope) <
+             std::pair(b.pods_placed < advice.pods, b.scope);
     });
     return advice;
   }
@@ -87,7 +88,7 @@ class Adviser {
   }
 
   void try_more_nodes() {
-    if (capacity::make_catalog(cluster_.snapshot(), given_before_).offers.empty()) return;
+    if (capacity::make_catalog(cluster_.snapshot(), given_before_).offerings.empty()) return;
     const capacity::Plan grown = plan_with_nodes(cluster_.snapshot());
     for (const capacity::StuckPod& stuck : grown.pending)
       despite_more_nodes_.try_emplace(stuck.pod->workload_name(), stuck);
@@ -128,8 +129,8 @@ class Adviser {
   // How many of the pods run with these changes.
   int attempt(const std::vector<const capacity::StuckPod*>& pods, const std::vector<const Relief*>& reliefs) {
     const capacity::Catalog no_groups;
-    const capacity::Growth base(scheduler_, no_groups, addresses_);
-    capacity::Growth growth = base.branch();
+    const capacity::ClusterFork base(scheduler_, no_groups, addresses_);
+    capacity::ClusterFork fork = base.branch();
     for (const Relief* relief : reliefs) {
       if (relief->change_cluster) relief->change_cluster(cluster_);
     }
@@ -146,7 +147,7 @@ class Adviser {
       outcome.pending.push_back(cluster_.add_pod(std::move(pod)));
     }
     const std::vector<PodId> tried = outcome.pending;
-    capacity::schedule_pending(growth, outcome, schedule::Preempt::yes);
+    capacity::schedule_pending(fork, outcome, schedule::Preempt::yes);
     // Preempting its own replicas gains nothing.
     const auto own_victims = absl::c_count_if(outcome.evicted, [&](const auto& victim) {
       return cluster_.pod(victim.pod).workload_name() == pods.front()->pod->workload_name();
@@ -171,7 +172,7 @@ class Adviser {
       if (attempt(pods, fewer) >= placed) needed = std::move(fewer);
     }
     if (needed.size() < 2) return;
-    Remedy& remedy = advice.remedies.emplace_back(Remedy{needed.back()->extent, "", placed});
+    Remedy& remedy = advice.remedies.emplace_back(Remedy{needed.back()->scope, "", placed});
     for (const Relief* relief : needed)
       remedy.summary += (remedy.summary.empty() ? "" : ", and ") + relief->summary;
   }
@@ -180,8 +181,8 @@ class Adviser {
     const capacity::StuckPod& first = *pods.front();
     const schedule::Cluster::Checkpoint start = cluster_.checkpoint();
     const PodId pod = cluster_.add_pod(first.pod);
-    if (std::vector<schedule::Blocker> causes = smallest_cause(scheduler_, pod); !causes.empty())
-      advice.causes = std::move(causes);
+    if (std::vector<schedule::Blocker> blockers = minimal_blockers(scheduler_, pod); !blockers.empty())
+      advice.blockers = std::move(blockers);
     const std::vector<Relief> reliefs = reliefs_for(scheduler_, pod, *first.diagnosis);
     cluster_.rollback(start);
     if (const auto zones =
@@ -189,12 +190,12 @@ class Adviser {
         !zones.empty()) {
       advice.new_node_helps = true;
       advice.remedies.push_back(
-          {Extent::changes_the_cluster,
+          {EditScope::changes_the_cluster,
            "add a node like the others" + (zones.front().empty() ? "" : " in one of: " + some_of(zones)), 1});
     }
     for (const Relief& relief : reliefs) {
       if (const int placed = attempt(pods, {&relief}); placed > 0)
-        advice.remedies.push_back({relief.extent, relief.summary, placed});
+        advice.remedies.push_back({relief.scope, relief.summary, placed});
     }
     if (reliefs.size() > 1 && absl::c_none_of(advice.remedies, [&](const Remedy& remedy) {
           return remedy.pods_placed == advice.pods;
@@ -221,11 +222,12 @@ std::vector<std::shared_ptr<const Advice>> advise_on(schedule::Cluster& cluster,
   std::vector<std::shared_ptr<const Advice>> all(stuck.size());
   if (stuck.empty()) return all;
   // Pods without an owner are alike only if they share a diagnosis.
-  std::map<std::tuple<std::string, std::vector<schedule::Rule>, const schedule::Diagnosis*>, std::size_t>
+  std::map<std::tuple<std::string, std::vector<schedule::BlockerRule>, const schedule::Diagnosis*>,
+           std::size_t>
       positions;
   std::vector<std::vector<const capacity::StuckPod*>> groups;
   for (const capacity::StuckPod& each : stuck) {
-    std::vector<schedule::Rule> rules;
+    std::vector<schedule::BlockerRule> rules;
     for (const schedule::Blocker& blocker : each.diagnosis->blockers) rules.push_back(blocker.rule);
     const bool owned = static_cast<bool>(each.pod->workload);
     const auto [position, is_new] = positions.try_emplace(

@@ -10,7 +10,7 @@
 namespace kubestow::advise {
 
 struct Remedy {
-  Extent extent{};
+  EditScope scope{};
   std::string summary;
   int pods_placed = 0;  // when it was tried
 };
@@ -18,7 +18,7 @@ struct Remedy {
 // For the pods of one workload that are stuck alike.
 struct Advice {
   int pods = 0;
-  std::vector<schedule::Blocker> causes;
+  std::vector<schedule::Blocker> blockers;
   bool new_node_helps = false;
   std::vector<Remedy> remedies;  // those that place them all first, then by extent
 };

@@ -55,10 +55,10 @@ bool Target::is_workload(const std::string& workload) const {
   return parts.size() == 3 && parts[1] == ns_ && is(parts[0], parts[2]);
 }
 
-std::function<bool(const simulate::Team&)> Target::team_filter() const {
-  return [target = *this](const simulate::Team& team) {
-    return target.is_workload(team.workload) ||
-           absl::c_any_of(team.pods, [&](const PodPtr& pod) { return target.covers(*pod); });
+std::function<bool(const simulate::ReplicaGroup&)> Target::replica_group_filter() const {
+  return [target = *this](const simulate::ReplicaGroup& group) {
+    return target.is_workload(group.workload) ||
+           absl::c_any_of(group.pods, [&](const PodPtr& pod) { return target.covers(*pod); });
   };
 }
 

@@ -3,7 +3,7 @@
 #include <functional>
 #include <string>
 
-#include "simulate/team.h"
+#include "simulate/replica_group.h"
 
 namespace kubestow::advise {
 
@@ -19,7 +19,7 @@ class Target {
   // Whether it is the workload of this Kind/namespace/name.
   [[nodiscard]] bool is_workload(const std::string& workload) const;
   // Picks the teams of the workload, or of the pod's.
-  [[nodiscard]] std::function<bool(const simulate::Team&)> team_filter() const;
+  [[nodiscard]] std::function<bool(const simulate::ReplicaGroup&)> replica_group_filter() const;
 
  private:
   [[nodiscard]] bool is(const std::string& kind, const std::string& name) const;

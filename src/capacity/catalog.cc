@@ -113,7 +113,7 @@ class CatalogMaker {
     const GroupId id = catalog_.groups.add(
         {group.name, static_cast<int>(members.size()), group.min_size, group.max_size, group.hourly_cost});
     if (!group.instance_type.empty() || group.allocatable.contains("cpu") || members.empty()) {
-      return add_offers(id, group, members, members);
+      return add_offerings(id, group, members, members);
     }
     // A group that only its nodes describe may mix instance types, and spot with on-demand nodes.
     std::map<std::pair<std::string, std::string>, Members> by_type;
@@ -121,21 +121,21 @@ class CatalogMaker {
       by_type[{node->labels.value_or(label::kInstanceType),
                node->labels.value_or("karpenter.sh/capacity-type")}]
           .push_back(node);
-    for (const auto& [type, alike] : by_type) add_offers(id, group, members, alike);
+    for (const auto& [type, alike] : by_type) add_offerings(id, group, members, alike);
   }
 
   Catalog finish() && { return std::move(catalog_); }
 
  private:
-  void add_offers(GroupId id, const NodeGroup& group, const Members& members, const Members& alike) {
-    Offer offer = offer_for(group, alike, network::cni_settings(snapshot_));
-    offer.group = id;
-    const std::optional<double> price = price_of(catalog_.groups[id], offer.prototype);
-    offer.cost = as_cost(price);
-    offer.price_is_known = price.has_value();
+  void add_offerings(GroupId id, const NodeGroup& group, const Members& members, const Members& alike) {
+    Offering offering = offering_for(group, alike, network::cni_settings(snapshot_));
+    offering.group = id;
+    const std::optional<double> price = price_of(catalog_.groups[id], offering.prototype);
+    offering.cost = as_cost(price);
+    offering.price_is_known = price.has_value();
     if (!alike.empty()) {
       for (const Pod* pod : strays_[alike.front()->name])
-        offer.inferred_daemons.push_back(workload::daemon_like(*pod));
+        offering.inferred_daemons.push_back(workload::daemon_like(*pod));
     }
     const std::set<Location> locations = locations_of(group, members, snapshot_);
     const auto share_zone = [](const Location& a, const Location& b) { return a.first == b.first; };
@@ -147,7 +147,7 @@ class CatalogMaker {
                       group.name));
     }
     for (const auto& [zone, subnet] : locations) {
-      Offer& added = catalog_.offers[catalog_.offers.add(offer)];
+      Offering& added = catalog_.offerings[catalog_.offerings.add(offering)];
       zones_.label_for(zone, added.prototype.labels);
       added.prototype.labels.override_with(group.labels);
       added.zone = added.prototype.zone();
@@ -170,16 +170,17 @@ class CatalogMaker {
 
 }  // namespace
 
-std::shared_ptr<const Node> Offer::make_node(const std::string& name) const {
+std::shared_ptr<const Node> Offering::make_node(const std::string& name) const {
   auto node = std::make_shared<Node>(prototype);
   node->name = name;
   for (const std::string& key : hostname_keys) node->labels.set(key, name);
   return node;
 }
 
-std::vector<OfferId> Catalog::offer_ids() const {
-  std::vector<OfferId> ids;
-  for (std::size_t index = 0; index < offers.size(); ++index) ids.push_back(static_cast<OfferId>(index));
+std::vector<OfferingId> Catalog::offering_ids() const {
+  std::vector<OfferingId> ids;
+  for (std::size_t index = 0; index < offerings.size(); ++index)
+    ids.push_back(static_cast<OfferingId>(index));
   return ids;
 }
 
@@ -194,9 +195,9 @@ Cost Catalog::cost_of(const Node& node) const {
   const std::optional<GroupId> group = group_of(node);
   if (!group) return as_cost(price_of({}, node));
   // A node without a type label is of its group's type.
-  const auto offer = absl::c_find_if(offers, [&](const Offer& each) { return each.group == group; });
-  return offer != offers.end() && !node.labels.contains(label::kInstanceType)
-             ? offer->cost
+  const auto offering = absl::c_find_if(offerings, [&](const Offering& each) { return each.group == group; });
+  return offering != offerings.end() && !node.labels.contains(label::kInstanceType)
+             ? offering->cost
              : as_cost(price_of(groups[*group], node));
 }
 

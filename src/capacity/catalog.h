@@ -16,7 +16,7 @@ using Cost = std::int64_t;
 inline double in_currency(Cost cost) { return static_cast<double>(cost) / 1e6; }
 
 enum class GroupId : std::uint32_t {};
-enum class OfferId : std::uint32_t {};
+enum class OfferingId : std::uint32_t {};
 
 struct Group {
   std::string name;
@@ -27,7 +27,7 @@ struct Group {
 };
 
 // One kind of node that can be added: a group's, in one zone or subnet.
-struct Offer {
+struct Offering {
   GroupId group{};
   std::string zone;
   Cost cost = 0;
@@ -43,9 +43,9 @@ struct Offer {
 
 struct Catalog {
   IdVector<GroupId, Group> groups;
-  IdVector<OfferId, Offer> offers;
+  IdVector<OfferingId, Offering> offerings;
 
-  [[nodiscard]] std::vector<OfferId> offer_ids() const;
+  [[nodiscard]] std::vector<OfferingId> offering_ids() const;
   [[nodiscard]] std::optional<GroupId> group_of(const Node& node) const;
   [[nodiscard]] Cost cost_of(const Node& node) const;
 };

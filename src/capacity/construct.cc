@@ -15,17 +15,17 @@ constexpr std::size_t kLookahead = 24;
 
 class Constructor {
  public:
-  Constructor(Growth& growth, Estimates& estimates, const Strategy& strategy)
-      : growth_(growth),
-        cluster_(growth.cluster()),
-        catalog_(growth.catalog()),
+  Constructor(ClusterFork& fork, Estimates& estimates, const Strategy& strategy)
+      : fork_(fork),
+        cluster_(fork.cluster()),
+        catalog_(fork.catalog()),
         estimates_(estimates),
         strategy_(strategy) {
     std::map<std::string, std::size_t> zone_numbers;
-    for (const Offer& offer : catalog_.offers)
-      zone_of_.add(zone_numbers.try_emplace(offer.zone, zone_numbers.size()).first->second);
+    for (const Offering& offering : catalog_.offerings)
+      zone_of_.add(zone_numbers.try_emplace(offering.zone, zone_numbers.size()).first->second);
     added_in_zone_.resize(zone_numbers.size());
-    for (const Growth::Added& added : growth.added()) ++added_in_zone_[zone_of_[added.offer]];
+    for (const ClusterFork::Added& added : fork.added()) ++added_in_zone_[zone_of_[added.offering]];
   }
 
   // Returns the pods that are still stuck.
@@ -53,65 +53,67 @@ class Constructor {
  private:
   bool place(PodId pod, std::span<const Batch> ahead) {
     ++work_;
-    if (const std::optional<NodeId> node = growth_.choose(pod)) {
-      growth_.place(pod, *node);
+    if (const std::optional<NodeId> node = fork_.choose(pod)) {
+      fork_.place(pod, *node);
       return true;
     }
-    for (const OfferId offer : ranked_offers(pod, ahead)) {
+    for (const OfferingId offering : ranked_offerings(pod, ahead)) {
       constexpr int kWorkPerTrialNode = 10;
       work_ += kWorkPerTrialNode;
-      const NodeId node = growth_.add(offer);
-      if (growth_.added().back().boots && growth_.scheduler().fits(pod, node) &&
-          growth_.shortage(pod, node) == network::Shortage::none) {
-        growth_.place(pod, node);
-        ++added_in_zone_[zone_of_[offer]];
+      const NodeId node = fork_.add(offering);
+      if (fork_.added().back().boots && fork_.scheduler().fits(pod, node) &&
+          fork_.shortage(pod, node) == network::Shortage::none) {
+        fork_.place(pod, node);
+        ++added_in_zone_[zone_of_[offering]];
         return true;
       }
-      growth_.take_back_last();
+      fork_.take_back_last();
     }
     return false;
   }
 
   // A node in a subnet that is nearly dry costs as much as any other, and runs few pods.
-  [[nodiscard]] bool is_short_of_addresses(OfferId offer) const {
-    const network::NodeNetwork& network = *catalog_.offers[offer].network;
+  [[nodiscard]] bool is_short_of_addresses(OfferingId offering) const {
+    const network::NodeNetwork& network = *catalog_.offerings[offering].network;
     const int wanted = std::min(network.capacity, network.pod_slots);
     return !network.pod_subnets.empty() &&
            absl::c_all_of(network.pod_subnets, [&](network::SubnetIndex subnet) {
-             return growth_.addresses().available(subnet) < wanted;
+             return fork_.addresses().available(subnet) < wanted;
            });
   }
 
-  std::vector<OfferId> ranked_offers(PodId pod, std::span<const Batch> ahead) {
-    using Rank = std::tuple<bool, bool, std::int64_t, int, Cost, std::int64_t, OfferId>;
+  std::vector<OfferingId> ranked_offerings(PodId pod, std::span<const Batch> ahead) {
+    using Rank = std::tuple<bool, bool, std::int64_t, int, Cost, std::int64_t, OfferingId>;
     std::vector<Rank> ranks;
-    const IdVector<OfferId, int>& copies = estimates_.of(pod).copies;
-    for (const OfferId offer : catalog_.offer_ids()) {
-      if (strategy_.allowed[offer] == 0 || !growth_.has_room_for(offer) || copies[offer] == 0) continue;
-      const Cost cost = std::max<Cost>(catalog_.offers[offer].cost, 1);
+    const IdVector<OfferingId, int>& copies = estimates_.of(pod).copies;
+    for (const OfferingId offering : catalog_.offering_ids()) {
+      if (strategy_.allowed[offering] == 0 || !fork_.has_room_for(offering) || copies[offering] == 0)
+        continue;
+      const Cost cost = std::max<Cost>(catalog_.offerings[offering].cost, 1);
       // Rounded, so that offers of equal value tie and the emptier zone wins.
       const std::int64_t price =
           strategy_.cheapest_node
               ? cost
-              : -std::llround(1e6 * estimates_.worth_of_filling(offer, ahead) / static_cast<double>(cost));
-      ranks.emplace_back(
-          !estimates_.runs_all_daemons(offer), !strategy_.cheapest_node && is_short_of_addresses(offer),
-          price, added_in_zone_[zone_of_[offer]], -cost, estimates_.room(offer)[ResourceId::cpu], offer);
+              : -std::llround(1e6 * estimates_.value_of_filling(offering, ahead) / static_cast<double>(cost));
+      ranks.emplace_back(!estimates_.runs_all_daemons(offering),
+                         !strategy_.cheapest_node && is_short_of_addresses(offering), price,
+                         added_in_zone_[zone_of_[offering]], -cost,
+                         estimates_.room(offering)[ResourceId::cpu], offering);
     }
     work_ += std::ssize(ranks) / 2;
     absl::c_sort(ranks);
-    std::vector<OfferId> offers;
-    offers.reserve(ranks.size());
-    for (const Rank& rank : ranks) offers.push_back(std::get<OfferId>(rank));
-    return offers;
+    std::vector<OfferingId> offerings;
+    offerings.reserve(ranks.size());
+    for (const Rank& rank : ranks) offerings.push_back(std::get<OfferingId>(rank));
+    return offerings;
   }
 
-  Growth& growth_;
+  ClusterFork& fork_;
   schedule::Cluster& cluster_;
   const Catalog& catalog_;
   Estimates& estimates_;
   const Strategy& strategy_;
-  IdVector<OfferId, std::size_t> zone_of_;
+  IdVector<OfferingId, std::size_t> zone_of_;
   std::vector<int> added_in_zone_;
   std::int64_t work_ = 0;
 };
@@ -126,20 +128,20 @@ void sort_largest_first(std::vector<PodId>& pods, const schedule::Cluster& clust
   for (const PodId pod : pods) {
     const schedule::PodState& state = cluster.state(pod);
     const schedule::Footprint& footprint = cluster.shape(pod).footprint;
-    const double worth = estimates.of(pod).worth;
+    const double unit_cost = estimates.of(pod).unit_cost;
     ranks.emplace_back(-std::int64_t{state.priority}, !state.pod->is_daemon(),
-                       worth > 0 ? -worth : -std::numeric_limits<double>::max(), -footprint.scored_cpu,
-                       -footprint.scored_memory, state.shape, pod);
+                       unit_cost > 0 ? -unit_cost : -std::numeric_limits<double>::max(),
+                       -footprint.scored_cpu, -footprint.scored_memory, state.shape, pod);
   }
   absl::c_sort(ranks);
   absl::c_transform(ranks, pods.begin(), [](const Rank& rank) { return std::get<PodId>(rank); });
 }
 
-std::int64_t grow_for(std::vector<PodId> stuck, Growth& growth, Estimates& estimates,
+std::int64_t grow_for(std::vector<PodId> stuck, ClusterFork& fork, Estimates& estimates,
                       const Strategy& strategy) {
-  std::erase_if(stuck, [&](PodId pod) { return !could_use_new_node(growth.scheduler(), pod); });
-  sort_largest_first(stuck, growth.cluster(), estimates);
-  Constructor constructor(growth, estimates, strategy);
+  std::erase_if(stuck, [&](PodId pod) { return !could_use_new_node(fork.scheduler(), pod); });
+  sort_largest_first(stuck, fork.cluster(), estimates);
+  Constructor constructor(fork, estimates, strategy);
   // A pod may be waiting for one that comes after it.
   for (std::size_t before = 0; !stuck.empty() && stuck.size() != before;) {
     before = stuck.size();
@@ -154,8 +156,8 @@ bool could_use_new_node(schedule::Scheduler& scheduler, PodId pod) {
     return false;
   if (!cluster.nominations().contains(pod) && cluster.state(pod).claims.empty()) return true;
   schedule::FilterChain& filters = scheduler.filters(pod);
-  return !filters.refusal() && schedule::preemption_ineligibility(cluster, pod, filters) !=
-                                   schedule::Ineligibility::victims_still_terminating;
+  return !filters.prefilter_reason() && schedule::preemption_ineligibility(cluster, pod, filters) !=
+                                            schedule::Ineligibility::victims_still_terminating;
 }
 
 }  // namespace kubestow::capacity

@@ -25,16 +25,16 @@ Room free_on(const schedule::Cluster& cluster, NodeId node) {
   return room;
 }
 
-Estimates::Estimates(const Growth& base, Daemons daemons)
+Estimates::Estimates(const ClusterFork& base, Daemons daemons)
     : cluster_(base.cluster()), catalog_(base.catalog()) {
-  for (const OfferId offer : catalog_.offer_ids()) {
-    Growth trial = base.branch();
-    const NodeId node = trial.add(offer);
+  for (const OfferingId offering : catalog_.offering_ids()) {
+    ClusterFork trial = base.branch();
+    const NodeId node = trial.add(offering);
     const bool runs_all = cluster_.pods_on(node).size() == trial.daemons().size();
     while (daemons == Daemons::ignored && !cluster_.pods_on(node).empty())
       cluster_.unbind(cluster_.pods_on(node).back());
-    offers_.add({cluster_.nodes().share(node), free_on(cluster_, node), runs_all,
-                 trial.addresses().network(index_of(node)).capacity});
+    offerings_.add({cluster_.nodes().share(node), free_on(cluster_, node), runs_all,
+                    trial.addresses().network(index_of(node)).capacity});
   }
 }
 
@@ -56,33 +56,33 @@ const Estimates::ShapeFacts& Estimates::of(PodId id) {
   const PodSpec& spec = *cluster_.pod(id).spec;
   const std::optional<NodeSelector> required = spec.required_nodes();
   facts.requests = schedule::checked_requests(cluster_, id);
-  for (const OfferId offer : catalog_.offer_ids()) {
-    const Node& node = *offers_[offer].node;
+  for (const OfferingId offering : catalog_.offering_ids()) {
+    const Node& node = *offerings_[offering].node;
     const bool welcome =
         (!required || required->matches(node.name, node.labels)) &&
         absl::c_none_of(node.taints, [&](const Taint& taint) { return repels(taint, spec.tolerations); });
-    int copies = welcome ? copies_in(room(offer), facts.requests, most_together(id, node)) : 0;
+    int copies = welcome ? copies_in(room(offering), facts.requests, most_together(id, node)) : 0;
     if (network::address_need(spec) == network::AddressNeed::from_pool)
-      copies = std::min(copies, offers_[offer].addresses);
+      copies = std::min(copies, offerings_[offering].addresses);
     facts.copies.add(copies);
     if (copies == 0) continue;
-    const double each = static_cast<double>(std::max<Cost>(catalog_.offers[offer].cost, 1)) / copies;
-    if (facts.worth == 0 || each < facts.worth) facts.worth = each;
+    const double each = static_cast<double>(std::max<Cost>(catalog_.offerings[offering].cost, 1)) / copies;
+    if (facts.unit_cost == 0 || each < facts.unit_cost) facts.unit_cost = each;
   }
   return facts;
 }
 
-double Estimates::worth_of_filling(OfferId offer, std::span<const Batch> batches) {
-  Room left = room(offer);
-  double worth = 0;
+double Estimates::value_of_filling(OfferingId offering, std::span<const Batch> batches) {
+  Room left = room(offering);
+  double unit_cost = 0;
   for (const Batch& batch : batches) {
     const ShapeFacts& facts = of(batch.example);
-    const int taken = copies_in(left, facts.requests, std::min(batch.count, facts.copies[offer]));
+    const int taken = copies_in(left, facts.requests, std::min(batch.count, facts.copies[offering]));
     if (taken == 0) continue;
     for (const auto& [resource, amount] : facts.requests) left[resource] -= taken * amount;
-    worth += taken * facts.worth;
+    unit_cost += taken * facts.unit_cost;
   }
-  return worth;
+  return unit_cost;
 }
 
 }  // namespace kubestow::capacity

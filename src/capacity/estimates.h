@@ -5,7 +5,7 @@
 #include <span>
 #include <vector>
 
-#include "capacity/growth.h"
+#include "capacity/cluster_fork.h"
 
 namespace kubestow::capacity {
 
@@ -28,27 +28,29 @@ class Estimates {
   struct ShapeFacts {
     std::vector<schedule::ResourceAmount> requests;
     // An upper bound on how many such pods one new node holds.
-    IdVector<OfferId, int> copies;
+    IdVector<OfferingId, int> copies;
     // What one such pod costs on the offer that is cheapest for it when full; 0 if none can hold it.
-    double worth = 0;
+    double unit_cost = 0;
   };
 
   enum class Daemons : bool { ignored, paid_for };
 
   // The cluster must have every pod that will be asked about, or one of the same spec.
-  explicit Estimates(const Growth& base, Daemons daemons = Daemons::paid_for);
+  explicit Estimates(const ClusterFork& base, Daemons daemons = Daemons::paid_for);
 
   const ShapeFacts& of(PodId id);
   // What is free on a new node once its daemons run.
-  [[nodiscard]] const Room& room(OfferId offer) const { return offers_[offer].room; }
-  [[nodiscard]] bool runs_all_daemons(OfferId offer) const { return offers_[offer].runs_all_daemons; }
+  [[nodiscard]] const Room& room(OfferingId offering) const { return offerings_[offering].room; }
+  [[nodiscard]] bool runs_all_daemons(OfferingId offering) const {
+    return offerings_[offering].runs_all_daemons;
+  }
   // 1 if two such pods cannot share this node, and otherwise no limit.
   [[nodiscard]] int most_together(PodId id, const Node& node) const;
   // The worth of the pods that one new node takes, going through the batches in order.
-  double worth_of_filling(OfferId offer, std::span<const Batch> batches);
+  double value_of_filling(OfferingId offering, std::span<const Batch> batches);
 
  private:
-  struct OfferFacts {
+  struct OfferingFacts {
     std::shared_ptr<const Node> node;
     Room room;
     bool runs_all_daemons = true;
@@ -57,7 +59,7 @@ class Estimates {
 
   schedule::Cluster& cluster_;
   const Catalog& catalog_;
-  IdVector<OfferId, OfferFacts> offers_;
+  IdVector<OfferingId, OfferingFacts> offerings_;
   absl::node_hash_map<ShapeId, ShapeFacts> shapes_;
 };
 

@@ -9,17 +9,17 @@ Improver::Improver(Replayer& replayer, Estimates& estimates)
     : replayer_(replayer), catalog_(replayer.base().catalog()), estimates_(estimates) {
   const schedule::Cluster& cluster = replayer.base().cluster();
   shortfall_.resize(cluster.resources().resource_count());
-  std::vector<bool> useful(catalog_.offers.size());
+  std::vector<bool> useful(catalog_.offerings.size());
   std::optional<ShapeId> previous;
   for (const PodId pod : replayer.queue()) {
     const Estimates::ShapeFacts& facts = estimates.of(pod);
     for (const auto& [resource, amount] : facts.requests) shortfall_[resource] += static_cast<double>(amount);
     if (std::exchange(previous, cluster.state(pod).shape) == cluster.state(pod).shape) continue;
-    for (const OfferId offer : catalog_.offer_ids())
-      useful[index_of(offer)] = useful[index_of(offer)] || facts.copies[offer] > 0;
+    for (const OfferingId offering : catalog_.offering_ids())
+      useful[index_of(offering)] = useful[index_of(offering)] || facts.copies[offering] > 0;
   }
-  absl::c_copy_if(catalog_.offer_ids(), std::back_inserter(useful_),
-                  [&](OfferId offer) { return useful[index_of(offer)]; });
+  absl::c_copy_if(catalog_.offering_ids(), std::back_inserter(useful_),
+                  [&](OfferingId offering) { return useful[index_of(offering)]; });
   cluster.nodes().present().for_each([&](NodeId node) {
     Room free = free_on(cluster, node);
     for (const PodId pod : cluster.pods_on(node)) {
@@ -35,12 +35,12 @@ void Improver::drop_idle_nodes(Replayed& best) {
   // An idle node can matter as a spread domain, so each removal is replayed too.
   for (bool dropped = true; dropped;) {
     dropped = false;
-    for (const OfferId offer : catalog_.offer_ids()) {
-      for (int count = best.idle[offer]; count > 0; count = std::min(count / 2, best.idle[offer])) {
-        Purchase fewer = best.purchase;
-        fewer[offer] -= count;
+    for (const OfferingId offering : catalog_.offering_ids()) {
+      for (int count = best.idle[offering]; count > 0; count = std::min(count / 2, best.idle[offering])) {
+        NodeCounts fewer = best.node_counts;
+        fewer[offering] -= count;
         Replayed candidate = replayer_.replay(fewer);
-        if (best.merit.loss < candidate.merit.loss) continue;
+        if (best.objective.loss < candidate.objective.loss) continue;
         best = std::move(candidate);
         dropped = true;
       }
@@ -51,8 +51,8 @@ void Improver::drop_idle_nodes(Replayed& best) {
 void Improver::drop_nodes(Replayed& best, std::int64_t work_limit) {
   for (bool improved = true; improved;) {
     improved = false;
-    for (const OfferId offer : dearest_first(best.purchase))
-      improved = repeat_while_better({{offer}, {}}, best, work_limit) || improved;
+    for (const OfferingId offering : dearest_first(best.node_counts))
+      improved = repeat_while_better({{offering}, {}}, best, work_limit) || improved;
   }
 }
 
@@ -75,7 +75,7 @@ void Improver::exchange_nodes(Replayed& best, std::int64_t work_limit) {
 
 bool Improver::rebuy_zones(Replayed& best, std::int64_t work_limit) {
   std::set<std::string> zones;
-  for (const OfferId offer : useful_) zones.insert(catalog_.offers[offer].zone);
+  for (const OfferingId offering : useful_) zones.insert(catalog_.offerings[offering].zone);
   std::vector<std::set<std::string>> scopes;
   scopes.reserve(zones.size() * zones.size() + 1);
   for (const std::string& zone : zones) scopes.push_back({zone});
@@ -85,13 +85,14 @@ bool Improver::rebuy_zones(Replayed& best, std::int64_t work_limit) {
   }
   if (zones.size() > 2) scopes.push_back(zones);
   for (const std::set<std::string>& scope : scopes) {
-    std::vector<OfferId> offers = useful_;
-    std::erase_if(offers, [&](OfferId offer) { return !scope.contains(catalog_.offers[offer].zone); });
+    std::vector<OfferingId> offerings = useful_;
+    std::erase_if(offerings,
+                  [&](OfferingId offering) { return !scope.contains(catalog_.offerings[offering].zone); });
     Nodes bought;
-    for (const OfferId offer : offers)
-      bought.insert(bought.end(), static_cast<std::size_t>(best.purchase[offer]), offer);
+    for (const OfferingId offering : offerings)
+      bought.insert(bought.end(), static_cast<std::size_t>(best.node_counts[offering]), offering);
     if (replayer_.work() >= work_limit) return false;
-    for (const Nodes& instead : rebuys(bought, offers, catalog_)) {
+    for (const Nodes& instead : rebuys(bought, offerings, catalog_)) {
       replayer_.add_work(1);
       if (repeat_while_better({bought, instead}, best, work_limit)) return true;
     }
@@ -99,21 +100,22 @@ bool Improver::rebuy_zones(Replayed& best, std::int64_t work_limit) {
   return false;
 }
 
-std::vector<OfferId> Improver::dearest_first(const Purchase& purchase) const {
-  std::vector<OfferId> offers = catalog_.offer_ids();
-  std::erase_if(offers, [&](OfferId offer) { return purchase[offer] == 0; });
-  absl::c_stable_sort(
-      offers, [&](OfferId a, OfferId b) { return catalog_.offers[a].cost > catalog_.offers[b].cost; });
-  return offers;
+std::vector<OfferingId> Improver::dearest_first(const NodeCounts& node_counts) const {
+  std::vector<OfferingId> offerings = catalog_.offering_ids();
+  std::erase_if(offerings, [&](OfferingId offering) { return node_counts[offering] == 0; });
+  absl::c_stable_sort(offerings, [&](OfferingId a, OfferingId b) {
+    return catalog_.offerings[a].cost > catalog_.offerings[b].cost;
+  });
+  return offerings;
 }
 
 // The smallest saving first, since it is the likeliest to work; moves that save nothing come last.
 std::vector<Exchange> Improver::exchanges(const Replayed& best, std::size_t removed, std::size_t added) {
-  const bool may_cost_more = !best.merit.loss.none() && (removed == 0 || (removed == 1 && added == 1));
+  const bool may_cost_more = !best.objective.loss.none() && (removed == 0 || (removed == 1 && added == 1));
   const bool may_cost_the_same = removed + added <= 3;
   const std::vector<Nodes> additions = selections(useful_, added);
   std::vector<std::pair<Cost, Exchange>> moves;
-  for (const Nodes& removal : selections(dearest_first(best.purchase), removed)) {
+  for (const Nodes& removal : selections(dearest_first(best.node_counts), removed)) {
     replayer_.add_work(1 + std::ssize(additions) / 8);
     for (const Nodes& addition : additions) {
       const Cost saving = price_of(removal, catalog_) - price_of(addition, catalog_);
@@ -133,24 +135,24 @@ std::vector<Exchange> Improver::exchanges(const Replayed& best, std::size_t remo
   return sorted;
 }
 
-std::optional<Purchase> Improver::after(const Exchange& move, int times, const Replayed& best) const {
-  Purchase purchase = best.purchase;
-  for (const OfferId offer : move.added) purchase[offer] += times;
-  for (const OfferId offer : move.removed) {
-    if ((purchase[offer] -= times) < 0) return std::nullopt;
+std::optional<NodeCounts> Improver::after(const Exchange& move, int times, const Replayed& best) const {
+  NodeCounts node_counts = best.node_counts;
+  for (const OfferingId offering : move.added) node_counts[offering] += times;
+  for (const OfferingId offering : move.removed) {
+    if ((node_counts[offering] -= times) < 0) return std::nullopt;
   }
   IdVector<ResourceId, double> lacking = shortfall_;
-  for (const OfferId offer : useful_) {
-    const Room& room = estimates_.room(offer);
-    for (std::size_t index = 0; purchase[offer] > 0 && index < std::min(room.size(), lacking.size());
+  for (const OfferingId offering : useful_) {
+    const Room& room = estimates_.room(offering);
+    for (std::size_t index = 0; node_counts[offering] > 0 && index < std::min(room.size(), lacking.size());
          ++index) {
       const auto resource = static_cast<ResourceId>(index);
-      lacking[resource] -= purchase[offer] * static_cast<double>(room[resource]);
+      lacking[resource] -= node_counts[offering] * static_cast<double>(room[resource]);
     }
   }
-  if (best.merit.loss.none() && absl::c_any_of(lacking, [](double amount) { return amount > 0; }))
+  if (best.objective.loss.none() && absl::c_any_of(lacking, [](double amount) { return amount > 0; }))
     return std::nullopt;
-  return replayer_.base().has_room_for(purchase) ? std::optional(purchase) : std::nullopt;
+  return replayer_.base().has_room_for(node_counts) ? std::optional(node_counts) : std::nullopt;
 }
 
 // The step doubles after a success, so that a move which is good a thousand times takes few replays.
@@ -158,14 +160,14 @@ bool Improver::repeat_while_better(const Exchange& move, Replayed& best, std::in
   bool improved = false;
   for (int times = 1; times > 0 && replayer_.work() < work_limit;) {
     std::optional<Replayed> candidate;
-    if (const std::optional<Purchase> changed = after(move, times, best)) {
+    if (const std::optional<NodeCounts> changed = after(move, times, best)) {
       const auto known = tried_.find(*changed);
-      if (known == tried_.end() || known->second < best.merit) {
-        candidate = replayer_.replay(*changed, &best.merit);
-        tried_[*changed] = candidate->merit;
+      if (known == tried_.end() || known->second < best.objective) {
+        candidate = replayer_.replay(*changed, &best.objective);
+        tried_[*changed] = candidate->objective;
       }
     }
-    if (candidate && candidate->merit < best.merit) {
+    if (candidate && candidate->objective < best.objective) {
       best = std::move(*candidate);
       improved = true;
       times *= 2;

@@ -20,9 +20,9 @@ class Improver {
 
  private:
   [[nodiscard]] std::vector<Exchange> exchanges(const Replayed& best, std::size_t removed, std::size_t added);
-  [[nodiscard]] std::vector<OfferId> dearest_first(const Purchase& purchase) const;
+  [[nodiscard]] std::vector<OfferingId> dearest_first(const NodeCounts& node_counts) const;
   // Empty if arithmetic shows that the move cannot help.
-  [[nodiscard]] std::optional<Purchase> after(const Exchange& move, int times, const Replayed& best) const;
+  [[nodiscard]] std::optional<NodeCounts> after(const Exchange& move, int times, const Replayed& best) const;
   // Buys all the nodes of one zone afresh, then of two, then of all. True at the first improvement.
   bool rebuy_zones(Replayed& best, std::int64_t work_limit);
   bool repeat_while_better(const Exchange& move, Replayed& best, std::int64_t work_limit);
@@ -30,10 +30,10 @@ class Improver {
   Replayer& replayer_;
   const Catalog& catalog_;
   Estimates& estimates_;
-  std::vector<OfferId> useful_;  // offers that could hold some pending pod
+  std::vector<OfferingId> useful_;  // offers that could hold some pending pod
   // What the pending pods need beyond what the existing nodes have free or could free.
   IdVector<ResourceId, double> shortfall_;
-  absl::flat_hash_map<std::vector<int>, Merit> tried_;
+  absl::flat_hash_map<std::vector<int>, Objective> tried_;
 };
 
 }  // namespace kubestow::capacity

@@ -30,27 +30,28 @@ struct Bin {
 };
 
 // Placing more pods can cure these, or they differ between the pods of a class.
-bool may_not_apply(const schedule::Cause& cause) {
-  return cause.reason == schedule::Reason::spread_skew || cause.reason == schedule::Reason::pod_affinity ||
-         cause.reason == schedule::Reason::not_named ||
-         cause.reason == schedule::Reason::repelled_by_bound_pod ||
-         schedule::rule_of(cause.reason) == schedule::Rule::volume;
+bool may_not_apply(const schedule::Reason& reason) {
+  return reason.code == schedule::ReasonCode::spread_skew ||
+         reason.code == schedule::ReasonCode::pod_affinity ||
+         reason.code == schedule::ReasonCode::not_named ||
+         reason.code == schedule::ReasonCode::repelled_by_bound_pod ||
+         schedule::rule_of(reason.code) == schedule::BlockerRule::volume;
 }
 
-class Relaxation {
+class BoundProgram {
  public:
-  Relaxation(const Growth& base, Estimates& estimates, std::vector<PodClass> classes)
+  BoundProgram(const ClusterFork& base, Estimates& estimates, std::vector<PodClass> classes)
       : base_(base), cluster_(base.cluster()), estimates_(estimates), classes_(std::move(classes)) {}
 
   Cost solve() {
-    by_zone_ = classes_.size() * base_.catalog().offers.size() <= kMostVariablesWithZones;
-    add_offer_bins();
+    by_zone_ = classes_.size() * base_.catalog().offerings.size() <= kMostVariablesWithZones;
+    add_offering_bins();
     if (classes_.size() * bins_.size() > kMostVariables) {
       absl::c_stable_sort(classes_, [](const PodClass& a, const PodClass& b) {
-        return a.count() * a.facts->worth > b.count() * b.facts->worth;
+        return a.count() * a.facts->unit_cost > b.count() * b.facts->unit_cost;
       });
       classes_.resize(std::max<std::size_t>(kMostVariables / bins_.size(), 1));
-      add_offer_bins();
+      add_offering_bins();
     }
     add_existing_bins();
     add_columns();
@@ -68,19 +69,19 @@ class Relaxation {
   }
 
  private:
-  void add_offer_bins() {
+  void add_offering_bins() {
     bins_.clear();
-    for (const OfferId id : base_.catalog().offer_ids()) {
-      const Offer& offer = base_.catalog().offers[id];
+    for (const OfferingId id : base_.catalog().offering_ids()) {
+      const Offering& offering = base_.catalog().offerings[id];
       if (!base_.has_room_for(id)) continue;
-      Bin bin{offer.cost, by_zone_ ? offer.zone : ""};
+      Bin bin{offering.cost, by_zone_ ? offering.zone : ""};
       bin.room.assign(estimates_.room(id).begin(), estimates_.room(id).end());
       for (const PodClass& each : classes_) bin.copies.push_back(each.facts->copies[id]);
       auto same = absl::c_find_if(bins_, [&](const Bin& other) {
         return !by_zone_ && other.cost == bin.cost && other.room == bin.room && other.copies == bin.copies;
       });
       if (same == bins_.end()) same = bins_.insert(same, std::move(bin));
-      same->groups.insert(offer.group);
+      same->groups.insert(offering.group);
     }
   }
 
@@ -223,7 +224,7 @@ class Relaxation {
     return step * static_cast<Cost>(std::ceil(std::max(safe, 0.0) / in_currency(step)));
   }
 
-  const Growth& base_;
+  const ClusterFork& base_;
   schedule::Cluster& cluster_;
   Estimates& estimates_;
   std::vector<PodClass> classes_;
@@ -236,9 +237,9 @@ class Relaxation {
 
 }  // namespace
 
-Cost lower_bound(const Growth& growth, const std::vector<PodId>& placed) {
-  schedule::Cluster& cluster = growth.cluster();
-  Growth without = growth.branch();
+Cost lower_bound(const ClusterFork& fork, const std::vector<PodId>& placed) {
+  schedule::Cluster& cluster = fork.cluster();
+  ClusterFork without = fork.branch();
   std::vector<PodId> pods;
   for (const PodId pod : placed) {
     if (cluster.pod(pod).is_daemon() || !cluster.state(pod).node) continue;
@@ -247,19 +248,19 @@ Cost lower_bound(const Growth& growth, const std::vector<PodId>& placed) {
   }
   // A plan that leaves a daemon off a new node has that room to spare, so the bound must allow it too.
   auto daemons = Estimates::Daemons::paid_for;
-  auto daemon = growth.daemons().begin();
-  for (const Growth::Added& added : growth.added()) {
+  auto daemon = fork.daemons().begin();
+  for (const ClusterFork::Added& added : fork.added()) {
     const auto end = daemon + static_cast<std::ptrdiff_t>(added.daemons);
-    const bool all_run = std::all_of(std::exchange(daemon, end), end, [&](const Growth::Daemon& each) {
+    const bool all_run = std::all_of(std::exchange(daemon, end), end, [&](const ClusterFork::Daemon& each) {
       return cluster.state(each.pod).node;
     });
     if (!cluster.nodes().present().contains(added.node)) continue;
     if (!all_run) daemons = Estimates::Daemons::ignored;
-    without.remove(added.node, growth.catalog().offers[added.offer].group);
+    without.remove(added.node, fork.catalog().offerings[added.offering].group);
   }
-  if (pods.empty() || growth.added().empty()) return 0;
+  if (pods.empty() || fork.added().empty()) return 0;
   Estimates estimates(without, daemons);
-  return Relaxation(without, estimates, classify(pods, cluster, estimates)).solve();
+  return BoundProgram(without, estimates, classify(pods, cluster, estimates)).solve();
 }
 
 }  // namespace kubestow::capacity

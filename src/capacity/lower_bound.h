@@ -2,12 +2,12 @@
 
 #include <vector>
 
-#include "capacity/growth.h"
+#include "capacity/cluster_fork.h"
 
 namespace kubestow::capacity {
 
 // A cost that no set of new nodes can beat, if it is to run `placed` beside what else the plan keeps.
 // `growth` is the finished plan; the cluster is left as it is. docs/node-groups.md states the program.
-Cost lower_bound(const Growth& growth, const std::vector<PodId>& placed);
+Cost lower_bound(const ClusterFork& fork, const std::vector<PodId>& placed);
 
 }  // namespace kubestow::capacity

@@ -8,7 +8,7 @@
 namespace kubestow::capacity {
 
 // One entry for each node.
-using Nodes = std::vector<OfferId>;
+using Nodes = std::vector<OfferingId>;
 
 struct Exchange {
   Nodes removed;
@@ -18,10 +18,11 @@ struct Exchange {
 Cost price_of(const Nodes& nodes, const Catalog& catalog);
 
 // Every way to pick `size` of the offers, with repeats. Cut off where there would be too many.
-std::vector<Nodes> selections(const std::vector<OfferId>& offers, std::size_t size);
+std::vector<Nodes> selections(const std::vector<OfferingId>& offerings, std::size_t size);
 
 // The ways to buy `replaced` afresh from the offers that could be better: for less, with too little left
 // for another node, or for the same with fewer nodes. Cut off where there would be too many.
-std::vector<Nodes> rebuys(const Nodes& replaced, const std::vector<OfferId>& offers, const Catalog& catalog);
+std::vector<Nodes> rebuys(const Nodes& replaced, const std::vector<OfferingId>& offerings,
+                          const Catalog& catalog);
 
 }  // namespace kubestow::capacity

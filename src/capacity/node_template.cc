@@ -10,13 +10,13 @@ namespace {
 
 constexpr int kKubeletDefaultMaxPods = 110;
 
-void inherit(const Members& members, Offer& offer) {
+void inherit(const Members& members, Offering& offering) {
   const Node& example = *members.front();
-  Node& node = offer.prototype;
+  Node& node = offering.prototype;
   for (const auto& [key, value] : example.labels) {
     if (key != label::kHostname &&
         (value == example.name || value == example.labels.value_or(label::kHostname))) {
-      offer.hostname_keys.push_back(key);
+      offering.hostname_keys.push_back(key);
     }
   }
   node.labels = example.labels;
@@ -88,11 +88,11 @@ bool is_transient(const Taint& taint) {
          taint.key == "karpenter.sh/unregistered" || taint.key.ends_with("/agent-not-ready");
 }
 
-Offer offer_for(const NodeGroup& group, const Members& members, const CniSettings& cni) {
-  Offer offer;
-  offer.hostname_keys.emplace_back(label::kHostname);
-  if (!members.empty()) inherit(members, offer);
-  Node& node = offer.prototype;
+Offering offering_for(const NodeGroup& group, const Members& members, const CniSettings& cni) {
+  Offering offering;
+  offering.hostname_keys.emplace_back(label::kHostname);
+  if (!members.empty()) inherit(members, offering);
+  Node& node = offering.prototype;
   const network::InstanceType* type = network::find_instance_type(group.instance_type);
   node.allocatable = allocatable_of(group, members, type, cni);
   if (group.taints) node.taints = *group.taints;
@@ -101,7 +101,7 @@ Offer offer_for(const NodeGroup& group, const Members& members, const CniSetting
   if (type != nullptr && !type->architecture.empty()) node.labels.set(label::kArch, type->architecture);
   node.labels.set_if_absent(label::kOs, "linux");
   node.labels.set_if_absent(label::kArch, "amd64");
-  return offer;
+  return offering;
 }
 
 ZoneLabels::ZoneLabels(const Snapshot& snapshot)

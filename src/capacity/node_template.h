@@ -17,7 +17,7 @@ bool is_transient(const Taint& taint);
 
 // The offer's prototype and hostname keys, from the group's spec and, where that is silent, from what
 // its existing nodes have in common. Throws InputError if nothing tells the node's size.
-Offer offer_for(const NodeGroup& group, const Members& members, const CniSettings& cni);
+Offering offering_for(const NodeGroup& group, const Members& members, const CniSettings& cni);
 
 // The labels that tell a node's place.
 class ZoneLabels {

@@ -18,22 +18,22 @@ void Outcome::follow_with(const Outcome& later) {
   pending = later.pending;
 }
 
-Outcome daemon_outcome(const Growth& growth) {
+Outcome daemon_outcome(const ClusterFork& fork) {
   Outcome outcome;
-  for (const auto& [pod, shortage] : growth.daemons()) {
+  for (const auto& [pod, shortage] : fork.daemons()) {
     if (shortage != network::Shortage::none) {
       outcome.starved.push_back({pod, shortage});
     } else {
-      (growth.cluster().state(pod).node ? outcome.placed : outcome.pending).push_back(pod);
+      (fork.cluster().state(pod).node ? outcome.placed : outcome.pending).push_back(pod);
     }
   }
   return outcome;
 }
 
-void schedule_pending(Growth& growth, Outcome& outcome, schedule::Preempt preempt) {
-  const schedule::Cluster& cluster = growth.cluster();
+void schedule_pending(ClusterFork& fork, Outcome& outcome, schedule::Preempt preempt) {
+  const schedule::Cluster& cluster = fork.cluster();
   const auto need = [&](PodId pod) { return network::address_need(*cluster.pod(pod).spec); };
-  schedule::QueueOutcome run = schedule::run_queue(growth.scheduler(), std::move(outcome.pending), preempt);
+  schedule::QueueOutcome run = schedule::run_queue(fork.scheduler(), std::move(outcome.pending), preempt);
   absl::flat_hash_set<PodId> placed_before;
   if (!run.evicted.empty()) placed_before.insert(outcome.placed.begin(), outcome.placed.end());
   for (const auto& [victim, node] : run.evicted) {
@@ -43,12 +43,12 @@ void schedule_pending(Growth& growth, Outcome& outcome, schedule::Preempt preemp
     const bool was_placed = placed_before.erase(victim) > 0;
     const bool started = was_placed || !cluster.pod(victim).node_name.empty();
     if (was_placed) std::erase(outcome.placed, victim);
-    if (had_address && started) growth.addresses().stop_pod(index_of(node), need(victim));
+    if (had_address && started) fork.addresses().stop_pod(index_of(node), need(victim));
   }
   outcome.placed.reserve(outcome.placed.size() + run.placed.size());
   for (const PodId pod : run.placed) {
     const network::Shortage shortage =
-        growth.addresses().start_pod(index_of(cluster.state(pod).node.value()), need(pod));
+        fork.addresses().start_pod(index_of(cluster.state(pod).node.value()), need(pod));
     if (shortage == network::Shortage::none) {
       outcome.placed.push_back(pod);
     } else {

@@ -2,7 +2,7 @@
 
 #include <vector>
 
-#include "capacity/growth.h"
+#include "capacity/cluster_fork.h"
 #include "schedule/queue.h"
 
 namespace kubestow::capacity {
@@ -19,10 +19,10 @@ struct Outcome : schedule::QueueOutcome {
 };
 
 // The state of the growth's daemon pods, before any other pod is tried.
-Outcome daemon_outcome(const Growth& growth);
+Outcome daemon_outcome(const ClusterFork& fork);
 
 // Lets the scheduler, which knows nothing of addresses, place the outcome's pending pods. Then gives
 // them addresses in the order in which they were bound.
-void schedule_pending(Growth& growth, Outcome& outcome, schedule::Preempt preempt);
+void schedule_pending(ClusterFork& fork, Outcome& outcome, schedule::Preempt preempt);
 
 }  // namespace kubestow::capacity

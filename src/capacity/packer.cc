@@ -9,45 +9,45 @@
 namespace kubestow::capacity {
 namespace {
 
-using Dice = std::minstd_rand;  // the same numbers on every platform
+using Random = std::minstd_rand;  // the same numbers on every platform
 
 // `choose` gives a pod's node, or nothing.
 template <typename Choose>
-void place_in_passes(Growth& growth, Outcome& outcome, Choose choose) {
-  const schedule::Cluster& cluster = growth.cluster();
+void place_in_passes(ClusterFork& fork, Outcome& outcome, Choose choose) {
+  const schedule::Cluster& cluster = fork.cluster();
   for (std::size_t before = 0; !outcome.pending.empty() && outcome.pending.size() != before;) {
     before = outcome.pending.size();
     bool last_failed = false;
     for (const PodId pod : std::exchange(outcome.pending, {})) {
-      const bool hopeless = !growth.scheduler().would_try(pod) ||
+      const bool hopeless = !fork.scheduler().would_try(pod) ||
                             (last_failed && schedule::interchangeable(cluster, outcome.pending.back(), pod));
       const std::optional<NodeId> node = hopeless ? std::nullopt : choose(pod);
       outcome.work += hopeless ? 0 : 1;
       last_failed = !node;
-      if (node) growth.place(pod, *node);
+      if (node) fork.place(pod, *node);
       (node ? outcome.placed : outcome.pending).push_back(pod);
     }
   }
 }
 
-std::optional<NodeId> first_fit(Growth& growth, PodId pod) {
-  return growth.scheduler().filters(pod).feasible().find_first(
-      [&](NodeId node) { return growth.shortage(pod, node) == network::Shortage::none; });
+std::optional<NodeId> first_fit(ClusterFork& fork, PodId pod) {
+  return fork.scheduler().filters(pod).feasible().find_first(
+      [&](NodeId node) { return fork.shortage(pod, node) == network::Shortage::none; });
 }
 
 // The node that is left fullest, give or take `noise`.
-std::optional<NodeId> best_fit(Growth& growth, PodId pod, double noise, Dice& dice) {
-  const schedule::ResourceTable& table = growth.cluster().resources();
+std::optional<NodeId> best_fit(ClusterFork& fork, PodId pod, double noise, Random& random) {
+  const schedule::ResourceTable& table = fork.cluster().resources();
   std::optional<NodeId> best;
   double least_slack = 0;
-  growth.scheduler().filters(pod).feasible().for_each([&](NodeId node) {
-    double slack = noise * static_cast<double>(dice()) / Dice::max();
-    for (const auto& [resource, amount] : growth.cluster().shape(pod).footprint.requests) {
+  fork.scheduler().filters(pod).feasible().for_each([&](NodeId node) {
+    double slack = noise * static_cast<double>(random()) / Random::max();
+    for (const auto& [resource, amount] : fork.cluster().shape(pod).footprint.requests) {
       const auto allocatable = static_cast<double>(table.allocatable(resource)[node]);
       if (allocatable > 0)
         slack += 1 - static_cast<double>(table.requested(resource)[node] + amount) / allocatable;
     }
-    if ((best && slack >= least_slack) || growth.shortage(pod, node) != network::Shortage::none) return;
+    if ((best && slack >= least_slack) || fork.shortage(pod, node) != network::Shortage::none) return;
     best = node;
     least_slack = slack;
   });
@@ -56,11 +56,11 @@ std::optional<NodeId> best_fit(Growth& growth, PodId pod, double noise, Dice& di
 
 // Moves each pod some places from where it is; how far depends on the attempt.
 std::vector<PodId> jumbled(const std::vector<PodId>& pods, std::size_t attempt) {
-  Dice dice(attempt);
+  Random random(attempt);
   const std::size_t reach = 1 + pods.size() * (attempt % 4) / 2;
   std::vector<std::pair<std::size_t, PodId>> ranked;
   ranked.reserve(pods.size());
-  for (const PodId pod : pods) ranked.emplace_back(ranked.size() + dice() % reach, pod);
+  for (const PodId pod : pods) ranked.emplace_back(ranked.size() + random() % reach, pod);
   absl::c_sort(ranked);
   std::vector<PodId> order;
   order.reserve(pods.size());
@@ -70,17 +70,17 @@ std::vector<PodId> jumbled(const std::vector<PodId>& pods, std::size_t attempt) 
 
 }  // namespace
 
-void pack_pending(Growth& growth, Outcome& outcome) {
+void pack_pending(ClusterFork& fork, Outcome& outcome) {
   constexpr std::size_t kPodsInAllAttempts = 12'000;
   constexpr std::size_t kMostAttempts = 250;
-  const schedule::Cluster& cluster = growth.cluster();
+  const schedule::Cluster& cluster = fork.cluster();
   const std::size_t attempts = std::clamp<std::size_t>(
       kPodsInAllAttempts / (outcome.pending.size() + cluster.nodes().slot_count() + 1), 1, kMostAttempts);
-  const auto run = [](std::size_t attempt, Growth& on, Outcome& into) {
-    Dice dice(attempt);
+  const auto run = [](std::size_t attempt, ClusterFork& on, Outcome& into) {
+    Random random(attempt);
     const double noise = static_cast<double>(attempt % 4) * 0.7;
     place_in_passes(on, into, [&](PodId pod) {
-      return attempt == 0 ? first_fit(on, pod) : best_fit(on, pod, noise, dice);
+      return attempt == 0 ? first_fit(on, pod) : best_fit(on, pod, noise, random);
     });
   };
   // Priority decides who is left out, so an attempt is judged by the priorities that it leaves.
@@ -90,7 +90,7 @@ void pack_pending(Growth& growth, Outcome& outcome) {
   std::optional<std::vector<std::int32_t>> fewest;
   std::size_t best_attempt = 0;
   for (std::size_t attempt = 0; attempt < attempts && attempts > 1; ++attempt) {
-    Growth trial = growth.branch();
+    ClusterFork trial = fork.branch();
     Outcome tried;
     tried.pending = order;
     run(attempt, trial, tried);
@@ -110,11 +110,11 @@ void pack_pending(Growth& growth, Outcome& outcome) {
     absl::c_stable_partition(order, [&](PodId pod) { return absl::c_linear_search(tried.pending, pod); });
     absl::c_stable_sort(order, [&](PodId a, PodId b) { return priority_of(a) > priority_of(b); });
   }
-  run(best_attempt, growth, outcome);
+  run(best_attempt, fork, outcome);
 }
 
-void place_pending_by_score(Growth& growth, Outcome& outcome) {
-  place_in_passes(growth, outcome, [&](PodId pod) { return growth.choose(pod); });
+void place_pending_by_score(ClusterFork& fork, Outcome& outcome) {
+  place_in_passes(fork, outcome, [&](PodId pod) { return fork.choose(pod); });
 }
 
 }  // namespace kubestow::capacity

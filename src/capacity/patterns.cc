@@ -12,17 +12,18 @@ namespace {
 
 constexpr int kRoundsAtFirst = 150;
 constexpr int kRoundsLater = 6;
-constexpr int kFillingsPerOffer = 12;
+constexpr int kFillingsPerOffering = 12;
 constexpr double kNodesLeftOver = 4;
 
-class Cutter {
+class PatternGenerator {
  public:
-  Cutter(const std::vector<PodClass>& classes, const Growth& base, const Estimates& estimates)
+  PatternGenerator(const std::vector<PodClass>& classes, const ClusterFork& base, const Estimates& estimates)
       : classes_(classes), catalog_(base.catalog()), estimates_(estimates) {
     for (const PodClass& each : classes) wanted_.push_back(each.count());
     for (std::size_t group = 0; group < catalog_.groups.size(); ++group)
       headroom_.add(base.headroom(static_cast<GroupId>(group)));
-    for (const Offer& offer : catalog_.offers) dearest_ = std::max(dearest_, in_currency(offer.cost));
+    for (const Offering& offering : catalog_.offerings)
+      dearest_ = std::max(dearest_, in_currency(offering.cost));
   }
 
   // Takes the whole nodes of the program's answer, or else the fullest fraction, and solves for the rest.
@@ -51,15 +52,15 @@ class Cutter {
   }
 
   void take(Pattern pattern, std::vector<Pattern>& taken) {
-    int& headroom = headroom_[catalog_.offers[pattern.offer].group];
+    int& headroom = headroom_[catalog_.offerings[pattern.offering].group];
     if (pattern.counts.empty() || headroom == 0) return;
     --headroom;
     for (const auto& [index, count] : pattern.counts) wanted_[index] -= count;
     taken.push_back(std::move(pattern));
   }
 
-  [[nodiscard]] int group_row(OfferId offer) const {
-    return static_cast<int>(classes_.size() + index_of(catalog_.offers[offer].group));
+  [[nodiscard]] int group_row(OfferingId offering) const {
+    return static_cast<int>(classes_.size() + index_of(catalog_.offerings[offering].group));
   }
 
   std::vector<std::pair<double, Pattern>> best_mix(int rounds) {
@@ -71,18 +72,18 @@ class Cutter {
     for (int row = 0; row < first_pattern; ++row) program.add_column(10 * dearest_ + 1, {{row, 1}});
     std::set<Pattern> known;
     std::vector<Pattern> columns;
-    const auto offer_column = [&](const Pattern& pattern) {
+    const auto offering_column = [&](const Pattern& pattern) {
       if (pattern.counts.empty() || !known.insert(pattern).second) return;
       LinearProgram::Entries entries(pattern.counts.begin(), pattern.counts.end());
-      entries.emplace_back(group_row(pattern.offer), 1);
-      program.add_column(in_currency(catalog_.offers[pattern.offer].cost), entries);
+      entries.emplace_back(group_row(pattern.offering), 1);
+      program.add_column(in_currency(catalog_.offerings[pattern.offering].cost), entries);
       columns.push_back(pattern);
     };
-    for (const Pattern& pattern : pool_) offer_column(trimmed(pattern));
+    for (const Pattern& pattern : pool_) offering_column(trimmed(pattern));
     if (!program.solve()) return {};
     for (int round = 0, idle_rounds = 0; round < rounds && idle_rounds < 3; ++round) {
       const std::size_t before = columns.size();
-      for (const Pattern& pattern : promising_patterns(program)) offer_column(pattern);
+      for (const Pattern& pattern : promising_patterns(program)) offering_column(pattern);
       idle_rounds = columns.size() == before ? idle_rounds + 1 : 0;
       if (!program.solve()) return {};
     }
@@ -94,8 +95,8 @@ class Cutter {
     for (std::size_t index = 0; index < columns.size(); ++index) {
       const double nodes = program.value(first_pattern + static_cast<int>(index));
       if (nodes > 1e-6) mix.emplace_back(nodes, columns[index]);
-      if (nodes > 1e-6 ||
-          gain(columns[index], program) > -0.03 * in_currency(catalog_.offers[columns[index].offer].cost))
+      if (nodes > 1e-6 || gain(columns[index], program) >
+                              -0.03 * in_currency(catalog_.offerings[columns[index].offering].cost))
         pool_.push_back(columns[index]);
     }
     return mix;
@@ -103,18 +104,20 @@ class Cutter {
 
   // What the pattern's pods are worth at the program's prices, less what its node costs.
   [[nodiscard]] double gain(const Pattern& pattern, const LinearProgram& program) const {
-    double worth = program.price(group_row(pattern.offer)) - in_currency(catalog_.offers[pattern.offer].cost);
-    for (const auto& [index, count] : pattern.counts) worth += count * program.price(static_cast<int>(index));
-    return worth;
+    double unit_cost =
+        program.price(group_row(pattern.offering)) - in_currency(catalog_.offerings[pattern.offering].cost);
+    for (const auto& [index, count] : pattern.counts)
+      unit_cost += count * program.price(static_cast<int>(index));
+    return unit_cost;
   }
 
   std::vector<Pattern> promising_patterns(const LinearProgram& program) {
     std::vector<Pattern> patterns;
-    for (const OfferId offer : catalog_.offer_ids()) {
+    for (const OfferingId offering : catalog_.offering_ids()) {
       std::optional<Pattern> best;
       double most = 1e-6;
-      for (int attempt = 0; attempt < kFillingsPerOffer; ++attempt) {
-        Pattern pattern = random_filling(offer, program);
+      for (int attempt = 0; attempt < kFillingsPerOffering; ++attempt) {
+        Pattern pattern = random_filling(offering, program);
         if (const double gained = gain(pattern, program); gained > most) {
           most = gained;
           best = std::move(pattern);
@@ -125,11 +128,11 @@ class Cutter {
     return patterns;
   }
 
-  double random_share() { return static_cast<double>(dice_()) / std::minstd_rand::max(); }
+  double random_share() { return static_cast<double>(random_()) / std::minstd_rand::max(); }
 
   // Greedy by price per size, with the resources weighed at random.
-  Pattern random_filling(OfferId offer, const LinearProgram& program) {
-    Room room = estimates_.room(offer);
+  Pattern random_filling(OfferingId offering, const LinearProgram& program) {
+    Room room = estimates_.room(offering);
     IdVector<ResourceId, double> weights;
     for (const std::int64_t amount : room)
       weights.add(random_share() * random_share() / static_cast<double>(std::max<std::int64_t>(amount, 1)));
@@ -137,7 +140,7 @@ class Cutter {
     std::vector<std::pair<double, std::size_t>> order;
     for (std::size_t index = 0; index < classes_.size(); ++index) {
       const double price = program.price(static_cast<int>(index));
-      if (wanted_[index] == 0 || price <= 0 || classes_[index].facts->copies[offer] == 0) continue;
+      if (wanted_[index] == 0 || price <= 0 || classes_[index].facts->copies[offering] == 0) continue;
       double size = 0;
       for (const auto& [resource, amount] : classes_[index].facts->requests)
         size += weights[resource] * static_cast<double>(amount);
@@ -150,15 +153,15 @@ class Cutter {
       for (const auto& [rank, index] : order) {
         const Estimates::ShapeFacts& facts = *classes_[index].facts;
         int count =
-            copies_in(room, facts.requests, std::min(wanted_[index], facts.copies[offer]) - counts[index]);
+            copies_in(room, facts.requests, std::min(wanted_[index], facts.copies[offering]) - counts[index]);
         if (count == 0) continue;
-        if (!fill_up && dice_() % 2 == 0)
-          count = 1 + static_cast<int>(dice_() % static_cast<unsigned>(count));
+        if (!fill_up && random_() % 2 == 0)
+          count = 1 + static_cast<int>(random_() % static_cast<unsigned>(count));
         counts[index] += count;
         for (const auto& [resource, amount] : facts.requests) room[resource] -= count * amount;
       }
     }
-    Pattern pattern{offer, {}};
+    Pattern pattern{offering, {}};
     for (std::size_t index = 0; index < counts.size(); ++index) {
       if (counts[index] > 0) pattern.counts.emplace_back(index, counts[index]);
     }
@@ -172,14 +175,14 @@ class Cutter {
   IdVector<GroupId, int> headroom_;
   double dearest_ = 0;
   std::vector<Pattern> pool_;
-  std::minstd_rand dice_;
+  std::minstd_rand random_;
 };
 
 }  // namespace
 
-std::vector<Pattern> cut_into_nodes(const std::vector<PodClass>& classes, const Growth& base,
+std::vector<Pattern> cut_into_nodes(const std::vector<PodClass>& classes, const ClusterFork& base,
                                     const Estimates& estimates) {
-  return Cutter(classes, base, estimates).run();
+  return PatternGenerator(classes, base, estimates).run();
 }
 
 }  // namespace kubestow::capacity

@@ -10,19 +10,19 @@
 namespace kubestow::capacity {
 namespace {
 
-Outcome schedule_and_grow(Growth& growth, const std::vector<PodId>& queue, Warnings& warnings) {
+Outcome schedule_and_grow(ClusterFork& fork, const std::vector<PodId>& queue, Warnings& warnings) {
   {
-    Growth unchanged = growth.branch();
+    ClusterFork unchanged = fork.branch();
     Outcome outcome;
     outcome.pending = queue;
     schedule_pending(unchanged, outcome, schedule::Preempt::yes);
-    if (growth.catalog().offers.empty() || loss_of(unchanged, outcome).none()) {
-      growth.adopt(unchanged);
+    if (fork.catalog().offerings.empty() || loss_of(unchanged, outcome).none()) {
+      fork.adopt(unchanged);
       return outcome;
     }
   }
-  Replayer replayer(growth, queue, Placer::scheduler);
-  const SearchResult found = search_purchase(replayer);
+  Replayer replayer(fork, queue, Placer::scheduler);
+  const SearchResult found = search_node_counts(replayer);
   if (found.stranded_in_input_order > 0) {
     warnings.add(
         {}, fmt::format(
@@ -31,28 +31,28 @@ Outcome schedule_and_grow(Growth& growth, const std::vector<PodId>& queue, Warni
                 "them a higher priority",
                 found.stranded_in_input_order));
   }
-  growth.add(found.best.purchase);
-  return replayer.run_on(growth, schedule::Preempt::yes);
+  fork.add(found.best.node_counts);
+  return replayer.run_on(fork, schedule::Preempt::yes);
 }
 
-void place_pending(Growth& growth, Outcome& outcome, const PlanOptions& options, Warnings& warnings) {
-  Growth grown = growth.branch();
+void place_pending(ClusterFork& fork, Outcome& outcome, const PlanOptions& options, Warnings& warnings) {
+  ClusterFork grown = fork.branch();
   outcome.follow_with(options.pack ? pack(grown, outcome.pending)
                                    : schedule_and_grow(grown, outcome.pending, warnings));
-  growth.adopt(grown);
+  fork.adopt(grown);
 }
 
-void list_new_nodes(const Growth& growth, Plan& plan) {
-  const Catalog& catalog = growth.catalog();
-  for (const Growth::Added& added : growth.added()) {
-    if (!growth.cluster().nodes().present().contains(added.node)) continue;
-    const Offer& offer = catalog.offers[added.offer];
-    const std::string& group = plan.new_nodes.emplace_back(new_node_of(growth, added)).group;
-    plan.cost += offer.cost;
-    const auto differs_in_size = [&](const Offer& other) {
-      return other.prototype.allocatable != offer.prototype.allocatable;
+void list_new_nodes(const ClusterFork& fork, Plan& plan) {
+  const Catalog& catalog = fork.catalog();
+  for (const ClusterFork::Added& added : fork.added()) {
+    if (!fork.cluster().nodes().present().contains(added.node)) continue;
+    const Offering& offering = catalog.offerings[added.offering];
+    const std::string& group = plan.new_nodes.emplace_back(new_node_of(fork, added)).group;
+    plan.cost += offering.cost;
+    const auto differs_in_size = [&](const Offering& other) {
+      return other.prototype.allocatable != offering.prototype.allocatable;
     };
-    if (!offer.price_is_known && absl::c_any_of(catalog.offers, differs_in_size)) {
+    if (!offering.price_is_known && absl::c_any_of(catalog.offerings, differs_in_size)) {
       plan.warnings.add(
           {}, fmt::format(
                   "group {} has no known price, so a node counts as 1; a NodeGroup can give its hourlyCost",
@@ -76,10 +76,10 @@ void list_pods(const schedule::Cluster& cluster, const Outcome& outcome, Plan& p
 
 }  // namespace
 
-NewNode new_node_of(const Growth& growth, const Growth::Added& added) {
-  const Offer& offer = growth.catalog().offers[added.offer];
-  return {growth.cluster().nodes().share(added.node), growth.catalog().groups[offer.group].name,
-          offer.prototype.planned_subnet, offer.cost};
+NewNode new_node_of(const ClusterFork& fork, const ClusterFork::Added& added) {
+  const Offering& offering = fork.catalog().offerings[added.offering];
+  return {fork.cluster().nodes().share(added.node), fork.catalog().groups[offering.group].name,
+          offering.prototype.planned_subnet, offering.cost};
 }
 
 Cost Plan::saving() const {
@@ -101,31 +101,31 @@ Plan make_plan(schedule::Cluster& cluster, const PlanOptions& options,
   schedule::Scheduler scheduler(cluster, options.seed);
   Catalog catalog =
       options.add_nodes || options.scale_down ? make_catalog(snapshot, plan.warnings) : Catalog{};
-  if (!options.add_nodes) catalog.offers.clear();
+  if (!options.add_nodes) catalog.offerings.clear();
   network::AddressLedger addresses(snapshot, plan.warnings);
   std::vector<Outcome::Starved> starved = find_starved_pods(cluster, addresses, plan.warnings);
 
-  Growth growth(scheduler, catalog, addresses);
+  ClusterFork fork(scheduler, catalog, addresses);
   if (on_indexed) on_indexed();
   Outcome outcome;
   outcome.pending = schedule::enqueue_pending_pods(cluster);
-  place_pending(growth, outcome, options, plan.warnings);
+  place_pending(fork, outcome, options, plan.warnings);
   std::erase_if(starved, [&](const Outcome::Starved& each) { return !cluster.state(each.pod).node; });
   outcome.starved.insert(outcome.starved.begin(), starved.begin(), starved.end());
   while (options.scale_down) {
-    const ScaleDown more = scale_down(growth, outcome, {.may_replace = options.add_nodes});
+    const ScaleDown more = scale_down(fork, outcome, {.may_replace = options.add_nodes});
     plan.scale_down.removed.insert(plan.scale_down.removed.end(), more.removed.begin(), more.removed.end());
     plan.scale_down.kept = more.kept;
     // A removed node frees addresses and room in its group, and may have been the domain that kept a pod out.
     if (more.removed.empty() || outcome.pending.empty()) break;
-    place_pending(growth, outcome, options, plan.warnings);
+    place_pending(fork, outcome, options, plan.warnings);
   }
 
   list_pods(cluster, outcome, plan);
-  list_new_nodes(growth, plan);
-  if (!plan.new_nodes.empty()) plan.lower_bound = lower_bound(growth, outcome.placed);
-  plan.pending = diagnose_stuck(growth, outcome, options.add_nodes);
-  plan.subnets = subnet_uses(addresses, growth, plan.warnings);
+  list_new_nodes(fork, plan);
+  if (!plan.new_nodes.empty()) plan.lower_bound = lower_bound(fork, outcome.placed);
+  plan.pending = diagnose_stuck(fork, outcome, options.add_nodes);
+  plan.subnets = subnet_uses(addresses, fork, plan.warnings);
   return plan;
 }
 

@@ -32,7 +32,7 @@ struct NewNode {
   Cost cost = 0;
 };
 
-NewNode new_node_of(const Growth& growth, const Growth::Added& added);
+NewNode new_node_of(const ClusterFork& fork, const ClusterFork::Added& added);
 
 struct Plan {
   std::vector<Placement> placements;  // in the order of scheduling; includes pods that move

@@ -8,19 +8,19 @@ namespace kubestow::capacity {
 namespace {
 
 // Only the pods that no node takes as it is may evict others; the rest lack only an address.
-void preempt_for_leftovers(Growth& growth, Outcome& outcome) {
-  schedule::Scheduler& scheduler = growth.scheduler();
-  const schedule::Cluster& cluster = growth.cluster();
+void preempt_for_leftovers(ClusterFork& fork, Outcome& outcome) {
+  schedule::Scheduler& scheduler = fork.scheduler();
+  const schedule::Cluster& cluster = fork.cluster();
   const auto others = absl::c_stable_partition(outcome.pending, [&](PodId pod) {
     return scheduler.would_try(pod) && cluster.has_bound_pod_below(cluster.state(pod).priority) &&
            !scheduler.choose(pod);
   });
   const std::vector<PodId> set_aside(others, outcome.pending.end());
   outcome.pending.erase(others, outcome.pending.end());
-  schedule_pending(growth, outcome, schedule::Preempt::yes);
+  schedule_pending(fork, outcome, schedule::Preempt::yes);
   // The packer binds no pod that would get no address.
   std::erase_if(outcome.starved, [&](const Outcome::Starved& starved) {
-    growth.cluster().unbind(starved.pod);
+    fork.cluster().unbind(starved.pod);
     outcome.pending.push_back(starved.pod);
     return true;
   });
@@ -29,8 +29,8 @@ void preempt_for_leftovers(Growth& growth, Outcome& outcome) {
 
 }  // namespace
 
-Replayer::Replayer(const Growth& base, std::vector<PodId> queue, Placer placer)
-    : base_(base), queue_(std::move(queue)), placer_(placer), judge_(base.cluster(), queue_) {}
+Replayer::Replayer(const ClusterFork& base, std::vector<PodId> queue, Placer placer)
+    : base_(base), queue_(std::move(queue)), placer_(placer), evaluator_(base.cluster(), queue_) {}
 
 int Replayer::variants() const {
   constexpr std::size_t kPodsInAllVariants = 4000;
@@ -40,46 +40,46 @@ int Replayer::variants() const {
                                          kPodsInAllVariants / (queue_.size() + 1), 1, kMostVariants));
 }
 
-Outcome Replayer::run_on(Growth& growth, schedule::Preempt preempt, int variant) {
-  Outcome outcome = daemon_outcome(growth);
+Outcome Replayer::run_on(ClusterFork& fork, schedule::Preempt preempt, int variant) {
+  Outcome outcome = daemon_outcome(fork);
   outcome.pending.insert(outcome.pending.end(), queue_.begin(), queue_.end());
   if (placer_ == Placer::packer) {
-    pack_pending(growth, outcome);
-    if (preempt == schedule::Preempt::yes) preempt_for_leftovers(growth, outcome);
+    pack_pending(fork, outcome);
+    if (preempt == schedule::Preempt::yes) preempt_for_leftovers(fork, outcome);
   } else {
-    growth.scheduler().vary_ties(variant);
-    schedule_pending(growth, outcome, preempt);
-    growth.scheduler().vary_ties(0);
+    fork.scheduler().vary_ties(variant);
+    schedule_pending(fork, outcome, preempt);
+    fork.scheduler().vary_ties(0);
   }
   constexpr std::size_t kWorkPerNode = 4;
   work_ += static_cast<std::int64_t>(outcome.work +
-                                     kWorkPerNode * (1 + growth.added().size() + growth.daemons().size()) +
-                                     growth.cluster().nodes().slot_count() / 16);
+                                     kWorkPerNode * (1 + fork.added().size() + fork.daemons().size()) +
+                                     fork.cluster().nodes().slot_count() / 16);
   return outcome;
 }
 
-Replayed Replayer::replay(const Purchase& purchase, const Merit* rival) {
-  Growth grown = base_.branch();
-  grown.add(purchase);
+Replayed Replayer::replay(const NodeCounts& node_counts, const Objective* rival) {
+  ClusterFork grown = base_.branch();
+  grown.add(node_counts);
   const schedule::Cluster& cluster = grown.cluster();
-  Replayed result{purchase, {}, {}};
-  result.idle.resize(purchase.size());
+  Replayed result{node_counts, {}, {}};
+  result.idle.resize(node_counts.size());
   for (int variant = 0; variant < variants(); ++variant) {
     const schedule::Cluster::Checkpoint before = cluster.checkpoint();
     const network::AddressLedger addresses = grown.addresses();
     const Outcome outcome = run_on(grown, schedule::Preempt::yes, variant);
     if (variant == 0) {
-      result.merit = judge_.merit_of(grown, outcome);
-      if (placer_ == Placer::packer) result.merit.packed_nodes = result.merit.nodes;
-      for (const Growth::Added& added : grown.added()) {
+      result.objective = evaluator_.objective_of(grown, outcome);
+      if (placer_ == Placer::packer) result.objective.packed_nodes = result.objective.nodes;
+      for (const ClusterFork::Added& added : grown.added()) {
         if (absl::c_all_of(cluster.pods_on(added.node),
                            [&](PodId pod) { return cluster.pod(pod).is_daemon(); }))
-          ++result.idle[added.offer];
+          ++result.idle[added.offering];
       }
     } else {
-      result.merit.loss = std::max(result.merit.loss, loss_of(grown, outcome));
+      result.objective.loss = std::max(result.objective.loss, loss_of(grown, outcome));
     }
-    if (rival != nullptr && *rival < result.merit) break;
+    if (rival != nullptr && *rival < result.objective) break;
     grown.cluster().rollback(before);
     grown.addresses() = addresses;
   }

@@ -2,7 +2,7 @@
 
 #include <vector>
 
-#include "capacity/merit.h"
+#include "capacity/objective.h"
 
 namespace kubestow::capacity {
 
@@ -10,25 +10,25 @@ namespace kubestow::capacity {
 enum class Placer : bool { scheduler, packer };
 
 struct Replayed {
-  Purchase purchase;
-  Merit merit;
-  Purchase idle;  // nodes that got nothing but daemons
+  NodeCounts node_counts;
+  Objective objective;
+  NodeCounts idle;  // nodes that got nothing but daemons
 };
 
 // Judges a purchase by what becomes of the pending pods once all its nodes are there.
 class Replayer {
  public:
-  Replayer(const Growth& base, std::vector<PodId> queue, Placer placer);
+  Replayer(const ClusterFork& base, std::vector<PodId> queue, Placer placer);
 
   // Leaves the cluster as it was. The loss is the worst over all variants, but those are skipped
   // once the purchase is seen to lose against `rival`.
-  Replayed replay(const Purchase& purchase, const Merit* rival = nullptr);
-  Outcome run_on(Growth& growth, schedule::Preempt preempt, int variant = 0);
+  Replayed replay(const NodeCounts& node_counts, const Objective* rival = nullptr);
+  Outcome run_on(ClusterFork& fork, schedule::Preempt preempt, int variant = 0);
 
   // The real scheduler breaks ties at random, so a small queue is replayed with several seeds.
   [[nodiscard]] int variants() const;
   [[nodiscard]] Placer placer() const { return placer_; }
-  [[nodiscard]] const Growth& base() const { return base_; }
+  [[nodiscard]] const ClusterFork& base() const { return base_; }
   [[nodiscard]] const std::vector<PodId>& queue() const { return queue_; }
   void reorder(std::vector<PodId> queue) { queue_ = std::move(queue); }
 
@@ -37,10 +37,10 @@ class Replayer {
   void add_work(std::int64_t work) { work_ += work; }
 
  private:
-  const Growth& base_;
+  const ClusterFork& base_;
   std::vector<PodId> queue_;
   Placer placer_;
-  Judge judge_;
+  Evaluator evaluator_;
   std::int64_t work_ = 0;
 };
 

@@ -7,7 +7,7 @@
 #include <map>
 #include <set>
 
-#include "capacity/merit.h"
+#include "capacity/objective.h"
 #include "schedule/diagnosis.h"
 #include "schedule/spread_rules.h"
 #include "schedule/unmodelled.h"
@@ -52,14 +52,14 @@ bool is_worse(const Skew& before, const Skew& after) {
   return after.over(domains) > std::max(before.allowed, before.over(before.domains));
 }
 
-class Shrinker {
+class ScaleDownPlanner {
  public:
-  Shrinker(Growth& growth, Outcome& outcome, const ScaleDownOptions& options)
+  ScaleDownPlanner(ClusterFork& fork, Outcome& outcome, const ScaleDownOptions& options)
       : options_(options),
-        growth_(growth),
-        scheduler_(growth.scheduler()),
-        cluster_(growth.cluster()),
-        catalog_(growth.catalog()),
+        fork_(fork),
+        scheduler_(fork.scheduler()),
+        cluster_(fork.cluster()),
+        catalog_(fork.catalog()),
         outcome_(outcome) {
     for (const Outcome::Starved& each : outcome.starved) starved_.insert(each.pod);
   }
@@ -78,7 +78,7 @@ class Shrinker {
       if (!cluster_.nodes().present().contains(node)) continue;
       const std::shared_ptr<const Node> candidate = cluster_.nodes().share(node);
       const std::optional<GroupId> group = catalog_.group_of(*candidate);
-      std::string reason = hold_on(node, group);
+      std::string reason = blocker_of(node, group);
       if (replacing) {
         if (!reason.empty() || !group || !replace(node, *group)) continue;
       } else {
@@ -130,17 +130,17 @@ class Shrinker {
     return pods;
   }
 
-  [[nodiscard]] std::string hold_on(NodeId node, std::optional<GroupId> group) const {
+  [[nodiscard]] std::string blocker_of(NodeId node, std::optional<GroupId> group) const {
     if (!group) return "it is in no node group";
     if (cluster_.nodes()[node].scale_down_disabled) return "it is annotated scale-down-disabled";
     for (const PodId id : displaced_from(node)) {
       const Pod& pod = cluster_.pod(id);
-      std::string hold = eviction_hold(pod, cluster_.snapshot(), options_.rules);
-      if (!scheduler_.would_try(id)) hold = "belongs to a scheduler that is not modelled";
+      std::string blocker = eviction_hold(pod, cluster_.snapshot(), options_.rules);
+      if (!scheduler_.would_try(id)) blocker = "belongs to a scheduler that is not modelled";
       if (const std::string what = schedule::unmodelled_requirement(cluster_, id); !what.empty())
-        hold = "has " + what;
-      if (starved_.contains(id)) hold = "is waiting for an address";
-      if (!hold.empty()) return fmt::format("pod {} {}", pod.full_name(), hold);
+        blocker = "has " + what;
+      if (starved_.contains(id)) blocker = "is waiting for an address";
+      if (!blocker.empty()) return fmt::format("pod {} {}", pod.full_name(), blocker);
     }
     return "";
   }
@@ -149,27 +149,29 @@ class Shrinker {
     std::set<std::string> zones;
     cluster_.nodes().present().for_each([&](NodeId other) { zones.insert(cluster_.nodes()[other].zone()); });
     const Node& old = cluster_.nodes()[node];
-    std::vector<OfferId> offers = catalog_.offer_ids();
-    std::erase_if(offers, [&](OfferId id) {
-      const Offer& offer = catalog_.offers[id];
-      return offer.cost >= catalog_.cost_of(old) || !growth_.has_room_for(id) || !zones.contains(offer.zone);
+    std::vector<OfferingId> offerings = catalog_.offering_ids();
+    std::erase_if(offerings, [&](OfferingId id) {
+      const Offering& offering = catalog_.offerings[id];
+      return offering.cost >= catalog_.cost_of(old) || !fork_.has_room_for(id) ||
+             !zones.contains(offering.zone);
     });
-    const auto rank = [&](OfferId id) {
-      return std::pair(catalog_.offers[id].cost, catalog_.offers[id].zone != old.zone());
+    const auto rank = [&](OfferingId id) {
+      return std::pair(catalog_.offerings[id].cost, catalog_.offerings[id].zone != old.zone());
     };
-    absl::c_stable_sort(offers, [&](OfferId a, OfferId b) { return rank(a) < rank(b); });
-    return absl::c_any_of(offers, [&](OfferId offer) { return drain(node, group, offer).empty(); });
+    absl::c_stable_sort(offerings, [&](OfferingId a, OfferingId b) { return rank(a) < rank(b); });
+    return absl::c_any_of(offerings,
+                          [&](OfferingId offering) { return drain(node, group, offering).empty(); });
   }
 
   // Returns why the node cannot go; if it can, it has gone.
-  std::string drain(NodeId node, GroupId group, std::optional<OfferId> replacement) {
+  std::string drain(NodeId node, GroupId group, std::optional<OfferingId> replacement) {
     const std::vector<PodId> pods = displaced_from(node);
     std::map<ShapeId, std::pair<PodId, std::vector<Skew>>> before;
     for (const PodId pod : pods) {
       if (!before.contains(cluster_.state(pod).shape))
         before[cluster_.state(pod).shape] = {pod, declared_skews(scheduler_, pod)};
     }
-    Growth trial = growth_.branch();
+    ClusterFork trial = fork_.branch();
     if (replacement) trial.add(*replacement);
     if (const DisruptionBudget* budget = deadlocking_budget(trial, node, pods)) {
       return fmt::format(
@@ -197,14 +199,14 @@ class Shrinker {
       }
     }
     trial.addresses().release_node(index_of(node));
-    growth_.adopt(trial);
+    fork_.adopt(trial);
     outcome_.placed.insert(outcome_.placed.end(), moved.placed.begin(), moved.placed.end());
     return "";
   }
 
   // If a budget does not let all its pods go at once, their replacements have to start while the cordoned
   // node is still there, and still forms a spread domain.
-  const DisruptionBudget* deadlocking_budget(const Growth& base, NodeId node,
+  const DisruptionBudget* deadlocking_budget(const ClusterFork& base, NodeId node,
                                              const std::vector<PodId>& pods) {
     absl::flat_hash_map<const DisruptionBudget*, int> evicted;
     std::vector<std::pair<PodId, const DisruptionBudget*>> covered;
@@ -214,7 +216,7 @@ class Shrinker {
         ++evicted[budget];
       }
     }
-    const Growth undone_at_the_end = base.branch();
+    const ClusterFork undone_at_the_end = base.branch();
     for (const auto& [pod, budget] : covered) {
       if (evicted[budget]-- <= budget->disruptions_allowed.value_or(0)) continue;
       cluster_.unbind(pod);
@@ -236,7 +238,7 @@ class Shrinker {
   }
 
   const ScaleDownOptions& options_;
-  Growth& growth_;
+  ClusterFork& fork_;
   schedule::Scheduler& scheduler_;
   schedule::Cluster& cluster_;
   const Catalog& catalog_;
@@ -248,13 +250,13 @@ class Shrinker {
 
 }  // namespace
 
-ScaleDown scale_down(Growth& growth, Outcome& outcome, const ScaleDownOptions& options) {
-  growth.scheduler().break_ties_by_node_name(true);
-  ScaleDown result = Shrinker(growth, outcome, options).run();
-  growth.scheduler().break_ties_by_node_name(false);
+ScaleDown scale_down(ClusterFork& fork, Outcome& outcome, const ScaleDownOptions& options) {
+  fork.scheduler().break_ties_by_node_name(true);
+  ScaleDown result = ScaleDownPlanner(fork, outcome, options).run();
+  fork.scheduler().break_ties_by_node_name(false);
 
   // A pod may have moved twice, and daemons have gone with their nodes.
-  const schedule::Cluster& cluster = growth.cluster();
+  const schedule::Cluster& cluster = fork.cluster();
   absl::flat_hash_set<PodId> seen;
   absl::c_reverse(outcome.placed);
   std::erase_if(outcome.placed,

@@ -32,6 +32,6 @@ struct ScaleDownOptions {
 
 // Removes nodes one at a time, or replaces them with cheaper ones, for as long as all their pods land
 // elsewhere. The pods that move are appended to the outcome's placed pods.
-ScaleDown scale_down(Growth& growth, Outcome& outcome, const ScaleDownOptions& options);
+ScaleDown scale_down(ClusterFork& fork, Outcome& outcome, const ScaleDownOptions& options);
 
 }  // namespace kubestow::capacity

@@ -18,7 +18,7 @@ using GroupStates = std::map<std::string, GroupState>;
 // Before a Growth is made of it. A group without a state gets no headroom.
 void apply_headroom(Catalog& catalog, const GroupStates& states);
 
-void add_upcoming_nodes(Growth& growth, const GroupStates& states);
+void add_upcoming_nodes(ClusterFork& fork, const GroupStates& states);
 
 struct ScaleUp {
   std::vector<NewNode> nodes;
@@ -27,7 +27,7 @@ struct ScaleUp {
 };
 
 // The nodes to order for these unbound pods, `most_nodes` at most. It leaves the cluster as it was.
-ScaleUp plan_scale_up(const Growth& growth, const std::vector<PodId>& queue, const GroupStates& states,
+ScaleUp plan_scale_up(const ClusterFork& fork, const std::vector<PodId>& queue, const GroupStates& states,
                       int most_nodes);
 
 }  // namespace kubestow::capacity

@@ -18,9 +18,9 @@ constexpr std::size_t kSmallQueue = 500;  // up to which more search still pays
 constexpr int kMostRepairs = 200;
 
 // A search with the replayer's queue in one order.
-class Search {
+class NodeCountSearch {
  public:
-  Search(Replayer& replayer, Estimates& estimates, int haste)
+  NodeCountSearch(Replayer& replayer, Estimates& estimates, int effort_divisor)
       : base_(replayer.base()),
         cluster_(base_.cluster()),
         catalog_(base_.catalog()),
@@ -30,20 +30,21 @@ class Search {
         effort_(replayer.placer() == Placer::packer && replayer.queue().size() <= kSmallQueue
                     ? kMoreWorkWhenPacking
                     : 1),
-        haste_(haste) {
-    nothing_.resize(catalog_.offers.size());
+        effort_divisor_(effort_divisor) {
+    nothing_.resize(catalog_.offerings.size());
   }
 
   std::optional<Replayed> run(bool may_give_up) {
-    const std::optional<Purchase> first = build(allowing([](const Offer&) { return true; }), may_give_up);
+    const std::optional<NodeCounts> first =
+        build(allowing([](const Offering&) { return true; }), may_give_up);
     if (!first) return std::nullopt;
     Replayed best = replayer_.replay(*first);
-    if (!best.merit.loss.none()) {
+    if (!best.objective.loss.none()) {
       Replayed unchanged = replayer_.replay(nothing_);
-      if (unchanged.merit < best.merit) best = std::move(unchanged);
+      if (unchanged.objective < best.objective) best = std::move(unchanged);
     }
     try_other_starts(*first, best);
-    improver_.exchange_nodes(best, replayer_.work() + effort_ * kWorkForImproving / haste_);
+    improver_.exchange_nodes(best, replayer_.work() + effort_ * kWorkForImproving / effort_divisor_);
     improver_.drop_idle_nodes(best);
     return best;
   }
@@ -52,23 +53,23 @@ class Search {
   template <typename Predicate>
   [[nodiscard]] Strategy allowing(Predicate predicate) const {
     Strategy strategy;
-    for (const Offer& offer : catalog_.offers) strategy.allowed.add(predicate(offer) ? 1 : 0);
+    for (const Offering& offering : catalog_.offerings) strategy.allowed.add(predicate(offering) ? 1 : 0);
     return strategy;
   }
 
   // Replays, adds nodes for the pods that are left, and replays again until no variant needs more. The
   // scheduler scatters small pods over every new node, so a large pod behind them can make each
   // repair call for another; with `may_give_up`, that returns nothing instead.
-  std::optional<Purchase> build(const Strategy& strategy, bool may_give_up) {
-    Purchase purchase = nothing_;
+  std::optional<NodeCounts> build(const Strategy& strategy, bool may_give_up) {
+    NodeCounts node_counts = nothing_;
     int first_size = 0;
     // New nodes come before evictions; only pods that no new node can take get to preempt.
     schedule::Preempt preempt = schedule::Preempt::no;
     int variants_passed = 0;
     for (int round = 0; round < kMostRepairs; ++round) {
-      Growth growth = base_.branch();
-      growth.add(purchase);
-      Outcome outcome = replayer_.run_on(growth, preempt, round % replayer_.variants());
+      ClusterFork fork = base_.branch();
+      fork.add(node_counts);
+      Outcome outcome = replayer_.run_on(fork, preempt, round % replayer_.variants());
       const bool could_preempt = absl::c_any_of(outcome.pending, [&](PodId pod) {
         return cluster_.has_bound_pod_below(cluster_.state(pod).priority);
       });
@@ -76,34 +77,34 @@ class Search {
         cluster_.unbind(starved.pod);
         outcome.pending.push_back(starved.pod);
       }
-      replayer_.add_work(grow_for(std::move(outcome.pending), growth, estimates_, strategy));
-      variants_passed = growth.purchase() == purchase ? variants_passed + 1 : 0;
+      replayer_.add_work(grow_for(std::move(outcome.pending), fork, estimates_, strategy));
+      variants_passed = fork.node_counts() == node_counts ? variants_passed + 1 : 0;
       if (variants_passed >= replayer_.variants()) {
-        if (preempt == schedule::Preempt::yes || !could_preempt) return purchase;
+        if (preempt == schedule::Preempt::yes || !could_preempt) return node_counts;
         preempt = schedule::Preempt::yes;
         variants_passed = 0;
       }
-      purchase = growth.purchase();
-      if (first_size == 0) first_size = node_count(purchase);
-      if (may_give_up && node_count(purchase) > 2 * first_size + 1) return std::nullopt;
+      node_counts = fork.node_counts();
+      if (first_size == 0) first_size = node_count(node_counts);
+      if (may_give_up && node_count(node_counts) > 2 * first_size + 1) return std::nullopt;
     }
-    return may_give_up ? std::nullopt : std::optional(purchase);
+    return may_give_up ? std::nullopt : std::optional(node_counts);
   }
 
-  void try_other_starts(const Purchase& first, Replayed& best) {
+  void try_other_starts(const NodeCounts& first, Replayed& best) {
     // The first start's work tells whether there is time for another.
-    const std::int64_t budget = effort_ * kWorkForMoreStarts / haste_;
+    const std::int64_t budget = effort_ * kWorkForMoreStarts / effort_divisor_;
     const std::int64_t limit = replayer_.work() + budget;
     if (replayer_.work() - work_at_start_ > budget) return;
     improver_.drop_nodes(best, limit - budget / 2);
-    std::set<Purchase> seen = {first};
-    for (const Strategy& strategy : other_strategies(!best.merit.loss.none())) {
+    std::set<NodeCounts> seen = {first};
+    for (const Strategy& strategy : other_strategies(!best.objective.loss.none())) {
       if (replayer_.work() >= limit) break;
-      const std::optional<Purchase> purchase = build(strategy, true);
-      if (!purchase || !seen.insert(*purchase).second) continue;
-      Replayed candidate = replayer_.replay(*purchase);
-      if (candidate.merit.loss <= best.merit.loss) improver_.drop_nodes(candidate, limit);
-      if (candidate.merit < best.merit) best = std::move(candidate);
+      const std::optional<NodeCounts> node_counts = build(strategy, true);
+      if (!node_counts || !seen.insert(*node_counts).second) continue;
+      Replayed candidate = replayer_.replay(*node_counts);
+      if (candidate.objective.loss <= best.objective.loss) improver_.drop_nodes(candidate, limit);
+      if (candidate.objective < best.objective) best = std::move(candidate);
     }
   }
 
@@ -119,70 +120,71 @@ class Search {
   [[nodiscard]] std::vector<Strategy> other_strategies(bool pods_are_left_out) const {
     std::set<std::string> zones;
     std::set<Cost> prices;
-    for (const Offer& offer : catalog_.offers) {
-      zones.insert(offer.zone);
-      prices.insert(offer.cost);
+    for (const Offering& offering : catalog_.offerings) {
+      zones.insert(offering.zone);
+      prices.insert(offering.cost);
     }
     std::vector<Strategy> strategies;
     // Every subset of up to six empty zones is left closed in turn. Further ones go with the sixth.
     const std::vector<std::string> risky = risky_zones(zones);
     const std::size_t bits = std::min<std::size_t>(risky.size(), 6);
     for (unsigned closed = 1; closed < 1U << bits; ++closed) {
-      strategies.push_back(allowing([&](const Offer& offer) {
-        const auto position = static_cast<std::size_t>(absl::c_find(risky, offer.zone) - risky.begin());
+      strategies.push_back(allowing([&](const Offering& offering) {
+        const auto position = static_cast<std::size_t>(absl::c_find(risky, offering.zone) - risky.begin());
         return position == risky.size() || (closed >> std::min(position, bits - 1) & 1U) == 0;
       }));
     }
-    strategies.push_back(allowing([](const Offer&) { return true; }));
+    strategies.push_back(allowing([](const Offering&) { return true; }));
     strategies.back().cheapest_node = true;
     for (const Cost price : prices)
-      strategies.push_back(allowing([&](const Offer& offer) { return offer.cost == price; }));
+      strategies.push_back(allowing([&](const Offering& offering) { return offering.cost == price; }));
     if (!pods_are_left_out) return strategies;
     // A pod that was placed early may have led those with affinity to it into a dead end.
     for (const std::string& zone : zones)
-      strategies.push_back(allowing([&](const Offer& offer) { return offer.zone == zone; }));
+      strategies.push_back(allowing([&](const Offering& offering) { return offering.zone == zone; }));
     for (std::size_t group = 0; group < catalog_.groups.size(); ++group) {
-      strategies.push_back(allowing([&](const Offer& offer) { return index_of(offer.group) != group; }));
+      strategies.push_back(
+          allowing([&](const Offering& offering) { return index_of(offering.group) != group; }));
     }
     return strategies;
   }
 
-  const Growth& base_;
+  const ClusterFork& base_;
   schedule::Cluster& cluster_;
   const Catalog& catalog_;
   Replayer& replayer_;
   Estimates& estimates_;
   Improver improver_;
   std::int64_t effort_;
-  int haste_;
+  int effort_divisor_;
   std::int64_t work_at_start_ = replayer_.work();
-  Purchase nothing_;
+  NodeCounts nothing_;
 };
 
 }  // namespace
 
-SearchResult search_purchase(Replayer& replayer, int haste) {
+SearchResult search_node_counts(Replayer& replayer, int effort_divisor) {
   Estimates estimates(replayer.base());
   const std::vector<PodId> input_order = replayer.queue();
   std::vector<PodId> largest_first = input_order;
   sort_largest_first(largest_first, replayer.base().cluster(), estimates);
   const auto search_largest_first = [&] {
     replayer.reorder(largest_first);
-    return Search(replayer, estimates, haste).run(false).value();
+    return NodeCountSearch(replayer, estimates, effort_divisor).run(false).value();
   };
   if (replayer.placer() == Placer::packer || largest_first == input_order) return {search_largest_first()};
 
-  std::optional<Replayed> as_given = Search(replayer, estimates, haste).run(true);
-  if (as_given && as_given->merit.loss.pods.empty()) return {std::move(*as_given)};
+  std::optional<Replayed> as_given = NodeCountSearch(replayer, estimates, effort_divisor).run(true);
+  if (as_given && as_given->objective.loss.pods.empty()) return {std::move(*as_given)};
   Replayed reordered = search_largest_first();
   replayer.reorder(input_order);
   // Another order is worth asking for only if it lets new nodes place more.
-  if (as_given && (as_given->merit.loss <= reordered.merit.loss || reordered.merit.nodes == 0))
+  if (as_given && (as_given->objective.loss <= reordered.objective.loss || reordered.objective.nodes == 0))
     return {std::move(*as_given)};
-  const Loss in_input_order = replayer.replay(reordered.purchase).merit.loss;
-  if (in_input_order <= reordered.merit.loss) return {std::move(reordered)};
+  const Loss in_input_order = replayer.replay(reordered.node_counts).objective.loss;
+  if (in_input_order <= reordered.objective.loss) return {std::move(reordered)};
   replayer.reorder(largest_first);
-  const int stranded = std::max(in_input_order.pod_count() - reordered.merit.loss.pod_count(), 1);
+  const int stranded = std::max(in_input_order.pod_count() - reordered.objective.loss.pod_count(), 1);
   return {std::move(reordered), stranded};
 }
 

@@ -13,6 +13,6 @@ struct SearchResult {
 
 // The purchase with the best Merit that is found within a fixed amount of work.
 // Its work beyond a first good purchase is divided by `haste`.
-SearchResult search_purchase(Replayer& replayer, int haste = 1);
+SearchResult search_node_counts(Replayer& replayer, int effort_divisor = 1);
 
 }  // namespace kubestow::capacity

@@ -25,14 +25,14 @@ bool gives_prefixes(const network::AddressLedger& ledger, network::SubnetIndex s
 }
 
 // Fills the nodes that draw on the subnet, and then new ones of the largest kind, whatever its group's limit.
-int more_pods(const Growth& growth, network::SubnetIndex subnet) {
+int more_pods(const ClusterFork& fork, network::SubnetIndex subnet) {
   constexpr int kMostCounted = 1'000'000;
-  const bool ipv6 = network::cni_settings(growth.cluster().snapshot()).ipv6;
+  const bool ipv6 = network::cni_settings(fork.cluster().snapshot()).ipv6;
   const auto draws_on_it = [&](const network::NodeNetwork& network) {
     return ipv6 ? network.own_subnet == subnet : absl::c_linear_search(network.pod_subnets, subnet);
   };
-  const schedule::Cluster& cluster = growth.cluster();
-  network::AddressLedger ledger = growth.addresses();
+  const schedule::Cluster& cluster = fork.cluster();
+  network::AddressLedger ledger = fork.addresses();
   ledger.close_all_but(subnet);
   int pods = 0;
   cluster.nodes().present().for_each([&](NodeId node) {
@@ -40,13 +40,13 @@ int more_pods(const Growth& growth, network::SubnetIndex subnet) {
     if (draws_on_it(network))
       pods += fill(ledger, index_of(node), network.pod_slots - std::ssize(cluster.pods_on(node)));
   });
-  const auto size_of = [](const Offer& offer) {
-    return std::min(offer.network->capacity, offer.network->pod_slots);
+  const auto size_of = [](const Offering& offering) {
+    return std::min(offering.network->capacity, offering.network->pod_slots);
   };
-  const Offer* largest = nullptr;
-  for (const Offer& offer : growth.catalog().offers) {
-    if (draws_on_it(*offer.network) && (largest == nullptr || size_of(*largest) < size_of(offer)))
-      largest = &offer;
+  const Offering* largest = nullptr;
+  for (const Offering& offering : fork.catalog().offerings) {
+    if (draws_on_it(*offering.network) && (largest == nullptr || size_of(*largest) < size_of(offering)))
+      largest = &offering;
   }
   if (largest == nullptr) return pods;
   // If the node itself lives in another subnet, only its further interfaces draw on this one.
@@ -64,7 +64,7 @@ int more_pods(const Growth& growth, network::SubnetIndex subnet) {
 
 }  // namespace
 
-std::vector<SubnetUse> subnet_uses(const network::AddressLedger& before, const Growth& after,
+std::vector<SubnetUse> subnet_uses(const network::AddressLedger& before, const ClusterFork& after,
                                    Warnings& warnings) {
   const Snapshot& snapshot = after.cluster().snapshot();
   std::vector<SubnetUse> uses;
@@ -105,7 +105,7 @@ std::vector<Outcome::Starved> find_starved_pods(const schedule::Cluster& cluster
         times += failure->times.value_or(kPersistent);
     }
     if (times == 0) continue;
-    if (times < kPersistent && !addresses.is_dry(node)) {
+    if (times < kPersistent && !addresses.is_exhausted(node)) {
       warnings.add(
           pod.source,
           fmt::format("pod {} has only briefly failed to get an address; it is taken to start on a retry",
@@ -121,8 +121,8 @@ std::vector<Outcome::Starved> find_starved_pods(const schedule::Cluster& cluster
   return starved;
 }
 
-std::string describe_shortage(const Growth& growth, NodeId node, network::Shortage shortage) {
-  const network::NodeNetwork& network = growth.addresses().network(index_of(node));
+std::string describe_shortage(const ClusterFork& fork, NodeId node, network::Shortage shortage) {
+  const network::NodeNetwork& network = fork.addresses().network(index_of(node));
   if (shortage == network::Shortage::on_node) {
     if (network.capacity >= network.pod_slots) return "has no address left for pods";
     return fmt::format("has addresses for only {} pods, though it takes {}", network.capacity,
@@ -130,14 +130,14 @@ std::string describe_shortage(const Growth& growth, NodeId node, network::Shorta
   }
   std::vector<network::SubnetIndex> subnets = network.pod_subnets;
   if (network.own_subnet && (subnets.empty() || (!network.own_interface_serves_pods &&
-                                                 growth.addresses().available(*network.own_subnet) == 0))) {
+                                                 fork.addresses().available(*network.own_subnet) == 0))) {
     subnets.push_back(*network.own_subnet);
   }
   std::vector<std::string> states;
   states.reserve(subnets.size());
   for (const network::SubnetIndex subnet : subnets) {
-    states.push_back(fmt::format("{} ({} left)", growth.cluster().snapshot().subnets[subnet].name,
-                                 growth.addresses().available(subnet)));
+    states.push_back(fmt::format("{} ({} left)", fork.cluster().snapshot().subnets[subnet].name,
+                                 fork.addresses().available(subnet)));
   }
   return fmt::format("gets no more addresses from subnet {}", fmt::join(states, " or "));
 }

@@ -15,7 +15,7 @@ struct SubnetUse {
   int more_pods = 0;  // that could get an address after the plan, on its nodes and on further new ones
 };
 
-std::vector<SubnetUse> subnet_uses(const network::AddressLedger& before, const Growth& after,
+std::vector<SubnetUse> subnet_uses(const network::AddressLedger& before, const ClusterFork& after,
                                    Warnings& warnings);
 
 // The bound pods whose events show that they get no address. Their nodes are marked in the ledger.
@@ -23,6 +23,6 @@ std::vector<Outcome::Starved> find_starved_pods(const schedule::Cluster& cluster
                                                 network::AddressLedger& addresses, Warnings& warnings);
 
 // Completes "<node> ...", with the numbers.
-std::string describe_shortage(const Growth& growth, NodeId node, network::Shortage shortage);
+std::string describe_shortage(const ClusterFork& fork, NodeId node, network::Shortage shortage);
 
 }  // namespace kubestow::capacity

@@ -49,12 +49,12 @@ void write_files(advise::Fixes& fixes, const manifest::Loader& loader) {
       manifest::replace_file(file, loader.texts().at(file), rewritten.text);
     } catch (const InputError& error) {
       for (advise::Fix& fix : fixes.fixes)
-        fix.refusal = *fix.source.file == file ? error.what() : fix.refusal;
+        fix.blocker = *fix.source.file == file ? error.what() : fix.blocker;
     }
   }
   // A fix that is not written has fixed nothing.
   for (const advise::Fix& fix : fixes.fixes) {
-    if (fix.refusal.empty()) continue;
+    if (fix.blocker.empty()) continue;
     for (const std::string& code :
          fix.codes.empty() ? std::vector<std::string>{"spread-not-guaranteed"} : fix.codes) {
       const advise::FindingKind* kind = advise::finding_kinds()[advise::rank_of(code)];
@@ -62,7 +62,7 @@ void write_files(advise::Fixes& fixes, const manifest::Loader& loader) {
                                 .source = fix.source,
                                 .severity = advise::Severity::error,
                                 .code = kind->code},
-                               fix.refusal});
+                               fix.blocker});
     }
   }
 }
@@ -75,14 +75,14 @@ ExitStatus run_check(const Options& options) {
   manifest::Loader loader(options.ns, manifest::Loader::Purpose::review);
   const Snapshot snapshot = workload::prepare(read_input(loader, options), options.assumed);
   progress.begin_stage("checking");
-  advise::Inspection inspection(snapshot, effort_of(options),
-                                workload_filter(options.target, options, snapshot),
-                                [&](double done) { progress.report(done); });
-  const advise::Review review = advise::check(inspection);
+  advise::CheckContext context(snapshot, effort_of(options),
+                               workload_filter(options.target, options, snapshot),
+                               [&](double done) { progress.report(done); });
+  const advise::CheckResult review = advise::check(context);
   progress.clear();
   const std::vector<std::string> warnings = warnings_beside_findings(review.warnings, snapshot);
   print(options.output == "json"     ? report::findings_as_json(review, warnings)
-        : options.output == "html"   ? report::findings_as_html(review, inspection, loader.texts(), warnings)
+        : options.output == "html"   ? report::findings_as_html(review, context, loader.texts(), warnings)
         : options.output == "sarif"  ? report::findings_as_sarif(review, warnings, KUBESTOW_VERSION)
         : options.output == "github" ? report::findings_as_annotations(review)
                                      : report::findings_as_text(review, loader.texts(), page_style(options)),
@@ -98,20 +98,19 @@ ExitStatus run_fix(const Options& options) {
   ProgressBar progress(2);
   progress.begin_stage("reading");
   manifest::Loader loader(options.ns, manifest::Loader::Purpose::review);
-  advise::Workbench workbench(loader, read_input(loader, options), options.assumed);
+  advise::EditedInput input(loader, read_input(loader, options), options.assumed);
   progress.begin_stage("trying edits");
   using Goal = advise::FixOptions::Goal;
   const Goal goal = options.spread.empty() ? Goal::cure_findings
                     : options.strict       ? Goal::spread_strictly
                                            : Goal::spread;
-  advise::Fixes fixes =
-      advise::find_fixes(loader, workbench,
-                         {workload_filter(options.spread.empty() ? options.target : options.spread, options,
-                                          workbench.original()),
-                          goal, effort_of(options), [&](double done) { progress.report(done); }});
+  advise::Fixes fixes = advise::find_fixes(
+      loader, input,
+      {workload_filter(options.spread.empty() ? options.target : options.spread, options, input.original()),
+       goal, effort_of(options), [&](double done) { progress.report(done); }});
   progress.clear();
   if (options.write) write_files(fixes, loader);
-  const std::vector<std::string> warnings = warnings_beside_findings(fixes.warnings, workbench.original());
+  const std::vector<std::string> warnings = warnings_beside_findings(fixes.warnings, input.original());
   print(options.output == "json"    ? report::fixes_as_json(fixes, options.write, warnings)
         : options.output == "patch" ? report::fixes_as_patches(fixes)
                                     : report::fixes_as_text(fixes, options.write, page_style(options)),
@@ -127,8 +126,9 @@ ExitStatus run_rebalance(const Options& options) {
   const Snapshot snapshot = load(options);
   progress.begin_stage("rebalancing");
   const advise::Rebalancing result = advise::rebalance(
-      simulate::World(snapshot),
-      options.target.empty() ? nullptr : advise::Target(options.target, options.ns, snapshot).team_filter());
+      simulate::Baseline(snapshot),
+      options.target.empty() ? nullptr
+                             : advise::Target(options.target, options.ns, snapshot).replica_group_filter());
   progress.clear();
   const std::vector<std::string> warnings = all_warnings({}, snapshot);
   print(options.output == "json" ? report::rebalancing_as_json(result, warnings)

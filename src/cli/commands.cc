@@ -91,7 +91,7 @@ ExitStatus run_forecast(const Options& options) {
   ProgressBar progress(2);
   progress.begin_stage("reading");
   const Snapshot snapshot = load(options);
-  const simulate::World world(snapshot);
+  const simulate::Baseline baseline(snapshot);
   progress.begin_stage("exploring");
   simulate::ForecastOptions asked{.replicas = options.replicas,
                                   .autoscale = options.autoscale,
@@ -101,13 +101,13 @@ ExitStatus run_forecast(const Options& options) {
                                              .locates_pods = options.output == "html"},
                                   .on_progress = [&](double done) { progress.report(done); }};
   if (!options.target.empty())
-    asked.is_asked = advise::Target(options.target, options.ns, snapshot).team_filter();
+    asked.is_asked = advise::Target(options.target, options.ns, snapshot).replica_group_filter();
   const bool rolls = options.command == Command::rollout;
   const bool drains = options.command == Command::drain;
   const simulate::Forecast forecast =
-      rolls    ? simulate::forecast_rollouts(world, asked)
-      : drains ? simulate::forecast_drain(world, options.drained_nodes, asked)
-               : simulate::forecast_outages(world, options.lost_zone, options.lost_node, asked);
+      rolls    ? simulate::forecast_rollouts(baseline, asked)
+      : drains ? simulate::forecast_drain(baseline, options.drained_nodes, asked)
+               : simulate::forecast_outages(baseline, options.lost_zone, options.lost_node, asked);
   progress.clear();
   if (rolls && asked.is_asked && forecast.verdicts.empty())
     throw InputError(options.target +
@@ -118,7 +118,7 @@ ExitStatus run_forecast(const Options& options) {
                       : options.drained_nodes.empty() ? "If each node is drained in turn"
                                                       : "A drain of {}";
   const char* kind = rolls ? "Rollout" : drains ? "Drain" : "Outage";
-  print(options.output == "html"   ? report::forecast_as_html(forecast, kind, world, warnings)
+  print(options.output == "html"   ? report::forecast_as_html(forecast, kind, baseline, warnings)
         : options.output == "json" ? report::forecast_as_json(forecast, kind, warnings)
                                    : report::forecast_as_text(forecast, title, page_style(options)),
         warnings, options);

@@ -49,7 +49,7 @@ void add_run_options(CLI::App& run, operate::RunSettings& settings) {
                "How long a node is held for a pod's new volumes");
   add_duration(run, "--rebalance-interval", settings.rebalance_interval, 1,
                "The least time between two evictions");
-  add_duration(run, "--landing-timeout", settings.landing_timeout, 1,
+  add_duration(run, "--landing-timeout", settings.replacement_timeout, 1,
                "How long a replacement may stay pending");
 
   add_autoscale_options(run, settings);

@@ -44,7 +44,7 @@ bool reaches_node(std::string_view key) {
 class ClusterApiProvider final : public Provider {
  public:
   explicit ClusterApiProvider(const ProviderContext& context)
-      : mandate_(context.mandate), client_(&context.cluster) {
+      : deadline_(context.deadline), client_(&context.cluster) {
     if (const std::string other = kube::environment("CAPI_GROUP"); !other.empty()) api_group_ = other;
     for (const std::string& spec : context.settings.discovery)
       filters_.push_back(discovery_terms(spec, "clusterapi:"));
@@ -61,7 +61,7 @@ class ClusterApiProvider final : public Provider {
     std::string cluster;
     for (Described& each : kube::list_all(
              *client_, deployments_, ns, [&](manifest::Value object) { return read_deployment(object); },
-             mandate_.stop)) {
+             deadline_.stop)) {
       if (!each.complaint.empty()) inventory.warnings.push_back(each.group.name + ": " + each.complaint);
       if (!each.is_scaled) continue;
       if (const std::string other = std::exchange(cluster, each.cluster); !other.empty() && other != cluster)
@@ -73,7 +73,8 @@ class ClusterApiProvider final : public Provider {
       inventory.groups.push_back(std::move(each.group));
     }
     const auto machines = kube::list_all(
-        *client_, machines_, ns, [&](manifest::Value object) { return read_machine(object); }, mandate_.stop);
+        *client_, machines_, ns, [&](manifest::Value object) { return read_machine(object); },
+        deadline_.stop);
     for (CloudGroup& group : inventory.groups) {
       int surplus = -group.desired;
       for (const Machine& machine : machines)
@@ -91,10 +92,10 @@ class ClusterApiProvider final : public Provider {
   void resize(const CloudGroup& group, int size,
               const std::vector<std::shared_ptr<const Node>>& /*wanted*/) override {
     const std::string path = path_of(deployments_, group.name) + "/scale";
-    const Json scale = client_->call({.path = path}, mandate_.stop).json();
+    const Json scale = client_->call({.path = path}, deadline_.stop).json();
     if (scale.value("/spec/replicas"_json_pointer, 0) != group.desired)
       throw kube::RemoteError("another has resized it meanwhile");
-    write_or_throw(*client_, mandate_,
+    write_or_throw(*client_, deadline_,
                    kube::ApiCall::merge_patch(
                        path, {{"metadata", {{"resourceVersion", scale["metadata"]["resourceVersion"]}}},
                               {"spec", {{"replicas", size}}}}));
@@ -111,7 +112,7 @@ class ClusterApiProvider final : public Provider {
   }
 
   void spare(const CloudGroup& /*group*/, const Instance& instance) override {
-    const Json machine = client_->call({.path = path_of(machines_, instance.id)}, mandate_.stop).json();
+    const Json machine = client_->call({.path = path_of(machines_, instance.id)}, deadline_.stop).json();
     if (machine["metadata"].value("annotations", Json::object()).value(key("delete-machine"), "") == kOurMark)
       mark(instance, nullptr);
   }
@@ -144,7 +145,7 @@ class ClusterApiProvider final : public Provider {
 
   kube::ApiKind served(const std::string& group, const std::string& kind) {
     std::optional<kube::ApiKind>& known = kinds_[{group, kind}];
-    if (!known) known = kube::discover(*client_, {kind, group}, mandate_.stop);
+    if (!known) known = kube::discover(*client_, {kind, group}, deadline_.stop);
     if (!known) throw kube::RemoteError(fmt::format("the cluster has no {} of {}", kind, group));
     return *known;
   }
@@ -217,7 +218,7 @@ class ClusterApiProvider final : public Provider {
       // Templates cannot change, but their status comes later.
       Json& status = template_statuses_[path];
       if (!status.contains("capacity"))
-        status = client_->call({.path = path}, mandate_.stop).json().value("status", Json::object());
+        status = client_->call({.path = path}, deadline_.stop).json().value("status", Json::object());
       Json capacity = status.value("capacity", Json::object());
       capacity.update(group.estimated_allocatable);
       group.estimated_allocatable = capacity;
@@ -247,12 +248,12 @@ class ClusterApiProvider final : public Provider {
 
   void mark(const Instance& instance, const Json& value) {
     write_or_throw(
-        *client_, mandate_,
+        *client_, deadline_,
         kube::ApiCall::merge_patch(path_of(machines_, instance.id),
                                    {{"metadata", {{"annotations", {{key("delete-machine"), value}}}}}}));
   }
 
-  Mandate mandate_;
+  WriteDeadline deadline_;
   std::optional<kube::ApiClient> management_;
   kube::ApiClient* client_;
   std::string api_group_ = "cluster.x-k8s.io";

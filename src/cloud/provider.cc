@@ -77,8 +77,8 @@ Json resources_object(const ResourceList& resources) {
   return object;
 }
 
-void write_or_throw(kube::ApiClient& client, const Mandate& mandate, kube::ApiCall call) {
-  call.time_allowed = mandate.time_allowed;
+void write_or_throw(kube::ApiClient& client, const WriteDeadline& deadline, kube::ApiCall call) {
+  call.time_allowed = deadline.time_allowed;
   const kube::ApiReply reply = client.call(call);
   if (reply.status == 400 || reply.status == 403 || reply.status == 422) throw Refused(reply.complaint());
   if (!reply.ok()) throw kube::RemoteError(reply.complaint());

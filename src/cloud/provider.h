@@ -52,7 +52,7 @@ class Refused : public kube::RemoteError {
 };
 
 // What a provider's requests are bound by.
-struct Mandate {
+struct WriteDeadline {
   std::function<Duration()> time_allowed;  // for a write that begins now
   std::stop_token stop;
 };
@@ -84,7 +84,7 @@ struct ProviderSettings {
 struct ProviderContext {
   const ProviderSettings& settings;
   kube::ApiClient& cluster;
-  Mandate mandate;
+  WriteDeadline deadline;
   std::function<Snapshot()> declared;  // the NodeGroups and Subnets of the cluster and the files
 };
 
@@ -103,6 +103,6 @@ std::vector<std::pair<std::string, std::string>> discovery_terms(const std::stri
 Json taint_object(const std::string& key, const std::string& value_and_effect);
 Json resources_object(const ResourceList& resources);
 // Throws Refused or RemoteError unless it succeeds.
-void write_or_throw(kube::ApiClient& client, const Mandate& mandate, kube::ApiCall call);
+void write_or_throw(kube::ApiClient& client, const WriteDeadline& deadline, kube::ApiCall call);
 
 }  // namespace kubestow::cloud

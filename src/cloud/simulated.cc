@@ -45,7 +45,7 @@ class SimulatedProvider final : public Provider {
     };
     const kube::ApiKind kind = {
         .kind = "Node", .version = "v1", .plural = "nodes", .label_selector = std::string(label::kNodeGroup)};
-    const auto nodes = kube::list_all(context_.cluster, kind, "", read, context_.mandate.stop);
+    const auto nodes = kube::list_all(context_.cluster, kind, "", read, context_.deadline.stop);
     Inventory inventory;
     for (const NodeGroup& declared : declared_.groups) {
       constexpr int kNoLimit = 1'000'000;
@@ -66,12 +66,12 @@ class SimulatedProvider final : public Provider {
   void resize(const CloudGroup& group, int /*size*/,
               const std::vector<std::shared_ptr<const Node>>& wanted) override {
     for (const auto& node : wanted)
-      write_or_throw(context_.cluster, context_.mandate,
+      write_or_throw(context_.cluster, context_.deadline,
                      kube::ApiCall::post(kube::api_path("v1", "nodes"), node_object(group.name, *node)));
   }
 
   void terminate(const CloudGroup& /*group*/, const Instance& instance) override {
-    write_or_throw(context_.cluster, context_.mandate,
+    write_or_throw(context_.cluster, context_.deadline,
                    {"DELETE", kube::api_path("v1", "nodes", "", instance.node_name)});
   }
 

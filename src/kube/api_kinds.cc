@@ -3,7 +3,7 @@
 namespace kubestow::kube {
 
 std::vector<ApiKind> placement_kinds(const manifest::WorkloadKinds& custom_kinds) {
-  using enum Bearing;
+  using enum Affects;
   const char* const replicas =
       "their missing replicas are not planned, and they get no rollout verdict or fix";
   const char* const claims = "pods with claims may wrongly appear stuck";

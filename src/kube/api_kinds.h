@@ -10,7 +10,7 @@
 namespace kubestow::kube {
 
 // The part of the scheduler's state that a kind feeds.
-enum class Bearing : std::uint8_t { pods, nodes, controllers, scope, network, budgets, storage, none };
+enum class Affects : std::uint8_t { pods, nodes, controllers, scope, network, budgets, storage, none };
 
 // A kind that is read from an API server.
 struct ApiKind {
@@ -19,7 +19,7 @@ struct ApiKind {
   std::string version;  // empty, with the plural, for a custom resource: the server knows them
   std::string plural;
   bool namespaced = true;
-  Bearing bearing = Bearing::none;
+  Affects affects = Affects::none;
   std::string weakens;  // what is lost without it
   std::string field_selector;
   std::string label_selector;

@@ -105,7 +105,7 @@ DisruptionBudget read_budget(Value object, const Metadata& metadata, Warnings& w
   return budget;
 }
 
-Autoscaler read_autoscaler(Value object, const Metadata& metadata) {
+Hpa read_autoscaler(Value object, const Metadata& metadata) {
   const Value target = object["spec"]["scaleTargetRef"];
   const int least = object["spec"]["minReplicas"].replica_count().value_or(1);
   return {target["kind"].string() + "/" + metadata.ns + "/" + target["name"].string(), least,
@@ -145,8 +145,8 @@ RuntimeClass read_runtime_class(Value object, const Metadata& metadata, Warnings
           read_tolerations(object["scheduling"]["tolerations"], warnings)};
 }
 
-ContainerDefaults read_limit_range(Value object, const Metadata& metadata) {
-  ContainerDefaults defaults;
+LimitRange read_limit_range(Value object, const Metadata& metadata) {
+  LimitRange defaults;
   defaults.ns = metadata.ns;
   for (const Value item : object["spec"]["limits"].items()) {
     if (item["type"].text() != "Container") continue;

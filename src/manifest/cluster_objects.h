@@ -12,9 +12,9 @@ NodeGroup read_node_group(Value object, const Metadata& metadata, Warnings& warn
 void join_groups(Snapshot& snapshot);
 DisruptionBudget read_budget(Value object, const Metadata& metadata, Warnings& warnings);
 Quota read_quota(Value object, const Metadata& metadata, Warnings& warnings);
-Autoscaler read_autoscaler(Value object, const Metadata& metadata);
+Hpa read_autoscaler(Value object, const Metadata& metadata);
 PriorityClass read_priority_class(Value object, const Metadata& metadata);
 RuntimeClass read_runtime_class(Value object, const Metadata& metadata, Warnings& warnings);
-ContainerDefaults read_limit_range(Value object, const Metadata& metadata);
+LimitRange read_limit_range(Value object, const Metadata& metadata);
 
 }  // namespace kubestow::manifest

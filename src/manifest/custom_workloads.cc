@@ -133,13 +133,13 @@ class PodSetReader {
     }
   }
 
-  [[nodiscard]] std::vector<Claim> claim_templates() const {
+  [[nodiscard]] std::vector<VolumeClaim> claim_templates() const {
     const Value claims = at(kind_.claims_path);
     if (claims.type() == ValueType::map) {
       const Value name = claims["metadata"]["name"];
       return {read_claim_template(claims, name ? name.string() : expand(kind_.claim_name), warnings_)};
     }
-    std::vector<Claim> templates = read_claim_templates(claims, warnings_);
+    std::vector<VolumeClaim> templates = read_claim_templates(claims, warnings_);
     if (templates.empty() && kind_.default_claim) templates.push_back(*kind_.default_claim);
     return templates;
   }

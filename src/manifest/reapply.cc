@@ -34,7 +34,7 @@ void keep_server_state(const Workload& earlier, Workload& later) {
   }
 }
 
-void keep_server_state(const Claim& earlier, Claim& later) {
+void keep_server_state(const VolumeClaim& earlier, VolumeClaim& later) {
   if (later.volume_name.empty()) later.volume_name = earlier.volume_name;
   if (later.selected_node.empty()) later.selected_node = earlier.selected_node;
   if (!later.traits.storage_class) later.traits.storage_class = earlier.traits.storage_class;

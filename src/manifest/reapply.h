@@ -9,7 +9,7 @@ namespace kubestow::manifest {
 void keep_server_state(const Pod& earlier, Pod& later);
 void keep_server_state(const Node& earlier, Node& later);
 void keep_server_state(const Workload& earlier, Workload& later);
-void keep_server_state(const Claim& earlier, Claim& later);
+void keep_server_state(const VolumeClaim& earlier, VolumeClaim& later);
 void keep_server_state(const Quota& earlier, Quota& later);
 void keep_server_state(const NodeGroup& earlier, NodeGroup& later);
 void keep_server_state(const Subnet& earlier, Subnet& later);

@@ -38,7 +38,7 @@ std::vector<Hunk> hunks_of(const std::string& text, const std::vector<Splice>& s
   std::vector<Hunk> hunks;
   std::size_t counted = 0;
   std::size_t old_line = 1;
-  std::size_t growth = 0;
+  std::size_t fork = 0;
   for (auto splice = splices.begin(); splice != splices.end();) {
     const std::size_t begin = splice->begin == 0 ? 0 : text.rfind('\n', splice->begin - 1) + 1;
     std::size_t done = begin;
@@ -51,9 +51,9 @@ std::vector<Hunk> hunks_of(const std::string& text, const std::vector<Splice>& s
     old_line += static_cast<std::size_t>(
         absl::c_count(std::string_view(text).substr(counted, begin - counted), '\n'));
     counted = begin;
-    Hunk hunk{old_line, old_line + growth, lines_of(text.substr(begin, past_line(done) - begin)),
+    Hunk hunk{old_line, old_line + fork, lines_of(text.substr(begin, past_line(done) - begin)),
               lines_of(changed)};
-    growth += hunk.added.size() - hunk.removed.size();
+    fork += hunk.added.size() - hunk.removed.size();
     for (; !hunk.removed.empty() && !hunk.added.empty() && hunk.removed.front() == hunk.added.front();
          ++hunk.old_line, ++hunk.new_line) {
       hunk.removed.erase(hunk.removed.begin());
@@ -103,14 +103,14 @@ Rewrite rewrite(const std::string& text, const std::map<std::string, Json>& obje
   std::map<std::string, const Written*> written;
   for (const Written& document : documents) index_objects(document, default_namespace, written);
 
-  std::map<std::string, std::string> refusals;
+  std::map<std::string, std::string> blockers;
   std::vector<ObjectEdit> changes;
   for (const auto& [name, after] : objects) {
     if (written.contains(name) && positions.contains(name)) {
       changes.push_back(
           {name, positions[name], &after, splices_for(text, *written[name], before[positions[name]], after)});
     } else {
-      refusals[name] = documents.empty() ? "only a file of UTF-8 YAML, or of one JSON document, can be edited"
+      blockers[name] = documents.empty() ? "only a file of UTF-8 YAML, or of one JSON document, can be edited"
                                          : "its kind and name are not written out in the file";
     }
   }
@@ -128,11 +128,11 @@ Rewrite rewrite(const std::string& text, const std::map<std::string, Json>& obje
         continue;
       }
       accepted.pop_back();
-      refusals[change.name] =
+      blockers[change.name] =
           "the edited text would not read as intended, as happens when an anchor or a merge shares the lines";
     }
   }
-  result->refusals = std::move(refusals);
+  result->blockers = std::move(blockers);
   return std::move(*result);
 }
 

@@ -19,7 +19,7 @@ struct Hunk {
 struct Rewrite {
   std::string text;
   std::vector<Hunk> hunks;
-  std::map<std::string, std::string> refusals;  // the objects that are left as they were, and why
+  std::map<std::string, std::string> blockers;  // the objects that are left as they were, and why
 };
 
 // Changes as little of a file's text as makes these objects, by Kind/namespace/name, read as given. The

@@ -176,14 +176,14 @@ void SnapshotBuilder::add_cluster_object(Value object, std::string_view kind) {
   } else if (kind == "PodDisruptionBudget") {
     put(snapshot_.budgets, namespaced_key(kind, metadata), read_budget(object, metadata, warnings()));
   } else if (kind == "HorizontalPodAutoscaler") {
-    put(snapshot_.autoscalers, namespaced_key(kind, metadata), read_autoscaler(object, metadata));
+    put(snapshot_.hpas, namespaced_key(kind, metadata), read_autoscaler(object, metadata));
   } else if (kind == "PriorityClass") {
     put(snapshot_.priority_classes, global_key(kind, metadata), read_priority_class(object, metadata));
   } else if (kind == "RuntimeClass") {
     put(snapshot_.runtime_classes, global_key(kind, metadata),
         read_runtime_class(object, metadata, warnings()));
   } else if (kind == "LimitRange") {
-    put(snapshot_.container_defaults, namespaced_key(kind, metadata), read_limit_range(object, metadata));
+    put(snapshot_.limit_ranges, namespaced_key(kind, metadata), read_limit_range(object, metadata));
   } else if (kind == "ResourceQuota") {
     put(snapshot_.quotas, namespaced_key(kind, metadata), read_quota(object, metadata, warnings()));
   }

@@ -40,12 +40,12 @@ std::optional<Value> in_tree_disk(Value volume) {
   return std::nullopt;
 }
 
-Claim read_claim_template(Value object, std::string name, Warnings& warnings) {
+VolumeClaim read_claim_template(Value object, std::string name, Warnings& warnings) {
   const Value spec = object["spec"];
   spec.warn_of_unknown_fields({"accessModes", "resources", "storageClassName", "volumeMode", "volumeName",
                                "selector", "dataSource", "dataSourceRef", "volumeAttributesClassName"},
                               warnings);
-  Claim claim;
+  VolumeClaim claim;
   claim.name = std::move(name);
   claim.traits = read_traits(object, spec["resources"]["requests"]["storage"]);
   claim.volume_selector = read_selector(spec["selector"], warnings).value_or(Selector{});
@@ -54,8 +54,8 @@ Claim read_claim_template(Value object, std::string name, Warnings& warnings) {
   return claim;
 }
 
-Claim read_claim(Value object, const Metadata& metadata, Warnings& warnings) {
-  Claim claim = read_claim_template(object, metadata.name, warnings);
+VolumeClaim read_claim(Value object, const Metadata& metadata, Warnings& warnings) {
+  VolumeClaim claim = read_claim_template(object, metadata.name, warnings);
   const Value annotations = object["metadata"]["annotations"];
   claim.ns = metadata.ns;
   claim.deleting = metadata.deleting;

@@ -8,7 +8,7 @@
 namespace kubestow::manifest {
 namespace {
 
-struct Home {
+struct FieldLocation {
   std::string_view field;
   std::string_view place;
   const char* below_pod_spec;  // null if there may be several such places
@@ -16,7 +16,7 @@ struct Home {
 
 constexpr std::string_view kPodSpec = "the pod's spec, beside containers";
 constexpr std::string_view kAffinity = "affinity, in the pod's spec";
-constexpr std::array<Home, 17> kHomes = {{
+constexpr std::array<FieldLocation, 17> kLocations = {{
     {"affinity", kPodSpec, ""},
     {"topologySpreadConstraints", kPodSpec, ""},
     {"nodeSelector", kPodSpec, ""},
@@ -44,10 +44,11 @@ FieldFault unknown_field(Value field, std::string_view map_key, std::span<const 
                                                map_key.empty() ? "" : " in ", map_key)};
   fault.field = field.key();
   fault.parent = map_key;
-  if (const auto* home = absl::c_find_if(kHomes, [&](const Home& each) { return each.field == field.key(); });
-      home != kHomes.end()) {
-    fault.message += fmt::format("; it belongs in {}", home->place);
-    if (home->below_pod_spec != nullptr) fault.place_in_pod_spec = home->below_pod_spec;
+  if (const auto* location =
+          absl::c_find_if(kLocations, [&](const FieldLocation& each) { return each.field == field.key(); });
+      location != kLocations.end()) {
+    fault.message += fmt::format("; it belongs in {}", location->place);
+    if (location->below_pod_spec != nullptr) fault.place_in_pod_spec = location->below_pod_spec;
   } else if (fault.spelling = nearest_spelling(field.key(), known); !fault.spelling.empty()) {
     fault.message += fmt::format("; did you mean \"{}\"?", fault.spelling);
   } else if (absl::c_linear_search(known, "matchLabels")) {
@@ -57,8 +58,8 @@ FieldFault unknown_field(Value field, std::string_view map_key, std::span<const 
 }
 
 void warn_of_misplaced_rules(Value map, Warnings& warnings) {
-  for (const Home& home : std::span(kHomes).first(kPodSpecFields)) {
-    if (map[home.field]) warnings.add_fault(unknown_field(map[home.field], map.key(), {}));
+  for (const FieldLocation& location : std::span(kLocations).first(kPodSpecFields)) {
+    if (map[location.field]) warnings.add_fault(unknown_field(map[location.field], map.key(), {}));
   }
 }
 

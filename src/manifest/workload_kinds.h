@@ -46,7 +46,7 @@ struct WorkloadKind {
   std::string resources_path;
   std::string claims_path;
   std::string claim_name;
-  std::optional<Claim> default_claim;
+  std::optional<VolumeClaim> default_claim;
   std::vector<Addition> additions;
 };
 

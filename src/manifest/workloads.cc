@@ -49,8 +49,9 @@ void read_job(Value spec, Workload& workload, Warnings& warnings) {
     set.pod.labels.set_if_absent("batch.kubernetes.io/job-name", workload.name);
     set.selector.require("job-name", Operator::in, set.pod.labels.value_or("job-name"));
   }
-  workload.fragile = spec["backoffLimit"].integer() == 0 || spec["backoffLimitPerIndex"] ||
-                     spec["podFailurePolicy"] || spec["podReplacementPolicy"].text() == "Failed";
+  workload.may_fail_on_disruption = spec["backoffLimit"].integer() == 0 || spec["backoffLimitPerIndex"] ||
+                                    spec["podFailurePolicy"] ||
+                                    spec["podReplacementPolicy"].text() == "Failed";
   workload.suspended = workload.suspended || spec["suspend"].boolean();
   workload.sets.push_back(std::move(set));
 }
@@ -139,7 +140,7 @@ Workload read_built_in_workload(Value object, std::string_view kind, const Metad
   return workload;
 }
 
-std::vector<Claim> read_claim_templates(Value list, Warnings& warnings) {
+std::vector<VolumeClaim> read_claim_templates(Value list, Warnings& warnings) {
   return list.map_items([&](Value item) {
     return read_claim_template(item, item["metadata"]["name"].required_string(), warnings);
   });

@@ -12,6 +12,6 @@ bool is_built_in_workload(std::string_view group, std::string_view kind);
 Workload read_built_in_workload(Value object, std::string_view kind, const Metadata& metadata,
                                 Warnings& warnings);
 
-std::vector<Claim> read_claim_templates(Value list, Warnings& warnings);
+std::vector<VolumeClaim> read_claim_templates(Value list, Warnings& warnings);
 
 }  // namespace kubestow::manifest

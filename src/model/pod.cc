@@ -12,12 +12,12 @@ std::string take_pin(PodSpec& spec) {
 }
 
 std::vector<ClaimUse> claim_uses(const std::string& pod_name, const std::vector<std::string>& claims,
-                                 const std::vector<Claim>& ephemeral) {
+                                 const std::vector<VolumeClaim>& ephemeral) {
   std::vector<ClaimUse> uses;
   uses.reserve(claims.size() + ephemeral.size());
   for (const std::string& name : claims) uses.push_back({name, nullptr});
-  for (const Claim& claim : ephemeral) {
-    uses.push_back({pod_name + "-" + claim.name, std::make_shared<const Claim>(claim)});
+  for (const VolumeClaim& claim : ephemeral) {
+    uses.push_back({pod_name + "-" + claim.name, std::make_shared<const VolumeClaim>(claim)});
   }
   return uses;
 }

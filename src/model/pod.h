@@ -23,7 +23,7 @@ struct OwnerRef {
 struct ClaimUse {
   std::string name;
   // What a controller creates if no claim has the name; null if nothing would.
-  std::shared_ptr<const Claim> created_from;
+  std::shared_ptr<const VolumeClaim> created_from;
 };
 
 // What a pod's annotations and volumes say about evicting it to remove its node.
@@ -34,7 +34,7 @@ struct PodTemplate {
   PodSpec spec;
   std::string node_name;
   std::vector<std::string> claims;
-  std::vector<Claim> ephemeral_claims;  // each named after its volume
+  std::vector<VolumeClaim> ephemeral_claims;  // each named after its volume
   Evictability evictability = Evictability::unstated;
   FieldLines lines;
 };
@@ -73,12 +73,12 @@ struct Pod {
   Evictability evictability = Evictability::unstated;
   bool terminating = false;
   bool stored = false;             // read from an API server, so admission has happened
-  bool invented = false;           // a missing replica, which the input does not have
+  bool synthetic = false;          // a missing replica, which the input does not have
   bool has_unknown_field = false;  // among those that bear on placement; a newer Kubernetes may have it
   std::optional<bool> evicted_with_node;  // what a daemon pod's annotation asks of a scale-down
   std::int32_t scale_up_delay = 0;        // seconds before an autoscaler counts it
   std::int32_t deletion_cost = 0;
-  std::shared_ptr<const std::string> quota_refusal;  // why the API server would not create it
+  std::shared_ptr<const std::string> quota_blocker;  // why the API server would not create it
   std::optional<std::int64_t> created;               // Unix seconds
   std::uint32_t input_order = 0;
   Source source;
@@ -106,6 +106,6 @@ std::string take_pin(PodSpec& spec);
 
 // The claims of a pod of this name. `ephemeral` is what each generic ephemeral volume asks for.
 std::vector<ClaimUse> claim_uses(const std::string& pod_name, const std::vector<std::string>& claims,
-                                 const std::vector<Claim>& ephemeral);
+                                 const std::vector<VolumeClaim>& ephemeral);
 
 }  // namespace kubestow::inline model

@@ -28,7 +28,7 @@ struct RuntimeClass {
 };
 
 // What a LimitRange gives to containers that leave a resource out.
-struct ContainerDefaults {
+struct LimitRange {
   std::string ns;
   ResourceList requests;
   ResourceList limits;
@@ -43,12 +43,12 @@ struct Snapshot {
   std::vector<DaemonTemplate> daemons;
   std::vector<OwnerLink> owner_links;
   std::vector<Service> services;
-  std::vector<Autoscaler> autoscalers;
+  std::vector<Hpa> hpas;
   std::vector<DisruptionBudget> budgets;
   std::vector<Quota> quotas;
   std::vector<PriorityClass> priority_classes;
   std::vector<RuntimeClass> runtime_classes;
-  std::vector<ContainerDefaults> container_defaults;
+  std::vector<LimitRange> limit_ranges;
   Storage storage;
   std::vector<NodeGroup> groups;  // by name
   std::vector<Subnet> subnets;

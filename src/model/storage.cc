@@ -2,7 +2,7 @@
 
 namespace kubestow::inline model {
 
-bool Volume::suits(const Claim& claim) const {
+bool Volume::suits(const VolumeClaim& claim) const {
   const VolumeTraits& wanted = claim.traits;
   if (deleting || traits.size < wanted.size || traits.block != wanted.block ||
       traits.attributes_class != wanted.attributes_class ||
@@ -15,7 +15,7 @@ bool Volume::suits(const Claim& claim) const {
          (wanted.access_modes & ~traits.access_modes) == 0;
 }
 
-const StorageClass* Storage::class_of(const Claim& claim) const {
+const StorageClass* Storage::class_of(const VolumeClaim& claim) const {
   for (const StorageClass& storage_class : classes) {
     if (storage_class.name == claim.traits.storage_class) return &storage_class;
   }

@@ -30,7 +30,7 @@ struct VolumeTraits {
 
 enum class ClaimPhase : std::uint8_t { unreported, pending, bound, lost };
 
-struct Claim {
+struct VolumeClaim {
   std::string ns;
   std::string name;
   VolumeTraits traits;
@@ -58,7 +58,7 @@ struct Volume {
   bool deleting = false;
 
   // Whether the claim could take this volume, leaving aside who holds it and where it is.
-  [[nodiscard]] bool suits(const Claim& claim) const;
+  [[nodiscard]] bool suits(const VolumeClaim& claim) const;
 };
 
 struct StorageClass {
@@ -86,7 +86,7 @@ struct VolumeAttachment {
 };
 
 struct Storage {
-  std::vector<Claim> claims;
+  std::vector<VolumeClaim> claims;
   std::vector<Volume> volumes;
   std::vector<StorageClass> classes;
   std::vector<StorageCapacity> capacities;
@@ -95,7 +95,7 @@ struct Storage {
   bool provisions_any_claim = false;  // on an assumed cluster
 
   // Null if the claim names no class, or one that is not there.
-  [[nodiscard]] const StorageClass* class_of(const Claim& claim) const;
+  [[nodiscard]] const StorageClass* class_of(const VolumeClaim& claim) const;
 };
 
 }  // namespace kubestow::inline model

@@ -55,7 +55,7 @@ struct PodSet {
   Selector selector;
   PodTemplate pod;
   std::string revision_label;  // the label in which the controller writes the template's hash
-  std::vector<Claim> claim_templates;
+  std::vector<VolumeClaim> claim_templates;
   int first_ordinal = 0;
   bool ordered = true;  // a StatefulSet's pods each wait for the one before
   UpdateStrategy update;
@@ -88,7 +88,7 @@ struct Workload {
   bool topmost = true;  // nothing in the input owns it
   bool custom = false;
 
-  bool fragile = false;  // a Job whose settings may keep it from replacing a disrupted pod
+  bool may_fail_on_disruption = false;  // a Job whose settings may keep it from replacing a disrupted pod
   bool suspended = false;
   bool deleting = false;
   WorkloadStatus status;
@@ -101,7 +101,7 @@ struct Workload {
 // What a DaemonSet puts on each node that it covers.
 struct DaemonTemplate {
   Pod prototype;  // admitted, and named after its set
-  std::vector<Claim> ephemeral_claims;
+  std::vector<VolumeClaim> ephemeral_claims;
   std::optional<NodeSelector> nodes;
 };
 
@@ -113,7 +113,7 @@ struct OwnerLink {
 };
 
 // A HorizontalPodAutoscaler.
-struct Autoscaler {
+struct Hpa {
   std::string workload;  // Kind/namespace/name
   int min_replicas = 1;
   int max_replicas = 1;

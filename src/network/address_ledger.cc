@@ -156,7 +156,7 @@ void AddressLedger::stop_pod(std::size_t node, AddressNeed need) {
   if (outside_pool) pool.take(pool.roomiest_subnet(available_), -1, available_);
 }
 
-bool AddressLedger::is_dry(std::size_t node) const {
+bool AddressLedger::is_exhausted(std::size_t node) const {
   const Pool& pool = pools()[node];
   const std::optional<PoolRules>& rules = pool.network->pool;
   const std::optional<SubnetIndex> subnet = pool.roomiest_subnet(available_);

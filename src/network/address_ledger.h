@@ -41,7 +41,7 @@ class AddressLedger {
   [[nodiscard]] int available(SubnetIndex subnet) const { return available_[subnet]; }
   [[nodiscard]] std::size_t node_count() const { return pools().size(); }
   // Whether the model agrees that a further pod could not start on an existing node.
-  [[nodiscard]] bool is_dry(std::size_t node) const;
+  [[nodiscard]] bool is_exhausted(std::size_t node) const;
   // Takes in that some of the node's bound pods have no address, so that no other will get one either.
   void mark_starved(std::size_t node) { own_pools()[node].starved = true; }
   // Takes the node to hold no more than its pods use, which is all that is sure once its subnet is low.

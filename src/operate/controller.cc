@@ -28,72 +28,72 @@ std::string new_identity() {
 }
 
 // Each mode has a Lease of its own, so that replicas may run different ones.
-void lead(const Station& station, const std::string& mode, const std::function<void(Shift&)>& serve,
+void lead(const Services& services, const std::string& mode, const std::function<void(LeaderTerm&)>& serve,
           const std::stop_token& stop) {
-  const RunSettings& settings = station.settings;
+  const RunSettings& settings = services.settings;
   std::optional<kube::Lease> lease;
   if (settings.leader_elect && !settings.dry_run) {
-    lease.emplace(station.client,
-                  kube::LeaseSettings{settings.ns, settings.name + "-" + mode, station.identity,
+    lease.emplace(services.client,
+                  kube::LeaseSettings{settings.ns, settings.name + "-" + mode, services.identity,
                                       settings.lease_duration},
                   [mode](const std::string& cause) {
                     log_warning("cannot get the Lease", {{"mode", mode}, {"cause", cause}});
                   });
   }
-  station.metrics.set(kLeader, 0, {{"mode", mode}});
+  services.metrics.set(kLeader, 0, {{"mode", mode}});
   for (Clock::time_point last_end; !stop.stop_requested(); last_end = Clock::now()) {
-    const std::optional<kube::Lease::Term> term = lease ? lease->wait_for_term(stop) : kube::Lease::Term{};
-    if (!term) return;
+    const std::optional<kube::Lease::Term> held = lease ? lease->wait_for_term(stop) : kube::Lease::Term{};
+    if (!held) return;
     // The watches may not have shown all that the last leader wrote.
-    for (const char* kind : {"Pod", "Node"}) station.mirror.list_again(kind, std::max(term->began, last_end));
+    for (const char* kind : {"Pod", "Node"}) services.cache.list_again(kind, std::max(held->began, last_end));
     log_info("leading", {{"mode", mode}});
-    station.metrics.set(kLeader, 1, {{"mode", mode}});
+    services.metrics.set(kLeader, 1, {{"mode", mode}});
     try {
-      Shift shift(
-          station, mode, [&] { return lease ? lease->time_left(*term) : Duration::max(); }, stop);
-      serve(shift);
+      LeaderTerm term(
+          services, mode, [&] { return lease ? lease->time_left(*held) : Duration::max(); }, stop);
+      serve(term);
     } catch (const std::exception& error) {
-      station.metrics.count(kLoopFailures, {{"mode", mode}});
+      services.metrics.count(kLoopFailures, {{"mode", mode}});
       if (!stop.stop_requested())
         log_warning("a mode failed, and will begin again", {{"mode", mode}, {"cause", error.what()}});
       kube::sleep_for(std::chrono::seconds(5), stop);
     }
-    station.metrics.set(kLeader, 0, {{"mode", mode}});
+    services.metrics.set(kLeader, 0, {{"mode", mode}});
     log_info("no longer leading", {{"mode", mode}});
   }
 }
 
 // For the scheduler, whose leader need not be the autoscaler's.
-void follow_subnets(const Station& station, const std::stop_token& stop) {
+void follow_subnets(const Services& services, const std::stop_token& stop) {
   std::unique_ptr<cloud::Provider> provider;
   do {
     try {
       if (!provider)
-        provider = cloud::make_provider({station.settings.provider, station.client, {.stop = stop}});
+        provider = cloud::make_provider({services.settings.provider, services.client, {.stop = stop}});
       cloud::Inventory inventory = provider->describe();
       inventory.groups.clear();
       std::string text;
-      for (const Json& subnet : inventory.objects(station.mirror.keys("DaemonSet")))
+      for (const Json& subnet : inventory.objects(services.cache.keys("DaemonSet")))
         text += manifest::json_text(subnet);
-      station.mirror.supply(cloud::kProviderSource, text);
+      services.cache.supply(cloud::kProviderSource, text);
     } catch (const std::exception& error) {
       if (!stop.stop_requested()) log_warning("the subnets cannot be read", {{"cause", error.what()}});
     }
-  } while (kube::sleep_for(station.settings.scaling.scan_interval, stop));
+  } while (kube::sleep_for(services.settings.scaling.scan_interval, stop));
 }
 
-ServerSettings health_routes(const Station& station, EngineWindow& window) {
-  ServerSettings routes{station.settings.listen};
+ServerSettings health_routes(const Services& services, EngineInspector& window) {
+  ServerSettings routes{services.settings.listen};
   routes.gets["/healthz"] = routes.gets["/health-check"] = [] { return HttpAnswer{200, "ok\n"}; };
   routes.gets["/readyz"] = [&] {
-    const std::string trouble = station.mirror.why_stale();
+    const std::string trouble = services.cache.why_stale();
     return trouble.empty() ? HttpAnswer{200, "ok\n"} : HttpAnswer{503, trouble + "\n"};
   };
   routes.gets["/metrics"] = [&] {
-    station.metrics.set(kStale, station.mirror.why_stale().empty() ? 0 : 1);
-    return HttpAnswer{200, station.metrics.text(), "text/plain; version=0.0.4"};
+    services.metrics.set(kStale, services.cache.why_stale().empty() ? 0 : 1);
+    return HttpAnswer{200, services.metrics.text(), "text/plain; version=0.0.4"};
   };
-  if (!station.settings.debug_state) return routes;
+  if (!services.settings.debug_state) return routes;
   routes.gets["/debug/state"] = [&] {
     const std::lock_guard lock(window.mutex);
     return window.look ? HttpAnswer{200, manifest::json_text(window.look()), "application/json"}
@@ -114,16 +114,16 @@ void serve_health(ServerSettings routes, std::optional<HttpServer>& server) {
   }
 }
 
-ServerSettings webhook_routes(const Station& station) {
-  const RunSettings& settings = station.settings;
+ServerSettings webhook_routes(const Services& services) {
+  const RunSettings& settings = services.settings;
   ServerSettings routes{settings.webhook_listen, settings.certificate_file, settings.key_file};
   routes.posts["/mutate"] = [&](std::string body) {
-    return answer_review(station, "mutate", std::move(body),
-                         [&](manifest::Value request) { return add_default_spread(station, request); });
+    return answer_review(services, "mutate", std::move(body),
+                         [&](manifest::Value request) { return add_default_spread(services, request); });
   };
   routes.posts["/validate"] = [&](std::string body) {
-    return answer_review(station, "validate", std::move(body),
-                         [&](manifest::Value request) { return warn_of_findings(station, request); });
+    return answer_review(services, "validate", std::move(body),
+                         [&](manifest::Value request) { return warn_of_findings(services, request); });
   };
   return routes;
 }
@@ -143,31 +143,31 @@ void run_controller(const RunSettings& settings, kube::ClusterAccess access, con
   Metrics metrics;
   std::vector<kube::ApiKind> kinds = kube::placement_kinds(files.custom_kinds);
   if (!settings.rebalance && !settings.webhook && !settings.autoscale)
-    std::erase_if(kinds, [](const kube::ApiKind& kind) { return kind.bearing == kube::Bearing::none; });
-  Mirror mirror(client, metrics, kinds, files.custom_kinds);
-  for (const auto& [file, text] : files.texts) mirror.supply(file, text);
-  const Station station{settings, client, mirror, metrics, new_identity()};
+    std::erase_if(kinds, [](const kube::ApiKind& kind) { return kind.affects == kube::Affects::none; });
+  InformerCache cache(client, metrics, kinds, files.custom_kinds);
+  for (const auto& [file, text] : files.texts) cache.supply(file, text);
+  const Services services{settings, client, cache, metrics, new_identity()};
 
-  EngineWindow window;
+  EngineInspector window;
   std::optional<HttpServer> health;
   std::optional<HttpServer> webhooks;
-  serve_health(health_routes(station, window), health);
-  if (settings.webhook) webhooks.emplace(webhook_routes(station));
+  serve_health(health_routes(services, window), health);
+  if (settings.webhook) webhooks.emplace(webhook_routes(services));
   log_info("started", {{"version", KUBESTOW_VERSION},
                        {"server", client.access().server},
-                       {"identity", station.identity},
+                       {"identity", services.identity},
                        {"dryRun", settings.dry_run}});
   if (client.access().route.insecure)
     log_warning("the kubeconfig turns off the check of the server's certificate");
 
   std::list<std::jthread> modes;
-  const auto start = [&](const char* mode, const std::function<void(Shift&)>& serve) {
+  const auto start = [&](const char* mode, const std::function<void(LeaderTerm&)>& serve) {
     modes.emplace_back(
-        [&station, mode, serve](const std::stop_token& stop) { lead(station, mode, serve, stop); });
+        [&services, mode, serve](const std::stop_token& stop) { lead(services, mode, serve, stop); });
   };
-  if (settings.schedule) start("schedule", [&](Shift& shift) { schedule_pods(shift, window); });
+  if (settings.schedule) start("schedule", [&](LeaderTerm& term) { schedule_pods(term, window); });
   if (settings.schedule && settings.provider.name == "aws")
-    modes.emplace_back([&station](const std::stop_token& stop) { follow_subnets(station, stop); });
+    modes.emplace_back([&services](const std::stop_token& stop) { follow_subnets(services, stop); });
   if (settings.autoscale) start("autoscale", scale_groups);
   if (settings.rebalance) start("rebalance", rebalance_pods);
 

@@ -35,14 +35,14 @@ ObservedPtr Observer::observe(manifest::Value object, const kube::ApiKind& kind)
   const manifest::Value metadata = object["metadata"];
   Observed observed{key_of(object), metadata["uid"].string(), metadata["resourceVersion"].string()};
   try {
-    if (kind.bearing == kube::Bearing::pods) {
+    if (kind.affects == kube::Affects::pods) {
       read_pod(object, observed);
     } else {
       read_other(object, kind, observed);
     }
   } catch (const InputError& error) {
     observed.fault = error.cause();
-    if (kind.bearing == kube::Bearing::pods) observed.pod = stand_in_for(object);
+    if (kind.affects == kube::Affects::pods) observed.pod = stand_in_for(object);
   }
   return std::make_shared<const Observed>(std::move(observed));
 }
@@ -68,7 +68,7 @@ void Observer::read_other(manifest::Value object, const kube::ApiKind& kind, Obs
   manifest::Loader loader("", manifest::Loader::Purpose::answers, custom_kinds_);
   loader.load_text(text, kube::kClusterSource);
   const Snapshot alone = loader.finish();
-  if (kind.bearing == kube::Bearing::controllers)
+  if (kind.affects == kube::Affects::controllers)
     observed.selector = std::make_shared<const Selector>(alone.workloads.at(0).sets.at(0).selector);
   observed.labels = manifest::read_labels(object["metadata"]["labels"]);
   observed.text = std::move(text);

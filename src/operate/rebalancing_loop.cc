@@ -34,13 +34,13 @@ struct Prediction {
 
 std::string owner_of(const Pod& pod) { return pod.owner.kind + "/" + pod.owner.name; }
 
-Prediction prediction_of(const advise::Relocation& move, const simulate::World& world) {
+Prediction prediction_of(const advise::Relocation& move, const simulate::Baseline& baseline) {
   const Pod& pod = *move.pod;
   Prediction prediction{pod.ns, pod.name, pod.uid, owner_of(pod), {}, {}, {}, unix_now()};
-  for (const PodPtr& sibling : world.team_of(pod)->pods) prediction.siblings.insert(sibling->uid);
-  move.landings.for_each([&](NodeId node) {
-    prediction.nodes.push_back(world.node(node).name);
-    prediction.zones.insert(world.node(node).zone());
+  for (const PodPtr& sibling : baseline.replica_group_of(pod)->pods) prediction.siblings.insert(sibling->uid);
+  move.destinations.for_each([&](NodeId node) {
+    prediction.nodes.push_back(baseline.node(node).name);
+    prediction.zones.insert(baseline.node(node).zone());
   });
   if (prediction.zones.contains(move.from->zone())) prediction.zones.clear();
   return prediction;
@@ -48,22 +48,22 @@ Prediction prediction_of(const advise::Relocation& move, const simulate::World& 
 
 class RebalancingLoop {
  public:
-  explicit RebalancingLoop(Shift& shift) : shift_(shift) {}
+  explicit RebalancingLoop(LeaderTerm& term) : term_(term) {}
 
   void run() {
-    for (Duration pause{}; shift_.pause(pause);) {
+    for (Duration pause{}; term_.pause(pause);) {
       pause = std::chrono::seconds(1);
-      if (shift_.time_allowed() == Duration::zero()) continue;
-      const Json state = shift_.saved_state();
-      shift_.metrics.set(kRebalanceStopped, state.contains("stopped") ? 1 : 0);
-      const std::int64_t interval = shift_.settings.rebalance_interval.count();
+      if (term_.time_allowed() == Duration::zero()) continue;
+      const Json state = term_.saved_state();
+      term_.metrics.set(kRebalanceStopped, state.contains("stopped") ? 1 : 0);
+      const std::int64_t interval = term_.settings.rebalance_interval.count();
       if (state.contains("stopped")) {
         if (!std::exchange(is_stopped_, true)) say_stopped(state["stopped"]);
-        pause = shift_.settings.rebalance_interval;
+        pause = term_.settings.rebalance_interval;
       } else if (state.contains("move")) {
         follow(nlohmann::json::parse(state.value("move", "")).get<Prediction>());
       } else if (unix_now() >= std::stoll(state.value("lastEviction", "0")) + interval && !begin_move()) {
-        pause = shift_.settings.rebalance_interval;
+        pause = term_.settings.rebalance_interval;
       }
     }
   }
@@ -71,9 +71,9 @@ class RebalancingLoop {
  private:
   bool begin_move() {
     is_stopped_ = false;
-    manifest::Loader loader = shift_.mirror.loader();
-    shift_.mirror.load_into(loader);
-    const Snapshot snapshot = workload::prepare_as_observed(shift_.mirror.with_pods(loader));
+    manifest::Loader loader = term_.cache.loader();
+    term_.cache.load_into(loader);
+    const Snapshot snapshot = workload::prepare_as_observed(term_.cache.with_pods(loader));
     std::erase_if(resting_, [](const auto& entry) { return entry.second <= Clock::now(); });
     // This is what keeps a workload to one move at a time, whichever replica began the last.
     absl::flat_hash_set<std::string> unsettled;
@@ -81,51 +81,51 @@ class RebalancingLoop {
       if (pod->terminating || !pod->status.ready || pod->node_name.empty() || !pod->owner)
         unsettled.insert(pod->workload_name());
     }
-    const simulate::World world(snapshot);
-    const auto may_move = [&](const simulate::Team& team) {
-      return !unsettled.contains(team.workload) && !resting_.contains(team.workload);
+    const simulate::Baseline baseline(snapshot);
+    const auto may_move = [&](const simulate::ReplicaGroup& group) {
+      return !unsettled.contains(group.workload) && !resting_.contains(group.workload);
     };
-    const advise::Rebalancing plan = advise::rebalance(world, may_move, 1);
+    const advise::Rebalancing plan = advise::rebalance(baseline, may_move, 1);
     if (plan.moves.empty()) return false;
 
     const advise::Relocation& move = plan.moves.front();
-    const Prediction prediction = prediction_of(move, world);
-    shift_.save_state(
+    const Prediction prediction = prediction_of(move, baseline);
+    term_.save_state(
         {{"move", nlohmann::json(prediction).dump()}, {"lastEviction", std::to_string(prediction.time)}});
-    const kube::ApiReply reply = evict(shift_, *move.pod);
+    const kube::ApiReply reply = evict(term_, *move.pod);
     // Others get their turn, where this one would come first again.
-    if (!reply.ok() || shift_.settings.dry_run)
-      resting_[move.pod->workload_name()] = Clock::now() + 10 * shift_.settings.rebalance_interval;
+    if (!reply.ok() || term_.settings.dry_run)
+      resting_[move.pod->workload_name()] = Clock::now() + 10 * term_.settings.rebalance_interval;
     if (!reply.ok()) {
       log_warning("an eviction failed", {{"pod", move.pod->full_name()}, {"cause", reply.complaint()}});
       if (!reply.is_in_doubt()) end_move("refused");
       return true;
     }
-    shift_.log_action("evict",
-                      {{"pod", move.pod->full_name()}, {"from", move.from->name}, {"to", move.to->name}});
-    shift_.record({reference_to(*move.pod), "Rebalancing",
-                   fmt::format("Evicted from {} to spread {}; its replacement is to land on {}",
-                               move.from->name, move.pod->workload_name(), some_of(prediction.nodes))});
-    return !shift_.settings.dry_run;
+    term_.log_action("evict",
+                     {{"pod", move.pod->full_name()}, {"from", move.from->name}, {"to", move.to->name}});
+    term_.record({reference_to(*move.pod), "Rebalancing",
+                  fmt::format("Evicted from {} to spread {}; its replacement is to land on {}",
+                              move.from->name, move.pod->workload_name(), some_of(prediction.nodes))});
+    return !term_.settings.dry_run;
   }
 
   void follow(const Prediction& prediction) {
     std::vector<PodPtr> newcomers;
     PodPtr evicted;
-    for (const ObservedPtr& each : shift_.mirror.all("Pod", prediction.ns)) {
+    for (const ObservedPtr& each : term_.cache.all("Pod", prediction.ns)) {
       if (each->uid == prediction.uid) evicted = each->pod;
       if (owner_of(*each->pod) == prediction.owner && each->pod->active() &&
           !prediction.siblings.contains(each->uid))
         newcomers.push_back(each->pod);
     }
     const auto is_as_predicted = [&](const PodPtr& pod) {
-      const ObservedPtr node = shift_.mirror.find("Node", pod->node_name);
+      const ObservedPtr node = term_.cache.find("Node", pod->node_name);
       return node && (absl::c_linear_search(prediction.nodes, pod->node_name) ||
                       prediction.zones.contains(Node{.labels = node->labels}.zone()));
     };
     const auto is_still_to_land = [&](const PodPtr& pod) {
       return pod->node_name.empty() &&
-             unix_now() - pod->created.value_or(0) < shift_.settings.landing_timeout.count();
+             unix_now() - pod->created.value_or(0) < term_.settings.replacement_timeout.count();
     };
     const std::int64_t waited = unix_now() - prediction.time;
     constexpr int kLongestDoubt = 30;
@@ -135,7 +135,7 @@ class RebalancingLoop {
       end_move("landed");
     } else if (newcomers.empty()) {
       // A StatefulSet's pod is replaced only once it has ended. Its workload stays unsettled for as long.
-      if (waited <= shift_.settings.landing_timeout.count()) return;
+      if (waited <= term_.settings.replacement_timeout.count()) return;
       log_warning("no replacement has come, so its landing will not be checked",
                   {{"pod", prediction.ns + "/" + prediction.pod}});
       end_move("not-replaced");
@@ -145,8 +145,8 @@ class RebalancingLoop {
   }
 
   void end_move(const char* result) {
-    shift_.save_state({{"move", nullptr}});
-    shift_.metrics.count(kMoves, {{"result", result}});
+    term_.save_state({{"move", nullptr}});
+    term_.metrics.count(kMoves, {{"result", result}});
   }
 
   void stop(const Prediction& prediction, const Pod& replacement) {
@@ -154,9 +154,9 @@ class RebalancingLoop {
         "{}, which replaces {}, {} where {} was predicted", replacement.full_name(), prediction.pod,
         replacement.node_name.empty() ? "is still pending" : "landed on " + replacement.node_name,
         some_of(prediction.nodes));
-    shift_.save_state({{"move", nullptr}, {"stopped", reason}});
-    shift_.metrics.count(kMoves, {{"result", "mispredicted"}});
-    shift_.record(
+    term_.save_state({{"move", nullptr}, {"stopped", reason}});
+    term_.metrics.count(kMoves, {{"result", "mispredicted"}});
+    term_.record(
         {reference_to(replacement), "RebalanceStopped", reason + ". To go on: " + way_to_resume(), true});
   }
 
@@ -165,16 +165,16 @@ class RebalancingLoop {
   }
 
   [[nodiscard]] std::string way_to_resume() const {
-    return fmt::format("kubectl delete configmap -n {} {}", shift_.settings.ns, shift_.state_name());
+    return fmt::format("kubectl delete configmap -n {} {}", term_.settings.ns, term_.state_name());
   }
 
-  Shift& shift_;
+  LeaderTerm& term_;
   std::map<std::string, Clock::time_point> resting_;
   bool is_stopped_ = false;
 };
 
 }  // namespace
 
-void rebalance_pods(Shift& shift) { RebalancingLoop(shift).run(); }
+void rebalance_pods(LeaderTerm& term) { RebalancingLoop(term).run(); }
 
 }  // namespace kubestow::operate

@@ -79,7 +79,7 @@ struct RunSettings {
   AutoscaleSettings scaling;
 
   Seconds rebalance_interval{30};
-  Seconds landing_timeout{300};
+  Seconds replacement_timeout{300};
 
   std::string webhook_listen = ":8443";
   std::string certificate_file;

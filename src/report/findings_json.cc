@@ -62,14 +62,14 @@ Json finding_json(const advise::Finding& finding) {
           {"advice", finding.advice}};
 }
 
-std::string findings_as_json(const advise::Review& review, const std::vector<std::string>& warnings) {
+std::string findings_as_json(const advise::CheckResult& review, const std::vector<std::string>& warnings) {
   Document document("Check");
   document.list("findings", review.findings, finding_json);
   document.field("silenced", review.silenced);
   return std::move(document).finish(warnings);
 }
 
-std::string findings_as_sarif(const advise::Review& review, const std::vector<std::string>& warnings,
+std::string findings_as_sarif(const advise::CheckResult& review, const std::vector<std::string>& warnings,
                               std::string_view version) {
   Json run = {{"tool", {{"driver", {{"name", "kubestow"}, {"version", version}, {"rules", Json::array()}}}}},
               {"results", Json::array()}};
@@ -91,7 +91,7 @@ std::string findings_as_sarif(const advise::Review& review, const std::vector<st
   return manifest::json_text(log, 2) + "\n";
 }
 
-std::string findings_as_annotations(const advise::Review& review) {
+std::string findings_as_annotations(const advise::CheckResult& review) {
   std::string text;
   for (const advise::Finding& finding : review.findings) {
     const std::string place =

@@ -30,7 +30,7 @@ void write_finding(Page& page, const advise::Finding& finding, Excerpts& excerpt
 
 }  // namespace
 
-std::string findings_as_text(const advise::Review& review, const SourceTexts& texts, PageStyle style) {
+std::string findings_as_text(const advise::CheckResult& review, const SourceTexts& texts, PageStyle style) {
   Page page(style);
   Excerpts excerpts(texts);
   for (const advise::Severity severity :

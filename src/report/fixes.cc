@@ -81,16 +81,16 @@ std::string fixes_as_text(const advise::Fixes& fixes, bool written, PageStyle st
     page.line({{fixes.unfixed.empty() ? "Nothing needs fixing." : "No fix was found.",
                 fixes.unfixed.empty() ? Tone::good : Tone::bad}});
   for (const advise::Fix& fix : fixes.fixes) {
-    page.line({{written && fix.refusal.empty() ? "Fixed " : "Fix for ", Tone::good},
+    page.line({{written && fix.blocker.empty() ? "Fixed " : "Fix for ", Tone::good},
                {fix.workload, Tone::strong},
                {fix.codes.empty() ? "" : fmt::format(" ({})", fmt::join(fix.codes, ", ")), Tone::faint}});
     std::vector<Line> rows = {
         {{"edit", Tone::faint},
          {fix.object == fix.workload ? fix.summary() : fix.object + ": " + fix.summary()}}};
     for (const std::string& tradeoff : fix.tradeoffs) rows.push_back({{"but", Tone::caution}, {tradeoff}});
-    if (!fix.refusal.empty())
+    if (!fix.blocker.empty())
       rows.push_back(
-          {{"by hand", Tone::bad}, {fix.source.cite(fix.refusal + "; -o patch gives the change")}});
+          {{"by hand", Tone::bad}, {fix.source.cite(fix.blocker + "; -o patch gives the change")}});
     page.table(rows, 1);
   }
   page.section("Not fixed", fixes.unfixed, "finding", 2, [](const advise::Unfixed& each) {
@@ -107,8 +107,8 @@ std::string fixes_as_json(const advise::Fixes& fixes, bool written,
     return Json{{"workload", fix.workload},       {"codes", fix.codes},
                 {"summary", fix.summary()},       {"patch", fix.patch()},
                 {"target", target_of(fix)},       {"tradeoffs", fix.tradeoffs},
-                {"file", *fix.source.file},       {"written", written && fix.refusal.empty()},
-                {"refusal", or_null(fix.refusal)}};
+                {"file", *fix.source.file},       {"written", written && fix.blocker.empty()},
+                {"refusal", or_null(fix.blocker)}};
   });
   document.list("unfixed", fixes.unfixed, [](const advise::Unfixed& each) {
     return Json{{"workload", each.finding.workload}, {"code", each.finding.code}, {"reason", each.reason}};

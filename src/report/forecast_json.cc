@@ -4,14 +4,14 @@
 namespace kubestow::report {
 namespace {
 
-Json census_json(const simulate::Census& census) {
+Json pod_counts_json(const simulate::PodCounts& census) {
   return {{"zones", census.zones}, {"updated", census.updated}, {"pending", census.pending}};
 }
 
 Json step_json(const simulate::TraceStep& step) {
   Json json = {
       {"action", step.action}, {"text", step.text}, {"pod", or_null(step.pod)}, {"node", or_null(step.node)}};
-  json.update(census_json(step.after));
+  json.update(pod_counts_json(step.after));
   if (!step.message.empty()) json["message"] = step.message;
   return json;
 }
@@ -44,7 +44,7 @@ Json verdict_json(const simulate::Verdict& verdict) {
   if (!verdict.hangs_at.empty()) json["hangsAt"] = verdict.hangs_at;
   if (verdict.ends) {
     Json& ends = json["ends"] = Json::array();
-    for (const simulate::Census& end : *verdict.ends) ends.push_back(census_json(end));
+    for (const simulate::PodCounts& end : *verdict.ends) ends.push_back(pod_counts_json(end));
   }
   return json;
 }

@@ -69,7 +69,7 @@ Json located_verdict(const simulate::Verdict& verdict) {
 }
 
 // Not the whole files, which may hold secrets.
-void add_sources(Document& document, const advise::Review& review, const SourceTexts& texts) {
+void add_sources(Document& document, const advise::CheckResult& review, const SourceTexts& texts) {
   Excerpts excerpts(texts);
   std::map<std::string, std::map<std::uint32_t, std::string>> files;
   for (const advise::Finding& finding : review.findings) {
@@ -98,10 +98,10 @@ std::string plan_as_html(const capacity::Plan& plan, const Snapshot& snapshot,
   return framed(std::move(document), warnings);
 }
 
-std::string findings_as_html(const advise::Review& review, advise::Inspection& inspection,
+std::string findings_as_html(const advise::CheckResult& review, advise::CheckContext& context,
                              const SourceTexts& texts, const std::vector<std::string>& warnings) {
   Document document = begin_report("Check", headline_of(review));
-  add_planned_cluster(document, inspection.snapshot(), inspection.plan());
+  add_planned_cluster(document, context.snapshot(), context.plan());
   document.list("findings", review.findings, [](const advise::Finding& finding) {
     Json json = finding_json(finding);
     if (finding.verdict) json["verdict"] = located_verdict(*finding.verdict);
@@ -112,13 +112,13 @@ std::string findings_as_html(const advise::Review& review, advise::Inspection& i
 }
 
 std::string forecast_as_html(const simulate::Forecast& forecast, const char* kind,
-                             const simulate::World& world, const std::vector<std::string>& warnings) {
+                             const simulate::Baseline& baseline, const std::vector<std::string>& warnings) {
   Document document = begin_report(kind, headline_of(forecast));
-  const Snapshot& snapshot = world.snapshot();
+  const Snapshot& snapshot = baseline.snapshot();
   add_picture(document, snapshot, capacity::Plan());
   std::vector<Json> uses;
   for (const Subnet& subnet : snapshot.subnets) {
-    const int available = world.addresses().available(static_cast<network::SubnetIndex>(uses.size()));
+    const int available = baseline.addresses().available(static_cast<network::SubnetIndex>(uses.size()));
     uses.emplace_back(subnet_json({subnet.name, subnet.zone, available, available})).erase("morePods");
   }
   add_gauges(document, snapshot, std::move(uses));

@@ -105,7 +105,7 @@ std::string rebalancing_as_json(const advise::Rebalancing& rebalancing,
                 {"workload", move.pod->workload_name()},
                 {"from", move.from->name},
                 {"to", move.to->name},
-                {"landings", move.landings.size()}};
+                {"landings", move.destinations.size()}};
   });
   document.list("workloads", rebalancing.spreads, spread_json);
   document.list("left", rebalancing.left, [](const advise::LeftSkewed& each) {
@@ -121,7 +121,7 @@ std::string explanation_as_json(const advise::Explanation& explanation,
     const advise::Advice& advice =
         *explanation.advice[static_cast<std::size_t>(&stuck - explanation.stuck.data())];
     Json json = stuck_json(stuck);
-    json.update({{"causes", blockers_json(advice.causes)},
+    json.update({{"causes", blockers_json(advice.blockers)},
                  {"newNodeHelps", advice.new_node_helps},
                  {"remedies", Json::array()}});
     for (const advise::Remedy& remedy : advice.remedies)

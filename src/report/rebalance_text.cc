@@ -23,14 +23,14 @@ std::string rebalancing_as_text(const advise::Rebalancing& rebalancing, PageStyl
   page.line({{headline, left.empty() ? Tone::good : Tone::caution}});
   page.section("Evict one at a time, and wait for each replacement", moves, "eviction", 2,
                [](const advise::Relocation& move) {
-                 return Line{
-                     {move.pod->full_name()},
-                     {"from " + place_of(*move.from)},
-                     {"to " + place_of(*move.to)},
-                     {move.landings.size() > 1 ? fmt::format(", or {} that would also do",
-                                                             counted(move.landings.size() - 1, "other node"))
-                                               : "",
-                      Tone::faint}};
+                 return Line{{move.pod->full_name()},
+                             {"from " + place_of(*move.from)},
+                             {"to " + place_of(*move.to)},
+                             {move.destinations.size() > 1
+                                  ? fmt::format(", or {} that would also do",
+                                                counted(move.destinations.size() - 1, "other node"))
+                                  : "",
+                              Tone::faint}};
                });
   std::vector<advise::WorkloadSpread> moved;
   absl::c_copy_if(spreads, std::back_inserter(moved),

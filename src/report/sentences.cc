@@ -38,7 +38,7 @@ Span headline_of(const capacity::Plan& plan) {
   return {text + ".", plan.pending.empty() ? Tone::good : Tone::bad};
 }
 
-Span headline_of(const advise::Review& review) {
+Span headline_of(const advise::CheckResult& review) {
   std::vector<std::string> tally;
   Tone tone = Tone::good;
   for (const advise::Severity severity :

@@ -8,7 +8,7 @@ namespace kubestow::report {
 
 // The whole result in a sentence, whose tone is good or bad.
 Span headline_of(const capacity::Plan& plan);
-Span headline_of(const advise::Review& review);
+Span headline_of(const advise::CheckResult& review);
 Span headline_of(const simulate::Forecast& forecast);
 
 std::string sentence_of(const simulate::Shortfall& shortfall);

@@ -26,9 +26,9 @@ std::string display_workload(const Pod& pod) {
 }
 
 std::vector<StuckGroup> group_stuck_pods(const std::vector<capacity::StuckPod>& stuck) {
-  std::map<std::pair<std::string, std::vector<schedule::Rule>>, StuckGroup> by_rules;
+  std::map<std::pair<std::string, std::vector<schedule::BlockerRule>>, StuckGroup> by_rules;
   for (const capacity::StuckPod& each : stuck) {
-    std::vector<schedule::Rule> rules;
+    std::vector<schedule::BlockerRule> rules;
     for (const schedule::Blocker& blocker : each.diagnosis->blockers) rules.push_back(blocker.rule);
     const std::string workload = display_workload(*each.pod);
     ++by_rules.try_emplace({workload, rules}, StuckGroup{workload, &each}).first->second.pods;
@@ -66,7 +66,7 @@ void write_stuck_pods(Page& page, const std::vector<capacity::StuckPod>& stuck,
                                                : ""}});
     const advise::Advice* given =
         advice.empty() ? nullptr : advice[static_cast<std::size_t>(group.example - stuck.data())].get();
-    std::vector<Line> rows = blocker_rows(given != nullptr ? given->causes : diagnosis.blockers);
+    std::vector<Line> rows = blocker_rows(given != nullptr ? given->blockers : diagnosis.blockers);
     if (!diagnosis.message.empty())
       rows.push_back({{"scheduler", Tone::faint}, {diagnosis.message, Tone::faint}});
     if (rows.empty())

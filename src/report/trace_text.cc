@@ -17,7 +17,7 @@ int count_in(const simulate::ZoneCounts& counts, const std::string& zone) {
 // A column for each zone that is ever in use. During a rollout a cell reads old+new.
 class ZoneColumns {
  public:
-  void include(const simulate::Census& census) {
+  void include(const simulate::PodCounts& census) {
     for (const auto& [zone, count] : census.zones) zones_.insert(zone);
     rolls_ = rolls_ || !census.updated.empty();
   }
@@ -31,7 +31,7 @@ class ZoneColumns {
     return line;
   }
 
-  [[nodiscard]] Line row(const simulate::Census& census, Span text) const {
+  [[nodiscard]] Line row(const simulate::PodCounts& census, Span text) const {
     Line line;
     for (const std::string& zone : zones_) {
       const int all = count_in(census.zones, zone);
@@ -73,7 +73,7 @@ void write_trace(Page& page, const simulate::Verdict& verdict) {
   page.table(rows, columns.size());
   std::vector<Line> reasons = blocker_rows(verdict.blockers);
   for (const simulate::TraceStep& step : trace) {
-    const bool by_scheduler = verdict.obstacle == simulate::Obstacle::no_node || &step != &trace.back();
+    const bool by_scheduler = verdict.run_blocker == simulate::RunBlocker::no_node || &step != &trace.back();
     if (!step.message.empty())
       reasons.push_back(
           {{by_scheduler ? "scheduler" : "API server", Tone::faint}, {step.message, Tone::faint}});
@@ -81,11 +81,11 @@ void write_trace(Page& page, const simulate::Verdict& verdict) {
   page.table(reasons, 1);
 }
 
-void write_ends(Page& page, const std::vector<simulate::Census>& ends) {
+void write_ends(Page& page, const std::vector<simulate::PodCounts>& ends) {
   ZoneColumns columns;
-  for (const simulate::Census& end : ends) columns.include(end);
+  for (const simulate::PodCounts& end : ends) columns.include(end);
   std::vector<Line> rows = {columns.header()};
-  for (const simulate::Census& end : std::span(ends).first(page.shown_of(ends.size())))
+  for (const simulate::PodCounts& end : std::span(ends).first(page.shown_of(ends.size())))
     rows.push_back(
         columns.row(end, {end.pending > 0 ? fmt::format("an end, with {} pending", end.pending) : "an end"}));
   page.table(rows, columns.size());

@@ -11,9 +11,9 @@ namespace {
 
 using NodesByText = std::map<std::string, int>;
 
-NodesByText by_text(const std::map<Cause, int>& causes, const Cluster& cluster) {
+NodesByText by_text(const std::map<Reason, int>& nodes_by_reason, const Cluster& cluster) {
   NodesByText counts;
-  for (const auto& [cause, nodes] : causes) counts[text_of(cause, cluster.resources())] += nodes;
+  for (const auto& [reason, nodes] : nodes_by_reason) counts[text_of(reason, cluster.resources())] += nodes;
   return counts;
 }
 
@@ -38,11 +38,11 @@ std::string preemption_tail(const Preemption& preemption, const Cluster& cluster
   if (preemption.ineligible == Ineligibility::victims_still_terminating) {
     return prefix + "not eligible due to a terminating pod on the nominated node.";
   }
-  std::map<Cause, int> causes;
-  for (const Rejection& rejection : preemption.rejections_without_victims) {
-    for (const Cause& cause : rejection) ++causes[cause];
+  std::map<Reason, int> nodes_by_reason;
+  for (const Reasons& reasons : preemption.reasons_without_victims) {
+    for (const Reason& reason : reasons) ++nodes_by_reason[reason];
   }
-  NodesByText counts = by_text(causes, cluster);
+  NodesByText counts = by_text(nodes_by_reason, cluster);
   counts["Preemption is not helpful for scheduling"] = preemption.nodes_beyond_help;
   counts["No preemption victims found for incoming pod"] = preemption.nodes_without_victims;
   return prefix + unavailable(cluster, histogram(counts));
@@ -53,12 +53,13 @@ std::string failure_message(Scheduler& scheduler, PodId pod) {
   FilterChain& filters = scheduler.filters(pod);
   if (cluster.nodes().present().empty()) return "no nodes available to schedule pods";
   // "not found" leaks from the DynamicResources plugin, whose own checks never ran.
-  if (const auto& refusal = filters.refusal()) return unavailable(cluster, refusal->text) + " not found";
-  std::map<Cause, int> causes;
+  if (const auto& prefilter_reason = filters.prefilter_reason())
+    return unavailable(cluster, prefilter_reason->text) + " not found";
+  std::map<Reason, int> nodes_by_reason;
   cluster.nodes().present().for_each([&](NodeId node) {
-    for (const Cause& cause : filters.check(node)) ++causes[cause];
+    for (const Reason& reason : filters.check(node)) ++nodes_by_reason[reason];
   });
-  return unavailable(cluster, histogram(by_text(causes, cluster))) +
+  return unavailable(cluster, histogram(by_text(nodes_by_reason, cluster))) +
          preemption_tail(scheduler.preemption(pod), cluster);
 }
 
@@ -78,54 +79,55 @@ void add_blockers(Scheduler& scheduler, PodId id, Diagnosis& diagnosis) {
   const Cluster& cluster = scheduler.cluster();
   const Pod& pod = cluster.pod(id);
   FilterChain& filters = scheduler.filters(id);
-  if (const auto& refusal = filters.refusal()) return diagnosis.add(pod, refusal->rule, refusal->detail);
-  std::map<Cause, int> causes;
+  if (const auto& prefilter_reason = filters.prefilter_reason())
+    return diagnosis.add(pod, prefilter_reason->rule, prefilter_reason->detail);
+  std::map<Reason, int> nodes_by_reason;
   int considered = 0;
   cluster.nodes().present().for_each([&](NodeId node) {
-    Rejection rejection = filters.check_every_filter(node);
-    if (!rejection.empty() && rejection.front().reason == Reason::not_named) return;
+    Reasons reasons = filters.check_every_filter(node);
+    if (!reasons.empty() && reasons.front().code == ReasonCode::not_named) return;
     ++considered;
-    for (Cause& cause : rejection) {
-      if (cause.reason == Reason::resource_too_small) cause.reason = Reason::resource_in_use;
+    for (Reason& reason : reasons) {
+      if (reason.code == ReasonCode::resource_too_small) reason.code = ReasonCode::resource_in_use;
     }
-    absl::c_sort(rejection);
-    std::for_each(rejection.begin(), std::unique(rejection.begin(), rejection.end()),
-                  [&](const Cause& cause) { ++causes[cause]; });
+    absl::c_sort(reasons);
+    std::for_each(reasons.begin(), std::unique(reasons.begin(), reasons.end()),
+                  [&](const Reason& reason) { ++nodes_by_reason[reason]; });
   });
   if (considered == 0 && !cluster.nodes().present().empty()) {
-    diagnosis.add(pod, Rule::node_selector, "the node that it names does not exist");
+    diagnosis.add(pod, BlockerRule::node_selector, "the node that it names does not exist");
   }
-  for (const auto& [cause, nodes] : causes) {
-    std::string text = as_predicate(text_of(cause, cluster.resources()));
-    if (cause.reason == Reason::taint) text += untolerated_keys(cluster, pod);
-    diagnosis.add(pod, rule_of(cause.reason),
+  for (const auto& [reason, nodes] : nodes_by_reason) {
+    std::string text = as_predicate(text_of(reason, cluster.resources()));
+    if (reason.code == ReasonCode::taint) text += untolerated_keys(cluster, pod);
+    diagnosis.add(pod, rule_of(reason.code),
                   fmt::format("{} of {} node{}{}", nodes, considered, considered == 1 ? "" : "s", text));
   }
 }
 
-std::uint32_t line_of(Rule rule, const Pod& pod) {
+std::uint32_t line_of(BlockerRule rule, const Pod& pod) {
   const auto first = [&](const auto& list, PlacementField field, auto predicate) {
     return pod.lines.find(field, static_cast<std::size_t>(absl::c_find_if(list, predicate) - list.begin()));
   };
   switch (rule) {
-    case Rule::resources:
+    case BlockerRule::resources:
       return pod.lines.find(PlacementField::requests);
-    case Rule::node_selector:
+    case BlockerRule::node_selector:
       return pod.lines.find(pod.spec->node_affinity.required ? PlacementField::node_affinity
                                                              : PlacementField::node_selector);
-    case Rule::ports:
+    case BlockerRule::ports:
       return pod.lines.find(PlacementField::ports);
-    case Rule::volume:
+    case BlockerRule::volume:
       return pod.lines.find(PlacementField::volume);
-    case Rule::gated:
+    case BlockerRule::gated:
       return pod.lines.find(PlacementField::gates);
-    case Rule::spread:
+    case BlockerRule::spread:
       return first(pod.spec->spread, PlacementField::spread,
                    [](const SpreadConstraint& each) { return each.hard; });
-    case Rule::affinity:
-    case Rule::anti_affinity:
+    case BlockerRule::affinity:
+    case BlockerRule::anti_affinity:
       return first(pod.spec->affinity, PlacementField::affinity_term, [&](const AffinityTerm& term) {
-        return term.required() && term.anti == (rule == Rule::anti_affinity);
+        return term.required() && term.anti == (rule == BlockerRule::anti_affinity);
       });
     default:
       return 0;
@@ -134,7 +136,7 @@ std::uint32_t line_of(Rule rule, const Pod& pod) {
 
 }  // namespace
 
-void Diagnosis::add(const Pod& pod, Rule rule, const std::string& detail) {
+void Diagnosis::add(const Pod& pod, BlockerRule rule, const std::string& detail) {
   const auto listed = absl::c_find_if(blockers, [&](const Blocker& blocker) { return blocker.rule == rule; });
   if (listed != blockers.end()) {
     listed->detail += "; " + detail;
@@ -153,11 +155,11 @@ std::string details_of(const std::vector<Blocker>& blockers) {
 Diagnosis diagnose(Scheduler& scheduler, PodId pod) {
   Diagnosis diagnosis;
   const Pod& stuck = scheduler.cluster().pod(pod);
-  if (stuck.quota_refusal) {
-    diagnosis.add(stuck, Rule::quota, *stuck.quota_refusal);
+  if (stuck.quota_blocker) {
+    diagnosis.add(stuck, BlockerRule::quota, *stuck.quota_blocker);
   } else if (stuck.spec->gated) {
     diagnosis.message = "Scheduling is blocked due to non-empty scheduling gates";
-    diagnosis.add(stuck, Rule::gated, "the scheduler waits until its schedulingGates are removed");
+    diagnosis.add(stuck, BlockerRule::gated, "the scheduler waits until its schedulingGates are removed");
   } else if (scheduler.would_try(pod)) {
     diagnosis.message = failure_message(scheduler, pod);
     add_blockers(scheduler, pod, diagnosis);
@@ -173,7 +175,7 @@ std::string as_predicate(const std::string& reason) {
 bool interchangeable(const Cluster& cluster, PodId a, PodId b) {
   return cluster.state(a).shape == cluster.state(b).shape &&
          cluster.state(a).claims == cluster.state(b).claims &&
-         !cluster.pod(a).quota_refusal == !cluster.pod(b).quota_refusal &&
+         !cluster.pod(a).quota_blocker == !cluster.pod(b).quota_blocker &&
          cluster.pod(a).pinned_node == cluster.pod(b).pinned_node && !cluster.nominations().contains(a) &&
          !cluster.nominations().contains(b);
 }

@@ -8,7 +8,7 @@
 namespace kubestow::schedule {
 
 struct Blocker {
-  Rule rule{};
+  BlockerRule rule{};
   std::string detail;
   Source source;  // where the pod states the rule, if it does
 };
@@ -17,10 +17,10 @@ struct Diagnosis {
   std::string message;            // kube-scheduler's own, word for word; empty if it would never see the pod
   std::vector<Blocker> blockers;  // one per rule
 
-  bool subnet_is_dry = false;  // that of its node, or of a node that could be added
+  bool subnet_is_exhausted = false;  // that of its node, or of a node that could be added
 
   // Appends to the rule's detail if it is listed already.
-  void add(const Pod& pod, Rule rule, const std::string& detail);
+  void add(const Pod& pod, BlockerRule rule, const std::string& detail);
 };
 
 // Their details, one after another.

@@ -68,7 +68,7 @@ class DomainCounts {
 };
 
 // The counts through which one rule sees other pods.
-struct Watch {
+struct DomainRule {
   enum class Effect : std::uint8_t { limits_skew, repels, attracts, scores };
   Effect effect{};
   const DomainCounts* counts = nullptr;
@@ -83,8 +83,8 @@ class CountsByKey {
   void include(const std::string& topology_key, const Tally& tally, int weight = 1);
   void apply(const Change& change);
 
-  void list_as(Watch::Effect effect, std::vector<Watch>& watches) const {
-    for (const DomainCounts& counts : counts_) watches.push_back({effect, &counts});
+  void list_as(DomainRule::Effect effect, std::vector<DomainRule>& domain_rules) const {
+    for (const DomainCounts& counts : counts_) domain_rules.push_back({effect, &counts});
   }
   [[nodiscard]] bool has_pods() const;
   [[nodiscard]] bool empty() const { return counts_.empty(); }

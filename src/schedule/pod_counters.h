@@ -79,7 +79,7 @@ class PodCounters {
   [[nodiscard]] bool matches(const PodQuery& query, ShapeId shape) const;
 
  private:
-  struct Shape {
+  struct ShapeEntry {
     const Pod* example;
     const Labels* namespace_labels;
     std::vector<CounterId> counters;
@@ -92,7 +92,7 @@ class PodCounters {
   [[nodiscard]] bool matches(const PodMatch& match, ShapeId shape) const;
   [[nodiscard]] std::vector<ShapeId> candidate_shapes(const PodQuery& query) const;
 
-  IdVector<ShapeId, Shape> shapes_;
+  IdVector<ShapeId, ShapeEntry> shapes_;
   IdVector<CounterId, NodeCounts> counts_;
   absl::node_hash_map<std::string, Labels> namespace_labels_;
   // A shape's namespace is filed here too, under the empty key.

@@ -10,8 +10,8 @@ std::int64_t start_time(const Pod& pod) {
   return pod.status.started.value_or(std::numeric_limits<std::int64_t>::max());
 }
 
-struct Candidate {
-  Eviction eviction;
+struct RankedCandidate {
+  PreemptionCandidate eviction;
   int violations = 0;
 };
 
@@ -21,7 +21,7 @@ class VictimSearch {
       : cluster_(cluster), priority_(cluster.state(pod).priority), filters_(filters) {}
 
   // Empty if the node is no candidate, in which case `result` is told why.
-  std::optional<Candidate> try_node(NodeId node, Preemption& result) {
+  std::optional<RankedCandidate> try_node(NodeId node, Preemption& result) {
     std::vector<PodId> lower;
     if (cluster_.has_bound_pod_below(priority_)) {
       absl::c_copy_if(cluster_.pods_on(node), std::back_inserter(lower),
@@ -32,17 +32,17 @@ class VictimSearch {
       return std::nullopt;
     }
     for (const PodId pod : lower) filters_.suppose({pod, node, -1});
-    Rejection rejection = filters_.check(node);
-    if (!rejection.empty()) {
+    Reasons reasons = filters_.check(node);
+    if (!reasons.empty()) {
       for (const PodId pod : lower) filters_.suppose({pod, node, 1});
-      result.rejections_without_victims.push_back(std::move(rejection));
+      result.reasons_without_victims.push_back(std::move(reasons));
       return std::nullopt;
     }
     return reprieve(node, std::move(lower));
   }
 
   // Lower is better.
-  [[nodiscard]] auto badness(const Candidate& candidate) const {
+  [[nodiscard]] auto badness(const RankedCandidate& candidate) const {
     const std::vector<PodId>& victims = candidate.eviction.victims;
     std::int64_t priority_sum = 0;
     for (const PodId victim : victims)
@@ -74,7 +74,7 @@ class VictimSearch {
   }
 
   // Puts the removed pods back one by one, those that a budget protects first, wherever they leave room.
-  Candidate reprieve(NodeId node, std::vector<PodId> removed) {
+  RankedCandidate reprieve(NodeId node, std::vector<PodId> removed) {
     sort_by_importance(removed);
     absl::flat_hash_map<const DisruptionBudget*, int> spent;
     std::vector<PodId> protected_pods;
@@ -82,7 +82,7 @@ class VictimSearch {
     for (const PodId pod : removed)
       (overdraws_budget(cluster_.pod(pod), spent) ? protected_pods : others).push_back(pod);
 
-    Candidate candidate{{node, {}}};
+    RankedCandidate candidate{{node, {}}};
     std::vector<PodId>& victims = candidate.eviction.victims;
     const auto put_back = [&](PodId pod) {
       filters_.suppose({pod, node, 1});
@@ -119,7 +119,7 @@ Ineligibility preemption_ineligibility(const Cluster& cluster, PodId pod, Filter
 }
 
 Preemption find_preemption(const Cluster& cluster, PodId pod, FilterChain& filters, std::uint64_t start,
-                           const EvictionTest& is_allowed) {
+                           const CandidateTest& is_allowed) {
   Preemption result;
   result.ineligible = preemption_ineligibility(cluster, pod, filters);
   if (result.ineligible != Ineligibility::none) return result;
@@ -134,11 +134,11 @@ Preemption find_preemption(const Cluster& cluster, PodId pod, FilterChain& filte
   });
   const std::size_t enough = std::max<std::size_t>(100, hopeful.size() / 10);
   VictimSearch search(cluster, pod, filters);
-  std::vector<Candidate> candidates;
+  std::vector<RankedCandidate> candidates;
   bool any_within_budgets = false;
   for (std::size_t step = 0; step < hopeful.size() && !(any_within_budgets && candidates.size() >= enough);
        ++step) {
-    std::optional<Candidate> candidate =
+    std::optional<RankedCandidate> candidate =
         search.try_node(hopeful[(start % hopeful.size() + step) % hopeful.size()], result);
     if (!candidate) continue;
     if (is_allowed && !is_allowed(candidate->eviction)) {
@@ -149,11 +149,11 @@ Preemption find_preemption(const Cluster& cluster, PodId pod, FilterChain& filte
     candidates.push_back(std::move(*candidate));
   }
   if (candidates.empty()) return result;
-  const auto least =
-      search.badness(*absl::c_min_element(candidates, [&](const Candidate& a, const Candidate& b) {
+  const auto least = search.badness(
+      *absl::c_min_element(candidates, [&](const RankedCandidate& a, const RankedCandidate& b) {
         return search.badness(a) < search.badness(b);
       }));
-  for (Candidate& candidate : candidates) {
+  for (RankedCandidate& candidate : candidates) {
     if (search.badness(candidate) == least) result.choices.push_back(std::move(candidate.eviction));
   }
   return result;

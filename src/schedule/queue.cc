@@ -3,7 +3,7 @@
 #include <absl/algorithm/container.h>
 
 #include "schedule/diagnosis.h"
-#include "workload/pod_mould.h"
+#include "workload/pod_factory.h"
 
 namespace kubestow::schedule {
 namespace {
@@ -54,12 +54,13 @@ class QueueRun {
   }
 
   std::optional<NodeId> make_room(PodId pod) {
-    if (!cluster_.has_bound_pod_below(cluster_.state(pod).priority) || scheduler_.filters(pod).refusal())
+    if (!cluster_.has_bound_pod_below(cluster_.state(pod).priority) ||
+        scheduler_.filters(pod).prefilter_reason())
       return std::nullopt;
     outcome_.work += cluster_.nodes().slot_count();
     const Preemption preemption = scheduler_.preemption(pod);
     if (preemption.choices.empty()) return std::nullopt;
-    const Eviction& eviction = preemption.choices.front();
+    const PreemptionCandidate& eviction = preemption.choices.front();
     for (const PodId victim : eviction.victims) {
       outcome_.evicted.push_back({victim, eviction.node});
       evict(victim);

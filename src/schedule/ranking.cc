@@ -4,7 +4,7 @@
 
 namespace kubestow::schedule {
 
-Ranking::Ranking(const Incoming& incoming)
+Ranking::Ranking(const IncomingPod& incoming)
     : weights_(incoming.profile.weights),
       node_totals_(incoming.cluster.resources().padded_size()),
       peaks_(node_totals_.size() / NodeSet::kWordBits) {
@@ -56,8 +56,8 @@ PerScorePlugin<bool> Ranking::rate_classes(const NodeSet& feasible) {
   return ran;
 }
 
-void Ranking::list_watches(std::vector<Watch>& watches) const {
-  for (const auto& [plugin, score] : rule_scores_) score->list_watches(watches);
+void Ranking::list_domain_rules(std::vector<DomainRule>& domain_rules) const {
+  for (const auto& [plugin, score] : rule_scores_) score->list_domain_rules(domain_rules);
 }
 
 const Ranking::RatedClasses& Ranking::by_rule_total(const NodeSet& feasible) {

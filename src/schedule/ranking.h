@@ -18,7 +18,7 @@ struct NodeScores {
 // will do in that column, as long as the winner's turns out to be its score.
 class Ranking {
  public:
-  explicit Ranking(const Incoming& incoming);
+  explicit Ranking(const IncomingPod& incoming);
 
   void apply(const Change& change);
 
@@ -33,7 +33,7 @@ class Ranking {
     fill_column(Column::exact);
     return node_totals_[index_of(node)];
   }
-  void list_watches(std::vector<Watch>& watches) const;
+  void list_domain_rules(std::vector<DomainRule>& domain_rules) const;
 
  private:
   template <typename Score>

@@ -6,10 +6,10 @@ namespace kubestow::schedule {
 
 bool Scheduler::would_try(PodId pod) const {
   const PodSpec& spec = *cluster_.pod(pod).spec;
-  return !spec.gated && !cluster_.pod(pod).quota_refusal && cluster_.snapshot().profile_for(spec) != nullptr;
+  return !spec.gated && !cluster_.pod(pod).quota_blocker && cluster_.snapshot().profile_for(spec) != nullptr;
 }
 
-Incoming Scheduler::incoming(PodId pod) const {
+IncomingPod Scheduler::incoming(PodId pod) const {
   // The shape's example outlives a rollback, which the pod itself may not.
   const Pod& example = *cluster_.shape(pod).example;
   return {cluster_, pod, example, *example.spec, *cluster_.snapshot().profile_for(*example.spec)};
@@ -48,7 +48,7 @@ std::uint64_t Scheduler::tie_breaker(PodId pod) const {
 
 bool Scheduler::fits(PodId pod, NodeId node) {
   FilterChain& chain = filters(pod);
-  return !chain.refusal() && cluster_.nodes().present().contains(node) && chain.check(node).empty();
+  return !chain.prefilter_reason() && cluster_.nodes().present().contains(node) && chain.check(node).empty();
 }
 
 std::optional<NodeId> Scheduler::choose(PodId pod) {
@@ -80,7 +80,7 @@ std::vector<NodeScores> Scheduler::scores(PodId pod) {
   return ranking(pod).score_all(feasible);
 }
 
-Preemption Scheduler::preemption(PodId pod, const EvictionTest& is_allowed) {
+Preemption Scheduler::preemption(PodId pod, const CandidateTest& is_allowed) {
   return find_preemption(cluster_, pod, filters(pod), tie_breaker(pod), is_allowed);
 }
 

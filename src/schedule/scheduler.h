@@ -35,10 +35,10 @@ class Scheduler {
   std::optional<NodeId> choose(PodId pod);
   // `nodes` are some of the feasible ones, and not none.
   NodeId best_of(PodId pod, const NodeSet& nodes);
-  [[nodiscard]] Incoming incoming(PodId pod) const;
+  [[nodiscard]] IncomingPod incoming(PodId pod) const;
   std::vector<NodeScores> scores(PodId pod);
   // For a pod that fits no node and has no refusal.
-  Preemption preemption(PodId pod, const EvictionTest& is_allowed = {});
+  Preemption preemption(PodId pod, const CandidateTest& is_allowed = {});
 
   // Binds the pod, and its waiting claims with it.
   void place(PodId pod, NodeId node);

@@ -3,7 +3,7 @@
 namespace kubestow::schedule {
 namespace {
 
-std::vector<SpreadConstraint> default_constraints(const Incoming& incoming, bool hard) {
+std::vector<SpreadConstraint> default_constraints(const IncomingPod& incoming, bool hard) {
   const std::optional<std::vector<SpreadConstraint>>& configured = incoming.profile.default_spread;
   if (hard && !configured) return {};
   const Selector peers = incoming.cluster.peers_of(incoming.id);
@@ -18,7 +18,7 @@ std::vector<SpreadConstraint> default_constraints(const Incoming& incoming, bool
   return constraints;
 }
 
-NodeSet eligible_nodes(const Incoming& incoming, const SpreadConstraint& constraint, NodeSet nodes) {
+NodeSet eligible_nodes(const IncomingPod& incoming, const SpreadConstraint& constraint, NodeSet nodes) {
   NodeIndex& index = incoming.cluster.nodes();
   if (constraint.honor_node_affinity) {
     if (const std::optional<NodeSelector> required = incoming.spec.required_nodes())
@@ -49,7 +49,7 @@ int SpreadRule::skew() {
   return highest - floor();
 }
 
-SpreadRules spread_rules(const Incoming& incoming, bool hard) {
+SpreadRules spread_rules(const IncomingPod& incoming, bool hard) {
   const bool declared = !incoming.spec.spread.empty();
   std::vector<SpreadConstraint> constraints =
       declared ? incoming.spec.spread : default_constraints(incoming, hard);

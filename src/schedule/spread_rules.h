@@ -25,6 +25,6 @@ struct SpreadRules {
 };
 
 // The pod's hard or soft constraints, or the profile's defaults if the pod has none of either kind.
-SpreadRules spread_rules(const Incoming& incoming, bool hard);
+SpreadRules spread_rules(const IncomingPod& incoming, bool hard);
 
 }  // namespace kubestow::schedule

@@ -16,7 +16,7 @@ VolumeLedger::VolumeLedger(const Storage& storage) : storage_(storage) {
   absl::c_sort(unreserved_, [](const Volume* a, const Volume* b) {
     return a->traits.size == b->traits.size ? a->name < b->name : a->traits.size < b->traits.size;
   });
-  for (const Claim& claim : storage.claims) {
+  for (const VolumeClaim& claim : storage.claims) {
     if (!storage.provisions_any_claim) add(claim, true);
   }
   for (const VolumeAttachment& attachment : storage.attachments) {
@@ -25,7 +25,7 @@ VolumeLedger::VolumeLedger(const Storage& storage) : storage_(storage) {
   }
 }
 
-ClaimId VolumeLedger::add(Claim claim, bool exists) {
+ClaimId VolumeLedger::add(VolumeClaim claim, bool exists) {
   static const StorageClass kAssumed = {
       .name = "assumed", .provisioner = "assumed", .waits_for_consumer = true};
   const StorageClass* storage_class = storage_.provisions_any_claim ? &kAssumed : storage_.class_of(claim);
@@ -48,7 +48,7 @@ std::vector<ClaimId> VolumeLedger::resolve(const Pod& pod) {
       if (!absl::c_linear_search(claims, known->second)) claims.push_back(known->second);
       continue;
     }
-    Claim claim = use.created_from ? *use.created_from : Claim{};
+    VolumeClaim claim = use.created_from ? *use.created_from : VolumeClaim{};
     claim.ns = pod.ns;
     claim.name = use.name;
     claims.push_back(add(std::move(claim), use.created_from != nullptr));
@@ -63,7 +63,7 @@ ClaimBinding VolumeLedger::rebind(ClaimId claim, ClaimBinding binding) {
 }
 
 std::vector<const Volume*> VolumeLedger::volumes_for(ClaimId claim) const {
-  const Claim& wanted = claims_[claim].claim;
+  const VolumeClaim& wanted = claims_[claim].claim;
   const auto reserved = reserved_.find(wanted.ns + "/" + wanted.name);
   if (reserved != reserved_.end() && reserved->second->available && reserved->second->suits(wanted)) {
     return {reserved->second};

@@ -20,7 +20,7 @@ struct ClaimBinding {
 };
 
 struct ClaimState {
-  Claim claim;
+  VolumeClaim claim;
   bool exists = true;
   const StorageClass* storage_class = nullptr;
   ClaimBinding binding;
@@ -55,7 +55,7 @@ class VolumeLedger {
   [[nodiscard]] std::span<const Volume* const> attached_to(const std::string& node) const;
 
  private:
-  ClaimId add(Claim claim, bool exists);
+  ClaimId add(VolumeClaim claim, bool exists);
 
   const Storage& storage_;
   IdVector<ClaimId, ClaimState> claims_;

@@ -3,27 +3,27 @@
 namespace kubestow::simulate {
 namespace {
 
-bool is_spared(const Slot& slot) { return slot.active() && slot.mark != Mark::doomed; }
+bool is_spared(const Slot& slot) { return slot.active() && slot.mark != Mark::to_delete; }
 
 }  // namespace
 
 int spared_count(const State& state, SlotRange range) { return range.count(state, is_spared); }
 
-std::vector<std::uint32_t> first_to_delete(const Cast& cast, const State& state, SlotRange range) {
-  const Part& part = cast.part(range.first);
+std::vector<std::uint32_t> first_to_delete(const StateLayout& layout, const State& state, SlotRange range) {
+  const Participant& participant = layout.participant(range.first);
   // Pods that are picked still count here, since the controller sorts only once. A ReplicaSet without a
   // Deployment does not look at nodes at all.
   absl::flat_hash_map<NodeId, int> sharing;
-  if (part.set().controller == Controller::deployment) {
-    for (const std::uint32_t slot : part.slots) {
+  if (participant.set().controller == Controller::deployment) {
+    for (const std::uint32_t slot : participant.slots) {
       if (state.slots[slot].running()) ++sharing[state.slots[slot].node];
     }
   }
   const auto rank = [&](std::uint32_t index) {
     const Slot& slot = state.slots[index];
     // A Deployment takes the unavailable pods of all its ReplicaSets first, and the oldest set's first.
-    return std::tuple(slot.phase == Phase::ready, cast.role(index).generation, slot.bound(),
-                      cast.pods[index]->deletion_cost, -sharing[slot.node]);
+    return std::tuple(slot.phase == Phase::ready, layout.slot_class(index).generation, slot.bound(),
+                      layout.pods[index]->deletion_cost, -sharing[slot.node]);
   };
   std::vector<std::uint32_t> first;
   decltype(rank(0)) lowest;

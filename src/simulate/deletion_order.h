@@ -2,7 +2,7 @@
 
 #include <vector>
 
-#include "simulate/cast.h"
+#include "simulate/state_layout.h"
 
 namespace kubestow::simulate {
 
@@ -11,6 +11,6 @@ int spared_count(const State& state, SlotRange range);
 
 // Those of them of which a ReplicaSet may pick any one next. It breaks the last ties by the age of pods
 // and by their UIDs, which cannot be known in advance.
-std::vector<std::uint32_t> first_to_delete(const Cast& cast, const State& state, SlotRange range);
+std::vector<std::uint32_t> first_to_delete(const StateLayout& layout, const State& state, SlotRange range);
 
 }  // namespace kubestow::simulate

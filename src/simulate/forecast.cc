@@ -8,17 +8,17 @@
 
 #include <atomic>
 
-#include "simulate/doubts.h"
-#include "simulate/ending.h"
-#include "simulate/narration.h"
+#include "simulate/modelling_gaps.h"
+#include "simulate/trace_builder.h"
+#include "simulate/trace_end.h"
 
 namespace kubestow::simulate {
 namespace {
 
 // One inquiry, and what came of it.
 struct Task {
-  std::string scenario;
-  Situation situation;
+  std::string scenario_name;
+  Scenario scenario;
   std::vector<Question> questions;
   bool measures_shortfall = false;
 
@@ -26,66 +26,67 @@ struct Task {
   std::optional<Shortfall> shortfall;
 };
 
-std::int64_t replicas_in(const Situation& situation) {
-  return absl::c_accumulate(situation.players, std::int64_t{0},
-                            [](std::int64_t sum, const Player& player) { return sum + player.wanted; });
+std::int64_t replicas_in(const Scenario& scenario) {
+  return absl::c_accumulate(scenario.participants, std::int64_t{0},
+                            [](std::int64_t sum, const ParticipantSpec& spec) { return sum + spec.wanted; });
 }
 
-int size_in(const Situation& situation, const Team& team) {
-  const auto player =
-      absl::c_find_if(situation.players, [&](const Player& each) { return each.team == &team; });
-  return player != situation.players.end() ? player->wanted : team.set.wanted();
+int size_in(const Scenario& scenario, const ReplicaGroup& group) {
+  const auto spec = absl::c_find_if(scenario.participants,
+                                    [&](const ParticipantSpec& each) { return each.group == &group; });
+  return spec != scenario.participants.end() ? spec->wanted : group.set.wanted();
 }
 
-State state_before_event(const Script& script, const Run& run) {
-  State state = script.opening();
-  for (auto move = run.begin(); move != run.end() && move->verb != Verb::advance; ++move)
-    script.apply(state, *move);
+State state_before_disruption(const Transitions& transitions, const Run& run) {
+  State state = transitions.initial_state();
+  for (auto action = run.begin(); action != run.end() && action->kind != ActionKind::next_epoch; ++action)
+    transitions.apply(state, *action);
   return state;
 }
 
-void carry_out(const World& world, const Effort& effort, Task& task) {
-  const Inquiry inquiry = inquire(world, task.situation, task.questions, effort);
-  Stage& stage = *inquiry.stage;
-  std::vector<std::pair<const Run*, std::vector<std::pair<const Team*, Verdict*>>>> stories;
-  task.verdicts.reserve(inquiry.answers.size());
-  for (const Answer& answer : inquiry.answers) {
-    const Team& team = *answer.question.team;
+void run_task(const Baseline& baseline, const Effort& effort, Task& task) {
+  const Verification verification = verify(baseline, task.scenario, task.questions, effort);
+  StateLoader& loader = *verification.loader;
+  std::vector<std::pair<const Run*, std::vector<std::pair<const ReplicaGroup*, Verdict*>>>> counterexamples;
+  task.verdicts.reserve(verification.answers.size());
+  for (const Answer& answer : verification.answers) {
+    const ReplicaGroup& group = *answer.question.group;
     const int replicas =
-        team.is_daemon() ? stage.cast().parts.front().wanted() : size_in(task.situation, team);
+        group.is_daemon() ? loader.layout().participants.front().wanted() : size_in(task.scenario, group);
     Verdict& verdict = task.verdicts.emplace_back(Verdict{
-        team.workload, task.scenario, answer.question.property, replicas, answer.holds, answer.basis});
+        group.workload, task.scenario_name, answer.question.property, replicas, answer.holds, answer.basis});
     verdict.trace_is_shortest = answer.is_shortest;
     verdict.ends = answer.ends;
-    if (std::string doubt = doubt_about(stage, answer); !doubt.empty()) {
+    if (std::string gap = modelling_gap(loader, answer); !gap.empty()) {
       verdict.holds = Holds::unknown;
       verdict.is_beyond_the_model = true;
-      verdict.basis = std::move(doubt);
+      verdict.basis = std::move(gap);
     }
-    if (!answer.bad_run) continue;
-    auto story =
-        absl::c_find_if(stories, [&](const auto& each) { return each.first == answer.bad_run.get(); });
-    if (story == stories.end()) story = stories.insert(story, {answer.bad_run.get(), {}});
-    story->second.emplace_back(&team, &verdict);
+    if (!answer.counterexample) continue;
+    auto entry = absl::c_find_if(counterexamples,
+                                 [&](const auto& each) { return each.first == answer.counterexample.get(); });
+    if (entry == counterexamples.end())
+      entry = counterexamples.insert(entry, {answer.counterexample.get(), {}});
+    entry->second.emplace_back(&group, &verdict);
   }
   // The run in which the most teams fare badly stands for the scenario.
-  absl::c_stable_sort(stories,
+  absl::c_stable_sort(counterexamples,
                       [](const auto& a, const auto& b) { return a.second.size() > b.second.size(); });
-  for (const auto& [run, verdicts] : stories) {
-    const State end = narrate(stage, *run, verdicts, effort.locates_pods);
+  for (const auto& [run, verdicts] : counterexamples) {
+    const State end = build_traces(loader, *run, verdicts, effort.locates_pods);
     if (task.measures_shortfall && !task.shortfall)
-      task.shortfall = shortfall_at(stage, end, state_before_event(stage.script(), *run));
+      task.shortfall = shortfall_at(loader, end, state_before_disruption(loader.transitions(), *run));
   }
-  if (task.shortfall) task.shortfall->scenario = task.scenario;
-  if (task.situation.event == Event::rollout && inquiry.answers.front().holds == Holds::never)
+  if (task.shortfall) task.shortfall->scenario = task.scenario_name;
+  if (task.scenario.disruption == Disruption::rollout && verification.answers.front().holds == Holds::never)
     task.verdicts.resize(1);
 }
 
 // A workload with several sets of pods gets the verdict of its worst set, but survives if any set does.
-void merge_sets(std::vector<Verdict>& verdicts, const World& world) {
+void merge_sets(std::vector<Verdict>& verdicts, const Baseline& baseline) {
   absl::flat_hash_map<std::tuple<std::string, std::string, Property>, std::size_t> first;
   absl::flat_hash_map<std::string_view, int> sets;
-  for (const Team& team : world.teams()) ++sets[team.workload];
+  for (const ReplicaGroup& group : baseline.replica_groups()) ++sets[group.workload];
   std::vector<Verdict> merged;
   for (Verdict& verdict : verdicts) {
     if (sets[verdict.workload] > 1) {
@@ -113,26 +114,28 @@ void merge_sets(std::vector<Verdict>& verdicts, const World& world) {
 
 class Forecaster {
  public:
-  Forecaster(const World& world, const ForecastOptions& options) : world_(world), options_(options) {
-    for (const Team& team : world.teams()) {
-      if (!team.is_daemon() && !Player{&team, size_of(team)}.is_at_rest()) unsettled_.push_back(&team);
+  Forecaster(const Baseline& baseline, const ForecastOptions& options)
+      : baseline_(baseline), options_(options) {
+    for (const ReplicaGroup& group : baseline.replica_groups()) {
+      if (!group.is_daemon() && !ParticipantSpec{&group, size_of(group)}.is_steady())
+        unsettled_.push_back(&group);
     }
   }
 
   void add_rollouts() {
-    for (const Team& team : world_.teams()) {
-      if (!team.can_roll() || !is_asked(team)) continue;
-      std::vector<int> sizes = other_sizes(team);
-      sizes.insert(sizes.begin(), size_of(team));
+    for (const ReplicaGroup& group : baseline_.replica_groups()) {
+      if (!group.can_roll() || !is_asked(group)) continue;
+      std::vector<int> sizes = other_sizes(group);
+      sizes.insert(sizes.begin(), size_of(group));
       for (const int size : sizes) {
-        Task task{"rollout", {Event::rollout, {{&team, size}}}, {{&team, Property::completes}}};
+        Task task{"rollout", {Disruption::rollout, {{&group, size}}}, {{&group, Property::completes}}};
         const bool has_zones =
-            absl::c_any_of(world_.zones(), [](const std::string& zone) { return !zone.empty(); });
-        if (!team.is_daemon() &&
-            ((has_zones && options_.judges_undeclared_spread) || !team.set.pod.spec.spread.empty()))
-          task.questions.push_back({&team, Property::keeps_spread});
-        for (const Team* other : unsettled_) {
-          if (other != &team) task.situation.players.push_back({other, size_of(*other)});
+            absl::c_any_of(baseline_.zones(), [](const std::string& zone) { return !zone.empty(); });
+        if (!group.is_daemon() &&
+            ((has_zones && options_.judges_undeclared_spread) || !group.set.pod.spec.spread.empty()))
+          task.questions.push_back({&group, Property::keeps_spread});
+        for (const ReplicaGroup* other : unsettled_) {
+          if (other != &group) task.scenario.participants.push_back({other, size_of(*other)});
         }
         add(std::move(task));
       }
@@ -140,27 +143,27 @@ class Forecaster {
   }
 
   // `disruption` has no players yet.
-  void add_disruption(const std::string& scenario, const Situation& disruption) {
-    Situation situation = disruption;
-    std::vector<const Team*> asked;
-    for (const Team& team : world_.teams()) {
-      if (team.is_daemon()) continue;
-      const bool hit = absl::c_any_of(
-          team.pods, [&](const PodPtr& pod) { return pod->active() && is_hit(*pod, disruption); });
-      const bool unsettled = absl::c_binary_search(unsettled_, &team);
-      const bool dark =
-          absl::c_none_of(team.pods, [](const PodPtr& pod) { return pod->active() && pod->status.ready; });
-      if (hit || unsettled || dark) situation.players.push_back({&team, size_of(team)});
-      const bool touched = !disruption.drains() || hit || (unsettled && may_use(team, disruption.nodes));
-      if (is_asked(team) && size_of(team) > 0 && touched) asked.push_back(&team);
+  void add_disruption(const std::string& scenario_name, const Scenario& base) {
+    Scenario scenario = base;
+    std::vector<const ReplicaGroup*> asked;
+    for (const ReplicaGroup& group : baseline_.replica_groups()) {
+      if (group.is_daemon()) continue;
+      const bool hit =
+          absl::c_any_of(group.pods, [&](const PodPtr& pod) { return pod->active() && is_hit(*pod, base); });
+      const bool unsettled = absl::c_binary_search(unsettled_, &group);
+      const bool has_no_ready_pod =
+          absl::c_none_of(group.pods, [](const PodPtr& pod) { return pod->active() && pod->status.ready; });
+      if (hit || unsettled || has_no_ready_pod) scenario.participants.push_back({&group, size_of(group)});
+      const bool touched = !base.drains() || hit || (unsettled && may_use(group, base.nodes));
+      if (is_asked(group) && size_of(group) > 0 && touched) asked.push_back(&group);
     }
-    add_questions(scenario, situation, asked, true);
-    for (const Team* team : asked) {
-      for (const int size : other_sizes(*team)) {
-        Situation resized = situation;
-        std::erase_if(resized.players, [&](const Player& player) { return player.team == team; });
-        resized.players.push_back({team, size});
-        add_questions(scenario, resized, {team}, false);
+    add_questions(scenario_name, scenario, asked, true);
+    for (const ReplicaGroup* group : asked) {
+      for (const int size : other_sizes(*group)) {
+        Scenario resized = scenario;
+        std::erase_if(resized.participants, [&](const ParticipantSpec& spec) { return spec.group == group; });
+        resized.participants.push_back({group, size});
+        add_questions(scenario_name, resized, {group}, false);
       }
     }
   }
@@ -169,97 +172,101 @@ class Forecaster {
     std::atomic<std::size_t> done = 0;
     // The largest go first, so that no thread is left alone with one at the end.
     std::vector<std::pair<std::int64_t, Task*>> by_size;
-    for (Task& task : tasks_) by_size.emplace_back(-replicas_in(task.situation), &task);
+    for (Task& task : tasks_) by_size.emplace_back(-replicas_in(task.scenario), &task);
     absl::c_sort(by_size);
     std::atomic<std::size_t> next = 0;
     tbb::parallel_for(0, tbb::this_task_arena::max_concurrency(), [&](int /*thread*/) {
       for (std::size_t index = 0; (index = next++) < by_size.size();) {
-        carry_out(world_, options_.effort, *by_size[index].second);
+        run_task(baseline_, options_.effort, *by_size[index].second);
         if (options_.on_progress)
           options_.on_progress(static_cast<double>(++done) / static_cast<double>(tasks_.size()));
       }
     });
     Forecast forecast;
     absl::flat_hash_map<std::string, std::size_t> order;
-    for (const Team& team : world_.teams()) order.try_emplace(team.workload, team.index);
+    for (const ReplicaGroup& group : baseline_.replica_groups())
+      order.try_emplace(group.workload, group.index);
     for (Task& task : tasks_) {
       absl::c_move(task.verdicts, std::back_inserter(forecast.verdicts));
       if (task.shortfall) forecast.shortfalls.push_back(std::move(*task.shortfall));
     }
-    merge_sets(forecast.verdicts, world_);
+    merge_sets(forecast.verdicts, baseline_);
     absl::c_stable_sort(forecast.verdicts, [&](const Verdict& a, const Verdict& b) {
       return std::tie(a.scenario, order.at(a.workload), a.replicas) <
              std::tie(b.scenario, order.at(b.workload), b.replicas);
     });
-    if (options_.autoscale) forecast.warnings.add_all(world_.capacity_warnings);
-    if (options_.autoscale && world_.catalog().offers.empty())
+    if (options_.autoscale) forecast.warnings.add_all(baseline_.capacity_warnings);
+    if (options_.autoscale && baseline_.catalog().offerings.empty())
       forecast.warnings.add({}, "--autoscale adds nothing, as the input has no node group");
     return forecast;
   }
 
  private:
-  [[nodiscard]] bool is_asked(const Team& team) const {
-    return !options_.is_asked || options_.is_asked(team);
+  [[nodiscard]] bool is_asked(const ReplicaGroup& group) const {
+    return !options_.is_asked || options_.is_asked(group);
   }
-  [[nodiscard]] int size_of(const Team& team) const {
-    return options_.replicas && team.can_scale() && is_asked(team) ? *options_.replicas : team.set.wanted();
+  [[nodiscard]] int size_of(const ReplicaGroup& group) const {
+    return options_.replicas && group.can_scale() && is_asked(group) ? *options_.replicas
+                                                                     : group.set.wanted();
   }
-  [[nodiscard]] std::vector<int> other_sizes(const Team& team) const {
+  [[nodiscard]] std::vector<int> other_sizes(const ReplicaGroup& group) const {
     std::vector<int> sizes;
-    for (const int size : team.autoscaler_sizes) {
-      if (!options_.replicas && team.can_scale() && size > 0 && size != size_of(team) &&
+    for (const int size : group.hpa_sizes) {
+      if (!options_.replicas && group.can_scale() && size > 0 && size != size_of(group) &&
           !absl::c_linear_search(sizes, size))
         sizes.push_back(size);
     }
     return sizes;
   }
 
-  [[nodiscard]] bool is_hit(const Pod& pod, const Situation& disruption) const {
-    const std::optional<NodeId> node = world_.find_node(pod.node_name);
-    return node && disruption.nodes.contains(*node);
+  [[nodiscard]] bool is_hit(const Pod& pod, const Scenario& base) const {
+    const std::optional<NodeId> node = baseline_.find_node(pod.node_name);
+    return node && base.nodes.contains(*node);
   }
 
   // Whether a replica that is still to be placed could come to be on one of the nodes.
-  [[nodiscard]] bool may_use(const Team& team, const schedule::NodeSet& nodes) const {
-    World::Loan loan(world_);
+  [[nodiscard]] bool may_use(const ReplicaGroup& group, const schedule::NodeSet& nodes) const {
+    Baseline::ClusterLease lease(baseline_);
     const PodId pod =
-        loan.cluster().add_pod(team.is_replaced() ? team.make(Age::current, 0) : team.pods.front());
-    return loan.scheduler().would_try(pod) && loan.scheduler().filters(pod).open_nodes().intersects(nodes);
+        lease.cluster().add_pod(group.is_replaced() ? group.make(Revision::current, 0) : group.pods.front());
+    return lease.scheduler().would_try(pod) &&
+           lease.scheduler().filters(pod).candidate_nodes().intersects(nodes);
   }
 
-  void add_questions(const std::string& scenario, const Situation& situation,
-                     const std::vector<const Team*>& teams, bool measures_shortfall) {
-    if (teams.empty()) return;
-    Task after{scenario, situation, {}, measures_shortfall};
-    if (situation.event == Event::outage) {
+  void add_questions(const std::string& scenario_name, const Scenario& scenario,
+                     const std::vector<const ReplicaGroup*>& replica_groups, bool measures_shortfall) {
+    if (replica_groups.empty()) return;
+    Task after{scenario_name, scenario, {}, measures_shortfall};
+    if (scenario.disruption == Disruption::outage) {
       // Who survives is decided before anything moves.
-      Task before{scenario, situation};
-      before.situation.event = Event::nothing;
-      for (const Team* team : teams) before.questions.push_back({team, Property::survives});
+      Task before{scenario_name, scenario};
+      before.scenario.disruption = Disruption::none;
+      for (const ReplicaGroup* group : replica_groups)
+        before.questions.push_back({group, Property::survives});
       add(std::move(before));
     }
-    for (const Team* team : teams) {
-      if (situation.drains()) after.questions.push_back({team, Property::completes});
-      after.questions.push_back({team, Property::recovers});
+    for (const ReplicaGroup* group : replica_groups) {
+      if (scenario.drains()) after.questions.push_back({group, Property::completes});
+      after.questions.push_back({group, Property::recovers});
     }
     add(std::move(after));
   }
 
   void add(Task task) {
-    task.situation.autoscale = options_.autoscale;
+    task.scenario.autoscale = options_.autoscale;
     tasks_.push_back(std::move(task));
   }
 
-  const World& world_;
+  const Baseline& baseline_;
   const ForecastOptions& options_;
-  std::vector<const Team*> unsettled_;  // in the order of the world's teams
+  std::vector<const ReplicaGroup*> unsettled_;  // in the order of the world's teams
   std::vector<Task> tasks_;
 };
 
-schedule::NodeSet named_nodes(const World& world, const std::vector<std::string>& names) {
+schedule::NodeSet named_nodes(const Baseline& baseline, const std::vector<std::string>& names) {
   schedule::NodeSet nodes;
   for (const std::string& name : names) {
-    const std::optional<NodeId> node = world.find_node(name.starts_with("node/") ? name.substr(5) : name);
+    const std::optional<NodeId> node = baseline.find_node(name.starts_with("node/") ? name.substr(5) : name);
     if (!node) throw InputError("the input has no node " + name);
     nodes.insert(*node);
   }
@@ -268,46 +275,50 @@ schedule::NodeSet named_nodes(const World& world, const std::vector<std::string>
 
 }  // namespace
 
-Forecast forecast_rollouts(const World& world, const ForecastOptions& options) {
-  Forecaster forecaster(world, options);
+Forecast forecast_rollouts(const Baseline& baseline, const ForecastOptions& options) {
+  Forecaster forecaster(baseline, options);
   forecaster.add_rollouts();
   return std::move(forecaster).run();
 }
 
-Forecast forecast_outages(const World& world, const std::string& zone, const std::string& node,
+Forecast forecast_outages(const Baseline& baseline, const std::string& zone, const std::string& node,
                           const ForecastOptions& options) {
-  Forecaster forecaster(world, options);
+  Forecaster forecaster(baseline, options);
   if (!node.empty()) {
-    forecaster.add_disruption(node, {.event = Event::outage, .nodes = named_nodes(world, {node})});
+    forecaster.add_disruption(node,
+                              {.disruption = Disruption::outage, .nodes = named_nodes(baseline, {node})});
     return std::move(forecaster).run();
   }
-  std::vector<std::string> zones = world.zones();
+  std::vector<std::string> zones = baseline.zones();
   std::erase(zones, "");
   if (zones.empty())
     throw InputError("no node has a topology.kubernetes.io/zone label; name a node with --node");
   if (!zone.empty() && !absl::c_linear_search(zones, zone))
     throw InputError(fmt::format("the input has no zone {}; it has {}", zone, fmt::join(zones, ", ")));
   for (const std::string& lost : zone.empty() ? zones : std::vector{zone}) {
-    Situation outage{.event = Event::outage, .zone = world.zone_index(lost)};
-    for (const NodeId each : world.search_order()) outage.nodes.set(each, world.zone_of(each) == outage.zone);
+    Scenario outage{.disruption = Disruption::outage, .zone = baseline.zone_index(lost)};
+    for (const NodeId each : baseline.search_order())
+      outage.nodes.set(each, baseline.zone_of(each) == outage.zone);
     forecaster.add_disruption(lost, outage);
   }
   return std::move(forecaster).run();
 }
 
-Forecast forecast_drain(const World& world, const std::vector<std::string>& nodes,
+Forecast forecast_drain(const Baseline& baseline, const std::vector<std::string>& nodes,
                         const ForecastOptions& options) {
-  Forecaster forecaster(world, options);
-  Situation drain{.event = nodes.empty() ? Event::upgrade : Event::drain, .nodes = named_nodes(world, nodes)};
+  Forecaster forecaster(baseline, options);
+  Scenario drain{.disruption = nodes.empty() ? Disruption::upgrade : Disruption::drain,
+                 .nodes = named_nodes(baseline, nodes)};
   std::vector<std::string> names;
-  drain.nodes.for_each([&](NodeId node) { names.push_back(world.node(node).name); });
-  if (nodes.empty()) absl::c_for_each(world.search_order(), [&](NodeId node) { drain.nodes.insert(node); });
+  drain.nodes.for_each([&](NodeId node) { names.push_back(baseline.node(node).name); });
+  if (nodes.empty())
+    absl::c_for_each(baseline.search_order(), [&](NodeId node) { drain.nodes.insert(node); });
   forecaster.add_disruption(nodes.empty() ? "all" : fmt::format("{}", fmt::join(names, ",")), drain);
   Forecast forecast = std::move(forecaster).run();
   drain.nodes.for_each([&](NodeId node) {
-    if (world.node(node).is_unreachable()) {
-      forecast.warnings.add(world.node(node).source,
-                            world.node(node).name +
+    if (baseline.node(node).is_unreachable()) {
+      forecast.warnings.add(baseline.node(node).source,
+                            baseline.node(node).name +
                                 " is unreachable: its evicted pods stay Terminating, and kubectl drain waits "
                                 "for them unless it is given --skip-wait-for-delete-timeout");
     }

@@ -5,14 +5,14 @@
 #include <string>
 #include <vector>
 
+#include "simulate/baseline.h"
 #include "simulate/effort.h"
 #include "simulate/verdict.h"
-#include "simulate/world.h"
 
 namespace kubestow::simulate {
 
 struct ForecastOptions {
-  std::function<bool(const Team&)> is_asked;  // empty: all are
+  std::function<bool(const ReplicaGroup&)> is_asked;  // empty: all are
   std::optional<int> replicas;
   bool autoscale = false;
   bool judges_undeclared_spread = true;
@@ -28,12 +28,12 @@ struct Forecast {
 
 // These use every core, and give the same answer on any number. They throw InputError for a name that the
 // input lacks.
-Forecast forecast_rollouts(const World& world, const ForecastOptions& options);
+Forecast forecast_rollouts(const Baseline& baseline, const ForecastOptions& options);
 // With neither a zone nor a node, each zone in turn.
-Forecast forecast_outages(const World& world, const std::string& zone, const std::string& node,
+Forecast forecast_outages(const Baseline& baseline, const std::string& zone, const std::string& node,
                           const ForecastOptions& options);
 // With no names, each node in turn.
-Forecast forecast_drain(const World& world, const std::vector<std::string>& nodes,
+Forecast forecast_drain(const Baseline& baseline, const std::vector<std::string>& nodes,
                         const ForecastOptions& options);
 
 }  // namespace kubestow::simulate

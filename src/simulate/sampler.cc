@@ -10,53 +10,61 @@ constexpr std::size_t kMostSlotsMovedSingly = 48;
 constexpr std::size_t kSlotsListedPerStep = 256;
 constexpr std::size_t kNodesRatedPerStep = 256;
 
-constexpr std::array kOrderlyVerbs = {Verb::doom, Verb::stop,  Verb::evict,  Verb::vanish, Verb::create,
-                                      Verb::bind, Verb::start, Verb::shrink, Verb::advance};
+constexpr std::array kActionOrder = {ActionKind::mark_for_deletion,
+                                     ActionKind::stop,
+                                     ActionKind::evict,
+                                     ActionKind::finish_termination,
+                                     ActionKind::create,
+                                     ActionKind::bind,
+                                     ActionKind::start,
+                                     ActionKind::scale_down_old,
+                                     ActionKind::next_epoch};
 
 class Sampler {
  public:
-  Sampler(Stage& stage, std::uint64_t seed, Budget& budget)
-      : stage_(stage),
-        cast_(stage.cast()),
-        script_(stage.script()),
+  Sampler(StateLoader& loader, std::uint64_t seed, StepLimit& step_limit)
+      : loader_(loader),
+        layout_(loader.layout()),
+        transitions_(loader.transitions()),
         orderly_(seed == 0),
         random_(seed),
-        budget_(budget),
-        state_(script_.opening()) {
+        step_limit_(step_limit),
+        state_(transitions_.initial_state()) {
     // Some runs have slow kubelets and some a slow scheduler, which reaches ends that even odds rarely do.
-    for (std::uint64_t& haste : haste_) haste = std::uint64_t{1} << below(7);
+    for (std::uint64_t& action_weight : action_weight_) action_weight = std::uint64_t{1} << below(7);
   }
 
   Sample run() && {
-    while (make_moves() || grow() || (script_.goes_on(state_) && make({Verb::advance}))) {
+    while (make_actions() || add_nodes() ||
+           (transitions_.has_next_epoch(state_) && make({ActionKind::next_epoch}))) {
     }
-    stage_.show(state_);
+    loader_.load(state_);
     return {std::move(run_), std::move(state_)};
   }
 
  private:
   std::size_t below(std::size_t limit) { return (stable_mix(++random_, 0x5EED) >> 16) % limit; }
 
-  bool make(const Move& move) {
-    budget_.spend(1);
-    if (!script_.apply(state_, move)) return false;
-    run_.push_back(move);
+  bool make(const Action& action) {
+    step_limit_.spend(1);
+    if (!transitions_.apply(state_, action)) return false;
+    run_.push_back(action);
     return true;
   }
 
-  bool make_moves() {
-    budget_.spend(static_cast<std::int64_t>(state_.slots.size() / kSlotsListedPerStep));
-    std::array<std::vector<Move>, kVerbCount> by_verb;
-    for (Move& move : script_.moves(state_))
-      by_verb[static_cast<std::size_t>(move.verb)].push_back(std::move(move));
+  bool make_actions() {
+    step_limit_.spend(static_cast<std::int64_t>(state_.slots.size() / kSlotsListedPerStep));
+    std::array<std::vector<Action>, kActionKindCount> by_kind;
+    for (Action& action : transitions_.actions(state_))
+      by_kind[static_cast<std::size_t>(action.kind)].push_back(std::move(action));
     for (;;) {
-      std::vector<Move>* chosen = nullptr;
+      std::vector<Action>* chosen = nullptr;
       std::uint64_t total = 0;
-      for (const Verb verb : kOrderlyVerbs) {
-        const auto index = static_cast<std::size_t>(verb);
-        if (by_verb[index].empty() || (orderly_ && chosen != nullptr)) continue;
-        total += haste_[index];
-        if (below(total) < haste_[index]) chosen = &by_verb[index];
+      for (const ActionKind kind : kActionOrder) {
+        const auto index = static_cast<std::size_t>(kind);
+        if (by_kind[index].empty() || (orderly_ && chosen != nullptr)) continue;
+        total += action_weight_[index];
+        if (below(total) < action_weight_[index]) chosen = &by_kind[index];
       }
       if (chosen == nullptr) return false;
       if (make_some(*chosen)) return true;
@@ -64,62 +72,65 @@ class Sampler {
     }
   }
 
-  [[nodiscard]] std::size_t batch_size(const std::vector<Move>& moves) {
-    const Verb verb = moves.front().verb;
+  [[nodiscard]] std::size_t batch_size(const std::vector<Action>& actions) {
+    const ActionKind kind = actions.front().kind;
     // These controllers look at all their pods before each step.
-    const bool paced = cast_.situation.event == Event::rollout && cast_.parts.front().seated() &&
-                       (verb == Verb::stop || verb == Verb::create);
-    if (paced || verb == Verb::shrink) return 1;
-    if (orderly_) return moves.size();
-    return state_.slots.size() <= kMostSlotsMovedSingly ? 1 : moves.size() - below(moves.size() * 7 / 8 + 1);
+    const bool paced = layout_.scenario.disruption == Disruption::rollout &&
+                       layout_.participants.front().has_identities() &&
+                       (kind == ActionKind::stop || kind == ActionKind::create);
+    if (paced || kind == ActionKind::scale_down_old) return 1;
+    if (orderly_) return actions.size();
+    return state_.slots.size() <= kMostSlotsMovedSingly ? 1
+                                                        : actions.size() - below(actions.size() * 7 / 8 + 1);
   }
 
-  bool make_some(std::vector<Move>& moves) {
-    const std::size_t wanted = batch_size(moves);
-    if (orderly_ && moves.front().verb == Verb::shrink) return make(moves.back());
-    if (moves.front().verb == Verb::bind) {
+  bool make_some(std::vector<Action>& actions) {
+    const std::size_t wanted = batch_size(actions);
+    if (orderly_ && actions.front().kind == ActionKind::scale_down_old) return make(actions.back());
+    if (actions.front().kind == ActionKind::bind) {
       // Pods of one role stay together, as the scheduler is much faster then.
       if (!orderly_)
-        std::rotate(moves.begin(), moves.begin() + static_cast<std::ptrdiff_t>(below(moves.size())),
-                    moves.end());
-      return place_some(moves, wanted);
+        std::rotate(actions.begin(), actions.begin() + static_cast<std::ptrdiff_t>(below(actions.size())),
+                    actions.end());
+      return place_some(actions, wanted);
     }
     std::size_t made = 0;
-    for (std::size_t index = 0; index < moves.size() && made < wanted; ++index) {
-      if (!orderly_) std::swap(moves[index], moves[index + below(moves.size() - index)]);
-      made += make(moves[index]) ? 1 : 0;
+    for (std::size_t index = 0; index < actions.size() && made < wanted; ++index) {
+      if (!orderly_) std::swap(actions[index], actions[index + below(actions.size() - index)]);
+      made += make(actions[index]) ? 1 : 0;
     }
     return made > 0;
   }
 
-  bool place_some(const std::vector<Move>& moves, std::size_t wanted) {
-    stage_.show(state_);
+  bool place_some(const std::vector<Action>& actions, std::size_t wanted) {
+    loader_.load(state_);
     std::size_t placed = 0;
-    std::optional<std::uint32_t> stuck_role;
-    for (const Move& move : moves) {
+    std::optional<std::uint32_t> stuck_slot_class;
+    for (const Action& action : actions) {
       if (placed == wanted) break;
-      if (cast_.role_of[move.slot] == stuck_role) continue;
-      budget_.spend(static_cast<std::int64_t>(1 + cast_.world.node_count() / kNodesRatedPerStep));
-      if (stage_.fits_somewhere(move.slot)) {
-        make({Verb::bind, move.slot, pick_node(stage_.pod(move.slot))});
-        stage_.show_slot(state_, move.slot);
+      if (layout_.class_of_slot[action.slot] == stuck_slot_class) continue;
+      step_limit_.spend(static_cast<std::int64_t>(1 + layout_.baseline.node_count() / kNodesRatedPerStep));
+      if (loader_.fits_somewhere(action.slot)) {
+        make({ActionKind::bind, action.slot, pick_node(loader_.pod(action.slot))});
+        loader_.load_slot(state_, action.slot);
         ++placed;
-      } else if (const std::vector<Move> preemptions = stage_.preemptions(move.slot); !preemptions.empty()) {
+      } else if (const std::vector<Action> preemptions = loader_.preemptions(action.slot);
+                 !preemptions.empty()) {
         return make(preemptions[below(preemptions.size())]);
       } else {
-        stuck_role = cast_.role_of[move.slot];
+        stuck_slot_class = layout_.class_of_slot[action.slot];
       }
     }
     return placed > 0;
   }
 
   NodeId pick_node(PodId pod) {
-    schedule::Scheduler& scheduler = stage_.scheduler();
+    schedule::Scheduler& scheduler = loader_.scheduler();
     schedule::NodeSet nodes = scheduler.filters(pod).feasible();
-    if (exceeds_window(stage_, pod, nodes)) {
+    if (exceeds_window(loader_, pod, nodes)) {
       // kube-scheduler goes on through its list from wherever the pod before left off.
-      const std::vector<NodeId>& order = cast_.world.search_order();
-      const std::size_t count = stage_.cluster().nodes().slot_count();
+      const std::vector<NodeId>& order = layout_.baseline.search_order();
+      const std::size_t count = loader_.cluster().nodes().slot_count();
       int left = scheduler.incoming(pod).profile.nodes_to_score(static_cast<int>(count));
       schedule::NodeSet window;
       for (std::size_t at = below(count); left > 0; at = at + 1 == count ? 0 : at + 1) {
@@ -136,30 +147,31 @@ class Sampler {
     return best;
   }
 
-  bool grow() {
-    if (!cast_.situation.autoscale || (!run_.empty() && run_.back().verb == Verb::grow)) return false;
-    stage_.show(state_);
+  bool add_nodes() {
+    if (!layout_.scenario.autoscale || (!run_.empty() && run_.back().kind == ActionKind::add_nodes))
+      return false;
+    loader_.load(state_);
     std::int64_t work = 0;
-    const Move move = stage_.growth(state_, work);
-    budget_.spend(work);
-    return !move.offers.empty() && make(move);
+    const Action action = loader_.plan_new_nodes(state_, work);
+    step_limit_.spend(work);
+    return !action.offerings.empty() && make(action);
   }
 
-  Stage& stage_;
-  const Cast& cast_;
-  const Script& script_;
+  StateLoader& loader_;
+  const StateLayout& layout_;
+  const Transitions& transitions_;
   bool orderly_;
   std::uint64_t random_;
-  Budget& budget_;
-  std::array<std::uint64_t, kVerbCount> haste_{};
+  StepLimit& step_limit_;
+  std::array<std::uint64_t, kActionKindCount> action_weight_{};
   State state_;
   Run run_;
 };
 
 }  // namespace
 
-Sample sample(Stage& stage, std::uint64_t seed, Budget& budget) {
-  return Sampler(stage, seed << 32, budget).run();
+Sample sample(StateLoader& loader, std::uint64_t seed, StepLimit& step_limit) {
+  return Sampler(loader, seed << 32, step_limit).run();
 }
 
 }  // namespace kubestow::simulate

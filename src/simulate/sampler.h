@@ -11,6 +11,6 @@ struct Sample {
 
 // One run that Kubernetes could take, to its end, which is left shown. Seed 0 gives an orderly one, in which
 // each kind of move is made for all pods at once. Throws UncastVictims.
-Sample sample(Stage& stage, std::uint64_t seed, Budget& budget);
+Sample sample(StateLoader& loader, std::uint64_t seed, StepLimit& step_limit);
 
 }  // namespace kubestow::simulate

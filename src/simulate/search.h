@@ -4,14 +4,14 @@
 #include <set>
 #include <vector>
 
-#include "simulate/goals.h"
+#include "simulate/properties.h"
 #include "simulate/symmetry.h"
 
 namespace kubestow::simulate {
 
 // Work is counted in steps and not in seconds, so that the same input gives the same answer.
 // A step is about one move of a small cast on a small cluster.
-struct Budget {
+struct StepLimit {
   std::int64_t steps = 0;
 
   void spend(std::int64_t amount) { steps -= amount; }
@@ -19,40 +19,42 @@ struct Budget {
 };
 
 // Where a pending pod may go.
-struct Landing {
+struct PossiblePlacements {
   schedule::NodeSet nodes;
   bool may_stay_pending = false;  // although there are such nodes
-  bool beyond_sight = false;      // the search cannot tell, and must give up
+  bool is_unknown = false;        // the search cannot tell, and must give up
 };
 
 // How a search sees the scheduler.
-class Sight {
+class PlacementOracle {
  public:
-  virtual ~Sight() = default;
+  virtual ~PlacementOracle() = default;
   // The state is shown, and the slot's pod has these feasible nodes: at least one.
-  virtual Landing landing(const State& state, std::uint32_t slot, const schedule::NodeSet& feasible) = 0;
+  virtual PossiblePlacements placements(const State& state, std::uint32_t slot,
+                                        const schedule::NodeSet& feasible) = 0;
 };
 
 // The best nodes. It gives up where kube-scheduler would score only some of the feasible ones.
-class ExactSight final : public Sight {
+class ExactOracle final : public PlacementOracle {
  public:
-  explicit ExactSight(Stage& stage) : stage_(stage) {}
-  Landing landing(const State& state, std::uint32_t slot, const schedule::NodeSet& feasible) override;
+  explicit ExactOracle(StateLoader& loader) : loader_(loader) {}
+  PossiblePlacements placements(const State& state, std::uint32_t slot,
+                                const schedule::NodeSet& feasible) override;
 
  private:
-  Stage& stage_;
+  StateLoader& loader_;
 };
 
 // Whether kube-scheduler would stop before it has found all these feasible nodes.
-bool exceeds_window(Stage& stage, PodId pod, const schedule::NodeSet& feasible);
+bool exceeds_window(StateLoader& loader, PodId pod, const schedule::NodeSet& feasible);
 
 // What is known of one question's outcomes.
-struct Sighting {
+struct Outcomes {
   Question question;
   bool good = false;
   bool bad = false;
-  std::optional<Run> bad_run;  // from a search: its first
-  std::set<Census> ends;
+  std::optional<Run> counterexample;  // from a search: its first
+  std::set<PodCounts> ends;
 };
 
 struct SearchPlan {
@@ -62,14 +64,14 @@ struct SearchPlan {
   bool lists_ends = false;
 };
 
-struct Coverage {
+struct SearchResult {
   bool exhausted = false;
   std::int64_t states = 0;
 };
 
 // Walks every order of moves and every landing. It stops early once each question has both outcomes,
 // counting those that it came with. Throws UncastVictims.
-Coverage search(Stage& stage, const Symmetry& symmetry, Sight& sight, const SearchPlan& plan, Budget budget,
-                std::vector<Sighting>& sightings);
+SearchResult search(StateLoader& loader, const Symmetry& symmetry, PlacementOracle& oracle,
+                    const SearchPlan& plan, StepLimit step_limit, std::vector<Outcomes>& all_outcomes);
 
 }  // namespace kubestow::simulate

@@ -22,9 +22,9 @@ enum class Phase : std::uint8_t {
 
 enum class Mark : std::uint8_t {
   none,
-  doomed,    // about to be deleted
-  summoned,  // a drain wants it evicted
-  held,      // an upgrade gave up on evicting it
+  to_delete,           // about to be deleted
+  eviction_requested,  // a drain wants it evicted
+  eviction_blocked,    // an upgrade gave up on evicting it
 };
 
 // One pod that exists, or may come to.
@@ -43,36 +43,36 @@ struct Slot {
 // All that can differ between two moments of one situation.
 struct State {
   std::vector<Slot> slots;
-  std::vector<NodeId> homes;             // where the volume of each floating claim was made
-  std::vector<capacity::OfferId> added;  // nodes, in the order of their ids
-  std::uint32_t act = 0;                 // 0 before the event. An upgrade takes one more for each node
-  int old_wanted = 0;                    // by the old ReplicaSets of a Deployment that rolls
+  std::vector<NodeId> volume_nodes;         // where the volume of each floating claim was made
+  std::vector<capacity::OfferingId> added;  // nodes, in the order of their ids
+  std::uint32_t epoch = 0;                  // 0 before the event. An upgrade takes one more for each node
+  int old_wanted = 0;                       // by the old ReplicaSets of a Deployment that rolls
 };
 
-enum class Verb : std::uint8_t {
+enum class ActionKind : std::uint8_t {
   create,  // only where a quota may refuse; other pods are created as soon as they are wanted
   bind,
   preempt,  // the victims go, and the pod takes their place
   start,
-  shrink,  // a Deployment lowers the size of its old ReplicaSets
-  doom,
+  scale_down_old,  // a Deployment lowers the size of its old ReplicaSets
+  mark_for_deletion,
   stop,
   evict,
-  vanish,
-  grow,
-  advance,  // to the next act
+  finish_termination,
+  add_nodes,
+  next_epoch,  // to the next act
 };
-inline constexpr std::size_t kVerbCount = 11;
+inline constexpr std::size_t kActionKindCount = 11;
 
-struct Move {
-  Verb verb{};
+struct Action {
+  ActionKind kind{};
   std::uint32_t slot = 0;  // for shrink, the new size
   NodeId node = kNowhere;
   std::vector<std::uint32_t> victims;
-  std::vector<capacity::OfferId> offers;
+  std::vector<capacity::OfferingId> offerings;
 };
 
 // From a cast's opening to an end.
-using Run = std::vector<Move>;
+using Run = std::vector<Action>;
 
 }  // namespace kubestow::simulate

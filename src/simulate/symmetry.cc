@@ -5,7 +5,7 @@
 
 #include "schedule/filters/resources.h"
 #include "schedule/spread_rules.h"
-#include "simulate/crowd.h"
+#include "simulate/unplaced_load.h"
 
 namespace kubestow::simulate {
 namespace {
@@ -13,30 +13,34 @@ namespace {
 // A hash for each node of all that a cast's pods can learn about it.
 class Signatures {
  public:
-  Signatures(Stage& stage, const Resolution& resolution)
-      : stage_(stage),
-        cluster_(stage.cluster()),
-        resolution_(resolution),
-        count_(stage.cast().world.node_count()) {
-    const Cast& cast = stage.cast();
+  Signatures(StateLoader& loader, const SymmetryOptions& options)
+      : loader_(loader),
+        cluster_(loader.cluster()),
+        options_(options),
+        count_(loader.layout().baseline.node_count()) {
+    const StateLayout& layout = loader.layout();
     hashes.resize(count_);
     add([&](NodeId node) {
-      return 2 * cast.world.zone_of(node) + (cast.is_hit(node, cast.opening) ? 1 : 0);
+      return 2 * layout.baseline.zone_of(node) + (layout.is_hit(node, layout.initial_state) ? 1 : 0);
     });
-    if (!resolution.merges || cast.situation.event == Event::upgrade || stage.homes().tie_to_nodes())
+    if (!options.merges || layout.scenario.disruption == Disruption::upgrade ||
+        loader.volume_topology().tie_to_nodes())
       single_out(cluster_.nodes().present());
-    for (const Part& part : cast.parts) {
-      everyone_.add(cluster_, cast, part, std::min(part.slots.size(), 2 * headcount(cast, part)));
+    for (const Participant& participant : layout.participants) {
+      everyone_.add(cluster_, layout, participant,
+                    std::min(participant.slots.size(), 2 * peak_replicas(layout, participant)));
       // A ReplicaSet deletes first from the nodes that hold most of its pods.
-      const bool deletes = cast.situation.rolls(everyone_.groups.size() - 1) ? !part.player.without_old_pods
-                                                                             : !part.keeps_surplus;
-      if (resolution.scores != Resolution::Scores::none || (deletes && !part.seated()))
+      const bool deletes = layout.scenario.rolls(everyone_.entries.size() - 1)
+                               ? !participant.spec.without_old_pods
+                               : !participant.keeps_surplus;
+      if (options.scores != SymmetryOptions::Scores::none || (deletes && !participant.has_identities()))
         sharing_matters = cluster_.nodes().present();
     }
-    for (const Part& part : cast.parts) {
-      for (const std::size_t role : cast.waiting_roles(part)) add_role(stage.examples()[role]);
+    for (const Participant& participant : layout.participants) {
+      for (const std::size_t slot_class : layout.waiting_slot_classes(participant))
+        add_slot_class(loader.examples()[slot_class]);
     }
-    if (resolution.scores == Resolution::Scores::all) add_exact_load();
+    if (options.scores == SymmetryOptions::Scores::all) add_exact_load();
   }
 
   IdVector<NodeId, std::uint64_t> hashes;
@@ -59,25 +63,26 @@ class Signatures {
   }
 
   void add_counts(const schedule::DomainCounts& counts) {
-    const bool sees_cast = absl::c_any_of(stage_.examples(), [&](PodId pod) { return counts.counts(pod); });
+    const bool counts_simulated =
+        absl::c_any_of(loader_.examples(), [&](PodId pod) { return counts.counts(pod); });
     const schedule::Topology& topology = counts.topology();
     add([&](NodeId node) { return counts.at(node); });
     add_set(counts.counted_nodes());
     add_set(topology.labelled());
     add([&](NodeId node) { return topology.shares_domain(node) ? topology.domain_of(node) + 1 : 0; });
-    if (sees_cast)
+    if (counts_simulated)
       topology.labelled().for_each([&](NodeId node) {
         if (!topology.shares_domain(node)) sharing_matters.insert(node);
       });
   }
 
-  void add_watch(const schedule::Watch& watch) {
+  void add_domain_rule(const schedule::DomainRule& domain_rule) {
     // A cluster remembers the terms of pods that earlier simulations put on it.
     const bool idle =
-        watch.constraint == nullptr && watch.effect != schedule::Watch::Effect::attracts &&
-        !watch.counts->has_pods() &&
-        absl::c_none_of(stage_.examples(), [&](PodId pod) { return watch.counts->counts(pod); });
-    if (!idle) add_counts(*watch.counts);
+        domain_rule.constraint == nullptr && domain_rule.effect != schedule::DomainRule::Effect::attracts &&
+        !domain_rule.counts->has_pods() &&
+        absl::c_none_of(loader_.examples(), [&](PodId pod) { return domain_rule.counts->counts(pod); });
+    if (!idle) add_counts(*domain_rule.counts);
   }
 
   void add_room(PodId pod) {
@@ -86,7 +91,7 @@ class Signatures {
     const auto free = [&](NodeId node, ResourceId resource) {
       return table.allocatable(resource)[node] - table.requested(resource)[node];
     };
-    const bool uniform = absl::c_all_of(stage_.examples(), [&](PodId other) {
+    const bool uniform = absl::c_all_of(loader_.examples(), [&](PodId other) {
       return absl::c_equal(cluster_.shape(other).footprint.requests, cluster_.shape(pod).footprint.requests,
                            [](const schedule::ResourceAmount& a, const schedule::ResourceAmount& b) {
                              return a.resource == b.resource && a.amount == b.amount;
@@ -104,11 +109,11 @@ class Signatures {
   }
 
   void add_preferences(PodId pod) {
-    const schedule::Incoming incoming = stage_.scheduler().incoming(pod);
-    schedule::Ranking& ranking = stage_.scheduler().ranking(pod);
-    std::vector<schedule::Watch> watches;
-    ranking.list_watches(watches);
-    for (const schedule::Watch& watch : watches) add_watch(watch);
+    const schedule::IncomingPod incoming = loader_.scheduler().incoming(pod);
+    schedule::Ranking& ranking = loader_.scheduler().ranking(pod);
+    std::vector<schedule::DomainRule> domain_rules;
+    ranking.list_domain_rules(domain_rules);
+    for (const schedule::DomainRule& domain_rule : domain_rules) add_domain_rule(domain_rule);
     for (const NodeAffinity* affinity : {&incoming.profile.added_affinity, &incoming.spec.node_affinity}) {
       for (const PreferredNodes& preferred : affinity->preferred)
         add_set(cluster_.nodes().matching(preferred.nodes));
@@ -119,20 +124,20 @@ class Signatures {
                !tolerates(incoming.spec.tolerations, taint);
       });
     });
-    const int grain = resolution_.scores == Resolution::Scores::all ? 1 : resolution_.grain;
+    const int grain = options_.scores == SymmetryOptions::Scores::all ? 1 : options_.grain;
     if (grain > 0) add([&](NodeId node) { return ranking.own_total(node) / grain; });
   }
 
-  void add_role(PodId pod) {
-    if (!stage_.scheduler().would_try(pod)) return;
-    schedule::FilterChain& filters = stage_.scheduler().filters(pod);
-    add_set(filters.open_nodes());
-    for (const schedule::Watch& watch : filters.watches()) add_watch(watch);
+  void add_slot_class(PodId pod) {
+    if (!loader_.scheduler().would_try(pod)) return;
+    schedule::FilterChain& filters = loader_.scheduler().filters(pod);
+    add_set(filters.candidate_nodes());
+    for (const schedule::DomainRule& domain_rule : filters.domain_rules()) add_domain_rule(domain_rule);
     add_room(pod);
-    if (resolution_.scores != Resolution::Scores::none) add_preferences(pod);
-    if (resolution_.measures_skew && !cluster_.pod(pod).spec->spread.empty()) {
+    if (options_.scores != SymmetryOptions::Scores::none) add_preferences(pod);
+    if (options_.measures_skew && !cluster_.pod(pod).spec->spread.empty()) {
       for (const schedule::SpreadRule& rule :
-           schedule::spread_rules(stage_.scheduler().incoming(pod), false).rules)
+           schedule::spread_rules(loader_.scheduler().incoming(pod), false).rules)
         add_counts(rule.counts);
       // The skew is also measured for a rule that counts none of the pods.
       for (const SpreadConstraint& constraint : cluster_.pod(pod).spec->spread) {
@@ -155,7 +160,7 @@ class Signatures {
         return cluster_.state(other).priority < cluster_.state(pod).priority;
       };
       distinct.set(node, (counts_volumes && !cluster_.holders_on(node).empty()) ||
-                             (resolution_.preempts && absl::c_any_of(cluster_.pods_on(node), is_below)));
+                             (options_.preempts && absl::c_any_of(cluster_.pods_on(node), is_below)));
     });
     single_out(distinct);
   }
@@ -171,23 +176,23 @@ class Signatures {
     }
   }
 
-  Stage& stage_;
+  StateLoader& loader_;
   schedule::Cluster& cluster_;
-  const Resolution& resolution_;
+  const SymmetryOptions& options_;
   std::size_t count_;
-  Crowd everyone_;
+  UnplacedLoad everyone_;
 };
 
 }  // namespace
 
-State empty_state(const Cast& cast) {
-  return {std::vector<Slot>(cast.opening.slots.size()), cast.opening.homes};
+State empty_state(const StateLayout& layout) {
+  return {std::vector<Slot>(layout.initial_state.slots.size()), layout.initial_state.volume_nodes};
 }
 
-Symmetry::Symmetry(Stage& stage, const Resolution& resolution)
-    : cast_(stage.cast()), merges_(resolution.merges) {
-  stage.show(empty_state(cast_));
-  const Signatures signatures(stage, resolution);
+Symmetry::Symmetry(StateLoader& loader, const SymmetryOptions& options)
+    : layout_(loader.layout()), merges_(options.merges) {
+  loader.load(empty_state(layout_));
+  const Signatures signatures(loader, options);
   absl::flat_hash_map<std::pair<std::uint64_t, bool>, std::size_t> known;
   for (std::size_t index = 0; index < signatures.hashes.size(); ++index) {
     const auto node = static_cast<NodeId>(index);
@@ -200,7 +205,7 @@ Symmetry::Symmetry(Stage& stage, const Resolution& resolution)
 
 std::uint64_t Symmetry::hash_of(std::uint32_t slot, const State& state) const {
   const Slot& each = state.slots[slot];
-  const std::uint64_t who = merges_ ? cast_.role_of[slot] : slot;
+  const std::uint64_t who = merges_ ? layout_.class_of_slot[slot] : slot;
   return stable_mix(stable_mix(1, who),
                     8 * static_cast<std::uint64_t>(each.phase) + static_cast<std::uint64_t>(each.mark));
 }
@@ -214,17 +219,17 @@ std::vector<std::pair<NodeId, std::uint64_t>> Symmetry::contents(const State& st
     sums_[node] += hash_of(slot, state);
     occupied.insert(node);
   }
-  std::vector<std::pair<NodeId, std::uint64_t>> held;
-  held.reserve(state.slots.size());
-  occupied.for_each([&](NodeId node) { held.emplace_back(node, std::exchange(sums_[node], 0)); });
-  return held;
+  std::vector<std::pair<NodeId, std::uint64_t>> eviction_blocked;
+  eviction_blocked.reserve(state.slots.size());
+  occupied.for_each([&](NodeId node) { eviction_blocked.emplace_back(node, std::exchange(sums_[node], 0)); });
+  return eviction_blocked;
 }
 
 // Sums do not depend on order. With 128 bits, two states of one search do not collide in practice.
 Symmetry::Key Symmetry::key_of(const State& state) const {
-  std::uint64_t rest = stable_mix(stable_mix(2, state.act), static_cast<std::uint64_t>(state.old_wanted));
-  for (const NodeId home : state.homes) rest = stable_mix(rest, index_of(home));
-  for (const capacity::OfferId offer : state.added) rest = stable_mix(rest, index_of(offer));
+  std::uint64_t rest = stable_mix(stable_mix(2, state.epoch), static_cast<std::uint64_t>(state.old_wanted));
+  for (const NodeId volume_node : state.volume_nodes) rest = stable_mix(rest, index_of(volume_node));
+  for (const capacity::OfferingId offering : state.added) rest = stable_mix(rest, index_of(offering));
   Key key{rest, stable_mix(rest, 3)};
   const auto include = [&](std::uint64_t place, std::uint64_t content) {
     key.first += stable_mix(stable_mix(4, place), content);

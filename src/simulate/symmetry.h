@@ -2,12 +2,12 @@
 
 #include <vector>
 
-#include "simulate/stage.h"
+#include "simulate/state_loader.h"
 
 namespace kubestow::simulate {
 
 // What a search takes into account, and so must tell nodes apart by.
-struct Resolution {
+struct SymmetryOptions {
   enum class Scores : std::uint8_t {
     none,
     rules,  // those of the rules, and the nodes' own to within `grain`
@@ -26,7 +26,7 @@ class Symmetry {
   using Key = std::pair<std::uint64_t, std::uint64_t>;
 
   // Changes what the stage shows.
-  Symmetry(Stage& stage, const Resolution& resolution);
+  Symmetry(StateLoader& loader, const SymmetryOptions& options);
 
   // Equal for states that differ only by swapping nodes of a class, or pods of a role.
   [[nodiscard]] Key key_of(const State& state) const;
@@ -48,7 +48,7 @@ class Symmetry {
   [[nodiscard]] std::vector<std::pair<NodeId, std::uint64_t>> contents(const State& state) const;
   [[nodiscard]] std::uint64_t hash_of(std::uint32_t slot, const State& state) const;
 
-  const Cast& cast_;
+  const StateLayout& layout_;
   bool merges_;
   IdVector<NodeId, std::size_t> class_of_;
   std::vector<bool> pooled_;                      // it does not matter which of the class's pods share a node
@@ -56,6 +56,6 @@ class Symmetry {
 };
 
 // With none of the cast's pods, before the event.
-State empty_state(const Cast& cast);
+State empty_state(const StateLayout& layout);
 
 }  // namespace kubestow::simulate

@@ -20,45 +20,45 @@ std::string_view name_of(Holds holds);
 using ZoneCounts = std::map<std::string, int>;  // no zeros
 
 // A workload's pods at one moment.
-struct Census {
+struct PodCounts {
   ZoneCounts zones;    // those that run
   ZoneCounts updated;  // those of them that are of the new revision
   int pending = 0;
 
-  auto operator<=>(const Census&) const = default;
+  auto operator<=>(const PodCounts&) const = default;
 };
 
 // Its running pods on one node.
-struct NodeCensus {
+struct NodePodCounts {
   std::string zone;
   int replicas = 0;
   int updated = 0;
 
-  bool operator==(const NodeCensus&) const = default;
+  bool operator==(const NodePodCounts&) const = default;
 };
-using NodeCounts = std::map<std::string, NodeCensus>;
+using PodCountsByNode = std::map<std::string, NodePodCounts>;
 
 struct TraceStep {
   std::string action;
   std::string text;
   std::string pod;  // this and the node only for a step that has exactly one
   std::string node;
-  Census after;
-  std::string message;  // the scheduler's or the API server's
-  NodeCounts changes;   // since the step before
+  PodCounts after;
+  std::string message;      // the scheduler's or the API server's
+  PodCountsByNode changes;  // since the step before
 };
 
 // What keeps a property from holding at the end of a trace.
-enum class Obstacle : std::uint8_t {
+enum class RunBlocker : std::uint8_t {
   none,
   no_node,
   quota,
   budget,
-  held_by_author,
+  held_by_strategy,
   not_replaced,
   unready,
   skew,
-  dark
+  no_ready_replica
 };
 
 struct Verdict {
@@ -74,12 +74,12 @@ struct Verdict {
   // The rest is about a run that ends badly, if one was found.
   std::vector<TraceStep> trace;
   bool trace_is_shortest = false;
-  Obstacle obstacle = Obstacle::none;
+  RunBlocker run_blocker = RunBlocker::none;
   std::vector<schedule::Blocker> blockers;
   bool breaks_hard_rule = false;  // the skew is that of a DoNotSchedule constraint
   std::string hangs_at;           // the node, in a drain
 
-  std::optional<std::vector<Census>> ends;  // if asked for, and if a search found them all
+  std::optional<std::vector<PodCounts>> ends;  // if asked for, and if a search found them all
 };
 
 // What the pods that one bad run leaves without a node would need.

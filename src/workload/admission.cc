@@ -57,7 +57,7 @@ const PriorityClass* find_priority_class(const Snapshot& snapshot, const std::st
   return found;
 }
 
-Volume* volume_bound_at_once(Storage& storage, const Claim& claim) {
+Volume* volume_bound_at_once(Storage& storage, const VolumeClaim& claim) {
   const StorageClass* storage_class = storage.class_of(claim);
   const bool waits = storage_class != nullptr && storage_class->waits_for_consumer;
   Volume* best = nullptr;
@@ -108,7 +108,7 @@ void Admission::add_default_spread(PodSpec& spec, const Pod& pod, const std::str
 }
 
 void Admission::apply_limit_ranges(PodSpec& spec, const std::string& ns) const {
-  for (const ContainerDefaults& defaults : snapshot_.container_defaults) {
+  for (const LimitRange& defaults : snapshot_.limit_ranges) {
     if (defaults.ns != ns) continue;
     for_each_container(spec, [&](Container& container) {
       container.limits.fill_gaps_from(defaults.limits);
@@ -144,7 +144,7 @@ void Admission::apply_runtime_class(PodSpec& spec, const Pod& pod) const {
                                         spec.runtime_class));
 }
 
-void Admission::apply_default_class(Claim& claim) const {
+void Admission::apply_default_class(VolumeClaim& claim) const {
   if (claim.traits.storage_class) return;
   const StorageClass* newest = nullptr;
   for (const StorageClass& candidate : snapshot_.storage.classes) {
@@ -157,7 +157,7 @@ void Admission::apply_default_class(Claim& claim) const {
   if (newest != nullptr) claim.traits.storage_class = newest->name;
 }
 
-Claim Admission::admit_future_claim(Claim claim) const {
+VolumeClaim Admission::admit_future_claim(VolumeClaim claim) const {
   apply_default_class(claim);
   const StorageClass* storage_class = snapshot_.storage.class_of(claim);
   if (storage_class != nullptr && !storage_class->waits_for_consumer && storage_class->can_provision()) {
@@ -167,7 +167,7 @@ Claim Admission::admit_future_claim(Claim claim) const {
 }
 
 void Admission::settle_claims(Storage& storage) const {
-  for (Claim& claim : storage.claims) {
+  for (VolumeClaim& claim : storage.claims) {
     if (claim.phase == ClaimPhase::bound) claim.bind_completed = true;
     if (claim.bind_completed) continue;
     if (claim.volume_name.empty()) apply_default_class(claim);

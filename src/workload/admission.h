@@ -20,7 +20,7 @@ class Admission {
   void add_default_spread(PodSpec& spec, const Pod& pod, const std::string& revision_label) const;
 
   // For a claim that a controller is yet to create from a template.
-  [[nodiscard]] Claim admit_future_claim(Claim claim) const;
+  [[nodiscard]] VolumeClaim admit_future_claim(VolumeClaim claim) const;
 
   // Gives the input's claims their default class, and the volumes that would be bound to them at once.
   void settle_claims(Storage& storage) const;
@@ -29,7 +29,7 @@ class Admission {
   void apply_limit_ranges(PodSpec& spec, const std::string& ns) const;
   void resolve_priority(PodSpec& spec, const Pod& pod) const;
   void apply_runtime_class(PodSpec& spec, const Pod& pod) const;
-  void apply_default_class(Claim& claim) const;
+  void apply_default_class(VolumeClaim& claim) const;
 
   const Snapshot& snapshot_;
   Warnings& warnings_;

@@ -117,8 +117,7 @@ Demands collect_demands(const Snapshot& snapshot) {
 // A workload may be tried at a size for which it has no pods yet.
 void add_largest_sizes(const Snapshot& snapshot, const AssumedClusterOptions& options, Demands& demands) {
   std::map<std::string, int> maximums;
-  for (const Autoscaler& autoscaler : snapshot.autoscalers)
-    maximums[autoscaler.workload] = autoscaler.max_replicas;
+  for (const Hpa& autoscaler : snapshot.hpas) maximums[autoscaler.workload] = autoscaler.max_replicas;
   for (const Workload& workload : snapshot.workloads) {
     std::int64_t size = 0;
     for (const PodSet& set : workload.sets) {

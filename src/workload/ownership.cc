@@ -1,6 +1,6 @@
 #include "workload/ownership.h"
 
-#include "workload/pod_mould.h"
+#include "workload/pod_factory.h"
 
 namespace kubestow::workload {
 namespace {
@@ -62,17 +62,17 @@ const Workload* Ownership::nearest_known(const std::string& ns, OwnerRef owner) 
   return nullptr;
 }
 
-Ownership::Home Ownership::find_by_selector(const std::string& ns, const std::string& name,
-                                            const Labels& labels, const OwnerRef& owner) const {
+Ownership::OwningSet Ownership::find_by_selector(const std::string& ns, const std::string& name,
+                                                 const Labels& labels, const OwnerRef& owner) const {
   // Where selectors overlap, the pod's name decides, then the narrower selector, then the input's order.
-  const auto closeness = [&](const Home& home) {
-    return std::tuple(name.starts_with(home.set->name) ? home.set->name.size() : 0,
-                      home.set->selector.requirements.size(), -std::int64_t{home.workload->input_order});
+  const auto closeness = [&](const OwningSet& owning) {
+    return std::tuple(name.starts_with(owning.set->name) ? owning.set->name.size() : 0,
+                      owning.set->selector.requirements.size(), -std::int64_t{owning.workload->input_order});
   };
-  Home best;
-  find_or_empty(selectors_by_namespace_, ns).for_each_candidate(labels, [&](const Home& home) {
-    if (!could_own(*home.workload, *home.set, owner) || !home.set->selector.matches(labels)) return;
-    if (best.set == nullptr || closeness(best) < closeness(home)) best = home;
+  OwningSet best;
+  find_or_empty(selectors_by_namespace_, ns).for_each_candidate(labels, [&](const OwningSet& owning) {
+    if (!could_own(*owning.workload, *owning.set, owner) || !owning.set->selector.matches(labels)) return;
+    if (best.set == nullptr || closeness(best) < closeness(owning)) best = owning;
   });
   return best;
 }

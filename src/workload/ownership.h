@@ -25,15 +25,15 @@ class Ownership {
   [[nodiscard]] const std::vector<Pod*>& members(const PodSet& set) const;
 
  private:
-  struct Home {
+  struct OwningSet {
     const Workload* workload = nullptr;
     const PodSet* set = nullptr;
-    bool operator==(const Home&) const = default;
+    bool operator==(const OwningSet&) const = default;
   };
 
   [[nodiscard]] const Workload* nearest_known(const std::string& ns, OwnerRef owner) const;
-  [[nodiscard]] Home find_by_selector(const std::string& ns, const std::string& name, const Labels& labels,
-                                      const OwnerRef& owner) const;
+  [[nodiscard]] OwningSet find_by_selector(const std::string& ns, const std::string& name,
+                                           const Labels& labels, const OwnerRef& owner) const;
   void link_workloads(const Snapshot& snapshot);
   void assign(Pod& pod);
   std::shared_ptr<const Selector> controller_selector(const PodSet& set, const Labels& labels);
@@ -43,7 +43,7 @@ class Ownership {
   absl::flat_hash_map<const Workload*, const Workload*> parents_;
   absl::flat_hash_map<const Workload*, std::vector<const Workload*>> children_;
   absl::flat_hash_map<const PodSet*, std::vector<Pod*>> members_;
-  absl::flat_hash_map<std::string, SelectorIndex<Home>> selectors_by_namespace_;
+  absl::flat_hash_map<std::string, SelectorIndex<OwningSet>> selectors_by_namespace_;
   Interner<Selector> selectors_;
 };
 

@@ -20,7 +20,8 @@ void admit_written_pods(Snapshot& snapshot, const Admission& admission) {
     pod->spec = spec;
     for (ClaimUse& use : pod->claims) {
       if (use.created_from)
-        use.created_from = std::make_shared<const Claim>(admission.admit_future_claim(*use.created_from));
+        use.created_from =
+            std::make_shared<const VolumeClaim>(admission.admit_future_claim(*use.created_from));
     }
   }
 }
@@ -28,8 +29,7 @@ void admit_written_pods(Snapshot& snapshot, const Admission& admission) {
 // Charts leave `replicas` out when an autoscaler owns it.
 void apply_autoscaler_minimums(Snapshot& snapshot) {
   absl::flat_hash_map<std::string, int> minimums;
-  for (const Autoscaler& autoscaler : snapshot.autoscalers)
-    minimums[autoscaler.workload] = autoscaler.min_replicas;
+  for (const Hpa& autoscaler : snapshot.hpas) minimums[autoscaler.workload] = autoscaler.min_replicas;
   for (Workload& workload : snapshot.workloads) {
     const auto minimum = minimums.find(workload.full_name());
     if (minimum != minimums.end() && workload.sets.size() == 1)
@@ -66,7 +66,7 @@ void warn_about_pending_pod(const Pod& pod, const absl::flat_hash_set<std::strin
 void warn_about_gaps(Snapshot& snapshot) {
   absl::flat_hash_set<std::string> nodes;
   absl::flat_hash_set<std::string> claims;
-  for (const Claim& claim : snapshot.storage.claims) claims.insert(claim.ns + "/" + claim.name);
+  for (const VolumeClaim& claim : snapshot.storage.claims) claims.insert(claim.ns + "/" + claim.name);
   for (const auto& node : snapshot.nodes) {
     nodes.insert(node->name);
     if (!node->allocatable.contains("pods")) {

@@ -86,7 +86,7 @@ void add_charge(QuotaUse& total, const QuotaUse& charge, int times) {
   }
 }
 
-std::string quota_refusal(const Pod& pod, const Quota& quota, const QuotaUse& used) {
+std::string quota_blocker(const Pod& pod, const Quota& quota, const QuotaUse& used) {
   if (!covers(quota, pod)) return "";
   if (const std::string missing = missing_amounts(*pod.spec, quota); !missing.empty())
     return fmt::format("failed quota: {}: must specify {}", quota.name, missing);
@@ -111,7 +111,7 @@ void apply_quotas(Snapshot& snapshot) {
   for (Quota& quota : snapshot.quotas)
     by_namespace[quota.ns].emplace_back(&quota, QuotaUse(current_use(quota).size()));
   for (const auto& pod : snapshot.pods) {
-    if (pod->invented || !pod->active()) continue;
+    if (pod->synthetic || !pod->active()) continue;
     for (auto& [quota, used] : by_namespace[pod->ns]) add_charge(used, charge_of(*pod, *quota), 1);
   }
   for (auto& [ns, quotas] : by_namespace) {
@@ -124,13 +124,13 @@ void apply_quotas(Snapshot& snapshot) {
     }
   }
   for (const auto& pod : snapshot.pods) {
-    if (!pod->invented) continue;
+    if (!pod->synthetic) continue;
     auto& quotas = by_namespace[pod->ns];
     for (const auto& [quota, used] : quotas) {
-      if (std::string refusal = quota_refusal(*pod, *quota, used); !refusal.empty())
-        pod->quota_refusal = std::make_shared<const std::string>(std::move(refusal));
+      if (std::string refusal = quota_blocker(*pod, *quota, used); !refusal.empty())
+        pod->quota_blocker = std::make_shared<const std::string>(std::move(refusal));
     }
-    if (pod->quota_refusal) continue;
+    if (pod->quota_blocker) continue;
     for (auto& [quota, used] : quotas) add_charge(used, charge_of(*pod, *quota), 1);
   }
 }

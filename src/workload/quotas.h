@@ -16,7 +16,7 @@ QuotaUse charge_of(const Pod& pod, const Quota& quota);
 void add_charge(QuotaUse& total, const QuotaUse& charge, int times);
 
 // The API server's reason for not creating the pod; empty if it would.
-std::string quota_refusal(const Pod& pod, const Quota& quota, const QuotaUse& used);
+std::string quota_blocker(const Pod& pod, const Quota& quota, const QuotaUse& used);
 
 // Works out what each quota has in use, and marks the missing replicas that it leaves no room for.
 void apply_quotas(Snapshot& snapshot);

@@ -33,7 +33,7 @@ void ReplicaMaker::settle_templates() {
         set.outdated = has_new_template(workload, set);
         set.revision = revision(workload, set);
         if (set.controller == Controller::daemon_set) {
-          snapshot_.daemons.push_back(mould_for(workload, set).daemon());
+          snapshot_.daemons.push_back(factory_for(workload, set).daemon());
           daemon_sets_.push_back(&set);
         } else {
           replicated_sets_.emplace_back(&workload, &set);
@@ -132,16 +132,16 @@ void ReplicaMaker::add_replicas(const Workload& workload, const PodSet& set) {
         workload.full_name() +
             " sets nodeName, which bypasses the scheduler; whether its pods fit is not checked");
   }
-  const PodMould mould = mould_for(workload, set);
+  const PodFactory factory = factory_for(workload, set);
   for (int ordinal = set.first_ordinal; missing > 0; ++ordinal) {
-    std::shared_ptr<Pod> pod = mould.replica(ordinal);
+    std::shared_ptr<Pod> pod = factory.replica(ordinal);
     if (!reserve_name(*pod)) continue;
     append(std::move(pod));
     --missing;
   }
 }
 
-PodMould ReplicaMaker::mould_for(const Workload& workload, const PodSet& set) const {
+PodFactory ReplicaMaker::factory_for(const Workload& workload, const PodSet& set) const {
   return {admission_, workload, ownership_.topmost(workload), set, set.pod, set.revision};
 }
 

@@ -4,7 +4,7 @@
 
 #include "workload/admission.h"
 #include "workload/ownership.h"
-#include "workload/pod_mould.h"
+#include "workload/pod_factory.h"
 
 namespace kubestow::workload {
 
@@ -25,7 +25,7 @@ class ReplicaMaker {
   [[nodiscard]] bool has_new_template(const Workload& workload, const PodSet& set) const;
   void withdraw_unwanted_pods(const Workload& workload, const PodSet& set);
   [[nodiscard]] std::optional<std::string> revision(const Workload& workload, const PodSet& set) const;
-  [[nodiscard]] PodMould mould_for(const Workload& workload, const PodSet& set) const;
+  [[nodiscard]] PodFactory factory_for(const Workload& workload, const PodSet& set) const;
   void add_replicas(const Workload& workload, const PodSet& set);
   bool reserve_name(const Pod& pod);
   void append(std::shared_ptr<Pod> pod);

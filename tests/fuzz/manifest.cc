@@ -9,10 +9,9 @@ namespace {
 // A million pods are within the limits, and would only slow the search.
 bool makes_few_pods(const Snapshot& snapshot) {
   constexpr int kMost = 200;
-  return std::ranges::all_of(snapshot.autoscalers,
-                             [](const Autoscaler& each) {
-                               return each.max_replicas <= kMost && each.min_replicas <= kMost;
-                             }) &&
+  return std::ranges::all_of(
+             snapshot.hpas,
+             [](const Hpa& each) { return each.max_replicas <= kMost && each.min_replicas <= kMost; }) &&
          std::ranges::all_of(snapshot.workloads, [](const Workload& workload) {
            return std::ranges::all_of(workload.sets, [](const PodSet& set) { return set.wanted() <= kMost; });
          });

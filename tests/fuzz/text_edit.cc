@@ -55,7 +55,7 @@ void text_edit(const std::string& bytes) {
   if (name.empty() || !objects.back().contains("spec")) return;
   change(objects.back()["spec"], stable_hash(bytes, 0));
   const manifest::Rewrite result = manifest::rewrite(bytes, {{name, objects.back()}}, "default");
-  if (!result.refusals.empty()) return require(result.text == bytes, "a refusal leaves the text");
+  if (!result.blockers.empty()) return require(result.text == bytes, "a refusal leaves the text");
   require(std::ranges::equal(manifest::objects_as_json(result.text, ""), objects, manifest::same_json),
           "the text reads as intended");
   require(patched(split_lines(bytes), result.hunks) == split_lines(result.text), "the hunks show the change");

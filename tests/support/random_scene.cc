@@ -115,29 +115,31 @@ std::string random_scene(Dice& dice, const SceneLimits& limits) {
   return text;
 }
 
-WhatIf random_what_if(Dice& dice, const simulate::World& world) {
+WhatIf random_what_if(Dice& dice, const simulate::Baseline& baseline) {
   WhatIf what_if;
-  simulate::Situation& situation = what_if.situation;
-  situation.event = dice.pick({simulate::Event::rollout, simulate::Event::rollout, simulate::Event::rollout,
-                               simulate::Event::outage, simulate::Event::outage, simulate::Event::nothing,
-                               simulate::Event::drain, simulate::Event::upgrade});
-  situation.autoscale = !world.catalog().offers.empty();
-  if (situation.event != simulate::Event::rollout) {
-    const auto chosen = static_cast<NodeId>(dice.between(0, static_cast<int>(world.node_count()) - 1));
-    if (!situation.drains() && dice.percent(60)) situation.zone = world.zone_of(chosen);
-    for (const NodeId each : world.search_order())
-      situation.nodes.set(each, each == chosen || situation.zone == world.zone_of(each) ||
-                                    situation.event == simulate::Event::upgrade);
+  simulate::Scenario& scenario = what_if.scenario;
+  scenario.disruption =
+      dice.pick({simulate::Disruption::rollout, simulate::Disruption::rollout, simulate::Disruption::rollout,
+                 simulate::Disruption::outage, simulate::Disruption::outage, simulate::Disruption::none,
+                 simulate::Disruption::drain, simulate::Disruption::upgrade});
+  scenario.autoscale = !baseline.catalog().offerings.empty();
+  if (scenario.disruption != simulate::Disruption::rollout) {
+    const auto chosen = static_cast<NodeId>(dice.between(0, static_cast<int>(baseline.node_count()) - 1));
+    if (!scenario.drains() && dice.percent(60)) scenario.zone = baseline.zone_of(chosen);
+    for (const NodeId each : baseline.search_order())
+      scenario.nodes.set(each, each == chosen || scenario.zone == baseline.zone_of(each) ||
+                                   scenario.disruption == simulate::Disruption::upgrade);
   }
-  for (const simulate::Team& team : world.teams()) {
-    const bool rolls = situation.rolls(team.index);
-    if (team.is_daemon() && !rolls) continue;
-    situation.players.push_back({&team, team.set.wanted(), true});
-    const auto ask = [&](simulate::Property property) { what_if.questions.push_back({&team, property}); };
-    if (rolls || situation.drains()) ask(simulate::Property::completes);
-    if (rolls && !team.is_daemon()) ask(simulate::Property::keeps_spread);
-    if (situation.event == simulate::Event::nothing) ask(simulate::Property::survives);
-    if (situation.event == simulate::Event::outage || situation.drains()) ask(simulate::Property::recovers);
+  for (const simulate::ReplicaGroup& group : baseline.replica_groups()) {
+    const bool rolls = scenario.rolls(group.index);
+    if (group.is_daemon() && !rolls) continue;
+    scenario.participants.push_back({&group, group.set.wanted(), true});
+    const auto ask = [&](simulate::Property property) { what_if.questions.push_back({&group, property}); };
+    if (rolls || scenario.drains()) ask(simulate::Property::completes);
+    if (rolls && !group.is_daemon()) ask(simulate::Property::keeps_spread);
+    if (scenario.disruption == simulate::Disruption::none) ask(simulate::Property::survives);
+    if (scenario.disruption == simulate::Disruption::outage || scenario.drains())
+      ask(simulate::Property::recovers);
   }
   return what_if;
 }

@@ -2,7 +2,7 @@
 
 #include <string>
 
-#include "simulate/goals.h"
+#include "simulate/properties.h"
 #include "support/random_model.h"
 
 namespace kubestow::test {
@@ -18,10 +18,10 @@ struct SceneLimits {
 std::string random_scene(Dice& dice, const SceneLimits& limits);
 
 struct WhatIf {
-  simulate::Situation situation;
+  simulate::Scenario scenario;
   std::vector<simulate::Question> questions;
 };
 // Every team plays that could be moved or preempted.
-WhatIf random_what_if(Dice& dice, const simulate::World& world);
+WhatIf random_what_if(Dice& dice, const simulate::Baseline& baseline);
 
 }  // namespace kubestow::test

@@ -7,7 +7,7 @@
 #include <vector>
 
 #include "model/snapshot.h"
-#include "schedule/rejection.h"
+#include "schedule/reasons.h"
 
 // The slow twin of the engine: the default profile, written the obvious way. It keeps no index and
 // recounts every pod for every answer.
@@ -21,7 +21,7 @@ struct TwinCluster {
 
 // The reasons of the first filter that fails, sorted; empty if the pod fits. Of the volume rules it has
 // those for claims that are bound.
-std::vector<schedule::Reason> twin_reasons(const TwinCluster& cluster, const Pod& pod, const Node& node);
+std::vector<schedule::ReasonCode> twin_reasons(const TwinCluster& cluster, const Pod& pod, const Node& node);
 
 using TwinScores = PerScorePlugin<std::optional<int>>;
 // Weighted, for each feasible node by name.

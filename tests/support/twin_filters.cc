@@ -6,7 +6,7 @@
 namespace kubestow::test {
 namespace {
 
-using Reasons = std::vector<schedule::Reason>;
+using Reasons = std::vector<schedule::ReasonCode>;
 
 bool selects_node(const Pod& pod, const Node& node) {
   const std::optional<NodeSelector>& required = pod.spec->node_affinity.required;
@@ -21,13 +21,13 @@ bool has_repelling_taint(const Pod& pod, const Node& node) {
 }
 
 Reasons check_node(const TwinCluster& /*cluster*/, const Pod& pod, const Node& node) {
-  if (!pod.pinned_node.empty() && pod.pinned_node != node.name) return {schedule::Reason::not_named};
+  if (!pod.pinned_node.empty() && pod.pinned_node != node.name) return {schedule::ReasonCode::not_named};
   if (node.cordoned &&
       !tolerates(pod.spec->tolerations, {"node.kubernetes.io/unschedulable", "", TaintEffect::no_schedule})) {
-    return {schedule::Reason::cordoned};
+    return {schedule::ReasonCode::cordoned};
   }
-  if (has_repelling_taint(pod, node)) return {schedule::Reason::taint};
-  return selects_node(pod, node) ? Reasons{} : Reasons{schedule::Reason::node_affinity};
+  if (has_repelling_taint(pod, node)) return {schedule::ReasonCode::taint};
+  return selects_node(pod, node) ? Reasons{} : Reasons{schedule::ReasonCode::node_affinity};
 }
 
 Reasons check_ports(const TwinCluster& cluster, const Pod& pod, const Node& node) {
@@ -36,7 +36,7 @@ Reasons check_ports(const TwinCluster& cluster, const Pod& pod, const Node& node
       for (const HostPort& held : other->spec->host_ports()) {
         const bool same_address = held.ip.empty() || wanted.ip.empty() || held.ip == wanted.ip;
         if (where == &node && held.port == wanted.port && held.protocol == wanted.protocol && same_address)
-          return {schedule::Reason::ports};
+          return {schedule::ReasonCode::ports};
       }
     }
   }
@@ -48,13 +48,13 @@ Reasons check_resources(const TwinCluster& cluster, const Pod& pod, const Node& 
   const auto residents = std::count_if(cluster.bound.begin(), cluster.bound.end(),
                                        [&](const auto& entry) { return entry.second == &node; });
   if (residents + 1 > node.allocatable.value_or("pods").in_units())
-    reasons.push_back(schedule::Reason::too_many_pods);
+    reasons.push_back(schedule::ReasonCode::too_many_pods);
   for (const auto& [resource, quantity] : pod_requests(*pod.spec)) {
     const std::int64_t request = scheduler_amount(resource, quantity);
     const std::int64_t allocatable = scheduler_amount(resource, node.allocatable.value_or(resource));
     if (request == 0 || request <= allocatable - twin_used(cluster, node, resource, pod_requests)) continue;
-    reasons.push_back(request > allocatable ? schedule::Reason::resource_too_small
-                                            : schedule::Reason::resource_in_use);
+    reasons.push_back(request > allocatable ? schedule::ReasonCode::resource_too_small
+                                            : schedule::ReasonCode::resource_in_use);
   }
   std::sort(reasons.begin(), reasons.end());
   return reasons;
@@ -63,7 +63,7 @@ Reasons check_resources(const TwinCluster& cluster, const Pod& pod, const Node& 
 Reasons check_volumes(const TwinCluster& cluster, const Pod& pod, const Node& node) {
   Reasons reasons;
   const Storage& storage = cluster.snapshot->storage;
-  for (const Claim& claim : storage.claims) {
+  for (const VolumeClaim& claim : storage.claims) {
     const auto uses_claim = [&](const Pod& user) {
       return user.ns == claim.ns && std::any_of(user.claims.begin(), user.claims.end(),
                                                 [&](const ClaimUse& use) { return use.name == claim.name; });
@@ -71,12 +71,12 @@ Reasons check_volumes(const TwinCluster& cluster, const Pod& pod, const Node& no
     if (!uses_claim(pod)) continue;
     for (const auto& [other, where] : cluster.bound) {
       if (claim.traits.access_modes == access::kReadWriteOncePod && uses_claim(*other))
-        return {schedule::Reason::exclusive_claim_in_use};
+        return {schedule::ReasonCode::exclusive_claim_in_use};
     }
     for (const Volume& volume : storage.volumes) {
       if (volume.name == claim.volume_name && volume.node_affinity &&
           !volume.node_affinity->matches(node.name, node.labels)) {
-        reasons = {schedule::Reason::volume_affinity};
+        reasons = {schedule::ReasonCode::volume_affinity};
       }
     }
   }
@@ -86,7 +86,7 @@ Reasons check_volumes(const TwinCluster& cluster, const Pod& pod, const Node& no
 Reasons check_spread(const TwinCluster& cluster, const Pod& pod, const Node& node) {
   for (const SpreadConstraint& constraint : pod.spec->spread) {
     if (!constraint.hard) continue;
-    if (!node.labels.contains(constraint.topology_key)) return {schedule::Reason::spread_label_missing};
+    if (!node.labels.contains(constraint.topology_key)) return {schedule::ReasonCode::spread_label_missing};
     std::map<std::string, int> counts;
     for (const auto& other : cluster.nodes) {
       if (!twin_is_eligible(pod, constraint, *other)) continue;
@@ -97,7 +97,7 @@ Reasons check_spread(const TwinCluster& cluster, const Pod& pod, const Node& nod
     for (const auto& [domain, count] : counts) floor = std::min(floor, count);
     const int self = constraint.selector && constraint.selector->matches(*pod.labels) ? 1 : 0;
     if (counts[node.labels.value_or(constraint.topology_key)] + self - floor > constraint.max_skew)
-      return {schedule::Reason::spread_skew};
+      return {schedule::ReasonCode::spread_skew};
   }
   return {};
 }
@@ -113,7 +113,7 @@ Reasons check_affinity(const TwinCluster& cluster, const Pod& pod, const Node& n
   bool any_counted = false;
   bool all_satisfied = true;
   for (const AffinityTerm& term : terms) {
-    if (!node.labels.contains(term.topology_key)) return {schedule::Reason::pod_affinity};
+    if (!node.labels.contains(term.topology_key)) return {schedule::ReasonCode::pod_affinity};
     bool satisfied = false;
     for (const auto& [other, where] : cluster.bound) {
       if (!matches_all(*other)) continue;
@@ -123,7 +123,7 @@ Reasons check_affinity(const TwinCluster& cluster, const Pod& pod, const Node& n
     all_satisfied = all_satisfied && satisfied;
   }
   return all_satisfied || (!any_counted && matches_all(pod)) ? Reasons{}
-                                                             : Reasons{schedule::Reason::pod_affinity};
+                                                             : Reasons{schedule::ReasonCode::pod_affinity};
 }
 
 Reasons check_anti_affinity(const TwinCluster& cluster, const Pod& pod, const Node& node) {
@@ -135,10 +135,10 @@ Reasons check_anti_affinity(const TwinCluster& cluster, const Pod& pod, const No
         });
   };
   for (const auto& [other, where] : cluster.bound) {
-    if (repels_pod(pod, *other, *where)) return {schedule::Reason::pod_anti_affinity};
+    if (repels_pod(pod, *other, *where)) return {schedule::ReasonCode::pod_anti_affinity};
   }
   for (const auto& [other, where] : cluster.bound) {
-    if (repels_pod(*other, pod, *where)) return {schedule::Reason::repelled_by_bound_pod};
+    if (repels_pod(*other, pod, *where)) return {schedule::ReasonCode::repelled_by_bound_pod};
   }
   return {};
 }
@@ -191,7 +191,7 @@ std::int64_t twin_used(const TwinCluster& cluster, const Node& node, const std::
   return used;
 }
 
-std::vector<schedule::Reason> twin_reasons(const TwinCluster& cluster, const Pod& pod, const Node& node) {
+std::vector<schedule::ReasonCode> twin_reasons(const TwinCluster& cluster, const Pod& pod, const Node& node) {
   for (const auto check : {check_node, check_ports, check_resources, check_volumes, check_spread,
                            check_affinity, check_anti_affinity}) {
     if (Reasons reasons = check(cluster, pod, node); !reasons.empty()) return reasons;

@@ -15,12 +15,12 @@ namespace {
 using testing::HasSubstr;
 using testing::Not;
 
-advise::Review review_of(const std::string& text, const std::string& file = "in.yaml") {
+advise::CheckResult review_of(const std::string& text, const std::string& file = "in.yaml") {
   manifest::Loader loader("default", manifest::Loader::Purpose::review);
   loader.load_text(text, file);
   const Snapshot snapshot = workload::prepare(loader.finish(), {});
-  advise::Inspection inspection(snapshot);
-  return advise::check(inspection);
+  advise::CheckContext context(snapshot);
+  return advise::check(context);
 }
 
 // Such as "error: the message", a line for each.
@@ -188,7 +188,7 @@ TEST(Check, AnAnnotationSilencesOneCodeOnOneObject) {
   const std::string quiet =
       replaced(web(spread("webb", kZoneKey)), "name: web",
                "name: web, annotations: {kubestow.dev/ignore: 'selector-matches-nothing, typo'}");
-  const advise::Review review = review_of(quiet + deployment("api", 1, "1", spread("apii", kZoneKey)));
+  const advise::CheckResult review = review_of(quiet + deployment("api", 1, "1", spread("apii", kZoneKey)));
   ASSERT_EQ(review.findings.size(), 1);
   EXPECT_EQ(review.findings[0].workload, "Deployment/default/api");
   EXPECT_EQ(review.silenced, 1);
@@ -196,7 +196,7 @@ TEST(Check, AnAnnotationSilencesOneCodeOnOneObject) {
 }
 
 TEST(Check, NamesStayTextInEveryFormat) {
-  const advise::Review review = review_of(web("\"x\\n::error 100%[a](b)\": 1", 1), "dir/a b,c:d.yaml");
+  const advise::CheckResult review = review_of(web("\"x\\n::error 100%[a](b)\": 1", 1), "dir/a b,c:d.yaml");
   const std::string annotations = report::findings_as_annotations(review);
   EXPECT_THAT(annotations,
               testing::StartsWith("::error file=dir/a b%2Cc%3Ad.yaml,line=1,title=invalid-field::"));

@@ -106,9 +106,9 @@ class Lockstep {
     const Pod& pod = cluster_.pod(state_.next);
     RC_ASSERT(cluster_.nodes().present().size() == std::ssize(state_.twin.nodes));
     for (const auto& node : state_.twin.nodes) {
-      std::vector<schedule::Reason> reasons;
-      for (const schedule::Cause& cause : scheduler_.filters(state_.next).check(id_of(*node)))
-        reasons.push_back(cause.reason);
+      std::vector<schedule::ReasonCode> reasons;
+      for (const schedule::Reason& reason : scheduler_.filters(state_.next).check(id_of(*node)))
+        reasons.push_back(reason.code);
       std::sort(reasons.begin(), reasons.end());
       RC_ASSERT(reasons == twin_reasons(state_.twin, pod, *node));
     }

@@ -15,15 +15,15 @@ using Goal = advise::FixOptions::Goal;
 advise::Fixes fixes_for(const std::string& text, Goal goal = Goal::cure_findings) {
   manifest::Loader loader("default", manifest::Loader::Purpose::review);
   loader.load_text(text, "in.yaml");
-  advise::Workbench workbench(loader, loader.finish(), {});
-  return advise::find_fixes(loader, workbench, {.goal = goal});
+  advise::EditedInput input(loader, loader.finish(), {});
+  return advise::find_fixes(loader, input, {.goal = goal});
 }
 
 // Also checks that a second run changes nothing.
 advise::Fix only_fix(const std::string& text, Goal goal = Goal::cure_findings) {
   const advise::Fixes first = fixes_for(text, goal);
   EXPECT_EQ(first.fixes.size(), 1) << (first.unfixed.empty() ? "" : first.unfixed[0].reason);
-  EXPECT_EQ(first.fixes.at(0).refusal, "");
+  EXPECT_EQ(first.fixes.at(0).blocker, "");
   EXPECT_TRUE(fixes_for(first.files.at("in.yaml").text, goal).fixes.empty());
   return first.fixes[0];
 }

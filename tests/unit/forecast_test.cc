@@ -19,15 +19,15 @@ std::string waiting_disks() {
 }
 
 simulate::Forecast rollout(const std::string& text, const simulate::ForecastOptions& options = {}) {
-  return simulate::forecast_rollouts(simulate::World(load(text)), options);
+  return simulate::forecast_rollouts(simulate::Baseline(load(text)), options);
 }
 simulate::Forecast outage(const std::string& text, const std::string& zone,
                           const simulate::ForecastOptions& options = {}) {
-  return simulate::forecast_outages(simulate::World(load(text)), zone, "", options);
+  return simulate::forecast_outages(simulate::Baseline(load(text)), zone, "", options);
 }
 simulate::Forecast drain(const std::string& text, const std::vector<std::string>& nodes,
                          const simulate::ForecastOptions& options = {}) {
-  return simulate::forecast_drain(simulate::World(load(text)), nodes, options);
+  return simulate::forecast_drain(simulate::Baseline(load(text)), nodes, options);
 }
 
 // Such as "always never".
@@ -126,7 +126,7 @@ TEST(Rollout, APartitionIsNoDeadlock) {
       rollout(three_zones() + workload("StatefulSet", "db",
                                        "replicas: 3, updateStrategy: {rollingUpdate: {partition: 1}}", "1"));
   EXPECT_EQ(holds(held), "never");
-  EXPECT_EQ(held.verdicts[0].obstacle, simulate::Obstacle::held_by_author);
+  EXPECT_EQ(held.verdicts[0].run_blocker, simulate::RunBlocker::held_by_strategy);
 }
 
 TEST(Rollout, ADaemonSetSurgeNeedsRoomOnEachNode) {
@@ -268,7 +268,7 @@ TEST(Drain, HangsWhenAReplacementThatTheBudgetWaitsForFindsNoNode) {
   EXPECT_EQ(holds(both), "never never");
   EXPECT_THAT(last_step(both).message, HasSubstr("needs 2 healthy pods and has 2"));
   EXPECT_THAT(both.verdicts[0].trace.end()[-2].message, HasSubstr("0/3 nodes are available"));
-  EXPECT_EQ(both.verdicts[0].blockers.back().rule, schedule::Rule::anti_affinity);
+  EXPECT_EQ(both.verdicts[0].blockers.back().rule, schedule::BlockerRule::anti_affinity);
   // An upgrade gives each node back before it takes the next.
   EXPECT_EQ(holds(drain(text, {})), "always always");
 }

@@ -69,10 +69,10 @@ TEST(Trimming, AFieldOfALaterKubernetesKeepsItsNameAndHoldsItsPod) {
                    pod("web-0", "1", "nodeName: a, " + spec, stored) +
                    pod("web-1", "1", "nodeName: a, " + spec, stored));
   };
-  EXPECT_EQ(advise::rebalance(simulate::World(load(scene("")))).moves.size(), 1);
+  EXPECT_EQ(advise::rebalance(simulate::Baseline(load(scene("")))).moves.size(), 1);
   const std::string later = scene("gang: {key: hunter2}");
   EXPECT_THAT(later, Not(HasSubstr("hunter2")));
-  EXPECT_THAT(advise::rebalance(simulate::World(load(later))).left.at(0).reason,
+  EXPECT_THAT(advise::rebalance(simulate::Baseline(load(later))).left.at(0).reason,
               HasSubstr("a field that Kubernetes 1.34 does not have"));
 }
 
@@ -82,8 +82,8 @@ TEST(DefaultSpread, IsExpectedOfReplacementsInANamespaceThatOptsIn) {
                             running("web", "aa", "100m");
   const std::string opted_in =
       object("v1", "Namespace", "name: default, labels: {kubestow.dev/spread: enabled}", "");
-  EXPECT_EQ(advise::rebalance(simulate::World(load(scene))).moves.at(0).to->name, "x");
-  EXPECT_EQ(advise::rebalance(simulate::World(load(scene + opted_in))).moves.at(0).to->name, "b");
+  EXPECT_EQ(advise::rebalance(simulate::Baseline(load(scene))).moves.at(0).to->name, "x");
+  EXPECT_EQ(advise::rebalance(simulate::Baseline(load(scene + opted_in))).moves.at(0).to->name, "b");
 }
 
 struct Watched {

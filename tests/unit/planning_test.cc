@@ -15,14 +15,15 @@ using testing::SizeIs;
 const std::string kZonalGroups =
     group("pool-a", "a", "8") + group("pool-b", "b", "8") + group("pool-c", "c", "8");
 
-std::string member(const std::string& name, const std::string& zone, const std::string& pool,
-                   const std::string& cpu = "8") {
+std::string group_node(const std::string& name, const std::string& zone, const std::string& pool,
+                       const std::string& cpu = "8") {
   return node(name, zone, {.cpu = cpu, .labels = "kubestow.dev/node-group: " + pool});
 }
 
 TEST(Planning, AFullZoneGetsItsShareInOnePass) {
-  const std::string input = kZonalGroups + member("a1", "a", "pool-a") + member("b1", "b", "pool-b", "24") +
-                            member("c1", "c", "pool-c", "24") + pod("filler", "8", "nodeName: a1") +
+  const std::string input = kZonalGroups + group_node("a1", "a", "pool-a") +
+                            group_node("b1", "b", "pool-b", "24") + group_node("c1", "c", "pool-c", "24") +
+                            pod("filler", "8", "nodeName: a1") +
                             deployment("web", 300, "200m", spread("web", kZoneKey));
   const Planned planned(input);
   EXPECT_EQ(planned.new_nodes_by_zone(), (Counts{{"a", 3}}));
@@ -56,7 +57,7 @@ TEST(Planning, NeverOpensAZoneThatCannotTakeItsShare) {
 
 TEST(Planning, BuysNothingWhenAGroupLimitCapsTheSpread) {
   const Planned planned(group("pool-a", "a", "8") + group("pool-b", "b", "8", "maxSize: 1") +
-                        member("a1", "a", "pool-a") + member("b1", "b", "pool-b") +
+                        group_node("a1", "a", "pool-a") + group_node("b1", "b", "pool-b") +
                         pod("filler", "8", "nodeName: b1") +
                         deployment("web", 4, "1", spread("web", kZoneKey)));
   EXPECT_THAT(planned.plan.new_nodes, IsEmpty());
@@ -66,7 +67,7 @@ TEST(Planning, BuysNothingWhenAGroupLimitCapsTheSpread) {
 
 TEST(Planning, TheCheapGroupIsUsedUpFirst) {
   const Planned planned(group("small", "a", "2", "hourlyCost: 0.125, maxSize: 3") +
-                        group("large", "a", "8", "hourlyCost: 0.5") + member("a1", "a", "small") +
+                        group("large", "a", "8", "hourlyCost: 0.5") + group_node("a1", "a", "small") +
                         deployment("runner", 5, "100m", anti_affinity("runner", kHostKey)));
   EXPECT_EQ(planned.new_nodes_by_group(), (Counts{{"large", 2}, {"small", 2}}));
   EXPECT_EQ(capacity::in_currency(planned.plan.cost), 1.25);
@@ -93,7 +94,7 @@ TEST(Planning, DaemonsArePaidForFirst) {
 
 TEST(Planning, DaemonsWhoseSetIsNotInTheInputAreRepeated) {
   const Planned planned(
-      member("a1", "a", "pool", "4") +
+      group_node("a1", "a", "pool", "4") +
       pod("logs-x", "2", "nodeName: a1", "ownerReferences: [{kind: DaemonSet, name: logs}]") +
       deployment("web", 6, "1"));
   EXPECT_EQ(planned.new_nodes_by_group(), (Counts{{"pool", 2}}));
@@ -123,7 +124,7 @@ TEST(Planning, TaintsAndLabelsPickTheGroup) {
 
 TEST(Planning, AZonalVolumePicksTheZoneOfAGroupThatSpansSeveral) {
   const Planned planned(
-      group("pool", "a, b, c", "8") + member("a1", "a", "pool") +
+      group("pool", "a, b, c", "8") + group_node("a1", "a", "pool") +
       object("v1", "PersistentVolume", "name: disk",
              "spec: {nodeAffinity: {required: {nodeSelectorTerms: [{matchExpressions: "
              "[{key: topology.ebs.csi.aws.com/zone, operator: In, values: [c]}]}]}}}") +
@@ -146,7 +147,7 @@ TEST(Planning, GroupsAreInferredFromNodeLabels) {
 }
 
 TEST(Planning, ANodeIsAddedRatherThanLosingAPodToPreemption) {
-  const std::string input = group("pool", "a", "8") + member("a1", "a", "pool") +
+  const std::string input = group("pool", "a", "8") + group_node("a1", "a", "pool") +
                             pod("bare", "8", "nodeName: a1") +
                             pod("urgent", "8", "priorityClassName: system-cluster-critical");
   EXPECT_THAT(Planned(input).plan.preempted, IsEmpty());
@@ -228,8 +229,8 @@ TEST(Planning, PackingFindsPatternsThatLargestFirstMisses) {
 }
 
 TEST(Planning, TheBoundKnowsThatAFullZoneNeedsItsShare) {
-  const Planned planned(kZonalGroups + member("a1", "a", "pool-a") + member("b1", "b", "pool-b", "99") +
-                        pod("filler", "8", "nodeName: a1") +
+  const Planned planned(kZonalGroups + group_node("a1", "a", "pool-a") +
+                        group_node("b1", "b", "pool-b", "99") + pod("filler", "8", "nodeName: a1") +
                         deployment("web", 40, "1", spread("web", kZoneKey)));
   EXPECT_EQ(capacity::in_currency(planned.plan.lower_bound), 3);
 }

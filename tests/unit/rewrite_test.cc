@@ -131,7 +131,7 @@ TEST(Rewrite, ReadsAsThePatchedObjectOrIsLeftUntouchedWithAReason) {
 
     const manifest::Rewrite result = manifest::rewrite(text, {{kName, object}}, "default");
     RC_LOG() << text << "\nto " << object.dump() << "\nbecame\n" << result.text;
-    if (!result.refusals.empty()) {
+    if (!result.blockers.empty()) {
       RC_ASSERT(anchors);
       RC_ASSERT(result.text == text);
       return;
@@ -150,7 +150,7 @@ std::string edited(const std::string& spec, const char* patch) {
   const manifest::Rewrite result = manifest::rewrite(
       head + spec, {{kName, manifest::objects_as_json(head + spec, "")[0].patch(Json::parse(patch))}},
       "default");
-  return result.refusals.empty() ? result.text.substr(head.size()) : result.refusals.at(kName);
+  return result.blockers.empty() ? result.text.substr(head.size()) : result.blockers.at(kName);
 }
 
 TEST(Rewrite, KeepsCommentsQuotesAndIndentation) {

@@ -2,7 +2,7 @@
 
 #include <gmock/gmock.h>
 
-#include "advise/rescue.h"
+#include "advise/address_recovery.h"
 #include "support/scene.h"
 
 namespace kubestow::test {
@@ -18,7 +18,7 @@ struct Surveyed {
   Surveyed(const std::string& text, capacity::GroupStates group_states)
       : snapshot(load(text)), states(std::move(group_states)) {
     capacity::apply_headroom(catalog, states);
-    growth.emplace(scheduler, catalog, network::AddressLedger(snapshot, warnings));
+    fork.emplace(scheduler, catalog, network::AddressLedger(snapshot, warnings));
   }
 
   Snapshot snapshot;
@@ -27,17 +27,17 @@ struct Surveyed {
   schedule::Cluster cluster{snapshot};
   schedule::Scheduler scheduler{cluster, 0};
   capacity::Catalog catalog = capacity::make_catalog(snapshot, warnings, capacity::BadGroup::warns);
-  std::optional<capacity::Growth> growth;
+  std::optional<capacity::ClusterFork> fork;
 };
 
 // How many nodes each group is asked for.
 Counts ordered(const std::string& text, const capacity::GroupStates& states, int most_nodes = kNoLimit) {
   Surveyed surveyed(text, states);
   const std::vector<PodId> queue = schedule::enqueue_pending_pods(surveyed.cluster);
-  capacity::Growth& growth = surveyed.growth.value();
-  capacity::add_upcoming_nodes(growth, states);
+  capacity::ClusterFork& fork = surveyed.fork.value();
+  capacity::add_upcoming_nodes(fork, states);
   Counts counts;
-  for (const capacity::NewNode& added : capacity::plan_scale_up(growth, queue, states, most_nodes).nodes)
+  for (const capacity::NewNode& added : capacity::plan_scale_up(fork, queue, states, most_nodes).nodes)
     ++counts[added.group];
   return counts;
 }
@@ -111,9 +111,9 @@ TEST(ScaleUp, AGroupThatPicksItsZonesGetsACountThatWorksWhereverTheyLand) {
         << each.name;
 }
 
-advise::Rescue rescue_of(const std::string& text, std::int64_t now = 1000) {
+advise::AddressRecovery recovery_of(const std::string& text, std::int64_t now = 1000) {
   Surveyed surveyed(text, {});
-  return advise::plan_rescue(surveyed.growth.value(), now);
+  return advise::plan_address_recovery(surveyed.fork.value(), now);
 }
 
 std::string starved_on_a(const std::string& metadata, const std::string& spec = "") {
@@ -123,26 +123,26 @@ std::string starved_on_a(const std::string& metadata, const std::string& spec = 
                 "involvedObject: {name: web-0}");
 }
 
-TEST(Rescue, EvictsOnlyAPodThatWillRunElsewhere) {
+TEST(AddressRecovery, EvictsOnlyAPodThatWillRunElsewhere) {
   const std::string owned = "ownerReferences: [{kind: ReplicaSet, name: web, controller: true}]";
-  const advise::Rescue moved = rescue_of(three_zones() + starved_on_a(owned));
+  const advise::AddressRecovery moved = recovery_of(three_zones() + starved_on_a(owned));
   EXPECT_EQ(moved.closings.at(0).node->name, "a");
   EXPECT_NE(moved.evictions.at(0).node->name, "a");
-  EXPECT_THAT(rescue_of(three_zones() + starved_on_a(owned, in_zone("a"))).stranded, SizeIs(1));
+  EXPECT_THAT(recovery_of(three_zones() + starved_on_a(owned, in_zone("a"))).stranded, SizeIs(1));
   for (const std::string& stays : {starved_on_a(""), starved_on_a(owned, in_zone("a")),
                                    starved_on_a(owned, "tolerations: [{operator: Exists}]")}) {
-    const advise::Rescue rescue = rescue_of(three_zones() + stays);
-    EXPECT_THAT(rescue.closings, SizeIs(1));
-    EXPECT_THAT(rescue.evictions, IsEmpty());
+    const advise::AddressRecovery recovery = recovery_of(three_zones() + stays);
+    EXPECT_THAT(recovery.closings, SizeIs(1));
+    EXPECT_THAT(recovery.evictions, IsEmpty());
   }
 }
 
-TEST(Rescue, ANodeThatWasClosedForAnUnknownCauseGetsAnotherChanceLater) {
+TEST(AddressRecovery, ANodeThatWasClosedForAnUnknownCauseGetsAnotherChanceLater) {
   const std::string closed = node(
       "a", "a", {.spec = "taints: [{key: kubestow.dev/no-addresses, value: '1000', effect: NoSchedule}]"});
-  EXPECT_THAT(rescue_of(closed, 1599).openings, IsEmpty());
-  EXPECT_THAT(rescue_of(closed, 1600).openings, SizeIs(1));
-  EXPECT_THAT(rescue_of(closed + starved_on_a(""), 1600).openings, IsEmpty());
+  EXPECT_THAT(recovery_of(closed, 1599).openings, IsEmpty());
+  EXPECT_THAT(recovery_of(closed, 1600).openings, SizeIs(1));
+  EXPECT_THAT(recovery_of(closed + starved_on_a(""), 1600).openings, IsEmpty());
 }
 
 }  // namespace

@@ -9,9 +9,8 @@ namespace {
 // With every replica ready, at the largest size that the workload can have. Empty if some eviction is
 // allowed.
 std::string why_none_is_allowed(const DisruptionBudget& budget, workload::BudgetCoverage coverage,
-                                const simulate::Team& team) {
-  const int growth =
-      team.autoscaler_sizes.empty() ? 0 : std::max(0, team.autoscaler_sizes.back() - team.set.wanted());
+                                const simulate::ReplicaGroup& group) {
+  const int growth = group.hpa_sizes.empty() ? 0 : std::max(0, group.hpa_sizes.back() - group.set.wanted());
   coverage.healthy = coverage.pods + growth;
   if (coverage.scale) *coverage.scale += growth;
   if (coverage.disruptions_allowed(budget) > 0) return "";
@@ -23,18 +22,18 @@ std::string why_none_is_allowed(const DisruptionBudget& budget, workload::Budget
              : "sets neither minAvailable nor maxUnavailable";
 }
 
-std::vector<Finding> find_budget_blocks_drain(Inspection& inspection) {
+std::vector<Finding> find_budget_blocks_drain(CheckContext& context) {
   std::vector<Finding> findings;
-  const simulate::World& world = inspection.world();
-  for (const Subject& subject : inspection.subjects()) {
-    if (subject.team == nullptr || subject.team->is_daemon() || subject.team->set.wanted() == 0 ||
-        subject.example->owner.kind == "Job")
+  const simulate::Baseline& baseline = context.baseline();
+  for (const PodTemplateRef& pod_template : context.templates()) {
+    if (pod_template.group == nullptr || pod_template.group->is_daemon() ||
+        pod_template.group->set.wanted() == 0 || pod_template.example->owner.kind == "Job")
       continue;
     const std::vector<const DisruptionBudget*> budgets =
-        workload::budgets_of(*subject.example, world.snapshot());
-    if (budgets.empty() || (!findings.empty() && findings.back().workload == subject.workload)) continue;
+        workload::budgets_of(*pod_template.example, baseline.snapshot());
+    if (budgets.empty() || (!findings.empty() && findings.back().workload == pod_template.workload)) continue;
     const DisruptionBudget& budget = *budgets.back();
-    Finding finding{subject.workload, budget.source, "",
+    Finding finding{pod_template.workload, budget.source, "",
                     "No pod of it can be evicted, so every drain and upgrade hangs at its nodes."};
     if (budgets.size() > 1) {
       finding.message = fmt::format(
@@ -42,19 +41,19 @@ std::vector<Finding> find_budget_blocks_drain(Inspection& inspection) {
           budgets[0]->name, budget.name);
       finding.advice = "Narrow a selector, or remove a budget.";
     } else {
-      const auto index = static_cast<std::size_t>(&budget - world.snapshot().budgets.data());
-      const std::string reason = why_none_is_allowed(budget, world.coverage()[index], *subject.team);
+      const auto index = static_cast<std::size_t>(&budget - baseline.snapshot().budgets.data());
+      const std::string reason = why_none_is_allowed(budget, baseline.coverage()[index], *pod_template.group);
       // A misspelled limit is another finding.
       const auto is_its_fault = [&](const FieldFault& fault) { return fault.object == budget.full_name(); };
-      if (reason.empty() || absl::c_any_of(inspection.snapshot().warnings.faults(), is_its_fault)) continue;
+      if (reason.empty() || absl::c_any_of(context.snapshot().warnings.faults(), is_its_fault)) continue;
       finding.message = fmt::format("the budget {} {}", budget.name, reason);
-      finding.advice = world.coverage()[index].scale
+      finding.advice = baseline.coverage()[index].scale
                            ? "Use maxUnavailable: 1, or add a replica."
                            : "Narrow its selector, or give minAvailable as a number.";
     }
     // Such an operator ends its pods itself, as Agones does when a game is over, and a drain is meant to
     // wait.
-    if (subject.set != nullptr && subject.set->controller == Controller::bare_pods) {
+    if (pod_template.set != nullptr && pod_template.set->controller == Controller::bare_pods) {
       finding.severity = Severity::note;
       finding.consequence = "A drain waits until the operator ends these pods.";
       finding.advice.clear();

@@ -9,9 +9,9 @@ bool is_crowded_out(const capacity::StuckPod& stuck) {
   return stuck.pod->is_daemon() && !stuck.diagnosis->message.empty() && !stuck.pod->spec->gated;
 }
 
-std::vector<Finding> find_daemonset_no_room(Inspection& inspection) {
+std::vector<Finding> find_daemonset_no_room(CheckContext& context) {
   std::vector<Finding> findings;
-  for (const auto& [stuck, count] : inspection.stuck_workloads(is_crowded_out)) {
+  for (const auto& [stuck, count] : context.stuck_workloads(is_crowded_out)) {
     findings.push_back(
         {stuck.pod->workload_name(), stuck.pod->source,
          fmt::format("its pod does not fit on {}{}: {}", stuck.pod->pinned_node,

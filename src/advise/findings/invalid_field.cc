@@ -6,9 +6,9 @@
 namespace kubestow::advise {
 namespace {
 
-std::vector<Finding> find_invalid_field(Inspection& inspection) {
+std::vector<Finding> find_invalid_field(CheckContext& context) {
   std::vector<Finding> findings;
-  for (const FieldFault& fault : inspection.snapshot().warnings.faults()) {
+  for (const FieldFault& fault : context.snapshot().warnings.faults()) {
     Finding& finding = findings.emplace_back(
         Finding{fault.object, fault.source, fault.message, "The API server rejects the object."});
     if (fault.field.empty()) continue;
@@ -20,12 +20,13 @@ std::vector<Finding> find_invalid_field(Inspection& inspection) {
                          : "Remove it, or move it to where it belongs.";
     finding.lead.fault = fault;
   }
-  for (const Subject& subject : inspection.subjects()) {
-    if (subject.example->stored) continue;
-    for (const workload::SpecFault& fault : workload::validate(
-             subject.written(), subject.owner != nullptr ? *subject.example->labels : Labels{}))
-      findings.push_back({subject.workload, subject.source_of(fault.field, fault.nth), fault.message,
-                          "The API server rejects the object, or its pods."});
+  for (const PodTemplateRef& pod_template : context.templates()) {
+    if (pod_template.example->stored) continue;
+    for (const workload::SpecFault& fault :
+         workload::validate(pod_template.written(),
+                            pod_template.owner != nullptr ? *pod_template.example->labels : Labels{}))
+      findings.push_back({pod_template.workload, pod_template.source_of(fault.field, fault.nth),
+                          fault.message, "The API server rejects the object, or its pods."});
   }
   return findings;
 }

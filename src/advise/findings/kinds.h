@@ -2,7 +2,7 @@
 
 #include <array>
 
-#include "advise/inspection.h"
+#include "advise/check_context.h"
 
 namespace kubestow::advise {
 

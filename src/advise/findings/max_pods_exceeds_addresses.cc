@@ -20,14 +20,14 @@ struct Excess {
   int host_network_pods;
 };
 
-std::vector<Finding> find_max_pods_exceeds_addresses(Inspection& inspection) {
-  const simulate::World& world = inspection.world();
-  const Snapshot& snapshot = world.snapshot();
+std::vector<Finding> find_max_pods_exceeds_addresses(CheckContext& context) {
+  const simulate::Baseline& baseline = context.baseline();
+  const Snapshot& snapshot = baseline.snapshot();
   absl::flat_hash_map<std::string_view, int> host_network_pods;
   absl::flat_hash_set<std::string_view> listed;
   for (const auto& pod : snapshot.pods) {
     host_network_pods[pod->node_name] += pod->spec->host_network ? 1 : 0;
-    if (!pod->invented) listed.insert(pod->node_name);
+    if (!pod->synthetic) listed.insert(pod->node_name);
   }
   const int usual = network::uses_vpc_addresses(snapshot) ? kUsualHostNetworkPods : 0;
   std::map<std::pair<int, int>, Excess> by_limits;
@@ -39,7 +39,7 @@ std::vector<Finding> find_max_pods_exceeds_addresses(Inspection& inspection) {
   };
   for (std::size_t index = 0; index < snapshot.nodes.size(); ++index) {
     const Node& node = *snapshot.nodes[index];
-    judge(world.addresses().network(index),
+    judge(baseline.addresses().network(index),
           {"Node/" + node.name,
            node.source,
            {node.name},
@@ -48,12 +48,12 @@ std::vector<Finding> find_max_pods_exceeds_addresses(Inspection& inspection) {
   const auto daemons = static_cast<int>(absl::c_count_if(
       snapshot.daemons, [](const DaemonTemplate& daemon) { return daemon.prototype.spec->host_network; }));
   for (const NodeGroup& group : snapshot.groups) {
-    for (const capacity::Offer& offer : world.catalog().offers) {
-      if (world.catalog().groups[offer.group].name == group.name)
-        judge(*offer.network, {"NodeGroup/" + group.name,
-                               group.source,
-                               {"a new node of " + group.name},
-                               std::max(daemons, usual)});
+    for (const capacity::Offering& offering : baseline.catalog().offerings) {
+      if (baseline.catalog().groups[offering.group].name == group.name)
+        judge(*offering.network, {"NodeGroup/" + group.name,
+                                  group.source,
+                                  {"a new node of " + group.name},
+                                  std::max(daemons, usual)});
     }
   }
   std::vector<Finding> findings;

@@ -3,14 +3,14 @@
 
 #include "advise/findings/kinds.h"
 #include "model/phrases.h"
-#include "simulate/script.h"
+#include "simulate/transitions.h"
 
 namespace kubestow::advise {
 namespace {
 
 // Replicas that are pending before it begins are another finding. So is mere lack of room for an autoscaler's
 // maximum, but not a rule that caps the workload below it.
-bool is_deadlock(const simulate::Verdict& verdict, const Subject& subject) {
+bool is_deadlock(const simulate::Verdict& verdict, const PodTemplateRef& pod_template) {
   const auto begins = absl::c_find_if(
       verdict.trace, [](const simulate::TraceStep& step) { return step.action == "rollout"; });
   if (verdict.property != simulate::Property::completes || verdict.is_beyond_the_model ||
@@ -18,46 +18,49 @@ bool is_deadlock(const simulate::Verdict& verdict, const Subject& subject) {
     return false;
   const int running = absl::c_accumulate((begins - 1)->after.zones, 0,
                                          [](int sum, const auto& zone) { return sum + zone.second; });
-  const bool is_capped =
-      verdict.replicas > subject.set->wanted() && !subject.team->is_daemon() &&
-      subject.owner->sets.size() == 1 &&
-      absl::c_none_of(verdict.blockers, [](const schedule::Blocker& blocker) {
-        return blocker.rule == schedule::Rule::resources || blocker.rule == schedule::Rule::pod_limit;
-      });
-  return (running >= verdict.replicas || (is_capped && verdict.obstacle == simulate::Obstacle::no_node)) &&
-         (verdict.obstacle == simulate::Obstacle::no_node || verdict.obstacle == simulate::Obstacle::quota);
+  const bool is_capped = verdict.replicas > pod_template.set->wanted() && !pod_template.group->is_daemon() &&
+                         pod_template.owner->sets.size() == 1 &&
+                         absl::c_none_of(verdict.blockers, [](const schedule::Blocker& blocker) {
+                           return blocker.rule == schedule::BlockerRule::resources ||
+                                  blocker.rule == schedule::BlockerRule::pod_limit;
+                         });
+  return (running >= verdict.replicas ||
+          (is_capped && verdict.run_blocker == simulate::RunBlocker::no_node)) &&
+         (verdict.run_blocker == simulate::RunBlocker::no_node ||
+          verdict.run_blocker == simulate::RunBlocker::quota);
 }
 
-std::string advice_for(const Subject& subject, int replicas) {
-  const UpdateStrategy& update = subject.set->update;
-  const bool daemon = subject.team->is_daemon();
+std::string advice_for(const PodTemplateRef& pod_template, int replicas) {
+  const UpdateStrategy& update = pod_template.set->update;
+  const bool daemon = pod_template.group->is_daemon();
   if (daemon && update.max_surge.value > 0)
     return "Let the old pod go first: maxSurge: 0 and maxUnavailable: 1.";
-  if (!daemon && !subject.team->is_stateful() &&
+  if (!daemon && !pod_template.group->is_stateful() &&
       simulate::deployment_limits(update, replicas).unavailable == 0)
     return "Let an old pod go first: maxUnavailable: 1.";
   return "Make room for the new pods, or loosen the rule that keeps them out.";
 }
 
-std::vector<Finding> find_rollout_deadlock(Inspection& inspection) {
+std::vector<Finding> find_rollout_deadlock(CheckContext& context) {
   std::vector<Finding> findings;
-  for (const simulate::Verdict& verdict : inspection.rollouts().verdicts) {
-    const Subject& subject = *inspection.subject_named(verdict.workload);
-    if (!is_deadlock(verdict, subject) || (!findings.empty() && findings.back().workload == verdict.workload))
+  for (const simulate::Verdict& verdict : context.rollouts().verdicts) {
+    const PodTemplateRef& pod_template = *context.template_of(verdict.workload);
+    if (!is_deadlock(verdict, pod_template) ||
+        (!findings.empty() && findings.back().workload == verdict.workload))
       continue;
-    Finding& finding = findings.emplace_back(Finding{verdict.workload, subject.example->source});
-    if (subject.set->update.line > 0) finding.source.line = subject.set->update.line;
+    Finding& finding = findings.emplace_back(Finding{verdict.workload, pod_template.example->source});
+    if (pod_template.set->update.line > 0) finding.source.line = pod_template.set->update.line;
     for (const schedule::Blocker& blocker : verdict.blockers) {
       if (blocker.source.file) finding.source = blocker.source;
     }
-    finding.message =
-        fmt::format("with {}, a rollout {}: {}", counted(verdict.replicas, "replica"),
-                    verdict.holds == simulate::Holds::never ? "always stalls" : "can stall",
-                    verdict.obstacle == simulate::Obstacle::quota ? verdict.trace.back().message
-                                                                  : schedule::details_of(verdict.blockers));
+    finding.message = fmt::format("with {}, a rollout {}: {}", counted(verdict.replicas, "replica"),
+                                  verdict.holds == simulate::Holds::never ? "always stalls" : "can stall",
+                                  verdict.run_blocker == simulate::RunBlocker::quota
+                                      ? verdict.trace.back().message
+                                      : schedule::details_of(verdict.blockers));
     finding.consequence =
         "The new version never finishes rolling out, and nothing will free the room that it waits for.";
-    finding.advice = advice_for(subject, verdict.replicas);
+    finding.advice = advice_for(pod_template, verdict.replicas);
     finding.verdict = verdict;
   }
   return findings;

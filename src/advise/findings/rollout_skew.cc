@@ -7,23 +7,23 @@
 namespace kubestow::advise {
 namespace {
 
-std::vector<Finding> find_rollout_skew(Inspection& inspection) {
+std::vector<Finding> find_rollout_skew(CheckContext& context) {
   std::vector<Finding> findings;
-  for (const simulate::Verdict& verdict : inspection.rollouts().verdicts) {
-    if (verdict.obstacle != simulate::Obstacle::skew || verdict.is_beyond_the_model ||
+  for (const simulate::Verdict& verdict : context.rollouts().verdicts) {
+    if (verdict.run_blocker != simulate::RunBlocker::skew || verdict.is_beyond_the_model ||
         (!findings.empty() && findings.back().workload == verdict.workload))
       continue;
-    const Subject& subject = *inspection.subject_named(verdict.workload);
+    const PodTemplateRef& pod_template = *context.template_of(verdict.workload);
     const bool surges =
-        subject.set->controller == Controller::deployment && !subject.set->revision_label.empty();
+        pod_template.set->controller == Controller::deployment && !pod_template.set->revision_label.empty();
     // A rule that misses its own pods is another finding, and so is a preference that is as good as it can
     // be.
-    const auto rule = absl::c_find_if(subject.rules, [&](const StatedRule& each) {
+    const auto rule = absl::c_find_if(pod_template.rules, [&](const StatedRule& each) {
       return each.kind == StatedRule::Kind::spread &&
-             absl::c_linear_search(inspection.counted_by(each), &subject) &&
+             absl::c_linear_search(context.counted_by(each), &pod_template) &&
              (verdict.breaks_hard_rule ? each.hard : surges && !each.is_per_revision);
     });
-    if (rule == subject.rules.end()) continue;
+    if (rule == pod_template.rules.end()) continue;
     const bool counts_old_pods = surges && !rule->is_per_revision;
     findings.push_back(
         {verdict.workload, rule->source,
@@ -33,8 +33,9 @@ std::vector<Finding> find_rollout_skew(Inspection& inspection) {
          counts_old_pods
              ? "The rule counts old pods that are about to go, and nothing evens the new ones out afterwards."
              : "Nothing evens the pods out afterwards.",
-         counts_old_pods ? "Count each revision apart: matchLabelKeys: [" + subject.set->revision_label + "]."
-                         : "kubestow rebalance finds the evictions that restore it.",
+         counts_old_pods
+             ? "Count each revision apart: matchLabelKeys: [" + pod_template.set->revision_label + "]."
+             : "kubestow rebalance finds the evictions that restore it.",
          verdict});
   }
   return findings;

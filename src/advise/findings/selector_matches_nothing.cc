@@ -15,12 +15,12 @@ std::string consequence_of(const StatedRule& rule) {
 }
 
 // Null if the selector leaves the subject's pods out on purpose.
-std::optional<Finding> judge_selector(const Subject& subject, const StatedRule& rule,
+std::optional<Finding> check_selector(const PodTemplateRef& pod_template, const StatedRule& rule,
                                       const Selector& selector) {
-  const Labels& own = *subject.example->labels;
+  const Labels& own = *pod_template.example->labels;
   const Labels none;
-  const Labels& of_resource = subject.owner != nullptr ? subject.owner->labels : none;
-  Finding finding{subject.workload, rule.selector_source,
+  const Labels& of_resource = pod_template.owner != nullptr ? pod_template.owner->labels : none;
+  Finding finding{pod_template.workload, rule.selector_source,
                   fmt::format("the {} selects {}, which no pod has", rule.description(), to_text(selector))};
   bool fails_on_own_key = false;
   for (const Requirement& requirement : selector.requirements) {
@@ -30,7 +30,7 @@ std::optional<Finding> judge_selector(const Subject& subject, const StatedRule& 
     const std::string* misplaced = of_resource.find(requirement.key);
     if (value == nullptr && misplaced != nullptr && requirement.accepts(misplaced)) {
       finding.message += fmt::format("; {}={} is on the {} itself, not on its pods", requirement.key,
-                                     *misplaced, subject.owner->kind);
+                                     *misplaced, pod_template.owner->kind);
       finding.lead.missing_labels.set(requirement.key, *misplaced);
     } else if (value != nullptr) {
       finding.message += fmt::format("; its own pods have {}={}", requirement.key, *value);
@@ -38,8 +38,9 @@ std::optional<Finding> judge_selector(const Subject& subject, const StatedRule& 
     fails_on_own_key = fails_on_own_key || value != nullptr || misplaced != nullptr;
   }
   // Affinity is mostly to other workloads, and so is a term that looks only in other namespaces.
-  const bool looks_here = rule.query && (rule.query->namespace_selector ||
-                                         absl::c_linear_search(rule.query->namespaces, subject.example->ns));
+  const bool looks_here =
+      rule.query && (rule.query->namespace_selector ||
+                     absl::c_linear_search(rule.query->namespaces, pod_template.example->ns));
   if (!fails_on_own_key || !looks_here || (!rule.separates() && finding.lead.missing_labels.empty())) {
     finding.severity = Severity::note;
     finding.message = fmt::format("the {} selects {}, which no pod in the input has", rule.description(),
@@ -48,21 +49,21 @@ std::optional<Finding> judge_selector(const Subject& subject, const StatedRule& 
   } else if (!finding.lead.missing_labels.empty()) {
     finding.advice =
         fmt::format("Add the label under {}.labels.",
-                    absl::StrReplaceAll(subject.set->paths.pod_metadata.substr(1), {{"/", "."}}));
+                    absl::StrReplaceAll(pod_template.set->paths.pod_metadata.substr(1), {{"/", "."}}));
   }
   return finding;
 }
 
-std::vector<Finding> find_selector_matches_nothing(Inspection& inspection) {
+std::vector<Finding> find_selector_matches_nothing(CheckContext& context) {
   std::vector<Finding> findings;
-  for (const Subject& subject : inspection.subjects()) {
-    for (const StatedRule& rule : subject.rules) {
-      if (!inspection.counted_by(rule).empty() || (rule.excludes_own_kind && rule.query)) continue;
+  for (const PodTemplateRef& pod_template : context.templates()) {
+    for (const StatedRule& rule : pod_template.rules) {
+      if (!context.counted_by(rule).empty() || (rule.excludes_own_kind && rule.query)) continue;
       std::optional<Finding> finding;
       if (rule.query && rule.selector) {
-        finding = judge_selector(subject, rule, *rule.selector);
+        finding = check_selector(pod_template, rule, *rule.selector);
       } else {
-        finding = {subject.workload, rule.selector_source,
+        finding = {pod_template.workload, rule.selector_source,
                    fmt::format("the {} has {}", rule.description(),
                                rule.selector ? "an empty labelSelector, for which the scheduler counts no pod"
                                              : "no labelSelector, so it counts no pod")};
@@ -70,10 +71,10 @@ std::vector<Finding> find_selector_matches_nothing(Inspection& inspection) {
       if (!finding) continue;
       finding->consequence = consequence_of(rule);
       if (finding->advice.empty())
-        finding->advice = subject.set != nullptr && !subject.own_selector().empty()
-                              ? "Select " + to_text(subject.own_selector()) + "."
+        finding->advice = pod_template.set != nullptr && !pod_template.own_selector().empty()
+                              ? "Select " + to_text(pod_template.own_selector()) + "."
                               : "Select labels that the pods have.";
-      finding->lead.set_name = subject.set != nullptr ? subject.set->name : "";
+      finding->lead.set_name = pod_template.set != nullptr ? pod_template.set->name : "";
       finding->lead.pointer = rule.pointer;
       if (rule.kind == StatedRule::Kind::anti_affinity && rule.query && rule.selector)
         finding->lead.avoided = to_text(*rule.selector);

@@ -8,38 +8,39 @@ namespace kubestow::advise {
 namespace {
 
 // A list of values, or a narrower rule beside it, shows that the author meant the others too.
-bool is_broad_on_purpose(const Inspection& inspection, const Subject& subject, const StatedRule& rule) {
+bool is_broad_on_purpose(const CheckContext& context, const PodTemplateRef& pod_template,
+                         const StatedRule& rule) {
   const auto names_one = [](const Requirement& requirement) {
     return requirement.op == Operator::in && requirement.values.size() == 1;
   };
   if (!rule.selector || !absl::c_all_of(rule.selector->requirements, names_one)) return true;
-  return absl::c_any_of(subject.rules, [&](const StatedRule& other) {
-    const std::vector<const Subject*>& counted = inspection.counted_by(other);
+  return absl::c_any_of(pod_template.rules, [&](const StatedRule& other) {
+    const std::vector<const PodTemplateRef*>& counted = context.counted_by(other);
     return other.kind == rule.kind && other.topology_key == rule.topology_key && counted.size() == 1 &&
-           counted[0] == &subject;
+           counted[0] == &pod_template;
   });
 }
 
-std::vector<Finding> find_selector_matches_others(Inspection& inspection) {
+std::vector<Finding> find_selector_matches_others(CheckContext& context) {
   std::vector<Finding> findings;
-  for (const Subject& subject : inspection.subjects()) {
-    if (subject.set == nullptr) continue;
-    for (const StatedRule& rule : subject.rules) {
-      const std::vector<const Subject*>& counted = inspection.counted_by(rule);
-      const bool counts_own = absl::c_linear_search(counted, &subject);
+  for (const PodTemplateRef& pod_template : context.templates()) {
+    if (pod_template.set == nullptr) continue;
+    for (const StatedRule& rule : pod_template.rules) {
+      const std::vector<const PodTemplateRef*>& counted = context.counted_by(rule);
+      const bool counts_own = absl::c_linear_search(counted, &pod_template);
       // Anti-affinity to others alone is ordinary. Spreading by others alone is not.
       if (!rule.separates() || (!counts_own && rule.kind != StatedRule::Kind::spread) ||
-          is_broad_on_purpose(inspection, subject, rule))
+          is_broad_on_purpose(context, pod_template, rule))
         continue;
       std::vector<std::string> others;
-      for (const Subject* other : counted) {
-        if (other->workload != subject.workload && (others.empty() || others.back() != other->workload))
+      for (const PodTemplateRef* other : counted) {
+        if (other->workload != pod_template.workload && (others.empty() || others.back() != other->workload))
           others.push_back(other->workload);
       }
       if (others.empty()) continue;
       const bool repels = rule.kind == StatedRule::Kind::anti_affinity;
       findings.push_back(
-          {.workload = subject.workload,
+          {.workload = pod_template.workload,
            .source = rule.selector_source,
            .message =
                fmt::format("the {} selects {}, which {} the pods of {}", rule.description(),
@@ -49,8 +50,8 @@ std::vector<Finding> find_selector_matches_others(Inspection& inspection) {
                !repels     ? "The total is kept even, so this workload's own replicas can bunch up."
                : rule.hard ? "Those pods are kept away from these, and may find no node."
                            : "Those pods weigh as much as its own replicas, which can then end up together.",
-           .advice = "Select " + to_text(subject.own_selector()) + ".",
-           .lead = {subject.set->name, rule.pointer}});
+           .advice = "Select " + to_text(pod_template.own_selector()) + ".",
+           .lead = {pod_template.set->name, rule.pointer}});
     }
   }
   return findings;

@@ -6,26 +6,27 @@
 namespace kubestow::advise {
 namespace {
 
-std::vector<Finding> find_spread_not_guaranteed(Inspection& inspection) {
+std::vector<Finding> find_spread_not_guaranteed(CheckContext& context) {
   std::vector<Finding> findings;
-  for (const Subject& subject : inspection.subjects()) {
-    if (!subject.is_replicated() || !subject.written().host_ports().empty()) continue;
+  for (const PodTemplateRef& pod_template : context.templates()) {
+    if (!pod_template.is_replicated() || !pod_template.written().host_ports().empty()) continue;
     const StatedRule* preference = nullptr;
     bool guaranteed = false;
-    for (const StatedRule& rule : subject.rules) {
-      if (!rule.separates() || !absl::c_linear_search(inspection.counted_by(rule), &subject)) continue;
+    for (const StatedRule& rule : pod_template.rules) {
+      if (!rule.separates() || !absl::c_linear_search(context.counted_by(rule), &pod_template)) continue;
       guaranteed = guaranteed || rule.hard;
       if (preference == nullptr) preference = &rule;
     }
-    const bool spreads_by_default = subject.written().spread.empty() && subject.example->controller_selector;
+    const bool spreads_by_default =
+        pod_template.written().spread.empty() && pod_template.example->controller_selector;
     if (guaranteed || (preference == nullptr && !spreads_by_default)) continue;
     findings.push_back(
-        {subject.workload, preference != nullptr ? preference->source : subject.example->source,
+        {pod_template.workload, preference != nullptr ? preference->source : pod_template.example->source,
          fmt::format("only {} keeps its {} replicas apart",
-                     preference != nullptr                   ? "a preferred " + preference->description()
-                     : subject.example->spec->spread.empty() ? "the scheduler's default scoring"
-                                                             : "the namespace's default spread",
-                     subject.set->wanted()),
+                     preference != nullptr                        ? "a preferred " + preference->description()
+                     : pod_template.example->spec->spread.empty() ? "the scheduler's default scoring"
+                                                                  : "the namespace's default spread",
+                     pod_template.set->wanted()),
          "They land together when other zones are full or score less, and stay so.",
          "If that must not happen, kubestow fix --spread NAME --strict makes the zone rule hard."});
   }

@@ -5,13 +5,14 @@
 namespace kubestow::advise {
 namespace {
 
-std::vector<Finding> find_subnet_exhausted(Inspection& inspection) {
+std::vector<Finding> find_subnet_exhausted(CheckContext& context) {
   std::vector<Finding> findings;
-  for (const auto& [stuck, count] : inspection.stuck_workloads(
-           [](const capacity::StuckPod& each) { return each.diagnosis->subnet_is_dry; })) {
+  for (const auto& [stuck, count] : context.stuck_workloads(
+           [](const capacity::StuckPod& each) { return each.diagnosis->subnet_is_exhausted; })) {
     std::vector<schedule::Blocker> blockers = stuck.diagnosis->blockers;
-    std::erase_if(blockers,
-                  [](const schedule::Blocker& blocker) { return blocker.rule != schedule::Rule::addresses; });
+    std::erase_if(blockers, [](const schedule::Blocker& blocker) {
+      return blocker.rule != schedule::BlockerRule::addresses;
+    });
     findings.push_back(
         {stuck.pod->workload_name(), stuck.pod->source,
          fmt::format("{} of its pods get no address: {}", count, schedule::details_of(blockers)),

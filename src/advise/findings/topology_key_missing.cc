@@ -9,7 +9,7 @@ namespace kubestow::advise {
 namespace {
 
 // The label keys of the nodes, present or to be added, that the pod's node selector admits.
-std::set<std::string_view> keys_within_reach(const simulate::World& world, const PodSpec& spec) {
+std::set<std::string_view> keys_within_reach(const simulate::Baseline& baseline, const PodSpec& spec) {
   const std::optional<NodeSelector> required = spec.required_nodes();
   std::set<std::string_view> keys;
   const auto add = [&](const Node& node) {
@@ -17,9 +17,9 @@ std::set<std::string_view> keys_within_reach(const simulate::World& world, const
     for (const auto& [key, value] : node.labels) keys.insert(key);
     return true;
   };
-  for (const auto& node : world.snapshot().nodes) add(*node);
-  for (const capacity::Offer& offer : world.catalog().offers) {
-    if (add(offer.prototype)) keys.insert(offer.hostname_keys.begin(), offer.hostname_keys.end());
+  for (const auto& node : baseline.snapshot().nodes) add(*node);
+  for (const capacity::Offering& offering : baseline.catalog().offerings) {
+    if (add(offering.prototype)) keys.insert(offering.hostname_keys.begin(), offering.hostname_keys.end());
   }
   return keys;
 }
@@ -39,26 +39,27 @@ std::string effect_without_key(const StatedRule& rule) {
   return "The rule does nothing.";
 }
 
-std::vector<Finding> find_topology_key_missing(Inspection& inspection) {
+std::vector<Finding> find_topology_key_missing(CheckContext& context) {
   std::vector<Finding> findings;
   absl::flat_hash_map<NodeSelector, std::set<std::string_view>> by_selector;
-  for (const Subject& subject : inspection.subjects()) {
-    if (subject.rules.empty()) continue;
+  for (const PodTemplateRef& pod_template : context.templates()) {
+    if (pod_template.rules.empty()) continue;
     const auto [entry, is_new] =
-        by_selector.try_emplace(subject.written().required_nodes().value_or(NodeSelector{}));
-    if (is_new) entry->second = keys_within_reach(inspection.world(), subject.written());
+        by_selector.try_emplace(pod_template.written().required_nodes().value_or(NodeSelector{}));
+    if (is_new) entry->second = keys_within_reach(context.baseline(), pod_template.written());
     const std::set<std::string_view>& keys = entry->second;
-    for (const StatedRule& rule : subject.rules) {
+    for (const StatedRule& rule : pod_template.rules) {
       if (keys.empty() || keys.contains(rule.topology_key)) continue;
       const std::string meant(likely_meant(rule.topology_key, keys));
       findings.push_back(
-          {.workload = subject.workload,
+          {.workload = pod_template.workload,
            .source = rule.source,
            .message = fmt::format("no node that the pods may use has the label {}{}", rule.topology_key,
                                   meant.empty() ? "" : "; they have " + meant),
            .consequence = effect_without_key(rule),
            .advice = meant.empty() ? "Label the nodes, or use a key that they have." : "Use " + meant + ".",
-           .lead = {subject.set != nullptr ? subject.set->name : "", rule.pointer + "/topologyKey", meant}});
+           .lead = {pod_template.set != nullptr ? pod_template.set->name : "", rule.pointer + "/topologyKey",
+                    meant}});
     }
   }
   return findings;

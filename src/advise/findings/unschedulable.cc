@@ -7,7 +7,7 @@
 namespace kubestow::advise {
 namespace {
 
-bool has(const schedule::Diagnosis& diagnosis, schedule::Rule rule) {
+bool has(const schedule::Diagnosis& diagnosis, schedule::BlockerRule rule) {
   return absl::c_any_of(diagnosis.blockers,
                         [&](const schedule::Blocker& blocker) { return blocker.rule == rule; });
 }
@@ -15,50 +15,51 @@ bool has(const schedule::Diagnosis& diagnosis, schedule::Rule rule) {
 // Other codes cover DaemonSets and addresses, and a gate is there on purpose.
 bool is_relevant(const capacity::StuckPod& stuck) {
   const schedule::Diagnosis& diagnosis = *stuck.diagnosis;
-  return !stuck.pod->is_daemon() && !diagnosis.blockers.empty() && !has(diagnosis, schedule::Rule::gated) &&
-         !diagnosis.subnet_is_dry && (!diagnosis.message.empty() || has(diagnosis, schedule::Rule::quota));
+  return !stuck.pod->is_daemon() && !diagnosis.blockers.empty() &&
+         !has(diagnosis, schedule::BlockerRule::gated) && !diagnosis.subnet_is_exhausted &&
+         (!diagnosis.message.empty() || has(diagnosis, schedule::BlockerRule::quota));
 }
 
 // Pods of an earlier template are in the way only until they are replaced.
-bool will_be_rolled_out(Inspection& inspection, const std::string& workload) {
-  const Subject* subject = inspection.subject_named(workload);
-  return subject != nullptr && subject->set != nullptr && subject->set->outdated &&
-         absl::c_any_of(inspection.rollouts().verdicts, [&](const simulate::Verdict& verdict) {
+bool will_be_rolled_out(CheckContext& context, const std::string& workload) {
+  const PodTemplateRef* pod_template = context.template_of(workload);
+  return pod_template != nullptr && pod_template->set != nullptr && pod_template->set->outdated &&
+         absl::c_any_of(context.rollouts().verdicts, [&](const simulate::Verdict& verdict) {
            return verdict.workload == workload && verdict.property == simulate::Property::completes &&
-                  verdict.replicas == subject->set->wanted() && verdict.holds == simulate::Holds::always;
+                  verdict.replicas == pod_template->set->wanted() && verdict.holds == simulate::Holds::always;
          });
 }
 
-bool has_running_sibling(Inspection& inspection, const Pod& pod) {
+bool has_running_sibling(CheckContext& context, const Pod& pod) {
   const auto is_sibling = [&](const Pod& other) {
     return other.ns == pod.ns && other.owner.name == pod.owner.name && other.owner.kind == pod.owner.kind;
   };
-  return absl::c_any_of(inspection.plan().placements,
+  return absl::c_any_of(context.plan().placements,
                         [&](const capacity::Placement& placement) { return is_sibling(*placement.pod); }) ||
-         absl::c_any_of(inspection.snapshot().pods,
+         absl::c_any_of(context.snapshot().pods,
                         [&](const auto& other) { return !other->node_name.empty() && is_sibling(*other); });
 }
 
-std::vector<Finding> find_unschedulable(Inspection& inspection) {
+std::vector<Finding> find_unschedulable(CheckContext& context) {
   std::vector<Finding> findings;
-  for (const auto& [stuck, count] : inspection.stuck_workloads(is_relevant)) {
+  for (const auto& [stuck, count] : context.stuck_workloads(is_relevant)) {
     const schedule::Diagnosis& diagnosis = *stuck.diagnosis;
     // A real cluster may well have more nodes than the assumed one, and the pods that this one wants to be
     // near.
-    if (inspection.snapshot().has_assumed_nodes() &&
-        (has(diagnosis, schedule::Rule::affinity) ||
-         !zones_where_a_new_node_helps(inspection.scheduler(), stuck.pod).empty())) {
+    if (context.snapshot().has_assumed_nodes() &&
+        (has(diagnosis, schedule::BlockerRule::affinity) ||
+         !zones_where_a_new_node_helps(context.scheduler(), stuck.pod).empty())) {
       continue;
     }
-    if (will_be_rolled_out(inspection, stuck.pod->workload_name())) continue;
+    if (will_be_rolled_out(context, stuck.pod->workload_name())) continue;
     Finding& finding = findings.emplace_back(Finding{stuck.pod->workload_name(), stuck.pod->source});
     finding.message =
         fmt::format("{} of its pods cannot run: {}", count, schedule::details_of(diagnosis.blockers));
-    finding.consequence = inspection.world().catalog().offers.empty()
+    finding.consequence = context.baseline().catalog().offerings.empty()
                               ? "They stay pending."
                               : "They stay pending, however the node groups grow.";
     finding.advice = "kubestow explain lists remedies that it has tried.";
-    if (stuck.pod->owner.kind.ends_with("Job") && has_running_sibling(inspection, *stuck.pod)) {
+    if (stuck.pod->owner.kind.ends_with("Job") && has_running_sibling(context, *stuck.pod)) {
       finding.severity = Severity::note;
       finding.consequence = "They wait until the Job's other pods finish.";
     }

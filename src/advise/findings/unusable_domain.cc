@@ -9,38 +9,40 @@
 namespace kubestow::advise {
 namespace {
 
-bool could_grow_there(const simulate::World& world, const PodSpec& spec, const std::string& key,
+bool could_grow_there(const simulate::Baseline& baseline, const PodSpec& spec, const std::string& key,
                       const std::string& domain) {
   const std::optional<NodeSelector> required = spec.required_nodes();
-  return absl::c_any_of(world.catalog().offers, [&](const capacity::Offer& offer) {
-    const Node& node = offer.prototype;
+  return absl::c_any_of(baseline.catalog().offerings, [&](const capacity::Offering& offering) {
+    const Node& node = offering.prototype;
     return node.labels.value_or(key) == domain && (!required || required->matches(node.name, node.labels)) &&
            absl::c_none_of(node.taints, [&](const Taint& taint) { return repels(taint, spec.tolerations); });
   });
 }
 
-std::vector<Finding> find_unusable_domain(Inspection& inspection) {
+std::vector<Finding> find_unusable_domain(CheckContext& context) {
   std::vector<Finding> findings;
   std::set<std::string> stuck;
-  for (const capacity::StuckPod& each : inspection.plan().pending) stuck.insert(each.pod->workload_name());
-  for (const Subject& subject : inspection.subjects()) {
-    const PodSpec& spec = *subject.example->spec;
-    if (!spec.has_hard_spread() || subject.example->is_daemon() || !inspection.is_asked(subject.workload))
+  for (const capacity::StuckPod& each : context.plan().pending) stuck.insert(each.pod->workload_name());
+  for (const PodTemplateRef& pod_template : context.templates()) {
+    const PodSpec& spec = *pod_template.example->spec;
+    if (!spec.has_hard_spread() || pod_template.example->is_daemon() ||
+        !context.is_asked(pod_template.workload))
       continue;
-    schedule::Scheduler& scheduler = inspection.scheduler();
-    auto pod = std::make_shared<Pod>(*subject.example);
+    schedule::Scheduler& scheduler = context.scheduler();
+    auto pod = std::make_shared<Pod>(*pod_template.example);
     pod->claims.clear();  // They would tie this one replica to its zone.
     const schedule::Cluster::Checkpoint start = scheduler.cluster().checkpoint();
-    const std::vector<HeldDown> all = find_held_down(scheduler, scheduler.cluster().add_pod(pod));
+    const std::vector<UnusableDomain> all =
+        find_unusable_domains(scheduler, scheduler.cluster().add_pod(pod));
     scheduler.cluster().rollback(start);
-    for (const HeldDown& held : all) {
+    for (const UnusableDomain& held : all) {
       if (held.constraint >= spec.spread.size()) continue;
       const SpreadConstraint& constraint = spec.spread[held.constraint];
-      const bool lasts = held.for_good && !could_grow_there(inspection.world(), spec, constraint.topology_key,
+      const bool lasts = held.for_good && !could_grow_there(context.baseline(), spec, constraint.topology_key,
                                                             held.domains.front());
-      if (!lasts && !stuck.contains(subject.workload)) continue;
+      if (!lasts && !stuck.contains(pod_template.workload)) continue;
       findings.push_back(
-          {subject.workload, subject.source_of(PlacementField::spread, held.constraint),
+          {pod_template.workload, pod_template.source_of(PlacementField::spread, held.constraint),
            fmt::format("{} holds the minimum of the spread on {} at {}, but its nodes{}",
                        some_of(held.domains), constraint.topology_key, held.count, held.reason),
            fmt::format("No other domain may hold more than {}, so further replicas stay pending.",

@@ -3,8 +3,8 @@
 #include <absl/algorithm/container.h>
 #include <fmt/format.h>
 
-#include "advise/fix/trial.h"
 #include "advise/fix/tweaks.h"
+#include "advise/fix/validator.h"
 #include "model/phrases.h"
 
 namespace kubestow::advise {
@@ -14,18 +14,18 @@ namespace {
 struct Candidate {
   std::vector<const Tweak*> tweaks;
   Json after;
-  Trial::Judgement judgement;
+  FixValidator::Validation validation;
 
   [[nodiscard]] const std::string& object() const { return tweaks.front()->object; }
 };
 
 class Fixer {
  public:
-  Fixer(Workbench& workbench, const FixOptions& options) : workbench_(workbench), options_(options) {}
+  Fixer(EditedInput& input, const FixOptions& options) : input_(input), options_(options) {}
 
   void cure_findings() {
-    Inspection inspection(workbench_.original(), options_.effort, options_.is_asked);
-    Review review = check(inspection);
+    CheckContext context(input_.original(), options_.effort, options_.is_asked);
+    CheckResult review = check(context);
     result.warnings = std::move(review.warnings);
     // One workload's fix can cure another's finding, clear the way for its fix, or bring it to light.
     constexpr int kMostPasses = 4;
@@ -44,8 +44,8 @@ class Fixer {
           options_.on_progress(static_cast<double>(index + 1) / static_cast<double>(workloads.size()));
       }
       if (edits_ == before) break;
-      const Snapshot snapshot = workbench_.snapshot(edits_);
-      Inspection again(snapshot, options_.effort, options_.is_asked);
+      const Snapshot snapshot = input_.snapshot(edits_);
+      CheckContext again(snapshot, options_.effort, options_.is_asked);
       findings = check(again).findings;
       for (const Unfixed& each : result.unfixed) findings.push_back(each.finding);
     }
@@ -54,22 +54,23 @@ class Fixer {
   }
 
   void spread(bool strict) {
-    const Inspection inspection(workbench_.original(), options_.effort, options_.is_asked);
+    const CheckContext context(input_.original(), options_.effort, options_.is_asked);
     const bool has_zones =
-        absl::c_any_of(inspection.world().zones(), [](const std::string& zone) { return !zone.empty(); });
+        absl::c_any_of(context.baseline().zones(), [](const std::string& zone) { return !zone.empty(); });
     bool found = false;
-    for (const Subject& subject : inspection.subjects()) {
-      if (!inspection.is_asked(subject.workload) || subject.team == nullptr || !subject.team->can_scale())
+    for (const PodTemplateRef& pod_template : context.templates()) {
+      if (!context.is_asked(pod_template.workload) || pod_template.group == nullptr ||
+          !pod_template.group->can_scale())
         continue;
       found = true;
-      const std::vector<Tweak> tweaks = default_spreads(subject, strict, strict || has_zones);
+      const std::vector<Tweak> tweaks = default_spreads(pod_template, strict, strict || has_zones);
       // Its own earlier result is one of the forms.
       if (candidates(tweaks, {}).size() < tweaks.size()) continue;
-      const std::vector<Tweak> companions = companions_for(subject);
-      const std::string objection = try_tweaks(subject.workload, "", tweaks, {companions.back()});
+      const std::vector<Tweak> companions = companions_for(pod_template);
+      const std::string objection = try_tweaks(pod_template.workload, "", tweaks, {companions.back()});
       if (!objection.empty() && (result.unfixed.empty() || result.unfixed.back().reason != objection))
-        result.unfixed.push_back({{.workload = subject.workload,
-                                   .source = subject.example->source,
+        result.unfixed.push_back({{.workload = pod_template.workload,
+                                   .source = pod_template.example->source,
                                    .severity = Severity::error,
                                    .code = "spread-not-guaranteed"},
                                   objection});
@@ -86,18 +87,18 @@ class Fixer {
     constexpr int kMostRounds = 32;
     std::vector<Unfixed> left;
     for (int round = 0; round < kMostRounds; ++round) {
-      const Snapshot snapshot = workbench_.snapshot(
+      const Snapshot snapshot = input_.snapshot(
           edits_, workload,
-          edits_.contains(workload) ? Workbench::Moment::afterwards : Workbench::Moment::as_checked);
-      Inspection inspection(snapshot, options_.effort,
-                            [&](const std::string& each) { return each == workload; });
-      std::vector<Finding> findings = check(inspection).findings;
+          edits_.contains(workload) ? EditedInput::Moment::afterwards : EditedInput::Moment::as_checked);
+      CheckContext context(snapshot, options_.effort,
+                           [&](const std::string& each) { return each == workload; });
+      std::vector<Finding> findings = check(context).findings;
       std::erase_if(findings, [](const Finding& finding) { return finding.severity == Severity::note; });
       absl::c_stable_sort(
           findings, [](const Finding& a, const Finding& b) { return rank_of(a.code) < rank_of(b.code); });
       left.clear();
       const bool cured = absl::c_any_of(findings, [&](const Finding& finding) {
-        std::string reason = cure(finding, inspection);
+        std::string reason = cure(finding, context);
         if (reason.empty()) return true;
         left.push_back({finding, std::move(reason)});
         return false;
@@ -126,10 +127,10 @@ class Fixer {
       if (finding.code != "unschedulable" || fix.workload == finding.workload ||
           !absl::c_linear_search(fix.codes, "selector-matches-others"))
         continue;
-      const Snapshot snapshot = workbench_.snapshot(edits_, fix.workload, Workbench::Moment::afterwards);
-      Inspection inspection(snapshot, options_.effort,
-                            [&](const std::string& each) { return each == finding.workload; });
-      if (absl::c_any_of(check(inspection).findings,
+      const Snapshot snapshot = input_.snapshot(edits_, fix.workload, EditedInput::Moment::afterwards);
+      CheckContext context(snapshot, options_.effort,
+                           [&](const std::string& each) { return each == finding.workload; });
+      if (absl::c_any_of(check(context).findings,
                          [&](const Finding& left) { return left.code == finding.code; }))
         continue;
       fix.steps.push_back(fmt::format("once that is rolled out, {} can run", finding.workload));
@@ -148,18 +149,19 @@ class Fixer {
   }
 
   // Returns why it could not.
-  std::string cure(const Finding& finding, const Inspection& inspection) {
-    const std::vector<Tweak> tweaks = tweaks_for(finding, inspection);
-    const Subject* subject = inspection.subject_named(finding.workload);
-    const std::vector<Tweak> companions =
-        subject != nullptr && finding.lead.budgets.empty() ? companions_for(*subject) : std::vector<Tweak>{};
+  std::string cure(const Finding& finding, const CheckContext& context) {
+    const std::vector<Tweak> tweaks = tweaks_for(finding, context);
+    const PodTemplateRef* pod_template = context.template_of(finding.workload);
+    const std::vector<Tweak> companions = pod_template != nullptr && finding.lead.budgets.empty()
+                                              ? companions_for(*pod_template)
+                                              : std::vector<Tweak>{};
     if (candidates(tweaks, {}).empty()) return why_no_edit(finding);
     return try_tweaks(finding.workload, finding.code, tweaks, companions);
   }
 
   const Json* current(const std::string& object) {
     const auto edited = edits_.find(object);
-    return edited != edits_.end() ? &edited->second : workbench_.object(object);
+    return edited != edits_.end() ? &edited->second : input_.object(object);
   }
 
   // Each tweak with each choice of companions, by the number of tweaks.
@@ -192,26 +194,26 @@ class Fixer {
   // Adopts the first candidate that makes nothing worse or, failing that, the one that makes least worse.
   std::string try_tweaks(const std::string& workload, std::string_view code, const std::vector<Tweak>& tweaks,
                          const std::vector<Tweak>& companions) {
-    Trial trial(workbench_, edits_, workload, code, options_.effort);
+    FixValidator validator(input_, edits_, workload, code, options_.effort);
     std::vector<Candidate> all = candidates(tweaks, companions);
     Candidate* best = nullptr;
     for (Candidate& candidate : all) {
       Edits edits = edits_;
       edits[candidate.object()] = candidate.after;
-      candidate.judgement = trial.judge(edits);
-      if (!candidate.judgement.objection.empty()) continue;
-      if (best == nullptr || candidate.judgement.regressions.size() < best->judgement.regressions.size())
+      candidate.validation = validator.validate(edits);
+      if (!candidate.validation.objection.empty()) continue;
+      if (best == nullptr || candidate.validation.regressions.size() < best->validation.regressions.size())
         best = &candidate;
-      if (best->judgement.regressions.empty()) break;
+      if (best->validation.regressions.empty()) break;
     }
     if (best != nullptr) adopt(workload, code, *best);
     if (best != nullptr || all.empty()) return "";
     const auto telling = absl::c_find_if(
-        all, [](const Candidate& each) { return each.judgement.objection != "the finding stays"; });
+        all, [](const Candidate& each) { return each.validation.objection != "the finding stays"; });
     const Candidate& shown = telling != all.end() ? *telling : all.front();
     return fmt::format("{} tried; with \"{}\", {}",
                        all.size() == 1 ? "1 edit was" : counted(all.size(), "edit") + " were",
-                       shown.tweaks.front()->summary, shown.judgement.objection);
+                       shown.tweaks.front()->summary, shown.validation.objection);
   }
 
   void adopt(const std::string& workload, std::string_view code, const Candidate& candidate) {
@@ -220,18 +222,18 @@ class Fixer {
     if (fix == result.fixes.end())
       fix = result.fixes.insert(fix, {.workload = workload,
                                       .object = object,
-                                      .source = workbench_.source_of(object),
+                                      .source = input_.source_of(object),
                                       .before = *current(object)});
     if (!code.empty() && !absl::c_linear_search(fix->codes, code)) fix->codes.emplace_back(code);
     for (const Tweak* tweak : candidate.tweaks) {
       if (!absl::c_linear_search(fix->steps, tweak->summary)) fix->steps.push_back(tweak->summary);
       if (!tweak->price.empty()) fix->tradeoffs.push_back(tweak->price);
     }
-    absl::c_copy(candidate.judgement.regressions, std::back_inserter(fix->tradeoffs));
+    absl::c_copy(candidate.validation.regressions, std::back_inserter(fix->tradeoffs));
     fix->after = edits_[object] = candidate.after;
   }
 
-  Workbench& workbench_;
+  EditedInput& input_;
   const FixOptions& options_;
   Edits edits_;
 };
@@ -240,8 +242,8 @@ class Fixer {
 
 std::string Fix::summary() const { return fmt::format("{}", fmt::join(steps, "; ")); }
 
-Fixes find_fixes(const manifest::Loader& loader, Workbench& workbench, const FixOptions& options) {
-  Fixer fixer(workbench, options);
+Fixes find_fixes(const manifest::Loader& loader, EditedInput& input, const FixOptions& options) {
+  Fixer fixer(input, options);
   if (options.goal == FixOptions::Goal::cure_findings) {
     fixer.cure_findings();
   } else {
@@ -252,7 +254,7 @@ Fixes find_fixes(const manifest::Loader& loader, Workbench& workbench, const Fix
   for (const Fix& fix : result.fixes) by_file[*fix.source.file][fix.object] = fix.after;
   for (const auto& [file, edits] : by_file)
     result.files[file] = manifest::rewrite(loader.texts().at(file), edits, loader.default_namespace());
-  for (Fix& fix : result.fixes) fix.refusal = result.files[*fix.source.file].refusals[fix.object];
+  for (Fix& fix : result.fixes) fix.blocker = result.files[*fix.source.file].blockers[fix.object];
   return std::move(result);
 }
 

@@ -6,7 +6,7 @@
 #include <vector>
 
 #include "advise/finding.h"
-#include "advise/fix/workbench.h"
+#include "advise/fix/edited_input.h"
 #include "manifest/rewrite.h"
 #include "simulate/effort.h"
 
@@ -22,7 +22,7 @@ struct Fix {
   std::vector<std::string> tradeoffs;
   Json before;
   Json after;
-  std::string refusal;  // why its file cannot be edited; empty if it can
+  std::string blocker;  // why its file cannot be edited; empty if it can
 
   [[nodiscard]] std::string summary() const;
   [[nodiscard]] Json patch() const { return Json::diff(before, after); }
@@ -48,6 +48,6 @@ struct FixOptions {
 };
 
 // Writes nothing. Throws InputError if a workload that is to be spread cannot be.
-Fixes find_fixes(const manifest::Loader& loader, Workbench& workbench, const FixOptions& options);
+Fixes find_fixes(const manifest::Loader& loader, EditedInput& input, const FixOptions& options);
 
 }  // namespace kubestow::advise

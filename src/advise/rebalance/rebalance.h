@@ -5,7 +5,7 @@
 #include <vector>
 
 #include "advise/spread.h"
-#include "simulate/world.h"
+#include "simulate/baseline.h"
 
 namespace kubestow::advise {
 
@@ -13,7 +13,7 @@ struct Relocation {
   PodPtr pod;
   std::shared_ptr<const Node> from;
   std::shared_ptr<const Node> to;  // one of the landings, which are all better
-  schedule::NodeSet landings;      // by their place among the world's nodes
+  schedule::NodeSet destinations;  // by their place among the world's nodes
 };
 
 struct LeftSkewed {
@@ -28,8 +28,8 @@ struct Rebalancing {
 };
 
 // `is_asked` may be empty, for all teams.
-Rebalancing rebalance(const simulate::World& world,
-                      const std::function<bool(const simulate::Team&)>& is_asked = {},
+Rebalancing rebalance(const simulate::Baseline& baseline,
+                      const std::function<bool(const simulate::ReplicaGroup&)>& is_asked = {},
                       std::size_t most_moves = std::numeric_limits<std::size_t>::max());
 
 }  // namespace kubestow::advise

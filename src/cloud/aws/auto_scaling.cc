@@ -41,7 +41,7 @@ bool counts_in_weights(pugi::xml_node source) {
 
 class AwsProvider final : public Provider {
  public:
-  explicit AwsProvider(const ProviderContext& context) : aws_(context.mandate), templates_(aws_) {
+  explicit AwsProvider(const ProviderContext& context) : aws_(context.deadline), templates_(aws_) {
     for (const std::string& spec : context.settings.discovery) {
       if (tag_filters_.emplace_back(discovery_terms(spec, "asg:tag=")).empty())
         throw InputError("--node-group-auto-discovery names no tag");

@@ -14,8 +14,8 @@ bool is_one_of(std::string_view code, std::initializer_list<std::string_view> co
 
 }  // namespace
 
-AwsClient::AwsClient(Mandate mandate)
-    : mandate_(std::move(mandate)), region_(profile_.region()), key_source_(find_aws_keys(profile_)) {
+AwsClient::AwsClient(WriteDeadline deadline)
+    : deadline_(std::move(deadline)), region_(profile_.region()), key_source_(find_aws_keys(profile_)) {
   for (const AwsService& service : {kAutoScaling, kEc2, kEks})
     static_cast<void>(profile_.endpoint(service.name, service.id));
   if (const std::string bundle = kube::environment("AWS_CA_BUNDLE"); !bundle.empty())
@@ -36,7 +36,7 @@ std::string AwsClient::send(const AwsService& service, const std::string& action
   kube::Backoff backoff(Duration(200), std::chrono::seconds(10));
   for (int tries = 1;; ++tries) {
     if (!keys_ || (keys_->expires && std::time(nullptr) + kRenewalLead >= *keys_->expires))
-      keys_ = key_source_(http_, mandate_.stop);
+      keys_ = key_source_(http_, deadline_.stop);
     kube::HttpRequest request = unsigned_request;
     request.route = route_;
     request.signing_scope = fmt::format("aws:amz:{}:{}", region_, service.name);
@@ -44,9 +44,9 @@ std::string AwsClient::send(const AwsService& service, const std::string& action
     request.signing_secret = keys_->secret;
     if (!keys_->session_token.empty())
       request.headers.push_back("X-Amz-Security-Token: " + keys_->session_token);
-    if (is_write && (request.timeout = mandate_.time_allowed()) <= Duration::zero())
+    if (is_write && (request.timeout = deadline_.time_allowed()) <= Duration::zero())
       throw kube::RemoteError("this replica may not act now");
-    kube::HttpResponse response = http_.send(request, is_write ? std::stop_token() : mandate_.stop);
+    kube::HttpResponse response = http_.send(request, is_write ? std::stop_token() : deadline_.stop);
     if (response.ok()) return std::move(response.body);
 
     pugi::xml_document error;
@@ -60,7 +60,7 @@ std::string AwsClient::send(const AwsService& service, const std::string& action
     if (are_keys_bad) keys_.reset();
     const bool is_passing = response.status >= 500 || response.failure_may_pass;
     if ((is_throttled || (are_keys_bad && tries == 1) || (is_passing && !is_write)) && tries < most_tries &&
-        kube::sleep_for(std::max(backoff.next(), response.retry_after), mandate_.stop))
+        kube::sleep_for(std::max(backoff.next(), response.retry_after), deadline_.stop))
       continue;
     // The message about a wrong signature repeats the request, and with it the session's token.
     const std::string cause =

@@ -20,7 +20,7 @@ inline constexpr AwsService kEks = {"eks", "EKS", ""};
 class AwsClient {
  public:
   // Throws InputError.
-  explicit AwsClient(Mandate mandate);
+  explicit AwsClient(WriteDeadline deadline);
 
   // Gives `visit` the nodes at this XPath, page after page.
   void list(const AwsService& service, const std::string& action, const FormFields& fields, const char* items,
@@ -35,7 +35,7 @@ class AwsClient {
   [[nodiscard]] kube::HttpRequest query(const AwsService& service, const std::string& action,
                                         FormFields fields) const;
 
-  Mandate mandate_;
+  WriteDeadline deadline_;
   AwsProfile profile_;
   std::string region_;
   AwsKeySource key_source_;

@@ -1,10 +1,10 @@
 #pragma once
 
-#include "operate/shift.h"
+#include "operate/leader_term.h"
 
 namespace kubestow::operate {
 
 // Grows and shrinks the provider's groups, until the shift ends.
-void scale_groups(Shift& shift);
+void scale_groups(LeaderTerm& term);
 
 }  // namespace kubestow::operate

@@ -26,14 +26,14 @@ std::pair<double, double> utilization_and_threshold(schedule::Cluster& cluster, 
 }
 
 // To try a node with pods costs milliseconds, so on a large cluster each round takes some others.
-std::vector<NodeId> removal_candidates(schedule::Cluster& cluster, const Survey& survey,
-                                       const Circumstances& circumstances,
+std::vector<NodeId> removal_candidates(schedule::Cluster& cluster, const AutoscalerSnapshot& scan,
+                                       const ScalingState& scaling,
                                        std::map<std::string, double>& utilization) {
   constexpr std::size_t kMostWithPods = 40;
   std::vector<std::pair<double, NodeId>> emptiest_first;
-  for (const auto& [name, member] : survey.members) {
+  for (const auto& [name, member] : scan.members) {
     const std::optional<NodeId> node = cluster.nodes().find(name);
-    const SurveyedGroup& group = *member.group;
+    const GroupStatus& group = *member.group;
     if (!node || member.instance.is_protected || group.missing() < 0 || group.desired <= group.min_size)
       continue;
     const auto [share, threshold] = utilization_and_threshold(cluster, *node, group.settings);
@@ -44,7 +44,7 @@ std::vector<NodeId> removal_candidates(schedule::Cluster& cluster, const Survey&
   absl::c_sort(emptiest_first);
   std::vector<NodeId> candidates;
   schedule::NodeSet taken;
-  for (const std::string& name : circumstances.unneeded) {
+  for (const std::string& name : scaling.unneeded) {
     if (utilization.contains(name)) taken.insert(candidates.emplace_back(cluster.nodes().find(name).value()));
   }
   const auto is_empty = [&](NodeId node) {
@@ -58,97 +58,97 @@ std::vector<NodeId> removal_candidates(schedule::Cluster& cluster, const Survey&
   for (const auto& [share, node] : emptiest_first) {
     if (!taken.contains(node)) (is_empty(node) ? candidates : with_pods).push_back(node);
   }
-  const std::size_t first = with_pods.size() > room ? circumstances.round * room : 0;
+  const std::size_t first = with_pods.size() > room ? scaling.round * room : 0;
   for (std::size_t index = 0; index < std::min(room, with_pods.size()); ++index)
     candidates.push_back(with_pods[(first + index) % with_pods.size()]);
   return candidates;
 }
 
-std::vector<std::string> groups_that_span_zones(const capacity::Catalog& catalog, const Survey& survey) {
+std::vector<std::string> groups_that_span_zones(const capacity::Catalog& catalog,
+                                                const AutoscalerSnapshot& scan) {
   std::map<std::string, std::set<std::string>> zones;
-  for (const capacity::Offer& offer : catalog.offers)
-    zones[catalog.groups[offer.group].name].insert(offer.zone);
+  for (const capacity::Offering& offering : catalog.offerings)
+    zones[catalog.groups[offering.group].name].insert(offering.zone);
   std::vector<std::string> names;
-  for (const auto& [name, group] : survey.groups) {
+  for (const auto& [name, group] : scan.groups) {
     if (group.picks_zone && zones[name].size() > 1) names.push_back(name);
   }
   return names;
 }
 
 // Their pods will have to land elsewhere.
-void take_out(const std::set<std::string>& nodes, capacity::Growth& growth, std::vector<PodId>& queue) {
-  const schedule::Cluster& cluster = growth.cluster();
+void take_out(const std::set<std::string>& nodes, capacity::ClusterFork& fork, std::vector<PodId>& queue) {
+  const schedule::Cluster& cluster = fork.cluster();
   for (const std::string& name : nodes) {
     const std::optional<NodeId> node = cluster.nodes().find(name);
     const std::optional<capacity::GroupId> group =
-        node ? growth.catalog().group_of(cluster.nodes()[*node]) : std::nullopt;
+        node ? fork.catalog().group_of(cluster.nodes()[*node]) : std::nullopt;
     if (!node || !group) continue;
     absl::c_copy_if(cluster.pods_on(*node), std::back_inserter(queue),
                     [&](PodId pod) { return !capacity::goes_with_node(cluster.pod(pod)); });
-    growth.remove(*node, *group);
+    fork.remove(*node, *group);
   }
 }
 
 }  // namespace
 
-ScalingDecision decide(const Survey& survey, const Circumstances& circumstances,
+ScalingDecision decide(const AutoscalerSnapshot& scan, const ScalingState& scaling,
                        const AutoscaleSettings& settings) {
   ScalingDecision decision;
-  const Snapshot& snapshot = survey.snapshot;
+  const Snapshot& snapshot = scan.snapshot;
   schedule::Cluster cluster(snapshot);
   schedule::Scheduler scheduler(cluster, 0);
   capacity::Catalog catalog = capacity::make_catalog(snapshot, decision.warnings, capacity::BadGroup::warns);
-  for (capacity::Offer& offer : catalog.offers) {
-    std::erase_if(offer.prototype.taints, [&](const Taint& taint) {
+  for (capacity::Offering& offering : catalog.offerings) {
+    std::erase_if(offering.prototype.taints, [&](const Taint& taint) {
       return absl::c_linear_search(settings.startup_taints, taint.key) ||
              absl::c_linear_search(settings.status_taints, taint.key);
     });
   }
   // A node that is being emptied counts toward its group's maximum until it is gone.
-  capacity::GroupStates states = circumstances.states;
-  for (const std::string& name : circumstances.emptying) {
-    if (survey.members.contains(name)) --states[survey.members.at(name).group->name].headroom;
+  capacity::GroupStates states = scaling.states;
+  for (const std::string& name : scaling.emptying) {
+    if (scan.members.contains(name)) --states[scan.members.at(name).group->name].headroom;
   }
   capacity::apply_headroom(catalog, states);
-  decision.spanning_groups = groups_that_span_zones(catalog, survey);
-  capacity::Growth growth(scheduler, catalog, network::AddressLedger(snapshot, decision.warnings));
+  decision.spanning_groups = groups_that_span_zones(catalog, scan);
+  capacity::ClusterFork fork(scheduler, catalog, network::AddressLedger(snapshot, decision.warnings));
   for (network::SubnetIndex index = 0; index < snapshot.subnets.size(); ++index)
     decision.subnets.push_back(
-        {snapshot.subnets[index].name, snapshot.subnets[index].zone, growth.addresses().available(index)});
+        {snapshot.subnets[index].name, snapshot.subnets[index].zone, fork.addresses().available(index)});
 
   capacity::Outcome outcome;
   outcome.pending = schedule::enqueue_pending_pods(cluster);
-  take_out(circumstances.emptying, growth, outcome.pending);
-  decision.rescue = advise::plan_rescue(growth, survey.now);
-  outcome.pending.insert(outcome.pending.end(), decision.rescue.stranded.begin(),
-                         decision.rescue.stranded.end());
+  take_out(scaling.emptying, fork, outcome.pending);
+  decision.recovery = advise::plan_address_recovery(fork, scan.now);
+  outcome.pending.insert(outcome.pending.end(), decision.recovery.stranded.begin(),
+                         decision.recovery.stranded.end());
 
-  capacity::add_upcoming_nodes(growth, states);
-  const std::size_t upcoming = growth.added().size();
-  for (const auto& [name, count] : circumstances.below_minimum)
+  capacity::add_upcoming_nodes(fork, states);
+  const std::size_t upcoming = fork.added().size();
+  for (const auto& [name, count] : scaling.below_minimum)
     capacity::add_upcoming_nodes(
-        growth, {{name, {.upcoming_zones = std::vector<std::string>(static_cast<std::size_t>(count))}}});
-  for (const capacity::Growth::Added& added : std::span(growth.added()).subspan(upcoming))
-    decision.for_minimum.push_back(capacity::new_node_of(growth, added));
+        fork, {{name, {.upcoming_zones = std::vector<std::string>(static_cast<std::size_t>(count))}}});
+  for (const capacity::ClusterFork::Added& added : std::span(fork.added()).subspan(upcoming))
+    decision.for_minimum.push_back(capacity::new_node_of(fork, added));
 
-  const bool is_needed = !survey.unschedulable.empty() || !decision.rescue.stranded.empty();
-  if (is_needed && !circumstances.may_scale_up) return decision;
-  if (is_needed)
-    decision.up = capacity::plan_scale_up(growth, outcome.pending, states, circumstances.most_new_nodes);
-  if (!settings.scales_down || !growth.added().empty() || !decision.up.nodes.empty()) return decision;
+  const bool is_needed = !scan.unschedulable.empty() || !decision.recovery.stranded.empty();
+  if (is_needed && !scaling.may_scale_up) return decision;
+  if (is_needed) decision.up = capacity::plan_scale_up(fork, outcome.pending, states, scaling.most_new_nodes);
+  if (!settings.scales_down || !fork.added().empty() || !decision.up.nodes.empty()) return decision;
 
   // A starved pod that has nowhere to go still keeps its node.
-  for (const PodId pod : decision.rescue.stranded) {
+  for (const PodId pod : decision.recovery.stranded) {
     std::erase(outcome.pending, pod);
     cluster.bind(pod, cluster.nodes().find(cluster.pod(pod).node_name).value());
     outcome.starved.push_back({pod, network::Shortage::in_subnet});
   }
-  capacity::schedule_pending(growth, outcome, schedule::Preempt::no);
+  capacity::schedule_pending(fork, outcome, schedule::Preempt::no);
   capacity::ScaleDownOptions options{
-      .candidates = removal_candidates(cluster, survey, circumstances, decision.utilization),
+      .candidates = removal_candidates(cluster, scan, scaling, decision.utilization),
       .rules = settings.rules};
-  options.rules.system_pods_since = survey.now - settings.system_pod_patience.count();
-  decision.down = capacity::scale_down(growth, outcome, options);
+  options.rules.system_pods_since = scan.now - settings.system_pod_patience.count();
+  decision.down = capacity::scale_down(fork, outcome, options);
   return decision;
 }
 

@@ -2,14 +2,14 @@
 
 #include <set>
 
-#include "advise/rescue.h"
+#include "advise/address_recovery.h"
 #include "capacity/scale_up.h"
-#include "operate/autoscale/survey.h"
+#include "operate/autoscale/autoscaler_snapshot.h"
 
 namespace kubestow::operate {
 
 // What the loop knows beyond the survey.
-struct Circumstances {
+struct ScalingState {
   capacity::GroupStates states;
   std::map<std::string, int> below_minimum;  // how many nodes each group is to get in any case
   int most_new_nodes = 0;
@@ -20,7 +20,7 @@ struct Circumstances {
 };
 
 struct ScalingDecision {
-  advise::Rescue rescue;
+  advise::AddressRecovery recovery;
   std::vector<capacity::NewNode> for_minimum;
   capacity::ScaleUp up;
   std::optional<capacity::ScaleDown> down;    // not looked at while nodes are being added
@@ -31,7 +31,7 @@ struct ScalingDecision {
 };
 
 // Touches nothing outside.
-ScalingDecision decide(const Survey& survey, const Circumstances& circumstances,
+ScalingDecision decide(const AutoscalerSnapshot& scan, const ScalingState& scaling,
                        const AutoscaleSettings& settings);
 
 }  // namespace kubestow::operate

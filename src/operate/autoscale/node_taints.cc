@@ -7,13 +7,13 @@ namespace {
 constexpr const char* kCordonNote = "kubestow.dev/cordoned";
 
 // `edit` gets the node, and a patch that takes the taint off.
-void patch_taints(Shift& shift, const std::string& name, const std::string& key,
+void patch_taints(LeaderTerm& term, const std::string& name, const std::string& key,
                   const std::function<void(const Json& node, Json& patch)>& edit) {
   constexpr int kMostConflicts = 5;
   const std::string path = kube::api_path("v1", "nodes", "", name);
   for (int conflicts = 0;; ++conflicts) {
     const kube::ApiReply found =
-        shift.client.call({.path = path, .timeout = std::chrono::seconds(10), .tries = 2});
+        term.client.call({.path = path, .timeout = std::chrono::seconds(10), .tries = 2});
     if (found.status == 404) return;
     const Json node = found.json();
     Json others = Json::array();
@@ -24,7 +24,7 @@ void patch_taints(Shift& shift, const std::string& name, const std::string& key,
         {"metadata", {{"resourceVersion", node.value("/metadata/resourceVersion"_json_pointer, "")}}},
         {"spec", {{"taints", others}}}};
     edit(node, patch);
-    const kube::ApiReply reply = shift.write(kube::ApiCall::merge_patch(path, patch));
+    const kube::ApiReply reply = term.write(kube::ApiCall::merge_patch(path, patch));
     if (reply.ok() || reply.status == 404) return;
     if (reply.status != 409 || conflicts == kMostConflicts)
       throw kube::RemoteError("cannot change the taints of " + name + ": " + reply.complaint());
@@ -33,24 +33,24 @@ void patch_taints(Shift& shift, const std::string& name, const std::string& key,
 
 }  // namespace
 
-void add_taint(Shift& shift, const std::string& node, const std::string& key, const std::string& value) {
-  patch_taints(shift, node, key, [&](const Json& stored, Json& patch) {
+void add_taint(LeaderTerm& term, const std::string& node, const std::string& key, const std::string& value) {
+  patch_taints(term, node, key, [&](const Json& stored, Json& patch) {
     patch["spec"]["taints"].push_back({{"key", key}, {"value", value}, {"effect", "NoSchedule"}});
     if (key != kDeletionTaintKey) return;
     const bool cordons =
-        shift.settings.scaling.cordons && !stored.value("/spec/unschedulable"_json_pointer, false);
+        term.settings.scaling.cordons && !stored.value("/spec/unschedulable"_json_pointer, false);
     if (cordons) patch["spec"]["unschedulable"] = true;
     patch["metadata"]["annotations"][kCordonNote] = cordons ? "true" : "false";
   });
 }
 
-void remove_taint(Shift& shift, const std::string& node, const std::string& key) {
-  patch_taints(shift, node, key, [&](const Json& stored, Json& patch) {
+void remove_taint(LeaderTerm& term, const std::string& node, const std::string& key) {
+  patch_taints(term, node, key, [&](const Json& stored, Json& patch) {
     if (key != kDeletionTaintKey) return;
     // Without a note the taint is Cluster Autoscaler's, which had the same flag.
     const std::string note =
         stored.value("/metadata/annotations"_json_pointer, Json::object()).value(kCordonNote, "");
-    if (note.empty() ? shift.settings.scaling.cordons : note == "true")
+    if (note.empty() ? term.settings.scaling.cordons : note == "true")
       patch["spec"]["unschedulable"] = nullptr;
     patch["metadata"]["annotations"][kCordonNote] = nullptr;
   });

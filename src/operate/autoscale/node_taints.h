@@ -1,6 +1,6 @@
 #pragma once
 
-#include "operate/shift.h"
+#include "operate/leader_term.h"
 
 namespace kubestow::operate {
 
@@ -10,7 +10,7 @@ inline constexpr const char* kCandidateTaintKey = "DeletionCandidateOfClusterAut
 
 // The effect is NoSchedule, and a cordon comes and goes with the deletion taint. They throw RemoteError, but
 // not for a node that is gone.
-void add_taint(Shift& shift, const std::string& node, const std::string& key, const std::string& value);
-void remove_taint(Shift& shift, const std::string& node, const std::string& key);
+void add_taint(LeaderTerm& term, const std::string& node, const std::string& key, const std::string& value);
+void remove_taint(LeaderTerm& term, const std::string& node, const std::string& key);
 
 }  // namespace kubestow::operate

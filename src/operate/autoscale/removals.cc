@@ -13,9 +13,9 @@ constexpr Metric kRemovedNodes = {"scaled_down_nodes_total", "Nodes removed"};
 constexpr Metric kFailedRemovals = {"failed_scale_downs_total", "Removals that were undone"};
 
 std::map<std::string, std::vector<PodPtr>> pods_by_node(
-    const Mirror& mirror, const std::function<bool(const std::string&)>& is_wanted) {
+    const InformerCache& cache, const std::function<bool(const std::string&)>& is_wanted) {
   std::map<std::string, std::vector<PodPtr>> pods;
-  for (const ObservedPtr& each : mirror.all("Pod")) {
+  for (const ObservedPtr& each : cache.all("Pod")) {
     if (!each->pod->status.finished() && is_wanted(each->pod->node_name))
       pods[each->pod->node_name].push_back(each->pod);
   }
@@ -24,27 +24,26 @@ std::map<std::string, std::vector<PodPtr>> pods_by_node(
 
 }  // namespace
 
-void Removals::undo_stray_taints(const Survey& survey) {
-  if (shift_.settings.dry_run) return;
-  std::erase_if(under_way_, [&](const auto& entry) { return !survey.members.contains(entry.first); });
-  for (const auto& [name, member] : survey.members) {
-    if (member.node->has_taint(kCandidateTaintKey)) remove_taint(shift_, name, kCandidateTaintKey);
+void Removals::undo_stray_taints(const AutoscalerSnapshot& scan) {
+  if (term_.settings.dry_run) return;
+  std::erase_if(under_way_, [&](const auto& entry) { return !scan.members.contains(entry.first); });
+  for (const auto& [name, member] : scan.members) {
+    if (member.node->has_taint(kCandidateTaintKey)) remove_taint(term_, name, kCandidateTaintKey);
     if (!member.node->has_taint(kDeletionTaintKey) || under_way_.contains(name)) continue;
-    fleet_.spare(*member.group, member.instance);
-    remove_taint(shift_, name, kDeletionTaintKey);
-    shift_.announce({reference_to_node(name), "ScaleDownUndone",
-                     "the taint of a removal that was not finished is taken off"});
+    node_groups_.spare(*member.group, member.instance);
+    remove_taint(term_, name, kDeletionTaintKey);
+    term_.announce({reference_to_node(name), "ScaleDownUndone",
+                    "the taint of a removal that was not finished is taken off"});
   }
 }
 
 void Removals::abandon(const std::string& node, const std::string& cause) {
-  shift_.metrics.count(kFailedRemovals);
-  shift_.announce({reference_to_node(node), "ScaleDownFailed", "the node stays: " + cause, true});
-  fleet_.note_failed_delete();
+  term_.metrics.count(kFailedRemovals);
+  term_.announce({reference_to_node(node), "ScaleDownFailed", "the node stays: " + cause, true});
+  node_groups_.note_failed_delete();
   unneeded_since_.erase(node);
   // A termination that failed may have happened nonetheless, which the next scan will show.
-  if (under_way_.extract(node).mapped().phase != Phase::emptied)
-    remove_taint(shift_, node, kDeletionTaintKey);
+  if (under_way_.extract(node).mapped().phase != Phase::emptied) remove_taint(term_, node, kDeletionTaintKey);
 }
 
 void Removals::abandon_all(const std::string& cause) {
@@ -54,65 +53,65 @@ void Removals::abandon_all(const std::string& cause) {
   }
 }
 
-bool Removals::terminate_emptied(Survey& survey) {
+bool Removals::terminate_emptied(AutoscalerSnapshot& scan) {
   bool has_changed = false;
   for (const auto& [name, removal] : std::map(under_way_)) {
     if (removal.phase != Phase::emptied) continue;
-    const Survey::Member& member = survey.members.at(name);
+    const AutoscalerSnapshot::Member& member = scan.members.at(name);
     has_changed = true;
     try {
       if (member.group->desired <= member.group->min_size)
         throw cloud::Refused("its group is at its minimum");
-      fleet_.terminate(*member.group, member.instance);
+      node_groups_.terminate(*member.group, member.instance);
     } catch (const kube::RemoteError& error) {
       abandon(name, error.what());
       continue;
     }
     under_way_.erase(name);
     unneeded_since_.erase(name);
-    shift_.metrics.count(kRemovedNodes, {{"group", member.group->name}});
-    shift_.announce({shift_.state_reference(), removal.has_pods ? "ScaleDown" : "ScaleDownEmpty",
-                     fmt::format("{} is terminated, and {} shrinks to {}", name, member.group->name,
-                                 member.group->desired)});
+    term_.metrics.count(kRemovedNodes, {{"group", member.group->name}});
+    term_.announce({term_.state_reference(), removal.has_pods ? "ScaleDown" : "ScaleDownEmpty",
+                    fmt::format("{} is terminated, and {} shrinks to {}", name, member.group->name,
+                                member.group->desired)});
   }
   return has_changed;
 }
 
-void Removals::describe(Circumstances& circumstances) const {
+void Removals::describe(ScalingState& scaling) const {
   std::vector<std::pair<std::int64_t, std::string>> oldest_first;
   for (const auto& [name, since] : unneeded_since_)
     oldest_first.emplace_back(under_way_.contains(name) ? 0 : since, name);
   absl::c_sort(oldest_first);
-  for (const auto& [since, name] : oldest_first) circumstances.unneeded.push_back(name);
+  for (const auto& [since, name] : oldest_first) scaling.unneeded.push_back(name);
   for (const auto& [name, removal] : under_way_) {
-    if (removal.phase != Phase::tainted) circumstances.emptying.insert(name);
+    if (removal.phase != Phase::tainted) scaling.emptying.insert(name);
   }
 }
 
-void Removals::follow(const Survey& survey, const ScalingDecision& decision) {
+void Removals::follow(const AutoscalerSnapshot& scan, const ScalingDecision& decision) {
   if (decision.down) {
-    track_unneeded(survey, *decision.down, decision);
+    track_unneeded(scan, *decision.down, decision);
   } else {
     unneeded_since_.clear();
   }
-  shift_.metrics.set(kUnneeded, static_cast<double>(unneeded_since_.size()));
-  check_again(survey, decision);
-  if (decision.down && fleet_.may_scale_down(survey.now)) begin_due(survey, *decision.down);
+  term_.metrics.set(kUnneeded, static_cast<double>(unneeded_since_.size()));
+  check_again(scan, decision);
+  if (decision.down && node_groups_.may_scale_down(scan.now)) begin_due(scan, *decision.down);
 }
 
-void Removals::track_unneeded(const Survey& survey, const capacity::ScaleDown& down,
+void Removals::track_unneeded(const AutoscalerSnapshot& scan, const capacity::ScaleDown& down,
                               const ScalingDecision& decision) {
   const std::map<std::string, std::int64_t> before = std::exchange(unneeded_since_, {});
   for (const capacity::RemovedNode& removed : down.removed) {
     const std::string& name = removed.node->name;
-    unneeded_since_[name] = before.contains(name) ? before.at(name) : survey.now;
+    unneeded_since_[name] = before.contains(name) ? before.at(name) : scan.now;
     if (!before.contains(name))
-      shift_.log_action("unneeded", {{"node", name}, {"utilization", decision.utilization.at(name)}});
+      term_.log_action("unneeded", {{"node", name}, {"utilization", decision.utilization.at(name)}});
   }
-  std::erase_if(rehearsed_, [&](const std::string& name) { return !unneeded_since_.contains(name); });
+  std::erase_if(logged_in_dry_run_, [&](const std::string& name) { return !unneeded_since_.contains(name); });
 }
 
-void Removals::check_again(const Survey& survey, const ScalingDecision& decision) {
+void Removals::check_again(const AutoscalerSnapshot& scan, const ScalingDecision& decision) {
   for (const auto& [name, removal] : std::map(under_way_)) {
     if (removal.phase != Phase::tainted) continue;
     if (!unneeded_since_.contains(name)) {
@@ -124,22 +123,22 @@ void Removals::check_again(const Survey& survey, const ScalingDecision& decision
     }
     // Until the schedulers have seen the taint, pods may still arrive.
     if (Clock::now() < removal.since + settings_.delay_after_taint ||
-        !survey.members.at(name).node->has_taint(kDeletionTaintKey))
+        !scan.members.at(name).node->has_taint(kDeletionTaintKey))
       continue;
     Removal& next = under_way_[name] = {Phase::evicting, Clock::now(), removal.has_pods, removal.is_ready};
-    for (const auto& pod : survey.snapshot.pods) {
+    for (const auto& pod : scan.snapshot.pods) {
       if (pod->node_name == name) next.checked.insert(pod->uid);
     }
   }
 }
 
-void Removals::begin_due(const Survey& survey, const capacity::ScaleDown& down) {
+void Removals::begin_due(const AutoscalerSnapshot& scan, const capacity::ScaleDown& down) {
   auto residents =
-      pods_by_node(shift_.mirror, [&](const std::string& node) { return unneeded_since_.contains(node); });
+      pods_by_node(term_.cache, [&](const std::string& node) { return unneeded_since_.contains(node); });
   for (const capacity::RemovedNode& removed : down.removed) {
     const std::string& name = removed.node->name;
-    const SurveyedGroup& group = *survey.members.at(name).group;
-    const std::int64_t unneeded_for = survey.now - unneeded_since_.at(name);
+    const GroupStatus& group = *scan.members.at(name).group;
+    const std::int64_t unneeded_for = scan.now - unneeded_since_.at(name);
     const bool has_pods =
         absl::c_any_of(residents[name], [](const PodPtr& pod) { return !pod->is_tied_to_node(); });
     const auto drains = absl::c_count_if(under_way_, [](const auto& entry) { return entry.second.has_pods; });
@@ -148,22 +147,22 @@ void Removals::begin_due(const Survey& survey, const capacity::ScaleDown& down) 
             (removed.node->ready ? group.settings.unneeded_time : group.settings.unready_time).count() ||
         std::ssize(under_way_) >= settings_.most_removals || (has_pods && drains >= settings_.most_drains))
       continue;
-    if (shift_.settings.dry_run) {
-      if (!rehearsed_.insert(name).second) continue;
+    if (term_.settings.dry_run) {
+      if (!logged_in_dry_run_.insert(name).second) continue;
     } else {
-      add_taint(shift_, name, kDeletionTaintKey, std::to_string(survey.now));
+      add_taint(term_, name, kDeletionTaintKey, std::to_string(scan.now));
       under_way_[name] = {.has_pods = has_pods, .is_ready = removed.node->ready};
     }
-    shift_.announce({reference_to_node(name), "ScaleDown",
-                     fmt::format("the node is to be removed: for {} s it has {}", unneeded_for,
-                                 has_pods ? "been little used, and its pods would fit elsewhere"
-                                          : "had no pods but daemons")});
+    term_.announce({reference_to_node(name), "ScaleDown",
+                    fmt::format("the node is to be removed: for {} s it has {}", unneeded_for,
+                                has_pods ? "been little used, and its pods would fit elsewhere"
+                                         : "had no pods but daemons")});
   }
 }
 
 bool Removals::evict_pods() {
   auto residents =
-      pods_by_node(shift_.mirror, [&](const std::string& node) { return under_way_.contains(node); });
+      pods_by_node(term_.cache, [&](const std::string& node) { return under_way_.contains(node); });
   std::map<std::string, std::string> failures;
   bool needs_scan = false;
   for (auto& [name, removal] : under_way_) {
@@ -189,10 +188,10 @@ std::string Removals::empty_node(const std::string& node, Removal& removal, cons
     if (pod->terminating || removal.evicted.contains(pod->uid)) continue;
     if (!removal.checked.contains(pod->uid) && pod->priority() >= settings_.expendable_below)
       return fmt::format("pod {} has arrived since it was checked", pod->full_name());
-    const kube::ApiReply reply = evict(shift_, *pod);
+    const kube::ApiReply reply = evict(term_, *pod);
     if (reply.ok()) {
       removal.evicted.insert(pod->uid);
-      shift_.announce(
+      term_.announce(
           {reference_to(*pod), "ScaleDown", "evicted, since its node " + node + " is being removed"});
     } else if (elapsed >= settings_.eviction_time) {
       return fmt::format("pod {} cannot be evicted: {}", pod->full_name(), reply.complaint());
@@ -201,7 +200,7 @@ std::string Removals::empty_node(const std::string& node, Removal& removal, cons
   }
   // No kubelet confirms the end of a pod on a node that is not ready, or simulated.
   const std::chrono::seconds grace(
-      settings_.termination_seconds.value_or(shift_.settings.provider.name == "simulated" ? 0 : 600));
+      settings_.termination_seconds.value_or(term_.settings.provider.name == "simulated" ? 0 : 600));
   if (is_refused) removal.last_refusal = Clock::now();
   if (is_refused ||
       (is_ending && removal.is_ready && Clock::now() < std::max(removal.since, removal.last_refusal) + grace))
@@ -210,7 +209,7 @@ std::string Removals::empty_node(const std::string& node, Removal& removal, cons
       removal.has_pods ? settings_.evicts_daemons_when_occupied : settings_.evicts_daemons_when_empty;
   for (const PodPtr& pod : pods) {
     if (pod->is_daemon() && !pod->has_unmodelled_field() && pod->evicted_with_node.value_or(evicts_daemons))
-      evict(shift_, *pod);  // at best effort
+      evict(term_, *pod);  // at best effort
   }
   removal.phase = Phase::emptied;
   return "";

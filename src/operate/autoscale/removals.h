@@ -1,6 +1,6 @@
 #pragma once
 
-#include "operate/autoscale/fleet.h"
+#include "operate/autoscale/node_group_manager.h"
 
 namespace kubestow::operate {
 
@@ -8,14 +8,15 @@ namespace kubestow::operate {
 // next one takes it off.
 class Removals {
  public:
-  Removals(Shift& shift, Fleet& fleet) : shift_(shift), fleet_(fleet), settings_(shift.settings.scaling) {}
+  Removals(LeaderTerm& term, NodeGroupManager& node_groups)
+      : term_(term), node_groups_(node_groups), settings_(term.settings.scaling) {}
 
   // Of nodes that stay and are not being removed.
-  void undo_stray_taints(const Survey& survey);
+  void undo_stray_taints(const AutoscalerSnapshot& scan);
   // Returns whether a group has changed.
-  bool terminate_emptied(Survey& survey);
-  void describe(Circumstances& circumstances) const;
-  void follow(const Survey& survey, const ScalingDecision& decision);
+  bool terminate_emptied(AutoscalerSnapshot& scan);
+  void describe(ScalingState& scaling) const;
+  void follow(const AutoscalerSnapshot& scan, const ScalingDecision& decision);
   // Between scans. Returns whether one is needed now.
   bool evict_pods();
   void abandon_all(const std::string& cause);
@@ -33,19 +34,20 @@ class Removals {
     Clock::time_point last_refusal;
   };
 
-  void track_unneeded(const Survey& survey, const capacity::ScaleDown& down, const ScalingDecision& decision);
-  void check_again(const Survey& survey, const ScalingDecision& decision);
-  void begin_due(const Survey& survey, const capacity::ScaleDown& down);
+  void track_unneeded(const AutoscalerSnapshot& scan, const capacity::ScaleDown& down,
+                      const ScalingDecision& decision);
+  void check_again(const AutoscalerSnapshot& scan, const ScalingDecision& decision);
+  void begin_due(const AutoscalerSnapshot& scan, const capacity::ScaleDown& down);
   // Returns why it has to be abandoned, if it has.
   std::string empty_node(const std::string& node, Removal& removal, const std::vector<PodPtr>& pods);
   void abandon(const std::string& node, const std::string& cause);
 
-  Shift& shift_;
-  Fleet& fleet_;
+  LeaderTerm& term_;
+  NodeGroupManager& node_groups_;
   const AutoscaleSettings& settings_;
   std::map<std::string, std::int64_t> unneeded_since_;
   std::map<std::string, Removal> under_way_;
-  std::set<std::string> rehearsed_;  // in a dry run
+  std::set<std::string> logged_in_dry_run_;  // in a dry run
 };
 
 }  // namespace kubestow::operate

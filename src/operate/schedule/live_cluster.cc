@@ -17,15 +17,15 @@ auto what_scheduling_reads(const Pod& pod) {
                     pod.status.nominated_node);
 }
 
-void keep_promise(const std::string& ns, const std::string& node, const ClaimPromise& promise,
+void keep_promise(const std::string& ns, const std::string& node, const AssumedBinding& binding,
                   Storage& storage) {
-  for (Claim& claim : storage.claims) {
-    if (promise.volume.empty() && claim.name == promise.name && claim.ns == ns && claim.selected_node.empty())
+  for (VolumeClaim& claim : storage.claims) {
+    if (binding.volume.empty() && claim.name == binding.name && claim.ns == ns && claim.selected_node.empty())
       claim.selected_node = node;
   }
   for (Volume& volume : storage.volumes) {
-    if (volume.name == promise.volume && volume.reserved_for.empty())
-      volume.reserved_for = ns + "/" + promise.name;
+    if (volume.name == binding.volume && volume.reserved_for.empty())
+      volume.reserved_for = ns + "/" + binding.name;
   }
 }
 
@@ -33,46 +33,46 @@ void keep_promise(const std::string& ns, const std::string& node, const ClaimPro
 
 struct LiveCluster::Engine {
   Engine(Snapshot without_pods, network::AddressLedger addresses)
-      : snapshot(std::move(without_pods)), growth(scheduler, no_groups, std::move(addresses)) {}
+      : snapshot(std::move(without_pods)), fork(scheduler, no_groups, std::move(addresses)) {}
 
   Snapshot snapshot;
   schedule::Cluster cluster{snapshot};
   schedule::Scheduler scheduler{cluster, 0};
   capacity::Catalog no_groups;
-  capacity::Growth growth;
+  capacity::ClusterFork fork;
   bool is_whole = true;
   absl::flat_hash_set<std::string> starved_pods;
   absl::flat_hash_set<std::string> missing_nodes;  // that pods are bound to
 };
 
-LiveCluster::LiveCluster(const Mirror& mirror, Metrics& metrics) : mirror_(mirror), metrics_(metrics) {}
+LiveCluster::LiveCluster(const InformerCache& cache, Metrics& metrics) : cache_(cache), metrics_(metrics) {}
 LiveCluster::~LiveCluster() = default;
 
 std::shared_ptr<Pod> LiveCluster::Tracked::as_assumed() const {
-  if (reserved_node.empty() && !nominated_node && !doomed) return seen->pod;
+  if (reserved_node.empty() && !nominated_node && !preempted) return seen->pod;
   auto pod = std::make_shared<Pod>(*seen->pod);
   pod->node_name = node();
   pod->status.nominated_node = nominated_node.value_or(pod->status.nominated_node);
-  if (doomed) pod->terminating = pod->status.preempted = true;
+  if (preempted) pod->terminating = pod->status.preempted = true;
   return pod;
 }
 
-bool LiveCluster::apply(const Mirror::Update& update) {
+bool LiveCluster::apply(const InformerCache::Update& update) {
   // The engine never forgets a pod or a step, so it starts afresh once those outweigh what is there.
   if (engine_ &&
       index_of(engine_->cluster.checkpoint()) > 6 * pods_.size() + 2 * engine_->snapshot.nodes.size() + 4096)
     engine_.reset();
-  switch (update.bearing) {
-    case kube::Bearing::pods:
+  switch (update.affects) {
+    case kube::Affects::pods:
       return apply_pod(update.key, update.now);
-    case kube::Bearing::nodes:
+    case kube::Affects::nodes:
       return apply_node(update.key, update.now);
-    case kube::Bearing::storage:
-    case kube::Bearing::budgets:
+    case kube::Affects::storage:
+    case kube::Affects::budgets:
       if (engine_) engine_->is_whole = false;
-      return update.bearing == kube::Bearing::storage;
-    case kube::Bearing::network:
-    case kube::Bearing::scope:
+      return update.affects == kube::Affects::storage;
+    case kube::Affects::network:
+    case kube::Affects::scope:
       if (update.kind == "DaemonSet" && !update.key.ends_with("/aws-node")) return false;
       engine_.reset();
       return true;
@@ -100,7 +100,7 @@ bool LiveCluster::apply_pod(const std::string& key, const ObservedPtr& now) {
   tracked.seen = now;
   if (!now->pod->node_name.empty()) {
     tracked.reserved_node.clear();
-    tracked.promises.clear();
+    tracked.bindings.clear();
     tracked.nominated_node.reset();
   }
   if (what_scheduling_reads(*before) == what_scheduling_reads(*tracked.as_assumed())) return is_fed;
@@ -117,10 +117,10 @@ bool LiveCluster::apply_node(const std::string& name, const ObservedPtr& now) {
     if (!id) return false;
     if (!cluster.pods_on(*id).empty()) engine_->missing_nodes.insert(name);
     cluster.remove_node(*id);
-    engine_->growth.addresses().release_node(index_of(*id));
+    engine_->fork.addresses().release_node(index_of(*id));
     return true;
   }
-  const std::shared_ptr<Node> node = mirror_.loader().read_alone(now->text, kube::kClusterSource).nodes.at(0);
+  const std::shared_ptr<Node> node = cache_.loader().read_alone(now->text, kube::kClusterSource).nodes.at(0);
   const auto lasting_traits = [](const Node& each) {
     const auto first = [](const std::optional<Cidr>& block) { return block ? block->first : 0; };
     return std::tuple(each.labels, each.allocatable, first(each.address), first(each.pod_cidr),
@@ -136,7 +136,7 @@ bool LiveCluster::apply_node(const std::string& name, const ObservedPtr& now) {
     engine_.reset();
   } else {
     Warnings unused;
-    engine_->growth.addresses().add_node(std::make_shared<const network::NodeNetwork>(
+    engine_->fork.addresses().add_node(std::make_shared<const network::NodeNetwork>(
         network::describe_network(engine_->snapshot, *node, unused)));
     cluster.add_node(node);
     engine_->is_whole = false;  // It lacks the limits of its CSINode.
@@ -156,7 +156,7 @@ void LiveCluster::enter(Tracked& tracked, bool needs_address) {
   } else if (const std::optional<NodeId> node = cluster.nodes().find(pod->node_name)) {
     cluster.bind(tracked.id.emplace(cluster.add_pod(pod)), *node);
     tracked.has_address =
-        !needs_address || engine_->growth.addresses().start_pod(
+        !needs_address || engine_->fork.addresses().start_pod(
                               index_of(*node), network::address_need(*pod->spec)) == network::Shortage::none;
   } else {
     engine_->missing_nodes.insert(pod->node_name);
@@ -168,11 +168,11 @@ void LiveCluster::withdraw(Tracked& tracked) {
   if (!engine_ || !id) return;
   schedule::Cluster& cluster = engine_->cluster;
   if (cluster.nominations().contains(*id)) cluster.nominate(*id, std::nullopt);
-  if (!tracked.promises.empty()) engine_->is_whole = false;
+  if (!tracked.bindings.empty()) engine_->is_whole = false;
   const std::optional<NodeId> node = cluster.state(*id).node;
   if (!node) return;
   if (tracked.has_address)
-    engine_->growth.addresses().stop_pod(index_of(*node), network::address_need(*cluster.pod(*id).spec));
+    engine_->fork.addresses().stop_pod(index_of(*node), network::address_need(*cluster.pod(*id).spec));
   cluster.unbind(*id);
 }
 
@@ -180,9 +180,9 @@ void LiveCluster::build() {
   metrics_.count(kEngineBuilds);
   ++builds_;
   engine_.reset();
-  manifest::Loader loader = mirror_.loader();
-  mirror_.load_into(loader, [](const kube::ApiKind& kind) {
-    return kind.bearing != kube::Bearing::none && kind.bearing != kube::Bearing::controllers;
+  manifest::Loader loader = cache_.loader();
+  cache_.load_into(loader, [](const kube::ApiKind& kind) {
+    return kind.affects != kube::Affects::none && kind.affects != kube::Affects::controllers;
   });
   Snapshot snapshot = loader.finish();
   // What a subnet reports leaves out the pods that have no address yet, so those are charged afterwards.
@@ -195,39 +195,39 @@ void LiveCluster::build() {
     if (is_started(tracked)) snapshot.pods.push_back(tracked.seen->pod);
     if (!tracked.seen->fault.empty() && !tracked.seen->pod->status.finished())
       close_node(snapshot, tracked.node());
-    for (const ClaimPromise& promise : tracked.promises)
-      keep_promise(tracked.seen->pod->ns, tracked.node(), promise, snapshot.storage);
+    for (const AssumedBinding& binding : tracked.bindings)
+      keep_promise(tracked.seen->pod->ns, tracked.node(), binding, snapshot.storage);
   }
   Warnings unused;
   network::AddressLedger addresses(snapshot, unused);
   for (std::size_t node = 0; node < addresses.node_count(); ++node) {
-    if (addresses.is_dry(node)) addresses.forget_warm_pool(node);
+    if (addresses.is_exhausted(node)) addresses.forget_warm_pool(node);
   }
   snapshot.pods.clear();
   engine_ = std::make_unique<Engine>(std::move(snapshot), std::move(addresses));
   for (auto& [key, tracked] : pods_) enter(tracked, !is_started(tracked));
   for (const capacity::Outcome::Starved& starved :
-       capacity::find_starved_pods(engine_->cluster, engine_->growth.addresses(), unused))
+       capacity::find_starved_pods(engine_->cluster, engine_->fork.addresses(), unused))
     engine_->starved_pods.insert(engine_->cluster.pod(starved.pod).full_name());
 }
 
-capacity::Growth& LiveCluster::engine(bool whole) {
+capacity::ClusterFork& LiveCluster::engine(bool whole) {
   if (!engine_ || (whole && !engine_->is_whole)) build();
-  return engine_->growth;
+  return engine_->fork;
 }
 
 PodId LiveCluster::id_of(const std::string& key) {
   Tracked& tracked = pods_.at(key);
   if (tracked.id) return *tracked.id;
   auto pod = std::make_shared<Pod>(*tracked.as_assumed());
-  if (const ObservedPtr owner = mirror_.find(pod->owner.kind, pod->ns + "/" + pod->owner.name))
+  if (const ObservedPtr owner = cache_.find(pod->owner.kind, pod->ns + "/" + pod->owner.name))
     pod->controller_selector = owner->selector;
   // A claim counts only once it exists.
   for (ClaimUse& use : pod->claims) use.created_from = nullptr;
   return tracked.id.emplace(engine_->cluster.add_pod(std::move(pod)));
 }
 
-std::vector<ClaimPromise> LiveCluster::reserve(const std::string& key, NodeId node) {
+std::vector<AssumedBinding> LiveCluster::reserve(const std::string& key, NodeId node) {
   const PodId id = id_of(key);
   Tracked& tracked = pods_.at(key);
   const schedule::Cluster& cluster = engine_->cluster;
@@ -236,15 +236,15 @@ std::vector<ClaimPromise> LiveCluster::reserve(const std::string& key, NodeId no
     const schedule::ClaimState& state = cluster.volumes()[claim];
     if (state.claim.bind_completed) continue;
     waiting.push_back(claim);
-    tracked.promises.push_back({state.claim.name});
+    tracked.bindings.push_back({state.claim.name});
   }
-  tracked.has_address = engine_->growth.place(id, node) == network::Shortage::none;
+  tracked.has_address = engine_->fork.place(id, node) == network::Shortage::none;
   tracked.reserved_node = cluster.nodes()[node].name;
   for (std::size_t index = 0; index < waiting.size(); ++index) {
     if (const Volume* volume = cluster.volumes()[waiting[index]].binding.volume)
-      tracked.promises[index].volume = volume->name;
+      tracked.bindings[index].volume = volume->name;
   }
-  return tracked.promises;
+  return tracked.bindings;
 }
 
 void LiveCluster::change(const std::string& key, const std::function<void(Tracked&)>& edit) {
@@ -262,12 +262,12 @@ void LiveCluster::nominate(const std::string& key, const std::string& node) {
 void LiveCluster::release(const std::string& key) {
   change(key, [](Tracked& tracked) {
     tracked.reserved_node.clear();
-    tracked.promises.clear();
+    tracked.bindings.clear();
   });
 }
 
-void LiveCluster::set_doomed(const std::string& key, const std::string& uid, bool doomed) {
-  change(key, [&](Tracked& tracked) { tracked.doomed = doomed && tracked.seen->uid == uid; });
+void LiveCluster::set_preempted(const std::string& key, const std::string& uid, bool preempted) {
+  change(key, [&](Tracked& tracked) { tracked.preempted = preempted && tracked.seen->uid == uid; });
 }
 
 Json LiveCluster::state() {

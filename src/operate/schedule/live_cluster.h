@@ -3,13 +3,13 @@
 #include <absl/container/flat_hash_set.h>
 #include <absl/container/node_hash_map.h>
 
-#include "capacity/growth.h"
-#include "operate/mirror.h"
+#include "capacity/cluster_fork.h"
+#include "operate/informer_cache.h"
 
 namespace kubestow::operate {
 
 // What must be written about a claim before its pod can be bound.
-struct ClaimPromise {
+struct AssumedBinding {
   std::string name;
   std::string volume;  // an existing one to take; empty to have one made
 };
@@ -19,22 +19,22 @@ struct ClaimPromise {
 // anew, when it is next asked for. For one thread.
 class LiveCluster {
  public:
-  LiveCluster(const Mirror& mirror, Metrics& metrics);
+  LiveCluster(const InformerCache& cache, Metrics& metrics);
   ~LiveCluster();
 
   // Whether the change could let a stuck pod in.
-  bool apply(const Mirror::Update& update);
+  bool apply(const InformerCache::Update& update);
 
   // Storage and budgets may be behind, unless `whole`. Earlier ids and references become invalid.
-  capacity::Growth& engine(bool whole);
+  capacity::ClusterFork& engine(bool whole);
   [[nodiscard]] std::size_t builds() const { return builds_; }
   // These need a pod that has been applied, and the first two a call of engine() since.
   PodId id_of(const std::string& key);
-  std::vector<ClaimPromise> reserve(const std::string& key, NodeId node);
+  std::vector<AssumedBinding> reserve(const std::string& key, NodeId node);
   void nominate(const std::string& key, const std::string& node);
   void release(const std::string& key);
   // Whether it is taken to be terminating as a victim of preemption.
-  void set_doomed(const std::string& key, const std::string& uid, bool doomed);
+  void set_preempted(const std::string& key, const std::string& uid, bool preempted);
   [[nodiscard]] const Observed& seen(const std::string& key) const { return *pods_.at(key).seen; }
 
   // Each node's taints, pods and requests, as the engine has them.
@@ -45,9 +45,9 @@ class LiveCluster {
   struct Tracked {
     ObservedPtr seen;
     std::string reserved_node;
-    std::vector<ClaimPromise> promises;
+    std::vector<AssumedBinding> bindings;
     std::optional<std::string> nominated_node;
-    bool doomed = false;
+    bool preempted = false;
     std::optional<PodId> id;
     bool has_address = false;
 
@@ -64,7 +64,7 @@ class LiveCluster {
   void withdraw(Tracked& tracked);
   void build();
 
-  const Mirror& mirror_;
+  const InformerCache& cache_;
   Metrics& metrics_;
   absl::node_hash_map<std::string, Tracked> pods_;
   std::size_t builds_ = 0;

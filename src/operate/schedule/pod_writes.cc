@@ -11,10 +11,10 @@ std::string path_of(const Pod& pod) { return kube::api_path("v1", "pods", pod.ns
 
 std::string complaint_of(const kube::ApiReply& reply) { return reply.ok() ? "" : reply.complaint(); }
 
-bool turns_out_bound(Shift& shift, const Pod& pod, const std::string& node, const std::stop_token& stop) {
+bool turns_out_bound(LeaderTerm& term, const Pod& pod, const std::string& node, const std::stop_token& stop) {
   kube::Backoff backoff(Duration(200), std::chrono::seconds(2));
   do {
-    const kube::ApiReply reply = shift.client.call({.path = path_of(pod), .tries = 1}, stop);
+    const kube::ApiReply reply = term.client.call({.path = path_of(pod), .tries = 1}, stop);
     if (reply.status == 404) return false;
     const Json stored = Json::parse(reply.body, nullptr, false);
     if (reply.ok() && stored.is_object()) {
@@ -27,34 +27,34 @@ bool turns_out_bound(Shift& shift, const Pod& pod, const std::string& node, cons
 
 }  // namespace
 
-std::string bind_pod(Shift& shift, const Pod& pod, const std::string& node, const std::stop_token& stop) {
+std::string bind_pod(LeaderTerm& term, const Pod& pod, const std::string& node, const std::stop_token& stop) {
   // The API server would bind it to a node that is gone.
-  if (!shift.mirror.find("Node", node)) return "the node is gone";
-  const Duration patience = shift.time_allowed();
+  if (!term.cache.find("Node", node)) return "the node is gone";
+  const Duration patience = term.time_allowed();
   const Clock::time_point start = Clock::now();
-  const kube::ApiReply reply = shift.write(
+  const kube::ApiReply reply = term.write(
       kube::ApiCall::post(path_of(pod) + "/binding", {{"metadata", {{"name", pod.name}, {"uid", pod.uid}}},
                                                       {"target", {{"kind", "Node"}, {"name", node}}}}));
   // The server may still be at work on a request that it has not answered.
   if (reply.sent && (reply.status == 0 || reply.status == 504))
     kube::sleep_for(std::chrono::ceil<Duration>(start + patience - Clock::now()), stop);
   const bool may_be_bound = reply.is_in_doubt() || reply.status == 409;
-  if (!reply.ok() && !(may_be_bound && turns_out_bound(shift, pod, node, stop))) return reply.complaint();
-  shift.record(
+  if (!reply.ok() && !(may_be_bound && turns_out_bound(term, pod, node, stop))) return reply.complaint();
+  term.record(
       {reference_to(pod), "Scheduled", fmt::format("Successfully assigned {} to {}", pod.full_name(), node)});
   return "";
 }
 
-std::string ask_for_volumes(Shift& shift, const Pod& pod, const std::string& node,
+std::string ask_for_volumes(LeaderTerm& term, const Pod& pod, const std::string& node,
                             const std::vector<PendingClaim>& claims) {
-  for (const auto& [promise, claim, volume] : claims) {
-    if (!claim || (!promise.volume.empty() && !volume)) return "a claim or its volume is gone";
+  for (const auto& [binding, claim, volume] : claims) {
+    if (!claim || (!binding.volume.empty() && !volume)) return "a claim or its volume is gone";
     // The mirror may have been ahead of the engine, or a pod that shares the claim may have asked already.
-    const std::string taken_by = volume ? shift.mirror.loader()
+    const std::string taken_by = volume ? term.cache.loader()
                                               .read_alone(volume->text, kube::kClusterSource)
                                               .storage.volumes.at(0)
                                               .reserved_for
-                                        : shift.mirror.loader()
+                                        : term.cache.loader()
                                               .read_alone(claim->text, kube::kClusterSource)
                                               .storage.claims.at(0)
                                               .selected_node;
@@ -63,7 +63,7 @@ std::string ask_for_volumes(Shift& shift, const Pod& pod, const std::string& nod
     // The version makes each write fail if another has come first.
     const kube::ApiCall call =
         volume ? kube::ApiCall::merge_patch(
-                     kube::api_path("v1", "persistentvolumes", "", promise.volume),
+                     kube::api_path("v1", "persistentvolumes", "", binding.volume),
                      {{"metadata",
                        {{"resourceVersion", volume->version},
                         {"annotations", {{"pv.kubernetes.io/bound-by-controller", "yes"}}}}},
@@ -72,61 +72,60 @@ std::string ask_for_volumes(Shift& shift, const Pod& pod, const std::string& nod
                          {{"apiVersion", "v1"},
                           {"kind", "PersistentVolumeClaim"},
                           {"namespace", pod.ns},
-                          {"name", promise.name},
+                          {"name", binding.name},
                           {"uid", claim->uid}}}}}})
                : kube::ApiCall::merge_patch(
-                     kube::api_path("v1", "persistentvolumeclaims", pod.ns, promise.name),
+                     kube::api_path("v1", "persistentvolumeclaims", pod.ns, binding.name),
                      {{"metadata",
                        {{"resourceVersion", claim->version},
                         {"annotations", {{"volume.kubernetes.io/selected-node", node}}}}}});
-    if (const kube::ApiReply reply = shift.write(call); !reply.ok()) return reply.complaint();
+    if (const kube::ApiReply reply = term.write(call); !reply.ok()) return reply.complaint();
   }
   return "";
 }
 
-ClaimProgress progress_of(const PendingClaim& pending, const std::string& node, const Mirror& mirror) {
-  const ObservedPtr now = pending.claim ? mirror.find("PersistentVolumeClaim", pending.claim->key) : nullptr;
+ClaimProgress progress_of(const PendingClaim& pending, const std::string& node, const InformerCache& cache) {
+  const ObservedPtr now = pending.claim ? cache.find("PersistentVolumeClaim", pending.claim->key) : nullptr;
   if (!now || now->text.empty() || now->uid != pending.claim->uid) return ClaimProgress::failed;
-  const Claim claim = mirror.loader().read_alone(now->text, kube::kClusterSource).storage.claims.at(0);
+  const VolumeClaim claim = cache.loader().read_alone(now->text, kube::kClusterSource).storage.claims.at(0);
   if (claim.bind_completed) return ClaimProgress::bound;
-  if (!pending.promise.volume.empty())
-    return mirror.find("PersistentVolume", pending.promise.volume) ? ClaimProgress::under_way
-                                                                   : ClaimProgress::failed;
+  if (!pending.binding.volume.empty())
+    return cache.find("PersistentVolume", pending.binding.volume) ? ClaimProgress::under_way
+                                                                  : ClaimProgress::failed;
   // A provisioner that cannot serve the node takes the annotation off again.
   const bool is_refused = now->version != pending.claim->version && claim.selected_node != node;
   return is_refused ? ClaimProgress::failed : ClaimProgress::under_way;
 }
 
-std::string report_failure(Shift& shift, const Observed& seen, const Failure& failure) {
+std::string report_failure(LeaderTerm& term, const Observed& seen, const Failure& failure) {
   Json condition = {{"type", "PodScheduled"},
                     {"status", "False"},
                     {"reason", failure.reason},
                     {"message", failure.message}};
   if (seen.failure_message.empty()) condition["lastTransitionTime"] = kube::timestamp();
-  const kube::ApiReply reply = shift.write(kube::ApiCall::strategic_patch(
+  const kube::ApiReply reply = term.write(kube::ApiCall::strategic_patch(
       path_of(*seen.pod) + "/status",
       {{"metadata", {{"resourceVersion", seen.version}}},
        {"status",
         {{"conditions", Json::array({condition})},
          {"nominatedNodeName", failure.nominated_node.empty() ? Json() : Json(failure.nominated_node)}}}}));
-  if (reply.ok()) shift.record({reference_to(*seen.pod), "FailedScheduling", failure.message, true});
+  if (reply.ok()) term.record({reference_to(*seen.pod), "FailedScheduling", failure.message, true});
   return complaint_of(reply);
 }
 
-std::string preempt_pod(Shift& shift, const Pod& victim, const Pod& preemptor, const std::string& node) {
+std::string preempt_pod(LeaderTerm& term, const Pod& victim, const Pod& preemptor, const std::string& node) {
   const Json condition = {{"type", "DisruptionTarget"},
                           {"status", "True"},
                           {"reason", "PreemptionByScheduler"},
                           {"message", "kubestow: preempting to accommodate a higher priority pod"},
                           {"lastTransitionTime", kube::timestamp()}};
-  kube::ApiReply reply = shift.write(kube::ApiCall::strategic_patch(
+  kube::ApiReply reply = term.write(kube::ApiCall::strategic_patch(
       path_of(victim) + "/status",
       {{"metadata", {{"uid", victim.uid}}}, {"status", {{"conditions", Json::array({condition})}}}}));
+  if (reply.ok()) reply = term.write({"DELETE", path_of(victim), {{"preconditions", {{"uid", victim.uid}}}}});
   if (reply.ok())
-    reply = shift.write({"DELETE", path_of(victim), {{"preconditions", {{"uid", victim.uid}}}}});
-  if (reply.ok())
-    shift.record({reference_to(victim), "Preempted",
-                  fmt::format("Preempted by pod {} on node {}", preemptor.uid, node)});
+    term.record({reference_to(victim), "Preempted",
+                 fmt::format("Preempted by pod {} on node {}", preemptor.uid, node)});
   return reply.status == 404 ? "" : complaint_of(reply);
 }
 

@@ -5,7 +5,7 @@
 #include <set>
 
 #include "operate/log.h"
-#include "operate/schedule/dead_end.h"
+#include "operate/schedule/fit_error.h"
 #include "operate/schedule/inbox.h"
 #include "operate/schedule/pod_writes.h"
 #include "schedule/unmodelled.h"
@@ -44,39 +44,39 @@ struct Candidate {
 
 class SchedulingLoop {
  public:
-  explicit SchedulingLoop(Shift& shift)
-      : shift_(shift), live_(shift.mirror, shift.metrics), workers_(shift.settings.concurrent_binds) {}
+  explicit SchedulingLoop(LeaderTerm& term)
+      : term_(term), live_(term.cache, term.metrics), workers_(term.settings.concurrent_binds) {}
 
-  void run(EngineWindow& window) {
+  void run(EngineInspector& window) {
     const auto set_look = [&](std::function<Json()> look) {
       const std::lock_guard lock(window.mutex);
       window.look = std::move(look);
     };
     const absl::Cleanup leave = [&] {
-      shift_.mirror.set_listener({});
+      term_.cache.set_listener({});
       set_look({});
-      shift_.metrics.set_all(kPendingPods, {});
+      term_.metrics.set_all(kPendingPods, {});
     };
     set_look([this] { return live_.state(); });
-    shift_.mirror.set_listener([this](Mirror::Update update) {
+    term_.cache.set_listener([this](InformerCache::Update update) {
       inbox_.post([this, update = std::move(update)] { take_in(update); });
     });
-    while (shift_.goes_on()) {
+    while (term_.is_active()) {
       std::unique_lock lock(window.mutex);
       const bool has_more = step();
       lock.unlock();
-      if (!has_more) inbox_.wait(100ms, shift_.stop_token());
+      if (!has_more) inbox_.wait(100ms, term_.stop_token());
     }
   }
 
  private:
   bool step() {
     // In this order, so that all that made the mirror current has been taken in.
-    const bool may_act = shift_.time_allowed() > 0ms;
+    const bool may_act = term_.time_allowed() > 0ms;
     for (const auto& task : inbox_.take()) task();
     if (Clock::now() >= next_tick_) tick();
     if (!may_act) return false;
-    dead_end_.reset();
+    fit_error_.reset();
     for (const std::string& key : std::exchange(supplied_, {})) {
       live_.release(key);
       attempt(key);
@@ -85,19 +85,19 @@ class SchedulingLoop {
     if (!queue_.empty() && std::exchange(has_new_room_, false))
       requeue_stuck(stuck_.lower_bound({queue_.rbegin()->rank, std::numeric_limits<std::int64_t>::min()}));
     // Few decisions run ahead of their writes, so that they rest on recent news and priority counts.
-    const auto has_work = [&] { return !queue_.empty() && writes_ < 2 * shift_.settings.concurrent_binds; };
+    const auto has_work = [&] { return !queue_.empty() && writes_ < 2 * term_.settings.concurrent_binds; };
     for (const Clock::time_point end = Clock::now() + 20ms; has_work() && Clock::now() < end;)
       attempt(queue_.extract(queue_.begin()).value().key);
     return has_work();
   }
 
-  void take_in(const Mirror::Update& update) {
+  void take_in(const InformerCache::Update& update) {
     const Pod* pod = update.now ? update.now->pod.get() : nullptr;
     if (live_.apply(update)) {
       may_help_ = true;
       has_new_room_ = has_new_room_ || pod == nullptr || pod->status.finished();
     }
-    if (update.bearing != kube::Bearing::pods) return;
+    if (update.affects != kube::Affects::pods) return;
     const bool waits = pod != nullptr && pod->node_name.empty() && pod->active() && !pod->spec->gated &&
                        pod->spec->scheduler_name == kOwnScheduler;
     if (const auto known = candidates_.find(update.key); known != candidates_.end()) {
@@ -129,9 +129,9 @@ class SchedulingLoop {
       requeue_stuck(stuck_.end());
     }
     const auto size = [](const auto& pods) { return static_cast<double>(pods.size()); };
-    shift_.metrics.set_all(kPendingPods, {{{{"state", "queued"}}, size(queue_)},
-                                          {{{"state", "stuck"}}, size(stuck_)},
-                                          {{{"state", "volumes"}}, size(awaiting_volumes_)}});
+    term_.metrics.set_all(kPendingPods, {{{{"state", "queued"}}, size(queue_)},
+                                         {{{"state", "stuck"}}, size(stuck_)},
+                                         {{{"state", "volumes"}}, size(awaiting_volumes_)}});
   }
 
   void requeue_stuck(std::set<Turn>::iterator end) {
@@ -152,10 +152,10 @@ class SchedulingLoop {
     const Observed& seen = live_.seen(key);
     // Preemption and explanations need storage and budgets too, so a failure is looked at a second time.
     for (const bool whole : {!seen.pod->claims.empty(), true}) {
-      capacity::Growth& growth = live_.engine(whole);
+      capacity::ClusterFork& fork = live_.engine(whole);
       const PodId pod = live_.id_of(key);
       const std::string unmodelled = seen.fault.empty()
-                                         ? schedule::unmodelled_requirement(growth.cluster(), pod)
+                                         ? schedule::unmodelled_requirement(fork.cluster(), pod)
                                          : "a spec that cannot be read (" + seen.fault + ")";
       if (!unmodelled.empty()) {
         return leave_stuck(key, [&] {
@@ -163,21 +163,21 @@ class SchedulingLoop {
                                                ". Give it to the default scheduler."};
         });
       }
-      if (const std::optional<NodeId> node = choose(growth, pod, candidates_.at(key)))
-        return place(key, growth, *node);
+      if (const std::optional<NodeId> node = choose(fork, pod, candidates_.at(key)))
+        return place(key, fork, *node);
       if (!whole) continue;
-      fail(key, growth, pod);
+      fail(key, fork, pod);
       break;
     }
     time_on_failures_ += Clock::now() - start;
   }
 
-  static std::optional<NodeId> choose(capacity::Growth& growth, PodId pod, Candidate& candidate) {
-    const std::optional<NodeId> prepared = growth.cluster().nodes().find(std::exchange(candidate.node, ""));
-    if (prepared && growth.scheduler().fits(pod, *prepared) &&
-        growth.shortage(pod, *prepared) == network::Shortage::none)
+  static std::optional<NodeId> choose(capacity::ClusterFork& fork, PodId pod, Candidate& candidate) {
+    const std::optional<NodeId> prepared = fork.cluster().nodes().find(std::exchange(candidate.node, ""));
+    if (prepared && fork.scheduler().fits(pod, *prepared) &&
+        fork.shortage(pod, *prepared) == network::Shortage::none)
       return prepared;
-    return growth.choose(pod);
+    return fork.choose(pod);
   }
 
   // Runs `request` on a worker, and then `then` here with its complaint, if the pod still waits.
@@ -199,26 +199,26 @@ class SchedulingLoop {
     });
   }
 
-  void place(const std::string& key, const capacity::Growth& growth, NodeId id) {
-    const std::string node = growth.cluster().nodes()[id].name;
-    const std::vector<ClaimPromise> promises = live_.reserve(key, id);
+  void place(const std::string& key, const capacity::ClusterFork& fork, NodeId id) {
+    const std::string node = fork.cluster().nodes()[id].name;
+    const std::vector<AssumedBinding> bindings = live_.reserve(key, id);
     const PodPtr pod = live_.seen(key).pod;
     Candidate& candidate = candidates_.at(key);
     may_help_ = true;
-    if (promises.empty()) return bind(key, pod, node);
+    if (bindings.empty()) return bind(key, pod, node);
     candidate.claims.clear();
-    for (const ClaimPromise& promise : promises) {
-      candidate.claims.push_back({promise,
-                                  shift_.mirror.find("PersistentVolumeClaim", pod->ns + "/" + promise.name),
-                                  shift_.mirror.find("PersistentVolume", promise.volume)});
+    for (const AssumedBinding& binding : bindings) {
+      candidate.claims.push_back({binding,
+                                  term_.cache.find("PersistentVolumeClaim", pod->ns + "/" + binding.name),
+                                  term_.cache.find("PersistentVolume", binding.volume)});
     }
     candidate.node = node;
-    candidate.not_before = Clock::now() + shift_.settings.volume_timeout;
-    shift_.log_action("ask for volumes", {{"pod", key}, {"node", node}});
+    candidate.not_before = Clock::now() + term_.settings.volume_timeout;
+    term_.log_action("ask for volumes", {{"pod", key}, {"node", node}});
     send(
         key,
         [=, this, claims = candidate.claims](const std::stop_token&) {
-          return ask_for_volumes(shift_, *pod, node, claims);
+          return ask_for_volumes(term_, *pod, node, claims);
         },
         [=, this](const std::string& complaint) {
           if (complaint.empty()) {
@@ -231,13 +231,13 @@ class SchedulingLoop {
 
   void bind(const std::string& key, const PodPtr& pod, const std::string& node) {
     const auto request = [=, this, since = candidates_.at(key).first_seen](const std::stop_token& stop) {
-      std::string complaint = bind_pod(shift_, *pod, node, stop);
-      shift_.metrics.count(kBinds, {{"result", !complaint.empty()        ? "failed"
-                                               : shift_.settings.dry_run ? "dry-run"
-                                                                         : "bound"}});
+      std::string complaint = bind_pod(term_, *pod, node, stop);
+      term_.metrics.count(kBinds, {{"result", !complaint.empty()       ? "failed"
+                                              : term_.settings.dry_run ? "dry-run"
+                                                                       : "bound"}});
       if (!complaint.empty()) return complaint;
-      shift_.metrics.observe(kBindSeconds, std::chrono::duration<double>(Clock::now() - since).count());
-      shift_.log_action("bind", {{"pod", key}, {"node", node}});
+      term_.metrics.observe(kBindSeconds, std::chrono::duration<double>(Clock::now() - since).count());
+      term_.log_action("bind", {{"pod", key}, {"node", node}});
       return complaint;
     };
     // A pod that is bound keeps its reservation until the watch shows it.
@@ -251,11 +251,11 @@ class SchedulingLoop {
     Candidate& candidate = candidates_.at(key);
     ClaimProgress progress = ClaimProgress::bound;
     for (const PendingClaim& claim : candidate.claims)
-      progress = std::max(progress, progress_of(claim, candidate.node, shift_.mirror));
+      progress = std::max(progress, progress_of(claim, candidate.node, term_.cache));
     if (progress == ClaimProgress::bound) {
       candidate.not_before = {};
       supplied_.insert(key);
-    } else if (progress == ClaimProgress::failed || !shift_.mirror.find("Node", candidate.node)) {
+    } else if (progress == ClaimProgress::failed || !term_.cache.find("Node", candidate.node)) {
       roll_back(key, "its volumes cannot be had on " + candidate.node);
     } else if (Clock::now() >= candidate.not_before) {
       roll_back(key, "its volumes did not come in time");
@@ -277,41 +277,41 @@ class SchedulingLoop {
     });
   }
 
-  void fail(const std::string& key, capacity::Growth& growth, PodId pod) {
-    if (!dead_end_ || dead_end_builds_ != live_.builds() || !dead_end_->also_holds_for(pod))
-      dead_end_.emplace(growth, pod);
+  void fail(const std::string& key, capacity::ClusterFork& fork, PodId pod) {
+    if (!fit_error_ || dead_end_builds_ != live_.builds() || !fit_error_->also_holds_for(pod))
+      fit_error_.emplace(fork, pod);
     dead_end_builds_ = live_.builds();
-    if (const std::optional<schedule::Eviction>& eviction = dead_end_->way_out()) {
-      preempt(key, growth.cluster(), *eviction, dead_end_->message());
-      return dead_end_.reset();
+    if (const std::optional<schedule::PreemptionCandidate>& eviction = fit_error_->preemption_candidate()) {
+      preempt(key, fork.cluster(), *eviction, fit_error_->message());
+      return fit_error_.reset();
     }
     leave_stuck(key, [&] {
-      return Failure{"Unschedulable", dead_end_->message(), dead_end_->awaited_node()};
+      return Failure{"Unschedulable", fit_error_->message(), fit_error_->awaited_node()};
     });
-    if (!dead_end_->awaited_node().empty() || !growth.cluster().nominations().contains(pod)) return;
+    if (!fit_error_->awaited_node().empty() || !fork.cluster().nominations().contains(pod)) return;
     live_.nominate(key, "");
-    dead_end_.reset();
+    fit_error_.reset();
     may_help_ = true;
   }
 
-  void preempt(const std::string& key, const schedule::Cluster& cluster, const schedule::Eviction& eviction,
-               const std::string& message) {
+  void preempt(const std::string& key, const schedule::Cluster& cluster,
+               const schedule::PreemptionCandidate& eviction, const std::string& message) {
     const std::string node = cluster.nodes()[eviction.node].name;
     std::vector<PodPtr> victims;
     for (const PodId victim : eviction.victims) victims.push_back(cluster.state(victim).pod);
-    for (const PodPtr& victim : victims) live_.set_doomed(victim->full_name(), victim->uid, true);
+    for (const PodPtr& victim : victims) live_.set_preempted(victim->full_name(), victim->uid, true);
     live_.nominate(key, node);
     candidates_.at(key).reported = message;
     const auto request = [=, this, seen = live_.seen(key)](const std::stop_token&) {
-      std::string complaint = report_failure(shift_, seen, {"Unschedulable", message, node});
+      std::string complaint = report_failure(term_, seen, {"Unschedulable", message, node});
       for (const PodPtr& victim : victims) {
-        if (complaint.empty()) complaint = preempt_pod(shift_, *victim, *seen.pod, node);
+        if (complaint.empty()) complaint = preempt_pod(term_, *victim, *seen.pod, node);
         if (!complaint.empty()) {
-          inbox_.post([=, this] { live_.set_doomed(victim->full_name(), victim->uid, false); });
+          inbox_.post([=, this] { live_.set_preempted(victim->full_name(), victim->uid, false); });
           continue;
         }
-        shift_.metrics.count(kPreemptions);
-        shift_.log_action("preempt", {{"pod", victim->full_name()}, {"node", node}, {"for", key}});
+        term_.metrics.count(kPreemptions);
+        term_.log_action("preempt", {{"pod", victim->full_name()}, {"node", node}, {"for", key}});
       }
       return complaint;
     };
@@ -335,11 +335,11 @@ class SchedulingLoop {
     if (std::exchange(candidate.reported, failure.message) == failure.message &&
         failure.nominated_node == live_.seen(key).pod->status.nominated_node)
       return;
-    shift_.log_action("leave pending", {{"pod", key}, {"cause", failure.message}});
+    term_.log_action("leave pending", {{"pod", key}, {"cause", failure.message}});
     send(
         key,
         [this, failure, seen = live_.seen(key)](const std::stop_token&) {
-          return report_failure(shift_, seen, failure);
+          return report_failure(term_, seen, failure);
         },
         [=, this](const std::string& complaint) {
           if (complaint.empty()) return;
@@ -348,7 +348,7 @@ class SchedulingLoop {
         });
   }
 
-  Shift& shift_;
+  LeaderTerm& term_;
   LiveCluster live_;
   Inbox inbox_;
   absl::node_hash_map<std::string, Candidate> candidates_;
@@ -358,8 +358,8 @@ class SchedulingLoop {
   std::set<std::string> supplied_;  // their volumes have come, and they still hold their nodes
   bool has_new_room_ = false;
   int writes_ = 0;
-  bool may_help_ = false;            // something has changed since the stuck pods were tried
-  std::optional<DeadEnd> dead_end_;  // the latest, which the next replica may share
+  bool may_help_ = false;              // something has changed since the stuck pods were tried
+  std::optional<FitError> fit_error_;  // the latest, which the next replica may share
   std::size_t dead_end_builds_ = 0;
   Clock::time_point next_tick_;
   Clock::time_point last_retry_;
@@ -370,6 +370,6 @@ class SchedulingLoop {
 
 }  // namespace
 
-void schedule_pods(Shift& shift, EngineWindow& window) { SchedulingLoop(shift).run(window); }
+void schedule_pods(LeaderTerm& term, EngineInspector& window) { SchedulingLoop(term).run(window); }
 
 }  // namespace kubestow::operate

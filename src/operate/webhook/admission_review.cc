@@ -12,16 +12,16 @@ constexpr Metric kReviews = {"webhook_reviews_total", "Admission reviews, by web
 
 }  // namespace
 
-HttpAnswer answer_review(const Station& station, const char* webhook, std::string body,
-                         const std::function<Remarks(manifest::Value request)>& review) {
+HttpAnswer answer_review(const Services& services, const char* webhook, std::string body,
+                         const std::function<AdmissionResponse(manifest::Value request)>& review) {
   std::string uid;
-  Remarks remarks;
+  AdmissionResponse added;
   std::string result = "passed";
   try {
     manifest::read_json(body, nullptr, [&](manifest::Value document) {
       if (!uid.empty()) return;
       uid = document["request"]["uid"].string();
-      if (!uid.empty()) remarks = review(document["request"]);
+      if (!uid.empty()) added = review(document["request"]);
     });
   } catch (const std::exception& error) {
     if (!uid.empty())
@@ -30,15 +30,15 @@ HttpAnswer answer_review(const Station& station, const char* webhook, std::strin
   }
   if (uid.empty()) return {400, "expected an AdmissionReview\n"};
   Json response = {{"uid", uid}, {"allowed", true}};
-  if (!remarks.warnings.empty()) {
-    response["warnings"] = remarks.warnings;
+  if (!added.warnings.empty()) {
+    response["warnings"] = added.warnings;
     result = "warned";
   }
-  if (!remarks.patch.empty() && !station.settings.dry_run) {
-    response.update(Json{{"patchType", "JSONPatch"}, {"patch", absl::Base64Escape(remarks.patch)}});
+  if (!added.patch.empty() && !services.settings.dry_run) {
+    response.update(Json{{"patchType", "JSONPatch"}, {"patch", absl::Base64Escape(added.patch)}});
     result = "patched";
   }
-  station.metrics.count(kReviews, {{"webhook", webhook}, {"result", result}});
+  services.metrics.count(kReviews, {{"webhook", webhook}, {"result", result}});
   return {200,
           manifest::json_text(
               {{"apiVersion", "admission.k8s.io/v1"}, {"kind", "AdmissionReview"}, {"response", response}}),

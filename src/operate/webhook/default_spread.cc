@@ -9,21 +9,21 @@ namespace kubestow::operate {
 namespace {
 
 // A controller's first pods can come before the watch shows it.
-ObservedPtr await_controller(const Mirror& mirror, const std::string& ns, const OwnerRef& owner) {
+ObservedPtr await_controller(const InformerCache& cache, const std::string& ns, const OwnerRef& owner) {
   const Clock::time_point deadline = Clock::now() + Duration(500);
   ObservedPtr found;
-  while (!(found = mirror.find(owner.kind, ns + "/" + owner.name)) && Clock::now() < deadline)
+  while (!(found = cache.find(owner.kind, ns + "/" + owner.name)) && Clock::now() < deadline)
     kube::sleep_for(Duration(5), {});
   return found;
 }
 
 }  // namespace
 
-Remarks add_default_spread(const Station& station, manifest::Value request) {
+AdmissionResponse add_default_spread(const Services& services, manifest::Value request) {
   const manifest::Value object = request["object"];
   const std::string ns = request["namespace"].string();
   if (request["operation"].text() != "CREATE" || object["kind"].text() != "Pod") return {};
-  const ObservedPtr home = station.mirror.find("Namespace", ns);
+  const ObservedPtr home = services.cache.find("Namespace", ns);
   const OwnerRef owner = manifest::read_controller(object["metadata"]["ownerReferences"]);
   const bool is_stateful = owner.kind == "StatefulSet";
   if (!home || !workload::opts_into_default_spread(home->labels) ||
@@ -32,9 +32,9 @@ Remarks add_default_spread(const Station& station, manifest::Value request) {
   Warnings unused;
   const PodTemplate pod = manifest::read_pod_template(object["metadata"], object["spec"], unused);
   const ObservedPtr controller =
-      pod.node_name.empty() ? await_controller(station.mirror, ns, owner) : nullptr;
+      pod.node_name.empty() ? await_controller(services.cache, ns, owner) : nullptr;
   if (!controller || !controller->selector) return {};
-  const bool has_zones = absl::c_any_of(station.mirror.all("Node"), [](const ObservedPtr& node) {
+  const bool has_zones = absl::c_any_of(services.cache.all("Node"), [](const ObservedPtr& node) {
     return node->labels.contains(label::kZone);
   });
   Json constraints;
@@ -47,7 +47,7 @@ Remarks add_default_spread(const Station& station, manifest::Value request) {
   }
   if (constraints.empty()) return {};
   log_info("spread by default",
-           {{"owner", owner.kind + "/" + ns + "/" + owner.name}, {"dryRun", station.settings.dry_run}});
+           {{"owner", owner.kind + "/" + ns + "/" + owner.name}, {"dryRun", services.settings.dry_run}});
   const Json operation = {{"op", "add"}, {"path", "/spec/topologySpreadConstraints"}, {"value", constraints}};
   return {.patch = manifest::json_text(Json::array({operation}))};
 }

@@ -39,7 +39,7 @@ absl::flat_hash_set<std::string> covered_workloads(const Snapshot& snapshot, con
 
 }  // namespace
 
-Remarks warn_of_findings(const Station& station, manifest::Value request) {
+AdmissionResponse warn_of_findings(const Services& services, manifest::Value request) {
   const manifest::Value object = request["object"];
   if (!object || manifest::read_controller(object["metadata"]["ownerReferences"]) ||
       (request["oldObject"] && manifest::same_json(manifest::as_json(object["spec"]),
@@ -47,11 +47,11 @@ Remarks warn_of_findings(const Station& station, manifest::Value request) {
     return {};
   const manifest::ObjectType type(object["apiVersion"].text(), object["kind"].text());
   const bool is_budget = type.group == "policy" && type.kind == "PodDisruptionBudget";
-  manifest::Loader loader = station.mirror.loader(manifest::Loader::Purpose::review);
+  manifest::Loader loader = services.cache.loader(manifest::Loader::Purpose::review);
   if (!is_budget && !manifest::is_built_in_workload(type.group, type.kind) &&
       loader.kinds().find(type.group, type.kind) == nullptr)
     return {};
-  if (const std::string trouble = station.mirror.why_stale(); !trouble.empty())
+  if (const std::string trouble = services.cache.why_stale(); !trouble.empty())
     throw kube::RemoteError(trouble);
 
   // A check takes a copy of the cluster. Many at once would use up the memory, and the threads that pods
@@ -67,20 +67,20 @@ Remarks warn_of_findings(const Station& station, manifest::Value request) {
       return {.warnings = {"kubestow does not check a workload of more than 10,000 replicas on admission"}};
   }
 
-  station.mirror.load_into(loader);
+  services.cache.load_into(loader);
   loader.load_text(text, "<request>");
-  const Snapshot snapshot = workload::prepare(station.mirror.with_pods(loader), {});
+  const Snapshot snapshot = workload::prepare(services.cache.with_pods(loader), {});
   const std::string name = fmt::format("{}/{}", type.kind, key_of(object));
   absl::flat_hash_set<std::string> asked = covered_workloads(snapshot, name);
   asked.insert(name);
-  advise::Inspection inspection(snapshot, {.shortens_traces = false},
-                                [&](const std::string& workload) { return asked.contains(workload); });
-  Remarks remarks;
-  for (const advise::Finding& finding : advise::check(inspection).findings) {
+  advise::CheckContext context(snapshot, {.shortens_traces = false},
+                               [&](const std::string& workload) { return asked.contains(workload); });
+  AdmissionResponse response;
+  for (const advise::Finding& finding : advise::check(context).findings) {
     if (!is_budget || absl::c_linear_search(finding.lead.budgets, name))
-      remarks.warnings.push_back(as_warning(finding));
+      response.warnings.push_back(as_warning(finding));
   }
-  return remarks;
+  return response;
 }
 
 }  // namespace kubestow::operate

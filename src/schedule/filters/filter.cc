@@ -41,7 +41,8 @@ const std::vector<PodId>& NodeLocalFilter::holders_on(NodeId node) {
   return supposed_holders_;
 }
 
-void require_nodes(const Incoming& incoming, const NodeSelector& selector, Reason reason, Filters& filters) {
+void require_nodes(const IncomingPod& incoming, const NodeSelector& selector, ReasonCode reason,
+                   Filters& filters) {
   NodeSet rejected = incoming.cluster.nodes().present();
   rejected -= incoming.cluster.nodes().matching(selector);
   filters.push_back(std::make_unique<FixedFilter>(std::move(rejected), reason));

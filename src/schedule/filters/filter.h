@@ -6,13 +6,13 @@
 
 #include "schedule/cluster.h"
 #include "schedule/domain_counts.h"
-#include "schedule/rejection.h"
+#include "schedule/reasons.h"
 
 namespace kubestow::schedule {
 
 // The pod that is being placed. Filters and scores are made for one such pod, and stay valid for
 // others of its shape that have no claims, until the cluster's layout changes.
-struct Incoming {
+struct IncomingPod {
   Cluster& cluster;
   PodId id;
   const Pod& pod;
@@ -25,7 +25,7 @@ class Filter {
  public:
   virtual ~Filter() = default;
 
-  virtual Rejection check(NodeId node) = 0;
+  virtual Reasons check(NodeId node) = 0;
   // Removes the nodes that check() would reject.
   virtual void narrow(NodeSet& nodes) = 0;
   // The cluster has changed.
@@ -34,7 +34,7 @@ class Filter {
   // one node, only that node is checked meanwhile, and the opposite change takes it back.
   virtual void suppose(const Change& change) { apply(change); }
   // Adds none if the rule looks no further than the node itself.
-  virtual void list_watches(std::vector<Watch>& /*watches*/) const {}
+  virtual void list_domain_rules(std::vector<DomainRule>& /*watches*/) const {}
 };
 
 using Filters = std::vector<std::unique_ptr<Filter>>;
@@ -42,16 +42,14 @@ using Filters = std::vector<std::unique_ptr<Filter>>;
 // A rule that no pod's coming or going affects.
 class FixedFilter final : public Filter {
  public:
-  FixedFilter(NodeSet rejected, Reason reason) : rejected_(std::move(rejected)), reason_(reason) {}
+  FixedFilter(NodeSet rejected, ReasonCode reason) : rejected_(std::move(rejected)), reason_(reason) {}
 
-  Rejection check(NodeId node) override {
-    return rejected_.contains(node) ? Rejection{{reason_}} : Rejection{};
-  }
+  Reasons check(NodeId node) override { return rejected_.contains(node) ? Reasons{{reason_}} : Reasons{}; }
   void narrow(NodeSet& nodes) override { nodes -= rejected_; }
 
  private:
   NodeSet rejected_;
-  Reason reason_;
+  ReasonCode reason_;
 };
 
 // A rule that depends only on the pods of the node itself, so that a change affects one answer.
@@ -76,11 +74,12 @@ class NodeLocalFilter : public Filter {
   std::vector<PodId> supposed_holders_;
 };
 
-#define FILTER(add) void add(const Incoming& incoming, Filters& filters);
+#define FILTER(add) void add(const IncomingPod& incoming, Filters& filters);
 #define REASON(...)
 #include "schedule/filters/filters.def"
 
 // Appends a FixedFilter that rejects the nodes which the selector does not match.
-void require_nodes(const Incoming& incoming, const NodeSelector& selector, Reason reason, Filters& filters);
+void require_nodes(const IncomingPod& incoming, const NodeSelector& selector, ReasonCode reason,
+                   Filters& filters);
 
 }  // namespace kubestow::schedule

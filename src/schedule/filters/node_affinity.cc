@@ -18,12 +18,12 @@ std::optional<std::set<std::string>> named_nodes(const PodSpec& spec) {
   return names;
 }
 
-void add_node_affinity_filter(const Incoming& incoming, Filters& filters) {
+void add_node_affinity_filter(const IncomingPod& incoming, Filters& filters) {
   if (const std::optional<NodeSelector>& enforced = incoming.profile.added_affinity.required) {
-    require_nodes(incoming, *enforced, Reason::enforced_node_affinity, filters);
+    require_nodes(incoming, *enforced, ReasonCode::enforced_node_affinity, filters);
   }
   if (const std::optional<NodeSelector> required = incoming.spec.required_nodes()) {
-    require_nodes(incoming, *required, Reason::node_affinity, filters);
+    require_nodes(incoming, *required, ReasonCode::node_affinity, filters);
   }
 }
 

@@ -12,12 +12,12 @@ class AttractionFilter final : public Filter {
   AttractionFilter(CountsByKey counts, bool matches_itself)
       : counts_(std::move(counts)), matches_itself_(matches_itself) {}
 
-  Rejection check(NodeId node) override {
+  Reasons check(NodeId node) override {
     const bool first = is_first_of_its_kind();
     const bool satisfied = absl::c_all_of(counts_, [&](const DomainCounts& counts) {
       return first ? counts.topology().labelled().contains(node) : counts.at(node) > 0;
     });
-    return satisfied ? Rejection{} : Rejection{{Reason::pod_affinity}};
+    return satisfied ? Reasons{} : Reasons{{ReasonCode::pod_affinity}};
   }
 
   void narrow(NodeSet& nodes) override {
@@ -30,8 +30,8 @@ class AttractionFilter final : public Filter {
   }
 
   void apply(const Change& change) override { counts_.apply(change); }
-  void list_watches(std::vector<Watch>& watches) const override {
-    counts_.list_as(Watch::Effect::attracts, watches);
+  void list_domain_rules(std::vector<DomainRule>& domain_rules) const override {
+    counts_.list_as(DomainRule::Effect::attracts, domain_rules);
   }
 
  private:
@@ -45,16 +45,16 @@ class AttractionFilter final : public Filter {
 // A node may have no counted pod in any of its domains.
 class RepulsionFilter final : public Filter {
  public:
-  RepulsionFilter(CountsByKey counts, Reason reason, bool pod_has_required_terms)
+  RepulsionFilter(CountsByKey counts, ReasonCode reason, bool pod_has_required_terms)
       : counts_(std::move(counts)),
         reason_(reason),
         pod_has_required_terms_(pod_has_required_terms),
         repelled_(counts_.has_pods()) {}
 
-  Rejection check(NodeId node) override {
+  Reasons check(NodeId node) override {
     const bool repelled =
         absl::c_any_of(counts_, [&](const DomainCounts& counts) { return counts.at(node) > 0; });
-    return repelled ? Rejection{{reason_}} : Rejection{};
+    return repelled ? Reasons{{reason_}} : Reasons{};
   }
 
   void narrow(NodeSet& nodes) override {
@@ -68,8 +68,8 @@ class RepulsionFilter final : public Filter {
     repelled_ = counts_.has_pods();
   }
 
-  void list_watches(std::vector<Watch>& watches) const override {
-    counts_.list_as(Watch::Effect::repels, watches);
+  void list_domain_rules(std::vector<DomainRule>& domain_rules) const override {
+    counts_.list_as(DomainRule::Effect::repels, domain_rules);
   }
 
   // kube-scheduler skips the whole plugin if neither this pod nor a bound one gives it anything to
@@ -80,12 +80,12 @@ class RepulsionFilter final : public Filter {
 
  private:
   CountsByKey counts_;
-  Reason reason_;
+  ReasonCode reason_;
   bool pod_has_required_terms_;
   bool repelled_;
 };
 
-void add_attraction(const Incoming& incoming, Filters& filters) {
+void add_attraction(const IncomingPod& incoming, Filters& filters) {
   Cluster& cluster = incoming.cluster;
   PodMatch all_terms;
   std::vector<const std::string*> keys;
@@ -93,7 +93,7 @@ void add_attraction(const Incoming& incoming, Filters& filters) {
     if (term.anti || !term.required()) continue;
     std::optional<PodQuery> query = query_of_incoming_term(term, incoming.pod.ns);
     if (!query) {
-      filters.push_back(std::make_unique<FixedFilter>(cluster.nodes().present(), Reason::pod_affinity));
+      filters.push_back(std::make_unique<FixedFilter>(cluster.nodes().present(), ReasonCode::pod_affinity));
       return;
     }
     all_terms.queries.push_back(std::move(*query));
@@ -111,7 +111,7 @@ void add_attraction(const Incoming& incoming, Filters& filters) {
 
 }  // namespace
 
-void add_pod_affinity_filter(const Incoming& incoming, Filters& filters) {
+void add_pod_affinity_filter(const IncomingPod& incoming, Filters& filters) {
   Cluster& cluster = incoming.cluster;
   add_attraction(incoming, filters);
 
@@ -123,7 +123,8 @@ void add_pod_affinity_filter(const Incoming& incoming, Filters& filters) {
     }
   }
   if (!avoided.empty())
-    filters.push_back(std::make_unique<RepulsionFilter>(std::move(avoided), Reason::pod_anti_affinity, true));
+    filters.push_back(
+        std::make_unique<RepulsionFilter>(std::move(avoided), ReasonCode::pod_anti_affinity, true));
 
   CountsByKey repelling(cluster);
   for (const auto* carriers : cluster.counters().terms_targeting(cluster.state(incoming.id).shape)) {
@@ -133,8 +134,8 @@ void add_pod_affinity_filter(const Incoming& incoming, Filters& filters) {
   if (!repelling.empty()) {
     const bool has_required_terms =
         absl::c_any_of(incoming.spec.affinity, std::mem_fn(&AffinityTerm::required));
-    filters.push_back(std::make_unique<RepulsionFilter>(std::move(repelling), Reason::repelled_by_bound_pod,
-                                                        has_required_terms));
+    filters.push_back(std::make_unique<RepulsionFilter>(
+        std::move(repelling), ReasonCode::repelled_by_bound_pod, has_required_terms));
   }
 }
 

@@ -12,11 +12,11 @@ class PortFilter final : public NodeLocalFilter {
   PortFilter(const Cluster& cluster, const std::vector<HostPort>& wanted)
       : NodeLocalFilter(cluster), wanted_(wanted) {}
 
-  Rejection check(NodeId node) override {
+  Reasons check(NodeId node) override {
     for (const PodId holder : holders_on(node)) {
       const std::vector<HostPort>& held = cluster().shape(holder).ports;
       if (std::find_first_of(held.begin(), held.end(), wanted_.begin(), wanted_.end(), clash) != held.end()) {
-        return {{Reason::ports}};
+        return {{ReasonCode::ports}};
       }
     }
     return {};
@@ -28,7 +28,7 @@ class PortFilter final : public NodeLocalFilter {
 
 }  // namespace
 
-void add_port_filter(const Incoming& incoming, Filters& filters) {
+void add_port_filter(const IncomingPod& incoming, Filters& filters) {
   const std::vector<HostPort>& ports = incoming.cluster.shape(incoming.id).ports;
   if (!ports.empty()) filters.push_back(std::make_unique<PortFilter>(incoming.cluster, ports));
 }

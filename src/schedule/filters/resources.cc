@@ -17,7 +17,7 @@ bool is_ignored(const std::string& resource, const Profile& profile) {
 
 class ResourceFilter final : public NodeLocalFilter {
  public:
-  explicit ResourceFilter(const Incoming& incoming) : NodeLocalFilter(incoming.cluster) {
+  explicit ResourceFilter(const IncomingPod& incoming) : NodeLocalFilter(incoming.cluster) {
     const ResourceTable& table = incoming.cluster.resources();
     for (const auto& [resource, amount] : checked_requests(incoming.cluster, incoming.id)) {
       needs_.push_back(
@@ -25,15 +25,16 @@ class ResourceFilter final : public NodeLocalFilter {
     }
   }
 
-  Rejection check(NodeId node) override {
-    Rejection rejection;
+  Reasons check(NodeId node) override {
+    Reasons reasons;
     for (const auto& [resource, demand, supposed] : needs_) {
       const std::int64_t allocatable = demand.allocatable[index_of(node)];
       if (demand.request + demand.used[index_of(node)] + supposed <= allocatable) continue;
-      const Reason lack = demand.request > allocatable ? Reason::resource_too_small : Reason::resource_in_use;
-      rejection.push_back({resource == ResourceId::pods ? Reason::too_many_pods : lack, resource});
+      const ReasonCode lack =
+          demand.request > allocatable ? ReasonCode::resource_too_small : ReasonCode::resource_in_use;
+      reasons.push_back({resource == ResourceId::pods ? ReasonCode::too_many_pods : lack, resource});
     }
-    return rejection;
+    return reasons;
   }
 
   void suppose(const Change& change) override {
@@ -78,7 +79,7 @@ int copies_that_fit(const Cluster& cluster, PodId pod, NodeId node, int most) {
   return static_cast<int>(std::max<std::int64_t>(copies, 0));
 }
 
-void add_resource_filter(const Incoming& incoming, Filters& filters) {
+void add_resource_filter(const IncomingPod& incoming, Filters& filters) {
   filters.push_back(std::make_unique<ResourceFilter>(incoming));
 }
 

@@ -7,12 +7,12 @@ namespace {
 // One hard constraint. They are checked in the order in which they are declared.
 class SpreadFilter final : public Filter {
  public:
-  SpreadFilter(const Incoming& incoming, SpreadRule rule)
+  SpreadFilter(const IncomingPod& incoming, SpreadRule rule)
       : cluster_(incoming.cluster), rule_(std::move(rule)), counts_itself_(selects(incoming.id)) {}
 
-  Rejection check(NodeId node) override {
-    if (!rule_.counts.topology().labelled().contains(node)) return {{Reason::spread_label_missing}};
-    return rule_.counts.at(node) > fullest_allowed() ? Rejection{{Reason::spread_skew}} : Rejection{};
+  Reasons check(NodeId node) override {
+    if (!rule_.counts.topology().labelled().contains(node)) return {{ReasonCode::spread_label_missing}};
+    return rule_.counts.at(node) > fullest_allowed() ? Reasons{{ReasonCode::spread_skew}} : Reasons{};
   }
 
   void narrow(NodeSet& nodes) override {
@@ -25,8 +25,8 @@ class SpreadFilter final : public Filter {
 
   void apply(const Change& change) override { rule_.counts.apply(change); }
 
-  void list_watches(std::vector<Watch>& watches) const override {
-    watches.push_back({Watch::Effect::limits_skew, &rule_.counts, &rule_.constraint});
+  void list_domain_rules(std::vector<DomainRule>& domain_rules) const override {
+    domain_rules.push_back({DomainRule::Effect::limits_skew, &rule_.counts, &rule_.constraint});
   }
 
   // Here kube-scheduler goes by the selector alone, even for pods that it did not count.
@@ -51,7 +51,7 @@ class SpreadFilter final : public Filter {
 
 }  // namespace
 
-void add_spread_filter(const Incoming& incoming, Filters& filters) {
+void add_spread_filter(const IncomingPod& incoming, Filters& filters) {
   for (SpreadRule& rule : spread_rules(incoming, true).rules) {
     filters.push_back(std::make_unique<SpreadFilter>(incoming, std::move(rule)));
   }

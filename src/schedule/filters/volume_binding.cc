@@ -88,12 +88,12 @@ class VolumeBindingFilter final : public Filter {
     }
   }
 
-  Rejection check(NodeId node) override {
-    Rejection rejection;
-    if (!reachable_.contains(node)) rejection.push_back({Reason::volume_affinity});
-    if (unbindable_.contains(node)) rejection.push_back({Reason::no_volume_to_bind});
-    if (lacking_capacity_.contains(node)) rejection.push_back({Reason::no_storage_capacity});
-    return rejection;
+  Reasons check(NodeId node) override {
+    Reasons reasons;
+    if (!reachable_.contains(node)) reasons.push_back({ReasonCode::volume_affinity});
+    if (unbindable_.contains(node)) reasons.push_back({ReasonCode::no_volume_to_bind});
+    if (lacking_capacity_.contains(node)) reasons.push_back({ReasonCode::no_storage_capacity});
+    return reasons;
   }
 
   void narrow(NodeSet& nodes) override {
@@ -122,7 +122,7 @@ class VolumeBindingFilter final : public Filter {
 };
 
 std::string why_unbound(const ClaimState& state) {
-  const Claim& claim = state.claim;
+  const VolumeClaim& claim = state.claim;
   const std::string class_name = claim.traits.storage_class.value_or("");
   if (!claim.volume_name.empty())
     return fmt::format("claim {} is not yet bound to volume {}", claim.name, claim.volume_name);
@@ -137,19 +137,19 @@ std::string why_unbound(const ClaimState& state) {
 
 }  // namespace
 
-std::optional<Refusal> refuse_for_claims(const Cluster& cluster, PodId pod) {
+std::optional<PreFilterReason> prefilter_claims(const Cluster& cluster, PodId pod) {
   // The fault that comes first in kube-scheduler's order of checks is the one that it reports.
   enum class Check : std::uint8_t { existence, health, binding, volume, passed };
   Check earliest = Check::passed;
-  std::optional<Refusal> refusal;
+  std::optional<PreFilterReason> prefilter_reason;
   const auto refuse = [&](Check check, const std::string& text, const std::string& detail = "") {
     if (check >= earliest) return;
     earliest = check;
-    refusal = {Rule::volume, text, detail.empty() ? text : detail};
+    prefilter_reason = {BlockerRule::volume, text, detail.empty() ? text : detail};
   };
   for (const ClaimId id : cluster.state(pod).claims) {
     const ClaimState& state = cluster.volumes()[id];
-    const Claim& claim = state.claim;
+    const VolumeClaim& claim = state.claim;
     if (!state.exists && state.binding.volume == nullptr) {
       refuse(Check::existence, fmt::format(R"(persistentvolumeclaim "{}" not found)", claim.name));
     } else if (claim.phase == ClaimPhase::lost) {
@@ -164,7 +164,7 @@ std::optional<Refusal> refuse_for_claims(const Cluster& cluster, PodId pod) {
       refuse(Check::volume, fmt::format(R"(persistentvolume "{}" not found)", claim.volume_name));
     }
   }
-  return refusal;
+  return prefilter_reason;
 }
 
 void bind_waiting_claims(Cluster& cluster, PodId pod, NodeId node) {
@@ -182,7 +182,7 @@ void bind_waiting_claims(Cluster& cluster, PodId pod, NodeId node) {
   }
 }
 
-void add_volume_binding_filter(const Incoming& incoming, Filters& filters) {
+void add_volume_binding_filter(const IncomingPod& incoming, Filters& filters) {
   if (incoming.cluster.state(incoming.id).claims.empty()) return;
   filters.push_back(std::make_unique<VolumeBindingFilter>(incoming.cluster, incoming.id));
 }

@@ -32,10 +32,10 @@ void deduplicate(std::vector<Attachment>& attachments) {
 
 class VolumeLimitFilter final : public NodeLocalFilter {
  public:
-  explicit VolumeLimitFilter(const Incoming& incoming)
+  explicit VolumeLimitFilter(const IncomingPod& incoming)
       : NodeLocalFilter(incoming.cluster), pod_(incoming.id) {}
 
-  Rejection check(NodeId id) override {
+  Reasons check(NodeId id) override {
     const Node& node = cluster().nodes()[id];
     if (node.volume_limits.empty()) return {};
     std::vector<Attachment> in_use;
@@ -53,7 +53,7 @@ class VolumeLimitFilter final : public NodeLocalFilter {
         return a.driver == name;
       };
       const auto more = absl::c_count_if(added, of_driver);
-      if (more > 0 && absl::c_count_if(in_use, of_driver) + more > limit) return {{Reason::volume_limit}};
+      if (more > 0 && absl::c_count_if(in_use, of_driver) + more > limit) return {{ReasonCode::volume_limit}};
     }
     return {};
   }
@@ -64,7 +64,7 @@ class VolumeLimitFilter final : public NodeLocalFilter {
 
 }  // namespace
 
-void add_volume_limit_filter(const Incoming& incoming, Filters& filters) {
+void add_volume_limit_filter(const IncomingPod& incoming, Filters& filters) {
   if (!incoming.cluster.state(incoming.id).claims.empty())
     filters.push_back(std::make_unique<VolumeLimitFilter>(incoming));
 }

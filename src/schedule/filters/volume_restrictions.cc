@@ -7,21 +7,21 @@ namespace {
 
 class VolumeRestrictionFilter final : public NodeLocalFilter {
  public:
-  VolumeRestrictionFilter(const Incoming& incoming, std::vector<ClaimId> contested)
+  VolumeRestrictionFilter(const IncomingPod& incoming, std::vector<ClaimId> contested)
       : NodeLocalFilter(incoming.cluster),
         disks_(incoming.spec.disks),
         contested_(std::move(contested)),
         conflicts_(static_cast<int>(contested_.size())) {}
 
-  Rejection check(NodeId node) override {
+  Reasons check(NodeId node) override {
     const auto clash = [](const InlineDisk& a, const InlineDisk& b) {
       return a.identity == b.identity && !(a.shareable && b.shareable);
     };
     for (const PodId holder : holders_on(node)) {
       const std::vector<InlineDisk>& held = cluster().pod(holder).spec->disks;
-      if (absl::c_find_first_of(held, disks_, clash) != held.end()) return {{Reason::disk_in_use}};
+      if (absl::c_find_first_of(held, disks_, clash) != held.end()) return {{ReasonCode::disk_in_use}};
     }
-    return conflicts_ > 0 ? Rejection{{Reason::exclusive_claim_in_use}} : Rejection{};
+    return conflicts_ > 0 ? Reasons{{ReasonCode::exclusive_claim_in_use}} : Reasons{};
   }
 
   void suppose(const Change& change) override {
@@ -39,7 +39,7 @@ class VolumeRestrictionFilter final : public NodeLocalFilter {
 
 }  // namespace
 
-void add_volume_restriction_filter(const Incoming& incoming, Filters& filters) {
+void add_volume_restriction_filter(const IncomingPod& incoming, Filters& filters) {
   std::vector<ClaimId> contested;
   for (const ClaimId id : incoming.cluster.state(incoming.id).claims) {
     const ClaimState& state = incoming.cluster.volumes()[id];

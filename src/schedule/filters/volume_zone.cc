@@ -30,13 +30,13 @@ NodeSelector nodes_in(const ZoneKey& zone_key, const std::string& joined_zones) 
 
 }  // namespace
 
-void add_volume_zone_filter(const Incoming& incoming, Filters& filters) {
+void add_volume_zone_filter(const IncomingPod& incoming, Filters& filters) {
   for (const ClaimId claim : incoming.cluster.state(incoming.id).claims) {
     const Volume* volume = incoming.cluster.volumes()[claim].binding.volume;
     if (volume == nullptr) continue;
     for (const ZoneKey& zone_key : kZoneKeys) {
       if (const std::string* zones = volume->labels.find(zone_key.key)) {
-        require_nodes(incoming, nodes_in(zone_key, *zones), Reason::volume_zone, filters);
+        require_nodes(incoming, nodes_in(zone_key, *zones), ReasonCode::volume_zone, filters);
       }
     }
   }

@@ -12,7 +12,7 @@ std::string with_tag(const std::string& image) {
 
 class ImageScore final : public NodeScore {
  public:
-  explicit ImageScore(const Incoming& incoming) {
+  explicit ImageScore(const IncomingPod& incoming) {
     for (const auto* containers : {&incoming.spec.init_containers, &incoming.spec.containers}) {
       for (const Container& container : *containers) {
         add_image(incoming.cluster, with_tag(container.image));
@@ -53,7 +53,7 @@ class ImageScore final : public NodeScore {
 
 }  // namespace
 
-std::unique_ptr<NodeScore> make_image_score(const Incoming& incoming) {
+std::unique_ptr<NodeScore> make_image_score(const IncomingPod& incoming) {
   return std::make_unique<ImageScore>(incoming);
 }
 

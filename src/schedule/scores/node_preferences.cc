@@ -30,7 +30,7 @@ class PreferenceScore final : public RuleScore {
 
 }  // namespace
 
-std::unique_ptr<RuleScore> make_taint_score(const Incoming& incoming) {
+std::unique_ptr<RuleScore> make_taint_score(const IncomingPod& incoming) {
   auto score = std::make_unique<PreferenceScore>(ScorePlugin::taints, true);
   for (const auto& [taint, nodes] : incoming.cluster.nodes().by_taint()) {
     if (taint.effect == TaintEffect::prefer_no_schedule && !tolerates(incoming.spec.tolerations, taint)) {
@@ -40,7 +40,7 @@ std::unique_ptr<RuleScore> make_taint_score(const Incoming& incoming) {
   return score;
 }
 
-std::unique_ptr<RuleScore> make_node_affinity_score(const Incoming& incoming) {
+std::unique_ptr<RuleScore> make_node_affinity_score(const IncomingPod& incoming) {
   std::unique_ptr<PreferenceScore> score;
   for (const NodeAffinity* affinity : {&incoming.profile.added_affinity, &incoming.spec.node_affinity}) {
     for (const PreferredNodes& preferred : affinity->preferred) {

@@ -25,8 +25,8 @@ class PodAffinityScore final : public RuleScore {
   }
 
   void apply(const Change& change) override { credits_.apply(change); }
-  void list_watches(std::vector<Watch>& watches) const override {
-    credits_.list_as(Watch::Effect::scores, watches);
+  void list_domain_rules(std::vector<DomainRule>& domain_rules) const override {
+    credits_.list_as(DomainRule::Effect::scores, domain_rules);
   }
 
  private:
@@ -35,7 +35,7 @@ class PodAffinityScore final : public RuleScore {
 
 }  // namespace
 
-std::unique_ptr<RuleScore> make_pod_affinity_score(const Incoming& incoming) {
+std::unique_ptr<RuleScore> make_pod_affinity_score(const IncomingPod& incoming) {
   Cluster& cluster = incoming.cluster;
   CountsByKey credits(cluster);
   bool has_preferences = false;

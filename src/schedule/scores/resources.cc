@@ -77,7 +77,7 @@ class BalanceScore final : public NodeScore {
 
 }  // namespace
 
-std::unique_ptr<NodeScore> make_fit_score(const Incoming& incoming) {
+std::unique_ptr<NodeScore> make_fit_score(const IncomingPod& incoming) {
   ResourceTable& table = incoming.cluster.resources();
   const ResourceList requests = scored_requests_when_incoming(incoming.spec);
   Demands demands;
@@ -93,7 +93,7 @@ std::unique_ptr<NodeScore> make_fit_score(const Incoming& incoming) {
   return std::make_unique<FitScore>(std::move(demands), incoming.profile);
 }
 
-std::unique_ptr<NodeScore> make_balance_score(const Incoming& incoming) {
+std::unique_ptr<NodeScore> make_balance_score(const IncomingPod& incoming) {
   ResourceTable& table = incoming.cluster.resources();
   Demands demands;
   for (const WeightedResource& balanced : incoming.profile.balanced_resources) {

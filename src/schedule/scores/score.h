@@ -18,7 +18,7 @@ class RuleScore {
   // kube-scheduler would skip the plugin.
   virtual bool rate(const NodeSet& feasible, NodeClasses& classes) = 0;
   virtual void apply(const Change& /*change*/) {}
-  virtual void list_watches(std::vector<Watch>& /*watches*/) const {}
+  virtual void list_domain_rules(std::vector<DomainRule>& /*watches*/) const {}
 };
 
 // A score that depends on the node alone.
@@ -36,12 +36,12 @@ class NodeScore {
 };
 
 // Each returns null if kube-scheduler would skip the plugin for this pod, whatever the cluster holds.
-std::unique_ptr<RuleScore> make_taint_score(const Incoming& incoming);
-std::unique_ptr<RuleScore> make_node_affinity_score(const Incoming& incoming);
-std::unique_ptr<RuleScore> make_spread_score(const Incoming& incoming);
-std::unique_ptr<RuleScore> make_pod_affinity_score(const Incoming& incoming);
-std::unique_ptr<NodeScore> make_fit_score(const Incoming& incoming);
-std::unique_ptr<NodeScore> make_balance_score(const Incoming& incoming);
-std::unique_ptr<NodeScore> make_image_score(const Incoming& incoming);
+std::unique_ptr<RuleScore> make_taint_score(const IncomingPod& incoming);
+std::unique_ptr<RuleScore> make_node_affinity_score(const IncomingPod& incoming);
+std::unique_ptr<RuleScore> make_spread_score(const IncomingPod& incoming);
+std::unique_ptr<RuleScore> make_pod_affinity_score(const IncomingPod& incoming);
+std::unique_ptr<NodeScore> make_fit_score(const IncomingPod& incoming);
+std::unique_ptr<NodeScore> make_balance_score(const IncomingPod& incoming);
+std::unique_ptr<NodeScore> make_image_score(const IncomingPod& incoming);
 
 }  // namespace kubestow::schedule

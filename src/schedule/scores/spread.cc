@@ -40,9 +40,9 @@ class SpreadScore final : public RuleScore {
     for (SpreadRule& rule : spread_.rules) rule.counts.apply(change);
   }
 
-  void list_watches(std::vector<Watch>& watches) const override {
+  void list_domain_rules(std::vector<DomainRule>& domain_rules) const override {
     for (const SpreadRule& rule : spread_.rules)
-      watches.push_back({Watch::Effect::scores, &rule.counts, &rule.constraint});
+      domain_rules.push_back({DomainRule::Effect::scores, &rule.counts, &rule.constraint});
   }
 
  private:
@@ -52,7 +52,7 @@ class SpreadScore final : public RuleScore {
 
 }  // namespace
 
-std::unique_ptr<RuleScore> make_spread_score(const Incoming& incoming) {
+std::unique_ptr<RuleScore> make_spread_score(const IncomingPod& incoming) {
   SpreadRules spread = spread_rules(incoming, false);
   return spread.rules.empty() ? nullptr : std::make_unique<SpreadScore>(std::move(spread));
 }

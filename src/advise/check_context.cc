@@ -1,0 +1,77 @@
+#include "advise/check_context.h"
+
+#include "model/selector_index.h"
+
+namespace kubestow::advise {
+
+CheckContext::CheckContext(const Snapshot& input, simulate::Effort effort,
+                           std::function<bool(const std::string&)> is_asked,
+                           std::function<void(double)> on_progress)
+    : input_(input),
+      effort_(effort),
+      is_asked_(std::move(is_asked)),
+      on_progress_(std::move(on_progress)),
+      baseline_(input),
+      templates_(templates_of(baseline_)) {
+  SelectorIndex<const StatedRule*> rules;
+  for (const PodTemplateRef& pod_template : templates_) {
+    by_name_.try_emplace(pod_template.workload, &pod_template);
+    for (const StatedRule& rule : pod_template.rules) {
+      counted_[&rule];
+      if (rule.query) rules.add(rule.query->labels, &rule);
+    }
+  }
+  for (const PodTemplateRef& pod_template : templates_) {
+    rules.for_each_candidate(*pod_template.example->labels, [&](const StatedRule* rule) {
+      if (counts(*rule, *pod_template.example, input)) counted_[rule].push_back(&pod_template);
+    });
+  }
+}
+
+const PodTemplateRef* CheckContext::template_of(const std::string& workload) const {
+  const auto found = by_name_.find(workload);
+  return found != by_name_.end() ? found->second : nullptr;
+}
+
+const std::vector<const PodTemplateRef*>& CheckContext::counted_by(const StatedRule& rule) const {
+  return counted_.at(&rule);
+}
+
+const capacity::Plan& CheckContext::plan() {
+  if (plan_) return *plan_;
+  cluster_ = std::make_unique<schedule::Cluster>(input_);
+  return plan_.emplace(capacity::make_plan(*cluster_, {.seed = effort_.seed}));
+}
+
+schedule::Scheduler& CheckContext::scheduler() {
+  plan();
+  return scheduler_ ? *scheduler_ : scheduler_.emplace(*cluster_, effort_.seed);
+}
+
+std::vector<std::pair<capacity::StuckPod, int>> CheckContext::stuck_workloads(
+    const std::function<bool(const capacity::StuckPod&)>& is_relevant) {
+  std::vector<std::pair<capacity::StuckPod, int>> workloads;
+  absl::flat_hash_map<std::string, std::size_t> positions;
+  for (const capacity::StuckPod& stuck : plan().pending) {
+    if (!is_relevant(stuck)) continue;
+    const auto [position, is_new] = positions.try_emplace(stuck.pod->workload_name(), workloads.size());
+    if (is_new) workloads.emplace_back(stuck, 0);
+    ++workloads[position->second].second;
+  }
+  return workloads;
+}
+
+simulate::ForecastOptions CheckContext::forecast_options() const {
+  return {.is_asked = [this](const simulate::ReplicaGroup& group) { return is_asked(group.workload); },
+          .autoscale = !baseline_.catalog().offerings.empty(),
+          .judges_undeclared_spread = false,
+          .effort = effort_,
+          .on_progress = on_progress_};
+}
+
+const simulate::Forecast& CheckContext::rollouts() {
+  return rollouts_ ? *rollouts_
+                   : rollouts_.emplace(simulate::forecast_rollouts(baseline_, forecast_options()));
+}
+
+}  // namespace kubestow::advise

@@ -1,0 +1,110 @@
+#include "advise/fix/edited_input.h"
+
+#include <absl/algorithm/container.h>
+#include <absl/container/flat_hash_set.h>
+
+#include "manifest/reapply.h"
+#include "workload/prepare.h"
+
+namespace kubestow::advise {
+namespace {
+
+// prepare() changes pods in place.
+Snapshot with_own_pods(Snapshot snapshot) {
+  for (std::shared_ptr<Pod>& pod : snapshot.pods) pod = std::make_shared<Pod>(*pod);
+  return snapshot;
+}
+
+}  // namespace
+
+EditedInput::EditedInput(const manifest::Loader& loader, Snapshot written,
+                         workload::AssumedClusterOptions assumed)
+    : loader_(loader),
+      written_(std::move(written)),
+      assumed_(assumed),
+      original_(workload::prepare(with_own_pods(written_), assumed_)) {}
+
+Source EditedInput::source_of(const std::string& name) const {
+  for (const Workload& workload : written_.workloads) {
+    if (workload.full_name() == name) return workload.source;
+  }
+  for (const DisruptionBudget& budget : written_.budgets) {
+    if (budget.full_name() == name) return budget.source;
+  }
+  return {};
+}
+
+const Json* EditedInput::object(const std::string& name) {
+  const Source source = source_of(name);
+  if (!source.file) return nullptr;
+  const auto [objects, is_new] = objects_by_file_.try_emplace(*source.file);
+  if (is_new) {
+    for (Json& each : manifest::objects_as_json(loader_.texts().at(*source.file), *source.file)) {
+      std::string key = manifest::name_of_object(each, loader_.default_namespace());
+      if (!key.starts_with("Pod/")) objects->second[std::move(key)] = std::move(each);
+    }
+  }
+  const auto found = objects->second.find(name);
+  return found != objects->second.end() ? &found->second : nullptr;
+}
+
+bool EditedInput::has_pods(const std::string& workload) const {
+  return absl::c_any_of(original_.pods,
+                        [&](const auto& pod) { return !pod->synthetic && pod->workload_name() == workload; });
+}
+
+void EditedInput::substitute(Snapshot& snapshot, const std::string& name, const Json& object,
+                             bool keeps_earlier_template) const {
+  const Source source = source_of(name);
+  Snapshot alone = loader_.read_alone(manifest::json_text(object), *source.file);
+  std::vector<FieldFault>& faults = snapshot.warnings.faults();
+  if (alone.workloads.empty() && alone.budgets.empty())
+    throw InputError(alone.warnings.faults().back().message);
+  std::erase_if(faults, [&](const FieldFault& fault) { return fault.object == name; });
+  for (FieldFault& fault : alone.warnings.faults()) {
+    fault.source = source;
+    faults.push_back(std::move(fault));
+  }
+  for (DisruptionBudget& budget : snapshot.budgets) {
+    if (budget.full_name() == name) budget = alone.budgets.front();
+  }
+  for (Workload& workload : snapshot.workloads) {
+    if (workload.full_name() != name) continue;
+    Workload& edited = alone.workloads.front();
+    manifest::keep_server_state(workload, edited);
+    for (std::size_t index = 0; index < std::min(edited.sets.size(), workload.sets.size()); ++index) {
+      if (!keeps_earlier_template && !workload.sets[index].earlier_pod)
+        edited.sets[index].earlier_pod.reset();
+    }
+    edited.input_order = workload.input_order;
+    workload = std::move(edited);
+  }
+}
+
+void EditedInput::forget_past(Snapshot& snapshot, const std::string& workload) const {
+  absl::flat_hash_set<std::string> pods;
+  for (const auto& pod : original_.pods) {
+    if (pod->workload_name() == workload) pods.insert(pod->full_name());
+  }
+  std::erase_if(snapshot.pods, [&](const auto& pod) { return pods.contains(pod->full_name()); });
+  std::erase_if(snapshot.workloads, [&](const Workload& child) {
+    return child.owner.kind + "/" + child.ns + "/" + child.owner.name == workload;
+  });
+  // What a quota's status counts includes those pods.
+  for (Quota& quota : snapshot.quotas) quota.used = {};
+  for (Workload& each : snapshot.workloads) {
+    if (each.full_name() != workload) continue;
+    each.status = {};
+    for (PodSet& set : each.sets) set.earlier_pod.reset();
+  }
+}
+
+Snapshot EditedInput::snapshot(const Edits& edits, const std::string& pod_template, Moment moment) const {
+  Snapshot edited = with_own_pods(written_);
+  for (const auto& [name, object] : edits)
+    substitute(edited, name, object, has_pods(name) || (name == pod_template && moment == Moment::applying));
+  if (moment == Moment::afterwards) forget_past(edited, pod_template);
+  return workload::prepare(std::move(edited), assumed_);
+}
+
+}  // namespace kubestow::advise

@@ -1,0 +1,172 @@
+#include "advise/fix/validator.h"
+
+#include <absl/algorithm/container.h>
+#include <fmt/format.h>
+
+#include "model/phrases.h"
+#include "simulate/scenario.h"
+
+namespace kubestow::advise {
+namespace {
+
+using Moment = EditedInput::Moment;
+
+std::string phrase_for(const simulate::Verdict& verdict, simulate::Disruption disruption) {
+  const std::string who = fmt::format("{} at {}", verdict.workload, counted(verdict.replicas, "replica"));
+  if (disruption == simulate::Disruption::rollout)
+    return who + (verdict.property == simulate::Property::completes ? " completes a rollout"
+                                                                    : " keeps its spread in a rollout");
+  if (disruption == simulate::Disruption::outage)
+    return fmt::format("{} {} the loss of {}", who,
+                       verdict.property == simulate::Property::survives ? "survives" : "recovers from",
+                       verdict.scenario);
+  return who + (verdict.property == simulate::Property::completes ? " lets an upgrade complete"
+                                                                  : " recovers from an upgrade");
+}
+
+int count_of(const Assessment& assessment, const std::string& workload, std::string_view code) {
+  return static_cast<int>(absl::c_count_if(assessment.findings, [&](const Finding& finding) {
+    return finding.workload == workload && finding.code == code;
+  }));
+}
+
+// A finding about where pods run now says nothing about an edit.
+bool is_about_the_spec(const Finding& finding) {
+  return finding.severity != Severity::note && finding.code != "replicas-colocated";
+}
+
+}  // namespace
+
+FixValidator::FixValidator(const EditedInput& input, const Edits& before, std::string workload,
+                           std::string_view cure, simulate::Effort effort)
+    : input_(input), before_(before), workload_(std::move(workload)), cure_(cure), effort_(effort) {}
+
+// The workload, and those that it is tied to by a rule or a budget, before or after.
+std::set<std::string> FixValidator::concerned(const Edits& edits) const {
+  std::set<std::string> workloads = {workload_};
+  for (const Edits* each : {&before_, &edits}) {
+    const Snapshot snapshot = input_.snapshot(*each);
+    const CheckContext context(snapshot);
+    const PodTemplateRef* own = context.template_of(workload_);
+    const std::vector<const DisruptionBudget*> budgets = own != nullptr
+                                                             ? workload::budgets_of(*own->example, snapshot)
+                                                             : std::vector<const DisruptionBudget*>{};
+    for (const PodTemplateRef& pod_template : context.templates()) {
+      if (absl::c_any_of(
+              budgets, [&](const DisruptionBudget* budget) { return budget->covers(*pod_template.example); }))
+        workloads.insert(pod_template.workload);
+      for (const StatedRule& rule : pod_template.rules) {
+        for (const PodTemplateRef* other : context.counted_by(rule)) {
+          if (pod_template.workload == workload_ || other->workload == workload_)
+            workloads.insert({pod_template.workload, other->workload});
+        }
+      }
+    }
+  }
+  return workloads;
+}
+
+Assessment FixValidator::assess(const Edits& edits, Moment moment, const std::set<std::string>& workloads,
+                                bool with_verdicts) const {
+  const Snapshot snapshot = input_.snapshot(edits, workload_, moment);
+  CheckContext context(snapshot, effort_,
+                       [&](const std::string& workload) { return workloads.contains(workload); });
+  Assessment assessment{check(context).findings};
+  if (!with_verdicts) return assessment;
+  const auto record = [&](const simulate::Forecast& forecast, simulate::Disruption disruption) {
+    for (const simulate::Verdict& verdict : forecast.verdicts)
+      assessment.verdicts[phrase_for(verdict, disruption)] = verdict.holds;
+  };
+  record(context.rollouts(), simulate::Disruption::rollout);
+  const simulate::Baseline& baseline = context.baseline();
+  if (absl::c_count_if(baseline.zones(), [](const std::string& zone) { return !zone.empty(); }) > 1)
+    record(simulate::forecast_outages(baseline, "", "", context.forecast_options()),
+           simulate::Disruption::outage);
+  // An upgrade moves every pod of the cluster, and shows nothing more about a workload that no budget holds.
+  const auto is_held = [&](const PodTemplateRef& pod_template) {
+    return workloads.contains(pod_template.workload) &&
+           !workload::budgets_of(*pod_template.example, snapshot).empty();
+  };
+  if (absl::c_any_of(context.templates(), is_held))
+    record(simulate::forecast_drain(baseline, {}, context.forecast_options()), simulate::Disruption::upgrade);
+  return assessment;
+}
+
+const Assessment& FixValidator::assessment_before(const std::set<std::string>& workloads) {
+  const auto [entry, is_new] = assessments_before_.try_emplace(workloads);
+  if (is_new) entry->second = assess(before_, Moment::afterwards, workloads, true);
+  return entry->second;
+}
+
+int FixValidator::uncured(const Assessment& assessment) const {
+  return count_of(assessment, workload_, cure_);
+}
+
+// Running pods keep their old rules, so with them a finding may go only once they are replaced.
+bool FixValidator::cures(const Edits& edits, Moment moment) {
+  const std::set<std::string> alone = {workload_};
+  const auto [before, is_new] = uncured_before_.try_emplace(moment);
+  if (is_new) before->second = uncured(assess(before_, moment, alone, false));
+  return uncured(assess(edits, moment, alone, false)) < before->second;
+}
+
+std::string FixValidator::objection_to_applying(const Edits& edits) {
+  const auto edited = edits.find(workload_);
+  const auto earlier = before_.find(workload_);
+  if (edited == edits.end() || (earlier != before_.end() && earlier->second == edited->second)) return "";
+  const Snapshot snapshot = input_.snapshot(edits, workload_, Moment::applying);
+  CheckContext context(snapshot, effort_, [&](const std::string& workload) { return workload == workload_; });
+  const PodTemplateRef* pod_template = context.template_of(workload_);
+  simulate::ForecastOptions options = context.forecast_options();
+  if (pod_template != nullptr && pod_template->set != nullptr && pod_template->owner->sets.size() == 1)
+    options.replicas = pod_template->set->wanted();
+  for (const simulate::Verdict& verdict : simulate::forecast_rollouts(context.baseline(), options).verdicts) {
+    if (verdict.property != simulate::Property::completes || verdict.holds == simulate::Holds::always ||
+        verdict.run_blocker == simulate::RunBlocker::held_by_strategy)
+      continue;
+    if (verdict.holds == simulate::Holds::unknown)
+      return "the rollout from the present state cannot be proved to complete: " + verdict.basis;
+    const std::string details = schedule::details_of(verdict.blockers);
+    return "the rollout from the present state can stall: " +
+           (details.empty() && !verdict.trace.empty() ? verdict.trace.back().text : details);
+  }
+  return "";
+}
+
+FixValidator::Validation FixValidator::validate(const Edits& edits) {
+  try {
+    // Cheapest first: most candidates fail at once.
+    if (!cure_.empty() && !cures(edits, Moment::as_checked) &&
+        !(input_.has_pods(workload_) && cures(edits, Moment::afterwards)))
+      return {"the finding stays"};
+    if (std::string objection = objection_to_applying(edits); !objection.empty())
+      return {std::move(objection)};
+    const std::set<std::string> workloads = concerned(edits);
+    const Assessment& before = assessment_before(workloads);
+    const Assessment after = assess(edits, Moment::afterwards, workloads, true);
+    if (uncured(after) > 0 && uncured(after) >= uncured(before))
+      return {"the finding comes back once the edit is rolled out"};
+    Validation validation;
+    for (const Finding& finding : after.findings) {
+      if (!is_about_the_spec(finding) ||
+          count_of(after, finding.workload, finding.code) <= count_of(before, finding.workload, finding.code))
+        continue;
+      std::string text =
+          fmt::format("{} gets the finding {}: {}", finding.workload, finding.code, finding.message);
+      if (finding.severity == Severity::error) return {std::move(text)};
+      validation.regressions.push_back(std::move(text));
+    }
+    for (const auto& [phrase, holds] : after.verdicts) {
+      const auto was = before.verdicts.find(phrase);
+      if (was != before.verdicts.end() && holds > was->second && holds != simulate::Holds::unknown &&
+          was->second != simulate::Holds::unknown)
+        validation.regressions.push_back(
+            fmt::format("{}: {}, where it was {}", phrase, name_of(holds), name_of(was->second)));
+    }
+    return validation;
+  } catch (const InputError& error) {
+    return {"the result is invalid: " + error.cause()};
+  }
+}
+
+}  // namespace kubestow::advise

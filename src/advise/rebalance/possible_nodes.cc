@@ -1,0 +1,37 @@
+#include "advise/rebalance/possible_nodes.h"
+
+#include <absl/algorithm/container.h>
+
+namespace kubestow::advise {
+
+schedule::NodeSet possible_nodes(schedule::Scheduler& scheduler, PodId pod) {
+  if (!scheduler.would_try(pod)) return {};
+  schedule::NodeSet feasible = scheduler.filters(pod).feasible();
+  if (feasible.empty()) return feasible;
+  schedule::Ranking& ranking = scheduler.ranking(pod);
+  const int window =
+      scheduler.incoming(pod).profile.nodes_to_score(scheduler.cluster().nodes().present().size());
+  const int count = feasible.size();
+  if (count <= window) return ranking.all_best(feasible);
+  // A node cannot win if so many beat it that every window has one. Scores are scaled within the window,
+  // which can only widen the lead of a node that is no worse by any rule.
+  const schedule::Ranking::RatedClasses& rated = ranking.by_rule_total(feasible);
+  for (const auto& loser : rated) {
+    std::vector<int> rivals;
+    for (const auto& winner : rated) {
+      if (!absl::c_equal(winner.second->scores.values, loser.second->scores.values, std::greater_equal()))
+        continue;
+      winner.second->nodes.for_each(
+          [&](NodeId node) { rivals.push_back(winner.first + ranking.own_total(node)); });
+    }
+    if (std::ssize(rivals) <= count - window) continue;
+    const auto weakest_needed = rivals.begin() + (count - window);
+    absl::c_nth_element(rivals, weakest_needed, std::greater());
+    loser.second->nodes.for_each([&](NodeId node) {
+      if (loser.first + ranking.own_total(node) < *weakest_needed) feasible.erase(node);
+    });
+  }
+  return feasible;
+}
+
+}  // namespace kubestow::advise

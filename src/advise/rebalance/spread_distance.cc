@@ -1,0 +1,118 @@
+#include "advise/rebalance/spread_distance.h"
+
+#include <absl/algorithm/container.h>
+#include <fmt/format.h>
+
+#include "advise/eligibility.h"
+
+namespace kubestow::advise {
+
+SpreadDistance::SpreadDistance(schedule::Scheduler& scheduler, PodId example,
+                               const std::vector<NodeId>& own) {
+  schedule::Cluster& cluster = scheduler.cluster();
+  const PodSpec& spec = *cluster.pod(example).spec;
+  const auto add = [&](schedule::SpreadRule rule, std::size_t rank, bool own_pods_only) {
+    const schedule::NodeSet nodes = schedule::NodeSet(rule.counts.counted_nodes()) &=
+        rule.counts.topology().labelled();
+    rule.eligible_domains = rule.counts.topology().domains_among(nodes);
+    if (own_pods_only) {
+      rule.counts = schedule::DomainCounts(cluster, rule.counts.topology(), nodes);
+      for (const NodeId node : own) rule.counts.add(node, 1, 1);
+    }
+    measures_.push_back({std::move(rule), rank, own_pods_only});
+  };
+  for (const bool hard : {true, false}) {
+    for (schedule::SpreadRule& rule : spec.spread.empty()
+                                          ? std::vector<schedule::SpreadRule>{}
+                                          : schedule::spread_rules(scheduler.incoming(example), hard).rules) {
+      const bool misses_own_pods = !rule.counts.counts(example);
+      add(std::move(rule), 0, misses_own_pods);
+    }
+  }
+  // Pods that are drawn to others are together on purpose, and a declared constraint says how much sharing is
+  // fine.
+  if (absl::c_any_of(spec.affinity, [](const AffinityTerm& term) { return !term.anti; })) return;
+  schedule::NodeSet nodes = admitting_nodes(cluster, spec);
+  for (const NodeId node : own) nodes.insert(node);
+  std::size_t rank = 0;
+  for (const std::string_view key : {label::kZone, label::kHostname}) {
+    ++rank;
+    if (absl::c_any_of(spec.spread,
+                       [&](const SpreadConstraint& constraint) { return constraint.topology_key == key; }))
+      continue;
+    const schedule::Topology& topology = cluster.nodes().topology(
+        std::string(key),
+        key == label::kZone ? schedule::Grouping::by_value : schedule::Grouping::each_node_its_own);
+    add({{.topology_key = std::string(key)},
+         std::nullopt,
+         0,
+         schedule::DomainCounts(cluster, topology, nodes)},
+        rank, true);
+  }
+}
+
+int SpreadDistance::Measure::moves_needed() {
+  int pods = 0;
+  int occupied = 0;
+  for (const schedule::DomainCounts::Level& level : rule.counts.levels()) {
+    pods += level.count * level.domains;
+    occupied += level.domains;
+  }
+  if (rank > 0) return std::min(pods, rule.eligible_domains) - occupied;
+  if (rule.eligible_domains == 0) return 0;
+  // The counts must all come to lie between some base and maxSkew above it.
+  int fewest = pods;
+  const int mean = pods / rule.eligible_domains;
+  for (int base = std::max(0, mean - rule.constraint.max_skew); base <= mean; ++base) {
+    const std::int64_t top = std::int64_t{base} + rule.constraint.max_skew;
+    if (top * rule.eligible_domains < pods) continue;
+    int above = 0;
+    int below = base * (rule.eligible_domains - occupied);
+    for (const schedule::DomainCounts::Level& level : rule.counts.levels()) {
+      above += level.domains * static_cast<int>(std::max<std::int64_t>(0, level.count - top));
+      below += level.domains * std::max(0, base - level.count);
+    }
+    fewest = std::min(fewest, std::max(above, below));
+  }
+  return fewest;
+}
+
+SpreadDistance::Distance SpreadDistance::distance() {
+  Distance total{};
+  for (Measure& measure : measures_) total[measure.rank] += measure.moves_needed();
+  return total;
+}
+
+void SpreadDistance::move_pod(PodId pod, bool is_own, NodeId from, NodeId to) {
+  for (Measure& measure : measures_) {
+    if (measure.own_pods_only ? !is_own : !measure.rule.counts.counts(pod)) continue;
+    measure.rule.counts.add(from, -1, -1);
+    measure.rule.counts.add(to, 1, 1);
+  }
+}
+
+std::vector<std::int64_t> SpreadDistance::key_of(NodeId node) const {
+  std::vector<std::int64_t> key;
+  for (const Measure& measure : measures_) {
+    const schedule::DomainCounts& counts = measure.rule.counts;
+    key.push_back(counts.topology().shares_domain(node) ? std::int64_t{counts.topology().domain_of(node)}
+                                                        : -1);
+    key.push_back(counts.counted_nodes().contains(node) ? counts.at(node) : -1);
+  }
+  return key;
+}
+
+std::string SpreadDistance::complaint() {
+  for (Measure& measure : measures_) {
+    if (measure.moves_needed() == 0) continue;
+    if (measure.rank > 0)
+      return measure.rank == 1 ? "replicas share a zone while another has none"
+                               : "replicas share a node while another has none";
+    const SpreadConstraint& constraint = measure.rule.constraint;
+    return fmt::format("the skew over {} is {}, where maxSkew is {}", constraint.topology_key,
+                       measure.rule.skew(), constraint.max_skew);
+  }
+  return "";
+}
+
+}  // namespace kubestow::advise

@@ -1,0 +1,209 @@
+#include "operate/autoscale/autoscaler_snapshot.h"
+
+#include <absl/algorithm/container.h>
+#include <absl/container/flat_hash_map.h>
+#include <absl/strings/numbers.h>
+#include <absl/time/time.h>
+#include <fmt/format.h>
+
+#include "network/instance_types.h"
+#include "operate/autoscale/node_taints.h"
+#include "workload/prepare.h"
+
+namespace kubestow::operate {
+namespace {
+
+GroupOptions options_of(const cloud::CloudGroup& group, GroupOptions options,
+                        std::vector<std::string>& warnings) {
+  const std::map<std::string, double*> shares = {
+      {"scaledownutilizationthreshold", &options.utilization_threshold},
+      {"scaledowngpuutilizationthreshold", &options.gpu_utilization_threshold}};
+  const std::map<std::string, std::chrono::seconds*> times = {
+      {"scaledownunneededtime", &options.unneeded_time},
+      {"scaledownunreadytime", &options.unready_time},
+      {"maxnodeprovisiontime", &options.provision_time}};
+  for (const auto& [name, text] : group.options) {
+    double share = 0;
+    absl::Duration time;
+    if (shares.contains(name) && absl::SimpleAtod(text, &share) && share >= 0 && share <= 1) {
+      *shares.at(name) = share;
+    } else if (times.contains(name) && absl::ParseDuration(text, &time) && time >= absl::ZeroDuration()) {
+      *times.at(name) = absl::ToChronoSeconds(std::min(time, absl::Hours(24 * 365 * 100)));
+    } else if (name != "ignoredaemonsetsutilization" || !absl::SimpleAtob(text, &options.ignores_daemons)) {
+      warnings.push_back(fmt::format("{}: the option {}={} is not understood", group.name, name, text));
+    }
+  }
+  return options;
+}
+
+// With only the provider's groups. A NodeGroup of the same name may add what the provider does not know.
+Snapshot snapshot_with(const cloud::Inventory& inventory, const InformerCache& cache,
+                       std::vector<std::string>& warnings) {
+  manifest::Loader loader = cache.loader();
+  cache.load_into(loader);
+  for (const Json& object : inventory.objects(cache.keys("DaemonSet"))) {
+    try {
+      loader.load_text(manifest::json_text(object), cloud::kProviderSource);
+    } catch (const InputError& error) {
+      warnings.push_back(object["metadata"].value("name", "") + " is left alone: " + error.cause());
+    }
+  }
+  Snapshot snapshot = cache.with_pods(loader);
+  std::erase_if(snapshot.groups, [&](const NodeGroup& group) {
+    return absl::c_none_of(inventory.groups,
+                           [&](const cloud::CloudGroup& each) { return each.name == group.name; });
+  });
+  for (const NodeGroup& declared : cache.groups_and_subnets().groups) {
+    for (NodeGroup& group : snapshot.groups) {
+      if (group.name != declared.name) continue;
+      group.hourly_cost = declared.hourly_cost;
+      group.allocatable.override_with(declared.allocatable);
+    }
+  }
+  return snapshot;
+}
+
+bool is_startup_taint(const Taint& taint, const AutoscaleSettings& settings) {
+  return taint.key == "node.kubernetes.io/not-ready" ||
+         taint.key == "node.kubernetes.io/network-unavailable" || taint.key.ends_with("/uninitialized") ||
+         taint.key.ends_with("/agent-not-ready") ||
+         taint.key.starts_with("startup-taint.cluster-autoscaler.kubernetes.io/") ||
+         taint.key.starts_with("ignore-taint.cluster-autoscaler.kubernetes.io/") ||
+         absl::c_linear_search(settings.startup_taints, taint.key);
+}
+
+// A device plugin reports well after its node is ready.
+bool lacks_its_gpus(const Node& node, const cloud::CloudGroup& group) {
+  const network::InstanceType* type = network::find_instance_type(node.labels.value_or(label::kInstanceType));
+  const std::string gpu = (type != nullptr && type->gpus > 0 ? type->gpu_vendor : "nvidia") + ".com/gpu";
+  const bool should_have = (type != nullptr && type->allocatable().contains(gpu)) ||
+                           group.estimated_allocatable.value(gpu, Json("0")) != "0";
+  return should_have && node.allocatable.value_or(gpu) == Quantity();
+}
+
+bool takes_pods(const Node& node, const AutoscaleSettings& settings) {
+  return node.ready &&
+         absl::c_none_of(node.taints, [&](const Taint& taint) { return is_startup_taint(taint, settings); });
+}
+
+bool is_starting(const Node& node, const GroupStatus& group, const AutoscaleSettings& settings,
+                 std::int64_t now) {
+  if (now >= node.created + group.settings.provision_time.count() || node.has_taint(kUnreachableTaintKey) ||
+      node.has_taint(kDeletionTaintKey))
+    return false;
+  return !takes_pods(node, settings) || lacks_its_gpus(node, group);
+}
+
+void sort_nodes(AutoscalerSnapshot& scan, const AutoscaleSettings& settings) {
+  absl::flat_hash_map<std::string, std::shared_ptr<Node>> by_name;
+  absl::flat_hash_map<std::string, std::shared_ptr<Node>> by_id;
+  for (const auto& node : scan.snapshot.nodes) {
+    by_name[node->name] = node;
+    if (node->provider_id.empty()) {
+      scan.newest_without_provider_id = std::max(scan.newest_without_provider_id.value_or(0), node->created);
+    } else {
+      by_id[node->provider_id] = node;
+    }
+  }
+  scan.registered_nodes = static_cast<int>(by_name.size());
+  for (auto& [name, group] : scan.groups) {
+    for (const cloud::Instance& instance : group.instances) {
+      const std::shared_ptr<Node> node =
+          instance.node_name.empty() ? by_id[instance.provider_id] : by_name[instance.node_name];
+      if (!node) {
+        if (!instance.is_leaving) group.unregistered.push_back(instance);
+      } else if (instance.is_leaving) {
+        by_name.erase(node->name);
+      } else if (is_starting(*node, group, settings, scan.now)) {
+        group.starting.emplace_back(instance).zone = node->zone();
+        by_name.erase(node->name);
+      } else {
+        ++group.started;
+        node->labels.set(label::kNodeGroup, name);
+        scan.members[node->name] = {&group, instance, node};
+      }
+    }
+  }
+  // A Node outlives its instance for a moment.
+  std::erase_if(scan.snapshot.nodes, [&](const auto& node) {
+    return !by_name.contains(node->name) ||
+           (node->has_taint(kDeletionTaintKey) && !scan.members.contains(node->name));
+  });
+  scan.unready_nodes =
+      static_cast<int>(absl::c_count_if(scan.snapshot.nodes, [](const auto& node) { return !node->ready; }));
+}
+
+void find_stalled_nodes(AutoscalerSnapshot& scan, const AutoscaleSettings& settings) {
+  absl::flat_hash_map<std::string, const AutoscalerSnapshot::Member*> stalled;
+  for (const auto& [name, member] : scan.members) {
+    if (!takes_pods(*member.node, settings)) stalled[name] = &member;
+  }
+  if (stalled.empty()) return;
+  for (const auto& pod : scan.snapshot.pods) {
+    if (!capacity::goes_with_node(*pod) && !pod->status.finished()) stalled.erase(pod->node_name);
+  }
+  for (const auto& [name, member] : stalled) member->group->stalled.push_back(member->instance);
+}
+
+void recall_nodes(AutoscalerSnapshot& scan, NodeMemory& memory) {
+  std::map<std::string, std::shared_ptr<const Node>> live;
+  for (const auto& [name, member] : scan.members) live[member.group->name] = member.node;
+  NodeMemory before = std::exchange(memory, {});
+  for (NodeGroup& group : scan.snapshot.groups) {
+    const GroupStatus& described = scan.groups.at(group.name);
+    const std::string description =
+        manifest::json_text(described.spec) + manifest::json_text(described.estimated_allocatable);
+    if (live.contains(group.name)) {
+      memory[group.name] = {description, live[group.name]};
+    } else if (group.is_from_provider && before[group.name].description == description) {
+      const Node& node = *(memory[group.name] = before[group.name]).node;
+      if (!group.mixes_types) group.estimated_allocatable = node.allocatable;
+      group.taints = node.taints;
+      group.labels.erase_if(
+          [&](const Labels::Entry& label) { return node.labels.value_or(label.first) != label.second; });
+    }
+  }
+}
+
+// Returns whether the pod counts.
+bool sort_pod(const PodPtr& pod, AutoscalerSnapshot& scan, const AutoscaleSettings& settings) {
+  const bool is_unmodelled = pod->has_unmodelled_field();
+  const bool is_expendable = pod->priority() < settings.expendable_below && !is_unmodelled;
+  if (!pod->node_name.empty()) return !is_expendable && !(pod->terminating && pod->status.preempted);
+  if (!pod->active() || pod->is_daemon() || pod->spec->gated || is_expendable) return false;
+  const std::int64_t created = pod->created.value_or(0);
+  const std::int64_t delay = std::max<std::int64_t>(settings.new_pod_delay.count(), pod->scale_up_delay);
+  if (delay > 0 && scan.now < created + delay) return false;
+  if (is_unmodelled || scan.snapshot.profile_for(*pod->spec) == nullptr) {
+    if (pod->status.unschedulable)
+      scan.passed_over.emplace_back(
+          pod, is_unmodelled ? "it has a requirement that is not modelled" : "its scheduler is not modelled");
+    return false;
+  }
+  scan.newest_pending = std::max(scan.newest_pending, created);
+  if (pod->status.unschedulable) scan.unschedulable.push_back(pod);
+  return true;
+}
+
+}  // namespace
+
+AutoscalerSnapshot::AutoscalerSnapshot(cloud::Inventory inventory, const InformerCache& cache,
+                                       const AutoscaleSettings& settings, NodeMemory& memory,
+                                       std::int64_t time)
+    : now(time), warnings(std::move(inventory.warnings)) {
+  snapshot = snapshot_with(inventory, cache, warnings);
+  for (cloud::CloudGroup& group : inventory.groups) {
+    if (absl::c_none_of(snapshot.groups, [&](const NodeGroup& each) { return each.name == group.name; }))
+      continue;
+    const GroupOptions options = options_of(group, settings.groups, warnings);
+    const std::string name = group.name;
+    groups[name] = {std::move(group), options};
+  }
+  sort_nodes(*this, settings);
+  find_stalled_nodes(*this, settings);
+  recall_nodes(*this, memory);
+  std::erase_if(snapshot.pods, [&](const PodPtr& pod) { return !sort_pod(pod, *this, settings); });
+  snapshot = workload::prepare_as_observed(std::move(snapshot));
+}
+
+}  // namespace kubestow::operate

@@ -1,0 +1,282 @@
+#include "operate/autoscale/node_group_manager.h"
+
+#include <absl/algorithm/container.h>
+#include <fmt/format.h>
+
+#include "model/phrases.h"
+#include "operate/log.h"
+
+namespace kubestow::operate {
+namespace {
+
+constexpr Metric kScaleUps = {"scale_ups_total", "Rounds in which nodes were ordered"};
+constexpr Metric kOrderedNodes = {"scaled_up_nodes_total", "Nodes ordered"};
+constexpr Metric kFailedScaleUps = {"failed_scale_ups_total", "Times that a group was backed off"};
+constexpr Metric kGroupNodes = {"group_nodes", "A group's desired, started, upcoming, min and max size"};
+constexpr Metric kBackedOff = {"group_backed_off", "1 while no node is ordered from the group"};
+
+std::string purpose_of(const std::vector<PodPtr>& helped) {
+  if (helped.empty()) return "to reach its minimum";
+  std::set<std::string> workloads;
+  for (const PodPtr& pod : helped) workloads.insert(pod->workload_name());
+  return fmt::format("in a plan for {} of {}", counted(helped.size(), "pod"),
+                     some_of({workloads.begin(), workloads.end()}));
+}
+
+}  // namespace
+
+NodeGroupManager::NodeGroupManager(LeaderTerm& term)
+    : term_(term),
+      settings_(term.settings.scaling),
+      provider_(cloud::make_provider({term.settings.provider,
+                                      term.client,
+                                      {[&term] { return term.time_allowed(); }, term.stop_token()},
+                                      [&term] { return term.cache.groups_and_subnets(); }})),
+      saved_(term.settings.dry_run ? "{}" : term.saved_state().value("records", "{}")) {
+  try {
+    records_ = nlohmann::json::parse(saved_).get<ScalingRecords>();
+  } catch (const nlohmann::json::exception&) {
+    log_warning("the saved back-offs and timers cannot be read, and start afresh",
+                {{"configMap", term.state_name()}});
+  }
+}
+
+void NodeGroupManager::save() {
+  std::string text = nlohmann::json(records_).dump(-1, ' ', false, Json::error_handler_t::replace);
+  if (text == saved_) return;
+  term_.save_state({{"records", text}});
+  saved_ = std::move(text);
+}
+
+std::optional<cloud::Inventory> NodeGroupManager::describe() {
+  constexpr std::chrono::seconds kLongestLag(20);
+  cloud::Inventory inventory = provider_->describe();
+  for (const cloud::CloudGroup& group : inventory.groups) {
+    const auto resized = resized_.find(group.name);
+    if (resized != resized_.end() && resized->second.before == group.desired &&
+        Clock::now() < resized->second.when + kLongestLag)
+      return std::nullopt;
+  }
+  resized_.clear();
+  return inventory;
+}
+
+void NodeGroupManager::resize(GroupStatus& group, int size,
+                              const std::vector<std::shared_ptr<const Node>>& wanted) {
+  if (term_.settings.dry_run) return;
+  provider_->resize(group, size, wanted);
+  resized_.try_emplace(group.name, Resized{std::exchange(group.desired, size), Clock::now()});
+}
+
+void NodeGroupManager::terminate(GroupStatus& group, const cloud::Instance& instance) {
+  if (term_.settings.dry_run) return;
+  records_.last_delete = unix_now();
+  save();
+  provider_->terminate(group, instance);
+  resized_.try_emplace(group.name, Resized{group.desired--, Clock::now()});
+}
+
+void NodeGroupManager::spare(const GroupStatus& group, const cloud::Instance& instance) {
+  provider_->spare(group, instance);
+}
+
+void NodeGroupManager::note_failed_delete() { records_.last_failed_delete = unix_now(); }
+
+bool NodeGroupManager::may_scale_down(std::int64_t now) const {
+  return now >= records_.last_add + settings_.delay_after_add.count() &&
+         now >= records_.last_delete + settings_.delay_after_delete.count() &&
+         now >= records_.last_failed_delete + settings_.delay_after_failure.count();
+}
+
+void NodeGroupManager::back_off(const GroupStatus& group, const char* reason, const std::string& cause) {
+  GroupRecord& record = records_.groups[group.name];
+  const std::int64_t now = unix_now();
+  if (record.is_backed_off(now)) return;
+  const bool is_repeated = now < record.failed_at + record.backoff_seconds + settings_.backoff_reset.count();
+  record.backoff_seconds =
+      std::clamp<std::int64_t>(is_repeated ? 2 * record.backoff_seconds : 0, settings_.first_backoff.count(),
+                               std::max(settings_.first_backoff, settings_.longest_backoff).count());
+  record.failed_at = now;
+  record.failure = cause.substr(0, 300);
+  save();
+  term_.metrics.count(kFailedScaleUps, {{"group", group.name}});
+  term_.announce({term_.state_reference(), reason,
+                  fmt::format("{} is backed off for {} s: {}", group.name, record.backoff_seconds, cause),
+                  true});
+}
+
+bool NodeGroupManager::give_up_on_instances(GroupStatus& group, const AutoscalerSnapshot& scan) {
+  GroupRecord& record = records_.groups[group.name];
+  std::map<std::string, std::int64_t> known = std::exchange(record.unstarted_since, {});
+  const auto track = [&](const cloud::Instance& instance) {
+    return record.unstarted_since[instance.id] = known.try_emplace(instance.id, scan.now).first->second;
+  };
+  absl::c_for_each(group.starting, track);
+  std::vector<std::pair<const cloud::Instance*, std::string>> failed;
+  for (const cloud::Instance& instance : group.stalled) {
+    if (!known.contains(instance.id)) continue;  // It has worked once, and is left to the scale-down.
+    track(instance);
+    failed.emplace_back(&instance, "has joined the cluster, but does not start");
+  }
+  for (const cloud::Instance& instance : group.unregistered) {
+    const std::int64_t since = track(instance);
+    // It may be at work as a node that does not say which instance it is, or as one of another cluster.
+    const bool is_ours = record.first_order > 0 && since > record.first_order;
+    const bool may_work =
+        !instance.node_name.empty() || (scan.newest_without_provider_id &&
+                                        (!is_ours || scan.newest_without_provider_id >= record.first_order));
+    if (!instance.failure.empty() && instance.node_name.empty()) {
+      failed.emplace_back(&instance, "has failed: " + instance.failure);
+    } else if (!may_work && scan.now >= since + group.settings.provision_time.count()) {
+      failed.emplace_back(&instance, "has not joined the cluster in time");
+    }
+  }
+  bool has_changed = false;
+  for (const auto& [instance, how] : failed) {
+    const std::string cause = instance->id + " " + how;
+    back_off(group, instance->failure.empty() ? "ScaleUpTimedOut" : "FailedToScaleUpGroup", cause);
+    if (group.desired <= group.min_size || instance->is_protected || term_.settings.dry_run) continue;
+    try {
+      terminate(group, *instance);
+      term_.announce({term_.state_reference(), "DeleteUnregistered", cause + ", and is terminated", true});
+      has_changed = true;
+    } catch (const cloud::Refused& refusal) {
+      term_.announce(
+          {term_.state_reference(), "DeleteUnregisteredFailed", cause + ", but " + refusal.what(), true});
+      record.unstarted_since.erase(instance->id);
+    }
+  }
+  return has_changed;
+}
+
+bool NodeGroupManager::give_up_on_order(GroupStatus& group, std::int64_t now) {
+  GroupRecord& record = records_.groups[group.name];
+  if (group.missing() <= 0) {
+    record.short_since = 0;
+    return false;
+  }
+  if (record.short_since == 0) record.short_since = now;
+  const std::string failure = provider_->launch_failure(group, record.short_since);
+  if (failure.empty() && now < record.short_since + group.settings.provision_time.count()) return false;
+  back_off(group, failure.empty() ? "ScaleUpTimedOut" : "FailedToScaleUpGroup",
+           failure.empty() ? "no instance has come in time" : failure);
+  const int size = std::max(group.desired - group.missing(), group.min_size);
+  if (size == group.desired || term_.settings.dry_run) return false;
+  resize(group, size, {});
+  return true;
+}
+
+bool NodeGroupManager::give_up_on_failures(AutoscalerSnapshot& scan) {
+  std::erase_if(records_.groups, [&](const auto& entry) { return !scan.groups.contains(entry.first); });
+  bool has_changed = false;
+  for (auto& [name, group] : scan.groups) {
+    try {
+      has_changed = give_up_on_instances(group, scan) || give_up_on_order(group, scan.now) || has_changed;
+    } catch (const kube::RemoteError& error) {  // One group must not hold up the others.
+      log_warning("a failed order cannot be taken back", {{"group", name}, {"cause", error.what()}});
+    }
+  }
+  save();
+  return has_changed;
+}
+
+ScalingState NodeGroupManager::scaling_state(const AutoscalerSnapshot& scan) {
+  ScalingState result;
+  int all_nodes = scan.registered_nodes;
+  std::map<Metrics::Tags, double> sizes;
+  std::map<Metrics::Tags, double> backed_off;
+  for (const auto& [name, group] : scan.groups) {
+    GroupRecord& record = records_.groups[name];
+    const bool rests = record.is_backed_off(scan.now);
+    capacity::GroupState& state =
+        result.states[name] = {rests ? 0 : std::max(group.max_size - group.desired, 0), {}, group.picks_zone};
+    for (const cloud::Instance& instance : group.starting) state.upcoming_zones.push_back(instance.zone);
+    for (const cloud::Instance& instance : group.unregistered) {
+      const auto since = record.unstarted_since.find(instance.id);
+      if (instance.failure.empty() && since != record.unstarted_since.end() &&
+          scan.now < since->second + group.settings.provision_time.count())
+        state.upcoming_zones.push_back(instance.zone);
+    }
+    const int expected =
+        static_cast<int>(state.upcoming_zones.size()) + (rests ? 0 : std::max(group.missing(), 0));
+    state.upcoming_zones.resize(
+        static_cast<std::size_t>(std::min(expected, std::max(group.desired - group.started, 0))));
+    all_nodes += static_cast<int>(group.unregistered.size()) + std::max(group.missing(), 0);
+    // A cloud's group holds its minimum by itself.
+    if ((settings_.enforces_min_size || !group.picks_zone) && !rests && group.desired < group.min_size)
+      result.below_minimum[name] = group.min_size - group.desired;
+
+    backed_off[{{"group", name}}] = rests ? 1 : 0;
+    for (const auto& [which, size] :
+         std::map<std::string, int>{{"desired", group.desired},
+                                    {"started", group.started},
+                                    {"upcoming", static_cast<int>(state.upcoming_zones.size())},
+                                    {"min", group.min_size},
+                                    {"max", group.max_size}})
+      sizes[{{"group", name}, {"size", which}}] = size;
+  }
+  term_.metrics.set_all(kGroupNodes, sizes);
+  term_.metrics.set_all(kBackedOff, backed_off);
+  result.most_new_nodes = settings_.most_nodes_at_once;
+  if (settings_.most_nodes > 0)
+    result.most_new_nodes = std::min(result.most_new_nodes, settings_.most_nodes - all_nodes);
+  return result;
+}
+
+std::string NodeGroupManager::backoff_note(std::int64_t now) const {
+  std::vector<std::string> notes;
+  for (const auto& [name, record] : records_.groups) {
+    if (record.is_backed_off(now)) notes.push_back(fmt::format("{} ({})", name, record.failure));
+  }
+  return notes.empty() ? "" : "Backed off, and so taken to be at maxSize: " + some_of(notes) + ". ";
+}
+
+void NodeGroupManager::order(AutoscalerSnapshot& scan, const ScalingDecision& decision) {
+  std::map<std::string, std::vector<std::shared_ptr<const Node>>> wanted;
+  for (const auto* nodes : {&decision.for_minimum, &decision.up.nodes}) {
+    for (const capacity::NewNode& node : *nodes) wanted[node.group].push_back(node.node);
+  }
+  std::vector<std::string> steps;
+  for (const auto& [name, nodes] : wanted) {
+    const int size = scan.groups.at(name).desired;
+    steps.push_back(fmt::format("{} from {} to {}", name, size, size + std::ssize(nodes)));
+  }
+  const std::string summary = fmt::format("{}", fmt::join(steps, ", "));
+  if ((term_.settings.dry_run && std::exchange(logged_in_dry_run_, summary) == summary) || wanted.empty())
+    return;
+  records_.last_add = scan.now;
+  for (const auto& [name, nodes] : wanted) {
+    if (records_.groups[name].first_order == 0) records_.groups[name].first_order = scan.now;
+    records_.groups[name].short_since = scan.now;
+  }
+  save();
+  term_.metrics.count(kScaleUps);
+  bool is_whole = true;
+  auto step = steps.begin();
+  for (const auto& [name, nodes] : wanted) {
+    GroupStatus& group = scan.groups.at(name);
+    try {
+      resize(group, group.desired + static_cast<int>(nodes.size()), nodes);
+      failures_in_a_row_.erase(name);
+      term_.metrics.count(kOrderedNodes, {{"group", name}}, static_cast<double>(nodes.size()));
+      term_.announce({term_.state_reference(), "ScaledUpGroup",
+                      fmt::format("{} nodes, {}", *step, purpose_of(decision.up.helped))});
+    } catch (const cloud::Refused& refusal) {
+      back_off(group, "FailedToScaleUpGroup", refusal.what());
+      is_whole = false;
+    } catch (const kube::RemoteError& error) {
+      constexpr int kMostFailuresInARow = 3;
+      if (term_.time_allowed() == Duration::zero()) throw;
+      log_warning("an order got no clear answer", {{"group", name}, {"cause", error.what()}});
+      if (++failures_in_a_row_[name] >= kMostFailuresInARow)
+        back_off(group, "FailedToScaleUpGroup", error.what());
+      is_whole = false;
+    }
+    ++step;
+  }
+  if (!is_whole) return;
+  for (const PodPtr& pod : decision.up.helped)
+    term_.record({reference_to(*pod), "TriggeredScaleUp", "pod triggered scale-up: " + summary});
+}
+
+}  // namespace kubestow::operate

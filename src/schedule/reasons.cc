@@ -1,0 +1,45 @@
+#include "schedule/reasons.h"
+
+#include <absl/algorithm/container.h>
+
+#include <array>
+
+namespace kubestow::schedule {
+namespace {
+
+struct ReasonFacts {
+  BlockerRule rule;
+  bool resolvable;
+  std::string_view text;
+};
+
+constexpr std::array kReasons = {
+#define FILTER(add)
+#define REASON(name, rule, resolvable, text) ReasonFacts{BlockerRule::rule, resolvable, text},
+#include "schedule/filters/filters.def"
+};
+
+}  // namespace
+
+std::string_view name_of(BlockerRule rule) {
+  static constexpr std::array kNames = {
+      "resources", "pod-limit", "addresses", "node-selector", "taint", "cordoned", "ports",
+      "volume",    "spread",    "affinity",  "anti-affinity", "gated", "quota",    "group-limit"};
+  static_assert(index_of(BlockerRule::group_limit) + 1 == kNames.size());
+  return kNames[index_of(rule)];
+}
+
+std::string text_of(const Reason& reason, const ResourceTable& resources) {
+  const ReasonFacts& facts = kReasons[index_of(reason.code)];
+  return std::string(facts.text) +
+         (facts.rule == BlockerRule::resources ? resources.name(reason.resource) : "");
+}
+
+BlockerRule rule_of(ReasonCode code) { return kReasons[index_of(code)].rule; }
+
+bool preemption_may_help(const Reasons& reasons) {
+  return absl::c_all_of(reasons,
+                        [](const Reason& reason) { return kReasons[index_of(reason.code)].resolvable; });
+}
+
+}  // namespace kubestow::schedule

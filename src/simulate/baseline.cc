@@ -1,0 +1,137 @@
+#include "simulate/baseline.h"
+
+#include <absl/algorithm/container.h>
+#include <absl/container/flat_hash_set.h>
+
+#include <set>
+
+namespace kubestow::simulate {
+namespace {
+
+void bind_pending_daemons(Snapshot& snapshot) {
+  const auto waits = [](const auto& pod) { return pod->is_daemon() && pod->node_name.empty(); };
+  if (absl::c_none_of(snapshot.pods, waits)) return;
+  schedule::Cluster cluster(snapshot);
+  schedule::Scheduler scheduler(cluster, 0);
+  for (std::shared_ptr<Pod>& pod : snapshot.pods) {
+    if (!waits(pod)) continue;
+    const PodId id = cluster.add_pod(pod);
+    if (const std::optional<NodeId> node = scheduler.would_try(id) ? scheduler.choose(id) : std::nullopt) {
+      cluster.bind(id, *node);
+      pod = std::make_shared<Pod>(*pod);
+      pod->node_name = cluster.nodes()[*node].name;
+      pod->status = {};
+    }
+  }
+}
+
+Snapshot at_rest(Snapshot snapshot) {
+  absl::flat_hash_set<std::string> unreachable;
+  for (const auto& node : snapshot.nodes) {
+    if (node->is_unreachable()) unreachable.insert(node->name);
+  }
+  // No kubelet confirms the end of a pod on an unreachable node.
+  std::erase_if(snapshot.pods,
+                [&](const auto& pod) { return pod->terminating && !unreachable.contains(pod->node_name); });
+  for (std::shared_ptr<Pod>& pod : snapshot.pods) {
+    if (pod->status.nominated_node.empty()) continue;
+    pod = std::make_shared<Pod>(*pod);
+    pod->status.nominated_node.clear();
+  }
+  bind_pending_daemons(snapshot);
+  return snapshot;
+}
+
+int fewest_spare_addresses(const Snapshot& snapshot, const network::AddressLedger& addresses) {
+  int fewest = std::numeric_limits<int>::max();
+  absl::flat_hash_map<std::string, int> pods_on;
+  for (const auto& pod : snapshot.pods) ++pods_on[pod->node_name];
+  for (std::size_t node = 0; node < addresses.node_count(); ++node) {
+    const network::NodeNetwork& network = addresses.network(node);
+    if (network.capacity >= network.pod_slots && network.pod_subnets.empty()) continue;
+    const int slots = network.pod_slots - pods_on[snapshot.nodes[node]->name];
+    const int spare = addresses.pods_that_would_start(node, std::min(slots, fewest));
+    if (spare < slots) fewest = std::min(fewest, spare);
+  }
+  return fewest;
+}
+
+}  // namespace
+
+Baseline::Baseline(const Snapshot& input)
+    : snapshot_(at_rest(input)),
+      replica_groups_(replica_groups_of(snapshot_)),
+      coverage_(workload::budget_coverage(snapshot_)),
+      catalog_(capacity::make_catalog(snapshot_, capacity_warnings)),
+      addresses_(snapshot_, capacity_warnings),
+      spare_addresses_(fewest_spare_addresses(snapshot_, addresses_)) {
+  for (const ReplicaGroup& group : replica_groups_) {
+    for (const PodPtr& pod : group.pods) replica_group_of_[pod.get()] = &group;
+  }
+  index_nodes();
+}
+
+void Baseline::index_nodes() {
+  std::set<std::string> zones;
+  for (const auto& node : snapshot_.nodes) zones.insert(node->zone());
+  for (const capacity::Offering& offering : catalog_.offerings) zones.insert(offering.zone);
+  zones_.assign(zones.begin(), zones.end());
+  std::vector<std::pair<int, NodeId>> turns;
+  std::vector<int> seen_in_zone(zones_.size());
+  for (const auto& node : snapshot_.nodes) {
+    const NodeId id = node_ids_[node->name] = zone_of_.add(zone_index(node->zone()));
+    turns.emplace_back(seen_in_zone[zone_of_[id]]++, id);
+  }
+  absl::c_sort(turns, [&](const auto& a, const auto& b) {
+    return std::pair(a.first, zone_of_[a.second]) < std::pair(b.first, zone_of_[b.second]);
+  });
+  for (const auto& [turn, id] : turns) search_order_.push_back(id);
+}
+
+std::size_t Baseline::zone_index(const std::string& zone) const {
+  return static_cast<std::size_t>(absl::c_lower_bound(zones_, zone) - zones_.begin());
+}
+
+std::optional<NodeId> Baseline::find_node(const std::string& name) const {
+  const auto found = node_ids_.find(name);
+  return found != node_ids_.end() ? std::optional(found->second) : std::nullopt;
+}
+
+const ReplicaGroup* Baseline::replica_group_of(const Pod& pod) const {
+  const auto found = replica_group_of_.find(&pod);
+  return found != replica_group_of_.end() ? found->second : nullptr;
+}
+
+Baseline::ClusterLease::ClusterLease(const Baseline& baseline)
+    : baseline_(baseline),
+      cluster_([&] {
+        std::unique_lock lock(baseline.mutex_);
+        if (baseline.idle_clusters_.empty()) {
+          lock.unlock();
+          return std::make_unique<schedule::Cluster>(baseline.snapshot_);
+        }
+        std::unique_ptr<schedule::Cluster> idle = std::move(baseline.idle_clusters_.back());
+        baseline.idle_clusters_.pop_back();
+        return idle;
+      }()),
+      start_(cluster_->checkpoint()),
+      scheduler_(*cluster_, 0) {}
+
+Baseline::ClusterLease::~ClusterLease() {
+  cluster_->rollback(start_);
+  const std::scoped_lock lock(baseline_.mutex_);
+  baseline_.idle_clusters_.push_back(std::move(cluster_));
+}
+
+PodId Baseline::ClusterLease::detach(const PodPtr& pod) {
+  if (const std::optional<NodeId> node = baseline_.find_node(pod->node_name)) {
+    for (const PodId resident : cluster_->pods_on(*node)) {
+      if (cluster_->state(resident).pod != pod) continue;
+      cluster_->unbind(resident);
+      return resident;
+    }
+  }
+  return cluster_->add_pod(pod);
+}
+
+}  // namespace kubestow::simulate

@@ -1,0 +1,79 @@
+#include "simulate/deletion_order.h"
+#include "simulate/transitions.h"
+
+namespace kubestow::simulate {
+namespace {
+
+// Readiness is not part of the state. Any number of the new pods that are bound may be ready when the
+// controller looks, so it may shrink the old ReplicaSets by anything up to what all of them allow.
+class DeploymentRollout final : public Transitions {
+ public:
+  DeploymentRollout(const StateLayout& layout, const VolumeTopology& volume_topology)
+      : Transitions(layout, volume_topology),
+        participant_(layout.participants.front()),
+        old_{participant_.slots.first, participant_.next.first},
+        recreates_(participant_.set().update.type == UpdateStrategy::Type::recreate),
+        limits_(deployment_limits(participant_.set().update, participant_.wanted())) {}
+
+ private:
+  void begin_epoch(State& state) const override {
+    const bool all_go =
+        participant_.spec.without_old_pods || (recreates_ && !participant_.set().update.paused);
+    state.old_wanted = all_go ? 0 : std::max(participant_.wanted(), old_.count(state, &Slot::active));
+    if (!all_go) return;
+    for (const std::uint32_t index : old_) {
+      Slot& slot = state.slots[index];
+      if (slot.active()) slot = slot.bound() ? Slot{slot.phase, Mark::to_delete, slot.node} : Slot{};
+    }
+  }
+
+  // Deleting takes one call, and creating several, so the deletions are taken to come first.
+  [[nodiscard]] bool is_deleting(const State& state) const {
+    return old_.count(state, &Slot::active) > state.old_wanted;
+  }
+
+  [[nodiscard]] std::vector<std::uint32_t> vacancies(const State& state,
+                                                     const Participant& participant) const override {
+    if (!rolls(state, participant)) return Transitions::vacancies(state, participant);
+    if (participant.set().update.paused || is_deleting(state) ||
+        (recreates_ && old_.count(state, &Slot::present) > 0))
+      return {};
+    const int allowed =
+        std::min(participant.wanted(), participant.wanted() + limits_.surge - state.old_wanted);
+    return absent_slots(state, participant.next, allowed - participant.next.count(state, &Slot::active));
+  }
+
+  [[nodiscard]] Surplus surplus(const State& state, const Participant& participant) const override {
+    if (!rolls(state, participant)) return Transitions::surplus(state, participant);
+    return {old_, spared_count(state, old_) - state.old_wanted};
+  }
+
+  void add_disruption_actions(const State& state, std::vector<Action>& actions) const override {
+    if (participant_.set().update.paused || is_deleting(state)) return;
+    const int least_available = participant_.wanted() - limits_.unavailable;
+    const int fewest = std::max(0, least_available - participant_.next.count(state, &Slot::running));
+    for (int size = std::min(state.old_wanted - 1, least_available); size >= fewest; --size)
+      actions.push_back({ActionKind::scale_down_old, static_cast<std::uint32_t>(size)});
+  }
+
+  const Participant& participant_;
+  SlotRange old_;
+  bool recreates_;
+  RollingLimits limits_;
+};
+
+}  // namespace
+
+RollingLimits deployment_limits(const UpdateStrategy& update, int replicas) {
+  if (update.type == UpdateStrategy::Type::recreate) return {0, replicas};
+  RollingLimits limits{update.max_surge.rounded_up(replicas), update.max_unavailable.rounded_down(replicas)};
+  if (limits.surge == 0 && limits.unavailable == 0) limits.unavailable = 1;
+  return {std::min(limits.surge, replicas), std::min(limits.unavailable, replicas)};
+}
+
+std::unique_ptr<Transitions> make_deployment_rollout(const StateLayout& layout,
+                                                     const VolumeTopology& volume_topology) {
+  return std::make_unique<DeploymentRollout>(layout, volume_topology);
+}
+
+}  // namespace kubestow::simulate

@@ -1,0 +1,114 @@
+#include <absl/algorithm/container.h>
+#include <fmt/format.h>
+
+#include "simulate/transitions.h"
+
+namespace kubestow::simulate {
+namespace {
+
+// `kubectl drain --ignore-daemonsets --force --delete-emptydir-data`. An upgrade that hangs at a node
+// goes on to the next, so that every workload is judged on its own pods.
+class Drain final : public Transitions {
+ public:
+  Drain(const StateLayout& layout, const VolumeTopology& volume_topology)
+      : Transitions(layout, volume_topology), budgets_by_slot_class_(layout.slot_classes.size()) {
+    const std::vector<DisruptionBudget>& budgets = layout.baseline.snapshot().budgets;
+    for (std::size_t index = 0; index < layout.slot_classes.size(); ++index) {
+      const SlotClass& slot_class = layout.slot_classes[index];
+      for (const DisruptionBudget* budget :
+           workload::budgets_of(*layout.pods[slot_class.slots.first], layout.baseline.snapshot())) {
+        const workload::BudgetCoverage& coverage =
+            layout.baseline.coverage()[static_cast<std::size_t>(budget - budgets.data())];
+        join(accounts_.try_emplace(budget, Account{coverage, {}}).first->second, *budget, slot_class);
+        budgets_by_slot_class_[index].push_back(budget);
+      }
+    }
+  }
+
+  [[nodiscard]] bool has_next_epoch(const State& state) const override { return state.epoch < last_epoch(); }
+
+  [[nodiscard]] std::string eviction_blocker(const State& state, std::uint32_t slot) const override {
+    const std::vector<const DisruptionBudget*>& budgets =
+        budgets_by_slot_class_[layout().class_of_slot[slot]];
+    const Phase phase = state.slots[slot].phase;
+    if (budgets.empty() || phase == Phase::starting || layout().pods[slot]->status.without_sandbox) return "";
+    if (budgets.size() > 1) {
+      return fmt::format(
+          "This pod has more than one PodDisruptionBudget, which the eviction subresource does not support. "
+          "They are {} and {}",
+          budgets[0]->name, budgets[1]->name);
+    }
+    const Account& account = accounts_.at(budgets[0]);
+    workload::BudgetCoverage coverage = account.not_simulated;
+    for (const SlotClass* slot_class : account.slot_classes)
+      coverage.healthy +=
+          slot_class->slots.count(state, [](const Slot& each) { return each.phase == Phase::ready; });
+    if (coverage.grants_eviction(*budgets[0], phase == Phase::ready)) return "";
+    const std::optional<int> desired = coverage.desired_healthy(*budgets[0]);
+    return "Cannot evict pod as it would violate the pod's disruption budget. The disruption budget " +
+           budgets[0]->name +
+           (desired ? fmt::format(" needs {} healthy pods and has {} currently", *desired, coverage.healthy)
+                    : " has no size to count from, and so allows none");
+  }
+
+ private:
+  struct Account {
+    workload::BudgetCoverage not_simulated;  // but with the scale of all
+    std::vector<const SlotClass*> slot_classes;
+  };
+
+  void join(Account& account, const DisruptionBudget& budget, const SlotClass& slot_class) const {
+    workload::BudgetCoverage& coverage = account.not_simulated;
+    if (account.slot_classes.empty() || account.slot_classes.back()->participant != slot_class.participant) {
+      const ParticipantSpec& spec = layout().participants[slot_class.participant].spec;
+      const ReplicaGroup& group = *spec.group;
+      coverage.healthy -= static_cast<int>(absl::c_count_if(group.pods, [&](const PodPtr& pod) {
+        return pod->active() && !pod->node_name.empty() && pod->status.ready && budget.covers(*pod);
+      }));
+      if (coverage.scale && group.can_scale()) *coverage.scale += spec.wanted - group.set.wanted();
+    }
+    account.slot_classes.push_back(&slot_class);
+  }
+
+  [[nodiscard]] bool upgrades() const { return layout().scenario.disruption == Disruption::upgrade; }
+  [[nodiscard]] std::size_t last_epoch() const { return upgrades() ? layout().baseline.node_count() + 1 : 1; }
+
+  void begin_epoch(State& state) const override {
+    for (std::uint32_t index = 0; index < state.slots.size(); ++index) {
+      Slot& slot = state.slots[index];
+      if (slot.mark == Mark::eviction_requested) slot.mark = Mark::eviction_blocked;
+      if (!slot.running() || layout().pods[index]->is_daemon()) continue;
+      if (upgrades() ? index_of(slot.node) + 1 == state.epoch : layout().is_hit(slot.node, state))
+        slot.mark = Mark::eviction_requested;
+    }
+  }
+
+  // Only a budget tells a pod that is starting from one that is ready, and only when its own turn comes.
+  [[nodiscard]] Phase phase_when_bound(const State& state, const Action& bind) const override {
+    const bool matters = upgrades() && state.epoch > 0 && index_of(bind.node) >= state.epoch &&
+                         !budgets_by_slot_class_[layout().class_of_slot[bind.slot]].empty();
+    return matters ? Phase::starting : Phase::ready;
+  }
+
+  void add_disruption_actions(const State& state, std::vector<Action>& actions) const override {
+    bool emptied = true;
+    for (std::uint32_t index = 0; index < state.slots.size(); ++index) {
+      const Slot& slot = state.slots[index];
+      if (slot.mark == Mark::eviction_requested && eviction_blocker(state, index).empty())
+        actions.push_back({ActionKind::evict, index});
+      emptied = emptied && slot.mark != Mark::eviction_requested && slot.phase != Phase::terminating;
+    }
+    if (emptied && has_next_epoch(state)) actions.push_back({ActionKind::next_epoch});
+  }
+
+  absl::flat_hash_map<const DisruptionBudget*, Account> accounts_;
+  std::vector<std::vector<const DisruptionBudget*>> budgets_by_slot_class_;
+};
+
+}  // namespace
+
+std::unique_ptr<Transitions> make_drain(const StateLayout& layout, const VolumeTopology& volume_topology) {
+  return std::make_unique<Drain>(layout, volume_topology);
+}
+
+}  // namespace kubestow::simulate

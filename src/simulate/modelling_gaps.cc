@@ -1,0 +1,101 @@
+#include "simulate/modelling_gaps.h"
+
+#include <absl/algorithm/container.h>
+
+#include "simulate/unplaced_load.h"
+
+namespace kubestow::simulate {
+namespace {
+
+int pods_that_may_start(const StateLayout& layout, const Participant& participant) {
+  const Disruption disruption = layout.scenario.disruption;
+  if (disruption == Disruption::upgrade || !participant.spec.is_steady() ||
+      layout.scenario.rolls(static_cast<std::size_t>(&participant - layout.participants.data())))
+    return participant.wanted();
+  if (disruption == Disruption::none) return 0;
+  return participant.slots.count(layout.initial_state, [&](const Slot& slot) {
+    return slot.running() && layout.is_hit(slot.node, layout.initial_state);
+  });
+}
+
+bool is_job_that_may_fail(const ReplicaGroup& group, const Snapshot& snapshot) {
+  return group.owner == nullptr && absl::c_any_of(snapshot.workloads, [&](const Workload& workload) {
+           return workload.may_fail_on_disruption && workload.ns == group.ns() &&
+                  workload.name == group.pods.front()->owner.name;
+         });
+}
+
+// A claim that two of the part's pods would need at once, and that one node at a time can attach.
+std::string contested_claim(StateLoader& loader, const Participant& participant) {
+  const bool overlaps = loader.layout().scenario.disruption == Disruption::rollout &&
+                        deployment_limits(participant.set().update, participant.wanted()).unavailable == 0;
+  if (participant.has_identities() || participant.slots.size() == 0 ||
+      (!overlaps && participant.wanted() < 2))
+    return "";
+  const PodId pod = loader.examples()[loader.layout().class_of_slot[participant.slots.last - 1]];
+  if (loader.cluster().state(pod).claims.empty()) return "";
+  loader.clear();
+  if (loader.scheduler().filters(pod).candidate_nodes().size() < 2) return "";
+  for (const ClaimId id : loader.cluster().state(pod).claims) {
+    const VolumeClaim& claim = loader.cluster().volumes()[id].claim;
+    if (claim.traits.access_modes == access::kReadWriteOnce &&
+        absl::c_linear_search(participant.set().pod.claims, claim.name))
+      return claim.name;
+  }
+  return "";
+}
+
+}  // namespace
+
+std::string modelling_gap(StateLoader& loader, const Answer& answer) {
+  const StateLayout& layout = loader.layout();
+  const Participant* participant = layout.participant_of(*answer.question.group);
+  if (participant == nullptr || pods_that_may_start(layout, *participant) == 0) return "";
+  const Property property = answer.question.property;
+  const bool hit_for_good = layout.scenario.disruption == Disruption::outage &&
+                            (participant->has_identities() || !participant->spec.group->is_replaced());
+  if (hit_for_good && answer.holds == Holds::never && participant->spec.is_steady()) return "";
+  if (layout.scenario.drains() && property == Property::completes && participant->slots.size() > 0 &&
+      workload::budgets_of(*layout.pods[participant->slots.first], layout.baseline.snapshot()).empty()) {
+    return "";
+  }
+  const ReplicaGroup& group = *participant->spec.group;
+  if (!group.set.pod.node_name.empty() && !group.is_daemon())
+    return "its template sets nodeName, which leaves its pods to the kubelet";
+  if (layout.scenario.disruption != Disruption::rollout && property != Property::survives) {
+    if (group.keeps_an_old_revision())
+      return "its rollout is unfinished, so a replacement may come from an earlier template";
+    if (answer.holds != Holds::never && property == Property::recovers &&
+        is_job_that_may_fail(group, layout.baseline.snapshot()))
+      return "its Job may count the lost pod as a failure, or wait for it to end";
+  }
+  for (const std::size_t slot_class : layout.waiting_slot_classes(*participant)) {
+    const PodSpec& spec = *layout.pods[layout.slot_classes[slot_class].slots.first]->spec;
+    if (layout.baseline.snapshot().profile_for(spec) == nullptr)
+      return "its pods are left to " + spec.scheduler_name + ", which is not modelled";
+    if (spec.gated) return "its pods wait for a scheduling gate, which something else must lift";
+    if (spec.claims_devices && answer.holds != Holds::never)
+      return "its pods claim devices, which are not modelled";
+  }
+  const std::string claim = loader.volume_topology().guessed_claim(
+      static_cast<std::size_t>(participant - layout.participants.data()));
+  if (!claim.empty() &&
+      (answer.holds != Holds::always || layout.scenario.disruption != Disruption::rollout) &&
+      property != Property::survives)
+    return "the input does not say where the volume of " + claim + " can be used";
+  if (answer.holds != Holds::always || property == Property::keeps_spread) return "";
+  if (const std::string shared = contested_claim(loader, *participant); !shared.empty())
+    return "every pod gets a node, but two on different nodes cannot both attach the ReadWriteOnce claim " +
+           shared;
+  std::int64_t starting = 0;
+  if (layout.baseline.spare_addresses() < std::numeric_limits<int>::max()) {
+    // A DaemonSet puts only one more pod on each node.
+    for (const Participant& each : layout.participants)
+      starting += each.spec.group->is_daemon() ? 1 : pods_that_may_start(layout, each);
+  }
+  return starting > layout.baseline.spare_addresses()
+             ? "every pod gets a node, but some nodes could run out of addresses"
+             : "";
+}
+
+}  // namespace kubestow::simulate

@@ -1,0 +1,212 @@
+#include "simulate/relaxed_search.h"
+
+#include <absl/algorithm/container.h>
+#include <absl/container/flat_hash_set.h>
+#include <fmt/format.h>
+
+#include "schedule/spread_rules.h"
+#include "simulate/relaxed_oracle.h"
+
+namespace kubestow::simulate {
+namespace {
+
+// Nodes whose own scores are this close count as one kind, in the finer of the two blurred searches.
+constexpr int kScoreGrain = 16;
+// More teams than this, each seeing the next, are beyond any search.
+constexpr std::size_t kLargestCone = 12;
+// So is a team with more pods than this that can be told apart.
+constexpr std::size_t kMostIdentities = 64;
+
+bool can_conflict(const schedule::Cluster& cluster, PodId pod) {
+  return !cluster.shape(pod).ports.empty() || !cluster.state(pod).claims.empty() ||
+         !cluster.pod(pod).spec->disks.empty();
+}
+
+}  // namespace
+
+struct RelaxedSearch::Attempt {
+  bool scores = false;
+  int grain = 0;
+  bool without_old_pods = false;
+  bool lists_ends = false;
+};
+
+// A team's part, and those that it can see, directly or through each other.
+struct RelaxedSearch::DependencyCone {
+  std::vector<std::size_t> participants;  // the team's comes first
+  bool sees_old_pods = false;
+  // A terminating pod that only keeps others waiting, or off a node, can be left out of a search without
+  // scores.
+  bool needs_terminating_pods = false;
+};
+
+// Whether one's pod could stand in the other's way by other means than rules and resources.
+bool RelaxedSearch::are_coupled(std::size_t slot_class, std::size_t other_slot_class) const {
+  const schedule::Cluster& cluster = full_.cluster();
+  const Snapshot& snapshot = cluster.snapshot();
+  const PodId a = full_.examples()[slot_class];
+  const PodId b = full_.examples()[other_slot_class];
+  if (!cluster.shape(a).ports.empty() && !cluster.shape(b).ports.empty()) return true;
+  if (!cluster.pod(a).spec->disks.empty() && !cluster.pod(b).spec->disks.empty()) return true;
+  const std::vector<ClaimId>& claims = cluster.state(b).claims;
+  if (!cluster.state(a).claims.empty() && !claims.empty()) {
+    if (full_.volume_topology().tie_to_nodes() ||
+        absl::c_find_first_of(cluster.state(a).claims, claims) != cluster.state(a).claims.end())
+      return true;
+    if (absl::c_any_of(snapshot.nodes, [](const auto& node) { return !node->volume_limits.empty(); }))
+      return true;
+  }
+  return cluster.pod(a).ns == cluster.pod(b).ns &&
+         full_.transitions().has_quota(full_.layout().slot_classes[slot_class].participant);
+}
+
+// Takes in the parts that the role's pods can see.
+void RelaxedSearch::extend(DependencyCone& cone, std::size_t slot_class, const Question& question,
+                           bool scores) {
+  const StateLayout& layout = full_.layout();
+  const schedule::Cluster& cluster = full_.cluster();
+  const PodId pod = full_.examples()[slot_class];
+  std::vector<schedule::DomainRule> domain_rules;
+  schedule::SpreadRules measured;
+  if (full_.scheduler().would_try(pod)) {
+    if (question.property == Property::keeps_spread && !cluster.pod(pod).spec->spread.empty())
+      measured = schedule::spread_rules(full_.scheduler().incoming(pod), false);
+    domain_rules = full_.scheduler().filters(pod).domain_rules();
+    if (scores) full_.scheduler().ranking(pod).list_domain_rules(domain_rules);
+    for (const schedule::SpreadRule& rule : measured.rules)
+      domain_rules.push_back({schedule::DomainRule::Effect::scores, &rule.counts, &rule.constraint});
+  }
+  const auto budgets = layout.scenario.drains()
+                           ? workload::budgets_of(cluster.pod(pod), layout.baseline.snapshot())
+                           : std::vector<const DisruptionBudget*>{};
+  cone.needs_terminating_pods |= scores && can_conflict(cluster, pod);
+  for (std::size_t other = 0; other < layout.slot_classes.size(); ++other) {
+    const PodId seen = full_.examples()[other];
+    bool sees =
+        are_coupled(slot_class, other) || absl::c_any_of(budgets, [&](const DisruptionBudget* step_limit) {
+          return step_limit->covers(cluster.pod(seen));
+        });
+    for (const schedule::DomainRule& domain_rule : domain_rules) {
+      if (!domain_rule.counts->counts(seen)) continue;
+      sees = true;
+      cone.needs_terminating_pods |= domain_rule.effect == schedule::DomainRule::Effect::attracts ||
+                                     (scores && domain_rule.constraint == nullptr);
+    }
+    if (!sees) continue;
+    const SlotClass& other_class = layout.slot_classes[other];
+    const bool is_old = other_class.participant == 0 && other_class.revision != Revision::next;
+    cone.sees_old_pods |= is_old && (layout.slot_classes[slot_class].participant != 0 ||
+                                     layout.slot_classes[slot_class].revision == Revision::next);
+    if (!absl::c_linear_search(cone.participants, other_class.participant))
+      cone.participants.push_back(other_class.participant);
+  }
+}
+
+RelaxedSearch::DependencyCone RelaxedSearch::cone_of(const Question& question, bool scores) {
+  const StateLayout& layout = full_.layout();
+  const std::scoped_lock lock(full_mutex_);
+  full_.load(bounds_.state());
+  DependencyCone cone{
+      {static_cast<std::size_t>(layout.participant_of(*question.group) - layout.participants.data())}};
+  for (std::size_t next = 0; next < cone.participants.size() && next <= kLargestCone; ++next) {
+    for (std::size_t slot_class = 0; slot_class < layout.slot_classes.size(); ++slot_class) {
+      if (layout.slot_classes[slot_class].participant == cone.participants[next])
+        extend(cone, slot_class, question, scores);
+    }
+  }
+  return cone;
+}
+
+// The pods outside the circle that may not stay where they are.
+std::vector<PodPtr> RelaxedSearch::excluded_pods(const DependencyCone& cone) const {
+  const StateLayout& layout = full_.layout();
+  std::vector<PodPtr> pods;
+  for (std::size_t index = 0; index < layout.participants.size(); ++index) {
+    if (absl::c_linear_search(cone.participants, index)) continue;
+    absl::flat_hash_set<const Pod*> staying;
+    for (const std::uint32_t slot : layout.participants[index].slots) {
+      if (bounds_.state().slots[slot].present()) staying.insert(layout.pods[slot].get());
+    }
+    absl::c_copy_if(layout.participants[index].spec.group->pods, std::back_inserter(pods),
+                    [&](const PodPtr& pod) { return !staying.contains(pod.get()); });
+  }
+  return pods;
+}
+
+std::optional<SearchResult> RelaxedSearch::attempt(const DependencyCone& cone, const Attempt& how,
+                                                   Outcomes& outcomes) {
+  const StateLayout& layout = full_.layout();
+  if (cone.participants.size() > kLargestCone ||
+      (layout.may_grow() && (how.without_old_pods || cone.participants.size() < layout.participants.size())))
+    return std::nullopt;
+  Scenario scenario = layout.scenario;
+  scenario.participants.clear();
+  for (const std::size_t participant : cone.participants)
+    scenario.participants.push_back(layout.participants[participant].spec);
+  scenario.participants.front().without_old_pods = how.without_old_pods;
+  StateLoader loader(layout.baseline, std::move(scenario), excluded_pods(cone));
+  if (!cone.needs_terminating_pods) loader.transitions().skip_termination();
+
+  HiddenLoad hidden;
+  for (std::size_t index = 0; index < layout.participants.size(); ++index) {
+    const Participant& participant = layout.participants[index];
+    const bool plays = absl::c_linear_search(cone.participants, index);
+    const int settled = !plays                               ? bounds_.moving_pods(index)
+                        : how.without_old_pods && index == 0 ? peak_replicas(layout, participant)
+                                                             : 0;
+    const int leaving = layout.scenario.disruption == Disruption::none && participant.keeps_surplus
+                            ? 0
+                            : bounds_.moving_pods(index);
+    hidden.at_end.add(loader.cluster(), layout, participant, settled);
+    if (how.scores)
+      hidden.at_peak.add(loader.cluster(), layout, participant, plays ? leaving : settled + leaving, true);
+  }
+  if (how.scores && !load_decides_only_scores(loader, hidden)) return std::nullopt;
+  const Symmetry symmetry(
+      loader, {how.scores ? SymmetryOptions::Scores::rules : SymmetryOptions::Scores::none, how.grain,
+               outcomes.question.property == Property::keeps_spread});
+  RelaxedOracle oracle(loader, symmetry, hidden, how.scores);
+  std::vector<Outcomes> all_outcomes = {outcomes};
+  const SearchResult result = search(loader, symmetry, oracle, {.exact = false, .lists_ends = how.lists_ends},
+                                     step_limit_, all_outcomes);
+  outcomes = std::move(all_outcomes.front());
+  return result;
+}
+
+std::optional<Proof> RelaxedSearch::prove(const Outcomes& known) {
+  const StateLayout& layout = full_.layout();
+  const Participant& participant = *layout.participant_of(*known.question.group);
+  if (participant.identities.size() > kMostIdentities) return std::nullopt;
+  const bool may_drop_old = layout.scenario.disruption == Disruption::rollout &&
+                            !participant.has_identities() && !participant.set().update.paused;
+  const auto outcome_of = [&](const DependencyCone& cone, const Attempt& how) -> std::optional<Proof> {
+    Outcomes outcomes{known.question, known.good, known.bad};
+    const std::optional<SearchResult> result = attempt(cone, how, outcomes);
+    if (!result || !result->exhausted || (outcomes.good && outcomes.bad)) return std::nullopt;
+    return Proof{outcomes.bad ? Holds::never : Holds::always,
+                 fmt::format("a search of every state ({}), {}", result->states,
+                             how.scores ? "whatever the load does to the scores" : "whatever the scores")};
+  };
+  const DependencyCone by_filters = cone_of(known.question, false);
+  const bool drops_old = may_drop_old && !by_filters.sees_old_pods;
+  if (auto proof = outcome_of(by_filters, {.without_old_pods = drops_old})) return proof;
+  // The old pods may matter after all, by taking room.
+  if (drops_old && known.question.property == Property::completes) {
+    if (auto proof = outcome_of(by_filters, {})) return proof;
+  }
+  const DependencyCone by_scores = cone_of(known.question, true);
+  for (const int grain : {0, kScoreGrain}) {
+    if (auto proof = outcome_of(by_scores, {true, grain, may_drop_old && !by_scores.sees_old_pods}))
+      return proof;
+  }
+  return std::nullopt;
+}
+
+std::optional<std::set<PodCounts>> RelaxedSearch::ends(const Question& question) {
+  Outcomes outcomes{question};
+  const std::optional<SearchResult> result =
+      attempt(cone_of(question, false), {.lists_ends = true}, outcomes);
+  return result && result->exhausted ? std::optional(std::move(outcomes.ends)) : std::nullopt;
+}
+
+}  // namespace kubestow::simulate

@@ -1,0 +1,172 @@
+#include "simulate/replica_group.h"
+
+#include <absl/algorithm/container.h>
+#include <absl/container/flat_hash_map.h>
+#include <fmt/format.h>
+
+#include "workload/daemons.h"
+
+namespace kubestow::simulate {
+namespace {
+
+// A webhook or operator that added a container to the running pods will add it to the next ones too.
+void adopt_injected(const std::vector<Container>& running, const std::vector<Container>& asked_for,
+                    std::vector<Container>& written) {
+  for (const Container& container : running) {
+    const auto is_it = [&](const Container& own) { return own.name == container.name; };
+    if (absl::c_none_of(asked_for, is_it) && absl::c_none_of(written, is_it)) written.push_back(container);
+  }
+}
+
+// The template that made a running pod; null if the input does not have it.
+const PodSpec* template_of(const Pod& pod, const PodSet& set, const Snapshot& snapshot) {
+  if (!set.outdated) return &set.pod.spec;
+  for (const Workload& workload : snapshot.workloads) {
+    if (!workload.topmost && workload.kind == pod.owner.kind && workload.name == pod.owner.name &&
+        workload.ns == pod.ns && !workload.sets.empty())
+      return &workload.sets[0].pod.spec;
+  }
+  return set.earlier_pod ? &set.earlier_pod->spec : nullptr;
+}
+
+std::string made_up_revision(const std::string& workload, Revision revision) {
+  return fmt::format("{:08x}",
+                     static_cast<std::uint32_t>(stable_hash(workload, static_cast<unsigned>(revision))));
+}
+
+bool has_live_template(const Workload& workload) {
+  return workload.topmost && !workload.deleting &&
+         absl::c_none_of(workload.sets, [](const PodSet& set) { return set.controller == Controller::job; });
+}
+
+// A workload's missing replicas are left to the simulation, which makes them from the template.
+std::vector<PodPtr> existing_members(const std::vector<PodPtr>& pods, const Workload& workload,
+                                     const PodSet& set) {
+  std::vector<PodPtr> members;
+  absl::c_copy_if(pods, std::back_inserter(members), [&](const PodPtr& pod) {
+    return (!pod->synthetic || !pod->node_name.empty()) &&
+           (workload.sets.size() == 1 || set.selector.matches(*pod->labels));
+  });
+  return members;
+}
+
+}  // namespace
+
+ReplicaGroup::ReplicaGroup(std::vector<PodPtr> members)
+    : workload(members.front()->workload_name()), pods(std::move(members)) {
+  const Pod& first = *pods.front();
+  set.name = first.owner ? first.owner.name : first.name;
+  set.replicas = static_cast<int>(absl::c_count_if(pods, [](const PodPtr& pod) { return pod->active(); }));
+  set.controller = first.is_daemon() ? Controller::daemon_set : Controller::replica_set;
+  if (first.owner.kind == "StatefulSet") set.controller = Controller::stateful_set;
+  set.ordered = false;
+}
+
+ReplicaGroup::ReplicaGroup(const Snapshot& snapshot, const Workload& its_owner, PodSet its_set,
+                           std::vector<PodPtr> members)
+    : workload(its_owner.full_name()), owner(&its_owner), set(std::move(its_set)), pods(std::move(members)) {
+  PodTemplate written = set.pod;
+  if (const PodSpec* asked_for =
+          !pods.empty() && pods.back()->stored ? template_of(*pods.back(), set, snapshot) : nullptr) {
+    adopt_injected(pods.back()->spec->containers, asked_for->containers, written.spec.containers);
+    adopt_injected(pods.back()->spec->init_containers, asked_for->init_containers,
+                   written.spec.init_containers);
+  }
+  Warnings given_before;
+  const workload::Admission admission(snapshot, given_before);
+  factories_.emplace_back(admission, *owner, *owner, set, written, set.revision);
+  factories_.emplace_back(admission, *owner, *owner, set, written,
+                          made_up_revision(workload, Revision::next));
+  if (set.earlier_pod) {
+    const std::string* running = pods.empty() ? nullptr : pods.back()->labels->find(set.revision_label);
+    factories_.emplace_back(admission, *owner, *owner, set, *set.earlier_pod,
+                            running != nullptr ? *running : made_up_revision(workload, Revision::former));
+  }
+}
+
+bool ReplicaGroup::is_mid_rollout() const {
+  return set.controller == Controller::deployment && absl::c_any_of(pods, [&](const PodPtr& pod) {
+           return pod->labels->value_or(set.revision_label) !=
+                  pods.front()->labels->value_or(set.revision_label);
+         });
+}
+
+bool ReplicaGroup::keeps_an_old_revision() const {
+  const bool has_old_pods =
+      set.outdated || absl::c_any_of(pods, [&](const PodPtr& pod) {
+        const std::string* revision_hash = pod->labels->find(set.revision_label);
+        return revision_hash != nullptr && set.revision && *revision_hash != *set.revision;
+      });
+  return is_mid_rollout() ||
+         (has_old_pods && !pods.empty() && (set.update.paused || set.update.partition > 0));
+}
+
+const workload::PodFactory& ReplicaGroup::factory(Revision revision) const {
+  if (revision == Revision::former && set.earlier_pod) return factories_[2];
+  return factories_[revision == Revision::next ? 1 : 0];
+}
+
+PodPtr ReplicaGroup::make(Revision revision, int ordinal) const {
+  if (owner == nullptr) {
+    Pod model = *pods[static_cast<std::size_t>(ordinal) % pods.size()];
+    model.terminating = false;
+    return workload::replacement_for(model);
+  }
+  std::shared_ptr<Pod> pod = factory(revision).replica(ordinal);
+  if (!is_stateful()) {
+    // A name that is taken would also take that pod's ephemeral volumes.
+    const std::string stem = pod->name;
+    pod->name = fmt::format("{}-{}{}", set.name,
+                            revision == Revision::next ? "next-"
+                            : pods.empty()             ? ""
+                                                       : "new-",
+                            ordinal);
+    for (ClaimUse& use : pod->claims) {
+      if (use.created_from) use.name.replace(0, stem.size(), pod->name);
+    }
+  }
+  pod->pinned_node = std::exchange(pod->node_name, {});
+  return pod;
+}
+
+PodPtr ReplicaGroup::make_daemon(Revision revision, const Node& node) const {
+  DaemonTemplate daemon = factory(revision).daemon();
+  if (!workload::runs_on(daemon, node)) return nullptr;
+  if (revision == Revision::next) daemon.prototype.name += "-next";
+  daemon.prototype.node_name.clear();
+  return workload::daemon_pod(daemon, node);
+}
+
+std::vector<ReplicaGroup> replica_groups_of(const Snapshot& snapshot) {
+  absl::flat_hash_map<std::string, std::vector<PodPtr>> by_workload;
+  std::vector<std::string> names;
+  for (const auto& pod : snapshot.pods) {
+    if (pod->owner.kind == "Node") continue;  // A static pod is part of its node.
+    const auto [entry, is_new] = by_workload.try_emplace(pod->workload_name());
+    if (is_new) names.push_back(entry->first);
+    entry->second.push_back(pod);
+  }
+  absl::flat_hash_map<std::string, std::vector<int>> sizes;
+  for (const Hpa& autoscaler : snapshot.hpas)
+    sizes[autoscaler.workload] = {autoscaler.min_replicas, autoscaler.max_replicas};
+
+  std::vector<ReplicaGroup> replica_groups;
+  for (const Workload& workload : snapshot.workloads) {
+    if (!has_live_template(workload) || workload.sets.empty()) continue;
+    const std::vector<PodPtr> pods = std::exchange(by_workload[workload.full_name()], {});
+    for (const PodSet& set : workload.sets) {
+      replica_groups.emplace_back(snapshot, workload, set, existing_members(pods, workload, set));
+      if (workload.sets.size() == 1) replica_groups.back().hpa_sizes = sizes[workload.full_name()];
+    }
+  }
+  for (const std::string& name : names) {
+    std::vector<PodPtr>& pods = by_workload[name];
+    // A Job that has not started is no part of the cluster that is asked about.
+    std::erase_if(pods, [](const PodPtr& pod) { return pod->synthetic && pod->node_name.empty(); });
+    if (!pods.empty()) replica_groups.emplace_back(std::move(pods));
+  }
+  for (std::size_t index = 0; index < replica_groups.size(); ++index) replica_groups[index].index = index;
+  return replica_groups;
+}
+
+}  // namespace kubestow::simulate

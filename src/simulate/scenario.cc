@@ -1,0 +1,48 @@
+#include "simulate/scenario.h"
+
+#include <absl/algorithm/container.h>
+
+namespace kubestow::simulate {
+
+bool ParticipantSpec::has_surplus() const {
+  if (!group->can_scale()) return false;
+  const PodSet& set = group->set;
+  if (group->is_stateful()) {
+    return absl::c_any_of(group->pods, [&](const PodPtr& pod) {
+      return workload::ordinal_of(*pod, set.name).value_or(0) >= set.first_ordinal + wanted;
+    });
+  }
+  // During a rollout, the surge pods are wanted too.
+  if (wanted == set.wanted() && group->is_mid_rollout()) return false;
+  return absl::c_count_if(group->pods, [](const PodPtr& pod) { return pod->active(); }) > wanted;
+}
+
+bool ParticipantSpec::is_steady() const {
+  if (group->is_daemon()) return true;
+  const auto runs = [](const PodPtr& pod) { return pod->active() && !pod->node_name.empty(); };
+  return absl::c_all_of(group->pods, runs) && std::ssize(group->pods) >= wanted && !has_surplus();
+}
+
+std::shared_ptr<const Node> disrupted(const Node& node, Disruption disruption) {
+  auto changed = std::make_shared<Node>(node);
+  if (disruption == Disruption::outage) {
+    for (const TaintEffect effect : {TaintEffect::no_schedule, TaintEffect::no_execute})
+      changed->taints.push_back({std::string(kUnreachableTaintKey), "", effect});
+  } else {
+    changed->cordoned = true;
+    changed->taints.push_back({std::string(kCordonTaintKey), "", TaintEffect::no_schedule});
+  }
+  return changed;
+}
+
+bool is_evicted_from_lost_node(const Pod& pod) {
+  // The first toleration that matches decides.
+  const Taint taint{std::string(kUnreachableTaintKey), "", TaintEffect::no_execute};
+  const auto first = absl::c_find_if(pod.spec->tolerations, [&](const Toleration& toleration) {
+    return tolerates(std::span(&toleration, 1), taint);
+  });
+  // An API server gives a pod without one a toleration that expires.
+  return first == pod.spec->tolerations.end() || first->expires;
+}
+
+}  // namespace kubestow::simulate

@@ -1,0 +1,189 @@
+#include "simulate/state_layout.h"
+
+#include <absl/algorithm/container.h>
+
+#include <map>
+
+#include "workload/daemons.h"
+
+namespace kubestow::simulate {
+namespace {
+
+Slot slot_of(const Pod& pod, const Baseline& baseline) {
+  if (pod.node_name.empty()) return {Phase::pending};
+  // A pod whose node is not in the input counts as a replica, and is nowhere for the rules.
+  const NodeId node = baseline.find_node(pod.node_name).value_or(kNowhere);
+  if (pod.terminating) return {Phase::lost, Mark::none, node};
+  return {pod.status.ready ? Phase::ready : Phase::unready, Mark::none, node};
+}
+
+bool alike(const Pod& a, const Pod& b, bool may_be_preempted) {
+  const auto same_claim = [](const ClaimUse& x, const ClaimUse& y) { return x.name == y.name; };
+  return a.labels == b.labels && a.spec == b.spec && a.controller_selector == b.controller_selector &&
+         a.pinned_node == b.pinned_node && a.terminating == b.terminating &&
+         a.deletion_cost == b.deletion_cost && absl::c_equal(a.claims, b.claims, same_claim) &&
+         (!may_be_preempted || a.status.started == b.status.started);
+}
+
+// The revisions of the pods, from the oldest.
+std::vector<std::string> revisions_of(const ReplicaGroup& group) {
+  std::vector<PodPtr> oldest_first = group.pods;
+  absl::c_stable_sort(oldest_first, [](const PodPtr& a, const PodPtr& b) { return a->created < b->created; });
+  std::vector<std::string> revisions;
+  for (const PodPtr& pod : oldest_first) {
+    std::string revision_hash = pod->labels->value_or(group.set.revision_label);
+    if (!absl::c_linear_search(revisions, revision_hash)) revisions.push_back(std::move(revision_hash));
+  }
+  return revisions;
+}
+
+std::vector<PodPtr> make_many(const ReplicaGroup& group, Revision revision, int count) {
+  std::vector<PodPtr> pods;
+  for (int ordinal = 0; group.is_replaced() && ordinal < count; ++ordinal)
+    pods.push_back(group.make(revision, ordinal));
+  return pods;
+}
+
+}  // namespace
+
+StateLayout::StateLayout(const Baseline& its_baseline, Scenario its_scenario)
+    : baseline(its_baseline), scenario(std::move(its_scenario)) {
+  for (const ParticipantSpec& spec : scenario.participants) {
+    Participant participant{spec, {static_cast<std::uint32_t>(pods.size())}, !spec.has_surplus()};
+    if (spec.group->is_daemon()) {
+      add_daemons(participant);
+    } else if (spec.group->is_stateful()) {
+      add_ordinals(participant);
+    } else {
+      add_replicas(participant);
+    }
+    participant.slots.last = static_cast<std::uint32_t>(pods.size());
+    participant_by_replica_group_[spec.group->index] = participants.size();
+    participants.push_back(std::move(participant));
+  }
+}
+
+SlotRange StateLayout::add_slot_class(Revision revision, const std::vector<PodPtr>& members, int generation) {
+  const auto first = static_cast<std::uint32_t>(pods.size());
+  const SlotRange range{first, first + static_cast<std::uint32_t>(members.size())};
+  if (members.empty()) return range;
+  for (const PodPtr& pod : members) {
+    pods.push_back(pod);
+    class_of_slot.push_back(static_cast<std::uint32_t>(slot_classes.size()));
+    initial_state.slots.push_back(revision == Revision::existing ? slot_of(*pod, baseline) : Slot{});
+  }
+  slot_classes.push_back({participants.size(), revision, range, generation, {}});
+  return range;
+}
+
+void StateLayout::add_replicas(Participant& participant) {
+  const ReplicaGroup& group = *participant.spec.group;
+  const int wanted = participant.spec.wanted;
+  const std::vector<std::string> revisions = revisions_of(group);
+  if (!participant.spec.without_old_pods) {
+    std::vector<std::vector<PodPtr>> classes;
+    for (const PodPtr& pod : group.pods) {
+      const auto members = absl::c_find_if(classes, [&](const auto& each) {
+        return alike(*each[0], *pod, participant.spec.may_be_preempted);
+      });
+      (members != classes.end() ? *members : classes.emplace_back()).push_back(pod);
+    }
+    for (const std::vector<PodPtr>& members : classes) {
+      const auto revision_hash =
+          absl::c_find(revisions, members[0]->labels->value_or(group.set.revision_label));
+      add_slot_class(Revision::existing, members, static_cast<int>(revision_hash - revisions.begin()));
+    }
+    // A pod that was made here may itself be displaced, and linger beside its replacement.
+    int lingering = scenario.disruption == Disruption::upgrade ? wanted : 0;
+    if (scenario.disruption == Disruption::outage || scenario.disruption == Disruption::drain)
+      lingering = participant.spec.is_steady() ? 0 : wanted;
+    participant.replacements =
+        add_slot_class(replacement_revision(), make_many(group, replacement_revision(), wanted + lingering),
+                       std::max(0, static_cast<int>(revisions.size()) - 1));
+  }
+  participant.next = add_slot_class(
+      Revision::next, make_many(group, Revision::next, scenario.rolls(participants.size()) ? wanted : 0));
+}
+
+void StateLayout::add_identity(Participant& participant, const std::vector<PodPtr>& existing,
+                               const PodPtr& replacement, const PodPtr& next) {
+  PodIdentity identity{{static_cast<std::uint32_t>(pods.size())}};
+  for (const PodPtr& pod : existing) add_slot_class(Revision::existing, {pod});
+  if (replacement) identity.replacement = add_slot_class(replacement_revision(), {replacement}).first;
+  if (next) identity.next = add_slot_class(Revision::next, {next}).first;
+  identity.slots.last = static_cast<std::uint32_t>(pods.size());
+  participant.identities.push_back(identity);
+}
+
+// A pod that has no seat is one that the controller deletes before anything else.
+void StateLayout::add_ordinals(Participant& participant) {
+  const ReplicaGroup& group = *participant.spec.group;
+  if (group.owner == nullptr) {
+    for (std::size_t index = 0; index < group.pods.size(); ++index)
+      add_identity(participant, {group.pods[index]}, group.make(Revision::current, static_cast<int>(index)),
+                   nullptr);
+    return;
+  }
+  std::map<int, std::vector<PodPtr>> by_ordinal;
+  std::vector<PodPtr> unnumbered;  // written by hand, and matched by the selector
+  for (const PodPtr& pod : group.pods) {
+    const std::optional<int> ordinal = workload::ordinal_of(*pod, group.set.name);
+    (ordinal ? by_ordinal[*ordinal] : unnumbered).push_back(pod);
+  }
+  for (int index = 0; index < participant.spec.wanted; ++index) {
+    const int ordinal = group.set.first_ordinal + index;
+    std::vector<PodPtr>& existing = by_ordinal[ordinal];
+    if (existing.empty() && !unnumbered.empty()) {
+      existing.push_back(unnumbered.back());
+      unnumbered.pop_back();
+    }
+    add_identity(participant, existing, group.make(replacement_revision(), ordinal),
+                 scenario.rolls(participants.size()) ? group.make(Revision::next, ordinal) : nullptr);
+  }
+}
+
+void StateLayout::add_daemons(Participant& participant) {
+  const ReplicaGroup& group = *participant.spec.group;
+  if (!scenario.rolls(participants.size())) {
+    for (const PodPtr& pod : group.pods)
+      add_identity(participant, {pod}, workload::replacement_for(*pod), nullptr);
+    return;
+  }
+  absl::flat_hash_map<std::string, std::vector<PodPtr>> by_node;
+  for (const PodPtr& pod : group.pods)
+    by_node[pod->node_name.empty() ? pod->pinned_node : pod->node_name].push_back(pod);
+  for (const auto& node : baseline.snapshot().nodes) {
+    if (const PodPtr next = group.make_daemon(Revision::next, *node))
+      add_identity(participant, by_node[node->name], nullptr, next);
+  }
+}
+
+const Participant* StateLayout::participant_of(const ReplicaGroup& group) const {
+  const auto found = participant_by_replica_group_.find(group.index);
+  return found != participant_by_replica_group_.end() ? &participants[found->second] : nullptr;
+}
+
+std::vector<std::size_t> StateLayout::waiting_slot_classes(const Participant& participant) const {
+  std::vector<std::size_t> waiting;
+  for (std::uint32_t slot = participant.slots.first; slot < participant.slots.last;
+       slot = slot_class(slot).slots.last) {
+    const auto is_pending = [](const Slot& each) { return each.phase == Phase::pending; };
+    if (slot_class(slot).revision != Revision::existing ||
+        slot_class(slot).slots.count(initial_state, is_pending) > 0)
+      waiting.push_back(class_of_slot[slot]);
+  }
+  return waiting;
+}
+
+std::size_t StateLayout::zone_of(NodeId node, const State& state) const {
+  if (node == kNowhere) return baseline.zones().size();
+  if (index_of(node) < baseline.node_count()) return baseline.zone_of(node);
+  return baseline.zone_index(
+      baseline.catalog().offerings[state.added[index_of(node) - baseline.node_count()]].zone);
+}
+
+bool StateLayout::is_hit(NodeId node, const State& state) const {
+  return scenario.zone ? zone_of(node, state) == *scenario.zone : scenario.nodes.contains(node);
+}
+
+}  // namespace kubestow::simulate

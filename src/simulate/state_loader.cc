@@ -1,0 +1,183 @@
+#include "simulate/state_loader.h"
+
+#include <absl/algorithm/container.h>
+
+#include "capacity/search.h"
+
+namespace kubestow::simulate {
+
+StateLoader::StateLoader(const Baseline& baseline, Scenario scenario,
+                         const std::vector<PodPtr>& excluded_pods)
+    : layout_(baseline, std::move(scenario)), lease_(baseline), slot_pods_(layout_.pods.size()) {
+  for (const PodPtr& pod : excluded_pods) lease_.detach(pod);
+  for (const Participant& participant : layout_.participants) {
+    for (const PodPtr& pod : participant.spec.group->pods) lease_.detach(pod);
+  }
+  for (const SlotClass& slot_class : layout_.slot_classes)
+    examples_.push_back(cluster().add_pod(layout_.pods[slot_class.slots.first]));
+  volume_topology_ = std::make_unique<VolumeTopology>(layout_, cluster(), examples_);
+  transitions_ = make_transitions(layout_, *volume_topology_);
+  empty_ = cluster().checkpoint();
+  clear();
+}
+
+void StateLoader::clear() {
+  fork_.reset();
+  cluster().rollback(empty_);
+  for (SlotPods& each : slot_pods_) each = {{}, {}, std::move(each.terminating_pod), {}};
+  disrupted_.clear();
+  loaded_ = {.volume_nodes = std::vector(layout_.initial_state.volume_nodes.size(), kNowhere)};
+}
+
+PodId StateLoader::pod(std::uint32_t slot) {
+  std::optional<PodId>& live = slot_pods_[slot].live;
+  return live ? *live : live.emplace(cluster().add_pod(layout_.pods[slot]));
+}
+
+// A terminating pod is another shape, since spread rules do not count it.
+PodId StateLoader::id_of(std::uint32_t slot, const Slot& as) {
+  if (as.active()) return pod(slot);
+  SlotPods& pods = slot_pods_[slot];
+  if (!pods.terminating_pod) {
+    auto copy = std::make_shared<Pod>(*layout_.pods[slot]);
+    copy->terminating = true;
+    pods.terminating_pod = std::move(copy);
+  }
+  return pods.terminating ? *pods.terminating
+                          : pods.terminating.emplace(cluster().add_pod(pods.terminating_pod));
+}
+
+void StateLoader::put(std::uint32_t slot, const Slot& wanted) {
+  const Slot before = std::exchange(slot_pods_[slot].loaded, wanted);
+  if (before.node == wanted.node && (wanted.node == kNowhere || before.active() == wanted.active())) return;
+  if (before.node != kNowhere) cluster().unbind(id_of(slot, before));
+  if (wanted.node != kNowhere) cluster().bind(id_of(slot, wanted), wanted.node);
+}
+
+// Nodes and volumes can only be added, and the journal must not grow for ever.
+bool StateLoader::builds_on_loaded(const State& state) const {
+  constexpr std::size_t kLongestJournal = 100'000;
+  const auto keeps = [](NodeId loaded, NodeId wanted) { return loaded == kNowhere || loaded == wanted; };
+  return index_of(cluster().checkpoint()) - index_of(empty_) < kLongestJournal + 8 * slot_pods_.size() &&
+         absl::c_mismatch(loaded_.added, state.added).first == loaded_.added.end() &&
+         absl::c_equal(loaded_.volume_nodes, state.volume_nodes, keeps);
+}
+
+void StateLoader::load_nodes(const State& state) {
+  if (loaded_.epoch == state.epoch && loaded_.added.size() == state.added.size()) return;
+  while (loaded_.added.size() < state.added.size()) {
+    if (!fork_) fork_.emplace(scheduler(), layout_.baseline.catalog(), layout_.baseline.addresses());
+    fork_->add(loaded_.added.emplace_back(state.added[loaded_.added.size()]));
+  }
+  loaded_.epoch = state.epoch;
+  const Disruption disruption = layout_.scenario.disruption;
+  if (disruption == Disruption::none || disruption == Disruption::rollout) return;
+  for (auto& [node, before] : std::exchange(disrupted_, {})) cluster().retaint(node, std::move(before));
+  const auto disrupt = [&](NodeId node) {
+    disrupted_.emplace_back(node, cluster().nodes().share(node));
+    cluster().retaint(node, disrupted(cluster().nodes()[node], disruption));
+  };
+  if (state.epoch == 0) return;
+  if (disruption == Disruption::upgrade) {
+    if (state.epoch <= layout_.baseline.node_count()) disrupt(static_cast<NodeId>(state.epoch - 1));
+    return;
+  }
+  cluster().nodes().present().for_each([&](NodeId node) {
+    if (layout_.is_hit(node, state)) disrupt(node);
+  });
+}
+
+void StateLoader::load_volume(const State& state, std::size_t claim) {
+  if (std::exchange(loaded_.volume_nodes[claim], state.volume_nodes[claim]) != state.volume_nodes[claim])
+    volume_topology_->give_volume(cluster(), claim, state.volume_nodes[claim]);
+}
+
+void StateLoader::load(const State& state) {
+  if (!builds_on_loaded(state)) clear();
+  load_nodes(state);
+  for (std::size_t claim = 0; claim < state.volume_nodes.size(); ++claim) load_volume(state, claim);
+  for (std::uint32_t slot = 0; slot < state.slots.size(); ++slot) put(slot, state.slots[slot]);
+}
+
+void StateLoader::load_slot(const State& state, std::uint32_t slot) {
+  for (const std::size_t claim : layout_.slot_class(slot).claims) load_volume(state, claim);
+  put(slot, state.slots[slot]);
+}
+
+bool StateLoader::fits_somewhere(std::uint32_t slot) {
+  return scheduler().would_try(pod(slot)) && !scheduler().filters(pod(slot)).feasible().empty();
+}
+
+std::vector<Action> StateLoader::preemptions(std::uint32_t slot) {
+  const PodId id = pod(slot);
+  if (!scheduler().would_try(id) || !cluster().has_bound_pod_below(cluster().state(id).priority) ||
+      scheduler().filters(id).prefilter_reason()) {
+    return {};
+  }
+  const std::vector<schedule::PreemptionCandidate> choices = scheduler().preemption(id).choices;
+  if (choices.empty()) return {};
+  absl::flat_hash_map<PodId, std::uint32_t> slots;
+  for (std::uint32_t index = 0; index < slot_pods_.size(); ++index) {
+    if (slot_pods_[index].loaded.node != kNowhere) slots[id_of(index, slot_pods_[index].loaded)] = index;
+  }
+  std::vector<Action> actions;
+  std::vector<const ReplicaGroup*> unsimulated;
+  for (const schedule::PreemptionCandidate& eviction : choices) {
+    Action& action = actions.emplace_back(Action{ActionKind::preempt, slot, eviction.node});
+    for (const PodId victim : eviction.victims) {
+      if (slots.contains(victim)) {
+        action.victims.push_back(slots[victim]);
+      } else {
+        unsimulated.push_back(layout_.baseline.replica_group_of(cluster().pod(victim)));
+      }
+    }
+  }
+  if (!unsimulated.empty()) throw UnsimulatedVictims(std::move(unsimulated));
+  return actions;
+}
+
+bool StateLoader::has_tied_victims(const Action& preemption) {
+  std::vector<PodId> victims;
+  for (const std::uint32_t slot : preemption.victims) victims.push_back(id_of(slot, slot_pods_[slot].loaded));
+  return absl::c_any_of(cluster().pods_on(preemption.node), [&](PodId spared) {
+    return !absl::c_linear_search(victims, spared) && absl::c_any_of(victims, [&](PodId victim) {
+      const Pod& a = cluster().pod(spared);
+      const Pod& b = cluster().pod(victim);
+      return a.priority() == b.priority() && a.status.started == b.status.started &&
+             cluster().state(spared).shape != cluster().state(victim).shape;
+    });
+  });
+}
+
+Action StateLoader::plan_new_nodes(const State& state, std::int64_t& work) {
+  Action action{ActionKind::add_nodes};
+  std::vector<PodId> queue;
+  for (std::uint32_t slot = 0; slot < state.slots.size(); ++slot) {
+    if (state.slots[slot].phase == Phase::pending && !layout_.pods[slot]->is_daemon())
+      queue.push_back(pod(slot));
+  }
+  if (queue.empty() || layout_.baseline.catalog().offerings.empty()) return action;
+  // The planner sees the groups at their present sizes, and gets nothing that works from a lost zone.
+  capacity::Catalog catalog = layout_.baseline.catalog();
+  for (const capacity::OfferingId offering : state.added)
+    ++catalog.groups[catalog.offerings[offering].group].size;
+  for (capacity::Offering& offering : catalog.offerings) {
+    if (state.epoch > 0 && layout_.scenario.zone == layout_.baseline.zone_index(offering.zone))
+      offering.prototype = *disrupted(offering.prototype, Disruption::outage);
+  }
+  const capacity::ClusterFork base(scheduler(), catalog,
+                                   fork_ ? fork_->addresses() : layout_.baseline.addresses());
+  capacity::Replayer replayer(base, std::move(queue), capacity::Placer::scheduler);
+  // The plan must not depend on which of a role's pods is the pending one.
+  scheduler().break_ties_by_node_name(true);
+  const capacity::NodeCounts node_counts = capacity::search_node_counts(replayer).best.node_counts;
+  scheduler().break_ties_by_node_name(false);
+  constexpr std::int64_t kPlannerWorkPerStep = 32;
+  work += replayer.work() / kPlannerWorkPerStep;
+  for (const capacity::OfferingId offering : catalog.offering_ids())
+    action.offerings.insert(action.offerings.end(), static_cast<std::size_t>(node_counts[offering]),
+                            offering);
+  return action;
+}
+
+}  // namespace kubestow::simulate

@@ -1,0 +1,405 @@
+#include "simulate/static_bounds.h"
+
+#include <absl/algorithm/container.h>
+#include <absl/container/flat_hash_set.h>
+
+#include <map>
+
+#include "schedule/filters/resources.h"
+#include "schedule/spread_rules.h"
+
+namespace kubestow::simulate {
+namespace {
+
+using Effect = schedule::DomainRule::Effect;
+
+bool surges(const Participant& participant) {
+  return participant.set().update.max_surge.rounded_up(participant.wanted()) > 0;
+}
+
+Slot in_every_run(const StateLayout& layout, std::uint32_t index) {
+  const Slot& slot = layout.initial_state.slots[index];
+  const Participant& participant = layout.participant(index);
+  const Disruption disruption = layout.scenario.disruption;
+  if (slot.phase == Phase::lost) return slot;
+  if (!slot.running() || !participant.keeps_surplus) return {};
+  if (layout.scenario.rolls(layout.slot_class(index).participant))
+    return participant.spec.group->is_daemon() && surges(participant) ? slot : Slot{};
+  if (disruption == Disruption::upgrade) return layout.pods[index]->is_daemon() ? slot : Slot{};
+  if (disruption == Disruption::none || !layout.is_hit(slot.node, layout.initial_state)) return slot;
+  if (disruption == Disruption::drain) return layout.pods[index]->is_daemon() ? slot : Slot{};
+  return {is_evicted_from_lost_node(*layout.pods[index]) ? Phase::lost : Phase::unready, Mark::none,
+          slot.node};
+}
+
+double sum_of_largest(std::vector<double> weights, int count) {
+  const auto end = weights.begin() + std::min<std::ptrdiff_t>(count, std::ssize(weights));
+  std::nth_element(weights.begin(), end, weights.end(), std::greater());
+  return std::accumulate(weights.begin(), end, 0.0);
+}
+
+// So many of the topology's domains may be closed by pods that move. Null stands for single nodes.
+struct DomainExclusions {
+  const schedule::Topology* topology;
+  int count;
+};
+
+bool keeps_feasible_node(const std::vector<NodeId>& nodes, const UnplacedLoad::Weights& weights,
+                         const std::vector<DomainExclusions>& exclusions) {
+  double left = 0;
+  for (const NodeId node : nodes) left += weights.to_fill[node];
+  for (const auto& [topology, count] : exclusions) {
+    if (count == 0) continue;
+    std::vector<double> by_domain(topology != nullptr ? topology->domain_count() : weights.to_fill.size());
+    for (const NodeId node : nodes) {
+      const std::size_t domain = topology != nullptr ? topology->domain_of(node) : index_of(node);
+      if (domain != schedule::Topology::kNoDomain) by_domain[domain] += weights.to_fill[node];
+    }
+    left -= sum_of_largest(std::move(by_domain), count);
+  }
+  return !weights.can_fill(left);
+}
+
+// Takes out the nodes that the rule closes already. Returns how many more pods close a domain, or 0 if the
+// rule may close them all.
+int narrow_by(const schedule::DomainRule& domain_rule, schedule::NodeSet& nodes) {
+  const schedule::DomainCounts& counts = *domain_rule.counts;
+  const int limit = domain_rule.effect == Effect::limits_skew ? domain_rule.constraint->max_skew : 1;
+  int fewest = domain_rule.effect == Effect::attracts ? std::numeric_limits<int>::max() : limit;
+  if (domain_rule.effect != Effect::repels) nodes &= counts.topology().labelled();
+  if (!counts.has_pods()) return domain_rule.effect == Effect::attracts ? 0 : fewest;
+  nodes.for_each([&](NodeId node) {
+    if ((counts.at(node) < limit) == (domain_rule.effect == Effect::attracts)) return nodes.erase(node);
+    if (domain_rule.effect != Effect::attracts) fewest = std::min(fewest, limit - counts.at(node));
+  });
+  return fewest;
+}
+
+}  // namespace
+
+struct StaticBounds::FitQuery {
+  std::size_t slot_class;
+  Moment moment;
+  schedule::NodeSet open;
+  std::vector<schedule::DomainRule> domain_rules;
+  UnplacedLoad::Weights weights;
+  int conflicting_pods;
+  bool has_unbound_claim;  // a volume will tie it to a zone that is not known
+};
+
+StaticBounds::StaticBounds(StateLoader& loader)
+    : loader_(loader), layout_(loader.layout()), state_(layout_.initial_state) {
+  const Disruption disruption = layout_.scenario.disruption;
+  for (std::uint32_t slot = 0; slot < state_.slots.size(); ++slot)
+    state_.slots[slot] = in_every_run(layout_, slot);
+  state_.epoch = disruption == Disruption::none || disruption == Disruption::upgrade ? 0 : 1;
+  loader.load(state_);
+  for (const Participant& participant : layout_.participants) {
+    const bool rolls = layout_.scenario.rolls(moving_pods_.size());
+    moving_pods_.push_back(peak_replicas(layout_, participant) -
+                           (rolls ? 0 : participant.slots.count(state_, &Slot::running)));
+    lost_pods_.push_back(
+        disruption == Disruption::outage && !participant.spec.is_steady() ? moving_pods_.back() : 0);
+    unplaced_.add(loader.cluster(), layout_, participant, 0);
+  }
+}
+
+// As one of the part's pods sees it. Before the end, each pod that moves may have a twin that is on its way
+// out.
+void StaticBounds::set_unplaced_load(std::size_t participant, Moment moment) {
+  for (std::size_t index = 0; index < moving_pods_.size(); ++index)
+    unplaced_.entries[index].count = moving_pods_[index] * (moment == Moment::any ? 2 : 1);
+  const Participant& own = layout_.participants[participant];
+  int& count = unplaced_.entries[participant].count;
+  if (own.spec.group->is_daemon()) {
+    count = 0;
+  } else if (moment == Moment::any || !layout_.scenario.rolls(participant) || own.has_identities()) {
+    count = std::max(0, count - 1);
+  } else {
+    // With a pod pending, the Deployment shrinks as far as maxUnavailable lets it.
+    const int after_disruption =
+        own.wanted() - (deployment_limits(own.set().update, own.wanted()).unavailable > 0 ? 1 : 0);
+    count = std::max(0, after_disruption);
+  }
+}
+
+bool StaticBounds::counts_participant(const schedule::DomainRule& domain_rule,
+                                      std::size_t participant) const {
+  const SlotRange slots = layout_.participants[participant].slots;
+  if (slots.size() == 0) return false;
+  for (std::size_t slot_class = layout_.class_of_slot[slots.first];
+       slot_class <= layout_.class_of_slot[slots.last - 1]; ++slot_class) {
+    if (domain_rule.counts->counts(loader_.examples()[slot_class])) return true;
+  }
+  return false;
+}
+
+bool StaticBounds::counts_below(const schedule::DomainRule& domain_rule, std::int32_t priority) const {
+  const schedule::Cluster& cluster = loader_.cluster();
+  for (std::size_t index = 0; index < cluster.pod_count(); ++index) {
+    const auto pod = static_cast<PodId>(index);
+    if (cluster.state(pod).priority < priority && domain_rule.counts->counts(pod)) return true;
+  }
+  return false;
+}
+
+int StaticBounds::counted_moving_pods(const schedule::DomainRule& domain_rule) const {
+  int count = 0;
+  for (std::size_t participant = 0; participant < moving_pods_.size(); ++participant) {
+    if (moving_pods_[participant] > 0 && counts_participant(domain_rule, participant))
+      count += unplaced_.entries[participant].count +
+               (domain_rule.effect == Effect::repels ? lost_pods_[participant] : 0);
+  }
+  return count;
+}
+
+// Pods that could each close a node by a port or a volume. Empty if one could close them all.
+std::optional<int> StaticBounds::conflicting_pods(std::size_t slot_class) const {
+  const schedule::Cluster& cluster = loader_.cluster();
+  const PodId pod = loader_.examples()[slot_class];
+  const auto has_ports = [&](PodId each) { return !cluster.shape(each).ports.empty(); };
+  const bool limited = absl::c_any_of(layout_.baseline.snapshot().nodes,
+                                      [](const auto& node) { return !node->volume_limits.empty(); });
+  const auto has_disks = [&](PodId each) {
+    return !cluster.pod(each).spec->disks.empty() || (limited && !cluster.state(each).claims.empty());
+  };
+  for (const ClaimId claim : cluster.state(pod).claims) {
+    const schedule::ClaimState& state = cluster.volumes()[claim];
+    const bool exclusive = (state.claim.traits.access_modes & access::kReadWriteOncePod) != 0;
+    if (exclusive && !layout_.participants[layout_.slot_classes[slot_class].participant].has_identities())
+      return std::nullopt;
+    if (state.waits_for_pod() && !cluster.volumes().volumes_for(claim).empty()) return std::nullopt;
+  }
+  int count = layout_.scenario.disruption == Disruption::upgrade ? 1 : 0;
+  if (!has_ports(pod) && !has_disks(pod)) return count;
+  std::vector<bool> blocks(moving_pods_.size());
+  for (std::size_t other = 0; other < layout_.slot_classes.size(); ++other) {
+    const PodId other_pod = loader_.examples()[other];
+    if ((has_ports(pod) && has_ports(other_pod)) || (has_disks(pod) && has_disks(other_pod)))
+      blocks[layout_.slot_classes[other].participant] = true;
+  }
+  for (std::size_t participant = 0; participant < moving_pods_.size(); ++participant)
+    count += blocks[participant] ? unplaced_.entries[participant].count : 0;
+  return count;
+}
+
+// A spread rule always admits its emptiest domain, so it is enough that each domain has room. That also rules
+// out preemption where a rule admits none, since no pod that it counts can be a victim.
+bool StaticBounds::can_split_by(const FitQuery& query, const schedule::DomainRule& domain_rule) const {
+  if (query.has_unbound_claim) return false;
+  const schedule::DomainCounts& counts = *domain_rule.counts;
+  const int domains = counts.topology().domains_among(schedule::NodeSet(counts.counted_nodes()) &=
+                                                      counts.topology().labelled());
+  if (layout_.may_grow() && layout_.participants.size() > 1) {
+    // Another team may cause a node to be added, which could form a domain.
+    if (domain_rule.constraint == nullptr || domain_rule.constraint->topology_key != label::kZone ||
+        domains < std::ssize(layout_.baseline.zones())) {
+      return false;
+    }
+  }
+  if (query.moment == Moment::end)
+    return domain_rule.effect == Effect::limits_skew && domains >= domain_rule.constraint->min_domains;
+  const Pod& pod = loader_.cluster().pod(loader_.examples()[query.slot_class]);
+  const bool covers_all =
+      domain_rule.effect == Effect::limits_skew ||
+      counts.topology().labelled().size() == std::ssize(layout_.baseline.snapshot().nodes);
+  return domain_rule.effect != Effect::attracts && covers_all && !counts_below(domain_rule, pod.priority());
+}
+
+bool StaticBounds::has_room(const FitQuery& query, const schedule::DomainRule* split_by) const {
+  schedule::NodeSet nodes = query.open;
+  std::vector<DomainExclusions> exclusions = {{nullptr, query.conflicting_pods}};
+  for (const schedule::DomainRule& domain_rule : query.domain_rules) {
+    if (&domain_rule == split_by) continue;
+    const int pods_per_domain = narrow_by(domain_rule, nodes);
+    if (pods_per_domain == 0) return false;
+    exclusions.push_back(
+        {&domain_rule.counts->topology(), counted_moving_pods(domain_rule) / pods_per_domain});
+  }
+  std::map<std::size_t, std::vector<NodeId>> groups;
+  const auto group_of = [&](NodeId node) -> std::size_t {
+    if (split_by != nullptr) return split_by->counts->topology().domain_of(node);
+    return query.has_unbound_claim ? layout_.baseline.zone_of(node) : 0;
+  };
+  const Participant& participant = layout_.participants[layout_.slot_classes[query.slot_class].participant];
+  const bool spares_hit = query.moment == Moment::any && state_.epoch > 0 &&
+                          layout_.scenario.disruption != Disruption::rollout && participant.spec.is_steady();
+  (split_by != nullptr ? split_by->counts->counted_nodes() : loader_.cluster().nodes().present())
+      .for_each([&](NodeId node) {
+        if (!spares_hit || query.open.contains(node) || !layout_.is_hit(node, state_)) groups[group_of(node)];
+      });
+  nodes.for_each([&](NodeId node) {
+    if (const auto group = groups.find(group_of(node)); group != groups.end()) group->second.push_back(node);
+  });
+  return !groups.empty() && absl::c_all_of(groups, [&](const auto& group) {
+    return keeps_feasible_node(group.second, query.weights, exclusions);
+  });
+}
+
+bool StaticBounds::finds_room(std::size_t slot_class, Moment moment) {
+  const PodId pod = loader_.examples()[slot_class];
+  const std::size_t participant = layout_.slot_classes[slot_class].participant;
+  const bool has_unbound_claim =
+      absl::c_any_of(layout_.slot_classes[slot_class].claims,
+                     [&](std::size_t claim) { return state_.volume_nodes[claim] == kNowhere; });
+  const std::optional<int> closed_nodes = conflicting_pods(slot_class);
+  if (!loader_.scheduler().would_try(pod) || !closed_nodes ||
+      (has_unbound_claim && loader_.volume_topology().tie_to_nodes()))
+    return false;
+  schedule::FilterChain& filters = loader_.scheduler().filters(pod);
+  FitQuery query{slot_class, moment,        filters.candidate_nodes(), filters.domain_rules(),
+                 {},         *closed_nodes, has_unbound_claim};
+  // A pod that tolerates a lost node may be sent there.
+  if (layout_.scenario.disruption == Disruption::outage && query.open.intersects(layout_.scenario.nodes))
+    return false;
+  // The outline leaves out a DaemonSet's pods on other nodes.
+  const auto sees_other_identities = [&](const schedule::DomainRule& domain_rule) {
+    return counts_participant(domain_rule, participant) &&
+           (domain_rule.effect != Effect::repels || query.open.find_first([&](NodeId node) {
+             return domain_rule.counts->topology().shares_domain(node);
+           }));
+  };
+  if (layout_.participants[participant].spec.group->is_daemon() &&
+      absl::c_any_of(query.domain_rules, sees_other_identities))
+    return false;
+  query.weights = unplaced_.weights(loader_.cluster(), pod, query.open);
+  return has_room(query, nullptr) ||
+         absl::c_any_of(query.domain_rules, [&](const schedule::DomainRule& domain_rule) {
+           return can_split_by(query, domain_rule) && has_room(query, &domain_rule);
+         });
+}
+
+bool StaticBounds::always_schedules(std::size_t participant) {
+  set_unplaced_load(participant, Moment::end);
+  const Participant& own = layout_.participants[participant];
+  absl::flat_hash_set<std::uint32_t> idle;
+  for (const PodIdentity& identity : own.identities) {
+    if (identity.replacement &&
+        identity.slots.count(layout_.scenario.rolls(participant) ? layout_.initial_state : state_,
+                             &Slot::running) > 0)
+      idle.insert(*identity.replacement);
+  }
+  for (const std::size_t slot_class : layout_.waiting_slot_classes(own)) {
+    // A Deployment deletes its pending old pods first, and a pod that stays needs no successor.
+    const bool old = layout_.scenario.rolls(participant) && !own.has_identities() &&
+                     layout_.slot_classes[slot_class].revision != Revision::next;
+    if (!old && !idle.contains(layout_.slot_classes[slot_class].slots.first) &&
+        !finds_room(slot_class, Moment::end) && !gets_new_node(slot_class))
+      return false;
+  }
+  return true;
+}
+
+// The planner adds a node for a pod that fits one, whatever its neighbours are, and whose group is far from
+// full.
+bool StaticBounds::gets_new_node(std::size_t slot_class) {
+  const Baseline& baseline = layout_.baseline;
+  const PodId pod = loader_.examples()[slot_class];
+  if (!layout_.scenario.autoscale || !baseline.snapshot().subnets.empty() ||
+      !loader_.scheduler().would_try(pod) || !loader_.cluster().state(pod).claims.empty() ||
+      loader_.cluster().pod(pod).is_daemon() || layout_.scenario.disruption == Disruption::upgrade) {
+    return false;
+  }
+  capacity::ClusterFork fork(loader_.scheduler(), baseline.catalog(), baseline.addresses());
+  return absl::c_any_of(baseline.catalog().offering_ids(), [&](capacity::OfferingId id) {
+    const capacity::Offering& offering = baseline.catalog().offerings[id];
+    if (fork.headroom(offering.group) < 2 * absl::c_accumulate(moving_pods_, 0) ||
+        layout_.scenario.zone == baseline.zone_index(offering.zone))
+      return false;
+    capacity::ClusterFork trial = fork.branch();
+    trial.add(id);
+    const NodeId second = trial.add(id);
+    schedule::FilterChain& filters = loader_.scheduler().filters(pod);
+    const bool fits =
+        !filters.prefilter_reason() && filters.check(second).empty() &&
+        filters.candidate_nodes().overlap(layout_.scenario.nodes) == schedule::NodeSet::Overlap::none;
+    return fits && absl::c_all_of(filters.domain_rules(), [&](const schedule::DomainRule& domain_rule) {
+             return domain_rule.effect == Effect::repels &&
+                    !domain_rule.counts->topology().shares_domain(second);
+           });
+  });
+}
+
+std::optional<std::int32_t> StaticBounds::max_preemptor_priority() {
+  std::int32_t lowest = std::numeric_limits<std::int32_t>::max();
+  for (const PodId pod : loader_.examples()) lowest = std::min(lowest, loader_.cluster().state(pod).priority);
+  std::int32_t highest = lowest;
+  bool may_preempt = false;
+  for (std::size_t participant = 0; participant < moving_pods_.size(); ++participant) {
+    for (const std::size_t slot_class : moving_pods_[participant] > 0
+                                            ? layout_.waiting_slot_classes(layout_.participants[participant])
+                                            : std::vector<std::size_t>{}) {
+      const Pod& pod = loader_.cluster().pod(loader_.examples()[slot_class]);
+      highest = std::max(highest, pod.priority());
+      if (may_preempt || !pod.spec->may_preempt.value_or(true)) continue;
+      if (pod.priority() == lowest && !loader_.cluster().has_bound_pod_below(lowest)) continue;
+      set_unplaced_load(participant, Moment::any);
+      may_preempt = !finds_room(slot_class, Moment::any);
+    }
+  }
+  return may_preempt ? std::optional(highest) : std::nullopt;
+}
+
+// No more pods of the role than this can all be placed. Empty if there is no telling.
+std::optional<int> StaticBounds::most_placed(std::size_t slot_class) {
+  const PodId pod = loader_.examples()[slot_class];
+  if (!loader_.scheduler().would_try(pod)) return std::nullopt;
+  schedule::FilterChain& filters = loader_.scheduler().filters(pod);
+  schedule::NodeSet nodes = filters.candidate_nodes();
+  const std::vector<schedule::DomainRule> domain_rules = filters.domain_rules();
+  // A domain that can take no pod holds a spread rule's minimum at 0. The last pod to be made sees that, for
+  // by then the pods before it are all terminating.
+  const auto is_held_down = [&](const schedule::DomainRule& domain_rule) {
+    if (layout_.scenario.disruption == Disruption::rollout || !domain_rule.counts->counts(pod)) return false;
+    for (std::size_t participant = 0; participant < moving_pods_.size(); ++participant) {
+      if (participant != layout_.slot_classes[slot_class].participant &&
+          counts_participant(domain_rule, participant))
+        return false;
+    }
+    schedule::NodeSet closed = domain_rule.counts->counted_nodes();
+    nodes.for_each([&](NodeId node) {
+      if (closed.contains(node))
+        domain_rule.counts->topology().erase_members(domain_rule.counts->topology().domain_of(node), closed);
+    });
+    return closed.find_first([&](NodeId node) { return domain_rule.counts->at(node) == 0; }).has_value();
+  };
+  schedule::NodeSet for_the_last = nodes;
+  for (const schedule::DomainRule& domain_rule : domain_rules) {
+    if (domain_rule.effect == Effect::limits_skew && is_held_down(domain_rule))
+      narrow_by(domain_rule, for_the_last);
+  }
+  for (const schedule::DomainRule& domain_rule : domain_rules) {
+    if (domain_rule.effect == Effect::repels) narrow_by(domain_rule, nodes);
+  }
+  if (!for_the_last.intersects(nodes)) return 0;
+  std::int64_t most = 0;
+  nodes.for_each([&](NodeId node) {
+    most += schedule::copies_that_fit(loader_.cluster(), pod, node,
+                                      loader_.cluster().shape(pod).ports.empty() ? 1 << 20 : 1);
+  });
+  for (const schedule::DomainRule& domain_rule : domain_rules) {
+    const schedule::Topology& topology = domain_rule.counts->topology();
+    if (domain_rule.effect == Effect::repels && domain_rule.counts->counts(pod) &&
+        nodes.overlap(topology.labelled()) == schedule::NodeSet::Overlap::all)
+      most = std::min<std::int64_t>(most, topology.domains_among(nodes));
+  }
+  return static_cast<int>(std::min<std::int64_t>(most, 1 << 30));
+}
+
+bool StaticBounds::never_schedules(std::size_t participant) {
+  const Participant& own = layout_.participants[participant];
+  const bool rolls = layout_.scenario.rolls(participant);
+  const bool grows = layout_.may_grow() && !own.spec.group->is_daemon();
+  // Pods that are placed before the event, or that a drain leaves where they are, need no room after it.
+  if (grows || (!rolls && (layout_.scenario.disruption != Disruption::outage || !own.spec.is_steady() ||
+                           own.has_identities())))
+    return false;
+  return absl::c_any_of(layout_.waiting_slot_classes(own), [&](std::size_t slot_class) {
+    if ((layout_.slot_classes[slot_class].revision == Revision::next) != rolls) return false;
+    if (!rolls && layout_.slot_classes[slot_class].slots.size() < moving_pods_[participant]) return false;
+    const int needed = own.has_identities() ? 1 : rolls ? own.wanted() : moving_pods_[participant];
+    return most_placed(slot_class).value_or(needed) < needed;
+  });
+}
+
+}  // namespace kubestow::simulate

@@ -1,0 +1,260 @@
+#include "simulate/static_proofs.h"
+
+#include <absl/algorithm/container.h>
+
+#include "schedule/spread_rules.h"
+
+namespace kubestow::simulate {
+namespace {
+
+Proof always(const char* basis) { return {Holds::always, basis}; }
+Proof never(const char* basis) { return {Holds::never, basis}; }
+
+// The arguments about one part.
+class StaticProver {
+ public:
+  StaticProver(StateLoader& loader, StaticBounds& bounds, const Participant& participant,
+               std::optional<std::int32_t> max_preemptor_priority)
+      : loader_(loader),
+        bounds_(bounds),
+        layout_(loader.layout()),
+        participant_(participant),
+        group_(*participant.spec.group),
+        index_(static_cast<std::size_t>(&participant - layout_.participants.data())),
+        max_preemptor_priority_(max_preemptor_priority) {}
+
+  std::optional<Proof> rollout_completes() {
+    if (participant_.wanted() == 0) return always("it has no replicas");
+    if (is_held_by_strategy(layout_, participant_) && participant_.spec.is_steady())
+      return never("its strategy leaves old pods in place");
+    if (!max_preemptor_priority_ && bounds_.never_schedules(index_))
+      return never("the nodes cannot take all its new pods");
+    const auto is_lost = [&](const Slot& slot) {
+      return slot.phase == Phase::lost ||
+             (slot.node != kNowhere && layout_.baseline.node(slot.node).is_unreachable());
+    };
+    const bool reaches_lost_node =
+        group_.is_daemon() && absl::c_any_of(layout_.baseline.snapshot().nodes,
+                                             [](const auto& node) { return node->is_unreachable(); });
+    if (is_held_by_strategy(layout_, participant_) || reaches_lost_node ||
+        participant_.slots.count(layout_.initial_state, is_lost) > 0)
+      return std::nullopt;
+    return is_always_scheduled() ? std::optional(always("some node always has room for the next pod"))
+                                 : std::nullopt;
+  }
+
+  std::optional<Proof> keeps_spread() {
+    if (participant_.wanted() == 0) return always("it has no replicas");
+    const std::size_t slot_class = next_slot_class(layout_, participant_);
+    const PodId pod = loader_.examples()[slot_class];
+    if (loader_.cluster().pod(pod).spec->spread.empty()) {
+      if (participant_.wanted() == 1) return always("it has one replica");
+      return repels_by_zone(pod)
+                 ? std::optional(always("its anti-affinity keeps replicas in different zones"))
+                 : std::nullopt;
+    }
+    if (max_preemptor_priority_ || !loader_.scheduler().would_try(pod)) return std::nullopt;
+    for (const bool hard : {true, false}) {
+      for (const schedule::SpreadRule& rule :
+           schedule::spread_rules(loader_.scheduler().incoming(pod), hard).rules) {
+        const schedule::DomainRule domain_rule{schedule::DomainRule::Effect::limits_skew, &rule.counts};
+        if (rule.counts.has_pods() || sees_another_participant(domain_rule)) return std::nullopt;
+        if (participant_.wanted() <= rule.constraint.max_skew) continue;
+        if (!hard || layout_.may_grow() || !counts_only_next(rule.counts)) return std::nullopt;
+      }
+    }
+    return always("its rules count only the new pods, and admit none that would break them");
+  }
+
+  std::optional<Proof> survives() {
+    if (!participant_.spec.is_steady() || max_preemptor_priority_) return std::nullopt;
+    const bool holds =
+        evaluate(loader_, layout_.initial_state, {&group_, Property::survives}) == Outcome::good;
+    return holds ? always("a ready replica runs elsewhere") : never("no ready replica runs elsewhere");
+  }
+
+  std::optional<Proof> recovers() {
+    const bool outage = layout_.scenario.disruption == Disruption::outage;
+    if (participant_.spec.is_steady() && !max_preemptor_priority_) {
+      for (const std::uint32_t slot : hit_slots()) {
+        if (!group_.is_replaced() &&
+            (outage || workload::budgets_of(*layout_.pods[slot], layout_.baseline.snapshot()).empty()))
+          return never("no controller replaces its pod");
+        if (outage && group_.is_stateful())
+          return never("a StatefulSet does not replace a pod on a lost node");
+      }
+      if (bounds_.never_schedules(index_)) return never("the remaining nodes cannot take all its pods");
+    }
+    if (!group_.is_replaced() || (outage && (group_.is_stateful() || tolerates_loss()))) return std::nullopt;
+    return is_always_scheduled() ? std::optional(always("some node always has room for the next pod"))
+                                 : std::nullopt;
+  }
+
+  std::optional<Proof> drain_completes() {
+    bool covered = false;
+    for (const SlotClass& slot_class : layout_.slot_classes) {
+      if (slot_class.participant != index_) continue;
+      for (const DisruptionBudget* budget :
+           workload::budgets_of(*layout_.pods[slot_class.slots.first], layout_.baseline.snapshot())) {
+        covered = true;
+        const auto shares = [&](const SlotClass& other) {
+          return other.participant != index_ && budget->covers(*layout_.pods[other.slots.first]);
+        };
+        if (absl::c_any_of(layout_.slot_classes, shares)) return std::nullopt;
+      }
+    }
+    if (!covered) return always("no disruption budget covers it");
+    if (!participant_.keeps_surplus || max_preemptor_priority_ || has_unready_pod()) return std::nullopt;
+    if (participant_.spec.is_steady() && !hit_slots().empty() &&
+        participant_.slots.count(layout_.initial_state, &Slot::active) == participant_.wanted() &&
+        absl::c_all_of(hit_slots(), [&](std::uint32_t slot) {
+          return !prefilter_reason(layout_.initial_state, slot).empty();
+        })) {
+      return never("its budget refuses an eviction even with every replica ready");
+    }
+    // Whenever the replacements are all ready, the budget grants one more eviction.
+    const State whole = at_full_strength();
+    for (const std::uint32_t slot : participant_.slots) {
+      if (whole.slots[slot].phase == Phase::ready && !prefilter_reason(whole, slot).empty())
+        return std::nullopt;
+    }
+    if (!group_.is_replaced() || !is_always_scheduled()) return std::nullopt;
+    return always("its budget allows an eviction, and each replacement finds room");
+  }
+
+ private:
+  [[nodiscard]] bool has_unready_pod() const {
+    return participant_.slots.count(layout_.initial_state, [](const Slot& slot) {
+      return slot.phase == Phase::unready || slot.phase == Phase::lost;
+    }) > 0;
+  }
+
+  // Every pod that it wants is made, and finds a node.
+  bool is_always_scheduled() {
+    if (loader_.transitions().has_quota(index_) ||
+        (participant_.has_identities() && !group_.is_daemon() && has_unready_pod()))
+      return false;
+    // What a preemption displaces has a lower priority, and so can be displaced again.
+    for (const std::size_t slot_class :
+         max_preemptor_priority_ ? layout_.waiting_slot_classes(participant_) : std::vector<std::size_t>{}) {
+      const PodId pod = loader_.examples()[slot_class];
+      const Pod& example = loader_.cluster().pod(pod);
+      if (example.priority() < *max_preemptor_priority_ || !example.spec->may_preempt.value_or(true) ||
+          !loader_.scheduler().would_try(pod))
+        return false;
+      if (absl::c_any_of(loader_.scheduler().filters(pod).domain_rules(),
+                         [&](const schedule::DomainRule& domain_rule) {
+                           return bounds_.counts_below(domain_rule, *max_preemptor_priority_);
+                         }))
+        return false;
+    }
+    return bounds_.always_schedules(index_);
+  }
+
+  [[nodiscard]] bool tolerates_loss() const {
+    for (const std::uint32_t slot : participant_.slots) {
+      if (!is_evicted_from_lost_node(*layout_.pods[slot])) return true;
+    }
+    return false;
+  }
+
+  [[nodiscard]] std::vector<std::uint32_t> hit_slots() const {
+    std::vector<std::uint32_t> slots;
+    for (const std::uint32_t index : participant_.slots) {
+      const Slot& slot = layout_.initial_state.slots[index];
+      if (slot.running() && layout_.is_hit(slot.node, layout_.initial_state)) slots.push_back(index);
+    }
+    return slots;
+  }
+
+  [[nodiscard]] std::string prefilter_reason(const State& state, std::uint32_t slot) const {
+    return loader_.transitions().eviction_blocker(state, slot);
+  }
+
+  [[nodiscard]] State at_full_strength() const {
+    State state = layout_.initial_state;
+    for (const std::uint32_t slot : participant_.slots) {
+      if (state.slots[slot].phase == Phase::pending) state.slots[slot].phase = Phase::ready;
+    }
+    int missing = participant_.wanted() - participant_.slots.count(state, &Slot::active);
+    for (const std::uint32_t slot : participant_.slots) {
+      if (layout_.slot_class(slot).revision != Revision::existing && missing-- > 0)
+        state.slots[slot].phase = Phase::ready;
+    }
+    return state;
+  }
+
+  [[nodiscard]] bool sees_another_participant(const schedule::DomainRule& domain_rule) const {
+    for (std::size_t other = 0; other < layout_.participants.size(); ++other) {
+      if (other != index_ && bounds_.counts_participant(domain_rule, other)) return true;
+    }
+    return false;
+  }
+
+  [[nodiscard]] bool counts_only_next(const schedule::DomainCounts& counts) const {
+    for (std::size_t slot_class = 0; slot_class < layout_.slot_classes.size(); ++slot_class) {
+      if (counts.counts(loader_.examples()[slot_class]) !=
+          (layout_.slot_classes[slot_class].revision == Revision::next))
+        return false;
+    }
+    return true;
+  }
+
+  bool repels_by_zone(PodId pod) {
+    if (!loader_.scheduler().would_try(pod)) return false;
+    const schedule::Topology& zones = loader_.cluster().nodes().topology(std::string(label::kZone));
+    return zones.labelled().size() == std::ssize(layout_.baseline.snapshot().nodes) &&
+           absl::c_any_of(loader_.scheduler().filters(pod).domain_rules(),
+                          [&](const schedule::DomainRule& domain_rule) {
+                            return domain_rule.effect == schedule::DomainRule::Effect::repels &&
+                                   &domain_rule.counts->topology() == &zones &&
+                                   domain_rule.counts->counts(pod) && !participant_.has_identities();
+                          });
+  }
+
+  StateLoader& loader_;
+  StaticBounds& bounds_;
+  const StateLayout& layout_;
+  const Participant& participant_;
+  const ReplicaGroup& group_;
+  std::size_t index_;
+  std::optional<std::int32_t> max_preemptor_priority_;
+};
+
+}  // namespace
+
+bool is_held_by_strategy(const StateLayout& layout, const Participant& participant) {
+  const UpdateStrategy& update = participant.set().update;
+  if (participant.spec.group->is_daemon() &&
+      participant.slots.count(layout.initial_state, &Slot::present) == 0)
+    return false;
+  return update.paused || update.type == UpdateStrategy::Type::on_delete || update.partition > 0;
+}
+
+std::optional<Proof> prove_statically(StateLoader& loader, StaticBounds& bounds,
+                                      std::optional<std::int32_t> max_preemptor_priority,
+                                      const Question& question) {
+  const StateLayout& layout = loader.layout();
+  const Participant* participant = layout.participant_of(*question.group);
+  if (participant == nullptr) {
+    const bool exposed =
+        max_preemptor_priority && absl::c_any_of(question.group->pods, [&](const PodPtr& pod) {
+          return pod->priority() < *max_preemptor_priority;
+        });
+    return exposed ? std::nullopt : std::optional(always("none of its pods has to move"));
+  }
+  StaticProver prover(loader, bounds, *participant, max_preemptor_priority);
+  switch (question.property) {
+    case Property::keeps_spread:
+      return prover.keeps_spread();
+    case Property::survives:
+      return prover.survives();
+    case Property::recovers:
+      return prover.recovers();
+    case Property::completes:
+      break;
+  }
+  return layout.scenario.drains() ? prover.drain_completes() : prover.rollout_completes();
+}
+
+}  // namespace kubestow::simulate

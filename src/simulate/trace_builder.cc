@@ -1,0 +1,187 @@
+#include "simulate/trace_builder.h"
+
+#include <absl/algorithm/container.h>
+#include <fmt/format.h>
+
+#include "simulate/trace_end.h"
+
+namespace kubestow::simulate {
+namespace {
+
+// For a team with more pods than this, moves of one kind that follow each other make one step.
+constexpr int kMostPodsListedSingly = 12;
+
+class TraceBuilder {
+ public:
+  TraceBuilder(StateLoader& loader, const Participant& participant, Verdict& verdict,
+               const State& initial_state, bool locates_pods)
+      : loader_(loader),
+        layout_(loader.layout()),
+        participant_(participant),
+        verdict_(verdict),
+        merges_(participant.wanted() > kMostPodsListedSingly),
+        locates_pods_(locates_pods) {
+    const int running = participant.slots.count(initial_state, &Slot::running);
+    add_step("begin",
+             running == 0   ? "no replica runs yet"
+             : running == 1 ? "1 replica runs"
+                            : fmt::format("{} replicas run", running),
+             initial_state);
+  }
+
+  // `before` is the move's slot as it was.
+  void follow(const Action& action, const Slot& before, const State& state) {
+    if (is_over_) return;
+    if (action.kind == ActionKind::next_epoch) return add_disruption_step(state);
+    if (action.kind == ActionKind::add_nodes) return add_new_nodes_step(action, state);
+    const bool own = action.slot >= participant_.slots.first && action.slot < participant_.slots.last;
+    for (const std::uint32_t victim : action.victims) {
+      if (!own && &layout_.participant(victim) == &participant_)
+        add_step("preempt",
+                 fmt::format("{} is preempted by {}", layout_.pods[victim]->name,
+                             layout_.pods[action.slot]->full_name()),
+                 state);
+    }
+    if (!own) return;
+    if (action.kind == ActionKind::bind || action.kind == ActionKind::preempt)
+      add_pod_step("place", "placed", "on", action, action.node, state);
+    if (action.kind == ActionKind::evict ||
+        (action.kind == ActionKind::stop && layout_.scenario.disruption == Disruption::outage &&
+         state.epoch > 0)) {
+      add_pod_step("evict", "evicted", "from", action, before.node, state);
+    } else if (action.kind == ActionKind::stop) {
+      add_pod_step("delete", "deleted", "from", action, before.node, state);
+    }
+  }
+
+  // An upgrade goes on to the next node, but for this verdict the story ends at the first that hangs.
+  void before_next_epoch(const State& state) {
+    if (verdict_.property == Property::completes && participant_.slots.count(state, [](const Slot& slot) {
+          return slot.mark == Mark::eviction_requested;
+        }) > 0)
+      end(state);
+  }
+
+  void end(const State& state) {
+    if (std::exchange(is_over_, true)) return;
+    loader_.load(state);
+    describe_trace_end(loader_, state, participant_, verdict_);
+    locate_pods(state);
+  }
+
+ private:
+  TraceStep& add_step(const char* name, std::string text, const State& state) {
+    repeats_ = 0;
+    verdict_.trace.push_back({name, std::move(text), "", "", count_pods(layout_, state, participant_)});
+    locate_pods(state);
+    return verdict_.trace.back();
+  }
+
+  void locate_pods(const State& state) {
+    if (!locates_pods_) return;
+    TraceStep& step = verdict_.trace.back();
+    std::map<NodeId, NodePodCounts> now;
+    if (!step.after.zones.empty()) now = count_pods_by_node(layout_, state, participant_);
+    for (const auto& [node, before] : located_) now.try_emplace(node, NodePodCounts{before.zone});
+    for (const auto& [node, counted] : now) {
+      if (located_[node] != counted) step.changes[node_name(layout_, state, node)] = counted;
+    }
+    located_ = std::move(now);
+  }
+
+  void add_pod_step(const char* name, const char* done, const char* preposition, const Action& action,
+                    NodeId node, const State& state) {
+    const Pod& pod = *layout_.pods[action.slot];
+    const bool rolls = layout_.scenario.disruption == Disruption::rollout && state.epoch > 0;
+    const char* revision = !rolls                                                       ? ""
+                           : layout_.slot_class(action.slot).revision == Revision::next ? "new "
+                                                                                        : "old ";
+    if (merges_ && repeats_ > 0 && verdict_.trace.back().action == name && action.victims.empty()) {
+      verdict_.trace.back() = {name,
+                               fmt::format("{} {}pods are {}", ++repeats_, revision, done),
+                               "",
+                               "",
+                               count_pods(layout_, state, participant_),
+                               "",
+                               std::move(verdict_.trace.back().changes)};
+      return locate_pods(state);
+    }
+    const std::string where = node_name(layout_, state, node);
+    TraceStep& step = add_step(
+        name, fmt::format("{}pod {} is {} {} {}", revision, pod.name, done, preposition, where), state);
+    std::vector<std::string> victims;
+    for (const std::uint32_t victim : action.victims) victims.push_back(layout_.pods[victim]->full_name());
+    if (!victims.empty()) step.text += fmt::format(", preempting {}", fmt::join(victims, ", "));
+    step.pod = pod.full_name();
+    step.node = where;
+    repeats_ = 1;
+  }
+
+  void add_new_nodes_step(const Action& action, const State& state) {
+    std::vector<std::string> names;
+    for (std::size_t index = state.added.size() - action.offerings.size(); index < state.added.size();
+         ++index)
+      names.push_back(node_name(layout_, state, static_cast<NodeId>(layout_.baseline.node_count() + index)));
+    add_step("grow",
+             names.size() > 3 ? fmt::format("the autoscaler adds {} nodes", names.size())
+                              : fmt::format("the autoscaler adds {}", fmt::join(names, ", ")),
+             state);
+  }
+
+  void add_disruption_step(const State& state) {
+    switch (layout_.scenario.disruption) {
+      case Disruption::rollout:
+        add_step("rollout", "the rollout begins", state);
+        break;
+      case Disruption::outage:
+        add_step("lose", verdict_.scenario + " is lost", state);
+        break;
+      case Disruption::drain:
+        add_step("cordon", "the drain of " + verdict_.scenario + " begins", state);
+        break;
+      default:
+        if (participant_.slots.count(
+                state, [](const Slot& slot) { return slot.mark == Mark::eviction_requested; }) == 0)
+          break;
+        const std::string node = node_name(layout_, state, static_cast<NodeId>(state.epoch - 1));
+        add_step("cordon", "the drain of " + node + " begins", state).node = node;
+    }
+  }
+
+  StateLoader& loader_;
+  const StateLayout& layout_;
+  const Participant& participant_;
+  Verdict& verdict_;
+  bool merges_;
+  bool locates_pods_;
+  std::map<NodeId, NodePodCounts> located_;
+  int repeats_ = 0;  // pods in the latest step, if it is about pods
+  bool is_over_ = false;
+};
+
+}  // namespace
+
+State build_traces(StateLoader& loader, const Run& run,
+                   const std::vector<std::pair<const ReplicaGroup*, Verdict*>>& verdicts, bool locates_pods) {
+  const StateLayout& layout = loader.layout();
+  State state = loader.transitions().initial_state();
+  std::vector<TraceBuilder> builders;
+  builders.reserve(verdicts.size());
+  for (const auto& [group, verdict] : verdicts)
+    builders.emplace_back(loader, *layout.participant_of(*group), *verdict, state, locates_pods);
+  for (const Action& action : run) {
+    if (action.kind == ActionKind::next_epoch) {
+      for (TraceBuilder& builder : builders) builder.before_next_epoch(state);
+    }
+    const Slot before = action.kind == ActionKind::stop || action.kind == ActionKind::evict
+                            ? state.slots[action.slot]
+                            : Slot{};
+    loader.transitions().apply(state, action);
+    for (TraceBuilder& builder : builders) builder.follow(action, before, state);
+  }
+  for (TraceBuilder& builder : builders) builder.end(state);
+  loader.load(state);
+  return state;
+}
+
+}  // namespace kubestow::simulate

@@ -1,0 +1,173 @@
+#include "simulate/transitions.h"
+
+#include "simulate/deletion_order.h"
+
+namespace kubestow::simulate {
+
+std::unique_ptr<Transitions> make_transitions(const StateLayout& layout,
+                                              const VolumeTopology& volume_topology) {
+  const Scenario& scenario = layout.scenario;
+  if (scenario.drains()) return make_drain(layout, volume_topology);
+  if (scenario.disruption == Disruption::outage) return make_outage(layout, volume_topology);
+  if (scenario.disruption == Disruption::none) return std::make_unique<Transitions>(layout, volume_topology);
+  const ReplicaGroup& group = *scenario.participants.front().group;
+  if (group.is_daemon()) return make_daemon_rollout(layout, volume_topology);
+  return group.is_stateful() ? make_stateful_rollout(layout, volume_topology)
+                             : make_deployment_rollout(layout, volume_topology);
+}
+
+State Transitions::initial_state() const {
+  State state = layout_.initial_state;
+  for (const Participant& participant : layout_.participants) create_pods(state, participant);
+  return state;
+}
+
+bool Transitions::has_next_epoch(const State& state) const {
+  return state.epoch == 0 && layout_.scenario.disruption != Disruption::none;
+}
+
+std::vector<std::uint32_t> Transitions::absent_slots(const State& state, SlotRange range, int most) {
+  std::vector<std::uint32_t> slots;
+  for (const std::uint32_t slot : range) {
+    if (std::ssize(slots) >= most) break;
+    if (!state.slots[slot].present()) slots.push_back(slot);
+  }
+  return slots;
+}
+
+std::vector<std::uint32_t> Transitions::identity_vacancies(const State& state, const Participant& participant,
+                                                           std::size_t first_updated) {
+  const bool ordered = participant.spec.group->is_stateful() && participant.set().ordered;
+  std::vector<std::uint32_t> slots;
+  for (std::size_t index = 0; index < participant.identities.size(); ++index) {
+    const PodIdentity& identity = participant.identities[index];
+    const std::optional<std::uint32_t> wanted_slot =
+        index >= first_updated ? identity.next : identity.replacement;
+    if (wanted_slot && identity.slots.count(state, &Slot::present) == 0) slots.push_back(*wanted_slot);
+    if (ordered &&
+        identity.slots.count(state, [](const Slot& slot) { return slot.phase == Phase::ready; }) == 0)
+      break;
+  }
+  return slots;
+}
+
+std::vector<std::uint32_t> Transitions::vacancies(const State& state, const Participant& participant) const {
+  if (participant.has_identities())
+    return identity_vacancies(state, participant, participant.identities.size());
+  return absent_slots(state, participant.replacements,
+                      participant.wanted() - participant.slots.count(state, &Slot::active));
+}
+
+Transitions::Surplus Transitions::surplus(const State& state, const Participant& participant) const {
+  if (state.epoch > 0 || participant.keeps_surplus || participant.has_identities()) return {};
+  return {participant.slots, spared_count(state, participant.slots) - participant.wanted()};
+}
+
+void Transitions::create_pods(State& state, const Participant& participant) const {
+  if (quotas_.limits(static_cast<std::size_t>(&participant - layout_.participants.data()))) return;
+  for (const std::uint32_t slot : vacancies(state, participant)) state.slots[slot] = {Phase::pending};
+}
+
+std::string Transitions::creation_blocker(const State& state, const Participant& participant) const {
+  const std::vector<std::uint32_t> slots = vacancies(state, participant);
+  return slots.empty() ? "" : quotas_.prefilter_reason(state, slots.front());
+}
+
+std::vector<Action> Transitions::actions(const State& state) const {
+  std::vector<Action> actions;
+  // A ReplicaSet picks all that it will delete in one go, so nothing comes between its picks.
+  for (const Participant& participant : layout_.participants) {
+    if (const Surplus extra = surplus(state, participant); extra.count > 0) {
+      for (const std::uint32_t slot : first_to_delete(layout_, state, extra.among))
+        actions.push_back({ActionKind::mark_for_deletion, slot});
+      return actions;
+    }
+  }
+  for (std::uint32_t index = 0; index < state.slots.size(); ++index) {
+    const Slot& slot = state.slots[index];
+    if (slot.phase == Phase::pending) actions.push_back({ActionKind::bind, index});
+    if (slot.phase == Phase::starting) actions.push_back({ActionKind::start, index});
+    if (slot.phase == Phase::terminating) actions.push_back({ActionKind::finish_termination, index});
+    if (slot.mark == Mark::to_delete) actions.push_back({ActionKind::stop, index});
+  }
+  for (std::size_t participant = 0; participant < layout_.participants.size(); ++participant) {
+    if (!quotas_.limits(participant)) continue;
+    const std::vector<std::uint32_t> slots = vacancies(state, layout_.participants[participant]);
+    if (!slots.empty() && quota_admits(state, slots.front()))
+      actions.push_back({ActionKind::create, slots.front()});
+  }
+  if (state.epoch > 0) add_disruption_actions(state, actions);
+  return actions;
+}
+
+void Transitions::place(State& state, const Action& action) const {
+  state.slots[action.slot].phase = phase_when_bound(state, action);
+  state.slots[action.slot].node = action.node;
+  for (const std::size_t claim : layout_.slot_class(action.slot).claims) {
+    if (state.volume_nodes[claim] == kNowhere)
+      state.volume_nodes[claim] = volume_topology_.volume_node_for(claim, action.node);
+  }
+}
+
+void Transitions::stop(State& state, std::uint32_t slot) const {
+  Slot& stopped = state.slots[slot];
+  const NodeId node = stopped.node;
+  const bool unreachable =
+      (index_of(node) < layout_.baseline.node_count() && layout_.baseline.node(node).is_unreachable()) ||
+      (layout_.scenario.disruption == Disruption::outage && state.epoch > 0 && layout_.is_hit(node, state));
+  stopped = {unreachable ? Phase::lost : Phase::terminating, Mark::none, node};
+  if (!unreachable && (node == kNowhere || skips_termination_)) stopped = {};
+}
+
+bool Transitions::change(State& state, const Action& action) const {
+  Slot& slot = state.slots[action.slot];
+  switch (action.kind) {
+    case ActionKind::create:
+      if (!quota_admits(state, action.slot)) return false;
+      slot = {Phase::pending};
+      return true;
+    case ActionKind::preempt:
+      for (const std::uint32_t victim : action.victims) state.slots[victim] = {};
+      for (const std::uint32_t victim : action.victims) create_pods(state, layout_.participant(victim));
+      [[fallthrough]];
+    case ActionKind::bind:
+      place(state, action);
+      return true;
+    case ActionKind::start:
+      slot.phase = Phase::ready;
+      return true;
+    case ActionKind::mark_for_deletion:
+      if (surplus(state, layout_.participant(action.slot)).count <= 0) return false;
+      slot = slot.bound() ? Slot{slot.phase, Mark::to_delete, slot.node} : Slot{};
+      return true;
+    case ActionKind::evict:
+      if (!eviction_blocker(state, action.slot).empty()) return false;
+      [[fallthrough]];
+    case ActionKind::stop:
+      stop(state, action.slot);
+      return true;
+    default:
+      slot = {};
+      return true;
+  }
+}
+
+bool Transitions::apply(State& state, const Action& action) const {
+  if (action.kind == ActionKind::add_nodes) {
+    state.added.insert(state.added.end(), action.offerings.begin(), action.offerings.end());
+  } else if (action.kind == ActionKind::scale_down_old) {
+    state.old_wanted = static_cast<int>(action.slot);
+    create_pods(state, layout_.participants.front());
+  } else if (action.kind == ActionKind::next_epoch) {
+    ++state.epoch;
+    begin_epoch(state);
+    if (layout_.scenario.disruption == Disruption::rollout) create_pods(state, layout_.participants.front());
+  } else if (change(state, action)) {
+    create_pods(state, layout_.participant(action.slot));
+  } else {
+    return false;
+  }
+  return true;
+}
+
+}  // namespace kubestow::simulate

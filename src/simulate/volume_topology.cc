@@ -1,0 +1,93 @@
+#include "simulate/volume_topology.h"
+
+#include <absl/algorithm/container.h>
+#include <absl/strings/match.h>
+
+namespace kubestow::simulate {
+namespace {
+
+// Only a driver knows where its volumes reach. Disks on the node itself are told by the driver's name.
+bool provisions_on_node(const std::string& provisioner) {
+  return absl::c_any_of(std::array{"local", "hostpath", "lvm", "zfs"},
+                        [&](const char* word) { return absl::StrContains(provisioner, word); });
+}
+
+}  // namespace
+
+VolumeScope scope_of(const schedule::Cluster& cluster, PodId pod, ClaimId claim, bool in_use) {
+  const schedule::ClaimState& state = cluster.volumes()[claim];
+  const bool ephemeral = state.claim.name.starts_with(cluster.pod(pod).name + "-");
+  if (state.binding.volume != nullptr || ephemeral) return VolumeScope::settled;
+  if (!state.waits_for_pod()) return in_use ? VolumeScope::zone : VolumeScope::settled;
+  if (!cluster.volumes().volumes_for(claim).empty()) return VolumeScope::node;
+  if ((state.claim.traits.access_modes & (access::kReadWriteMany | access::kReadOnlyMany)) != 0)
+    return VolumeScope::settled;
+  return provisions_on_node(state.storage_class->provisioner) ? VolumeScope::node : VolumeScope::zone;
+}
+
+VolumeTopology::VolumeTopology(StateLayout& layout, const schedule::Cluster& cluster,
+                               const std::vector<PodId>& examples)
+    : baseline_(layout.baseline), first_in_zone_(baseline_.zones().size(), kNowhere) {
+  absl::flat_hash_map<ClaimId, std::size_t> known;
+  for (std::size_t index = 0; index < layout.slot_classes.size(); ++index) {
+    SlotClass& slot_class = layout.slot_classes[index];
+    const NodeId node = layout.initial_state.slots[slot_class.slots.first].node;
+    for (const ClaimId claim : cluster.state(examples[index]).claims) {
+      if (!known.contains(claim)) {
+        const VolumeScope reach = scope_of(cluster, examples[index], claim, node != kNowhere);
+        if (reach == VolumeScope::settled) continue;
+        const schedule::ClaimState& state = cluster.volumes()[claim];
+        known[claim] = claims_.size();
+        claims_.push_back(
+            {claim, reach, slot_class.participant, state.waits_for_pod() ? "" : state.claim.name});
+        layout.initial_state.volume_nodes.push_back(node);
+      }
+      slot_class.claims.push_back(known[claim]);
+    }
+  }
+  if (claims_.empty()) return;
+  for (const NodeId node : baseline_.search_order()) {
+    NodeId& first = first_in_zone_[baseline_.zone_of(node)];
+    first = std::min(first, node);
+  }
+}
+
+bool VolumeTopology::tie_to_nodes() const {
+  return absl::c_any_of(claims_, [](const UnboundClaim& claim) { return claim.reach == VolumeScope::node; });
+}
+
+std::string VolumeTopology::guessed_claim(std::size_t participant) const {
+  const auto found = absl::c_find_if(claims_, [&](const UnboundClaim& claim) {
+    return claim.participant == participant && !claim.guessed_name.empty();
+  });
+  return found != claims_.end() ? found->guessed_name : "";
+}
+
+NodeId VolumeTopology::volume_node_for(std::size_t claim, NodeId node) const {
+  const bool by_zone = claims_[claim].reach == VolumeScope::zone && index_of(node) < baseline_.node_count();
+  return by_zone ? first_in_zone_[baseline_.zone_of(node)] : node;
+}
+
+void VolumeTopology::give_volume(schedule::Cluster& cluster, std::size_t claim, NodeId volume_node) {
+  const UnboundClaim& unbound = claims_[claim];
+  const schedule::ClaimState& state = cluster.volumes()[unbound.id];
+  const Node& node = cluster.nodes()[volume_node];
+  if (state.waits_for_pod()) {
+    for (const Volume* volume : cluster.volumes().volumes_for(unbound.id)) {
+      if (!volume->node_affinity || volume->node_affinity->matches(node.name, node.labels))
+        return cluster.bind_claim(unbound.id, {volume, ""});
+    }
+  }
+  Volume& volume = volumes_[{claim, node.name}];
+  volume.name = volume.handle = state.claim.ns + "/" + state.claim.name;
+  if (state.storage_class != nullptr) volume.driver = state.storage_class->provisioner;
+  if (unbound.reach == VolumeScope::node) {
+    volume.node_affinity = NodeSelector::named(node.name);
+  } else if (!node.zone().empty()) {
+    const std::string key(node.labels.contains(label::kZone) ? label::kZone : label::kBetaZone);
+    volume.node_affinity = NodeSelector::of(Selector::of({{key, node.zone()}}));
+  }
+  cluster.bind_claim(unbound.id, {&volume, ""});
+}
+
+}  // namespace kubestow::simulate

@@ -1,0 +1,112 @@
+#include "workload/pod_factory.h"
+
+#include <absl/strings/numbers.h>
+#include <fmt/format.h>
+
+#include "workload/daemons.h"
+
+namespace kubestow::workload {
+namespace {
+
+constexpr std::string_view kPodNameLabel = "statefulset.kubernetes.io/pod-name";
+
+}  // namespace
+
+std::optional<Selector> controller_selector_of(const PodSet& set, const Labels& labels) {
+  if (set.controller != Controller::deployment && set.controller != Controller::replica_set &&
+      set.controller != Controller::stateful_set) {
+    return std::nullopt;
+  }
+  Selector selector = set.selector;
+  // A Deployment's pods belong to the ReplicaSet of their revision.
+  const std::string* revision = labels.find(set.revision_label);
+  if (set.controller == Controller::deployment && revision != nullptr) {
+    selector.require(set.revision_label, Operator::in, *revision);
+  }
+  return selector;
+}
+
+std::optional<int> ordinal_of(const Pod& pod, const std::string& set_name) {
+  int ordinal = 0;
+  const bool numbered = pod.name.starts_with(set_name + "-") &&
+                        absl::SimpleAtoi(pod.name.substr(set_name.size() + 1), &ordinal);
+  return numbered ? std::optional(ordinal) : std::nullopt;
+}
+
+PodFactory::PodFactory(const Admission& admission, const Workload& owner, const Workload& top,
+                       const PodSet& set, const PodTemplate& written,
+                       const std::optional<std::string>& revision)
+    : stateful_(set.controller == Controller::stateful_set), claims_(written.claims) {
+  for (const VolumeClaim& claim : written.ephemeral_claims)
+    ephemeral_.push_back(admission.admit_future_claim(claim));
+  for (const VolumeClaim& claim : set.claim_templates)
+    persistent_.push_back(admission.admit_future_claim(claim));
+  Labels labels = written.labels;
+  if (revision && !set.revision_label.empty()) labels.set(set.revision_label, *revision);
+  model_.ns = owner.ns;
+  model_.name = set.name;
+  if (std::optional<Selector> selector = controller_selector_of(set, labels))
+    model_.controller_selector = std::make_shared<const Selector>(std::move(*selector));
+  model_.labels = std::make_shared<const Labels>(std::move(labels));
+  model_.node_name = written.node_name;
+  model_.evictability = written.evictability;
+  model_.owner = {set.controller == Controller::daemon_set ? "DaemonSet" : owner.kind, owner.name};
+  model_.workload = {top.kind, top.name};
+  model_.synthetic = true;
+  model_.input_order = owner.input_order;
+  model_.source = owner.source;
+  model_.lines = written.lines;
+  PodSpec spec = written.spec;
+  if (set.controller == Controller::daemon_set) {
+    daemon_nodes_ =
+        written.node_name.empty() ? spec.required_nodes() : NodeSelector::named(written.node_name);
+    spec.node_affinity.required.reset();  // The controller replaces it with the pin to one node.
+    add_daemon_tolerations(spec);
+    model_.claims = claim_uses("", claims_, {});
+  }
+  admission.add_default_spread(spec, model_, set.revision_label);
+  model_.spec = std::make_shared<const PodSpec>(admission.admit(std::move(spec), model_));
+}
+
+std::shared_ptr<Pod> PodFactory::replica(int ordinal) const {
+  auto pod = std::make_shared<Pod>(model_);
+  pod->name = fmt::format("{}-{}", model_.name, ordinal);
+  pod->claims = claim_uses(pod->name, claims_, ephemeral_);
+  if (stateful_) give_stable_identity(*pod, ordinal);
+  return pod;
+}
+
+void PodFactory::give_stable_identity(Pod& pod, int ordinal) const {
+  Labels labels = *pod.labels;
+  labels.set(kPodNameLabel, pod.name);
+  labels.set("apps.kubernetes.io/pod-index", std::to_string(ordinal));
+  pod.labels = std::make_shared<const Labels>(std::move(labels));
+  PodSpec spec = *pod.spec;
+  apply_label_keys(spec, *pod.labels);
+  if (spec != *pod.spec) pod.spec = std::make_shared<const PodSpec>(std::move(spec));
+  for (const VolumeClaim& claim : persistent_) {
+    // A volume of the template's name is a placeholder, which the controller replaces.
+    std::erase_if(pod.claims, [&](const ClaimUse& use) { return use.name == claim.name; });
+    pod.claims.push_back({claim.name + "-" + pod.name, std::make_shared<const VolumeClaim>(claim)});
+  }
+}
+
+PodPtr replacement_for(const Pod& deleted) {
+  if (!deleted.workload || deleted.terminating) return nullptr;
+  auto pod = std::make_shared<Pod>(deleted);
+  if (deleted.owner.kind != "StatefulSet" && deleted.workload.kind != "StatefulSet" &&
+      !deleted.labels->contains(kPodNameLabel)) {
+    pod->name += "-replacement";
+  }
+  // A generic ephemeral volume goes with its pod, and so does not tie the next one to its zone.
+  for (ClaimUse& use : pod->claims) {
+    if (use.created_from && use.name.starts_with(deleted.name + "-")) use.name += "-replacement";
+  }
+  if (deleted.is_daemon()) pod->pinned_node = deleted.node_name;
+  pod->node_name.clear();
+  pod->status = {};
+  pod->created.reset();
+  return pod;
+}
+
+}  // namespace kubestow::workload
