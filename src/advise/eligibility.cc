@@ -82,7 +82,7 @@ std::vector<UnusableDomain> find_unusable_domains(schedule::Scheduler& scheduler
     counts.counted_nodes().for_each([&](NodeId node) {
       if (counts.at(node) == lowest) emptiest[cluster.nodes()[node].labels.value_or(key)].insert(node);
     });
-    const schedule::NodeSet usable = filters.feasible_without(&counts);
+    const schedule::NodeSet usable = filters.feasible_without(counts);
     const auto stated = absl::c_find_if(
         spec.spread, [&](const SpreadConstraint& each) { return each.hard && each.topology_key == key; });
     UnusableDomain held{static_cast<std::size_t>(stated - spec.spread.begin()), lowest};

@@ -38,30 +38,22 @@ Estimates::Estimates(const ClusterFork& base, Daemons daemons)
   }
 }
 
-int Estimates::most_together(PodId id, const Node& node) const {
-  const Pod& pod = cluster_.pod(id);
-  const auto repels_itself = [&](const AffinityTerm& term) {
-    if (!term.anti || !term.required() || !node.labels.contains(term.topology_key)) return false;
-    const std::optional<schedule::PodQuery> query = schedule::query_of_incoming_term(term, pod.ns);
-    return query && cluster_.counters().matches(*query, cluster_.state(id).shape);
-  };
-  const bool alone = !cluster_.shape(id).ports.empty() || absl::c_any_of(pod.spec->affinity, repels_itself);
-  return alone ? 1 : std::numeric_limits<int>::max();
-}
-
 const Estimates::ShapeFacts& Estimates::of(PodId id) {
   const auto [entry, is_new] = shapes_.try_emplace(cluster_.state(id).shape);
   ShapeFacts& facts = entry->second;
   if (!is_new) return facts;
   const PodSpec& spec = *cluster_.pod(id).spec;
   const std::optional<NodeSelector> required = spec.required_nodes();
+  facts.one_per_node = schedule::one_per_node_keys(cluster_, id);
   facts.requests = schedule::checked_requests(cluster_, id);
   for (const OfferingId offering : catalog_.offering_ids()) {
     const Node& node = *offerings_[offering].node;
     const bool welcome =
         (!required || required->matches(node.name, node.labels)) &&
         absl::c_none_of(node.taints, [&](const Taint& taint) { return repels(taint, spec.tolerations); });
-    int copies = welcome ? copies_in(room(offering), facts.requests, most_together(id, node)) : 0;
+    int copies =
+        welcome ? copies_in(room(offering), facts.requests, schedule::max_copies_on(node, facts.one_per_node))
+                : 0;
     if (network::address_need(spec) == network::AddressNeed::from_pool)
       copies = std::min(copies, offerings_[offering].addresses);
     facts.copies.add(copies);

@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "capacity/cluster_fork.h"
+#include "schedule/dependencies.h"
 
 namespace kubestow::capacity {
 
@@ -27,6 +28,7 @@ class Estimates {
  public:
   struct ShapeFacts {
     std::vector<schedule::ResourceAmount> requests;
+    schedule::OnePerNodeKeys one_per_node;
     // An upper bound on how many such pods one new node holds.
     IdVector<OfferingId, int> copies;
     // What one such pod costs on the offer that is cheapest for it when full; 0 if none can hold it.
@@ -44,8 +46,7 @@ class Estimates {
   [[nodiscard]] bool runs_all_daemons(OfferingId offering) const {
     return offerings_[offering].runs_all_daemons;
   }
-  // 1 if two such pods cannot share this node, and otherwise no limit.
-  [[nodiscard]] int most_together(PodId id, const Node& node) const;
+
   // The worth of the pods that one new node takes, going through the batches in order.
   double value_of_filling(OfferingId offering, std::span<const Batch> batches);
 

@@ -29,15 +29,6 @@ struct Bin {
   std::set<GroupId> groups;
 };
 
-// Placing more pods can cure these, or they differ between the pods of a class.
-bool may_not_apply(const schedule::Reason& reason) {
-  return reason.code == schedule::ReasonCode::spread_skew ||
-         reason.code == schedule::ReasonCode::pod_affinity ||
-         reason.code == schedule::ReasonCode::not_named ||
-         reason.code == schedule::ReasonCode::repelled_by_bound_pod ||
-         schedule::rule_of(reason.code) == schedule::BlockerRule::volume;
-}
-
 class BoundProgram {
  public:
   BoundProgram(const ClusterFork& base, Estimates& estimates, std::vector<PodClass> classes)
@@ -102,11 +93,10 @@ class BoundProgram {
       const PodId pod = classes_[index].pods.front();
       for (std::size_t at = 0; at < nodes.size(); ++at) {
         const int copies = copies_in(free[at], classes_[index].facts->requests, classes_[index].count());
-        if (copies == 0 ||
-            !absl::c_all_of(base_.scheduler().filters(pod).check_every_filter(nodes[at]), may_not_apply))
-          continue;
-        bins[at]->copies[index] +=
-            std::min(copies, estimates_.most_together(pod, cluster_.nodes()[nodes[at]]));
+        if (copies == 0 || base_.scheduler().filters(pod).rejects_finally(nodes[at])) continue;
+        bins[at]->copies[index] += std::min(
+            copies,
+            schedule::max_copies_on(cluster_.nodes()[nodes[at]], classes_[index].facts->one_per_node));
         usable[at] = true;
       }
     }

@@ -15,24 +15,15 @@ namespace {
 constexpr std::size_t kFewestPodsForPatterns = 100;
 constexpr std::size_t kMostClassesForPatterns = 400;
 
-// Whether the pod's fit on a new node is a matter of arithmetic alone.
-bool is_self_contained(const schedule::Cluster& cluster, PodId id) {
-  const PodSpec& spec = *cluster.pod(id).spec;
-  return cluster.state(id).claims.empty() && !spec.has_hard_spread() &&
-         absl::c_none_of(spec.affinity, [](const AffinityTerm& term) {
-           return term.required() && (!term.anti || term.topology_key != label::kHostname);
-         });
-}
-
-// Places the bulk of the self-contained pods, and leaves all others pending. The engine checks each pod, and
-// one that it refuses stays pending too.
+// Places the bulk of the pods whose fit is a matter of arithmetic, and leaves all others pending. The engine
+// checks each pod, and one that it refuses stays pending too.
 Outcome place_bulk(ClusterFork& fork, const std::vector<PodId>& queue) {
   schedule::Cluster& cluster = fork.cluster();
   Estimates estimates(fork);
   Outcome outcome;
   absl::c_copy_if(queue, std::back_inserter(outcome.pending), [&](PodId pod) {
     return cluster.pod(pod).is_daemon() ||
-           (could_use_new_node(fork.scheduler(), pod) && is_self_contained(cluster, pod));
+           (could_use_new_node(fork.scheduler(), pod) && schedule::is_decided_by_arithmetic(cluster, pod));
   });
   if (outcome.pending.size() >= kFewestPodsForPatterns) {
     sort_largest_first(outcome.pending, cluster, estimates);

@@ -6,18 +6,16 @@ std::vector<PodClass> classify(const std::vector<PodId>& pods, const schedule::C
                                Estimates& estimates) {
   std::vector<PodClass> classes;
   absl::flat_hash_map<ShapeId, std::size_t> by_shape;
-  // Labels matter only to pod affinity, so without it a StatefulSet's pods make one class.
-  absl::flat_hash_map<std::tuple<const PodSpec*, std::string, std::vector<bool>>, std::size_t> by_kind;
+  // Labels matter here only through the limits per node, so the pods of a StatefulSet make one class.
+  absl::flat_hash_map<std::tuple<const PodSpec*, std::string, schedule::OnePerNodeKeys>, std::size_t> by_kind;
   for (const PodId id : pods) {
     const auto [known, is_new] = by_shape.try_emplace(cluster.state(id).shape);
     if (is_new) {
       const Pod& pod = cluster.pod(id);
-      std::vector<bool> selects_itself;
-      for (const AffinityTerm& term : pod.spec->affinity)
-        selects_itself.push_back(term.selector && term.selector->matches(*pod.labels));
+      const Estimates::ShapeFacts& facts = estimates.of(id);
       known->second =
-          by_kind.try_emplace({pod.spec.get(), pod.ns, selects_itself}, classes.size()).first->second;
-      if (known->second == classes.size()) classes.push_back({{}, &estimates.of(id)});
+          by_kind.try_emplace({pod.spec.get(), pod.ns, facts.one_per_node}, classes.size()).first->second;
+      if (known->second == classes.size()) classes.push_back({{}, &facts});
     }
     classes[known->second].pods.push_back(id);
   }

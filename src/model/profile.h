@@ -12,12 +12,15 @@
 
 namespace kubestow::inline model {
 
-enum class ScorePlugin : std::uint8_t { taints, node_affinity, fit, spread, pod_affinity, balance, images };
+enum class ScorePlugin : std::uint8_t {
+#define SCORE(name, ...) name,
+#include "model/score_plugins.def"
+};
 
-inline constexpr std::array<std::string_view, 7> kScorePluginNames = {
-    "TaintToleration",   "NodeAffinity",     "NodeResourcesFit",
-    "PodTopologySpread", "InterPodAffinity", "NodeResourcesBalancedAllocation",
-    "ImageLocality"};
+inline constexpr std::array kScorePluginNames = {
+#define SCORE(name, plugin_name, ...) std::string_view(plugin_name),
+#include "model/score_plugins.def"
+};
 
 template <typename T>
 struct PerScorePlugin {
@@ -26,6 +29,11 @@ struct PerScorePlugin {
   T& operator[](ScorePlugin plugin) { return values[static_cast<std::size_t>(plugin)]; }
   const T& operator[](ScorePlugin plugin) const { return values[static_cast<std::size_t>(plugin)]; }
 };
+
+inline constexpr PerScorePlugin<int> kDefaultScoreWeights = {{
+#define SCORE(name, plugin_name, weight, base) weight,
+#include "model/score_plugins.def"
+}};
 
 enum class FitStrategy : std::uint8_t { least_allocated, most_allocated, requested_to_capacity };
 
@@ -42,7 +50,7 @@ struct UtilizationPoint {
 // One profile of a KubeSchedulerConfiguration. The defaults are kube-scheduler's.
 struct Profile {
   std::string scheduler_name{kDefaultScheduler};
-  PerScorePlugin<int> weights{{3, 2, 1, 2, 2, 1, 1}};  // 0: disabled
+  PerScorePlugin<int> weights = kDefaultScoreWeights;  // 0: disabled
   FitStrategy fit_strategy = FitStrategy::least_allocated;
   std::vector<WeightedResource> fit_resources = {{"cpu"}, {"memory"}};
   std::vector<UtilizationPoint> fit_curve;

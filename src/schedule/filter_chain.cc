@@ -19,9 +19,11 @@ FilterChain::FilterChain(const IncomingPod& incoming) : cluster_(incoming.cluste
   }
   prefilter_reason_ = prefilter_claims(cluster_, pod_);
   if (prefilter_reason_) return;
-#define FILTER(add) add(incoming, filters_);
-#define REASON(...)
-#include "schedule/filters/filters.def"
+  for (const auto& plugin : filter_plugins()) {
+    plugin->add_filters(incoming, filters_);
+    plugin_of_.resize(filters_.size(), plugin.get());
+    reads_anything_ = reads_anything_ || plugin->reads(cluster_, pod_) == Reads::anything;
+  }
 }
 
 void FilterChain::set_pod(PodId pod) { pod_ = pod; }
@@ -50,17 +52,32 @@ const NodeSet& FilterChain::feasible() {
   return feasible_;
 }
 
-NodeSet FilterChain::feasible_without(const DomainCounts* counts) {
+template <typename Predicate>
+NodeSet FilterChain::passing(Predicate is_applied) {
   if (prefilter_reason_) return {};
   NodeSet nodes = cluster_.nodes().present();
   if (!cluster_.pod(pod_).pinned_node.empty())
     nodes.for_each([&](NodeId node) { nodes.set(node, is_named(node)); });
-  for (const auto& filter : filters_) {
-    std::vector<DomainRule> own;
-    filter->list_domain_rules(own);
-    if (own.empty() || (counts != nullptr && own.front().counts != counts)) filter->narrow(nodes);
+  for (std::size_t index = 0; index < filters_.size(); ++index) {
+    if (is_applied(index)) filters_[index]->narrow(nodes);
   }
   return nodes;
+}
+
+NodeSet FilterChain::feasible_without(const DomainCounts& counts) {
+  return passing([&](std::size_t index) {
+    std::vector<DomainRule> own;
+    filters_[index]->list_domain_rules(own);
+    return own.empty() || own.front().counts != &counts;
+  });
+}
+
+NodeSet FilterChain::candidate_nodes() {
+  return passing([&](std::size_t index) {
+    std::vector<DomainRule> own;
+    filters_[index]->list_domain_rules(own);
+    return own.empty() && plugin_of_[index]->reads(cluster_, pod_) != Reads::anything;
+  });
 }
 
 std::vector<DomainRule> FilterChain::domain_rules() const {
@@ -69,29 +86,35 @@ std::vector<DomainRule> FilterChain::domain_rules() const {
   return all;
 }
 
-Reasons FilterChain::check(NodeId node) { return check_beside_nominated(node, true); }
+Reasons FilterChain::check(NodeId node) { return check_beside_nominated(node, Report::first); }
 
-Reasons FilterChain::check_every_filter(NodeId node) { return check_beside_nominated(node, false); }
+Reasons FilterChain::check_every_filter(NodeId node) { return check_beside_nominated(node, Report::all); }
+
+bool FilterChain::rejects_finally(NodeId node) {
+  return is_named(node) && !check_beside_nominated(node, Report::only_final).empty();
+}
 
 bool FilterChain::is_named(NodeId node) const {
   const std::string& pin = cluster_.pod(pod_).pinned_node;
   return pin.empty() ? !named_ || named_->contains(node) : cluster_.nodes()[node].name == pin;
 }
 
-Reasons FilterChain::run_filters(NodeId node, bool stop_at_first) {
+Reasons FilterChain::run_filters(NodeId node, Report report) {
   Reasons all;
-  for (const auto& filter : filters_) {
-    Reasons reasons = filter->check(node);
+  for (std::size_t index = 0; index < filters_.size(); ++index) {
+    Reasons reasons = filters_[index]->check(node);
     if (reasons.empty()) continue;
-    if (stop_at_first) return reasons;
-    all.insert(all.end(), reasons.begin(), reasons.end());
+    if (report == Report::first) return reasons;
+    for (const Reason& reason : reasons) {
+      if (report == Report::all || plugin_of_[index]->is_final(reason.code)) all.push_back(reason);
+    }
   }
   return all;
 }
 
 // Room that was cleared for a pod of equal or higher priority is not on offer. That pod may still go
 // elsewhere, so the node must also pass without it.
-Reasons FilterChain::check_beside_nominated(NodeId node, bool stop_at_first) {
+Reasons FilterChain::check_beside_nominated(NodeId node, Report report) {
   if (!is_named(node)) return {{ReasonCode::not_named}};
   std::vector<PodId> ahead;
   for (const auto& [nominee, target] : cluster_.nominations()) {
@@ -102,11 +125,11 @@ Reasons FilterChain::check_beside_nominated(NodeId node, bool stop_at_first) {
   }
   if (!ahead.empty()) {
     for (const PodId nominee : ahead) suppose({nominee, node, 1});
-    Reasons reasons = run_filters(node, stop_at_first);
+    Reasons reasons = run_filters(node, report);
     for (const PodId nominee : ahead) suppose({nominee, node, -1});
     if (!reasons.empty()) return reasons;
   }
-  return run_filters(node, stop_at_first);
+  return run_filters(node, report);
 }
 
 }  // namespace kubestow::schedule

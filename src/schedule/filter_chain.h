@@ -2,7 +2,7 @@
 
 #include <optional>
 
-#include "schedule/filters/filter.h"
+#include "schedule/filters/plugin.h"
 
 namespace kubestow::schedule {
 
@@ -23,22 +23,35 @@ class FilterChain {
   // first filter to fail; the second gives what every filter says.
   Reasons check(NodeId node);
   Reasons check_every_filter(NodeId node);
-  // Rules that count pods by domain have watches. These give the nodes that pass all rules but the one
-  // with these counts, and all but any that has a watch. They leave nominated pods aside.
-  NodeSet feasible_without(const DomainCounts* counts);
-  NodeSet candidate_nodes() { return feasible_without(nullptr); }
+  // Whether some plugin rejects the node for a reason that it declares to be final. This too needs a pod
+  // without a PreFilterReason.
+  bool rejects_finally(NodeId node);
+
+  // Whether some plugin declares Reads::anything for the pod.
+  [[nodiscard]] bool reads_anything() const { return reads_anything_; }
+  // The nodes that pass every filter but the one with these counts. Nominated pods are left aside.
+  NodeSet feasible_without(const DomainCounts& counts);
+  // The nodes that pass the filters which list no DomainRule and do not read anything. Binding more pods can
+  // only shrink what those filters pass, so no other node can become feasible by it.
+  NodeSet candidate_nodes();
   [[nodiscard]] std::vector<DomainRule> domain_rules() const;
 
  private:
+  enum class Report : std::uint8_t { first, all, only_final };
+
+  template <typename Predicate>
+  NodeSet passing(Predicate is_applied);
   [[nodiscard]] bool is_named(NodeId node) const;
-  Reasons run_filters(NodeId node, bool stop_at_first);
-  Reasons check_beside_nominated(NodeId node, bool stop_at_first);
+  Reasons run_filters(NodeId node, Report report);
+  Reasons check_beside_nominated(NodeId node, Report report);
 
   Cluster& cluster_;
   PodId pod_;
   std::optional<PreFilterReason> prefilter_reason_;
   std::optional<NodeSet> named_;
   Filters filters_;
+  absl::InlinedVector<const FilterPlugin*, 8> plugin_of_;  // for each filter
+  bool reads_anything_ = false;
   NodeSet feasible_;
 };
 

@@ -35,6 +35,8 @@ class NodeIndex {
   [[nodiscard]] std::size_t slot_count() const { return slots_.size(); }
   [[nodiscard]] const NodeSet& present() const { return present_; }
   [[nodiscard]] const NodeSet& cordoned() const { return cordoned_; }
+  // Whether any node, present or removed, limits the volumes that it attaches.
+  [[nodiscard]] bool has_volume_limits() const { return nodes_with_volume_limits_ > 0; }
   [[nodiscard]] std::optional<NodeId> find(const std::string& name) const;
 
   // These two look at each node once per distinct argument, and remember the answer.
@@ -59,6 +61,7 @@ class NodeIndex {
   std::uint64_t last_serial_ = 0;
   NodeSet present_;
   NodeSet cordoned_;
+  int nodes_with_volume_limits_ = 0;
   absl::flat_hash_map<std::string, NodeId> by_name_;
   absl::flat_hash_map<Taint, NodeSet> by_taint_;
   absl::flat_hash_map<std::string, std::vector<ImageHolder>> by_image_;

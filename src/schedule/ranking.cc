@@ -2,23 +2,56 @@
 
 #include <absl/algorithm/container.h>
 
+#include <cmath>
+
+#include "model/hashing.h"
+
 namespace kubestow::schedule {
 
 Ranking::Ranking(const IncomingPod& incoming)
     : weights_(incoming.profile.weights),
       node_totals_(incoming.cluster.resources().padded_size()),
       peaks_(node_totals_.size() / NodeSet::kWordBits) {
-  const auto add = [&](auto& plugins, ScorePlugin plugin, auto make) {
-    if (weights_[plugin] == 0) return;
-    if (auto score = make(incoming)) plugins.emplace_back(plugin, std::move(score));
-  };
-  add(node_scores_, ScorePlugin::fit, make_fit_score);
-  add(node_scores_, ScorePlugin::balance, make_balance_score);
-  add(node_scores_, ScorePlugin::images, make_image_score);
-  add(rule_scores_, ScorePlugin::taints, make_taint_score);
-  add(rule_scores_, ScorePlugin::node_affinity, make_node_affinity_score);
-  add(rule_scores_, ScorePlugin::spread, make_spread_score);
-  add(rule_scores_, ScorePlugin::pod_affinity, make_pod_affinity_score);
+#define SCORE(name, ...) \
+  if (weights_[ScorePlugin::name] != 0) add(ScorePlugin::name, make_##name##_score(incoming));
+#include "model/score_plugins.def"
+}
+
+template <typename Score>
+void Ranking::add(ScorePlugin plugin, std::unique_ptr<Score> score) {
+  if (!score) return;
+  reads_anything_ = reads_anything_ || score->reads() == Reads::anything;
+  if constexpr (std::is_same_v<Score, NodeScore>) {
+    node_scores_.emplace_back(plugin, std::move(score));
+  } else {
+    rule_scores_.emplace_back(plugin, std::move(score));
+  }
+}
+
+std::optional<std::uint64_t> Ranking::node_key(NodeId node) const {
+  if (reads_anything_) return std::nullopt;
+  std::uint64_t key = 0;
+  for (const auto& [plugin, score] : rule_scores_) {
+    if (score->reads() == Reads::domain_counts) continue;
+    const std::optional<std::uint64_t> own = score->node_key(node);
+    if (!own) return std::nullopt;
+    key = stable_mix(key, *own);
+  }
+  return key;
+}
+
+std::optional<ScoreSwing> Ranking::own_total_swing(double share) const {
+  const auto follows_load = [](const auto& entry) { return entry.second->reads() == Reads::free_resources; };
+  if (reads_anything_ || absl::c_any_of(rule_scores_, follows_load)) return std::nullopt;
+  const auto percent = static_cast<int>(std::ceil(100 * std::min(share, 1.0)));
+  ScoreSwing total;
+  for (const auto& [plugin, score] : node_scores_) {
+    const std::optional<ScoreSwing> swing = score->swing(percent);
+    if (!swing) return std::nullopt;
+    total.fall += weights_[plugin] * swing->fall;
+    total.rise += weights_[plugin] * swing->rise;
+  }
+  return share == 0 ? ScoreSwing{} : total;
 }
 
 void Ranking::refill_column(Column precision) {

@@ -35,12 +35,22 @@ class Ranking {
   }
   void list_domain_rules(std::vector<DomainRule>& domain_rules) const;
 
+  // These three combine what the scores declare; RuleScore and NodeScore explain each declaration.
+  [[nodiscard]] bool reads_anything() const { return reads_anything_; }
+  // Nodes that agree on this key, on own_total(), on their resources and on the DomainRules' counts are
+  // ranked alike.
+  [[nodiscard]] std::optional<std::uint64_t> node_key(NodeId node) const;
+  // How far a node's total can move when pods that no DomainRule counts take this share of its resources.
+  [[nodiscard]] std::optional<ScoreSwing> own_total_swing(double share) const;
+
  private:
   template <typename Score>
   using Plugins = std::vector<std::pair<ScorePlugin, std::unique_ptr<Score>>>;
 
   enum class Column : std::uint8_t { unfilled, bounds, exact };
 
+  template <typename Score>
+  void add(ScorePlugin plugin, std::unique_ptr<Score> score);
   void fill_column(Column at_least) {
     if (column_ < at_least) refill_column(at_least);
   }
@@ -53,6 +63,7 @@ class Ranking {
   const PerScorePlugin<int>& weights_;
   Plugins<NodeScore> node_scores_;
   Plugins<RuleScore> rule_scores_;
+  bool reads_anything_ = false;
   Column column_ = Column::unfilled;
   std::vector<std::int32_t> node_totals_;
   std::vector<std::int32_t> peaks_;

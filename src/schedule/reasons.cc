@@ -14,7 +14,7 @@ struct ReasonFacts {
 };
 
 constexpr std::array kReasons = {
-#define FILTER(add)
+#define FILTER(make)
 #define REASON(name, rule, resolvable, text) ReasonFacts{BlockerRule::rule, resolvable, text},
 #include "schedule/filters/filters.def"
 };

@@ -33,7 +33,7 @@ std::string_view name_of(BlockerRule rule);
 
 // Each reason for which kube-scheduler turns a node down.
 enum class ReasonCode : std::uint8_t {
-#define FILTER(add)
+#define FILTER(make)
 #define REASON(name, ...) name,
 #include "schedule/filters/filters.def"
 };

@@ -19,7 +19,10 @@ bool Scheduler::can_catch_up(PodId pod) const {
   if (!filters_ || layout_ != cluster_.layout()) return false;
   const PodState& before = cluster_.state(pod_);
   const PodState& now = cluster_.state(pod);
-  if (!before.claims.empty() || !now.claims.empty()) return pod == pod_ && revision_ == cluster_.revision();
+  // A filter that may read anything, or reads claims, cannot be trusted to follow a change by itself.
+  if (filters_->reads_anything() || (ranking_ && ranking_->reads_anything()) || !before.claims.empty() ||
+      !now.claims.empty())
+    return pod == pod_ && revision_ == cluster_.revision();
   return before.shape == now.shape && cluster_.revision() - revision_ <= Cluster::kRememberedChanges;
 }
 

@@ -2,8 +2,6 @@
 
 #include <absl/algorithm/container.h>
 
-#include <cmath>
-
 #include "schedule/filters/resources.h"
 
 namespace kubestow::simulate {
@@ -17,21 +15,6 @@ UnplacedLoad simulated_load(StateLoader& loader, bool scored) {
   return unplaced;
 }
 
-// The most by which a node's own score can fall or rise when this share of it is taken.
-int fall(const Profile& profile, double share) {
-  if (share == 0) return 0;
-  const auto percent = static_cast<int>(std::ceil(100 * std::min(share, 1.0)));
-  const int fit = profile.fit_strategy == FitStrategy::least_allocated ? percent + 1 : 0;
-  return profile.weights[ScorePlugin::fit] * fit + profile.weights[ScorePlugin::balance] * (percent / 2 + 1);
-}
-
-int rise(const Profile& profile, double share) {
-  if (share == 0) return 0;
-  const auto percent = static_cast<int>(std::ceil(100 * std::min(share, 1.0)));
-  const int fit = profile.fit_strategy == FitStrategy::most_allocated ? percent + 1 : 0;
-  return profile.weights[ScorePlugin::fit] * fit + profile.weights[ScorePlugin::balance] * (percent / 2 + 1);
-}
-
 }  // namespace
 
 bool load_decides_only_scores(StateLoader& loader, const HiddenLoad& hidden) {
@@ -43,9 +26,9 @@ bool load_decides_only_scores(StateLoader& loader, const HiddenLoad& hidden) {
     for (const std::size_t slot_class : layout.waiting_slot_classes(participant)) {
       const PodId pod = loader.examples()[slot_class];
       if (!loader.scheduler().would_try(pod)) continue;
-      if (loader.scheduler().incoming(pod).profile.fit_strategy == FitStrategy::requested_to_capacity)
-        return false;
+
       const schedule::NodeSet open = loader.scheduler().filters(pod).candidate_nodes();
+      if (!loader.scheduler().ranking(pod).own_total_swing(1)) return false;
       for (const schedule::ResourceAmount& need : schedule::checked_requests(loader.cluster(), pod)) {
         const std::int64_t most = own.total(need.resource) + hidden.at_peak.total(need.resource);
         const auto could_fill = [&](NodeId node) {
@@ -84,7 +67,7 @@ RelaxedOracle::RelaxedOracle(StateLoader& loader, const Symmetry& symmetry, cons
   }
 }
 
-void RelaxedOracle::measure_shares(const UnplacedLoad& layout, const UnplacedLoad& hidden) {
+void RelaxedOracle::measure_shares(const UnplacedLoad& simulated, const UnplacedLoad& hidden) {
   const schedule::ResourceTable& table = loader_.cluster().resources();
   std::vector<std::vector<double>> smallest(
       symmetry_.class_count(), std::vector(table.resource_count(), std::numeric_limits<double>::max()));
@@ -104,7 +87,7 @@ void RelaxedOracle::measure_shares(const UnplacedLoad& layout, const UnplacedLoa
       return share;
     };
     Shares& shares = shares_.emplace_back();
-    for (const UnplacedLoad::Entry& entry : layout.entries)
+    for (const UnplacedLoad::Entry& entry : simulated.entries)
       shares.one_pod = std::max(shares.one_pod, share_of(entry));
     for (const UnplacedLoad::Entry& entry : hidden.entries) shares.hidden += entry.count * share_of(entry);
   }
@@ -113,14 +96,15 @@ void RelaxedOracle::measure_shares(const UnplacedLoad& layout, const UnplacedLoa
 schedule::NodeSet RelaxedOracle::possible_winners(const State& state, std::uint32_t slot,
                                                   const schedule::NodeSet& feasible) {
   const PodId pod = loader_.pod(slot);
-  const Profile& profile = loader_.scheduler().incoming(pod).profile;
+  schedule::Ranking& ranking = loader_.scheduler().ranking(pod);
+  const auto swing = [&](double share) { return ranking.own_total_swing(share).value(); };
   const std::vector<Bounds>& bounds = by_slot_class_.at(loader_.layout().class_of_slot[slot]).by_class;
   IdVector<NodeId, int> pods_on;
   pods_on.resize(loader_.layout().baseline.node_count());
   for (const Slot& each : state.slots) {
     if (each.node != kNowhere) ++pods_on[each.node];
   }
-  const schedule::Ranking::RatedClasses& rated = loader_.scheduler().ranking(pod).by_rule_total(feasible);
+  const schedule::Ranking::RatedClasses& rated = ranking.by_rule_total(feasible);
   // Some node is sure to score this much: of several alike, one has no more than its part of the unseen load.
   int to_beat = std::numeric_limits<int>::min();
   for (const auto& each : rated) {
@@ -129,7 +113,7 @@ schedule::NodeSet RelaxedOracle::possible_winners(const State& state, std::uint3
     for (const auto& [kind, count] : alike) {
       const Shares& shares = shares_[kind.first];
       to_beat = std::max(to_beat, each.first + bounds[kind.first].lowest_score -
-                                      fall(profile, kind.second * shares.one_pod + shares.hidden / count));
+                                      swing(kind.second * shares.one_pod + shares.hidden / count).fall);
     }
   }
   schedule::NodeSet nodes;
@@ -137,7 +121,7 @@ schedule::NodeSet RelaxedOracle::possible_winners(const State& state, std::uint3
     each.second->nodes.for_each([&](NodeId node) {
       const std::size_t kind = symmetry_.class_of(node);
       const double share = pods_on[node] * shares_[kind].one_pod + shares_[kind].hidden;
-      if (each.first + bounds[kind].highest_score + rise(profile, share) >= to_beat) nodes.insert(node);
+      if (each.first + bounds[kind].highest_score + swing(share).rise >= to_beat) nodes.insert(node);
     });
   }
   return nodes;

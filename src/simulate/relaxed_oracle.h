@@ -40,7 +40,7 @@ class RelaxedOracle final : public PlacementOracle {
     double hidden = 0;
   };
 
-  void measure_shares(const UnplacedLoad& layout, const UnplacedLoad& hidden);
+  void measure_shares(const UnplacedLoad& simulated, const UnplacedLoad& hidden);
   schedule::NodeSet possible_winners(const State& state, std::uint32_t slot,
                                      const schedule::NodeSet& feasible);
 

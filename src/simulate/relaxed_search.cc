@@ -4,6 +4,7 @@
 #include <absl/container/flat_hash_set.h>
 #include <fmt/format.h>
 
+#include "schedule/dependencies.h"
 #include "schedule/spread_rules.h"
 #include "simulate/relaxed_oracle.h"
 
@@ -16,11 +17,6 @@ constexpr int kScoreGrain = 16;
 constexpr std::size_t kLargestCone = 12;
 // So is a team with more pods than this that can be told apart.
 constexpr std::size_t kMostIdentities = 64;
-
-bool can_conflict(const schedule::Cluster& cluster, PodId pod) {
-  return !cluster.shape(pod).ports.empty() || !cluster.state(pod).claims.empty() ||
-         !cluster.pod(pod).spec->disks.empty();
-}
 
 }  // namespace
 
@@ -40,22 +36,17 @@ struct RelaxedSearch::DependencyCone {
   bool needs_terminating_pods = false;
 };
 
-// Whether one's pod could stand in the other's way by other means than rules and resources.
-bool RelaxedSearch::are_coupled(std::size_t slot_class, std::size_t other_slot_class) const {
+// Whether the two classes share a part of the state other than nodes: a volume that is yet to be placed, or a
+// quota.
+bool RelaxedSearch::share_state(std::size_t slot_class, std::size_t other_slot_class) const {
   const schedule::Cluster& cluster = full_.cluster();
-  const Snapshot& snapshot = cluster.snapshot();
   const PodId a = full_.examples()[slot_class];
   const PodId b = full_.examples()[other_slot_class];
-  if (!cluster.shape(a).ports.empty() && !cluster.shape(b).ports.empty()) return true;
-  if (!cluster.pod(a).spec->disks.empty() && !cluster.pod(b).spec->disks.empty()) return true;
   const std::vector<ClaimId>& claims = cluster.state(b).claims;
-  if (!cluster.state(a).claims.empty() && !claims.empty()) {
-    if (full_.volume_topology().tie_to_nodes() ||
-        absl::c_find_first_of(cluster.state(a).claims, claims) != cluster.state(a).claims.end())
-      return true;
-    if (absl::c_any_of(snapshot.nodes, [](const auto& node) { return !node->volume_limits.empty(); }))
-      return true;
-  }
+  if (!cluster.state(a).claims.empty() && !claims.empty() &&
+      (full_.volume_topology().tie_to_nodes() ||
+       absl::c_find_first_of(cluster.state(a).claims, claims) != cluster.state(a).claims.end()))
+    return true;
   return cluster.pod(a).ns == cluster.pod(b).ns &&
          full_.transitions().has_quota(full_.layout().slot_classes[slot_class].participant);
 }
@@ -79,13 +70,14 @@ void RelaxedSearch::extend(DependencyCone& cone, std::size_t slot_class, const Q
   const auto budgets = layout.scenario.drains()
                            ? workload::budgets_of(cluster.pod(pod), layout.baseline.snapshot())
                            : std::vector<const DisruptionBudget*>{};
-  cone.needs_terminating_pods |= scores && can_conflict(cluster, pod);
+  const schedule::PodDependencies dependencies(cluster, pod);
+  cone.needs_terminating_pods |= dependencies.reads_anything() || (scores && dependencies.can_conflict());
   for (std::size_t other = 0; other < layout.slot_classes.size(); ++other) {
     const PodId seen = full_.examples()[other];
     bool sees =
-        are_coupled(slot_class, other) || absl::c_any_of(budgets, [&](const DisruptionBudget* step_limit) {
-          return step_limit->covers(cluster.pod(seen));
-        });
+        dependencies.conflict_with(seen) != schedule::Conflict::none || share_state(slot_class, other) ||
+        absl::c_any_of(budgets,
+                       [&](const DisruptionBudget* budget) { return budget->covers(cluster.pod(seen)); });
     for (const schedule::DomainRule& domain_rule : domain_rules) {
       if (!domain_rule.counts->counts(seen)) continue;
       sees = true;

@@ -27,7 +27,7 @@ class RelaxedSearch {
 
   void extend(DependencyCone& cone, std::size_t slot_class, const Question& question, bool scores);
   DependencyCone cone_of(const Question& question, bool scores);
-  [[nodiscard]] bool are_coupled(std::size_t slot_class, std::size_t other_slot_class) const;
+  [[nodiscard]] bool share_state(std::size_t slot_class, std::size_t other_slot_class) const;
   [[nodiscard]] std::vector<PodPtr> excluded_pods(const DependencyCone& cone) const;
   std::optional<SearchResult> attempt(const DependencyCone& cone, const Attempt& how, Outcomes& outcomes);
 

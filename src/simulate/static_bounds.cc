@@ -5,6 +5,7 @@
 
 #include <map>
 
+#include "schedule/dependencies.h"
 #include "schedule/filters/resources.h"
 #include "schedule/spread_rules.h"
 
@@ -73,6 +74,19 @@ int narrow_by(const schedule::DomainRule& domain_rule, schedule::NodeSet& nodes)
     if (domain_rule.effect != Effect::attracts) fewest = std::min(fewest, limit - counts.at(node));
   });
   return fewest;
+}
+
+// Whether both classes are pods of one StatefulSet ordinal. The controller creates such a pod only when the
+// one before it has gone, so the two never exist together.
+bool share_ordinal(const StateLayout& layout, std::size_t slot_class, std::size_t other_class) {
+  const std::uint32_t slot = layout.slot_classes[slot_class].slots.first;
+  const std::uint32_t other = layout.slot_classes[other_class].slots.first;
+  const Participant& participant = layout.participant(slot);
+  return participant.spec.group->is_stateful() &&
+         absl::c_any_of(participant.identities, [&](const PodIdentity& identity) {
+           return identity.slots.first <= std::min(slot, other) &&
+                  std::max(slot, other) < identity.slots.last;
+         });
 }
 
 }  // namespace
@@ -153,30 +167,20 @@ int StaticBounds::counted_moving_pods(const schedule::DomainRule& domain_rule) c
   return count;
 }
 
-// Pods that could each close a node by a port or a volume. Empty if one could close them all.
+// How many nodes the moving pods could close to a pod of this class by the conflicts that its filters
+// declare, with one more for the node that an upgrade has cordoned. It is empty if there is no bound.
 std::optional<int> StaticBounds::conflicting_pods(std::size_t slot_class) const {
-  const schedule::Cluster& cluster = loader_.cluster();
-  const PodId pod = loader_.examples()[slot_class];
-  const auto has_ports = [&](PodId each) { return !cluster.shape(each).ports.empty(); };
-  const bool limited = absl::c_any_of(layout_.baseline.snapshot().nodes,
-                                      [](const auto& node) { return !node->volume_limits.empty(); });
-  const auto has_disks = [&](PodId each) {
-    return !cluster.pod(each).spec->disks.empty() || (limited && !cluster.state(each).claims.empty());
-  };
-  for (const ClaimId claim : cluster.state(pod).claims) {
-    const schedule::ClaimState& state = cluster.volumes()[claim];
-    const bool exclusive = (state.claim.traits.access_modes & access::kReadWriteOncePod) != 0;
-    if (exclusive && !layout_.participants[layout_.slot_classes[slot_class].participant].has_identities())
-      return std::nullopt;
-    if (state.waits_for_pod() && !cluster.volumes().volumes_for(claim).empty()) return std::nullopt;
-  }
+  const schedule::PodDependencies dependencies(loader_.cluster(), loader_.examples()[slot_class]);
+  if (dependencies.reads_anything()) return std::nullopt;
   int count = layout_.scenario.disruption == Disruption::upgrade ? 1 : 0;
-  if (!has_ports(pod) && !has_disks(pod)) return count;
+  if (!dependencies.can_conflict()) return count;
   std::vector<bool> blocks(moving_pods_.size());
   for (std::size_t other = 0; other < layout_.slot_classes.size(); ++other) {
-    const PodId other_pod = loader_.examples()[other];
-    if ((has_ports(pod) && has_ports(other_pod)) || (has_disks(pod) && has_disks(other_pod)))
-      blocks[layout_.slot_classes[other].participant] = true;
+    const schedule::Conflict conflict = dependencies.conflict_with(loader_.examples()[other]);
+    if (conflict == schedule::Conflict::none) continue;
+    if (conflict == schedule::Conflict::any_node && !share_ordinal(layout_, slot_class, other))
+      return std::nullopt;
+    blocks[layout_.slot_classes[other].participant] = true;
   }
   for (std::size_t participant = 0; participant < moving_pods_.size(); ++participant)
     count += blocks[participant] ? unplaced_.entries[participant].count : 0;
@@ -300,6 +304,8 @@ bool StaticBounds::gets_new_node(std::size_t slot_class) {
       loader_.cluster().pod(pod).is_daemon() || layout_.scenario.disruption == Disruption::upgrade) {
     return false;
   }
+  // The new node is tried while the moving pods are away, so none of them may reach it from another node.
+  if (!conflicting_pods(slot_class)) return false;
   capacity::ClusterFork fork(loader_.scheduler(), baseline.catalog(), baseline.addresses());
   return absl::c_any_of(baseline.catalog().offering_ids(), [&](capacity::OfferingId id) {
     const capacity::Offering& offering = baseline.catalog().offerings[id];
@@ -373,9 +379,10 @@ std::optional<int> StaticBounds::most_placed(std::size_t slot_class) {
   }
   if (!for_the_last.intersects(nodes)) return 0;
   std::int64_t most = 0;
+  const schedule::OnePerNodeKeys keys = schedule::one_per_node_keys(loader_.cluster(), pod);
   nodes.for_each([&](NodeId node) {
     most += schedule::copies_that_fit(loader_.cluster(), pod, node,
-                                      loader_.cluster().shape(pod).ports.empty() ? 1 << 20 : 1);
+                                      schedule::max_copies_on(loader_.cluster().nodes()[node], keys));
   });
   for (const schedule::DomainRule& domain_rule : domain_rules) {
     const schedule::Topology& topology = domain_rule.counts->topology();

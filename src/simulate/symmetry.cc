@@ -3,6 +3,7 @@
 #include <absl/algorithm/container.h>
 #include <absl/container/flat_hash_set.h>
 
+#include "schedule/dependencies.h"
 #include "schedule/filters/resources.h"
 #include "schedule/spread_rules.h"
 #include "simulate/unplaced_load.h"
@@ -62,6 +63,18 @@ class Signatures {
     sharing_matters |= nodes;
   }
 
+  // `key_of` gives an empty key for a node that is like no other.
+  template <typename KeyOf>
+  void add_keys(KeyOf key_of) {
+    schedule::NodeSet unique;
+    add([&](NodeId node) {
+      const std::optional<std::uint64_t> key = key_of(node);
+      unique.set(node, !key);
+      return key.value_or(0);
+    });
+    if (!unique.empty()) single_out(unique);
+  }
+
   void add_counts(const schedule::DomainCounts& counts) {
     const bool counts_simulated =
         absl::c_any_of(loader_.examples(), [&](PodId pod) { return counts.counts(pod); });
@@ -109,21 +122,11 @@ class Signatures {
   }
 
   void add_preferences(PodId pod) {
-    const schedule::IncomingPod incoming = loader_.scheduler().incoming(pod);
     schedule::Ranking& ranking = loader_.scheduler().ranking(pod);
     std::vector<schedule::DomainRule> domain_rules;
     ranking.list_domain_rules(domain_rules);
     for (const schedule::DomainRule& domain_rule : domain_rules) add_domain_rule(domain_rule);
-    for (const NodeAffinity* affinity : {&incoming.profile.added_affinity, &incoming.spec.node_affinity}) {
-      for (const PreferredNodes& preferred : affinity->preferred)
-        add_set(cluster_.nodes().matching(preferred.nodes));
-    }
-    add([&](NodeId node) {
-      return absl::c_count_if(cluster_.nodes()[node].taints, [&](const Taint& taint) {
-        return taint.effect == TaintEffect::prefer_no_schedule &&
-               !tolerates(incoming.spec.tolerations, taint);
-      });
-    });
+    add_keys([&](NodeId node) { return ranking.node_key(node); });
     const int grain = options_.scores == SymmetryOptions::Scores::all ? 1 : options_.grain;
     if (grain > 0) add([&](NodeId node) { return ranking.own_total(node) / grain; });
   }
@@ -146,23 +149,18 @@ class Signatures {
           sharing_matters = cluster_.nodes().present();
       }
     }
-    const bool has_volumes = !cluster_.state(pod).claims.empty() || !cluster_.pod(pod).spec->disks.empty();
-    if (has_volumes || !cluster_.shape(pod).ports.empty()) sharing_matters = cluster_.nodes().present();
-    schedule::NodeSet distinct;
-    cluster_.nodes().present().for_each([&](NodeId node) {
-      const auto& limits = cluster_.nodes()[node].volume_limits;
-      const bool counts_volumes = has_volumes && !limits.empty();
-      if (counts_volumes) {
-        for (const auto& [driver, limit] : limits)
-          hashes[node] = stable_mix(hashes[node], stable_hash(driver, static_cast<std::uint64_t>(limit)));
-      }
-      const auto is_below = [&](PodId other) {
-        return cluster_.state(other).priority < cluster_.state(pod).priority;
-      };
-      distinct.set(node, (counts_volumes && !cluster_.holders_on(node).empty()) ||
-                             (options_.preempts && absl::c_any_of(cluster_.pods_on(node), is_below)));
-    });
-    single_out(distinct);
+    if (const schedule::PodDependencies dependencies(cluster_, pod); dependencies.can_conflict()) {
+      sharing_matters = cluster_.nodes().present();
+      add_keys([&](NodeId node) { return dependencies.node_key(node); });
+    }
+    if (!options_.preempts) return;
+    const auto is_below = [&](PodId other) {
+      return cluster_.state(other).priority < cluster_.state(pod).priority;
+    };
+    schedule::NodeSet with_victims;
+    cluster_.nodes().present().for_each(
+        [&](NodeId node) { with_victims.set(node, absl::c_any_of(cluster_.pods_on(node), is_below)); });
+    single_out(with_victims);
   }
 
   void add_exact_load() {

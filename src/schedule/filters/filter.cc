@@ -28,17 +28,17 @@ void NodeLocalFilter::suppose(const Change& change) {
   }
 }
 
-const std::vector<PodId>& NodeLocalFilter::holders_on(NodeId node) {
-  if (supposed_.empty()) return cluster_.holders_on(node);
-  supposed_holders_ = cluster_.holders_on(node);
+const std::vector<PodId>& NodeLocalFilter::with_supposed(const std::vector<PodId>& bound) {
+  if (supposed_.empty()) return bound;
+  supposed_pods_ = bound;
   for (const Change& change : supposed_) {
     if (change.sign > 0) {
-      supposed_holders_.push_back(change.pod);
+      supposed_pods_.push_back(change.pod);
     } else {
-      std::erase(supposed_holders_, change.pod);
+      std::erase(supposed_pods_, change.pod);
     }
   }
-  return supposed_holders_;
+  return supposed_pods_;
 }
 
 void require_nodes(const IncomingPod& incoming, const NodeSelector& selector, ReasonCode reason,

@@ -6,6 +6,7 @@
 
 #include "schedule/cluster.h"
 #include "schedule/domain_counts.h"
+#include "schedule/reads.h"
 #include "schedule/reasons.h"
 
 namespace kubestow::schedule {
@@ -29,12 +30,12 @@ class Filter {
   // Removes the nodes that check() would reject.
   virtual void narrow(NodeSet& nodes) = 0;
   // The cluster has changed.
-  virtual void apply(const Change& /*change*/) {}
+  virtual void apply(const Change& change) = 0;
   // Pretends that it has, for preemption and nominated pods. All that is supposed at one time is on
   // one node, only that node is checked meanwhile, and the opposite change takes it back.
   virtual void suppose(const Change& change) { apply(change); }
   // Adds none if the rule looks no further than the node itself.
-  virtual void list_domain_rules(std::vector<DomainRule>& /*watches*/) const {}
+  virtual void list_domain_rules(std::vector<DomainRule>& /*rules*/) const {}
 };
 
 using Filters = std::vector<std::unique_ptr<Filter>>;
@@ -46,6 +47,7 @@ class FixedFilter final : public Filter {
 
   Reasons check(NodeId node) override { return rejected_.contains(node) ? Reasons{{reason_}} : Reasons{}; }
   void narrow(NodeSet& nodes) override { nodes -= rejected_; }
+  void apply(const Change& /*change*/) override {}
 
  private:
   NodeSet rejected_;
@@ -63,20 +65,24 @@ class NodeLocalFilter : public Filter {
 
  protected:
   virtual void narrow_afresh(NodeSet& nodes);
-  // The node's pods that have host ports or volumes, with what is supposed.
-  [[nodiscard]] const std::vector<PodId>& holders_on(NodeId node);
+  // The node's pods, with the changes that are supposed. The result is valid until the next call.
+  [[nodiscard]] const std::vector<PodId>& pods_on(NodeId node) {
+    return with_supposed(cluster_.pods_on(node));
+  }
+  // A shorter list, which has at least all those that have a host port or a volume.
+  [[nodiscard]] const std::vector<PodId>& holders_on(NodeId node) {
+    return with_supposed(cluster_.holders_on(node));
+  }
   [[nodiscard]] const Cluster& cluster() const { return cluster_; }
 
  private:
+  const std::vector<PodId>& with_supposed(const std::vector<PodId>& bound);
+
   const Cluster& cluster_;
   std::optional<NodeSet> passing_;
   std::vector<Change> supposed_;
-  std::vector<PodId> supposed_holders_;
+  std::vector<PodId> supposed_pods_;
 };
-
-#define FILTER(add) void add(const IncomingPod& incoming, Filters& filters);
-#define REASON(...)
-#include "schedule/filters/filters.def"
 
 // Appends a FixedFilter that rejects the nodes which the selector does not match.
 void require_nodes(const IncomingPod& incoming, const NodeSelector& selector, ReasonCode reason,

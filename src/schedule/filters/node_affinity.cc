@@ -1,8 +1,24 @@
 #include "schedule/filters/node_affinity.h"
 
-#include "schedule/filters/filter.h"
+#include "schedule/filters/plugin.h"
 
 namespace kubestow::schedule {
+namespace {
+
+// The filter of kube-scheduler's NodeAffinity plugin, which also checks `nodeSelector`.
+class NodeAffinityPlugin final : public NodeOnlyPlugin {
+ public:
+  void add_filters(const IncomingPod& incoming, Filters& filters) const override {
+    if (const std::optional<NodeSelector>& enforced = incoming.profile.added_affinity.required) {
+      require_nodes(incoming, *enforced, ReasonCode::enforced_node_affinity, filters);
+    }
+    if (const std::optional<NodeSelector> required = incoming.spec.required_nodes()) {
+      require_nodes(incoming, *required, ReasonCode::node_affinity, filters);
+    }
+  }
+};
+
+}  // namespace
 
 std::optional<std::set<std::string>> named_nodes(const PodSpec& spec) {
   if (!spec.node_affinity.required) return std::nullopt;
@@ -18,13 +34,6 @@ std::optional<std::set<std::string>> named_nodes(const PodSpec& spec) {
   return names;
 }
 
-void add_node_affinity_filter(const IncomingPod& incoming, Filters& filters) {
-  if (const std::optional<NodeSelector>& enforced = incoming.profile.added_affinity.required) {
-    require_nodes(incoming, *enforced, ReasonCode::enforced_node_affinity, filters);
-  }
-  if (const std::optional<NodeSelector> required = incoming.spec.required_nodes()) {
-    require_nodes(incoming, *required, ReasonCode::node_affinity, filters);
-  }
-}
+std::unique_ptr<FilterPlugin> make_node_affinity_plugin() { return std::make_unique<NodeAffinityPlugin>(); }
 
 }  // namespace kubestow::schedule

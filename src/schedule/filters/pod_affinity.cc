@@ -1,7 +1,7 @@
 #include <absl/algorithm/container.h>
 
 #include "schedule/domain_counts.h"
-#include "schedule/filters/filter.h"
+#include "schedule/filters/plugin.h"
 
 namespace kubestow::schedule {
 namespace {
@@ -109,34 +109,66 @@ void add_attraction(const IncomingPod& incoming, Filters& filters) {
   filters.push_back(std::make_unique<AttractionFilter>(std::move(counts), matches_itself));
 }
 
-}  // namespace
+// The filter of kube-scheduler's InterPodAffinity plugin.
+class PodAffinityPlugin final : public FilterPlugin {
+ public:
+  void add_filters(const IncomingPod& incoming, Filters& filters) const override {
+    Cluster& cluster = incoming.cluster;
+    add_attraction(incoming, filters);
 
-void add_pod_affinity_filter(const IncomingPod& incoming, Filters& filters) {
-  Cluster& cluster = incoming.cluster;
-  add_attraction(incoming, filters);
+    CountsByKey avoided(cluster);
+    for (const AffinityTerm& term : incoming.spec.affinity) {
+      if (!term.anti || !term.required()) continue;
+      if (std::optional<PodQuery> query = query_of_incoming_term(term, incoming.pod.ns)) {
+        avoided.include(term.topology_key, cluster.tally_for({{std::move(*query)}}));
+      }
+    }
+    if (!avoided.empty())
+      filters.push_back(
+          std::make_unique<RepulsionFilter>(std::move(avoided), ReasonCode::pod_anti_affinity, true));
 
-  CountsByKey avoided(cluster);
-  for (const AffinityTerm& term : incoming.spec.affinity) {
-    if (!term.anti || !term.required()) continue;
-    if (std::optional<PodQuery> query = query_of_incoming_term(term, incoming.pod.ns)) {
-      avoided.include(term.topology_key, cluster.tally_for({{std::move(*query)}}));
+    CountsByKey repelling(cluster);
+    for (const auto* carriers : cluster.counters().terms_targeting(cluster.state(incoming.id).shape)) {
+      const auto& [term, counter] = *carriers;
+      if (term.anti && term.weight == 0) repelling.include(term.topology_key, {{counter, term.sign}});
+    }
+    if (!repelling.empty()) {
+      const bool has_required_terms =
+          absl::c_any_of(incoming.spec.affinity, std::mem_fn(&AffinityTerm::required));
+      filters.push_back(std::make_unique<RepulsionFilter>(
+          std::move(repelling), ReasonCode::repelled_by_bound_pod, has_required_terms));
     }
   }
-  if (!avoided.empty())
-    filters.push_back(
-        std::make_unique<RepulsionFilter>(std::move(avoided), ReasonCode::pod_anti_affinity, true));
 
-  CountsByKey repelling(cluster);
-  for (const auto* carriers : cluster.counters().terms_targeting(cluster.state(incoming.id).shape)) {
-    const auto& [term, counter] = *carriers;
-    if (term.anti && term.weight == 0) repelling.include(term.topology_key, {{counter, term.sign}});
+  [[nodiscard]] Reads reads(const Cluster& /*cluster*/, PodId /*pod*/) const override {
+    return Reads::domain_counts;
   }
-  if (!repelling.empty()) {
-    const bool has_required_terms =
-        absl::c_any_of(incoming.spec.affinity, std::mem_fn(&AffinityTerm::required));
-    filters.push_back(std::make_unique<RepulsionFilter>(
-        std::move(repelling), ReasonCode::repelled_by_bound_pod, has_required_terms));
+
+  void add_one_per_node_keys(const Cluster& cluster, PodId pod, OnePerNodeKeys& keys) const override {
+    const Pod& example = *cluster.shape(pod).example;
+    for (const AffinityTerm& term : example.spec->affinity) {
+      if (!term.anti || !term.required()) continue;
+      const std::optional<PodQuery> query = query_of_incoming_term(term, example.ns);
+      if (query && cluster.counters().matches(*query, cluster.state(pod).shape))
+        keys.push_back(term.topology_key);
+    }
   }
-}
+
+  [[nodiscard]] bool is_decided_by_arithmetic(const Cluster& cluster, PodId pod) const override {
+    return absl::c_none_of(cluster.pod(pod).spec->affinity, [](const AffinityTerm& term) {
+      return term.required() && (!term.anti || term.topology_key != label::kHostname);
+    });
+  }
+
+  // More pods can satisfy an affinity. A bound pod's anti-affinity goes by labels, which may differ between
+  // pods of one spec.
+  [[nodiscard]] bool is_final(ReasonCode code) const override {
+    return code == ReasonCode::pod_anti_affinity;
+  }
+};
+
+}  // namespace
+
+std::unique_ptr<FilterPlugin> make_pod_affinity_plugin() { return std::make_unique<PodAffinityPlugin>(); }
 
 }  // namespace kubestow::schedule

@@ -1,4 +1,4 @@
-#include "schedule/filters/filter.h"
+#include "schedule/filters/plugin.h"
 
 namespace kubestow::schedule {
 namespace {
@@ -26,11 +26,41 @@ class PortFilter final : public NodeLocalFilter {
   const std::vector<HostPort>& wanted_;
 };
 
+// kube-scheduler's NodePorts plugin.
+class PortPlugin final : public FilterPlugin {
+ public:
+  void add_filters(const IncomingPod& incoming, Filters& filters) const override {
+    const std::vector<HostPort>& ports = incoming.cluster.shape(incoming.id).ports;
+    if (!ports.empty()) filters.push_back(std::make_unique<PortFilter>(incoming.cluster, ports));
+  }
+
+  [[nodiscard]] Reads reads(const Cluster& cluster, PodId pod) const override {
+    return cluster.shape(pod).ports.empty() ? Reads::node : Reads::conflicting_pods;
+  }
+
+  [[nodiscard]] Conflict conflict(const Cluster& cluster, PodId /*pod*/, PodId other) const override {
+    return cluster.shape(other).ports.empty() ? Conflict::none : Conflict::same_node;
+  }
+
+  // A clash is between two pods, so the pods that are there already make no difference to a node that passes.
+  [[nodiscard]] std::optional<std::uint64_t> node_key(const Cluster& /*cluster*/, PodId /*pod*/,
+                                                      NodeId /*node*/) const override {
+    return 0;
+  }
+
+  void add_one_per_node_keys(const Cluster& cluster, PodId pod, OnePerNodeKeys& keys) const override {
+    if (!cluster.shape(pod).ports.empty()) keys.emplace_back();
+  }
+
+  [[nodiscard]] bool is_decided_by_arithmetic(const Cluster& /*cluster*/, PodId /*pod*/) const override {
+    return true;
+  }
+
+  [[nodiscard]] bool is_final(ReasonCode /*code*/) const override { return true; }
+};
+
 }  // namespace
 
-void add_port_filter(const IncomingPod& incoming, Filters& filters) {
-  const std::vector<HostPort>& ports = incoming.cluster.shape(incoming.id).ports;
-  if (!ports.empty()) filters.push_back(std::make_unique<PortFilter>(incoming.cluster, ports));
-}
+std::unique_ptr<FilterPlugin> make_port_plugin() { return std::make_unique<PortPlugin>(); }
 
 }  // namespace kubestow::schedule

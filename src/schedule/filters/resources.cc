@@ -2,7 +2,7 @@
 
 #include <absl/algorithm/container.h>
 
-#include "schedule/filters/filter.h"
+#include "schedule/filters/plugin.h"
 #include "schedule/kernels.h"
 
 namespace kubestow::schedule {
@@ -59,6 +59,20 @@ class ResourceFilter final : public NodeLocalFilter {
   absl::InlinedVector<Need, 4> needs_;
 };
 
+// The filter of kube-scheduler's NodeResourcesFit plugin.
+class ResourcePlugin final : public FilterPlugin {
+ public:
+  void add_filters(const IncomingPod& incoming, Filters& filters) const override {
+    filters.push_back(std::make_unique<ResourceFilter>(incoming));
+  }
+
+  [[nodiscard]] Reads reads(const Cluster& /*cluster*/, PodId /*pod*/) const override {
+    return Reads::free_resources;
+  }
+
+  [[nodiscard]] bool is_final(ReasonCode /*code*/) const override { return true; }
+};
+
 }  // namespace
 
 std::vector<ResourceAmount> checked_requests(const Cluster& cluster, PodId pod) {
@@ -79,8 +93,6 @@ int copies_that_fit(const Cluster& cluster, PodId pod, NodeId node, int most) {
   return static_cast<int>(std::max<std::int64_t>(copies, 0));
 }
 
-void add_resource_filter(const IncomingPod& incoming, Filters& filters) {
-  filters.push_back(std::make_unique<ResourceFilter>(incoming));
-}
+std::unique_ptr<FilterPlugin> make_resource_plugin() { return std::make_unique<ResourcePlugin>(); }
 
 }  // namespace kubestow::schedule

@@ -1,4 +1,4 @@
-#include "schedule/filters/filter.h"
+#include "schedule/filters/plugin.h"
 #include "schedule/spread_rules.h"
 
 namespace kubestow::schedule {
@@ -49,12 +49,31 @@ class SpreadFilter final : public Filter {
   bool counts_itself_;
 };
 
+// The filter of kube-scheduler's PodTopologySpread plugin.
+class SpreadPlugin final : public FilterPlugin {
+ public:
+  void add_filters(const IncomingPod& incoming, Filters& filters) const override {
+    for (SpreadRule& rule : spread_rules(incoming, true).rules) {
+      filters.push_back(std::make_unique<SpreadFilter>(incoming, std::move(rule)));
+    }
+  }
+
+  [[nodiscard]] Reads reads(const Cluster& /*cluster*/, PodId /*pod*/) const override {
+    return Reads::domain_counts;
+  }
+
+  [[nodiscard]] bool is_decided_by_arithmetic(const Cluster& cluster, PodId pod) const override {
+    return !cluster.pod(pod).spec->has_hard_spread();
+  }
+
+  // More pods in the other domains can cure a skew.
+  [[nodiscard]] bool is_final(ReasonCode code) const override {
+    return code == ReasonCode::spread_label_missing;
+  }
+};
+
 }  // namespace
 
-void add_spread_filter(const IncomingPod& incoming, Filters& filters) {
-  for (SpreadRule& rule : spread_rules(incoming, true).rules) {
-    filters.push_back(std::make_unique<SpreadFilter>(incoming, std::move(rule)));
-  }
-}
+std::unique_ptr<FilterPlugin> make_spread_plugin() { return std::make_unique<SpreadPlugin>(); }
 
 }  // namespace kubestow::schedule

@@ -1,20 +1,35 @@
-#include "schedule/filters/filter.h"
+#include "schedule/filters/plugin.h"
 
 namespace kubestow::schedule {
+namespace {
 
-void add_cordon_filter(const IncomingPod& incoming, Filters& filters) {
-  const NodeSet& cordoned = incoming.cluster.nodes().cordoned();
-  if (cordoned.empty() ||
-      tolerates(incoming.spec.tolerations, {std::string(kCordonTaintKey), "", TaintEffect::no_schedule})) {
-    return;
+// kube-scheduler's NodeUnschedulable plugin.
+class CordonPlugin final : public NodeOnlyPlugin {
+ public:
+  void add_filters(const IncomingPod& incoming, Filters& filters) const override {
+    const NodeSet& cordoned = incoming.cluster.nodes().cordoned();
+    if (cordoned.empty() ||
+        tolerates(incoming.spec.tolerations, {std::string(kCordonTaintKey), "", TaintEffect::no_schedule})) {
+      return;
+    }
+    filters.push_back(std::make_unique<FixedFilter>(cordoned, ReasonCode::cordoned));
   }
-  filters.push_back(std::make_unique<FixedFilter>(cordoned, ReasonCode::cordoned));
-}
+};
 
-void add_taint_filter(const IncomingPod& incoming, Filters& filters) {
-  NodeSet repelling = incoming.cluster.nodes().repelling(incoming.spec.tolerations);
-  if (!repelling.empty())
-    filters.push_back(std::make_unique<FixedFilter>(std::move(repelling), ReasonCode::taint));
-}
+// The filter of kube-scheduler's TaintToleration plugin.
+class TaintPlugin final : public NodeOnlyPlugin {
+ public:
+  void add_filters(const IncomingPod& incoming, Filters& filters) const override {
+    NodeSet repelling = incoming.cluster.nodes().repelling(incoming.spec.tolerations);
+    if (!repelling.empty())
+      filters.push_back(std::make_unique<FixedFilter>(std::move(repelling), ReasonCode::taint));
+  }
+};
+
+}  // namespace
+
+std::unique_ptr<FilterPlugin> make_cordon_plugin() { return std::make_unique<CordonPlugin>(); }
+
+std::unique_ptr<FilterPlugin> make_taint_plugin() { return std::make_unique<TaintPlugin>(); }
 
 }  // namespace kubestow::schedule

@@ -3,7 +3,7 @@
 #include <absl/algorithm/container.h>
 #include <fmt/format.h>
 
-#include "schedule/filters/filter.h"
+#include "schedule/filters/plugin.h"
 
 namespace kubestow::schedule {
 namespace {
@@ -102,6 +102,9 @@ class VolumeBindingFilter final : public Filter {
     nodes -= lacking_capacity_;
   }
 
+  // The Scheduler makes new filters for a pod with claims after every change.
+  void apply(const Change& /*change*/) override {}
+
  private:
   // On each node, the first claim that cannot be provisioned gives the reason.
   void provision(Cluster& cluster, const ClaimState& state, NodeSet nodes) {
@@ -134,6 +137,38 @@ std::string why_unbound(const ClaimState& state) {
   return fmt::format("claim {} waits for StorageClass {} to provision it, in a zone that cannot be known yet",
                      claim.name, class_name);
 }
+
+// The filter of kube-scheduler's VolumeBinding plugin. The declarations take the binding of the pod's own
+// claims as given; the explorer keeps those bindings in its states.
+class VolumeBindingPlugin final : public FilterPlugin {
+ public:
+  void add_filters(const IncomingPod& incoming, Filters& filters) const override {
+    if (incoming.cluster.state(incoming.id).claims.empty()) return;
+    filters.push_back(std::make_unique<VolumeBindingFilter>(incoming.cluster, incoming.id));
+  }
+
+  [[nodiscard]] Reads reads(const Cluster& cluster, PodId pod) const override {
+    return cluster.state(pod).claims.empty() ? Reads::node : Reads::conflicting_pods;
+  }
+
+  // Another pod with a claim may take the existing volume that one of this pod's claims would bind to.
+  [[nodiscard]] Conflict conflict(const Cluster& cluster, PodId pod, PodId other) const override {
+    const VolumeLedger& ledger = cluster.volumes();
+    const auto wants_existing_volume = [&](ClaimId claim) {
+      return ledger[claim].waits_for_pod() && !ledger.volumes_for(claim).empty();
+    };
+    return !cluster.state(other).claims.empty() &&
+                   absl::c_any_of(cluster.state(pod).claims, wants_existing_volume)
+               ? Conflict::any_node
+               : Conflict::none;
+  }
+
+  // Nodes differ only in which existing volumes they can reach.
+  [[nodiscard]] std::optional<std::uint64_t> node_key(const Cluster& cluster, PodId pod,
+                                                      NodeId /*node*/) const override {
+    return conflict(cluster, pod, pod) == Conflict::none ? std::optional<std::uint64_t>(0) : std::nullopt;
+  }
+};
 
 }  // namespace
 
@@ -182,9 +217,6 @@ void bind_waiting_claims(Cluster& cluster, PodId pod, NodeId node) {
   }
 }
 
-void add_volume_binding_filter(const IncomingPod& incoming, Filters& filters) {
-  if (incoming.cluster.state(incoming.id).claims.empty()) return;
-  filters.push_back(std::make_unique<VolumeBindingFilter>(incoming.cluster, incoming.id));
-}
+std::unique_ptr<FilterPlugin> make_volume_binding_plugin() { return std::make_unique<VolumeBindingPlugin>(); }
 
 }  // namespace kubestow::schedule

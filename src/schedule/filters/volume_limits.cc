@@ -1,6 +1,7 @@
 #include <absl/algorithm/container.h>
 
-#include "schedule/filters/filter.h"
+#include "model/hashing.h"
+#include "schedule/filters/plugin.h"
 
 namespace kubestow::schedule {
 namespace {
@@ -62,11 +63,40 @@ class VolumeLimitFilter final : public NodeLocalFilter {
   PodId pod_;
 };
 
+// kube-scheduler's NodeVolumeLimits plugin, for the limits in CSINode objects.
+class VolumeLimitPlugin final : public FilterPlugin {
+ public:
+  void add_filters(const IncomingPod& incoming, Filters& filters) const override {
+    if (!incoming.cluster.state(incoming.id).claims.empty())
+      filters.push_back(std::make_unique<VolumeLimitFilter>(incoming));
+  }
+
+  [[nodiscard]] Reads reads(const Cluster& cluster, PodId pod) const override {
+    return cluster.state(pod).claims.empty() || !cluster.nodes().has_volume_limits()
+               ? Reads::node
+               : Reads::conflicting_pods;
+  }
+
+  [[nodiscard]] Conflict conflict(const Cluster& cluster, PodId /*pod*/, PodId other) const override {
+    return cluster.state(other).claims.empty() ? Conflict::none : Conflict::same_node;
+  }
+
+  // Nodes with equal limits are alike only while none of their attachments is taken.
+  [[nodiscard]] std::optional<std::uint64_t> node_key(const Cluster& cluster, PodId /*pod*/,
+                                                      NodeId id) const override {
+    const Node& node = cluster.nodes()[id];
+    if (node.volume_limits.empty()) return 0;
+    if (!cluster.holders_on(id).empty() || !cluster.volumes().attached_to(node.name).empty())
+      return std::nullopt;
+    std::uint64_t key = 0;
+    for (const auto& [driver, limit] : node.volume_limits)
+      key = stable_mix(key, stable_hash(driver, static_cast<std::uint64_t>(limit)));
+    return key;
+  }
+};
+
 }  // namespace
 
-void add_volume_limit_filter(const IncomingPod& incoming, Filters& filters) {
-  if (!incoming.cluster.state(incoming.id).claims.empty())
-    filters.push_back(std::make_unique<VolumeLimitFilter>(incoming));
-}
+std::unique_ptr<FilterPlugin> make_volume_limit_plugin() { return std::make_unique<VolumeLimitPlugin>(); }
 
 }  // namespace kubestow::schedule

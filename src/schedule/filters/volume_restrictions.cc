@@ -1,9 +1,13 @@
 #include <absl/algorithm/container.h>
 
-#include "schedule/filters/filter.h"
+#include "schedule/filters/plugin.h"
 
 namespace kubestow::schedule {
 namespace {
+
+bool is_exclusive(const Cluster& cluster, ClaimId claim) {
+  return (cluster.volumes()[claim].claim.traits.access_modes & access::kReadWriteOncePod) != 0;
+}
 
 class VolumeRestrictionFilter final : public NodeLocalFilter {
  public:
@@ -37,17 +41,52 @@ class VolumeRestrictionFilter final : public NodeLocalFilter {
   int conflicts_;
 };
 
+// kube-scheduler's VolumeRestrictions plugin: an inline disk is mounted once on a node, and a
+// ReadWriteOncePod claim once in the cluster.
+class VolumeRestrictionPlugin final : public FilterPlugin {
+ public:
+  void add_filters(const IncomingPod& incoming, Filters& filters) const override {
+    std::vector<ClaimId> contested;
+    for (const ClaimId id : incoming.cluster.state(incoming.id).claims) {
+      if (is_exclusive(incoming.cluster, id) && incoming.cluster.volumes()[id].users > 0)
+        contested.push_back(id);
+    }
+    if (contested.empty() && incoming.spec.disks.empty()) return;
+    filters.push_back(std::make_unique<VolumeRestrictionFilter>(incoming, std::move(contested)));
+  }
+
+  [[nodiscard]] Reads reads(const Cluster& cluster, PodId pod) const override {
+    const auto exclusive = [&](ClaimId claim) { return is_exclusive(cluster, claim); };
+    return cluster.pod(pod).spec->disks.empty() && absl::c_none_of(cluster.state(pod).claims, exclusive)
+               ? Reads::node
+               : Reads::conflicting_pods;
+  }
+
+  [[nodiscard]] Conflict conflict(const Cluster& cluster, PodId pod, PodId other) const override {
+    for (const ClaimId claim : cluster.state(pod).claims) {
+      if (is_exclusive(cluster, claim) && absl::c_linear_search(cluster.state(other).claims, claim))
+        return Conflict::any_node;
+    }
+    return cluster.pod(pod).spec->disks.empty() || cluster.pod(other).spec->disks.empty()
+               ? Conflict::none
+               : Conflict::same_node;
+  }
+
+  // A clash is between two pods, so the pods that are there already make no difference to a node that passes.
+  [[nodiscard]] std::optional<std::uint64_t> node_key(const Cluster& /*cluster*/, PodId /*pod*/,
+                                                      NodeId /*node*/) const override {
+    return 0;
+  }
+
+  [[nodiscard]] bool is_decided_by_arithmetic(const Cluster& /*cluster*/, PodId /*pod*/) const override {
+    return true;
+  }
+};
+
 }  // namespace
 
-void add_volume_restriction_filter(const IncomingPod& incoming, Filters& filters) {
-  std::vector<ClaimId> contested;
-  for (const ClaimId id : incoming.cluster.state(incoming.id).claims) {
-    const ClaimState& state = incoming.cluster.volumes()[id];
-    if ((state.claim.traits.access_modes & access::kReadWriteOncePod) != 0 && state.users > 0)
-      contested.push_back(id);
-  }
-  if (contested.empty() && incoming.spec.disks.empty()) return;
-  filters.push_back(std::make_unique<VolumeRestrictionFilter>(incoming, std::move(contested)));
+std::unique_ptr<FilterPlugin> make_volume_restriction_plugin() {
+  return std::make_unique<VolumeRestrictionPlugin>();
 }
 
 }  // namespace kubestow::schedule

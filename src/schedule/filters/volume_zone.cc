@@ -1,6 +1,6 @@
 #include <absl/strings/str_split.h>
 
-#include "schedule/filters/filter.h"
+#include "schedule/filters/plugin.h"
 
 namespace kubestow::schedule {
 namespace {
@@ -28,18 +28,26 @@ NodeSelector nodes_in(const ZoneKey& zone_key, const std::string& joined_zones) 
   return {{{without_any_zone, {}}, {by_key, {}}, {by_successor, {}}}};
 }
 
-}  // namespace
-
-void add_volume_zone_filter(const IncomingPod& incoming, Filters& filters) {
-  for (const ClaimId claim : incoming.cluster.state(incoming.id).claims) {
-    const Volume* volume = incoming.cluster.volumes()[claim].binding.volume;
-    if (volume == nullptr) continue;
-    for (const ZoneKey& zone_key : kZoneKeys) {
-      if (const std::string* zones = volume->labels.find(zone_key.key)) {
-        require_nodes(incoming, nodes_in(zone_key, *zones), ReasonCode::volume_zone, filters);
+// kube-scheduler's VolumeZone plugin, for the zone and region labels of bound PersistentVolumes.
+class VolumeZonePlugin final : public FilterPlugin {
+ public:
+  void add_filters(const IncomingPod& incoming, Filters& filters) const override {
+    for (const ClaimId claim : incoming.cluster.state(incoming.id).claims) {
+      const Volume* volume = incoming.cluster.volumes()[claim].binding.volume;
+      if (volume == nullptr) continue;
+      for (const ZoneKey& zone_key : kZoneKeys) {
+        if (const std::string* zones = volume->labels.find(zone_key.key)) {
+          require_nodes(incoming, nodes_in(zone_key, *zones), ReasonCode::volume_zone, filters);
+        }
       }
     }
   }
-}
+
+  [[nodiscard]] Reads reads(const Cluster& /*cluster*/, PodId /*pod*/) const override { return Reads::node; }
+};
+
+}  // namespace
+
+std::unique_ptr<FilterPlugin> make_volume_zone_plugin() { return std::make_unique<VolumeZonePlugin>(); }
 
 }  // namespace kubestow::schedule

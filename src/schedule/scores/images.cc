@@ -31,6 +31,9 @@ class ImageScore final : public NodeScore {
     }
   }
 
+  [[nodiscard]] Reads reads() const override { return Reads::node; }
+  [[nodiscard]] std::optional<ScoreSwing> swing(int /*percent*/) const override { return ScoreSwing{}; }
+
  private:
   // An image counts for less the fewer nodes have it, so that its pods do not crowd onto those.
   void add_image(const Cluster& cluster, const std::string& image) {
@@ -53,7 +56,7 @@ class ImageScore final : public NodeScore {
 
 }  // namespace
 
-std::unique_ptr<NodeScore> make_image_score(const IncomingPod& incoming) {
+std::unique_ptr<NodeScore> make_images_score(const IncomingPod& incoming) {
   return std::make_unique<ImageScore>(incoming);
 }
 

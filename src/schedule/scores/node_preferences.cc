@@ -22,6 +22,14 @@ class PreferenceScore final : public RuleScore {
     return true;
   }
 
+  [[nodiscard]] Reads reads() const override { return Reads::node; }
+  [[nodiscard]] std::optional<std::uint64_t> node_key(NodeId node) const override {
+    std::uint64_t sum = 0;
+    for (const auto& [nodes, weight] : sets_)
+      sum += nodes.contains(node) ? static_cast<std::uint64_t>(weight) : 0;
+    return sum;
+  }
+
  private:
   ScorePlugin plugin_;
   bool less_is_better_;
@@ -30,7 +38,7 @@ class PreferenceScore final : public RuleScore {
 
 }  // namespace
 
-std::unique_ptr<RuleScore> make_taint_score(const IncomingPod& incoming) {
+std::unique_ptr<RuleScore> make_taints_score(const IncomingPod& incoming) {
   auto score = std::make_unique<PreferenceScore>(ScorePlugin::taints, true);
   for (const auto& [taint, nodes] : incoming.cluster.nodes().by_taint()) {
     if (taint.effect == TaintEffect::prefer_no_schedule && !tolerates(incoming.spec.tolerations, taint)) {

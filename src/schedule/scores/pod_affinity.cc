@@ -29,6 +29,8 @@ class PodAffinityScore final : public RuleScore {
     credits_.list_as(DomainRule::Effect::scores, domain_rules);
   }
 
+  [[nodiscard]] Reads reads() const override { return Reads::domain_counts; }
+
  private:
   CountsByKey credits_;
 };

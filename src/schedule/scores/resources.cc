@@ -52,6 +52,15 @@ class FitScore final : public NodeScore {
     kernel::add_fit_bounds({demands_.rough[0], demands_.rough[1]}, strategy_, weight, count, scores);
   }
 
+  [[nodiscard]] Reads reads() const override { return Reads::free_resources; }
+  // The score is linear in the share that is taken, unless it follows a curve. The extra point is for
+  // rounding.
+  [[nodiscard]] std::optional<ScoreSwing> swing(int percent) const override {
+    if (strategy_ == FitStrategy::requested_to_capacity) return std::nullopt;
+    return strategy_ == FitStrategy::least_allocated ? ScoreSwing{.fall = percent + 1}
+                                                     : ScoreSwing{.rise = percent + 1};
+  }
+
  private:
   Demands demands_;
   FitStrategy strategy_;
@@ -69,6 +78,13 @@ class BalanceScore final : public NodeScore {
   void add_bounds_to(std::int32_t* scores, std::size_t count, int weight) const override {
     if (!demands_.is_even_pair()) return NodeScore::add_bounds_to(scores, count, weight);
     kernel::add_balance_bounds({demands_.rough[0], demands_.rough[1]}, weight, count, scores);
+  }
+
+  [[nodiscard]] Reads reads() const override { return Reads::free_resources; }
+  // The score is 100 less the standard deviation of the shares, which moves by at most half as much as they
+  // do.
+  [[nodiscard]] std::optional<ScoreSwing> swing(int percent) const override {
+    return ScoreSwing{percent / 2 + 1, percent / 2 + 1};
   }
 
  private:

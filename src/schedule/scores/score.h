@@ -18,7 +18,19 @@ class RuleScore {
   // kube-scheduler would skip the plugin.
   virtual bool rate(const NodeSet& feasible, NodeClasses& classes) = 0;
   virtual void apply(const Change& /*change*/) {}
-  virtual void list_domain_rules(std::vector<DomainRule>& /*watches*/) const {}
+  virtual void list_domain_rules(std::vector<DomainRule>& /*rules*/) const {}
+
+  // What the score reads. As for a FilterPlugin, the default assumes the worst.
+  [[nodiscard]] virtual Reads reads() const { return Reads::anything; }
+  // Under Reads::node, a key that is equal for nodes that always get the same score. An empty result means
+  // that the node is like no other.
+  [[nodiscard]] virtual std::optional<std::uint64_t> node_key(NodeId /*node*/) const { return std::nullopt; }
+};
+
+// The most by which a score can fall, and rise.
+struct ScoreSwing {
+  int fall = 0;
+  int rise = 0;
 };
 
 // A score that depends on the node alone.
@@ -33,15 +45,17 @@ class NodeScore {
   virtual void add_bounds_to(std::int32_t* scores, std::size_t count, int weight) const {
     add_to(scores, {0, count}, weight);
   }
+
+  // What the score reads. As for a FilterPlugin, the default assumes the worst.
+  [[nodiscard]] virtual Reads reads() const { return Reads::anything; }
+  // How far the unweighted score can move when other pods take up to `percent` of each of the node's
+  // resources. An empty result means that no bound is known, for any percentage.
+  [[nodiscard]] virtual std::optional<ScoreSwing> swing(int /*percent*/) const { return std::nullopt; }
 };
 
 // Each returns null if kube-scheduler would skip the plugin for this pod, whatever the cluster holds.
-std::unique_ptr<RuleScore> make_taint_score(const IncomingPod& incoming);
-std::unique_ptr<RuleScore> make_node_affinity_score(const IncomingPod& incoming);
-std::unique_ptr<RuleScore> make_spread_score(const IncomingPod& incoming);
-std::unique_ptr<RuleScore> make_pod_affinity_score(const IncomingPod& incoming);
-std::unique_ptr<NodeScore> make_fit_score(const IncomingPod& incoming);
-std::unique_ptr<NodeScore> make_balance_score(const IncomingPod& incoming);
-std::unique_ptr<NodeScore> make_image_score(const IncomingPod& incoming);
+#define SCORE(name, plugin_name, weight, Base) \
+  std::unique_ptr<Base> make_##name##_score(const IncomingPod& incoming);
+#include "model/score_plugins.def"
 
 }  // namespace kubestow::schedule

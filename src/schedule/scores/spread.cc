@@ -45,6 +45,8 @@ class SpreadScore final : public RuleScore {
       domain_rules.push_back({DomainRule::Effect::scores, &rule.counts, &rule.constraint});
   }
 
+  [[nodiscard]] Reads reads() const override { return Reads::domain_counts; }
+
  private:
   SpreadRules spread_;
   NodeSet rated_;

@@ -1,0 +1,92 @@
+#pragma once
+
+#include <absl/container/inlined_vector.h>
+
+#include <cstdint>
+#include <optional>
+#include <string_view>
+#include <vector>
+
+#include "schedule/filters/filter.h"
+
+namespace kubestow::schedule {
+
+// How a pod that is bound, or terminating, can stand in the way of an incoming pod. From the least to the
+// most.
+enum class Conflict : std::uint8_t {
+  none,
+  same_node,  // It can make its own node infeasible, and no other.
+  any_node,
+};
+
+// A node holds at most one copy of a pod for each of these topology keys that it has as a label. The empty
+// key applies to every node.
+using OnePerNodeKeys = absl::InlinedVector<std::string_view, 2>;
+
+// One of kube-scheduler's filter plugins: it makes the Filters for a pod, and declares what they depend on.
+//
+// The explorer and the planner take shortcuts, which are sound only for filters of certain forms. They learn
+// those forms from the declarations below and from nowhere else. Every default assumes the worst, so a plugin
+// that overrides only add_filters() makes answers slower, or `unknown`, but never wrong.
+//
+// Of the incoming pod, a plugin may read the namespace, labels, spec and claims. Pods that agree on those are
+// taken to get the same answers.
+class FilterPlugin {
+ public:
+  virtual ~FilterPlugin() = default;
+
+  // Appends the pod's filters, or none if there is nothing to check. This is kube-scheduler's PreFilter.
+  virtual void add_filters(const IncomingPod& incoming, Filters& filters) const = 0;
+
+  // What the filters read for this pod. The answer must not depend on which pods are bound.
+  [[nodiscard]] virtual Reads reads(const Cluster& /*cluster*/, PodId /*pod*/) const {
+    return Reads::anything;
+  }
+
+  // Which pods interact: what `other` could do to `pod` once it is bound. If both ids are the same, `other`
+  // stands for a second replica. This is asked only under Reads::conflicting_pods.
+  [[nodiscard]] virtual Conflict conflict(const Cluster& /*cluster*/, PodId /*pod*/, PodId /*other*/) const {
+    return Conflict::any_node;
+  }
+
+  // Which nodes are alike: two nodes that pass now and have equal keys must also agree after the same further
+  // pods are bound to each. An empty result means that the node is like no other. This is asked only under
+  // Reads::conflicting_pods.
+  [[nodiscard]] virtual std::optional<std::uint64_t> node_key(const Cluster& /*cluster*/, PodId /*pod*/,
+                                                              NodeId /*node*/) const {
+    return std::nullopt;
+  }
+
+  // How many copies fit: appends the keys under which two copies of the pod can never share a node. Callers
+  // use them for upper bounds, so leaving one out is safe. A key must live as long as the pod's spec.
+  virtual void add_one_per_node_keys(const Cluster& /*cluster*/, PodId /*pod*/,
+                                     OnePerNodeKeys& /*keys*/) const {}
+
+  // Whether requests, node labels, taints and the keys above are enough to guess how many copies of the pod a
+  // new node takes. The packer plans such pods in bulk, and the filters still check each one.
+  [[nodiscard]] virtual bool is_decided_by_arithmetic(const Cluster& cluster, PodId pod) const {
+    return reads(cluster, pod) <= Reads::free_resources;
+  }
+
+  // Whether a node that is rejected for this reason stays rejected for every pod of the same spec and
+  // namespace, however many more pods and nodes are added. The lower bound on cost leaves out only such
+  // nodes.
+  [[nodiscard]] virtual bool is_final(ReasonCode /*code*/) const { return false; }
+};
+
+// The base of a plugin that compares the pod's spec with the node's own labels, taints or other fields.
+class NodeOnlyPlugin : public FilterPlugin {
+ public:
+  [[nodiscard]] Reads reads(const Cluster& /*cluster*/, PodId /*pod*/) const final { return Reads::node; }
+  [[nodiscard]] bool is_final(ReasonCode /*code*/) const final { return true; }
+};
+
+#define FILTER(make) std::unique_ptr<FilterPlugin> make();
+#define REASON(...)
+#include "schedule/filters/filters.def"
+
+// The plugins of filters.def, in the order in which they run. A test may append one, while no Scheduler
+// exists.
+std::vector<std::unique_ptr<FilterPlugin>>& filter_plugins();
+
+}  // namespace kubestow::schedule
