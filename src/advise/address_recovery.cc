@@ -4,7 +4,6 @@
 #include <absl/strings/numbers.h>
 
 #include "advise/rebalance/possible_nodes.h"
-#include "schedule/unmodelled.h"
 
 namespace kubestow::advise {
 namespace {
@@ -70,8 +69,9 @@ class RecoveryPlanner {
     const auto would_return = [](const Toleration& each) {
       return each.key.empty() || each.key == kNoAddressesTaintKey;
     };
-    if (!pod.owner || capacity::goes_with_node(pod) || pod.evictability == Evictability::forbidden ||
-        !scheduler.would_try(id) || !schedule::unmodelled_requirement(cluster_, id).empty() ||
+    if (workload::goes_with_node(pod) ||
+        workload::eviction_blocker(pod, cluster_.unmodelled(id), cluster_.snapshot(),
+                                   workload::kAddressRecoveryPolicy) != workload::EvictionBlocker::none ||
         absl::c_any_of(pod.spec->tolerations, would_return))
       return;
     cluster_.unbind(id);

@@ -2,7 +2,6 @@
 
 #include <absl/algorithm/container.h>
 #include <absl/container/flat_hash_set.h>
-#include <absl/strings/str_replace.h>
 
 #include <map>
 #include <set>
@@ -15,29 +14,31 @@ namespace {
 // The commonest reason, apart from spread, for which these nodes turn the pod down.
 std::string commonest_reason(schedule::FilterChain& filters, const schedule::Cluster& cluster,
                              const schedule::NodeSet& nodes) {
-  std::map<std::string, int> nodes_by_reason;
+  // Two reasons can have the same words, and count as one.
+  std::map<std::string, std::pair<int, schedule::Reason>> by_text;
   nodes.for_each([&](NodeId node) {
     for (const schedule::Reason& reason : filters.check_every_filter(node)) {
       if (reason.code != schedule::ReasonCode::spread_skew)
-        ++nodes_by_reason[schedule::as_predicate(schedule::text_of(reason, cluster.resources()))];
+        ++by_text.try_emplace(schedule::predicate_of(reason, cluster.resources()), 0, reason)
+              .first->second.first;
     }
   });
-  const auto most =
-      absl::c_max_element(nodes_by_reason, [](const auto& a, const auto& b) { return a.second < b.second; });
-  if (most == nodes_by_reason.end()) return " are closed by another spread constraint";
-  return absl::StrReplaceAll(most->first,
-                             {{": Insufficient", " have too little"}, {": Too many", " have too many"}});
+  const auto most = absl::c_max_element(
+      by_text, [](const auto& a, const auto& b) { return a.second.first < b.second.first; });
+  if (most == by_text.end()) return " are closed by another spread constraint";
+  const schedule::Reason& reason = most->second.second;
+  const schedule::BlockerRule rule = schedule::rule_of(reason.code);
+  if (rule == schedule::BlockerRule::resources)
+    return " have too little " + cluster.resources().name(reason.resource);
+  return rule == schedule::BlockerRule::pod_limit ? " have too many pods" : most->first;
 }
 
 }  // namespace
 
 schedule::NodeSet admitting_nodes(schedule::Cluster& cluster, const PodSpec& spec) {
   schedule::NodeSet nodes = cluster.nodes().present();
-  if (const std::optional<NodeSelector> required = spec.required_nodes())
-    nodes &= cluster.nodes().matching(*required);
-  nodes -= cluster.nodes().repelling(spec.tolerations);
-  if (!tolerates(spec.tolerations, {std::string(kCordonTaintKey), "", TaintEffect::no_schedule}))
-    nodes -= cluster.nodes().cordoned();
+  cluster.nodes().keep_admitted(
+      workload::NodeEligibility::for_scheduler(spec, cluster.snapshot().profile_for(spec)), nodes);
   return nodes;
 }
 

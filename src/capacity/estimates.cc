@@ -43,17 +43,16 @@ const Estimates::ShapeFacts& Estimates::of(PodId id) {
   ShapeFacts& facts = entry->second;
   if (!is_new) return facts;
   const PodSpec& spec = *cluster_.pod(id).spec;
-  const std::optional<NodeSelector> required = spec.required_nodes();
+  const auto eligibility =
+      workload::NodeEligibility::for_scheduler(spec, cluster_.snapshot().profile_for(spec));
   facts.one_per_node = schedule::one_per_node_keys(cluster_, id);
   facts.requests = schedule::checked_requests(cluster_, id);
   for (const OfferingId offering : catalog_.offering_ids()) {
     const Node& node = *offerings_[offering].node;
-    const bool welcome =
-        (!required || required->matches(node.name, node.labels)) &&
-        absl::c_none_of(node.taints, [&](const Taint& taint) { return repels(taint, spec.tolerations); });
-    int copies =
-        welcome ? copies_in(room(offering), facts.requests, schedule::max_copies_on(node, facts.one_per_node))
-                : 0;
+
+    int copies = eligibility.admits(node) ? copies_in(room(offering), facts.requests,
+                                                      schedule::max_copies_on(node, facts.one_per_node))
+                                          : 0;
     if (network::address_need(spec) == network::AddressNeed::from_pool)
       copies = std::min(copies, offerings_[offering].addresses);
     facts.copies.add(copies);

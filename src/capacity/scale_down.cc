@@ -10,46 +10,78 @@
 #include "capacity/objective.h"
 #include "schedule/diagnosis.h"
 #include "schedule/spread_rules.h"
-#include "schedule/unmodelled.h"
 
 namespace kubestow::capacity {
 namespace {
 
-struct Skew {
-  std::string key;
-  int allowed = 0;
-  int domains = 0;
-  int occupied = 0;
-  int fullest = 0;
-  int emptiest_occupied = std::numeric_limits<int>::max();
-
-  [[nodiscard]] int over(int all_domains) const {
-    return fullest - (occupied < all_domains || occupied == 0 ? 0 : emptiest_occupied);
+// Why scale-down may not evict the pod, in words that follow "pod NAME". The result is empty if it may.
+std::string describe_eviction_blocker(const schedule::Cluster& cluster, PodId id,
+                                      const workload::EvictionPolicy& policy) {
+  using workload::EvictionBlocker;
+  const Pod& pod = cluster.pod(id);
+  const workload::Unmodelled unmodelled = cluster.unmodelled(id);
+  const auto budget_name = [&](std::size_t index) {
+    return workload::budgets_of(pod, cluster.snapshot())[index]->name;
+  };
+  switch (workload::eviction_blocker(pod, unmodelled, cluster.snapshot(), policy)) {
+    case EvictionBlocker::none:
+      break;
+    case EvictionBlocker::unmodelled_requirement:
+      return fmt::format("has {}", workload::describe(unmodelled.requirement));
+    case EvictionBlocker::unmodelled_scheduler:
+      return "belongs to a scheduler that is not modelled";
+    case EvictionBlocker::annotation:
+      return "is annotated as not safe to evict";
+    case EvictionBlocker::not_ready:
+      return "is not ready";
+    case EvictionBlocker::two_budgets:
+      return fmt::format("is under two budgets, {} and {}, so the API refuses to evict it", budget_name(0),
+                         budget_name(1));
+    case EvictionBlocker::budget:
+      return fmt::format("is under the budget {}, which allows no disruption", budget_name(0));
+    case EvictionBlocker::no_controller:
+      return "has no controller that would replace it";
+    case EvictionBlocker::system_pod:
+      return "is in kube-system and has no budget";
+    case EvictionBlocker::local_storage:
+      return "has local storage";
   }
-};
-
-std::vector<Skew> declared_skews(schedule::Scheduler& scheduler, PodId pod) {
-  std::vector<Skew> skews;
-  if (scheduler.cluster().pod(pod).spec->spread.empty()) return skews;
-  for (const bool hard : {true, false}) {
-    for (schedule::SpreadRule& rule : schedule::spread_rules(scheduler.incoming(pod), hard).rules) {
-      Skew& skew =
-          skews.emplace_back(Skew{rule.constraint.topology_key, rule.constraint.max_skew,
-                                  rule.counts.topology().domains_among(rule.counts.counted_nodes())});
-      for (const schedule::DomainCounts::Level& level : rule.counts.levels()) {
-        skew.occupied += level.domains;
-        skew.fullest = std::max(skew.fullest, level.count);
-        skew.emptiest_occupied = std::min(skew.emptiest_occupied, level.count);
-      }
-    }
-  }
-  return skews;
+  return "";
 }
 
-// A zone that loses its last node still counts, or emptying it would always look like an even spread.
-bool is_worse(const Skew& before, const Skew& after) {
-  const int domains = after.key == label::kHostname ? after.domains : std::max(before.domains, after.domains);
-  return after.over(domains) > std::max(before.allowed, before.over(before.domains));
+// The rules that the pod's workload declares, with its pods counted where they are now.
+std::vector<schedule::DeclaredSpread> declared_spread_now(schedule::Scheduler& scheduler, PodId pod) {
+  const schedule::Cluster& cluster = scheduler.cluster();
+  return schedule::declared_spread(scheduler.incoming(pod), [&] {
+    const Pod& own = cluster.pod(pod);
+    std::vector<NodeId> nodes;
+    cluster.nodes().present().for_each([&](NodeId node) {
+      for (const PodId id : cluster.pods_on(node)) {
+        const Pod& other = cluster.pod(id);
+        if (id == pod ||
+            (own.workload && other.workload == own.workload && other.ns == own.ns && other.active()))
+          nodes.push_back(node);
+      }
+    });
+    return nodes;
+  });
+}
+
+// What a removal must keep to for one spread constraint.
+struct SkewLimit {
+  int skew = 0;     // It is maxSkew, or the present skew if that is larger.
+  int domains = 0;  // These still count afterwards, even if one has lost its last node.
+};
+
+std::vector<SkewLimit> skew_limits(schedule::Scheduler& scheduler, PodId pod) {
+  std::vector<SkewLimit> limits;
+  for (schedule::DeclaredSpread& spread : declared_spread_now(scheduler, pod)) {
+    schedule::SpreadRule& rule = spread.rule;
+    // If a zone went with its last node, emptying a zone would always look like an even spread.
+    limits.push_back({std::max(rule.constraint.max_skew, rule.skew()),
+                      rule.constraint.topology_key == label::kHostname ? 0 : rule.eligible_domains});
+  }
+  return limits;
 }
 
 class ScaleDownPlanner {
@@ -118,7 +150,7 @@ class ScaleDownPlanner {
 
   [[nodiscard]] std::vector<PodId> displaced_from(NodeId node) const {
     std::vector<PodId> pods = cluster_.pods_on(node);
-    std::erase_if(pods, [&](PodId pod) { return goes_with_node(cluster_.pod(pod)); });
+    std::erase_if(pods, [&](PodId pod) { return workload::goes_with_node(cluster_.pod(pod)); });
     absl::c_sort(pods, [&](PodId a, PodId b) {
       const auto rank = [&](PodId pod) {
         return std::tuple(-std::int64_t{cluster_.state(pod).priority},
@@ -135,10 +167,7 @@ class ScaleDownPlanner {
     if (cluster_.nodes()[node].scale_down_disabled) return "it is annotated scale-down-disabled";
     for (const PodId id : displaced_from(node)) {
       const Pod& pod = cluster_.pod(id);
-      std::string blocker = eviction_hold(pod, cluster_.snapshot(), options_.rules);
-      if (!scheduler_.would_try(id)) blocker = "belongs to a scheduler that is not modelled";
-      if (const std::string what = schedule::unmodelled_requirement(cluster_, id); !what.empty())
-        blocker = "has " + what;
+      std::string blocker = describe_eviction_blocker(cluster_, id, options_.rules);
       if (starved_.contains(id)) blocker = "is waiting for an address";
       if (!blocker.empty()) return fmt::format("pod {} {}", pod.full_name(), blocker);
     }
@@ -166,10 +195,10 @@ class ScaleDownPlanner {
   // Returns why the node cannot go; if it can, it has gone.
   std::string drain(NodeId node, GroupId group, std::optional<OfferingId> replacement) {
     const std::vector<PodId> pods = displaced_from(node);
-    std::map<ShapeId, std::pair<PodId, std::vector<Skew>>> before;
+    std::map<ShapeId, std::pair<PodId, std::vector<SkewLimit>>> before;
     for (const PodId pod : pods) {
       if (!before.contains(cluster_.state(pod).shape))
-        before[cluster_.state(pod).shape] = {pod, declared_skews(scheduler_, pod)};
+        before[cluster_.state(pod).shape] = {pod, skew_limits(scheduler_, pod)};
     }
     ClusterFork trial = fork_.branch();
     if (replacement) trial.add(*replacement);
@@ -191,11 +220,13 @@ class ScaleDownPlanner {
       return fmt::format("pod {} would get no address elsewhere",
                          cluster_.pod(moved.starved.front().pod).full_name());
     for (const auto& [shape, entry] : before) {
-      const std::vector<Skew> after = declared_skews(scheduler_, entry.first);
-      for (std::size_t rule = 0; rule < after.size(); ++rule) {
-        if (!is_worse(entry.second[rule], after[rule])) continue;
+      std::vector<schedule::DeclaredSpread> after = declared_spread_now(scheduler_, entry.first);
+      for (std::size_t index = 0; index < after.size(); ++index) {
+        schedule::SpreadRule& rule = after[index].rule;
+        rule.eligible_domains = std::max(rule.eligible_domains, entry.second[index].domains);
+        if (rule.skew() <= entry.second[index].skew) continue;
         return fmt::format("{} would lose its spread over {}", cluster_.pod(entry.first).workload_name(),
-                           after[rule].key);
+                           rule.constraint.topology_key);
       }
     }
     trial.addresses().release_node(index_of(node));

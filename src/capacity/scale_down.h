@@ -3,8 +3,8 @@
 #include <string>
 #include <vector>
 
-#include "capacity/holds.h"
 #include "capacity/outcome.h"
+#include "workload/eviction.h"
 
 namespace kubestow::capacity {
 
@@ -27,7 +27,7 @@ struct ScaleDownOptions {
   bool may_replace = false;
   std::optional<std::vector<NodeId>>
       candidates;  // in the order in which to try them; default: emptiest first
-  EvictionRules rules;
+  workload::EvictionPolicy rules;
 };
 
 // Removes nodes one at a time, or replaces them with cheaper ones, for as long as all their pods land

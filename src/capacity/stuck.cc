@@ -27,7 +27,7 @@ std::vector<std::pair<schedule::BlockerRule, std::string>> why_not_on_new_node(c
   std::vector<std::pair<schedule::BlockerRule, std::string>> reasons;
   for (const schedule::Reason& reason : trial.scheduler().filters(pod).check_every_filter(added.node)) {
     reasons.emplace_back(schedule::rule_of(reason.code),
-                         schedule::as_predicate(schedule::text_of(reason, trial.cluster().resources())));
+                         schedule::predicate_of(reason, trial.cluster().resources()));
   }
   const network::Shortage shortage =
       added.boots ? trial.shortage(pod, added.node) : network::Shortage::in_subnet;

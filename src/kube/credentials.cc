@@ -57,7 +57,8 @@ void Credentials::ask_plugin(const CredentialPlugin& plugin, const std::stop_tok
     output = output_of(plugin.program, stop);
   } catch (const RemoteError& error) {
     const std::string cause = error.what();
-    const bool hint_applies = cause.starts_with("cannot run") && !plugin.install_hint.empty();
+    const bool hint_applies =
+        dynamic_cast<const CannotRun*>(&error) != nullptr && !plugin.install_hint.empty();
     throw RemoteError("the credential plugin failed: " + cause +
                       (hint_applies ? ". " + plugin.install_hint : ""));
   }

@@ -91,7 +91,7 @@ std::string output_of(const Program& program, const std::stop_token& stop) {
   const char* trouble = error == 0 ? read_to_end(ends[0], child, output, stop) : nullptr;
   close(ends[0]);
   if (error != 0)
-    throw RemoteError(fmt::format("cannot run {}: {}", name, std::generic_category().message(error)));
+    throw CannotRun(fmt::format("cannot run {}: {}", name, std::generic_category().message(error)));
   if (trouble != nullptr) kill(child, SIGKILL);
   int status = 0;
   waitpid(child, &status, 0);

@@ -5,6 +5,8 @@
 #include <string>
 #include <vector>
 
+#include "kube/http.h"
+
 namespace kubestow::kube {
 
 // Empty if it is not set.
@@ -14,6 +16,12 @@ struct Program {
   std::vector<std::string> arguments;  // the first is looked up on the PATH
   std::map<std::string, std::string> added_environment;
   bool reads_terminal = false;
+};
+
+// The program could not be started at all, for example because it is not installed.
+class CannotRun : public RemoteError {
+ public:
+  using RemoteError::RemoteError;
 };
 
 // Runs it without a shell, and returns its standard output. Its standard error is ours. Throws RemoteError,

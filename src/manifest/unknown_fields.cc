@@ -48,11 +48,13 @@ FieldFault unknown_field(Value field, std::string_view map_key, std::span<const 
           absl::c_find_if(kLocations, [&](const FieldLocation& each) { return each.field == field.key(); });
       location != kLocations.end()) {
     fault.message += fmt::format("; it belongs in {}", location->place);
+    fault.is_misplaced = true;
     if (location->below_pod_spec != nullptr) fault.place_in_pod_spec = location->below_pod_spec;
   } else if (fault.spelling = nearest_spelling(field.key(), known); !fault.spelling.empty()) {
     fault.message += fmt::format("; did you mean \"{}\"?", fault.spelling);
   } else if (absl::c_linear_search(known, "matchLabels")) {
     fault.message += "; labels belong under matchLabels";
+    fault.is_misplaced = true;
   }
   return fault;
 }

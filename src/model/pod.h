@@ -18,6 +18,7 @@ struct OwnerRef {
   std::string name;
 
   explicit operator bool() const { return !kind.empty(); }
+  bool operator==(const OwnerRef&) const = default;
 };
 
 struct ClaimUse {
@@ -94,7 +95,7 @@ struct Pod {
   [[nodiscard]] bool is_tied_to_node() const {
     return is_daemon() || owner.kind == "Node" || evictability == Evictability::goes_with_node;
   }
-  [[nodiscard]] bool has_unmodelled_field() const { return spec->claims_devices || has_unknown_field; }
+
   [[nodiscard]] std::int32_t priority() const { return spec->priority.value_or(0); }
 };
 

@@ -80,6 +80,7 @@ struct FieldFault {
   std::string field;
   std::string parent;
   std::string spelling;
+  bool is_misplaced = false;                     // The message says where the field belongs.
   std::optional<std::string> place_in_pod_spec;  // as a JSON pointer
 };
 

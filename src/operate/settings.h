@@ -3,8 +3,8 @@
 #include <chrono>
 #include <string>
 
-#include "capacity/holds.h"
 #include "cloud/provider.h"
+#include "workload/eviction.h"
 
 namespace kubestow::operate {
 
@@ -40,7 +40,7 @@ struct AutoscaleSettings {
   Seconds backoff_reset{10'800};
 
   bool scales_down = true;
-  capacity::EvictionRules rules;
+  workload::EvictionPolicy rules;
   Seconds system_pod_patience{3600};
   Seconds delay_after_add{600};
   Seconds delay_after_delete{0};

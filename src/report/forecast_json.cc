@@ -9,8 +9,10 @@ Json pod_counts_json(const simulate::PodCounts& census) {
 }
 
 Json step_json(const simulate::TraceStep& step) {
-  Json json = {
-      {"action", step.action}, {"text", step.text}, {"pod", or_null(step.pod)}, {"node", or_null(step.node)}};
+  Json json = {{"action", name_of(step.action)},
+               {"text", step.text},
+               {"pod", or_null(step.pod)},
+               {"node", or_null(step.node)}};
   json.update(pod_counts_json(step.after));
   if (!step.message.empty()) json["message"] = step.message;
   return json;

@@ -17,7 +17,10 @@ void update_members(std::vector<PodId>& members, const Change& change) {
 }  // namespace
 
 Cluster::Cluster(const Snapshot& snapshot)
-    : snapshot_(snapshot), counters_(snapshot.namespace_labels), volumes_(snapshot.storage) {
+    : snapshot_(snapshot),
+      counters_(snapshot.namespace_labels),
+      volumes_(snapshot.storage),
+      unmodelled_(snapshot) {
   for (const Service& service : snapshot.services)
     services_by_namespace_[service.ns].add(service.selector, &service);
   for (const auto& node : snapshot.nodes) add_node(node);

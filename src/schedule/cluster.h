@@ -14,6 +14,7 @@
 #include "schedule/pod_counters.h"
 #include "schedule/resource_table.h"
 #include "schedule/volume_ledger.h"
+#include "workload/unmodelled.h"
 
 namespace kubestow::schedule {
 
@@ -81,6 +82,7 @@ class Cluster {
   [[nodiscard]] std::size_t pod_count() const { return pods_.size(); }
   [[nodiscard]] const PodState& state(PodId pod) const { return pods_[pod]; }
   [[nodiscard]] const Pod& pod(PodId pod) const { return *pods_[pod].pod; }
+  [[nodiscard]] workload::Unmodelled unmodelled(PodId pod) const { return unmodelled_.of(*pods_[pod].pod); }
   [[nodiscard]] const Shape& shape(PodId pod) const { return shapes_[index_of(pods_[pod].shape)]; }
   // In no particular order.
   [[nodiscard]] const std::vector<PodId>& pods_on(NodeId node) const { return residents_[node].all; }
@@ -143,6 +145,7 @@ class Cluster {
   ResourceTable resources_;
   PodCounters counters_;
   VolumeLedger volumes_;
+  workload::UnmodelledIndex unmodelled_;
   IdVector<NodeId, Residents> residents_;
   IdVector<PodId, PodState> pods_;
   std::vector<PodPtr> unplaced_;

@@ -98,7 +98,7 @@ void add_blockers(Scheduler& scheduler, PodId id, Diagnosis& diagnosis) {
     diagnosis.add(pod, BlockerRule::node_selector, "the node that it names does not exist");
   }
   for (const auto& [reason, nodes] : nodes_by_reason) {
-    std::string text = as_predicate(text_of(reason, cluster.resources()));
+    std::string text = predicate_of(reason, cluster.resources());
     if (reason.code == ReasonCode::taint) text += untolerated_keys(cluster, pod);
     diagnosis.add(pod, rule_of(reason.code),
                   fmt::format("{} of {} node{}{}", nodes, considered, considered == 1 ? "" : "s", text));
@@ -165,11 +165,6 @@ Diagnosis diagnose(Scheduler& scheduler, PodId pod) {
     add_blockers(scheduler, pod, diagnosis);
   }
   return diagnosis;
-}
-
-std::string as_predicate(const std::string& reason) {
-  constexpr std::string_view kSubject = "node(s) ";
-  return reason.starts_with(kSubject) ? " " + reason.substr(kSubject.size()) : ": " + reason;
 }
 
 bool interchangeable(const Cluster& cluster, PodId a, PodId b) {

@@ -29,9 +29,6 @@ std::string details_of(const std::vector<Blocker>& blockers);
 // Why a pod that fits no node stays pending. It costs a check of every node.
 Diagnosis diagnose(Scheduler& scheduler, PodId pod);
 
-// One of kube-scheduler's reasons, made to follow a subject such as "2 of 3 nodes".
-std::string as_predicate(const std::string& reason);
-
 // Whether two unbound pods are certain to get the same answers from the same cluster.
 bool interchangeable(const Cluster& cluster, PodId a, PodId b);
 

@@ -71,6 +71,13 @@ const Topology& NodeIndex::topology(const std::string& key, Grouping grouping) {
   return entry->second;
 }
 
+void NodeIndex::keep_admitted(const workload::NodeEligibility& eligibility, NodeSet& nodes) {
+  if (eligibility.required) nodes &= matching(*eligibility.required);
+  if (eligibility.enforced != nullptr) nodes &= matching(*eligibility.enforced);
+  if (eligibility.tolerations) nodes -= repelling(*eligibility.tolerations);
+  if (eligibility.avoids_cordons) nodes -= cordoned_;
+}
+
 NodeSet NodeIndex::repelling(std::span<const Toleration> tolerations) const {
   NodeSet nodes;
   for (const auto& [taint, tainted] : by_taint_) {

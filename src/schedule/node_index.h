@@ -11,6 +11,7 @@
 
 #include "model/node.h"
 #include "schedule/topology.h"
+#include "workload/node_eligibility.h"
 
 namespace kubestow::schedule {
 
@@ -42,6 +43,9 @@ class NodeIndex {
   // These two look at each node once per distinct argument, and remember the answer.
   const NodeSet& matching(const NodeSelector& selector);
   const Topology& topology(const std::string& key, Grouping grouping = Grouping::by_value);
+
+  // Removes the nodes that NodeEligibility::admits() would refuse, by set operations.
+  void keep_admitted(const workload::NodeEligibility& eligibility, NodeSet& nodes);
 
   [[nodiscard]] const absl::flat_hash_map<Taint, NodeSet>& by_taint() const { return by_taint_; }
   [[nodiscard]] NodeSet repelling(std::span<const Toleration> tolerations) const;

@@ -10,12 +10,13 @@ namespace {
 struct ReasonFacts {
   BlockerRule rule;
   bool resolvable;
+  bool is_about_nodes;
   std::string_view text;
 };
 
 constexpr std::array kReasons = {
 #define FILTER(make)
-#define REASON(name, rule, resolvable, text) ReasonFacts{BlockerRule::rule, resolvable, text},
+#define REASON(name, rule, ...) ReasonFacts{BlockerRule::rule, __VA_ARGS__},
 #include "schedule/filters/filters.def"
 };
 
@@ -31,8 +32,13 @@ std::string_view name_of(BlockerRule rule) {
 
 std::string text_of(const Reason& reason, const ResourceTable& resources) {
   const ReasonFacts& facts = kReasons[index_of(reason.code)];
-  return std::string(facts.text) +
+  return (facts.is_about_nodes ? "node(s) " : "") + std::string(facts.text) +
          (facts.rule == BlockerRule::resources ? resources.name(reason.resource) : "");
+}
+
+std::string predicate_of(const Reason& reason, const ResourceTable& resources) {
+  const ReasonFacts& facts = kReasons[index_of(reason.code)];
+  return facts.is_about_nodes ? " " + std::string(facts.text) : ": " + text_of(reason, resources);
 }
 
 BlockerRule rule_of(ReasonCode code) { return kReasons[index_of(code)].rule; }

@@ -50,6 +50,8 @@ using Reasons = absl::InlinedVector<Reason, 3>;
 
 // kube-scheduler's own words.
 std::string text_of(const Reason& reason, const ResourceTable& resources);
+// The same words, made to follow a subject such as "2 of 3 nodes".
+std::string predicate_of(const Reason& reason, const ResourceTable& resources);
 BlockerRule rule_of(ReasonCode code);
 // False if evicting pods from the node could not help.
 bool preemption_may_help(const Reasons& reasons);

@@ -18,16 +18,6 @@ std::vector<SpreadConstraint> default_constraints(const IncomingPod& incoming, b
   return constraints;
 }
 
-NodeSet eligible_nodes(const IncomingPod& incoming, const SpreadConstraint& constraint, NodeSet nodes) {
-  NodeIndex& index = incoming.cluster.nodes();
-  if (constraint.honor_node_affinity) {
-    if (const std::optional<NodeSelector> required = incoming.spec.required_nodes())
-      nodes &= index.matching(*required);
-  }
-  if (constraint.honor_taints) nodes -= index.repelling(incoming.spec.tolerations);
-  return nodes;
-}
-
 }  // namespace
 
 int SpreadRule::floor() {
@@ -42,8 +32,6 @@ int SpreadRule::floor() {
 }
 
 int SpreadRule::skew() {
-  // Scoring has no use for it, so a soft rule comes without.
-  if (!constraint.hard) eligible_domains = counts.topology().domains_among(counts.counted_nodes());
   int highest = 0;
   for (const DomainCounts::Level& level : counts.levels()) highest = std::max(highest, level.count);
   return highest - floor();
@@ -68,7 +56,8 @@ SpreadRules spread_rules(const IncomingPod& incoming, bool hard) {
     Grouping grouping = result.system_defaults ? Grouping::missing_as_empty : Grouping::by_value;
     if (!hard && constraint.topology_key == label::kHostname) grouping = Grouping::each_node_its_own;
     const Topology& topology = cluster.nodes().topology(constraint.topology_key, grouping);
-    NodeSet eligible = eligible_nodes(incoming, constraint, with_all_keys);
+    NodeSet eligible = with_all_keys;
+    cluster.nodes().keep_admitted(workload::NodeEligibility::for_spread(incoming.spec, constraint), eligible);
     const int eligible_domains = hard ? topology.domains_among(eligible) : 0;
     DomainCounts counts(cluster, topology, std::move(eligible));
     std::optional<PodQuery> query;
@@ -79,6 +68,24 @@ SpreadRules spread_rules(const IncomingPod& incoming, bool hard) {
     result.rules.push_back({std::move(constraint), std::move(query), eligible_domains, std::move(counts)});
   }
   return result;
+}
+
+std::vector<DeclaredSpread> declared_spread(const IncomingPod& incoming,
+                                            absl::FunctionRef<std::vector<NodeId>()> own_nodes) {
+  std::vector<DeclaredSpread> declared;
+  if (incoming.spec.spread.empty()) return declared;
+  for (const bool hard : {true, false}) {
+    for (SpreadRule& rule : spread_rules(incoming, hard).rules) {
+      rule.eligible_domains = rule.counts.topology().domains_among(rule.counts.counted_nodes());
+      const bool misses_own_pods = !rule.counts.counts(incoming.id);
+      if (misses_own_pods) {
+        rule.counts = DomainCounts(incoming.cluster, rule.counts.topology(), rule.counts.counted_nodes());
+        for (const NodeId node : own_nodes()) rule.counts.add(node, 1, 1);
+      }
+      declared.push_back({std::move(rule), misses_own_pods});
+    }
+  }
+  return declared;
 }
 
 }  // namespace kubestow::schedule

@@ -71,11 +71,21 @@ std::string modelling_gap(StateLoader& loader, const Answer& answer) {
   }
   for (const std::size_t slot_class : layout.waiting_slot_classes(*participant)) {
     const PodSpec& spec = *layout.pods[layout.slot_classes[slot_class].slots.first]->spec;
-    if (layout.baseline.snapshot().profile_for(spec) == nullptr)
+    if (loader.cluster().unmodelled(loader.examples()[slot_class]).scheduler)
       return "its pods are left to " + spec.scheduler_name + ", which is not modelled";
     if (spec.gated) return "its pods wait for a scheduling gate, which something else must lift";
-    if (spec.claims_devices && answer.holds != Holds::never)
+  }
+  // A further requirement can only keep more pods out, so `never` stands. The running pods count too, because
+  // a field that is not known is in no template.
+  for (std::uint32_t slot = participant->slots.first;
+       slot < participant->slots.last && answer.holds != Holds::never;
+       slot = layout.slot_class(slot).slots.last) {
+    const workload::UnmodelledRequirement requirement =
+        loader.cluster().unmodelled(loader.examples()[layout.class_of_slot[slot]]).requirement;
+    if (requirement == workload::UnmodelledRequirement::device_claims)
       return "its pods claim devices, which are not modelled";
+    if (requirement != workload::UnmodelledRequirement::none)
+      return "its pods have " + std::string(workload::describe(requirement));
   }
   const std::string claim = loader.volume_topology().guessed_claim(
       static_cast<std::size_t>(participant - layout.participants.data()));

@@ -100,20 +100,19 @@ std::optional<SkewViolation> find_skew_violation(StateLoader& loader, const Stat
                                                  const Participant& participant) {
   const PodId example = loader.examples()[next_slot_class(loader.layout(), participant)];
   if (!loader.scheduler().would_try(example)) return std::nullopt;
-  for (const bool hard : {true, false}) {
-    for (schedule::SpreadRule& rule :
-         schedule::spread_rules(loader.scheduler().incoming(example), hard).rules) {
-      // A selector that misses the workload's own pods was still meant for them.
-      if (!rule.counts.counts(example)) {
-        rule.counts =
-            schedule::DomainCounts(loader.cluster(), rule.counts.topology(), rule.counts.counted_nodes());
-        for (const std::uint32_t slot : participant.slots) {
-          if (state.slots[slot].running()) rule.counts.add(state.slots[slot].node, 1, 1);
-        }
-      }
-      if (const int skew = rule.skew(); skew > rule.constraint.max_skew)
-        return SkewViolation{rule.constraint.topology_key, skew, rule.constraint.max_skew, hard};
+  const auto own_nodes = [&] {
+    std::vector<NodeId> nodes;
+    for (const std::uint32_t slot : participant.slots) {
+      if (state.slots[slot].running() && state.slots[slot].node != kNowhere)
+        nodes.push_back(state.slots[slot].node);
     }
+    return nodes;
+  };
+  for (schedule::DeclaredSpread& spread :
+       schedule::declared_spread(loader.scheduler().incoming(example), own_nodes)) {
+    const SpreadConstraint& constraint = spread.rule.constraint;
+    if (const int skew = spread.rule.skew(); skew > constraint.max_skew)
+      return SkewViolation{constraint.topology_key, skew, constraint.max_skew, constraint.hard};
   }
   return std::nullopt;
 }

@@ -22,7 +22,7 @@ class TraceBuilder {
         merges_(participant.wanted() > kMostPodsListedSingly),
         locates_pods_(locates_pods) {
     const int running = participant.slots.count(initial_state, &Slot::running);
-    add_step("begin",
+    add_step(TraceAction::begin,
              running == 0   ? "no replica runs yet"
              : running == 1 ? "1 replica runs"
                             : fmt::format("{} replicas run", running),
@@ -37,20 +37,20 @@ class TraceBuilder {
     const bool own = action.slot >= participant_.slots.first && action.slot < participant_.slots.last;
     for (const std::uint32_t victim : action.victims) {
       if (!own && &layout_.participant(victim) == &participant_)
-        add_step("preempt",
+        add_step(TraceAction::preempt,
                  fmt::format("{} is preempted by {}", layout_.pods[victim]->name,
                              layout_.pods[action.slot]->full_name()),
                  state);
     }
     if (!own) return;
     if (action.kind == ActionKind::bind || action.kind == ActionKind::preempt)
-      add_pod_step("place", "placed", "on", action, action.node, state);
+      add_pod_step(TraceAction::place, "placed", "on", action, action.node, state);
     if (action.kind == ActionKind::evict ||
         (action.kind == ActionKind::stop && layout_.scenario.disruption == Disruption::outage &&
          state.epoch > 0)) {
-      add_pod_step("evict", "evicted", "from", action, before.node, state);
+      add_pod_step(TraceAction::evict, "evicted", "from", action, before.node, state);
     } else if (action.kind == ActionKind::stop) {
-      add_pod_step("delete", "deleted", "from", action, before.node, state);
+      add_pod_step(TraceAction::remove, "deleted", "from", action, before.node, state);
     }
   }
 
@@ -70,9 +70,9 @@ class TraceBuilder {
   }
 
  private:
-  TraceStep& add_step(const char* name, std::string text, const State& state) {
+  TraceStep& add_step(TraceAction kind, std::string text, const State& state) {
     repeats_ = 0;
-    verdict_.trace.push_back({name, std::move(text), "", "", count_pods(layout_, state, participant_)});
+    verdict_.trace.push_back({kind, std::move(text), "", "", count_pods(layout_, state, participant_)});
     locate_pods(state);
     return verdict_.trace.back();
   }
@@ -89,15 +89,15 @@ class TraceBuilder {
     located_ = std::move(now);
   }
 
-  void add_pod_step(const char* name, const char* done, const char* preposition, const Action& action,
+  void add_pod_step(TraceAction kind, const char* done, const char* preposition, const Action& action,
                     NodeId node, const State& state) {
     const Pod& pod = *layout_.pods[action.slot];
     const bool rolls = layout_.scenario.disruption == Disruption::rollout && state.epoch > 0;
     const char* revision = !rolls                                                       ? ""
                            : layout_.slot_class(action.slot).revision == Revision::next ? "new "
                                                                                         : "old ";
-    if (merges_ && repeats_ > 0 && verdict_.trace.back().action == name && action.victims.empty()) {
-      verdict_.trace.back() = {name,
+    if (merges_ && repeats_ > 0 && verdict_.trace.back().action == kind && action.victims.empty()) {
+      verdict_.trace.back() = {kind,
                                fmt::format("{} {}pods are {}", ++repeats_, revision, done),
                                "",
                                "",
@@ -108,7 +108,7 @@ class TraceBuilder {
     }
     const std::string where = node_name(layout_, state, node);
     TraceStep& step = add_step(
-        name, fmt::format("{}pod {} is {} {} {}", revision, pod.name, done, preposition, where), state);
+        kind, fmt::format("{}pod {} is {} {} {}", revision, pod.name, done, preposition, where), state);
     std::vector<std::string> victims;
     for (const std::uint32_t victim : action.victims) victims.push_back(layout_.pods[victim]->full_name());
     if (!victims.empty()) step.text += fmt::format(", preempting {}", fmt::join(victims, ", "));
@@ -122,7 +122,7 @@ class TraceBuilder {
     for (std::size_t index = state.added.size() - action.offerings.size(); index < state.added.size();
          ++index)
       names.push_back(node_name(layout_, state, static_cast<NodeId>(layout_.baseline.node_count() + index)));
-    add_step("grow",
+    add_step(TraceAction::grow,
              names.size() > 3 ? fmt::format("the autoscaler adds {} nodes", names.size())
                               : fmt::format("the autoscaler adds {}", fmt::join(names, ", ")),
              state);
@@ -131,20 +131,20 @@ class TraceBuilder {
   void add_disruption_step(const State& state) {
     switch (layout_.scenario.disruption) {
       case Disruption::rollout:
-        add_step("rollout", "the rollout begins", state);
+        add_step(TraceAction::rollout, "the rollout begins", state);
         break;
       case Disruption::outage:
-        add_step("lose", verdict_.scenario + " is lost", state);
+        add_step(TraceAction::lose, verdict_.scenario + " is lost", state);
         break;
       case Disruption::drain:
-        add_step("cordon", "the drain of " + verdict_.scenario + " begins", state);
+        add_step(TraceAction::cordon, "the drain of " + verdict_.scenario + " begins", state);
         break;
       default:
         if (participant_.slots.count(
                 state, [](const Slot& slot) { return slot.mark == Mark::eviction_requested; }) == 0)
           break;
         const std::string node = node_name(layout_, state, static_cast<NodeId>(state.epoch - 1));
-        add_step("cordon", "the drain of " + node + " begins", state).node = node;
+        add_step(TraceAction::cordon, "the drain of " + node + " begins", state).node = node;
     }
   }
 

@@ -29,7 +29,7 @@ class TraceEnd {
         participant_(participant),
         verdict_(verdict),
         step_(verdict.trace.emplace_back()) {
-    step_.action = "end";
+    step_.action = TraceAction::end;
     step_.after = count_pods(layout_, state, participant);
   }
 
@@ -153,7 +153,7 @@ void describe_trace_end(StateLoader& loader, const State& state, const Participa
   if (loader.layout().scenario.drains() && verdict.property == Property::completes &&
       participant.slots.count(state, is_pending) > 0) {
     TraceEnd(loader, state, participant, verdict).describe_pending_pod();
-    verdict.trace.back().action = "stall";
+    verdict.trace.back().action = TraceAction::stall;
   }
   TraceEnd(loader, state, participant, verdict).describe();
 }

@@ -9,6 +9,12 @@ std::string_view name_of(Property property) {
   return kNames[static_cast<std::size_t>(property)];
 }
 
+std::string_view name_of(TraceAction action) {
+  constexpr std::array<std::string_view, 11> kNames = {
+      "begin", "rollout", "lose", "cordon", "place", "preempt", "evict", "delete", "grow", "stall", "end"};
+  return kNames[static_cast<std::size_t>(action)];
+}
+
 std::string_view name_of(Holds holds) {
   constexpr std::array<std::string_view, 4> kNames = {"always", "unknown", "sometimes", "never"};
   return kNames[static_cast<std::size_t>(holds)];

@@ -38,8 +38,25 @@ struct NodePodCounts {
 };
 using PodCountsByNode = std::map<std::string, NodePodCounts>;
 
+// What one step of a trace shows.
+enum class TraceAction : std::uint8_t {
+  begin,
+  rollout,
+  lose,
+  cordon,
+  place,
+  preempt,
+  evict,
+  remove,
+  grow,
+  stall,
+  end
+};
+
+std::string_view name_of(TraceAction action);
+
 struct TraceStep {
-  std::string action;
+  TraceAction action{};
   std::string text;
   std::string pod;  // this and the node only for a step that has exactly one
   std::string node;

@@ -37,10 +37,8 @@ int BudgetCoverage::disruptions_allowed(const DisruptionBudget& budget) const {
   return std::max(0, healthy - desired_healthy(budget).value_or(healthy));
 }
 
-bool BudgetCoverage::grants_eviction(const DisruptionBudget& budget, bool pod_is_ready) const {
-  const int desired = desired_healthy(budget).value_or(0);
-  const bool spared = budget.always_evicts_unready || (desired > 0 && healthy >= desired);
-  return (!pod_is_ready && spared) || disruptions_allowed(budget) > 0;
+BudgetStatus BudgetCoverage::status(const DisruptionBudget& budget) const {
+  return {healthy, desired_healthy(budget).value_or(0), disruptions_allowed(budget)};
 }
 
 std::vector<BudgetCoverage> budget_coverage(const Snapshot& snapshot) {

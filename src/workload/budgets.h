@@ -7,6 +7,13 @@
 
 namespace kubestow::workload {
 
+// The fields of a PodDisruptionBudget's status that the eviction API reads.
+struct BudgetStatus {
+  int current_healthy = 0;
+  int desired_healthy = 0;
+  int disruptions_allowed = 0;
+};
+
 // What the disruption controller sees of one budget's pods.
 struct BudgetCoverage {
   int pods = 0;
@@ -18,8 +25,7 @@ struct BudgetCoverage {
   // Empty if the controller cannot work it out, and then allows no disruption.
   [[nodiscard]] std::optional<int> desired_healthy(const DisruptionBudget& budget) const;
   [[nodiscard]] int disruptions_allowed(const DisruptionBudget& budget) const;
-  // The eviction API's answer for a running pod that no other budget covers.
-  [[nodiscard]] bool grants_eviction(const DisruptionBudget& budget, bool pod_is_ready) const;
+  [[nodiscard]] BudgetStatus status(const DisruptionBudget& budget) const;
 };
 
 // One for each of the snapshot's budgets.

@@ -1,6 +1,6 @@
 #include "workload/daemons.h"
 
-#include <absl/algorithm/container.h>
+#include "workload/node_eligibility.h"
 
 namespace kubestow::workload {
 
@@ -16,10 +16,7 @@ void add_daemon_tolerations(PodSpec& spec) {
 }
 
 bool runs_on(const DaemonTemplate& daemon, const Node& node) {
-  return (!daemon.nodes || daemon.nodes->matches(node.name, node.labels)) &&
-         absl::c_none_of(node.taints, [&](const Taint& taint) {
-           return repels(taint, daemon.prototype.spec->tolerations);
-         });
+  return NodeEligibility::for_daemon(daemon).admits(node);
 }
 
 std::shared_ptr<Pod> daemon_pod(const DaemonTemplate& daemon, const Node& node) {

@@ -5,6 +5,7 @@
 #include "workload/budgets.h"
 #include "workload/quotas.h"
 #include "workload/replicas.h"
+#include "workload/unmodelled.h"
 
 namespace kubestow::workload {
 namespace {
@@ -37,17 +38,20 @@ void apply_autoscaler_minimums(Snapshot& snapshot) {
   }
 }
 
-void warn_about_pending_pod(const Pod& pod, const absl::flat_hash_set<std::string>& claims,
-                            Snapshot& snapshot) {
+void warn_about_pending_pod(const Pod& pod, Unmodelled unmodelled,
+                            const absl::flat_hash_set<std::string>& claims, Snapshot& snapshot) {
   const auto warn = [&](const std::string& what) {
     snapshot.warnings.add(pod.source, pod.workload_name() + what);
   };
-  if (snapshot.profile_for(*pod.spec) == nullptr) {
+  if (unmodelled.scheduler) {
     warn(fmt::format(" is for the scheduler {}, which is not modelled, so it is left pending",
                      pod.spec->scheduler_name));
   }
-  if (pod.spec->claims_devices)
-    warn(" has dynamic resource claims, which are not modelled; it is placed without them");
+  if (unmodelled.has_requirement()) {
+    const bool is_plural = unmodelled.requirement == UnmodelledRequirement::device_claims;
+    warn(fmt::format(" has {}; it is placed without {}", describe(unmodelled.requirement),
+                     is_plural ? "them" : "that check"));
+  }
   if (!pod.controller_selector && pod.spec->spread.empty() &&
       (pod.owner.kind == "ReplicaSet" || pod.owner.kind == "StatefulSet")) {
     warn(" is not in the input, so its pods lose the default spreading by owner");
@@ -64,6 +68,7 @@ void warn_about_pending_pod(const Pod& pod, const absl::flat_hash_set<std::strin
 }
 
 void warn_about_gaps(Snapshot& snapshot) {
+  const UnmodelledIndex unmodelled(snapshot);
   absl::flat_hash_set<std::string> nodes;
   absl::flat_hash_set<std::string> claims;
   for (const VolumeClaim& claim : snapshot.storage.claims) claims.insert(claim.ns + "/" + claim.name);
@@ -77,7 +82,7 @@ void warn_about_gaps(Snapshot& snapshot) {
   }
   for (const auto& pod : snapshot.pods) {
     if (pod->node_name.empty()) {
-      warn_about_pending_pod(*pod, claims, snapshot);
+      warn_about_pending_pod(*pod, unmodelled.of(*pod), claims, snapshot);
     } else if (!nodes.contains(pod->node_name)) {
       snapshot.warnings.add(pod->source,
                             "some pods are bound to nodes that are not in the input; they count as "

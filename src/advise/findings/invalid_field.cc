@@ -15,9 +15,8 @@ std::vector<Finding> find_invalid_field(CheckContext& context) {
     finding.consequence =
         "kubectl rejects the object. Tools that do not validate strictly drop the field without a word.";
     finding.advice = !fault.spelling.empty() ? "Write " + fault.spelling + "."
-                     : fault.message.find("belong") != std::string::npos
-                         ? "Move it."
-                         : "Remove it, or move it to where it belongs.";
+                     : fault.is_misplaced    ? "Move it."
+                                             : "Remove it, or move it to where it belongs.";
     finding.lead.fault = fault;
   }
   for (const PodTemplateRef& pod_template : context.templates()) {

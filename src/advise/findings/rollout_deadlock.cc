@@ -11,8 +11,9 @@ namespace {
 // Replicas that are pending before it begins are another finding. So is mere lack of room for an autoscaler's
 // maximum, but not a rule that caps the workload below it.
 bool is_deadlock(const simulate::Verdict& verdict, const PodTemplateRef& pod_template) {
-  const auto begins = absl::c_find_if(
-      verdict.trace, [](const simulate::TraceStep& step) { return step.action == "rollout"; });
+  const auto begins = absl::c_find_if(verdict.trace, [](const simulate::TraceStep& step) {
+    return step.action == simulate::TraceAction::rollout;
+  });
   if (verdict.property != simulate::Property::completes || verdict.is_beyond_the_model ||
       begins == verdict.trace.end())
     return false;

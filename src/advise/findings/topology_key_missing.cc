@@ -10,10 +10,11 @@ namespace {
 
 // The label keys of the nodes, present or to be added, that the pod's node selector admits.
 std::set<std::string_view> keys_within_reach(const simulate::Baseline& baseline, const PodSpec& spec) {
-  const std::optional<NodeSelector> required = spec.required_nodes();
+  const auto eligibility =
+      workload::NodeEligibility::for_scheduler(spec, baseline.snapshot().profile_for(spec));
   std::set<std::string_view> keys;
   const auto add = [&](const Node& node) {
-    if (required && !required->matches(node.name, node.labels)) return false;
+    if (!eligibility.selects(node)) return false;
     for (const auto& [key, value] : node.labels) keys.insert(key);
     return true;
   };
@@ -41,11 +42,12 @@ std::string effect_without_key(const StatedRule& rule) {
 
 std::vector<Finding> find_topology_key_missing(CheckContext& context) {
   std::vector<Finding> findings;
-  absl::flat_hash_map<NodeSelector, std::set<std::string_view>> by_selector;
+  absl::flat_hash_map<std::pair<NodeSelector, std::string>, std::set<std::string_view>> by_selector;
   for (const PodTemplateRef& pod_template : context.templates()) {
     if (pod_template.rules.empty()) continue;
     const auto [entry, is_new] =
-        by_selector.try_emplace(pod_template.written().required_nodes().value_or(NodeSelector{}));
+        by_selector.try_emplace(std::pair(pod_template.written().required_nodes().value_or(NodeSelector{}),
+                                          pod_template.written().scheduler_name));
     if (is_new) entry->second = keys_within_reach(context.baseline(), pod_template.written());
     const std::set<std::string_view>& keys = entry->second;
     for (const StatedRule& rule : pod_template.rules) {

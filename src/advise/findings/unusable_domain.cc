@@ -11,11 +11,10 @@ namespace {
 
 bool could_grow_there(const simulate::Baseline& baseline, const PodSpec& spec, const std::string& key,
                       const std::string& domain) {
-  const std::optional<NodeSelector> required = spec.required_nodes();
+  const auto eligibility =
+      workload::NodeEligibility::for_scheduler(spec, baseline.snapshot().profile_for(spec));
   return absl::c_any_of(baseline.catalog().offerings, [&](const capacity::Offering& offering) {
-    const Node& node = offering.prototype;
-    return node.labels.value_or(key) == domain && (!required || required->matches(node.name, node.labels)) &&
-           absl::c_none_of(node.taints, [&](const Taint& taint) { return repels(taint, spec.tolerations); });
+    return offering.prototype.labels.value_or(key) == domain && eligibility.admits(offering.prototype);
   });
 }
 

@@ -6,8 +6,8 @@
 
 #include "advise/rebalance/possible_nodes.h"
 #include "advise/rebalance/spread_distance.h"
-#include "schedule/unmodelled.h"
 #include "simulate/scenario.h"
+#include "workload/eviction.h"
 
 namespace kubestow::advise {
 namespace {
@@ -34,8 +34,7 @@ class Rebalancer {
       : baseline_(baseline),
         cluster_(baseline.snapshot()),
         scheduler_(cluster_, 0),
-        addresses_(baseline.addresses()),
-        coverage_(baseline.coverage()) {
+        addresses_(baseline.addresses()) {
     absl::flat_hash_map<const simulate::ReplicaGroup*, std::vector<PodId>> running;
     for (std::size_t index = 0; index < cluster_.pod_count(); ++index) {
       const auto pod = static_cast<PodId>(index);
@@ -84,19 +83,26 @@ class Rebalancer {
   // Why the pod should stay; empty if it may go.
   [[nodiscard]] std::string blocker_of(PodId id) const {
     const Pod& pod = cluster_.pod(id);
-    if (pod.evictability == Evictability::forbidden) return "its pods are marked as not safe to evict";
-    if (const std::string what = schedule::unmodelled_requirement(cluster_, id); !what.empty())
-      return "a replica has " + what;
-    if (!pod.status.ready) return "a replica is not ready";
-    if (const auto node = baseline_.find_node(pod.node_name); node && baseline_.node(*node).is_unreachable())
-      return "a replica is on an unreachable node";
-    const std::vector<const DisruptionBudget*> budgets = workload::budgets_of(pod, baseline_.snapshot());
-    if (budgets.size() > 1) return "two budgets cover its pods, so none can be evicted";
-    if (budgets.empty() ||
-        coverage_[static_cast<std::size_t>(budgets[0] - baseline_.snapshot().budgets.data())].grants_eviction(
-            *budgets[0], true))
-      return "";
-    return fmt::format("the budget {} allows no eviction", budgets[0]->name);
+    const workload::Unmodelled unmodelled = cluster_.unmodelled(id);
+    switch (workload::eviction_blocker(pod, unmodelled, baseline_.snapshot(), workload::kRebalancePolicy)) {
+      case workload::EvictionBlocker::none:
+        return cluster_.nodes()[node_of(id)].is_unreachable() ? "a replica is on an unreachable node" : "";
+      case workload::EvictionBlocker::unmodelled_requirement:
+        return fmt::format("a replica has {}", workload::describe(unmodelled.requirement));
+      case workload::EvictionBlocker::unmodelled_scheduler:
+        return "a replica belongs to a scheduler that is not modelled";
+      case workload::EvictionBlocker::not_ready:
+        return "a replica is not ready";
+      case workload::EvictionBlocker::two_budgets:
+        return "two budgets cover its pods, so none can be evicted";
+      case workload::EvictionBlocker::budget:
+        return fmt::format("the budget {} allows no eviction",
+                           workload::budgets_of(pod, baseline_.snapshot())[0]->name);
+      case workload::EvictionBlocker::no_controller:
+        return "no controller would replace its pods";
+      default:
+        return "its pods are marked as not safe to evict";
+    }
   }
 
   [[nodiscard]] static PodPtr replacement_of(const simulate::ReplicaGroup& group, const Pod& pod) {
@@ -238,7 +244,7 @@ class Rebalancer {
   schedule::Cluster cluster_;
   schedule::Scheduler scheduler_;
   network::AddressLedger addresses_;
-  const std::vector<workload::BudgetCoverage>& coverage_;
+
   std::vector<RunningReplicas> running_replicas_;
   absl::flat_hash_map<ShapeId, std::shared_ptr<Pod>> terminating_;
   capacity::Plan outcome_;  // the moves, in the form from which spreads are worked out

@@ -11,24 +11,9 @@ SpreadDistance::SpreadDistance(schedule::Scheduler& scheduler, PodId example,
                                const std::vector<NodeId>& own) {
   schedule::Cluster& cluster = scheduler.cluster();
   const PodSpec& spec = *cluster.pod(example).spec;
-  const auto add = [&](schedule::SpreadRule rule, std::size_t rank, bool own_pods_only) {
-    const schedule::NodeSet nodes = schedule::NodeSet(rule.counts.counted_nodes()) &=
-        rule.counts.topology().labelled();
-    rule.eligible_domains = rule.counts.topology().domains_among(nodes);
-    if (own_pods_only) {
-      rule.counts = schedule::DomainCounts(cluster, rule.counts.topology(), nodes);
-      for (const NodeId node : own) rule.counts.add(node, 1, 1);
-    }
-    measures_.push_back({std::move(rule), rank, own_pods_only});
-  };
-  for (const bool hard : {true, false}) {
-    for (schedule::SpreadRule& rule : spec.spread.empty()
-                                          ? std::vector<schedule::SpreadRule>{}
-                                          : schedule::spread_rules(scheduler.incoming(example), hard).rules) {
-      const bool misses_own_pods = !rule.counts.counts(example);
-      add(std::move(rule), 0, misses_own_pods);
-    }
-  }
+  for (schedule::DeclaredSpread& spread :
+       schedule::declared_spread(scheduler.incoming(example), [&] { return own; }))
+    measures_.push_back({std::move(spread.rule), 0, spread.counts_own_pods_instead});
   // Pods that are drawn to others are together on purpose, and a declared constraint says how much sharing is
   // fine.
   if (absl::c_any_of(spec.affinity, [](const AffinityTerm& term) { return !term.anti; })) return;
@@ -43,11 +28,13 @@ SpreadDistance::SpreadDistance(schedule::Scheduler& scheduler, PodId example,
     const schedule::Topology& topology = cluster.nodes().topology(
         std::string(key),
         key == label::kZone ? schedule::Grouping::by_value : schedule::Grouping::each_node_its_own);
-    add({{.topology_key = std::string(key)},
-         std::nullopt,
-         0,
-         schedule::DomainCounts(cluster, topology, nodes)},
-        rank, true);
+    const schedule::NodeSet counted = schedule::NodeSet(nodes) &= topology.labelled();
+    schedule::SpreadRule rule{{.topology_key = std::string(key)},
+                              std::nullopt,
+                              topology.domains_among(counted),
+                              schedule::DomainCounts(cluster, topology, counted)};
+    for (const NodeId node : own) rule.counts.add(node, 1, 1);
+    measures_.push_back({std::move(rule), rank, true});
   }
 }
 

@@ -9,6 +9,7 @@
 #include "network/instance_types.h"
 #include "operate/autoscale/node_taints.h"
 #include "workload/prepare.h"
+#include "workload/unmodelled.h"
 
 namespace kubestow::operate {
 namespace {
@@ -140,7 +141,7 @@ void find_stalled_nodes(AutoscalerSnapshot& scan, const AutoscaleSettings& setti
   }
   if (stalled.empty()) return;
   for (const auto& pod : scan.snapshot.pods) {
-    if (!capacity::goes_with_node(*pod) && !pod->status.finished()) stalled.erase(pod->node_name);
+    if (!workload::goes_with_node(*pod) && !pod->status.finished()) stalled.erase(pod->node_name);
   }
   for (const auto& [name, member] : stalled) member->group->stalled.push_back(member->instance);
 }
@@ -166,15 +167,18 @@ void recall_nodes(AutoscalerSnapshot& scan, NodeMemory& memory) {
 }
 
 // Returns whether the pod counts.
-bool sort_pod(const PodPtr& pod, AutoscalerSnapshot& scan, const AutoscaleSettings& settings) {
-  const bool is_unmodelled = pod->has_unmodelled_field();
-  const bool is_expendable = pod->priority() < settings.expendable_below && !is_unmodelled;
+bool sort_pod(const PodPtr& pod, workload::Unmodelled unmodelled, AutoscalerSnapshot& scan,
+              const AutoscaleSettings& settings) {
+  const bool is_unmodelled = unmodelled.concerns_empty_nodes();
+  // A pod that is not modelled keeps its node, and is reported while it is pending, whatever its priority.
+  const bool is_expendable = pod->priority() < settings.expendable_below &&
+                             !(pod->node_name.empty() ? is_unmodelled : unmodelled.has_requirement());
   if (!pod->node_name.empty()) return !is_expendable && !(pod->terminating && pod->status.preempted);
   if (!pod->active() || pod->is_daemon() || pod->spec->gated || is_expendable) return false;
   const std::int64_t created = pod->created.value_or(0);
   const std::int64_t delay = std::max<std::int64_t>(settings.new_pod_delay.count(), pod->scale_up_delay);
   if (delay > 0 && scan.now < created + delay) return false;
-  if (is_unmodelled || scan.snapshot.profile_for(*pod->spec) == nullptr) {
+  if (is_unmodelled || unmodelled.scheduler) {
     if (pod->status.unschedulable)
       scan.passed_over.emplace_back(
           pod, is_unmodelled ? "it has a requirement that is not modelled" : "its scheduler is not modelled");
@@ -202,7 +206,9 @@ AutoscalerSnapshot::AutoscalerSnapshot(cloud::Inventory inventory, const Informe
   sort_nodes(*this, settings);
   find_stalled_nodes(*this, settings);
   recall_nodes(*this, memory);
-  std::erase_if(snapshot.pods, [&](const PodPtr& pod) { return !sort_pod(pod, *this, settings); });
+  const workload::UnmodelledIndex unmodelled(snapshot);
+  std::erase_if(snapshot.pods,
+                [&](const PodPtr& pod) { return !sort_pod(pod, unmodelled.of(*pod), *this, settings); });
   snapshot = workload::prepare_as_observed(std::move(snapshot));
 }
 

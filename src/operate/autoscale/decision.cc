@@ -49,7 +49,7 @@ std::vector<NodeId> removal_candidates(schedule::Cluster& cluster, const Autosca
   }
   const auto is_empty = [&](NodeId node) {
     return absl::c_all_of(cluster.pods_on(node),
-                          [&](PodId pod) { return capacity::goes_with_node(cluster.pod(pod)); });
+                          [&](PodId pod) { return workload::goes_with_node(cluster.pod(pod)); });
   };
   const std::size_t room =
       kMostWithPods -
@@ -85,7 +85,7 @@ void take_out(const std::set<std::string>& nodes, capacity::ClusterFork& fork, s
         node ? fork.catalog().group_of(cluster.nodes()[*node]) : std::nullopt;
     if (!node || !group) continue;
     absl::c_copy_if(cluster.pods_on(*node), std::back_inserter(queue),
-                    [&](PodId pod) { return !capacity::goes_with_node(cluster.pod(pod)); });
+                    [&](PodId pod) { return !workload::goes_with_node(cluster.pod(pod)); });
     fork.remove(*node, *group);
   }
 }

@@ -208,8 +208,7 @@ std::string Removals::empty_node(const std::string& node, Removal& removal, cons
   const bool evicts_daemons =
       removal.has_pods ? settings_.evicts_daemons_when_occupied : settings_.evicts_daemons_when_empty;
   for (const PodPtr& pod : pods) {
-    if (pod->is_daemon() && !pod->has_unmodelled_field() && pod->evicted_with_node.value_or(evicts_daemons))
-      evict(term_, *pod);  // at best effort
+    if (workload::is_evicted_with_node(*pod, evicts_daemons)) evict(term_, *pod);  // at best effort
   }
   removal.phase = Phase::emptied;
   return "";

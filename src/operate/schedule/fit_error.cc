@@ -4,7 +4,6 @@
 #include <fmt/format.h>
 
 #include "capacity/stuck.h"
-#include "schedule/unmodelled.h"
 
 namespace kubestow::operate {
 namespace {
@@ -13,9 +12,8 @@ namespace {
 bool may_evict_for(const capacity::ClusterFork& fork, PodId pod,
                    const schedule::PreemptionCandidate& eviction) {
   const schedule::Cluster& cluster = fork.cluster();
-  if (absl::c_any_of(eviction.victims, [&](PodId victim) {
-        return !schedule::unmodelled_requirement(cluster, victim).empty();
-      }))
+  if (absl::c_any_of(eviction.victims,
+                     [&](PodId victim) { return cluster.unmodelled(victim).has_requirement(); }))
     return false;
   if (fork.shortage(pod, eviction.node) == network::Shortage::none) return true;
   network::AddressLedger addresses = fork.addresses();

@@ -8,7 +8,6 @@
 #include "operate/schedule/fit_error.h"
 #include "operate/schedule/inbox.h"
 #include "operate/schedule/pod_writes.h"
-#include "schedule/unmodelled.h"
 
 namespace kubestow::operate {
 namespace {
@@ -154,9 +153,9 @@ class SchedulingLoop {
     for (const bool whole : {!seen.pod->claims.empty(), true}) {
       capacity::ClusterFork& fork = live_.engine(whole);
       const PodId pod = live_.id_of(key);
-      const std::string unmodelled = seen.fault.empty()
-                                         ? schedule::unmodelled_requirement(fork.cluster(), pod)
-                                         : "a spec that cannot be read (" + seen.fault + ")";
+      const std::string unmodelled =
+          seen.fault.empty() ? std::string(workload::describe(fork.cluster().unmodelled(pod).requirement))
+                             : "a spec that cannot be read (" + seen.fault + ")";
       if (!unmodelled.empty()) {
         return leave_stuck(key, [&] {
           return Failure{"SchedulerError", "kubestow will not bind this pod, as it has " + unmodelled +

@@ -9,12 +9,11 @@ namespace {
 class NodeAffinityPlugin final : public NodeOnlyPlugin {
  public:
   void add_filters(const IncomingPod& incoming, Filters& filters) const override {
-    if (const std::optional<NodeSelector>& enforced = incoming.profile.added_affinity.required) {
-      require_nodes(incoming, *enforced, ReasonCode::enforced_node_affinity, filters);
-    }
-    if (const std::optional<NodeSelector> required = incoming.spec.required_nodes()) {
-      require_nodes(incoming, *required, ReasonCode::node_affinity, filters);
-    }
+    const auto eligibility = workload::NodeEligibility::for_scheduler(incoming.spec, &incoming.profile);
+    if (eligibility.enforced != nullptr)
+      require_nodes(incoming, *eligibility.enforced, ReasonCode::enforced_node_affinity, filters);
+    if (eligibility.required)
+      require_nodes(incoming, *eligibility.required, ReasonCode::node_affinity, filters);
   }
 };
 

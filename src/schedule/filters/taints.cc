@@ -8,10 +8,7 @@ class CordonPlugin final : public NodeOnlyPlugin {
  public:
   void add_filters(const IncomingPod& incoming, Filters& filters) const override {
     const NodeSet& cordoned = incoming.cluster.nodes().cordoned();
-    if (cordoned.empty() ||
-        tolerates(incoming.spec.tolerations, {std::string(kCordonTaintKey), "", TaintEffect::no_schedule})) {
-      return;
-    }
+    if (cordoned.empty() || workload::tolerates_cordons(incoming.spec)) return;
     filters.push_back(std::make_unique<FixedFilter>(cordoned, ReasonCode::cordoned));
   }
 };

@@ -2,6 +2,7 @@
 #include <fmt/format.h>
 
 #include "simulate/transitions.h"
+#include "workload/eviction.h"
 
 namespace kubestow::simulate {
 namespace {
@@ -30,20 +31,21 @@ class Drain final : public Transitions {
   [[nodiscard]] std::string eviction_blocker(const State& state, std::uint32_t slot) const override {
     const std::vector<const DisruptionBudget*>& budgets =
         budgets_by_slot_class_[layout().class_of_slot[slot]];
-    const Phase phase = state.slots[slot].phase;
-    if (budgets.empty() || phase == Phase::starting || layout().pods[slot]->status.without_sandbox) return "";
-    if (budgets.size() > 1) {
-      return fmt::format(
-          "This pod has more than one PodDisruptionBudget, which the eviction subresource does not support. "
-          "They are {} and {}",
-          budgets[0]->name, budgets[1]->name);
-    }
+    if (budgets.empty()) return "";
     const Account& account = accounts_.at(budgets[0]);
     workload::BudgetCoverage coverage = account.not_simulated;
     for (const SlotClass* slot_class : account.slot_classes)
       coverage.healthy +=
           slot_class->slots.count(state, [](const Slot& each) { return each.phase == Phase::ready; });
-    if (coverage.grants_eviction(*budgets[0], phase == Phase::ready)) return "";
+    const workload::EvictionBlocker blocker =
+        workload::eviction_api_blocker(budgets, coverage.status(*budgets[0]), readiness(state, slot));
+    if (blocker == workload::EvictionBlocker::none) return "";
+    if (blocker == workload::EvictionBlocker::two_budgets) {
+      return fmt::format(
+          "This pod has more than one PodDisruptionBudget, which the eviction subresource does not support. "
+          "They are {} and {}",
+          budgets[0]->name, budgets[1]->name);
+    }
     const std::optional<int> desired = coverage.desired_healthy(*budgets[0]);
     return "Cannot evict pod as it would violate the pod's disruption budget. The disruption budget " +
            budgets[0]->name +
@@ -68,6 +70,13 @@ class Drain final : public Transitions {
       if (coverage.scale && group.can_scale()) *coverage.scale += spec.wanted - group.set.wanted();
     }
     account.slot_classes.push_back(&slot_class);
+  }
+
+  [[nodiscard]] workload::Readiness readiness(const State& state, std::uint32_t slot) const {
+    const Phase phase = state.slots[slot].phase;
+    if (phase == Phase::starting || layout().pods[slot]->status.without_sandbox)
+      return workload::Readiness::pending;
+    return phase == Phase::ready ? workload::Readiness::ready : workload::Readiness::unready;
   }
 
   [[nodiscard]] bool upgrades() const { return layout().scenario.disruption == Disruption::upgrade; }

@@ -1,0 +1,64 @@
+#include "workload/eviction.h"
+
+#include <absl/algorithm/container.h>
+
+#include <array>
+
+namespace kubestow::workload {
+namespace {
+
+bool has_built_in_controller(const Pod& pod) {
+  static constexpr std::array kControllers = {
+      "ReplicaSet", "ReplicationController", "StatefulSet", "Job", "Deployment", "CronJob"};
+  return pod.controller_selector ||
+         absl::c_linear_search(kControllers, pod.owner ? pod.owner.kind : pod.workload.kind);
+}
+
+}  // namespace
+
+EvictionBlocker eviction_api_blocker(std::span<const DisruptionBudget* const> budgets,
+                                     const BudgetStatus& status, Readiness readiness) {
+  if (budgets.empty() || readiness == Readiness::pending) return EvictionBlocker::none;
+  if (budgets.size() > 1) return EvictionBlocker::two_budgets;
+  const bool lets_unready_pods_go =
+      budgets[0]->always_evicts_unready ||
+      (status.desired_healthy > 0 && status.current_healthy >= status.desired_healthy);
+  const bool is_granted =
+      status.disruptions_allowed > 0 || (readiness == Readiness::unready && lets_unready_pods_go);
+  return is_granted ? EvictionBlocker::none : EvictionBlocker::budget;
+}
+
+EvictionBlocker eviction_blocker(const Pod& pod, Unmodelled unmodelled, const Snapshot& snapshot,
+                                 const EvictionPolicy& policy) {
+  if (unmodelled.has_requirement()) return EvictionBlocker::unmodelled_requirement;
+  if (unmodelled.scheduler) return EvictionBlocker::unmodelled_scheduler;
+  if (pod.evictability == Evictability::forbidden) return EvictionBlocker::annotation;
+  if (policy.holds_unready_pods && !pod.status.ready) return EvictionBlocker::not_ready;
+
+  const std::vector<const DisruptionBudget*> budgets = budgets_of(pod, snapshot);
+  const bool is_exempt = !policy.budgets_protect_pending_pods && pod.status.without_sandbox;
+  const BudgetStatus status{.disruptions_allowed =
+                                budgets.empty() ? 0 : budgets[0]->disruptions_allowed.value_or(0)};
+  const EvictionBlocker by_api =
+      eviction_api_blocker(budgets, status, is_exempt ? Readiness::pending : Readiness::ready);
+  if (by_api != EvictionBlocker::none) return by_api;
+
+  if (policy.obeys_safe_to_evict && pod.evictability == Evictability::permitted) return EvictionBlocker::none;
+  if (policy.holds_custom_controllers ? !has_built_in_controller(pod) : !pod.workload)
+    return EvictionBlocker::no_controller;
+  const bool is_old = pod.created && pod.created < policy.system_pods_since;
+  if (policy.holds_system_pods && pod.ns == "kube-system" && budgets.empty() && !is_old)
+    return EvictionBlocker::system_pod;
+  return policy.holds_local_storage && pod.evictability == Evictability::local_storage
+             ? EvictionBlocker::local_storage
+             : EvictionBlocker::none;
+}
+
+bool goes_with_node(const Pod& pod) { return pod.is_tied_to_node() || pod.terminating; }
+
+bool is_evicted_with_node(const Pod& pod, bool by_default) {
+  return pod.is_daemon() && !Unmodelled{unmodelled_field(pod)}.concerns_empty_nodes() &&
+         pod.evicted_with_node.value_or(by_default);
+}
+
+}  // namespace kubestow::workload
