@@ -13,7 +13,7 @@ bool is_silenced(const Finding& finding, const Snapshot& snapshot) {
     const auto codes = snapshot.silenced_codes.find(object);
     return codes != snapshot.silenced_codes.end() && absl::c_linear_search(codes->second, finding.code);
   };
-  return silences(finding.workload) || absl::c_any_of(finding.lead.budgets, silences);
+  return silences(finding.workload) || absl::c_any_of(finding.budgets, silences);
 }
 
 }  // namespace
@@ -29,6 +29,8 @@ std::size_t rank_of(std::string_view code) {
       absl::c_find_if(kFindingKinds, [&](const FindingKind* kind) { return kind->code == code; }) -
       kFindingKinds.begin());
 }
+
+const FindingKind& kind_of(std::string_view code) { return *kFindingKinds.at(rank_of(code)); }
 
 CheckResult check(CheckContext& context) {
   CheckResult review;

@@ -11,6 +11,8 @@ std::span<const FindingKind* const> finding_kinds();
 
 // Its place in that list, where causes come before their effects.
 std::size_t rank_of(std::string_view code);
+// The kind with this code, which must be in the list.
+const FindingKind& kind_of(std::string_view code);
 
 struct CheckResult {
   std::vector<Finding> findings;  // by file and line, each with its severity

@@ -33,6 +33,17 @@ const PodTemplateRef* CheckContext::template_of(const std::string& workload) con
   return found != by_name_.end() ? found->second : nullptr;
 }
 
+std::vector<const PodTemplateRef*> CheckContext::editable_templates_of(const std::string& workload) const {
+  std::vector<const PodTemplateRef*> editable;
+  // The templates of one workload follow each other.
+  const PodTemplateRef* end = templates_.data() + templates_.size();
+  for (const PodTemplateRef* each = template_of(workload);
+       each != nullptr && each != end && each->workload == workload; ++each) {
+    if (each->set != nullptr) editable.push_back(each);
+  }
+  return editable;
+}
+
 const std::vector<const PodTemplateRef*>& CheckContext::counted_by(const StatedRule& rule) const {
   return counted_.at(&rule);
 }

@@ -25,6 +25,8 @@ class CheckContext {
   [[nodiscard]] const std::vector<PodTemplateRef>& templates() const { return templates_; }
   // The workload's first; null if it has none.
   [[nodiscard]] const PodTemplateRef* template_of(const std::string& workload) const;
+  // Those of the workload's templates that have a set, and so can be edited.
+  [[nodiscard]] std::vector<const PodTemplateRef*> editable_templates_of(const std::string& workload) const;
   // The subjects whose pods one of the subject's rules counts.
   [[nodiscard]] const std::vector<const PodTemplateRef*>& counted_by(const StatedRule& rule) const;
 

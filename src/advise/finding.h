@@ -5,6 +5,7 @@
 #include <string_view>
 #include <vector>
 
+#include "advise/edit.h"
 #include "simulate/verdict.h"
 
 namespace kubestow::advise {
@@ -20,17 +21,13 @@ struct Finding {
   std::string advice;
   std::optional<simulate::Verdict> verdict;  // a run that shows it
 
-  // What `fix` starts from.
-  struct Lead {
-    std::string set_name;
-    std::string pointer;      // of the rule or value, below the pod's spec
-    std::string replacement;  // for a value that is wrong
-    Labels missing_labels;    // which the pods would need for the rule to count them
-    std::string avoided;      // the selector of an anti-affinity term that matches nothing
-    std::optional<FieldFault> fault;
-    std::vector<std::string> budgets;  // as Kind/namespace/name
-    int stuck_pods = 0;
-  } lead;
+  // The edits that aim at it, the most faithful to the author first. `fix` tries them in this order.
+  std::vector<Edit> edits;
+  // The PodDisruptionBudgets that it is about, as Kind/namespace/name. An annotation on one of them silences
+  // it.
+  std::vector<std::string> budgets;
+  // The unknown field that it is about. Excerpts leave that field's value out, as it may be a secret.
+  std::string unknown_field;
 
   std::optional<Severity> severity;  // check() fills in the code's usual one
   std::string_view code;
@@ -44,6 +41,16 @@ struct FindingKind {
   Severity severity;
   std::string_view summary;
   std::vector<Finding> (*find)(CheckContext&);
+
+  // Why no edit can help, where that is certain. Otherwise `fix` says that the finding takes a choice of the
+  // user's.
+  std::string_view why_no_edit;
+  // It is about where pods run now. It says nothing about an edit, and may go only once a fix is rolled out.
+  bool is_about_running_pods = false;
+  // It can be caused by the rules of another workload's running pods, and go when those are replaced.
+  bool may_come_from_others = false;
+  // Its fix takes a rule off the pods of other workloads, which can cure a finding of theirs.
+  bool fix_frees_others = false;
 };
 
 }  // namespace kubestow::advise

@@ -4,6 +4,7 @@
 #include <string>
 #include <vector>
 
+#include "advise/edit.h"
 #include "schedule/pod_query.h"
 #include "simulate/baseline.h"
 
@@ -40,6 +41,8 @@ struct PodTemplateRef {
   std::vector<StatedRule> rules;
 
   [[nodiscard]] const PodSpec& written() const { return set != nullptr ? set->pod.spec : *example->spec; }
+  // It needs a set.
+  [[nodiscard]] PodSpecLocation spec_location() const { return {workload, set->paths.pod_spec}; }
   [[nodiscard]] Source source_of(PlacementField field, std::size_t nth = 0) const;
   // One that picks its pods and, as far as its labels allow, no others. Needs a set; empty if there is none.
   [[nodiscard]] Selector own_selector() const;

@@ -7,9 +7,50 @@
 
 #include "advise/eligibility.h"
 #include "advise/minimal_blockers.h"
+#include "advise/remedy_edits.h"
+#include "manifest/pod_spec_json.h"
+#include "model/interner.h"
 
 namespace kubestow::advise {
 namespace {
+
+// Applies edits to pod specs. Pods that shared a spec share the result, so that they stay one shape.
+class SpecEditor {
+ public:
+  explicit SpecEditor(std::vector<const Edit*> edits) : edits_(std::move(edits)) {}
+
+  void edit(Pod& pod) {
+    if (edits_.empty()) return;
+    std::shared_ptr<const PodSpec>& edited = edited_[pod.spec];
+    if (!edited) {
+      edited = specs_.intern(manifest::with_json_changed(*pod.spec, [&](Json& spec) {
+        for (const Edit* each : edits_) each->apply(spec);
+      }));
+    }
+    pod.spec = edited;
+  }
+
+ private:
+  std::vector<const Edit*> edits_;
+  absl::flat_hash_map<std::shared_ptr<const PodSpec>, std::shared_ptr<const PodSpec>> edited_;
+  Interner<PodSpec> specs_;
+};
+
+// Replaces each running pod of the edit's workload that has an affinity term by an edited one on the same
+// node.
+void replace_running_pods(schedule::Cluster& cluster, const Edit& edit) {
+  SpecEditor editor({&edit});
+  for (std::size_t index = cluster.pod_count(); index-- > 0;) {
+    const auto old = static_cast<PodId>(index);
+    const std::optional<NodeId> node = cluster.state(old).node;
+    if (!node || cluster.pod(old).spec->affinity.empty() || cluster.pod(old).workload_name() != edit.object)
+      continue;
+    auto pod = std::make_shared<Pod>(cluster.pod(old));
+    editor.edit(*pod);
+    cluster.unbind(old);
+    cluster.bind(cluster.add_pod(std::move(pod)), *node);
+  }
+}
 
 // A plan for a changed input, which is made once and serves every workload.
 struct Alternative {
@@ -127,24 +168,24 @@ class Adviser {
   }
 
   // How many of the pods run with these changes.
-  int attempt(const std::vector<const capacity::StuckPod*>& pods, const std::vector<const Relief*>& reliefs) {
+  int attempt(const std::vector<const capacity::StuckPod*>& pods, const std::vector<const Edit*>& edits) {
     const capacity::Catalog no_groups;
     const capacity::ClusterFork base(scheduler_, no_groups, addresses_);
     capacity::ClusterFork fork = base.branch();
-    for (const Relief* relief : reliefs) {
-      if (relief->change_cluster) relief->change_cluster(cluster_);
+    std::vector<Pod> copies;
+    copies.reserve(pods.size());
+    for (const capacity::StuckPod* stuck : pods) copies.push_back(*stuck->pod);
+    std::vector<const Edit*> own_edits;
+    for (const Edit* edit : edits) {
+      if (edit->act) edit->act(cluster_, copies);
+      if (edit->replaces_running_pods) replace_running_pods(cluster_, *edit);
+      if (edit->object == copies.front().workload_name()) own_edits.push_back(edit);
     }
+    SpecEditor editor(std::move(own_edits));
     capacity::Outcome outcome;
-    std::shared_ptr<const PodSpec> shared;
-    for (const capacity::StuckPod* stuck : pods) {
-      auto pod = std::make_shared<Pod>(*stuck->pod);
-      PodSpec spec = *pod->spec;
-      for (const Relief* relief : reliefs) {
-        if (relief->change_pod) relief->change_pod(*pod, spec);
-      }
-      if (!shared || *shared != spec) shared = std::make_shared<const PodSpec>(std::move(spec));
-      pod->spec = shared;
-      outcome.pending.push_back(cluster_.add_pod(std::move(pod)));
+    for (Pod& pod : copies) {
+      editor.edit(pod);
+      outcome.pending.push_back(cluster_.add_pod(std::make_shared<const Pod>(std::move(pod))));
     }
     const std::vector<PodId> tried = outcome.pending;
     capacity::schedule_pending(fork, outcome, schedule::Preempt::yes);
@@ -159,22 +200,22 @@ class Adviser {
   }
 
   // All of them together, less each that turns out not to be needed.
-  void try_together(const std::vector<const capacity::StuckPod*>& pods, const std::vector<Relief>& reliefs,
+  void try_together(const std::vector<const capacity::StuckPod*>& pods, const std::vector<Edit>& edits,
                     Advice& advice) {
-    std::vector<const Relief*> needed;
-    needed.reserve(reliefs.size());
-    for (const Relief& relief : reliefs) needed.push_back(&relief);
+    std::vector<const Edit*> needed;
+    needed.reserve(edits.size());
+    for (const Edit& edit : edits) needed.push_back(&edit);
     const int placed = attempt(pods, needed);
     if (placed <= 0) return;
     for (std::size_t index = needed.size(); index-- > 0;) {
-      std::vector<const Relief*> fewer = needed;
+      std::vector<const Edit*> fewer = needed;
       fewer.erase(fewer.begin() + static_cast<std::ptrdiff_t>(index));
       if (attempt(pods, fewer) >= placed) needed = std::move(fewer);
     }
     if (needed.size() < 2) return;
     Remedy& remedy = advice.remedies.emplace_back(Remedy{needed.back()->scope, "", placed});
-    for (const Relief* relief : needed)
-      remedy.summary += (remedy.summary.empty() ? "" : ", and ") + relief->summary;
+    for (const Edit* edit : needed)
+      remedy.summary += (remedy.summary.empty() ? "" : ", and ") + edit->summary;
   }
 
   void advise_on_rules(const std::vector<const capacity::StuckPod*>& pods, Advice& advice) {
@@ -183,7 +224,7 @@ class Adviser {
     const PodId pod = cluster_.add_pod(first.pod);
     if (std::vector<schedule::Blocker> blockers = minimal_blockers(scheduler_, pod); !blockers.empty())
       advice.blockers = std::move(blockers);
-    const std::vector<Relief> reliefs = reliefs_for(scheduler_, pod, *first.diagnosis);
+    const std::vector<Edit> edits = remedy_edits(scheduler_, pod, *first.diagnosis);
     cluster_.rollback(start);
     if (const auto zones =
             more_nodes_ ? std::vector<std::string>{} : zones_where_a_new_node_helps(scheduler_, first.pod);
@@ -193,14 +234,14 @@ class Adviser {
           {EditScope::changes_the_cluster,
            "add a node like the others" + (zones.front().empty() ? "" : " in one of: " + some_of(zones)), 1});
     }
-    for (const Relief& relief : reliefs) {
-      if (const int placed = attempt(pods, {&relief}); placed > 0)
-        advice.remedies.push_back({relief.scope, relief.summary, placed});
+    for (const Edit& edit : edits) {
+      if (const int placed = attempt(pods, {&edit}); placed > 0)
+        advice.remedies.push_back({edit.scope, edit.summary, placed});
     }
-    if (reliefs.size() > 1 && absl::c_none_of(advice.remedies, [&](const Remedy& remedy) {
+    if (edits.size() > 1 && absl::c_none_of(advice.remedies, [&](const Remedy& remedy) {
           return remedy.pods_placed == advice.pods;
         }))
-      try_together(pods, reliefs, advice);
+      try_together(pods, edits, advice);
   }
 
   schedule::Cluster& cluster_;

@@ -4,7 +4,7 @@
 #include <string>
 #include <vector>
 
-#include "advise/reliefs.h"
+#include "advise/edit.h"
 #include "capacity/plan.h"
 
 namespace kubestow::advise {

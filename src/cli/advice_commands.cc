@@ -57,11 +57,10 @@ void write_files(advise::Fixes& fixes, const manifest::Loader& loader) {
     if (fix.blocker.empty()) continue;
     for (const std::string& code :
          fix.codes.empty() ? std::vector<std::string>{"spread-not-guaranteed"} : fix.codes) {
-      const advise::FindingKind* kind = advise::finding_kinds()[advise::rank_of(code)];
       fixes.unfixed.push_back({{.workload = fix.workload,
                                 .source = fix.source,
                                 .severity = advise::Severity::error,
-                                .code = kind->code},
+                                .code = advise::kind_of(code).code},
                                fix.blocker});
     }
   }

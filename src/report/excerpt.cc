@@ -92,9 +92,9 @@ std::string Excerpts::line_of(const advise::Finding& finding) {
   if (lines.empty()) return "";
   std::string_view line = lines.back().substr(0, lines.back().find('\r'));
   // Nothing is known about the value of an unknown field.
-  if (const std::optional<FieldFault>& fault = finding.lead.fault;
-      fault && line.find(fault->field) != std::string_view::npos)
-    line = line.substr(0, line.find(fault->field) + fault->field.size() + 1);
+  if (const std::string& field = finding.unknown_field;
+      !field.empty() && line.find(field) != std::string_view::npos)
+    line = line.substr(0, line.find(field) + field.size() + 1);
   if (line.starts_with("apiVersion") || is_bare_list_item(line)) return "";
   // In UTF-16, or with a whole dump on one line, it would tell nothing.
   return line.size() > kLongestExcerpt || line.find('\0') != std::string_view::npos ? ""

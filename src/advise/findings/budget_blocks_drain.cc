@@ -2,9 +2,41 @@
 #include <fmt/format.h>
 
 #include "advise/findings/kinds.h"
+#include "manifest/pod_spec_json.h"
 
 namespace kubestow::advise {
 namespace {
+
+std::vector<Edit> budget_edits(const Finding& finding, const CheckContext& context) {
+  const std::vector<std::string>& budgets = finding.budgets;
+  if (budgets.size() == 1) {
+    return {{budgets[0], "let the budget allow one eviction, with maxUnavailable: 1",
+             [](Json& budget) {
+               budget["spec"].erase("minAvailable");
+               budget["spec"]["maxUnavailable"] = 1;
+             },
+             "one replica may be down during a drain"}};
+  }
+  // Only its name tells whom a budget was meant for.
+  std::vector<Edit> edits;
+  for (const std::string& budget : budgets) {
+    const PodTemplateRef* meant = nullptr;
+    for (const PodTemplateRef& pod_template : context.templates()) {
+      if (pod_template.set == nullptr ||
+          !budget.starts_with(
+              fmt::format("PodDisruptionBudget/{}/{}", pod_template.owner->ns, pod_template.owner->name)))
+        continue;
+      if (meant == nullptr || pod_template.owner->name.size() > meant->owner->name.size())
+        meant = &pod_template;
+    }
+    if (meant == nullptr || meant->workload == finding.workload) continue;
+    edits.push_back({budget, "narrow the budget to " + meant->workload,
+                     [selector = manifest::selector_json(meant->set->selector)](Json& object) {
+                       object["spec"]["selector"] = selector;
+                     }});
+  }
+  return edits;
+}
 
 // With every replica ready, at the largest size that the workload can have. Empty if some eviction is
 // allowed.
@@ -58,7 +90,8 @@ std::vector<Finding> find_budget_blocks_drain(CheckContext& context) {
       finding.consequence = "A drain waits until the operator ends these pods.";
       finding.advice.clear();
     }
-    for (const DisruptionBudget* each : budgets) finding.lead.budgets.push_back(each->full_name());
+    for (const DisruptionBudget* each : budgets) finding.budgets.push_back(each->full_name());
+    finding.edits = budget_edits(finding, context);
     findings.push_back(std::move(finding));
   }
   return findings;

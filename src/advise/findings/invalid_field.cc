@@ -1,10 +1,27 @@
 
 
+#include <fmt/format.h>
+
 #include "advise/findings/kinds.h"
+#include "advise/json_edits.h"
 #include "workload/validation.h"
 
 namespace kubestow::advise {
 namespace {
+
+Edit respell_field(const FieldFault& fault) {
+  return {fault.object, fmt::format("write {} for {}", fault.spelling, fault.field),
+          [fault](Json& object) { rename_field(object, fault.parent, fault.field, fault.spelling); }};
+}
+
+Edit move_misplaced_field(const PodTemplateRef& pod_template, const FieldFault& fault) {
+  return {pod_template.workload, fmt::format("move {} to where it belongs", fault.field),
+          [fault, spec = pod_template.set->paths.pod_spec](Json& object) {
+            if (fault.place_in_pod_spec)
+              move_field(object, fault.parent, fault.field,
+                         Json::json_pointer(spec + *fault.place_in_pod_spec));
+          }};
+}
 
 std::vector<Finding> find_invalid_field(CheckContext& context) {
   std::vector<Finding> findings;
@@ -17,7 +34,13 @@ std::vector<Finding> find_invalid_field(CheckContext& context) {
     finding.advice = !fault.spelling.empty() ? "Write " + fault.spelling + "."
                      : fault.is_misplaced    ? "Move it."
                                              : "Remove it, or move it to where it belongs.";
-    finding.lead.fault = fault;
+    finding.unknown_field = fault.field;
+    if (!fault.spelling.empty()) {
+      finding.edits.push_back(respell_field(fault));
+      continue;
+    }
+    for (const PodTemplateRef* pod_template : context.editable_templates_of(fault.object))
+      finding.edits.push_back(move_misplaced_field(*pod_template, fault));
   }
   for (const PodTemplateRef& pod_template : context.templates()) {
     if (pod_template.example->stored) continue;

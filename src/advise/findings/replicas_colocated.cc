@@ -48,8 +48,11 @@ std::vector<Finding> find_replicas_colocated(CheckContext& context) {
 
 }  // namespace
 
-const FindingKind kReplicasColocated = {"replicas-colocated", Severity::warning,
-                                        "All running replicas share a node or a zone",
-                                        find_replicas_colocated};
+const FindingKind kReplicasColocated = {.code = "replicas-colocated",
+                                        .severity = Severity::warning,
+                                        .summary = "All running replicas share a node or a zone",
+                                        .find = find_replicas_colocated,
+                                        .why_no_edit = "no edit moves running pods",
+                                        .is_about_running_pods = true};
 
 }  // namespace kubestow::advise

@@ -1,12 +1,26 @@
 #include <absl/algorithm/container.h>
 #include <fmt/format.h>
 
+#include "advise/common_edits.h"
 #include "advise/findings/kinds.h"
 #include "model/phrases.h"
 #include "simulate/transitions.h"
 
 namespace kubestow::advise {
 namespace {
+
+std::vector<Edit> edits_against_deadlock(const CheckContext& context, const std::string& workload) {
+  constexpr const char* kAntiAffinity =
+      "/affinity/podAntiAffinity/requiredDuringSchedulingIgnoredDuringExecution";
+  std::vector<Edit> edits;
+  for (const PodTemplateRef* each : context.editable_templates_of(workload)) {
+    edits.insert(edits.end(), {spread_per_revision(*each), honor_taints(each->spec_location()),
+                               count_per_revision(*each, kAntiAffinity, "the anti-affinity"),
+                               let_old_pods_go_first(*each, false), let_old_pods_go_first(*each, true),
+                               spread_for_anti_affinity(*each, context)});
+  }
+  return edits;
+}
 
 // Replicas that are pending before it begins are another finding. So is mere lack of room for an autoscaler's
 // maximum, but not a rule that caps the workload below it.
@@ -63,6 +77,7 @@ std::vector<Finding> find_rollout_deadlock(CheckContext& context) {
         "The new version never finishes rolling out, and nothing will free the room that it waits for.";
     finding.advice = advice_for(pod_template, verdict.replicas);
     finding.verdict = verdict;
+    finding.edits = edits_against_deadlock(context, verdict.workload);
   }
   return findings;
 }

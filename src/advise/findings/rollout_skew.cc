@@ -1,6 +1,7 @@
 #include <absl/algorithm/container.h>
 #include <fmt/format.h>
 
+#include "advise/common_edits.h"
 #include "advise/findings/kinds.h"
 #include "model/phrases.h"
 
@@ -37,6 +38,8 @@ std::vector<Finding> find_rollout_skew(CheckContext& context) {
              ? "Count each revision apart: matchLabelKeys: [" + pod_template.set->revision_label + "]."
              : "kubestow rebalance finds the evictions that restore it.",
          verdict});
+    for (const PodTemplateRef* each : context.editable_templates_of(verdict.workload))
+      findings.back().edits.push_back(spread_per_revision(*each));
   }
   return findings;
 }

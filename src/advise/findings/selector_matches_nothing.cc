@@ -2,10 +2,46 @@
 #include <absl/strings/str_replace.h>
 #include <fmt/format.h>
 
+#include "advise/common_edits.h"
 #include "advise/findings/kinds.h"
 
 namespace kubestow::advise {
 namespace {
+
+// A label can also put pods behind a Service.
+bool would_join_a_service(const PodTemplateRef& pod_template, const Labels& added, const Snapshot& snapshot) {
+  Labels labels = *pod_template.example->labels;
+  labels.fill_gaps_from(added);
+  return absl::c_any_of(snapshot.services, [&](const Service& service) {
+    return service.ns == pod_template.example->ns && service.selector.matches(labels) &&
+           !service.selector.matches(*pod_template.example->labels);
+  });
+}
+
+Edit label_the_pods(const PodTemplateRef& pod_template, const Labels& labels) {
+  return {pod_template.workload, "give the pods the label " + to_text(Selector::of(labels)),
+          [labels, path = pod_template.set->paths.pod_metadata](Json& object) {
+            for (const auto& [key, value] : labels) object[Json::json_pointer(path)]["labels"][key] = value;
+          }};
+}
+
+// `missing_labels` are those that the pods would need for the rule to count them.
+std::vector<Edit> edits_for_idle_selector(const PodTemplateRef& pod_template, const StatedRule& rule,
+                                          const Labels& missing_labels, const Snapshot& snapshot) {
+  std::vector<Edit> edits;
+  if (pod_template.set == nullptr) return edits;
+  if (!missing_labels.empty() && !would_join_a_service(pod_template, missing_labels, snapshot))
+    edits.push_back(label_the_pods(pod_template, missing_labels));
+  const std::string avoided = rule.kind == StatedRule::Kind::anti_affinity && rule.query && rule.selector
+                                  ? to_text(*rule.selector)
+                                  : "";
+  edits.push_back(select_own_pods(
+      pod_template, rule,
+      avoided.empty() ? ""
+                      : "it no longer avoids " + avoided +
+                            "; if such pods run elsewhere, give them with -f and keep the rule"));
+  return edits;
+}
 
 std::string consequence_of(const StatedRule& rule) {
   if (rule.kind == StatedRule::Kind::spread)
@@ -16,7 +52,7 @@ std::string consequence_of(const StatedRule& rule) {
 
 // Null if the selector leaves the subject's pods out on purpose.
 std::optional<Finding> check_selector(const PodTemplateRef& pod_template, const StatedRule& rule,
-                                      const Selector& selector) {
+                                      const Selector& selector, Labels& missing_labels) {
   const Labels& own = *pod_template.example->labels;
   const Labels none;
   const Labels& of_resource = pod_template.owner != nullptr ? pod_template.owner->labels : none;
@@ -31,7 +67,7 @@ std::optional<Finding> check_selector(const PodTemplateRef& pod_template, const 
     if (value == nullptr && misplaced != nullptr && requirement.accepts(misplaced)) {
       finding.message += fmt::format("; {}={} is on the {} itself, not on its pods", requirement.key,
                                      *misplaced, pod_template.owner->kind);
-      finding.lead.missing_labels.set(requirement.key, *misplaced);
+      missing_labels.set(requirement.key, *misplaced);
     } else if (value != nullptr) {
       finding.message += fmt::format("; its own pods have {}={}", requirement.key, *value);
     }
@@ -41,12 +77,12 @@ std::optional<Finding> check_selector(const PodTemplateRef& pod_template, const 
   const bool looks_here =
       rule.query && (rule.query->namespace_selector ||
                      absl::c_linear_search(rule.query->namespaces, pod_template.example->ns));
-  if (!fails_on_own_key || !looks_here || (!rule.separates() && finding.lead.missing_labels.empty())) {
+  if (!fails_on_own_key || !looks_here || (!rule.separates() && missing_labels.empty())) {
     finding.severity = Severity::note;
     finding.message = fmt::format("the {} selects {}, which no pod in the input has", rule.description(),
                                   to_text(selector));
     finding.advice = "If it means pods elsewhere in the cluster, give those with -f too.";
-  } else if (!finding.lead.missing_labels.empty()) {
+  } else if (!missing_labels.empty()) {
     finding.advice =
         fmt::format("Add the label under {}.labels.",
                     absl::StrReplaceAll(pod_template.set->paths.pod_metadata.substr(1), {{"/", "."}}));
@@ -60,8 +96,9 @@ std::vector<Finding> find_selector_matches_nothing(CheckContext& context) {
     for (const StatedRule& rule : pod_template.rules) {
       if (!context.counted_by(rule).empty() || (rule.excludes_own_kind && rule.query)) continue;
       std::optional<Finding> finding;
+      Labels missing_labels;
       if (rule.query && rule.selector) {
-        finding = check_selector(pod_template, rule, *rule.selector);
+        finding = check_selector(pod_template, rule, *rule.selector, missing_labels);
       } else {
         finding = {pod_template.workload, rule.selector_source,
                    fmt::format("the {} has {}", rule.description(),
@@ -74,10 +111,7 @@ std::vector<Finding> find_selector_matches_nothing(CheckContext& context) {
         finding->advice = pod_template.set != nullptr && !pod_template.own_selector().empty()
                               ? "Select " + to_text(pod_template.own_selector()) + "."
                               : "Select labels that the pods have.";
-      finding->lead.set_name = pod_template.set != nullptr ? pod_template.set->name : "";
-      finding->lead.pointer = rule.pointer;
-      if (rule.kind == StatedRule::Kind::anti_affinity && rule.query && rule.selector)
-        finding->lead.avoided = to_text(*rule.selector);
+      finding->edits = edits_for_idle_selector(pod_template, rule, missing_labels, context.snapshot());
       findings.push_back(std::move(*finding));
     }
   }

@@ -1,6 +1,7 @@
 #include <absl/algorithm/container.h>
 #include <fmt/format.h>
 
+#include "advise/common_edits.h"
 #include "advise/eligibility.h"
 #include "advise/findings/kinds.h"
 
@@ -51,7 +52,7 @@ std::vector<Finding> find_selector_matches_others(CheckContext& context) {
                : rule.hard ? "Those pods are kept away from these, and may find no node."
                            : "Those pods weigh as much as its own replicas, which can then end up together.",
            .advice = "Select " + to_text(pod_template.own_selector()) + ".",
-           .lead = {pod_template.set->name, rule.pointer}});
+           .edits = {select_own_pods(pod_template, rule)}});
     }
   }
   return findings;
@@ -59,8 +60,11 @@ std::vector<Finding> find_selector_matches_others(CheckContext& context) {
 
 }  // namespace
 
-const FindingKind kSelectorMatchesOthers = {"selector-matches-others", Severity::warning,
-                                            "A rule meant for one workload also counts another's pods",
-                                            find_selector_matches_others};
+const FindingKind kSelectorMatchesOthers = {
+    .code = "selector-matches-others",
+    .severity = Severity::warning,
+    .summary = "A rule meant for one workload also counts another's pods",
+    .find = find_selector_matches_others,
+    .fix_frees_others = true};
 
 }  // namespace kubestow::advise

@@ -5,6 +5,17 @@
 namespace kubestow::advise {
 namespace {
 
+// Only "m" is surely a slip for "Mi". A bare number may lack any unit.
+Edit correct_unit(const PodTemplateRef& pod_template, const std::string& quantity) {
+  return edit_pod_spec(pod_template.spec_location(), "write Mi for m",
+                       [pointer = Json::json_pointer(quantity)](Json& spec) {
+                         if (pointer.back() == "cpu" || !spec.contains(pointer) || !spec[pointer].is_string())
+                           return;
+                         if (auto& text = spec[pointer].get_ref<std::string&>(); text.ends_with('m'))
+                           text.replace(text.size() - 1, 1, "Mi");
+                       });
+}
+
 struct Suspicion {
   std::string meaning;
   std::string likely;  // empty if there is no one guess
@@ -58,10 +69,11 @@ void check_container(const PodTemplateRef& pod_template, std::size_t nth, std::i
                           : limit           ? "The container cannot start, or is killed at once."
                                   : "The scheduler reserves next to nothing, and overfills the node.",
            .advice = suspicion->likely.empty() ? "Check its unit."
-                                               : "Write " + suspicion->likely + ", if that is meant.",
-           .lead = {pod_template.set != nullptr ? pod_template.set->name : "",
-                    fmt::format("/{}/{}/resources/{}/{}", init ? "initContainers" : "containers", position,
-                                limit ? "limits" : "requests", resource)}});
+                                               : "Write " + suspicion->likely + ", if that is meant."});
+      if (pod_template.set == nullptr) continue;
+      findings.back().edits.push_back(correct_unit(
+          pod_template, fmt::format("/{}/{}/resources/{}/{}", init ? "initContainers" : "containers",
+                                    position, limit ? "limits" : "requests", resource)));
     }
   }
 }

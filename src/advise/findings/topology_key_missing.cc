@@ -8,6 +8,13 @@
 namespace kubestow::advise {
 namespace {
 
+Edit write_topology_key(const PodTemplateRef& pod_template, const StatedRule& rule, const std::string& key) {
+  return edit_pod_spec(pod_template.spec_location(), "write " + key,
+                       [key, pointer = Json::json_pointer(rule.pointer + "/topologyKey")](Json& spec) {
+                         if (spec.contains(pointer)) spec[pointer] = key;
+                       });
+}
+
 // The label keys of the nodes, present or to be added, that the pod's node selector admits.
 std::set<std::string_view> keys_within_reach(const simulate::Baseline& baseline, const PodSpec& spec) {
   const auto eligibility =
@@ -59,9 +66,9 @@ std::vector<Finding> find_topology_key_missing(CheckContext& context) {
            .message = fmt::format("no node that the pods may use has the label {}{}", rule.topology_key,
                                   meant.empty() ? "" : "; they have " + meant),
            .consequence = effect_without_key(rule),
-           .advice = meant.empty() ? "Label the nodes, or use a key that they have." : "Use " + meant + ".",
-           .lead = {pod_template.set != nullptr ? pod_template.set->name : "", rule.pointer + "/topologyKey",
-                    meant}});
+           .advice = meant.empty() ? "Label the nodes, or use a key that they have." : "Use " + meant + "."});
+      if (pod_template.set != nullptr && !meant.empty())
+        findings.back().edits.push_back(write_topology_key(pod_template, rule, meant));
     }
   }
   return findings;

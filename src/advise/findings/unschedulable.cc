@@ -1,11 +1,29 @@
 #include <absl/algorithm/container.h>
 #include <fmt/format.h>
 
+#include "advise/common_edits.h"
 #include "advise/eligibility.h"
 #include "advise/findings/kinds.h"
 
 namespace kubestow::advise {
 namespace {
+
+// The old pods' rule closes their domains, so one of them must be able to go although others are pending
+// already.
+Edit with_room_to_roll(Edit edit, const PodTemplateRef& pod_template, int pending) {
+  const std::string& path = pod_template.set->paths.rolling_update;
+  const bool applies = !path.empty() && pod_template.set->update.type == UpdateStrategy::Type::rolling;
+  edit.summary += fmt::format(", with maxUnavailable: {}", pending + 1);
+  edit.tradeoff +=
+      "; maxUnavailable need only be so high for this rollout, in which the scheduler may wait five minutes "
+      "at each step";
+  edit.apply = [=, first = edit.apply](Json& object) {
+    const Json before = object;
+    if (applies) first(object);
+    if (object != before) object[Json::json_pointer(path)]["maxUnavailable"] = pending + 1;
+  };
+  return edit;
+}
 
 bool has(const schedule::Diagnosis& diagnosis, schedule::BlockerRule rule) {
   return absl::c_any_of(diagnosis.blockers,
@@ -63,7 +81,12 @@ std::vector<Finding> find_unschedulable(CheckContext& context) {
       finding.severity = Severity::note;
       finding.consequence = "They wait until the Job's other pods finish.";
     }
-    finding.lead.stuck_pods = count;
+    for (const PodTemplateRef* each : context.editable_templates_of(finding.workload)) {
+      const Edit as_spread = spread_for_anti_affinity(*each, context);
+      finding.edits.insert(finding.edits.end(),
+                           {honor_taints(each->spec_location()), honor_node_affinity(each->spec_location()),
+                            as_spread, with_room_to_roll(as_spread, *each, count)});
+    }
     for (const schedule::Blocker& blocker : diagnosis.blockers) {
       if (blocker.source.file) finding.source = blocker.source;
     }
@@ -73,8 +96,11 @@ std::vector<Finding> find_unschedulable(CheckContext& context) {
 
 }  // namespace
 
-const FindingKind kUnschedulable = {"unschedulable", Severity::error,
-                                    "Some replica cannot run, even with every node group grown",
-                                    find_unschedulable};
+const FindingKind kUnschedulable = {.code = "unschedulable",
+                                    .severity = Severity::error,
+                                    .summary = "Some replica cannot run, even with every node group grown",
+                                    .find = find_unschedulable,
+                                    .why_no_edit = "no edit that keeps its rules makes room",
+                                    .may_come_from_others = true};
 
 }  // namespace kubestow::advise

@@ -3,6 +3,7 @@
 
 #include <set>
 
+#include "advise/common_edits.h"
 #include "advise/eligibility.h"
 #include "advise/findings/kinds.h"
 
@@ -49,6 +50,11 @@ std::vector<Finding> find_unusable_domain(CheckContext& context) {
            !held.for_good            ? "Make room there, or use ScheduleAnyway."
            : constraint.honor_taints ? "Use nodeAffinityPolicy: Honor, or open those nodes."
                                      : "Leave those nodes out of the count: nodeTaintsPolicy: Honor."});
+      std::vector<Edit>& edits = findings.back().edits;
+      for (const PodTemplateRef* each : context.editable_templates_of(pod_template.workload))
+        edits.insert(edits.end(),
+                     {honor_taints(each->spec_location()), honor_node_affinity(each->spec_location()),
+                      spread_for_anti_affinity(*each, context)});
     }
   }
   return findings;

@@ -99,9 +99,10 @@ void EditedInput::forget_past(Snapshot& snapshot, const std::string& workload) c
   }
 }
 
-Snapshot EditedInput::snapshot(const Edits& edits, const std::string& pod_template, Moment moment) const {
+Snapshot EditedInput::snapshot(const EditedObjects& objects, const std::string& pod_template,
+                               Moment moment) const {
   Snapshot edited = with_own_pods(written_);
-  for (const auto& [name, object] : edits)
+  for (const auto& [name, object] : objects)
     substitute(edited, name, object, has_pods(name) || (name == pod_template && moment == Moment::applying));
   if (moment == Moment::afterwards) forget_past(edited, pod_template);
   return workload::prepare(std::move(edited), assumed_);

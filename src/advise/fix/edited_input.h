@@ -10,7 +10,7 @@
 namespace kubestow::advise {
 
 // Edited workloads and budgets, by Kind/namespace/name.
-using Edits = std::map<std::string, Json>;
+using EditedObjects = std::map<std::string, Json>;
 
 // The input, and what it would be with some of its objects edited.
 class EditedInput {
@@ -30,7 +30,7 @@ class EditedInput {
     afterwards,  // nothing is left of the subject's earlier template
   };
   // Throws InputError if an edit makes its object unreadable.
-  [[nodiscard]] Snapshot snapshot(const Edits& edits, const std::string& pod_template = "",
+  [[nodiscard]] Snapshot snapshot(const EditedObjects& objects, const std::string& pod_template = "",
                                   Moment moment = Moment::as_checked) const;
 
  private:

@@ -3,20 +3,36 @@
 #include <absl/algorithm/container.h>
 #include <fmt/format.h>
 
-#include "advise/fix/tweaks.h"
+#include "advise/common_edits.h"
+#include "advise/findings/kinds.h"
+#include "advise/fix/default_spreads.h"
 #include "advise/fix/validator.h"
 #include "model/phrases.h"
 
 namespace kubestow::advise {
 namespace {
 
+// The edits that may have to go with another, so that it can be rolled out and harms nothing else.
+std::vector<Edit> companions_for(const PodTemplateRef& pod_template) {
+  if (pod_template.set == nullptr) return {};
+  return {honor_taints(pod_template.spec_location()), spread_per_revision(pod_template),
+          let_old_pods_go_first(pod_template, false)};
+}
+
+std::string why_no_edit(const Finding& finding) {
+  const std::string_view certain = kind_of(finding.code).why_no_edit;
+  return certain.empty()
+             ? fmt::format("{}. That takes a choice of yours. {}", finding.message, finding.advice)
+             : fmt::format("{}; {}", certain, finding.advice);
+}
+
 // One object with some tweaks applied.
 struct Candidate {
-  std::vector<const Tweak*> tweaks;
+  std::vector<const Edit*> edits;
   Json after;
   FixValidator::Validation validation;
 
-  [[nodiscard]] const std::string& object() const { return tweaks.front()->object; }
+  [[nodiscard]] const std::string& object() const { return edits.front()->object; }
 };
 
 class Fixer {
@@ -31,7 +47,7 @@ class Fixer {
     constexpr int kMostPasses = 4;
     std::vector<Finding> findings = review.findings;
     for (int pass = 0; pass < kMostPasses; ++pass) {
-      const Edits before = edits_;
+      const EditedObjects before = objects_;
       std::vector<std::string> workloads;
       for (const Finding& finding : findings) {
         if (finding.severity != Severity::note && !absl::c_linear_search(workloads, finding.workload))
@@ -43,8 +59,8 @@ class Fixer {
         if (options_.on_progress)
           options_.on_progress(static_cast<double>(index + 1) / static_cast<double>(workloads.size()));
       }
-      if (edits_ == before) break;
-      const Snapshot snapshot = input_.snapshot(edits_);
+      if (objects_ == before) break;
+      const Snapshot snapshot = input_.snapshot(objects_);
       CheckContext again(snapshot, options_.effort, options_.is_asked);
       findings = check(again).findings;
       for (const Unfixed& each : result.unfixed) findings.push_back(each.finding);
@@ -63,16 +79,16 @@ class Fixer {
           !pod_template.group->can_scale())
         continue;
       found = true;
-      const std::vector<Tweak> tweaks = default_spreads(pod_template, strict, strict || has_zones);
+      const std::vector<Edit> edits = default_spreads(pod_template, strict, strict || has_zones);
       // Its own earlier result is one of the forms.
-      if (candidates(tweaks, {}).size() < tweaks.size()) continue;
-      const std::vector<Tweak> companions = companions_for(pod_template);
-      const std::string objection = try_tweaks(pod_template.workload, "", tweaks, {companions.back()});
+      if (candidates(edits, {}).size() < edits.size()) continue;
+      const std::vector<Edit> companions = companions_for(pod_template);
+      const std::string objection = try_edits(pod_template.workload, "", edits, {companions.back()});
       if (!objection.empty() && (result.unfixed.empty() || result.unfixed.back().reason != objection))
         result.unfixed.push_back({{.workload = pod_template.workload,
                                    .source = pod_template.example->source,
                                    .severity = Severity::error,
-                                   .code = "spread-not-guaranteed"},
+                                   .code = kSpreadNotGuaranteed.code},
                                   objection});
     }
     if (!found)
@@ -88,8 +104,8 @@ class Fixer {
     std::vector<Unfixed> left;
     for (int round = 0; round < kMostRounds; ++round) {
       const Snapshot snapshot = input_.snapshot(
-          edits_, workload,
-          edits_.contains(workload) ? EditedInput::Moment::afterwards : EditedInput::Moment::as_checked);
+          objects_, workload,
+          objects_.contains(workload) ? EditedInput::Moment::afterwards : EditedInput::Moment::as_checked);
       CheckContext context(snapshot, options_.effort,
                            [&](const std::string& each) { return each == workload; });
       std::vector<Finding> findings = check(context).findings;
@@ -110,13 +126,13 @@ class Fixer {
       if (finding.workload != workload || finding.severity == Severity::note) continue;
       const auto same =
           absl::c_find_if(left, [&](const Unfixed& each) { return each.finding.code == finding.code; });
-      if (same == left.end() && finding.code == "replicas-colocated") {
+      if (same == left.end() && kind_of(finding.code).is_about_running_pods) {
         left.push_back({finding, "the rollout of the fix replaces its pods; check again afterwards"});
         continue;
       }
       if (same == left.end()) credit(workload, finding.code);
       // An edited object has lost its lines.
-      if (same != left.end() && edits_.contains(workload)) same->finding.source = finding.source;
+      if (same != left.end() && objects_.contains(workload)) same->finding.source = finding.source;
     }
     absl::c_move(left, std::back_inserter(result.unfixed));
   }
@@ -124,10 +140,10 @@ class Fixer {
   // Another workload's running pods keep their old rule until they are replaced.
   bool goes_with_another_rollout(const Finding& finding) {
     for (Fix& fix : result.fixes) {
-      if (finding.code != "unschedulable" || fix.workload == finding.workload ||
-          !absl::c_linear_search(fix.codes, "selector-matches-others"))
+      if (!kind_of(finding.code).may_come_from_others || fix.workload == finding.workload ||
+          absl::c_none_of(fix.codes, [](const std::string& code) { return kind_of(code).fix_frees_others; }))
         continue;
-      const Snapshot snapshot = input_.snapshot(edits_, fix.workload, EditedInput::Moment::afterwards);
+      const Snapshot snapshot = input_.snapshot(objects_, fix.workload, EditedInput::Moment::afterwards);
       CheckContext context(snapshot, options_.effort,
                            [&](const std::string& each) { return each == finding.workload; });
       if (absl::c_any_of(check(context).findings,
@@ -150,32 +166,32 @@ class Fixer {
 
   // Returns why it could not.
   std::string cure(const Finding& finding, const CheckContext& context) {
-    const std::vector<Tweak> tweaks = tweaks_for(finding, context);
+    const std::vector<Edit>& edits = finding.edits;
     const PodTemplateRef* pod_template = context.template_of(finding.workload);
-    const std::vector<Tweak> companions = pod_template != nullptr && finding.lead.budgets.empty()
-                                              ? companions_for(*pod_template)
-                                              : std::vector<Tweak>{};
-    if (candidates(tweaks, {}).empty()) return why_no_edit(finding);
-    return try_tweaks(finding.workload, finding.code, tweaks, companions);
+    const std::vector<Edit> companions = pod_template != nullptr && finding.budgets.empty()
+                                             ? companions_for(*pod_template)
+                                             : std::vector<Edit>{};
+    if (candidates(edits, {}).empty()) return why_no_edit(finding);
+    return try_edits(finding.workload, finding.code, edits, companions);
   }
 
   const Json* current(const std::string& object) {
-    const auto edited = edits_.find(object);
-    return edited != edits_.end() ? &edited->second : input_.object(object);
+    const auto edited = objects_.find(object);
+    return edited != objects_.end() ? &edited->second : input_.object(object);
   }
 
   // Each tweak with each choice of companions, by the number of tweaks.
-  std::vector<Candidate> candidates(const std::vector<Tweak>& tweaks, const std::vector<Tweak>& companions) {
+  std::vector<Candidate> candidates(const std::vector<Edit>& edits, const std::vector<Edit>& companions) {
     std::vector<Candidate> all;
     for (unsigned choice = 0; choice < 1U << companions.size(); ++choice) {
-      for (const Tweak& tweak : tweaks) {
-        const Json* object = current(tweak.object);
+      for (const Edit& edit : edits) {
+        const Json* object = current(edit.object);
         if (object == nullptr) continue;
-        Candidate candidate{{&tweak}, *object};
+        Candidate candidate{{&edit}, *object};
         for (std::size_t index = 0; index < companions.size(); ++index) {
-          if ((choice >> index & 1U) != 0) candidate.tweaks.push_back(&companions[index]);
+          if ((choice >> index & 1U) != 0) candidate.edits.push_back(&companions[index]);
         }
-        const bool each_counts = absl::c_all_of(candidate.tweaks, [&](const Tweak* each) {
+        const bool each_counts = absl::c_all_of(candidate.edits, [&](const Edit* each) {
           const Json before = candidate.after;
           each->apply(candidate.after);
           return !manifest::same_json(before, candidate.after);
@@ -187,20 +203,20 @@ class Fixer {
       }
     }
     absl::c_stable_sort(
-        all, [](const Candidate& a, const Candidate& b) { return a.tweaks.size() < b.tweaks.size(); });
+        all, [](const Candidate& a, const Candidate& b) { return a.edits.size() < b.edits.size(); });
     return all;
   }
 
   // Adopts the first candidate that makes nothing worse or, failing that, the one that makes least worse.
-  std::string try_tweaks(const std::string& workload, std::string_view code, const std::vector<Tweak>& tweaks,
-                         const std::vector<Tweak>& companions) {
-    FixValidator validator(input_, edits_, workload, code, options_.effort);
-    std::vector<Candidate> all = candidates(tweaks, companions);
+  std::string try_edits(const std::string& workload, std::string_view code, const std::vector<Edit>& edits,
+                        const std::vector<Edit>& companions) {
+    FixValidator validator(input_, objects_, workload, code, options_.effort);
+    std::vector<Candidate> all = candidates(edits, companions);
     Candidate* best = nullptr;
     for (Candidate& candidate : all) {
-      Edits edits = edits_;
-      edits[candidate.object()] = candidate.after;
-      candidate.validation = validator.validate(edits);
+      EditedObjects objects = objects_;
+      objects[candidate.object()] = candidate.after;
+      candidate.validation = validator.validate(objects);
       if (!candidate.validation.objection.empty()) continue;
       if (best == nullptr || candidate.validation.regressions.size() < best->validation.regressions.size())
         best = &candidate;
@@ -208,12 +224,12 @@ class Fixer {
     }
     if (best != nullptr) adopt(workload, code, *best);
     if (best != nullptr || all.empty()) return "";
-    const auto telling = absl::c_find_if(
-        all, [](const Candidate& each) { return each.validation.objection != "the finding stays"; });
+    const auto telling =
+        absl::c_find_if(all, [](const Candidate& each) { return !each.validation.finding_stays; });
     const Candidate& shown = telling != all.end() ? *telling : all.front();
     return fmt::format("{} tried; with \"{}\", {}",
                        all.size() == 1 ? "1 edit was" : counted(all.size(), "edit") + " were",
-                       shown.tweaks.front()->summary, shown.validation.objection);
+                       shown.edits.front()->summary, shown.validation.objection);
   }
 
   void adopt(const std::string& workload, std::string_view code, const Candidate& candidate) {
@@ -225,17 +241,17 @@ class Fixer {
                                       .source = input_.source_of(object),
                                       .before = *current(object)});
     if (!code.empty() && !absl::c_linear_search(fix->codes, code)) fix->codes.emplace_back(code);
-    for (const Tweak* tweak : candidate.tweaks) {
-      if (!absl::c_linear_search(fix->steps, tweak->summary)) fix->steps.push_back(tweak->summary);
-      if (!tweak->price.empty()) fix->tradeoffs.push_back(tweak->price);
+    for (const Edit* edit : candidate.edits) {
+      if (!absl::c_linear_search(fix->steps, edit->summary)) fix->steps.push_back(edit->summary);
+      if (!edit->tradeoff.empty()) fix->tradeoffs.push_back(edit->tradeoff);
     }
     absl::c_copy(candidate.validation.regressions, std::back_inserter(fix->tradeoffs));
-    fix->after = edits_[object] = candidate.after;
+    fix->after = objects_[object] = candidate.after;
   }
 
   EditedInput& input_;
   const FixOptions& options_;
-  Edits edits_;
+  EditedObjects objects_;
 };
 
 }  // namespace
@@ -250,10 +266,10 @@ Fixes find_fixes(const manifest::Loader& loader, EditedInput& input, const FixOp
     fixer.spread(options.goal == FixOptions::Goal::spread_strictly);
   }
   Fixes& result = fixer.result;
-  std::map<std::string, Edits> by_file;
+  std::map<std::string, EditedObjects> by_file;
   for (const Fix& fix : result.fixes) by_file[*fix.source.file][fix.object] = fix.after;
-  for (const auto& [file, edits] : by_file)
-    result.files[file] = manifest::rewrite(loader.texts().at(file), edits, loader.default_namespace());
+  for (const auto& [file, objects] : by_file)
+    result.files[file] = manifest::rewrite(loader.texts().at(file), objects, loader.default_namespace());
   for (Fix& fix : result.fixes) fix.blocker = result.files[*fix.source.file].blockers[fix.object];
   return std::move(result);
 }

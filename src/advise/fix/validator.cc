@@ -4,19 +4,18 @@
 #include <fmt/format.h>
 
 #include "model/phrases.h"
-#include "simulate/scenario.h"
 
 namespace kubestow::advise {
 namespace {
 
 using Moment = EditedInput::Moment;
 
-std::string phrase_for(const simulate::Verdict& verdict, simulate::Disruption disruption) {
+std::string phrase_for(const VerdictKey& verdict) {
   const std::string who = fmt::format("{} at {}", verdict.workload, counted(verdict.replicas, "replica"));
-  if (disruption == simulate::Disruption::rollout)
+  if (verdict.disruption == simulate::Disruption::rollout)
     return who + (verdict.property == simulate::Property::completes ? " completes a rollout"
                                                                     : " keeps its spread in a rollout");
-  if (disruption == simulate::Disruption::outage)
+  if (verdict.disruption == simulate::Disruption::outage)
     return fmt::format("{} {} the loss of {}", who,
                        verdict.property == simulate::Property::survives ? "survives" : "recovers from",
                        verdict.scenario);
@@ -32,19 +31,19 @@ int count_of(const Assessment& assessment, const std::string& workload, std::str
 
 // A finding about where pods run now says nothing about an edit.
 bool is_about_the_spec(const Finding& finding) {
-  return finding.severity != Severity::note && finding.code != "replicas-colocated";
+  return finding.severity != Severity::note && !kind_of(finding.code).is_about_running_pods;
 }
 
 }  // namespace
 
-FixValidator::FixValidator(const EditedInput& input, const Edits& before, std::string workload,
+FixValidator::FixValidator(const EditedInput& input, const EditedObjects& before, std::string workload,
                            std::string_view cure, simulate::Effort effort)
     : input_(input), before_(before), workload_(std::move(workload)), cure_(cure), effort_(effort) {}
 
 // The workload, and those that it is tied to by a rule or a budget, before or after.
-std::set<std::string> FixValidator::concerned(const Edits& edits) const {
+std::set<std::string> FixValidator::concerned(const EditedObjects& objects) const {
   std::set<std::string> workloads = {workload_};
-  for (const Edits* each : {&before_, &edits}) {
+  for (const EditedObjects* each : {&before_, &objects}) {
     const Snapshot snapshot = input_.snapshot(*each);
     const CheckContext context(snapshot);
     const PodTemplateRef* own = context.template_of(workload_);
@@ -66,16 +65,18 @@ std::set<std::string> FixValidator::concerned(const Edits& edits) const {
   return workloads;
 }
 
-Assessment FixValidator::assess(const Edits& edits, Moment moment, const std::set<std::string>& workloads,
-                                bool with_verdicts) const {
-  const Snapshot snapshot = input_.snapshot(edits, workload_, moment);
+Assessment FixValidator::assess(const EditedObjects& objects, Moment moment,
+                                const std::set<std::string>& workloads, bool with_verdicts) const {
+  const Snapshot snapshot = input_.snapshot(objects, workload_, moment);
   CheckContext context(snapshot, effort_,
                        [&](const std::string& workload) { return workloads.contains(workload); });
   Assessment assessment{check(context).findings};
   if (!with_verdicts) return assessment;
   const auto record = [&](const simulate::Forecast& forecast, simulate::Disruption disruption) {
     for (const simulate::Verdict& verdict : forecast.verdicts)
-      assessment.verdicts[phrase_for(verdict, disruption)] = verdict.holds;
+      assessment
+          .verdicts[{verdict.workload, verdict.replicas, disruption, verdict.scenario, verdict.property}] =
+          verdict.holds;
   };
   record(context.rollouts(), simulate::Disruption::rollout);
   const simulate::Baseline& baseline = context.baseline();
@@ -103,18 +104,18 @@ int FixValidator::uncured(const Assessment& assessment) const {
 }
 
 // Running pods keep their old rules, so with them a finding may go only once they are replaced.
-bool FixValidator::cures(const Edits& edits, Moment moment) {
+bool FixValidator::cures(const EditedObjects& objects, Moment moment) {
   const std::set<std::string> alone = {workload_};
   const auto [before, is_new] = uncured_before_.try_emplace(moment);
   if (is_new) before->second = uncured(assess(before_, moment, alone, false));
-  return uncured(assess(edits, moment, alone, false)) < before->second;
+  return uncured(assess(objects, moment, alone, false)) < before->second;
 }
 
-std::string FixValidator::objection_to_applying(const Edits& edits) {
-  const auto edited = edits.find(workload_);
+std::string FixValidator::objection_to_applying(const EditedObjects& objects) {
+  const auto edited = objects.find(workload_);
   const auto earlier = before_.find(workload_);
-  if (edited == edits.end() || (earlier != before_.end() && earlier->second == edited->second)) return "";
-  const Snapshot snapshot = input_.snapshot(edits, workload_, Moment::applying);
+  if (edited == objects.end() || (earlier != before_.end() && earlier->second == edited->second)) return "";
+  const Snapshot snapshot = input_.snapshot(objects, workload_, Moment::applying);
   CheckContext context(snapshot, effort_, [&](const std::string& workload) { return workload == workload_; });
   const PodTemplateRef* pod_template = context.template_of(workload_);
   simulate::ForecastOptions options = context.forecast_options();
@@ -133,17 +134,17 @@ std::string FixValidator::objection_to_applying(const Edits& edits) {
   return "";
 }
 
-FixValidator::Validation FixValidator::validate(const Edits& edits) {
+FixValidator::Validation FixValidator::validate(const EditedObjects& objects) {
   try {
     // Cheapest first: most candidates fail at once.
-    if (!cure_.empty() && !cures(edits, Moment::as_checked) &&
-        !(input_.has_pods(workload_) && cures(edits, Moment::afterwards)))
-      return {"the finding stays"};
-    if (std::string objection = objection_to_applying(edits); !objection.empty())
+    if (!cure_.empty() && !cures(objects, Moment::as_checked) &&
+        !(input_.has_pods(workload_) && cures(objects, Moment::afterwards)))
+      return {"the finding stays", true};
+    if (std::string objection = objection_to_applying(objects); !objection.empty())
       return {std::move(objection)};
-    const std::set<std::string> workloads = concerned(edits);
+    const std::set<std::string> workloads = concerned(objects);
     const Assessment& before = assessment_before(workloads);
-    const Assessment after = assess(edits, Moment::afterwards, workloads, true);
+    const Assessment after = assess(objects, Moment::afterwards, workloads, true);
     if (uncured(after) > 0 && uncured(after) >= uncured(before))
       return {"the finding comes back once the edit is rolled out"};
     Validation validation;
@@ -156,13 +157,15 @@ FixValidator::Validation FixValidator::validate(const Edits& edits) {
       if (finding.severity == Severity::error) return {std::move(text)};
       validation.regressions.push_back(std::move(text));
     }
-    for (const auto& [phrase, holds] : after.verdicts) {
-      const auto was = before.verdicts.find(phrase);
+    const auto from_findings = std::ssize(validation.regressions);
+    for (const auto& [key, holds] : after.verdicts) {
+      const auto was = before.verdicts.find(key);
       if (was != before.verdicts.end() && holds > was->second && holds != simulate::Holds::unknown &&
           was->second != simulate::Holds::unknown)
         validation.regressions.push_back(
-            fmt::format("{}: {}, where it was {}", phrase, name_of(holds), name_of(was->second)));
+            fmt::format("{}: {}, where it was {}", phrase_for(key), name_of(holds), name_of(was->second)));
     }
+    std::sort(validation.regressions.begin() + from_findings, validation.regressions.end());
     return validation;
   } catch (const InputError& error) {
     return {"the result is invalid: " + error.cause()};

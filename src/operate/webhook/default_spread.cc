@@ -1,6 +1,7 @@
 #include <absl/algorithm/container.h>
 
-#include "advise/fix/json_edits.h"
+#include "advise/json_edits.h"
+#include "manifest/pod_spec_json.h"
 #include "operate/log.h"
 #include "operate/webhook/admission_review.h"
 #include "workload/default_spread.h"
@@ -43,7 +44,7 @@ AdmissionResponse add_default_spread(const Services& services, manifest::Value r
                                 is_stateful ? "controller-revision-hash" : "pod-template-hash", has_zones)) {
     constraints.push_back(advise::spread_constraint(
         each.match_label_keys.empty() ? "" : each.match_label_keys.front(), each.topology_key, each.hard,
-        advise::selector_json(each.selector.value_or(Selector{}))));
+        manifest::selector_json(each.selector.value_or(Selector{}))));
   }
   if (constraints.empty()) return {};
   log_info("spread by default",

@@ -77,7 +77,7 @@ AdmissionResponse warn_of_findings(const Services& services, manifest::Value req
                                [&](const std::string& workload) { return asked.contains(workload); });
   AdmissionResponse response;
   for (const advise::Finding& finding : advise::check(context).findings) {
-    if (!is_budget || absl::c_linear_search(finding.lead.budgets, name))
+    if (!is_budget || absl::c_linear_search(finding.budgets, name))
       response.warnings.push_back(as_warning(finding));
   }
   return response;

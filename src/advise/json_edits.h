@@ -5,10 +5,12 @@
 
 namespace kubestow::advise {
 
-Json selector_json(const Selector& selector);
 // With a skew of 1. It counts each revision apart, unless `revision_label` is empty.
 Json spread_constraint(const std::string& revision_label, std::string_view key, bool hard,
                        const Json& selector);
+
+// Adds the constraint to a pod spec, in place of any on the same topology key.
+void put_constraint(Json& spec, const Json& constraint);
 
 // Also removes the lists and maps that this leaves empty.
 void erase_and_prune(Json& root, Json::json_pointer pointer);
@@ -17,6 +19,6 @@ void erase_and_prune(Json& root, Json::json_pointer pointer);
 // They overwrite nothing.
 void rename_field(Json& root, const std::string& parent, const std::string& from, const std::string& to);
 void move_field(Json& root, const std::string& parent, const std::string& field,
-                const Json::json_pointer& home);
+                const Json::json_pointer& destination);
 
 }  // namespace kubestow::advise

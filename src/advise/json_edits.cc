@@ -1,4 +1,4 @@
-#include "advise/fix/json_edits.h"
+#include "advise/json_edits.h"
 
 namespace kubestow::advise {
 namespace {
@@ -22,23 +22,6 @@ std::vector<Pointer> holders_of(const Json& root, const std::string& parent, con
 
 }  // namespace
 
-Json selector_json(const Selector& selector) {
-  Json json = Json::object();
-  for (const auto& [key, op, values] : selector.requirements) {
-    if (op == Operator::in && values.size() == 1) {
-      json["matchLabels"][key] = values.front();
-      continue;
-    }
-    const char* name = op == Operator::in       ? "In"
-                       : op == Operator::not_in ? "NotIn"
-                       : op == Operator::exists ? "Exists"
-                                                : "DoesNotExist";
-    Json& expression = json["matchExpressions"].emplace_back(Json{{"key", key}, {"operator", name}});
-    if (!values.empty()) expression["values"] = values;
-  }
-  return json;
-}
-
 Json spread_constraint(const std::string& revision_label, std::string_view key, bool hard,
                        const Json& selector) {
   Json constraint = {{"maxSkew", 1},
@@ -47,6 +30,22 @@ Json spread_constraint(const std::string& revision_label, std::string_view key, 
                      {"labelSelector", selector}};
   if (!revision_label.empty()) constraint["matchLabelKeys"] = Json::array({revision_label});
   return constraint;
+}
+
+void put_constraint(Json& spec, const Json& constraint) {
+  Json& list = spec["topologySpreadConstraints"];
+  if (!list.is_array()) list = Json::array();
+  Json kept = Json::array();
+  bool placed = false;
+  for (Json& each : list) {
+    if (each["topologyKey"] != constraint["topologyKey"]) {
+      kept.push_back(each);
+    } else if (!std::exchange(placed, true)) {
+      kept.push_back(constraint);
+    }
+  }
+  if (!placed) kept.push_back(constraint);
+  list = std::move(kept);
 }
 
 void erase_and_prune(Json& root, Pointer pointer) {
@@ -71,11 +70,11 @@ void rename_field(Json& root, const std::string& parent, const std::string& from
   }
 }
 
-void move_field(Json& root, const std::string& parent, const std::string& field, const Pointer& home) {
+void move_field(Json& root, const std::string& parent, const std::string& field, const Pointer& destination) {
   const std::vector<Pointer> holders = holders_of(root, parent, field);
-  if (holders.size() != 1 || root.contains(home / field)) return;
+  if (holders.size() != 1 || root.contains(destination / field)) return;
   Json value = root[holders[0]][field];
-  root[home][field] = std::move(value);
+  root[destination][field] = std::move(value);
   erase_and_prune(root, holders[0] / field);
 }
 
