@@ -1,13 +1,17 @@
 find_package(GTest REQUIRED)
 find_package(rapidcheck REQUIRED)
 
+# The tests' own code is slow to optimise, and gains little by it.
+if(NOT KUBESTOW_SANITIZE)
+  add_compile_options(-O1)
+endif()
+
 file(GLOB targets CONFIGURE_DEPENDS fuzz/*.cc)
 list(FILTER targets EXCLUDE REGEX "/main\\.cc$")
 add_library(fuzz_targets STATIC ${targets})
 set_target_properties(fuzz_targets PROPERTIES UNITY_BUILD ON)
 target_include_directories(fuzz_targets PUBLIC "${CMAKE_CURRENT_SOURCE_DIR}")
 target_compile_definitions(fuzz_targets PUBLIC KUBESTOW_FUZZ_INPUTS="${CMAKE_CURRENT_SOURCE_DIR}/fuzz/inputs")
-target_compile_options(fuzz_targets PRIVATE -O1)
 target_link_libraries(fuzz_targets PUBLIC kubestow_kube kubestow_workload)
 if(KUBESTOW_SANITIZE MATCHES fuzzer-no-link)
   add_executable(fuzz fuzz/main.cc)
@@ -16,10 +20,11 @@ endif()
 
 file(GLOB sources CONFIGURE_DEPENDS unit/*.cc support/*.cc)
 add_executable(kubestow_tests ${sources})
-set_target_properties(kubestow_tests PROPERTIES UNITY_BUILD OFF)
+set_target_properties(kubestow_tests PROPERTIES UNITY_BUILD ON)
+# Only one test reads the path that fuzz_targets defines, so only it is compiled again in another checkout.
+set_source_files_properties(unit/fuzz_inputs_test.cc PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
 target_include_directories(kubestow_tests PRIVATE "${CMAKE_CURRENT_SOURCE_DIR}")
-target_compile_options(kubestow_tests PRIVATE -O1)
-target_link_libraries(kubestow_tests PRIVATE kubestow_operate fuzz_targets GTest::gtest_main GTest::gmock
+target_link_libraries(kubestow_tests PRIVATE kubestow_report fuzz_targets GTest::gtest_main GTest::gmock
                       rapidcheck hwy::hwy)
 add_test(NAME unit COMMAND kubestow_tests)
 
