@@ -8,8 +8,8 @@
 namespace kubestow::advise {
 namespace {
 
-// The taint's value is this if the model knows why the node has no address, and so will see them return.
-// Otherwise it is the time, and the node gets another chance after a while.
+// The taint has this value if the model knows why the node has no address, and so will notice when addresses
+// return. Otherwise the value is the time of tainting, and the taint stays for at least kSecondsClosed.
 constexpr const char* kKnownExhausted = "dry";
 constexpr std::int64_t kSecondsClosed = 600;
 
@@ -20,6 +20,7 @@ const Taint* closing_taint(const Node& node) {
   return found != node.taints.end() ? &*found : nullptr;
 }
 
+// Builds an AddressRecovery, and applies each step to the cluster so that later steps see it.
 class RecoveryPlanner {
  public:
   RecoveryPlanner(capacity::ClusterFork& fork, std::int64_t now)
@@ -63,6 +64,8 @@ class RecoveryPlanner {
     cluster_.retaint(id, std::move(closed));
   }
 
+  // Plans the eviction of a pod that has no address. The pod stays if it may not be evicted, or if it
+  // tolerates the taint, as its replacement could then return to the same node.
   void move(PodId id) {
     const Pod& pod = cluster_.pod(id);
     schedule::Scheduler& scheduler = fork_.scheduler();
@@ -75,8 +78,8 @@ class RecoveryPlanner {
         absl::c_any_of(pod.spec->tolerations, would_return))
       return;
     cluster_.unbind(id);
-    // The scheduler knows nothing of addresses, so each node that it could pick must have one, or be closed
-    // too.
+    // kube-scheduler knows nothing of addresses, so each node that it could pick must have one or be tainted
+    // too. Each new taint changes what it could pick, hence the loop.
     schedule::NodeSet destinations;
     const auto is_short = [&](NodeId node) { return fork_.shortage(id, node) != network::Shortage::none; };
     while ((destinations = possible_nodes(scheduler, id)).find_first(is_short)) {

@@ -6,20 +6,26 @@
 
 namespace kubestow::advise {
 
-// What to do about pods that have a node but no address.
+// The autoscaler's plan for pods that are bound to a node but cannot get an IP address there: taint the nodes
+// that have no address left, and evict the pods so that their replacements are scheduled elsewhere.
 struct AddressRecovery {
+  // A node that is to get the NoSchedule taint with the key kNoAddressesTaintKey.
   struct Closing {
     std::shared_ptr<const Node> node;
     Taint taint;
     std::string reason;
   };
-  std::vector<Closing> closings;  // they come before any eviction
+  // These taints must be in place before any eviction, or a replacement could return to such a node.
+  std::vector<Closing> closings;
+  // The nodes that have addresses again, and are to lose the taint.
   std::vector<std::shared_ptr<const Node>> openings;
-  std::vector<capacity::Placement> evictions;  // each with a node that its replacement may get
-  std::vector<PodId> stranded;                 // unbound now; they could move, if there were a node for them
+  // The pods to evict, each with one node that its replacement may get.
+  std::vector<capacity::Placement> evictions;
+  // The pods that could be evicted if some node could take them. They are left unbound in the cluster.
+  std::vector<PodId> stranded;
 };
 
-// Leaves the cluster as it will be afterwards. `now` is in Unix seconds.
+// Plans the recovery, and leaves `fork` as the cluster will be afterwards. `now` is in Unix seconds.
 AddressRecovery plan_address_recovery(capacity::ClusterFork& fork, std::int64_t now);
 
 }  // namespace kubestow::advise

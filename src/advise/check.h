@@ -7,19 +7,23 @@
 
 namespace kubestow::advise {
 
+// Returns every kind of finding, with causes before their effects.
 std::span<const FindingKind* const> finding_kinds();
 
-// Its place in that list, where causes come before their effects.
+// Returns the index of the code in finding_kinds(), or the size of that list for an unknown code.
 std::size_t rank_of(std::string_view code);
-// The kind with this code, which must be in the list.
+// Returns the kind with this code, which must be in finding_kinds().
 const FindingKind& kind_of(std::string_view code);
 
+// The result of `kubestow check`.
 struct CheckResult {
-  std::vector<Finding> findings;  // by file and line, each with its severity
-  std::size_t silenced = 0;
+  // The findings are sorted by file and line, and each has its severity filled in.
+  std::vector<Finding> findings;
+  std::size_t silenced = 0;  // the number of findings that a kubestow.dev/ignore annotation hides
   Warnings warnings;
 };
 
+// Looks for every kind of finding, and keeps those about the workloads that the context asks for.
 CheckResult check(CheckContext& context);
 
 }  // namespace kubestow::advise

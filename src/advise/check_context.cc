@@ -35,7 +35,7 @@ const PodTemplateRef* CheckContext::template_of(const std::string& workload) con
 
 std::vector<const PodTemplateRef*> CheckContext::editable_templates_of(const std::string& workload) const {
   std::vector<const PodTemplateRef*> editable;
-  // The templates of one workload follow each other.
+  // The templates of one workload are adjacent in `templates_`.
   const PodTemplateRef* end = templates_.data() + templates_.size();
   for (const PodTemplateRef* each = template_of(workload);
        each != nullptr && each != end && each->workload == workload; ++each) {

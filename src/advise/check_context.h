@@ -11,10 +11,12 @@
 
 namespace kubestow::advise {
 
-// What findings are made from. The costly parts are worked out when they are first asked for.
+// The input of the checks in findings/: a snapshot, its pod templates, and the results that several checks
+// share. The costly results (the plan and the rollout verdicts) are computed on first use and then kept.
 class CheckContext {
  public:
-  // `is_asked` picks workloads by name; empty for all. The snapshot must outlive this object.
+  // `is_asked` selects the workloads to report on, by Kind/namespace/name; an empty function selects all.
+  // `on_progress` gets the progress of the rollout verdicts. The snapshot must outlive this object.
   explicit CheckContext(const Snapshot& input, simulate::Effort effort = {},
                         std::function<bool(const std::string&)> is_asked = {},
                         std::function<void(double)> on_progress = {});
@@ -23,22 +25,27 @@ class CheckContext {
   [[nodiscard]] const simulate::Baseline& baseline() const { return baseline_; }
   [[nodiscard]] bool is_asked(const std::string& workload) const { return !is_asked_ || is_asked_(workload); }
   [[nodiscard]] const std::vector<PodTemplateRef>& templates() const { return templates_; }
-  // The workload's first; null if it has none.
+  // Returns the workload's first pod template, or null if it has none.
   [[nodiscard]] const PodTemplateRef* template_of(const std::string& workload) const;
-  // Those of the workload's templates that have a set, and so can be edited.
+  // Returns those of the workload's templates that have a PodSet, and so can be edited.
   [[nodiscard]] std::vector<const PodTemplateRef*> editable_templates_of(const std::string& workload) const;
-  // The subjects whose pods one of the subject's rules counts.
+  // Returns the templates whose pods the rule counts. The rule must belong to one of templates().
   [[nodiscard]] const std::vector<const PodTemplateRef*>& counted_by(const StatedRule& rule) const;
 
-  // With every node group grown as far as helps.
+  // Returns the plan for the pending pods, with every node group grown as far as helps.
   const capacity::Plan& plan();
-  // The cluster as the plan leaves it.
+  // Returns a scheduler for the cluster as plan() leaves it. The checks share that cluster, so a caller must
+  // roll back any change to it.
   schedule::Scheduler& scheduler();
-  // The first stuck pod of each workload, and how many it has.
+  // Of the pods that plan() leaves pending and `is_relevant` accepts, returns each workload's first pod and
+  // its number of such pods.
   std::vector<std::pair<capacity::StuckPod, int>> stuck_workloads(
       const std::function<bool(const capacity::StuckPod&)>& is_relevant);
 
+  // Returns the options with which `check` and `fix` compute verdicts: only the selected workloads and their
+  // declared spread are judged, and node groups may grow. The options must not outlive this object.
   [[nodiscard]] simulate::ForecastOptions forecast_options() const;
+  // Returns the rollout verdicts of the selected workloads.
   const simulate::Forecast& rollouts();
 
  private:

@@ -18,7 +18,7 @@ Edit set_in_hard_spread(const PodSpecLocation& where, const std::string& field, 
         if (constraint["whenUnsatisfiable"] != "DoNotSchedule" ||
             (!topology_key.empty() && constraint["topologyKey"] != topology_key))
           return;
-        // Honor is the default of this one field, so writing it out would change the file and nothing else.
+        // nodeAffinityPolicy defaults to Honor, so adding the field would change the file and nothing else.
         if (field != "nodeAffinityPolicy" || constraint.contains(field)) constraint[field] = value;
         if (constraint["whenUnsatisfiable"] != "DoNotSchedule") constraint.erase("minDomains");
       });
@@ -72,7 +72,7 @@ Edit let_old_pods_go_first(const PodTemplateRef& pod_template, bool without_surg
 Edit spread_for_anti_affinity(const PodTemplateRef& pod_template, const CheckContext& context) {
   std::vector<std::pair<std::string, Json>> replacements;
   for (const StatedRule& rule : pod_template.rules) {
-    // A term that also repels other workloads says more than a constraint can.
+    // A term that also repels other workloads cannot be expressed as a spread constraint.
     if (rule.kind != StatedRule::Kind::anti_affinity || !rule.hard ||
         context.counted_by(rule) != std::vector{&pod_template})
       continue;

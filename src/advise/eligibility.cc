@@ -11,10 +11,11 @@
 namespace kubestow::advise {
 namespace {
 
-// The commonest reason, apart from spread, for which these nodes turn the pod down.
+// Returns the commonest reason, apart from spread, for which these nodes reject the pod. The text follows the
+// words "its nodes".
 std::string commonest_reason(schedule::FilterChain& filters, const schedule::Cluster& cluster,
                              const schedule::NodeSet& nodes) {
-  // Two reasons can have the same words, and count as one.
+  // Reasons are counted by their text, as two different ones can have the same words.
   std::map<std::string, std::pair<int, schedule::Reason>> by_text;
   nodes.for_each([&](NodeId node) {
     for (const schedule::Reason& reason : filters.check_every_filter(node)) {
@@ -45,6 +46,8 @@ schedule::NodeSet admitting_nodes(schedule::Cluster& cluster, const PodSpec& spe
 std::vector<std::string> zones_where_a_new_node_helps(schedule::Scheduler& scheduler, const PodPtr& pod) {
   schedule::Cluster& cluster = scheduler.cluster();
   std::set<std::string> zones;
+  // As a heuristic, only one node is copied for each zone and size. That can miss a zone, but every zone that
+  // is returned has passed the scheduler's filters.
   absl::flat_hash_set<std::pair<std::string, ResourceList>> tried;
   for (const NodeId model : admitting_nodes(cluster, *pod->spec).to_vector()) {
     const Node& original = cluster.nodes()[model];
@@ -87,7 +90,8 @@ std::vector<UnusableDomain> find_unusable_domains(schedule::Scheduler& scheduler
     const auto stated = absl::c_find_if(
         spec.spread, [&](const SpreadConstraint& each) { return each.hard && each.topology_key == key; });
     UnusableDomain held{static_cast<std::size_t>(stated - spec.spread.begin()), lowest};
-    // Domains that are closed for good are the more telling.
+    // Domains that the pod can never use explain more than those that are merely full, so they take
+    // precedence.
     for (const bool for_good : {true, false}) {
       for (const auto& [name, nodes] : emptiest) {
         if (nodes.intersects(for_good ? admitting : usable)) continue;
@@ -97,7 +101,7 @@ std::vector<UnusableDomain> find_unusable_domains(schedule::Scheduler& scheduler
       }
       if (!held.domains.empty()) break;
     }
-    // Where no node would take it, the spread is not what is wrong.
+    // If no node would take the pod even without this constraint, the constraint is not the problem.
     if (!held.domains.empty() && !usable.empty()) all.push_back(std::move(held));
   }
   return all;

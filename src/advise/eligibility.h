@@ -5,20 +5,28 @@
 
 namespace kubestow::advise {
 
-// The nodes that the pod's node selector and tolerations admit, whatever runs on them.
+// Returns the nodes that the pod's node selector, required node affinity and tolerations admit, whatever runs
+// on them.
 schedule::NodeSet admitting_nodes(schedule::Cluster& cluster, const PodSpec& spec);
 
-// The zones in which an empty copy of one of the cluster's nodes would take the pod, DaemonSets aside.
+// Returns the zones in which an empty copy of one of the cluster's nodes would take the pod. The copy runs no
+// DaemonSet pods. The cluster is left unchanged.
 std::vector<std::string> zones_where_a_new_node_helps(schedule::Scheduler& scheduler, const PodPtr& pod);
 
-// A hard spread constraint's emptiest domains, when none of them can take the pod.
+// The domains that hold the minimum count of a DoNotSchedule spread constraint but cannot take the pod. While
+// they stay at that count, no other domain may exceed it by more than maxSkew.
 struct UnusableDomain {
-  std::size_t constraint = 0;  // among the pod's
-  int count = 0;
+  // The index in the pod's `spread`. It is past the end for a default constraint of the scheduler's profile.
+  std::size_t constraint = 0;
+  int count = 0;  // the number of matching pods in each of these domains
   std::vector<std::string> domains;
-  std::string reason;     // why the first cannot; completes "its nodes"
-  bool for_good = false;  // taints, cordons or selectors close it, so that no pod's going would help
+  // Why the first domain cannot take the pod. The text begins with a space, and follows the words "its
+  // nodes".
+  std::string reason;
+  // True if taints, cordons or node selectors exclude the domains, so that removing pods would not help.
+  bool for_good = false;
 };
+// Returns an entry for each of the unbound pod's hard spread constraints that has such domains.
 std::vector<UnusableDomain> find_unusable_domains(schedule::Scheduler& scheduler, PodId pod);
 
 }  // namespace kubestow::advise

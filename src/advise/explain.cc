@@ -37,7 +37,8 @@ Decision decide(schedule::Scheduler& scheduler, PodId pod) {
   return decision;
 }
 
-// A pod that is bound is judged as if it had to be placed again.
+// Runs decide() for the target pod, and leaves the cluster unchanged. A bound pod is judged as if it had to
+// be placed again.
 Decision decide_for_target(schedule::Cluster& cluster, const ExplainOptions& options) {
   if (!options.target || !options.target->is_pod())
     throw InputError("--nodes needs the name of a pod, such as pod/web-0");

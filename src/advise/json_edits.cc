@@ -14,6 +14,7 @@ void find_holders(const Json& value, const Pointer& here, const std::string& key
                  found);
 }
 
+// Returns the pointers of the maps that contain `field` and whose own key is `parent`.
 std::vector<Pointer> holders_of(const Json& root, const std::string& parent, const std::string& field) {
   std::vector<Pointer> found;
   find_holders(root, Pointer(), "", parent, field, found);

@@ -13,10 +13,12 @@
 namespace kubestow::advise {
 namespace {
 
+// A bit set of BlockerRules.
 using RuleSet = unsigned;
 RuleSet bit_of(schedule::BlockerRule rule) { return 1U << static_cast<unsigned>(rule); }
 
-// Empty for a node other than the one that the pod is tied to.
+// Returns the rules that reject the node. For a pod that is tied to one node, the other nodes have no rule
+// against them.
 RuleSet rules_against(schedule::FilterChain& filters, NodeId node) {
   RuleSet rules = 0;
   for (const schedule::Reason& reason : filters.check_every_filter(node)) {
@@ -25,6 +27,8 @@ RuleSet rules_against(schedule::FilterChain& filters, NodeId node) {
   return rules;
 }
 
+// Returns a smallest set of rules that has a rule from each node's set (a minimum hitting set). There are few
+// rules, so every subset is tried.
 RuleSet smallest_cover(const std::set<RuleSet>& by_node) {
   const RuleSet all = absl::c_accumulate(by_node, 0U, std::bit_or());
   RuleSet best = all;
@@ -107,6 +111,7 @@ std::vector<AntiAffinityConflict> find_anti_affinity_conflicts(schedule::Schedul
     });
   };
   std::map<std::pair<std::string, bool>, AntiAffinityConflict> by_workload;
+  // Pods of one shape have the same namespace, labels and terms, so one of them stands for the rest.
   std::set<ShapeId> seen;
   cluster.nodes().present().for_each([&](NodeId node) {
     for (const PodId other : cluster.pods_on(node)) {

@@ -30,7 +30,7 @@ void add_spread_rules(PodTemplateRef& pod_template) {
 
 void add_affinity_rules(PodTemplateRef& pod_template) {
   const std::vector<AffinityTerm>& terms = pod_template.written().affinity;
-  // Terms without a line are an operator's own.
+  // A term without a source line was added by an operator, not written by the author, so it is left out.
   for (std::size_t index = 0;
        index < terms.size() && pod_template.example->lines.find(PlacementField::affinity_term, index) > 0;
        ++index) {

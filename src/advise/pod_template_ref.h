@@ -18,44 +18,53 @@ struct StatedRule {
   bool hard = false;
   std::string topology_key;
   std::optional<Selector> selector;
-  std::optional<schedule::PodQuery> query;  // with what admission adds; empty if it counts no pod
-  bool is_per_revision = false;
-  bool excludes_own_kind = false;  // by mismatchLabelKeys
-  std::string pointer;             // below the pod's spec
+  // The pods that the rule counts, including what admission adds to the selector. The query is absent if the
+  // rule cannot count any pod.
+  std::optional<schedule::PodQuery> query;
+  bool is_per_revision = false;    // whether matchLabelKeys has the workload's revision label
+  bool excludes_own_kind = false;  // whether the term has mismatchLabelKeys
+  std::string pointer;             // the rule's JSON pointer below the pod spec
   Source source;
   Source selector_source;
 
+  // Returns whether the rule keeps pods apart, as opposed to drawing them together.
   [[nodiscard]] bool separates() const { return kind != Kind::affinity; }
-  // Such as "spread constraint on kubernetes.io/hostname".
+  // Returns a phrase such as "spread constraint on kubernetes.io/hostname".
   [[nodiscard]] std::string description() const;
 };
 
-// A pod template or, where the input has none, one pod that stands for those like it.
+// A workload's pod template, with its spread and affinity rules. For pods whose template is not in the input,
+// one pod stands for all that have the same namespace, labels and spec.
 struct PodTemplateRef {
-  std::string workload;
-  const Workload* owner = nullptr;
-  const PodSet* set = nullptr;  // null if the owner is
-  const simulate::ReplicaGroup* group =
-      nullptr;     // null for a Job, and for a pod that is only part of its team
-  PodPtr example;  // admitted
+  std::string workload;             // Kind/namespace/name
+  const Workload* owner = nullptr;  // null if the template is not in the input
+  const PodSet* set = nullptr;      // null exactly if `owner` is null
+  // The group is null for the template of a Job or CronJob.
+  const simulate::ReplicaGroup* group = nullptr;
+  PodPtr example;  // one of the pods, as it is after admission
   std::vector<StatedRule> rules;
 
+  // Returns the spec as its author wrote it or, without a template, the spec of `example`.
   [[nodiscard]] const PodSpec& written() const { return set != nullptr ? set->pod.spec : *example->spec; }
-  // It needs a set.
+  // Returns the place of the pod spec in the workload's JSON. `set` must not be null.
   [[nodiscard]] PodSpecLocation spec_location() const { return {workload, set->paths.pod_spec}; }
+  // Returns the line of the field's `nth` occurrence, or the source of `example` if that line is not known.
   [[nodiscard]] Source source_of(PlacementField field, std::size_t nth = 0) const;
-  // One that picks its pods and, as far as its labels allow, no others. Needs a set; empty if there is none.
+  // Returns a selector that picks the template's pods and, as far as their labels allow, no others. The
+  // selector is empty if no label can serve. `set` must not be null.
   [[nodiscard]] Selector own_selector() const;
-  // Whether it keeps several replicas that the scheduler places freely.
+  // Returns whether the workload wants several replicas and leaves their nodes to the scheduler.
   [[nodiscard]] bool is_replicated() const;
 };
 
-// Those with a template come first. They point into the world.
+// Returns the input's pod templates, followed by the pods that stand in for missing templates. The results
+// point into `baseline` and its snapshot.
 std::vector<PodTemplateRef> templates_of(const simulate::Baseline& baseline);
 
+// Returns whether the rule's label and namespace selectors match the pod.
 bool counts(const StatedRule& rule, const Pod& pod, const Snapshot& snapshot);
 
-// As kubectl takes it, such as "app=web,tier in (a,b)".
+// These two write a selector in kubectl's syntax, such as "app=web,tier in (a,b)".
 std::string to_text(const Requirement& requirement);
 std::string to_text(const Selector& selector);
 

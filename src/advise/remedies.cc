@@ -36,7 +36,7 @@ class SpecEditor {
   Interner<PodSpec> specs_;
 };
 
-// Replaces each running pod of the edit's workload that has an affinity term by an edited one on the same
+// Replaces each running pod of the edit's workload that has an affinity term by an edited copy on the same
 // node.
 void replace_running_pods(schedule::Cluster& cluster, const Edit& edit) {
   SpecEditor editor({&edit});
@@ -52,10 +52,11 @@ void replace_running_pods(schedule::Cluster& cluster, const Edit& edit) {
   }
 }
 
-// A plan for a changed input, which is made once and serves every workload.
+// The result of planning with more nodes or other network settings. Such a plan is made once, and serves
+// every workload.
 struct Alternative {
   std::string summary;
-  std::map<std::string, int> stuck;  // by workload
+  std::map<std::string, int> stuck;  // the number of pods that still stay pending, by workload
 };
 
 std::map<std::string, int> stuck_by_workload(const capacity::Plan& plan) {
@@ -70,7 +71,8 @@ bool lacks_address(const capacity::StuckPod& stuck) {
   });
 }
 
-// These are the reasons that hold for a node that is not there yet.
+// Adds the blockers that keep a pod pending even when node groups grow: a lack of addresses, and a group's
+// size limit. If the advice has no blocker yet, the first one is added whatever its rule.
 void add_blockers_on_new_nodes(const schedule::Diagnosis& after_growth, Advice& advice) {
   for (const schedule::Blocker& blocker : after_growth.blockers) {
     if (blocker.rule == schedule::BlockerRule::addresses ||
@@ -79,6 +81,7 @@ void add_blockers_on_new_nodes(const schedule::Diagnosis& after_growth, Advice& 
   }
 }
 
+// Finds the remedies for each group of stuck pods, by trying changes on the cluster and rolling them back.
 class Adviser {
  public:
   Adviser(schedule::Cluster& cluster, const capacity::Plan& plan, std::uint64_t seed)
@@ -144,6 +147,7 @@ class Adviser {
                    stuck_by_workload(grown)};
   }
 
+  // Plans the input again with each of several changes that give pods more VPC addresses.
   void try_other_networks() {
     const auto attempt = [&](const char* summary, const auto& change) {
       Snapshot changed = cluster_.snapshot();
@@ -154,7 +158,8 @@ class Adviser {
           {summary + (plan.new_nodes.empty() ? "" : ", and add " + counted(plan.new_nodes.size(), "node")),
            stuck_by_workload(plan)});
     };
-    // Pods that are starved already are not placed again, so nothing can be shown for them.
+    // Bound pods that have already failed to get an address are not placed again, so a new plan could show no
+    // remedy for them.
     if (!network::uses_vpc_addresses(cluster_.snapshot()) || !cluster_.snapshot().address_failures.empty())
       return;
     attempt("set WARM_IP_TARGET=1 on aws-node",
@@ -167,7 +172,8 @@ class Adviser {
     });
   }
 
-  // How many of the pods run with these changes.
+  // Returns how many of the pods get a node with these edits, less the pods of their own workload that they
+  // preempt. The cluster is rolled back when `fork` is destroyed.
   int attempt(const std::vector<const capacity::StuckPod*>& pods, const std::vector<const Edit*>& edits) {
     const capacity::Catalog no_groups;
     const capacity::ClusterFork base(scheduler_, no_groups, addresses_);
@@ -189,7 +195,7 @@ class Adviser {
     }
     const std::vector<PodId> tried = outcome.pending;
     capacity::schedule_pending(fork, outcome, schedule::Preempt::yes);
-    // Preempting its own replicas gains nothing.
+    // A workload gains nothing by preempting its own replicas.
     const auto own_victims = absl::c_count_if(outcome.evicted, [&](const auto& victim) {
       return cluster_.pod(victim.pod).workload_name() == pods.front()->pod->workload_name();
     });
@@ -199,7 +205,8 @@ class Adviser {
         own_victims);
   }
 
-  // All of them together, less each that turns out not to be needed.
+  // Tries all the edits together, and then drops each one that is not needed, from the largest scope down.
+  // Adds the rest as one remedy if at least two remain.
   void try_together(const std::vector<const capacity::StuckPod*>& pods, const std::vector<Edit>& edits,
                     Advice& advice) {
     std::vector<const Edit*> needed;
@@ -251,7 +258,8 @@ class Adviser {
   network::AddressLedger addresses_;
   std::map<std::string, int> stuck_;
   std::optional<Alternative> more_nodes_;
-  std::map<std::string, capacity::StuckPod> despite_more_nodes_;
+  std::map<std::string, capacity::StuckPod>
+      despite_more_nodes_;  // each workload's first pod that stays stuck
   std::vector<Alternative> other_networks_;
 };
 
@@ -262,7 +270,8 @@ std::vector<std::shared_ptr<const Advice>> advise_on(schedule::Cluster& cluster,
                                                      std::uint64_t seed) {
   std::vector<std::shared_ptr<const Advice>> all(stuck.size());
   if (stuck.empty()) return all;
-  // Pods without an owner are alike only if they share a diagnosis.
+  // Pods are grouped by workload and blocking rules. Pods without an owner are grouped only if they share a
+  // Diagnosis object.
   std::map<std::tuple<std::string, std::vector<schedule::BlockerRule>, const schedule::Diagnosis*>,
            std::size_t>
       positions;

@@ -9,21 +9,24 @@
 
 namespace kubestow::advise {
 
+// A change that was tried in the model, and that let at least one stuck pod be scheduled.
 struct Remedy {
   EditScope scope{};
   std::string summary;
-  int pods_placed = 0;  // when it was tried
+  int pods_placed = 0;  // how many of the stuck pods got a node when the change was tried
 };
 
-// For the pods of one workload that are stuck alike.
+// The blockers and remedies for a group of one workload's pods that stay pending because of the same rules.
 struct Advice {
-  int pods = 0;
+  int pods = 0;  // the size of the group
   std::vector<schedule::Blocker> blockers;
   bool new_node_helps = false;
-  std::vector<Remedy> remedies;  // those that place them all first, then by extent
+  // The remedies that place all the pods come first. Within each part, they are ordered by scope.
+  std::vector<Remedy> remedies;
 };
 
-// `cluster` is as the plan, which added no node, left it, and is left so. One entry for each of `stuck`.
+// Returns an entry for each pod in `stuck`; the pods of one group share their Advice. `plan` must have added
+// no node, and `cluster` must be as the plan left it. The cluster is returned to that state.
 std::vector<std::shared_ptr<const Advice>> advise_on(schedule::Cluster& cluster, const capacity::Plan& plan,
                                                      const std::vector<capacity::StuckPod>& stuck,
                                                      std::uint64_t seed);

@@ -16,6 +16,7 @@
 namespace kubestow::advise {
 namespace {
 
+// The most taints, and the most conflicting workloads, for which edits are proposed.
 constexpr std::size_t kMostOfAKind = 3;
 constexpr const char* kRequiredTerms = "requiredDuringSchedulingIgnoredDuringExecution";
 
@@ -23,7 +24,8 @@ void for_each_container(Json& spec, const std::function<void(Json&)>& change) {
   for (const char* list : {"containers", "initContainers"}) absl::c_for_each(spec[list], change);
 }
 
-// `kind` is podAffinity or podAntiAffinity.
+// Returns a change that turns the required terms of `kind`, which is podAffinity or podAntiAffinity, into
+// preferred ones.
 std::function<void(Json&)> making_preferred(const char* kind) {
   return [kind](Json& spec) {
     Json& rules = spec["affinity"][kind];
@@ -33,6 +35,7 @@ std::function<void(Json&)> making_preferred(const char* kind) {
   };
 }
 
+// Collects the edits that might remove the blockers of one stuck pod.
 class Proposer {
  public:
   Proposer(schedule::Scheduler& scheduler, PodId pod)
@@ -99,7 +102,8 @@ class Proposer {
     add(scope, edit_pod_spec(own_spec(), std::move(summary), std::move(change)));
   }
 
-  // The workload's running pods carry an affinity rule too, so it has to change for them as well.
+  // Adds an edit of affinity terms. The workload's running pods carry those terms too, so the edit has to
+  // replace them as well.
   void on_workload(EditScope scope, std::string summary, const std::string& workload,
                    std::function<void(Json&)> change) {
     Edit edit = edit_pod_spec({workload, ""}, std::move(summary), std::move(change));
@@ -155,7 +159,7 @@ class Proposer {
   void for_closed_nodes(bool cordoned) {
     std::set<std::string> keys;
     for (const auto& [taint, nodes] : cluster_.nodes().by_taint()) {
-      // Those that Kubernetes sets mark a node that cannot run the pod.
+      // A node.kubernetes.io taint marks a node that cannot run the pod, so tolerating it is no remedy.
       if (!cordoned && !nodes.empty() && repels(taint, pod_.spec->tolerations) &&
           !taint.key.starts_with("node.kubernetes.io/"))
         keys.insert(taint.key);

@@ -7,7 +7,8 @@
 
 namespace kubestow::advise {
 
-// The edits that aim at a stuck pod's blockers, ordered by scope. Each gets a pod spec as its JSON.
+// Returns the untried edits that might remove a stuck pod's blockers, ordered by scope. Their `apply` takes
+// the JSON of a pod spec, not that of a whole object.
 std::vector<Edit> remedy_edits(schedule::Scheduler& scheduler, PodId pod,
                                const schedule::Diagnosis& diagnosis);
 

@@ -15,10 +15,12 @@ class Target {
   Target(const std::string& name, const std::string& ns, const Snapshot& snapshot);
 
   [[nodiscard]] bool is_pod() const { return kind_ == "pod"; }
+  // Returns whether the pod is the target, or belongs to the target workload.
   [[nodiscard]] bool covers(const Pod& pod) const { return pod.ns == ns_ && covers_in_any_namespace(pod); }
-  // Whether it is the workload of this Kind/namespace/name.
+  // Returns whether the target is the workload with this Kind/namespace/name.
   [[nodiscard]] bool is_workload(const std::string& workload) const;
-  // Picks the teams of the workload, or of the pod's.
+  // Returns a predicate that accepts the replica groups of the target workload, or the group of the target
+  // pod.
   [[nodiscard]] std::function<bool(const simulate::ReplicaGroup&)> replica_group_filter() const;
 
  private:

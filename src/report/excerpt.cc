@@ -10,8 +10,8 @@ namespace {
 
 constexpr std::size_t kLongestExcerpt = 160;
 
-// In wrapped flow style, a line can begin inside a field whose key is above it. Gives the length of that
-// part.
+// In wrapped flow style, a line can begin inside a field whose key is on an earlier line. Returns the length
+// of that part of the line, or 0 if there is none.
 std::size_t end_of_earlier_fields(std::string_view line) {
   const std::size_t last_word = line.find_last_not_of("]}, ");
   std::size_t end = 0;
@@ -30,7 +30,8 @@ std::size_t end_of_earlier_fields(std::string_view line) {
   return end;
 }
 
-// Such as an argument that has slipped out of `args`.
+// Returns whether the line is a list item without a key. Such an item may be a secret, such as an argument
+// that has slipped out of `args`.
 bool is_bare_list_item(std::string_view line) {
   const std::size_t start = std::min(line.find_first_not_of(" -"), line.size());
   if (line.substr(0, start).find("- ") == std::string_view::npos) return false;
@@ -91,12 +92,12 @@ std::string Excerpts::line_of(const advise::Finding& finding) {
   const std::span<const std::string_view> lines = lines_up_to(finding.source);
   if (lines.empty()) return "";
   std::string_view line = lines.back().substr(0, lines.back().find('\r'));
-  // Nothing is known about the value of an unknown field.
+  // The value of an unknown field could be a secret, so the line is cut after the key.
   if (const std::string& field = finding.unknown_field;
       !field.empty() && line.find(field) != std::string_view::npos)
     line = line.substr(0, line.find(field) + field.size() + 1);
   if (line.starts_with("apiVersion") || is_bare_list_item(line)) return "";
-  // In UTF-16, or with a whole dump on one line, it would tell nothing.
+  // A line of UTF-16 text, or one that holds a whole dump, would tell the reader nothing.
   return line.size() > kLongestExcerpt || line.find('\0') != std::string_view::npos ? ""
                                                                                     : without_secrets(line);
 }

@@ -18,12 +18,12 @@ namespace {
 void write_diff(Page& page, const std::string& file, const manifest::Rewrite& rewritten) {
   if (rewritten.hunks.empty()) return;
   page.line({});
-  // patch ends a name at its first space, unless it is written as in C.
+  // patch(1) ends a file name at its first space, unless the name is quoted as a C string.
   const std::string escaped = absl::Utf8SafeCEscape(file);
   const std::string name = escaped == file && !absl::StrContains(file, ' ') ? file : '"' + escaped + '"';
   page.line({{"--- " + name, Tone::strong}});
   page.line({{"+++ " + name, Tone::strong}});
-  // An empty range is given by the line before it.
+  // In a unified diff, an empty range has the number of the line before it.
   const auto range = [](std::size_t line, std::size_t count) {
     return fmt::format("{},{}", count == 0 ? line - 1 : line, count);
   };
@@ -46,7 +46,8 @@ std::string shell_word(const std::string& text) {
 
 std::string in_ascii(const Json& json) { return json.dump(-1, ' ', true, Json::error_handler_t::replace); }
 
-// With the namespace only if the object states one, as kustomize would not find it otherwise.
+// Returns the kustomize patch target of the fix. The target has a namespace only if the object states one, as
+// kustomize would not find the object otherwise.
 Json target_of(const advise::Fix& fix) {
   const std::string api_version = fix.before.value("apiVersion", "");
   const std::size_t slash = api_version.find('/');
@@ -58,7 +59,9 @@ Json target_of(const advise::Fix& fix) {
   return target;
 }
 
-// A merge patch keeps what the live object has and its file leaves out, but cannot reach into a list.
+// Returns the `kubectl patch` flags for a JSON Patch. A merge patch is preferred, because it keeps the fields
+// that the live object has and its file leaves out. It cannot address a list item, so a patch that does stays
+// a JSON Patch.
 std::string kubectl_patch_flags(const Json& patch) {
   Json merge = Json::object();
   for (const Json& operation : patch) {

@@ -5,10 +5,11 @@
 
 namespace kubestow::report {
 
-// Each fix, then a diff without lines of context, which might hold secrets.
+// Lists each fix, and then a diff. The diff has no lines of context, as those might hold secrets. `written`
+// says whether the files were edited (--write).
 std::string fixes_as_text(const advise::Fixes& fixes, bool written, PageStyle style);
 std::string fixes_as_json(const advise::Fixes& fixes, bool written, const std::vector<std::string>& warnings);
-// A kustomization's `patches`, each below the kubectl command that does the same.
+// Returns a kustomization's `patches`, each below a comment with the equivalent kubectl command.
 std::string fixes_as_patches(const advise::Fixes& fixes);
 
 }  // namespace kubestow::report

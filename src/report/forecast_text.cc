@@ -14,7 +14,7 @@ Tone tone_of(simulate::Holds holds) {
                                            : Tone::caution;
 }
 
-// The verdicts on one workload at one size.
+// A run of consecutive verdicts. A row of the table has those of one workload at one size.
 using Row = std::span<const simulate::Verdict>;
 
 simulate::Holds worst_of(Row row) {
@@ -23,6 +23,7 @@ simulate::Holds worst_of(Row row) {
       ->holds;
 }
 
+// Splits the verdicts into runs of consecutive ones with equal keys.
 template <typename Key>
 std::vector<Row> split_by(Row verdicts, Key key) {
   std::vector<Row> rows;

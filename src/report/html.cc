@@ -25,8 +25,9 @@ Document begin_report(const char* kind, const Span& headline) {
   return document;
 }
 
+// Finishes the document, and returns the HTML page that embeds it with the style sheet and the scripts.
 std::string framed(Document document, const std::vector<std::string>& warnings) {
-  // Without a "<", nothing in the JSON can end its element.
+  // Every "<" is escaped, so that no text in the JSON can close its script element.
   const std::string report = absl::StrReplaceAll(std::move(document).finish(warnings), {{"<", "\\u003c"}});
   const std::string script = absl::StrCat(embedded::dom_js, embedded::map_js, embedded::trace_js,
                                           embedded::panels_js, embedded::main_js);
@@ -34,7 +35,8 @@ std::string framed(Document document, const std::vector<std::string>& warnings) 
                              {{"{style}", embedded::style_css}, {"{report}", report}, {"{script}", script}});
 }
 
-// `uses` are in the order of the snapshot's subnets.
+// Adds the `subnets` field, with the size of each subnet. `uses` must be in the order of the snapshot's
+// subnets.
 void add_gauges(Document& document, const Snapshot& snapshot, std::vector<Json> uses) {
   for (std::size_t index = 0; index < uses.size(); ++index) {
     const std::optional<Cidr>& cidr = snapshot.subnets[index].cidr;
@@ -57,6 +59,7 @@ void add_planned_cluster(Document& document, const Snapshot& snapshot, const cap
   });
 }
 
+// Returns verdict_json() with, for each step of the trace, the nodes whose pods changed.
 Json located_verdict(const simulate::Verdict& verdict) {
   Json json = verdict_json(verdict);
   for (std::size_t step = 0; step < verdict.trace.size(); ++step) {
@@ -68,7 +71,7 @@ Json located_verdict(const simulate::Verdict& verdict) {
   return json;
 }
 
-// Not the whole files, which may hold secrets.
+// Adds the excerpts that the findings refer to. Whole files are never embedded, as they may hold secrets.
 void add_sources(Document& document, const advise::CheckResult& review, const SourceTexts& texts) {
   Excerpts excerpts(texts);
   std::map<std::string, std::map<std::uint32_t, std::string>> files;
@@ -76,7 +79,7 @@ void add_sources(Document& document, const advise::CheckResult& review, const So
     if (!finding.source.file) continue;
     auto& lines = files[*finding.source.file];
     lines.merge(excerpts.keys_above(finding.source));
-    // Findings on one line may differ in how much of it is safe.
+    // Findings on one line may differ in how much of the line is safe to show, so the shortest excerpt wins.
     const std::string excerpt = excerpts.line_of(finding);
     std::string& shown = lines.try_emplace(finding.source.line, excerpt).first->second;
     if (excerpt.size() < shown.size()) shown = excerpt;

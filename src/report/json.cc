@@ -5,7 +5,8 @@
 namespace kubestow::report {
 namespace {
 
-// An ordered object copies all its fields whenever it grows, which shows on lists of 100,000.
+// Returns an empty object with capacity reserved. An ordered JSON object copies all its fields whenever it
+// grows, which is noticeable in a list of 100,000 objects.
 Json object_with_room_for(std::size_t fields) {
   Json json = Json::object();
   json.get_ref<Json::object_t&>().reserve(fields);

@@ -9,6 +9,7 @@
 #include "report/timings.h"
 #include "simulate/forecast.h"
 
+// The `-o json` output of the commands other than `check` and `fix`.
 namespace kubestow::report {
 
 std::string plan_as_json(const capacity::Plan& plan, const std::vector<advise::WorkloadSpread>& spreads,
@@ -20,6 +21,7 @@ std::string explanation_as_json(const advise::Explanation& explanation,
 std::string rebalancing_as_json(const advise::Rebalancing& rebalancing,
                                 const std::vector<std::string>& warnings);
 
+// `kind` becomes the document's `kind` field.
 std::string forecast_as_json(const simulate::Forecast& forecast, const char* kind,
                              const std::vector<std::string>& warnings);
 

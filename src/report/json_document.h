@@ -11,7 +11,8 @@
 
 namespace kubestow::report {
 
-// Writes one object with a list item on each line, without ever holding a whole list as JSON values.
+// Writes a report as one JSON object, with each list item on its own line. A whole list is never held as JSON
+// values, only as text.
 class Document {
  public:
   explicit Document(const char* kind) {
@@ -24,6 +25,7 @@ class Document {
     append(value);
   }
 
+  // Adds a list with `convert(item)` for each item. `convert` may be called from several threads at once.
   template <typename Items, typename Convert>
   void list(const char* name, const Items& items, Convert convert) {
     begin_field(name);
@@ -37,11 +39,13 @@ class Document {
     });
     std::size_t size = text_.size();
     for (const std::string& part : parts) size += part.size();
-    text_.reserve(size + size / 8);  // and what follows is not copied again
+    // The extra eighth leaves room for later fields, so that appending them does not copy the text again.
+    text_.reserve(size + size / 8);
     for (std::string& part : parts) text_ += std::exchange(part, {});
     text_ += items.empty() ? "[]" : "\n  ]";
   }
 
+  // Adds the `warnings` list, and returns the whole text.
   std::string finish(const std::vector<std::string>& warnings) && {
     list("warnings", warnings, [](const std::string& warning) { return Json(warning); });
     return std::move(text_) + "\n}\n";
@@ -51,7 +55,7 @@ class Document {
   void begin_field(const char* name) {
     text_.append(text_.empty() ? "{" : ",").append("\n  \"").append(name).append("\": ");
   }
-  // A file's name need not be valid UTF-8.
+  // json_text() tolerates invalid UTF-8, which a file's name may contain.
   void append(const Json& value) { text_ += manifest::json_text(value); }
 
   std::string text_;

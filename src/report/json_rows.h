@@ -4,13 +4,14 @@
 #include "capacity/subnets.h"
 #include "report/json_document.h"
 
-// Parts of the JSON and SARIF output that the HTML is made from too.
+// The parts of the JSON and SARIF output that the HTML report uses too.
 namespace kubestow::report {
 
 Json finding_json(const advise::Finding& finding);
 Json verdict_json(const simulate::Verdict& verdict);
 Json subnet_json(const capacity::SubnetUse& subnet);
-// Relative if the path is. No path can name a scheme or a host.
+// Returns the path as a percent-encoded URI: a file URI for an absolute path, and a relative reference
+// otherwise. The encoding keeps a path from being read as a scheme or a host.
 std::string uri_of(std::string_view path);
 
 }  // namespace kubestow::report

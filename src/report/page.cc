@@ -10,12 +10,12 @@ std::string printable(std::string_view text) {
   std::string safe;
   for (std::size_t index = 0; index < text.size(); ++index) {
     auto byte = static_cast<unsigned char>(text[index]);
-    // U+0080 to U+009F are controls too.
+    // U+0080 to U+009F are control characters too.
     const bool wide_control =
         byte == 0xC2 && index + 1 < text.size() && static_cast<unsigned char>(text[index + 1]) < 0xA0;
     if (wide_control) byte = static_cast<unsigned char>(text[++index]);
     const std::string_view three = text.substr(index, 3);
-    // U+202A to U+202E and U+2066 to U+2069 turn the direction of the text around.
+    // U+202A to U+202E and U+2066 to U+2069 change the direction of the text.
     const bool turns = three.size() == 3 && ((three >= "\xE2\x80\xAA" && three <= "\xE2\x80\xAE") ||
                                              (three >= "\xE2\x81\xA6" && three <= "\xE2\x81\xA9"));
     if (turns) {

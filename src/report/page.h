@@ -9,33 +9,39 @@
 
 namespace kubestow::report {
 
+// The style of a piece of terminal text. Page turns it into an ANSI code if colour is on.
 enum class Tone : std::uint8_t { plain, strong, faint, good, bad, caution, cyan, magenta, blue };
 
+// A piece of text in one tone.
 struct Span {
   std::string text;
   Tone tone = Tone::plain;
 };
 using Line = std::vector<Span>;
 
-// Spells out control characters, so that a name from the input cannot drive the terminal.
+// Escapes control characters and bidirectional overrides, so that a name from the input cannot drive the
+// terminal.
 std::string printable(std::string_view text);
 
+// The user's options for text output.
 struct PageStyle {
   bool colour = false;
-  bool everything = false;  // do not shorten long lists
+  bool everything = false;  // whether to show long lists in full (--full)
 };
 
-// Text for a person. All of it passes through printable().
+// Builds a report for the terminal. All its text passes through printable().
 class Page {
  public:
   explicit Page(PageStyle style) : style_(style) {}
 
   void line(const Line& spans);
   void heading(const std::string& text);
-  // Indented, with aligned columns. A cell is one span; spans beyond `columns` follow without gaps.
+  // Writes indented rows. The first `columns` spans of each row are aligned cells, and any further spans
+  // follow without gaps.
   void table(const std::vector<Line>& rows, std::size_t columns);
 
-  // A heading and a table with a row for each item that is shown. Nothing if there is no item.
+  // Writes a heading and a table with a row for each item that is shown, or nothing if there are no items.
+  // `noun` names an item in the note about those left out.
   template <typename Item, typename MakeRow>
   void section(const std::string& title, const std::vector<Item>& items, std::string_view noun,
                std::size_t columns, MakeRow make_row) {
@@ -49,8 +55,9 @@ class Page {
   }
 
   [[nodiscard]] bool shows_everything() const { return style_.everything; }
-  // How many items of a list to show, and the line that stands for the rest.
+  // Returns how many items to show of a list of `count`.
   [[nodiscard]] std::size_t shown_of(std::size_t count) const;
+  // Writes a line that says how many of the `count` items were left out, if any were.
   void note_omitted(std::size_t count, std::string_view noun);
 
   std::string text() && { return std::move(text_); }

@@ -9,6 +9,7 @@
 namespace kubestow::report {
 namespace {
 
+// The nodes, pods and workloads of the cluster map.
 class Picture {
  public:
   Picture(const Snapshot& snapshot, const capacity::Plan& plan) {
@@ -47,17 +48,20 @@ class Picture {
   }
 
  private:
+  // A pod on the map.
   struct Pip {
-    std::size_t workload;
+    std::size_t workload;  // the index in `workloads_`
     const Pod* pod;
-    const char* fate;
+    const char* fate;  // "running", "leaving" or "placed"
   };
+  // A node on the map.
   struct Tile {
     const Node* node;
-    const char* state;
+    const char* state;  // "cordoned", "new", "removed" or ""
     std::string note;
     std::vector<Pip> pods;
   };
+  // A workload, with the number of its pods that are on no node of the map.
   struct Listed {
     std::string name;
     int unplaced = 0;

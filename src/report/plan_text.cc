@@ -19,6 +19,7 @@ std::string gap_to_bound(const capacity::Plan& plan) {
                      hourly(plan.lower_bound), gap);
 }
 
+// The new nodes that share a node group, an instance type, a zone and a subnet, and so a row of the table.
 struct NodeBatch {
   std::size_t nodes = 0;
   capacity::Cost cost = 0;

@@ -3,15 +3,17 @@
 #include "advise/check.h"
 #include "report/page.h"
 
-// What the text and the HTML say in the same words.
+// The sentences that the text and HTML reports share.
 namespace kubestow::report {
 
-// The whole result in a sentence, whose tone is good or bad.
+// Each of these sums up a whole result in one sentence, whose tone is Tone::good or Tone::bad.
 Span headline_of(const capacity::Plan& plan);
 Span headline_of(const advise::CheckResult& review);
 Span headline_of(const simulate::Forecast& forecast);
 
+// Says how many pods find no node, and what capacity they would need.
 std::string sentence_of(const simulate::Shortfall& shortfall);
+// Formats a cost per hour, such as "0.192/h".
 std::string hourly(capacity::Cost cost);
 
 }  // namespace kubestow::report

@@ -7,22 +7,25 @@
 
 namespace kubestow::report {
 
-// The workload's name. Pods without an owner go under one name per namespace, as there may be thousands.
+// Returns the name of the pod's workload. Pods without an owner go under one name per namespace, as there may
+// be thousands.
 std::string display_workload(const Pod& pod);
 
+// The pods of one workload that stay pending because of the same rules.
 struct StuckGroup {
   std::string workload;
   const capacity::StuckPod* example = nullptr;
   std::size_t pods = 0;
 };
 
-// Pods of one workload are set apart only if different rules keep them out.
+// Groups the pods by display_workload() and blocking rules, with the largest group first. The groups point
+// into `stuck`.
 std::vector<StuckGroup> group_stuck_pods(const std::vector<capacity::StuckPod>& stuck);
 
-// For a table with one aligned column.
+// Returns a row for each blocker, for a Page::table() with one aligned column.
 std::vector<Line> blocker_rows(const std::vector<schedule::Blocker>& blockers);
 
-// Stuck pods, grouped by workload. `advice` has an entry for each, or none.
+// Writes the stuck pods, grouped by workload. `advice` is either empty, or has an entry for each pod.
 void write_stuck_pods(Page& page, const std::vector<capacity::StuckPod>& stuck,
                       std::span<const std::shared_ptr<const advise::Advice>> advice = {});
 

@@ -10,13 +10,14 @@
 #include "report/timings.h"
 #include "simulate/forecast.h"
 
+// The text output of the commands other than `check` and `fix`.
 namespace kubestow::report {
 
 std::string plan_as_text(const capacity::Plan& plan, const std::vector<advise::WorkloadSpread>& spreads,
                          PageStyle style, const ReadTimings& timings);
 std::string explanation_as_text(const advise::Explanation& explanation, PageStyle style);
 std::string rebalancing_as_text(const advise::Rebalancing& rebalancing, PageStyle style);
-// `title` heads each scenario, whose name takes the place of "{}".
+// `title` is the heading of each scenario, with "{}" where the scenario's name goes.
 std::string forecast_as_text(const simulate::Forecast& forecast, std::string_view title, PageStyle style);
 
 }  // namespace kubestow::report

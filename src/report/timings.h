@@ -4,6 +4,7 @@
 
 namespace kubestow::report {
 
+// The time spent in each phase of `kubestow plan`, for --timings.
 struct Timings {
   double load_seconds = 0;
   double index_seconds = 0;
@@ -11,7 +12,8 @@ struct Timings {
   double total_seconds = 0;
 };
 
-// A report calls this last, so that the total covers the writing too. Empty: report no timings.
+// A report calls this function last, so that the total includes writing the report. If the function is empty,
+// the report has no timings.
 using ReadTimings = std::function<Timings()>;
 
 }  // namespace kubestow::report

@@ -14,7 +14,8 @@ int count_in(const simulate::ZoneCounts& counts, const std::string& zone) {
   return found != counts.end() ? found->second : 0;
 }
 
-// A column for each zone that is ever in use. During a rollout a cell reads old+new.
+// The columns of a table of pod counts, one for each zone that has a pod in any row. During a rollout, a cell
+// shows the old and the new pods as "old+new".
 class ZoneColumns {
  public:
   void include(const simulate::PodCounts& census) {
@@ -57,7 +58,7 @@ void write_trace(Page& page, const simulate::Verdict& verdict) {
   for (const simulate::TraceStep& step : trace) columns.include(step.after);
   std::vector<Line> rows;
   if (columns.size() > 0) rows.push_back(columns.header());
-  // A long trace loses its middle.
+  // The middle of a long trace is left out.
   const std::size_t kept = std::min(trace.size(), 2 * page.shown_of(trace.size()));
   for (std::size_t index = 0; index < trace.size(); ++index) {
     if (kept < trace.size() && index == kept / 2) {

@@ -5,8 +5,10 @@
 
 namespace kubestow::report {
 
-// The steps with their zone counts, and what is in the way at the last.
+// Writes the steps of the verdict's trace with the pod counts by zone, and then what blocks the last step.
+// Writes nothing for a verdict without a trace.
 void write_trace(Page& page, const simulate::Verdict& verdict);
+// Writes the pod counts by zone of each final state that a run can reach.
 void write_ends(Page& page, const std::vector<simulate::PodCounts>& ends);
 
 }  // namespace kubestow::report

@@ -10,7 +10,8 @@ namespace {
 
 constexpr int kBarWidth = 24;
 
-// Zones differ in pattern as well as in colour.
+// Returns one zone's part of a bar. Zones differ in pattern as well as in colour, so that the bar can be read
+// without colour.
 Span stripe(std::size_t zone, int width) {
   static constexpr std::array kPatterns = {"█", "▒", "▓", "░", "▚"};
   static constexpr std::array kTones = {Tone::cyan, Tone::magenta, Tone::blue};
@@ -44,7 +45,8 @@ Line bar_row(const advise::WorkloadSpread& spread, const std::set<std::string>& 
   return row;
 }
 
-// The bare pods that the plan deals with share one bar, unless there is only one.
+// Returns the workloads that have replicas, and one entry for all the bare pods that the plan places or
+// leaves pending. That entry has the pod's own name if there is only one.
 std::vector<advise::WorkloadSpread> worth_showing(const std::vector<advise::WorkloadSpread>& spreads) {
   std::vector<advise::WorkloadSpread> shown;
   advise::WorkloadSpread bare;

@@ -7,7 +7,8 @@
 
 namespace kubestow::report {
 
-// A bar for each workload that shows its replicas by zone. Those that the plan touches come first.
+// Writes a bar for each workload that shows its replicas by zone. Workloads with pending or newly placed
+// replicas come first.
 void write_zone_bars(Page& page, const std::vector<advise::WorkloadSpread>& spreads);
 
 }  // namespace kubestow::report

@@ -17,7 +17,8 @@ std::vector<Edit> budget_edits(const Finding& finding, const CheckContext& conte
              },
              "one replica may be down during a drain"}};
   }
-  // Only its name tells whom a budget was meant for.
+  // Only a budget's name tells which workload it was meant for. The longest workload name that is a prefix of
+  // it wins.
   std::vector<Edit> edits;
   for (const std::string& budget : budgets) {
     const PodTemplateRef* meant = nullptr;
@@ -38,8 +39,9 @@ std::vector<Edit> budget_edits(const Finding& finding, const CheckContext& conte
   return edits;
 }
 
-// With every replica ready, at the largest size that the workload can have. Empty if some eviction is
-// allowed.
+// Returns why the budget allows no eviction even with every replica ready, at the largest size that the
+// workload can have. The result is empty if an eviction is allowed, or if the input lacks the controller that
+// is needed to tell.
 std::string why_none_is_allowed(const DisruptionBudget& budget, workload::BudgetCoverage coverage,
                                 const simulate::ReplicaGroup& group) {
   const int growth = group.hpa_sizes.empty() ? 0 : std::max(0, group.hpa_sizes.back() - group.set.wanted());
@@ -75,7 +77,7 @@ std::vector<Finding> find_budget_blocks_drain(CheckContext& context) {
     } else {
       const auto index = static_cast<std::size_t>(&budget - baseline.snapshot().budgets.data());
       const std::string reason = why_none_is_allowed(budget, baseline.coverage()[index], *pod_template.group);
-      // A misspelled limit is another finding.
+      // A misspelled minAvailable or maxUnavailable is reported as invalid-field instead.
       const auto is_its_fault = [&](const FieldFault& fault) { return fault.object == budget.full_name(); };
       if (reason.empty() || absl::c_any_of(context.snapshot().warnings.faults(), is_its_fault)) continue;
       finding.message = fmt::format("the budget {} {}", budget.name, reason);
@@ -83,8 +85,8 @@ std::vector<Finding> find_budget_blocks_drain(CheckContext& context) {
                            ? "Use maxUnavailable: 1, or add a replica."
                            : "Narrow its selector, or give minAvailable as a number.";
     }
-    // Such an operator ends its pods itself, as Agones does when a game is over, and a drain is meant to
-    // wait.
+    // An operator that creates bare pods ends them itself, as Agones does when a game is over, and a drain is
+    // meant to wait for that.
     if (pod_template.set != nullptr && pod_template.set->controller == Controller::bare_pods) {
       finding.severity = Severity::note;
       finding.consequence = "A drain waits until the operator ends these pods.";

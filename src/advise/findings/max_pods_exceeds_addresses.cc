@@ -10,9 +10,12 @@
 namespace kubestow::advise {
 namespace {
 
-// aws-node and kube-proxy, for a node of whose pods the input says nothing.
+// The hostNetwork pods, aws-node and kube-proxy, that are assumed on a VPC node if the input lists none of
+// its pods.
 constexpr int kUsualHostNetworkPods = 2;
 
+// The nodes and node groups that share a pod limit and a too small number of addresses. They get one finding,
+// and every field but `names` describes the first of them.
 struct Excess {
   std::string object;
   Source source;

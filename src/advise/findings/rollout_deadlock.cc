@@ -22,8 +22,10 @@ std::vector<Edit> edits_against_deadlock(const CheckContext& context, const std:
   return edits;
 }
 
-// Replicas that are pending before it begins are another finding. So is mere lack of room for an autoscaler's
-// maximum, but not a rule that caps the workload below it.
+// Returns whether the verdict's trace is a rollout that stalls for lack of a node or of quota. Replicas that
+// are pending before the rollout begins are left to the unschedulable finding. Mere lack of room for a
+// HorizontalPodAutoscaler's maximum does not count either, but a rule that caps the workload below that
+// maximum does.
 bool is_deadlock(const simulate::Verdict& verdict, const PodTemplateRef& pod_template) {
   const auto begins = absl::c_find_if(verdict.trace, [](const simulate::TraceStep& step) {
     return step.action == simulate::TraceAction::rollout;

@@ -17,8 +17,8 @@ std::vector<Finding> find_rollout_skew(CheckContext& context) {
     const PodTemplateRef& pod_template = *context.template_of(verdict.workload);
     const bool surges =
         pod_template.set->controller == Controller::deployment && !pod_template.set->revision_label.empty();
-    // A rule that misses its own pods is another finding, and so is a preference that is as good as it can
-    // be.
+    // Two kinds of constraint are not reported here: one that misses its own pods, which other findings
+    // cover, and a ScheduleAnyway constraint that matchLabelKeys cannot improve.
     const auto rule = absl::c_find_if(pod_template.rules, [&](const StatedRule& each) {
       return each.kind == StatedRule::Kind::spread &&
              absl::c_linear_search(context.counted_by(each), &pod_template) &&

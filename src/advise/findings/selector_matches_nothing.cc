@@ -8,7 +8,7 @@
 namespace kubestow::advise {
 namespace {
 
-// A label can also put pods behind a Service.
+// Returns whether adding the labels would put the pods behind a Service that does not select them yet.
 bool would_join_a_service(const PodTemplateRef& pod_template, const Labels& added, const Snapshot& snapshot) {
   Labels labels = *pod_template.example->labels;
   labels.fill_gaps_from(added);
@@ -25,7 +25,8 @@ Edit label_the_pods(const PodTemplateRef& pod_template, const Labels& labels) {
           }};
 }
 
-// `missing_labels` are those that the pods would need for the rule to count them.
+// Returns the edits for a rule that counts no pod. `missing_labels` are the labels that the rule selects and
+// that are on the workload object but not on its pods.
 std::vector<Edit> edits_for_idle_selector(const PodTemplateRef& pod_template, const StatedRule& rule,
                                           const Labels& missing_labels, const Snapshot& snapshot) {
   std::vector<Edit> edits;
@@ -50,7 +51,9 @@ std::string consequence_of(const StatedRule& rule) {
   return rule.hard ? "The pods stay pending until such a pod runs." : "The term draws the pods nowhere.";
 }
 
-// Null if the selector leaves the subject's pods out on purpose.
+// Makes the finding for a selector that matches no pod, or returns nothing if the selector excludes the
+// template's own pods on purpose, as with NotIn. Adds to `missing_labels` each selected label that is on the
+// workload object but not on its pods.
 std::optional<Finding> check_selector(const PodTemplateRef& pod_template, const StatedRule& rule,
                                       const Selector& selector, Labels& missing_labels) {
   const Labels& own = *pod_template.example->labels;
@@ -73,7 +76,8 @@ std::optional<Finding> check_selector(const PodTemplateRef& pod_template, const 
     }
     fails_on_own_key = fails_on_own_key || value != nullptr || misplaced != nullptr;
   }
-  // Affinity is mostly to other workloads, and so is a term that looks only in other namespaces.
+  // Pod affinity usually means other workloads, and so does a term that looks only in other namespaces. Their
+  // pods may be outside the input, so the finding is only a note.
   const bool looks_here =
       rule.query && (rule.query->namespace_selector ||
                      absl::c_linear_search(rule.query->namespaces, pod_template.example->ns));

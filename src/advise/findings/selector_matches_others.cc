@@ -8,7 +8,9 @@
 namespace kubestow::advise {
 namespace {
 
-// A list of values, or a narrower rule beside it, shows that the author meant the others too.
+// Guesses whether the author meant the rule to count other workloads too. The signs are a requirement other
+// than a single key=value, or a second rule of the same kind and key that counts only the workload's own
+// pods.
 bool is_broad_on_purpose(const CheckContext& context, const PodTemplateRef& pod_template,
                          const StatedRule& rule) {
   const auto names_one = [](const Requirement& requirement) {
@@ -29,7 +31,8 @@ std::vector<Finding> find_selector_matches_others(CheckContext& context) {
     for (const StatedRule& rule : pod_template.rules) {
       const std::vector<const PodTemplateRef*>& counted = context.counted_by(rule);
       const bool counts_own = absl::c_linear_search(counted, &pod_template);
-      // Anti-affinity to others alone is ordinary. Spreading by others alone is not.
+      // Anti-affinity that selects only other workloads is ordinary, but a spread constraint that does so is
+      // not.
       if (!rule.separates() || (!counts_own && rule.kind != StatedRule::Kind::spread) ||
           is_broad_on_purpose(context, pod_template, rule))
         continue;

@@ -5,7 +5,8 @@
 namespace kubestow::advise {
 namespace {
 
-// Only "m" is surely a slip for "Mi". A bare number may lack any unit.
+// Replaces the suffix "m" by "Mi" in the quantity at this JSON pointer. Only that slip is certain enough to
+// edit: a bare number could be missing any unit.
 Edit correct_unit(const PodTemplateRef& pod_template, const std::string& quantity) {
   return edit_pod_spec(pod_template.spec_location(), "write Mi for m",
                        [pointer = Json::json_pointer(quantity)](Json& spec) {
@@ -16,9 +17,10 @@ Edit correct_unit(const PodTemplateRef& pod_template, const std::string& quantit
                        });
 }
 
+// What a suspicious quantity means as written, and what its author probably meant.
 struct Suspicion {
   std::string meaning;
-  std::string likely;  // empty if there is no one guess
+  std::string likely;  // empty if there is no single likely correction
 };
 
 std::optional<Suspicion> suspicion_about(const std::string& resource, Quantity quantity,
@@ -32,12 +34,14 @@ std::optional<Suspicion> suspicion_about(const std::string& resource, Quantity q
   }
   if ((resource != "memory" && resource != "ephemeral-storage") || thousandths == 0 || units >= 100'000)
     return std::nullopt;
-  // A small whole number may lack Mi or Gi, or be thousands with an "m".
+  // A fraction of a byte suggests "m" for "Mi". A small whole number gets no guess, as it may lack Mi or Gi,
+  // or be a multiple of 1000 with an "m".
   return Suspicion{fmt::format("{:g} bytes", static_cast<double>(thousandths) / 1000),
                    thousandths % 1000 != 0 ? fmt::format("{}Mi", thousandths) : ""};
 }
 
-// 0 for an assumed cluster, whose nodes are made to fit.
+// Returns the allocatable cores of the largest node, present or in a node group. Returns 0 for an assumed
+// cluster, whose nodes are sized to fit the pods.
 std::int64_t cores_of_largest_node(const simulate::Baseline& baseline) {
   std::int64_t most = 0;
   if (baseline.snapshot().has_assumed_nodes()) return most;
@@ -56,7 +60,7 @@ void check_container(const PodTemplateRef& pod_template, std::size_t nth, std::i
   const Container& container = (init ? spec.init_containers : spec.containers)[position];
   for (const bool limit : {false, true}) {
     for (const auto& [resource, quantity] : limit ? container.limits : container.requests) {
-      // A generous cpu limit harms nothing, unless it stands for the request.
+      // A generous cpu limit harms nothing, unless the request is missing and so defaults to the limit.
       if (limit && resource == "cpu" && container.requests.contains(resource)) continue;
       const std::optional<Suspicion> suspicion = suspicion_about(resource, quantity, most_cores);
       if (!suspicion) continue;

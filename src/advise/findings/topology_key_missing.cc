@@ -15,7 +15,8 @@ Edit write_topology_key(const PodTemplateRef& pod_template, const StatedRule& ru
                        });
 }
 
-// The label keys of the nodes, present or to be added, that the pod's node selector admits.
+// Returns the label keys of the nodes, present or in a node group, that the pod's node selector and required
+// node affinity admit.
 std::set<std::string_view> keys_within_reach(const simulate::Baseline& baseline, const PodSpec& spec) {
   const auto eligibility =
       workload::NodeEligibility::for_scheduler(spec, baseline.snapshot().profile_for(spec));

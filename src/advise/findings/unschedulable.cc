@@ -8,8 +8,8 @@
 namespace kubestow::advise {
 namespace {
 
-// The old pods' rule closes their domains, so one of them must be able to go although others are pending
-// already.
+// Extends the edit to set maxUnavailable above the number of pending replicas. The old pods' anti-affinity
+// keeps new pods out of their domains, so an old pod must be able to go although others are already pending.
 Edit with_room_to_roll(Edit edit, const PodTemplateRef& pod_template, int pending) {
   const std::string& path = pod_template.set->paths.rolling_update;
   const bool applies = !path.empty() && pod_template.set->update.type == UpdateStrategy::Type::rolling;
@@ -30,7 +30,7 @@ bool has(const schedule::Diagnosis& diagnosis, schedule::BlockerRule rule) {
                         [&](const schedule::Blocker& blocker) { return blocker.rule == rule; });
 }
 
-// Other codes cover DaemonSets and addresses, and a gate is there on purpose.
+// Other findings cover DaemonSet pods and exhausted subnets, and a scheduling gate is there on purpose.
 bool is_relevant(const capacity::StuckPod& stuck) {
   const schedule::Diagnosis& diagnosis = *stuck.diagnosis;
   return !stuck.pod->is_daemon() && !diagnosis.blockers.empty() &&
@@ -38,7 +38,8 @@ bool is_relevant(const capacity::StuckPod& stuck) {
          (!diagnosis.message.empty() || has(diagnosis, schedule::BlockerRule::quota));
 }
 
-// Pods of an earlier template are in the way only until they are replaced.
+// Returns whether the workload has pods of an earlier template and a rollout that always completes. Such pods
+// are in the way only until they are replaced.
 bool will_be_rolled_out(CheckContext& context, const std::string& workload) {
   const PodTemplateRef* pod_template = context.template_of(workload);
   return pod_template != nullptr && pod_template->set != nullptr && pod_template->set->outdated &&
@@ -62,8 +63,8 @@ std::vector<Finding> find_unschedulable(CheckContext& context) {
   std::vector<Finding> findings;
   for (const auto& [stuck, count] : context.stuck_workloads(is_relevant)) {
     const schedule::Diagnosis& diagnosis = *stuck.diagnosis;
-    // A real cluster may well have more nodes than the assumed one, and the pods that this one wants to be
-    // near.
+    // A real cluster may well have more nodes than the assumed one, and may run the pods that this pod's
+    // affinity asks for.
     if (context.snapshot().has_assumed_nodes() &&
         (has(diagnosis, schedule::BlockerRule::affinity) ||
          !zones_where_a_new_node_helps(context.scheduler(), stuck.pod).empty())) {

@@ -30,7 +30,8 @@ std::vector<Finding> find_unusable_domain(CheckContext& context) {
       continue;
     schedule::Scheduler& scheduler = context.scheduler();
     auto pod = std::make_shared<Pod>(*pod_template.example);
-    pod->claims.clear();  // They would tie this one replica to its zone.
+    // The example's volume claims would tie it to one replica's zone.
+    pod->claims.clear();
     const schedule::Cluster::Checkpoint start = scheduler.cluster().checkpoint();
     const std::vector<UnusableDomain> all =
         find_unusable_domains(scheduler, scheduler.cluster().add_pod(pod));

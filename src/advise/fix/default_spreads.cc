@@ -26,7 +26,8 @@ std::vector<Edit> default_spreads(const PodTemplateRef& pod_template, bool stric
         [has_zones, by_zone,
          by_host = spread_constraint(pod_template.set->revision_label, label::kHostname, false, selector)](
             Json& spec) {
-          // A node that lacks one key gets no score from any of the constraints.
+          // A node that lacks one constraint's topology key gets no score from any of the constraints, so a
+          // zone constraint in a cluster without zones would disable the hostname constraint.
           if (has_zones) put_constraint(spec, by_zone);
           put_constraint(spec, by_host);
         },

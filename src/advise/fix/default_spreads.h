@@ -6,8 +6,9 @@
 
 namespace kubestow::advise {
 
-// The edits of `fix --spread`: zone and hostname constraints that count each revision apart, in place of any
-// on those keys. With `strict` the zone constraint is hard, and there are two forms to choose from.
+// Returns the edits of `fix --spread`: zone and hostname constraints that count each revision apart, in place
+// of any on those keys. With `strict` the zone constraint is hard, and there are two edits to choose from,
+// with and without nodeTaintsPolicy: Honor. Without `has_zones` the zone constraint is left out.
 std::vector<Edit> default_spreads(const PodTemplateRef& pod_template, bool strict, bool has_zones);
 
 }  // namespace kubestow::advise

@@ -9,7 +9,7 @@
 namespace kubestow::advise {
 namespace {
 
-// prepare() changes pods in place.
+// Gives the snapshot its own copy of each pod, because prepare() changes pods in place.
 Snapshot with_own_pods(Snapshot snapshot) {
   for (std::shared_ptr<Pod>& pod : snapshot.pods) pod = std::make_shared<Pod>(*pod);
   return snapshot;
@@ -90,7 +90,7 @@ void EditedInput::forget_past(Snapshot& snapshot, const std::string& workload) c
   std::erase_if(snapshot.workloads, [&](const Workload& child) {
     return child.owner.kind + "/" + child.ns + "/" + child.owner.name == workload;
   });
-  // What a quota's status counts includes those pods.
+  // A ResourceQuota's status.used includes the pods that were just removed, so it is no longer valid.
   for (Quota& quota : snapshot.quotas) quota.used = {};
   for (Workload& each : snapshot.workloads) {
     if (each.full_name() != workload) continue;

@@ -9,33 +9,44 @@
 
 namespace kubestow::advise {
 
-// Edited workloads and budgets, by Kind/namespace/name.
+// The JSON of edited workloads and PodDisruptionBudgets, by Kind/namespace/name.
 using EditedObjects = std::map<std::string, Json>;
 
-// The input, and what it would be with some of its objects edited.
+// The input of `fix`. It builds the snapshot that the input would give if some of its objects were edited.
 class EditedInput {
  public:
-  // `written` is what the loader, made for a review, has finished with.
+  // `written` is the result of `loader`, before workload::prepare(). The loader must have Purpose::review, so
+  // that it keeps the files' text, and must outlive this object.
   EditedInput(const manifest::Loader& loader, Snapshot written, workload::AssumedClusterOptions assumed);
 
+  // Returns the prepared snapshot without any edit.
   [[nodiscard]] const Snapshot& original() const { return original_; }
-  // As its file has it; null if it is not there under that name.
+  // Returns the workload or budget with this Kind/namespace/name as its file has it, or null if the file has
+  // no object of that name.
   const Json* object(const std::string& name);
+  // Returns the file and line of a workload or budget. The result has no file for any other name.
   [[nodiscard]] Source source_of(const std::string& name) const;
+  // Returns whether the input itself lists pods of the workload. Synthetic pods do not count.
   [[nodiscard]] bool has_pods(const std::string& workload) const;
 
+  // The stage of an edited workload's rollout that a snapshot shows.
   enum class Moment : std::uint8_t {
-    as_checked,  // as `check` will see the files
-    applying,    // the subject's earlier template is deployed, even if the input has none of its pods
-    afterwards,  // nothing is left of the subject's earlier template
+    as_checked,  // The input is as `check` will see the edited files.
+    applying,    // The workload's earlier template is deployed, even if the input has none of its pods.
+    afterwards,  // Nothing is left of the workload's earlier template.
   };
-  // Throws InputError if an edit makes its object unreadable.
+  // Returns a prepared snapshot with `objects` in place of the originals. `moment` applies to the workload
+  // whose Kind/namespace/name is in `pod_template`. Throws InputError if an edit makes its object unreadable.
   [[nodiscard]] Snapshot snapshot(const EditedObjects& objects, const std::string& pod_template = "",
                                   Moment moment = Moment::as_checked) const;
 
  private:
+  // Replaces an object as `kubectl apply` would. With `keeps_earlier_template`, the unedited pod template
+  // remains as the one that a rollout starts from.
   void substitute(Snapshot& snapshot, const std::string& name, const Json& object,
                   bool keeps_earlier_template) const;
+  // Removes the workload's pods, the objects that it owns (such as ReplicaSets), its status and its earlier
+  // template, as if it were deployed for the first time.
   void forget_past(Snapshot& snapshot, const std::string& workload) const;
 
   const manifest::Loader& loader_;

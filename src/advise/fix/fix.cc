@@ -12,7 +12,8 @@
 namespace kubestow::advise {
 namespace {
 
-// The edits that may have to go with another, so that it can be rolled out and harms nothing else.
+// Returns the edits that may have to accompany another edit, so that it can be rolled out and harms nothing
+// else.
 std::vector<Edit> companions_for(const PodTemplateRef& pod_template) {
   if (pod_template.set == nullptr) return {};
   return {honor_taints(pod_template.spec_location()), spread_per_revision(pod_template),
@@ -26,7 +27,7 @@ std::string why_no_edit(const Finding& finding) {
              : fmt::format("{}; {}", certain, finding.advice);
 }
 
-// One object with some tweaks applied.
+// One object with some edits applied: first the main edit, and then its companions.
 struct Candidate {
   std::vector<const Edit*> edits;
   Json after;
@@ -35,6 +36,8 @@ struct Candidate {
   [[nodiscard]] const std::string& object() const { return edits.front()->object; }
 };
 
+// Searches greedily for fixes, one workload and one finding at a time. Each adopted edit goes into
+// `objects_`, and later edits are validated on top of it.
 class Fixer {
  public:
   Fixer(EditedInput& input, const FixOptions& options) : input_(input), options_(options) {}
@@ -80,7 +83,8 @@ class Fixer {
         continue;
       found = true;
       const std::vector<Edit> edits = default_spreads(pod_template, strict, strict || has_zones);
-      // Its own earlier result is one of the forms.
+      // If one of the edits changes nothing, the workload already has the result of an earlier `fix
+      // --spread`.
       if (candidates(edits, {}).size() < edits.size()) continue;
       const std::vector<Edit> companions = companions_for(pod_template);
       const std::string objection = try_edits(pod_template.workload, "", edits, {companions.back()});
@@ -98,8 +102,11 @@ class Fixer {
   Fixes result;
 
  private:
+  // Cures the workload's findings one by one, causes first, and records those that remain. `as_written` has
+  // the findings of the unedited input.
   void cure_findings_of(const std::string& workload, const std::vector<Finding>& as_written) {
-    // Each round removes a finding, but a fix may bring a warning that another removes.
+    // Each round removes a finding, but a fix may bring a warning that another fix removes, so the rounds
+    // need a limit.
     constexpr int kMostRounds = 32;
     std::vector<Unfixed> left;
     for (int round = 0; round < kMostRounds; ++round) {
@@ -131,13 +138,15 @@ class Fixer {
         continue;
       }
       if (same == left.end()) credit(workload, finding.code);
-      // An edited object has lost its lines.
+      // An edited object is read back from JSON, so only the original finding has the line in the user's
+      // file.
       if (same != left.end() && objects_.contains(workload)) same->finding.source = finding.source;
     }
     absl::c_move(left, std::back_inserter(result.unfixed));
   }
 
-  // Another workload's running pods keep their old rule until they are replaced.
+  // Returns whether the finding goes once another workload's fix is rolled out, and if so notes that in the
+  // fix. Until that workload's running pods are replaced, they keep their old rule.
   bool goes_with_another_rollout(const Finding& finding) {
     for (Fix& fix : result.fixes) {
       if (!kind_of(finding.code).may_come_from_others || fix.workload == finding.workload ||
@@ -155,7 +164,8 @@ class Fixer {
     return false;
   }
 
-  // A fix for one finding often removes another.
+  // Lists the code under the workload's first fix, unless one of its fixes has it already. A fix for one
+  // finding often removes another.
   void credit(const std::string& workload, std::string_view code) {
     const auto is_its = [&](const Fix& fix) { return fix.workload == workload; };
     const auto has_it = [&](const Fix& fix) { return is_its(fix) && absl::c_linear_search(fix.codes, code); };
@@ -164,7 +174,7 @@ class Fixer {
       fix->codes.emplace_back(code);
   }
 
-  // Returns why it could not.
+  // Tries to cure the finding. Returns an empty string on success, and otherwise the reason for the failure.
   std::string cure(const Finding& finding, const CheckContext& context) {
     const std::vector<Edit>& edits = finding.edits;
     const PodTemplateRef* pod_template = context.template_of(finding.workload);
@@ -180,7 +190,8 @@ class Fixer {
     return edited != objects_.end() ? &edited->second : input_.object(object);
   }
 
-  // Each tweak with each choice of companions, by the number of tweaks.
+  // Returns each edit combined with each subset of the companions, with the fewest edits first. It leaves out
+  // a combination in which some edit changes nothing, or whose result equals an earlier one.
   std::vector<Candidate> candidates(const std::vector<Edit>& edits, const std::vector<Edit>& companions) {
     std::vector<Candidate> all;
     for (unsigned choice = 0; choice < 1U << companions.size(); ++choice) {
@@ -207,7 +218,8 @@ class Fixer {
     return all;
   }
 
-  // Adopts the first candidate that makes nothing worse or, failing that, the one that makes least worse.
+  // Adopts the first valid candidate that makes nothing worse or, failing that, the valid one with the fewest
+  // regressions. If there are candidates and none is valid, returns the reason; otherwise returns "".
   std::string try_edits(const std::string& workload, std::string_view code, const std::vector<Edit>& edits,
                         const std::vector<Edit>& companions) {
     FixValidator validator(input_, objects_, workload, code, options_.effort);

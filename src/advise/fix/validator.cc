@@ -29,7 +29,8 @@ int count_of(const Assessment& assessment, const std::string& workload, std::str
   }));
 }
 
-// A finding about where pods run now says nothing about an edit.
+// Returns whether a new finding counts against an edit. Notes do not, and neither does a finding about where
+// pods run now, which says nothing about the edit.
 bool is_about_the_spec(const Finding& finding) {
   return finding.severity != Severity::note && !kind_of(finding.code).is_about_running_pods;
 }
@@ -40,7 +41,8 @@ FixValidator::FixValidator(const EditedInput& input, const EditedObjects& before
                            std::string_view cure, simulate::Effort effort)
     : input_(input), before_(before), workload_(std::move(workload)), cure_(cure), effort_(effort) {}
 
-// The workload, and those that it is tied to by a rule or a budget, before or after.
+// Returns the workload and those that share a spread constraint, an affinity term or a budget with it, before
+// or after the edits. Only these are assessed, so an effect on any other workload goes unnoticed.
 std::set<std::string> FixValidator::concerned(const EditedObjects& objects) const {
   std::set<std::string> workloads = {workload_};
   for (const EditedObjects* each : {&before_, &objects}) {
@@ -83,7 +85,8 @@ Assessment FixValidator::assess(const EditedObjects& objects, Moment moment,
   if (absl::c_count_if(baseline.zones(), [](const std::string& zone) { return !zone.empty(); }) > 1)
     record(simulate::forecast_outages(baseline, "", "", context.forecast_options()),
            simulate::Disruption::outage);
-  // An upgrade moves every pod of the cluster, and shows nothing more about a workload that no budget holds.
+  // An upgrade is costly to simulate, as it moves every pod of the cluster. As a heuristic it is skipped
+  // unless a budget covers one of the workloads, since only a budget can refuse their evictions.
   const auto is_held = [&](const PodTemplateRef& pod_template) {
     return workloads.contains(pod_template.workload) &&
            !workload::budgets_of(*pod_template.example, snapshot).empty();
@@ -103,7 +106,8 @@ int FixValidator::uncured(const Assessment& assessment) const {
   return count_of(assessment, workload_, cure_);
 }
 
-// Running pods keep their old rules, so with them a finding may go only once they are replaced.
+// Returns whether the edits lower the number of the workload's findings with the code `cure_`, at this
+// moment. Running pods keep their old rules, so a finding may go only at Moment::afterwards.
 bool FixValidator::cures(const EditedObjects& objects, Moment moment) {
   const std::set<std::string> alone = {workload_};
   const auto [before, is_new] = uncured_before_.try_emplace(moment);
@@ -111,6 +115,9 @@ bool FixValidator::cures(const EditedObjects& objects, Moment moment) {
   return uncured(assess(objects, moment, alone, false)) < before->second;
 }
 
+// Returns why the rollout from the present state to the edited workload might not complete. The result is
+// empty if the rollout is proved to complete, if only its update strategy holds it back, or if the workload's
+// own object is unchanged.
 std::string FixValidator::objection_to_applying(const EditedObjects& objects) {
   const auto edited = objects.find(workload_);
   const auto earlier = before_.find(workload_);
@@ -136,7 +143,7 @@ std::string FixValidator::objection_to_applying(const EditedObjects& objects) {
 
 FixValidator::Validation FixValidator::validate(const EditedObjects& objects) {
   try {
-    // Cheapest first: most candidates fail at once.
+    // The cheapest test comes first, as most candidates fail it.
     if (!cure_.empty() && !cures(objects, Moment::as_checked) &&
         !(input_.has_pods(workload_) && cures(objects, Moment::afterwards)))
       return {"the finding stays", true};

@@ -10,7 +10,7 @@
 
 namespace kubestow::advise {
 
-// The question that one verdict answers, by which verdicts from before and after an edit are paired.
+// The question that one verdict answers. It pairs the verdicts from before and after an edit.
 struct VerdictKey {
   std::string workload;
   int replicas = 0;
@@ -27,18 +27,22 @@ struct Assessment {
   std::map<VerdictKey, simulate::Holds> verdicts;
 };
 
-// Judges edits for one workload against the edits that were made before.
+// Decides whether candidate edits are an acceptable fix for one workload, by comparing the findings and
+// verdicts with and without them. docs/fixes.md gives the criteria.
 class FixValidator {
  public:
-  // `cure` is the code of a finding that must go; empty for none.
+  // `before` has the edits that are already adopted. Results for it are cached, so it must not change between
+  // calls of validate(). `cure` is the code of a finding that must go, or empty for none.
   FixValidator(const EditedInput& input, const EditedObjects& before, std::string workload,
                std::string_view cure, simulate::Effort effort);
 
+  // The result of validating one candidate.
   struct Validation {
-    std::string objection;       // why the edits will not do; empty if they will
-    bool finding_stays = false;  // The objection is only that the edits do not cure it.
-    std::vector<std::string> regressions;
+    std::string objection;                 // Why the edits are rejected; empty if they are acceptable.
+    bool finding_stays = false;            // True if the objection is that the edits do not cure the finding.
+    std::vector<std::string> regressions;  // New warnings and worse verdicts, which do not reject the edits.
   };
+  // `objects` has all the edited objects: those of `before`, with the candidate's edits applied.
   Validation validate(const EditedObjects& objects);
 
  private:

@@ -13,8 +13,10 @@ schedule::NodeSet possible_nodes(schedule::Scheduler& scheduler, PodId pod) {
       scheduler.incoming(pod).profile.nodes_to_score(scheduler.cluster().nodes().present().size());
   const int count = feasible.size();
   if (count <= window) return ranking.all_best(feasible);
-  // A node cannot win if so many beat it that every window has one. Scores are scaled within the window,
-  // which can only widen the lead of a node that is no worse by any rule.
+  // A window leaves out `count - window` nodes. If more nodes than that beat a node, every window has one of
+  // them, and the node cannot win. Scores are normalised within the window, so only rivals that are no worse
+  // by any rule are counted: normalising over fewer nodes can only widen their lead. This assumes that the
+  // raw scores do not depend on the window.
   const schedule::Ranking::RatedClasses& rated = ranking.by_rule_total(feasible);
   for (const auto& loser : rated) {
     std::vector<int> rivals;

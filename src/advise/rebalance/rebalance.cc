@@ -12,22 +12,24 @@
 namespace kubestow::advise {
 namespace {
 
-// A team's running pods, as the moves so far have left them.
+// A replica group's running pods, as the moves so far have left them.
 struct RunningReplicas {
   const simulate::ReplicaGroup* group;
   std::vector<PodId> pods;
-  PodId example;
-  std::string reason;  // why its latest look found no move
+  PodId example;       // an unbound pod of the group, from which its rules are read
+  std::string reason;  // why the latest improve() found no move; empty if none was needed
 };
 
+// A candidate eviction, all of whose destinations improve the spread.
 struct Option {
-  std::size_t member = 0;
+  std::size_t member = 0;  // the index in RunningReplicas::pods
   PodPtr replacement;
-  NodeId to{};
+  NodeId to{};  // the destination that gives the distance `worst`
   schedule::NodeSet destinations;
   SpreadDistance::Distance worst{};
 };
 
+// Chooses evictions greedily, and applies each to its own copy of the cluster.
 class Rebalancer {
  public:
   explicit Rebalancer(const simulate::Baseline& baseline)
@@ -51,7 +53,8 @@ class Rebalancer {
 
   Rebalancing run(const std::function<bool(const simulate::ReplicaGroup&)>& is_asked,
                   std::size_t most_moves) && {
-    // Each move lowers the sum of all distances, so this ends. One team's move may make room for another's.
+    // One group's move may make room for another's, so the groups are visited until none moves. The loop ends
+    // because each move lowers one group's distance and raises no other's.
     for (bool moved = true; moved;) {
       moved = false;
       for (RunningReplicas& replicas : running_replicas_) {
@@ -80,7 +83,7 @@ class Rebalancer {
     return {scheduler_, replicas.example, nodes};
   }
 
-  // Why the pod should stay; empty if it may go.
+  // Returns why the pod should not be evicted, or an empty string if it may be.
   [[nodiscard]] std::string blocker_of(PodId id) const {
     const Pod& pod = cluster_.pod(id);
     const workload::Unmodelled unmodelled = cluster_.unmodelled(id);
@@ -115,8 +118,9 @@ class Rebalancer {
     return replacement;
   }
 
-  // The replacement may be placed while the old pod is still terminating, or after. Empty if it could stay
-  // pending or preempt.
+  // Returns every node that the replacement could get, whether it is scheduled while the old pod is still
+  // terminating or afterwards. A StatefulSet creates it only afterwards. The result is empty if the
+  // replacement could stay pending or preempt a pod.
   schedule::NodeSet destinations_after_evicting(const RunningReplicas& replicas, PodId pod,
                                                 const PodPtr& replacement) {
     const schedule::Cluster::Checkpoint start = cluster_.checkpoint();
@@ -138,7 +142,9 @@ class Rebalancer {
     return nodes;
   }
 
-  // The worst outcome of the move, unless some landing is no better than now.
+  // Returns the eviction of one pod with its worst outcome. Returns nothing if the replacement has no
+  // destination, or if some destination does not improve the spread, has no address, or worsens the spread of
+  // a group in `affected`.
   std::optional<Option> assess(const RunningReplicas& replicas, std::size_t member, SpreadDistance& spread,
                                std::vector<SpreadDistance>& affected) {
     const PodId pod = replicas.pods[member];
@@ -171,7 +177,7 @@ class Rebalancer {
                                                                          : std::optional(option);
   }
 
-  // The other teams whose constraints count this one's pods.
+  // Returns the spread of each other group whose constraints count this group's pods.
   std::vector<SpreadDistance> affected_by(const RunningReplicas& replicas) {
     const Pod& pod = cluster_.pod(replicas.pods.front());
     std::vector<SpreadDistance> affected;
@@ -186,6 +192,7 @@ class Rebalancer {
     return affected;
   }
 
+  // Makes the move whose worst outcome is best, and returns whether there was one.
   bool improve(RunningReplicas& replicas) {
     SpreadDistance spread = spread_of(replicas);
     replicas.reason.clear();
@@ -206,7 +213,8 @@ class Rebalancer {
         blocker = std::move(reason);
         continue;
       }
-      // In a large team, one of the pods that are placed alike stands for the rest.
+      // In a large group, only one of the pods on nodes with equal keys is tried. This heuristic can miss a
+      // move, but assess() checks every move that is proposed.
       const bool is_distinct = group.is_stateful() || replicas.pods.size() <= kMostPodsTriedSingly;
       if (!is_distinct && !tried.insert(spread.key_of(node_of(pod))).second) continue;
       std::optional<Option> option = assess(replicas, member, spread, affected);

@@ -14,8 +14,8 @@ SpreadDistance::SpreadDistance(schedule::Scheduler& scheduler, PodId example,
   for (schedule::DeclaredSpread& spread :
        schedule::declared_spread(scheduler.incoming(example), [&] { return own; }))
     measures_.push_back({std::move(spread.rule), 0, spread.counts_own_pods_instead});
-  // Pods that are drawn to others are together on purpose, and a declared constraint says how much sharing is
-  // fine.
+  // The implicit zone and node measures are left out for pods with pod affinity, which are together on
+  // purpose, and for a key with a declared constraint, which already says how much sharing is fine.
   if (absl::c_any_of(spec.affinity, [](const AffinityTerm& term) { return !term.anti; })) return;
   schedule::NodeSet nodes = admitting_nodes(cluster, spec);
   for (const NodeId node : own) nodes.insert(node);
@@ -47,7 +47,8 @@ int SpreadDistance::Measure::moves_needed() {
   }
   if (rank > 0) return std::min(pods, rule.eligible_domains) - occupied;
   if (rule.eligible_domains == 0) return 0;
-  // The counts must all come to lie between some base and maxSkew above it.
+  // Every count must end between some base and base + maxSkew. One move takes a pod from a domain above that
+  // range and gives it to one below, so a base costs the larger of the excess and the deficit.
   int fewest = pods;
   const int mean = pods / rule.eligible_domains;
   for (int base = std::max(0, mean - rule.constraint.max_skew); base <= mean; ++base) {
