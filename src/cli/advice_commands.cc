@@ -24,6 +24,8 @@ simulate::Effort effort_of(const Options& options) {
           .locates_pods = is_drawn};
 }
 
+// Returns a predicate for the workload that `name` selects, or an empty function (no filter) for an empty
+// name.
 std::function<bool(const std::string&)> workload_filter(const std::string& name, const Options& options,
                                                         const Snapshot& snapshot) {
   if (name.empty()) return {};
@@ -32,7 +34,7 @@ std::function<bool(const std::string&)> workload_filter(const std::string& name,
   };
 }
 
-// A fault is a finding here, so it need not be a warning too.
+// Returns all warnings except field faults, which `check` and `fix` report as findings.
 std::vector<std::string> warnings_beside_findings(const Warnings& of_result, const Snapshot& snapshot) {
   std::vector<std::string> warnings = all_warnings(of_result, snapshot);
   for (const FieldFault& fault : snapshot.warnings.faults())
@@ -40,6 +42,7 @@ std::vector<std::string> warnings_beside_findings(const Warnings& of_result, con
   return warnings;
 }
 
+// Writes the edited files. If a file cannot be written, each of its fixes gets the error as its blocker.
 void write_files(advise::Fixes& fixes, const manifest::Loader& loader) {
   for (const auto& [file, rewritten] : fixes.files) {
     if (rewritten.hunks.empty()) continue;
@@ -52,7 +55,8 @@ void write_files(advise::Fixes& fixes, const manifest::Loader& loader) {
         fix.blocker = *fix.source.file == file ? error.what() : fix.blocker;
     }
   }
-  // A fix that is not written has fixed nothing.
+  // A fix that could not be written leaves its findings unfixed, and they count as errors for the exit
+  // status.
   for (const advise::Fix& fix : fixes.fixes) {
     if (fix.blocker.empty()) continue;
     for (const std::string& code :

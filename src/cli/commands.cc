@@ -15,6 +15,7 @@
 namespace kubestow::cli {
 namespace {
 
+// Measures the phases of `plan --timings`, in seconds.
 class Stopwatch {
  public:
   double lap() {
@@ -87,6 +88,7 @@ ExitStatus run_explain(const Options& options) {
   return good_news_if(explanation.stuck.empty());
 }
 
+// Runs `rollout`, `outage` or `drain`.
 ExitStatus run_forecast(const Options& options) {
   ProgressBar progress(2);
   progress.begin_stage("reading");

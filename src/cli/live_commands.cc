@@ -8,6 +8,8 @@
 namespace kubestow::cli {
 namespace {
 
+// Reads the -f files of `snapshot` and `run`, which may add configuration but no pods, nodes, workloads or
+// budgets.
 operate::SuppliedFiles read_supplied_files(const Options& options) {
   manifest::Loader loader("default", manifest::Loader::Purpose::review);
   for (const std::string& path : options.paths) loader.load_path(path);
@@ -26,7 +28,7 @@ ExitStatus run_snapshot(const Options& options) {
   progress.begin_stage("reading");
   kube::ClusterCopy copy(options.output == "yaml" ? kube::ClusterCopy::Format::yaml
                                                   : kube::ClusterCopy::Format::json);
-  // The snapshot carries them, so that it can be read alone.
+  // The snapshot includes the supplied WorkloadKinds, so that it can be read without those files.
   for (const auto& [file, text] : files.texts) {
     for (const Json& object : manifest::objects_as_json(text, file)) {
       const std::string kind = object.is_object() ? object.value("kind", "") : "";

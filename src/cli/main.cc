@@ -11,7 +11,8 @@
 #include "cli/terminal.h"
 
 #ifndef KUBESTOW_SANITIZED
-// mimalloc's own would abort without a word when memory runs out. Its operator delete serves for this one.
+// mimalloc's operator new would abort without a message when memory runs out, so this one throws instead. The
+// memory is still freed by mimalloc's operator delete.
 void* operator new(std::size_t size) {  // NOLINT(misc-new-delete-overloads,cert-dcl54-cpp)
   if (void* memory = mi_malloc(size)) return memory;
   throw std::bad_alloc();
@@ -20,11 +21,13 @@ void* operator new(std::size_t size) {  // NOLINT(misc-new-delete-overloads,cert
 
 namespace {
 
-// A quarter of the time for a large input goes to page faults. mimalloc's own option for this would also take
-// the host's reserved huge pages, which kills a pod that has not asked for any.
+// Gives mimalloc an arena backed by transparent huge pages, since page faults take a quarter of the time for
+// a large input. mimalloc's own option for this would also take the host's reserved huge pages, which kills a
+// pod that has not requested any.
 void prefer_huge_pages() {
 #ifndef KUBESTOW_SANITIZED
-  constexpr std::size_t kBytes = std::size_t{8} << 30;  // of addresses; past them, mimalloc gets its own
+  // Only address space is reserved. Once it is used up, mimalloc maps more memory by itself.
+  constexpr std::size_t kBytes = std::size_t{8} << 30;
   constexpr std::size_t kAlignment = 64 << 20;
   std::size_t room = kBytes + kAlignment;
   void* start =
@@ -47,7 +50,7 @@ int main(int argc, char** argv) {
   try {
     const auto parsed = kubestow::cli::parse_options(argc, argv);
     const auto* options = std::get_if<kubestow::cli::Options>(&parsed);
-    // Not for `run`, which must give memory back.
+    // `run` does not use the arena, because a long-lived process must return memory to the system.
     if (options != nullptr && options->command != kubestow::cli::Command::run) prefer_huge_pages();
     return static_cast<int>(options != nullptr ? kubestow::cli::run_command(*options)
                                                : std::get<ExitStatus>(parsed));

@@ -5,6 +5,7 @@
 namespace kubestow::cli {
 namespace {
 
+// Adds a subcommand with only the flags that select its input.
 CLI::App& add_bare_command(CLI::App& app, Options& options, Command which, const char* name,
                            const char* question, const char* example) {
   CLI::App& command = *app.add_subcommand(name, question);
@@ -39,6 +40,7 @@ void add_shared_options(CLI::App& command, Options& options) {
       ->check(CLI::Range(1, 100'000));
 }
 
+// Adds a subcommand that analyses its input, with the flags that all such subcommands share.
 CLI::App& add_command(CLI::App& app, Options& options, Command which, const char* name, const char* question,
                       const char* example) {
   CLI::App& command = add_bare_command(app, options, which, name, question, example);
@@ -49,7 +51,7 @@ CLI::App& add_command(CLI::App& app, Options& options, Command which, const char
   if (which == Command::check) formats.insert(formats.end(), {"sarif", "github"});
   if (which == Command::fix) formats.emplace_back("patch");
   command.add_option("-o,--output", options.output, "Output format")->check(CLI::IsMember(formats));
-  // `drain --all` means every node.
+  // `--all` is an alias of `--full`, except for `drain`, where it means every node.
   command.add_flag(which == Command::drain ? "--full" : "--full,--all", options.list_all,
                    "Do not shorten long lists in the text output");
   return command;
@@ -154,6 +156,7 @@ void add_live_commands(CLI::App& app, Options& options) {
                   options.run);
 }
 
+// Reads the kubeconfig if the command needs a cluster, and settles the default namespace.
 void find_input(Options& options) {
   if (options.live || options.paths.empty() || options.command == Command::snapshot ||
       options.command == Command::run) {

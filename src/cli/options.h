@@ -16,8 +16,11 @@ class App;
 
 namespace kubestow::cli {
 
+// The process's exit status. `bad_news` means that the command ran and found a problem, such as a pending
+// pod. `bad_input` also covers wrong usage, and `remote_failure` is a failure of the cluster or the cloud.
 enum class ExitStatus : std::uint8_t { good_news = 0, bad_news = 1, bad_input = 2, remote_failure = 3 };
 
+// The subcommands.
 enum class Command : std::uint8_t {
   plan,
   explain,
@@ -31,25 +34,26 @@ enum class Command : std::uint8_t {
   run
 };
 
+// The parsed command line. Each subcommand uses only the fields of its own flags.
 struct Options {
   Command command = Command::plan;
-  std::vector<std::string> paths;
+  std::vector<std::string> paths;  // the -f arguments
   bool live = false;
   std::string kubeconfig;
   std::string context;
-  std::optional<kube::ClusterAccess> cluster;  // if one is to be read
+  std::optional<kube::ClusterAccess> cluster;  // set only if a cluster is to be read
   std::string ns;
   std::string output = "text";
   workload::AssumedClusterOptions assumed;
   std::uint64_t seed = 0;
-  bool list_all = false;
+  bool list_all = false;  // --full
 
   bool no_scale = false;
   bool pack = false;
   bool scale_down = false;
   bool timings = false;
 
-  std::string target;
+  std::string target;  // the NAME argument or --workload; empty for all
   bool list_nodes = false;
 
   bool autoscale = false;
@@ -58,21 +62,22 @@ struct Options {
   bool list_ends = false;
   std::string lost_zone;
   std::string lost_node;
-  std::vector<std::string> drained_nodes;  // none: every node in turn
+  std::vector<std::string> drained_nodes;  // empty to drain every node in turn
 
   std::string fail_on = "error";
   bool write = false;
-  std::string spread;  // the workload
+  std::string spread;  // the workload that `fix --spread` names
   bool strict = false;
 
   operate::RunSettings run;
 };
 
-// Adds every command and flag. Parsing then fills `options`.
+// Adds every subcommand and flag to `app`. Parsing with `app` then fills `options`, which must outlive it.
 void describe_command_line(CLI::App& app, Options& options);
 
-// Gives a status instead if it has printed help, the version or a usage error. Throws InputError for
-// a kubeconfig that cannot be used.
+// Parses the command line, and reads the kubeconfig if the command needs a cluster. Returns an exit status
+// instead if it has printed help, the version or a usage error. Throws InputError for a kubeconfig that
+// cannot be used, or for cluster flags that are given with -f but without --live.
 std::variant<Options, ExitStatus> parse_options(int argc, const char* const* argv);
 
 }  // namespace kubestow::cli

@@ -6,12 +6,16 @@
 
 namespace kubestow::cli {
 
+// Adds all the flags of `kubestow run`, including those of add_autoscale_options().
 void add_run_options(CLI::App& run, operate::RunSettings& settings);
+// Adds the autoscaler's flags, which follow the names of Cluster Autoscaler's.
 void add_autoscale_options(CLI::App& run, operate::RunSettings& settings);
-// Returns the option that names the provider.
+// Adds the flags that choose and configure the cloud provider, and returns the --provider option. The
+// provider "simulated" is accepted only if `may_simulate` is set.
 CLI::Option* add_provider_options(CLI::App& command, cloud::ProviderSettings& settings, bool may_simulate);
 
-// Written as for kubectl: 90s, 10m, 1h30m. `least` is in seconds.
+// Adds a flag for a duration in whole seconds, written as for kubectl: 90s, 10m, 1h30m. `least` is the
+// minimum in seconds.
 CLI::Option* add_duration(CLI::App& command, const std::string& name, std::chrono::seconds& value, int least,
                           const std::string& help);
 

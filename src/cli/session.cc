@@ -30,7 +30,8 @@ Snapshot read_input(manifest::Loader& loader, const Options& options) {
     for (const std::string& path : options.paths) loader.load_path(path);
     return loader.finish();
   }
-  // The files are read first, for their faults and for the kinds that they describe.
+  // The files are loaded twice. The first pass reports their errors early, and finds the WorkloadKinds that
+  // say which custom resources to list. The second pass lays the files over the cluster's objects.
   std::vector<std::pair<std::string, std::string>> files;
   for (const std::string& path : options.paths) {
     for (const std::string& file : manifest::manifest_files(path))

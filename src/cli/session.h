@@ -8,16 +8,23 @@
 #include "manifest/loader.h"
 #include "report/page.h"
 
-// What every command does with its input and output.
+// The input and output steps that the commands share.
 namespace kubestow::cli {
 
+// Reads the cluster of `options.cluster`, which must be set, into `copy`. If a cloud provider is named, its
+// node groups and subnets are added. Throws kube::RemoteError.
 void copy_cluster(kube::ClusterCopy& copy, const manifest::WorkloadKinds& custom_kinds,
                   const Options& options, const std::function<void(double)>& on_progress);
+// Loads the cluster, if one is to be read, and then the -f files over it. Returns the objects as written.
 Snapshot read_input(manifest::Loader& loader, const Options& options);
+// Reads the input and runs workload::prepare() on it, so that the snapshot is ready for scheduling.
 Snapshot load(const Options& options);
 
+// Returns the warnings of a command's result, followed by those of its input.
 std::vector<std::string> all_warnings(const Warnings& of_result, const Snapshot& snapshot);
 report::PageStyle page_style(const Options& options);
+// Writes the warnings to standard error and the result to standard output. A long list of warnings is
+// shortened unless --full is given.
 void print(const std::string& result, const std::vector<std::string>& warnings, const Options& options);
 
 inline ExitStatus good_news_if(bool all_is_well) {

@@ -29,7 +29,7 @@ void write_output(const std::string& text) {
 void write_diagnostic(const std::string& label, const std::string& text) {
   report::Page page({.colour = wants_colour(stderr)});
   page.line({{label, report::Tone::caution}, {text}});
-  // Nothing can be done, or said, if standard error is closed.
+  // The result is ignored, since a failure to write to standard error cannot be reported anywhere.
   static_cast<void>(std::fputs(std::move(page).text().c_str(), stderr));
 }
 

@@ -8,14 +8,16 @@
 
 namespace kubestow::cli {
 
-// Only on a terminal, and not if NO_COLOR is set.
+// Whether to use colour: the stream must be a terminal, and NO_COLOR must be unset or empty.
 bool wants_colour(std::FILE* stream);
 
-// Throws std::system_error if the text cannot be written whole.
+// Writes to standard output. Throws std::system_error if the text cannot be written whole.
 void write_output(const std::string& text);
+// Writes one line to standard error, beginning with a label such as "warning: ".
 void write_diagnostic(const std::string& label, const std::string& text);
 
-// A bar on standard error, if that is a terminal and the work lasts long enough to need one.
+// A progress bar that a background thread draws on standard error. The bar appears only if standard error is
+// a terminal and the work lasts long enough to need one.
 class ProgressBar {
  public:
   explicit ProgressBar(int stages);
@@ -24,9 +26,9 @@ class ProgressBar {
   ~ProgressBar() { clear(); }
 
   void begin_stage(const char* name);
-  // How much of the stage is done, from 0 to 1. Any thread may call it.
+  // Reports the fraction of the current stage that is done, from 0 to 1. Any thread may call this.
   void report(double done);
-  // Removes the bar for good.
+  // Erases the bar and stops drawing it. Call this before printing the result.
   void clear();
 
  private:

@@ -38,7 +38,7 @@ ApiReply ApiClient::try_once(const ApiCall& call, const std::stop_token& stop) {
   if (call.time_allowed) {
     request.timeout = std::min(request.timeout, call.time_allowed());
     if (request.timeout <= Duration::zero()) return {{.failure = "this replica may not act now"}, false};
-    // The server then gives up when we do.
+    // The timeout parameter makes the server give up on the request when the client does.
     request.url += fmt::format("{}timeout={}ms", call.path.find('?') == std::string::npos ? '?' : '&',
                                request.timeout.count());
   }

@@ -17,14 +17,15 @@ void ClusterCopy::add(const Json& object) {
     items_ += "\n" + manifest::yaml_item(object, 0, {});
     return;
   }
-  // Findings quote the lines of workloads and budgets. The far more numerous others take a line each.
+  // Findings quote source lines of workloads and budgets, so those get a line for each field. Pods, nodes and
+  // owned objects are far more numerous, and take one line each.
   const bool is_quoted = !object.contains("/metadata/ownerReferences"_json_pointer) &&
                          object["kind"] != "Pod" && object["kind"] != "Node";
   items_ += (items_.empty() ? "\n" : ",\n") + manifest::json_text(object, is_quoted ? 1 : -1);
 }
 
-// The API server takes some objects that are past kubestow's limits, and one of them must not spoil every
-// answer.
+// Adds the object only if the loader can read it, and otherwise records a gap. The API server accepts some
+// objects that are past kubestow's limits, and one such object must not make the whole snapshot unreadable.
 void ClusterCopy::add_if_readable(const Json& object, manifest::Loader& trial) {
   try {
     trial.load_text(manifest::json_text(object), kClusterSource);
@@ -35,6 +36,7 @@ void ClusterCopy::add_if_readable(const Json& object, manifest::Loader& trial) {
     add_gap(fmt::format("{}/{}{} is left out of every answer: {}", object.value("kind", ""),
                         ns.empty() ? "" : ns + "/", metadata.value("name", ""), error.cause()));
   }
+  // The loader is used only for checking, so it is emptied now and then to bound its memory.
   constexpr std::size_t kObjectsBetweenSweeps = 1024;
   if (++objects_tried_ % kObjectsBetweenSweeps == 0) trial.finish();
 }

@@ -9,24 +9,29 @@
 
 namespace kubestow::kube {
 
-// The file name that sources have for what was read from a cluster.
+// The file name in the Source of an object that was read from a cluster.
 inline constexpr const char* kClusterSource = "<cluster>";
 
-// A snapshot in the making: trimmed objects, and what could not be read.
+// Builds the text of a Snapshot document from a live cluster: the trimmed objects, and a warning (a "gap")
+// for whatever could not be read.
 class ClusterCopy {
  public:
   enum class Format : std::uint8_t { json, yaml };
   explicit ClusterCopy(Format format) : format_(format) {}
 
-  // Where a kind is forbidden in the cluster as a whole, it is read in `own_namespace`. Throws RemoteError.
+  // Lists every kind that affects placement. A kind that may not be listed across the cluster is listed in
+  // `own_namespace` if possible. `on_progress` gets the fraction done. Throws RemoteError if a request fails,
+  // or if neither pods, nodes nor workloads may be listed.
   void read(ApiClient& client, const manifest::WorkloadKinds& custom_kinds, const std::string& own_namespace,
             const std::function<void(double)>& on_progress);
+  // Appends the object as it is, without trimming or checking it.
   void add(const Json& object);
 
   [[nodiscard]] const std::vector<std::string>& gaps() const { return gaps_; }
   void add_gap(std::string gap) { gaps_.push_back(std::move(gap)); }
-  // As namespace/name.
+  // Returns the DaemonSets added so far, each as "namespace/name".
   [[nodiscard]] const std::vector<std::string>& daemon_sets() const { return daemon_sets_; }
+  // Returns the whole Snapshot document, which a Loader can read.
   [[nodiscard]] std::string text() const;
 
  private:

@@ -45,7 +45,7 @@ void Credentials::read_files() {
     if (!access_.certificate_file.empty()) route_.certificate = manifest::read_file(access_.certificate_file);
     if (!access_.key_file.empty()) route_.key = manifest::read_file(access_.key_file);
   } catch (const InputError& error) {
-    // A file may be missing for a moment while it is replaced.
+    // A file may be missing for a moment while it is rotated, so the previous credential stays in use.
     if (authorization_.empty() && route_.key.empty()) throw RemoteError(error.what());
   }
   expires_ = std::chrono::system_clock::now() + std::chrono::minutes(1);
@@ -70,14 +70,15 @@ void Credentials::ask_plugin(const CredentialPlugin& plugin, const std::stop_tok
       route_.certificate = status["clientCertificateData"].string();
       route_.key = status["clientKeyData"].string();
       const std::optional<std::int64_t> end = manifest::read_time(status["expirationTimestamp"]);
-      // Early enough for a request that is on its way, and within what the clock can hold.
+      // The credential is renewed 10 s early, so that it does not expire while a request is in flight. The
+      // cap of one day keeps the time within what the clock can represent.
       const std::time_t now = std::time(nullptr);
       expires_ = std::chrono::system_clock::from_time_t(
           std::clamp<std::time_t>(end.value_or(now + 86'400) - 10, now + 1, now + 86'400));
       usable = credential["apiVersion"].text() == plugin.api_version &&
                (!authorization_.empty() || !route_.key.empty());
     });
-  } catch (const InputError&) {  // Its message could quote the secret.
+  } catch (const InputError&) {  // The error is dropped, since its message could quote the secret.
     usable = false;
   }
   if (usable) return;

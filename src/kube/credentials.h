@@ -6,14 +6,16 @@
 
 namespace kubestow::kube {
 
-// Keeps a user's token or certificate current. Any thread may use it.
+// A user's current token or client certificate, renewed from files or an exec plugin when it expires. The
+// class is thread-safe. The ClusterAccess must outlive it.
 class Credentials {
  public:
   explicit Credentials(const ClusterAccess& access) : access_(access), route_(access.route) {}
 
-  // Sets the request's route and headers. Throws RemoteError.
+  // Sets the request's route, and adds the authorisation and impersonation headers. Expired credentials are
+  // renewed first. Throws RemoteError if they cannot be obtained.
   void sign(HttpRequest& request, const std::stop_token& stop);
-  // The server has refused them.
+  // Marks the credentials as expired, so that sign() renews them. Call this after a 401.
   void expire();
 
  private:
@@ -26,7 +28,8 @@ class Credentials {
   Route route_;
   std::string authorization_;
   std::chrono::system_clock::time_point expires_;
-  // A plugin may open a browser, so all threads share its failure, and it is not run again at once.
+  // The exec plugin's last error. A plugin may open a browser, so all threads share one failure, and the
+  // plugin is not run again before `next_run_`.
   std::string failure_;
   Clock::time_point next_run_;
   Backoff backoff_{std::chrono::seconds(2), std::chrono::minutes(1)};

@@ -16,6 +16,7 @@ constexpr std::size_t kLargestResponse = std::size_t{1} << 30;
 template <typename T, auto Free>
 using Owned = std::unique_ptr<T, decltype([](T* owned) { Free(owned); })>;
 
+// An owning wrapper for libcurl's URL parser. A part that is missing reads as an empty string.
 class Url {
  public:
   explicit Url(const std::string& text) : url_(curl_url()) { set(CURLUPART_URL, text.c_str()); }
@@ -35,6 +36,7 @@ class Url {
   CURLU* url_;
 };
 
+// Whether the failure may be transient, so that a retry is worthwhile.
 bool may_pass(CURLcode code) {
   static constexpr std::array kLasting = {CURLE_UNSUPPORTED_PROTOCOL,     CURLE_URL_MALFORMAT,
                                           CURLE_PEER_FAILED_VERIFICATION, CURLE_SSL_CERTPROBLEM,
@@ -44,6 +46,7 @@ bool may_pass(CURLcode code) {
 
 }  // namespace
 
+// A pair of libcurl handles that runs one request at a time, and keeps its sockets open between requests.
 class HttpClient::Connection {
  public:
   Connection() = default;
@@ -67,6 +70,8 @@ class HttpClient::Connection {
     Url url(request.url);
     set_route(request.route, url);
     Owned<curl_slist, curl_slist_free_all> detour;
+    // libcurl verifies the certificate against the URL's host. The expected name therefore goes in the URL,
+    // and CONNECT_TO directs the connection to the real host.
     if (!request.route.server_name.empty()) {
       detour.reset(curl_slist_append(nullptr, fmt::format("::{}:", url.get(CURLUPART_HOST)).c_str()));
       set(CURLOPT_CONNECT_TO, detour.get());
@@ -109,7 +114,7 @@ class HttpClient::Connection {
     set(CURLOPT_SSL_VERIFYPEER, route.insecure ? 0L : 1L);
     set(CURLOPT_SSL_VERIFYHOST, route.insecure ? 0L : 2L);
     if (route.compressed) set(CURLOPT_ACCEPT_ENCODING, "gzip");
-    // As in Go, the environment's proxy does not apply to this machine.
+    // As in Go, the environment's proxy does not apply to loopback addresses.
     if (!route.proxy.empty() || route.direct || is_loopback(url.get(CURLUPART_HOST))) {
       set(CURLOPT_PROXY, route.proxy.c_str());
       set(CURLOPT_NOPROXY, "");
@@ -140,7 +145,7 @@ class HttpClient::Connection {
     }
   }
 
-  // Through the multi interface, because only that can be woken at once.
+  // Runs the transfer through libcurl's multi interface, which alone can be woken at once by a stop request.
   CURLcode perform(const std::stop_token& stop) {
     const std::stop_callback wake(stop, [this] { curl_multi_wakeup(multi_); });
     curl_multi_add_handle(multi_, easy_);
@@ -169,7 +174,7 @@ class HttpClient::Connection {
         throw RemoteError("a response is larger than 1 GiB");
       }
       return size;
-    } catch (...) {  // It must not pass through libcurl.
+    } catch (...) {  // An exception must not unwind through libcurl's C code.
       self.thrown_ = std::current_exception();
       return 0;
     }

@@ -15,7 +15,8 @@
 namespace kubestow::kube {
 namespace {
 
-// Reads the fields of one cluster, user or context. Unlike Value's own, its errors never quote a value.
+// The fields of one cluster, user or context in a kubeconfig. Unlike the accessors of Value, these accessors
+// never quote a value in an error, since the value may be a secret.
 class Stanza {
  public:
   explicit Stanza(manifest::Value fields) : fields_(fields) {
@@ -30,13 +31,13 @@ class Stanza {
       fields_[key].fail("expected a list");
     return fields_[key].map_items([](manifest::Value item) { return item; });
   }
-  // From the folder of the file that states it.
+  // Resolves a path against the folder of the kubeconfig file that states it. An absent path stays empty.
   [[nodiscard]] std::string path(std::string_view key) const {
     const std::string written = text(key);
     if (written.empty()) return "";
     return std::filesystem::absolute(*fields_.source().file).parent_path() / written;
   }
-  // What KEY-data holds, or else the file that KEY names.
+  // Returns the decoded value of KEY-data, or else the content of the file that KEY names, or else nothing.
   [[nodiscard]] std::string pem(const std::string& key) const {
     std::string decoded;
     if (!absl::Base64Unescape(text(key + "-data"), &decoded)) fields_[key + "-data"].fail("not base64");
@@ -49,7 +50,7 @@ class Stanza {
     try {
       return manifest::read_file(path(key));
     } catch (const InputError& error) {
-      // What stands in place of a path may be the key itself.
+      // The path is cut from the message, since a private key may have been pasted in its place.
       const std::string cause = error.what();
       fields_[key].fail("cannot read the file" + cause.substr(cause.rfind(": ")));
     }
@@ -64,7 +65,7 @@ class Stanza {
   manifest::Value fields_;
 };
 
-// The files of a kubeconfig. The first to give a name or a setting wins.
+// The files of a kubeconfig, merged as in kubectl: the first file to give a name or a setting wins.
 class MergedConfig {
  public:
   void add(const std::string& file) {
@@ -78,7 +79,8 @@ class MergedConfig {
     return name;
   }
 
-  // `kind` is "context", "cluster" or "user".
+  // Calls `use` on the first entry with this name, and throws InputError if there is none. `kind` is
+  // "context", "cluster" or "user".
   void read(const std::string& kind, const std::string& name,
             const std::function<void(const Stanza&)>& use) const {
     bool found = false;
@@ -106,7 +108,8 @@ class MergedConfig {
   std::vector<std::pair<std::shared_ptr<const std::string>, std::string>> texts_;
 };
 
-// Returns the cluster as a credential plugin is told of it.
+// Fills in the server and route of `access`. Returns the `spec.cluster` of an ExecCredential, for a plugin
+// that sets provideClusterInfo.
 Json read_cluster_stanza(const Stanza& cluster, ClusterAccess& access) {
   Route& route = access.route;
   route = {.authority = cluster.pem("certificate-authority"),
@@ -185,7 +188,8 @@ void read_user_stanza(const Stanza& user, const Json& cluster, ClusterAccess& ac
   if (!user.text("token").empty()) {
     access.authorization = "Bearer " + user.text("token");
   } else if (!access.token_file.empty()) {
-    static_cast<void>(user.content_of("tokenFile"));  // fails now, with a line, if it cannot be read
+    // Reading the file here reports an unreadable one early, with its line in the kubeconfig.
+    static_cast<void>(user.content_of("tokenFile"));
   } else if (!user.text("username").empty()) {
     access.authorization = "Basic " + absl::Base64Escape(user.text("username") + ":" + user.text("password"));
   }

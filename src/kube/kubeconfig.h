@@ -9,29 +9,30 @@
 
 namespace kubestow::kube {
 
-// A program that prints an ExecCredential.
+// A kubeconfig's `exec` plugin: a program that prints an ExecCredential.
 struct CredentialPlugin {
   Program program;
   std::string api_version;
   std::string install_hint;
 };
 
-// How to reach one API server, and as whom.
+// The address of one API server and the credentials for it, from a kubeconfig context or a service account.
 struct ClusterAccess {
-  std::string server;  // without a closing slash
-  std::string ns;      // the context's; may be empty
+  std::string server;  // the URL, without a trailing slash
+  std::string ns;      // the context's namespace; may be empty
   Route route;
-  // Files are read again while the program runs, since they rotate.
+  // These three files are read again while the program runs, since credentials are rotated.
   std::string certificate_file;
   std::string key_file;
   std::string token_file;
-  std::string authorization;  // the value of that header, if it is fixed
+  std::string authorization;  // the Authorization header's value, if it is static
   std::optional<CredentialPlugin> plugin;
-  std::vector<std::string> impersonation;  // headers
+  std::vector<std::string> impersonation;  // whole Impersonate-* header lines
 };
 
-// As kubectl finds it: in `file` or else the files of KUBECONFIG or else ~/.kube/config, and without any of
-// those as a pod's service account. Both arguments may be empty. Throws InputError, which quotes no secret.
+// Finds the cluster as kubectl does: in `file`, or else the files of KUBECONFIG, or else ~/.kube/config. In a
+// pod, with no `file` and no context, the service account is used. Both arguments may be empty. Throws
+// InputError, whose message quotes no secret.
 ClusterAccess find_cluster(const std::string& file, const std::string& context);
 
 }  // namespace kubestow::kube

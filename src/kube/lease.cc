@@ -16,7 +16,7 @@ Lease::Lease(ApiClient& client, LeaseSettings settings, std::function<void(const
 
 void Lease::hand_back() {
   if (Clock::now() >= deadline_) return;
-  // The test makes this harmless if another has taken over.
+  // The JSON Patch `test` operation makes the release fail harmlessly if another replica has taken over.
   const Json release = {{{"op", "test"}, {"path", "/spec/holderIdentity"}, {"value", settings_.identity}},
                         {{"op", "replace"}, {"path", "/spec/holderIdentity"}, {"value", ""}}};
   client_.call({"PATCH", lease_path(settings_.ns, settings_.name), release, "application/json-patch+json",
@@ -46,7 +46,8 @@ void Lease::try_to_hold(const std::stop_token& stop) {
     seen_ = spec;
     seen_since_ = now;
   }
-  // Deleting the Lease does not tell its holder, who may act until its deadline.
+  // A holder does not learn at once that its Lease was deleted, and may act until its deadline. The spec that
+  // was last seen therefore still counts when the Lease is gone.
   const Json last = seen_.is_null() ? spec : seen_;
   const std::string holder = last.value("holderIdentity", "");
   if (holder != settings_.identity) {
@@ -67,7 +68,7 @@ void Lease::try_to_hold(const std::stop_token& stop) {
   write.timeout = timeout;
   write.tries = 1;
   const ApiReply written = client_.call(write, stop);
-  if (written.status == 409) return;  // Another was quicker.
+  if (written.status == 409) return;  // Another replica wrote the Lease first.
   seen_ = written.json()["spec"];
   const std::lock_guard lock(mutex_);
   if (Clock::now() >= deadline_) term_ = {term_.number + 1, Clock::now()};

@@ -7,6 +7,7 @@
 
 namespace kubestow::kube {
 
+// The Lease object to compete for, this replica's holderIdentity, and the lease duration.
 struct LeaseSettings {
   std::string ns;
   std::string name;
@@ -14,23 +15,28 @@ struct LeaseSettings {
   std::chrono::seconds duration{15};
 };
 
-// Competes for a Lease from its birth, and hands it back at its death. It compares no clock with another
-// machine's: a holder counts as dead once its Lease has been seen unchanged for the whole duration.
+// Leader election on a coordination.k8s.io Lease. A background thread acquires and renews the Lease from
+// construction, and releases it on destruction. Clock skew does not matter, as no other machine's timestamp
+// is compared with the local clock: a holder counts as dead once its Lease has been seen unchanged for the
+// whole duration.
 class Lease {
  public:
-  // One unbroken spell of holding it. It ends for good once its deadline has passed.
+  // One unbroken period of leadership. A term ends for good once its deadline has passed, and a later renewal
+  // starts a term with a new number.
   struct Term {
     std::uint64_t number = 0;
     Clock::time_point began;
   };
 
+  // `on_failure` is called on the background thread with the message of each failed attempt.
   Lease(ApiClient& client, LeaseSettings settings, std::function<void(const std::string&)> on_failure);
   Lease(const Lease&) = delete;
   Lease& operator=(const Lease&) = delete;
 
-  // Empty if stopped.
+  // Blocks until this replica is the leader, and returns the current term. Returns nullopt on a stop request.
   std::optional<Term> wait_for_term(const std::stop_token& stop);
-  // Zero once the term is over. The deadline leaves a third of the duration for writes that are on their way.
+  // Returns the time until the term's deadline, or zero once the term is over. The deadline is two thirds of
+  // the duration after the last renewal, which leaves a third for writes in flight to finish.
   [[nodiscard]] Duration time_left(const Term& term) const;
 
  private:
@@ -42,6 +48,8 @@ class Lease {
   ApiClient& client_;
   const LeaseSettings settings_;
   const std::function<void(const std::string&)> on_failure_;
+  // The Lease's spec as last seen, and when a read last found it changed. Only the background thread uses
+  // these.
   Json seen_;
   Clock::time_point seen_since_;
 

@@ -34,7 +34,7 @@ ListOutcome list_objects(ApiClient& client, const ApiKind& kind, const std::stri
     std::optional<std::string> version;
     try {
       manifest::read_json(reply.body, nullptr, [&](manifest::Value document) {
-        // Items that name their own kind come early, one by one.
+        // The reader passes items that state their own kind one by one, before the list itself.
         if (document["kind"].text() == kind.kind) return sink.add(document);
         if (!document["kind"].text().ends_with("List")) return;
         for (const manifest::Value item : document["items"].items()) sink.add(item);

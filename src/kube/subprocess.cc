@@ -22,7 +22,7 @@ std::vector<char*> as_c_list(std::vector<std::string>& texts) {
   return list;
 }
 
-// Returns an error number.
+// Starts the program with `output` as its standard output. Returns 0 or an errno value.
 int spawn(Program program, int output, pid_t& child) {
   std::vector<std::string> variables;
   for (char** entry = environ; *entry != nullptr; ++entry) {
@@ -38,7 +38,7 @@ int spawn(Program program, int output, pid_t& child) {
   if (!program.reads_terminal)
     posix_spawn_file_actions_addopen(&files, STDIN_FILENO, "/dev/null", O_RDONLY, 0);
   posix_spawn_file_actions_addclosefrom_np(&files, STDERR_FILENO + 1);
-  // `run` blocks the signals that end it, which a child would inherit.
+  // `kubestow run` blocks its termination signals, and the child must not inherit that mask.
   sigset_t none;
   sigemptyset(&none);
   posix_spawnattr_t attributes;
@@ -52,10 +52,10 @@ int spawn(Program program, int output, pid_t& child) {
   return error;
 }
 
-// Returns why it gave up, or null.
+// Reads until the child has closed its output and exited. Returns null, or else the reason for giving up.
 const char* read_to_end(int input, pid_t child, std::string& text, const std::stop_token& stop) {
   constexpr std::size_t kLargestOutput = 1 << 20;
-  // Long enough to sign in through a browser.
+  // The deadline leaves a user enough time to sign in through a browser.
   const Clock::time_point deadline = Clock::now() + std::chrono::minutes(5);
   std::array<char, 4096> buffer{};
   while (!stop.stop_requested() && Clock::now() < deadline) {

@@ -9,13 +9,14 @@
 
 namespace kubestow::kube {
 
-// Empty if it is not set.
+// Returns the value of an environment variable, or an empty string if it is not set.
 std::string environment(const char* name);
 
+// A command to run as a child process.
 struct Program {
-  std::vector<std::string> arguments;  // the first is looked up on the PATH
+  std::vector<std::string> arguments;  // argv; the first is looked up on the PATH
   std::map<std::string, std::string> added_environment;
-  bool reads_terminal = false;
+  bool reads_terminal = false;  // whether it inherits standard input, in place of /dev/null
 };
 
 // The program could not be started at all, for example because it is not installed.
@@ -24,8 +25,9 @@ class CannotRun : public RemoteError {
   using RemoteError::RemoteError;
 };
 
-// Runs it without a shell, and returns its standard output. Its standard error is ours. Throws RemoteError,
-// which never quotes the output.
+// Runs the program without a shell, and returns its standard output. Standard error is inherited. Throws
+// RemoteError if the program fails, runs for over 5 minutes, prints over 1 MiB or is stopped. The error never
+// quotes the output, which may hold a credential.
 std::string output_of(const Program& program, const std::stop_token& stop);
 
 }  // namespace kubestow::kube

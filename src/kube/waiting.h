@@ -10,10 +10,11 @@ using Duration = std::chrono::milliseconds;
 
 namespace kubestow::kube {
 
-// False if it was cut short.
+// Sleeps until the time has passed or a stop is requested. Returns false if a stop was requested.
 bool sleep_for(Duration time, const std::stop_token& stop);
 
-// Pauses that double, each with some jitter so that replicas do not retry in step.
+// Exponential back-off. Each pause doubles up to `longest`, and gets up to 25% of jitter on top so that
+// replicas do not retry in step.
 class Backoff {
  public:
   Backoff(Duration first, Duration longest) : first_(first), longest_(longest), next_(first) {}

@@ -26,7 +26,7 @@ void WatchStream::take_event(manifest::Value event) {
   const std::string_view type = event["type"].text();
   const manifest::Value object = event["object"];
   if (type == "ERROR") {
-    // The second is for a version from the future, as after etcd has been restored.
+    // "Too large resource version" means that the version is ahead of the server's, as after an etcd restore.
     expired_ = object["code"].integer() == 410 ||
                object["message"].text().find("Too large resource version") != std::string_view::npos;
     if (!expired_) throw RemoteError("the watch failed: " + object["message"].string());
@@ -54,7 +54,8 @@ WatchEnd watch_objects(ApiClient& client, const ApiKind& kind, std::string& vers
     sleep_for(reply.retry_after, stop);
     throw RemoteError(fmt::format("cannot watch {}: {}", kind.plural, reply.complaint()));
   }
-  // A server that shuts down, or that we could not keep up with, ends a watch in good order too.
+  // A server also ends a watch with a success status when it shuts down or the client falls behind, so an
+  // early end counts as a failure.
   if (Clock::now() - start < Duration(time) * 9 / 10)
     throw RemoteError(fmt::format("the watch of {} ended early", kind.plural));
   return WatchEnd::time_is_up;

@@ -15,7 +15,7 @@ namespace {
 
 constexpr int kMostShards = 1000;
 
-// Reads one pod set: a resource, one item of its `forEach` list, or one shard.
+// Reads one pod set of a custom resource: the whole resource, one item of its `forEach` list, or one shard.
 class PodSetReader {
  public:
   PodSetReader(const WorkloadKind& kind, Value object, Value item, std::size_t index, int shard,
@@ -51,6 +51,7 @@ class PodSetReader {
     return path.starts_with(kItem) ? item_.at_path(path.substr(kItem.size())) : object_.at_path(path);
   }
 
+  // Converts a dotted path to a JSON pointer from the root of the resource. An empty path stays empty.
   [[nodiscard]] std::string pointer(const std::string& path) const {
     if (path.empty()) return "";
     const std::string whole = path.starts_with("item.")
@@ -66,6 +67,7 @@ class PodSetReader {
             at(kind_.rolling_update_path) ? pointer(kind_.rolling_update_path) : ""};
   }
 
+  // Replaces each {path} in the pattern with the value at that path, and {shard} with the shard's index.
   [[nodiscard]] std::string expand(std::string_view pattern) const {
     const std::size_t open = pattern.find('{');
     const std::size_t close = pattern.find('}', open);
@@ -110,6 +112,8 @@ class PodSetReader {
     container.limits.fill_gaps_from(read_pod_resources(resources["limits"]));
   }
 
+  // Adds the operator's containers. A container that the resource lists itself gets the operator's requests
+  // and limits only if it has neither.
   static void add_containers(const std::vector<Container>& defaults, std::vector<Container>& containers) {
     for (const Container& supplied : defaults) {
       Container& container = container_named(containers, supplied.name);

@@ -5,10 +5,13 @@
 
 namespace kubestow::manifest {
 
+// Reads a custom resource as `kind` describes it, with one pod set for each `forEach` item and shard. A pod
+// set without containers is left out, with a warning.
 Workload read_custom_workload(Value object, const Metadata& metadata, const WorkloadKind& kind,
                               Warnings& warnings);
 
-// Whether a resource of an unknown kind has the fields of a pod, and so probably makes some.
+// Whether the spec of a resource of an unknown kind contains pod fields, such as `containers`. This is a
+// heuristic: a match leads to a warning, or to an error if the resource's API group has no dot.
 bool seems_to_make_pods(Value object);
 
 }  // namespace kubestow::manifest

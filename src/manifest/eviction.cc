@@ -29,7 +29,7 @@ void read_autoscaler_wishes(Value annotations, Pod& pod) {
   if (const Value evict = annotations["cluster-autoscaler.kubernetes.io/enable-ds-eviction"])
     pod.evicted_with_node = evict.text() == "true";
   const Value stated = annotations["cluster-autoscaler.kubernetes.io/pod-scale-up-delay"];
-  // Cluster Autoscaler also passes over a delay that it cannot read.
+  // A delay that cannot be parsed is ignored, as in Cluster Autoscaler.
   if (absl::Duration delay; stated && absl::ParseDuration(stated.string(), &delay)) {
     pod.scale_up_delay = static_cast<std::int32_t>(
         std::clamp<std::int64_t>(absl::ToInt64Seconds(delay), 0, std::numeric_limits<std::int32_t>::max()));

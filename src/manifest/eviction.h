@@ -8,6 +8,7 @@ namespace kubestow::manifest {
 // What a pod's annotations and volumes tell an autoscaler that wants to remove its node.
 Evictability read_evictability(Value annotations, Value spec);
 
+// Reads Cluster Autoscaler's `enable-ds-eviction` and `pod-scale-up-delay` annotations into `pod`.
 void read_autoscaler_wishes(Value annotations, Pod& pod);
 
 }  // namespace kubestow::manifest

@@ -84,7 +84,7 @@ void replace_file(const std::string& path, const std::string& before, const std:
   const int descriptor = mkstemp(temporary.data());
   if (descriptor < 0) fail(std::strerror(errno));
   const std::unique_ptr<std::FILE, int (*)(std::FILE*)> file(fdopen(descriptor, "wb"), std::fclose);
-  // Only root can give a file away, and others lose nothing that they could have kept.
+  // Only root can give a file to another user. EPERM is ignored, as no other user could have kept the owner.
   const bool written = file && (fchown(descriptor, status.st_uid, status.st_gid) == 0 || errno == EPERM) &&
                        fchmod(descriptor, status.st_mode) == 0 &&
                        std::fwrite(after.data(), 1, after.size(), file.get()) == after.size() &&

@@ -14,7 +14,8 @@ namespace {
 namespace json = simdjson::ondemand;
 static_assert(kJsonPadding >= simdjson::SIMDJSON_PADDING);
 
-// It searches for the start, since a dump has far fewer of those than it has line ends.
+// Whether a line other than the first begins with `start`. Searching for `start` is faster than visiting each
+// line, since a dump has far fewer matches than line ends.
 bool has_line_that_begins(std::string_view text, std::string_view start) {
   for (std::size_t at = 0; (at = text.find(start, at + 1)) != std::string_view::npos;) {
     if (text[at - 1] == '\n') return true;
@@ -22,6 +23,8 @@ bool has_line_that_begins(std::string_view text, std::string_view start) {
   return false;
 }
 
+// Builds a Tree from each document with simdjson's on-demand parser, and counts lines as it goes. The items
+// of a top-level `items` list go to the sink one at a time, until one lacks apiVersion or kind.
 class JsonReader {
  public:
   JsonReader(std::string_view text, std::shared_ptr<const std::string> file, const DocumentSink& sink)
@@ -129,7 +132,7 @@ bool read_json(std::string& text, std::shared_ptr<const std::string> file, const
   std::string_view body = text;
   if (body.starts_with("\xEF\xBB\xBF")) body.remove_prefix(3);
   const std::size_t first = body.find_first_not_of(" \t\r\n");
-  // A document separator or a comment makes it YAML, however it begins.
+  // A text with a document separator or a comment is YAML, even if it begins with a brace.
   if (first == std::string_view::npos || body[first] != '{' || has_line_that_begins(body, "---") ||
       has_line_that_begins(body, "#"))
     return false;

@@ -52,7 +52,7 @@ void Loader::load_documents(const std::string& file_name, const Reading& read) {
     has_content = has_content || document;
     builder_->add_document(document);
   });
-  // A failed export leaves such a file, and the plan would then look like good news.
+  // A failed export leaves an empty file, and a plan with nothing to place would look like a success.
   if (!has_content) builder_->warnings().add({}, file_name + " holds no objects");
 }
 

@@ -94,7 +94,7 @@ Subnet read_described_subnet(Value item) {
 
 CniSettings read_cni_settings(Value pod_spec, Warnings& warnings) {
   std::vector<Value> containers = pod_spec["containers"].map_items([](Value container) { return container; });
-  // Beside the plugin there may be an agent for network policies, with a name of its own.
+  // The pod may also run a network policy agent, whose container has another name.
   if (containers.size() > 1)
     std::erase_if(containers, [](Value container) { return container["name"].text() != "aws-node"; });
   CniSettings settings;
@@ -111,7 +111,7 @@ CniSettings read_cni_settings(Value pod_spec, Warnings& warnings) {
 
 std::optional<AddressFailure> read_address_failure(Value event, const std::string& default_namespace) {
   if (event["reason"].scalar() != "FailedCreatePodSandBox") return std::nullopt;
-  // The two Event APIs name the same things differently.
+  // The core and events.k8s.io APIs have different names for the same fields.
   const auto either = [&](const char* core, const char* newer) {
     return event[core] ? event[core] : event[newer];
   };

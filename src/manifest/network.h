@@ -7,15 +7,15 @@
 
 namespace kubestow::manifest {
 
-// Whether this variable of aws-node bears on addresses.
+// Whether this environment variable of aws-node (the AWS VPC CNI) affects how pods get IP addresses.
 bool is_cni_setting(std::string_view name);
 
 Subnet read_subnet(Value object, const Metadata& metadata, Warnings& warnings);
-// One item of the output of `aws ec2 describe-subnets`.
+// Reads one item of the output of `aws ec2 describe-subnets`.
 Subnet read_described_subnet(Value item);
-// From the pod spec of aws-node.
+// Reads the VPC CNI's settings from the environment variables in the pod spec of the aws-node DaemonSet.
 CniSettings read_cni_settings(Value pod_spec, Warnings& warnings);
-// Empty for an Event about anything else.
+// Reads an Event which reports that a pod's sandbox got no IP address. Returns nullopt for any other Event.
 std::optional<AddressFailure> read_address_failure(Value event, const std::string& default_namespace);
 
 }  // namespace kubestow::manifest

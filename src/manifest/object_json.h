@@ -8,22 +8,24 @@
 #include "manifest/value.h"
 
 namespace kubestow {
+// A JSON value that keeps its keys in the order in which they were added.
 using Json = nlohmann::ordered_json;
 }  // namespace kubestow
 
 namespace kubestow::manifest {
 
 Json as_json(Value value);
-// Bytes that are not UTF-8 are replaced. A negative indent gives one line.
+// Serialises the value, replacing bytes that are not UTF-8. A negative indent gives a single line.
 std::string json_text(const Json& value, int indent = -1);
 
-// A file's objects as kubectl would send them, with the items of a List in its place. Throws InputError.
+// Parses a YAML or JSON file into its objects, as kubectl would send them. The items of a List that state
+// their kind become entries of their own, and the List follows without them. Throws InputError.
 std::vector<Json> objects_as_json(std::string text, const std::string& file_name);
 
-// Kind/namespace/name; empty for something that is no object.
+// Returns "Kind/namespace/name", or an empty string if the value is not a map with `metadata`.
 std::string name_of_object(const Json& object, const std::string& default_namespace);
 
-// Whatever the order of keys.
+// Whether two values are equal when the order of their keys is ignored.
 bool same_json(const Json& a, const Json& b);
 
 }  // namespace kubestow::manifest

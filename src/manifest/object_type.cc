@@ -10,7 +10,7 @@
 namespace kubestow::manifest {
 namespace {
 
-// The API group of each built-in kind that is read. It catches a slip that would hide an object.
+// Built-in kinds that are read, each with its API group. check_spelling() compares objects with this table.
 constexpr std::array<std::pair<std::string_view, std::string_view>, 23> kReadKinds = {{
     {"Pod", ""},
     {"Node", ""},

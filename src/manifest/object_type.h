@@ -6,6 +6,7 @@
 
 namespace kubestow::manifest {
 
+// An object's API group and kind, as views of the constructor's arguments. The core group is empty.
 struct ObjectType {
   std::string_view group;
   std::string_view kind;
@@ -15,17 +16,23 @@ struct ObjectType {
       group = api_version.substr(0, slash);
     }
   }
+  // Whether the group's name marks it as part of Kubernetes: it has no dot, or ends in ".k8s.io".
   [[nodiscard]] bool built_in() const {
     return group.find('.') == std::string_view::npos || group.ends_with(".k8s.io");
   }
 };
 
-// Whether it is a built-in kind that bears on placement.
+// Whether the kind is in the table of built-in kinds that affect placement. Event, VolumeAttachment and
+// CSIStorageCapacity are read too, but are not in the table.
 bool is_read_kind(std::string_view kind);
 
-// These throw InputError for a slip that would hide an object.
+// The next three checks throw InputError for mistakes that would make the loader skip an object silently.
+// check_characters() requires ASCII letters, digits or the characters of `also_allowed`.
 void check_characters(Value name, std::string_view also_allowed);
+// Rejects a known kind in the wrong letter case or API group, and an unknown kind that has pod fields but
+// cannot be a custom resource.
 void check_spelling(Value object, const ObjectType& type);
+// Rejects a map with two `kind` keys, which is the sign of a missing `---`.
 void check_is_one_object(Value object);
 
 }  // namespace kubestow::manifest

@@ -9,7 +9,10 @@
 namespace kubestow::manifest {
 
 NodeAffinity read_node_affinity(Value affinity, Warnings& warnings);
+// Reads the podAffinity and podAntiAffinity terms under a pod's `affinity`, and records their source lines in
+// `lines`. A required term has weight 0.
 std::vector<AffinityTerm> read_pod_affinity(Value affinity, FieldLines& lines, Warnings& warnings);
+// Reads a list of topology spread constraints, and records their source lines in `lines`.
 std::vector<SpreadConstraint> read_spread(Value list, FieldLines& lines, Warnings& warnings);
 
 }  // namespace kubestow::manifest

@@ -80,7 +80,7 @@ Json toleration_json(const Toleration& toleration) {
   Json json = {{"key", toleration.key}, {"operator", toleration.value ? "Equal" : "Exists"}};
   if (toleration.value) json["value"] = *toleration.value;
   if (toleration.effect) json["effect"] = kEffects[static_cast<std::size_t>(*toleration.effect)];
-  // The model knows that it expires, but not when.
+  // The model records that a toleration expires but not when, so any number will do.
   if (toleration.expires) json["tolerationSeconds"] = 0;
   return json;
 }

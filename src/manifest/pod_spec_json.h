@@ -9,17 +9,18 @@
 // the model.
 namespace kubestow::manifest {
 
-// The amounts as `requests` or `limits`, exactly and in thousandths.
+// Writes the amounts as a `requests` or `limits` map. Each is written in thousandths, so nothing is rounded.
 Json resources_json(const ResourceList& resources);
 
-// The selector as a `labelSelector`.
+// Writes the selector as a `labelSelector`.
 Json selector_json(const Selector& selector);
 
-// The fields of the spec that an edit may change: containers, resources, rules, gates and priority. The spec
-// must have been admitted, as matchLabelKeys are not written.
+// Writes the fields of the spec that an edit may change: containers, resources, placement rules, scheduling
+// gates and priority. The spec must have been through admission, because matchLabelKeys are not written.
 Json pod_spec_json(const PodSpec& spec);
 
-// The spec after `change` has been made to its pod_spec_json(). Throws InputError if the result is not valid.
+// Applies `change` to the spec's pod_spec_json() and reads the result back. The spec's other fields stay as
+// they are. Throws InputError if the changed JSON is not valid.
 PodSpec with_json_changed(PodSpec spec, const std::function<void(Json&)>& change);
 
 }  // namespace kubestow::manifest

@@ -14,7 +14,7 @@ namespace {
 
 constexpr int kLargestPort = 65535;
 
-// The common fields come first, since these are searched for every pod.
+// The common fields come first, since these lists are searched linearly for every pod.
 // clang-format off
 const std::initializer_list<std::string_view> kFieldsOfPodSpec = {
       "containers", "nodeName", "affinity", "topologySpreadConstraints", "tolerations", "volumes",
@@ -62,6 +62,8 @@ Container read_container(Value item, bool init, PodTemplate& pod, Warnings& warn
   return container;
 }
 
+// Adds the disks that the VolumeRestrictions plugin checks for conflicts, each under a key that identifies
+// it.
 void read_inline_disks(Value volume, std::vector<InlineDisk>& disks) {
   if (const Value disk = volume["awsElasticBlockStore"]) {
     disks.push_back({"ebs " + disk["volumeID"].string(), false});

@@ -27,7 +27,7 @@ void keep_server_state(const Workload& earlier, Workload& later) {
     for (const PodSet& old_set : earlier.sets) {
       if (old_set.name != set.name) continue;
       if (!set.replicas) set.replicas = old_set.replicas;
-      // Pods come from the first template that was given.
+      // Existing pods are taken to come from the first template given, however often it is replaced.
       const PodTemplate& first = old_set.earlier_pod ? *old_set.earlier_pod : old_set.pod;
       if (first.spec != set.pod.spec || first.labels != set.pod.labels) set.earlier_pod = first;
     }
@@ -59,7 +59,7 @@ void keep_server_state(const Volume& earlier, Volume& later) {
 }
 
 void keep_server_state(const DisruptionBudget& earlier, DisruptionBudget& later) {
-  // The controller would soon correct a status that the new spec has outdated.
+  // The status is kept only if the spec is unchanged. Otherwise the controller would soon recompute it.
   if (earlier.disruptions_allowed && earlier.selector == later.selector &&
       earlier.min_available == later.min_available && earlier.max_unavailable == later.max_unavailable) {
     later.disruptions_allowed = earlier.disruptions_allowed;

@@ -2,8 +2,8 @@
 
 #include "model/snapshot.h"
 
-// When an object is given twice, the later one replaces the earlier as `kubectl apply` would. These
-// carry over what the API server would have kept.
+// When an object is given twice, the later one replaces the earlier as `kubectl apply` would. Each overload
+// copies into `later` what the API server would have kept of `earlier`, such as its status, owner or binding.
 namespace kubestow::manifest {
 
 void keep_server_state(const Pod& earlier, Pod& later);

@@ -9,7 +9,7 @@
 namespace kubestow::manifest {
 namespace {
 
-// A later object of one name replaces an earlier one.
+// Indexes the objects under `value` by Kind/namespace/name. Of two objects with one name, the later one wins.
 void index_objects(const Written& value, const std::string& default_namespace,
                    std::map<std::string, const Written*>& objects) {
   const std::size_t metadata = value.find_key("metadata");
@@ -32,7 +32,7 @@ std::vector<std::string> lines_of(const std::string& text) {
   return lines;
 }
 
-// The splices are sorted.
+// Converts splices, which must be sorted, to hunks. Splices that touch the same line share a hunk.
 std::vector<Hunk> hunks_of(const std::string& text, const std::vector<Splice>& splices) {
   const auto past_line = [&](std::size_t at) { return std::min(text.find('\n', at), text.size() - 1) + 1; };
   std::vector<Hunk> hunks;
@@ -68,13 +68,16 @@ std::vector<Hunk> hunks_of(const std::string& text, const std::vector<Splice>& s
   return hunks;
 }
 
+// The JSON that one object should have, and the splices that are meant to produce it.
 struct ObjectEdit {
   std::string name;
-  std::size_t position;  // among the file's objects
+  std::size_t position;  // the object's index among the file's objects
   const Json* after;
   std::vector<Splice> splices;
 };
 
+// Applies the edits and parses the result. `expected` holds the file's objects before the edits. Returns
+// nullopt unless every object then parses as intended.
 std::optional<Rewrite> carry_out(const std::string& text, std::vector<Json> expected,
                                  const std::vector<const ObjectEdit*>& changes) {
   std::vector<Splice> splices;
@@ -118,6 +121,7 @@ Rewrite rewrite(const std::string& text, const std::map<std::string, Json>& obje
   accepted.reserve(changes.size());
   for (const ObjectEdit& change : changes) accepted.push_back(&change);
   std::optional<Rewrite> result = carry_out(text, before, accepted);
+  // If the edits fail together, they are added one at a time, and each that fails is left out.
   if (!result) {
     result = Rewrite{text};
     accepted.clear();

@@ -8,7 +8,8 @@
 
 namespace kubestow::manifest {
 
-// Whole lines that give way to others. Lines count from 1.
+// One hunk of a diff, without context: whole lines that are removed, and the lines that replace them. Line
+// numbers count from 1.
 struct Hunk {
   std::size_t old_line = 0;
   std::size_t new_line = 0;
@@ -16,14 +17,18 @@ struct Hunk {
   std::vector<std::string> added;
 };
 
+// The result of editing a file: its new text, and the diff from the old text.
 struct Rewrite {
   std::string text;
   std::vector<Hunk> hunks;
-  std::map<std::string, std::string> blockers;  // the objects that are left as they were, and why
+  // The objects that could not be edited, by Kind/namespace/name, each with the reason.
+  std::map<std::string, std::string> blockers;
 };
 
-// Changes as little of a file's text as makes these objects, by Kind/namespace/name, read as given. The
-// result has been read again: they do, and every other object reads as before.
+// Edits a file's text so that each object in `objects`, keyed by Kind/namespace/name, parses to the given
+// JSON, and changes as little of the text as it can. The new text is parsed again to verify that the edited
+// objects match and that all others are unchanged. An object that fails this check is left as it was, and is
+// listed in `blockers`.
 Rewrite rewrite(const std::string& text, const std::map<std::string, Json>& objects,
                 const std::string& default_namespace);
 

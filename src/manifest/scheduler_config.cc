@@ -116,7 +116,7 @@ Profile read_profile(Value item, int percent_to_score, Warnings& warnings) {
   if (item["schedulerName"]) profile.scheduler_name = item["schedulerName"].string();
   profile.percent_of_nodes_to_score =
       item["percentageOfNodesToScore"].integer(0, 100).value_or(percent_to_score);
-  // multiPoint comes first, because the specific points override it.
+  // multiPoint is read first, because the specific extension points override it.
   read_extension_point(item["plugins"]["multiPoint"], profile, warnings);
   for (const Value point : item["plugins"].fields()) {
     if (point.key() != "multiPoint") read_extension_point(point, profile, warnings);
@@ -128,7 +128,7 @@ Profile read_profile(Value item, int percent_to_score, Warnings& warnings) {
 }  // namespace
 
 std::vector<Profile> read_scheduler_config(Value object, Warnings& warnings) {
-  // An extender's URL may hold a credential, so it is named by its line alone.
+  // An extender's URL may hold a credential, so the warning identifies the extender only by its line.
   for (const Value extender : object["extenders"].items()) {
     warnings.add(extender.source(),
                  "scheduler extenders are not modelled; they may refuse or prefer other nodes");

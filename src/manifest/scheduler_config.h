@@ -7,7 +7,8 @@
 
 namespace kubestow::manifest {
 
-// The profiles of a KubeSchedulerConfiguration, with a warning for each setting that is not modelled.
+// Reads the profiles of a KubeSchedulerConfiguration, with a warning for each setting that is not modelled.
+// The result always includes a profile for the default scheduler.
 std::vector<Profile> read_scheduler_config(Value object, Warnings& warnings);
 
 }  // namespace kubestow::manifest

@@ -105,7 +105,7 @@ void SnapshotBuilder::add_object(Value object, const ObjectType& type) {
   try {
     read_object(object, type);
   } catch (const LimitError&) {
-    throw;  // no fault of the object's
+    throw;  // A limit of kubestow's is no fault of the object, so it must not become a finding.
   } catch (const InputError& error) {
     if (!has_rules) throw;
     faults.push_back({error.source(), error.cause()});
@@ -123,7 +123,8 @@ void SnapshotBuilder::add_object(Value object, const ObjectType& type) {
     snapshot_.silenced_codes[name] =
         absl::StrSplit(silenced.string(), absl::ByAnyChar(", \n"), absl::SkipEmpty());
   for (FieldFault& fault : std::span(faults).subspan(known)) fault.object = name;
-  // An API server has accepted these fields, so it is a newer one.
+  // An API server has accepted this object, so its unknown fields come from a newer Kubernetes and are not
+  // faults.
   if (metadata["uid"] && metadata["creationTimestamp"])
     faults.erase(std::remove_if(faults.begin() + static_cast<std::ptrdiff_t>(known), faults.end(),
                                 [](const FieldFault& fault) { return !fault.field.empty(); }),

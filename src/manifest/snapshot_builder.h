@@ -10,13 +10,18 @@
 
 namespace kubestow::manifest {
 
-// Gives each object to the reader of its kind. A later one replaces an earlier one of the same name.
+// The part of the Loader that passes each parsed object to the reader of its kind, and collects the results
+// in a Snapshot. A later object replaces an earlier one of the same kind, namespace and name.
 class SnapshotBuilder {
  public:
   SnapshotBuilder(std::string default_namespace, Loader::Purpose purpose, WorkloadKinds kinds)
       : default_namespace_(std::move(default_namespace)), purpose_(purpose), kinds_(std::move(kinds)) {}
 
+  // Adds an object, a List, an array of objects, or the output of `aws ec2 describe-subnets`. An empty
+  // document is skipped. Throws InputError.
   void add_document(Value document);
+  // Sorts the nodes and node groups by name, links the objects that refer to each other, and moves the
+  // snapshot out. The builder must not be used afterwards.
   Snapshot finish();
 
   [[nodiscard]] const WorkloadKinds& kinds() const { return kinds_; }
@@ -25,18 +30,24 @@ class SnapshotBuilder {
  private:
   void add_list_items(Value list, ObjectType type);
   Metadata read_metadata(Value object);
+  // Appends the object to `list`, or replaces the earlier object with this key and keeps its server state.
   template <typename T>
   void put(std::vector<T>& list, std::string key, T object);
+  // Calls read_object(). For Purpose::review, also records the object's faults and the finding codes that its
+  // `kubestow.dev/ignore` annotation silences.
   void add_object(Value object, const ObjectType& type);
   void read_object(Value object, const ObjectType& type);
   void add_pod(Value object);
   void add_cluster_object(Value object, std::string_view kind);
   void add_storage_object(Value object, std::string_view kind);
+  // Adds an object of the kubestow.dev API group.
   void add_own_object(Value object, std::string_view kind);
   void add_snapshot_header(Value object);
   void add_subnet(Subnet subnet);
   void add_described_subnets(Value document);
   void add_network_object(Value object, std::string_view kind);
+  // Records the owner of a custom resource that no WorkloadKind describes, so that chains of ownership can be
+  // followed through it. Warns if the resource has no owner and seems to create pods.
   void add_unknown_resource(Value object, const ObjectType& type);
 
   std::string default_namespace_;
@@ -44,9 +55,9 @@ class SnapshotBuilder {
   Snapshot snapshot_;
   WorkloadKinds kinds_;
   PodReader pod_reader_;
-  absl::flat_hash_map<std::string, std::size_t> positions_;
-  absl::flat_hash_map<std::string, SortedMap<int>> volume_limits_;
-  absl::flat_hash_set<std::string> skipped_kinds_;
+  absl::flat_hash_map<std::string, std::size_t> positions_;         // each object's index in its list, by key
+  absl::flat_hash_map<std::string, SortedMap<int>> volume_limits_;  // from CSINodes, by node name
+  absl::flat_hash_set<std::string> skipped_kinds_;  // "group/Kind" of each unknown custom resource
   std::uint32_t objects_read_ = 0;
 };
 

@@ -5,6 +5,7 @@
 namespace kubestow::manifest {
 namespace {
 
+// Builds Written trees from libyaml's events.
 class SpanFinder {
  public:
   explicit SpanFinder(std::string_view text)
@@ -34,7 +35,8 @@ class SpanFinder {
     return parser_.error == YAML_NO_ERROR && yaml_parser_parse(&parser_, &event_) != 0;
   }
 
-  // libyaml counts characters. Marks come nearly in order, so one cursor serves them all.
+  // Converts a libyaml mark, which counts characters, to a byte offset. Marks arrive nearly in order, so
+  // moving one cursor back and forth is cheap.
   std::size_t offset_of(const yaml_mark_t& mark) {
     const auto continues = [&] {
       return offset_ < text_.size() && (static_cast<unsigned char>(text_[offset_]) & 0xC0U) == 0x80U;
@@ -59,7 +61,7 @@ class SpanFinder {
       if (scalar.style == YAML_DOUBLE_QUOTED_SCALAR_STYLE) value.quote = '"';
       value.ends_in_lines =
           scalar.style == YAML_LITERAL_SCALAR_STYLE || scalar.style == YAML_FOLDED_SCALAR_STYLE;
-      // A block scalar takes the line ends after it.
+      // libyaml's range for a block scalar includes the line ends after it, which are trimmed here.
       while (value.end > value.begin && (text_[value.end - 1] == '\n' || text_[value.end - 1] == '\r'))
         --value.end;
     } else {

@@ -6,27 +6,28 @@
 
 namespace kubestow::manifest {
 
-// Where a YAML or JSON value is written, in bytes.
+// A node of a YAML or JSON syntax tree, with the range of bytes that it takes up in the text.
 struct Written {
   enum class Kind : std::uint8_t { scalar, alias, list, map };
 
   Kind kind{};
-  bool flow = false;           // a list or map in brackets
-  char quote = 0;              // around a scalar
-  bool ends_in_lines = false;  // in a | or > scalar, which a line added below would change
+  bool flow = false;  // whether a list or map is written in brackets
+  char quote = 0;     // the quotation mark around a scalar, or 0
+  // Whether the value ends in a `|` or `>` block scalar, whose content a line added below it would change.
+  bool ends_in_lines = false;
   std::size_t begin = 0;
-  std::size_t end = 0;            // of its last token, so without a comment that follows
-  std::string text;               // of a scalar
-  std::vector<Written> children;  // in a map, keys and values take turns
+  std::size_t end = 0;            // the end of the last token, before any comment
+  std::string text;               // a scalar's value
+  std::vector<Written> children;  // in a map, keys and values alternate
 
-  // The position of the last such key among the children; their number if there is none.
+  // Returns the index in `children` of the last key with this text, or children.size() if there is none.
   [[nodiscard]] std::size_t find_key(std::string_view key) const;
-  // Empty unless the key has a scalar.
+  // Returns the scalar under this key, or an empty string if the key is missing or its value is no scalar.
   [[nodiscard]] std::string text_at(std::string_view key) const;
 };
 
-// The documents of a text that the YAML reader has accepted. Empty if it is not UTF-8, or not one YAML
-// stream.
+// Returns the syntax tree of each document. The text must already have been accepted by the reader, which
+// enforces the nesting limit. The result is empty if the text is not UTF-8, or is not one YAML stream.
 std::vector<Written> find_spans(std::string_view text);
 
 }  // namespace kubestow::manifest

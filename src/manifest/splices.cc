@@ -10,6 +10,8 @@ namespace {
 
 using Kind = Written::Kind;
 
+// Compares an object's JSON before and after an edit, and collects the splices that make the same edit to its
+// text. Added text follows the indentation, quoting and line ends of the existing text.
 class Splicer {
  public:
   Splicer(std::string_view text, const Written& object) : text_(text) {
@@ -20,7 +22,8 @@ class Splicer {
     learn_indents(object);
   }
 
-  // `key` is null for an item of a list, and for the object itself.
+  // Adds the splices that turn `value` from `before` into `after`. `key` is the value's key in its map, and
+  // is null for an item of a list and for the object itself. `in_flow` says that the parent is in brackets.
   void change(const Written& value, const Written* key, bool in_flow, const Json& before, const Json& after) {
     if (same_json(before, after)) return;
     const bool alike = before.type() == after.type() && !before.empty() && !after.empty();
@@ -38,7 +41,8 @@ class Splicer {
     }
   }
 
-  // Notes the fields in block style that go. One that comes back elsewhere is moved as it is written.
+  // Records the block-style fields that the edit removes. If such a field is added elsewhere with the same
+  // value, block_field() reuses its text, so that a moved field keeps its formatting and comments.
   void find_departures(const Written& map, const Json& before, const Json& after) {
     for (std::size_t at = 0; map.kind == Kind::map && !map.flow && at < map.children.size(); at += 2) {
       const Written& key = map.children[at];
@@ -70,6 +74,7 @@ class Splicer {
   }
   [[nodiscard]] std::size_t dash_of(const Written& item) const { return text_.rfind('-', item.begin - 1); }
 
+  // Sets the style's indentation from the block maps and lists under `value`. The last one seen decides.
   void learn_indents(const Written& value) {
     for (std::size_t at = 0; at < value.children.size(); ++at) {
       const Written& child = value.children[at];
@@ -84,6 +89,7 @@ class Splicer {
     }
   }
 
+  // A field that the edit removes from its map. `end` is the end of the field's last line.
   struct Departure {
     const Written* key;
     std::size_t end;
@@ -100,13 +106,14 @@ class Splicer {
     return flow_yaml(name, style_) + ":" + yaml_after_key(value, column, style_);
   }
 
-  // One field or item of a collection: where it begins and ends, and whether it goes.
+  // One field of a map or item of a list: its range of bytes, and whether the edit removes it.
   struct Entry {
     std::size_t begin;
     std::size_t end;
     bool removed;
   };
 
+  // Adds the splices that delete the removed entries of a map or list, and append the `added` texts to it.
   void remove_and_add(const Written& collection, const std::vector<Entry>& entries,
                       const std::vector<std::string>& added) {
     const Entry& last = entries.back();
@@ -124,7 +131,7 @@ class Splicer {
     for (auto entry = entries.begin(); entry != entries.end(); ++entry) {
       if (!entry->removed) continue;
       if (!collection.flow && starts_line(entry->begin) && line_start(entry->begin) > 0) {
-        // With the line end before it, so that comments on other lines stay.
+        // The entry is removed with the line end before it, so that comments on other lines stay.
         const std::size_t start = line_start(entry->begin);
         splices.push_back({start - (start >= 2 && text_[start - 2] == '\r' ? 2 : 1), end_of(*entry), ""});
       } else if (entry < kept) {
@@ -139,7 +146,7 @@ class Splicer {
   }
 
   void change_map(const Written& map, const Json& before, const Json& after) {
-    // New keys, and changed ones that a merge had brought in.
+    // These keys must be added to the text: new keys, and changed keys that came from a merge.
     std::vector<std::string> fresh;
     for (const auto& field : after.items()) {
       if (map.find_key(field.key()) == map.children.size() &&
@@ -172,6 +179,8 @@ class Splicer {
     remove_and_add(map, entries, added);
   }
 
+  // Matches old items to new ones greedily and in order. This is a heuristic, and a poor match only makes the
+  // diff larger.
   void change_list(const Written& list, const Json& before, const Json& after) {
     std::vector<Entry> entries;
     std::size_t next = 0;
@@ -205,7 +214,8 @@ std::vector<Splice> splices_for(std::string_view text, const Written& written, c
 }
 
 std::string spliced(std::string_view text, std::vector<Splice>& splices) {
-  // Of two insertions at one place, the more deeply nested was made first.
+  // The sort is stable because, of two insertions at one offset, the more deeply nested one was added first
+  // and must stay first.
   absl::c_stable_sort(splices, [](const Splice& a, const Splice& b) {
     return std::tie(a.begin, a.end) < std::tie(b.begin, b.end);
   });

@@ -27,7 +27,8 @@ void also_keep(KeptFields& kept, const KeptFields& more) {
   for (const auto& [key, below] : more.fields) also_keep(kept.fields[key], below);
 }
 
-// A key may itself contain dots, as in Value::at_path.
+// Applies `rule` at a dotted path. A key may itself contain dots, as in Value::at_path, so the rule is added
+// for each reading of the path that at_path() tries.
 void keep_at(KeptFields& kept, const std::string& path, const KeptFields& rule) {
   if (path.empty()) return;
   also_keep(kept.fields[path], rule);
@@ -35,6 +36,7 @@ void keep_at(KeptFields& kept, const std::string& path, const KeptFields& rule) 
     keep_at(kept.fields[path.substr(0, dot)], path.substr(dot + 1), rule);
 }
 
+// Returns the rules that keep every path which the WorkloadKind reads from its resource.
 KeptFields fields_read_from(const WorkloadKind& kind, const KeptFields& table) {
   KeptFields kept;
   const auto keep = [&](const std::string& path, const KeptFields& rule) {
@@ -68,6 +70,8 @@ KeptFields fields_read_from(const WorkloadKind& kind, const KeptFields& table) {
   return kept;
 }
 
+// `env` and `envFrom` are dropped unless `is_cni` says that the object is the aws-node DaemonSet. Even then,
+// only the variables that are CNI settings are kept.
 Json trimmed(Value value, const KeptFields& kept, bool is_cni) {
   if (kept.whole || !value) return as_json(value);
   Json result = value.type() == ValueType::list ? Json::array() : Json::object();

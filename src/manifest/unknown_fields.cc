@@ -8,10 +8,11 @@
 namespace kubestow::manifest {
 namespace {
 
+// Where a field that is often misplaced belongs. `place` is the wording for the message.
 struct FieldLocation {
   std::string_view field;
   std::string_view place;
-  const char* below_pod_spec;  // null if there may be several such places
+  const char* below_pod_spec;  // JSON pointer from the pod spec; null if several places are possible
 };
 
 constexpr std::string_view kPodSpec = "the pod's spec, beside containers";
@@ -35,6 +36,7 @@ constexpr std::array<FieldLocation, 17> kLocations = {{
     {"maxSurge", "rollingUpdate", nullptr},
     {"maxUnavailable", "rollingUpdate", nullptr},
 }};
+// This many entries at the start of kLocations belong directly in the pod spec.
 constexpr std::size_t kPodSpecFields = 6;
 
 }  // namespace

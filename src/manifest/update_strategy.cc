@@ -6,7 +6,8 @@ void read_rolling_update(Value fields, Controller controller, UpdateStrategy& up
   if (!fields) return;
   update.line = fields.line();
   if (controller == Controller::stateful_set) {
-    // Its maxUnavailable is behind a feature gate that is off, so the API server drops it.
+    // A StatefulSet's maxUnavailable is behind a feature gate that is off by default, so the API server drops
+    // it.
     update.partition = fields["partition"].integer().value_or(0);
     return;
   }

@@ -4,7 +4,7 @@
 
 namespace kubestow::manifest {
 
-// A Deployment's `strategy`, or the `updateStrategy` of a StatefulSet or DaemonSet.
+// Reads a Deployment's `strategy`, or the `updateStrategy` of a StatefulSet or DaemonSet.
 UpdateStrategy read_update_strategy(Value strategy, Controller controller, Warnings& warnings);
 
 // Reads maxSurge, maxUnavailable and partition over the defaults that `update` holds.

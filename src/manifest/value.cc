@@ -12,7 +12,8 @@
 namespace kubestow::manifest {
 
 void Value::fail_expecting_map() const {
-  // Stray text may be an argument that is indented too little, and hold a secret.
+  // The text is not quoted, since it may be a container argument that is indented too little and holds a
+  // secret.
   if (type() == ValueType::text) fail("expected a map, found text");
   fail_expecting("a map");
 }

@@ -15,14 +15,16 @@
 
 namespace kubestow::manifest {
 
+// The type of a YAML or JSON value.
 enum class ValueType : std::uint8_t { null, boolean, number, text, list, map };
 
-// One YAML or JSON document as a flat array. The readers fill it and own the text that it points to.
-// An alias shares its anchor's children, so aliases take no room.
+// One YAML or JSON document as a flat array of entries. The reader that fills the tree owns the text that the
+// entries point to. An alias shares its anchor's children, so a subtree is never copied.
 struct Tree {
   using Index = std::uint32_t;
   static constexpr Index kNone = std::numeric_limits<Index>::max();
 
+  // One value. The children of a map or list form a linked list through `first_child` and `next`.
   struct Entry {
     std::string_view key;
     std::string_view text;
@@ -30,14 +32,15 @@ struct Tree {
     Index first_child = kNone;
     Index next = kNone;
     ValueType type = ValueType::null;
-    bool merged = false;
+    bool merged = false;  // whether a `<<` key brought this field into its map
   };
 
   Index add(const Entry& entry) {
     entries.push_back(entry);
     return static_cast<Index>(entries.size() - 1);
   }
-  // `last` is the parent's latest child, or kNone, and is advanced.
+  // Appends `child` to the children of `parent`. `last` is the parent's last child so far, or kNone, and is
+  // set to `child`.
   void link(Index parent, Index& last, Index child) {
     (last == kNone ? entries[parent].first_child : entries[last].next) = child;
     last = child;
@@ -47,10 +50,12 @@ struct Tree {
   std::vector<Entry> entries;
 };
 
-// A position in a Tree. Null and missing values are both "absent": they read as empty, so that paths
-// can be chained. Reading a value as the wrong type throws InputError with its line.
+// A non-owning handle to one value in a Tree. Null and missing values are both "absent": they read as empty,
+// zero or nullopt, so that lookups can be chained. Reading a value as the wrong type throws InputError with
+// its line.
 class Value {
  public:
+  // An iterator over the children of a map or list.
   class Iterator {
    public:
     Iterator(const Tree* tree, Tree::Index index) : tree_(tree), index_(index) {}
@@ -65,6 +70,7 @@ class Value {
     const Tree* tree_;
     Tree::Index index_;
   };
+  // The fields of a map or the items of a list, as a range.
   struct Children {
     Iterator first;
     Iterator last;
@@ -80,11 +86,12 @@ class Value {
   [[nodiscard]] std::string_view key() const { return key_; }
   // Whether a `<<` key brought this field into its map.
   [[nodiscard]] bool merged() const { return entry().merged; }
-  // A missing value has the line of the nearest value that is there.
+  // Returns the source line. A missing value has the line of its nearest ancestor that is present.
   [[nodiscard]] std::uint32_t line() const { return entry().line; }
   [[nodiscard]] Source source() const { return {tree_->file, line()}; }
 
-  // Of duplicate keys the last one counts, as in kubectl.
+  // Looks up a field of a map, and returns an absent value if there is none. Of duplicate keys the last one
+  // counts, as in kubectl.
   Value operator[](std::string_view key) const {
     Value found = *this;
     found.missing_ = true;
@@ -94,31 +101,36 @@ class Value {
       return found;
     }
     const Tree::Entry* const entries = tree_->entries.data();
-    // Inline, so that the comparison is with a key whose length is known.
+    // This loop is in the header so that the compiler knows the length of a literal key when it compares.
     for (Tree::Index at = entry().first_child; at != Tree::kNone; at = entries[at].next) {
       if (entries[at].key == key) found = Value(*tree_, at);
     }
     return found;
   }
-  // Follows "a.b.c". A key may itself contain dots.
+  // Follows a dotted path such as "a.b.c". A key may itself contain dots: at each level, the whole rest of
+  // the path is tried as one key first.
   [[nodiscard]] Value at_path(std::string_view path) const;
   [[nodiscard]] Children items() const { return children(ValueType::list); }
   [[nodiscard]] Children fields() const { return children(ValueType::map); }
 
   [[nodiscard]] std::string_view text() const;
   [[nodiscard]] std::string string() const { return std::string(text()); }
+  // Returns the text, and throws InputError if it is absent or empty.
   [[nodiscard]] std::string required_string() const;
   [[nodiscard]] std::vector<std::string> strings() const;
   [[nodiscard]] bool boolean() const;
-  // Any scalar as kubectl would write it in JSON, without quotes.
+  // Returns any scalar as kubectl would write it in JSON, without quotes.
   [[nodiscard]] std::string scalar() const;
   [[nodiscard]] std::optional<double> real() const;
   [[nodiscard]] std::optional<std::int64_t> big_integer() const;
+  // Returns nullopt if the value is absent. Throws InputError unless it is a whole number within the range.
   [[nodiscard]] std::optional<int> integer(int least = 0, int most = std::numeric_limits<int>::max()) const;
+  // Works as integer(), but throws LimitError above kubestow's limit on replicas.
   [[nodiscard]] std::optional<int> replica_count(int least = 0) const;
   [[nodiscard]] int required_integer(int least, int most = std::numeric_limits<int>::max()) const;
 
-  // The meaning of one of a fixed set of words. List "" to allow an absent value.
+  // Maps the text to its meaning in `options`, as for an enumerated field, and throws InputError for any
+  // other text. List "" among the options to allow an absent value.
   template <typename T>
   [[nodiscard]] T choice(std::initializer_list<std::pair<std::string_view, T>> options) const {
     const std::string_view word = text();
@@ -132,6 +144,7 @@ class Value {
     fail_expecting("one of " + names);
   }
 
+  // Returns a vector with the result of `read` for each item of a list.
   template <typename Read>
   [[nodiscard]] auto map_items(Read read) const {
     std::vector<std::invoke_result_t<Read, Value>> results;
@@ -139,9 +152,12 @@ class Value {
     return results;
   }
 
-  // A misspelled field would otherwise be dropped without a word.
+  // Records a fault for each field of this map that is not in `known`. A misspelt field would otherwise be
+  // ignored silently.
   void warn_of_unknown_fields(std::initializer_list<std::string_view> known, Warnings& warnings) const;
 
+  // These three throw InputError with the value's key and line; fail_past_limit() throws the subclass
+  // LimitError. fail_expecting() quotes the start of the value, so it must not be used on a secret.
   [[noreturn]] void fail(const std::string& cause) const;
   [[noreturn]] void fail_past_limit(const std::string& limit) const;
   [[noreturn]] void fail_expecting(const std::string& expected) const;
@@ -158,12 +174,12 @@ class Value {
   bool missing_ = false;
 };
 
-// Receives each document, and before it each item of a List as soon as that is read, so that a large
-// List is never in memory whole. Items given early are left out of their document. The value dies
-// when the call returns.
+// A callback that receives each parsed document. The items of a List are passed before their document, each
+// as soon as it is parsed, so that a large List is never held as one tree. Items passed early are left out of
+// their document. The value is valid only until the call returns.
 using DocumentSink = std::function<void(Value)>;
 
-// Whether a List's item can be given to the sink early: it says for itself what it is.
+// Whether the value is a map with apiVersion and kind. Only such an item of a List can go to the sink early.
 bool names_its_own_kind(Value item);
 
 }  // namespace kubestow::manifest

@@ -9,18 +9,20 @@
 
 namespace kubestow::manifest {
 
-// How a custom resource turns into pods: one row of the table in docs/custom-resources.md. Strings
-// may hold {placeholders}, which are paths into the resource.
+// A description of how a custom resource turns into pods. docs/custom-resources.md explains the fields. Those
+// that end in `_path` are dotted paths into the resource. Names and label values may hold {placeholders},
+// which are such paths too.
 struct WorkloadKind {
-  // A label that is "true" when a list names any of `words`, or is absent.
+  // A pod label that is "true" if the list at `roles_path` is absent or has one of `words`, and else "false".
   struct RoleLabel {
     std::string label;
     std::vector<std::string> words;
   };
-  // Parts of a pod spec that the operator supplies.
+  // Containers and pod affinity terms that the operator adds to the pod spec. The addition is skipped if the
+  // value at `unless_path` equals `unless_value`, or, when `unless_value` is empty, if it is set at all.
   struct Addition {
-    std::string unless_path;   // skipped if this is set...
-    std::string unless_value;  // ...to this, or to anything if this is empty
+    std::string unless_path;
+    std::string unless_value;
     PodSpec spec;
   };
 
@@ -50,6 +52,7 @@ struct WorkloadKind {
   std::vector<Addition> additions;
 };
 
+// The registry of custom workload kinds, with at most one WorkloadKind for each API group and kind.
 class WorkloadKinds {
  public:
   // Starts with the kinds that ship with kubestow.
@@ -57,6 +60,7 @@ class WorkloadKinds {
 
   // Adds a WorkloadKind object, in place of an earlier one for the same group and kind.
   void add(Value object, Warnings& warnings);
+  // Returns null if the kind is not registered. The pointer is valid until the next add().
   [[nodiscard]] const WorkloadKind* find(std::string_view group, std::string_view kind) const;
   [[nodiscard]] const std::vector<WorkloadKind>& all() const { return kinds_; }
 

@@ -9,7 +9,7 @@ namespace kubestow::manifest {
 namespace {
 
 PodSet read_pod_set(Value spec, const std::string& name, Warnings& warnings) {
-  // One list for all the kinds: it is here to catch a misspelled `replicas` or a misplaced `affinity`.
+  // One list serves all the kinds, as its aim is to catch a misspelt `replicas` or a misplaced `affinity`.
   // clang-format off
   spec.warn_of_unknown_fields({
       "replicas", "selector", "template", "strategy", "minReadySeconds", "revisionHistoryLimit", "paused",

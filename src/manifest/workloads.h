@@ -5,10 +5,11 @@
 
 namespace kubestow::manifest {
 
-// A workload with its identity filled in, and no pod sets yet.
+// Returns a workload with its type and metadata filled in, and no pod sets yet.
 Workload workload_named(Value object, std::string_view kind, const Metadata& metadata);
 
 bool is_built_in_workload(std::string_view group, std::string_view kind);
+// Reads a workload of a kind for which is_built_in_workload() is true. The result has exactly one pod set.
 Workload read_built_in_workload(Value object, std::string_view kind, const Metadata& metadata,
                                 Warnings& warnings);
 

@@ -18,18 +18,20 @@ constexpr const char* kTemplateHint =
 
 const char* characters(const yaml_char_t* text) { return reinterpret_cast<const char*>(text); }
 
-// Feeds libyaml, and keeps just enough of the text to say what is wrong with it.
+// libyaml's input source. The window keeps the most recent part of the text, so that a syntax error can be
+// explained from its line.
 class TextWindow {
  public:
   explicit TextWindow(const TextPieces& pieces) : pieces_(pieces) {}
 
+  // This is libyaml's read callback. An exception is stored for rethrow(), and reported as a read error.
   static int feed(void* window, unsigned char* buffer, std::size_t room, std::size_t* count) {
     auto& self = *static_cast<TextWindow*>(window);
     try {
       const std::string_view piece = self.take(room);
       *count = piece.copy(reinterpret_cast<char*>(buffer), room);
       return 1;
-    } catch (...) {  // It must not pass through libyaml.
+    } catch (...) {  // An exception must not unwind through libyaml's C code.
       self.thrown_ = std::current_exception();
       return 0;
     }
@@ -39,13 +41,14 @@ class TextWindow {
     if (thrown_) std::rethrow_exception(thrown_);
   }
 
-  // Empty if it is too far back. Both count from zero.
+  // Returns the line with this zero-based index, or an empty view if it has already left the window.
   [[nodiscard]] std::string_view line(std::size_t index) const {
     std::string_view rest = index < lines_dropped_ ? std::string_view() : kept_;
     for (; index > lines_dropped_ && rest.find('\n') != std::string_view::npos; --index)
       rest.remove_prefix(rest.find('\n') + 1);
     return rest.substr(0, rest.find('\n'));
   }
+  // Returns the zero-based index of the line that holds the byte at `offset` in the whole text.
   [[nodiscard]] std::size_t line_at(std::size_t offset) const {
     return lines_dropped_ + lines_in(offset - std::min(offset, bytes_dropped_));
   }
@@ -78,6 +81,8 @@ class TextWindow {
   std::exception_ptr thrown_;
 };
 
+// Builds a Tree from libyaml's events for each document. Aliases are not expanded, but the depth and size
+// that they would have are counted against the limits, which stops "billion laughs" input.
 class YamlReader {
  public:
   YamlReader(const TextPieces& pieces, std::shared_ptr<const std::string> file, const DocumentSink& sink)
@@ -105,6 +110,7 @@ class YamlReader {
   }
 
  private:
+  // An anchored value, with the number of values and the depth of nesting that an alias to it adds.
   struct Anchor {
     Tree::Index index;
     std::size_t expanded_size;
@@ -145,7 +151,7 @@ class YamlReader {
     const int deepest_before = std::exchange(deepest_, 0);
     reach(depth);
     const std::size_t size_before = values_written_++ + values_from_aliases_;
-    // Scalars, lists and maps all begin with their anchor.
+    // In libyaml's union, scalar, sequence and mapping events all have the anchor as their first member.
     const std::string anchor =
         event_.data.scalar.anchor != nullptr ? characters(event_.data.scalar.anchor) : "";
     const Tree::Index index = tree_.add({.line = line()});
@@ -212,6 +218,7 @@ class YamlReader {
         continue;
       }
       sink_(Value(tree_, item));
+      // The item's memory is freed unless it defines an anchor, to which a later item may refer.
       if (anchors_defined_ == anchors_before) {
         tree_.entries.resize(item);
         strings_.resize(strings_before);
@@ -280,7 +287,8 @@ class YamlReader {
   std::size_t anchors_defined_ = 0;
   std::size_t values_written_ = 0;
   std::size_t values_from_aliases_ = 0;
-  int deepest_ = 0;  // in the value that is being read, with its aliases expanded
+  // The deepest level reached in the value that is being read, with its aliases expanded.
+  int deepest_ = 0;
 };
 
 }  // namespace

@@ -22,7 +22,7 @@ std::string new_line(std::size_t column, const YamlStyle& style) {
   return style.line_end + std::string(column, ' ');
 }
 
-// The first field or item goes where the text stands, and the others below it.
+// Writes a map or list in block style. The first entry is not indented, as it continues the caller's line.
 std::string block_yaml(const Json& value, std::size_t column, const YamlStyle& style) {
   std::string text;
   for (const auto& field : value.items()) {

@@ -6,22 +6,23 @@
 
 namespace kubestow::manifest {
 
-// How a file is written, so that what is added looks like the rest.
+// The formatting conventions of a file, so that added text looks like the rest.
 struct YamlStyle {
   std::string line_end = "\n";
   std::size_t indent = 2;
-  bool indents_lists = true;
-  bool json = false;
+  bool indents_lists = true;  // whether a list's dashes are indented further than its key
+  bool json = false;          // whether every string must be in double quotes
 };
 
-// On one line. A scalar gets `quote` if that is given, and otherwise only the quotes that it needs.
+// Writes the value on one line, in flow style. If the value is a string, it gets the quotation mark `quote`
+// where that is given and can hold it, and otherwise double quotes only if it needs them.
 std::string flow_yaml(const Json& value, const YamlStyle& style, char quote = 0);
 
-// Whether it takes lines of its own in block style. A list of scalars does not.
+// Whether the value takes lines of its own in block style. An empty map and a list of scalars do not.
 bool is_block(const Json& value);
-// What follows "key:" for a key in this column, without the last line end.
+// Writes the value as the text that follows "key:", for a key in this column. There is no final line end.
 std::string yaml_after_key(const Json& value, std::size_t column, const YamlStyle& style);
-// "- ...", for a dash in this column.
+// Writes the value as a list item that begins with "- ", for a dash in this column.
 std::string yaml_item(const Json& value, std::size_t column, const YamlStyle& style);
 
 }  // namespace kubestow::manifest

@@ -14,7 +14,7 @@ Flag flag_of(const CLI::Option& option) {
   for (const std::string& name : option.get_lnames()) flag.names.push_back("--" + name);
   if (flag.names.empty()) flag.names.push_back(option.get_name());
   if (option.get_items_expected_min() == 0) return flag;
-  // Such as TEXT:{text,json}, TEXT:FILE or INT:POSITIVE.
+  // CLI11's type names look like TEXT:{text,json}, TEXT:FILE or INT:POSITIVE.
   const std::string type = option.get_type_name();
   const std::vector<std::string> parts = absl::StrSplit(type, absl::ByAnyChar("{}"));
   if (parts.size() == 3) flag.choices = absl::StrSplit(parts[1], ',');
@@ -29,7 +29,7 @@ Entry entry_of(const CLI::App& app) {
   for (const CLI::Option* option : app.get_options()) entry.flags.push_back(flag_of(*option));
   for (const CLI::App* child : app.get_subcommands({})) {
     Entry below = entry_of(*child);
-    if (below.name.empty()) {  // a group of flags
+    if (below.name.empty()) {  // CLI11 represents an option group as a subcommand without a name.
       std::erase_if(below.flags, [](const Flag& flag) { return flag.names.back() == "--help"; });
       entry.flags.insert(entry.flags.end(), below.flags.begin(), below.flags.end());
     } else {

@@ -21,7 +21,7 @@ std::string bash_cases(const Entry& command) {
   return cases + fmt::format("    {}/*) offers='{}' ;;\n", command.name, fmt::join(names, " "));
 }
 
-// For between single quotes, in a specification of _arguments or _describe.
+// Escapes text for use between single quotes in a specification of zsh's _arguments or _describe.
 std::string zsh_text(const std::string& text) {
   return absl::StrReplaceAll(text, {{"'", "'\\''"}, {"[", "\\["}, {"]", "\\]"}, {":", "\\:"}});
 }

@@ -3,19 +3,21 @@
 #include <string>
 #include <vector>
 
-// The man page and the shells' completions, made from the same definitions as --help.
+// Generators of the man page and the shell completions, which use the same definitions as --help.
 namespace kubestow::cli::manual {
 
+// A command-line option or positional argument.
 struct Flag {
-  std::vector<std::string> names;  // with their dashes; an argument has one, without any
+  std::vector<std::string> names;  // with their dashes; a positional argument has one name, without dashes
   std::string help;
-  std::string value;  // what it is called; empty if the flag takes none
+  std::string value;  // the value's placeholder, such as FILE; empty if the flag takes no value
   std::vector<std::string> choices;
 
   [[nodiscard]] bool is_argument() const { return !names.front().starts_with('-'); }
   [[nodiscard]] bool takes_file() const { return value == "PATH" || value.ends_with("FILE"); }
 };
 
+// The program or one of its subcommands, with its help text and flags.
 struct Entry {
   std::string name;
   std::string help;
@@ -24,6 +26,7 @@ struct Entry {
   std::vector<Entry> commands;
 };
 
+// Returns the program's entry, with its subcommands, as describe_command_line() defines them.
 Entry command_line();
 
 std::string man_page(const Entry& program);
