@@ -10,7 +10,7 @@
 namespace kubestow::cloud {
 namespace {
 
-// The annotations that describe a group's node while it has none.
+// Reads Cluster Autoscaler's scale-from-zero annotations, which describe a group's node while it has none.
 void read_capacity_annotations(manifest::Value annotations, CloudGroup& group) {
   const auto stated = [&](const char* key) {
     return annotations[std::string("capacity.cluster-autoscaler.kubernetes.io/") + key].string();
@@ -26,21 +26,22 @@ void read_capacity_annotations(manifest::Value annotations, CloudGroup& group) {
   }
   for (const auto& [key, value] : discovery_terms(stated("labels"), "")) group.spec["labels"][key] = value;
   for (const auto& [key, value] : discovery_terms(stated("taints"), "")) {
-    const std::size_t colon = key.find(':');  // if it has no value
+    const std::size_t colon = key.find(':');  // A taint without a value is written "key:Effect".
     const Json taint =
         taint_object(key.substr(0, colon), colon == std::string::npos ? value : key.substr(colon));
     if (!taint.is_null()) group.spec["taints"].push_back(taint);
   }
 }
 
-// Cluster API copies these from a Machine to its Node.
+// Whether Cluster API copies the label with this key from a Machine to its Node.
 bool reaches_node(std::string_view key) {
   const std::string_view domain = key.substr(0, key.find('/'));
   return domain == "node-role.kubernetes.io" || domain.ends_with("node-restriction.kubernetes.io") ||
          domain.ends_with("node.cluster.x-k8s.io");
 }
 
-// MachineDeployments. A group is named namespace/name.
+// The provider for Cluster API. Each group is a MachineDeployment, named namespace/name, and its instances
+// are Machines.
 class ClusterApiProvider final : public Provider {
  public:
   explicit ClusterApiProvider(const ProviderContext& context)
@@ -82,7 +83,8 @@ class ClusterApiProvider final : public Provider {
       for (const Machine& machine : machines) {
         if (machine.group != group.name) continue;
         Instance& instance = group.instances.emplace_back(machine.instance);
-        // The controller has yet to act on the lower count.
+        // A marked Machine counts as leaving while the group has more Machines than replicas: the controller
+        // has yet to act on the lower count, and deletes marked Machines first.
         if (machine.is_marked && !instance.is_leaving && surplus-- > 0) instance.is_leaving = true;
       }
     }
@@ -118,21 +120,24 @@ class ClusterApiProvider final : public Provider {
   }
 
  private:
+  // The value that kubestow gives the delete-machine annotation, so that spare() removes no one else's.
   static constexpr const char* kOurMark = "kubestow";
 
+  // What is read from one MachineDeployment.
   struct Described {
     CloudGroup group;
-    bool is_scaled = false;
+    bool is_scaled = false;  // whether it is discovered, not paused, and has valid size annotations
     std::string cluster;
-    std::string complaint;
+    std::string complaint;  // a warning for the user; empty if there is none
     std::string template_group;
     std::string template_kind;
     std::string template_name;  // namespace/name
   };
+  // What is read from one Machine.
   struct Machine {
     std::string group;
     Instance instance;
-    bool is_marked = false;
+    bool is_marked = false;  // whether it has the delete-machine annotation
   };
 
   [[nodiscard]] std::string key(const char* name) const { return api_group_ + "/" + name; }
@@ -143,6 +148,8 @@ class ClusterApiProvider final : public Provider {
                           full_name.substr(slash + 1));
   }
 
+  // Discovers the version and plural of a kind, and caches them. Throws RemoteError if the kind is not
+  // installed.
   kube::ApiKind served(const std::string& group, const std::string& kind) {
     std::optional<kube::ApiKind>& known = kinds_[{group, kind}];
     if (!known) known = kube::discover(*client_, {kind, group}, deadline_.stop);
@@ -150,7 +157,8 @@ class ClusterApiProvider final : public Provider {
     return *known;
   }
 
-  // So that a Role in that namespace is enough.
+  // The namespace to list in, if there is one discovery filter and it names one; otherwise empty, for all
+  // namespaces. Listing in one namespace needs only a Role there.
   [[nodiscard]] std::string only_namespace() const {
     const auto term =
         absl::c_find_if(filters_.front(), [](const auto& each) { return each.first == "namespace"; });
@@ -196,7 +204,8 @@ class ClusterApiProvider final : public Provider {
       if (reaches_node(name)) group.spec["labels"][name] = value;
     }
     read_capacity_annotations(annotations, group);
-    // On Azure it is a bare number, and only the nodes or the annotations tell the zone's label.
+    // On Azure the failure domain is a bare number, and only the nodes or the annotations tell the zone
+    // label.
     const std::string domain = machine["spec"]["failureDomain"].string();
     if (domain.find_first_not_of("0123456789") != std::string::npos)
       group.spec["zones"] = Json::array({domain});
@@ -209,13 +218,16 @@ class ClusterApiProvider final : public Provider {
     return result;
   }
 
+  // Adds the capacity and architecture from the status of the infrastructure machine template. What the
+  // annotations state takes precedence.
   void add_template_capacity(Described& described, std::vector<std::string>& warnings) {
     if (described.template_kind.empty()) return;
     CloudGroup& group = described.group;
     try {
       const std::string path =
           path_of(served(described.template_group, described.template_kind), described.template_name);
-      // Templates cannot change, but their status comes later.
+      // Templates are immutable, so their status is cached. It is filled in after creation, so it is read
+      // again until it has a capacity.
       Json& status = template_statuses_[path];
       if (!status.contains("capacity"))
         status = client_->call({.path = path}, deadline_.stop).json().value("status", Json::object());
@@ -246,6 +258,7 @@ class ClusterApiProvider final : public Provider {
             static_cast<bool>(metadata["annotations"][key("delete-machine")])};
   }
 
+  // Sets the Machine's delete-machine annotation, or removes it if `value` is null.
   void mark(const Instance& instance, const Json& value) {
     write_or_throw(
         *client_, deadline_,
@@ -257,7 +270,8 @@ class ClusterApiProvider final : public Provider {
   std::optional<kube::ApiClient> management_;
   kube::ApiClient* client_;
   std::string api_group_ = "cluster.x-k8s.io";
-  std::vector<std::vector<std::pair<std::string, std::string>>> filters_;  // a group must meet one of them
+  // The terms of each discovery spec. A group must match all terms of at least one spec.
+  std::vector<std::vector<std::pair<std::string, std::string>>> filters_;
   std::map<std::pair<std::string, std::string>, std::optional<kube::ApiKind>> kinds_;
   std::map<std::string, Json> template_statuses_;
   kube::ApiKind deployments_;

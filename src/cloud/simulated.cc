@@ -23,7 +23,8 @@ Json taints_of(const Node& node) {
   return taints;
 }
 
-// Makes Node objects with no machine behind them.
+// The provider for simulated nodes. Its groups are the declared NodeGroups, and it creates and deletes Node
+// objects that have no machine behind them.
 class SimulatedProvider final : public Provider {
  public:
   explicit SimulatedProvider(ProviderContext context) : context_(std::move(context)) {}
@@ -93,6 +94,8 @@ class SimulatedProvider final : public Provider {
           {"addresses", addresses_in(planned.planned_subnet)}}}};
   }
 
+  // Returns a Node's status.addresses, with an address of the subnet that no listed node uses. The list is
+  // empty if the subnet has no known CIDR block or no such address.
   Json addresses_in(const std::string& subnet) {
     const std::optional<network::SubnetIndex> index = network::find_subnet(declared_, subnet);
     const std::optional<Cidr> block = index ? declared_.subnets[*index].cidr : std::nullopt;

@@ -21,13 +21,16 @@ constexpr Metric kLeader = {"leader", "1 while this replica leads the mode"};
 constexpr Metric kStale = {"stale", "1 while a list that is needed is forbidden or not current"};
 constexpr Metric kLoopFailures = {"loop_failures_total", "Errors after which a mode began again"};
 
+// The holder identity for Leases: the host name and a random suffix.
 std::string new_identity() {
   std::array<char, 100> host{};
   gethostname(host.data(), host.size() - 1);
   return fmt::format("{}_{:08x}", host.data(), std::random_device()());
 }
 
-// Each mode has a Lease of its own, so that replicas may run different ones.
+// Competes for the mode's Lease until stopped, and calls `serve` once for each term as leader. If `serve`
+// throws, it is called again with a new LeaderTerm. Each mode has its own Lease, so that different replicas
+// may lead different modes.
 void lead(const Services& services, const std::string& mode, const std::function<void(LeaderTerm&)>& serve,
           const std::stop_token& stop) {
   const RunSettings& settings = services.settings;
@@ -44,7 +47,8 @@ void lead(const Services& services, const std::string& mode, const std::function
   for (Clock::time_point last_end; !stop.stop_requested(); last_end = Clock::now()) {
     const std::optional<kube::Lease::Term> held = lease ? lease->wait_for_term(stop) : kube::Lease::Term{};
     if (!held) return;
-    // The watches may not have shown all that the last leader wrote.
+    // The watches may not have delivered all of the previous leader's writes yet, so nothing is written until
+    // pods and nodes have been listed again.
     for (const char* kind : {"Pod", "Node"}) services.cache.list_again(kind, std::max(held->began, last_end));
     log_info("leading", {{"mode", mode}});
     services.metrics.set(kLeader, 1, {{"mode", mode}});
@@ -63,7 +67,8 @@ void lead(const Services& services, const std::string& mode, const std::function
   }
 }
 
-// For the scheduler, whose leader need not be the autoscaler's.
+// Polls the provider for its subnets and supplies them to the cache. The scheduler cannot take them from the
+// autoscaler, because another replica may lead that mode.
 void follow_subnets(const Services& services, const std::stop_token& stop) {
   std::unique_ptr<cloud::Provider> provider;
   do {
@@ -102,6 +107,7 @@ ServerSettings health_routes(const Services& services, EngineInspector& window) 
   return routes;
 }
 
+// Starts the server for health and metrics. A failure to listen is fatal only if `--listen` was given.
 void serve_health(ServerSettings routes, std::optional<HttpServer>& server) {
   const bool is_asked = !routes.address.empty();
   if (!is_asked)
@@ -139,7 +145,7 @@ void run_controller(const RunSettings& settings, kube::ClusterAccess access, con
 
   kube::ApiClient client(std::move(access));
   if (!settings.provider.name.empty())
-    cloud::make_provider({settings.provider, client});  // fails now if it cannot work
+    cloud::make_provider({settings.provider, client});  // Bad provider settings fail here, at start-up.
   Metrics metrics;
   std::vector<kube::ApiKind> kinds = kube::placement_kinds(files.custom_kinds);
   if (!settings.rebalance && !settings.webhook && !settings.autoscale)
@@ -174,7 +180,7 @@ void run_controller(const RunSettings& settings, kube::ClusterAccess access, con
   int ending = 0;
   sigwait(&endings, &ending);
   log_info("stopping");
-  pthread_sigmask(SIG_UNBLOCK, &endings, nullptr);  // A second signal ends it at once.
+  pthread_sigmask(SIG_UNBLOCK, &endings, nullptr);  // A second signal ends the process at once.
   for (std::jthread& mode : modes) mode.request_stop();
 }
 

@@ -30,7 +30,8 @@ std::unique_ptr<httplib::Server> server_with(ServingCertificate& certificate) {
 }
 
 void add_routes(const ServerSettings& settings, httplib::Server& server) {
-  // Before any body is read, since the library's own limit does not cover one that comes in chunks.
+  // Every request but a POST to a known path is answered before its body is read, because httplib's own size
+  // limit does not cover a chunked body. The POST handlers below enforce kLargestBody themselves.
   server.set_pre_routing_handler([settings](const httplib::Request& request, httplib::Response& response) {
     using Handled = httplib::Server::HandlerResponse;
     if (request.method == "POST" && settings.posts.contains(request.path) &&
@@ -78,7 +79,8 @@ HttpServer::HttpServer(const ServerSettings& settings) : parts_(std::make_unique
           : server_with(parts_->certificate.emplace(settings.certificate_file, settings.key_file));
   httplib::Server& server = *parts_->server;
   add_routes(settings, server);
-  // An open connection holds a thread, and the API server opens one for each pod of a burst.
+  // Keep-alive is off: an open connection holds a thread, and the API server opens one for each pod of a
+  // burst.
   server.set_keep_alive_max_count(1).set_tcp_nodelay(true);
   int listener = -1;
   server.set_socket_options([&listener](int socket) {
@@ -92,9 +94,10 @@ HttpServer::HttpServer(const ServerSettings& settings) : parts_(std::make_unique
                                      : server.bind_to_port(host, port);
   if (!is_bound)
     throw InputError("cannot listen on " + settings.address + ": it is in use, or not this machine's");
-  listen(listener, SOMAXCONN);  // The library's backlog is five.
+  listen(listener, SOMAXCONN);  // This raises httplib's backlog of five.
   parts_->thread = std::jthread([&server] { server.listen_after_bind(); });
-  while (!server.is_running()) std::this_thread::yield();  // Until then it could not be stopped.
+  // stop() has no effect on a server that is not running yet.
+  while (!server.is_running()) std::this_thread::yield();
 }
 
 HttpServer::~HttpServer() { parts_->server->stop(); }

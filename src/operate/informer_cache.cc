@@ -15,7 +15,7 @@ constexpr Metric kWatchFailures = {"watch_failures_total", "Lists and watches th
 
 }  // namespace
 
-// The thread that keeps one shelf.
+// The list-and-watch loop that keeps one Store current, like client-go's Reflector. Each has its own thread.
 class InformerCache::Reflector {
  public:
   Reflector(InformerCache& cache, Store& store)
@@ -38,6 +38,7 @@ class InformerCache::Reflector {
   }
 
  private:
+  // A round is one list or one watch. Returns the stop source with which list_again() interrupts the round.
   std::stop_source begin_round() {
     const std::lock_guard lock(cache_.mutex_);
     if (std::exchange(store_.must_list, false)) version_.clear();
@@ -45,10 +46,12 @@ class InformerCache::Reflector {
     return store_.round = {};
   }
 
+  // Records why the store is stale, or with an empty string that it is current.
   void report(const std::string& trouble) {
     if (!trouble.empty() && trouble != last_trouble_) log_warning(trouble, {{"kind", store_.kind.kind}});
     last_trouble_ = trouble;
-    // Without an operator's resources, its StatefulSets and Deployments still tell enough.
+    // A custom workload kind never makes the cache stale, because the StatefulSets and Deployments that its
+    // operator creates tell enough.
     const bool is_needed = cache_.custom_kinds_.find(store_.kind.group, store_.kind.kind) == nullptr;
     const std::lock_guard lock(cache_.mutex_);
     if (!store_.must_list) store_.trouble = is_needed ? trouble : "";
@@ -88,8 +91,9 @@ class InformerCache::Reflector {
     for (const auto& [key, object] : listed) cache_.put(store_, key, object);
   }
 
-  // Nothing in a watch marks the end of its backlog, so a resumed one counts as current only once a short one
-  // has run to its end. The ordinary length bounds how long a silent loss of the connection can go unnoticed.
+  // Nothing in a watch marks the end of its backlog, so after a failure the store counts as current only once
+  // a short watch has run to its end. The length of an ordinary watch bounds how long a silent loss of the
+  // connection can go unnoticed.
   void watch(const std::stop_token& stop) {
     const kube::WatchSink sink = [&](manifest::Value object, bool deleted) {
       ObservedPtr now = deleted ? nullptr : observer_.observe(object, served_);
@@ -101,8 +105,8 @@ class InformerCache::Reflector {
     if (kube::watch_objects(cache_.client_, served_, version_, time, sink, stop) ==
         kube::WatchEnd::list_again) {
       version_.clear();
-      // Events get no bookmarks, so a quiet watch of them expires with each compaction, having missed
-      // nothing.
+      // Watches of Events get no bookmarks, so a quiet one expires with each compaction although it has
+      // missed nothing. Events are then listed again without making the cache stale.
       if (served_.kind == "Event" && !is_catching_up_ && kube::sleep_for(std::chrono::seconds(1), stop))
         return;
       throw kube::RemoteError(fmt::format("the watch of {} has expired", served_.plural));
@@ -115,8 +119,8 @@ class InformerCache::Reflector {
   InformerCache& cache_;
   Store& store_;
   Observer observer_;
-  kube::ApiKind served_;
-  std::string version_;
+  kube::ApiKind served_;  // the kind, with the version and plural that discovery has found
+  std::string version_;   // the resourceVersion to watch from; empty if a list is needed
   std::string last_trouble_;
   bool is_catching_up_ = false;
   kube::Backoff backoff_{Duration(200), std::chrono::seconds(5)};
@@ -138,6 +142,8 @@ void InformerCache::put(Store& store, const std::string& key, ObservedPtr now) {
   if (now && !now->fault.empty() && (!before || before->fault != now->fault))
     log_warning("an object cannot be read",
                 {{"kind", store.kind.kind}, {"name", key}, {"cause", now->fault}});
+  // Other kinds than pods are compared by their trimmed text, so that changes of unused fields are not
+  // reported.
   const bool is_same =
       before && now && (now->pod ? before->version == now->version : before->text == now->text);
   if (listener_ && !is_same) listener_({store.kind.affects, store.kind.kind, key, std::move(now)});

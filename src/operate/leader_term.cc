@@ -15,7 +15,8 @@ Json reference_to(const Pod& pod) {
 }
 
 Json reference_to_node(const std::string& name) {
-  // `kubectl describe node` also finds the events whose uid is the node's name.
+  // The node's real UID is not needed: `kubectl describe node` also finds Events whose uid is the node's
+  // name.
   return {{"apiVersion", "v1"}, {"kind", "Node"}, {"name", name}, {"uid", name}};
 }
 
@@ -42,7 +43,8 @@ Duration LeaderTerm::time_allowed() const {
 kube::ApiReply LeaderTerm::write(kube::ApiCall call) {
   if (settings.dry_run) return {{.status = 200, .body = "{}"}};
   call.time_allowed = [this] { return time_allowed(); };
-  // A request that has begun is left to finish, so that the next leader sees its outcome.
+  // No stop token is passed: a request that has begun is left to finish, so that the next leader sees its
+  // outcome.
   return client.call(call);
 }
 

@@ -6,25 +6,28 @@
 
 namespace kubestow::operate {
 
-// What all parts of `run` share.
+// The settings, API client, cache and metrics that all modes of `run` share.
 struct Services {
   const RunSettings& settings;
   kube::ApiClient& client;
   InformerCache& cache;
   Metrics& metrics;
-  std::string identity;
+  std::string identity;  // this replica's name in Leases and Events
 };
 
+// A Kubernetes Event that is to be recorded.
 struct ClusterEvent {
-  Json regarding;
+  Json regarding;  // an ObjectReference
   std::string reason;
   std::string note;
   bool is_warning = false;
 };
+// These two functions make the ObjectReference for ClusterEvent::regarding.
 Json reference_to(const Pod& pod);
 Json reference_to_node(const std::string& name);
 
-// One mode's spell as leader. Every write of that mode goes through it. Any thread may use it.
+// One unbroken period in which this replica leads one mode. The mode's writes go through this class, or take
+// their deadline from it, so that none is sent after the Lease has run out. The class is thread-safe.
 class LeaderTerm : public Services {
  public:
   // `lease_time` says how long the Lease still allows writes.
@@ -32,29 +35,36 @@ class LeaderTerm : public Services {
              std::stop_token stop);
   LeaderTerm(const LeaderTerm&) = delete;
   LeaderTerm& operator=(const LeaderTerm&) = delete;
+  // Waits up to two seconds for the queued Events to be sent.
   ~LeaderTerm();
 
   [[nodiscard]] bool is_active() const { return !stop_.stop_requested() && lease_time_() > Duration::zero(); }
-  // Returns goes_on().
+  // Sleeps for `time`, or until the term ends. Returns is_active().
   [[nodiscard]] bool pause(Duration time) const;
   [[nodiscard]] const std::stop_token& stop_token() const { return stop_; }
-  // For a write that begins now. None while a list is stale.
+  // How long a write that begins now may take. The result is zero once the Lease has run out, and while the
+  // cache is stale.
   [[nodiscard]] Duration time_allowed() const;
 
-  // In a dry run it sends nothing, and succeeds.
+  // Sends a write that is bounded by time_allowed(), and fails without sending if no time is allowed. A dry
+  // run sends nothing and reports success.
   kube::ApiReply write(kube::ApiCall call);
-  // In the background, at best effort.
+  // Writes the Event in the background, at best effort. A dry run writes nothing.
   void record(ClusterEvent event);
-  // Logs what is done, or in a dry run would be.
+  // Logs an action that is taken, or that would be taken outside a dry run.
   void log_action(std::string_view action, Json fields) const;
-  // Records the event, and logs it under its reason.
+  // Records the Event, and logs it under its reason.
   void announce(ClusterEvent event);
 
-  // What must outlive this replica, in a ConfigMap of the mode's own. They throw RemoteError.
+  // Reads the data of the mode's ConfigMap, which holds the state that must outlive this replica. The result
+  // is an empty object if the ConfigMap does not exist. Throws RemoteError.
   [[nodiscard]] Json saved_state() const;
-  // A null value removes its key.
+  // Merges these strings into the mode's ConfigMap, which is created if need be. A null value removes its
+  // key. Throws RemoteError.
   void save_state(const Json& texts);
+  // The name of the mode's ConfigMap.
   [[nodiscard]] std::string state_name() const { return settings.name + "-" + mode_; }
+  // An ObjectReference to the mode's ConfigMap, for Events that concern no pod or node.
   [[nodiscard]] Json state_reference() const;
 
  private:
@@ -64,7 +74,8 @@ class LeaderTerm : public Services {
   WorkerPool event_writers_{2};
 };
 
-// Asks the eviction API, once. Status 429 means that a budget refuses.
+// Asks the eviction API to evict the pod with this UID, without a retry. Status 429 means that a
+// PodDisruptionBudget refuses.
 kube::ApiReply evict(LeaderTerm& term, const Pod& pod);
 
 inline std::int64_t unix_now() { return std::time(nullptr); }

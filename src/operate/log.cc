@@ -14,7 +14,8 @@ void write_log(spdlog::level::level_enum level, std::string_view message, const 
   }();
   Json line = {{"message", message}};
   if (fields.is_object()) line.update(fields);
-  // In ASCII, so that no name can steer a terminal.
+  // The line is escaped to ASCII, so that no object name can send control sequences to a terminal. The
+  // pattern above supplies the opening brace.
   logger.log(level, "{}", line.dump(-1, ' ', true, Json::error_handler_t::replace).substr(1));
 }
 

@@ -4,7 +4,8 @@
 
 #include "manifest/object_json.h"
 
-// One JSON object per line on standard error, with `time`, `level`, `message` and the given fields.
+// The log of `run` is one JSON object per line on standard error, with `time`, `level`, `message` and the
+// given fields.
 namespace kubestow::operate {
 
 void log_info(std::string_view message, const Json& fields = {});

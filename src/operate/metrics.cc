@@ -18,7 +18,7 @@ struct Metrics::Families {
 
   prometheus::Registry registry;
   std::mutex mutex;
-  std::map<std::string, std::map<Tags, double>> last_values;
+  std::map<std::string, std::map<Tags, double>> last_values;  // of set_all(), by gauge; guarded by `mutex`
 };
 
 Metrics::Metrics() : families_(std::make_unique<Families>()) {}

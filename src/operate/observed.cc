@@ -6,6 +6,7 @@
 namespace kubestow::operate {
 namespace {
 
+// Makes the placeholder for a pod that cannot be read. `has_unknown_field` marks it as not modelled.
 std::shared_ptr<Pod> stand_in_for(manifest::Value object) {
   manifest::Metadata metadata = manifest::metadata_of(object, "", 0);
   const std::string_view phase = object["status"]["phase"].text();
@@ -55,7 +56,8 @@ void Observer::read_pod(manifest::Value object, Observed& observed) {
   }
   const std::optional<manifest::Value> scheduled = manifest::find_condition(object["status"], "PodScheduled");
   if (scheduled) observed.failure_message = (*scheduled)["message"].string();
-  static const Snapshot kNoPolicies;  // A stored pod has been through them.
+  // A stored pod has already passed the API server's admission, so no policy is applied a second time.
+  static const Snapshot kNoPolicies;
   Warnings unused;
   Pod pod = pod_reader_.read(object, manifest::metadata_of(object, "", 0), unused);
   pod.spec = admitted_specs_.intern(workload::Admission(kNoPolicies, unused).admit(*pod.spec, pod));
@@ -64,7 +66,8 @@ void Observer::read_pod(manifest::Value object, Observed& observed) {
 
 void Observer::read_other(manifest::Value object, const kube::ApiKind& kind, Observed& observed) const {
   std::string text = manifest::json_text(trimmer_.trim(object, kind.api_version(), kind.kind));
-  // Read once alone, so that one bad object cannot spoil a whole snapshot.
+  // The object is decoded once by itself, so that a bad object gets a fault here and cannot spoil a whole
+  // snapshot later.
   manifest::Loader loader("", manifest::Loader::Purpose::answers, custom_kinds_);
   loader.load_text(text, kube::kClusterSource);
   const Snapshot alone = loader.finish();

@@ -10,32 +10,38 @@
 
 namespace kubestow::operate {
 
-// One version of an object in the API server.
+// One version of an API object, in the form in which the InformerCache stores it.
 struct Observed {
-  std::string key;  // namespace/name, or the name alone
+  std::string key;  // namespace/name, or the name alone for a cluster-scoped object
   std::string uid;
-  std::string version;
-  std::string fault;  // why it cannot be read
+  std::string version;  // the resourceVersion
+  std::string fault;    // why the object cannot be read; empty if it can
 
-  // A pod is kept as the model has it, and never changed. One that cannot be read has little but its node.
+  // A pod is stored decoded, and must not be changed. If it cannot be read, this is a placeholder with little
+  // more than its name and node. The pointer is null for other kinds.
   std::shared_ptr<Pod> pod;
-  std::string failure_message;  // of its PodScheduled condition
+  std::string failure_message;  // the message of the pod's PodScheduled condition
 
-  std::string text;  // any other object, trimmed, in JSON; empty with a fault
+  // An object of any other kind is stored as JSON, trimmed to the fields that kubestow reads. The text is
+  // empty if there is a fault.
+  std::string text;
   Labels labels;
-  std::shared_ptr<const Selector> selector;  // a controller's
+  std::shared_ptr<const Selector> selector;  // of a ReplicaSet, StatefulSet or ReplicationController
 };
 
 using ObservedPtr = std::shared_ptr<const Observed>;
 
+// Returns namespace/name, or the name alone for a cluster-scoped object.
 std::string key_of(manifest::Value object);
 
-// For one thread.
+// Decodes the objects of a list or a watch into Observed values, and shares equal specs between pods. The
+// class is not thread-safe.
 class Observer {
  public:
   Observer(const manifest::Trimmer& trimmer, const manifest::WorkloadKinds& custom_kinds)
       : trimmer_(trimmer), custom_kinds_(custom_kinds) {}
 
+  // Never returns null: an object whose content cannot be read gets a `fault`.
   ObservedPtr observe(manifest::Value object, const kube::ApiKind& kind);
 
  private:

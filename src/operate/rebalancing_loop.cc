@@ -18,16 +18,17 @@ constexpr Metric kMoves = {"rebalance_moves_total", "Evictions for the sake of s
 constexpr Metric kRebalanceStopped = {"rebalance_stopped",
                                       "1 after a replacement has not landed as predicted"};
 
-// An eviction whose replacement has not landed yet. It is saved before it is made.
+// An eviction, and where its replacement pod is expected. The prediction is saved in the mode's ConfigMap
+// before the pod is evicted, so that the next leader can check it too.
 struct Prediction {
   std::string ns;
   std::string pod;
   std::string uid;
   std::string owner;               // Kind/name
-  std::set<std::string> siblings;  // the uids of the owner's pods before
-  std::vector<std::string> nodes;
-  std::set<std::string> zones;  // for a move between zones, any node in these will do
-  std::int64_t time = 0;
+  std::set<std::string> siblings;  // the UIDs of the owner's pods before the eviction
+  std::vector<std::string> nodes;  // the nodes that the scheduler may pick
+  std::set<std::string> zones;     // for a move between zones: any node in these zones is also accepted
+  std::int64_t time = 0;           // of the eviction, in Unix seconds
 
   NLOHMANN_DEFINE_TYPE_INTRUSIVE(Prediction, ns, pod, uid, owner, siblings, nodes, zones, time)
 };
@@ -46,6 +47,8 @@ Prediction prediction_of(const advise::Relocation& move, const simulate::Baselin
   return prediction;
 }
 
+// The control loop of `--rebalance`. Its state is in the mode's ConfigMap: "move" is the open Prediction,
+// "lastEviction" enforces the interval, and "stopped" says why a wrong prediction has halted rebalancing.
 class RebalancingLoop {
  public:
   explicit RebalancingLoop(LeaderTerm& term) : term_(term) {}
@@ -69,13 +72,16 @@ class RebalancingLoop {
   }
 
  private:
+  // Plans one move and evicts its pod. Returns false if the loop should wait a whole interval, because there
+  // is no move or this is a dry run.
   bool begin_move() {
     is_stopped_ = false;
     manifest::Loader loader = term_.cache.loader();
     term_.cache.load_into(loader);
     const Snapshot snapshot = workload::prepare_as_observed(term_.cache.with_pods(loader));
     std::erase_if(resting_, [](const auto& entry) { return entry.second <= Clock::now(); });
-    // This is what keeps a workload to one move at a time, whichever replica began the last.
+    // A workload with a pod that is pending, unready or terminating is left alone. This keeps each workload
+    // to one move at a time, whichever replica began the previous move.
     absl::flat_hash_set<std::string> unsettled;
     for (const auto& pod : snapshot.pods) {
       if (pod->terminating || !pod->status.ready || pod->node_name.empty() || !pod->owner)
@@ -93,7 +99,8 @@ class RebalancingLoop {
     term_.save_state(
         {{"move", nlohmann::json(prediction).dump()}, {"lastEviction", std::to_string(prediction.time)}});
     const kube::ApiReply reply = evict(term_, *move.pod);
-    // Others get their turn, where this one would come first again.
+    // The pod has probably not moved, so the next plan would pick it again. Skipping its workload for a while
+    // gives the others their turn.
     if (!reply.ok() || term_.settings.dry_run)
       resting_[move.pod->workload_name()] = Clock::now() + 10 * term_.settings.rebalance_interval;
     if (!reply.ok()) {
@@ -109,6 +116,8 @@ class RebalancingLoop {
     return !term_.settings.dry_run;
   }
 
+  // Compares the cluster with the prediction. Ends the move, stops rebalancing, or does nothing while the
+  // outcome is still open.
   void follow(const Prediction& prediction) {
     std::vector<PodPtr> newcomers;
     PodPtr evicted;
@@ -128,13 +137,15 @@ class RebalancingLoop {
              unix_now() - pod->created.value_or(0) < term_.settings.replacement_timeout.count();
     };
     const std::int64_t waited = unix_now() - prediction.time;
+    // If the pod is not terminating after this many seconds, the eviction is taken not to have happened.
     constexpr int kLongestDoubt = 30;
     if (evicted && !evicted->terminating) {
       if (waited > kLongestDoubt) end_move("refused");
     } else if (absl::c_any_of(newcomers, is_as_predicted)) {
       end_move("landed");
     } else if (newcomers.empty()) {
-      // A StatefulSet's pod is replaced only once it has ended. Its workload stays unsettled for as long.
+      // A StatefulSet's pod is replaced only once it has ended, which may take longer than the timeout.
+      // Giving up is safe, because the workload stays unsettled while the pod is terminating.
       if (waited <= term_.settings.replacement_timeout.count()) return;
       log_warning("no replacement has come, so its landing will not be checked",
                   {{"pod", prediction.ns + "/" + prediction.pod}});
@@ -169,8 +180,8 @@ class RebalancingLoop {
   }
 
   LeaderTerm& term_;
-  std::map<std::string, Clock::time_point> resting_;
-  bool is_stopped_ = false;
+  std::map<std::string, Clock::time_point> resting_;  // workloads that are skipped, and until when
+  bool is_stopped_ = false;                           // whether the stop has been logged
 };
 
 }  // namespace

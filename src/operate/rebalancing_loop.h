@@ -4,7 +4,8 @@
 
 namespace kubestow::operate {
 
-// Carries out the moves of `rebalance`, one at a time and each from a new plan, until the shift ends.
+// Runs `--rebalance` until the term ends. It evicts one pod at a time, checks where the replacement is
+// placed, and then plans again.
 void rebalance_pods(LeaderTerm& term);
 
 }  // namespace kubestow::operate

@@ -8,29 +8,32 @@
 
 namespace kubestow::operate {
 
-// What a node group can override for itself.
+// The autoscaling flags that a node group can override for itself with tags or annotations.
 struct GroupOptions {
   double utilization_threshold = 0.5;
   double gpu_utilization_threshold = 0.5;
-  bool ignores_daemons = false;
+  bool ignores_daemons = false;  // whether utilisation leaves out DaemonSet pods
   std::chrono::seconds unneeded_time{600};
   std::chrono::seconds unready_time{1200};
   std::chrono::seconds provision_time{900};
 };
 
-// Cluster Autoscaler's flags, with its defaults.
+// The flags of `--autoscale`, which are Cluster Autoscaler's and have its defaults. cli/autoscale_options.cc
+// gives the flag and the help text of each field.
 struct AutoscaleSettings {
   using Seconds = std::chrono::seconds;
 
   GroupOptions groups;
   Seconds scan_interval{10};
-  std::string rival_lease;  // empty: cluster-autoscaler, in kube-system or our own namespace
+  // Cluster Autoscaler's Lease, as namespace/name. If this is empty, `cluster-autoscaler` is looked for in
+  // kube-system and in RunSettings::ns.
+  std::string rival_lease;
   int tolerated_unready = 3;
   double tolerated_unready_percent = 45;
 
-  int expendable_below = -10;
+  int expendable_below = -10;  // Pods of a lower priority neither cause a scale-up nor keep a node.
   Seconds new_pod_delay{0};
-  int most_nodes = 0;  // 0: no limit
+  int most_nodes = 0;  // in the whole cluster; 0 means no limit
   int most_nodes_at_once = 1000;
   bool enforces_min_size = false;
   std::vector<std::string> startup_taints;
@@ -41,13 +44,13 @@ struct AutoscaleSettings {
 
   bool scales_down = true;
   workload::EvictionPolicy rules;
-  Seconds system_pod_patience{3600};
+  Seconds system_pod_patience{3600};  // the age until which a kube-system pod without a budget keeps its node
   Seconds delay_after_add{600};
   Seconds delay_after_delete{0};
   Seconds delay_after_failure{180};
   Seconds delay_after_taint{5};
   Seconds eviction_time{120};
-  std::optional<int> termination_seconds;  // 600, or none for simulated nodes
+  std::optional<int> termination_seconds;  // by default 600, or 0 for simulated nodes
   int most_removals = 10;
   int most_drains = 1;
   bool cordons = true;
@@ -65,11 +68,11 @@ struct RunSettings {
   bool webhook = false;
   bool dry_run = false;
 
-  std::string ns = "kube-system";  // of the Leases and the saved state
-  std::string name = "kubestow";   // what their names begin with
+  std::string ns = "kube-system";  // the namespace of the Leases and the state ConfigMaps
+  std::string name = "kubestow";   // the prefix of those objects' names
   bool leader_elect = true;
   Seconds lease_duration{15};
-  std::string listen;  // empty: the default, if it is free
+  std::string listen;  // for health and metrics; if empty, the default address is used if it is free
   bool debug_state = false;
 
   int concurrent_binds = 16;

@@ -11,8 +11,8 @@
 
 namespace kubestow::operate {
 
-// Threads for requests, which mostly wait. At its death it finishes the jobs that have begun, and drops the
-// rest.
+// A fixed pool of threads for API requests, which spend most of their time waiting. The destructor asks the
+// running jobs to stop, waits for them, and drops the jobs that have not begun.
 class WorkerPool {
  public:
   using Job = std::function<void(const std::stop_token&)>;
@@ -22,9 +22,11 @@ class WorkerPool {
   WorkerPool& operator=(const WorkerPool&) = delete;
   ~WorkerPool();
 
+  // Queues a job. An exception that escapes from the job is logged.
   void add(Job job);
+  // The number of jobs that have not begun.
   [[nodiscard]] std::size_t backlog() const;
-  // Until every job has begun.
+  // Waits until every job has begun, but not until they have finished.
   void wait(Duration at_most) const;
 
  private:

@@ -11,6 +11,7 @@
 namespace kubestow::cloud {
 namespace {
 
+// The size limits that --nodes gives for a group.
 struct ListedGroup {
   int min_size = 0;
   int max_size = 0;
@@ -19,7 +20,7 @@ struct ListedGroup {
 void read_instances(pugi::xml_node source, CloudGroup& group) {
   for (const pugi::xml_node instance : source.child("Instances")) {
     const std::string_view state = instance.child_value("LifecycleState");
-    // These do not count toward the desired capacity.
+    // Instances on standby, being detached or in a warm pool do not count towards the desired capacity.
     if (state.ends_with("Standby") || state.starts_with("Detach") || state.starts_with("Warmed")) continue;
     const std::string id = instance.child_value("InstanceId");
     const std::string zone = instance.child_value("AvailabilityZone");
@@ -30,6 +31,7 @@ void read_instances(pugi::xml_node source, CloudGroup& group) {
   }
 }
 
+// Whether the group's desired capacity is in weights, vCPUs or memory, and so is not a number of instances.
 bool counts_in_weights(pugi::xml_node source) {
   return !source
               .select_node(
@@ -39,6 +41,7 @@ bool counts_in_weights(pugi::xml_node source) {
               .empty();
 }
 
+// The provider for AWS. Each group is an EC2 Auto Scaling group, found by its tags or named with --nodes.
 class AwsProvider final : public Provider {
  public:
   explicit AwsProvider(const ProviderContext& context) : aws_(context.deadline), templates_(aws_) {
@@ -111,18 +114,20 @@ class AwsProvider final : public Provider {
         failure = activity.child("StatusMessage").text().as_string("a launch failed");
     };
     try {
-      // The latest come first, of six weeks' worth.
+      // AWS keeps six weeks of activities and lists the latest first, so only the first page is read.
       aws_.list(kAutoScaling, "DescribeScalingActivities",
                 {{"AutoScalingGroupName", group.name}, {"MaxRecords", "100"}},
                 "//Activities/member[StatusCode = 'Failed' and not(starts-with(Description, 'Terminat'))]",
                 read, 1);
-    } catch (const kube::RemoteError&) {  // Then the provision time will tell.
+    } catch (const kube::RemoteError&) {  // A failed launch is then noticed when the provision time runs out.
       return "";
     }
     return failure;
   }
 
  private:
+  // The parameters of the DescribeAutoScalingGroups calls that together cover the listed and the discovered
+  // groups.
   [[nodiscard]] std::vector<FormFields> selections() const {
     constexpr std::size_t kNamesPerCall = 100;
     const FormFields whole_pages = {{"MaxRecords", "100"}};
@@ -146,7 +151,8 @@ class AwsProvider final : public Provider {
     return selections;
   }
 
-  // Checked here too, since to scale another cluster's group would be a disaster.
+  // Whether the tags match a discovery spec. AWS has already filtered by them, but they are checked again
+  // because scaling another cluster's group would be a disaster.
   [[nodiscard]] bool is_discovered(const AwsTags& tags) const {
     return absl::c_any_of(tag_filters_, [&](const auto& wanted) {
       return absl::c_all_of(wanted, [&](const auto& tag) {
@@ -176,7 +182,8 @@ class AwsProvider final : public Provider {
     inventory.groups.push_back(std::move(group));
   }
 
-  // All of the groups' VPCs, since pods and other nodes may draw on subnets that no group names.
+  // Adds every IPv4 subnet of the groups' VPCs, since pods and other nodes may take addresses from subnets
+  // that no group names.
   void add_subnets(Inventory& inventory) {
     const auto list_by = [&](const char* filter, const std::string& value,
                              const std::function<void(pugi::xml_node)>& visit) {
@@ -218,10 +225,10 @@ class AwsProvider final : public Provider {
 
   AwsClient aws_;
   AwsNodeTemplates templates_;
-  std::vector<std::vector<std::pair<std::string, std::string>>>
-      tag_filters_;  // a group must meet one of them
+  // The tags of each discovery spec. A group must have all tags of at least one spec.
+  std::vector<std::vector<std::pair<std::string, std::string>>> tag_filters_;
   std::map<std::string, ListedGroup> listed_;
-  std::map<std::string, std::string> vpc_of_;
+  std::map<std::string, std::string> vpc_of_;  // a cache of VPC ids, by subnet id
 };
 
 }  // namespace

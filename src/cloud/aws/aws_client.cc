@@ -16,6 +16,7 @@ bool is_one_of(std::string_view code, std::initializer_list<std::string_view> co
 
 AwsClient::AwsClient(WriteDeadline deadline)
     : deadline_(std::move(deadline)), region_(profile_.region()), key_source_(find_aws_keys(profile_)) {
+  // A malformed endpoint throws here, and not at the first request.
   for (const AwsService& service : {kAutoScaling, kEc2, kEks})
     static_cast<void>(profile_.endpoint(service.name, service.id));
   if (const std::string bundle = kube::environment("AWS_CA_BUNDLE"); !bundle.empty())
@@ -30,7 +31,7 @@ kube::HttpRequest AwsClient::query(const AwsService& service, const std::string&
 
 std::string AwsClient::send(const AwsService& service, const std::string& action,
                             const kube::HttpRequest& unsigned_request, bool is_write) {
-  // A private cluster may have no way to EKS, and can do without.
+  // EKS gets fewer tries: a private cluster may have no route to its API, and its answers are optional.
   const int most_tries = std::string_view(service.name) == kEks.name ? 2 : 6;
   constexpr std::int64_t kRenewalLead = 300;
   kube::Backoff backoff(Duration(200), std::chrono::seconds(10));
@@ -62,7 +63,8 @@ std::string AwsClient::send(const AwsService& service, const std::string& action
     if ((is_throttled || (are_keys_bad && tries == 1) || (is_passing && !is_write)) && tries < most_tries &&
         kube::sleep_for(std::max(backoff.next(), response.retry_after), deadline_.stop))
       continue;
-    // The message about a wrong signature repeats the request, and with it the session's token.
+    // AWS's message is left out for bad credentials: the one about a wrong signature repeats the request, and
+    // with it the session token.
     const std::string cause =
         fmt::format("{}:{} failed: {}", service.name, action,
                     response.status == 0 ? response.failure
@@ -80,7 +82,7 @@ void AwsClient::list(const AwsService& service, const std::string& action, const
     FormFields asked = fields;
     if (!next.empty()) asked.emplace_back("NextToken", next);
     pugi::xml_document page;
-    // Anything else would read as a list without groups.
+    // Without this check, an answer that is not from AWS would be read as an empty list, such as no groups.
     if (!page.load_string(send(service, action, query(service, action, asked), false).c_str()) ||
         !page.child((action + "Response").c_str()))
       throw kube::RemoteError(fmt::format("the answer to {}:{} is not AWS's", service.name, action));

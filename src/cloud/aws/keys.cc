@@ -14,6 +14,8 @@
 namespace kubestow::cloud {
 namespace {
 
+// Reads credentials through `field`, which returns an empty string for a missing field. `source` names their
+// origin in the error message.
 AwsKeys keys_from(const std::string& source, const std::function<std::string(const char*)>& field) {
   AwsKeys keys{field("AccessKeyId"), field("SecretAccessKey"), field("SessionToken") + field("Token")};
   if (keys.id.empty() || keys.secret.empty()) throw kube::RemoteError(source + " gave no AWS keys");
@@ -98,7 +100,8 @@ AwsKeySource from_container(const std::string& url) {
 
 AwsKeySource from_profile_keys() {
   return [](kube::HttpClient&, const std::stop_token&) {
-    const AwsProfile now;  // Some tools rewrite the file when the keys expire.
+    // The files are read again, because some tools rewrite them when the keys expire.
+    const AwsProfile now;
     return AwsKeys{now["aws_access_key_id"], now["aws_secret_access_key"], now["aws_session_token"]};
   };
 }

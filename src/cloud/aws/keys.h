@@ -7,21 +7,25 @@
 
 namespace kubestow::cloud {
 
+// AWS credentials for signing requests.
 struct AwsKeys {
   std::string id;
   std::string secret;
   std::string session_token;
-  std::optional<std::int64_t> expires;  // Unix seconds
+  std::optional<std::int64_t> expires;  // in Unix seconds; empty if no expiry is known
 };
 
-// Gets new keys at each call. Throws RemoteError, which quotes no secret.
+// A function that fetches the current credentials at each call. It throws RemoteError, whose message quotes
+// no secret.
 using AwsKeySource = std::function<AwsKeys(kube::HttpClient&, const std::stop_token&)>;
 
-// The first that is set up of: keys in the environment, a web identity (IRSA), the profile's keys, its
-// credential_process, and a container's endpoint (Pod Identity). Throws InputError if none is.
+// Returns the first of these sources that is configured: keys in the environment, a web identity (IRSA), the
+// profile's keys, the profile's credential_process, and a container's endpoint (EKS Pod Identity). Throws
+// InputError if none is, or if the profile needs SSO or an assumed role, which are not supported.
 AwsKeySource find_aws_keys(const AwsProfile& profile);
 
 using FormFields = std::vector<std::pair<std::string, std::string>>;
+// Makes an unsigned POST request with a URL-encoded form, as the AWS Query APIs take it.
 kube::HttpRequest form_request(const std::string& endpoint, const FormFields& fields);
 
 }  // namespace kubestow::cloud

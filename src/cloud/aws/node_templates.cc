@@ -11,7 +11,9 @@ int number_at(pugi::xml_node node, const char* path) {
   return node.first_element_by_path(path).text().as_int();
 }
 
-// A group that picks by attributes may get any type that has the least that it asks for.
+// Adds the types that a group with attribute-based instance selection may get. This is an approximation:
+// every known amd64 type with at least these vCPUs and this memory is added, whatever the other attributes
+// say.
 void add_types_with(int vcpus, int memory_mib, std::vector<network::InstanceType>& types) {
   absl::c_copy_if(network::instance_types(), std::back_inserter(types),
                   [&](const network::InstanceType& type) {
@@ -20,7 +22,8 @@ void add_types_with(int vcpus, int memory_mib, std::vector<network::InstanceType
                   });
 }
 
-// AWS picks among the types, so a plan counts on the least of each resource.
+// Describes the group's node by the least of each resource among `types`, since AWS may pick any of them.
+// `types` must not be empty.
 void plan_on_least_of(const std::vector<network::InstanceType>& types, CloudGroup& group) {
   const network::InstanceType& tightest =
       *absl::c_min_element(types, [](const network::InstanceType& a, const network::InstanceType& b) {
@@ -69,7 +72,7 @@ Json AwsNodeTemplates::remembered(const std::string& key, const std::function<Js
   if (Clock::now() >= memo.due) {
     try {
       memo.answer = ask();
-    } catch (const kube::RemoteError& error) {  // An earlier answer still serves.
+    } catch (const kube::RemoteError& error) {  // An earlier answer, if there is one, stays in use.
       memo.failure = error.what();
     }
     memo.due = Clock::now() + std::chrono::minutes(memo.answer.is_null() ? 1 : 5);
@@ -146,7 +149,8 @@ std::vector<network::InstanceType> AwsNodeTemplates::types_of(pugi::xml_node sou
   return types;
 }
 
-// EKS keeps a managed group's labels and taints to itself.
+// Adds the labels, taints and template tags of an EKS managed node group. EKS does not copy them to the Auto
+// Scaling group, so they are read from the EKS API.
 void AwsNodeTemplates::add_managed_group(const std::string& cluster, const std::string& name,
                                          CloudGroup& group) {
   group.spec["labels"]["eks.amazonaws.com/nodegroup"] = name;

@@ -21,7 +21,7 @@ std::string first_given(std::initializer_list<std::string> choices) {
   return found != choices.end() ? *found : "";
 }
 
-// Returns whether the file has the profile.
+// Adds the profile's settings from one INI file. Returns whether the file exists and has the profile.
 bool read_profile(const std::string& path, AwsProfile& profile) {
   if (std::error_code unreadable; !std::filesystem::exists(path, unreadable)) return false;
   const std::string text = manifest::read_file(path);
@@ -44,7 +44,7 @@ bool read_profile(const std::string& path, AwsProfile& profile) {
     const std::size_t equals = line.find('=');
     if (equals == absl::string_view::npos) throw InputError(place, "expected [profile] or key = value");
     const std::string value(absl::StripAsciiWhitespace(line.substr(equals + 1)));
-    is_nested = value.empty();  // as in "s3 =", whose settings follow indented
+    is_nested = value.empty();  // A key such as "s3 =" starts an indented block, which is skipped.
     if (is_inside)
       profile.settings[absl::AsciiStrToLower(absl::StripAsciiWhitespace(line.substr(0, equals)))] = value;
   }

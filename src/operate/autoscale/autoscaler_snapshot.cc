@@ -14,6 +14,7 @@
 namespace kubestow::operate {
 namespace {
 
+// Returns `options` with the overrides from the group's tags or annotations.
 GroupOptions options_of(const cloud::CloudGroup& group, GroupOptions options,
                         std::vector<std::string>& warnings) {
   const std::map<std::string, double*> shares = {
@@ -37,7 +38,8 @@ GroupOptions options_of(const cloud::CloudGroup& group, GroupOptions options,
   return options;
 }
 
-// With only the provider's groups. A NodeGroup of the same name may add what the provider does not know.
+// Builds a snapshot of the cluster whose only node groups are the provider's. A NodeGroup object with a
+// group's name overrides its cost and allocatable resources, which the provider may not know.
 Snapshot snapshot_with(const cloud::Inventory& inventory, const InformerCache& cache,
                        std::vector<std::string>& warnings) {
   manifest::Loader loader = cache.loader();
@@ -73,7 +75,7 @@ bool is_startup_taint(const Taint& taint, const AutoscaleSettings& settings) {
          absl::c_linear_search(settings.startup_taints, taint.key);
 }
 
-// A device plugin reports well after its node is ready.
+// Whether the node should have GPUs but reports none. A device plugin reports well after its node is ready.
 bool lacks_its_gpus(const Node& node, const cloud::CloudGroup& group) {
   const network::InstanceType* type = network::find_instance_type(node.labels.value_or(label::kInstanceType));
   const std::string gpu = (type != nullptr && type->gpus > 0 ? type->gpu_vendor : "nvidia") + ".com/gpu";
@@ -87,6 +89,7 @@ bool takes_pods(const Node& node, const AutoscaleSettings& settings) {
          absl::c_none_of(node.taints, [&](const Taint& taint) { return is_startup_taint(taint, settings); });
 }
 
+// Whether the node is within its provision time and is still expected to become usable.
 bool is_starting(const Node& node, const GroupStatus& group, const AutoscaleSettings& settings,
                  std::int64_t now) {
   if (now >= node.created + group.settings.provision_time.count() || node.has_taint(kUnreachableTaintKey) ||
@@ -95,6 +98,8 @@ bool is_starting(const Node& node, const GroupStatus& group, const AutoscaleSett
   return !takes_pods(node, settings) || lacks_its_gpus(node, group);
 }
 
+// Matches instances to Nodes, fills in `members` and each group's lists, and removes the nodes that are
+// starting or being terminated from the snapshot.
 void sort_nodes(AutoscalerSnapshot& scan, const AutoscaleSettings& settings) {
   absl::flat_hash_map<std::string, std::shared_ptr<Node>> by_name;
   absl::flat_hash_map<std::string, std::shared_ptr<Node>> by_id;
@@ -125,7 +130,7 @@ void sort_nodes(AutoscalerSnapshot& scan, const AutoscaleSettings& settings) {
       }
     }
   }
-  // A Node outlives its instance for a moment.
+  // A Node outlives its instance for a moment, so one with the deletion taint and no instance is dropped too.
   std::erase_if(scan.snapshot.nodes, [&](const auto& node) {
     return !by_name.contains(node->name) ||
            (node->has_taint(kDeletionTaintKey) && !scan.members.contains(node->name));
@@ -146,6 +151,7 @@ void find_stalled_nodes(AutoscalerSnapshot& scan, const AutoscaleSettings& setti
   for (const auto& [name, member] : stalled) member->group->stalled.push_back(member->instance);
 }
 
+// Remembers a live node of each group, and corrects the template of an empty group from its remembered node.
 void recall_nodes(AutoscalerSnapshot& scan, NodeMemory& memory) {
   std::map<std::string, std::shared_ptr<const Node>> live;
   for (const auto& [name, member] : scan.members) live[member.group->name] = member.node;
@@ -166,7 +172,8 @@ void recall_nodes(AutoscalerSnapshot& scan, NodeMemory& memory) {
   }
 }
 
-// Returns whether the pod counts.
+// Returns whether the pod stays in the snapshot. An unschedulable pod is also added to `unschedulable` or
+// `passed_over`, unless it is of a sort that never causes a scale-up or is within its scale-up delay.
 bool sort_pod(const PodPtr& pod, workload::Unmodelled unmodelled, AutoscalerSnapshot& scan,
               const AutoscaleSettings& settings) {
   const bool is_unmodelled = unmodelled.concerns_empty_nodes();

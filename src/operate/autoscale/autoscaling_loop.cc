@@ -19,6 +19,8 @@ constexpr Metric kUnschedulable = {"unschedulable_pods", "Pods that count toward
 constexpr Metric kSubnetRoom = {"subnet_available_addresses", "Addresses that a subnet has left"};
 constexpr Metric kRescued = {"rescued_pods_total", "Pods evicted from a node that has no address for them"};
 
+// The control loop of `--autoscale`. Each scan takes an AutoscalerSnapshot, calls decide(), and carries out
+// the decision. Drains are advanced between scans too.
 class AutoscalingLoop {
  public:
   explicit AutoscalingLoop(LeaderTerm& term)
@@ -49,7 +51,7 @@ class AutoscalingLoop {
   }
 
  private:
-  // False if it should look again soon.
+  // Runs one scan. Returns false if the next scan should come soon, and not after the whole scan interval.
   bool scan() {
     said_before_ = std::exchange(said_, {});
     if (const std::string rival = rival_leader(); !rival.empty()) {
@@ -89,7 +91,7 @@ class AutoscalingLoop {
     return true;
   }
 
-  // Such as "X holds the Lease Y"; empty if none does.
+  // Returns "X holds the Lease Y" while Cluster Autoscaler is active, and otherwise an empty string.
   std::string rival_leader() {
     std::set<std::string> leases = {"kube-system/cluster-autoscaler",
                                     term_.settings.ns + "/cluster-autoscaler"};
@@ -101,7 +103,7 @@ class AutoscalingLoop {
                                                     name.substr(slash + 1))},
                             term_.stop_token());
       if (reply.status == 404) continue;
-      // A dry run is meant to be beside it.
+      // A dry run is meant to run beside Cluster Autoscaler, so the Lease does not halt it.
       if (term_.settings.dry_run) {
         if (!reply.ok() && is_news(name))
           log_warning("outside a dry run, this would halt it", {{"cause", reply.complaint()}});
@@ -110,7 +112,7 @@ class AutoscalingLoop {
       const Json spec = reply.json().value("spec", Json::object());
       absl::Time renewed;
       absl::ParseTime(absl::RFC3339_full, spec.value("renewTime", ""), &renewed, nullptr);
-      // Its clock may be behind, so a renewal also counts from when it is first seen.
+      // The holder's clock may be behind, so a renewal also counts from the time when it is first seen here.
       const Json before = std::exchange(rival_leases_[name], spec);
       if (!before.is_null() && before != spec) rival_seen_at_ = unix_now();
       const std::string holder = spec.value("holderIdentity", "");
@@ -121,13 +123,16 @@ class AutoscalingLoop {
     return "";
   }
 
+  // Reports that scaling is suspended, and abandons the removals that are under way. `cause` labels the
+  // metric, and `reason` is the Event's.
   void halt(const char* cause, const char* reason, const std::string& note) {
     term_.metrics.set_all(kHalted, {{{{"cause", cause}}, 1}});
     if (is_news(reason)) term_.announce({term_.state_reference(), reason, note, true});
     removals_.abandon_all(note);
   }
 
-  // A controller makes its pods over some seconds, and one plan for them all is better than several.
+  // Whether new pending pods have stopped arriving, or have been waited for long enough. A controller creates
+  // its pods over some seconds, and one plan for all of them is better than several.
   bool has_batch_ended(const AutoscalerSnapshot& scan) {
     constexpr std::int64_t kQuietSeconds = 2;
     constexpr std::int64_t kLongestBatch = 15;
@@ -139,6 +144,7 @@ class AutoscalingLoop {
     return true;
   }
 
+  // Changes the taints and evicts the pods that the plan for pods without an IP address asks for.
   void recovery(const advise::AddressRecovery& recovery) {
     const std::string key(kNoAddressesTaintKey);
     const bool acts = !term_.settings.dry_run;
@@ -153,7 +159,7 @@ class AutoscalingLoop {
         term_.announce(
             {reference_to_node(node->name), "NoAddresses", "the node is tainted, since it " + reason, true});
     }
-    // The schedulers get until the next scan to see a new taint.
+    // Evictions wait for the next scan, so that the schedulers see the new taints first.
     if (acts && !recovery.closings.empty()) return;
     for (const auto& [pod, node] : recovery.evictions) {
       if (!evict(term_, *pod).ok() || !is_news("rescue " + pod->uid)) continue;
@@ -164,6 +170,7 @@ class AutoscalingLoop {
     }
   }
 
+  // Publishes the Events, warnings and metrics of a complete scan.
   void report(const AutoscalerSnapshot& scan, const ScalingDecision& decision, const ScalingState& scaling) {
     std::string preface = node_groups_.backoff_note(scan.now);
     if (settings_.most_nodes > 0 && std::ssize(decision.up.nodes) >= scaling.most_new_nodes)
@@ -174,7 +181,7 @@ class AutoscalingLoop {
     };
     for (const auto& [pod, why] : scan.passed_over) say_why_not(*pod, why);
     for (const auto& [pod, diagnosis] : decision.up.stuck) {
-      // The plan also has pods that are yet to be made.
+      // The plan also has pods that do not exist yet, and those get no Event.
       const bool is_real = !pod->uid.empty() && !pod->is_daemon() &&
                            (pod->status.unschedulable || pod->status.without_sandbox);
       if (is_real) say_why_not(*pod, preface + schedule::details_of(diagnosis->blockers));
@@ -199,13 +206,15 @@ class AutoscalingLoop {
     term_.metrics.set(kLastScan, static_cast<double>(scan.now));
   }
 
-  // What stays true from scan to scan is said once.
+  // Notes `what`, and returns whether neither this scan nor the previous one has noted it before. A condition
+  // that lasts from scan to scan is thus reported once.
   bool is_news(const std::string& what) {
     const std::size_t hash = std::hash<std::string>()(what);
     return said_.insert(hash).second && !said_before_.contains(hash);
   }
 
-  // For a scan that ends early. Returns false, as that one does.
+  // Ends a scan early. It keeps the previous scan's de-duplication set, so that Events are not repeated, and
+  // returns false, which tells run() to scan again soon.
   bool keep_said() {
     said_.merge(said_before_);
     return false;
@@ -215,11 +224,11 @@ class AutoscalingLoop {
   const AutoscaleSettings& settings_;
   NodeGroupManager node_groups_;
   Removals removals_;
-  std::set<std::size_t> said_;
-  std::set<std::size_t> said_before_;
+  std::set<std::size_t> said_;         // hashes of what is_news() has noted in this scan
+  std::set<std::size_t> said_before_;  // the hashes from the previous scan
   NodeMemory node_memory_;
-  std::map<std::string, Json> rival_leases_;
-  std::int64_t rival_seen_at_ = 0;
+  std::map<std::string, Json> rival_leases_;  // the spec last seen of each Lease of Cluster Autoscaler
+  std::int64_t rival_seen_at_ = 0;            // when one of those specs was last seen to change
   std::optional<std::int64_t> batch_began_;
   std::size_t rounds_ = 0;
 };

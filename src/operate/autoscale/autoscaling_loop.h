@@ -4,7 +4,7 @@
 
 namespace kubestow::operate {
 
-// Grows and shrinks the provider's groups, until the shift ends.
+// Runs `--autoscale` until the term ends: grows and shrinks the provider's node groups.
 void scale_groups(LeaderTerm& term);
 
 }  // namespace kubestow::operate

@@ -5,7 +5,8 @@
 namespace kubestow::operate {
 namespace {
 
-// The larger of the requested shares of CPU and memory; on a node with GPUs, the share of those.
+// Returns the node's utilisation and the scale-down threshold that applies to it. Utilisation is the larger
+// of the requested shares of CPU and memory or, on a node with GPUs, the requested share of the GPUs.
 std::pair<double, double> utilization_and_threshold(schedule::Cluster& cluster, NodeId node,
                                                     const GroupOptions& options) {
   const auto share = [&](ResourceId resource) {
@@ -25,7 +26,10 @@ std::pair<double, double> utilization_and_threshold(schedule::Cluster& cluster, 
   return {std::max(share(ResourceId::cpu), share(ResourceId::memory)), options.utilization_threshold};
 }
 
-// To try a node with pods costs milliseconds, so on a large cluster each round takes some others.
+// Returns the nodes below their utilisation threshold whose removal is to be simulated, and fills in
+// `utilization`. Simulating a node with pods costs milliseconds, so their number is limited and each scan
+// takes different ones. The limit can only delay a removal. Nodes that were unneeded before are always
+// included, so that their timers keep running.
 std::vector<NodeId> removal_candidates(schedule::Cluster& cluster, const AutoscalerSnapshot& scan,
                                        const ScalingState& scaling,
                                        std::map<std::string, double>& utilization) {
@@ -76,7 +80,7 @@ std::vector<std::string> groups_that_span_zones(const capacity::Catalog& catalog
   return names;
 }
 
-// Their pods will have to land elsewhere.
+// Removes the nodes that are being drained from the fork, and queues their pods, which need other nodes.
 void take_out(const std::set<std::string>& nodes, capacity::ClusterFork& fork, std::vector<PodId>& queue) {
   const schedule::Cluster& cluster = fork.cluster();
   for (const std::string& name : nodes) {
@@ -105,7 +109,8 @@ ScalingDecision decide(const AutoscalerSnapshot& scan, const ScalingState& scali
              absl::c_linear_search(settings.status_taints, taint.key);
     });
   }
-  // A node that is being emptied counts toward its group's maximum until it is gone.
+  // A node that is being drained counts towards its group's maximum until it is gone. take_out() removes it
+  // from the fork, which would otherwise leave room for one node too many.
   capacity::GroupStates states = scaling.states;
   for (const std::string& name : scaling.emptying) {
     if (scan.members.contains(name)) --states[scan.members.at(name).group->name].headroom;
@@ -137,7 +142,7 @@ ScalingDecision decide(const AutoscalerSnapshot& scan, const ScalingState& scali
   if (is_needed) decision.up = capacity::plan_scale_up(fork, outcome.pending, states, scaling.most_new_nodes);
   if (!settings.scales_down || !fork.added().empty() || !decision.up.nodes.empty()) return decision;
 
-  // A starved pod that has nowhere to go still keeps its node.
+  // A pod that has no IP address and nowhere else to go still keeps its node from being removed.
   for (const PodId pod : decision.recovery.stranded) {
     std::erase(outcome.pending, pod);
     cluster.bind(pod, cluster.nodes().find(cluster.pod(pod).node_name).value());

@@ -8,29 +8,35 @@
 
 namespace kubestow::operate {
 
-// What the loop knows beyond the survey.
+// The input of decide() that is not in the AutoscalerSnapshot: limits, and what earlier scans have begun.
 struct ScalingState {
   capacity::GroupStates states;
-  std::map<std::string, int> below_minimum;  // how many nodes each group is to get in any case
+  // How many nodes each group needs to reach its minimum size, whether or not pods are pending.
+  std::map<std::string, int> below_minimum;
   int most_new_nodes = 0;
-  bool may_scale_up = true;
-  std::set<std::string> emptying;     // nodes whose pods are being evicted
-  std::vector<std::string> unneeded;  // as found before; those that are tainted already come first
-  std::size_t round = 0;
+  bool may_scale_up = true;        // false while new pending pods are still arriving
+  std::set<std::string> emptying;  // nodes whose pods are being evicted, or have been
+  // The nodes that the previous scan found unneeded. Those already tainted come first, and then those that
+  // have been unneeded longest.
+  std::vector<std::string> unneeded;
+  std::size_t round = 0;  // counts the scans, to rotate through the candidates for removal
 };
 
+// What one scan should do, and the figures that it reports.
 struct ScalingDecision {
   advise::AddressRecovery recovery;
-  std::vector<capacity::NewNode> for_minimum;
+  std::vector<capacity::NewNode> for_minimum;  // nodes that bring groups up to their minimum size
   capacity::ScaleUp up;
-  std::optional<capacity::ScaleDown> down;    // not looked at while nodes are being added
-  std::map<std::string, double> utilization;  // of the nodes that may go
+  // This is empty if scale-down was not considered: it is disabled, or nodes are being added or may be soon.
+  std::optional<capacity::ScaleDown> down;
+  std::map<std::string, double> utilization;  // of the nodes that are eligible for removal, by name
   std::vector<capacity::SubnetUse> subnets;
-  std::vector<std::string> spanning_groups;
+  std::vector<std::string> spanning_groups;  // groups for which the cloud picks among several zones
   Warnings warnings;
 };
 
-// Touches nothing outside.
+// Decides which nodes to add or remove, and how to recover pods that have no IP address. The function is
+// pure: it sends no request and changes none of its arguments.
 ScalingDecision decide(const AutoscalerSnapshot& scan, const ScalingState& scaling,
                        const AutoscaleSettings& settings);
 

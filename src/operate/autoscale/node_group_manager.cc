@@ -114,13 +114,18 @@ bool NodeGroupManager::give_up_on_instances(GroupStatus& group, const Autoscaler
   absl::c_for_each(group.starting, track);
   std::vector<std::pair<const cloud::Instance*, std::string>> failed;
   for (const cloud::Instance& instance : group.stalled) {
-    if (!known.contains(instance.id)) continue;  // It has worked once, and is left to the scale-down.
+    // A stalled node that was not being tracked as unstarted may have worked once, so it is left to
+    // scale-down.
+    if (!known.contains(instance.id)) continue;
     track(instance);
     failed.emplace_back(&instance, "has joined the cluster, but does not start");
   }
   for (const cloud::Instance& instance : group.unregistered) {
     const std::int64_t since = track(instance);
-    // It may be at work as a node that does not say which instance it is, or as one of another cluster.
+    // An instance that seems unregistered may be running pods, and then must not time out. The provider may
+    // know it as a node of another cluster, or it may be a Node here that has no provider ID. The second is
+    // ruled out if the instance appeared after the group's first order and every such Node is older than that
+    // order.
     const bool is_ours = record.first_order > 0 && since > record.first_order;
     const bool may_work =
         !instance.node_name.empty() || (scan.newest_without_provider_id &&
@@ -202,7 +207,8 @@ ScalingState NodeGroupManager::scaling_state(const AutoscalerSnapshot& scan) {
     state.upcoming_zones.resize(
         static_cast<std::size_t>(std::min(expected, std::max(group.desired - group.started, 0))));
     all_nodes += static_cast<int>(group.unregistered.size()) + std::max(group.missing(), 0);
-    // A cloud's group holds its minimum by itself.
+    // A cloud keeps its groups at their minimum size by itself. Simulated groups, which are the only ones
+    // that do not pick their zone, rely on kubestow for that.
     if ((settings_.enforces_min_size || !group.picks_zone) && !rests && group.desired < group.min_size)
       result.below_minimum[name] = group.min_size - group.desired;
 

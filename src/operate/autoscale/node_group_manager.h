@@ -6,26 +6,35 @@
 
 namespace kubestow::operate {
 
-// The provider's groups over time: what is ordered, what fails to come, and which are backed off.
+// Resizes the provider's node groups and follows them from scan to scan: which nodes are ordered, which fail
+// to come, and which groups are backed off. A dry run changes no group.
 class NodeGroupManager {
  public:
-  // Throws RemoteError, as its methods do.
+  // Creates the provider and loads the saved ScalingRecords. The constructor, and each method that sends a
+  // request, can throw RemoteError.
   explicit NodeGroupManager(LeaderTerm& term);
 
-  // Empty while the provider does not show the latest changes yet.
+  // Asks the provider for its groups. The result is empty while a group still shows its size from before the
+  // latest resize, for up to 20 s, because a decision based on that size would be carried out twice.
   std::optional<cloud::Inventory> describe();
-  // Gives up on instances and orders that fail. Returns whether it has changed a group, which outdates the
-  // survey.
+  // Terminates the instances that fail to start, takes back the orders that bring no instance, and backs off
+  // their groups. Returns whether a group was changed, which makes `scan` out of date.
   bool give_up_on_failures(AutoscalerSnapshot& scan);
+  // Works out each group's headroom and upcoming nodes for decide(), and updates the groups' metrics.
   [[nodiscard]] ScalingState scaling_state(const AutoscalerSnapshot& scan);
-  // A sentence on the groups that are backed off; empty if none is.
+  // A sentence for Events that names the groups that are backed off; empty if none is.
   [[nodiscard]] std::string backoff_note(std::int64_t now) const;
 
-  // All groups in one step.
+  // Raises the size of every group that the decision adds nodes to, all in this one call. A group that
+  // refuses, or fails three times in a row, is backed off.
   void order(AutoscalerSnapshot& scan, const ScalingDecision& decision);
+  // Terminates the instance, and lowers `group.desired` by one.
   void terminate(GroupStatus& group, const cloud::Instance& instance);
+  // Undoes the traces of an interrupted termination; see Provider::spare().
   void spare(const GroupStatus& group, const cloud::Instance& instance);
+  // Starts the delay that follows a failed scale-down.
   void note_failed_delete();
+  // Whether the delays after the last scale-up, removal and failed removal have all passed.
   [[nodiscard]] bool may_scale_down(std::int64_t now) const;
 
  private:
@@ -35,8 +44,9 @@ class NodeGroupManager {
   bool give_up_on_instances(GroupStatus& group, const AutoscalerSnapshot& scan);
   bool give_up_on_order(GroupStatus& group, std::int64_t now);
 
+  // A resize that the provider's descriptions may not show yet.
   struct Resized {
-    int before = 0;
+    int before = 0;  // the desired size before the resize
     Clock::time_point when;
   };
 
@@ -44,10 +54,10 @@ class NodeGroupManager {
   const AutoscaleSettings& settings_;
   std::unique_ptr<cloud::Provider> provider_;
   ScalingRecords records_;
-  std::string saved_;
+  std::string saved_;  // `records_` as last saved, to skip writes that would change nothing
   std::map<std::string, Resized> resized_;
   std::map<std::string, int> failures_in_a_row_;
-  std::string logged_in_dry_run_;  // what a dry run last said that it would order
+  std::string logged_in_dry_run_;  // the order that a dry run last logged, so that it is not repeated
 };
 
 }  // namespace kubestow::operate

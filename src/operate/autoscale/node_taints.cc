@@ -3,10 +3,12 @@
 namespace kubestow::operate {
 namespace {
 
-// On a node that is being removed: whether kubestow has cordoned it.
+// An annotation on a node that is being removed. It says whether kubestow has cordoned the node, so that
+// someone else's cordon is not lifted.
 constexpr const char* kCordonNote = "kubestow.dev/cordoned";
 
-// `edit` gets the node, and a patch that takes the taint off.
+// Reads the node and patches it, and starts again after a conflict. `edit` gets the node and a merge patch
+// that removes the taints with `key`, and may add to that patch.
 void patch_taints(LeaderTerm& term, const std::string& name, const std::string& key,
                   const std::function<void(const Json& node, Json& patch)>& edit) {
   constexpr int kMostConflicts = 5;
@@ -47,7 +49,8 @@ void add_taint(LeaderTerm& term, const std::string& node, const std::string& key
 void remove_taint(LeaderTerm& term, const std::string& node, const std::string& key) {
   patch_taints(term, node, key, [&](const Json& stored, Json& patch) {
     if (key != kDeletionTaintKey) return;
-    // Without a note the taint is Cluster Autoscaler's, which had the same flag.
+    // Without the annotation, the taint was set by Cluster Autoscaler, which is assumed to have run with the
+    // same --cordon-node-before-terminating.
     const std::string note =
         stored.value("/metadata/annotations"_json_pointer, Json::object()).value(kCordonNote, "");
     if (note.empty() ? term.settings.scaling.cordons : note == "true")

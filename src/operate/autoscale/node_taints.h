@@ -4,12 +4,15 @@
 
 namespace kubestow::operate {
 
-// Load balancers and kube-proxy know this taint of Cluster Autoscaler's, and stop sending traffic.
+// Cluster Autoscaler's taint for a node that is being removed. kubestow uses the same key, because load
+// balancers and kube-proxy know it and stop sending traffic.
 inline constexpr const char* kDeletionTaintKey = "ToBeDeletedByClusterAutoscaler";
+// Cluster Autoscaler's soft taint for an unneeded node. kubestow only ever removes it.
 inline constexpr const char* kCandidateTaintKey = "DeletionCandidateOfClusterAutoscaler";
 
-// The effect is NoSchedule, and a cordon comes and goes with the deletion taint. They throw RemoteError, but
-// not for a node that is gone.
+// These two functions add and remove a NoSchedule taint. With the deletion taint, the node is also cordoned
+// if the settings say so, and removing the taint undoes that cordon. Both throw RemoteError, but not for a
+// node that is gone.
 void add_taint(LeaderTerm& term, const std::string& node, const std::string& key, const std::string& value);
 void remove_taint(LeaderTerm& term, const std::string& node, const std::string& key);
 

@@ -6,13 +6,13 @@
 
 namespace kubestow::operate {
 
-// What the autoscaler saves, since neither the cluster nor the provider would tell the next leader. Times are
-// in Unix seconds. What has been ordered is not here: the groups' own sizes say that.
+// The timers and the back-off of one node group. Times are in Unix seconds. What has been ordered is not
+// recorded, because the group's desired size tells that.
 struct GroupRecord {
-  std::int64_t first_order = 0;
-  std::int64_t short_since = 0;  // since when it has fewer instances than it should
-  std::map<std::string, std::int64_t> unstarted_since;
-  std::string failure;
+  std::int64_t first_order = 0;  // when kubestow first ordered nodes from the group; 0 if never
+  std::int64_t short_since = 0;  // since when the group waits for missing instances; 0 if it does not
+  std::map<std::string, std::int64_t> unstarted_since;  // when each unstarted instance was first seen, by id
+  std::string failure;                                  // the cause of the latest back-off
   std::int64_t failed_at = 0;
   std::int64_t backoff_seconds = 0;
 
@@ -22,6 +22,8 @@ struct GroupRecord {
                                               failed_at, backoff_seconds)
 };
 
+// The state that the autoscaler saves in its ConfigMap, because neither the cluster nor the provider would
+// tell it to the next leader. Times are in Unix seconds.
 struct ScalingRecords {
   std::map<std::string, GroupRecord> groups;
   std::int64_t last_add = 0;

@@ -42,7 +42,8 @@ void Removals::abandon(const std::string& node, const std::string& cause) {
   term_.announce({reference_to_node(node), "ScaleDownFailed", "the node stays: " + cause, true});
   node_groups_.note_failed_delete();
   unneeded_since_.erase(node);
-  // A termination that failed may have happened nonetheless, which the next scan will show.
+  // A termination that reported failure may have happened nonetheless, so a drained node keeps its taint. If
+  // the next scan shows that the node is staying, undo_stray_taints() removes the taint.
   if (under_way_.extract(node).mapped().phase != Phase::emptied) remove_taint(term_, node, kDeletionTaintKey);
 }
 
@@ -198,7 +199,8 @@ std::string Removals::empty_node(const std::string& node, Removal& removal, cons
     }
     is_refused = is_refused || !reply.ok();
   }
-  // No kubelet confirms the end of a pod on a node that is not ready, or simulated.
+  // No kubelet confirms the end of a pod on a node that is not ready or is simulated, so such pods are not
+  // waited for, unless the flag sets a time for simulated nodes.
   const std::chrono::seconds grace(
       settings_.termination_seconds.value_or(term_.settings.provider.name == "simulated" ? 0 : 600));
   if (is_refused) removal.last_refusal = Clock::now();
@@ -208,7 +210,7 @@ std::string Removals::empty_node(const std::string& node, Removal& removal, cons
   const bool evicts_daemons =
       removal.has_pods ? settings_.evicts_daemons_when_occupied : settings_.evicts_daemons_when_empty;
   for (const PodPtr& pod : pods) {
-    if (workload::is_evicted_with_node(*pod, evicts_daemons)) evict(term_, *pod);  // at best effort
+    if (workload::is_evicted_with_node(*pod, evicts_daemons)) evict(term_, *pod);  // A failure is ignored.
   }
   removal.phase = Phase::emptied;
   return "";

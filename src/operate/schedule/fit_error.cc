@@ -8,7 +8,8 @@
 namespace kubestow::operate {
 namespace {
 
-// It must evict only what is modelled, and leave an address for the pod.
+// A preemption is allowed only if no victim has an unmodelled requirement, and the node has an IP address for
+// the pod once the victims are gone.
 bool may_evict_for(const capacity::ClusterFork& fork, PodId pod,
                    const schedule::PreemptionCandidate& eviction) {
   const schedule::Cluster& cluster = fork.cluster();

@@ -10,7 +10,7 @@
 
 namespace kubestow::operate {
 
-// What other threads hand to a loop.
+// A thread-safe queue of tasks that other threads post, and that the scheduling loop runs on its own thread.
 class Inbox {
  public:
   void post(std::function<void()> task) {
@@ -18,6 +18,7 @@ class Inbox {
     tasks_.push_back(std::move(task));
     posted_.notify_one();
   }
+  // Blocks until there is a task, the time is up, or a stop is requested.
   void wait(Duration at_most, const std::stop_token& stop) {
     std::unique_lock lock(mutex_);
     posted_.wait_for(lock, stop, at_most, [this] { return !tasks_.empty(); });

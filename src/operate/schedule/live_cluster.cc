@@ -11,12 +11,15 @@ namespace {
 constexpr Metric kEngineBuilds = {"engine_builds_total",
                                   "Times that the scheduler's indexes were built anew"};
 
+// The fields of a pod whose change must reach the engine. Labels and specs are interned and immutable, so
+// equal pointers mean equal values.
 auto what_scheduling_reads(const Pod& pod) {
   return std::tuple(pod.labels.get(), pod.spec.get(), pod.node_name, pod.pinned_node, pod.terminating,
                     pod.status.finished(), pod.status.preempted, pod.status.started,
                     pod.status.nominated_node);
 }
 
+// Applies an assumed binding to the storage objects of a rebuilt snapshot, which may not show the write yet.
 void keep_promise(const std::string& ns, const std::string& node, const AssumedBinding& binding,
                   Storage& storage) {
   for (VolumeClaim& claim : storage.claims) {
@@ -31,6 +34,8 @@ void keep_promise(const std::string& ns, const std::string& node, const AssumedB
 
 }  // namespace
 
+// The scheduler's indexes and address ledger, with the snapshot that they refer to. The ClusterFork has no
+// node groups, and is used only to make placement aware of IP addresses.
 struct LiveCluster::Engine {
   Engine(Snapshot without_pods, network::AddressLedger addresses)
       : snapshot(std::move(without_pods)), fork(scheduler, no_groups, std::move(addresses)) {}
@@ -40,9 +45,12 @@ struct LiveCluster::Engine {
   schedule::Scheduler scheduler{cluster, 0};
   capacity::Catalog no_groups;
   capacity::ClusterFork fork;
+  // This is false once storage objects or PodDisruptionBudgets may be out of date.
   bool is_whole = true;
+  // Bound pods that get no IP address. The ledger gives no address on their nodes, until a rebuild.
   absl::flat_hash_set<std::string> starved_pods;
-  absl::flat_hash_set<std::string> missing_nodes;  // that pods are bound to
+  // Nodes that pods are bound to, but that the engine lacks. If one appears, a rebuild places those pods.
+  absl::flat_hash_set<std::string> missing_nodes;
 };
 
 LiveCluster::LiveCluster(const InformerCache& cache, Metrics& metrics) : cache_(cache), metrics_(metrics) {}
@@ -58,7 +66,8 @@ std::shared_ptr<Pod> LiveCluster::Tracked::as_assumed() const {
 }
 
 bool LiveCluster::apply(const InformerCache::Update& update) {
-  // The engine never forgets a pod or a step, so it starts afresh once those outweigh what is there.
+  // The engine never frees a pod or an entry of its undo log, so it is rebuilt once the log is large for the
+  // size of the cluster.
   if (engine_ &&
       index_of(engine_->cluster.checkpoint()) > 6 * pods_.size() + 2 * engine_->snapshot.nodes.size() + 4096)
     engine_.reset();
@@ -86,6 +95,8 @@ bool LiveCluster::apply_pod(const std::string& key, const ObservedPtr& now) {
   const auto closes_node = [](const ObservedPtr& pod) {
     return pod && !pod->fault.empty() && !pod->pod->node_name.empty();
   };
+  // A starved pod that has got an address or is deleted no longer blocks its node. That mark, like the
+  // closing of a node for an unreadable pod, is only computed by a rebuild.
   const bool is_fed =
       engine_ && engine_->starved_pods.contains(key) && (!now || !now->pod->status.without_sandbox);
   if (is_fed || closes_node(now) || closes_node(tracked.seen)) engine_.reset();
@@ -121,6 +132,7 @@ bool LiveCluster::apply_node(const std::string& name, const ObservedPtr& now) {
     return true;
   }
   const std::shared_ptr<Node> node = cache_.loader().read_alone(now->text, kube::kClusterSource).nodes.at(0);
+  // These fields of a node cannot be changed in place, so a difference in them forces a rebuild.
   const auto lasting_traits = [](const Node& each) {
     const auto first = [](const std::optional<Cidr>& block) { return block ? block->first : 0; };
     return std::tuple(each.labels, each.allocatable, first(each.address), first(each.pod_cidr),
@@ -139,12 +151,12 @@ bool LiveCluster::apply_node(const std::string& name, const ObservedPtr& now) {
     engine_->fork.addresses().add_node(std::make_shared<const network::NodeNetwork>(
         network::describe_network(engine_->snapshot, *node, unused)));
     cluster.add_node(node);
-    engine_->is_whole = false;  // It lacks the limits of its CSINode.
+    engine_->is_whole = false;  // The new node lacks the volume limits of its CSINode.
   }
   return true;
 }
 
-// A pod that waits, and is not nominated, bears on no other. It comes in when it is asked for.
+// A pending pod that is not nominated affects no other pod, so it is left out until id_of() asks for it.
 void LiveCluster::enter(Tracked& tracked, bool needs_address) {
   tracked.id.reset();
   if (!engine_) return;
@@ -185,7 +197,8 @@ void LiveCluster::build() {
     return kind.affects != kube::Affects::none && kind.affects != kube::Affects::controllers;
   });
   Snapshot snapshot = loader.finish();
-  // What a subnet reports leaves out the pods that have no address yet, so those are charged afterwards.
+  // A subnet's reported count of free addresses does not reflect the pods that have no address yet. The
+  // ledger therefore starts from the other pods, and enter() charges the rest afterwards.
   const auto is_started = [](const Tracked& tracked) {
     const Pod& pod = *tracked.seen->pod;
     return !pod.node_name.empty() && !pod.status.without_sandbox && !pod.status.finished();
@@ -222,7 +235,7 @@ PodId LiveCluster::id_of(const std::string& key) {
   auto pod = std::make_shared<Pod>(*tracked.as_assumed());
   if (const ObservedPtr owner = cache_.find(pod->owner.kind, pod->ns + "/" + pod->owner.name))
     pod->controller_selector = owner->selector;
-  // A claim counts only once it exists.
+  // A claim counts only once it exists in the cluster, so none is assumed from a template.
   for (ClaimUse& use : pod->claims) use.created_from = nullptr;
   return tracked.id.emplace(engine_->cluster.add_pod(std::move(pod)));
 }

@@ -11,6 +11,8 @@ std::string path_of(const Pod& pod) { return kube::api_path("v1", "pods", pod.ns
 
 std::string complaint_of(const kube::ApiReply& reply) { return reply.ok() ? "" : reply.complaint(); }
 
+// Reads the pod from the API server until a clear answer comes. Returns whether the pod is bound to the node,
+// or false if stopped first.
 bool turns_out_bound(LeaderTerm& term, const Pod& pod, const std::string& node, const std::stop_token& stop) {
   kube::Backoff backoff(Duration(200), std::chrono::seconds(2));
   do {
@@ -28,14 +30,15 @@ bool turns_out_bound(LeaderTerm& term, const Pod& pod, const std::string& node, 
 }  // namespace
 
 std::string bind_pod(LeaderTerm& term, const Pod& pod, const std::string& node, const std::stop_token& stop) {
-  // The API server would bind it to a node that is gone.
+  // The API server does not check that the node of a binding exists.
   if (!term.cache.find("Node", node)) return "the node is gone";
   const Duration patience = term.time_allowed();
   const Clock::time_point start = Clock::now();
   const kube::ApiReply reply = term.write(
       kube::ApiCall::post(path_of(pod) + "/binding", {{"metadata", {{"name", pod.name}, {"uid", pod.uid}}},
                                                       {"target", {{"kind", "Node"}, {"name", node}}}}));
-  // The server may still be at work on a request that it has not answered.
+  // The server may still be working on a request that it has not answered, so the pod is read back only after
+  // the request's timeout has passed.
   if (reply.sent && (reply.status == 0 || reply.status == 504))
     kube::sleep_for(std::chrono::ceil<Duration>(start + patience - Clock::now()), stop);
   const bool may_be_bound = reply.is_in_doubt() || reply.status == 409;
@@ -49,7 +52,8 @@ std::string ask_for_volumes(LeaderTerm& term, const Pod& pod, const std::string&
                             const std::vector<PendingClaim>& claims) {
   for (const auto& [binding, claim, volume] : claims) {
     if (!claim || (!binding.volume.empty() && !volume)) return "a claim or its volume is gone";
-    // The mirror may have been ahead of the engine, or a pod that shares the claim may have asked already.
+    // The claim or volume may already be taken: the cache may have been ahead of the engine, or another pod
+    // that shares the claim may have asked first.
     const std::string taken_by = volume ? term.cache.loader()
                                               .read_alone(volume->text, kube::kClusterSource)
                                               .storage.volumes.at(0)
@@ -60,7 +64,7 @@ std::string ask_for_volumes(LeaderTerm& term, const Pod& pod, const std::string&
                                               .selected_node;
     if (taken_by == (volume ? claim->key : node)) continue;
     if (!taken_by.empty()) return "a claim or its volume has been taken";
-    // The version makes each write fail if another has come first.
+    // The resourceVersion makes the patch fail if someone else has changed the object first.
     const kube::ApiCall call =
         volume ? kube::ApiCall::merge_patch(
                      kube::api_path("v1", "persistentvolumes", "", binding.volume),
@@ -92,7 +96,7 @@ ClaimProgress progress_of(const PendingClaim& pending, const std::string& node, 
   if (!pending.binding.volume.empty())
     return cache.find("PersistentVolume", pending.binding.volume) ? ClaimProgress::under_way
                                                                   : ClaimProgress::failed;
-  // A provisioner that cannot serve the node takes the annotation off again.
+  // A provisioner that cannot serve the node removes the selected-node annotation.
   const bool is_refused = now->version != pending.claim->version && claim.selected_node != node;
   return is_refused ? ClaimProgress::failed : ClaimProgress::under_way;
 }

@@ -19,28 +19,31 @@ constexpr Metric kBindSeconds = {"bind_seconds", "From first seeing a pod until 
 constexpr Metric kPreemptions = {"preempted_pods_total", "Pods deleted to make room for others"};
 constexpr Metric kPendingPods = {"pending_pods", "Pods that wait for kubestow, by state"};
 
+// A pod's position in the scheduling queue: the highest priority comes first, and then the oldest pod.
 struct Turn {
-  std::int64_t rank = 0;  // the lower, the higher the priority
+  std::int64_t rank = 0;  // the negated priority
   std::int64_t created = 0;
   std::string key;
 
   auto operator<=>(const Turn&) const = default;
 };
 
-// A pod of ours that has not been seen bound. It is in the queue, stuck, waiting for volumes, or being
-// written.
+// A pod that names this scheduler and has not been seen bound. The pod is queued, is stuck (unschedulable or
+// backing off), waits for its volumes, or has a write under way.
 struct Candidate {
   std::string uid;
   Turn turn;
   Clock::time_point first_seen = Clock::now();
-  Clock::time_point not_before;
-  Clock::time_point next_report;
+  Clock::time_point not_before;   // the end of the back-off, or the deadline while waiting for volumes
+  Clock::time_point next_report;  // the earliest time for another write of the PodScheduled condition
   kube::Backoff backoff{250ms, 10s};
-  std::string reported;
-  std::string node;  // the one that its volumes were made for
+  std::string reported;  // the message last written to that condition
+  std::string node;      // the node that the pod's volumes were requested for
   std::vector<PendingClaim> claims;
 };
 
+// The control loop of `--schedule`. One thread makes all decisions, and a WorkerPool sends the writes. Cache
+// updates and the results of writes reach that thread through the Inbox.
 class SchedulingLoop {
  public:
   explicit SchedulingLoop(LeaderTerm& term)
@@ -69,8 +72,10 @@ class SchedulingLoop {
   }
 
  private:
+  // Takes in the updates, and then schedules pods for up to 20 ms. Returns whether more can be done at once.
   bool step() {
-    // In this order, so that all that made the mirror current has been taken in.
+    // Staleness is checked before the inbox is emptied, so that every update that made the cache current has
+    // been applied before a decision is made.
     const bool may_act = term_.time_allowed() > 0ms;
     for (const auto& task : inbox_.take()) task();
     if (Clock::now() >= next_tick_) tick();
@@ -80,16 +85,19 @@ class SchedulingLoop {
       live_.release(key);
       attempt(key);
     }
-    // Room that has come free is first offered to the stuck pods that outrank the queue.
+    // Room that has come free is first offered to the stuck pods that have a higher priority than a queued
+    // pod.
     if (!queue_.empty() && std::exchange(has_new_room_, false))
       requeue_stuck(stuck_.lower_bound({queue_.rbegin()->rank, std::numeric_limits<std::int64_t>::min()}));
-    // Few decisions run ahead of their writes, so that they rest on recent news and priority counts.
+    // Only a few decisions may run ahead of their writes, so that they rest on recent state, and a new pod of
+    // high priority does not wait behind a long backlog.
     const auto has_work = [&] { return !queue_.empty() && writes_ < 2 * term_.settings.concurrent_binds; };
     for (const Clock::time_point end = Clock::now() + 20ms; has_work() && Clock::now() < end;)
       attempt(queue_.extract(queue_.begin()).value().key);
     return has_work();
   }
 
+  // Applies a cache update to the LiveCluster, and adds or drops the pod's Candidate.
   void take_in(const InformerCache::Update& update) {
     const Pod* pod = update.now ? update.now->pod.get() : nullptr;
     if (live_.apply(update)) {
@@ -118,7 +126,8 @@ class SchedulingLoop {
     const Clock::time_point now = Clock::now();
     next_tick_ = now + 100ms;
     absl::erase_if(awaiting_volumes_, [&](const std::string& key) { return ends_wait_for_volumes(key); });
-    // Trying stuck pods again gets a tenth of the time at most.
+    // Stuck pods are retried after a change that may help, or when a timer is due. The pause grows with the
+    // time that failed attempts have taken, so that they use at most a tenth of the loop's time.
     if (now >= last_retry_ + 250ms + 10 * time_on_failures_ && (may_help_ || now >= next_retry_)) {
       last_retry_ = now;
       next_retry_ = now + 60s;
@@ -133,6 +142,7 @@ class SchedulingLoop {
                                          {{{"state", "volumes"}}, size(awaiting_volumes_)}});
   }
 
+  // Moves the stuck pods before `end` back to the queue, except those that are still backing off.
   void requeue_stuck(std::set<Turn>::iterator end) {
     const Clock::time_point now = Clock::now();
     for (auto turn = stuck_.begin(); turn != end;) {
@@ -146,10 +156,13 @@ class SchedulingLoop {
     }
   }
 
+  // Runs one scheduling cycle for a pod.
   void attempt(const std::string& key) {
     const Clock::time_point start = Clock::now();
     const Observed& seen = live_.seen(key);
-    // Preemption and explanations need storage and budgets too, so a failure is looked at a second time.
+    // A pod without claims is first tried on an engine whose storage and budgets may be out of date, since
+    // they cannot affect where it fits. Preemption and explanations need both, so a failure is tried again
+    // with them.
     for (const bool whole : {!seen.pod->claims.empty(), true}) {
       capacity::ClusterFork& fork = live_.engine(whole);
       const PodId pod = live_.id_of(key);
@@ -171,6 +184,7 @@ class SchedulingLoop {
     time_on_failures_ += Clock::now() - start;
   }
 
+  // Prefers the node that the pod's volumes were requested for, if the pod still fits there.
   static std::optional<NodeId> choose(capacity::ClusterFork& fork, PodId pod, Candidate& candidate) {
     const std::optional<NodeId> prepared = fork.cluster().nodes().find(std::exchange(candidate.node, ""));
     if (prepared && fork.scheduler().fits(pod, *prepared) &&
@@ -179,7 +193,8 @@ class SchedulingLoop {
     return fork.choose(pod);
   }
 
-  // Runs `request` on a worker, and then `then` here with its complaint, if the pod still waits.
+  // Runs `request` on a worker. Afterwards `then` runs on the loop's thread with the request's error, which
+  // is empty on success, unless the pod has stopped being a Candidate.
   void send(const std::string& key, std::function<std::string(const std::stop_token&)> request,
             std::function<void(const std::string&)> then) {
     ++writes_;
@@ -198,6 +213,7 @@ class SchedulingLoop {
     });
   }
 
+  // Reserves the node, and then binds the pod, or first asks for its volumes if it has unbound claims.
   void place(const std::string& key, const capacity::ClusterFork& fork, NodeId id) {
     const std::string node = fork.cluster().nodes()[id].name;
     const std::vector<AssumedBinding> bindings = live_.reserve(key, id);
@@ -239,13 +255,14 @@ class SchedulingLoop {
       term_.log_action("bind", {{"pod", key}, {"node", node}});
       return complaint;
     };
-    // A pod that is bound keeps its reservation until the watch shows it.
+    // After a successful bind, the pod keeps its reservation until the watch shows it bound.
     send(key, request, [=, this](const std::string& complaint) {
       if (!complaint.empty()) roll_back(key, complaint);
     });
   }
 
-  // Once its claims are bound, the pod is checked against their volumes before it goes to its node.
+  // Returns whether the wait is over, by success or by a roll-back. A pod whose claims are all bound gets
+  // another scheduling cycle, which checks it against the actual volumes before it is bound.
   bool ends_wait_for_volumes(const std::string& key) {
     Candidate& candidate = candidates_.at(key);
     ClaimProgress progress = ClaimProgress::bound;
@@ -264,6 +281,7 @@ class SchedulingLoop {
     return true;
   }
 
+  // Releases the pod's reservation after a failure, and makes the pod back off.
   void roll_back(const std::string& key, const std::string& complaint) {
     log_warning("a placement is rolled back", {{"pod", key}, {"cause", complaint}});
     Candidate& candidate = candidates_.at(key);
@@ -276,6 +294,8 @@ class SchedulingLoop {
     });
   }
 
+  // Handles a pod that fits no node: preempts for it if that helps, and otherwise reports it as unschedulable
+  // and drops a nomination that has no terminating victims left.
   void fail(const std::string& key, capacity::ClusterFork& fork, PodId pod) {
     if (!fit_error_ || dead_end_builds_ != live_.builds() || !fit_error_->also_holds_for(pod))
       fit_error_.emplace(fork, pod);
@@ -293,6 +313,8 @@ class SchedulingLoop {
     may_help_ = true;
   }
 
+  // Assumes at once that the victims are terminating and the pod is nominated, and then writes both. The
+  // assumption is undone for each victim that is not deleted.
   void preempt(const std::string& key, const schedule::Cluster& cluster,
                const schedule::PreemptionCandidate& eviction, const std::string& message) {
     const std::string node = cluster.nodes()[eviction.node].name;
@@ -321,7 +343,8 @@ class SchedulingLoop {
     });
   }
 
-  // An explanation costs a look at every node and two writes, so a pod gets a new one only now and then.
+  // Marks the pod as stuck and reports why. An explanation examines every node and costs two writes, so a pod
+  // gets a new one at most every 5 s.
   void leave_stuck(const std::string& key, const std::function<Failure()>& explain) {
     Candidate& candidate = candidates_.at(key);
     stuck_.insert(candidate.turn);
@@ -354,17 +377,22 @@ class SchedulingLoop {
   std::set<Turn> queue_;
   std::set<Turn> stuck_;
   absl::flat_hash_set<std::string> awaiting_volumes_;
-  std::set<std::string> supplied_;  // their volumes have come, and they still hold their nodes
+  std::set<std::string> supplied_;  // pods whose volumes are bound, and whose nodes are still reserved
+  // Set when room may have come free: a pod has ended, or an object other than a pod has changed in a way
+  // that may help.
   bool has_new_room_ = false;
-  int writes_ = 0;
-  bool may_help_ = false;              // something has changed since the stuck pods were tried
-  std::optional<FitError> fit_error_;  // the latest, which the next replica may share
+  int writes_ = 0;         // requests that are queued or under way
+  bool may_help_ = false;  // whether anything relevant has changed since stuck pods were tried
+  // The latest FitError, which the next replica of the same workload may reuse. It refers to the engine, so
+  // it is valid only while LiveCluster::builds() equals `dead_end_builds_`.
+  std::optional<FitError> fit_error_;
   std::size_t dead_end_builds_ = 0;
   Clock::time_point next_tick_;
   Clock::time_point last_retry_;
   Clock::time_point next_retry_;
   Clock::duration time_on_failures_{};
-  WorkerPool workers_;  // last, so that its jobs end first
+  // The pool is declared last, so that its jobs end before the members that they use are destroyed.
+  WorkerPool workers_;
 };
 
 }  // namespace

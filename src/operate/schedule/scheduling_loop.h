@@ -4,13 +4,14 @@
 
 namespace kubestow::operate {
 
-// Lets another thread look at the engine between two of the loop's steps.
+// Lets the /debug/state handler read the scheduler's state. The scheduling loop holds `mutex` during each
+// step, and `look` may only be used while holding it.
 struct EngineInspector {
   std::mutex mutex;
-  std::function<Json()> look;  // empty unless this replica schedules
+  std::function<Json()> look;  // empty unless this replica leads `--schedule`
 };
 
-// Binds the pods that name kubestow as their scheduler, until the shift ends.
+// Runs `--schedule` until the term ends: binds the pods that name kubestow as their scheduler.
 void schedule_pods(LeaderTerm& term, EngineInspector& window);
 
 }  // namespace kubestow::operate

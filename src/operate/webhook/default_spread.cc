@@ -9,7 +9,8 @@
 namespace kubestow::operate {
 namespace {
 
-// A controller's first pods can come before the watch shows it.
+// Waits briefly for the pod's controller, whose first pods can reach the webhook before the watch delivers
+// the controller itself. Returns null if it does not appear.
 ObservedPtr await_controller(const InformerCache& cache, const std::string& ns, const OwnerRef& owner) {
   const Clock::time_point deadline = Clock::now() + Duration(500);
   ObservedPtr found;

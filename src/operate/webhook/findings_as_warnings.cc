@@ -14,7 +14,8 @@
 namespace kubestow::operate {
 namespace {
 
-// The API server drops a warning with a control character, and cuts all short past 4,096 characters.
+// Formats a finding as a short line of printable ASCII. The API server drops a warning that has a control
+// character, and truncates all warnings once they exceed 4,096 characters together.
 std::string as_warning(const advise::Finding& finding) {
   constexpr std::size_t kLongest = 600;
   std::string text =
@@ -25,7 +26,8 @@ std::string as_warning(const advise::Finding& finding) {
   return text.size() > kLongest ? text.substr(0, kLongest) + "..." : text;
 }
 
-// The workloads that a budget's findings could be about.
+// The workloads that have a pod which the named PodDisruptionBudget covers. The budget's findings can only be
+// about these.
 absl::flat_hash_set<std::string> covered_workloads(const Snapshot& snapshot, const std::string& budget_name) {
   absl::flat_hash_set<std::string> workloads;
   for (const DisruptionBudget& budget : snapshot.budgets) {
@@ -54,8 +56,8 @@ AdmissionResponse warn_of_findings(const Services& services, manifest::Value req
   if (const std::string trouble = services.cache.why_stale(); !trouble.empty())
     throw kube::RemoteError(trouble);
 
-  // A check takes a copy of the cluster. Many at once would use up the memory, and the threads that pods
-  // need.
+  // Each check copies the cluster. Many checks at once would use up the memory, and the server threads that
+  // the mutating webhook needs for new pods.
   static std::atomic<int> checks = 0;
   const absl::Cleanup count_out = [] { --checks; };
   constexpr int kMostChecks = 2;
