@@ -6,10 +6,14 @@ namespace kubestow::simulate {
 
 inline constexpr std::int64_t kDefaultBudget = 400'000;
 
+// How much work a verification may do, and which optional results it produces.
 struct Effort {
-  std::int64_t budget = kDefaultBudget;  // of the exact search; the other methods get parts of it
-  std::uint64_t seed = 0;
-  bool lists_ends = false;
+  // The steps (see StepLimit) that the exact search may take. The other methods get fixed fractions of this
+  // number.
+  std::int64_t budget = kDefaultBudget;
+  std::uint64_t seed = 0;   // varies the sampled runs
+  bool lists_ends = false;  // fills Verdict::ends
+  // Whether the exact search looks for a shortest bad run when a sample has already supplied a bad run.
   bool shortens_traces = true;
   bool locates_pods = false;  // fills TraceStep::changes
 };

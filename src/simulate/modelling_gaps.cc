@@ -7,6 +7,7 @@
 namespace kubestow::simulate {
 namespace {
 
+// How many of the participant's pods may have to be scheduled in the scenario, leaving preemption aside.
 int pods_that_may_start(const StateLayout& layout, const Participant& participant) {
   const Disruption disruption = layout.scenario.disruption;
   if (disruption == Disruption::upgrade || !participant.spec.is_steady() ||
@@ -18,6 +19,7 @@ int pods_that_may_start(const StateLayout& layout, const Participant& participan
   });
 }
 
+// Whether the group's pods belong to a Job that may fail, rather than retry, when it loses a pod.
 bool is_job_that_may_fail(const ReplicaGroup& group, const Snapshot& snapshot) {
   return group.owner == nullptr && absl::c_any_of(snapshot.workloads, [&](const Workload& workload) {
            return workload.may_fail_on_disruption && workload.ns == group.ns() &&
@@ -25,7 +27,10 @@ bool is_job_that_may_fail(const ReplicaGroup& group, const Snapshot& snapshot) {
          });
 }
 
-// A claim that two of the part's pods would need at once, and that one node at a time can attach.
+// The name of a ReadWriteOnce claim that two of the participant's pods would need at once, perhaps on
+// different nodes; empty if there is none. The scheduler places both pods, but only one node at a time can
+// attach the volume. A single replica has this problem in a rollout that must start the new pod before it
+// stops the old one. May clear the loader.
 std::string contested_claim(StateLoader& loader, const Participant& participant) {
   const bool overlaps = loader.layout().scenario.disruption == Disruption::rollout &&
                         deployment_limits(participant.set().update, participant.wanted()).unavailable == 0;
@@ -48,13 +53,17 @@ std::string contested_claim(StateLoader& loader, const Participant& participant)
 }  // namespace
 
 std::string modelling_gap(StateLoader& loader, const Answer& answer) {
+  // Every gap concerns pods that are yet to be created or scheduled, so a workload without such pods has
+  // none.
   const StateLayout& layout = loader.layout();
   const Participant* participant = layout.participant_of(*answer.question.group);
   if (participant == nullptr || pods_that_may_start(layout, *participant) == 0) return "";
   const Property property = answer.question.property;
+  // A lost pod that is never replaced gives `never`, however a replacement would have been scheduled.
   const bool hit_for_good = layout.scenario.disruption == Disruption::outage &&
                             (participant->has_identities() || !participant->spec.group->is_replaced());
   if (hit_for_good && answer.holds == Holds::never && participant->spec.is_steady()) return "";
+  // Without a disruption budget, every eviction is granted, whatever becomes of the replacements.
   if (layout.scenario.drains() && property == Property::completes && participant->slots.size() > 0 &&
       workload::budgets_of(*layout.pods[participant->slots.first], layout.baseline.snapshot()).empty()) {
     return "";
@@ -87,12 +96,16 @@ std::string modelling_gap(StateLoader& loader, const Answer& answer) {
     if (requirement != workload::UnmodelledRequirement::none)
       return "its pods have " + std::string(workload::describe(requirement));
   }
+  // A volume that is missing from the input is guessed to reach the zone of its pod. That guess is accepted
+  // only for `always` in a rollout, and for survival.
   const std::string claim = loader.volume_topology().guessed_claim(
       static_cast<std::size_t>(participant - layout.participants.data()));
   if (!claim.empty() &&
       (answer.holds != Holds::always || layout.scenario.disruption != Disruption::rollout) &&
       property != Property::survives)
     return "the input does not say where the volume of " + claim + " can be used";
+  // The remaining gaps keep a pod from starting after it has been given a node. They are checked only for
+  // `always`, and do not affect the spread.
   if (answer.holds != Holds::always || property == Property::keeps_spread) return "";
   if (const std::string shared = contested_claim(loader, *participant); !shared.empty())
     return "every pod gets a node, but two on different nodes cannot both attach the ReadWriteOnce claim " +

@@ -7,6 +7,7 @@
 namespace kubestow::simulate {
 namespace {
 
+// The participants' pods, each participant at its peak_replicas(), as load that may be anywhere.
 UnplacedLoad simulated_load(StateLoader& loader, bool scored) {
   UnplacedLoad unplaced;
   for (const Participant& participant : loader.layout().participants)
@@ -46,6 +47,8 @@ RelaxedOracle::RelaxedOracle(StateLoader& loader, const Symmetry& symmetry, cons
     : loader_(loader), symmetry_(symmetry), has_hidden_load_(!hidden.at_end.empty()), scores_(scores) {
   const StateLayout& layout = loader.layout();
   loader.load(empty_state(layout));
+  // The weights are computed once, with no simulated pod on any node. They hold for every end state because
+  // the simulated pods are counted as unplaced load too.
   UnplacedLoad everyone = simulated_load(loader, false);
   everyone.entries.insert(everyone.entries.end(), hidden.at_end.entries.begin(), hidden.at_end.entries.end());
   if (scores) measure_shares(simulated_load(loader, true), hidden.at_peak);
@@ -67,6 +70,8 @@ RelaxedOracle::RelaxedOracle(StateLoader& loader, const Symmetry& symmetry, cons
   }
 }
 
+// Fills `shares_`. Requests are divided by the smallest allocatable amount in the node class, so a share is
+// an upper bound for every node of the class.
 void RelaxedOracle::measure_shares(const UnplacedLoad& simulated, const UnplacedLoad& hidden) {
   const schedule::ResourceTable& table = loader_.cluster().resources();
   std::vector<std::vector<double>> smallest(
@@ -93,6 +98,10 @@ void RelaxedOracle::measure_shares(const UnplacedLoad& simulated, const Unplaced
   }
 }
 
+// The feasible nodes that could have the highest total under some placement of the hidden load. A node's
+// total is its exact score from the rules, plus its own score when it has no simulated pods, give or take the
+// swing that its simulated and hidden pods could cause. The real winner scores at least `to_beat`, so a node
+// whose highest possible total is lower cannot win.
 schedule::NodeSet RelaxedOracle::possible_winners(const State& state, std::uint32_t slot,
                                                   const schedule::NodeSet& feasible) {
   const PodId pod = loader_.pod(slot);
@@ -105,7 +114,8 @@ schedule::NodeSet RelaxedOracle::possible_winners(const State& state, std::uint3
     if (each.node != kNowhere) ++pods_on[each.node];
   }
   const schedule::Ranking::RatedClasses& rated = ranking.by_rule_total(feasible);
-  // Some node is sure to score this much: of several alike, one has no more than its part of the unseen load.
+  // Some node is sure to score this much. Of `count` nodes with the same rule score, class and number of
+  // simulated pods, one has no more than 1/count of the hidden load.
   int to_beat = std::numeric_limits<int>::min();
   for (const auto& each : rated) {
     absl::flat_hash_map<std::pair<std::size_t, int>, int> alike;
@@ -134,6 +144,7 @@ PossiblePlacements RelaxedOracle::placements(const State& state, std::uint32_t s
                                                                  : possible_winners(state, slot, feasible)};
   if (!has_hidden_load_) return {feasible};
   const ClassBounds& of_slot_class = by_slot_class_.at(loader_.layout().class_of_slot[slot]);
+  // The pod can stay pending only if the load could fill every node that is feasible in this state.
   double weight = 0;
   feasible.for_each([&](NodeId node) { weight += of_slot_class.by_class[symmetry_.class_of(node)].weight; });
   return {feasible, of_slot_class.weights.can_fill(weight)};

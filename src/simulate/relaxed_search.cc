@@ -11,28 +11,36 @@
 namespace kubestow::simulate {
 namespace {
 
-// Nodes whose own scores are this close count as one kind, in the finer of the two blurred searches.
+// In the finer of the two searches that use scores, nodes share a class only if their own scores fall in the
+// same band of this width.
 constexpr int kScoreGrain = 16;
-// More teams than this, each seeing the next, are beyond any search.
+// A search of a cone with more participants than this would not finish, and is not tried.
 constexpr std::size_t kLargestCone = 12;
-// So is a team with more pods than this that can be told apart.
+// Nor is a search tried for a workload with more StatefulSet ordinals or DaemonSet nodes than this, since
+// such pods are not interchangeable.
 constexpr std::size_t kMostIdentities = 64;
 
 }  // namespace
 
+// The settings of one relaxed search.
 struct RelaxedSearch::Attempt {
-  bool scores = false;
-  int grain = 0;
-  bool without_old_pods = false;
+  bool scores = false;            // whether scores are bounded, rather than ignored
+  int grain = 0;                  // see SymmetryOptions::grain
+  bool without_old_pods = false;  // whether the rolling Deployment's old pods are hidden load
   bool lists_ends = false;
 };
 
-// A team's part, and those that it can see, directly or through each other.
+// The question's participant, and the participants that it depends on, directly or through each other, for
+// anything but free resources. Model checking calls this the cone of influence.
 struct RelaxedSearch::DependencyCone {
-  std::vector<std::size_t> participants;  // the team's comes first
+  std::vector<std::size_t> participants;  // the question's comes first
+  // Whether a new pod of the workload that rolls, or a pod of another participant, depends on that workload's
+  // old pods.
   bool sees_old_pods = false;
-  // A terminating pod that only keeps others waiting, or off a node, can be left out of a search without
-  // scores.
+  // Whether terminating pods must be simulated. One that only keeps others waiting, or off a node, can be
+  // left out of a search without scores: every placement that is possible beside it is possible without it,
+  // and it is gone by the end. One that may satisfy an affinity must stay, and so must one that may change
+  // the scores or the set of nodes that are scored.
   bool needs_terminating_pods = false;
 };
 
@@ -51,7 +59,10 @@ bool RelaxedSearch::share_state(std::size_t slot_class, std::size_t other_slot_c
          full_.transitions().has_quota(full_.layout().slot_classes[slot_class].participant);
 }
 
-// Takes in the parts that the role's pods can see.
+// Adds to the cone each participant that a pod of this class depends on: one with a pod that conflicts with
+// it, shares a volume, a quota or a disruption budget with it, or is counted by one of its rules. The rules
+// are those of its filters, those of its scores if `scores` is set, and the soft spread constraints by which
+// the question is judged.
 void RelaxedSearch::extend(DependencyCone& cone, std::size_t slot_class, const Question& question,
                            bool scores) {
   const StateLayout& layout = full_.layout();
@@ -94,6 +105,8 @@ void RelaxedSearch::extend(DependencyCone& cone, std::size_t slot_class, const Q
   }
 }
 
+// Extends the cone from the question's participant until it is closed. A cone that outgrows kLargestCone may
+// be left incomplete, and attempt() rejects it.
 RelaxedSearch::DependencyCone RelaxedSearch::cone_of(const Question& question, bool scores) {
   const StateLayout& layout = full_.layout();
   const std::scoped_lock lock(full_mutex_);
@@ -109,7 +122,8 @@ RelaxedSearch::DependencyCone RelaxedSearch::cone_of(const Question& question, b
   return cone;
 }
 
-// The pods outside the circle that may not stay where they are.
+// The existing pods of participants outside the cone that may not stay where they are. A relaxed search takes
+// them off their nodes, and counts them as hidden load.
 std::vector<PodPtr> RelaxedSearch::excluded_pods(const DependencyCone& cone) const {
   const StateLayout& layout = full_.layout();
   std::vector<PodPtr> pods;
@@ -125,6 +139,9 @@ std::vector<PodPtr> RelaxedSearch::excluded_pods(const DependencyCone& cone) con
   return pods;
 }
 
+// Runs one relaxed search of the cone, and adds what it finds to `outcomes`. The result is empty if the
+// search was not started: the cone is too large, hidden pods might make the autoscaler add nodes, or scores
+// are wanted and load could do more than shift them.
 std::optional<SearchResult> RelaxedSearch::attempt(const DependencyCone& cone, const Attempt& how,
                                                    Outcomes& outcomes) {
   const StateLayout& layout = full_.layout();
@@ -139,6 +156,9 @@ std::optional<SearchResult> RelaxedSearch::attempt(const DependencyCone& cone, c
   StateLoader loader(layout.baseline, std::move(scenario), excluded_pods(cone));
   if (!cone.needs_terminating_pods) loader.transitions().skip_termination();
 
+  // For each participant, `settled` counts the hidden pods that may remain at the end: its moving pods if it
+  // is outside the cone, or the old pods that were dropped. `leaving` counts the pods that may exist beside
+  // those for a while, on their way out. No pod leaves if there is neither a disruption nor a scale-down.
   HiddenLoad hidden;
   for (std::size_t index = 0; index < layout.participants.size(); ++index) {
     const Participant& participant = layout.participants[index];
@@ -171,6 +191,7 @@ std::optional<Proof> RelaxedSearch::prove(const Outcomes& known) {
   if (participant.identities.size() > kMostIdentities) return std::nullopt;
   const bool may_drop_old = layout.scenario.disruption == Disruption::rollout &&
                             !participant.has_identities() && !participant.set().update.paused;
+  // A complete search that found only one outcome, counting those of real runs, proves that every run has it.
   const auto outcome_of = [&](const DependencyCone& cone, const Attempt& how) -> std::optional<Proof> {
     Outcomes outcomes{known.question, known.good, known.bad};
     const std::optional<SearchResult> result = attempt(cone, how, outcomes);
@@ -179,13 +200,17 @@ std::optional<Proof> RelaxedSearch::prove(const Outcomes& known) {
                  fmt::format("a search of every state ({}), {}", result->states,
                              how.scores ? "whatever the load does to the scores" : "whatever the scores")};
   };
+  // The cheapest attempt ignores scores, so its proof holds for any choice among the feasible nodes.
   const DependencyCone by_filters = cone_of(known.question, false);
   const bool drops_old = may_drop_old && !by_filters.sees_old_pods;
   if (auto proof = outcome_of(by_filters, {.without_old_pods = drops_old})) return proof;
-  // The old pods may matter after all, by taking room.
+  // As hidden load, the old pods may seem able to take room that they really give up. Simulating them is more
+  // precise.
   if (drops_old && known.question.property == Property::completes) {
     if (auto proof = outcome_of(by_filters, {})) return proof;
   }
+  // The answer may depend on the scheduler's preferences. The finer grain gives tighter bounds on the scores,
+  // but more states.
   const DependencyCone by_scores = cone_of(known.question, true);
   for (const int grain : {0, kScoreGrain}) {
     if (auto proof = outcome_of(by_scores, {true, grain, may_drop_old && !by_scores.sees_old_pods}))

@@ -5,11 +5,13 @@
 namespace kubestow::simulate {
 namespace {
 
-// Above this many slots, moves are made in batches, or listing them would take quadratic time.
+// Above this many slots, actions are applied in batches, because listing them again after each one would take
+// quadratic time.
 constexpr std::size_t kMostSlotsMovedSingly = 48;
 constexpr std::size_t kSlotsListedPerStep = 256;
 constexpr std::size_t kNodesRatedPerStep = 256;
 
+// The kinds of action that Transitions lists, in the order in which an orderly run prefers them.
 constexpr std::array kActionOrder = {ActionKind::mark_for_deletion,
                                      ActionKind::stop,
                                      ActionKind::evict,
@@ -20,6 +22,8 @@ constexpr std::array kActionOrder = {ActionKind::mark_for_deletion,
                                      ActionKind::scale_down_old,
                                      ActionKind::next_epoch};
 
+// Builds one run by choosing among the possible actions until none is left. The odds are only a heuristic for
+// reaching varied ends: any choice gives a valid run.
 class Sampler {
  public:
   Sampler(StateLoader& loader, std::uint64_t seed, StepLimit& step_limit)
@@ -43,8 +47,11 @@ class Sampler {
   }
 
  private:
+  // The next pseudo-random number that is less than `limit`.
   std::size_t below(std::size_t limit) { return (stable_mix(++random_, 0x5EED) >> 16) % limit; }
 
+  // Applies the action and records it in the run. Returns false if an earlier action of the same batch has
+  // made it impossible.
   bool make(const Action& action) {
     step_limit_.spend(1);
     if (!transitions_.apply(state_, action)) return false;
@@ -52,6 +59,8 @@ class Sampler {
     return true;
   }
 
+  // Picks a kind of action, at random by weight or else the first in order, and applies a batch of that kind.
+  // Returns false if no action of any kind can be applied.
   bool make_actions() {
     step_limit_.spend(static_cast<std::int64_t>(state_.slots.size() / kSlotsListedPerStep));
     std::array<std::vector<Action>, kActionKindCount> by_kind;
@@ -72,9 +81,11 @@ class Sampler {
     }
   }
 
+  // How many of these actions, which are all of one kind, to apply before the actions are listed again.
   [[nodiscard]] std::size_t batch_size(const std::vector<Action>& actions) {
     const ActionKind kind = actions.front().kind;
-    // These controllers look at all their pods before each step.
+    // The StatefulSet and DaemonSet controllers look at all their pods before each step of a rollout, so one
+    // step may rule out the others that were listed.
     const bool paced = layout_.scenario.disruption == Disruption::rollout &&
                        layout_.participants.front().has_identities() &&
                        (kind == ActionKind::stop || kind == ActionKind::create);
@@ -84,11 +95,13 @@ class Sampler {
                                                         : actions.size() - below(actions.size() * 7 / 8 + 1);
   }
 
+  // Applies a batch of these actions, which are all of one kind. Returns whether any was applied.
   bool make_some(std::vector<Action>& actions) {
     const std::size_t wanted = batch_size(actions);
     if (orderly_ && actions.front().kind == ActionKind::scale_down_old) return make(actions.back());
     if (actions.front().kind == ActionKind::bind) {
-      // Pods of one role stay together, as the scheduler is much faster then.
+      // A rotation, unlike a shuffle, keeps the pods of a slot class together, which makes the scheduler much
+      // faster.
       if (!orderly_)
         std::rotate(actions.begin(), actions.begin() + static_cast<std::ptrdiff_t>(below(actions.size())),
                     actions.end());
@@ -102,6 +115,9 @@ class Sampler {
     return made > 0;
   }
 
+  // Schedules up to `wanted` of the pending pods, and returns whether any was placed. A preemption ends the
+  // batch. Once a pod finds no node, the others of its slot class are skipped for this batch, as they would
+  // fare alike.
   bool place_some(const std::vector<Action>& actions, std::size_t wanted) {
     loader_.load(state_);
     std::size_t placed = 0;
@@ -124,11 +140,13 @@ class Sampler {
     return placed > 0;
   }
 
+  // A node that kube-scheduler could choose for the pod, which must fit somewhere. Ties are broken at random.
   NodeId pick_node(PodId pod) {
     schedule::Scheduler& scheduler = loader_.scheduler();
     schedule::NodeSet nodes = scheduler.filters(pod).feasible();
     if (exceeds_window(loader_, pod, nodes)) {
-      // kube-scheduler goes on through its list from wherever the pod before left off.
+      // kube-scheduler goes on through its list of nodes from wherever the previous pod left off, so the
+      // window starts at a random place.
       const std::vector<NodeId>& order = layout_.baseline.search_order();
       const std::size_t count = loader_.cluster().nodes().slot_count();
       int left = scheduler.incoming(pod).profile.nodes_to_score(static_cast<int>(count));
@@ -147,6 +165,8 @@ class Sampler {
     return best;
   }
 
+  // Lets the autoscaler add nodes for the pending pods, and returns whether it added any. It does not get two
+  // turns in a row, so that nodes which help no pod cannot be added for ever.
   bool add_nodes() {
     if (!layout_.scenario.autoscale || (!run_.empty() && run_.back().kind == ActionKind::add_nodes))
       return false;

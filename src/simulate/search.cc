@@ -13,6 +13,8 @@ constexpr std::size_t kNodesPerStep = 64;
 // Above this many nodes, kube-scheduler also looks at only some of those on which it could preempt.
 constexpr std::size_t kPreemptionWindow = 100;
 
+// One explicit-state search: the keys of the states reached, the frontier of those yet to be expanded, and
+// the links from which a run can be rebuilt.
 class Search {
  public:
   Search(StateLoader& loader, const Symmetry& symmetry, PlacementOracle& oracle, const SearchPlan& plan,
@@ -42,16 +44,19 @@ class Search {
 
  private:
   static constexpr std::size_t kNoParent = ~std::size_t{0};
+  // How a state was first reached: by this action, from the state whose index in `links_` is `parent`.
   struct Link {
     std::size_t parent;
     Action action;
   };
-  // A state is kept as it was reached, and not in a canonical form, so that its links are a real run.
+  // A state that is being expanded. It is kept as it was reached, and not in a canonical form, so that its
+  // links form a valid run.
   struct Visit {
     std::shared_ptr<const State> state;
     std::size_t link;
   };
-  // A state that waits for its visit. Most never get one, so they share the state from before their move.
+  // A state that waits to be expanded. Most never are, so to save memory an entry shares its parent's state,
+  // and the link's action is applied again when its turn comes.
   struct FrontierEntry {
     std::shared_ptr<const State> before;
     std::size_t link;
@@ -61,6 +66,9 @@ class Search {
     return absl::c_all_of(all_outcomes_, [](const Outcomes& each) { return each.good && each.bad; });
   }
 
+  // Queues a state, unless one with the same key was reached before. A relaxed search also drops a state from
+  // which no run can end badly, and records a good outcome for it. That shortcut needs a scenario without
+  // preemption, and would leave ends unlisted.
   void reach(const State& state, const Visit& from, const Action& action) {
     if (!seen_.insert(symmetry_.key_of(state)).second) return;
     const auto is_safe = [&](const Outcomes& each) {
@@ -82,7 +90,8 @@ class Search {
     if (transitions_.apply(scratch_, action)) reach(scratch_, from, action);
   }
 
-  // Returns whether the pod is certain to leave the queue.
+  // Follows each way in which the slot's pending pod can be bound or can preempt. Returns whether the pod is
+  // certain to leave the queue, in which case the run cannot end in this state.
   bool follow_placements(const Visit& visit, std::uint32_t slot) {
     loader_.load(*visit.state);
     step_limit_.spend(static_cast<std::int64_t>(4 + layout_.baseline.node_count() / kNodesPerStep));
@@ -101,6 +110,8 @@ class Search {
     return !placements.may_stay_pending;
   }
 
+  // Follows every action that is possible in the state. The state is also treated as quiescent if no action
+  // is certain to happen.
   void expand(const Visit& visit) {
     const State& state = *visit.state;
     bool must_act = false;
@@ -108,6 +119,7 @@ class Search {
     const std::vector<Action> actions = transitions_.actions(state);
     for (const Action& action : actions) {
       if (gave_up_) return;
+      // Pending pods of one slot class are interchangeable, so only the first is scheduled.
       const bool repeats = symmetry_.merges() && previous != nullptr && action.kind == ActionKind::bind &&
                            layout_.class_of_slot[previous->slot] == layout_.class_of_slot[action.slot];
       if (action.kind != ActionKind::bind) {
@@ -121,6 +133,9 @@ class Search {
     if (!must_act && !gave_up_) visit_quiescent(visit);
   }
 
+  // Handles a state in which controllers, kubelets and the scheduler may have nothing left to do. The
+  // autoscaler gets a turn if pods are pending, though not two in a row. Failing that, the next epoch begins.
+  // If there is none, the run ends here and each question is evaluated.
   void visit_quiescent(const Visit& visit) {
     const State& state = *visit.state;
     loader_.load(state);
@@ -150,6 +165,7 @@ class Search {
     return action;
   }
 
+  // The actions that lead from the initial state to the state of this link.
   [[nodiscard]] Run run_to(std::size_t link) const {
     Run run;
     for (; links_[link].parent != kNoParent; link = links_[link].parent) run.push_back(links_[link].action);

@@ -18,6 +18,12 @@ bool surges(const Participant& participant) {
   return participant.set().update.max_surge.rounded_up(participant.wanted()) > 0;
 }
 
+// What the slot holds in StaticBounds::state(): its pod if that is fixed, and nothing if the pod is a moving
+// one.
+//
+// A running pod is fixed unless a scale-down might pick it, a rollout replaces it, or a drain evicts it.
+// Drains leave DaemonSet pods alone. The old pod of a DaemonSet that surges counts as fixed, because its
+// successor must fit beside it. A pod on a lost node stays there for good, either terminating or unready.
 Slot in_every_run(const StateLayout& layout, std::uint32_t index) {
   const Slot& slot = layout.initial_state.slots[index];
   const Participant& participant = layout.participant(index);
@@ -39,12 +45,17 @@ double sum_of_largest(std::vector<double> weights, int count) {
   return std::accumulate(weights.begin(), end, 0.0);
 }
 
-// So many of the topology's domains may be closed by pods that move. Null stands for single nodes.
+// The moving pods may close up to `count` of the topology's domains to the incoming pod. A null topology
+// stands for single nodes.
 struct DomainExclusions {
   const schedule::Topology* topology;
   int count;
 };
 
+// Whether one of the nodes is sure to stay feasible. Each exclusion is taken to close the heaviest domains,
+// so the nodes that really stay open weigh at least what is left. If the moving pods cannot fill that weight,
+// an open node has room. Subtracting a node twice, or letting one pod both close a domain and fill a node,
+// only errs towards false.
 bool keeps_feasible_node(const std::vector<NodeId>& nodes, const UnplacedLoad::Weights& weights,
                          const std::vector<DomainExclusions>& exclusions) {
   double left = 0;
@@ -61,8 +72,11 @@ bool keeps_feasible_node(const std::vector<NodeId>& nodes, const UnplacedLoad::W
   return !weights.can_fill(left);
 }
 
-// Takes out the nodes that the rule closes already. Returns how many more pods close a domain, or 0 if the
-// rule may close them all.
+// Keeps only the nodes that the rule is sure to admit beside the fixed pods. Returns the fewest further pods
+// that could close one of the remaining domains, or 0 if no domain is sure to be admitted.
+// - A spread rule admits a domain with fewer than maxSkew pods, even if the emptiest domain has none.
+// - Anti-affinity admits a domain without a counted pod, and one such pod closes it.
+// - Affinity admits a domain with a counted fixed pod, and no number of further pods closes it.
 int narrow_by(const schedule::DomainRule& domain_rule, schedule::NodeSet& nodes) {
   const schedule::DomainCounts& counts = *domain_rule.counts;
   const int limit = domain_rule.effect == Effect::limits_skew ? domain_rule.constraint->max_skew : 1;
@@ -91,14 +105,15 @@ bool share_ordinal(const StateLayout& layout, std::size_t slot_class, std::size_
 
 }  // namespace
 
+// What has_room() needs to know about a pod of one slot class.
 struct StaticBounds::FitQuery {
   std::size_t slot_class;
   Moment moment;
-  schedule::NodeSet open;
+  schedule::NodeSet open;  // the nodes that are feasible beside the fixed pods, leaving domain rules aside
   std::vector<schedule::DomainRule> domain_rules;
   UnplacedLoad::Weights weights;
-  int conflicting_pods;
-  bool has_unbound_claim;  // a volume will tie it to a zone that is not known
+  int conflicting_pods;    // how many single nodes may be closed to the pod
+  bool has_unbound_claim;  // whether a volume will tie the pod to a zone that is not known
 };
 
 StaticBounds::StaticBounds(StateLoader& loader)
@@ -118,19 +133,22 @@ StaticBounds::StaticBounds(StateLoader& loader)
   }
 }
 
-// As one of the part's pods sees it. Before the end, each pod that moves may have a twin that is on its way
-// out.
+// Sets `unplaced_` to the moving pods that compete with one pending pod of the participant, which is not
+// counted itself. Before the end, each moving pod counts twice, because a terminating pod may still hold
+// resources beside its replacement.
 void StaticBounds::set_unplaced_load(std::size_t participant, Moment moment) {
   for (std::size_t index = 0; index < moving_pods_.size(); ++index)
     unplaced_.entries[index].count = moving_pods_[index] * (moment == Moment::any ? 2 : 1);
   const Participant& own = layout_.participants[participant];
   int& count = unplaced_.entries[participant].count;
   if (own.spec.group->is_daemon()) {
+    // A DaemonSet's other pods are on other nodes.
     count = 0;
   } else if (moment == Moment::any || !layout_.scenario.rolls(participant) || own.has_identities()) {
     count = std::max(0, count - 1);
   } else {
-    // With a pod pending, the Deployment shrinks as far as maxUnavailable lets it.
+    // A rollout that ends with a new pod pending has shrunk the old ReplicaSets as far as maxUnavailable lets
+    // it. At most `wanted` pods then run, and at least one fewer if any may be unavailable.
     const int after_disruption =
         own.wanted() - (deployment_limits(own.set().update, own.wanted()).unavailable > 0 ? 1 : 0);
     count = std::max(0, after_disruption);
@@ -157,6 +175,8 @@ bool StaticBounds::counts_below(const schedule::DomainRule& domain_rule, std::in
   return false;
 }
 
+// An upper bound on the moving pods that the rule counts. Pods that are stranded on a lost node are
+// terminating, so they count for anti-affinity but not for spread. Needs set_unplaced_load().
 int StaticBounds::counted_moving_pods(const schedule::DomainRule& domain_rule) const {
   int count = 0;
   for (std::size_t participant = 0; participant < moving_pods_.size(); ++participant) {
@@ -168,7 +188,9 @@ int StaticBounds::counted_moving_pods(const schedule::DomainRule& domain_rule) c
 }
 
 // How many nodes the moving pods could close to a pod of this class by the conflicts that its filters
-// declare, with one more for the node that an upgrade has cordoned. It is empty if there is no bound.
+// declare, with one more for the node that an upgrade has cordoned. Each pod with a Conflict::same_node
+// closes at most its own node. The result is empty if there is no bound, because a filter may read anything
+// or one pod may close any node.
 std::optional<int> StaticBounds::conflicting_pods(std::size_t slot_class) const {
   const schedule::PodDependencies dependencies(loader_.cluster(), loader_.examples()[slot_class]);
   if (dependencies.reads_anything()) return std::nullopt;
@@ -187,15 +209,25 @@ std::optional<int> StaticBounds::conflicting_pods(std::size_t slot_class) const 
   return count;
 }
 
-// A spread rule always admits its emptiest domain, so it is enough that each domain has room. That also rules
-// out preemption where a rule admits none, since no pod that it counts can be a victim.
+// Whether the rule may be left out of the proof, provided that each of its domains has room.
+//
+// For Moment::end, the claim is that the pod is placed. A spread rule with at least minDomains domains always
+// admits its emptiest one, and whichever that is, it has room.
+//
+// For Moment::any, the claim is only that the pod does not preempt. If the rule admits a domain, that domain
+// has room. If it admits none, preemption cannot help, because no pod that the rule counts has a low enough
+// priority to be a victim. This also holds for anti-affinity whose key is on every node.
+//
+// A volume may tie the pod to a zone other than the admitted domain, so a pod with an unbound claim never
+// qualifies.
 bool StaticBounds::can_split_by(const FitQuery& query, const schedule::DomainRule& domain_rule) const {
   if (query.has_unbound_claim) return false;
   const schedule::DomainCounts& counts = *domain_rule.counts;
   const int domains = counts.topology().domains_among(schedule::NodeSet(counts.counted_nodes()) &=
                                                       counts.topology().labelled());
   if (layout_.may_grow() && layout_.participants.size() > 1) {
-    // Another team may cause a node to be added, which could form a domain.
+    // A node that is added for another participant could form a new domain, which may have no room. That
+    // cannot happen if the domains are zones and every zone is a domain already.
     if (domain_rule.constraint == nullptr || domain_rule.constraint->topology_key != label::kZone ||
         domains < std::ssize(layout_.baseline.zones())) {
       return false;
@@ -210,6 +242,10 @@ bool StaticBounds::can_split_by(const FitQuery& query, const schedule::DomainRul
   return domain_rule.effect != Effect::attracts && covers_all && !counts_below(domain_rule, pod.priority());
 }
 
+// Carries out the steps that static_bounds.h lists, and returns whether a node is sure to stay feasible. With
+// `split_by`, that rule is left out, and each of its domains must keep a feasible node. For a pod with an
+// unbound claim, each zone must. Every such group of nodes is tested against the whole load, which might all
+// go there.
 bool StaticBounds::has_room(const FitQuery& query, const schedule::DomainRule* split_by) const {
   schedule::NodeSet nodes = query.open;
   std::vector<DomainExclusions> exclusions = {{nullptr, query.conflicting_pods}};
@@ -226,6 +262,8 @@ bool StaticBounds::has_room(const FitQuery& query, const schedule::DomainRule* s
     return query.has_unbound_claim ? layout_.baseline.zone_of(node) : 0;
   };
   const Participant& participant = layout_.participants[layout_.slot_classes[query.slot_class].participant];
+  // The pods of a steady participant are pending only after the disruption, when evicting victims cannot open
+  // a lost or cordoned node. To rule out preemption, a group made only of such nodes therefore needs no room.
   const bool spares_hit = query.moment == Moment::any && state_.epoch > 0 &&
                           layout_.scenario.disruption != Disruption::rollout && participant.spec.is_steady();
   (split_by != nullptr ? split_by->counts->counted_nodes() : loader_.cluster().nodes().present())
@@ -240,6 +278,9 @@ bool StaticBounds::has_room(const FitQuery& query, const schedule::DomainRule* s
   });
 }
 
+// For Moment::end, whether it is proved that an existing node is feasible for a pending pod of the class in
+// every end state. For Moment::any, whether it is proved that such a pod never preempts. Needs
+// set_unplaced_load() for the same participant and moment.
 bool StaticBounds::finds_room(std::size_t slot_class, Moment moment) {
   const PodId pod = loader_.examples()[slot_class];
   const std::size_t participant = layout_.slot_classes[slot_class].participant;
@@ -253,10 +294,11 @@ bool StaticBounds::finds_room(std::size_t slot_class, Moment moment) {
   schedule::FilterChain& filters = loader_.scheduler().filters(pod);
   FitQuery query{slot_class, moment,        filters.candidate_nodes(), filters.domain_rules(),
                  {},         *closed_nodes, has_unbound_claim};
-  // A pod that tolerates a lost node may be sent there.
+  // A pod that tolerates a lost node may be sent there, and would never start.
   if (layout_.scenario.disruption == Disruption::outage && query.open.intersects(layout_.scenario.nodes))
     return false;
-  // The outline leaves out a DaemonSet's pods on other nodes.
+  // The unplaced load leaves out a DaemonSet's pods on other nodes, so there is no proof if a rule could
+  // count those pods against this one.
   const auto sees_other_identities = [&](const schedule::DomainRule& domain_rule) {
     return counts_participant(domain_rule, participant) &&
            (domain_rule.effect != Effect::repels || query.open.find_first([&](NodeId node) {
@@ -276,6 +318,8 @@ bool StaticBounds::finds_room(std::size_t slot_class, Moment moment) {
 bool StaticBounds::always_schedules(std::size_t participant) {
   set_unplaced_load(participant, Moment::end);
   const Participant& own = layout_.participants[participant];
+  // The replacement slots that are never filled: the identity has a running pod, which either stays or is
+  // succeeded by a pod of the new revision.
   absl::flat_hash_set<std::uint32_t> idle;
   for (const PodIdentity& identity : own.identities) {
     if (identity.replacement &&
@@ -284,7 +328,7 @@ bool StaticBounds::always_schedules(std::size_t participant) {
       idle.insert(*identity.replacement);
   }
   for (const std::size_t slot_class : layout_.waiting_slot_classes(own)) {
-    // A Deployment deletes its pending old pods first, and a pod that stays needs no successor.
+    // A Deployment that rolls deletes its pending old pods first, so they need no room.
     const bool old = layout_.scenario.rolls(participant) && !own.has_identities() &&
                      layout_.slot_classes[slot_class].revision != Revision::next;
     if (!old && !idle.contains(layout_.slot_classes[slot_class].slots.first) &&
@@ -294,8 +338,13 @@ bool StaticBounds::always_schedules(std::size_t participant) {
   return true;
 }
 
-// The planner adds a node for a pod that fits one, whatever its neighbours are, and whose group is far from
-// full.
+// Whether the autoscaler is sure to add a node for a pending pod of the class. This relies on the planner
+// adding a node for any pod that fits a new one, as long as the node group can grow.
+//
+// Some offering outside the lost zone must fit the pod wherever the moving pods are, so the pod's only domain
+// rules may be anti-affinities for which each new node is a domain of its own. The offering's group must be
+// far from full, with headroom for two nodes for each moving pod. Subnets and volumes could stand in the way,
+// and so rule the proof out.
 bool StaticBounds::gets_new_node(std::size_t slot_class) {
   const Baseline& baseline = layout_.baseline;
   const PodId pod = loader_.examples()[slot_class];
@@ -313,6 +362,7 @@ bool StaticBounds::gets_new_node(std::size_t slot_class) {
         layout_.scenario.zone == baseline.zone_index(offering.zone))
       return false;
     capacity::ClusterFork trial = fork.branch();
+    // Two nodes are added, to reveal a domain that the new nodes would share with each other.
     trial.add(id);
     const NodeId second = trial.add(id);
     schedule::FilterChain& filters = loader_.scheduler().filters(pod);
@@ -338,6 +388,7 @@ std::optional<std::int32_t> StaticBounds::max_preemptor_priority() {
       const Pod& pod = loader_.cluster().pod(loader_.examples()[slot_class]);
       highest = std::max(highest, pod.priority());
       if (may_preempt || !pod.spec->may_preempt.value_or(true)) continue;
+      // A pod has no victim if no pod, simulated or not, has a lower priority.
       if (pod.priority() == lowest && !loader_.cluster().has_bound_pod_below(lowest)) continue;
       set_unplaced_load(participant, Moment::any);
       may_preempt = !finds_room(slot_class, Moment::any);
@@ -346,15 +397,22 @@ std::optional<std::int32_t> StaticBounds::max_preemptor_priority() {
   return may_preempt ? std::optional(highest) : std::nullopt;
 }
 
-// No more pods of the role than this can all be placed. Empty if there is no telling.
+// Returns a number such that, if more pods of the class are needed, they cannot all be placed. The result is
+// empty if the scheduler would not try the pod.
+//
+// The number is the sum of the copies that fit on each node beside the fixed pods, and at most one for each
+// domain if the pods repel each other. Moving pods could only lower it. Affinity and spread, which moving
+// pods could help to satisfy, are ignored, except that the result is 0 if a spread rule is sure to leave the
+// last pod without a node.
 std::optional<int> StaticBounds::most_placed(std::size_t slot_class) {
   const PodId pod = loader_.examples()[slot_class];
   if (!loader_.scheduler().would_try(pod)) return std::nullopt;
   schedule::FilterChain& filters = loader_.scheduler().filters(pod);
   schedule::NodeSet nodes = filters.candidate_nodes();
   const std::vector<schedule::DomainRule> domain_rules = filters.domain_rules();
-  // A domain that can take no pod holds a spread rule's minimum at 0. The last pod to be made sees that, for
-  // by then the pods before it are all terminating.
+  // Whether the spread rule's minimum is held at 0 by an empty domain that can take no pod, so that every
+  // domain with maxSkew fixed pods is closed. Lost pods count in their domain until they are evicted, but by
+  // the time the last replacement is created they are all terminating, so that pod does see the minimum of 0.
   const auto is_held_down = [&](const schedule::DomainRule& domain_rule) {
     if (layout_.scenario.disruption == Disruption::rollout || !domain_rule.counts->counts(pod)) return false;
     for (std::size_t participant = 0; participant < moving_pods_.size(); ++participant) {
@@ -397,12 +455,14 @@ bool StaticBounds::never_schedules(std::size_t participant) {
   const Participant& own = layout_.participants[participant];
   const bool rolls = layout_.scenario.rolls(participant);
   const bool grows = layout_.may_grow() && !own.spec.group->is_daemon();
-  // Pods that are placed before the event, or that a drain leaves where they are, need no room after it.
+  // Counting proves nothing if nodes can be added. Nor does it for pods that may be placed before the
+  // disruption, or that a drain may leave where they are, since those need no room afterwards.
   if (grows || (!rolls && (layout_.scenario.disruption != Disruption::outage || !own.spec.is_steady() ||
                            own.has_identities())))
     return false;
   return absl::c_any_of(layout_.waiting_slot_classes(own), [&](std::size_t slot_class) {
     if ((layout_.slot_classes[slot_class].revision == Revision::next) != rolls) return false;
+    // The bound is for one slot class, so that class must be able to supply all the replacements.
     if (!rolls && layout_.slot_classes[slot_class].slots.size() < moving_pods_[participant]) return false;
     const int needed = own.has_identities() ? 1 : rolls ? own.wanted() : moving_pods_[participant];
     return most_placed(slot_class).value_or(needed) < needed;

@@ -10,7 +10,8 @@ namespace {
 Proof always(const char* basis) { return {Holds::always, basis}; }
 Proof never(const char* basis) { return {Holds::never, basis}; }
 
-// The arguments about one part.
+// The static proofs about one participant, with a method for each property. A method returns an empty result
+// if none of its proofs applies.
 class StaticProver {
  public:
   StaticProver(StateLoader& loader, StaticBounds& bounds, const Participant& participant,
@@ -23,6 +24,10 @@ class StaticProver {
         index_(static_cast<std::size_t>(&participant - layout_.participants.data())),
         max_preemptor_priority_(max_preemptor_priority) {}
 
+  // A rollout never completes if its strategy keeps old pods, or if the new pods cannot all fit. Otherwise
+  // the controller goes on as long as its new pods get nodes and its old pods go away, so it always completes
+  // if the pods are always scheduled and no unreachable node is involved. On such a node, an old pod never
+  // finishes terminating and a new one never starts.
   std::optional<Proof> rollout_completes() {
     if (participant_.wanted() == 0) return always("it has no replicas");
     if (is_held_by_strategy(layout_, participant_) && participant_.spec.is_steady())
@@ -43,6 +48,13 @@ class StaticProver {
                                  : std::nullopt;
   }
 
+  // Proves only `always`. With no declared constraint, the property is that two or more replicas do not all
+  // share a zone, which anti-affinity by zone ensures.
+  //
+  // A declared constraint must count no pod but the participant's own. Its skew then cannot exceed the number
+  // of replicas, which settles it if that is at most maxSkew. Otherwise it must be hard and count exactly the
+  // new pods. Each placement then leaves the skew within maxSkew, and nothing raises the skew afterwards, as
+  // no new pod is deleted or preempted and no added node forms an empty domain.
   std::optional<Proof> keeps_spread() {
     if (participant_.wanted() == 0) return always("it has no replicas");
     const std::size_t slot_class = next_slot_class(layout_, participant_);
@@ -66,6 +78,8 @@ class StaticProver {
     return always("its rules count only the new pods, and admit none that would break them");
   }
 
+  // Survival is judged at the moment of the loss. If the participant is steady and nothing is preempted, its
+  // pods do not change before that moment, so the initial state decides every run.
   std::optional<Proof> survives() {
     if (!participant_.spec.is_steady() || max_preemptor_priority_) return std::nullopt;
     const bool holds =
@@ -73,6 +87,9 @@ class StaticProver {
     return holds ? always("a ready replica runs elsewhere") : never("no ready replica runs elsewhere");
   }
 
+  // A workload never recovers if it is sure to lose a pod that is not replaced, or if the replacements cannot
+  // all fit. In a drain, the loss is sure only if no budget could refuse the eviction. The workload always
+  // recovers if every pod that it loses is replaced, and the replacements are always scheduled.
   std::optional<Proof> recovers() {
     const bool outage = layout_.scenario.disruption == Disruption::outage;
     if (participant_.spec.is_steady() && !max_preemptor_priority_) {
@@ -90,6 +107,14 @@ class StaticProver {
                                  : std::nullopt;
   }
 
+  // Only a disruption budget can refuse an eviction, so a drain always completes for a workload without one.
+  // The other proofs need budgets that cover no other participant, so that their status depends on this
+  // participant alone.
+  //
+  // If each pod on the drained nodes is refused while every replica is ready, there is no first eviction and
+  // the status never changes, so the drain never completes. If any pod may be evicted while every replica is
+  // ready, and replacements are always scheduled, the workload returns to that condition after each eviction,
+  // so the drain cannot hang.
   std::optional<Proof> drain_completes() {
     bool covered = false;
     for (const SlotClass& slot_class : layout_.slot_classes) {
@@ -129,12 +154,17 @@ class StaticProver {
     }) > 0;
   }
 
-  // Every pod that it wants is made, and finds a node.
+  // Whether it is proved that every pod which the participant wants is created and finds a node. A quota
+  // could refuse a pod, and a StatefulSet may wait for ever on an unready or lost one, so either rules the
+  // proof out.
   bool is_always_scheduled() {
     if (loader_.transitions().has_quota(index_) ||
         (participant_.has_identities() && !group_.is_daemon() && has_unready_pod()))
       return false;
-    // What a preemption displaces has a lower priority, and so can be displaced again.
+    // Preemption moves pods that StaticBounds takes to be fixed. The bound still holds for a pod that has at
+    // least the priority of every preemptor and may itself preempt: the pod is never a victim, and it can
+    // evict any displaced pod that takes its room. Its domain rules must count no possible victim, or their
+    // counts could change.
     for (const std::size_t slot_class :
          max_preemptor_priority_ ? layout_.waiting_slot_classes(participant_) : std::vector<std::size_t>{}) {
       const PodId pod = loader_.examples()[slot_class];
@@ -151,6 +181,7 @@ class StaticProver {
     return bounds_.always_schedules(index_);
   }
 
+  // Whether some pod of the participant would stay on a lost node for ever, and so not be replaced.
   [[nodiscard]] bool tolerates_loss() const {
     for (const std::uint32_t slot : participant_.slots) {
       if (!is_evicted_from_lost_node(*layout_.pods[slot])) return true;
@@ -158,6 +189,7 @@ class StaticProver {
     return false;
   }
 
+  // The slots whose pods initially run on a lost or drained node.
   [[nodiscard]] std::vector<std::uint32_t> hit_slots() const {
     std::vector<std::uint32_t> slots;
     for (const std::uint32_t index : participant_.slots) {
@@ -167,10 +199,13 @@ class StaticProver {
     return slots;
   }
 
+  // The eviction API's reason for refusing to evict the slot's pod; empty if it would not refuse.
   [[nodiscard]] std::string prefilter_reason(const State& state, std::uint32_t slot) const {
     return loader_.transitions().eviction_blocker(state, slot);
   }
 
+  // The initial state, with the participant's pending and missing replicas made ready. Those pods have no
+  // nodes, so the state is only fit for asking about budgets.
   [[nodiscard]] State at_full_strength() const {
     State state = layout_.initial_state;
     for (const std::uint32_t slot : participant_.slots) {
@@ -191,6 +226,7 @@ class StaticProver {
     return false;
   }
 
+  // Whether the counts include every simulated pod of the new revision, and no other simulated pod.
   [[nodiscard]] bool counts_only_next(const schedule::DomainCounts& counts) const {
     for (std::size_t slot_class = 0; slot_class < layout_.slot_classes.size(); ++slot_class) {
       if (counts.counts(loader_.examples()[slot_class]) !=
@@ -200,6 +236,9 @@ class StaticProver {
     return true;
   }
 
+  // Whether no two replicas like this pod can share a zone: every node has a zone, and a required
+  // anti-affinity by zone matches the pod itself. Pods with identities are left out, because one of them does
+  // not stand for the others.
   bool repels_by_zone(PodId pod) {
     if (!loader_.scheduler().would_try(pod)) return false;
     const schedule::Topology& zones = loader_.cluster().nodes().topology(std::string(label::kZone));
@@ -237,6 +276,7 @@ std::optional<Proof> prove_statically(StateLoader& loader, StaticBounds& bounds,
   const StateLayout& layout = loader.layout();
   const Participant* participant = layout.participant_of(*question.group);
   if (participant == nullptr) {
+    // The pods of a workload that is not simulated stay where they are, unless they are preempted.
     const bool exposed =
         max_preemptor_priority && absl::c_any_of(question.group->pods, [&](const PodPtr& pod) {
           return pod->priority() < *max_preemptor_priority;

@@ -8,17 +8,46 @@
 
 namespace kubestow::simulate {
 
+// A conclusion about every run of a scenario.
 struct Proof {
-  Holds holds{};
-  std::string basis;
+  Holds holds{};      // `always` or `never`
+  std::string basis;  // the reason, in words for the user
 };
 
-// Settles a question without a search, where a short argument does. `threat` is Outline::threat().
+// Settles a question without following any run. The result is empty if no proof applies, which says nothing
+// about the answer.
+//
+// Most proofs of `always` have one form. A run ends only when no controller has anything left to do. A
+// controller stops short of its goal only if a pod of its own stays pending, a quota refuses a pod, or it
+// waits for something that never comes. StaticBounds::always_schedules() rules out the first, and the others
+// are checked directly.
+// - A rollout completes if its pods always find room, its strategy replaces them all, and none of them is on
+//   an unreachable node.
+// - A workload recovers if its controller replaces each lost or evicted pod, and the replacements always find
+//   room.
+// - A drain completes if no disruption budget covers the workload. It also completes if the budget covers no
+//   other participant, allows an eviction when every replica is ready, and each replacement finds room, which
+//   restores that allowance.
+// - A rollout keeps its spread if each constraint is hard and counts only the new pods, since the scheduler
+//   then enforces the skew at each placement. Too few replicas to exceed maxSkew also suffice, and so does
+//   anti-affinity by zone where no constraint is declared.
+// - A workload whose pods are all placed survives an outage exactly if a ready one is on a node that is not
+//   lost.
+// - A workload that is not simulated passes, unless its pods could be preempted.
+//
+// `never` is proved where the obstacle is there from the start: the strategy keeps old pods, no controller
+// replaces a pod, the budget refuses even the first eviction, or the pods cannot all fit
+// (StaticBounds::never_schedules()).
+//
+// `max_preemptor_priority` is the result of StaticBounds::max_preemptor_priority(). If it has a value, the
+// proofs that need pods to stay in place are skipped, and room is proved only for pods that cannot be victims
+// and can themselves preempt. The state of `bounds` must be loaded.
 std::optional<Proof> prove_statically(StateLoader& loader, StaticBounds& bounds,
                                       std::optional<std::int32_t> max_preemptor_priority,
                                       const Question& question);
 
-// Its strategy leaves some of its old pods in place.
+// Whether the participant's update strategy leaves some of its old pods in place: it is paused, is OnDelete,
+// or has a partition.
 bool is_held_by_strategy(const StateLayout& layout, const Participant& participant);
 
 }  // namespace kubestow::simulate

@@ -11,7 +11,9 @@
 namespace kubestow::simulate {
 namespace {
 
-// A hash for each node of all that a cast's pods can learn about it.
+// Computes a hash for each node of all that the simulated pods, their controllers and the properties can
+// learn about it. Nodes with equal hashes are interchangeable. Mixing in too much only splits classes,
+// whereas leaving something out would make a search unsound. The empty state must be loaded.
 class Signatures {
  public:
   Signatures(StateLoader& loader, const SymmetryOptions& options)
@@ -24,13 +26,16 @@ class Signatures {
     add([&](NodeId node) {
       return 2 * layout.baseline.zone_of(node) + (layout.is_hit(node, layout.initial_state) ? 1 : 0);
     });
+    // An upgrade takes the nodes in a fixed order, and a local volume names its node, so in those cases no
+    // two nodes are interchangeable.
     if (!options.merges || layout.scenario.disruption == Disruption::upgrade ||
         loader.volume_topology().tie_to_nodes())
       single_out(cluster_.nodes().present());
     for (const Participant& participant : layout.participants) {
       everyone_.add(cluster_, layout, participant,
                     std::min(participant.slots.size(), 2 * peak_replicas(layout, participant)));
-      // A ReplicaSet deletes first from the nodes that hold most of its pods.
+      // Which pods share a node matters to the scores, and to a ReplicaSet that scales down, since it deletes
+      // first from the nodes that hold most of its pods.
       const bool deletes = layout.scenario.rolls(everyone_.entries.size() - 1)
                                ? !participant.spec.without_old_pods
                                : !participant.keeps_surplus;
@@ -45,9 +50,10 @@ class Signatures {
   }
 
   IdVector<NodeId, std::uint64_t> hashes;
-  schedule::NodeSet sharing_matters;
+  schedule::NodeSet sharing_matters;  // the nodes that may not be pooled
 
  private:
+  // Mixes `describe(node)` into each node's hash.
   template <typename Describe>
   void add(Describe describe) {
     for (std::size_t index = 0; index < count_; ++index) {
@@ -58,12 +64,14 @@ class Signatures {
   void add_set(const schedule::NodeSet& nodes) {
     add([&](NodeId node) { return nodes.contains(node); });
   }
+  // Gives each of the nodes a class of its own.
   void single_out(const schedule::NodeSet& nodes) {
     add([&](NodeId node) { return nodes.contains(node) ? index_of(node) + 1 : 0; });
     sharing_matters |= nodes;
   }
 
-  // `key_of` gives an empty key for a node that is like no other.
+  // Mixes in the keys that plugins declare for nodes. `key_of` gives an empty key for a node that is like no
+  // other.
   template <typename KeyOf>
   void add_keys(KeyOf key_of) {
     schedule::NodeSet unique;
@@ -75,6 +83,9 @@ class Signatures {
     if (!unique.empty()) single_out(unique);
   }
 
+  // Mixes in all that a rule with these counts can read of a node. A domain of several nodes is identified,
+  // so that nodes are swapped only within it. A domain of one node is not, since swapping the nodes swaps
+  // their domains too, but such a node cannot be pooled if simulated pods count there.
   void add_counts(const schedule::DomainCounts& counts) {
     const bool counts_simulated =
         absl::c_any_of(loader_.examples(), [&](PodId pod) { return counts.counts(pod); });
@@ -90,7 +101,9 @@ class Signatures {
   }
 
   void add_domain_rule(const schedule::DomainRule& domain_rule) {
-    // A cluster remembers the terms of pods that earlier simulations put on it.
+    // A cluster remembers the terms of pods that earlier simulations put on it. An anti-affinity or a
+    // preference that counts no pod, bound or simulated, has no effect, and is skipped so that the classes do
+    // not depend on that history.
     const bool idle =
         domain_rule.constraint == nullptr && domain_rule.effect != schedule::DomainRule::Effect::attracts &&
         !domain_rule.counts->has_pods() &&
@@ -98,6 +111,10 @@ class Signatures {
     if (!idle) add_counts(*domain_rule.counts);
   }
 
+  // Mixes in how much room each node has for the pod. If all simulated pods have the same requests, only the
+  // number that fit matters. Otherwise each free amount matters, up to what all the simulated pods together
+  // request: a node with that much never runs short, so more makes no difference. A node with less cannot be
+  // pooled.
   void add_room(PodId pod) {
     const schedule::ResourceTable& table = cluster_.resources();
     const std::vector<schedule::ResourceAmount> needs = schedule::checked_requests(cluster_, pod);
@@ -121,6 +138,8 @@ class Signatures {
     }
   }
 
+  // Mixes in what the pod's scores read. The nodes' own scores count exactly, in bands or not at all, as the
+  // options say.
   void add_preferences(PodId pod) {
     schedule::Ranking& ranking = loader_.scheduler().ranking(pod);
     std::vector<schedule::DomainRule> domain_rules;
@@ -131,6 +150,7 @@ class Signatures {
     if (grain > 0) add([&](NodeId node) { return ranking.own_total(node) / grain; });
   }
 
+  // Mixes in all that decides where a pod of one slot class goes, and how its spread is judged.
   void add_slot_class(PodId pod) {
     if (!loader_.scheduler().would_try(pod)) return;
     schedule::FilterChain& filters = loader_.scheduler().filters(pod);
@@ -154,6 +174,8 @@ class Signatures {
       add_keys([&](NodeId node) { return dependencies.node_key(node); });
     }
     if (!options_.preempts) return;
+    // A preemption depends on the very pods that it would evict, so a node with a possible victim that is not
+    // simulated is like no other.
     const auto is_below = [&](PodId other) {
       return cluster_.state(other).priority < cluster_.state(pod).priority;
     };
@@ -163,6 +185,8 @@ class Signatures {
     single_out(with_victims);
   }
 
+  // Mixes in the amounts from which the resource scores are computed. Two nodes that score alike now could
+  // otherwise score differently once the same pods are bound to each.
   void add_exact_load() {
     const schedule::ResourceTable& table = cluster_.resources();
     for (std::size_t index = 0; index < table.resource_count(); ++index) {
@@ -201,6 +225,8 @@ Symmetry::Symmetry(StateLoader& loader, const SymmetryOptions& options)
   }
 }
 
+// Hashes a pod's phase and mark with its slot class, rather than its slot, which makes the pods of a class
+// interchangeable.
 std::uint64_t Symmetry::hash_of(std::uint32_t slot, const State& state) const {
   const Slot& each = state.slots[slot];
   const std::uint64_t who = merges_ ? layout_.class_of_slot[slot] : slot;
@@ -223,7 +249,9 @@ std::vector<std::pair<NodeId, std::uint64_t>> Symmetry::contents(const State& st
   return eviction_blocked;
 }
 
-// Sums do not depend on order. With 128 bits, two states of one search do not collide in practice.
+// The key is a sum with a term for each occupied node, made from its class and contents, and a term for each
+// pod that has no node or is in a pooled class. A sum does not depend on order, so swapping nodes of a class
+// leaves it unchanged. With 128 bits, two states of one search do not collide in practice.
 Symmetry::Key Symmetry::key_of(const State& state) const {
   std::uint64_t rest = stable_mix(stable_mix(2, state.epoch), static_cast<std::uint64_t>(state.old_wanted));
   for (const NodeId volume_node : state.volume_nodes) rest = stable_mix(rest, index_of(volume_node));

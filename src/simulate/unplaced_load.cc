@@ -47,8 +47,13 @@ std::int64_t UnplacedLoad::total(ResourceId resource) const {
   return static_cast<std::int64_t>(std::min(sum, 4e18));
 }
 
-// Each resource is measured in the room that an average node has of it. A pod weighs as much as its largest
-// request, and a node costs the least that would leave one resource short.
+// Each resource that the incoming pod requests is measured in a unit of its own: the amount that would fill
+// an average node. A pod weighs as much as its largest request in those units. A node weighs the least
+// amount, of any one resource, that would leave too little for the incoming pod.
+//
+// Pods that fill a node request at least that amount of some resource, and each weighs at least its request
+// of that resource, so together they weigh at least as much as the node. This holds for any choice of units,
+// which affects only how tight the bound is.
 UnplacedLoad::Weights UnplacedLoad::weights(const schedule::Cluster& cluster, PodId pod,
                                             const schedule::NodeSet& nodes) const {
   const schedule::ResourceTable& table = cluster.resources();
@@ -78,7 +83,9 @@ UnplacedLoad::Weights UnplacedLoad::weights(const schedule::Cluster& cluster, Po
     lightest = std::min(lightest, pod_weights[index]);
     heaviest = std::max(heaviest, pod_weights[index]);
   }
-  // Pods come whole.
+  // Pods come whole: filling a node takes at least its weight over that of the heaviest pod, rounded up, and
+  // each of those pods weighs at least as much as the lightest. If there is no load, any positive weight says
+  // that the node cannot be filled.
   nodes.for_each([&](NodeId node) {
     double& to_fill_node = result.to_fill[node];
     to_fill_node =

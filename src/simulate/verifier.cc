@@ -11,11 +11,14 @@ namespace {
 
 constexpr int kFirstSamples = 3;
 constexpr int kMostSamples = 64;
-// Parts of the budget.
+// Divisors of Effort::budget: for each relaxed search, for all samples together, and for an exact search that
+// only shortens traces.
 constexpr int kPerRelaxedSearch = 4;
 constexpr int kForSamples = 32;
 constexpr int kForShortening = 8;
 
+// Applies the methods that verifier.h lists to the questions of one scenario, with a fixed set of
+// participants. The static proofs run in the constructor, while the state of `bounds_` is still loaded.
 class Verifier {
  public:
   Verifier(StateLoader& loader, const std::vector<Question>& questions, const Effort& effort)
@@ -32,7 +35,8 @@ class Verifier {
   std::vector<Answer> run() {
     take_samples(kFirstSamples);
     RelaxedSearch relaxed_search(loader_, bounds_, {effort_.budget / kPerRelaxedSearch});
-    // An outage has a question for each workload, but only a scenario for each zone to share among threads.
+    // An outage has a question for each workload but few scenarios, one for each zone, so the questions too
+    // are shared among threads.
     tbb::parallel_for_each(all_evidence_, [&](Evidence& evidence) {
       if (!evidence.is_settled() && may_relax(evidence))
         evidence.proof = relaxed_search.prove(evidence.real_outcomes());
@@ -55,32 +59,37 @@ class Verifier {
     std::optional<Proof> proof;
     int good_samples = 0;
     int bad_samples = 0;
-    bool good = false;
+    bool good = false;  // whether a real run is known to end well
     std::shared_ptr<const Run> counterexample;
     bool is_shortest = false;
     std::optional<std::set<PodCounts>> ends;
 
     [[nodiscard]] bool is_settled() const { return proof || (good && counterexample); }
+    // Whether another real run could help: the question is open, or a `never` still lacks its trace.
     [[nodiscard]] bool wants_a_run() const {
       return !is_settled() || (proof && proof->holds != Holds::always && !counterexample);
     }
     [[nodiscard]] Outcomes real_outcomes() const { return {question, good, counterexample != nullptr}; }
   };
 
+  // Whether the premises of RelaxedSearch hold: no run preempts, and the workload is simulated.
   [[nodiscard]] bool may_relax(const Evidence& evidence) const {
     return !max_preemptor_priority_ && loader_.layout().participant_of(*evidence.question.group) != nullptr;
   }
 
-  // Nobody asks about the spread of a rollout that never completes.
+  // The spread of a rollout that never completes is not reported, so that question gets a placeholder proof,
+  // which stops further work on it.
   void drop_inapplicable_questions() {
     if (loader_.layout().scenario.disruption != Disruption::rollout || all_evidence_.size() < 2) return;
     if (all_evidence_[0].proof && all_evidence_[0].proof->holds == Holds::never)
       all_evidence_[1].proof = {Holds::always, "it never completes"};
   }
 
+  // Samples runs while some question wants one, until there are `most` in all or their steps are spent. Each
+  // question keeps its shortest bad run.
   void take_samples(int most) {
     drop_inapplicable_questions();
-    // The first is taken whatever it costs, since a `never` needs its trace.
+    // The first sample is taken whatever it costs, since a `never` needs its trace.
     for (; samples_ < most && (samples_ == 0 || !for_samples_.is_spent()) &&
            absl::c_any_of(all_evidence_, std::mem_fn(&Evidence::wants_a_run));
          ++samples_) {
@@ -101,7 +110,9 @@ class Verifier {
     }
   }
 
-  // Teams that move side by side multiply the states, which shows a hopeless search before it begins.
+  // Estimates the least number of states that the exact search would visit: each participant that has yet to
+  // get its first pod at least doubles them. This is only a heuristic for skipping a hopeless search, so it
+  // can cost an answer but cannot make one wrong.
   [[nodiscard]] double fewest_states() const {
     const StateLayout& layout = loader_.layout();
     double states = 1;
@@ -112,6 +123,7 @@ class Verifier {
     return states;
   }
 
+  // Runs one exact search for all the questions that still need an answer, a shorter trace or a list of ends.
   void search_exactly() {
     std::vector<Evidence*> asked;
     std::vector<Outcomes> all_outcomes;
@@ -119,7 +131,9 @@ class Verifier {
       const bool shortens = effort_.shortens_traces && evidence.counterexample;
       if (!evidence.wants_a_run() && !shortens && !effort_.lists_ends) continue;
       asked.push_back(&evidence);
-      // The search goes on until it has found a bad run of its own.
+      // Known bad runs are not passed in, so the search goes on until it has found one of its own, which is a
+      // shortest one. A proved question needs no good run, and is marked as having one so that the search can
+      // stop.
       all_outcomes.push_back({evidence.question, evidence.good || evidence.proof.has_value()});
     }
     if (asked.empty() || fewest_states() > static_cast<double>(effort_.budget)) return;
@@ -140,6 +154,7 @@ class Verifier {
         evidence.counterexample = std::make_shared<const Run>(std::move(*found.counterexample));
       if (!result.exhausted) continue;
       if (effort_.lists_ends) evidence.ends = std::move(found.ends);
+      // Every run was covered and the outcomes are not mixed, so the runs that were judged all end alike.
       if (!evidence.is_settled())
         evidence.proof = {found.bad ? Holds::never : Holds::always,
                           fmt::format("a search of every state ({})", result.states)};
@@ -176,7 +191,8 @@ class Verifier {
 
 Verification verify(const Baseline& baseline, Scenario scenario, const std::vector<Question>& questions,
                     const Effort& effort) {
-  // Each round finds at least one more team that is preempted.
+  // Preemption victims are not known in advance. When a run would preempt a workload that is not simulated,
+  // that workload becomes a participant and the verification starts again, so each round adds at least one.
   constexpr int kMostRounds = 8;
   for (int round = 1;; ++round) {
     auto loader = std::make_unique<StateLoader>(baseline, scenario);
@@ -184,6 +200,8 @@ Verification verify(const Baseline& baseline, Scenario scenario, const std::vect
       std::vector<Answer> answers = Verifier(*loader, questions, effort).run();
       return {std::move(loader), std::move(answers)};
     } catch (const UnsimulatedVictims& victims) {
+      // The rounds are used up, or a victim is a static pod, which cannot be simulated. Only the static
+      // proofs remain, as they follow no run.
       if (round == kMostRounds || absl::c_linear_search(victims.replica_groups, nullptr)) {
         StaticBounds bounds(*loader);
         const std::optional<std::int32_t> max_preemptor_priority = bounds.max_preemptor_priority();
@@ -197,7 +215,7 @@ Verification verify(const Baseline& baseline, Scenario scenario, const std::vect
         verification.loader = std::move(loader);
         return verification;
       }
-      // A long chain of victims is cut short by casting all that could be one.
+      // For the last round, every workload is simulated, which cuts short a long chain of victims.
       std::vector<const ReplicaGroup*> replica_groups = victims.replica_groups;
       if (round == kMostRounds - 1) {
         for (const ReplicaGroup& group : baseline.replica_groups()) replica_groups.push_back(&group);
