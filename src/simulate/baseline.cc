@@ -8,6 +8,7 @@
 namespace kubestow::simulate {
 namespace {
 
+// Binds each pending DaemonSet pod that fits on its node, and takes it to be ready.
 void bind_pending_daemons(Snapshot& snapshot) {
   const auto waits = [](const auto& pod) { return pod->is_daemon() && pod->node_name.empty(); };
   if (absl::c_none_of(snapshot.pods, waits)) return;
@@ -25,12 +26,13 @@ void bind_pending_daemons(Snapshot& snapshot) {
   }
 }
 
+// Returns the snapshot as it will be once terminating pods have gone and DaemonSet pods have been placed.
 Snapshot at_rest(Snapshot snapshot) {
   absl::flat_hash_set<std::string> unreachable;
   for (const auto& node : snapshot.nodes) {
     if (node->is_unreachable()) unreachable.insert(node->name);
   }
-  // No kubelet confirms the end of a pod on an unreachable node.
+  // A terminating pod on an unreachable node stays, since no kubelet confirms that it has ended.
   std::erase_if(snapshot.pods,
                 [&](const auto& pod) { return pod->terminating && !unreachable.contains(pod->node_name); });
   for (std::shared_ptr<Pod>& pod : snapshot.pods) {
@@ -42,12 +44,14 @@ Snapshot at_rest(Snapshot snapshot) {
   return snapshot;
 }
 
+// See Baseline::spare_addresses().
 int fewest_spare_addresses(const Snapshot& snapshot, const network::AddressLedger& addresses) {
   int fewest = std::numeric_limits<int>::max();
   absl::flat_hash_map<std::string, int> pods_on;
   for (const auto& pod : snapshot.pods) ++pods_on[pod->node_name];
   for (std::size_t node = 0; node < addresses.node_count(); ++node) {
     const network::NodeNetwork& network = addresses.network(node);
+    // A node with an address for every pod that it may run, and no subnet to exhaust, sets no limit.
     if (network.capacity >= network.pod_slots && network.pod_subnets.empty()) continue;
     const int slots = network.pod_slots - pods_on[snapshot.nodes[node]->name];
     const int spare = addresses.pods_that_would_start(node, std::min(slots, fewest));

@@ -14,11 +14,14 @@
 
 namespace kubestow::simulate {
 
-// What every simulation of one input starts from: the input once its terminating pods have gone and its
-// DaemonSets have their pods. Threads may share it.
+// The snapshot from which every simulation of one input starts, with indexes over it. It is the input at
+// rest: terminating pods have gone, except on unreachable nodes, nominations are cleared, and pending
+// DaemonSet pods are bound where they fit. Threads may share a Baseline.
 class Baseline {
  public:
-  // A cluster with the world's nodes and bound pods, for one thread. What is done to it is undone.
+  // Exclusive use of a Cluster that has the baseline's nodes and bound pods, and of a scheduler for it.
+  // Clusters are costly to build, so they are pooled: the destructor rolls back every change and returns the
+  // Cluster to the pool. Only one thread at a time may use a lease.
   class ClusterLease {
    public:
     explicit ClusterLease(const Baseline& baseline);
@@ -28,7 +31,8 @@ class Baseline {
 
     [[nodiscard]] schedule::Cluster& cluster() const { return *cluster_; }
     schedule::Scheduler& scheduler() { return scheduler_; }
-    // The id of one of the world's pods. One that is bound is taken off its node.
+    // Returns the cluster's id for one of the baseline's pods. A bound pod is taken off its node, and any
+    // other pod is added to the cluster unbound.
     PodId detach(const PodPtr& pod);
 
    private:
@@ -43,25 +47,30 @@ class Baseline {
 
   [[nodiscard]] const Snapshot& snapshot() const { return snapshot_; }
   [[nodiscard]] const std::vector<ReplicaGroup>& replica_groups() const { return replica_groups_; }
-  // Null for a static pod, and for one that is not the world's.
+  // Returns null for a static pod, and for a pod that is in none of the baseline's groups. Pods are looked up
+  // by address, so a copy is not found.
   [[nodiscard]] const ReplicaGroup* replica_group_of(const Pod& pod) const;
+  // The pod counts of each PodDisruptionBudget, in the order of Snapshot::budgets.
   [[nodiscard]] const std::vector<workload::BudgetCoverage>& coverage() const { return coverage_; }
+  // The nodes that an autoscaler could add.
   [[nodiscard]] const capacity::Catalog& catalog() const { return catalog_; }
   [[nodiscard]] const network::AddressLedger& addresses() const { return addresses_; }
-  // How many more pods every node has addresses for, of those that the scheduler would let onto it.
+  // How many more pods are sure to get an IP address on whichever node they land. Only nodes that run out of
+  // addresses before they reach their pod limit count. Returns the largest int if there is no such node.
   [[nodiscard]] int spare_addresses() const { return spare_addresses_; }
 
   [[nodiscard]] std::size_t node_count() const { return snapshot_.nodes.size(); }
   [[nodiscard]] const Node& node(NodeId id) const { return *snapshot_.nodes[index_of(id)]; }
   [[nodiscard]] std::optional<NodeId> find_node(const std::string& name) const;
-  // Sorted. "" stands for nodes without a zone, and a node group's zones are included.
+  // The names of the zones of all nodes and node groups, sorted. "" stands for nodes without a zone.
   [[nodiscard]] const std::vector<std::string>& zones() const { return zones_; }
+  // Both functions return an index into zones(), which must contain `zone`.
   [[nodiscard]] std::size_t zone_of(NodeId id) const { return zone_of_[id]; }
   [[nodiscard]] std::size_t zone_index(const std::string& zone) const;
-  // kube-scheduler's list, which takes a node from each zone in turn.
+  // The nodes in the order in which kube-scheduler looks at them, which takes a node from each zone in turn.
   [[nodiscard]] const std::vector<NodeId>& search_order() const { return search_order_; }
 
-  // What the node groups and the pod network leave open.
+  // Warnings about what the input does not say of its node groups and its pod network.
   Warnings capacity_warnings;
 
  private:
@@ -78,7 +87,7 @@ class Baseline {
   std::vector<std::string> zones_;
   IdVector<NodeId, std::size_t> zone_of_;
   std::vector<NodeId> search_order_;
-  mutable std::mutex mutex_;
+  mutable std::mutex mutex_;  // guards idle_clusters_
   mutable std::vector<std::unique_ptr<schedule::Cluster>> idle_clusters_;
 };
 

@@ -11,8 +11,8 @@ int spared_count(const State& state, SlotRange range) { return range.count(state
 
 std::vector<std::uint32_t> first_to_delete(const StateLayout& layout, const State& state, SlotRange range) {
   const Participant& participant = layout.participant(range.first);
-  // Pods that are picked still count here, since the controller sorts only once. A ReplicaSet without a
-  // Deployment does not look at nodes at all.
+  // The controller prefers pods on the nodes with the most replicas. Pods that are already picked still
+  // count, since it sorts only once. A ReplicaSet without a Deployment does not look at nodes at all.
   absl::flat_hash_map<NodeId, int> sharing;
   if (participant.set().controller == Controller::deployment) {
     for (const std::uint32_t slot : participant.slots) {
@@ -21,7 +21,8 @@ std::vector<std::uint32_t> first_to_delete(const StateLayout& layout, const Stat
   }
   const auto rank = [&](std::uint32_t index) {
     const Slot& slot = state.slots[index];
-    // A Deployment takes the unavailable pods of all its ReplicaSets first, and the oldest set's first.
+    // The lowest rank goes first. A Deployment takes the unavailable pods of all its ReplicaSets before any
+    // ready pod, and in both passes it begins with the oldest ReplicaSet.
     return std::tuple(slot.phase == Phase::ready, layout.slot_class(index).generation, slot.bound(),
                       layout.pods[index]->deletion_cost, -sharing[slot.node]);
   };

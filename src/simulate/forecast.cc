@@ -15,7 +15,7 @@
 namespace kubestow::simulate {
 namespace {
 
-// One inquiry, and what came of it.
+// One call of verify(), with its inputs and its results. Tasks are independent, and run in parallel.
 struct Task {
   std::string scenario_name;
   Scenario scenario;
@@ -44,6 +44,8 @@ State state_before_disruption(const Transitions& transitions, const Run& run) {
   return state;
 }
 
+// Verifies the task's questions, and turns the answers into verdicts with traces. A modelling gap overrides
+// an answer with `unknown`.
 void run_task(const Baseline& baseline, const Effort& effort, Task& task) {
   const Verification verification = verify(baseline, task.scenario, task.questions, effort);
   StateLoader& loader = *verification.loader;
@@ -69,7 +71,8 @@ void run_task(const Baseline& baseline, const Effort& effort, Task& task) {
       entry = counterexamples.insert(entry, {answer.counterexample.get(), {}});
     entry->second.emplace_back(&group, &verdict);
   }
-  // The run in which the most teams fare badly stands for the scenario.
+  // The shortfall is measured on the run in which the most verdicts fail, of the runs that leave pods
+  // pending.
   absl::c_stable_sort(counterexamples,
                       [](const auto& a, const auto& b) { return a.second.size() > b.second.size(); });
   for (const auto& [run, verdicts] : counterexamples) {
@@ -78,6 +81,7 @@ void run_task(const Baseline& baseline, const Effort& effort, Task& task) {
       task.shortfall = shortfall_at(loader, end, state_before_disruption(loader.transitions(), *run));
   }
   if (task.shortfall) task.shortfall->scenario = task.scenario_name;
+  // A rollout that never completes gets no verdict on its spread.
   if (task.scenario.disruption == Disruption::rollout && verification.answers.front().holds == Holds::never)
     task.verdicts.resize(1);
 }
@@ -112,6 +116,7 @@ void merge_sets(std::vector<Verdict>& verdicts, const Baseline& baseline) {
   verdicts = std::move(merged);
 }
 
+// Builds the scenarios and questions of one forecast as tasks, runs them, and gathers their verdicts.
 class Forecaster {
  public:
   Forecaster(const Baseline& baseline, const ForecastOptions& options)
@@ -142,7 +147,9 @@ class Forecaster {
     }
   }
 
-  // `disruption` has no players yet.
+  // Adds the tasks for one outage or drain. `base` has no participants yet. A group becomes one if it has a
+  // pod on a disrupted node, is not steady or has no ready pod. Any other group keeps its pods where they
+  // are, unless they are preempted, in which case verify() adds it.
   void add_disruption(const std::string& scenario_name, const Scenario& base) {
     Scenario scenario = base;
     std::vector<const ReplicaGroup*> asked;
@@ -170,7 +177,7 @@ class Forecaster {
 
   Forecast run() && {
     std::atomic<std::size_t> done = 0;
-    // The largest go first, so that no thread is left alone with one at the end.
+    // The largest tasks go first, so that no thread is left alone with a large one at the end.
     std::vector<std::pair<std::int64_t, Task*>> by_size;
     for (Task& task : tasks_) by_size.emplace_back(-replicas_in(task.scenario), &task);
     absl::c_sort(by_size);
@@ -209,6 +216,7 @@ class Forecaster {
     return options_.replicas && group.can_scale() && is_asked(group) ? *options_.replicas
                                                                      : group.set.wanted();
   }
+  // The sizes from the group's HorizontalPodAutoscaler that get verdicts beside its present size.
   [[nodiscard]] std::vector<int> other_sizes(const ReplicaGroup& group) const {
     std::vector<int> sizes;
     for (const int size : group.hpa_sizes) {
@@ -238,7 +246,7 @@ class Forecaster {
     if (replica_groups.empty()) return;
     Task after{scenario_name, scenario, {}, measures_shortfall};
     if (scenario.disruption == Disruption::outage) {
-      // Who survives is decided before anything moves.
+      // Survival is decided at the moment of the loss, so its scenario stops before the disruption.
       Task before{scenario_name, scenario};
       before.scenario.disruption = Disruption::none;
       for (const ReplicaGroup* group : replica_groups)
@@ -259,7 +267,9 @@ class Forecaster {
 
   const Baseline& baseline_;
   const ForecastOptions& options_;
-  std::vector<const ReplicaGroup*> unsettled_;  // in the order of the world's teams
+  // The groups that are not steady, which take part in every scenario. They are in the order of
+  // Baseline::replica_groups(), and so sorted by address.
+  std::vector<const ReplicaGroup*> unsettled_;
   std::vector<Task> tasks_;
 };
 

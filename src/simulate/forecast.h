@@ -11,28 +11,36 @@
 
 namespace kubestow::simulate {
 
+// Which workloads a forecast judges, under which assumptions, and with how much effort.
 struct ForecastOptions {
-  std::function<bool(const ReplicaGroup&)> is_asked;  // empty: all are
+  std::function<bool(const ReplicaGroup&)> is_asked;  // picks the groups to judge; if empty, all are judged
+  // If set, the groups that are judged and can scale are scaled to this size first. If not, the minimum and
+  // maximum of a HorizontalPodAutoscaler get verdicts beside the present size.
   std::optional<int> replicas;
-  bool autoscale = false;
+  bool autoscale = false;  // whether nodes are added for pods that stay pending
+  // Whether a rollout is judged on keeping its spread even if its pods declare no topology spread constraint.
   bool judges_undeclared_spread = true;
   Effort effort;
-  std::function<void(double)> on_progress;  // from 0 to 1, from any thread
+  std::function<void(double)> on_progress;  // called with the share that is done, from any thread
 };
 
+// The result of checking all the scenarios of a rollout, outage or drain command.
 struct Forecast {
-  std::vector<Verdict> verdicts;  // by scenario, then in the order of the input
-  std::vector<Shortfall> shortfalls;
+  std::vector<Verdict> verdicts;      // by scenario name, then in the order of the input
+  std::vector<Shortfall> shortfalls;  // at most one for each outage or drain
   Warnings warnings;
 };
 
-// These use every core, and give the same answer on any number. They throw InputError for a name that the
-// input lacks.
+// The three functions below are the entry points of the model checker, which state.h introduces. They use
+// every core, and give the same answer on any number of cores. They throw InputError for a zone or node that
+// the input lacks.
+//
+// Judges a rollout of each workload that can be rolled out, each in a scenario of its own.
 Forecast forecast_rollouts(const Baseline& baseline, const ForecastOptions& options);
-// With neither a zone nor a node, each zone in turn.
+// Judges the loss of `node`, or if that is empty, of `zone`. If both are empty, it judges each zone's loss.
 Forecast forecast_outages(const Baseline& baseline, const std::string& zone, const std::string& node,
                           const ForecastOptions& options);
-// With no names, each node in turn.
+// Judges a drain of the named nodes at the same time. With no names, it judges a drain of every node in turn.
 Forecast forecast_drain(const Baseline& baseline, const std::vector<std::string>& nodes,
                         const ForecastOptions& options);
 

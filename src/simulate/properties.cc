@@ -28,6 +28,7 @@ bool has_survivor(const StateLayout& layout, const State& state, const Participa
 
 Outcome good_if(bool holds) { return holds ? Outcome::good : Outcome::bad; }
 
+// Without a declared constraint, the spread is kept unless two or more replicas all share one zone.
 Outcome evaluate_spread(StateLoader& loader, const State& state, const Participant& participant) {
   const StateLayout& layout = loader.layout();
   if (updated_and_ready(layout, state, participant) < participant.wanted()) return Outcome::not_applicable;
@@ -36,6 +37,8 @@ Outcome evaluate_spread(StateLoader& loader, const State& state, const Participa
   return good_if(participant.wanted() == 1 || count_pods(layout, state, participant).zones.size() > 1);
 }
 
+// Whether the pod counts as running in PodCounts. Under Disruption::none the loss has not happened yet, so
+// the pods on the scenario's nodes still count.
 bool is_counted(const StateLayout& layout, const State& state, const Slot& slot) {
   return layout.scenario.disruption == Disruption::none ? slot.running() : is_serving(layout, state, slot);
 }
@@ -141,8 +144,10 @@ Outcome evaluate(StateLoader& loader, const State& state, const Question& questi
 
 bool cannot_fail_from(const StateLayout& layout, const State& state, const Question& question) {
   const Participant& participant = *layout.participant_of(*question.group);
+  // Before the disruption, only a scale-down or preemption could remove a ready pod.
   if (question.property == Property::survives)
     return participant.keeps_surplus && has_survivor(layout, state, participant);
+  // A rollout never deletes a pod of the new revision, so once these run in two zones they stay in two.
   return question.property == Property::keeps_spread && state.epoch > 0 && participant.wanted() > 0 &&
          !declares_spread(layout, participant) && count_pods(layout, state, participant).updated.size() > 1;
 }

@@ -15,6 +15,8 @@ QuotaLedger::QuotaLedger(const StateLayout& layout)
           workload::add_charge(account.not_simulated, workload::charge_of(*pod, quota), -1);
       }
     }
+    // A quota that admits any further pod even when every slot is filled can never refuse one, and is left
+    // out.
     workload::QuotaUse most = account.not_simulated;
     for (const SlotClass& slot_class : layout.slot_classes) {
       const Pod& pod = *layout.pods[slot_class.slots.first];

@@ -8,16 +8,19 @@
 
 namespace kubestow::simulate {
 
-// The quotas that could refuse one of a cast's pods.
+// ResourceQuota admission for the simulated pods. It keeps only the quotas that could refuse one of them, and
+// works out their usage from a State.
 class QuotaLedger {
  public:
   explicit QuotaLedger(const StateLayout& layout);
 
+  // Whether such a quota is in the namespace of the participant at this index.
   [[nodiscard]] bool limits(std::size_t participant) const { return !by_participant_[participant].empty(); }
-  // The API server's reason for not creating the slot's pod now; empty if it would.
+  // The API server's reason for refusing to create the slot's pod in this state; empty if it would create it.
   [[nodiscard]] std::string prefilter_reason(const State& state, std::uint32_t slot) const;
 
  private:
+  // One quota, with the usage of everything that is not simulated and the charge for one pod of each class.
   struct Account {
     const Quota* quota;
     workload::QuotaUse not_simulated;
@@ -26,7 +29,7 @@ class QuotaLedger {
 
   const StateLayout& layout_;
   std::vector<Account> accounts_;
-  std::vector<std::vector<std::size_t>> by_participant_;
+  std::vector<std::vector<std::size_t>> by_participant_;  // indexes into accounts_
 };
 
 }  // namespace kubestow::simulate

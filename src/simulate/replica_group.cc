@@ -9,7 +9,8 @@
 namespace kubestow::simulate {
 namespace {
 
-// A webhook or operator that added a container to the running pods will add it to the next ones too.
+// Appends to `written` the containers that a running pod has and its template, `asked_for`, does not. A
+// webhook or operator that added a container to the running pods will add it to the next ones too.
 void adopt_injected(const std::vector<Container>& running, const std::vector<Container>& asked_for,
                     std::vector<Container>& written) {
   for (const Container& container : running) {
@@ -29,17 +30,20 @@ const PodSpec* template_of(const Pod& pod, const PodSet& set, const Snapshot& sn
   return set.earlier_pod ? &set.earlier_pod->spec : nullptr;
 }
 
+// Returns a stable synthetic revision hash, for a revision whose real hash is not known.
 std::string made_up_revision(const std::string& workload, Revision revision) {
   return fmt::format("{:08x}",
                      static_cast<std::uint32_t>(stable_hash(workload, static_cast<unsigned>(revision))));
 }
 
+// Whether the workload gets groups that make new pods from its templates.
 bool has_live_template(const Workload& workload) {
   return workload.topmost && !workload.deleting &&
          absl::c_none_of(workload.sets, [](const PodSet& set) { return set.controller == Controller::job; });
 }
 
-// A workload's missing replicas are left to the simulation, which makes them from the template.
+// Picks the set's pods from those of its workload. Missing replicas that are not bound are left out, since
+// the simulation makes them from the template.
 std::vector<PodPtr> existing_members(const std::vector<PodPtr>& pods, const Workload& workload,
                                      const PodSet& set) {
   std::vector<PodPtr> members;
@@ -114,7 +118,8 @@ PodPtr ReplicaGroup::make(Revision revision, int ordinal) const {
   }
   std::shared_ptr<Pod> pod = factory(revision).replica(ordinal);
   if (!is_stateful()) {
-    // A name that is taken would also take that pod's ephemeral volumes.
+    // The pod gets a name of its own, since under an existing pod's name it would also take that pod's
+    // ephemeral volumes.
     const std::string stem = pod->name;
     pod->name = fmt::format("{}-{}{}", set.name,
                             revision == Revision::next ? "next-"
@@ -125,6 +130,7 @@ PodPtr ReplicaGroup::make(Revision revision, int ordinal) const {
       if (use.created_from) use.name.replace(0, stem.size(), pod->name);
     }
   }
+  // A nodeName in the template becomes required affinity, so that the pod starts unbound like any other.
   pod->pinned_node = std::exchange(pod->node_name, {});
   return pod;
 }
@@ -161,7 +167,7 @@ std::vector<ReplicaGroup> replica_groups_of(const Snapshot& snapshot) {
   }
   for (const std::string& name : names) {
     std::vector<PodPtr>& pods = by_workload[name];
-    // A Job that has not started is no part of the cluster that is asked about.
+    // Pods that have yet to be created, such as those of a Job that has not started, are not simulated.
     std::erase_if(pods, [](const PodPtr& pod) { return pod->synthetic && pod->node_name.empty(); });
     if (!pods.empty()) replica_groups.emplace_back(std::move(pods));
   }

@@ -8,55 +8,63 @@
 
 namespace kubestow::simulate {
 
-// Which template a pod comes from.
+// The pod template that a simulated pod is made from.
 enum class Revision : std::uint8_t {
-  existing,  // none: it is in the input
-  former,    // the one that a rollout starts from
-  current,
-  next,  // the current one as a new revision
+  existing,  // no template: the pod is in the input
+  former,    // the template that a rollout starts from
+  current,   // the workload's latest template in the input
+  next,      // the current template under a new revision hash, which a rollout moves to
 };
 
-// The pods that one controller keeps, or a pod that has none.
+// The pods that one controller maintains, with the means to make more of them. A pod without a controller is
+// a group of its own, and a custom resource with several sets of pods has a group for each set.
 class ReplicaGroup {
  public:
-  // For pods whose controller is not in the input, or is a Job. They are replaced by copies.
+  // Makes a group without a template, for pods whose controller is a Job, is being deleted or is not in the
+  // input. Such pods are replaced by copies of themselves. `members` must not be empty.
   explicit ReplicaGroup(std::vector<PodPtr> members);
+  // Makes a group whose new pods come from the template of `its_set`. `its_owner` must outlive the group.
   ReplicaGroup(const Snapshot& snapshot, const Workload& its_owner, PodSet its_set,
                std::vector<PodPtr> members);
 
   [[nodiscard]] const std::string& ns() const { return owner != nullptr ? owner->ns : pods.front()->ns; }
   [[nodiscard]] bool is_daemon() const { return set.controller == Controller::daemon_set; }
   [[nodiscard]] bool is_stateful() const { return set.controller == Controller::stateful_set; }
+  // Whether a controller replaces a pod of the group that is deleted.
   [[nodiscard]] bool is_replaced() const { return owner != nullptr || pods.front()->workload; }
   [[nodiscard]] bool can_scale() const { return owner != nullptr && !is_daemon(); }
   [[nodiscard]] bool can_roll() const {
     return owner != nullptr && (set.controller == Controller::deployment || is_stateful() || is_daemon());
   }
-  // Its pods are of several revisions, so there may be more of them than it wants.
+  // Whether the group is a Deployment with pods of several revisions, which may have more pods than it wants.
   [[nodiscard]] bool is_mid_rollout() const;
 
-  // Its controller may replace a pod from an earlier template.
+  // Whether the controller may make a replacement pod from an earlier template, because a rollout is under
+  // way, paused or held by a partition.
   [[nodiscard]] bool keeps_an_old_revision() const;
 
-  // An unbound pod. Needs is_replaced().
+  // Makes an unbound pod. It needs is_replaced(). A group without a template ignores `revision`, and copies
+  // one of its pods.
   [[nodiscard]] PodPtr make(Revision revision, int ordinal) const;
-  // Null if the DaemonSet does not run on the node. Needs an owner.
+  // Makes the DaemonSet's unbound pod for the node, or returns null if the DaemonSet does not run there. It
+  // needs an owner.
   [[nodiscard]] PodPtr make_daemon(Revision revision, const Node& node) const;
 
   std::string workload;             // Kind/namespace/name
   const Workload* owner = nullptr;  // null if there is no template
   PodSet set;
-  std::vector<PodPtr> pods;  // those that exist, bound or not
-  std::vector<int> hpa_sizes;
-  std::size_t index = 0;  // among the world's teams
+  std::vector<PodPtr> pods;    // the pods that exist, bound or not
+  std::vector<int> hpa_sizes;  // minReplicas and maxReplicas of its HorizontalPodAutoscaler, if any
+  std::size_t index = 0;       // in Baseline::replica_groups()
 
  private:
   [[nodiscard]] const workload::PodFactory& factory(Revision revision) const;
 
-  std::vector<workload::PodFactory> factories_;  // current, next, and perhaps former
+  std::vector<workload::PodFactory> factories_;  // for Revision::current, next and, if it differs, former
 };
 
-// Those with a template come first, in the order of the input. They point into the snapshot.
+// Divides the snapshot's pods among groups, leaving out static pods. Groups with a template come first, in
+// the order of the input. The groups point into the snapshot, which must outlive them.
 std::vector<ReplicaGroup> replica_groups_of(const Snapshot& snapshot);
 
 }  // namespace kubestow::simulate

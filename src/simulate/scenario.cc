@@ -12,7 +12,7 @@ bool ParticipantSpec::has_surplus() const {
       return workload::ordinal_of(*pod, set.name).value_or(0) >= set.first_ordinal + wanted;
     });
   }
-  // During a rollout, the surge pods are wanted too.
+  // The extra pods of an unfinished rollout are its surge, which the controller wants.
   if (wanted == set.wanted() && group->is_mid_rollout()) return false;
   return absl::c_count_if(group->pods, [](const PodPtr& pod) { return pod->active(); }) > wanted;
 }
@@ -41,7 +41,7 @@ bool is_evicted_from_lost_node(const Pod& pod) {
   const auto first = absl::c_find_if(pod.spec->tolerations, [&](const Toleration& toleration) {
     return tolerates(std::span(&toleration, 1), taint);
   });
-  // An API server gives a pod without one a toleration that expires.
+  // The API server gives a pod without such a toleration one that expires.
   return first == pod.spec->tolerations.end() || first->expires;
 }
 

@@ -6,73 +6,105 @@
 #include "capacity/catalog.h"
 #include "model/ids.h"
 
+// This folder is an explicit-state model checker for rollouts, outages and drains. docs/verdicts.md describes
+// what it models. The model is best read in this order:
+//
+// - Baseline is the input at rest, with its pods divided into a ReplicaGroup for each controller.
+// - Scenario names a disruption, and the groups that are simulated during it, which are its participants.
+// - StateLayout gives a slot to every pod that can exist in the scenario, and a State holds the slots'
+//   values.
+// - Transitions lists the actions that are enabled in a state, and applies them.
+// - StateLoader writes a state into a cluster, so that the scheduler can say where a pending pod may go.
+// - properties.h judges the final state of a run, and trace_builder.h puts a bad run into words.
+//
+// A run first places the missing replicas, in epoch 0. When nothing else can happen, the autoscaler may add
+// nodes, and failing that the next epoch begins. A state is final if there is no next epoch either.
+// verifier.h decides whether a property holds in all runs, in some or in none, and forecast.h is the entry
+// point.
 namespace kubestow::simulate {
 
+// Stands for no node. In a bound pod's slot, it stands for a node that is not in the input.
 inline constexpr auto kNowhere = static_cast<NodeId>(~std::uint32_t{0});
 
+// Where a simulated pod is in its life. The order matters, since Slot's predicates compare phases.
 enum class Phase : std::uint8_t {
-  absent,
-  pending,
-  starting,  // bound, and not yet ready. Where nothing waits for that, a pod is ready as it is bound
+  absent,    // not yet created, or gone
+  pending,   // created, and not bound to a node
+  starting,  // bound and not yet ready; a pod skips this phase where the wait makes no difference
   ready,
-  unready,  // for good
-  terminating,
-  lost,  // terminating for good, on a node that does not answer
+  unready,      // bound, and never to become ready
+  terminating,  // deleted, and still holding its room on the node
+  lost,         // terminating for ever, because its node is unreachable
 };
 
+// What has been decided about a pod and not yet carried out. The order matters: both eviction marks compare
+// as at least `eviction_requested`.
 enum class Mark : std::uint8_t {
   none,
-  to_delete,           // about to be deleted
-  eviction_requested,  // a drain wants it evicted
-  eviction_blocked,    // an upgrade gave up on evicting it
+  to_delete,           // picked for deletion by its controller, or due for eviction from a lost node
+  eviction_requested,  // on a node that is being drained
+  eviction_blocked,    // left behind by an upgrade that gave up on evicting it
 };
 
-// One pod that exists, or may come to.
+// One entry of the state vector: the state of one pod that exists or may be created. StateLayout says which
+// pod each slot stands for.
 struct Slot {
   Phase phase = Phase::absent;
   Mark mark = Mark::none;
   NodeId node = kNowhere;
 
   [[nodiscard]] bool present() const { return phase != Phase::absent; }
+  // An active pod exists and is not terminating, so its controller counts it as a replica.
   [[nodiscard]] bool active() const { return present() && phase < Phase::terminating; }
   [[nodiscard]] bool bound() const { return phase > Phase::pending; }
+  // A running pod is active and bound. It need not be ready.
   [[nodiscard]] bool running() const { return active() && bound(); }
   auto operator<=>(const Slot&) const = default;
 };
 
-// All that can differ between two moments of one situation.
+// The state vector: everything that can differ between two moments of one scenario.
 struct State {
   std::vector<Slot> slots;
-  std::vector<NodeId> volume_nodes;         // where the volume of each floating claim was made
-  std::vector<capacity::OfferingId> added;  // nodes, in the order of their ids
-  std::uint32_t epoch = 0;                  // 0 before the event. An upgrade takes one more for each node
-  int old_wanted = 0;                       // by the old ReplicaSets of a Deployment that rolls
+  // For each claim that VolumeTopology tracks, a node that stands for the place of its volume, or kNowhere
+  // until the claim is first used.
+  std::vector<NodeId> volume_nodes;
+  // The nodes that the autoscaler has added. Their ids follow those of the baseline's nodes, in this order.
+  std::vector<capacity::OfferingId> added;
+  // The epoch is 0 before the disruption and 1 once it has begun. An upgrade drains the node with index i in
+  // epoch i + 1, and has one last epoch in which every node is uncordoned again.
+  std::uint32_t epoch = 0;
+  // During a Deployment's rollout, the total number of replicas that its old ReplicaSets want.
+  int old_wanted = 0;
 };
 
+// The kinds of transition from one state to the next.
 enum class ActionKind : std::uint8_t {
-  create,  // only where a quota may refuse; other pods are created as soon as they are wanted
-  bind,
-  preempt,  // the victims go, and the pod takes their place
-  start,
-  scale_down_old,  // a Deployment lowers the size of its old ReplicaSets
-  mark_for_deletion,
-  stop,
-  evict,
-  finish_termination,
-  add_nodes,
-  next_epoch,  // to the next act
+  // A controller creates a pod. This is an action of its own only where a quota may refuse the pod, and for a
+  // DaemonSet's surge pods. Other pods are created as part of the action that makes them wanted.
+  create,
+  bind,                // the scheduler binds a pending pod to a node
+  preempt,             // the victims go at once, and the pending pod is bound in their place
+  start,               // a starting pod becomes ready
+  scale_down_old,      // a Deployment lowers the size of its old ReplicaSets
+  mark_for_deletion,   // a ReplicaSet picks one of its surplus pods
+  stop,                // a pod is deleted, and begins to terminate
+  evict,               // the eviction API grants a drain's request, and the pod begins to terminate
+  finish_termination,  // a terminating pod disappears
+  add_nodes,           // the autoscaler adds nodes
+  next_epoch,          // the disruption begins, or an upgrade moves on to the next node
 };
 inline constexpr std::size_t kActionKindCount = 11;
 
+// One transition, with its arguments.
 struct Action {
   ActionKind kind{};
-  std::uint32_t slot = 0;  // for shrink, the new size
-  NodeId node = kNowhere;
-  std::vector<std::uint32_t> victims;
-  std::vector<capacity::OfferingId> offerings;
+  std::uint32_t slot = 0;  // the pod's slot; for scale_down_old, the new State::old_wanted instead
+  NodeId node = kNowhere;  // for bind and preempt
+  std::vector<std::uint32_t> victims;           // for preempt, as slots
+  std::vector<capacity::OfferingId> offerings;  // for add_nodes, one for each new node
 };
 
-// From a cast's opening to an end.
+// A path through the model: the actions that lead from Transitions::initial_state() to a final state.
 using Run = std::vector<Action>;
 
 }  // namespace kubestow::simulate

@@ -9,14 +9,18 @@
 namespace kubestow::simulate {
 namespace {
 
+// The initial value of the slot of a pod that is in the input.
 Slot slot_of(const Pod& pod, const Baseline& baseline) {
   if (pod.node_name.empty()) return {Phase::pending};
-  // A pod whose node is not in the input counts as a replica, and is nowhere for the rules.
+  // A pod whose node is not in the input counts as a replica, but no scheduling rule sees it.
   const NodeId node = baseline.find_node(pod.node_name).value_or(kNowhere);
+  // The baseline keeps a terminating pod only if its node is unreachable.
   if (pod.terminating) return {Phase::lost, Mark::none, node};
   return {pod.status.ready ? Phase::ready : Phase::unready, Mark::none, node};
 }
 
+// Whether two existing pods can share a slot class. Equal specs and label sets are stored once, so their
+// pointers are compared. Start times matter only to the choice of preemption victims.
 bool alike(const Pod& a, const Pod& b, bool may_be_preempted) {
   const auto same_claim = [](const ClaimUse& x, const ClaimUse& y) { return x.name == y.name; };
   return a.labels == b.labels && a.spec == b.spec && a.controller_selector == b.controller_selector &&
@@ -25,7 +29,7 @@ bool alike(const Pod& a, const Pod& b, bool may_be_preempted) {
          (!may_be_preempted || a.status.started == b.status.started);
 }
 
-// The revisions of the pods, from the oldest.
+// The revision hashes of the group's pods, ordered by the age of each revision's oldest pod, oldest first.
 std::vector<std::string> revisions_of(const ReplicaGroup& group) {
   std::vector<PodPtr> oldest_first = group.pods;
   absl::c_stable_sort(oldest_first, [](const PodPtr& a, const PodPtr& b) { return a->created < b->created; });
@@ -37,6 +41,7 @@ std::vector<std::string> revisions_of(const ReplicaGroup& group) {
   return revisions;
 }
 
+// Makes `count` new pods, or none for a group whose pods are not replaced.
 std::vector<PodPtr> make_many(const ReplicaGroup& group, Revision revision, int count) {
   std::vector<PodPtr> pods;
   for (int ordinal = 0; group.is_replaced() && ordinal < count; ++ordinal)
@@ -93,7 +98,8 @@ void StateLayout::add_replicas(Participant& participant) {
           absl::c_find(revisions, members[0]->labels->value_or(group.set.revision_label));
       add_slot_class(Revision::existing, members, static_cast<int>(revision_hash - revisions.begin()));
     }
-    // A pod that was made here may itself be displaced, and linger beside its replacement.
+    // A pod that the simulation creates may itself be displaced, and then holds its slot while it terminates
+    // beside its own replacement. Where that can happen, each replica gets a second slot.
     int lingering = scenario.disruption == Disruption::upgrade ? wanted : 0;
     if (scenario.disruption == Disruption::outage || scenario.disruption == Disruption::drain)
       lingering = participant.spec.is_steady() ? 0 : wanted;
@@ -115,7 +121,8 @@ void StateLayout::add_identity(Participant& participant, const std::vector<PodPt
   participant.identities.push_back(identity);
 }
 
-// A pod that has no seat is one that the controller deletes before anything else.
+// Adds an identity for each ordinal that the StatefulSet wants. Any other pod gets no slot, and so is gone
+// from the start, since the controller deletes it before anything else.
 void StateLayout::add_ordinals(Participant& participant) {
   const ReplicaGroup& group = *participant.spec.group;
   if (group.owner == nullptr) {
@@ -125,7 +132,7 @@ void StateLayout::add_ordinals(Participant& participant) {
     return;
   }
   std::map<int, std::vector<PodPtr>> by_ordinal;
-  std::vector<PodPtr> unnumbered;  // written by hand, and matched by the selector
+  std::vector<PodPtr> unnumbered;  // pods that were written by hand, and that the selector matches
   for (const PodPtr& pod : group.pods) {
     const std::optional<int> ordinal = workload::ordinal_of(*pod, group.set.name);
     (ordinal ? by_ordinal[*ordinal] : unnumbered).push_back(pod);
@@ -142,6 +149,7 @@ void StateLayout::add_ordinals(Participant& participant) {
   }
 }
 
+// Adds an identity for each node that the new revision runs on, or outside a rollout, for each existing pod.
 void StateLayout::add_daemons(Participant& participant) {
   const ReplicaGroup& group = *participant.spec.group;
   if (!scenario.rolls(participants.size())) {

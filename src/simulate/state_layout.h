@@ -9,9 +9,10 @@
 
 namespace kubestow::simulate {
 
+// A half-open range of indexes into State::slots. Iterating over it yields the indexes.
 struct SlotRange {
   std::uint32_t first = 0;
-  std::uint32_t last = 0;  // one past
+  std::uint32_t last = 0;  // one past the last slot
 
   class Iterator {
    public:
@@ -27,6 +28,7 @@ struct SlotRange {
   [[nodiscard]] Iterator end() const { return Iterator(last); }
   [[nodiscard]] int size() const { return static_cast<int>(last - first); }
 
+  // Counts the slots of the range that satisfy the predicate, which may be a member function of Slot.
   template <typename Predicate>
   [[nodiscard]] int count(const State& state, Predicate predicate) const {
     return static_cast<int>(std::count_if(state.slots.begin() + first, state.slots.begin() + last,
@@ -34,32 +36,41 @@ struct SlotRange {
   }
 };
 
-// Slots whose pods nothing tells apart.
+// Slots of one participant whose pods are interchangeable: neither the scheduler nor a controller can tell
+// them apart. One pod can stand for the whole class, and a search merges states that differ only by a
+// permutation within it.
 struct SlotClass {
-  std::size_t participant = 0;
+  std::size_t participant = 0;  // an index into StateLayout::participants
   Revision revision = Revision::existing;
   SlotRange slots;
-  int generation = 0;               // of its ReplicaSet; the oldest is 0
-  std::vector<std::size_t> claims;  // the floating ones, as indexes of State::homes
+  int generation = 0;  // the rank of its ReplicaSet by age; the oldest is 0
+  // The pods' claims that VolumeTopology tracks, as indexes into State::volume_nodes.
+  std::vector<std::size_t> claims;
 };
 
-// An ordinal of a StatefulSet or a node of a DaemonSet, with the pods that fill it in turn.
+// An ordinal of a StatefulSet or a node of a DaemonSet, with the slots of the pods that hold it in turn: the
+// pods in the input, then `replacement`, then `next`. Each of these slots is a class of its own.
 struct PodIdentity {
   SlotRange slots;
-  std::optional<std::uint32_t> replacement;  // the slot that the controller fills before any rollout
+  // The slot for the pod that the controller creates outside a rollout; empty if it creates none.
+  std::optional<std::uint32_t> replacement;
+  // The slot for the pod of the new revision; empty unless the workload is rolled out.
   std::optional<std::uint32_t> next;
 
+  // All slots but `next`.
   [[nodiscard]] SlotRange old() const { return {slots.first, next.value_or(slots.last)}; }
 };
 
-// One player's slots. It has either seats or the two ranges.
+// The slots of one simulated replica group. A StatefulSet or a DaemonSet uses `identities`, with one for each
+// ordinal or node. Any other group has the slots of its existing pods, then `replacements`, then `next`.
 struct Participant {
   ParticipantSpec spec;
   SlotRange slots;
+  // True unless the controller scales down before the disruption. See ParticipantSpec::has_surplus().
   bool keeps_surplus = false;
   std::vector<PodIdentity> identities;
-  SlotRange replacements;
-  SlotRange next;
+  SlotRange replacements;  // for pods that are created outside a rollout
+  SlotRange next;          // for pods of the new revision; empty unless the workload is rolled out
 
   [[nodiscard]] const PodSet& set() const { return spec.group->set; }
   [[nodiscard]] bool has_identities() const { return spec.group->is_stateful() || spec.group->is_daemon(); }
@@ -68,8 +79,9 @@ struct Participant {
   }
 };
 
-// A slot for every pod that can exist in a situation. The slots of a role, a seat and a part are
-// contiguous, and a part's new revision comes last.
+// Lays out the state vector of a scenario, with a slot for every pod that can exist in it. The slots of each
+// participant, of each identity and of each slot class are contiguous. A participant's last slot is of the
+// new revision if the participant is rolled out. The baseline must outlive the layout.
 class StateLayout {
  public:
   StateLayout(const Baseline& its_baseline, Scenario its_scenario);
@@ -80,24 +92,31 @@ class StateLayout {
   [[nodiscard]] const Participant& participant(std::uint32_t slot) const {
     return participants[slot_class(slot).participant];
   }
+  // Whether the autoscaler can add nodes in this scenario.
   [[nodiscard]] bool may_grow() const { return scenario.autoscale && !baseline.catalog().offerings.empty(); }
-  // Null if the team does not play.
+  // Returns null if the group is not simulated.
   [[nodiscard]] const Participant* participant_of(const ReplicaGroup& group) const;
+  // The node's zone, as an index into Baseline::zones(). The node may be one that was added in `state`. For
+  // kNowhere, the result is one past the last zone.
   [[nodiscard]] std::size_t zone_of(NodeId node, const State& state) const;
-  // The roles of the part whose pods may come before the scheduler.
+  // The indexes of the participant's slot classes whose pods may have to be scheduled: those that are yet to
+  // be created, and those with a pod that is pending in the input.
   [[nodiscard]] std::vector<std::size_t> waiting_slot_classes(const Participant& participant) const;
-  // Whether it is one that the event takes away.
+  // Whether the node is among those that the scenario loses or drains, whatever the epoch of `state`.
   [[nodiscard]] bool is_hit(NodeId node, const State& state) const;
 
   const Baseline& baseline;
   Scenario scenario;
-  std::vector<Participant> participants;  // one for each player
+  std::vector<Participant> participants;  // in the order of Scenario::participants
   std::vector<SlotClass> slot_classes;
-  std::vector<PodPtr> pods;  // by slot
-  std::vector<std::uint32_t> class_of_slot;
+  std::vector<PodPtr> pods;                  // the pod that each slot stands for
+  std::vector<std::uint32_t> class_of_slot;  // for each slot, an index into slot_classes
+  // The pods as the input has them. Runs start from Transitions::initial_state(), which adds the missing
+  // ones.
   State initial_state;
 
  private:
+  // These functions append slots for the participant that is being built, whose index is participants.size().
   void add_replicas(Participant& participant);
   void add_ordinals(Participant& participant);
   void add_daemons(Participant& participant);

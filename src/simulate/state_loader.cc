@@ -34,7 +34,8 @@ PodId StateLoader::pod(std::uint32_t slot) {
   return live ? *live : live.emplace(cluster().add_pod(layout_.pods[slot]));
 }
 
-// A terminating pod is another shape, since spread rules do not count it.
+// The cluster's id for the slot's pod in the phase of `as`. A terminating pod is a separate pod with another
+// shape, since spread rules do not count it.
 PodId StateLoader::id_of(std::uint32_t slot, const Slot& as) {
   if (as.active()) return pod(slot);
   SlotPods& pods = slot_pods_[slot];
@@ -47,6 +48,8 @@ PodId StateLoader::id_of(std::uint32_t slot, const Slot& as) {
                           : pods.terminating.emplace(cluster().add_pod(pods.terminating_pod));
 }
 
+// Loads one slot. The cluster sees only a pod's node and whether it terminates, so other changes cost
+// nothing.
 void StateLoader::put(std::uint32_t slot, const Slot& wanted) {
   const Slot before = std::exchange(slot_pods_[slot].loaded, wanted);
   if (before.node == wanted.node && (wanted.node == kNowhere || before.active() == wanted.active())) return;
@@ -54,7 +57,8 @@ void StateLoader::put(std::uint32_t slot, const Slot& wanted) {
   if (wanted.node != kNowhere) cluster().bind(id_of(slot, wanted), wanted.node);
 }
 
-// Nodes and volumes can only be added, and the journal must not grow for ever.
+// Whether `state` can be loaded without clear(). Nodes and volumes can only be added to the loaded state, and
+// the cluster's undo journal must not grow for ever.
 bool StateLoader::builds_on_loaded(const State& state) const {
   constexpr std::size_t kLongestJournal = 100'000;
   const auto keeps = [](NodeId loaded, NodeId wanted) { return loaded == kNowhere || loaded == wanted; };
@@ -63,6 +67,7 @@ bool StateLoader::builds_on_loaded(const State& state) const {
          absl::c_equal(loaded_.volume_nodes, state.volume_nodes, keeps);
 }
 
+// Adds the state's new nodes, and taints or cordons the nodes that are disrupted in its epoch.
 void StateLoader::load_nodes(const State& state) {
   if (loaded_.epoch == state.epoch && loaded_.added.size() == state.added.size()) return;
   while (loaded_.added.size() < state.added.size()) {
@@ -157,7 +162,8 @@ Action StateLoader::plan_new_nodes(const State& state, std::int64_t& work) {
       queue.push_back(pod(slot));
   }
   if (queue.empty() || layout_.baseline.catalog().offerings.empty()) return action;
-  // The planner sees the groups at their present sizes, and gets nothing that works from a lost zone.
+  // The planner sees the node groups at their sizes in this state. New nodes in a lost zone are tainted as
+  // unreachable, so that they are of no use to it.
   capacity::Catalog catalog = layout_.baseline.catalog();
   for (const capacity::OfferingId offering : state.added)
     ++catalog.groups[catalog.offerings[offering].group].size;
@@ -168,7 +174,8 @@ Action StateLoader::plan_new_nodes(const State& state, std::int64_t& work) {
   const capacity::ClusterFork base(scheduler(), catalog,
                                    fork_ ? fork_->addresses() : layout_.baseline.addresses());
   capacity::Replayer replayer(base, std::move(queue), capacity::Placer::scheduler);
-  // The plan must not depend on which of a role's pods is the pending one.
+  // The plan must not depend on which pod of a slot class is the pending one, since searches merge such
+  // states.
   scheduler().break_ties_by_node_name(true);
   const capacity::NodeCounts node_counts = capacity::search_node_counts(replayer).best.node_counts;
   scheduler().break_ties_by_node_name(false);

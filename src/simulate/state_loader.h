@@ -9,17 +9,21 @@
 
 namespace kubestow::simulate {
 
-// Thrown when a pod would preempt pods of teams that do not play. The caller may try again with them.
+// Thrown when a pod would preempt pods that have no slot, so that no State can express the result. The caller
+// may add the victims' groups to the scenario and try again.
 struct UnsimulatedVictims : std::exception {
   explicit UnsimulatedVictims(std::vector<const ReplicaGroup*> victims)
       : replica_groups(std::move(victims)) {}
-  std::vector<const ReplicaGroup*> replica_groups;  // a null for a static pod
+  std::vector<const ReplicaGroup*> replica_groups;  // one for each victim; null for a static pod
 };
 
-// A situation's cast and script, and a cluster that can be put into any of its states.
+// Writes states of a scenario into a schedule::Cluster, so that the scheduler can be asked about them. The
+// state that the cluster holds is called the loaded state. The loader also owns the scenario's layout and
+// transitions, so it is all that a search needs of the model. Only one thread at a time may use it.
 class StateLoader {
  public:
-  // `offstage` are pods of the world that do not play, and are taken off their nodes.
+  // `excluded_pods` are pods of the baseline that are not simulated, and are to be taken off their nodes. A
+  // relaxed search accounts for them as hidden load.
   StateLoader(const Baseline& baseline, Scenario scenario, const std::vector<PodPtr>& excluded_pods = {});
 
   [[nodiscard]] const StateLayout& layout() const { return layout_; }
@@ -27,33 +31,39 @@ class StateLoader {
   [[nodiscard]] Transitions& transitions() const { return *transitions_; }
   [[nodiscard]] schedule::Cluster& cluster() const { return lease_.cluster(); }
   schedule::Scheduler& scheduler() { return lease_.scheduler(); }
-  // An unbound pod for each role, which stays valid.
+  // An unbound pod for each slot class, to ask the scheduler about. These ids stay valid across loads.
   [[nodiscard]] const std::vector<PodId>& examples() const { return examples_; }
 
-  // It costs a look at each slot, and a bind or unbind for each that differs from the state before.
+  // Makes `state` the loaded state. This costs a look at each slot, and a bind or unbind for each slot that
+  // differs from the state loaded before. If a node or a volume has to be removed, it starts from clear().
   void load(const State& state);
-  // The same for a state that differs from the one before in this slot and in homes only.
+  // A faster load() for a state that differs from the loaded one only in this slot and its claims' volumes.
   void load_slot(const State& state, std::uint32_t slot);
-  // With none of the cast's pods, and before the event.
+  // Resets the cluster to before the disruption, without the simulated pods and the added nodes.
   void clear();
-  // Valid until the next show().
+  // The cluster's id for the slot's pod, when not terminating. It is valid until the next load() or clear().
   PodId pod(std::uint32_t slot);
 
-  // The rest are about the state that is shown.
+  // Whether the scheduler would try the slot's pod, and finds a feasible node for it in the loaded state.
   [[nodiscard]] bool fits_somewhere(std::uint32_t slot);
-  // For a pending pod that fits nowhere. Throws UncastVictims.
+  // Returns an action for each node that preemption might choose in the loaded state, or none if the pod
+  // cannot preempt. The pod must be pending and fit nowhere. Throws UnsimulatedVictims.
   std::vector<Action> preemptions(std::uint32_t slot);
-  // Whether another pod of the node is as likely a victim, because which started first is not known.
+  // Whether, in the loaded state, the node has a different kind of pod that is as likely a victim as one of
+  // those chosen, because their priorities are equal and which started first is not known. If so,
+  // preemptions() may have missed an outcome.
   [[nodiscard]] bool has_tied_victims(const Action& preemption);
-  // The nodes that the planner adds for the pending pods; perhaps none. Adds to `work`.
+  // Returns an `add_nodes` action with the nodes that the planner adds for the pending pods, which may be
+  // none. `state` must be loaded. Adds the planner's cost, in search steps, to `work`.
   Action plan_new_nodes(const State& state, std::int64_t& work);
 
  private:
-  struct SlotPods {  // a slot's pod in the cluster
+  // A slot's pod as the cluster knows it, in a live and a terminating version. Each is added on first use.
+  struct SlotPods {
     std::optional<PodId> live;
     std::optional<PodId> terminating;
     PodPtr terminating_pod;
-    Slot loaded;
+    Slot loaded;  // the slot's value in the loaded state
   };
 
   [[nodiscard]] bool builds_on_loaded(const State& state) const;
@@ -65,14 +75,16 @@ class StateLoader {
   StateLayout layout_;
 
   std::vector<PodId> examples_;
-  std::unique_ptr<VolumeTopology> volume_topology_;  // outlives the loan, whose claims point into it
+  // The topology must outlive the lease, since the claims in the leased cluster point to its volumes.
+  std::unique_ptr<VolumeTopology> volume_topology_;
   Baseline::ClusterLease lease_;
   std::unique_ptr<Transitions> transitions_;
-  schedule::Cluster::Checkpoint empty_{};
+  schedule::Cluster::Checkpoint empty_{};  // what clear() rolls back to
   std::vector<SlotPods> slot_pods_;
-  std::optional<capacity::ClusterFork> fork_;
-  State loaded_;                                                           // but for its slots
-  std::vector<std::pair<NodeId, std::shared_ptr<const Node>>> disrupted_;  // with what each was before
+  std::optional<capacity::ClusterFork> fork_;  // holds the added nodes; empty if there are none
+  State loaded_;  // the loaded state, except for its slots, which are in slot_pods_
+  // The nodes that are tainted or cordoned in the loaded state, each with its original.
+  std::vector<std::pair<NodeId, std::shared_ptr<const Node>>> disrupted_;
 };
 
 }  // namespace kubestow::simulate

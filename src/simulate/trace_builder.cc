@@ -8,9 +8,10 @@
 namespace kubestow::simulate {
 namespace {
 
-// For a team with more pods than this, moves of one kind that follow each other make one step.
+// For a workload that wants more pods than this, consecutive actions of one kind are merged into one step.
 constexpr int kMostPodsListedSingly = 12;
 
+// Writes the trace of one verdict, as it is given the actions of a run one by one.
 class TraceBuilder {
  public:
   TraceBuilder(StateLoader& loader, const Participant& participant, Verdict& verdict,
@@ -29,7 +30,8 @@ class TraceBuilder {
              initial_state);
   }
 
-  // `before` is the move's slot as it was.
+  // Adds the steps for an action, if it concerns the participant. `state` is the state after the action. For
+  // a `stop` or an `evict`, `before` is the value that the action's slot had before it.
   void follow(const Action& action, const Slot& before, const State& state) {
     if (is_over_) return;
     if (action.kind == ActionKind::next_epoch) return add_disruption_step(state);
@@ -54,7 +56,8 @@ class TraceBuilder {
     }
   }
 
-  // An upgrade goes on to the next node, but for this verdict the story ends at the first that hangs.
+  // An upgrade goes on to the next node after a drain that hangs, but the trace for Property::completes ends
+  // at the first node where a pod of the participant could not be evicted.
   void before_next_epoch(const State& state) {
     if (verdict_.property == Property::completes && participant_.slots.count(state, [](const Slot& slot) {
           return slot.mark == Mark::eviction_requested;
@@ -77,6 +80,7 @@ class TraceBuilder {
     return verdict_.trace.back();
   }
 
+  // Records in the latest step the nodes whose pod counts have changed.
   void locate_pods(const State& state) {
     if (!locates_pods_) return;
     TraceStep& step = verdict_.trace.back();
@@ -139,6 +143,7 @@ class TraceBuilder {
       case Disruption::drain:
         add_step(TraceAction::cordon, "the drain of " + verdict_.scenario + " begins", state);
         break;
+      // In an upgrade, only the nodes that have a pod of the participant get a step.
       default:
         if (participant_.slots.count(
                 state, [](const Slot& slot) { return slot.mark == Mark::eviction_requested; }) == 0)
@@ -154,8 +159,8 @@ class TraceBuilder {
   Verdict& verdict_;
   bool merges_;
   bool locates_pods_;
-  std::map<NodeId, NodePodCounts> located_;
-  int repeats_ = 0;  // pods in the latest step, if it is about pods
+  std::map<NodeId, NodePodCounts> located_;  // the counts by node after the latest step
+  int repeats_ = 0;  // the number of pods in the latest step; 0 if it is not about pods
   bool is_over_ = false;
 };
 

@@ -11,7 +11,7 @@ namespace {
 template <typename Predicate>
 std::optional<std::uint32_t> find_slot(const State& state, const Participant& participant,
                                        Predicate predicate) {
-  // From the back, where the newest pods are.
+  // The search starts at the last slot, so that it finds the newest pod.
   for (std::uint32_t slot = participant.slots.last; slot-- > participant.slots.first;) {
     if (predicate(state.slots[slot])) return slot;
   }
@@ -20,6 +20,7 @@ std::optional<std::uint32_t> find_slot(const State& state, const Participant& pa
 
 bool is_pending(const Slot& slot) { return slot.phase == Phase::pending; }
 
+// Appends one step to a verdict's trace, and fills it in with the reason why the property fails.
 class TraceEnd {
  public:
   TraceEnd(StateLoader& loader, const State& state, const Participant& participant, Verdict& verdict)
@@ -44,6 +45,7 @@ class TraceEnd {
     describe_missing_pod();
   }
 
+  // Returns false, and describes nothing, if the participant has no pending pod.
   bool describe_pending_pod() {
     const std::optional<std::uint32_t> slot = find_slot(state_, participant_, is_pending);
     if (!slot) return false;
@@ -95,6 +97,7 @@ class TraceEnd {
         fmt::format("the drain hangs at {}: {} may not be evicted", step_.node, layout_.pods[slot]->name));
   }
 
+  // Explains why replicas are missing although no pod is pending and no quota refuses one.
   void describe_missing_pod() {
     const ReplicaGroup& group = *participant_.spec.group;
     const UpdateStrategy& update = participant_.set().update;
@@ -149,7 +152,7 @@ std::string node_name(const StateLayout& layout, const State& state, NodeId node
 
 void describe_trace_end(StateLoader& loader, const State& state, const Participant& participant,
                         Verdict& verdict) {
-  // The budget may be waiting for a replacement that finds no node.
+  // The disruption budget may be waiting for a replacement that finds no node, so that pod gets a step first.
   if (loader.layout().scenario.drains() && verdict.property == Property::completes &&
       participant.slots.count(state, is_pending) > 0) {
     TraceEnd(loader, state, participant, verdict).describe_pending_pod();
@@ -172,6 +175,7 @@ std::optional<Shortfall> shortfall_at(StateLoader& loader, const State& state,
     const PodId pod = loader.pod(*slot);
     if (!loader.scheduler().would_try(pod) || loader.scheduler().filters(pod).prefilter_reason()) continue;
     schedule::FilterChain& filters = loader.scheduler().filters(pod);
+    // Finds a node that rejects the pod for no reason but these rules.
     const auto lacks_only = [&](std::initializer_list<schedule::BlockerRule> rules) {
       return loader.cluster().nodes().present().find_first([&](NodeId node) {
         return absl::c_all_of(filters.check_every_filter(node), [&](const schedule::Reason& reason) {
@@ -190,6 +194,8 @@ std::optional<Shortfall> shortfall_at(StateLoader& loader, const State& state,
   if (shortfall.pods == 0) return std::nullopt;
   std::int64_t work = 0;
   const capacity::Catalog& catalog = layout.baseline.catalog();
+  // Planning for many pods is slow, so it is skipped if every node rejects them for a reason that a further
+  // node of its kind would share. This is only a heuristic, and affects no verdict.
   if (nodes_might_help || shortfall.pods <= 100) {
     for (const capacity::OfferingId offering : loader.plan_new_nodes(state, work).offerings)
       ++shortfall.new_nodes[{catalog.groups[catalog.offerings[offering].group].name,

@@ -63,6 +63,9 @@ Transitions::Surplus Transitions::surplus(const State& state, const Participant&
   return {participant.slots, spared_count(state, participant.slots) - participant.wanted()};
 }
 
+// Creates at once all the pods that the controller wants, which saves states. A pending pod takes no room,
+// and its bind may come at any later time, so this also covers a controller that is slow to create it. Under
+// a quota the order of creation does matter, so each pod is left to a `create` action.
 void Transitions::create_pods(State& state, const Participant& participant) const {
   if (quotas_.limits(static_cast<std::size_t>(&participant - layout_.participants.data()))) return;
   for (const std::uint32_t slot : vacancies(state, participant)) state.slots[slot] = {Phase::pending};
@@ -75,7 +78,8 @@ std::string Transitions::creation_blocker(const State& state, const Participant&
 
 std::vector<Action> Transitions::actions(const State& state) const {
   std::vector<Action> actions;
-  // A ReplicaSet picks all that it will delete in one go, so nothing comes between its picks.
+  // A ReplicaSet picks all the pods that it will delete in one go, so no other action comes between its
+  // picks.
   for (const Participant& participant : layout_.participants) {
     if (const Surplus extra = surplus(state, participant); extra.count > 0) {
       for (const std::uint32_t slot : first_to_delete(layout_, state, extra.among))
@@ -100,6 +104,7 @@ std::vector<Action> Transitions::actions(const State& state) const {
   return actions;
 }
 
+// Binds the pod, and fixes the place of each volume that it is the first to use.
 void Transitions::place(State& state, const Action& action) const {
   state.slots[action.slot].phase = phase_when_bound(state, action);
   state.slots[action.slot].node = action.node;
@@ -109,6 +114,7 @@ void Transitions::place(State& state, const Action& action) const {
   }
 }
 
+// Deletes the pod. On an unreachable node it stays Terminating for ever.
 void Transitions::stop(State& state, std::uint32_t slot) const {
   Slot& stopped = state.slots[slot];
   const NodeId node = stopped.node;
@@ -119,6 +125,7 @@ void Transitions::stop(State& state, std::uint32_t slot) const {
   if (!unreachable && (node == kNowhere || skips_termination_)) stopped = {};
 }
 
+// Applies an action that concerns one slot. Returns false as apply() does.
 bool Transitions::change(State& state, const Action& action) const {
   Slot& slot = state.slots[action.slot];
   switch (action.kind) {
@@ -146,7 +153,7 @@ bool Transitions::change(State& state, const Action& action) const {
     case ActionKind::stop:
       stop(state, action.slot);
       return true;
-    default:
+    default:  // finish_termination
       slot = {};
       return true;
   }

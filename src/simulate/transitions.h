@@ -9,51 +9,67 @@
 
 namespace kubestow::simulate {
 
-// What controllers, kubelets and operators may do next, as moves from one state to another. It never asks
-// the scheduler. This class keeps each team at its size; each event has a subclass.
+// The transition relation: what controllers, kubelets and operators may do next in a state, and the state
+// that results. It never asks the scheduler, so the caller chooses the node of each `bind` and supplies the
+// `preempt` and `add_nodes` actions.
+//
+// This base class keeps each participant at its wanted size, which is all that Disruption::none needs. Each
+// disruption has a subclass in disruptions/.
 class Transitions {
  public:
   Transitions(const StateLayout& layout, const VolumeTopology& volume_topology)
       : layout_(layout), volume_topology_(volume_topology), quotas_(layout) {}
   virtual ~Transitions() = default;
 
+  // The state from which every run starts: the pods of the input, and the missing replicas as pending pods.
+  // Replicas that a quota may refuse are left to `create` actions.
   [[nodiscard]] State initial_state() const;
-  // A `bind` has no node yet, and may turn out to have none.
+  // Lists the actions that are enabled in the state. Every pending pod gets a `bind` without a node, even if
+  // it turns out to fit nowhere.
   [[nodiscard]] std::vector<Action> actions(const State& state) const;
-  // Whether `advance` follows when nothing else can happen.
+  // Whether `next_epoch` follows when nothing else can happen. If not, such a state is final.
   [[nodiscard]] virtual bool has_next_epoch(const State& state) const;
-  // False, with nothing changed, if moves since the listing have overtaken this one.
+  // Applies an action, and creates the pods that its controller wants as a result. A caller may apply several
+  // actions from one call of actions(). If the earlier ones have used up the quota, surplus or disruption
+  // budget that this one needs, it returns false and changes nothing.
   bool apply(State& state, const Action& action) const;
 
-  // Why the part's controller cannot create a pod that it wants; empty if it can, or wants none.
+  // The quota error that keeps the participant's controller from creating its next pod. Empty if the pod
+  // would be admitted, or if the controller wants none.
   [[nodiscard]] std::string creation_blocker(const State& state, const Participant& participant) const;
-  // The eviction API's reason for refusing the pod; empty if it would not.
+  // The eviction API's reason for refusing to evict the slot's pod; empty if it would evict it.
   [[nodiscard]] virtual std::string eviction_blocker(const State& /*state*/, std::uint32_t /*slot*/) const {
     return "";
   }
+  // Whether a ResourceQuota could refuse a pod of the participant at this index.
   [[nodiscard]] bool has_quota(std::size_t participant) const { return quotas_.limits(participant); }
 
-  // Lets deleted pods go at once, for a search in which no rule sees them.
+  // Makes deleted pods disappear at once, except on unreachable nodes, which saves states. This is sound only
+  // in a search where terminating pods merely delay other pods or keep them off a node. RelaxedSearch decides
+  // when that is so.
   void skip_termination() { skips_termination_ = true; }
 
  protected:
   [[nodiscard]] const StateLayout& layout() const { return layout_; }
+  // Whether the participant is the one that is rolled out, and its rollout has begun.
   [[nodiscard]] bool rolls(const State& state, const Participant& participant) const {
     return state.epoch > 0 && layout_.scenario.disruption == Disruption::rollout &&
            &participant == layout_.participants.data();
   }
 
-  // The absent slots that the part's controller wants to fill now, in order.
+  // The absent slots in which the participant's controller wants to create pods in this state, in order.
   [[nodiscard]] virtual std::vector<std::uint32_t> vacancies(const State& state,
                                                              const Participant& participant) const;
-  // The part's old pods, and how many of them its ReplicaSets have yet to pick for deletion.
+  // The slots from which a participant's ReplicaSets delete pods, and how many pods they have yet to pick. A
+  // count of zero or less means none.
   struct Surplus {
     SlotRange among;
     int count = 0;
   };
   [[nodiscard]] virtual Surplus surplus(const State& state, const Participant& participant) const;
+  // Appends the actions that are particular to the disruption. It is called only after epoch 0.
   virtual void add_disruption_actions(const State& /*state*/, std::vector<Action>& /*moves*/) const {}
-  // State::act has just gone up.
+  // Applies the immediate effects of a new epoch. It is called just after State::epoch has gone up.
   virtual void begin_epoch(State& /*state*/) const {}
   [[nodiscard]] virtual Phase phase_when_bound(const State& /*state*/, const Action& /*bind*/) const {
     return Phase::ready;
@@ -62,8 +78,11 @@ class Transitions {
   [[nodiscard]] bool quota_admits(const State& state, std::uint32_t slot) const {
     return quotas_.prefilter_reason(state, slot).empty();
   }
+  // The first absent slots of the range, up to `most` of them.
   static std::vector<std::uint32_t> absent_slots(const State& state, SlotRange range, int most);
-  // The seat's `next` or `refill`, for each empty seat that a StatefulSet's order allows to be filled.
+  // The slot to fill for each identity that has no pod, not even a terminating one: its `next` slot from the
+  // index `first_updated` on, and its `replacement` slot below that. For an OrderedReady StatefulSet, the
+  // list stops at the first ordinal without a ready pod.
   static std::vector<std::uint32_t> identity_vacancies(const State& state, const Participant& participant,
                                                        std::size_t first_updated);
 
@@ -87,15 +106,17 @@ std::unique_ptr<Transitions> make_daemon_rollout(const StateLayout& layout,
                                                  const VolumeTopology& volume_topology);
 std::unique_ptr<Transitions> make_outage(const StateLayout& layout, const VolumeTopology& volume_topology);
 std::unique_ptr<Transitions> make_drain(const StateLayout& layout, const VolumeTopology& volume_topology);
-// The one for the cast's event.
+// Makes the transitions for the disruption of the layout's scenario. Both arguments must outlive the result.
 std::unique_ptr<Transitions> make_transitions(const StateLayout& layout,
                                               const VolumeTopology& volume_topology);
 
-// A Deployment's limits at this size, as its controller rounds them.
+// A Deployment's maxSurge and maxUnavailable, as numbers of pods.
 struct RollingLimits {
   int surge = 0;
   int unavailable = 0;
 };
+// Works out the limits at this size, rounded as the Deployment controller does and capped at `replicas`.
+// Recreate counts as no surge with every replica unavailable.
 RollingLimits deployment_limits(const UpdateStrategy& update, int replicas);
 
 }  // namespace kubestow::simulate

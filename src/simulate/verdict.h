@@ -10,103 +10,114 @@
 
 namespace kubestow::simulate {
 
+// What can be asked about a workload at the end of a run. docs/verdicts.md defines each property.
 enum class Property : std::uint8_t { completes, keeps_spread, survives, recovers };
-// From the best to the worst.
+// In which runs of a scenario a property holds, ordered from the best answer to the worst.
 enum class Holds : std::uint8_t { always, unknown, sometimes, never };
 
 std::string_view name_of(Property property);
 std::string_view name_of(Holds holds);
 
-using ZoneCounts = std::map<std::string, int>;  // no zeros
+using ZoneCounts = std::map<std::string, int>;  // pods by zone name; zones without a pod are left out
 
 // A workload's pods at one moment.
 struct PodCounts {
-  ZoneCounts zones;    // those that run
-  ZoneCounts updated;  // those of them that are of the new revision
+  ZoneCounts zones;    // the running pods
+  ZoneCounts updated;  // the running pods of the new revision
   int pending = 0;
 
   auto operator<=>(const PodCounts&) const = default;
 };
 
-// Its running pods on one node.
+// A workload's running pods on one node.
 struct NodePodCounts {
   std::string zone;
   int replicas = 0;
-  int updated = 0;
+  int updated = 0;  // the replicas of the new revision
 
   bool operator==(const NodePodCounts&) const = default;
 };
-using PodCountsByNode = std::map<std::string, NodePodCounts>;
+using PodCountsByNode = std::map<std::string, NodePodCounts>;  // by node name
 
 // What one step of a trace shows.
 enum class TraceAction : std::uint8_t {
-  begin,
-  rollout,
-  lose,
-  cordon,
-  place,
-  preempt,
-  evict,
-  remove,
-  grow,
-  stall,
+  begin,    // the state from which the run starts
+  rollout,  // the rollout begins
+  lose,     // the outage begins
+  cordon,   // a drain begins
+  place,    // a pod is bound to a node
+  preempt,  // a pod is preempted by another workload's
+  evict,    // a pod is evicted by a drain, or from a lost node
+  remove,   // a pod is deleted by its controller
+  grow,     // the autoscaler adds nodes
+  stall,    // a pod stays pending, which may be why a drain hangs
   end
 };
 
 std::string_view name_of(TraceAction action);
 
+// One step of a trace, which tells a counterexample as one workload sees it. A step may stand for several
+// actions.
 struct TraceStep {
   TraceAction action{};
-  std::string text;
-  std::string pod;  // this and the node only for a step that has exactly one
-  std::string node;
-  PodCounts after;
-  std::string message;      // the scheduler's or the API server's
-  PodCountsByNode changes;  // since the step before
+  std::string text;     // what happens, in words
+  std::string pod;      // the step's pod, if it has exactly one
+  std::string node;     // the step's node, if it has exactly one
+  PodCounts after;      // the workload's pods after the step
+  std::string message;  // the scheduler's or the API server's message, if any
+  // The new counts of the nodes whose counts differ from the step before. Empty without Effort::locates_pods.
+  PodCountsByNode changes;
 };
 
 // What keeps a property from holding at the end of a trace.
 enum class RunBlocker : std::uint8_t {
   none,
-  no_node,
-  quota,
-  budget,
-  held_by_strategy,
-  not_replaced,
-  unready,
-  skew,
+  no_node,           // a pod stays pending
+  quota,             // a ResourceQuota refuses a pod
+  budget,            // a PodDisruptionBudget refuses an eviction
+  held_by_strategy,  // the rollout is paused, has a partition or is OnDelete
+  not_replaced,      // no controller creates the missing pod
+  unready,           // a pod that never becomes ready holds its controller up
+  skew,              // the rollout ends badly spread
   no_ready_replica
 };
 
+// The answer for one property of one workload, at one size, in one scenario.
 struct Verdict {
-  std::string workload;
-  std::string scenario;
+  std::string workload;  // Kind/namespace/name
+  std::string scenario;  // "rollout", the lost zone or node, the drained nodes, or "all" for an upgrade
   Property property{};
   int replicas = 0;
   Holds holds = Holds::unknown;
-  std::string basis;  // the argument, the search or the samples that it rests on
+  // What the verdict rests on, in words: a static proof, a search, samples or a modelling gap.
+  std::string basis;
 
-  bool is_beyond_the_model = false;  // so that even a bad run proves nothing
+  // The answer depends on something that is not modelled, so that even a bad run proves nothing.
+  bool is_beyond_the_model = false;
 
-  // The rest is about a run that ends badly, if one was found.
+  // The fields from here to `hangs_at` describe a run that ends badly. The trace is empty if none was found.
   std::vector<TraceStep> trace;
   bool trace_is_shortest = false;
   RunBlocker run_blocker = RunBlocker::none;
-  std::vector<schedule::Blocker> blockers;
-  bool breaks_hard_rule = false;  // the skew is that of a DoNotSchedule constraint
-  std::string hangs_at;           // the node, in a drain
+  std::vector<schedule::Blocker> blockers;  // the rules that keep a pod pending, if the trace shows one
+  bool breaks_hard_rule = false;            // for RunBlocker::skew, whether the constraint is DoNotSchedule
+  std::string hangs_at;                     // for RunBlocker::budget, the node whose drain hangs
 
-  std::optional<std::vector<PodCounts>> ends;  // if asked for, and if a search found them all
+  // The pod counts of every final state, if Effort::lists_ends is set and a search covered them all. A list
+  // from a relaxed search may also have ends that cannot happen.
+  std::optional<std::vector<PodCounts>> ends;
 };
 
-// What the pods that one bad run leaves without a node would need.
+// The capacity that is missing at the end of one bad run of an outage or a drain.
 struct Shortfall {
   std::string scenario;
-  int pods = 0;
-  int pods_short_of_room = 0;  // rules alone keep the others out
-  std::int64_t millicores = 0;
-  std::int64_t memory_bytes = 0;
-  std::map<std::pair<std::string, std::string>, int> new_nodes;  // by group and zone
+  int pods = 0;  // how many more pods are pending than before the disruption
+  // How many of these pods some node would take if it had room. Scheduling rules keep the others out.
+  int pods_short_of_room = 0;
+  std::int64_t millicores = 0;    // the total CPU request of the pods that are short of room
+  std::int64_t memory_bytes = 0;  // their total memory request
+  // The nodes that the planner would add for the pending pods, by node group and zone.
+  std::map<std::pair<std::string, std::string>, int> new_nodes;
 };
 
 }  // namespace kubestow::simulate

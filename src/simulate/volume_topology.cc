@@ -6,7 +6,8 @@
 namespace kubestow::simulate {
 namespace {
 
-// Only a driver knows where its volumes reach. Disks on the node itself are told by the driver's name.
+// Guesses from a provisioner's name whether its volumes are disks on the node itself. This is a heuristic:
+// only the driver knows from where its volumes can be used.
 bool provisions_on_node(const std::string& provisioner) {
   return absl::c_any_of(std::array{"local", "hostpath", "lvm", "zfs"},
                         [&](const char* word) { return absl::StrContains(provisioner, word); });
@@ -16,9 +17,11 @@ bool provisions_on_node(const std::string& provisioner) {
 
 VolumeScope scope_of(const schedule::Cluster& cluster, PodId pod, ClaimId claim, bool in_use) {
   const schedule::ClaimState& state = cluster.volumes()[claim];
+  // A generic ephemeral volume is named after its pod and goes with it, so it ties no replacement.
   const bool ephemeral = state.claim.name.starts_with(cluster.pod(pod).name + "-");
   if (state.binding.volume != nullptr || ephemeral) return VolumeScope::settled;
   if (!state.waits_for_pod()) return in_use ? VolumeScope::zone : VolumeScope::settled;
+  // An existing volume that the claim could take may have any node affinity, so the exact node is recorded.
   if (!cluster.volumes().volumes_for(claim).empty()) return VolumeScope::node;
   if ((state.claim.traits.access_modes & (access::kReadWriteMany | access::kReadOnlyMany)) != 0)
     return VolumeScope::settled;

@@ -5,7 +5,9 @@
 namespace kubestow::simulate {
 namespace {
 
-// The controller takes the nodes in no particular order.
+// The rollout of a DaemonSet. The controller takes the nodes in no particular order. With maxSurge it creates
+// a node's new pod first, and deletes the old one once the new one is ready. Otherwise it deletes old pods
+// within maxUnavailable, and creates each new pod once the old one has gone.
 class DaemonRollout final : public Transitions {
  public:
   DaemonRollout(const StateLayout& layout, const VolumeTopology& volume_topology)
@@ -14,8 +16,8 @@ class DaemonRollout final : public Transitions {
         surge_(participant_.set().update.max_surge.rounded_up(participant_.wanted())),
         unavailable_(
             std::max(1, participant_.set().update.max_unavailable.rounded_up(participant_.wanted()))) {
-    // A lost node that is closed to new pods has no seat. Its old pod is deleted, never goes, and uses up the
-    // limit.
+    // An unreachable node that is closed to new pods has no identity. Its old pod is deleted but stays
+    // Terminating, and so uses up one of maxUnavailable for good.
     for (const PodPtr& pod : participant_.spec.group->pods) {
       const std::optional<NodeId> node = layout.baseline.find_node(pod->node_name);
       if (node && layout.baseline.node(*node).is_unreachable() && !absl::c_linear_search(layout.pods, pod))
@@ -25,11 +27,12 @@ class DaemonRollout final : public Transitions {
 
  private:
   static bool is_ready(const Slot& slot) { return slot.phase == Phase::ready; }
+  // Whether the controller deletes old pods itself, which it does not under OnDelete.
   [[nodiscard]] bool replaces() const {
     return participant_.set().update.type == UpdateStrategy::Type::rolling;
   }
 
-  // A pod on a node that does not answer is bound, and never starts.
+  // A pod for an unreachable node is bound, but never starts.
   [[nodiscard]] Phase phase_when_bound(const State& /*state*/, const Action& bind) const override {
     const Baseline& baseline = layout().baseline;
     return index_of(bind.node) < baseline.node_count() && baseline.node(bind.node).is_unreachable()
@@ -42,7 +45,7 @@ class DaemonRollout final : public Transitions {
     if (!rolls(state, participant)) return Transitions::vacancies(state, participant);
     std::vector<std::uint32_t> slots;
     for (const PodIdentity& identity : participant.identities) {
-      // When it surges, an old pod that is not ready gets a successor outside the limit.
+      // With maxSurge, an old pod that is not ready gets a successor that the limit does not hold back.
       const bool open = surge_ > 0 && replaces() ? identity.old().count(state, is_ready) == 0
                                                  : identity.old().count(state, &Slot::present) == 0;
       if (open && !state.slots[identity.next.value()].present()) slots.push_back(identity.next.value());
@@ -52,6 +55,7 @@ class DaemonRollout final : public Transitions {
 
   void add_disruption_actions(const State& state, std::vector<Action>& actions) const override {
     if (!replaces()) return;
+    // These are the nodes that count against maxUnavailable, or against maxSurge if there is one.
     const auto busy = absl::c_count_if(participant_.identities, [&](const PodIdentity& identity) {
       const Slot& next = state.slots[identity.next.value()];
       if (surge_ == 0) return identity.slots.count(state, is_ready) == 0;

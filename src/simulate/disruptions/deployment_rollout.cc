@@ -4,8 +4,12 @@
 namespace kubestow::simulate {
 namespace {
 
-// Readiness is not part of the state. Any number of the new pods that are bound may be ready when the
-// controller looks, so it may shrink the old ReplicaSets by anything up to what all of them allow.
+// The rollout of a Deployment, by RollingUpdate or Recreate.
+//
+// To save states, a new pod has no starting phase. Any number of the new pods that are bound may be ready
+// when the controller looks, so it may scale the old ReplicaSets down to any size between what it would
+// choose if none were ready and what it would choose if all were. That covers every order in which they
+// become ready.
 class DeploymentRollout final : public Transitions {
  public:
   DeploymentRollout(const StateLayout& layout, const VolumeTopology& volume_topology)
@@ -27,7 +31,8 @@ class DeploymentRollout final : public Transitions {
     }
   }
 
-  // Deleting takes one call, and creating several, so the deletions are taken to come first.
+  // Whether the old ReplicaSets have yet to delete pods after a scale-down. The Deployment waits meanwhile:
+  // deleting takes one API call and creating takes several, so the deletions are assumed to come first.
   [[nodiscard]] bool is_deleting(const State& state) const {
     return old_.count(state, &Slot::active) > state.old_wanted;
   }
@@ -57,7 +62,7 @@ class DeploymentRollout final : public Transitions {
   }
 
   const Participant& participant_;
-  SlotRange old_;
+  SlotRange old_;  // the slots of all revisions but the new one
   bool recreates_;
   RollingLimits limits_;
 };
@@ -67,6 +72,7 @@ class DeploymentRollout final : public Transitions {
 RollingLimits deployment_limits(const UpdateStrategy& update, int replicas) {
   if (update.type == UpdateStrategy::Type::recreate) return {0, replicas};
   RollingLimits limits{update.max_surge.rounded_up(replicas), update.max_unavailable.rounded_down(replicas)};
+  // If both round to zero, the controller allows one unavailable pod, so that the rollout can proceed.
   if (limits.surge == 0 && limits.unavailable == 0) limits.unavailable = 1;
   return {std::min(limits.surge, replicas), std::min(limits.unavailable, replicas)};
 }

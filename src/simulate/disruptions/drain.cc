@@ -7,8 +7,9 @@
 namespace kubestow::simulate {
 namespace {
 
-// `kubectl drain --ignore-daemonsets --force --delete-emptydir-data`. An upgrade that hangs at a node
-// goes on to the next, so that every workload is judged on its own pods.
+// A drain or an upgrade, as by `kubectl drain --ignore-daemonsets --force --delete-emptydir-data`. Disruption
+// budgets are worked out afresh from the state for each eviction. An upgrade that hangs at a node goes on to
+// the next, so that every workload is judged on its own pods.
 class Drain final : public Transitions {
  public:
   Drain(const StateLayout& layout, const VolumeTopology& volume_topology)
@@ -54,11 +55,15 @@ class Drain final : public Transitions {
   }
 
  private:
+  // One PodDisruptionBudget, with the slot classes that it covers.
   struct Account {
-    workload::BudgetCoverage not_simulated;  // but with the scale of all
+    // `healthy` leaves out the simulated pods, while `scale` includes the participants at their wanted sizes.
+    workload::BudgetCoverage not_simulated;
     std::vector<const SlotClass*> slot_classes;
   };
 
+  // Adds a slot class to the account. With a participant's first class, it also takes the participant's pods
+  // out of the baseline's healthy count, and corrects the scale for the size that is simulated.
   void join(Account& account, const DisruptionBudget& budget, const SlotClass& slot_class) const {
     workload::BudgetCoverage& coverage = account.not_simulated;
     if (account.slot_classes.empty() || account.slot_classes.back()->participant != slot_class.participant) {
@@ -82,6 +87,7 @@ class Drain final : public Transitions {
   [[nodiscard]] bool upgrades() const { return layout().scenario.disruption == Disruption::upgrade; }
   [[nodiscard]] std::size_t last_epoch() const { return upgrades() ? layout().baseline.node_count() + 1 : 1; }
 
+  // Gives up on the evictions that the last epoch left over, and requests those of the new epoch.
   void begin_epoch(State& state) const override {
     for (std::uint32_t index = 0; index < state.slots.size(); ++index) {
       Slot& slot = state.slots[index];
@@ -92,7 +98,10 @@ class Drain final : public Transitions {
     }
   }
 
-  // Only a budget tells a pod that is starting from one that is ready, and only when its own turn comes.
+  // A pod has a starting phase only if a budget covers it and an upgrade has yet to drain its node, since the
+  // eviction API treats a starting pod differently from a ready one. Any other pod is ready at once. That
+  // loses no run: its slow start could only delay other evictions, and those may come at any later time
+  // anyway.
   [[nodiscard]] Phase phase_when_bound(const State& state, const Action& bind) const override {
     const bool matters = upgrades() && state.epoch > 0 && index_of(bind.node) >= state.epoch &&
                          !budgets_by_slot_class_[layout().class_of_slot[bind.slot]].empty();
@@ -107,6 +116,7 @@ class Drain final : public Transitions {
         actions.push_back({ActionKind::evict, index});
       emptied = emptied && slot.mark != Mark::eviction_requested && slot.phase != Phase::terminating;
     }
+    // An upgrade may move on as soon as the node is empty, even while replacements are pending or starting.
     if (emptied && has_next_epoch(state)) actions.push_back({ActionKind::next_epoch});
   }
 

@@ -3,7 +3,8 @@
 namespace kubestow::simulate {
 namespace {
 
-// The lost nodes' pods are evicted one by one, in any order, as their tolerations expire.
+// The loss of nodes. Their pods all become unready at once. They are then evicted one by one, in any order,
+// as their tolerations expire, and stay Terminating.
 class Outage final : public Transitions {
  public:
   using Transitions::Transitions;

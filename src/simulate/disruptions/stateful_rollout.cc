@@ -3,6 +3,8 @@
 namespace kubestow::simulate {
 namespace {
 
+// The rollout of a StatefulSet, which replaces one pod at a time, from the highest ordinal down to the
+// partition.
 class StatefulRollout final : public Transitions {
  public:
   StatefulRollout(const StateLayout& layout, const VolumeTopology& volume_topology)
@@ -17,8 +19,8 @@ class StatefulRollout final : public Transitions {
                                      : Transitions::vacancies(state, participant);
   }
 
-  // From the highest ordinal down, the first pod that is old goes, and the first that is not ready stops
-  // the search. Under OrderedReady, any pod that is not ready does.
+  // The controller deletes the old pod with the highest ordinal, provided that every ordinal above it has a
+  // ready pod. Under OrderedReady, it waits until all ordinals have one.
   void add_disruption_actions(const State& state, std::vector<Action>& actions) const override {
     const auto is_ready = [](const Slot& slot) { return slot.phase == Phase::ready; };
     if (participant_.set().update.type == UpdateStrategy::Type::on_delete) return;
