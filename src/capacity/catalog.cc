@@ -16,6 +16,7 @@
 namespace kubestow::capacity {
 namespace {
 
+// Returns the value of the first node group label that the node has, or "" if it has none.
 std::string group_name_of(const Node& node) {
   static constexpr std::array<std::string_view, 8> kGroupLabels = {label::kNodeGroup,
                                                                    "eks.amazonaws.com/nodegroup",
@@ -41,7 +42,9 @@ Cost as_cost(std::optional<double> price) { return std::llround(price.value_or(1
 
 using Location = std::pair<std::string, std::string>;  // a zone, and a subnet if that is known
 
-// The subnets that the group's nodes use in the zone, or else all there that are not set aside for pods.
+// Returns the subnets that the group's nodes use in the zone. Failing that, returns the zone's subnets that
+// no ENIConfig names, and of those the ones tagged for pods only if there is no other. A single "" stands for
+// an unknown subnet.
 std::set<std::string> subnets_in(const std::string& zone, const Members& members, const Snapshot& snapshot) {
   std::set<std::string> names;
   for (const Node* node : members) {
@@ -60,6 +63,8 @@ std::set<std::string> subnets_in(const std::string& zone, const Members& members
   return names.empty() ? std::set<std::string>{""} : names;
 }
 
+// Returns where the group can launch nodes. Throws InputError if the group names a subnet that is not in the
+// input, or if none of its subnets is in one of its zones.
 std::set<Location> locations_of(const NodeGroup& group, const Members& members, const Snapshot& snapshot) {
   std::set<Location> locations;
   for (const std::string& name : group.subnets) {
@@ -90,6 +95,7 @@ std::set<Location> locations_of(const NodeGroup& group, const Members& members, 
   return locations;
 }
 
+// Builds a Catalog one group at a time. Groups must be added in the order of their names.
 class CatalogMaker {
  public:
   CatalogMaker(const Snapshot& snapshot, Warnings& warnings)
@@ -104,7 +110,8 @@ class CatalogMaker {
   }
 
   void add_group(NodeGroup group, const Members& members) {
-    // Tags go stale, and to trust them over a live node would order the same useless node again and again.
+    // A provider's tags go stale, so the labels and taints of live nodes take precedence. Trusting the tags
+    // would order the same useless node again and again.
     if (group.is_from_provider && !members.empty()) {
       group.labels = {};
       group.taints.reset();
@@ -127,6 +134,8 @@ class CatalogMaker {
   Catalog finish() && { return std::move(catalog_); }
 
  private:
+  // Adds an offering for each location of the group. `members` are all the group's nodes, and `alike` are
+  // those on which the new node is modelled.
   void add_offerings(GroupId id, const NodeGroup& group, const Members& members, const Members& alike) {
     Offering offering = offering_for(group, alike, network::cni_settings(snapshot_));
     offering.group = id;
@@ -164,6 +173,7 @@ class CatalogMaker {
   const Snapshot& snapshot_;
   Warnings& warnings_;
   ZoneLabels zones_;
+  // By node name, the static pods and the daemon pods whose DaemonSet is not in the input.
   absl::flat_hash_map<std::string, std::vector<const Pod*>> strays_;
   Catalog catalog_;
 };

@@ -8,23 +8,27 @@
 
 namespace kubestow::capacity {
 
-// How many nodes of each offer to add.
+// How many nodes of each offering to add.
 using NodeCounts = IdVector<OfferingId, int>;
 
 Cost cost_of(const NodeCounts& node_counts, const Catalog& catalog);
 int node_count(const NodeCounts& node_counts);
 
-// Nodes added to a cluster, and the addresses that they and the placed pods take. A branch is a
-// what-if: when it dies, the cluster is rolled back to where it began.
+// A Cluster together with the nodes that have been added to it, and the IP addresses that nodes and pods
+// take. The Cluster is changed in place and never copied. A fork made by branch() is a what-if: unless it is
+// adopted, its destructor rolls the Cluster back to where the branch began. Branches must therefore end in
+// the reverse order of their creation.
 class ClusterFork {
  public:
+  // A node that this fork has added.
   struct Added {
     NodeId node;
     OfferingId offering;
-    bool boots;           // false if its subnet has no address for it
-    std::size_t daemons;  // how many daemon pods it brought
-    schedule::Cluster::Checkpoint before;
+    bool boots;                            // false if the node's subnet has no address for the node
+    std::size_t daemons;                   // the number of the node's entries in daemons()
+    schedule::Cluster::Checkpoint before;  // the cluster just before the node was added
   };
+  // A daemon pod of an added node. A pod that did not fit is unbound, and has no shortage.
   struct Daemon {
     PodId pod;
     network::Shortage shortage;
@@ -35,27 +39,32 @@ class ClusterFork {
   ClusterFork& operator=(const ClusterFork&) = delete;
   ~ClusterFork();
 
-  // Starts with no nodes of its own, and counts this one's toward the groups' sizes.
+  // Starts a what-if. The branch lists no added nodes at first, but this fork's nodes count towards its
+  // groups' sizes.
   [[nodiscard]] ClusterFork branch() const { return ClusterFork(this); }
-  // Makes a branch's changes this one's own.
+  // Takes over the changes of one of this fork's branches, which then rolls nothing back.
   void adopt(ClusterFork& branch);
 
-  // The node gets its daemons' pods before any other, as far as they fit. Ignores the group's limit.
+  // Adds a node and binds its daemon pods before any other pod, as far as they fit. Does not check the
+  // group's maxSize.
   NodeId add(OfferingId id);
   void add(const NodeCounts& node_counts);
-  // Only while nothing has happened since the node was added.
+  // Undoes the latest add() of a node. Nothing else may have changed since that call.
   void take_back_last();
-  // Its addresses stay taken until they are released.
+  // Removes the node from the cluster and from its group's size. The node's addresses stay taken until the
+  // caller calls AddressLedger::release_node().
   void remove(NodeId node, GroupId group);
 
+  // Tells whether, and why, the pod would get no address on the node.
   [[nodiscard]] network::Shortage shortage(PodId pod, NodeId node) const;
-  // Where the scheduler would put the pod if it knew about addresses.
+  // Returns the node that the scheduler would choose if it knew about addresses, or nothing if no feasible
+  // node has an address for the pod.
   std::optional<NodeId> choose(PodId pod);
-  // Binds the pod, even if it then gets no address.
+  // Binds the pod even if it then gets no address, as kube-scheduler does, and returns the shortage.
   network::Shortage place(PodId pod, NodeId node);
 
   [[nodiscard]] int size_of(GroupId group) const { return sizes_[group]; }
-  // How many more nodes the group may have.
+  // Returns how many more nodes the group may have, which is the largest int if it has no maxSize.
   [[nodiscard]] int headroom(GroupId group) const;
   [[nodiscard]] bool has_room_for(OfferingId offering) const {
     return headroom(catalog_.offerings[offering].group) > 0;
@@ -79,8 +88,8 @@ class ClusterFork {
   const Catalog& catalog_;
   network::AddressLedger addresses_;
   IdVector<GroupId, int> sizes_;
-  IdVector<GroupId, int> names_used_;
-  std::optional<schedule::Cluster::Checkpoint> roll_back_to_;
+  IdVector<GroupId, int> names_used_;  // the number in the name of each group's latest new node
+  std::optional<schedule::Cluster::Checkpoint> roll_back_to_;  // set in a branch until it is adopted
   NodeCounts node_counts_;
   std::vector<Added> added_;
   std::vector<Daemon> daemons_;

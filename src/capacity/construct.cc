@@ -10,9 +10,12 @@
 namespace kubestow::capacity {
 namespace {
 
-// How many batches ahead a node's filling is estimated. More are slower and hardly better.
+// How many batches of waiting pods are used to estimate a new node's value. A longer lookahead is slower and
+// hardly better.
 constexpr std::size_t kLookahead = 24;
 
+// The greedy heuristic behind grow_for(). Estimates rank the offerings, and the scheduler's filters check
+// every placement.
 class Constructor {
  public:
   Constructor(ClusterFork& fork, Estimates& estimates, const Strategy& strategy)
@@ -28,7 +31,7 @@ class Constructor {
     for (const ClusterFork::Added& added : fork.added()) ++added_in_zone_[zone_of_[added.offering]];
   }
 
-  // Returns the pods that are still stuck.
+  // Tries each pod once, and returns the pods that are still stuck.
   std::vector<PodId> pass(const std::vector<PodId>& pods) {
     std::vector<Batch> batches;
     for (const PodId pod : pods) {
@@ -40,6 +43,7 @@ class Constructor {
     std::vector<PodId> stuck;
     bool last_failed = false;
     for (const PodId pod : pods) {
+      // A failed attempt leaves the cluster unchanged, so an interchangeable pod right after it fails too.
       const bool hopeless = last_failed && schedule::interchangeable(cluster_, stuck.back(), pod);
       last_failed = hopeless || !place(pod, ahead.first(std::min(ahead.size(), kLookahead)));
       if (last_failed) stuck.push_back(pod);
@@ -51,6 +55,8 @@ class Constructor {
   [[nodiscard]] std::int64_t work() const { return work_; }
 
  private:
+  // Binds the pod to a node of the cluster, or else to a new node of the first offering that takes it.
+  // Returns false if there is none. `ahead` holds the waiting pods, starting with this one.
   bool place(PodId pod, std::span<const Batch> ahead) {
     ++work_;
     if (const std::optional<NodeId> node = fork_.choose(pod)) {
@@ -72,7 +78,8 @@ class Constructor {
     return false;
   }
 
-  // A node in a subnet that is nearly dry costs as much as any other, and runs few pods.
+  // Whether no pod subnet of the offering has enough addresses to fill one node. Such a node costs as much as
+  // any other, but runs few pods.
   [[nodiscard]] bool is_short_of_addresses(OfferingId offering) const {
     const network::NodeNetwork& network = *catalog_.offerings[offering].network;
     const int wanted = std::min(network.capacity, network.pod_slots);
@@ -82,6 +89,9 @@ class Constructor {
            });
   }
 
+  // Returns the allowed offerings that might hold the pod, best first. Those that run all their daemons come
+  // first. Next, unless the strategy wants the cheapest node, come those with enough addresses and then the
+  // best value for their cost. Ties go to the zone with the fewest new nodes.
   std::vector<OfferingId> ranked_offerings(PodId pod, std::span<const Batch> ahead) {
     using Rank = std::tuple<bool, bool, std::int64_t, int, Cost, std::int64_t, OfferingId>;
     std::vector<Rank> ranks;
@@ -90,7 +100,7 @@ class Constructor {
       if (strategy_.allowed[offering] == 0 || !fork_.has_room_for(offering) || copies[offering] == 0)
         continue;
       const Cost cost = std::max<Cost>(catalog_.offerings[offering].cost, 1);
-      // Rounded, so that offers of equal value tie and the emptier zone wins.
+      // The value is rounded, so that offerings of equal value tie and the emptier zone wins.
       const std::int64_t price =
           strategy_.cheapest_node
               ? cost
@@ -121,7 +131,8 @@ class Constructor {
 }  // namespace
 
 void sort_largest_first(std::vector<PodId>& pods, const schedule::Cluster& cluster, Estimates& estimates) {
-  // Where no group could hold a pod, its worth is 0, and its requests decide.
+  // A pod that no offering can hold has a unit cost of 0. Such pods count as the largest, and their requests
+  // decide their order.
   using Rank = std::tuple<std::int64_t, bool, double, std::int64_t, std::int64_t, ShapeId, PodId>;
   std::vector<Rank> ranks;
   ranks.reserve(pods.size());
@@ -142,7 +153,7 @@ std::int64_t grow_for(std::vector<PodId> stuck, ClusterFork& fork, Estimates& es
   std::erase_if(stuck, [&](PodId pod) { return !could_use_new_node(fork.scheduler(), pod); });
   sort_largest_first(stuck, fork.cluster(), estimates);
   Constructor constructor(fork, estimates, strategy);
-  // A pod may be waiting for one that comes after it.
+  // A pod may need a later one to be placed first, so passes repeat while they place any pod.
   for (std::size_t before = 0; !stuck.empty() && stuck.size() != before;) {
     before = stuck.size();
     stuck = constructor.pass(stuck);

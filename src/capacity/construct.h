@@ -6,22 +6,26 @@
 
 namespace kubestow::capacity {
 
-// One way of choosing nodes greedily.
+// The settings for one greedy choice of nodes.
 struct Strategy {
-  IdVector<OfferingId, char> allowed;
-  bool cheapest_node = false;  // rather than the best value for the pods that are waiting
+  IdVector<OfferingId, char> allowed;  // non-zero for the offerings that may be added
+  // Whether to prefer the cheapest node, rather than the one with the best value for the waiting pods.
+  bool cheapest_node = false;
 };
 
-// Orders pods by priority, then from the dearest down, keeping replicas together.
+// Sorts pods by descending priority, then daemon pods first, then by descending unit cost (see
+// Estimates::ShapeFacts). Replicas stay together.
 void sort_largest_first(std::vector<PodId>& pods, const schedule::Cluster& cluster, Estimates& estimates);
 
-// Places the unbound pods one by one where they get an address, and adds a node whenever a pod fits
-// nowhere but on a new one. All groups are on offer at each step, since a pod in one zone is what
-// makes room for one in another. Returns the work done, in the units of Replayer::work.
+// Places the unbound pods one by one, largest first, on nodes that have an address for them, and adds a node
+// whenever a pod fits only on a new one. Every allowed offering is considered at each step, because under a
+// spread constraint a pod in one zone is what makes room for a pod in another. Pods that no node takes stay
+// unbound. Returns the work done, in the units of Replayer::work().
 std::int64_t grow_for(std::vector<PodId> stuck, ClusterFork& fork, Estimates& estimates,
                       const Strategy& strategy);
 
-// False for a pod that is tied to an existing node, or that the scheduler would not place anyway.
+// Returns false for a pod that no new node can help: one that is tied to an existing node, that waits for its
+// preemption victims to terminate, or that the scheduler would not place anyway.
 bool could_use_new_node(schedule::Scheduler& scheduler, PodId pod);
 
 }  // namespace kubestow::capacity

@@ -57,7 +57,8 @@ void Improver::drop_nodes(Replayed& best, std::int64_t work_limit) {
 }
 
 void Improver::exchange_nodes(Replayed& best, std::int64_t work_limit) {
-  // How many nodes go and come, the simplest first. After a success it starts over.
+  // Each pair is the number of nodes that a move removes and adds, the simplest moves first. rebuy_zones()
+  // follows the last pair, and after any improvement the search starts again from the first.
   static constexpr std::array<std::pair<std::size_t, std::size_t>, 11> kSizes = {
       {{0, 1}, {1, 1}, {2, 1}, {1, 2}, {3, 1}, {2, 2}, {1, 3}, {4, 1}, {3, 2}, {0, 2}, {0, 3}}};
   drop_nodes(best, work_limit);
@@ -109,7 +110,8 @@ std::vector<OfferingId> Improver::dearest_first(const NodeCounts& node_counts) c
   return offerings;
 }
 
-// The smallest saving first, since it is the likeliest to work; moves that save nothing come last.
+// The move with the smallest saving comes first, since it is the likeliest to work. Moves that save nothing
+// come last.
 std::vector<Exchange> Improver::exchanges(const Replayed& best, std::size_t removed, std::size_t added) {
   const bool may_cost_more = !best.objective.loss.none() && (removed == 0 || (removed == 1 && added == 1));
   const bool may_cost_the_same = removed + added <= 3;
@@ -155,7 +157,7 @@ std::optional<NodeCounts> Improver::after(const Exchange& move, int times, const
   return replayer_.base().has_room_for(node_counts) ? std::optional(node_counts) : std::nullopt;
 }
 
-// The step doubles after a success, so that a move which is good a thousand times takes few replays.
+// The step doubles after each success, so that a move which helps a thousand times takes few replays.
 bool Improver::repeat_while_better(const Exchange& move, Replayed& best, std::int64_t work_limit) {
   bool improved = false;
   for (int times = 1; times > 0 && replayer_.work() < work_limit;) {

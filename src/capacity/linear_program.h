@@ -9,27 +9,32 @@ class ClpSimplex;
 
 namespace kubestow::capacity {
 
-// A linear program to minimise, over non-negative columns. It can be extended and solved again.
+// A linear program that minimises a cost over non-negative variables (columns), solved with CLP. Rows and
+// columns can be added after a solve, and the next solve starts from the last basis.
 class LinearProgram {
  public:
-  using Entries = std::vector<std::pair<int, double>>;  // index and coefficient
+  using Entries = std::vector<std::pair<int, double>>;  // pairs of a row or column index and a coefficient
   static constexpr double kNoBound = std::numeric_limits<double>::max();
 
   LinearProgram();
   ~LinearProgram();
 
-  // Each returns the new index. Entries may refer only to what has been added before.
+  // Adds the constraint that a weighted sum of existing columns lies between `least` and `most`, and returns
+  // the row's index.
   int add_row(double least, double most, const Entries& columns = {});
+  // Adds a variable with its cost and its coefficients in existing rows, and returns the column's index.
   int add_column(double cost, const Entries& rows = {});
 
-  // False unless an optimum was found.
+  // Returns whether an optimum was found. The three methods below describe that optimum.
   bool solve();
   [[nodiscard]] double objective() const;
   [[nodiscard]] double value(int column) const;
+  // Returns the row's dual value, or shadow price.
   [[nodiscard]] double price(int row) const;
 
  private:
-  // Adding to the solver one at a time takes quadratic time.
+  // Rows or columns that wait to be passed to the solver together, in compressed sparse form. Passing them
+  // one at a time would take quadratic time.
   struct Queued {
     std::vector<int> starts = {0};
     std::vector<int> indices;

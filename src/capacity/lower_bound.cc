@@ -15,20 +15,24 @@
 namespace kubestow::capacity {
 namespace {
 
-// Past these numbers of variables, zones are merged, and then the cheapest pods are left out. Both
-// only loosen the program.
+// Past the first number of variables, zones are merged. Past the second, the cheapest pod classes are left
+// out. Both steps only relax the program, so its optimum remains a lower bound.
 constexpr std::size_t kMostVariablesWithZones = 4000;
 constexpr std::size_t kMostVariables = 12'000;
 
-// A kind of new node, or all the existing nodes of a zone taken as one.
+// A place for pods in the program: one kind of new node, or all the existing nodes of a zone taken as one
+// large node. Pooling the existing nodes only relaxes the program.
 struct Bin {
   std::optional<Cost> cost;  // empty for existing nodes
   std::string zone;
   IdVector<ResourceId, double> room;
-  std::vector<double> copies;  // by class
-  std::set<GroupId> groups;
+  std::vector<double> copies;  // the most pods of each class that one such node holds
+  std::set<GroupId> groups;    // the groups that offer this kind of node
 };
 
+// The linear relaxation of choosing nodes for the pods. Its variables are the number of nodes of each bin,
+// and the number of pods of each class in each bin. Every real plan satisfies its rows, so no plan costs less
+// than its optimum.
 class BoundProgram {
  public:
   BoundProgram(const ClusterFork& base, Estimates& estimates, std::vector<PodClass> classes)
@@ -49,8 +53,8 @@ class BoundProgram {
     add_capacity_rows();
     for (std::size_t index = 0; by_zone_ && index < classes_.size(); ++index) add_spread_rows(index);
     double least = 0;
-    // Few of the limits on copies ever bind, so they are added only when they are broken. A large program
-    // stops early, which leaves its optimum a bound.
+    // Few of the limits on copies per node ever bind, so each is added only once a solution breaks it. A
+    // large program stops after a few rounds. Missing rows can only lower the optimum, so it remains a bound.
     const std::size_t most_rounds = std::max<std::size_t>(8, 100'000 / (classes_.size() * bins_.size() + 1));
     for (std::size_t round = 0; round < most_rounds && program_.solve(); ++round) {
       least = program_.objective();
@@ -60,6 +64,8 @@ class BoundProgram {
   }
 
  private:
+  // Makes a bin for each offering whose group can grow. Once zones are merged, offerings with the same cost,
+  // room and copies share a bin.
   void add_offering_bins() {
     bins_.clear();
     for (const OfferingId id : base_.catalog().offering_ids()) {
@@ -76,6 +82,8 @@ class BoundProgram {
     }
   }
 
+  // Makes the bins of existing nodes. A node is left out for a class only if the pod is too large for it, or
+  // if a filter rejects it for a reason that no further pod or node can change.
   void add_existing_bins() {
     const std::vector<NodeId> nodes = cluster_.nodes().present().to_vector();
     std::map<std::string, Bin> by_zone;
@@ -108,6 +116,7 @@ class BoundProgram {
     for (auto& [zone, bin] : by_zone) bins_.push_back(std::move(bin));
   }
 
+  // Adds all variables, and for each class the row that requires all its pods to be placed.
   void add_columns() {
     for (const PodClass& each : classes_) program_.add_row(each.count(), each.count());
     for (const Bin& bin : bins_) {
@@ -119,6 +128,8 @@ class BoundProgram {
     }
   }
 
+  // Adds the rows that keep pods within each bin's resources, existing nodes to one copy, and groups within
+  // their maxSize.
   void add_capacity_rows() {
     std::map<std::set<GroupId>, LinearProgram::Entries> by_groups;
     for (std::size_t at = 0; at < bins_.size(); ++at) {
@@ -147,6 +158,7 @@ class BoundProgram {
     }
   }
 
+  // Adds each limit on copies per node that the last solution breaks, and returns whether there was any.
   bool add_broken_copy_rows() {
     std::vector<LinearProgram::Entries> broken;
     for (std::size_t at = 0; at < bins_.size(); ++at) {
@@ -162,7 +174,7 @@ class BoundProgram {
     return !broken.empty();
   }
 
-  // Whether, of the pods to place, the rule counts exactly those of this class.
+  // Whether the query matches every pod of class `index`, and no other pod that is to be placed.
   [[nodiscard]] bool counts_only(const schedule::PodQuery& query, std::size_t index) const {
     for (std::size_t other = 0; other < classes_.size(); ++other) {
       std::optional<ShapeId> previous;
@@ -176,7 +188,9 @@ class BoundProgram {
     return !query.labels.empty();
   }
 
-  // No zone gets further ahead of an existing zone than the skew allows, unless it is already.
+  // Adds the rows for the class's hard zone spread: no zone may lead an existing zone by more than maxSkew,
+  // unless it already does. A constraint whose selector does not match exactly this class gets no rows, which
+  // only relaxes the program.
   void add_spread_rows(std::size_t index) {
     const PodId pod = classes_[index].pods.front();
     if (!cluster_.pod(pod).spec->has_hard_spread()) return;
@@ -204,7 +218,7 @@ class BoundProgram {
     }
   }
 
-  // Every plan costs a multiple of the prices' greatest common divisor.
+  // Rounding up is sound because every plan costs a multiple of the prices' greatest common divisor.
   [[nodiscard]] Cost rounded_up_to_a_possible_cost(double currency) const {
     constexpr double kSolverTolerance = 1e-6;
     Cost step = 0;

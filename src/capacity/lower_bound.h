@@ -6,8 +6,9 @@
 
 namespace kubestow::capacity {
 
-// A cost that no set of new nodes can beat, if it is to run `placed` beside what else the plan keeps.
-// `growth` is the finished plan; the cluster is left as it is. docs/node-groups.md states the program.
+// Returns a lower bound on the cost of any set of new nodes that runs the pods in `placed`, beside the other
+// pods and existing nodes that the plan keeps. `fork` holds the finished plan, and its cluster is left as it
+// was. docs/node-groups.md states the linear program.
 Cost lower_bound(const ClusterFork& fork, const std::vector<PodId>& placed);
 
 }  // namespace kubestow::capacity

@@ -4,12 +4,13 @@
 
 #include "capacity/catalog.h"
 
-// The changes to a purchase that the local search tries.
+// The changes to a NodeCounts that the local search tries.
 namespace kubestow::capacity {
 
-// One entry for each node.
+// A multiset of new nodes, with one entry for each node.
 using Nodes = std::vector<OfferingId>;
 
+// One move of the local search, which replaces some new nodes with others.
 struct Exchange {
   Nodes removed;
   Nodes added;
@@ -17,11 +18,12 @@ struct Exchange {
 
 Cost price_of(const Nodes& nodes, const Catalog& catalog);
 
-// Every way to pick `size` of the offers, with repeats. Cut off where there would be too many.
+// Lists the ways to pick `size` of the offerings, with repetition. The list is cut off at a fixed length.
 std::vector<Nodes> selections(const std::vector<OfferingId>& offerings, std::size_t size);
 
-// The ways to buy `replaced` afresh from the offers that could be better: for less, with too little left
-// for another node, or for the same with fewer nodes. Cut off where there would be too many.
+// Lists the sets of nodes from `offerings` that could be better than `replaced`, the shortest first. Each set
+// either costs less, and leaves too little to add a node and still cost less, or costs the same with fewer
+// nodes. The enumeration stops after a fixed number of steps, and lists nothing if `replaced` is large.
 std::vector<Nodes> rebuys(const Nodes& replaced, const std::vector<OfferingId>& offerings,
                           const Catalog& catalog);
 

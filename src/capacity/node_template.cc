@@ -10,6 +10,8 @@ namespace {
 
 constexpr int kKubeletDefaultMaxPods = 110;
 
+// Gives the prototype the labels and lasting taints that all members share, and the first member's volume
+// limits and network settings. There must be at least one member.
 void inherit(const Members& members, Offering& offering) {
   const Node& example = *members.front();
   Node& node = offering.prototype;
@@ -37,7 +39,8 @@ void inherit(const Members& members, Offering& offering) {
   node.eni_config = example.eni_config;
 }
 
-// A live node knows its size better than the table does.
+// A live node's allocatable takes precedence over the instance type table and the provider's estimate. The
+// group's own `allocatable` overrides them all.
 ResourceList allocatable_of(const NodeGroup& group, const Members& members, const network::InstanceType* type,
                             const CniSettings& cni) {
   ResourceList allocatable;

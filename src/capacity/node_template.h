@@ -7,23 +7,28 @@
 
 #include "capacity/catalog.h"
 
-// What a node that does not exist yet will look like.
+// Predicts the labels, taints and size of a node that does not exist yet.
 namespace kubestow::capacity {
 
+// The existing nodes of a node group.
 using Members = std::vector<const Node*>;
 
-// Whether it describes a moment in one node's life, so that a new node will not have it for long.
+// Whether the taint marks a passing state of one node, such as starting or draining, so that a new node will
+// not have it for long.
 bool is_transient(const Taint& taint);
 
-// The offer's prototype and hostname keys, from the group's spec and, where that is silent, from what
-// its existing nodes have in common. Throws InputError if nothing tells the node's size.
+// Returns an offering with only its prototype and hostname keys set. They come from the group's spec and,
+// where the spec is silent, from what the existing nodes have in common. Throws InputError if nothing tells
+// the node's size.
 Offering offering_for(const NodeGroup& group, const Members& members, const CniSettings& cni);
 
-// The labels that tell a node's place.
+// The topology labels that nodes of this cluster carry: the zone under every key in use, including those of
+// storage drivers, and the region and AWS zone id.
 class ZoneLabels {
  public:
   explicit ZoneLabels(const Snapshot& snapshot);
 
+  // Sets the labels of a node in `zone`. Does nothing if `zone` is empty.
   void label_for(const std::string& zone, Labels& labels) const;
 
  private:

@@ -5,6 +5,8 @@
 namespace kubestow::capacity {
 namespace {
 
+// Sums the weights of the pod's preferred anti-affinity terms and soft spread constraints that are keyed by
+// hostname and select the pod itself.
 int weight_of_own_host(const Pod& pod) {
   constexpr int kWeightOfSoftSpread = 100;
   const auto is_about_own_hosts = [&](const auto& rule) {

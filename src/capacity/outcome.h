@@ -7,22 +7,23 @@
 
 namespace kubestow::capacity {
 
-// What became of the pods on a grown cluster, the new nodes' daemon pods included.
+// What became of the queued pods on a ClusterFork, including the daemon pods of its new nodes.
 struct Outcome : schedule::QueueOutcome {
+  // A pod that is bound to a node but gets no IP address.
   struct Starved {
     PodId pod;
     network::Shortage shortage;
   };
-  std::vector<Starved> starved;  // bound, but without an address; not among `placed`
-  // Takes in what became of the pods that were pending.
+  std::vector<Starved> starved;  // disjoint from `placed`
+  // Merges in the outcome of a later attempt to place this outcome's pending pods.
   void follow_with(const Outcome& later);
 };
 
-// The state of the growth's daemon pods, before any other pod is tried.
+// Returns the outcome for the daemon pods of the fork's new nodes, before any other pod is tried.
 Outcome daemon_outcome(const ClusterFork& fork);
 
-// Lets the scheduler, which knows nothing of addresses, place the outcome's pending pods. Then gives
-// them addresses in the order in which they were bound.
+// Lets the scheduler, which knows nothing of addresses, place the outcome's pending pods. Then gives the pods
+// addresses in the order in which they were bound, and updates the outcome.
 void schedule_pending(ClusterFork& fork, Outcome& outcome, schedule::Preempt preempt);
 
 }  // namespace kubestow::capacity

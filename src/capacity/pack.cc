@@ -11,12 +11,14 @@
 namespace kubestow::capacity {
 namespace {
 
-// Between these, patterns beat the search and take seconds.
+// Within these limits, column generation (patterns.h) beats the local search and takes only seconds.
 constexpr std::size_t kFewestPodsForPatterns = 100;
 constexpr std::size_t kMostClassesForPatterns = 400;
 
-// Places the bulk of the pods whose fit is a matter of arithmetic, and leaves all others pending. The engine
-// checks each pod, and one that it refuses stays pending too.
+// Places most of the pods whose fit depends only on arithmetic: first on existing nodes, then on new nodes
+// chosen by column generation. All other pods stay pending. The scheduler's filters check each placement, and
+// a pod that they reject stays pending too. If no node is added, the caller must discard the outcome and the
+// fork.
 Outcome place_bulk(ClusterFork& fork, const std::vector<PodId>& queue) {
   schedule::Cluster& cluster = fork.cluster();
   Estimates estimates(fork);
@@ -85,8 +87,8 @@ void pack_rest(ClusterFork& fork, Outcome& outcome) {
 
 Outcome pack(ClusterFork& fork, const std::vector<PodId>& queue) {
   using Quality = std::pair<Loss, Cost>;
-  // Tries one way, and keeps its plan if `accept` does. Both ways are deterministic, so a plan that was
-  // set aside can be made again.
+  // Plans with or without place_bulk(), and keeps the plan if `accept` returns true. Both ways are
+  // deterministic, so a plan that was rolled back can be made again.
   const auto attempt = [&](bool in_bulk, auto accept) -> std::optional<Outcome> {
     ClusterFork branch = fork.branch();
     Outcome outcome;

@@ -6,8 +6,9 @@
 
 namespace kubestow::capacity {
 
-// Adds the cheapest nodes that are found for the queue, and places its pods on them and the existing
-// nodes. Every hard rule is kept, but the scheduler's scores count only where they cost nothing.
+// Implements --pack. Adds the cheapest nodes that the search finds for the queue, and places the pods on them
+// and on the existing nodes. Every hard rule is kept, but the scheduler's scores are followed only if all
+// pods still fit.
 Outcome pack(ClusterFork& fork, const std::vector<PodId>& queue);
 
 }  // namespace kubestow::capacity

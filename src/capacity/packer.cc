@@ -9,9 +9,11 @@
 namespace kubestow::capacity {
 namespace {
 
-using Random = std::minstd_rand;  // the same numbers on every platform
+using Random = std::minstd_rand;  // gives the same numbers on every platform
 
-// `choose` gives a pod's node, or nothing.
+// Goes through the pending pods repeatedly until a pass places none. `choose` returns a pod's node, or
+// nothing. A pod is skipped right after an interchangeable one has failed, since the cluster has not changed
+// in between.
 template <typename Choose>
 void place_in_passes(ClusterFork& fork, Outcome& outcome, Choose choose) {
   const schedule::Cluster& cluster = fork.cluster();
@@ -35,7 +37,8 @@ std::optional<NodeId> first_fit(ClusterFork& fork, PodId pod) {
       [&](NodeId node) { return fork.shortage(pod, node) == network::Shortage::none; });
 }
 
-// The node that is left fullest, give or take `noise`.
+// Returns the feasible node with an address that the pod would leave fullest, or nothing if there is none. A
+// random amount of up to `noise` is added to each node's slack.
 std::optional<NodeId> best_fit(ClusterFork& fork, PodId pod, double noise, Random& random) {
   const schedule::ResourceTable& table = fork.cluster().resources();
   std::optional<NodeId> best;
@@ -54,7 +57,7 @@ std::optional<NodeId> best_fit(ClusterFork& fork, PodId pod, double noise, Rando
   return best;
 }
 
-// Moves each pod some places from where it is; how far depends on the attempt.
+// Moves each pod a random number of places. The attempt's number sets the seed and the greatest distance.
 std::vector<PodId> jumbled(const std::vector<PodId>& pods, std::size_t attempt) {
   Random random(attempt);
   const std::size_t reach = 1 + pods.size() * (attempt % 4) / 2;
@@ -83,7 +86,7 @@ void pack_pending(ClusterFork& fork, Outcome& outcome) {
       return attempt == 0 ? first_fit(on, pod) : best_fit(on, pod, noise, random);
     });
   };
-  // Priority decides who is left out, so an attempt is judged by the priorities that it leaves.
+  // Attempts are compared by the priorities of the pods that they leave out, the highest first.
   const auto priority_of = [&](PodId pod) { return cluster.state(pod).priority; };
   const std::vector<PodId> largest_first = outcome.pending;
   std::vector<PodId> order = largest_first;
@@ -102,7 +105,8 @@ void pack_pending(ClusterFork& fork, Outcome& outcome) {
       best_attempt = attempt;
       outcome.pending = order;
     }
-    // When many pods are left out early on, another order will not save the purchase.
+    // As a heuristic, give up early if many pods are still left out: another order is unlikely to fit them
+    // all on these nodes.
     if (fewest->empty() || (attempt >= 5 && fewest->size() > 3) || (attempt >= 15 && fewest->size() > 2) ||
         (attempt >= 50 && fewest->size() > 1))
       break;

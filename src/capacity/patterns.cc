@@ -10,11 +10,15 @@
 namespace kubestow::capacity {
 namespace {
 
+// The most rounds of column generation for the first solve, and for each solve after nodes have been taken.
 constexpr int kRoundsAtFirst = 150;
 constexpr int kRoundsLater = 6;
 constexpr int kFillingsPerOffering = 12;
+// Once the remaining pods need no more than this many nodes, they are left to the caller.
 constexpr double kNodesLeftOver = 4;
 
+// Implements cut_into_nodes(). Both the search for new patterns and the rounding to whole nodes are
+// heuristics.
 class PatternGenerator {
  public:
   PatternGenerator(const std::vector<PodClass>& classes, const ClusterFork& base, const Estimates& estimates)
@@ -26,7 +30,8 @@ class PatternGenerator {
       dearest_ = std::max(dearest_, in_currency(offering.cost));
   }
 
-  // Takes the whole nodes of the program's answer, or else the fullest fraction, and solves for the rest.
+  // Takes the whole nodes of the program's solution, or else one node of the pattern with the largest
+  // fraction, and solves again for the remaining pods.
   std::vector<Pattern> run() {
     std::vector<Pattern> taken;
     for (int rounds = kRoundsAtFirst;; rounds = kRoundsLater) {
@@ -45,6 +50,7 @@ class PatternGenerator {
   }
 
  private:
+  // Returns the pattern with each count cut down to the pods that still need a node.
   [[nodiscard]] Pattern trimmed(Pattern pattern) const {
     for (auto& [index, count] : pattern.counts) count = std::min(count, wanted_[index]);
     std::erase_if(pattern.counts, [](const auto& entry) { return entry.second == 0; });
@@ -63,11 +69,14 @@ class PatternGenerator {
     return static_cast<int>(classes_.size() + index_of(catalog_.offerings[offering].group));
   }
 
+  // Solves for the remaining pods with up to `rounds` rounds of column generation, and returns each pattern
+  // in use with its fractional number of nodes. The result is empty if the solver fails, or if the first
+  // solve leaves a pod out.
   std::vector<std::pair<double, Pattern>> best_mix(int rounds) {
     LinearProgram program;
     for (const int count : wanted_) program.add_row(count, LinearProgram::kNoBound);
     for (const int nodes : headroom_) program.add_row(-LinearProgram::kNoBound, nodes);
-    // Leaving a pod out is allowed at a price above any node's, so that the program always has an answer.
+    // Leaving a pod out is allowed at a cost above any node's, so that the program is always feasible.
     const int first_pattern = static_cast<int>(classes_.size());
     for (int row = 0; row < first_pattern; ++row) program.add_column(10 * dearest_ + 1, {{row, 1}});
     std::set<Pattern> known;
@@ -102,7 +111,8 @@ class PatternGenerator {
     return mix;
   }
 
-  // What the pattern's pods are worth at the program's prices, less what its node costs.
+  // Returns the pattern's value at the program's dual prices, less the cost of its node. This is the negated
+  // reduced cost, so a pattern with a positive gain can improve the solution.
   [[nodiscard]] double gain(const Pattern& pattern, const LinearProgram& program) const {
     double unit_cost =
         program.price(group_row(pattern.offering)) - in_currency(catalog_.offerings[pattern.offering].cost);
@@ -111,6 +121,7 @@ class PatternGenerator {
     return unit_cost;
   }
 
+  // Returns the best of several random fillings of each offering, if its gain is positive.
   std::vector<Pattern> promising_patterns(const LinearProgram& program) {
     std::vector<Pattern> patterns;
     for (const OfferingId offering : catalog_.offering_ids()) {
@@ -130,7 +141,8 @@ class PatternGenerator {
 
   double random_share() { return static_cast<double>(random_()) / std::minstd_rand::max(); }
 
-  // Greedy by price per size, with the resources weighed at random.
+  // Fills one node greedily by dual price per unit of size, where a pod's size weighs the resources at
+  // random.
   Pattern random_filling(OfferingId offering, const LinearProgram& program) {
     Room room = estimates_.room(offering);
     IdVector<ResourceId, double> weights;
@@ -171,10 +183,10 @@ class PatternGenerator {
   const std::vector<PodClass>& classes_;
   const Catalog& catalog_;
   const Estimates& estimates_;
-  std::vector<int> wanted_;
+  std::vector<int> wanted_;  // the pods of each class that still need a node
   IdVector<GroupId, int> headroom_;
-  double dearest_ = 0;
-  std::vector<Pattern> pool_;
+  double dearest_ = 0;         // the highest price of any offering
+  std::vector<Pattern> pool_;  // the used and nearly useful patterns, which seed the next solve
   std::minstd_rand random_;
 };
 

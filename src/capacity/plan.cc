@@ -10,6 +10,7 @@
 namespace kubestow::capacity {
 namespace {
 
+// Schedules the queue. The search for new nodes runs only if the cluster as it stands leaves some pod out.
 Outcome schedule_and_grow(ClusterFork& fork, const std::vector<PodId>& queue, Warnings& warnings) {
   {
     ClusterFork unchanged = fork.branch();

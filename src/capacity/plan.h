@@ -13,42 +13,50 @@
 
 namespace kubestow::capacity {
 
+// What make_plan() may do.
 struct PlanOptions {
   bool add_nodes = true;
-  bool pack = false;
+  bool pack = false;  // whether kubestow picks each pod's node, rather than the scheduler
   bool scale_down = false;
-  std::uint64_t seed = 0;
+  std::uint64_t seed = 0;  // breaks the scheduler's ties
 };
 
+// A pod and the node to which a plan binds it, or from which a plan preempts it.
 struct Placement {
   PodPtr pod;
   std::shared_ptr<const Node> node;
 };
 
+// A node that a plan adds.
 struct NewNode {
   std::shared_ptr<const Node> node;
   std::string group;
-  std::string subnet;
+  std::string subnet;  // empty if unknown
   Cost cost = 0;
 };
 
 NewNode new_node_of(const ClusterFork& fork, const ClusterFork::Added& added);
 
+// The result of `kubestow plan`: where pods go, which stay pending, and which nodes to add and remove.
 struct Plan {
   std::vector<Placement> placements;  // in the order of scheduling; includes pods that move
   std::vector<StuckPod> pending;
-  std::vector<Placement> preempted;  // with the nodes that they leave
+  std::vector<Placement> preempted;  // the victims, with the nodes that they leave
   std::vector<NewNode> new_nodes;
   ScaleDown scale_down;
+  // The total cost of `new_nodes`.
   Cost cost = 0;
+  // No set of new nodes that runs the same pods costs less than this.
   Cost lower_bound = 0;
   std::vector<SubnetUse> subnets;
   Warnings warnings;
 
+  // Returns the total cost of the nodes that scale-down removes.
   [[nodiscard]] Cost saving() const;
 };
 
-// Tells the bound pods that a plan takes off their nodes.
+// Tells which bound pods do not keep running on their nodes under a plan: those that are preempted, moved or
+// stuck, and those on a removed node. Pods are identified by their address in memory.
 class Departures {
  public:
   explicit Departures(const Plan& plan);
@@ -61,9 +69,9 @@ class Departures {
   absl::flat_hash_set<std::string> nodes_;
 };
 
-// Places the snapshot's pending pods as kube-scheduler would, on the cluster grown by the nodes that
-// they need. The cluster is left in that state. Throws InputError for a group that cannot be used.
-// `on_indexed` is called between the work on nodes and running pods, and that on pending ones.
+// Places the snapshot's pending pods as kube-scheduler would, after adding the nodes that they need, and
+// leaves the cluster in that state. Throws InputError for a node group that cannot be used. `on_indexed` is
+// called after the work on nodes and running pods, and before the work on pending pods.
 Plan make_plan(schedule::Cluster& cluster, const PlanOptions& options,
                const std::function<void()>& on_indexed = {});
 

@@ -7,7 +7,8 @@
 namespace kubestow::capacity {
 namespace {
 
-// Only the pods that no node takes as it is may evict others; the rest lack only an address.
+// Lets the pods that the packer left pending preempt. Only a pod that fits no node may do so. A pod that fits
+// some node lacks only an address, and stays pending.
 void preempt_for_leftovers(ClusterFork& fork, Outcome& outcome) {
   schedule::Scheduler& scheduler = fork.scheduler();
   const schedule::Cluster& cluster = fork.cluster();

@@ -6,33 +6,40 @@
 
 namespace kubestow::capacity {
 
-// Who picks each pod's node.
+// What picks each pod's node: the model of kube-scheduler, or the bin packer of --pack.
 enum class Placer : bool { scheduler, packer };
 
+// A candidate set of new nodes, with the result of its replay.
 struct Replayed {
   NodeCounts node_counts;
   Objective objective;
-  NodeCounts idle;  // nodes that got nothing but daemons
+  NodeCounts idle;  // the new nodes that received only daemon pods
 };
 
-// Judges a purchase by what becomes of the pending pods once all its nodes are there.
+// Evaluates candidate sets of new nodes by replay: it adds all the nodes, places the queue of pending pods,
+// and scores the outcome.
 class Replayer {
  public:
   Replayer(const ClusterFork& base, std::vector<PodId> queue, Placer placer);
 
-  // Leaves the cluster as it was. The loss is the worst over all variants, but those are skipped
-  // once the purchase is seen to lose against `rival`.
+  // Replays the queue with these new nodes, and leaves the cluster as it was. The loss is the worst over all
+  // variants, and the rest of the objective comes from variant 0. The remaining variants are skipped once the
+  // objective is worse than `rival`, since they could only make it worse still.
   Replayed replay(const NodeCounts& node_counts, const Objective* rival = nullptr);
+  // Places the queue once on `fork`, which already has its new nodes, and leaves the pods bound. `variant`
+  // selects how the scheduler breaks ties.
   Outcome run_on(ClusterFork& fork, schedule::Preempt preempt, int variant = 0);
 
-  // The real scheduler breaks ties at random, so a small queue is replayed with several seeds.
+  // Returns how many ways of breaking ties a replay tries. The real scheduler breaks ties at random, so a
+  // small queue is replayed with several seeds.
   [[nodiscard]] int variants() const;
   [[nodiscard]] Placer placer() const { return placer_; }
   [[nodiscard]] const ClusterFork& base() const { return base_; }
   [[nodiscard]] const std::vector<PodId>& queue() const { return queue_; }
   void reorder(std::vector<PodId> queue) { queue_ = std::move(queue); }
 
-  // Grows with the time spent, about one a microsecond, but is the same on every machine.
+  // Returns a deterministic measure of the effort spent so far. One unit takes about a microsecond, but the
+  // count is the same on every machine, so a search that it limits is reproducible.
   [[nodiscard]] std::int64_t work() const { return work_; }
   void add_work(std::int64_t work) { work_ += work; }
 

@@ -14,7 +14,8 @@
 namespace kubestow::capacity {
 namespace {
 
-// Why scale-down may not evict the pod, in words that follow "pod NAME". The result is empty if it may.
+// Says why scale-down may not evict the pod, in words that follow "pod NAME". The result is empty if the pod
+// may be evicted.
 std::string describe_eviction_blocker(const schedule::Cluster& cluster, PodId id,
                                       const workload::EvictionPolicy& policy) {
   using workload::EvictionBlocker;
@@ -49,7 +50,7 @@ std::string describe_eviction_blocker(const schedule::Cluster& cluster, PodId id
   return "";
 }
 
-// The rules that the pod's workload declares, with its pods counted where they are now.
+// Returns the spread rules that the pod's workload declares, with its pods counted on their current nodes.
 std::vector<schedule::DeclaredSpread> declared_spread_now(schedule::Scheduler& scheduler, PodId pod) {
   const schedule::Cluster& cluster = scheduler.cluster();
   return schedule::declared_spread(scheduler.incoming(pod), [&] {
@@ -67,23 +68,26 @@ std::vector<schedule::DeclaredSpread> declared_spread_now(schedule::Scheduler& s
   });
 }
 
-// What a removal must keep to for one spread constraint.
+// The limit that one spread constraint puts on the removal of a node.
 struct SkewLimit {
-  int skew = 0;     // It is maxSkew, or the present skew if that is larger.
-  int domains = 0;  // These still count afterwards, even if one has lost its last node.
+  int skew = 0;     // maxSkew, or the skew before the removal if that is larger
+  int domains = 0;  // the number of domains that still count, even if one loses its last node
 };
 
 std::vector<SkewLimit> skew_limits(schedule::Scheduler& scheduler, PodId pod) {
   std::vector<SkewLimit> limits;
   for (schedule::DeclaredSpread& spread : declared_spread_now(scheduler, pod)) {
     schedule::SpreadRule& rule = spread.rule;
-    // If a zone went with its last node, emptying a zone would always look like an even spread.
+    // A zone still counts after its last node is removed. Otherwise, emptying a zone would always look like
+    // an even spread.
     limits.push_back({std::max(rule.constraint.max_skew, rule.skew()),
                       rule.constraint.topology_key == label::kHostname ? 0 : rule.eligible_domains});
   }
   return limits;
 }
 
+// The greedy loop behind scale_down(). Each removal is simulated on a branch of the fork, which is adopted
+// only if every check passes.
 class ScaleDownPlanner {
  public:
   ScaleDownPlanner(ClusterFork& fork, Outcome& outcome, const ScaleDownOptions& options)
@@ -97,13 +101,15 @@ class ScaleDownPlanner {
   }
 
   ScaleDown run() {
-    // Plain removals go first, as they save more. The last pass changes nothing, so its reasons hold.
+    // Plain removals go before replacements, as they save more. The last pass changes nothing, so the reasons
+    // that it records are true of the final cluster.
     for (bool changed = true; changed;) changed = pass(false) || (options_.may_replace && pass(true));
     for (auto& [name, node] : kept_) result_.kept.push_back(std::move(node));
     return std::move(result_);
   }
 
  private:
+  // Tries once to remove each candidate or, if `replacing`, to replace it. Returns whether any node went.
   bool pass(bool replacing) {
     bool changed = false;
     for (const NodeId node : options_.candidates ? *options_.candidates : emptiest_first()) {
@@ -128,7 +134,8 @@ class ScaleDownPlanner {
     return changed;
   }
 
-  // Ordered by what the nodes are and not by their ids, so that a second run would do the same.
+  // Orders the nodes by utilisation, then by descending cost, then by name. Node ids play no part, so that
+  // planning again on the result would try the same order.
   [[nodiscard]] std::vector<NodeId> emptiest_first() const {
     const schedule::ResourceTable& table = cluster_.resources();
     std::vector<std::tuple<double, Cost, std::string, NodeId>> ranks;
@@ -148,6 +155,7 @@ class ScaleDownPlanner {
     return nodes;
   }
 
+  // Returns the node's pods that would need another node, by descending priority and then CPU request.
   [[nodiscard]] std::vector<PodId> displaced_from(NodeId node) const {
     std::vector<PodId> pods = cluster_.pods_on(node);
     std::erase_if(pods, [&](PodId pod) { return workload::goes_with_node(cluster_.pod(pod)); });
@@ -162,6 +170,7 @@ class ScaleDownPlanner {
     return pods;
   }
 
+  // Returns why the node may not be drained, wherever its pods would go, or "" if it may.
   [[nodiscard]] std::string blocker_of(NodeId node, std::optional<GroupId> group) const {
     if (!group) return "it is in no node group";
     if (cluster_.nodes()[node].scale_down_disabled) return "it is annotated scale-down-disabled";
@@ -174,6 +183,8 @@ class ScaleDownPlanner {
     return "";
   }
 
+  // Tries to replace the node with a cheaper one in a zone that already has nodes, the cheapest offering
+  // first. Returns whether it did.
   bool replace(NodeId node, GroupId group) {
     std::set<std::string> zones;
     cluster_.nodes().present().for_each([&](NodeId other) { zones.insert(cluster_.nodes()[other].zone()); });
@@ -192,7 +203,8 @@ class ScaleDownPlanner {
                           [&](OfferingId offering) { return drain(node, group, offering).empty(); });
   }
 
-  // Returns why the node cannot go; if it can, it has gone.
+  // Adds the replacement if there is one, removes the node and reschedules its pods. Returns "" on success.
+  // Otherwise returns why the node must stay, and changes nothing.
   std::string drain(NodeId node, GroupId group, std::optional<OfferingId> replacement) {
     const std::vector<PodId> pods = displaced_from(node);
     std::map<ShapeId, std::pair<PodId, std::vector<SkewLimit>>> before;
@@ -235,8 +247,9 @@ class ScaleDownPlanner {
     return "";
   }
 
-  // If a budget does not let all its pods go at once, their replacements have to start while the cordoned
-  // node is still there, and still forms a spread domain.
+  // Returns a PodDisruptionBudget that would block the drain for ever, or null if there is none. If a budget
+  // does not let all its pods go at once, some replacements have to start while the cordoned node still
+  // exists and still forms a spread domain.
   const DisruptionBudget* deadlocking_budget(const ClusterFork& base, NodeId node,
                                              const std::vector<PodId>& pods) {
     absl::flat_hash_map<const DisruptionBudget*, int> evicted;
@@ -259,6 +272,8 @@ class ScaleDownPlanner {
     return nullptr;
   }
 
+  // Says that the pod fits no other node. The diagnosis checks every node, so it is skipped if the caller
+  // will not use the text.
   std::string no_place_for(PodId pod, bool reason_is_unused) {
     std::vector<std::string_view> rules;
     for (const schedule::Blocker& blocker :
@@ -286,7 +301,7 @@ ScaleDown scale_down(ClusterFork& fork, Outcome& outcome, const ScaleDownOptions
   ScaleDown result = ScaleDownPlanner(fork, outcome, options).run();
   fork.scheduler().break_ties_by_node_name(false);
 
-  // A pod may have moved twice, and daemons have gone with their nodes.
+  // A pod may have moved twice, so only its last placement is kept. Daemon pods of removed nodes are dropped.
   const schedule::Cluster& cluster = fork.cluster();
   absl::flat_hash_set<PodId> seen;
   absl::c_reverse(outcome.placed);

@@ -8,7 +8,8 @@
 namespace kubestow::capacity {
 namespace {
 
-// Where one group launches its next nodes.
+// Predicts where a group that balances its own zones launches its next nodes: each one in the zone where the
+// group has the fewest.
 class Launcher {
  public:
   Launcher(const ClusterFork& fork, GroupId group) : fork_(fork), catalog_(fork.catalog()) {
@@ -30,7 +31,8 @@ class Launcher {
 
   [[nodiscard]] const std::vector<OfferingId>& offerings() const { return offerings_; }
 
-  // Each `turn` breaks the ties between zones, and between the subnets of one, another way.
+  // Adds `count` launches to `node_counts`. Each value of `turn` breaks ties between zones, and between the
+  // subnets of one zone, in another way.
   void launch(int count, std::size_t turn, NodeCounts& node_counts) const {
     std::vector<OfferingId> order = offerings_;
     absl::c_rotate(order, order.begin() + static_cast<std::ptrdiff_t>(turn % order.size()));
@@ -47,7 +49,8 @@ class Launcher {
     return absl::c_accumulate(offerings_, 0, [&](int sum, OfferingId id) { return sum + node_counts[id]; });
   }
 
-  // The count that gives each zone its part of the purchase, however ties fall.
+  // Returns how many nodes to order so that each zone gets at least its share of `node_counts`, however ties
+  // are broken. The result is capped at the group's headroom.
   [[nodiscard]] int count_sure_to_cover(const NodeCounts& node_counts) const {
     std::map<std::string, int> sizes = sizes_;
     std::map<std::string, int> wanted;
@@ -68,7 +71,9 @@ class Launcher {
   std::map<std::string, int> sizes_;
 };
 
-// Turns a wish for certain zones into the least counts that do as well wherever the groups then launch.
+// Adapts `wish`, which names a zone for each new node, to groups that pick their zones themselves. It
+// searches for the fewest extra nodes per group that reach the best loss wherever the groups then launch. The
+// bisection is a heuristic, but only returns a count whose replays reached that loss.
 class CountSearch {
  public:
   CountSearch(Replayer& replayer, const NodeCounts& wish, const GroupStates& states)
@@ -88,7 +93,7 @@ class CountSearch {
 
   NodeCounts run() {
     if (launchers_.empty()) return wish_;
-    // The most is not always the best: a further zone may be one whose subnet is low.
+    // The largest count is not always the best, since it may reach a zone whose subnet is low on addresses.
     const Loss least = std::min(worst_loss(0), worst_loss(most_extra_));
     NodeCounts without = wish_;
     for (const Launcher& launcher : launchers_) {
@@ -104,6 +109,8 @@ class CountSearch {
   }
 
  private:
+  // Returns the nodes that result if each group is asked for `extra` more nodes than the wish has, but for no
+  // more than are sure to cover the wish.
   [[nodiscard]] NodeCounts launched(int extra, std::size_t turn) const {
     NodeCounts node_counts = wish_;
     for (const Launcher& launcher : launchers_) {
@@ -114,6 +121,8 @@ class CountSearch {
     return node_counts;
   }
 
+  // Returns the worst loss with `extra` more nodes per group, over the tie-breaks that Launcher::launch()
+  // models.
   Loss worst_loss(int extra) {
     const auto [worst, is_new] = losses_.try_emplace(extra);
     for (std::size_t turn = 0; is_new && turn < turns_; ++turn)
@@ -175,7 +184,8 @@ ScaleUp plan_scale_up(const ClusterFork& fork, const std::vector<PodId>& queue, 
     if (loss_of(unchanged, outcome).pods.empty()) return {};
     placed_anyway.insert(outcome.placed.begin(), outcome.placed.end());
   }
-  // Pods are waiting, and on a large cluster most of a second goes to taking it in.
+  // The search is shortened on a large cluster, because pods are waiting and most of a second already goes to
+  // loading the cluster.
   const int effort_divisor = 1 + static_cast<int>(cluster.pod_count() / 25'000);
   NodeCounts node_counts;
   if (!catalog.offerings.empty())

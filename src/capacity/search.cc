@@ -10,14 +10,15 @@
 namespace kubestow::capacity {
 namespace {
 
-// In units of Replayer::work.
+// The limits for further greedy starts and for the local search, in the units of Replayer::work().
 constexpr std::int64_t kWorkForMoreStarts = 150'000;
 constexpr std::int64_t kWorkForImproving = 250'000;
-constexpr int kMoreWorkWhenPacking = 12;
-constexpr std::size_t kSmallQueue = 500;  // up to which more search still pays
+constexpr int kMoreWorkWhenPacking = 12;  // multiplies both limits when a small queue is packed
+constexpr std::size_t kSmallQueue = 500;  // the longest queue for which more search still pays
 constexpr int kMostRepairs = 200;
 
-// A search with the replayer's queue in one order.
+// The search for new nodes with the replayer's queue in one fixed order: several greedy starts, then a local
+// search from the best of them.
 class NodeCountSearch {
  public:
   NodeCountSearch(Replayer& replayer, Estimates& estimates, int effort_divisor)
@@ -34,6 +35,7 @@ class NodeCountSearch {
     nothing_.resize(catalog_.offerings.size());
   }
 
+  // Returns nothing only if `may_give_up` is set and the first build() gives up.
   std::optional<Replayed> run(bool may_give_up) {
     const std::optional<NodeCounts> first =
         build(allowing([](const Offering&) { return true; }), may_give_up);
@@ -57,9 +59,10 @@ class NodeCountSearch {
     return strategy;
   }
 
-  // Replays, adds nodes for the pods that are left, and replays again until no variant needs more. The
-  // scheduler scatters small pods over every new node, so a large pod behind them can make each
-  // repair call for another; with `may_give_up`, that returns nothing instead.
+  // Replays the queue, adds nodes for the pods that are left, and repeats until no variant needs more nodes.
+  // The scheduler scatters small pods over every new node, so a large pod behind them can make each repair
+  // call for another. With `may_give_up`, the result is empty if the repairs take the first n nodes past 2n +
+  // 1, or do not end within kMostRepairs rounds.
   std::optional<NodeCounts> build(const Strategy& strategy, bool may_give_up) {
     NodeCounts node_counts = nothing_;
     int first_size = 0;
@@ -91,8 +94,9 @@ class NodeCountSearch {
     return may_give_up ? std::nullopt : std::optional(node_counts);
   }
 
+  // Builds node counts with other strategies while the work limit allows, and keeps the best in `best`.
   void try_other_starts(const NodeCounts& first, Replayed& best) {
-    // The first start's work tells whether there is time for another.
+    // If the first start alone took more than the budget, there is no time for another.
     const std::int64_t budget = effort_ * kWorkForMoreStarts / effort_divisor_;
     const std::int64_t limit = replayer_.work() + budget;
     if (replayer_.work() - work_at_start_ > budget) return;
@@ -108,7 +112,8 @@ class NodeCountSearch {
     }
   }
 
-  // The zones in which a new node would create a spread domain that holds the others down.
+  // Returns those of `zones` that have no node yet, or none if no queued pod has a hard spread constraint. A
+  // first node in such a zone creates an empty spread domain, which limits the pods in all other zones.
   [[nodiscard]] std::vector<std::string> risky_zones(std::set<std::string> zones) const {
     if (absl::c_none_of(replayer_.queue(),
                         [&](PodId pod) { return cluster_.pod(pod).spec->has_hard_spread(); }))
@@ -125,7 +130,8 @@ class NodeCountSearch {
       prices.insert(offering.cost);
     }
     std::vector<Strategy> strategies;
-    // Every subset of up to six empty zones is left closed in turn. Further ones go with the sixth.
+    // Each subset of the first six empty zones is excluded in turn. Any further empty zone is excluded
+    // together with the sixth.
     const std::vector<std::string> risky = risky_zones(zones);
     const std::size_t bits = std::min<std::size_t>(risky.size(), 6);
     for (unsigned closed = 1; closed < 1U << bits; ++closed) {
@@ -139,7 +145,8 @@ class NodeCountSearch {
     for (const Cost price : prices)
       strategies.push_back(allowing([&](const Offering& offering) { return offering.cost == price; }));
     if (!pods_are_left_out) return strategies;
-    // A pod that was placed early may have led those with affinity to it into a dead end.
+    // A pod that was placed early may have drawn the pods with affinity to it to where they cannot all fit.
+    // So also try each zone alone, and leave out each group in turn.
     for (const std::string& zone : zones)
       strategies.push_back(allowing([&](const Offering& offering) { return offering.zone == zone; }));
     for (std::size_t group = 0; group < catalog_.groups.size(); ++group) {
@@ -178,7 +185,7 @@ SearchResult search_node_counts(Replayer& replayer, int effort_divisor) {
   if (as_given && as_given->objective.loss.pods.empty()) return {std::move(*as_given)};
   Replayed reordered = search_largest_first();
   replayer.reorder(input_order);
-  // Another order is worth asking for only if it lets new nodes place more.
+  // The user is asked for another order only if that order lets new nodes place more pods.
   if (as_given && (as_given->objective.loss <= reordered.objective.loss || reordered.objective.nodes == 0))
     return {std::move(*as_given)};
   const Loss in_input_order = replayer.replay(reordered.node_counts).objective.loss;

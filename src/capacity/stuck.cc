@@ -13,13 +13,16 @@
 namespace kubestow::capacity {
 namespace {
 
+// One diagnosis for a set of interchangeable pending pods, of which `pod` is the first.
 struct StuckShape {
   PodId pod;
   std::shared_ptr<schedule::Diagnosis> diagnosis;
+  // For each reason why a new node would not help, the names of the groups to which it applies.
   std::map<std::pair<schedule::BlockerRule, std::string>, std::set<std::string>> refusing_groups;
 };
 
-// Each reason completes "a new node of the group".
+// Returns why the node that `trial` added last is no help to the pod. Each text continues the phrase "a new
+// node of GROUP".
 std::vector<std::pair<schedule::BlockerRule, std::string>> why_not_on_new_node(const ClusterFork& trial,
                                                                                PodId pod,
                                                                                bool group_is_full) {
@@ -39,6 +42,8 @@ std::vector<std::pair<schedule::BlockerRule, std::string>> why_not_on_new_node(c
            " would take it, but was not added, since it would leave as many other pods out"}};
 }
 
+// Tries the pods on one new node of each offering, and adds to each diagnosis why that node would not help.
+// Drops from `cases` the pods that could not use any new node.
 void try_new_nodes(std::vector<StuckShape>& cases, const ClusterFork& fork) {
   const Catalog& catalog = fork.catalog();
   std::erase_if(cases,
@@ -83,7 +88,7 @@ std::shared_ptr<schedule::Diagnosis> lacks_address(const ClusterFork& fork, PodI
 
 std::shared_ptr<schedule::Diagnosis> diagnose_unbound(const ClusterFork& fork, PodId pod) {
   schedule::Scheduler& scheduler = fork.scheduler();
-  // The packer leaves a pod unbound that the scheduler would have bound and starved.
+  // The packer leaves a pod unbound if it would get no address, even though the scheduler finds it a node.
   const std::optional<NodeId> node = scheduler.would_try(pod) ? scheduler.choose(pod) : std::nullopt;
   if (node) return lacks_address(fork, pod, *node, fork.shortage(pod, *node));
   return std::make_shared<schedule::Diagnosis>(schedule::diagnose(scheduler, pod));

@@ -6,6 +6,7 @@
 namespace kubestow::capacity {
 namespace {
 
+// Starts up to `pod_slots` pods on the node, and returns how many got an address.
 int fill(network::AddressLedger& ledger, std::size_t node, std::int64_t pod_slots) {
   int pods = 0;
   while (pods < pod_slots &&
@@ -14,6 +15,7 @@ int fill(network::AddressLedger& ledger, std::size_t node, std::int64_t pod_slot
   return pods;
 }
 
+// Whether some node takes /28 prefixes from the subnet.
 bool gives_prefixes(const network::AddressLedger& ledger, network::SubnetIndex subnet) {
   for (std::size_t node = 0; node < ledger.node_count(); ++node) {
     const network::NodeNetwork& network = ledger.network(node);
@@ -24,7 +26,8 @@ bool gives_prefixes(const network::AddressLedger& ledger, network::SubnetIndex s
   return false;
 }
 
-// Fills the nodes that draw on the subnet, and then new ones of the largest kind, whatever its group's limit.
+// Counts the further pods that the subnet has addresses for. Fills the nodes that draw on the subnet, and
+// then new nodes of the largest offering that does, regardless of CPU, memory and maxSize.
 int more_pods(const ClusterFork& fork, network::SubnetIndex subnet) {
   constexpr int kMostCounted = 1'000'000;
   const bool ipv6 = network::cni_settings(fork.cluster().snapshot()).ipv6;
@@ -86,7 +89,8 @@ std::vector<SubnetUse> subnet_uses(const network::AddressLedger& before, const C
 std::vector<Outcome::Starved> find_starved_pods(const schedule::Cluster& cluster,
                                                 network::AddressLedger& addresses, Warnings& warnings) {
   std::vector<Outcome::Starved> starved;
-  // The same event appears for a moment whenever a pool has to grow.
+  // The same Event appears briefly whenever a pool has to grow, so fewer failures than this count only if the
+  // node or its subnet is exhausted too.
   constexpr int kPersistent = 3;
   absl::flat_hash_map<std::string, std::vector<const AddressFailure*>> failures;
   for (const AddressFailure& failure : cluster.snapshot().address_failures)
@@ -100,7 +104,7 @@ std::vector<Outcome::Starved> find_starved_pods(const schedule::Cluster& cluster
     const std::size_t node = index_of(cluster.state(id).node.value());
     std::int64_t times = 0;
     for (const AddressFailure* failure : failed->second) {
-      // An event outlives its pod, and a StatefulSet's next pod has the same name.
+      // An Event outlives its pod, and a StatefulSet's next pod has the same name.
       if (failure->uid.empty() || pod.uid.empty() || failure->uid == pod.uid)
         times += failure->times.value_or(kPersistent);
     }

@@ -7,22 +7,28 @@
 
 namespace kubestow::capacity {
 
+// A subnet's free addresses before and after a plan.
 struct SubnetUse {
   std::string name;
   std::string zone;
   int available_before = 0;
   int available_after = 0;
-  int more_pods = 0;  // that could get an address after the plan, on its nodes and on further new ones
+  // How many more pods could get an address from the subnet after the plan, on the nodes that draw on it and
+  // on further new nodes.
+  int more_pods = 0;
 };
 
+// Returns an entry for each of the snapshot's subnets. Warns if the plan takes /28 prefixes, since a count of
+// free addresses does not prove that an aligned block is free.
 std::vector<SubnetUse> subnet_uses(const network::AddressLedger& before, const ClusterFork& after,
                                    Warnings& warnings);
 
-// The bound pods whose events show that they get no address. Their nodes are marked in the ledger.
+// Returns the bound pods whose Events show that they get no address, and marks their nodes as starved in the
+// ledger.
 std::vector<Outcome::Starved> find_starved_pods(const schedule::Cluster& cluster,
                                                 network::AddressLedger& addresses, Warnings& warnings);
 
-// Completes "<node> ...", with the numbers.
+// Describes the shortage, with its numbers, in words that follow the node's name.
 std::string describe_shortage(const ClusterFork& fork, NodeId node, network::Shortage shortage);
 
 }  // namespace kubestow::capacity

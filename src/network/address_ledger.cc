@@ -13,7 +13,7 @@ AddressNeed address_need(const PodSpec& spec) {
   return own ? AddressNeed::own_interface : AddressNeed::from_pool;
 }
 
-// A subnet that the input does not tell never runs out.
+// An unknown subnet never runs out.
 bool AddressLedger::Pool::take(std::optional<SubnetIndex> subnet, int addresses, Available& available) {
   if (!subnet) return true;
   if (available[*subnet] < addresses) return false;
@@ -46,7 +46,8 @@ bool AddressLedger::Pool::boot(Available& available) {
   return true;
 }
 
-// An attached interface takes what is left, one slot at a time. A new one gets its whole batch or nothing.
+// An attached interface takes what its subnet has left, one slot at a time. A new interface gets its own
+// address and its whole batch of slots, or nothing.
 void AddressLedger::Pool::grow(Available& available) {
   const PoolRules& rules = network->pool.value();
   for (const int wanted = rules.wanted_slots(pods, network->pod_slots); slots < wanted;) {
@@ -76,7 +77,7 @@ Shortage AddressLedger::Pool::start(AddressNeed need, Available& available) {
     return Shortage::none;
   }
   grow(available);
-  // Without subnets, only the node's capacity can run out.
+  // If no pod subnet is known, only the node's capacity can run out, and that was checked above.
   if (!network->pod_subnets.empty() && pods >= slots * network->pool->addresses_per_slot())
     return Shortage::in_subnet;
   ++pods;
@@ -85,13 +86,16 @@ Shortage AddressLedger::Pool::start(AddressNeed need, Available& available) {
 }
 
 AddressLedger::AddressLedger(const Snapshot& snapshot, Warnings& warnings) {
-  // Existing nodes have what they need, so they are charged as if the subnets had this much more.
+  // Existing nodes already have their addresses, so charging them must not fail. Each subnet is lent this
+  // many addresses while they are charged. At the end the loan is taken back, and a free count from the input
+  // overrides the result.
   constexpr int kCredit = 1 << 29;
   constexpr int kReservedByAws = 5;
   for (const Subnet& subnet : snapshot.subnets) {
     available_.push_back(kCredit +
                          (subnet.cidr ? static_cast<int>(subnet.cidr->size()) - kReservedByAws : 0));
   }
+  // Pods are counted only on nodes where they matter: in a VPC, or where addresses run out before pod slots.
   absl::flat_hash_map<std::string, std::size_t> limited;
   for (const auto& node : snapshot.nodes) {
     Pool& pool = own_pools().emplace_back(

@@ -9,74 +9,93 @@
 
 namespace kubestow::network {
 
-// What a pod takes from the network.
+// What a pod takes from the network: nothing (hostNetwork), an address from its node's pool, or an interface
+// of its own (security groups for pods), whose address is outside the pool.
 enum class AddressNeed : std::uint8_t { none, from_pool, own_interface };
 AddressNeed address_need(const PodSpec& spec);
 
+// Why a pod gets no IP address: its node has none to give, or the node's subnets have run out.
 enum class Shortage : std::uint8_t { none, on_node, in_subnet };
 
-// The addresses that nodes hold and subnets have left. It plays the network plugin: a node's pool
-// grows ahead of its pods, as far as the subnets allow. A what-if is a copy. Nodes are numbered in
-// the order in which they come, which starts with the snapshot's.
+// An account of the IP addresses that nodes hold and that subnets have left. The ledger simulates the CNI
+// plugin: each node's warm pool grows ahead of its pods, as far as the subnets allow. To try a change, copy
+// the ledger. Nodes are numbered in the order in which they are added, starting with the snapshot's nodes.
 class AddressLedger {
  public:
-  // Existing nodes are taken to hold the pool that their pods call for.
+  // Adds the snapshot's nodes and bound pods. Each node is assumed to hold the pool that its pods call for.
   AddressLedger(const Snapshot& snapshot, Warnings& warnings);
 
-  // False if the node's subnet has no address even for the node itself.
+  // Adds a node and fills its initial pool. Returns false if the node's subnet has no address even for the
+  // node itself. Such a node is still added, but gives no pod an address.
   bool add_node(std::shared_ptr<const NodeNetwork> network);
-  // Gives the node's addresses back.
+  // Returns the node's addresses to their subnets. The node keeps its number.
   void release_node(std::size_t node);
+  // Undoes the latest add_node().
   void remove_last_node();
 
+  // Returns what start_pod() would return, without changing the ledger.
   [[nodiscard]] Shortage shortage(std::size_t node, AddressNeed need) const;
-  // Changes nothing for a pod that cannot start.
+  // Gives a pod on the node an address. If there is none, returns the reason and changes nothing.
   Shortage start_pod(std::size_t node, AddressNeed need);
-  // How many more could, up to `most`, if no other node took any address.
+  // Counts the further pods, up to `most`, that could get an address from the node's pool if no other node
+  // took any address.
   [[nodiscard]] int pods_that_would_start(std::size_t node, int most) const;
-  // The address stays in the node's pool.
+  // Frees a pod's address. An address from the pool stays in the node's pool, and any other returns to a
+  // subnet.
   void stop_pod(std::size_t node, AddressNeed need);
 
   [[nodiscard]] const NodeNetwork& network(std::size_t node) const { return *pools()[node].network; }
+  // Returns the number of free addresses in the subnet.
   [[nodiscard]] int available(SubnetIndex subnet) const { return available_[subnet]; }
   [[nodiscard]] std::size_t node_count() const { return pools().size(); }
-  // Whether the model agrees that a further pod could not start on an existing node.
+  // Whether it is plausible that an existing node has run out of addresses: the node is at its capacity, or
+  // even its emptiest subnet has no more than one further allocation (a full interface or a prefix) takes.
   [[nodiscard]] bool is_exhausted(std::size_t node) const;
-  // Takes in that some of the node's bound pods have no address, so that no other will get one either.
+  // Records that some of the node's bound pods have no address, so that no further pod gets one there.
   void mark_starved(std::size_t node) { own_pools()[node].starved = true; }
-  // Takes the node to hold no more than its pods use, which is all that is sure once its subnet is low.
+  // Shrinks the node's pool to what its pods use. Once a subnet is low, the CNI may have failed to allocate
+  // the warm addresses, so only those in use are certain.
   void forget_warm_pool(std::size_t node);
-  // For asking what one subnet alone can give.
+  // Sets the free addresses of every other subnet to zero, in order to ask what this subnet alone can give.
   void close_all_but(SubnetIndex subnet);
 
  private:
+  // The number of free addresses in each subnet.
   using Available = absl::InlinedVector<int, 8>;
+  // The addresses that one node holds. PoolRules explains interfaces and slots.
   struct Pool {
     std::shared_ptr<const NodeNetwork> network;
-    int pods = 0;
-    int slots = 0;  // filled, on all interfaces
-    int interfaces = 0;
-    int free_slots = 0;  // on the latest interface
-    std::optional<SubnetIndex> latest_subnet;
-    bool starved = false;
-    absl::InlinedVector<std::pair<SubnetIndex, int>, 2> taken;
+    int pods = 0;                              // pods with an address from the pool
+    int slots = 0;                             // filled slots, on all interfaces
+    int interfaces = 0;                        // attached interfaces that serve pods
+    int free_slots = 0;                        // unfilled slots on the latest interface
+    std::optional<SubnetIndex> latest_subnet;  // the subnet of the latest interface
+    bool starved = false;  // whether the node failed to boot or is known to give no address
+    absl::InlinedVector<std::pair<SubnetIndex, int>, 2> taken;  // the addresses taken from each subnet
 
-    // Then nothing needs counting, and a what-if need not copy the pools.
+    // Whether the node has no address limit and charges no subnet. Its pods then need no counting, which
+    // spares a copy of the ledger from copying the pools.
     [[nodiscard]] bool is_endless() const {
       return !starved && network->capacity == std::numeric_limits<int>::max() && !network->pool &&
              network->pod_subnets.empty();
     }
+    // Charges the addresses to the subnet, or refunds them if the number is negative. Returns false, and
+    // takes nothing, if the subnet has too few.
     bool take(std::optional<SubnetIndex> subnet, int addresses, Available& available);
+    // Returns the node's pod subnet with the most free addresses, or nothing if no pod subnet is known.
     [[nodiscard]] std::optional<SubnetIndex> roomiest_subnet(const Available& available) const;
+    // Takes the node's own address and its initial pool. Returns false if the node itself gets no address.
     bool boot(Available& available);
+    // Fills slots until the pool has the size that the CNI wants, or the interfaces or subnets run out.
     void grow(Available& available);
     Shortage start(AddressNeed need, Available& available);
   };
 
   [[nodiscard]] const std::vector<Pool>& pools() const { return *pools_; }
+  // Returns the pools for writing, after copying them if another ledger shares them.
   std::vector<Pool>& own_pools();
 
-  // Copies share them until one makes a change.
+  // Copies of the ledger share the pools until one of them makes a change.
   std::shared_ptr<std::vector<Pool>> pools_ = std::make_shared<std::vector<Pool>>();
   Available available_;
 };

@@ -35,7 +35,7 @@ std::vector<InstanceType> parse_table() {
   return types;
 }
 
-// 6% of the first core, 1% of the second, 0.5% of the next two and 0.25% of the rest.
+// EKS reserves 6% of the first core, 1% of the second, 0.5% of the next two and 0.25% of the rest.
 int reserved_millicores(int cores) {
   return 60 + 10 * std::clamp(cores - 1, 0, 1) + 5 * std::clamp(cores - 2, 0, 2) +
          5 * std::max(cores - 4, 0) / 2;
@@ -52,7 +52,7 @@ ResourceList InstanceType::allocatable() const {
   const std::int64_t free_mib = capacity_mib - (255 + std::int64_t{11} * max_pods) - kEvictionThresholdMib;
   ResourceList resources = {{"cpu", Quantity::thousandths(vcpus * 1000 - reserved_millicores(vcpus))},
                             {"memory", Quantity::units(std::max<std::int64_t>(free_mib, 0) * kMebibyte)},
-                            // The default root volume of 20 GiB, less 1 GiB reserved and 10% kept free.
+                            // This is the default 20 GiB root volume, less 1 GiB reserved and 10% kept free.
                             {"ephemeral-storage", Quantity::units(17 * kGibibyte)},
                             {"pods", Quantity::units(max_pods)}};
   if (gpus > 0)

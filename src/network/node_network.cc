@@ -13,6 +13,8 @@ std::optional<SubnetIndex> first_subnet(const Snapshot& snapshot, Predicate pred
   return static_cast<SubnetIndex>(found - snapshot.subnets.begin());
 }
 
+// Returns the pod subnet under custom networking, which the node's ENIConfig names. If the input lacks the
+// ENIConfig or its subnet, warns and returns no subnet.
 std::vector<SubnetIndex> configured_subnets(const Snapshot& snapshot, const Node& node, Warnings& warnings) {
   std::string name = node.labels.value_or("vpc.amazonaws.com/externalEniConfig", node.eni_config);
   if (name.empty()) name = node.labels.value_or(cni_settings(snapshot).eni_config_label, "default");
@@ -27,6 +29,8 @@ std::vector<SubnetIndex> configured_subnets(const Snapshot& snapshot, const Node
   return {};
 }
 
+// Returns the pod subnets of a node in subnet `own`. Under subnet discovery these are `own`, unless its tag
+// excludes pods, and the subnets of its zone and VPC that are tagged for pods.
 std::vector<SubnetIndex> discovered_subnets(const Snapshot& snapshot, SubnetIndex own, Warnings& warnings) {
   if (!cni_settings(snapshot).subnet_discovery) return {own};
   const Subnet& home = snapshot.subnets[own];

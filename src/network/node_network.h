@@ -9,29 +9,35 @@
 
 namespace kubestow::network {
 
-using SubnetIndex = std::size_t;  // into the snapshot's subnets
+using SubnetIndex = std::size_t;  // an index into the snapshot's subnets
 
-// Where one node's addresses come from.
+// Where one node's IP addresses come from, and how many pods can get one.
 struct NodeNetwork {
-  std::optional<SubnetIndex> own_subnet;
-  // Where its interfaces for pods may go. Empty: somewhere that the input does not tell, or nowhere.
+  std::optional<SubnetIndex> own_subnet;  // the subnet of the primary interface, if known
+  // The subnets in which the node may attach interfaces for pods. The list is empty if the input does not
+  // tell them, or if pods take no IPv4 address from a subnet.
   std::vector<SubnetIndex> pod_subnets;
-  // Empty if the instance type is not known, or the network is not the VPC CNI's.
+  // The rules of the node's warm pool. There are none if the instance type is unknown, or if the network
+  // plugin is not the VPC CNI.
   std::optional<PoolRules> pool;
-  int capacity = std::numeric_limits<int>::max();
-  int pod_slots = 0;
-  bool own_interface_serves_pods = true;
+  int capacity = std::numeric_limits<int>::max();  // the most pods that can have an address at one time
+  int pod_slots = 0;                               // the node's allocatable pods
+  bool own_interface_serves_pods = true;           // whether pods get addresses on the primary interface
 };
 
-// True if the input has aws-node or a Subnet.
+// Whether the AWS VPC model applies: the input has aws-node or a Subnet, and its nodes are not synthetic.
 bool uses_vpc_addresses(const Snapshot& snapshot);
+// Returns the settings of aws-node, or the VPC CNI's defaults if the input has no aws-node.
 CniSettings cni_settings(const Snapshot& snapshot);
 
-// By name, id or Name tag. Throws InputError if the tag is not unique.
+// Finds a subnet by its name or id, or else by its Name tag, and returns nothing if none matches. Throws
+// InputError if several subnets have that tag.
 std::optional<SubnetIndex> find_subnet(const Snapshot& snapshot, const std::string& name);
+// Returns the subnet that holds the node's address or, for a node without an address, its planned subnet. The
+// result is empty if the input has no such subnet.
 std::optional<SubnetIndex> subnet_of(const Snapshot& snapshot, const Node& node);
 
-// Adds a warning for each thing about the node that the input leaves open.
+// Works out the node's subnets and address limits. Adds a warning for each fact that the input leaves open.
 NodeNetwork describe_network(const Snapshot& snapshot, const Node& node, Warnings& warnings);
 
 }  // namespace kubestow::network

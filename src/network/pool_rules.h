@@ -10,17 +10,20 @@ class PoolRules {
  public:
   PoolRules(const InstanceType& type, const CniSettings& settings);
 
-  // Interfaces that serve pods. Each has slots, and each slot holds one address or one prefix.
+  // Returns the most interfaces that can serve pods. Each interface has slots, and each slot holds one
+  // address or one /28 prefix.
   [[nodiscard]] int interfaces() const { return interfaces_; }
   [[nodiscard]] int slots_per_interface() const { return slots_; }
   [[nodiscard]] int addresses_per_slot() const { return prefixes_ ? kPrefixSize : 1; }
+  // Whether one interface is a trunk, which carries the pods that have their own security groups.
   [[nodiscard]] bool has_trunk() const { return trunk_; }
 
-  // The most pods that can have an address at one time.
+  // Returns the most pods that can have an address from the pool at one time.
   [[nodiscard]] int capacity() const;
-  // What kubelet's limit is set to in this mode.
+  // Returns the kubelet's pod limit on a new node with these CNI settings.
   [[nodiscard]] int max_pods() const;
-  // The slots that the plugin wants filled while `pods` have an address, on a node of `pod_slots`.
+  // Returns how many slots the CNI wants filled while `pods` pods have an address, on a node whose kubelet
+  // allows `pod_slots` pods.
   [[nodiscard]] int wanted_slots(int pods, int pod_slots) const;
 
  private:
