@@ -6,7 +6,8 @@
 
 namespace kubestow::inline model {
 
-// Debian's Abseil cannot hash a std::optional. This stands in for one in AbslHashValue.
+// A hashable view of a std::optional, for use in AbslHashValue. Debian's Abseil cannot hash an optional
+// itself.
 template <typename T>
 struct HashedOptional {
   const std::optional<T>& optional;
@@ -23,7 +24,7 @@ HashedOptional<T> hashed(const std::optional<T>& optional) {
   return {optional};
 }
 
-// The same on every run and machine, unlike absl::Hash, so it may shape the output.
+// A hash that is the same on every run and machine, unlike absl::Hash, so the output may depend on it.
 inline std::uint64_t stable_hash(std::string_view text, std::uint64_t seed = 0) {
   constexpr std::uint64_t kOddMultiplier = 0x9E3779B97F4A7C15;
   std::uint64_t hash = (seed + 1) * kOddMultiplier;
@@ -33,7 +34,7 @@ inline std::uint64_t stable_hash(std::string_view text, std::uint64_t seed = 0) 
   }
   return hash;
 }
-// Folds a number into a hash that is as stable as the one above.
+// Folds a number into a hash. The result is also the same on every run and machine.
 inline std::uint64_t stable_mix(std::uint64_t hash, std::uint64_t number) {
   hash = (hash ^ (number + 0x9E3779B97F4A7C15)) * 0xBF58476D1CE4E5B9;
   return (hash ^ (hash >> 31)) * 0x94D049BB133111EB + 1;

@@ -6,11 +6,13 @@
 
 namespace kubestow::inline model {
 
+// Typed indexes into the tables of a schedule::Cluster.
 enum class NodeId : std::uint32_t {};
 enum class PodId : std::uint32_t {};
 enum class ShapeId : std::uint32_t {};
 enum class CounterId : std::uint32_t {};
 enum class ClaimId : std::uint32_t {};
+// A column of a schedule::ResourceTable. Other resources get the following ids as they are first seen.
 enum class ResourceId : std::uint32_t { pods, cpu, memory, ephemeral_storage };
 
 template <typename Id>

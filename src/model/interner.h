@@ -19,7 +19,7 @@ class Interner {
     return last_;
   }
 
-  // For an interner that lives as long as the program.
+  // Frees the values that nothing else refers to, so that a long-lived interner does not grow without bound.
   void forget_unused() {
     absl::erase_if(values_, [](const Pointer& value) { return value.use_count() == 1; });
   }

@@ -24,8 +24,10 @@ inline constexpr std::string_view kNamespaceName = "kubernetes.io/metadata.name"
 inline constexpr std::string_view kNodeGroup = "kubestow.dev/node-group";
 }  // namespace label
 
+// The operator of a selector requirement. Only node selectors have the last two, `Gt` and `Lt`.
 enum class Operator : std::uint8_t { in, not_in, exists, does_not_exist, greater_than, less_than };
 
+// One condition on one label, as in an entry of `matchExpressions`.
 struct Requirement {
   std::string key;
   Operator op = Operator::in;
@@ -41,8 +43,8 @@ struct Requirement {
   }
 };
 
-// A conjunction: the empty selector matches everything. A missing selector, which matches nothing,
-// is an empty std::optional.
+// A label selector, which matches if all its requirements do, so the empty selector matches everything. A
+// missing selector, which matches nothing, is represented by an empty std::optional.
 struct Selector {
   std::vector<Requirement> requirements;
 
@@ -50,6 +52,7 @@ struct Selector {
   [[nodiscard]] bool matches(const Labels& labels) const;
   [[nodiscard]] bool empty() const { return requirements.empty(); }
   void require(std::string_view key, Operator op, const std::string& value);
+  // Adds the requirements of `other` that this selector does not have yet.
   void require_all(const Selector& other);
 
   bool operator==(const Selector&) const = default;
@@ -59,9 +62,10 @@ struct Selector {
   }
 };
 
+// One entry of `nodeSelectorTerms`. A node must meet the requirements on both its labels and its name.
 struct NodeSelectorTerm {
   Selector labels;
-  std::vector<Requirement> name;  // matchFields: metadata.name is the only field there is
+  std::vector<Requirement> name;  // `matchFields`, whose only possible field is metadata.name
 
   bool operator==(const NodeSelectorTerm&) const = default;
   template <typename H>
@@ -70,7 +74,7 @@ struct NodeSelectorTerm {
   }
 };
 
-// A disjunction of terms, in which an empty term matches nothing.
+// A node selector, which matches if any of its terms does. An empty term matches nothing.
 struct NodeSelector {
   std::vector<NodeSelectorTerm> terms;
 

@@ -8,12 +8,12 @@
 
 namespace kubestow::inline model {
 
-// An IPv4 block. A single address is a block of one.
+// An IPv4 CIDR block. A single address is a /32 block.
 struct Cidr {
   std::uint32_t first = 0;
   int prefix_length = 32;
 
-  // Reads "10.0.0.0/24" or "10.0.0.7". Empty for anything else, IPv6 included.
+  // Parses "10.0.0.0/24" or "10.0.0.7". The result is empty for any other text, including IPv6.
   static std::optional<Cidr> parse(const std::string& text);
 
   [[nodiscard]] std::int64_t size() const { return std::int64_t{1} << (32 - prefix_length); }
@@ -22,26 +22,28 @@ struct Cidr {
   }
 };
 
-// What the tag kubernetes.io/role/cni says about a subnet.
+// Whether the tag kubernetes.io/role/cni offers a subnet for pod addresses, or excludes it with the value 0.
 enum class PodUse : std::uint8_t { untagged, offered, excluded };
 
+// A cloud subnet from which nodes and pods get their IP addresses.
 struct Subnet {
   std::string name;
   std::string alias;  // the Name tag of an AWS subnet, whose `name` is its id
   std::string zone;
   std::string vpc;
   std::optional<Cidr> cidr;
-  std::optional<int> available;
+  std::optional<int> available;  // the number of free addresses, if it is known
   PodUse pod_use = PodUse::untagged;
   Source source;
 };
 
+// An ENIConfig of the AWS VPC CNI, which names the subnet for a node's pods under custom networking.
 struct EniConfig {
   std::string name;
   std::string subnet;
 };
 
-// The AWS VPC CNI's settings, from the environment of aws-node. The defaults are its own.
+// The AWS VPC CNI's settings, from the environment of the aws-node DaemonSet. The defaults are the CNI's own.
 struct CniSettings {
   bool prefix_delegation = false;
   bool custom_networking = false;
@@ -52,15 +54,15 @@ struct CniSettings {
   int warm_prefixes = 1;
   int warm_addresses = 0;
   int minimum_addresses = 0;
-  int max_interfaces = 0;  // 0: all that the instance has
+  int max_interfaces = 0;  // 0 allows as many as the instance type has
   std::string eni_config_label = "k8s.amazonaws.com/eniConfig";
 };
 
-// The kubelet's events about a pod for which the network plugin had no address.
+// A FailedCreatePodSandBox Event which says that the network plugin had no IP address for a pod.
 struct AddressFailure {
-  std::string pod;  // namespace/name
-  std::string uid;  // empty if the event does not say
-  std::optional<int> times;
+  std::string pod;           // namespace/name
+  std::string uid;           // the pod's UID; empty if the Event does not give it
+  std::optional<int> times;  // the Event's count, if it has one
 };
 
 }  // namespace kubestow::inline model

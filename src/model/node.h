@@ -14,11 +14,13 @@
 
 namespace kubestow::inline model {
 
+// One name of a container image that a node already has, from `status.images`.
 struct NodeImage {
   std::string name;
   std::int64_t bytes = 0;
 };
 
+// The fields of a Node that placement and autoscaling read.
 struct Node {
   std::string name;
   Labels labels;
@@ -26,29 +28,30 @@ struct Node {
   bool cordoned = false;
   ResourceList allocatable;
   std::vector<NodeImage> images;
-  SortedMap<int> volume_limits;  // by CSI driver, from the node's CSINode
-  std::optional<Cidr> address;   // its InternalIP
+  SortedMap<int> volume_limits;  // the most volumes that each CSI driver attaches, from the CSINode
+  std::optional<Cidr> address;   // the node's InternalIP
   std::optional<Cidr> pod_cidr;
-  std::string planned_subnet;  // for a new node, which has no address yet
-  std::string eni_config;      // as its annotation names it
+  std::string planned_subnet;  // the subnet of a planned node, which has no address yet
+  std::string eni_config;      // the ENIConfig that the node's annotation names
   bool scale_down_disabled = false;
   std::string provider_id;
   bool ready = true;
-  std::int64_t ready_changed = 0;  // Unix seconds, as is `created`
-  std::int64_t created = 0;
+  std::int64_t ready_changed = 0;  // when the Ready condition last changed, in Unix seconds
+  std::int64_t created = 0;        // Unix seconds
   Source source;
 
   [[nodiscard]] bool has_taint(std::string_view key) const {
     return std::ranges::any_of(taints, [&](const Taint& taint) { return taint.key == key; });
   }
   [[nodiscard]] bool is_unreachable() const { return has_taint(kUnreachableTaintKey); }
-  // Empty if the node has no zone label.
+  // Returns the zone label, or else the beta zone label, or else an empty string.
   [[nodiscard]] std::string zone() const {
     const std::string* zone = labels.find(label::kZone);
     return zone != nullptr ? *zone : labels.value_or(label::kBetaZone);
   }
 };
 
+// A set of nodes that an autoscaler grows and shrinks from one template, such as an Auto Scaling group.
 struct NodeGroup {
   std::string name;
   std::vector<std::string> zones;
@@ -59,11 +62,15 @@ struct NodeGroup {
   int min_size = 0;
   std::optional<int> max_size;
   Labels labels;
-  std::optional<std::vector<Taint>> taints;  // empty: those that the group's nodes share
-  // What a provider reports: its machines, and the size of a node for when none of them shows it.
-  bool is_from_provider = false;  // then its labels and taints are only what its tags claim
-  bool mixes_types = false;       // then `instance_type` is the least of them
-  std::vector<std::string> provider_ids;
+  // If the taints are not set, new nodes get the taints that the group's existing nodes share.
+  std::optional<std::vector<Taint>> taints;
+  // Whether a cloud provider reported the group. If so, the fields below are the provider's, and `labels` and
+  // `taints` are only what the group's tags claim.
+  bool is_from_provider = false;
+  // Whether the group has several instance types. If so, `instance_type` is the smallest of them.
+  bool mixes_types = false;
+  std::vector<std::string> provider_ids;  // the `spec.providerID` of each of the group's machines
+  // The provider's estimate of a node's size, which is used when no existing node shows the real size.
   ResourceList estimated_allocatable;
   Source source;
 };

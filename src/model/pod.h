@@ -12,7 +12,8 @@
 
 namespace kubestow::inline model {
 
-// An object's controller, in the object's namespace. An empty kind means that it has none.
+// A reference to an object's controller, which is in the same namespace. An empty `kind` means that the
+// object has no controller.
 struct OwnerRef {
   std::string kind;
   std::string name;
@@ -21,51 +22,61 @@ struct OwnerRef {
   bool operator==(const OwnerRef&) const = default;
 };
 
+// A pod's reference to a PersistentVolumeClaim in its own namespace.
 struct ClaimUse {
   std::string name;
-  // What a controller creates if no claim has the name; null if nothing would.
+  // The template from which a controller creates the claim if it does not exist. It is null if no controller
+  // would create the claim.
   std::shared_ptr<const VolumeClaim> created_from;
 };
 
-// What a pod's annotations and volumes say about evicting it to remove its node.
+// What a pod's annotations and volumes say about evicting it to remove its node. `safe-to-evict` makes it
+// `permitted` or `forbidden`, and Karpenter's `do-not-disrupt` forbids it too. `local_storage` means that the
+// pod has data in a hostPath or emptyDir, and `goes_with_node` that it is annotated as a DaemonSet pod.
 enum class Evictability : std::uint8_t { unstated, permitted, forbidden, local_storage, goes_with_node };
 
+// A pod template as it was written, before admission.
 struct PodTemplate {
   Labels labels;
   PodSpec spec;
   std::string node_name;
-  std::vector<std::string> claims;
-  std::vector<VolumeClaim> ephemeral_claims;  // each named after its volume
+  std::vector<std::string> claims;            // the names of the PersistentVolumeClaims that it mounts
+  std::vector<VolumeClaim> ephemeral_claims;  // generic ephemeral volumes, each under the volume's name
   Evictability evictability = Evictability::unstated;
   FieldLines lines;
 };
 
+// The parts of a pod's status that kubestow reads. A pod without a status counts as ready.
 struct PodStatus {
-  bool reported = false;
+  bool reported = false;  // whether the input gave a status at all
   bool succeeded = false;
   bool failed = false;
   bool ready = true;
-  bool preempted = false;
-  bool unschedulable = false;           // a scheduler has tried it
-  bool without_sandbox = false;         // pending, and without an address
+  bool preempted = false;               // whether a scheduler has marked the pod as a preemption victim
+  bool unschedulable = false;           // whether a scheduler has tried the pod and found no node
+  bool without_sandbox = false;         // whether the pod is Pending and has no IP address
   std::optional<std::int64_t> started;  // Unix seconds
   std::string nominated_node;
 
   [[nodiscard]] bool finished() const { return succeeded || failed; }
 };
 
+// A pod from the input, or one that a controller would create.
 struct Pod {
   std::string ns;
   std::string name;
   std::string uid;
-  // Never null. Replicas share them, which is how the engine recognises a shape.
+  // `labels` and `spec` are never null. Replicas share these objects, and schedule::Cluster recognises pods
+  // of one Shape by comparing the pointers.
   std::shared_ptr<const Labels> labels;
   std::shared_ptr<const PodSpec> spec;
-  // The selector of the ReplicaSet or StatefulSet that controls it, which default spreading uses.
+  // The selector of the pod's ReplicaSet or StatefulSet, which default topology spreading uses. It is null if
+  // the pod has no such controller in the input.
   std::shared_ptr<const Selector> controller_selector;
 
   std::string node_name;
-  // Stands for required node affinity to this one name, so that a DaemonSet's pods share a spec.
+  // The only node on which the pod may run, or empty. This replaces required node affinity to that name, so
+  // that a DaemonSet's pods can share one spec.
   std::string pinned_node;
   std::vector<ClaimUse> claims;
   OwnerRef owner;
@@ -73,13 +84,15 @@ struct Pod {
   PodStatus status;
   Evictability evictability = Evictability::unstated;
   bool terminating = false;
-  bool stored = false;             // read from an API server, so admission has happened
-  bool synthetic = false;          // a missing replica, which the input does not have
-  bool has_unknown_field = false;  // among those that bear on placement; a newer Kubernetes may have it
-  std::optional<bool> evicted_with_node;  // what a daemon pod's annotation asks of a scale-down
-  std::int32_t scale_up_delay = 0;        // seconds before an autoscaler counts it
-  std::int32_t deletion_cost = 0;
-  std::shared_ptr<const std::string> quota_blocker;  // why the API server would not create it
+  bool stored = false;     // whether it came from an API server, which has admitted it
+  bool synthetic = false;  // whether it is a missing replica that kubestow made
+  // Whether the pod has an unknown field among those that affect placement. A newer Kubernetes may know it.
+  bool has_unknown_field = false;
+  // The `enable-ds-eviction` annotation: whether a scale-down should evict this DaemonSet pod.
+  std::optional<bool> evicted_with_node;
+  std::int32_t scale_up_delay = 0;                   // seconds before an autoscaler counts the pod
+  std::int32_t deletion_cost = 0;                    // the `pod-deletion-cost` annotation
+  std::shared_ptr<const std::string> quota_blocker;  // why a ResourceQuota refuses the pod, or null
   std::optional<std::int64_t> created;               // Unix seconds
   std::uint32_t input_order = 0;
   Source source;
@@ -91,7 +104,7 @@ struct Pod {
   }
   [[nodiscard]] bool active() const { return !terminating && !status.finished(); }
   [[nodiscard]] bool is_daemon() const { return owner.kind == "DaemonSet"; }
-  // It needs no other node when its own goes.
+  // Whether the pod exists only for its node, so that it needs no other node when that one is removed.
   [[nodiscard]] bool is_tied_to_node() const {
     return is_daemon() || owner.kind == "Node" || evictability == Evictability::goes_with_node;
   }
@@ -101,11 +114,13 @@ struct Pod {
 
 using PodPtr = std::shared_ptr<const Pod>;
 
-// Moves required affinity to a single node name out of the spec, and returns the name. Returns
-// nothing, and leaves the spec, if there is no such affinity or a hard spread rule depends on it.
+// Removes required node affinity to a single node name from the spec, and returns that name. Returns an empty
+// string and leaves the spec alone if there is no such affinity, or if the pod has a hard spread constraint,
+// whose eligible domains depend on the affinity.
 std::string take_pin(PodSpec& spec);
 
-// The claims of a pod of this name. `ephemeral` is what each generic ephemeral volume asks for.
+// Lists the claims of the pod called `pod_name`: the named `claims`, then one for each generic ephemeral
+// volume in `ephemeral`.
 std::vector<ClaimUse> claim_uses(const std::string& pod_name, const std::vector<std::string>& claims,
                                  const std::vector<VolumeClaim>& ephemeral);
 

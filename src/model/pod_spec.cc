@@ -23,7 +23,8 @@ std::optional<NodeSelector> PodSpec::required_nodes() const {
   if (!node_affinity.required) return NodeSelector::of(by_label);
   NodeSelector both = *node_affinity.required;
   for (NodeSelectorTerm& term : both.terms) {
-    if (term != NodeSelectorTerm{}) term.labels.require_all(by_label);  // An empty term must stay false.
+    // An empty term matches nothing, and adding requirements to it would make it match.
+    if (term != NodeSelectorTerm{}) term.labels.require_all(by_label);
   }
   return both;
 }

@@ -11,14 +11,16 @@
 
 namespace kubestow::inline model {
 
+// A port that a container reserves on its node.
 struct HostPort {
   int port = 0;
   std::string protocol = "TCP";
-  std::string ip;  // empty: every address
+  std::string ip;  // empty for every address of the node
 
   bool operator==(const HostPort&) const = default;
 };
 
+// The fields of a container that placement reads.
 struct Container {
   std::string name;
   std::string image;
@@ -34,6 +36,7 @@ struct Container {
   }
 };
 
+// One weighted term of preferred node affinity.
 struct PreferredNodes {
   int weight = 0;
   NodeSelector nodes;
@@ -45,6 +48,7 @@ struct PreferredNodes {
   }
 };
 
+// A pod's `nodeAffinity`, or the `addedAffinity` of a scheduler profile.
 struct NodeAffinity {
   std::optional<NodeSelector> required;
   std::vector<PreferredNodes> preferred;
@@ -52,10 +56,11 @@ struct NodeAffinity {
   bool operator==(const NodeAffinity&) const = default;
 };
 
+// One entry of `topologySpreadConstraints`.
 struct SpreadConstraint {
   std::string topology_key;
   int max_skew = 1;
-  bool hard = true;
+  bool hard = true;  // true for DoNotSchedule, false for ScheduleAnyway
   std::optional<Selector> selector;
   std::vector<std::string> match_label_keys;
   int min_domains = 1;
@@ -72,7 +77,7 @@ struct SpreadConstraint {
 // One term of pod affinity or anti-affinity.
 struct AffinityTerm {
   bool anti = false;
-  int weight = 0;  // 0: required
+  int weight = 0;  // 0 for a required term
   std::string topology_key;
   std::optional<Selector> selector;
   std::vector<std::string> namespaces;
@@ -90,7 +95,8 @@ struct AffinityTerm {
   }
 };
 
-// A disk named in the pod itself. Two pods on a node may share it only if both mounts are shareable.
+// A disk that the pod's spec names directly, without a claim. Two pods on a node may share it only if both
+// mounts are shareable.
 struct InlineDisk {
   std::string identity;
   bool shareable = false;
@@ -101,11 +107,12 @@ struct InlineDisk {
 inline constexpr std::string_view kDefaultScheduler = "default-scheduler";
 inline constexpr std::string_view kOwnScheduler = "kubestow";
 
-// The parts of a pod's spec that placement reads and that replicas have in common.
+// The parts of a pod's spec that placement reads and that replicas have in common. The hash leaves some
+// fields out, which is safe because equality compares them all.
 struct PodSpec {
   std::vector<Container> containers;
   std::vector<Container> init_containers;
-  ResourceList pod_requests;
+  ResourceList pod_requests;  // pod-level `resources.requests`
   ResourceList pod_limits;
   ResourceList overhead;
   Labels node_selector;
@@ -114,21 +121,23 @@ struct PodSpec {
   std::vector<SpreadConstraint> spread;
   std::vector<AffinityTerm> affinity;
   std::vector<InlineDisk> disks;
-  std::string scheduler_name;  // empty: the default scheduler
+  std::string scheduler_name;  // empty for the default scheduler
   std::string runtime_class;
   std::string priority_class;
   std::optional<std::int32_t> priority;
   std::optional<bool> may_preempt;
   bool host_network = false;
-  bool gated = false;
-  bool claims_devices = false;
+  bool gated = false;           // whether it has `schedulingGates`
+  bool claims_devices = false;  // whether it has `resourceClaims`
   bool mounts_in_tree_disk = false;
-  bool has_deadline = false;
+  bool has_deadline = false;  // whether it has `activeDeadlineSeconds`
 
   [[nodiscard]] bool has_hard_spread() const;
-  // Those held while the pod runs, so not those of ordinary init containers.
+  // Returns the host ports that the pod holds while it runs, which excludes those of ordinary init
+  // containers.
   [[nodiscard]] std::vector<HostPort> host_ports() const;
-  // `nodeSelector` and required node affinity as one selector; empty if the pod has neither.
+  // Combines `nodeSelector` and required node affinity into one selector. The result is empty if the pod has
+  // neither.
   [[nodiscard]] std::optional<NodeSelector> required_nodes() const;
 
   bool operator==(const PodSpec&) const = default;

@@ -12,6 +12,7 @@
 
 namespace kubestow::inline model {
 
+// One of kube-scheduler's score plugins.
 enum class ScorePlugin : std::uint8_t {
 #define SCORE(name, ...) name,
 #include "model/score_plugins.def"
@@ -22,6 +23,7 @@ inline constexpr std::array kScorePluginNames = {
 #include "model/score_plugins.def"
 };
 
+// An array with one value for each score plugin.
 template <typename T>
 struct PerScorePlugin {
   std::array<T, kScorePluginNames.size()> values{};
@@ -35,13 +37,16 @@ inline constexpr PerScorePlugin<int> kDefaultScoreWeights = {{
 #include "model/score_plugins.def"
 }};
 
+// The `scoringStrategy.type` of the NodeResourcesFit plugin.
 enum class FitStrategy : std::uint8_t { least_allocated, most_allocated, requested_to_capacity };
 
+// A resource that a score plugin considers, and its weight in that score.
 struct WeightedResource {
   std::string name;
   int weight = 1;
 };
 
+// One point of the RequestedToCapacityRatio curve: the score of a node at this utilisation.
 struct UtilizationPoint {
   int percent = 0;
   int score = 0;  // 0 to 10
@@ -50,20 +55,22 @@ struct UtilizationPoint {
 // One profile of a KubeSchedulerConfiguration. The defaults are kube-scheduler's.
 struct Profile {
   std::string scheduler_name{kDefaultScheduler};
-  PerScorePlugin<int> weights = kDefaultScoreWeights;  // 0: disabled
+  PerScorePlugin<int> weights = kDefaultScoreWeights;  // 0 disables a plugin
   FitStrategy fit_strategy = FitStrategy::least_allocated;
   std::vector<WeightedResource> fit_resources = {{"cpu"}, {"memory"}};
   std::vector<UtilizationPoint> fit_curve;
   std::vector<WeightedResource> balanced_resources = {{"cpu"}, {"memory"}};
   std::vector<std::string> ignored_resources;
   std::vector<std::string> ignored_resource_groups;
-  std::optional<std::vector<SpreadConstraint>> default_spread;  // empty: the system's defaults
+  // The `defaultConstraints` of PodTopologySpread. If they are not set, the system defaults apply.
+  std::optional<std::vector<SpreadConstraint>> default_spread;
   NodeAffinity added_affinity;
   int hard_affinity_weight = 1;
   bool ignore_preferences_of_bound_pods = false;
-  int percent_of_nodes_to_score = 0;  // 0: it falls as the cluster grows
+  int percent_of_nodes_to_score = 0;  // 0 selects a percentage that falls as the cluster grows
 
-  // kube-scheduler stops looking once it has found this many feasible nodes.
+  // Returns the number of feasible nodes at which kube-scheduler stops looking, in a cluster of `nodes`
+  // nodes.
   [[nodiscard]] int nodes_to_score(int nodes) const {
     const int percent =
         percent_of_nodes_to_score > 0 ? percent_of_nodes_to_score : std::max(5, 50 - nodes / 125);

@@ -11,6 +11,7 @@ namespace {
 
 constexpr std::int64_t kLargest = std::numeric_limits<std::int64_t>::max();
 
+// The multiplier that a quantity's suffix stands for.
 struct Scale {
   int power_of_ten = 0;
   int power_of_two = 0;
@@ -29,7 +30,7 @@ std::optional<Scale> parse_suffix(std::string_view suffix) {
   }
   int exponent = 0;
   const std::string_view digits = suffix.substr(1);
-  // SimpleAtoi would pass over white space.
+  // The characters are checked first because SimpleAtoi would accept white space.
   if ((suffix[0] != 'e' && suffix[0] != 'E') ||
       digits.find_first_not_of("+-0123456789") != std::string_view::npos ||
       !absl::SimpleAtoi(std::string(digits), &exponent)) {
@@ -38,6 +39,7 @@ std::optional<Scale> parse_suffix(std::string_view suffix) {
   return Scale{.power_of_ten = exponent};
 }
 
+// Multiplies `value` by 10^places. The result is rounded up, and saturates at the largest quantity.
 absl::int128 shift_decimal_point(absl::int128 value, std::int64_t places) {
   const absl::int128 ceiling = absl::int128(kLargest) * 1000;
   for (; places > 0 && value < ceiling; --places) value *= 10;
@@ -57,7 +59,8 @@ std::optional<Quantity> Quantity::parse(std::string_view text) {
   const bool negative = text.starts_with('-');
   if (negative || text.starts_with('+')) text.remove_prefix(1);
 
-  // Nineteen digits times 2^60 still fit. Later digits can only round the result up.
+  // A mantissa of nineteen digits still fits in 128 bits when it is multiplied by 2^60, the largest binary
+  // suffix. Later digits are dropped, and can only round the result up.
   constexpr std::int64_t kFullMantissa = 1'000'000'000'000'000'000;
   absl::int128 mantissa = 0;
   std::int64_t places = 3;

@@ -16,10 +16,10 @@ class Quantity {
   Quantity() = default;
   static Quantity units(std::int64_t count) { return Quantity(absl::int128(count) * 1000); }
   static Quantity thousandths(std::int64_t count) { return Quantity(count); }
-  // Empty if `text` is not a quantity. Magnitudes saturate at 2^63 - 1 units, as in Kubernetes.
+  // The result is empty if `text` is not a quantity. Magnitudes saturate at 2^63 - 1 units, as in Kubernetes.
   static std::optional<Quantity> parse(std::string_view text);
 
-  // Both round up and saturate.
+  // Both conversions round up, and saturate at the range of the result.
   [[nodiscard]] std::int64_t in_units() const;
   [[nodiscard]] std::int64_t in_thousandths() const;
 
@@ -45,13 +45,14 @@ inline constexpr std::int64_t kMebibyte = std::int64_t{1} << 20;
 inline constexpr std::int64_t kGibibyte = std::int64_t{1} << 30;
 
 void add_to(ResourceList& total, const ResourceList& more);
+// Raises each resource in `peak` to at least its amount in `other`.
 void raise_to(ResourceList& peak, const ResourceList& other);
 
-// The integer that the scheduler works with: millicores for cpu, whole units for the rest.
+// Converts a quantity to the scheduler's integer: millicores for cpu, and whole units for other resources.
 std::int64_t scheduler_amount(std::string_view resource, Quantity quantity);
-// As people write it: "250m", "2", "512Mi".
+// Formats a quantity as people write it, such as "250m", "2" or "512Mi".
 std::string to_text(Quantity quantity);
-// The same for one of the scheduler's integers.
+// Formats a result of scheduler_amount() as to_text() would.
 std::string amount_text(std::string_view resource, std::int64_t amount);
 
 }  // namespace kubestow::inline model

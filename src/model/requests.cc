@@ -3,10 +3,13 @@
 namespace kubestow::inline model {
 namespace {
 
+// What kube-scheduler's scoring assumes for a container that requests no cpu or memory.
 ResourceList nominal_requests() {
   return {{"cpu", Quantity::thousandths(100)}, {"memory", Quantity::units(200 * kMebibyte)}};
 }
 
+// Returns, for each resource, the larger of what the running pod needs and what any init container needs
+// together with the sidecars before it. `when_unstated` fills in the requests that a container leaves out.
 ResourceList peak_requests(const PodSpec& spec, const ResourceList& when_unstated,
                            ResourceList Container::*amounts = &Container::requests) {
   const auto add_container = [&](ResourceList& total, const Container& container) {

@@ -4,16 +4,18 @@
 
 namespace kubestow::inline model {
 
-// The peak that the containers need together, at start-up or while running.
+// Returns the most that the containers request at one time, whether during start-up or while running.
 ResourceList container_requests(const PodSpec& spec);
 
-// What the pod reserves on its node: pod-level requests where it has them, and overhead.
+// Returns what the pod reserves on its node. Pod-level requests override those of the containers, and the
+// overhead is added.
 ResourceList pod_requests(const PodSpec& spec);
-// The same sum over its limits, which only quotas read.
+// Sums the pod's limits as pod_requests() sums its requests. Only quotas read the result.
 ResourceList pod_limits(const PodSpec& spec);
 
-// The NodeResourcesFit score charges for containers that request no cpu or memory. It treats
-// pod-level requests differently for the pod that is being placed and for those already bound.
+// These functions return the requests as the NodeResourcesFit score sees them, with a nominal amount for each
+// container that requests no cpu or memory. That score ignores the pod-level requests of the pod that is
+// being placed, but counts those of pods that are already bound.
 ResourceList scored_requests_when_incoming(const PodSpec& spec);
 ResourceList scored_requests_when_bound(const PodSpec& spec);
 

@@ -10,8 +10,10 @@
 
 namespace kubestow::inline model {
 
-// Finds the few selectors that could match a set of labels, without trying them all. Each selector is
-// filed under one `In` requirement, or else one `Exists`; one that has neither is a candidate for everything.
+// An index that finds the few selectors that could match a set of labels, without trying them all. Each
+// selector is filed under one of its `In` requirements, or else under an `Exists` requirement. No match is
+// missed, because matching labels must meet that requirement too. A selector that has neither kind is a
+// candidate for all labels.
 template <typename Id>
 class SelectorIndex {
  public:
@@ -33,7 +35,8 @@ class SelectorIndex {
     }
   }
 
-  // Visits each candidate once. The caller still has to test it.
+  // Calls `visit` once with the id of each candidate. The caller must still test whether the selector
+  // matches.
   template <typename Visit>
   void for_each_candidate(const Labels& labels, Visit visit) const {
     for (const Id& id : unfiled_) visit(id);

@@ -13,6 +13,7 @@
 
 namespace kubestow::inline model {
 
+// The fields of a PriorityClass that admission copies into pods.
 struct PriorityClass {
   std::string name;
   std::int32_t value = 0;
@@ -20,6 +21,7 @@ struct PriorityClass {
   bool may_preempt = true;
 };
 
+// The overhead and scheduling rules that a RuntimeClass adds to its pods at admission.
 struct RuntimeClass {
   std::string name;
   ResourceList overhead;
@@ -27,16 +29,16 @@ struct RuntimeClass {
   std::vector<Toleration> tolerations;
 };
 
-// What a LimitRange gives to containers that leave a resource out.
+// The default requests and limits that a LimitRange gives to containers that leave a resource out.
 struct LimitRange {
   std::string ns;
   ResourceList requests;
   ResourceList limits;
 };
 
-// Everything in the input that bears on placement.
+// All the objects of the input that affect placement.
 struct Snapshot {
-  std::vector<std::shared_ptr<Node>> nodes;  // by name
+  std::vector<std::shared_ptr<Node>> nodes;  // sorted by name
   std::vector<std::shared_ptr<Pod>> pods;
   std::map<std::string, Labels> namespace_labels;
   std::vector<Workload> workloads;
@@ -50,18 +52,21 @@ struct Snapshot {
   std::vector<RuntimeClass> runtime_classes;
   std::vector<LimitRange> limit_ranges;
   Storage storage;
-  std::vector<NodeGroup> groups;  // by name
+  std::vector<NodeGroup> groups;  // sorted by name
   std::vector<Subnet> subnets;
   std::vector<EniConfig> eni_configs;
   std::optional<CniSettings> cni;
   std::vector<AddressFailure> address_failures;
 
   std::vector<Profile> profiles = {Profile{}};
-  std::map<std::string, std::vector<std::string>> silenced_codes;  // by Kind/namespace/name
+  // The finding codes that each object's annotation silences, by Kind/namespace/name.
+  std::map<std::string, std::vector<std::string>> silenced_codes;
   Warnings warnings;
 
+  // Whether workload::assume_cluster() made the nodes, because the input had no Node or NodeGroup.
   [[nodiscard]] bool has_assumed_nodes() const { return storage.provisions_any_claim; }
-  // Null if the pod belongs to a scheduler that no profile describes.
+  // Returns the profile that schedules pods with this spec, or null if no profile describes their scheduler.
+  // kubestow's own scheduler has a built-in profile, which scores every node.
   [[nodiscard]] const Profile* profile_for(const PodSpec& spec) const {
     const std::string_view name = spec.scheduler_name.empty() ? kDefaultScheduler : spec.scheduler_name;
     for (const Profile& profile : profiles) {

@@ -10,15 +10,17 @@
 
 namespace kubestow::inline model {
 
-// Where something was written. `file` is null for what kubestow made up itself.
+// The file and line at which something was written. `file` is null for what comes from no file, such as an
+// assumed node, and `line` is 0 if it is not known.
 struct Source {
   std::shared_ptr<const std::string> file;
   std::uint32_t line = 0;
 
-  // "file:line: text", leaving out what is unknown.
+  // Returns "file:line: text", without the parts that are not known.
   [[nodiscard]] std::string cite(const std::string& text) const;
 };
 
+// A field of a pod whose line is recorded, so that messages can point to it.
 enum class PlacementField : std::uint8_t {
   labels,
   requests,
@@ -35,11 +37,13 @@ enum class PlacementField : std::uint8_t {
   priority,
 };
 
-// The lines of a pod's placement fields. They live beside the spec, which many pods share.
+// The source lines of a pod's placement fields. They are kept outside PodSpec so that pods from different
+// places can share one spec.
 class FieldLines {
  public:
   void add(PlacementField field, std::uint32_t line) { entries_.push_back({field, line}); }
-  // The line of the `nth` such field, in the order of the spec's lists; 0 if it was not written.
+  // Returns the line of the `nth` such field, counting from 0 in the order of the spec's lists. Returns 0 if
+  // the field was not written.
   [[nodiscard]] std::uint32_t find(PlacementField field, std::size_t nth = 0) const;
 
  private:
@@ -50,7 +54,7 @@ class FieldLines {
   std::vector<Entry> entries_;
 };
 
-// Input or usage that cannot be accepted. The command ends with status 2.
+// An error in the input or on the command line, which ends the command with status 2.
 class InputError : public std::runtime_error {
  public:
   explicit InputError(const std::string& cause) : std::runtime_error(cause) {}
@@ -58,13 +62,14 @@ class InputError : public std::runtime_error {
       : std::runtime_error(source.cite(cause)), source_(source) {}
 
   [[nodiscard]] const Source& source() const { return source_; }
+  // Returns the message without its "file:line: " prefix.
   [[nodiscard]] std::string cause() const { return what() + source_.cite("").size(); }
 
  private:
   Source source_;
 };
 
-// Input that Kubernetes would take, but that is past one of our limits.
+// An error for input that Kubernetes would accept, but that exceeds one of the limits in limits.h.
 class LimitError : public InputError {
  public:
   using InputError::InputError;
@@ -76,20 +81,22 @@ struct FieldFault {
   std::string message;
   std::string object;  // Kind/namespace/name
 
-  // For a field that is not known: its key and its map's, and what was probably meant.
-  std::string field;
-  std::string parent;
-  std::string spelling;
-  bool is_misplaced = false;                     // The message says where the field belongs.
-  std::optional<std::string> place_in_pod_spec;  // as a JSON pointer
+  // The remaining members describe an unknown field.
+  std::string field;                             // the unknown key
+  std::string parent;                            // the key of the map that contains it
+  std::string spelling;                          // the known key that was probably meant, or empty
+  bool is_misplaced = false;                     // whether the message says where the field belongs
+  std::optional<std::string> place_in_pod_spec;  // where it belongs, as a JSON pointer from the pod spec
 };
 
-// What weakens an answer without preventing it. Each message is kept once, at its first source.
+// A list of problems that weaken an answer without preventing it. Each message is kept once, with the source
+// at which it first occurred.
 class Warnings {
  public:
   void add(const Source& source, const std::string& message);
-  // As add(), and also kept for each place where it occurs.
+  // Adds the fault's message as add() does, and also records every occurrence in faults().
   void add_fault(FieldFault fault);
+  // Adds the messages of `others`, but not their faults.
   void add_all(const Warnings& others);
   [[nodiscard]] const std::vector<std::string>& messages() const { return cited_; }
   [[nodiscard]] std::vector<FieldFault>& faults() { return faults_; }

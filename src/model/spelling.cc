@@ -9,7 +9,7 @@
 namespace kubestow::inline model {
 namespace {
 
-// Letters added, dropped or changed, whatever their case.
+// Returns the Levenshtein distance between the words, ignoring case.
 std::size_t distance(std::string_view a, std::string_view b) {
   const auto lower = [](char letter) { return absl::ascii_tolower(static_cast<unsigned char>(letter)); };
   std::vector<std::size_t> row(b.size() + 1);

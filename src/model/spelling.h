@@ -5,7 +5,8 @@
 
 namespace kubestow::inline model {
 
-// The known word of which this one looks like a misspelling; empty if there is none.
+// Returns the known word of which `word` looks like a misspelling, or an empty string if none is close
+// enough.
 std::string_view nearest_spelling(std::string_view word, std::span<const std::string_view> known);
 
 }  // namespace kubestow::inline model

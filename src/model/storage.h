@@ -11,7 +11,7 @@
 
 namespace kubestow::inline model {
 
-// Access modes, as bits.
+// The access modes of volumes and claims, as bits of a mask.
 namespace access {
 inline constexpr unsigned kReadWriteOnce = 1;
 inline constexpr unsigned kReadOnlyMany = 2;
@@ -19,17 +19,19 @@ inline constexpr unsigned kReadWriteMany = 4;
 inline constexpr unsigned kReadWriteOncePod = 8;
 }  // namespace access
 
-// What a claim asks for and a volume offers.
+// The properties that a PersistentVolumeClaim asks for and a PersistentVolume offers.
 struct VolumeTraits {
-  std::optional<std::string> storage_class;  // empty on a claim: the default class
+  std::optional<std::string> storage_class;  // unset on a claim that wants the default class
   std::string attributes_class;
   Quantity size;
   unsigned access_modes = 0;
-  bool block = false;
+  bool block = false;  // whether `volumeMode` is Block
 };
 
+// A claim's `status.phase`. It is `unreported` if the input gives none.
 enum class ClaimPhase : std::uint8_t { unreported, pending, bound, lost };
 
+// A PersistentVolumeClaim, or a template for one.
 struct VolumeClaim {
   std::string ns;
   std::string name;
@@ -37,34 +39,38 @@ struct VolumeClaim {
   Selector volume_selector;
   std::string volume_name;
   bool bind_completed = false;
-  std::string selected_node;
+  std::string selected_node;  // the node that a scheduler chose for provisioning, or empty
   ClaimPhase phase = ClaimPhase::unreported;
   bool deleting = false;
-  // Its class binds at once, in a zone that cannot be known; it is planned as if it waited for its pod.
+  // Whether the claim is planned as if its class were WaitForFirstConsumer. The class really binds
+  // immediately, in a zone that cannot be known in advance.
   bool assumed_to_follow_pod = false;
   Source source;
 };
 
+// A PersistentVolume.
 struct Volume {
   std::string name;
   Labels labels;
   VolumeTraits traits;
   std::optional<NodeSelector> node_affinity;
-  std::string driver;  // empty unless it is a CSI volume
-  std::string handle;
+  std::string driver;        // empty unless it is a CSI volume
+  std::string handle;        // the CSI `volumeHandle`
   std::string reserved_for;  // "namespace/name" of its claimRef
-  bool in_tree = false;      // a cloud disk from before CSI
-  bool available = true;
+  bool in_tree = false;      // whether it is a cloud disk of an in-tree plugin, not of CSI
+  bool available = true;     // whether its phase is Available, or is not reported
   bool deleting = false;
 
-  // Whether the claim could take this volume, leaving aside who holds it and where it is.
+  // Whether the claim could bind to this volume. Node affinity is not checked, nor whether a simulated
+  // binding has taken the volume.
   [[nodiscard]] bool suits(const VolumeClaim& claim) const;
 };
 
+// The fields of a StorageClass that decide when and where its volumes are provisioned.
 struct StorageClass {
   std::string name;
   std::string provisioner;
-  bool waits_for_consumer = false;
+  bool waits_for_consumer = false;  // whether `volumeBindingMode` is WaitForFirstConsumer
   bool is_default = false;
   std::int64_t created = 0;
   std::optional<NodeSelector> allowed_topologies;
@@ -74,17 +80,20 @@ struct StorageClass {
   }
 };
 
+// A CSIStorageCapacity: the largest volume of a class that can be provisioned for some nodes.
 struct StorageCapacity {
   std::string storage_class;
-  std::optional<Selector> nodes;
+  std::optional<Selector> nodes;  // `nodeTopology`; no node matches if it is unset
   Quantity largest_volume;
 };
 
+// A VolumeAttachment, which counts toward its node's attachment limit even if no pod uses the volume.
 struct VolumeAttachment {
   std::string node;
   std::string volume;
 };
 
+// All the storage objects of a snapshot.
 struct Storage {
   std::vector<VolumeClaim> claims;
   std::vector<Volume> volumes;
@@ -92,9 +101,9 @@ struct Storage {
   std::vector<StorageCapacity> capacities;
   std::vector<VolumeAttachment> attachments;
   std::vector<std::string> drivers_reporting_capacity;
-  bool provisions_any_claim = false;  // on an assumed cluster
+  bool provisions_any_claim = false;  // true on an assumed cluster, which satisfies every claim
 
-  // Null if the claim names no class, or one that is not there.
+  // Returns the claim's StorageClass, or null if the claim names none or the class is not in the input.
   [[nodiscard]] const StorageClass* class_of(const VolumeClaim& claim) const;
 };
 

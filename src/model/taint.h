@@ -10,12 +10,14 @@
 
 namespace kubestow::inline model {
 
+// The `effect` of a taint or a toleration.
 enum class TaintEffect : std::uint8_t { no_schedule, prefer_no_schedule, no_execute };
 
 inline constexpr std::string_view kCordonTaintKey = "node.kubernetes.io/unschedulable";
 inline constexpr std::string_view kUnreachableTaintKey = "node.kubernetes.io/unreachable";
 inline constexpr std::string_view kNoAddressesTaintKey = "kubestow.dev/no-addresses";
 
+// One entry of a node's `spec.taints`.
 struct Taint {
   std::string key;
   std::string value;
@@ -28,11 +30,12 @@ struct Taint {
   }
 };
 
+// One entry of a pod's `spec.tolerations`.
 struct Toleration {
-  std::string key;                    // empty: any key
-  std::optional<std::string> value;   // empty: any value, which is the operator Exists
-  std::optional<TaintEffect> effect;  // empty: any effect
-  bool expires = false;               // it has tolerationSeconds
+  std::string key;                    // empty for any key
+  std::optional<std::string> value;   // unset for any value, which is the operator Exists
+  std::optional<TaintEffect> effect;  // unset for any effect
+  bool expires = false;               // whether it has `tolerationSeconds`
 
   bool operator==(const Toleration&) const = default;
   template <typename H>
@@ -43,7 +46,8 @@ struct Toleration {
 
 bool tolerates(std::span<const Toleration> tolerations, const Taint& taint);
 
-// Whether the taint keeps such a pod off its node, rather than only making the node less attractive.
+// Whether the taint keeps a pod with these tolerations off its node. A PreferNoSchedule taint never does, as
+// it only lowers the node's score.
 bool repels(const Taint& taint, std::span<const Toleration> tolerations);
 
 }  // namespace kubestow::inline model

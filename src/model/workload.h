@@ -9,7 +9,7 @@
 
 namespace kubestow::inline model {
 
-// A number, or a percentage of some total.
+// A count or a percentage of some total, as in `maxSurge` or `minAvailable`.
 struct CountOrPercent {
   int value = 0;
   bool percent = false;
@@ -34,49 +34,54 @@ struct UpdateStrategy {
   CountOrPercent max_unavailable = {1};
   int partition = 0;
   bool paused = false;
-  std::uint32_t line = 0;
+  std::uint32_t line = 0;  // the source line of the strategy, or 0
 
   static UpdateStrategy of_deployment() { return {.max_surge = {25, true}, .max_unavailable = {25, true}}; }
 };
 
-// Where a set's fields are in its object, as JSON pointers. Empty for one that it cannot state.
+// The places of a PodSet's fields in its workload's object, as JSON pointers. A path is empty if the object
+// has no such field.
 struct FieldPaths {
   std::string pod_metadata;
   std::string pod_spec;
   std::string rolling_update;
 };
 
-// Replicas made from one template. Built-in workloads have one; an Elasticsearch has one per node set.
+// A set of replicas that are made from one template. A built-in workload has one PodSet, and a custom
+// resource may have several: an Elasticsearch has one for each node set.
 struct PodSet {
   Controller controller = Controller::deployment;
-  std::string name;  // what its pods' names begin with
+  std::string name;  // the prefix of its pods' names
   std::optional<int> replicas;
-  int default_replicas = 1;
+  int default_replicas = 1;  // the size if `replicas` is unset
   Selector selector;
   PodTemplate pod;
   std::string revision_label;  // the label in which the controller writes the template's hash
   std::vector<VolumeClaim> claim_templates;
   int first_ordinal = 0;
-  bool ordered = true;  // a StatefulSet's pods each wait for the one before
+  bool ordered = true;  // whether a StatefulSet's pods each wait for the one before
   UpdateStrategy update;
   std::optional<int> completions;
   FieldPaths paths;
-  std::optional<PodTemplate> earlier_pod;  // the template that a later object of the same name replaced
+  // The previous template, if the input has the workload more than once and a later copy changed it.
+  std::optional<PodTemplate> earlier_pod;
 
-  // Set by prepare().
-  std::optional<std::string> revision;  // what new pods carry in `revision_label`
-  bool outdated = false;                // its pods were made from another template
+  // workload::prepare() sets the next two fields.
+  std::optional<std::string> revision;  // the value of `revision_label` on new pods
+  bool outdated = false;                // whether the existing pods were made from another template
 
   [[nodiscard]] int wanted() const { return replicas.value_or(default_replicas); }
 };
 
+// The parts of a workload's status that decide which pods its controller would create.
 struct WorkloadStatus {
-  bool reported = false;
-  bool finished = false;
-  int succeeded = 0;
+  bool reported = false;  // whether a cluster has seen the workload
+  bool finished = false;  // whether a Job has ended, or is about to
+  int succeeded = 0;      // the number of a Job's pods that have succeeded
   std::string update_revision;
 };
 
+// An object whose controller creates pods, such as a Deployment, a Job or an operator's custom resource.
 struct Workload {
   std::string api_version;
   std::string kind;
@@ -85,10 +90,11 @@ struct Workload {
   Labels labels;
   OwnerRef owner;
   std::vector<PodSet> sets;
-  bool topmost = true;  // nothing in the input owns it
-  bool custom = false;
+  bool topmost = true;  // whether no other workload in the input owns it
+  bool custom = false;  // whether it is a custom resource
 
-  bool may_fail_on_disruption = false;  // a Job whose settings may keep it from replacing a disrupted pod
+  // Whether this is a Job whose settings may keep it from replacing a disrupted pod.
+  bool may_fail_on_disruption = false;
   bool suspended = false;
   bool deleting = false;
   WorkloadStatus status;
@@ -98,14 +104,15 @@ struct Workload {
   [[nodiscard]] std::string full_name() const { return kind + "/" + ns + "/" + name; }
 };
 
-// What a DaemonSet puts on each node that it covers.
+// The pod that a DaemonSet puts on each node that it covers.
 struct DaemonTemplate {
-  Pod prototype;  // admitted, and named after its set
+  Pod prototype;  // an admitted pod that has the DaemonSet's name
   std::vector<VolumeClaim> ephemeral_claims;
-  std::optional<NodeSelector> nodes;
+  std::optional<NodeSelector> nodes;  // the nodes that the DaemonSet selects; unset for all
 };
 
-// An object of a kind that is not modelled, kept because it links pods to a workload that is.
+// The owner reference of an object whose kind is not modelled. It is kept because it may link pods to a
+// workload that is modelled.
 struct OwnerLink {
   std::string ns;
   OwnerRef object;
@@ -119,21 +126,23 @@ struct Hpa {
   int max_replicas = 1;
 };
 
+// A Service. Only its selector is kept, which default topology spreading uses.
 struct Service {
   std::string ns;
   Selector selector;  // never empty
 };
 
+// A PodDisruptionBudget.
 struct DisruptionBudget {
   std::string ns;
   std::string name;
   std::optional<Selector> selector;
   std::optional<CountOrPercent> min_available;
   std::optional<CountOrPercent> max_unavailable;
-  std::optional<int> disruptions_allowed;  // from its status, or worked out from the pods
-  std::optional<int> desired_healthy;      // from its status
-  std::vector<std::string> disrupted_pods;
-  bool always_evicts_unready = false;
+  std::optional<int> disruptions_allowed;   // from its status, or worked out from the pods
+  std::optional<int> desired_healthy;       // from its status
+  std::vector<std::string> disrupted_pods;  // the names in `status.disruptedPods`
+  bool always_evicts_unready = false;       // whether `unhealthyPodEvictionPolicy` is AlwaysAllow
   Source source;
 
   [[nodiscard]] std::string full_name() const { return "PodDisruptionBudget/" + ns + "/" + name; }
@@ -148,7 +157,7 @@ struct Quota {
   std::string name;
   ResourceList hard;
   ResourceList used;  // from its status; prepare() raises it to what the input's pods use
-  Selector scopes;    // keyed by the name of the scope
+  Selector scopes;    // a selector whose keys are scope names, such as BestEffort
   Source source;
 };
 

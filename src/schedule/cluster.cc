@@ -24,7 +24,7 @@ Cluster::Cluster(const Snapshot& snapshot)
   for (const Service& service : snapshot.services)
     services_by_namespace_[service.ns].add(service.selector, &service);
   for (const auto& node : snapshot.nodes) add_node(node);
-  // Nearly every cluster needs these, so they are part of indexing the nodes.
+  // Nearly every cluster needs these topologies, so they are built at once and not on first use.
   nodes_.topology(std::string(label::kHostname));
   nodes_.topology(std::string(label::kHostname), Grouping::each_node_its_own);
   nodes_.topology(std::string(label::kZone));
@@ -68,6 +68,7 @@ ShapeId Cluster::shape_of(const PodPtr& pod) {
     shapes_.push_back({pod, resources_.footprint(*pod->spec), pod->spec->host_ports(), {}});
     const std::size_t terms_before = counters_.term_count();
     counters_.add_shape(*pod);
+    // Existing filters and scores do not know of a new affinity term, so they must be rebuilt.
     if (counters_.term_count() != terms_before) ++layout_;
   }
   return entry->second;

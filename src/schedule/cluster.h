@@ -18,55 +18,63 @@
 
 namespace kubestow::schedule {
 
-// What pods have in common that agree on namespace, labels, spec and controller.
+// A class of pods that agree on namespace, labels, spec, controller selector and whether they are
+// terminating. Requests, host ports and selector matches are worked out once for the whole class.
 struct Shape {
-  PodPtr example;
+  PodPtr example;  // the first pod that was added with this shape
   Footprint footprint;
   std::vector<HostPort> ports;
-  std::vector<PodId> pods;
+  std::vector<PodId> pods;  // all its pods, whether bound or not
 };
 
+// A pod in a Cluster, with its current node and its resolved volume claims.
 struct PodState {
   PodPtr pod;
   ShapeId shape{};
   std::int32_t priority = 0;
-  std::optional<NodeId> node;
+  std::optional<NodeId> node;  // empty while the pod is unbound
   std::vector<ClaimId> claims;
 };
 
-// A pod arrived on a node (sign 1) or left it (-1).
+// The binding of a pod to a node (`sign` is 1), or its removal from that node (`sign` is -1).
 struct Change {
   PodId pod{};
   NodeId node{};
   int sign = 0;
 };
 
-// The state that scheduling reads, with undo. It applies no placement rule: bind() puts a pod
-// anywhere. The snapshot must outlive it.
+// The nodes, pods and indexes that scheduling reads, with an undo log. Cluster applies no placement rule, so
+// bind() puts a pod on any node. The snapshot must outlive the Cluster.
 class Cluster {
  public:
+  // A position in the undo log.
   enum class Checkpoint : std::size_t {};
 
-  // Takes the snapshot's nodes, and its pods that are bound to one of them.
+  // Adds the snapshot's nodes, and the pods that are bound to one of them.
   explicit Cluster(const Snapshot& snapshot);
   Cluster(const Cluster&) = delete;
   Cluster& operator=(const Cluster&) = delete;
 
   NodeId add_node(std::shared_ptr<const Node> node);
-  // Unbinds the node's pods first.
+  // Unbinds the node's pods, and then removes the node. Its id is not reused.
   void remove_node(NodeId node);
-  // `changed` differs in taints and cordon alone. The node keeps its pods.
+  // Replaces the node with `changed`, which may differ only in its taints and cordon. The node keeps its
+  // pods.
   void retaint(NodeId node, std::shared_ptr<const Node> changed);
-  // The pod starts unbound, and nominated to the node that its status names.
+  // Adds the pod unbound. A pending pod without scheduling gates is nominated to the node that its status
+  // names.
   PodId add_pod(PodPtr pod);
   void bind(PodId pod, NodeId node);
-  // An unbound pod that is not nominated has no effect on any other, so this also removes a pod.
+  // Takes a bound pod off its node. An unbound pod that is not nominated has no effect on any other pod, so
+  // this also serves to delete a pod.
   void unbind(PodId pod);
+  // Sets the pod's nominated node, or clears it if `node` is empty.
   void nominate(PodId pod, std::optional<NodeId> node);
   void bind_claim(ClaimId claim, ClaimBinding binding);
 
-  // Rolling back costs as much as what it undoes. Ids handed out since the checkpoint become invalid.
   [[nodiscard]] Checkpoint checkpoint() const { return static_cast<Checkpoint>(journal_.size()); }
+  // Undoes every change since the checkpoint, in time proportional to their number. Node and pod ids that
+  // were handed out since the checkpoint become invalid.
   void rollback(Checkpoint checkpoint);
 
   [[nodiscard]] const Snapshot& snapshot() const { return snapshot_; }
@@ -77,26 +85,29 @@ class Cluster {
   [[nodiscard]] const PodCounters& counters() const { return counters_; }
   [[nodiscard]] const VolumeLedger& volumes() const { return volumes_; }
 
-  // The snapshot's pods that wait for a node. They are not in the cluster until they are added.
+  // Returns the snapshot's pending pods. They are not in the cluster until they are passed to add_pod().
   [[nodiscard]] const std::vector<PodPtr>& unplaced() const { return unplaced_; }
   [[nodiscard]] std::size_t pod_count() const { return pods_.size(); }
   [[nodiscard]] const PodState& state(PodId pod) const { return pods_[pod]; }
   [[nodiscard]] const Pod& pod(PodId pod) const { return *pods_[pod].pod; }
   [[nodiscard]] workload::Unmodelled unmodelled(PodId pod) const { return unmodelled_.of(*pods_[pod].pod); }
   [[nodiscard]] const Shape& shape(PodId pod) const { return shapes_[index_of(pods_[pod].shape)]; }
-  // In no particular order.
+  // Returns the pods that are bound to the node, in no particular order.
   [[nodiscard]] const std::vector<PodId>& pods_on(NodeId node) const { return residents_[node].all; }
-  // Those of them that have a host port or a volume.
+  // Returns the node's pods that have a host port, a volume claim or an inline disk.
   [[nodiscard]] const std::vector<PodId>& holders_on(NodeId node) const { return residents_[node].holders; }
   [[nodiscard]] const std::map<PodId, NodeId>& nominations() const { return nominations_; }
   [[nodiscard]] bool has_bound_pod_below(std::int32_t priority) const;
 
+  // Returns the counters that give the number of matching pods on each node, and creates them on first use.
   Tally tally_for(PodMatch match);
-  // The pods that default spreading keeps this one away from: those of its Services and controller.
+  // Returns the selector of default topology spreading, which combines those of the pod's Services and its
+  // controller. The selector is empty if the pod has neither.
   [[nodiscard]] Selector peers_of(PodId pod) const;
 
-  // For those who cache what they read here: layout() changes when all must be read again, and
-  // revision() counts the binds and unbinds, of which the latest are remembered.
+  // These members let a cache follow the cluster. When layout() changes, the cache must be rebuilt. Otherwise
+  // it can replay the binds and unbinds: revision() counts them, and change() returns any of the latest
+  // kRememberedChanges.
   static constexpr std::uint64_t kRememberedChanges = 256;
   [[nodiscard]] std::uint64_t layout() const { return layout_; }
   [[nodiscard]] std::uint64_t revision() const { return revision_; }
@@ -105,10 +116,12 @@ class Cluster {
   }
 
  private:
+  // The pods on one node. `holders` is the subset that holders_on() returns.
   struct Residents {
     std::vector<PodId> all;
     std::vector<PodId> holders;
   };
+  // The following structs, and Change, are the entries of the undo log.
   struct NodeAdded {};
   struct NodeRemoved {
     NodeId node;
@@ -127,6 +140,7 @@ class Cluster {
     std::unique_ptr<ClaimBinding> before;
   };
   using Step = std::variant<Change, NodeAdded, NodeRemoved, Retainted, PodAdded, Nominated, ClaimBound>;
+  // The key compares addresses, not values. Equal values at different addresses only make an extra shape.
   using ShapeKey = std::tuple<std::string_view, const Labels*, const PodSpec*, const Selector*, bool>;
 
   ShapeId shape_of(const PodPtr& pod);

@@ -21,7 +21,8 @@ std::string unavailable(const Cluster& cluster, const std::string& why) {
   return fmt::format("0/{} nodes are available: {}.", cluster.nodes().present().size(), why);
 }
 
-// The entries are sorted as text, so that "10 ..." comes before "2 ...".
+// Formats the counts as kube-scheduler does. The entries are sorted as text, so "10 ..." comes before "2
+// ...".
 std::string histogram(const NodesByText& counts) {
   std::set<std::string> entries;
   for (const auto& [text, nodes] : counts) {
@@ -30,6 +31,8 @@ std::string histogram(const NodesByText& counts) {
   return fmt::format("{}", fmt::join(entries, ", "));
 }
 
+// Returns the part of the failure message that explains why preemption fails, or an empty string if
+// preemption would succeed.
 std::string preemption_tail(const Preemption& preemption, const Cluster& cluster) {
   if (!preemption.choices.empty()) return "";
   const std::string prefix = " no new claims to deallocate, preemption: ";
@@ -52,7 +55,8 @@ std::string failure_message(Scheduler& scheduler, PodId pod) {
   const Cluster& cluster = scheduler.cluster();
   FilterChain& filters = scheduler.filters(pod);
   if (cluster.nodes().present().empty()) return "no nodes available to schedule pods";
-  // "not found" leaks from the DynamicResources plugin, whose own checks never ran.
+  // kube-scheduler's message ends in a stray "not found" from the DynamicResources plugin, whose own checks
+  // never ran.
   if (const auto& prefilter_reason = filters.prefilter_reason())
     return unavailable(cluster, prefilter_reason->text) + " not found";
   std::map<Reason, int> nodes_by_reason;
@@ -74,7 +78,8 @@ std::string untolerated_keys(const Cluster& cluster, const Pod& pod) {
   return fmt::format(", such as {}", fmt::join(keys, ", "));
 }
 
-// Every rule that rejects some node, and not only the first on each node as in the message.
+// Adds a blocker for every rule that rejects some node. kube-scheduler's message counts only the first filter
+// that fails on each node.
 void add_blockers(Scheduler& scheduler, PodId id, Diagnosis& diagnosis) {
   const Cluster& cluster = scheduler.cluster();
   const Pod& pod = cluster.pod(id);

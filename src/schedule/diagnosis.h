@@ -7,29 +7,34 @@
 
 namespace kubestow::schedule {
 
+// One rule that keeps a pod pending, with an explanation for the user.
 struct Blocker {
   BlockerRule rule{};
   std::string detail;
   Source source;  // where the pod states the rule, if it does
 };
 
+// The explanation of why a pod is pending.
 struct Diagnosis {
-  std::string message;            // kube-scheduler's own, word for word; empty if it would never see the pod
+  // kube-scheduler's own message, word for word. It is empty if kube-scheduler would never see the pod.
+  std::string message;
   std::vector<Blocker> blockers;  // one per rule
 
-  bool subnet_is_exhausted = false;  // that of its node, or of a node that could be added
+  // Whether the subnet of the pod's node, or of a node that could be added for it, has run out of addresses.
+  bool subnet_is_exhausted = false;
 
-  // Appends to the rule's detail if it is listed already.
+  // Adds a blocker, or appends `detail` to the existing blocker of this rule.
   void add(const Pod& pod, BlockerRule rule, const std::string& detail);
 };
 
-// Their details, one after another.
+// Joins the blockers' details with semicolons.
 std::string details_of(const std::vector<Blocker>& blockers);
 
-// Why a pod that fits no node stays pending. It costs a check of every node.
+// Explains why a pod that fits no node stays pending. This runs the filters on every node.
 Diagnosis diagnose(Scheduler& scheduler, PodId pod);
 
-// Whether two unbound pods are certain to get the same answers from the same cluster.
+// Whether two unbound pods are certain to get the same filter results and scores from the same cluster. Ties
+// may still break differently, as they depend on the pod's name.
 bool interchangeable(const Cluster& cluster, PodId a, PodId b);
 
 }  // namespace kubestow::schedule

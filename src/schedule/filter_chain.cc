@@ -46,6 +46,7 @@ const NodeSet& FilterChain::feasible() {
   }
   feasible_ = cluster_.nodes().present();
   for (const auto& filter : filters_) filter->narrow(feasible_);
+  // narrow() does not see nominated pods, so each node that has one is checked individually.
   for (const auto& [nominee, node] : cluster_.nominations()) {
     if (feasible_.contains(node) && !check(node).empty()) feasible_.erase(node);
   }
@@ -112,8 +113,9 @@ Reasons FilterChain::run_filters(NodeId node, Report report) {
   return all;
 }
 
-// Room that was cleared for a pod of equal or higher priority is not on offer. That pod may still go
-// elsewhere, so the node must also pass without it.
+// Checks the node twice, as kube-scheduler does. The first pass adds the nominated pods of equal or higher
+// priority, whose room is reserved. Those pods may still go elsewhere, so the node must also pass without
+// them.
 Reasons FilterChain::check_beside_nominated(NodeId node, Report report) {
   if (!is_named(node)) return {{ReasonCode::not_named}};
   std::vector<PodId> ahead;

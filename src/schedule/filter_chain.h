@@ -6,41 +6,48 @@
 
 namespace kubestow::schedule {
 
-// All the hard rules for one pod, as kube-scheduler combines them.
+// All the filters for one pod, combined as kube-scheduler combines them.
 class FilterChain {
  public:
   explicit FilterChain(const IncomingPod& incoming);
 
-  // Moves on to another pod of the same shape. Neither may have claims.
+  // Reuses the filters for another pod of the same shape. Neither pod may have volume claims.
   void set_pod(PodId pod);
+  // These two methods call Filter::apply() and Filter::suppose() on every filter.
   void apply(const Change& change);
-  // See Filter::suppose.
   void suppose(const Change& change);
 
+  // Returns why the pod is rejected before any node is checked. The result is empty if the pod is not.
   [[nodiscard]] const std::optional<PreFilterReason>& prefilter_reason() const { return prefilter_reason_; }
+  // Returns the nodes that pass every filter, taking nominated pods into account. The next call overwrites
+  // the set.
   const NodeSet& feasible();
-  // These two need a pod without a refusal. The first gives what kube-scheduler reports, which is the
-  // first filter to fail; the second gives what every filter says.
+  // Returns the reasons of the first filter that rejects the node, which is what kube-scheduler reports. The
+  // result is empty if the node passes. The pod must have no PreFilterReason.
   Reasons check(NodeId node);
+  // Returns the reasons of every filter that rejects the node. The pod must have no PreFilterReason.
   Reasons check_every_filter(NodeId node);
-  // Whether some plugin rejects the node for a reason that it declares to be final. This too needs a pod
-  // without a PreFilterReason.
+  // Whether some plugin rejects the node for a reason that FilterPlugin::is_final() accepts. The pod must
+  // have no PreFilterReason.
   bool rejects_finally(NodeId node);
 
   // Whether some plugin declares Reads::anything for the pod.
   [[nodiscard]] bool reads_anything() const { return reads_anything_; }
-  // The nodes that pass every filter but the one with these counts. Nominated pods are left aside.
+  // Returns the nodes that pass every filter except the one that owns `counts`. Nominated pods are ignored.
   NodeSet feasible_without(const DomainCounts& counts);
-  // The nodes that pass the filters which list no DomainRule and do not read anything. Binding more pods can
-  // only shrink what those filters pass, so no other node can become feasible by it.
+  // Returns the nodes that pass the filters which list no DomainRule and do not declare Reads::anything.
+  // Binding more pods can only shrink what those filters pass, so it cannot make any other node feasible.
   NodeSet candidate_nodes();
   [[nodiscard]] std::vector<DomainRule> domain_rules() const;
 
  private:
+  // Which reasons run_filters() returns: those of the first filter to fail, all of them, or only final ones.
   enum class Report : std::uint8_t { first, all, only_final };
 
   template <typename Predicate>
   NodeSet passing(Predicate is_applied);
+  // Whether the node is among those that the pod's pin or node affinity names. It is true for every node if
+  // the pod names none.
   [[nodiscard]] bool is_named(NodeId node) const;
   Reasons run_filters(NodeId node, Report report);
   Reasons check_beside_nominated(NodeId node, Report report);
@@ -50,7 +57,7 @@ class FilterChain {
   std::optional<PreFilterReason> prefilter_reason_;
   std::optional<NodeSet> named_;
   Filters filters_;
-  absl::InlinedVector<const FilterPlugin*, 8> plugin_of_;  // for each filter
+  absl::InlinedVector<const FilterPlugin*, 8> plugin_of_;  // parallel to `filters_`
   bool reads_anything_ = false;
   NodeSet feasible_;
 };

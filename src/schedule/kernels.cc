@@ -25,7 +25,8 @@ HWY_INLINE hn::Mask<Tag> mask_from(Tag tag, std::uint64_t bits) {
   return hn::LoadMaskBits(tag, std::bit_cast<std::array<std::uint8_t, 8>>(bits).data());
 }
 
-// Byte by byte, since one wide load of what a narrow store has just written stalls the processor.
+// The mask is read byte by byte, because one wide load of what a narrow store has just written stalls the
+// processor.
 template <typename Tag>
 HWY_INLINE std::uint64_t bits_of(Tag tag, hn::Mask<Tag> mask) {
   std::array<std::uint8_t, 8> bytes;
@@ -35,10 +36,11 @@ HWY_INLINE std::uint64_t bits_of(Tag tag, hn::Mask<Tag> mask) {
 
 HWY_INLINE RealVector constant(double value) { return hn::Set(Reals(), value); }
 
+// One resource on a vector of nodes, as it would be with the incoming pod added.
 struct Load {
-  RealVector allocatable;  // 1 where the node has none, so that it can divide
-  RealVector used;         // with the incoming pod
-  hn::Mask<Reals> offered;
+  RealVector allocatable;   // 1 where the node has none, to avoid a division by zero
+  RealVector used;          // including the incoming pod's request
+  hn::Mask<Reals> offered;  // the nodes that have any of the resource
 };
 
 HWY_INLINE Load load_at(const Demand& demand, std::size_t node) {
@@ -95,7 +97,8 @@ HWY_INLINE RealVector percentage_of(const Load& load, FitStrategy strategy) {
   return hn::Floor(hn::Div(hn::Mul(part, constant(100)), load.allocatable));
 }
 
-// The default profile's case. Divisions bound these loops, and this mean needs none.
+// This is the fast path for two resources of equal weight, as in the default profile. Divisions limit the
+// speed of these loops, and the mean of two scores needs none.
 HWY_INLINE void add_fit_scores_of_pair(Demand first, Demand second, FitStrategy strategy, int weight,
                                        Range range, std::int32_t* scores) {
   for (std::size_t node = range.begin; node < range.end; node += hn::Lanes(Reals())) {
@@ -128,13 +131,13 @@ void add_fit_scores(std::span<const Demand> demands, FitStrategy strategy, const
       sum = hn::Add(sum, hn::Mul(score, counted_weight));
       weights = hn::Add(weights, counted_weight);
     }
-    // Only the curve strategy rounds to the nearest.
+    // Only RequestedToCapacityRatio rounds the mean to the nearest integer. The other strategies round down.
     const RealVector mean = hn::Div(sum, hn::Max(weights, constant(1)));
     add_weighted(hn::Floor(hn::Add(mean, constant(curved ? 0.5 : 0))), weight, scores + node);
   }
 }
 
-// With up to two resources, the deviation is half the gap between them.
+// The standard deviation of two shares is half the gap between them. It is 0 if the node lacks a resource.
 HWY_INLINE RealVector deviation_of_pair(const Demand& first, const Demand& second, std::size_t node) {
   const Load a = load_at(first, node);
   const Load b = load_at(second, node);
@@ -176,12 +179,14 @@ void add_balance_scores(std::span<const Demand> demands, int weight, Range range
 }
 
 using Rough = hn::RebindToFloat<Scores>;
-// In points of a score. Single precision is off by less than a quarter of this.
+// This margin, in score points, is added before rounding down so that a bound is never below the exact score.
+// The error of single precision is less than a quarter of it.
 constexpr float kRoughMargin = 1.0F / 4096;
 
 HWY_INLINE hn::Vec<Rough> rough(float value) { return hn::Set(Rough(), value); }
 
-// Calls `bound` with the two shares in use. A node that lacks one of the resources gets full marks.
+// Adds `weight` times what `bound` returns for the used shares of the two resources. A node that lacks one of
+// them gets 100, which is an upper bound on any score.
 template <typename Bound>
 HWY_INLINE void add_bounds(RoughPair demands, int weight, std::size_t count, std::int32_t* scores,
                            Bound bound) {

@@ -15,10 +15,11 @@
 
 namespace kubestow::schedule {
 
-// The nodes, and everything about them that no pod can change. A removed node keeps its id. The sets
-// returned here may include removed nodes, so start from present().
+// The nodes of a Cluster, with indexes on the properties that no pod can change. A removed node keeps its id.
+// The sets that this class returns may include removed nodes, so intersect them with present().
 class NodeIndex {
  public:
+  // A node that has some container image, and the size that it reports for the image.
   struct ImageHolder {
     NodeId node;
     std::int64_t bytes;
@@ -28,19 +29,22 @@ class NodeIndex {
   // Undoes the latest push.
   void pop();
   void set_present(NodeId node, bool present);
-  // `changed` differs in taints and cordon alone. Returns what it replaces.
+  // Replaces the node with `changed`, which may differ only in its taints and cordon. Returns the old node.
   std::shared_ptr<const Node> retaint(NodeId node, std::shared_ptr<const Node> changed);
 
   const Node& operator[](NodeId node) const { return *slots_[node].node; }
   [[nodiscard]] const std::shared_ptr<const Node>& share(NodeId node) const { return slots_[node].node; }
+  // Returns the number of node ids, including those of removed nodes.
   [[nodiscard]] std::size_t slot_count() const { return slots_.size(); }
   [[nodiscard]] const NodeSet& present() const { return present_; }
   [[nodiscard]] const NodeSet& cordoned() const { return cordoned_; }
   // Whether any node, present or removed, limits the volumes that it attaches.
   [[nodiscard]] bool has_volume_limits() const { return nodes_with_volume_limits_ > 0; }
+  // The result is empty if no present node has this name.
   [[nodiscard]] std::optional<NodeId> find(const std::string& name) const;
 
-  // These two look at each node once per distinct argument, and remember the answer.
+  // matching() and topology() examine each node once for each distinct argument, and cache the result. The
+  // caches stay valid because a node's name and labels never change.
   const NodeSet& matching(const NodeSelector& selector);
   const Topology& topology(const std::string& key, Grouping grouping = Grouping::by_value);
 
@@ -48,14 +52,18 @@ class NodeIndex {
   void keep_admitted(const workload::NodeEligibility& eligibility, NodeSet& nodes);
 
   [[nodiscard]] const absl::flat_hash_map<Taint, NodeSet>& by_taint() const { return by_taint_; }
+  // Returns the nodes that have a NoSchedule or NoExecute taint which these tolerations do not tolerate.
   [[nodiscard]] NodeSet repelling(std::span<const Toleration> tolerations) const;
   [[nodiscard]] std::span<const ImageHolder> holders_of(const std::string& image) const;
 
  private:
+  // The entry for one node id. pop() lets an id be reused but a serial never is, so a cache can tell which
+  // nodes are new to it. Serials rise with ids.
   struct Slot {
     std::shared_ptr<const Node> node;
-    std::uint64_t serial;  // never reused, unlike the id, and rising with it
+    std::uint64_t serial;
   };
+  // The cached result of a selector, which covers the nodes whose serial is at most `up_to_serial`.
   struct Matches {
     NodeSet nodes;
     std::uint64_t up_to_serial = 0;

@@ -15,7 +15,7 @@ class NodeSet {
  public:
   static constexpr std::size_t kWordBits = 64;
 
-  // Empty, and never has to grow for the first `nodes` ids.
+  // Returns an empty set that need not reallocate for the first `nodes` ids.
   static NodeSet with_room_for(std::size_t nodes) {
     NodeSet set;
     set.words_.reserve((nodes + kWordBits - 1) / kWordBits);
@@ -39,14 +39,15 @@ class NodeSet {
   NodeSet& operator|=(const NodeSet& other);
   NodeSet& operator-=(const NodeSet& other);
 
+  // How much of one set lies in another.
   enum class Overlap : std::uint8_t { none, some, all };
-  // How much of this set lies in `other`.
+  // Returns how much of this set lies in `other`. The result is `none` if this set is empty.
   [[nodiscard]] Overlap overlap(const NodeSet& other) const;
   [[nodiscard]] bool intersects(const NodeSet& other) const;
   [[nodiscard]] bool empty() const { return !intersects(*this); }
   [[nodiscard]] int size() const;
 
-  // `visit` may erase the node that it is given.
+  // Visits the nodes in the order of their ids. `visit` may erase the node that it is given.
   template <typename Visit>
   void for_each(Visit visit) const {
     static_cast<void>(find_first([&](NodeId node) {

@@ -5,7 +5,9 @@
 namespace kubestow::schedule {
 namespace {
 
-// Takes the query's last negative requirement off it, and returns the query for the pods that this lets in.
+// Removes the query's last `NotIn` or `DoesNotExist` requirement, and returns a query for the pods that only
+// this requirement excluded. The original query equals the widened one minus the returned one. The result is
+// empty, and the query unchanged, if it has no such requirement.
 std::optional<PodQuery> widen(PodQuery& query) {
   std::vector<Requirement>& requirements = query.labels.requirements;
   const auto negative = std::find_if(requirements.rbegin(), requirements.rend(), [](const Requirement& each) {
@@ -90,8 +92,8 @@ CounterId PodCounters::counter_for(PodMatch match, const BoundPods& bound_pods) 
   return counter;
 }
 
-// The shapes that meet the query's most selective `In` or `Exists` requirement, or that are in its
-// namespaces.
+// Returns a superset of the shapes that match the query: those that meet its most selective `In` or `Exists`
+// requirement, or those in its namespaces if they are fewer. The caller tests each shape.
 std::vector<ShapeId> PodCounters::candidate_shapes(const PodQuery& query) const {
   using Lists = std::vector<const std::vector<ShapeId>*>;
   std::optional<Lists> best;

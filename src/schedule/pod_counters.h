@@ -17,9 +17,9 @@
 
 namespace kubestow::schedule {
 
-// The pods that match all the queries.
+// A description of the pods to count, which are those that match all the queries.
 struct PodMatch {
-  std::vector<PodQuery> queries;  // not empty
+  std::vector<PodQuery> queries;  // never empty
   bool counts_terminating = true;
 
   bool operator==(const PodMatch&) const = default;
@@ -29,21 +29,24 @@ struct PodMatch {
   }
 };
 
-// A counter that is added or taken away. "All pods but app=a" is all pods, less those with app=a: thousands
-// of such selectors then share the one wide counter, and a bind updates two counters and not thousands.
+// A counter that is added to a sum or subtracted from it. "All pods but app=a" is counted as all pods, minus
+// those with app=a. Thousands of such selectors then share one wide counter, so a bind updates two counters
+// and not thousands.
 struct SignedCounter {
   CounterId counter{};
   int sign = 1;
 };
+// The counters whose signed sum is the number of pods that match a PodMatch.
 using Tally = absl::InlinedVector<SignedCounter, 2>;
 
-// An affinity term of a bound pod, which acts on the pods that come after it.
+// An affinity or anti-affinity term of a bound pod, which acts on the pods that are placed after it. A term
+// with a negative requirement is split into a wider term and its exceptions, as SignedCounter describes.
 struct CarriedTerm {
   PodQuery targets;
   std::string topology_key;
   bool anti = false;
-  int weight = 0;  // 0: required
-  int sign = 1;    // -1 for the targets that a wider term must leave out
+  int weight = 0;  // 0 for a required term
+  int sign = 1;    // -1 for the exceptions that are subtracted from a wider term
 
   bool operator==(const CarriedTerm&) const = default;
   template <typename H>
@@ -52,33 +55,39 @@ struct CarriedTerm {
   }
 };
 
-// Keeps, per node, the counts that kube-scheduler recounts for every pod: how many pods match a
-// selector, and how many carry a term. A bind costs one update per counter that its shape touches.
+// The per-node counts that kube-scheduler recomputes for every pod: how many pods match a selector, and how
+// many carry an affinity term. They are kept up to date, so a bind costs one update for each counter that
+// includes the pod's shape.
 class PodCounters {
  public:
-  using NodeCounts = absl::flat_hash_map<NodeId, int>;  // sparse: no zeros
+  using NodeCounts = absl::flat_hash_map<NodeId, int>;  // has no entry for a count of zero
+  // An affinity term, and the counter of the bound pods that carry it.
   using Carriers = std::pair<const CarriedTerm, CounterId>;
-  // Calls its second argument with the node of each bound pod of the shape.
+  // A function that calls its second argument with the node of each bound pod of the shape.
   using BoundPods = std::function<void(ShapeId, const std::function<void(NodeId)>&)>;
 
   explicit PodCounters(const std::map<std::string, Labels>& namespace_labels);
 
   // Shapes must be added in the order of their ids, and `example` must outlive this object.
   void add_shape(const Pod& example);
+  // Records that a pod of the shape was bound to the node (`sign` is 1) or unbound from it (`sign` is -1).
   void count(ShapeId shape, NodeId node, int sign);
 
-  // The first call for a match counts the pods that are bound already.
+  // Returns the counters for the match. A new counter starts with the pods that `bound_pods` reports.
   Tally tally_for(PodMatch match, const BoundPods& bound_pods);
+  // Returns the affinity terms, of any known shape, that select pods of this shape.
   [[nodiscard]] std::vector<const Carriers*> terms_targeting(ShapeId shape) const;
   [[nodiscard]] std::size_t term_count() const { return terms_.size(); }
 
   [[nodiscard]] const NodeCounts& by_node(CounterId counter) const { return counts_[counter]; }
+  // Returns the counters that change when a pod of this shape is bound or unbound.
   [[nodiscard]] const std::vector<CounterId>& touched_by(ShapeId shape) const {
     return shapes_[shape].counters;
   }
   [[nodiscard]] bool matches(const PodQuery& query, ShapeId shape) const;
 
  private:
+  // What selectors see of one shape, and the counters that include its pods.
   struct ShapeEntry {
     const Pod* example;
     const Labels* namespace_labels;
@@ -95,7 +104,7 @@ class PodCounters {
   IdVector<ShapeId, ShapeEntry> shapes_;
   IdVector<CounterId, NodeCounts> counts_;
   absl::node_hash_map<std::string, Labels> namespace_labels_;
-  // A shape's namespace is filed here too, under the empty key.
+  // The shapes that have each label. A shape's namespace is indexed here too, as a label with an empty key.
   absl::flat_hash_map<LabelView, std::vector<ShapeId>> shapes_by_label_;
   absl::flat_hash_map<std::string_view, std::vector<ShapeId>> shapes_by_key_;
   absl::node_hash_map<PodMatch, CounterId> matchers_;

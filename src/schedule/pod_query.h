@@ -8,10 +8,10 @@
 
 namespace kubestow::schedule {
 
-// The pods that a rule is about.
+// A selection of pods by namespace and labels, as an affinity term or a spread constraint makes it.
 struct PodQuery {
   std::vector<std::string> namespaces;
-  std::optional<Selector> namespace_selector;  // adds to `namespaces`
+  std::optional<Selector> namespace_selector;  // selects namespaces in addition to `namespaces`
   Selector labels;
 
   [[nodiscard]] bool matches(const std::string& ns, const Labels& namespace_labels,
@@ -24,9 +24,10 @@ struct PodQuery {
   }
 };
 
-// Both are empty for a term without a selector, which matches no pod. They differ in one quirk of
-// kube-scheduler: on the pod being placed, a namespace selector that an unlabelled namespace would
-// satisfy selects every namespace.
+// These functions return the pods that a term of a bound pod, or of the incoming pod, selects. The result is
+// empty for a term without a selector, which matches no pod. The two differ in one quirk of kube-scheduler:
+// on the incoming pod, a namespace selector that an unlabelled namespace would satisfy selects every
+// namespace.
 std::optional<PodQuery> query_of_bound_term(const AffinityTerm& term, const std::string& own_namespace);
 std::optional<PodQuery> query_of_incoming_term(const AffinityTerm& term, const std::string& own_namespace);
 

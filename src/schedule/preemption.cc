@@ -5,22 +5,26 @@
 namespace kubestow::schedule {
 namespace {
 
-// A pod that has not started counts as starting now, which is after all that have.
+// kube-scheduler gives a pod that has not started the current time, which is later than every real start.
 std::int64_t start_time(const Pod& pod) {
   return pod.status.started.value_or(std::numeric_limits<std::int64_t>::max());
 }
 
+// A candidate, and the number of its victims whose preemption violates a PodDisruptionBudget.
 struct RankedCandidate {
   PreemptionCandidate eviction;
   int violations = 0;
 };
 
+// kube-scheduler's selection of victims for one pod, node by node. It only supposes changes in the filters,
+// and undoes them before it returns.
 class VictimSearch {
  public:
   VictimSearch(const Cluster& cluster, PodId pod, FilterChain& filters)
       : cluster_(cluster), priority_(cluster.state(pod).priority), filters_(filters) {}
 
-  // Empty if the node is no candidate, in which case `result` is told why.
+  // Selects the victims on one node. If the node is not a candidate, this records the reason in `result` and
+  // returns nothing.
   std::optional<RankedCandidate> try_node(NodeId node, Preemption& result) {
     std::vector<PodId> lower;
     if (cluster_.has_bound_pod_below(priority_)) {
@@ -41,7 +45,7 @@ class VictimSearch {
     return reprieve(node, std::move(lower));
   }
 
-  // Lower is better.
+  // Returns kube-scheduler's criteria for choosing among candidates, in order. The lowest tuple wins.
   [[nodiscard]] auto badness(const RankedCandidate& candidate) const {
     const std::vector<PodId>& victims = candidate.eviction.victims;
     std::int64_t priority_sum = 0;
@@ -60,7 +64,8 @@ class VictimSearch {
     absl::c_sort(pods, [&](PodId a, PodId b) { return rank(a) < rank(b); });
   }
 
-  // Whether evicting this pod too would overdraw a budget, given those evicted before it.
+  // Whether preempting this pod would violate a PodDisruptionBudget. `spent` counts the disruptions of the
+  // pods before it, and is updated.
   bool overdraws_budget(const Pod& pod, absl::flat_hash_map<const DisruptionBudget*, int>& spent) const {
     bool overdrawn = false;
     for (const DisruptionBudget& budget : cluster_.snapshot().budgets) {
@@ -73,7 +78,8 @@ class VictimSearch {
     return overdrawn;
   }
 
-  // Puts the removed pods back one by one, those that a budget protects first, wherever they leave room.
+  // Puts the removed pods back one by one, starting with those that a budget protects. A pod stays if the
+  // incoming pod still fits, and otherwise becomes a victim.
   RankedCandidate reprieve(NodeId node, std::vector<PodId> removed) {
     sort_by_importance(removed);
     absl::flat_hash_map<const DisruptionBudget*, int> spent;

@@ -8,6 +8,7 @@
 namespace kubestow::schedule {
 namespace {
 
+// The state of one call of run_queue().
 class QueueRun {
  public:
   QueueRun(Scheduler& scheduler, Preempt preempt)
@@ -47,12 +48,15 @@ class QueueRun {
     return true;
   }
 
+  // Whether an interchangeable pod has failed since the cluster last changed. If so, this pod would fail too,
+  // and need not be tried.
   [[nodiscard]] bool failed_alike(PodId pod) const {
     if (failures_as_of_ != cluster_.checkpoint()) return false;
     const auto failure = failures_.find(cluster_.state(pod).shape);
     return failure != failures_.end() && interchangeable(cluster_, failure->second, pod);
   }
 
+  // Preempts victims for the pod, and returns its node. The result is empty if preemption does not help.
   std::optional<NodeId> make_room(PodId pod) {
     if (!cluster_.has_bound_pod_below(cluster_.state(pod).priority) ||
         scheduler_.filters(pod).prefilter_reason())
@@ -71,7 +75,7 @@ class QueueRun {
   void evict(PodId victim) {
     cluster_.unbind(victim);
     const Pod& pod = cluster_.pod(victim);
-    // A pod that only this plan has placed was never running: it simply waits again.
+    // A victim that only this simulation placed was never running, so it returns to the queue itself.
     if (pod.node_name.empty()) {
       std::erase(outcome_.placed, victim);
       outcome_.pending.push_back(victim);

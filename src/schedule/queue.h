@@ -7,26 +7,30 @@
 
 namespace kubestow::schedule {
 
-// Adds the snapshot's pending pods to the cluster, and returns them in the order of the scheduler's
-// queue: by priority, then age. Pods that do not exist yet come last, daemons first, in input order.
+// Adds the snapshot's pending pods to the cluster, and returns them in the order of the scheduler's queue: by
+// priority, then age. Within a priority, pods that do not exist yet come last, with DaemonSet pods first and
+// otherwise in input order.
 std::vector<PodId> enqueue_pending_pods(Cluster& cluster);
 
+// What happened to the pods in one call of run_queue().
 struct QueueOutcome {
+  // A preemption victim, and the node that it left.
   struct Evicted {
     PodId pod;
     NodeId from;
   };
-  std::vector<PodId> placed;   // in order; they are bound now
-  std::vector<PodId> pending;  // includes replacements for victims
+  std::vector<PodId> placed;   // the pods that were bound, in that order
+  std::vector<PodId> pending;  // the pods that found no node, including replacements for victims
   std::vector<Evicted> evicted;
   std::vector<PodId> lost;  // victims that nothing replaces
-  std::size_t work = 0;     // roughly proportional to the time that it took
+  std::size_t work = 0;     // a deterministic measure that is roughly proportional to the time taken
 };
 
+// Whether a pod that fits no node may preempt others.
 enum class Preempt : bool { no, yes };
 
-// Schedules the pods in turn, and tries the stuck ones again for as long as any other is placed.
-// Victims leave at once, and their controllers' replacements join the queue.
+// Schedules the pods in turn, and retries the pending ones for as long as any other pod is placed. Preemption
+// victims leave at once, and their controllers' replacements join the queue.
 QueueOutcome run_queue(Scheduler& scheduler, std::vector<PodId> queue, Preempt preempt);
 
 }  // namespace kubestow::schedule

@@ -104,7 +104,8 @@ const Ranking::RatedClasses& Ranking::by_rule_total(const NodeSet& feasible) {
 }
 
 NodeId Ranking::best(const NodeSet& feasible, std::size_t start) {
-  // Where many nodes are alike, they are all overrated alike.
+  // Identical nodes all have the same loose bound, and correcting them one block at a time would be slow.
+  // After this many loose bounds, the whole column is scored exactly.
   constexpr int kMostOverrated = 8;
   by_rule_total(feasible);
   for (int overrated = 0;; ++overrated) {
@@ -125,6 +126,7 @@ NodeId Ranking::best_by_column(const NodeSet& feasible, std::size_t start) {
   int best_total = -1;
   std::size_t best_node = 0;
   for (const auto& [rule_total, each] : by_rule_total_) {
+    // The classes are sorted by rule total, so if this one cannot reach the best total, no later one can.
     if (rule_total + ceiling < best_total) break;
     const int highest =
         by_rule_total_.size() == 1 ? ceiling : kernel::highest_score(column, each->nodes.words());

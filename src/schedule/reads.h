@@ -4,7 +4,7 @@
 
 namespace kubestow::schedule {
 
-// What a filter or a score reads when it judges one node for one pod.
+// What a filter or a score reads when it evaluates one node for one pod.
 enum class Reads : std::uint8_t {
   // The node's own fields. No other pod matters.
   node,
@@ -14,7 +14,8 @@ enum class Reads : std::uint8_t {
   // The node's fields, and the pods that FilterPlugin::conflict() names. Such a pod can make a feasible node
   // infeasible, but never the reverse. This is for filters only.
   conflicting_pods,
-  // The node's fields, and the counts of the DomainRules that it lists, with the effects that they state.
+  // The node's fields, and the counts of the DomainRules that the filter or score lists, with the effects
+  // that those rules state.
   domain_counts,
   // Any part of the cluster, in any way. No shortcut is taken for such a pod.
   anything,

@@ -7,6 +7,7 @@
 namespace kubestow::schedule {
 namespace {
 
+// The arguments of one REASON in filters.def.
 struct ReasonFacts {
   BlockerRule rule;
   bool resolvable;

@@ -11,7 +11,7 @@
 
 namespace kubestow::schedule {
 
-// What users see as a stuck pod's blockers.
+// The categories under which users see the reasons that a pod is pending.
 enum class BlockerRule : std::uint8_t {
   resources,
   pod_limit,
@@ -31,36 +31,37 @@ enum class BlockerRule : std::uint8_t {
 
 std::string_view name_of(BlockerRule rule);
 
-// Each reason for which kube-scheduler turns a node down.
+// The reasons for which kube-scheduler's filters reject a node.
 enum class ReasonCode : std::uint8_t {
 #define FILTER(make)
 #define REASON(name, ...) name,
 #include "schedule/filters/filters.def"
 };
 
+// One reason why a filter rejects a node.
 struct Reason {
   ReasonCode code{};
-  ResourceId resource{};  // for the two resource reasons
+  ResourceId resource{};  // the resource, for `resource_in_use` and `resource_too_small`
 
   auto operator<=>(const Reason&) const = default;
 };
 
-// Why one filter turns one node down. Empty if it does not.
+// The reasons why a node is rejected. The list is empty if the node passes.
 using Reasons = absl::InlinedVector<Reason, 3>;
 
-// kube-scheduler's own words.
+// Returns the reason in kube-scheduler's own words.
 std::string text_of(const Reason& reason, const ResourceTable& resources);
-// The same words, made to follow a subject such as "2 of 3 nodes".
+// Returns kube-scheduler's words in a form that can be appended to a subject such as "2 of 3 nodes".
 std::string predicate_of(const Reason& reason, const ResourceTable& resources);
 BlockerRule rule_of(ReasonCode code);
-// False if evicting pods from the node could not help.
+// Returns false if any of the reasons is one that removing pods from the node cannot cure.
 bool preemption_may_help(const Reasons& reasons);
 
-// A pod that is turned down before any node is looked at.
+// The reason why a pod is rejected in the PreFilter phase, before any node is checked.
 struct PreFilterReason {
   BlockerRule rule{};
-  std::string text;  // kube-scheduler's own words
-  std::string detail;
+  std::string text;    // kube-scheduler's own words
+  std::string detail;  // kubestow's explanation, for a Blocker
 };
 
 }  // namespace kubestow::schedule

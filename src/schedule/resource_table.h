@@ -11,27 +11,30 @@
 
 namespace kubestow::schedule {
 
+// An amount of one resource, in the units of scheduler_amount().
 struct ResourceAmount {
   ResourceId resource;
   std::int64_t amount;
 };
 
-// A pod's requests as the scheduler's integers.
+// What a bound pod takes from its node, in the units of scheduler_amount().
 struct Footprint {
-  std::vector<ResourceAmount> requests;  // the positive ones, and one pod slot
-  std::int64_t scored_cpu = 0;           // what it adds to its node in the Fit score
+  std::vector<ResourceAmount> requests;  // the positive requests, and one pod slot
+  // The amounts that the pod adds to its node's usage in the NodeResourcesFit score.
+  std::int64_t scored_cpu = 0;
   std::int64_t scored_memory = 0;
 
   [[nodiscard]] std::int64_t request(ResourceId resource) const;
 };
 
-// What each node has and what its pods have requested, as one column per resource. Columns are padded
-// with zeros to whole NodeSet words, and move only when a node is added.
+// The allocatable and requested resources of every node, as one column for each resource. Columns are padded
+// with zeros to whole NodeSet words. Their data moves only when a node is added, so filters and scores may
+// keep pointers to it until then.
 class ResourceTable {
  public:
   using Column = IdVector<NodeId, std::int64_t>;
 
-  // Cpu or memory in single precision, which is enough to bound a score and halves the work.
+  // The cpu or memory columns in single precision, which is enough to bound a score and halves the work.
   struct Gauge {
     IdVector<NodeId, float> per_unit;  // 1 / allocatable, or 0 where there is none
     IdVector<NodeId, float> requested;
@@ -40,12 +43,15 @@ class ResourceTable {
 
   ResourceTable();
 
+  // Returns the id of the resource, and adds columns for it if it is new.
   ResourceId id(const std::string& name);
   [[nodiscard]] const std::string& name(ResourceId resource) const { return resources_[resource].name; }
   [[nodiscard]] std::size_t resource_count() const { return resources_.size(); }
   Footprint footprint(const PodSpec& spec);
 
   void set_allocatable(NodeId node, const ResourceList& allocatable);
+  // Adds the footprint to the node's usage (`sign` is 1) or subtracts it (`sign` is -1). Throws InputError if
+  // a total would exceed 2^62.
   void charge(NodeId node, const Footprint& footprint, int sign);
 
   [[nodiscard]] std::size_t padded_size() const { return scored_cpu_.size(); }
@@ -53,16 +59,19 @@ class ResourceTable {
     return resources_[resource].allocatable;
   }
   [[nodiscard]] const Column& requested(ResourceId resource) const { return resources_[resource].requested; }
-  // As `requested`, but with the Fit score's charge for containers that request no cpu or memory.
+  // Returns the usage that the NodeResourcesFit score sees. Unlike requested(), it includes a nominal amount
+  // for each container that requests no cpu or memory.
   [[nodiscard]] const Column& scored(ResourceId resource) const;
-  // Null for other resources than cpu and memory.
+  // Returns null for any resource other than cpu and memory.
   [[nodiscard]] const Gauge* gauge(ResourceId resource) const;
-  // For each NodeSet word, an amount that all its nodes have free. It does not rise when pods leave.
+  // Returns, for each NodeSet word, a lower bound on the amount that each of its nodes has free. The bound
+  // does not rise when pods leave, which is safe because a low bound only makes the filter check more nodes.
   [[nodiscard]] const std::vector<std::int64_t>& assured_room(ResourceId resource) const {
     return resources_[resource].assured_room;
   }
 
  private:
+  // The columns of one resource.
   struct Resource {
     std::string name;
     Column allocatable;

@@ -19,7 +19,8 @@ bool Scheduler::can_catch_up(PodId pod) const {
   if (!filters_ || layout_ != cluster_.layout()) return false;
   const PodState& before = cluster_.state(pod_);
   const PodState& now = cluster_.state(pod);
-  // A filter that may read anything, or reads claims, cannot be trusted to follow a change by itself.
+  // A plugin that may read anything, or that reads claims, cannot be updated from a Change alone. Its cached
+  // state is reused only for the same pod on an unchanged cluster.
   if (filters_->reads_anything() || (ranking_ && ranking_->reads_anything()) || !before.claims.empty() ||
       !now.claims.empty())
     return pod == pod_ && revision_ == cluster_.revision();

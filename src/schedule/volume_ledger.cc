@@ -41,7 +41,8 @@ ClaimId VolumeLedger::add(VolumeClaim claim, bool exists) {
 std::vector<ClaimId> VolumeLedger::resolve(const Pod& pod) {
   std::vector<ClaimId> claims;
   for (const ClaimUse& use : pod.claims) {
-    // On an assumed cluster a claim restricts nothing until it has a zone, and only a pod's own gets one.
+    // On an assumed cluster, a claim restricts nothing until it has been provisioned somewhere. Only claims
+    // that are created for a pod from a template are provisioned, so the others are left out.
     if (storage_.provisions_any_claim && !use.created_from) continue;
     const auto known = by_name_.find(pod.ns + "/" + use.name);
     if (known != by_name_.end()) {

@@ -42,6 +42,7 @@ void merge_label_keys(std::optional<Selector>& selector, const std::vector<std::
   }
 }
 
+// Returns the class of this name, or the global default if `name` is empty. Returns null if there is none.
 const PriorityClass* find_priority_class(const Snapshot& snapshot, const std::string& name) {
   static const std::array<PriorityClass, 2> kSystemClasses = {
       {{"system-cluster-critical", 2'000'000'000}, {"system-node-critical", 2'000'001'000}}};
@@ -50,13 +51,15 @@ const PriorityClass* find_priority_class(const Snapshot& snapshot, const std::st
   }
   const PriorityClass* found = nullptr;
   for (const PriorityClass& candidate : snapshot.priority_classes) {
-    // Of several defaults, the lowest counts.
+    // If several classes are the global default, the one with the lowest value applies.
     const bool applies = name.empty() ? candidate.global_default : candidate.name == name;
     if (applies && (found == nullptr || candidate.value < found->value)) found = &candidate;
   }
   return found;
 }
 
+// Returns the volume that the claim binds to without waiting for a pod, or null. A volume that the claim
+// names or that is reserved for it comes first, and otherwise the smallest one that suits it.
 Volume* volume_bound_at_once(Storage& storage, const VolumeClaim& claim) {
   const StorageClass* storage_class = storage.class_of(claim);
   const bool waits = storage_class != nullptr && storage_class->waits_for_consumer;

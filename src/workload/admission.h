@@ -4,25 +4,31 @@
 
 namespace kubestow::workload {
 
-// Narrows the selectors by the pod's own values of their matchLabelKeys and mismatchLabelKeys.
+// Merges `matchLabelKeys` and `mismatchLabelKeys` into the spec's selectors, with the values that those keys
+// have in the pod's `labels`.
 void apply_label_keys(PodSpec& spec, const Labels& labels);
 
-// What the API server does to a pod or claim when it is created.
+// The defaulting and admission that the API server applies to a new pod or claim. The snapshot and the
+// warnings must outlive this object.
 class Admission {
  public:
   Admission(const Snapshot& snapshot, Warnings& warnings) : snapshot_(snapshot), warnings_(warnings) {}
 
-  // `pod` gives the namespace, labels and source. A stored pod has been admitted before, under
-  // policies that may have changed since, so it gets only the steps that are safe to repeat.
+  // Returns the spec as the API server would store it. `pod` gives the namespace, labels and source. A stored
+  // pod has been admitted before, under policies that may have changed since, so it gets only the steps that
+  // are safe to repeat.
   [[nodiscard]] PodSpec admit(PodSpec spec, const Pod& pod) const;
 
-  // What kubestow's own webhook adds before that, if the pod's namespace has opted in.
+  // Adds the spread constraints of kubestow's own webhook, if the pod's namespace has opted in. Call this
+  // before admit().
   void add_default_spread(PodSpec& spec, const Pod& pod, const std::string& revision_label) const;
 
-  // For a claim that a controller is yet to create from a template.
+  // Admits a claim that a controller will create from a template. The claim gets the default class if it
+  // names none, and is marked `assumed_to_follow_pod` if its class provisions immediately.
   [[nodiscard]] VolumeClaim admit_future_claim(VolumeClaim claim) const;
 
-  // Gives the input's claims their default class, and the volumes that would be bound to them at once.
+  // Gives the input's claims their default class, and binds those that the volume controller would bind
+  // immediately to an existing volume.
   void settle_claims(Storage& storage) const;
 
  private:

@@ -15,7 +15,7 @@ namespace {
 
 bool is_zone_key(const std::string& key) { return key.ends_with("zone"); }
 
-// Values worth trying for a label that must meet this requirement.
+// Returns candidate values for a label that must meet this requirement. The caller tests each one.
 std::vector<std::string> witnesses(const Requirement& requirement) {
   std::int32_t bound = 0;
   if (requirement.op == Operator::in) return requirement.values;
@@ -26,7 +26,8 @@ std::vector<std::string> witnesses(const Requirement& requirement) {
   return {std::to_string(std::int64_t{bound} + (requirement.op == Operator::less_than ? -1 : 1))};
 }
 
-// Labels that meet every requirement, or nothing if the requirements contradict each other.
+// Returns node labels that meet every requirement. The result is empty if none are found, as when the
+// requirements contradict each other.
 std::optional<Labels> satisfy(const Selector& wanted) {
   Labels labels = {{std::string(label::kOs), "linux"}, {std::string(label::kArch), "amd64"}};
   for (const Requirement& requirement : wanted.requirements) {
@@ -45,16 +46,19 @@ std::optional<Labels> satisfy(const Selector& wanted) {
   return wanted.matches(labels) ? std::optional(labels) : std::nullopt;
 }
 
-// What the input's pods ask of nodes.
+// The labels, names and capacity that the input's pods need from the assumed nodes.
 struct Demands {
-  std::vector<Selector> pools;  // selectors that contradict each other need separate nodes
+  // One selector for each pool of like nodes. Selectors that contradict each other need separate pools.
+  std::vector<Selector> pools;
   std::set<std::string> zones;
   std::set<std::string> node_names;
   std::set<std::string> topology_keys = {std::string(label::kHostname), std::string(label::kZone)};
   ResourceList total_requests;
   std::int64_t pods = 0;
-  std::int64_t largest_workload = 1;  // with its surge
+  std::int64_t largest_workload = 1;  // the most pods of one workload, including its surge
 
+  // Records the zones and node names that the term asks for, and merges its other requirements into the first
+  // pool that they do not contradict.
   void add_term(const NodeSelectorTerm& term) {
     Selector for_pool;
     for (const Requirement& requirement : term.labels.requirements) {
@@ -114,7 +118,8 @@ Demands collect_demands(const Snapshot& snapshot) {
   return demands;
 }
 
-// A workload may be tried at a size for which it has no pods yet.
+// Adds the demands of each workload at the largest size at which it may be tried, such as its
+// HorizontalPodAutoscaler's maximum. The snapshot has no pods for that size.
 void add_largest_sizes(const Snapshot& snapshot, const AssumedClusterOptions& options, Demands& demands) {
   std::map<std::string, int> maximums;
   for (const Hpa& autoscaler : snapshot.hpas) maximums[autoscaler.workload] = autoscaler.max_replicas;
@@ -151,7 +156,8 @@ std::shared_ptr<Node> make_node(const std::string& name, const std::string& zone
     node->labels.set_if_absent(key, key.ends_with("region") ? "region-1" : finer_than_region);
   }
   node->allocatable = {{"cpu", Quantity::units(64)}, {"memory", Quantity::units(256 * kGibibyte)}};
-  // So much that where other pods go hardly moves a node's score.
+  // Each node gets at least 128 times the total requests, so that the placement of other pods hardly moves
+  // its score.
   ResourceList ample = demands.total_requests;
   for (int doubling = 0; doubling < 7; ++doubling) add_to(ample, ResourceList(ample));
   raise_to(node->allocatable, ample);

@@ -6,13 +6,16 @@
 
 namespace kubestow::workload {
 
+// The size of the cluster that is assumed when the input has no Node or NodeGroup.
 struct AssumedClusterOptions {
   int zones = 3;
-  std::optional<int> nodes_per_zone;  // default: enough for the largest workload and its surge
-  int replicas = 0;                   // a further size at which the workloads will be tried
+  std::optional<int> nodes_per_zone;  // by default, enough for the largest workload and its surge
+  int replicas = 0;                   // a further replica count for which the cluster must have room
 };
 
-// Gives a snapshot without nodes a cluster on which only the pods' own rules can keep them out.
+// Adds synthetic nodes to a snapshot that has none. The nodes have ample room and satisfy every node
+// selector, so only the pods' own rules can keep them pending. Throws InputError if too many nodes would be
+// needed.
 void assume_cluster(Snapshot& snapshot, const AssumedClusterOptions& options);
 
 }  // namespace kubestow::workload

@@ -14,21 +14,23 @@ struct BudgetStatus {
   int disruptions_allowed = 0;
 };
 
-// What the disruption controller sees of one budget's pods.
+// The counts that the disruption controller takes of the pods that one PodDisruptionBudget covers.
 struct BudgetCoverage {
   int pods = 0;
   int healthy = 0;
-  // The replicas that their controllers want. Empty if one has no scale, such as a DaemonSet.
+  // The total of the replicas that the pods' controllers want. It is empty if a controller has no scale, as a
+  // DaemonSet has none, or is not in the input.
   std::optional<int> scale = 0;
-  bool lacks_controller = false;  // the scale is empty only because one is not in the input
+  bool lacks_controller = false;  // whether `scale` is empty because a controller is not in the input
 
-  // Empty if the controller cannot work it out, and then allows no disruption.
+  // Returns how many pods must stay healthy. The result is empty if the disruption controller cannot work
+  // that out, in which case it allows no disruption.
   [[nodiscard]] std::optional<int> desired_healthy(const DisruptionBudget& budget) const;
   [[nodiscard]] int disruptions_allowed(const DisruptionBudget& budget) const;
   [[nodiscard]] BudgetStatus status(const DisruptionBudget& budget) const;
 };
 
-// One for each of the snapshot's budgets.
+// Returns the coverage of each of the snapshot's budgets, in the order of `snapshot.budgets`.
 std::vector<BudgetCoverage> budget_coverage(const Snapshot& snapshot);
 
 std::vector<const DisruptionBudget*> budgets_of(const Pod& pod, const Snapshot& snapshot);

@@ -25,6 +25,7 @@ std::shared_ptr<Pod> daemon_pod(const DaemonTemplate& daemon, const Node& node) 
   pod->pinned_node = node.name;
   for (ClaimUse& use : claim_uses(pod->name, {}, daemon.ephemeral_claims))
     pod->claims.push_back(std::move(use));
+  // The eligible domains of a hard spread constraint depend on node affinity, so the pin must be in the spec.
   if (pod->spec->has_hard_spread()) {
     auto spec = std::make_shared<PodSpec>(*pod->spec);
     spec->node_affinity.required = NodeSelector::named(node.name);

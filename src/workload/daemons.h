@@ -10,12 +10,14 @@ namespace kubestow::workload {
 // Adds the tolerations that the DaemonSet controller gives to all its pods.
 void add_daemon_tolerations(PodSpec& spec);
 
+// Whether the DaemonSet controller creates a pod for this node. The pod may still not fit there.
 bool runs_on(const DaemonTemplate& daemon, const Node& node);
 
-// The daemon's pod for this node: pinned to it, and not yet bound.
+// Makes the DaemonSet's pod for this node. The pod is pinned to the node, but not yet bound.
 std::shared_ptr<Pod> daemon_pod(const DaemonTemplate& daemon, const Node& node);
 
-// A template that repeats a running daemon or static pod whose DaemonSet is not in the input.
+// Makes a template that repeats a running pod on other nodes. This is for a static pod, or for a pod whose
+// DaemonSet is not in the input.
 DaemonTemplate daemon_like(const Pod& running);
 
 }  // namespace kubestow::workload

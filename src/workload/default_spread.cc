@@ -22,7 +22,8 @@ std::vector<SpreadConstraint> default_spread(const PodSpec& spec, const Labels& 
   }
   SpreadConstraint by_zone = by_host;
   by_zone.topology_key = label::kZone;
-  // A node that lacks one key gets no score from any of the constraints.
+  // A node that lacks one topology key gets no score from any constraint, so the zone constraint is left out
+  // of a cluster without zones.
   return has_zones ? std::vector{by_zone, by_host} : std::vector{by_host};
 }
 

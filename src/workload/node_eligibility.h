@@ -7,26 +7,28 @@
 
 namespace kubestow::workload {
 
-// Which nodes a pod's selectors and tolerations admit, whatever runs on them. The parts of Kubernetes that
-// ask this differ in what they count, so each has a constructor. The result points into the spec and the
-// profile.
+// A test of which nodes a pod's selectors and tolerations admit, whatever runs on those nodes. The Kubernetes
+// components that ask this question differ in what they check, so each has its own factory function. The
+// result points into the spec and the profile, which must outlive it.
 struct NodeEligibility {
-  // What kube-scheduler's filters require. `profile` is null for a scheduler that is not modelled.
+  // Admits the nodes that kube-scheduler's selector, taint and cordon filters pass. `profile` is null for a
+  // scheduler that is not modelled.
   static NodeEligibility for_scheduler(const PodSpec& spec, const Profile* profile);
-  // The nodes that form the domains of a spread constraint, by its two policies. The profile's
-  // `addedAffinity` and cordons do not count.
+  // Admits the nodes that form the domains of a spread constraint, according to its `nodeAffinityPolicy` and
+  // `nodeTaintsPolicy`. The profile's `addedAffinity` and cordons do not count.
   static NodeEligibility for_spread(const PodSpec& spec, const SpreadConstraint& constraint);
-  // The nodes on which the DaemonSet controller creates a pod. It knows nothing of the scheduler's profile.
+  // Admits the nodes for which the DaemonSet controller creates a pod. That controller does not know the
+  // scheduler's profile.
   static NodeEligibility for_daemon(const DaemonTemplate& daemon);
 
-  // Whether the node matches both selectors.
+  // Whether the node matches both `required` and `enforced`.
   [[nodiscard]] bool selects(const Node& node) const;
-  // Whether it also has no taint or cordon that keeps the pod off.
+  // Whether selects() is true, and the node has no taint or cordon that keeps the pod off.
   [[nodiscard]] bool admits(const Node& node) const;
 
   std::optional<NodeSelector> required;                    // `nodeSelector` and required node affinity
   const NodeSelector* enforced = nullptr;                  // the profile's `addedAffinity`
-  std::optional<std::span<const Toleration>> tolerations;  // If it is empty, taints do not count.
+  std::optional<std::span<const Toleration>> tolerations;  // unset if taints do not count
   bool avoids_cordons = false;
 };
 

@@ -5,7 +5,7 @@
 namespace kubestow::workload {
 namespace {
 
-// Longer than any real chain of owners, so that a cycle of references ends.
+// This is longer than any real chain of owners. It only stops a cycle of owner references.
 constexpr int kLongestChain = 16;
 
 std::string object_key(const std::string& ns, const OwnerRef& object) {
@@ -19,7 +19,8 @@ const typename Map::mapped_type& find_or_empty(const Map& map, const typename Ma
   return found != map.end() ? found->second : kEmpty;
 }
 
-// A pod whose owner is missing from the input can still be a workload's, if that could own its owner.
+// Whether the workload may be matched by selector to an object with this owner reference. An owner that is
+// missing from the input is no obstacle if the workload could own it, as a Deployment owns a ReplicaSet.
 bool could_own(const Workload& workload, const PodSet& set, const OwnerRef& owner) {
   if (!owner) return true;
   return owner.name.starts_with(set.name) &&

@@ -11,26 +11,30 @@
 
 namespace kubestow::workload {
 
-// Which pods and workloads belong to which: by owner references, or else by selector.
-// It points into the snapshot's workloads, which must stay where they are.
+// An index of which workload owns each pod and each other workload. It follows owner references, and falls
+// back on selectors. It points into the snapshot's workloads, which must not move.
 class Ownership {
  public:
   // Sets every pod's `workload` and `controller_selector`.
   explicit Ownership(Snapshot& snapshot);
 
-  // The workload itself if nothing in the input owns it.
+  // Returns the end of the workload's chain of owners, which is the workload itself if nothing in the input
+  // owns it.
   [[nodiscard]] const Workload& topmost(const Workload& workload) const;
   [[nodiscard]] const std::vector<const Workload*>& children(const Workload& workload) const;
-  // The pods that count as replicas of this set, whatever their phase.
+  // Returns the pods that count as replicas of this set, whatever their phase.
   [[nodiscard]] const std::vector<Pod*>& members(const PodSet& set) const;
 
  private:
+  // A PodSet together with its workload. Both are null if no owner was found.
   struct OwningSet {
     const Workload* workload = nullptr;
     const PodSet* set = nullptr;
     bool operator==(const OwningSet&) const = default;
   };
 
+  // Follows `owner` through the OwnerLinks to the first workload that is in the input. Returns null if the
+  // chain reaches none.
   [[nodiscard]] const Workload* nearest_known(const std::string& ns, OwnerRef owner) const;
   [[nodiscard]] OwningSet find_by_selector(const std::string& ns, const std::string& name,
                                            const Labels& labels, const OwnerRef& owner) const;

@@ -85,7 +85,7 @@ void PodFactory::give_stable_identity(Pod& pod, int ordinal) const {
   apply_label_keys(spec, *pod.labels);
   if (spec != *pod.spec) pod.spec = std::make_shared<const PodSpec>(std::move(spec));
   for (const VolumeClaim& claim : persistent_) {
-    // A volume of the template's name is a placeholder, which the controller replaces.
+    // A claim with the same name as the claim template is a placeholder, which the controller replaces.
     std::erase_if(pod.claims, [&](const ClaimUse& use) { return use.name == claim.name; });
     pod.claims.push_back({claim.name + "-" + pod.name, std::make_shared<const VolumeClaim>(claim)});
   }
@@ -98,7 +98,8 @@ PodPtr replacement_for(const Pod& deleted) {
       !deleted.labels->contains(kPodNameLabel)) {
     pod->name += "-replacement";
   }
-  // A generic ephemeral volume goes with its pod, and so does not tie the next one to its zone.
+  // A generic ephemeral volume is deleted with its pod, so the replacement gets a new claim and is not tied
+  // to the old volume's zone.
   for (ClaimUse& use : pod->claims) {
     if (use.created_from && use.name.starts_with(deleted.name + "-")) use.name += "-replacement";
   }

@@ -7,22 +7,26 @@
 
 namespace kubestow::workload {
 
-// The selector that default spreading uses for a pod of this set with these labels; empty if none.
+// Returns the selector that default topology spreading uses for a pod of this set with these labels. The
+// result is empty unless the set behaves as a Deployment, ReplicaSet or StatefulSet.
 std::optional<Selector> controller_selector_of(const PodSet& set, const Labels& labels);
 
-// The number in the name of a StatefulSet's pod.
+// Returns the ordinal in the name of a StatefulSet's pod. The result is empty if the name is not `set_name`,
+// a hyphen and a number.
 std::optional<int> ordinal_of(const Pod& pod, const std::string& set_name);
 
-// Makes pods as a set's controller would and the API server would admit them.
+// A factory for the pods of one PodSet, as its controller would create them and the API server would admit
+// them.
 class PodFactory {
  public:
-  // `owner` is the set's own workload, and `top` the topmost.
+  // `owner` is the workload that contains the set, and `top` is its topmost owner. The pods are made from the
+  // template `written`, and carry `revision` in the set's revision label.
   PodFactory(const Admission& admission, const Workload& owner, const Workload& top, const PodSet& set,
              const PodTemplate& written, const std::optional<std::string>& revision);
 
-  // Unbound, unless the template names a node.
+  // Makes the pod with this ordinal. The pod is unbound, unless the template sets `nodeName`.
   [[nodiscard]] std::shared_ptr<Pod> replica(int ordinal) const;
-  // Only for a DaemonSet.
+  // Returns the template for each node's pod. The set must be a DaemonSet.
   [[nodiscard]] DaemonTemplate daemon() const { return {model_, ephemeral_, daemon_nodes_}; }
 
  private:
@@ -36,7 +40,8 @@ class PodFactory {
   std::vector<VolumeClaim> persistent_;
 };
 
-// The pod that a controller creates in place of one that was deleted; null if none would.
+// Returns the unbound pod that a controller creates in place of a deleted one. Returns null if the pod has no
+// controller, or was terminating already.
 PodPtr replacement_for(const Pod& deleted);
 
 }  // namespace kubestow::workload

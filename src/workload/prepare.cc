@@ -11,7 +11,8 @@ namespace kubestow::workload {
 namespace {
 
 void admit_written_pods(Snapshot& snapshot, const Admission& admission) {
-  // The key keeps the written spec alive, so that its address cannot be reused.
+  // Admission depends only on the fields of this key, so pods that agree on them share one result. The key
+  // keeps the written spec alive, so that its address cannot be reused.
   using Written = std::tuple<std::shared_ptr<const PodSpec>, const Labels*, std::string, bool>;
   absl::flat_hash_map<Written, std::shared_ptr<const PodSpec>> admitted;
   Interner<PodSpec> specs;
@@ -27,7 +28,8 @@ void admit_written_pods(Snapshot& snapshot, const Admission& admission) {
   }
 }
 
-// Charts leave `replicas` out when an autoscaler owns it.
+// Makes each HorizontalPodAutoscaler's minimum the default size of its workload. Helm charts leave `replicas`
+// out when an autoscaler controls it.
 void apply_autoscaler_minimums(Snapshot& snapshot) {
   absl::flat_hash_map<std::string, int> minimums;
   for (const Hpa& autoscaler : snapshot.hpas) minimums[autoscaler.workload] = autoscaler.min_replicas;
@@ -91,7 +93,7 @@ void warn_about_gaps(Snapshot& snapshot) {
   }
 }
 
-// Without `assumed`, nothing is made up.
+// If `assumed` is null, no synthetic pods or nodes are added.
 Snapshot prepared(Snapshot snapshot, const AssumedClusterOptions* assumed) {
   const Admission admission(snapshot, snapshot.warnings);
   admission.settle_claims(snapshot.storage);

@@ -10,7 +10,8 @@ namespace kubestow::workload {
 // Adds a warning for whatever bears on placement but is not modelled.
 Snapshot prepare(Snapshot written, const AssumedClusterOptions& assumed = {});
 
-// The same for a live cluster, whose controllers make their own pods: it invents no pod and no node.
+// Prepares the snapshot of a live cluster as prepare() does, but adds no synthetic pod or node, because the
+// cluster's controllers create their own pods.
 Snapshot prepare_as_observed(Snapshot observed);
 
 }  // namespace kubestow::workload

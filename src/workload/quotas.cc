@@ -28,7 +28,7 @@ bool covers(const Quota& quota, const Pod& pod) {
   return quota.scopes.matches(scopes);
 }
 
-// A name in a quota, such as "limits.cpu".
+// A key of a quota's `hard` list, such as "limits.cpu", split into the resource and whether limits count.
 struct Tracked {
   bool limit = false;
   std::string_view resource;
@@ -38,7 +38,8 @@ struct Tracked {
   }
 };
 
-// A quota on cpu or memory refuses a container that does not state it.
+// A quota on cpu or memory refuses a pod with a container that does not state that amount. This returns the
+// quota's keys that the pod leaves out, joined by commas.
 std::string missing_amounts(const PodSpec& spec, const Quota& quota) {
   std::vector<std::string_view> missing;
   for (const auto& [name, most] : quota.hard) {
@@ -117,7 +118,7 @@ void apply_quotas(Snapshot& snapshot) {
   for (auto& [ns, quotas] : by_namespace) {
     for (auto& [quota, used] : quotas) {
       auto amount = used.begin();
-      // The status also counts pods that the input leaves out.
+      // The larger figure is kept, because the quota's status also counts pods that the input leaves out.
       for (const auto& [name, most] : quota->hard)
         raise_to(quota->used, {{name, Quantity::thousandths(*amount++)}});
       used = current_use(*quota);

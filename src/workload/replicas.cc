@@ -59,7 +59,7 @@ int ReplicaMaker::missing_count(const Workload& workload, const PodSet& set) con
   }
   int wanted = set.wanted();
   if (set.controller == Controller::job) {
-    // A CronJob that a cluster has seen runs only through its Jobs. A new one is planned for one run.
+    // A CronJob that a cluster has seen has pods only through its Jobs. A new CronJob is planned for one run.
     const bool idle =
         workload.kind == "CronJob" && (workload.status.reported || !ownership_.children(workload).empty());
     const int succeeded =
@@ -73,7 +73,7 @@ int ReplicaMaker::missing_count(const Workload& workload, const PodSet& set) con
 bool ReplicaMaker::has_new_template(const Workload& workload, const PodSet& set) const {
   std::vector<const Workload*> replica_sets = ownership_.children(workload);
   std::erase_if(replica_sets, [](const Workload* child) { return child->kind != "ReplicaSet"; });
-  // An operator fills a template in, so its ReplicaSets never equal what its resource says.
+  // An operator adds to the template, so its ReplicaSets never equal what the custom resource says.
   if (workload.custom || replica_sets.empty()) return set.earlier_pod.has_value();
   return absl::c_none_of(replica_sets,
                          [&](const Workload* child) { return same_template(set, child->sets[0]); });
@@ -102,7 +102,7 @@ void ReplicaMaker::withdraw_unwanted_pods(const Workload& workload, const PodSet
   }
 }
 
-// The revision that new pods belong to; empty if the set's pods do without the label.
+// Returns the revision that new pods belong to. The result is empty if the set's pods have no revision label.
 std::optional<std::string> ReplicaMaker::revision(const Workload& workload, const PodSet& set) const {
   if (set.revision_label.empty()) return std::nullopt;
   if (!set.outdated && !workload.status.update_revision.empty()) return workload.status.update_revision;

@@ -13,26 +13,29 @@ namespace kubestow::workload {
 // Something that a pod asks of its node and that no filter checks.
 enum class UnmodelledRequirement : std::uint8_t { none, device_claims, unknown_field, in_tree_disk };
 
-// The words for it that follow "has", such as "dynamic resource claims, which are not modelled".
+// Returns a phrase for the requirement that can follow "has", such as "dynamic resource claims, which are not
+// modelled".
 std::string_view describe(UnmodelledRequirement requirement);
 
-// All that keeps the model from knowing where a pod can run. No command may give good news that rests on it.
+// The modelling gaps of one pod, which keep kubestow from knowing where the pod can run. No command may
+// report a favourable result that depends on such a gap.
 struct Unmodelled {
   UnmodelledRequirement requirement = UnmodelledRequirement::none;
   bool scheduler = false;  // The pod names a scheduler that no profile describes.
 
   [[nodiscard]] bool has_requirement() const { return requirement != UnmodelledRequirement::none; }
-  // Whether even a new, empty node might refuse the pod. An attachment limit cannot be reached on such a
-  // node.
+  // Whether even a new, empty node might refuse the pod. An in-tree disk does not count, because an empty
+  // node has not reached its attachment limit.
   [[nodiscard]] bool concerns_empty_nodes() const {
     return has_requirement() && requirement != UnmodelledRequirement::in_tree_disk;
   }
 };
 
-// The requirement that the pod's own fields show. Its claims may add one, which only UnmodelledIndex can see.
+// Returns the unmodelled requirement that the pod's own fields show. The pod's volume claims may add one,
+// which only UnmodelledIndex can see.
 UnmodelledRequirement unmodelled_field(const Pod& pod);
 
-// Tells what is not modelled about the pods of one snapshot, which must outlive it.
+// An index that finds the modelling gaps of the pods of one snapshot. The snapshot must outlive it.
 class UnmodelledIndex {
  public:
   explicit UnmodelledIndex(const Snapshot& snapshot);

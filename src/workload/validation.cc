@@ -26,6 +26,7 @@ bool is_label_key(std::string_view text) {
          is_word(text.substr(slash + 1), 63, "-_.");
 }
 
+// A collector of SpecFaults, which attributes each fault to the field that was last passed to at().
 class Validator {
  public:
   explicit Validator(const Labels& labels) : labels_(labels) {}

@@ -8,14 +8,15 @@
 
 namespace kubestow::workload {
 
+// A validation error in a pod spec. `field` and `nth` locate it for FieldLines::find().
 struct SpecFault {
   PlacementField field{};
   std::size_t nth = 0;
   std::string message;
 };
 
-// What the API server rejects in a spec that can still be read and placed. `labels` are those of its pods, or
-// none for a spec whose matchLabelKeys have been merged already.
+// Returns the errors for which the API server would reject a spec that kubestow can still read and place.
+// `labels` are the labels of its pods. Pass no labels if the spec's `matchLabelKeys` are merged already.
 std::vector<SpecFault> validate(const PodSpec& spec, const Labels& labels);
 
 }  // namespace kubestow::workload

@@ -11,8 +11,9 @@
 
 namespace kubestow::schedule {
 
-// The pod that is being placed. Filters and scores are made for one such pod, and stay valid for
-// others of its shape that have no claims, until the cluster's layout changes.
+// The pod that is being placed, with its cluster and its scheduler profile. Filters and scores are made for
+// one such pod. Until Cluster::layout() changes, they are also valid for other pods of its shape, provided
+// that the pods have no volume claims.
 struct IncomingPod {
   Cluster& cluster;
   PodId id;
@@ -21,26 +22,28 @@ struct IncomingPod {
   const Profile& profile;
 };
 
-// One hard placement rule.
+// One hard placement rule, set up for one incoming pod.
 class Filter {
  public:
   virtual ~Filter() = default;
 
+  // Returns why the rule rejects the node. The result is empty if the node passes.
   virtual Reasons check(NodeId node) = 0;
   // Removes the nodes that check() would reject.
   virtual void narrow(NodeSet& nodes) = 0;
-  // The cluster has changed.
+  // Updates the filter for a bind or unbind that has happened in the cluster.
   virtual void apply(const Change& change) = 0;
-  // Pretends that it has, for preemption and nominated pods. All that is supposed at one time is on
-  // one node, only that node is checked meanwhile, and the opposite change takes it back.
+  // Updates the filter for a hypothetical bind or unbind, for preemption and nominated pods. The cluster does
+  // not change. All changes that are supposed at one time must be on one node, and only that node may be
+  // checked meanwhile. Supposing the opposite change undoes one.
   virtual void suppose(const Change& change) { apply(change); }
-  // Adds none if the rule looks no further than the node itself.
+  // Appends the DomainRules that the filter reads. A filter that looks only at the node itself appends none.
   virtual void list_domain_rules(std::vector<DomainRule>& /*rules*/) const {}
 };
 
 using Filters = std::vector<std::unique_ptr<Filter>>;
 
-// A rule that no pod's coming or going affects.
+// A filter that rejects a fixed set of nodes, whichever pods are bound.
 class FixedFilter final : public Filter {
  public:
   FixedFilter(NodeSet rejected, ReasonCode reason) : rejected_(std::move(rejected)), reason_(reason) {}
@@ -54,7 +57,8 @@ class FixedFilter final : public Filter {
   ReasonCode reason_;
 };
 
-// A rule that depends only on the pods of the node itself, so that a change affects one answer.
+// The base of a filter whose result for a node depends only on that node and its pods. It caches the set of
+// passing nodes, and a bind or unbind needs only that one node to be checked again.
 class NodeLocalFilter : public Filter {
  public:
   explicit NodeLocalFilter(const Cluster& cluster) : cluster_(cluster) {}
@@ -64,12 +68,14 @@ class NodeLocalFilter : public Filter {
   void suppose(const Change& change) override;
 
  protected:
+  // Removes the nodes that check() would reject, without the cache. The default checks them one by one.
   virtual void narrow_afresh(NodeSet& nodes);
-  // The node's pods, with the changes that are supposed. The result is valid until the next call.
+  // Returns the node's pods after the supposed changes. The result is valid until the next call of this
+  // method or holders_on().
   [[nodiscard]] const std::vector<PodId>& pods_on(NodeId node) {
     return with_supposed(cluster_.pods_on(node));
   }
-  // A shorter list, which has at least all those that have a host port or a volume.
+  // Returns a subset of pods_on() that includes every pod with a host port or a volume.
   [[nodiscard]] const std::vector<PodId>& holders_on(NodeId node) {
     return with_supposed(cluster_.holders_on(node));
   }

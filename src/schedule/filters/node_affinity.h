@@ -8,7 +8,9 @@
 
 namespace kubestow::schedule {
 
-// If every term of the required affinity names its nodes, kube-scheduler looks at only those.
+// Returns the node names to which required node affinity confines the pod, if every term names a node.
+// kube-scheduler then checks only those nodes. The optional is empty if the pod is not confined by name, and
+// the set is empty if no term can match.
 std::optional<std::set<std::string>> named_nodes(const PodSpec& spec);
 
 }  // namespace kubestow::schedule

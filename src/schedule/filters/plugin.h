@@ -11,12 +11,12 @@
 
 namespace kubestow::schedule {
 
-// How a pod that is bound, or terminating, can stand in the way of an incoming pod. From the least to the
-// most.
+// How widely a bound pod, which may be terminating, can block an incoming pod. The values are ordered from
+// the narrowest to the widest.
 enum class Conflict : std::uint8_t {
   none,
-  same_node,  // It can make its own node infeasible, and no other.
-  any_node,
+  same_node,  // The bound pod can make its own node infeasible, and no other.
+  any_node,   // The bound pod can make any node infeasible.
 };
 
 // A node holds at most one copy of a pod for each of these topology keys that it has as a label. The empty
@@ -29,8 +29,8 @@ using OnePerNodeKeys = absl::InlinedVector<std::string_view, 2>;
 // those forms from the declarations below and from nowhere else. Every default assumes the worst, so a plugin
 // that overrides only add_filters() makes answers slower, or `unknown`, but never wrong.
 //
-// Of the incoming pod, a plugin may read the namespace, labels, spec and claims. Pods that agree on those are
-// taken to get the same answers.
+// A plugin may read the incoming pod's namespace, labels, spec, controller selector and claims. Pods that
+// agree on those are assumed to get the same answers.
 class FilterPlugin {
  public:
   virtual ~FilterPlugin() = default;
@@ -38,32 +38,33 @@ class FilterPlugin {
   // Appends the pod's filters, or none if there is nothing to check. This is kube-scheduler's PreFilter.
   virtual void add_filters(const IncomingPod& incoming, Filters& filters) const = 0;
 
-  // What the filters read for this pod. The answer must not depend on which pods are bound.
+  // Declares what the filters read for this pod. The answer must not depend on which pods are bound.
   [[nodiscard]] virtual Reads reads(const Cluster& /*cluster*/, PodId /*pod*/) const {
     return Reads::anything;
   }
 
-  // Which pods interact: what `other` could do to `pod` once it is bound. If both ids are the same, `other`
-  // stands for a second replica. This is asked only under Reads::conflicting_pods.
+  // Declares how widely `other` could block `pod` once `other` is bound. If both ids are the same, `other`
+  // stands for a second replica. This is called only under Reads::conflicting_pods.
   [[nodiscard]] virtual Conflict conflict(const Cluster& /*cluster*/, PodId /*pod*/, PodId /*other*/) const {
     return Conflict::any_node;
   }
 
-  // Which nodes are alike: two nodes that pass now and have equal keys must also agree after the same further
-  // pods are bound to each. An empty result means that the node is like no other. This is asked only under
-  // Reads::conflicting_pods.
+  // Declares which nodes are equivalent. Two nodes that both pass and have equal keys must still agree after
+  // the same further pods are bound to each. An empty result means that the node is equivalent to no other.
+  // This is called only under Reads::conflicting_pods.
   [[nodiscard]] virtual std::optional<std::uint64_t> node_key(const Cluster& /*cluster*/, PodId /*pod*/,
                                                               NodeId /*node*/) const {
     return std::nullopt;
   }
 
-  // How many copies fit: appends the keys under which two copies of the pod can never share a node. Callers
-  // use them for upper bounds, so leaving one out is safe. A key must live as long as the pod's spec.
+  // Appends the topology keys under which two copies of the pod can never share a node. Callers use them for
+  // upper bounds, so leaving one out is safe. A key must live as long as the pod's spec.
   virtual void add_one_per_node_keys(const Cluster& /*cluster*/, PodId /*pod*/,
                                      OnePerNodeKeys& /*keys*/) const {}
 
-  // Whether requests, node labels, taints and the keys above are enough to guess how many copies of the pod a
-  // new node takes. The packer plans such pods in bulk, and the filters still check each one.
+  // Whether requests, node labels, taints and the one-per-node keys are enough to estimate how many copies of
+  // the pod a new node takes. The packer plans such pods in bulk. This is only a heuristic, and the filters
+  // still check each placement.
   [[nodiscard]] virtual bool is_decided_by_arithmetic(const Cluster& cluster, PodId pod) const {
     return reads(cluster, pod) <= Reads::free_resources;
   }
@@ -85,8 +86,8 @@ class NodeOnlyPlugin : public FilterPlugin {
 #define REASON(...)
 #include "schedule/filters/filters.def"
 
-// The plugins of filters.def, in the order in which they run. A test may append one, while no Scheduler
-// exists.
+// Returns the plugins of filters.def, in the order in which they run. A test may append a plugin while no
+// Scheduler exists.
 std::vector<std::unique_ptr<FilterPlugin>>& filter_plugins();
 
 }  // namespace kubestow::schedule

@@ -6,7 +6,8 @@
 namespace kubestow::schedule {
 namespace {
 
-// A node needs, for each key, a pod in its domain that matches all the required terms.
+// The filter for required pod affinity. For each topology key, the node's domain must have a pod that matches
+// all the required terms.
 class AttractionFilter final : public Filter {
  public:
   AttractionFilter(CountsByKey counts, bool matches_itself)
@@ -35,14 +36,16 @@ class AttractionFilter final : public Filter {
   }
 
  private:
-  // Without this exception, pods that only attract each other could never start.
+  // A pod that matches its own terms needs no matching pod while there is none. Without this exception, pods
+  // that have affinity only to each other could never start.
   [[nodiscard]] bool is_first_of_its_kind() const { return matches_itself_ && !counts_.has_pods(); }
 
   CountsByKey counts_;
   bool matches_itself_;
 };
 
-// A node may have no counted pod in any of its domains.
+// The filter for required anti-affinity, either of the incoming pod or of bound pods toward it. A node passes
+// only if none of its domains has a counted pod.
 class RepulsionFilter final : public Filter {
  public:
   RepulsionFilter(CountsByKey counts, ReasonCode reason, bool pod_has_required_terms)
@@ -72,8 +75,8 @@ class RepulsionFilter final : public Filter {
     counts_.list_as(DomainRule::Effect::repels, domain_rules);
   }
 
-  // kube-scheduler skips the whole plugin if neither this pod nor a bound one gives it anything to
-  // check, and then overlooks the anti-affinity of nominated pods.
+  // kube-scheduler skips the whole plugin if the incoming pod has no required term and no bound pod repels
+  // it. It then overlooks the anti-affinity of nominated pods, and so does this filter.
   void suppose(const Change& change) override {
     if (pod_has_required_terms_ || repelled_) counts_.apply(change);
   }
@@ -160,8 +163,8 @@ class PodAffinityPlugin final : public FilterPlugin {
     });
   }
 
-  // More pods can satisfy an affinity. A bound pod's anti-affinity goes by labels, which may differ between
-  // pods of one spec.
+  // Only the pod's own anti-affinity is final. More pods can satisfy an affinity, and a bound pod's
+  // anti-affinity depends on the incoming pod's labels, which may differ between pods of one spec.
   [[nodiscard]] bool is_final(ReasonCode code) const override {
     return code == ReasonCode::pod_anti_affinity;
   }

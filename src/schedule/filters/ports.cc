@@ -7,6 +7,7 @@ bool clash(const HostPort& a, const HostPort& b) {
   return a.port == b.port && a.protocol == b.protocol && (a.ip.empty() || b.ip.empty() || a.ip == b.ip);
 }
 
+// A filter that rejects the nodes on which a pod already holds one of the wanted host ports.
 class PortFilter final : public NodeLocalFilter {
  public:
   PortFilter(const Cluster& cluster, const std::vector<HostPort>& wanted)
@@ -38,11 +39,13 @@ class PortPlugin final : public FilterPlugin {
     return cluster.shape(pod).ports.empty() ? Reads::node : Reads::conflicting_pods;
   }
 
+  // The ports are not compared. That is safe, as it can only overstate the conflict.
   [[nodiscard]] Conflict conflict(const Cluster& cluster, PodId /*pod*/, PodId other) const override {
     return cluster.shape(other).ports.empty() ? Conflict::none : Conflict::same_node;
   }
 
-  // A clash is between two pods, so the pods that are there already make no difference to a node that passes.
+  // All passing nodes are equivalent. A clash involves just two pods, so the pods that are already on a
+  // passing node cannot contribute to a later clash with this pod.
   [[nodiscard]] std::optional<std::uint64_t> node_key(const Cluster& /*cluster*/, PodId /*pod*/,
                                                       NodeId /*node*/) const override {
     return 0;

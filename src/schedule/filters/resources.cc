@@ -15,6 +15,7 @@ bool is_ignored(const std::string& resource, const Profile& profile) {
                       absl::c_linear_search(profile.ignored_resource_groups, resource.substr(0, slash)));
 }
 
+// A filter that rejects the nodes with too little free of some requested resource, or with no free pod slot.
 class ResourceFilter final : public NodeLocalFilter {
  public:
   explicit ResourceFilter(const IncomingPod& incoming) : NodeLocalFilter(incoming.cluster) {
@@ -43,6 +44,7 @@ class ResourceFilter final : public NodeLocalFilter {
   }
 
  private:
+  // The request for one resource. `supposed` is what the supposed changes add to the checked node's usage.
   struct Need {
     ResourceId resource;
     kernel::Demand demand;

@@ -6,10 +6,11 @@
 
 namespace kubestow::schedule {
 
-// The pod's requests, less the extended resources that its scheduler profile ignores.
+// Returns the pod's requests, without the extended resources that its scheduler profile ignores.
 std::vector<ResourceAmount> checked_requests(const Cluster& cluster, PodId pod);
 
-// How many such pods the node has the resources for, counting no further than `most`.
+// Returns how many copies of the pod fit in the node's free resources, up to `most`. No other rule is
+// checked.
 int copies_that_fit(const Cluster& cluster, PodId pod, NodeId node, int most);
 
 }  // namespace kubestow::schedule

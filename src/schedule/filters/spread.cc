@@ -4,7 +4,8 @@
 namespace kubestow::schedule {
 namespace {
 
-// One hard constraint. They are checked in the order in which they are declared.
+// The filter for one DoNotSchedule topology spread constraint. A pod's constraints are checked in the order
+// in which it declares them.
 class SpreadFilter final : public Filter {
  public:
   SpreadFilter(const IncomingPod& incoming, SpreadRule rule)
@@ -29,7 +30,8 @@ class SpreadFilter final : public Filter {
     domain_rules.push_back({DomainRule::Effect::limits_skew, &rule_.counts, &rule_.constraint});
   }
 
-  // Here kube-scheduler goes by the selector alone, even for pods that it did not count.
+  // For preemption and nominated pods, kube-scheduler goes by the selector alone. It adjusts the count even
+  // for a pod that it did not count, such as a terminating one.
   void suppose(const Change& change) override {
     if (selects(change.pod)) rule_.counts.add(change.node, change.sign, change.sign);
   }
@@ -39,7 +41,7 @@ class SpreadFilter final : public Filter {
     return rule_.query && cluster_.counters().matches(*rule_.query, cluster_.state(pod).shape);
   }
 
-  // The most pods that a domain may hold and still take this one.
+  // Returns the most matching pods that a domain may have and still take the incoming pod.
   std::int64_t fullest_allowed() {
     return std::int64_t{rule_.floor()} + rule_.constraint.max_skew - (counts_itself_ ? 1 : 0);
   }
@@ -66,7 +68,7 @@ class SpreadPlugin final : public FilterPlugin {
     return !cluster.pod(pod).spec->has_hard_spread();
   }
 
-  // More pods in the other domains can cure a skew.
+  // Only a missing label is final, because more pods in the other domains can cure a skew.
   [[nodiscard]] bool is_final(ReasonCode code) const override {
     return code == ReasonCode::spread_label_missing;
   }

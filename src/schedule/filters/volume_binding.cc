@@ -8,7 +8,7 @@
 namespace kubestow::schedule {
 namespace {
 
-// A claim that waits for its pod, and the existing volume that it would take on each node.
+// A claim that is not bound until its pod is placed, and the existing volume that it would take on each node.
 struct WaitingClaim {
   ClaimId id{};
   absl::flat_hash_map<NodeId, const Volume*> volume_on;
@@ -20,7 +20,8 @@ NodeSet restricted(NodeSet nodes, const std::optional<NodeSelector>& selector, C
   return nodes;
 }
 
-// In the scheduler's order: those already promised to a node, then the others from the smallest up.
+// Matches the pod's waiting claims to existing volumes on each of `nodes`. The claims are in kube-scheduler's
+// order: first those that have a selected node, then the others from the smallest to the largest.
 std::vector<WaitingClaim> match_waiting_claims(Cluster& cluster, PodId pod, const NodeSet& nodes) {
   const VolumeLedger& ledger = cluster.volumes();
   std::vector<WaitingClaim> waiting;
@@ -50,6 +51,8 @@ std::vector<WaitingClaim> match_waiting_claims(Cluster& cluster, PodId pod, cons
   return waiting;
 }
 
+// Returns the nodes for which a CSIStorageCapacity has room for the claim, or all nodes if its driver does
+// not report capacity.
 NodeSet nodes_with_capacity(Cluster& cluster, const ClaimState& state) {
   const Storage& storage = cluster.volumes().storage();
   if (!absl::c_linear_search(storage.drivers_reporting_capacity, state.storage_class->provisioner)) {
@@ -67,6 +70,8 @@ NodeSet nodes_with_capacity(Cluster& cluster, const ClaimState& state) {
   return nodes;
 }
 
+// A filter that rejects the nodes which cannot reach the pod's bound volumes, or on which a waiting claim can
+// be neither bound nor provisioned. The constructor works out the result for every node.
 class VolumeBindingFilter final : public Filter {
  public:
   VolumeBindingFilter(Cluster& cluster, PodId pod) {
@@ -102,11 +107,12 @@ class VolumeBindingFilter final : public Filter {
     nodes -= lacking_capacity_;
   }
 
-  // The Scheduler makes new filters for a pod with claims after every change.
+  // Nothing needs updating, because the Scheduler makes new filters for a pod with claims after every change.
   void apply(const Change& /*change*/) override {}
 
  private:
-  // On each node, the first claim that cannot be provisioned gives the reason.
+  // Records on which of `nodes` the claim cannot be provisioned. On each node, only the first claim that
+  // fails gives a reason.
   void provision(Cluster& cluster, const ClaimState& state, NodeSet nodes) {
     nodes -= unbindable_;
     nodes -= lacking_capacity_;
@@ -163,7 +169,8 @@ class VolumeBindingPlugin final : public FilterPlugin {
                : Conflict::none;
   }
 
-  // Nodes differ only in which existing volumes they can reach.
+  // Nodes differ only in which existing volumes they can reach, so all are equivalent unless a claim could
+  // bind to such a volume.
   [[nodiscard]] std::optional<std::uint64_t> node_key(const Cluster& cluster, PodId pod,
                                                       NodeId /*node*/) const override {
     return conflict(cluster, pod, pod) == Conflict::none ? std::optional<std::uint64_t>(0) : std::nullopt;
@@ -211,7 +218,8 @@ void bind_waiting_claims(Cluster& cluster, PodId pod, NodeId node) {
     if (!claim.volume_on.empty()) {
       cluster.bind_claim(claim.id, {claim.volume_on.begin()->second, ""});
     } else if ((modes & (access::kReadWriteMany | access::kReadOnlyMany)) == 0) {
-      // Only the driver knows how far a new volume reaches. One that many nodes may mount is left free.
+      // Only the driver knows which nodes can reach a new volume, so it is assumed to stay on this node. A
+      // claim that many nodes may mount is left unrestricted.
       cluster.bind_claim(claim.id, {nullptr, cluster.nodes()[node].name});
     }
   }

@@ -7,10 +7,12 @@
 
 namespace kubestow::schedule {
 
-// Why the pod's claims keep it off every node, if they do.
+// Returns why the pod's claims keep it off every node, such as a claim that does not exist. The result is
+// empty if they do not.
 std::optional<PreFilterReason> prefilter_claims(const Cluster& cluster, PodId pod);
 
-// Gives the pod's waiting claims the volumes that they get on this node, which must have passed.
+// Binds each of the pod's WaitForFirstConsumer claims to an existing volume, or else selects this node for
+// provisioning it, unless many nodes may mount the claim. The node must have passed the filters.
 void bind_waiting_claims(Cluster& cluster, PodId pod, NodeId node);
 
 }  // namespace kubestow::schedule

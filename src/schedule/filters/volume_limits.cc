@@ -6,7 +6,7 @@
 namespace kubestow::schedule {
 namespace {
 
-// A CSI volume. One that is yet to be provisioned is known by its claim.
+// The identity of an attached CSI volume. A volume that is not yet provisioned is identified by its claim.
 struct Attachment {
   std::string_view driver;
   std::string_view handle;
@@ -31,6 +31,7 @@ void deduplicate(std::vector<Attachment>& attachments) {
   attachments.erase(std::unique(attachments.begin(), attachments.end()), attachments.end());
 }
 
+// A filter that rejects the nodes on which the pod's volumes would exceed a CSI driver's attachment limit.
 class VolumeLimitFilter final : public NodeLocalFilter {
  public:
   explicit VolumeLimitFilter(const IncomingPod& incoming)
@@ -81,7 +82,7 @@ class VolumeLimitPlugin final : public FilterPlugin {
     return cluster.state(other).claims.empty() ? Conflict::none : Conflict::same_node;
   }
 
-  // Nodes with equal limits are alike only while none of their attachments is taken.
+  // Nodes with equal limits are equivalent only while they have no volume attached.
   [[nodiscard]] std::optional<std::uint64_t> node_key(const Cluster& cluster, PodId /*pod*/,
                                                       NodeId id) const override {
     const Node& node = cluster.nodes()[id];

@@ -9,6 +9,8 @@ bool is_exclusive(const Cluster& cluster, ClaimId claim) {
   return (cluster.volumes()[claim].claim.traits.access_modes & access::kReadWriteOncePod) != 0;
 }
 
+// A filter that rejects the nodes on which a pod has a conflicting mount of an inline disk. It rejects every
+// node while a claim in `contested`, the pod's ReadWriteOncePod claims that are in use, keeps its user.
 class VolumeRestrictionFilter final : public NodeLocalFilter {
  public:
   VolumeRestrictionFilter(const IncomingPod& incoming, std::vector<ClaimId> contested)
@@ -72,7 +74,8 @@ class VolumeRestrictionPlugin final : public FilterPlugin {
                : Conflict::same_node;
   }
 
-  // A clash is between two pods, so the pods that are there already make no difference to a node that passes.
+  // All passing nodes are equivalent. A clash involves just two pods, so the pods that are already on a
+  // passing node cannot contribute to a later clash with this pod.
   [[nodiscard]] std::optional<std::uint64_t> node_key(const Cluster& /*cluster*/, PodId /*pod*/,
                                                       NodeId /*node*/) const override {
     return 0;

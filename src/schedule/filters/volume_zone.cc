@@ -5,9 +5,10 @@
 namespace kubestow::schedule {
 namespace {
 
+// A zone or region label that a PersistentVolume may carry.
 struct ZoneKey {
   std::string_view key;
-  std::string_view successor;  // read from a node that lacks the beta key
+  std::string_view successor;  // the label that is read from a node that lacks the beta key
 };
 
 constexpr std::array<ZoneKey, 4> kZoneKeys = {{{label::kBetaZone, label::kZone},
@@ -15,6 +16,8 @@ constexpr std::array<ZoneKey, 4> kZoneKeys = {{{label::kBetaZone, label::kZone},
                                                {label::kZone, label::kZone},
                                                {label::kRegion, label::kRegion}}};
 
+// Selects the nodes in one of the zones, which are joined by "__". As in kube-scheduler, a node without any
+// zone or region label matches too.
 NodeSelector nodes_in(const ZoneKey& zone_key, const std::string& joined_zones) {
   const std::vector<std::string> zones = absl::StrSplit(joined_zones, "__");
   const std::string key(zone_key.key);

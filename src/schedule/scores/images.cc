@@ -10,6 +10,7 @@ std::string with_tag(const std::string& image) {
   return last != std::string::npos && image[last] == ':' ? image : image + ":latest";
 }
 
+// kube-scheduler's ImageLocality score, which prefers nodes that already have the pod's images.
 class ImageScore final : public NodeScore {
  public:
   explicit ImageScore(const IncomingPod& incoming) {
@@ -35,7 +36,7 @@ class ImageScore final : public NodeScore {
   [[nodiscard]] std::optional<ScoreSwing> swing(int /*percent*/) const override { return ScoreSwing{}; }
 
  private:
-  // An image counts for less the fewer nodes have it, so that its pods do not crowd onto those.
+  // The fewer nodes have an image, the less it counts, so that its pods do not pile up on those nodes.
   void add_image(const Cluster& cluster, const std::string& image) {
     const NodeSet& present = cluster.nodes().present();
     std::vector<NodeIndex::ImageHolder> holders;
@@ -50,7 +51,7 @@ class ImageScore final : public NodeScore {
     }
   }
 
-  std::vector<double> bytes_;  // empty if no node has any of the images
+  std::vector<double> bytes_;  // by node; empty if no node has any of the images
   std::int64_t most_bytes_ = 0;
 };
 

@@ -8,27 +8,29 @@
 
 namespace kubestow::schedule {
 
-// Feasible nodes that no rule's score tells apart.
+// A set of feasible nodes that get the same score from every RuleScore.
 struct NodeClass {
   NodeSet nodes;
-  double raw = 0;              // of the rule that is being scored
-  PerScorePlugin<int> scores;  // normalised, of the rules that are done
+  double raw = 0;              // the raw score of the plugin that is being run
+  PerScorePlugin<int> scores;  // the normalised scores of the plugins that have run
 };
 
-// A partition of the feasible nodes, which each rule refines. A rule's arithmetic then runs once per
-// class instead of once per node.
+// A partition of the feasible nodes, which each RuleScore refines. A score's arithmetic then runs once for
+// each class instead of once for each node.
 class NodeClasses {
  public:
+  // Starts again with one class that holds all the feasible nodes.
   void reset(const NodeSet& feasible);
 
-  // Adds `amount` to the raw score of `nodes`.
+  // Adds `amount` to the raw score of `nodes`, and splits each class that is only partly among them.
   void add(const NodeSet& nodes, double amount) {
     refine([&](std::size_t index) {
       if (NodeClass* inside = take(index, nodes)) inside->raw += amount;
     });
   }
 
-  // Adds `amount(count)` to the raw score of each node that has the label of `counts`.
+  // Adds `amount(count)` to the raw score of each node that has the topology label of `counts`, where `count`
+  // is that of the node's domain.
   template <typename Amount>
   void add(DomainCounts& counts, Amount amount) {
     const std::vector<DomainCounts::Level>& levels = counts.levels();
@@ -48,13 +50,14 @@ class NodeClasses {
   [[nodiscard]] std::span<NodeClass> all() { return std::span(classes_).first(size_); }
 
  private:
-  // Visits the classes that exist now, and not those that the visits split off.
+  // Visits the classes that exist at the start of the call, and not those that the visits split off.
   template <typename Visit>
   void refine(Visit visit) {
     for (std::size_t index = 0, before = size_; index < before; ++index) visit(index);
   }
 
-  // The part of a class that lies in `nodes`: null, the class itself, or a new one split from it.
+  // Returns the part of a class that lies in `nodes`: null if there is none, the class itself if all of it
+  // does, and otherwise a new class that is split from it.
   NodeClass* take(std::size_t index, const NodeSet& nodes);
 
   std::vector<NodeClass> classes_;  // never shrinks, so that the sets' memory is reused

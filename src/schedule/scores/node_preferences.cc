@@ -3,7 +3,8 @@
 namespace kubestow::schedule {
 namespace {
 
-// Sums weights over fixed sets of nodes, and scales the largest sum to 100.
+// The score of the TaintToleration and NodeAffinity plugins. It sums weights over fixed sets of nodes, and
+// scales the largest sum to 100.
 class PreferenceScore final : public RuleScore {
  public:
   PreferenceScore(ScorePlugin plugin, bool less_is_better)

@@ -5,6 +5,8 @@
 namespace kubestow::schedule {
 namespace {
 
+// kube-scheduler's InterPodAffinity score. `credits` holds each domain's sum of term weights, in which
+// anti-affinity is negative.
 class PodAffinityScore final : public RuleScore {
  public:
   explicit PodAffinityScore(CountsByKey credits) : credits_(std::move(credits)) {}
@@ -17,7 +19,8 @@ class PodAffinityScore final : public RuleScore {
         absl::c_minmax_element(all, [](const auto& a, const auto& b) { return a.raw < b.raw; });
     const double range = highest->raw - lowest->raw;
     if (range == 0) return true;
-    // In floating point, as upstream: 29 of 100 scores 28.
+    // kube-scheduler normalises in floating point, in which 29 out of 100 truncates to 28. This must match
+    // it.
     for (NodeClass& each : all) {
       each.scores[ScorePlugin::pod_affinity] = static_cast<int>(100.0 * ((each.raw - lowest->raw) / range));
     }

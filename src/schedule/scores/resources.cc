@@ -6,21 +6,24 @@
 namespace kubestow::schedule {
 namespace {
 
+// The incoming pod's requests for the resources that one score plugin considers.
 struct Demands {
   absl::InlinedVector<kernel::Demand, 2> exact;
-  absl::InlinedVector<kernel::RoughDemand, 2> rough;  // for those that have a gauge
+  absl::InlinedVector<kernel::RoughDemand, 2> rough;  // only for cpu and memory, which have a Gauge
 
+  // Whether there are just two resources, with Gauges and equal weights, as the bound kernels require.
   [[nodiscard]] bool is_even_pair() const {
     return exact.size() == 2 && rough.size() == 2 && exact[0].weight == exact[1].weight;
   }
 };
 
-// An extended resource counts only for pods that request it.
+// Whether the resource takes part in the score. An extended resource does so only for pods that request it.
 bool counts(ResourceId resource, std::int64_t request) {
   return resource != ResourceId::pods && (resource <= ResourceId::ephemeral_storage || request > 0);
 }
 
-// The score at each whole percentage: straight lines between the points, in integers.
+// Returns the score at each whole percentage of use, interpolated linearly between the points in integer
+// arithmetic.
 std::vector<double> tabulate(const std::vector<UtilizationPoint>& points) {
   std::vector<double> curve;
   for (int percent = 0; !points.empty() && percent <= 100; ++percent) {
@@ -37,6 +40,7 @@ std::vector<double> tabulate(const std::vector<UtilizationPoint>& points) {
   return curve;
 }
 
+// kube-scheduler's NodeResourcesFit score.
 class FitScore final : public NodeScore {
  public:
   FitScore(Demands demands, const Profile& profile)
@@ -67,6 +71,7 @@ class FitScore final : public NodeScore {
   std::vector<double> curve_;
 };
 
+// kube-scheduler's NodeResourcesBalancedAllocation score.
 class BalanceScore final : public NodeScore {
  public:
   explicit BalanceScore(Demands demands) : demands_(std::move(demands)) {}
@@ -81,8 +86,8 @@ class BalanceScore final : public NodeScore {
   }
 
   [[nodiscard]] Reads reads() const override { return Reads::free_resources; }
-  // The score is 100 less the standard deviation of the shares, which moves by at most half as much as they
-  // do.
+  // The score is 100 minus the standard deviation of the used percentages. If each rises by at most
+  // `percent`, the deviation moves by at most half of that. The extra point is for rounding.
   [[nodiscard]] std::optional<ScoreSwing> swing(int percent) const override {
     return ScoreSwing{percent / 2 + 1, percent / 2 + 1};
   }

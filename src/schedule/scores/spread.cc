@@ -6,12 +6,13 @@
 namespace kubestow::schedule {
 namespace {
 
+// kube-scheduler's PodTopologySpread score, for ScheduleAnyway constraints.
 class SpreadScore final : public RuleScore {
  public:
   explicit SpreadScore(SpreadRules spread) : spread_(std::move(spread)) {}
 
   bool rate(const NodeSet& feasible, NodeClasses& classes) override {
-    // A node that lacks a key of the pod's own constraints scores nothing. The defaults excuse it.
+    // A node that lacks one of the topology keys scores 0, unless the constraints are the system defaults.
     rated_ = feasible;
     if (!spread_.system_defaults) {
       for (const SpreadRule& rule : spread_.rules) rated_ &= rule.counts.topology().labelled();
