@@ -49,7 +49,7 @@ class RecoveryPlanner {
       return;
     auto opened = std::make_shared<Node>(cluster_.nodes()[id]);
     std::erase(opened->taints, *taint);
-    recovery_.openings.push_back(opened);
+    recovery_.to_untaint.push_back(opened);
     cluster_.retaint(id, std::move(opened));
   }
 
@@ -59,7 +59,7 @@ class RecoveryPlanner {
     closed->taints.push_back({std::string(kNoAddressesTaintKey), fork_.addresses().is_exhausted(index_of(id))
                                                                      ? kKnownExhausted
                                                                      : std::to_string(now_)});
-    recovery_.closings.push_back(
+    recovery_.to_taint.push_back(
         {closed, closed->taints.back(), capacity::describe_shortage(fork_, id, shortage)});
     cluster_.retaint(id, std::move(closed));
   }

@@ -10,15 +10,15 @@ namespace kubestow::advise {
 // that have no address left, and evict the pods so that their replacements are scheduled elsewhere.
 struct AddressRecovery {
   // A node that is to get the NoSchedule taint with the key kNoAddressesTaintKey.
-  struct Closing {
+  struct NodeTaint {
     std::shared_ptr<const Node> node;
     Taint taint;
     std::string reason;
   };
   // These taints must be in place before any eviction, or a replacement could return to such a node.
-  std::vector<Closing> closings;
+  std::vector<NodeTaint> to_taint;
   // The nodes that have addresses again, and are to lose the taint.
-  std::vector<std::shared_ptr<const Node>> openings;
+  std::vector<std::shared_ptr<const Node>> to_untaint;
   // The pods to evict, each with one node that its replacement may get.
   std::vector<capacity::Placement> evictions;
   // The pods that could be evicted if some node could take them. They are left unbound in the cluster.

@@ -34,7 +34,7 @@ struct Edit {
   bool replaces_running_pods = false;
   // Takes the place of `apply` for a step that is no change to a workload, such as uncordoning a node. The
   // function gets the cluster and copies of the stuck pods, and may change both.
-  std::function<void(schedule::Cluster&, std::span<Pod>)> act;
+  std::function<void(schedule::Cluster&, std::span<Pod>)> apply_to_cluster;
 };
 
 // The place of a pod spec: an object, as Kind/namespace/name, and a JSON pointer into it. The pointer is

@@ -89,20 +89,20 @@ std::vector<UnusableDomain> find_unusable_domains(schedule::Scheduler& scheduler
     const schedule::NodeSet usable = filters.feasible_without(counts);
     const auto stated = absl::c_find_if(
         spec.spread, [&](const SpreadConstraint& each) { return each.hard && each.topology_key == key; });
-    UnusableDomain held{static_cast<std::size_t>(stated - spec.spread.begin()), lowest};
+    UnusableDomain unusable{static_cast<std::size_t>(stated - spec.spread.begin()), lowest};
     // Domains that the pod can never use explain more than those that are merely full, so they take
     // precedence.
-    for (const bool for_good : {true, false}) {
+    for (const bool is_permanent : {true, false}) {
       for (const auto& [name, nodes] : emptiest) {
-        if (nodes.intersects(for_good ? admitting : usable)) continue;
-        if (held.domains.empty()) held.reason = commonest_reason(filters, cluster, nodes);
-        held.domains.push_back(name);
-        held.for_good = for_good;
+        if (nodes.intersects(is_permanent ? admitting : usable)) continue;
+        if (unusable.domains.empty()) unusable.reason = commonest_reason(filters, cluster, nodes);
+        unusable.domains.push_back(name);
+        unusable.is_permanent = is_permanent;
       }
-      if (!held.domains.empty()) break;
+      if (!unusable.domains.empty()) break;
     }
     // If no node would take the pod even without this constraint, the constraint is not the problem.
-    if (!held.domains.empty() && !usable.empty()) all.push_back(std::move(held));
+    if (!unusable.domains.empty() && !usable.empty()) all.push_back(std::move(unusable));
   }
   return all;
 }

@@ -24,7 +24,7 @@ struct UnusableDomain {
   // nodes".
   std::string reason;
   // True if taints, cordons or node selectors exclude the domains, so that removing pods would not help.
-  bool for_good = false;
+  bool is_permanent = false;
 };
 // Returns an entry for each of the unbound pod's hard spread constraints that has such domains.
 std::vector<UnusableDomain> find_unusable_domains(schedule::Scheduler& scheduler, PodId pod);

@@ -12,8 +12,8 @@ Decision decide(schedule::Scheduler& scheduler, PodId pod) {
   Decision decision{cluster.pod(pod).full_name()};
   const bool tried = scheduler.would_try(pod);
   const bool refused = !tried || scheduler.filters(pod).prefilter_reason();
-  const std::vector<schedule::NodeScores> scores =
-      refused ? std::vector<schedule::NodeScores>{} : scheduler.scores(pod);
+  const std::vector<schedule::ScoreBreakdown> scores =
+      refused ? std::vector<schedule::ScoreBreakdown>{} : scheduler.scores(pod);
   if (scores.empty()) decision.message = schedule::diagnose(scheduler, pod).message;
   auto next = scores.begin();
   cluster.nodes().present().for_each([&](NodeId node) {

@@ -13,8 +13,8 @@ namespace kubestow::advise {
 // The result of filtering and scoring one node for a pod.
 struct NodeVerdict {
   std::string name;
-  std::vector<std::string> reasons;            // in kube-scheduler's words; empty if the node is feasible
-  std::optional<schedule::NodeScores> scores;  // present only if the node is feasible
+  std::vector<std::string> reasons;                // in kube-scheduler's words; empty if the node is feasible
+  std::optional<schedule::ScoreBreakdown> scores;  // present only if the node is feasible
 };
 
 // A node that the pod could get by preemption, and the pods that it would preempt there.

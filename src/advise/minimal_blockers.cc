@@ -61,12 +61,13 @@ std::string describe_room(schedule::Scheduler& scheduler, PodId pod) {
 std::string describe_spread(schedule::Scheduler& scheduler, PodId pod) {
   const PodSpec& spec = *scheduler.cluster().pod(pod).spec;
   std::vector<std::string> parts;
-  for (const UnusableDomain& held : find_unusable_domains(scheduler, pod)) {
-    if (held.constraint >= spec.spread.size()) continue;
+  for (const UnusableDomain& unusable : find_unusable_domains(scheduler, pod)) {
+    if (unusable.constraint >= spec.spread.size()) continue;
     parts.push_back(fmt::format(
         "{} holds the minimum at {} and cannot take the pod, as its nodes{}; the other domains are at their "
         "limit of {}",
-        some_of(held.domains), held.count, held.reason, held.count + spec.spread[held.constraint].max_skew));
+        some_of(unusable.domains), unusable.count, unusable.reason,
+        unusable.count + spec.spread[unusable.constraint].max_skew));
   }
   for (const schedule::DomainRule& domain_rule : scheduler.filters(pod).domain_rules()) {
     if (domain_rule.effect != schedule::DomainRule::Effect::limits_skew) continue;

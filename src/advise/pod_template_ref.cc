@@ -42,7 +42,7 @@ void add_affinity_rules(PodTemplateRef& pod_template) {
                                                     pod_template.example->ns)});
     rule.is_per_revision = pod_template.set != nullptr &&
                            absl::c_linear_search(term.match_label_keys, pod_template.set->revision_label);
-    rule.excludes_own_kind = !term.mismatch_label_keys.empty();
+    rule.has_mismatch_label_keys = !term.mismatch_label_keys.empty();
     const auto position = absl::c_count_if(std::span(terms).first(index), [&](const AffinityTerm& other) {
       return other.anti == term.anti && other.required() == term.required();
     });
@@ -89,8 +89,8 @@ std::vector<PodTemplateRef> templates_of(const simulate::Baseline& baseline) {
       templates.push_back({group.workload, group.owner, &group.set, &group,
                            group.make(simulate::Revision::current, group.set.first_ordinal)});
   }
-  Warnings given_before;
-  const workload::Admission admission(snapshot, given_before);
+  Warnings ignored_warnings;
+  const workload::Admission admission(snapshot, ignored_warnings);
   absl::flat_hash_set<std::string> jobs;
   for (const Workload& workload : snapshot.workloads) {
     if (!workload.topmost || workload.sets.empty() || workload.sets[0].controller != Controller::job)

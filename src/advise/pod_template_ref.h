@@ -21,9 +21,9 @@ struct StatedRule {
   // The pods that the rule counts, including what admission adds to the selector. The query is absent if the
   // rule cannot count any pod.
   std::optional<schedule::PodQuery> query;
-  bool is_per_revision = false;    // whether matchLabelKeys has the workload's revision label
-  bool excludes_own_kind = false;  // whether the term has mismatchLabelKeys
-  std::string pointer;             // the rule's JSON pointer below the pod spec
+  bool is_per_revision = false;          // whether matchLabelKeys has the workload's revision label
+  bool has_mismatch_label_keys = false;  // whether the term has mismatchLabelKeys
+  std::string pointer;                   // the rule's JSON pointer below the pod spec
   Source source;
   Source selector_source;
 

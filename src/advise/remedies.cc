@@ -88,7 +88,7 @@ class Adviser {
       : cluster_(cluster),
         scheduler_(cluster, seed),
         seed_(seed),
-        addresses_(cluster.snapshot(), given_before_),
+        addresses_(cluster.snapshot(), ignored_warnings_),
         stuck_(stuck_by_workload(plan)) {
     for (const capacity::Placement& placement : plan.placements)
       addresses_.start_pod(index_of(cluster.nodes().find(placement.node->name).value()),
@@ -132,7 +132,7 @@ class Adviser {
   }
 
   void try_more_nodes() {
-    if (capacity::make_catalog(cluster_.snapshot(), given_before_).offerings.empty()) return;
+    if (capacity::make_catalog(cluster_.snapshot(), ignored_warnings_).offerings.empty()) return;
     const capacity::Plan grown = plan_with_nodes(cluster_.snapshot());
     for (const capacity::StuckPod& stuck : grown.pending)
       despite_more_nodes_.try_emplace(stuck.pod->workload_name(), stuck);
@@ -183,7 +183,7 @@ class Adviser {
     for (const capacity::StuckPod* stuck : pods) copies.push_back(*stuck->pod);
     std::vector<const Edit*> own_edits;
     for (const Edit* edit : edits) {
-      if (edit->act) edit->act(cluster_, copies);
+      if (edit->apply_to_cluster) edit->apply_to_cluster(cluster_, copies);
       if (edit->replaces_running_pods) replace_running_pods(cluster_, *edit);
       if (edit->object == copies.front().workload_name()) own_edits.push_back(edit);
     }
@@ -254,7 +254,7 @@ class Adviser {
   schedule::Cluster& cluster_;
   schedule::Scheduler scheduler_;
   std::uint64_t seed_;
-  Warnings given_before_;
+  Warnings ignored_warnings_;
   network::AddressLedger addresses_;
   std::map<std::string, int> stuck_;
   std::optional<Alternative> more_nodes_;

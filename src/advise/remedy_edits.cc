@@ -111,8 +111,8 @@ class Proposer {
     add(scope, std::move(edit));
   }
 
-  void on_cluster(EditScope scope, std::string summary, decltype(Edit::act) act) {
-    add(scope, {.summary = std::move(summary), .act = std::move(act)});
+  void on_cluster(EditScope scope, std::string summary, decltype(Edit::apply_to_cluster) apply_to_cluster) {
+    add(scope, {.summary = std::move(summary), .apply_to_cluster = std::move(apply_to_cluster)});
   }
 
   void for_room() {

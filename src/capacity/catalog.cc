@@ -105,7 +105,7 @@ class CatalogMaker {
     for (const auto& pod : snapshot.pods) {
       const bool undescribed = pod->is_daemon() && !described.contains(pod->workload_name());
       if (pod->active() && (undescribed || pod->owner.kind == "Node"))
-        strays_[pod->node_name].push_back(pod.get());
+        unlisted_daemon_pods_[pod->node_name].push_back(pod.get());
     }
   }
 
@@ -143,7 +143,7 @@ class CatalogMaker {
     offering.cost = as_cost(price);
     offering.price_is_known = price.has_value();
     if (!alike.empty()) {
-      for (const Pod* pod : strays_[alike.front()->name])
+      for (const Pod* pod : unlisted_daemon_pods_[alike.front()->name])
         offering.inferred_daemons.push_back(workload::daemon_like(*pod));
     }
     const std::set<Location> locations = locations_of(group, members, snapshot_);
@@ -174,7 +174,7 @@ class CatalogMaker {
   Warnings& warnings_;
   ZoneLabels zones_;
   // By node name, the static pods and the daemon pods whose DaemonSet is not in the input.
-  absl::flat_hash_map<std::string, std::vector<const Pod*>> strays_;
+  absl::flat_hash_map<std::string, std::vector<const Pod*>> unlisted_daemon_pods_;
   Catalog catalog_;
 };
 

@@ -16,9 +16,9 @@ constexpr std::size_t kLookahead = 24;
 
 // The greedy heuristic behind grow_for(). Estimates rank the offerings, and the scheduler's filters check
 // every placement.
-class Constructor {
+class GreedyNodeAdder {
  public:
-  Constructor(ClusterFork& fork, Estimates& estimates, const Strategy& strategy)
+  GreedyNodeAdder(ClusterFork& fork, Estimates& estimates, const Strategy& strategy)
       : fork_(fork),
         cluster_(fork.cluster()),
         catalog_(fork.catalog()),
@@ -152,7 +152,7 @@ std::int64_t grow_for(std::vector<PodId> stuck, ClusterFork& fork, Estimates& es
                       const Strategy& strategy) {
   std::erase_if(stuck, [&](PodId pod) { return !could_use_new_node(fork.scheduler(), pod); });
   sort_largest_first(stuck, fork.cluster(), estimates);
-  Constructor constructor(fork, estimates, strategy);
+  GreedyNodeAdder constructor(fork, estimates, strategy);
   // A pod may need a later one to be placed first, so passes repeat while they place any pod.
   for (std::size_t before = 0; !stuck.empty() && stuck.size() != before;) {
     before = stuck.size();

@@ -65,15 +65,15 @@ const Estimates::ShapeFacts& Estimates::of(PodId id) {
 
 double Estimates::value_of_filling(OfferingId offering, std::span<const Batch> batches) {
   Room left = room(offering);
-  double unit_cost = 0;
+  double total = 0;
   for (const Batch& batch : batches) {
     const ShapeFacts& facts = of(batch.example);
     const int taken = copies_in(left, facts.requests, std::min(batch.count, facts.copies[offering]));
     if (taken == 0) continue;
     for (const auto& [resource, amount] : facts.requests) left[resource] -= taken * amount;
-    unit_cost += taken * facts.unit_cost;
+    total += taken * facts.unit_cost;
   }
-  return unit_cost;
+  return total;
 }
 
 }  // namespace kubestow::capacity

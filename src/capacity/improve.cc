@@ -57,13 +57,13 @@ void Improver::drop_nodes(Replayed& best, std::int64_t work_limit) {
 }
 
 void Improver::exchange_nodes(Replayed& best, std::int64_t work_limit) {
-  // Each pair is the number of nodes that a move removes and adds, the simplest moves first. rebuy_zones()
+  // Each pair is the number of nodes that a move removes and adds, the simplest moves first. rechoose_zones()
   // follows the last pair, and after any improvement the search starts again from the first.
   static constexpr std::array<std::pair<std::size_t, std::size_t>, 11> kSizes = {
       {{0, 1}, {1, 1}, {2, 1}, {1, 2}, {3, 1}, {2, 2}, {1, 3}, {4, 1}, {3, 2}, {0, 2}, {0, 3}}};
   drop_nodes(best, work_limit);
   for (std::size_t size = 0; size <= kSizes.size() && replayer_.work() < work_limit;) {
-    bool improved = size == kSizes.size() && rebuy_zones(best, work_limit);
+    bool improved = size == kSizes.size() && rechoose_zones(best, work_limit);
     for (const Exchange& move : size < kSizes.size()
                                     ? exchanges(best, kSizes[size].first, kSizes[size].second)
                                     : std::vector<Exchange>{}) {
@@ -74,7 +74,7 @@ void Improver::exchange_nodes(Replayed& best, std::int64_t work_limit) {
   }
 }
 
-bool Improver::rebuy_zones(Replayed& best, std::int64_t work_limit) {
+bool Improver::rechoose_zones(Replayed& best, std::int64_t work_limit) {
   std::set<std::string> zones;
   for (const OfferingId offering : useful_) zones.insert(catalog_.offerings[offering].zone);
   std::vector<std::set<std::string>> scopes;
@@ -93,7 +93,7 @@ bool Improver::rebuy_zones(Replayed& best, std::int64_t work_limit) {
     for (const OfferingId offering : offerings)
       bought.insert(bought.end(), static_cast<std::size_t>(best.node_counts[offering]), offering);
     if (replayer_.work() >= work_limit) return false;
-    for (const Nodes& instead : rebuys(bought, offerings, catalog_)) {
+    for (const Nodes& instead : cheaper_replacements(bought, offerings, catalog_)) {
       replayer_.add_work(1);
       if (repeat_while_better({bought, instead}, best, work_limit)) return true;
     }

@@ -32,7 +32,7 @@ class Improver {
   [[nodiscard]] std::optional<NodeCounts> after(const Exchange& move, int times, const Replayed& best) const;
   // Chooses all the new nodes of one zone afresh, then those of two zones, then those of all. Returns true at
   // the first improvement.
-  bool rebuy_zones(Replayed& best, std::int64_t work_limit);
+  bool rechoose_zones(Replayed& best, std::int64_t work_limit);
   // Makes the move for as long as it improves `best`, and returns whether it did so at least once.
   bool repeat_while_better(const Exchange& move, Replayed& best, std::int64_t work_limit);
 

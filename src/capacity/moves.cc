@@ -24,8 +24,8 @@ std::vector<Nodes> selections(const std::vector<OfferingId>& offerings, std::siz
   return all;
 }
 
-std::vector<Nodes> rebuys(const Nodes& replaced, const std::vector<OfferingId>& offerings,
-                          const Catalog& catalog) {
+std::vector<Nodes> cheaper_replacements(const Nodes& replaced, const std::vector<OfferingId>& offerings,
+                                        const Catalog& catalog) {
   constexpr std::size_t kMostNodes = 40;
   constexpr int kMostSteps = 30'000;
   std::vector<Nodes> all;

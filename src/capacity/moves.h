@@ -24,7 +24,7 @@ std::vector<Nodes> selections(const std::vector<OfferingId>& offerings, std::siz
 // Lists the sets of nodes from `offerings` that could be better than `replaced`, the shortest first. Each set
 // either costs less, and leaves too little to add a node and still cost less, or costs the same with fewer
 // nodes. The enumeration stops after a fixed number of steps, and lists nothing if `replaced` is large.
-std::vector<Nodes> rebuys(const Nodes& replaced, const std::vector<OfferingId>& offerings,
-                          const Catalog& catalog);
+std::vector<Nodes> cheaper_replacements(const Nodes& replaced, const std::vector<OfferingId>& offerings,
+                                        const Catalog& catalog);
 
 }  // namespace kubestow::capacity

@@ -30,7 +30,7 @@ int Loss::pod_count() const {
 
 Loss loss_of(const ClusterFork& fork, const Outcome& outcome) {
   Loss loss;
-  for (const ClusterFork::Added& added : fork.added()) loss.dead_nodes += added.boots ? 0 : 1;
+  for (const ClusterFork::Added& added : fork.added()) loss.unbootable_nodes += added.boots ? 0 : 1;
   std::map<std::int32_t, int, std::greater<>> by_priority;
   const auto count = [&](PodId id) {
     const Pod& pod = fork.cluster().pod(id);
@@ -82,7 +82,7 @@ Objective Evaluator::objective_of(const ClusterFork& fork, const Outcome& outcom
     const NodeId node = cluster.state(pod).node.value();
     int& zone = zones[index_of(node)];
     if (zone < 0) zone = zone_number(cluster.nodes()[node]);
-    objective.crowding += 2 * by_zone[{workload, zone}]++ + 1;  // from n squared to n + 1 squared
+    objective.zone_imbalance += 2 * by_zone[{workload, zone}]++ + 1;  // from n squared to n + 1 squared
     if (own_host > 0)
       objective.unmet_preferences += std::int64_t{own_host} * by_node[{workload, static_cast<int>(node)}]++;
     for (const PreferredNodes& preferred : cluster.pod(pod).spec->node_affinity.preferred) {

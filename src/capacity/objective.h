@@ -11,7 +11,7 @@ namespace kubestow::capacity {
 
 // What fails to run under a plan. A smaller Loss is better, and fields are compared in order.
 struct Loss {
-  int dead_nodes = 0;  // new nodes that get no address to boot with
+  int unbootable_nodes = 0;  // new nodes that get no address to boot with
   // The number of pods that do not run at each priority, from the highest priority down.
   std::vector<std::pair<std::int32_t, int>> pods;
   int daemons = 0;  // daemon pods that do not run, which `pods` leaves out
@@ -31,7 +31,7 @@ struct Objective {
   int packed_nodes = 0;
   // How much the placed pods add to the sum of each workload's squared pod count in each zone. An even spread
   // adds the least.
-  std::int64_t crowding = 0;
+  std::int64_t zone_imbalance = 0;
   int nodes = 0;
   // The new nodes' allocatable CPU. Among equally priced nodes, the smaller is the safer guess.
   std::int64_t millicores = 0;

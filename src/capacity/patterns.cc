@@ -81,18 +81,18 @@ class PatternGenerator {
     for (int row = 0; row < first_pattern; ++row) program.add_column(10 * dearest_ + 1, {{row, 1}});
     std::set<Pattern> known;
     std::vector<Pattern> columns;
-    const auto offering_column = [&](const Pattern& pattern) {
+    const auto add_pattern_column = [&](const Pattern& pattern) {
       if (pattern.counts.empty() || !known.insert(pattern).second) return;
       LinearProgram::Entries entries(pattern.counts.begin(), pattern.counts.end());
       entries.emplace_back(group_row(pattern.offering), 1);
       program.add_column(in_currency(catalog_.offerings[pattern.offering].cost), entries);
       columns.push_back(pattern);
     };
-    for (const Pattern& pattern : pool_) offering_column(trimmed(pattern));
+    for (const Pattern& pattern : pool_) add_pattern_column(trimmed(pattern));
     if (!program.solve()) return {};
     for (int round = 0, idle_rounds = 0; round < rounds && idle_rounds < 3; ++round) {
       const std::size_t before = columns.size();
-      for (const Pattern& pattern : promising_patterns(program)) offering_column(pattern);
+      for (const Pattern& pattern : promising_patterns(program)) add_pattern_column(pattern);
       idle_rounds = columns.size() == before ? idle_rounds + 1 : 0;
       if (!program.solve()) return {};
     }
@@ -114,11 +114,11 @@ class PatternGenerator {
   // Returns the pattern's value at the program's dual prices, less the cost of its node. This is the negated
   // reduced cost, so a pattern with a positive gain can improve the solution.
   [[nodiscard]] double gain(const Pattern& pattern, const LinearProgram& program) const {
-    double unit_cost =
+    double net_value =
         program.price(group_row(pattern.offering)) - in_currency(catalog_.offerings[pattern.offering].cost);
     for (const auto& [index, count] : pattern.counts)
-      unit_cost += count * program.price(static_cast<int>(index));
-    return unit_cost;
+      net_value += count * program.price(static_cast<int>(index));
+    return net_value;
   }
 
   // Returns the best of several random fillings of each offering, if its gain is positive.

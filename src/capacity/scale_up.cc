@@ -71,31 +71,33 @@ class Launcher {
   std::map<std::string, int> sizes_;
 };
 
-// Adapts `wish`, which names a zone for each new node, to groups that pick their zones themselves. It
-// searches for the fewest extra nodes per group that reach the best loss wherever the groups then launch. The
-// bisection is a heuristic, but only returns a count whose replays reached that loss.
-class CountSearch {
+// Adapts `desired_counts`, which names a zone for each new node, to groups that pick their zones themselves.
+// It searches for the fewest extra nodes per group that reach the best loss wherever the groups then launch.
+// The bisection is a heuristic, but only returns a count whose replays reached that loss.
+class ZoneBalancedCountSearch {
  public:
-  CountSearch(Replayer& replayer, const NodeCounts& wish, const GroupStates& states)
-      : replayer_(replayer), wish_(wish) {
+  ZoneBalancedCountSearch(Replayer& replayer, const NodeCounts& desired_counts, const GroupStates& states)
+      : replayer_(replayer), desired_counts_(desired_counts) {
     const Catalog& catalog = replayer.base().catalog();
     for (std::size_t index = 0; index < catalog.groups.size(); ++index) {
       const auto group = static_cast<GroupId>(index);
       const auto state = states.find(catalog.groups[group].name);
       Launcher launcher(replayer.base(), group);
-      if (launcher.offerings().size() < 2 || launcher.total_in(wish) == 0 || !state->second.picks_zone)
+      if (launcher.offerings().size() < 2 || launcher.total_in(desired_counts) == 0 ||
+          !state->second.picks_zone)
         continue;
       turns_ = std::max(turns_, launcher.offerings().size());
-      most_extra_ = std::max(most_extra_, launcher.count_sure_to_cover(wish) - launcher.total_in(wish));
+      most_extra_ = std::max(
+          most_extra_, launcher.count_sure_to_cover(desired_counts) - launcher.total_in(desired_counts));
       launchers_.push_back(std::move(launcher));
     }
   }
 
   NodeCounts run() {
-    if (launchers_.empty()) return wish_;
+    if (launchers_.empty()) return desired_counts_;
     // The largest count is not always the best, since it may reach a zone whose subnet is low on addresses.
     const Loss least = std::min(worst_loss(0), worst_loss(most_extra_));
-    NodeCounts without = wish_;
+    NodeCounts without = desired_counts_;
     for (const Launcher& launcher : launchers_) {
       for (const OfferingId offering : launcher.offerings()) without[offering] = 0;
     }
@@ -112,11 +114,12 @@ class CountSearch {
   // Returns the nodes that result if each group is asked for `extra` more nodes than the wish has, but for no
   // more than are sure to cover the wish.
   [[nodiscard]] NodeCounts launched(int extra, std::size_t turn) const {
-    NodeCounts node_counts = wish_;
+    NodeCounts node_counts = desired_counts_;
     for (const Launcher& launcher : launchers_) {
       for (const OfferingId offering : launcher.offerings()) node_counts[offering] = 0;
-      launcher.launch(std::min(launcher.total_in(wish_) + extra, launcher.count_sure_to_cover(wish_)), turn,
-                      node_counts);
+      launcher.launch(
+          std::min(launcher.total_in(desired_counts_) + extra, launcher.count_sure_to_cover(desired_counts_)),
+          turn, node_counts);
     }
     return node_counts;
   }
@@ -131,7 +134,7 @@ class CountSearch {
   }
 
   Replayer& replayer_;
-  const NodeCounts& wish_;
+  const NodeCounts& desired_counts_;
   std::vector<Launcher> launchers_;
   std::size_t turns_ = 1;
   int most_extra_ = 0;
@@ -189,8 +192,9 @@ ScaleUp plan_scale_up(const ClusterFork& fork, const std::vector<PodId>& queue, 
   const int effort_divisor = 1 + static_cast<int>(cluster.pod_count() / 25'000);
   NodeCounts node_counts;
   if (!catalog.offerings.empty())
-    node_counts =
-        CountSearch(replayer, search_node_counts(replayer, effort_divisor).best.node_counts, states).run();
+    node_counts = ZoneBalancedCountSearch(
+                      replayer, search_node_counts(replayer, effort_divisor).best.node_counts, states)
+                      .run();
   for (int excess = node_count(node_counts) - std::max(most_nodes, 0); excess > 0; --excess)
     --*absl::c_max_element(node_counts);
 

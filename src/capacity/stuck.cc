@@ -18,7 +18,7 @@ struct StuckShape {
   PodId pod;
   std::shared_ptr<schedule::Diagnosis> diagnosis;
   // For each reason why a new node would not help, the names of the groups to which it applies.
-  std::map<std::pair<schedule::BlockerRule, std::string>, std::set<std::string>> refusing_groups;
+  std::map<std::pair<schedule::BlockerRule, std::string>, std::set<std::string>> groups_by_reason;
 };
 
 // Returns why the node that `trial` added last is no help to the pod. Each text continues the phrase "a new
@@ -58,13 +58,13 @@ void try_new_nodes(std::vector<StuckShape>& cases, const ClusterFork& fork) {
             reason.first == schedule::BlockerRule::addresses &&
             (!trial.added().back().boots ||
              trial.shortage(each.pod, trial.added().back().node) == network::Shortage::in_subnet);
-        each.refusing_groups[reason].insert(catalog.groups[catalog.offerings[offering].group].name);
+        each.groups_by_reason[reason].insert(catalog.groups[catalog.offerings[offering].group].name);
       }
     }
     trial.take_back_last();
   }
   for (const StuckShape& each : cases) {
-    for (const auto& [why, groups] : each.refusing_groups) {
+    for (const auto& [why, groups] : each.groups_by_reason) {
       each.diagnosis->add(
           fork.cluster().pod(each.pod), why.first,
           fmt::format("a new node of {}{}", some_of({groups.begin(), groups.end()}), why.second));

@@ -58,11 +58,11 @@ void add_scale_down_options(CLI::App& flags, operate::AutoscaleSettings& setting
                "Or after a removal");
   add_duration(flags, "--scale-down-delay-after-failure", settings.delay_after_failure, 0,
                "Or after one that failed");
-  flags.add_flag("--skip-nodes-with-system-pods", settings.rules.holds_system_pods, "On by default");
+  flags.add_flag("--skip-nodes-with-system-pods", settings.rules.blocks_system_pods, "On by default");
   add_duration(flags, "--blocking-system-pod-distruption-timeout", settings.system_pod_patience, 0,
                "An older system pod keeps no node");
-  flags.add_flag("--skip-nodes-with-local-storage", settings.rules.holds_local_storage, "On by default");
-  flags.add_flag("--skip-nodes-with-custom-controller-pods", settings.rules.holds_custom_controllers,
+  flags.add_flag("--skip-nodes-with-local-storage", settings.rules.blocks_local_storage, "On by default");
+  flags.add_flag("--skip-nodes-with-custom-controller-pods", settings.rules.blocks_custom_controllers,
                  "On by default");
   flags.add_flag("--cordon-node-before-terminating", settings.cordons, "On by default");
   flags.add_flag("--daemonset-eviction-for-occupied-nodes", settings.evicts_daemons_when_occupied,

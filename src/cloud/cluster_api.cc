@@ -63,7 +63,8 @@ class ClusterApiProvider final : public Provider {
     for (Described& each : kube::list_all(
              *client_, deployments_, ns, [&](manifest::Value object) { return read_deployment(object); },
              deadline_.stop)) {
-      if (!each.complaint.empty()) inventory.warnings.push_back(each.group.name + ": " + each.complaint);
+      if (!each.error_message.empty())
+        inventory.warnings.push_back(each.group.name + ": " + each.error_message);
       if (!each.is_scaled) continue;
       if (const std::string other = std::exchange(cluster, each.cluster); !other.empty() && other != cluster)
         throw kube::RemoteError(
@@ -113,14 +114,15 @@ class ClusterApiProvider final : public Provider {
     }
   }
 
-  void spare(const CloudGroup& /*group*/, const Instance& instance) override {
+  void cancel_termination(const CloudGroup& /*group*/, const Instance& instance) override {
     const Json machine = client_->call({.path = path_of(machines_, instance.id)}, deadline_.stop).json();
     if (machine["metadata"].value("annotations", Json::object()).value(key("delete-machine"), "") == kOurMark)
       mark(instance, nullptr);
   }
 
  private:
-  // The value that kubestow gives the delete-machine annotation, so that spare() removes no one else's.
+  // The value that kubestow gives the delete-machine annotation, so that cancel_termination() removes no one
+  // else's.
   static constexpr const char* kOurMark = "kubestow";
 
   // What is read from one MachineDeployment.
@@ -128,7 +130,7 @@ class ClusterApiProvider final : public Provider {
     CloudGroup group;
     bool is_scaled = false;  // whether it is discovered, not paused, and has valid size annotations
     std::string cluster;
-    std::string complaint;  // a warning for the user; empty if there is none
+    std::string error_message;  // a warning for the user; empty if there is none
     std::string template_group;
     std::string template_kind;
     std::string template_name;  // namespace/name
@@ -191,7 +193,7 @@ class ClusterApiProvider final : public Provider {
                        absl::SimpleAtoi(most.string(), &group.max_size) && group.min_size >= 0 &&
                        group.min_size <= group.max_size;
     if (!result.is_scaled)
-      result.complaint =
+      result.error_message =
           "its min-size and max-size annotations are not a range of numbers, so it is left alone";
     result.cluster = ns + "/" + object["spec"]["clusterName"].string();
     const std::string option_prefix = key("autoscaling-options-");

@@ -80,8 +80,8 @@ Json resources_object(const ResourceList& resources) {
 void write_or_throw(kube::ApiClient& client, const WriteDeadline& deadline, kube::ApiCall call) {
   call.time_allowed = deadline.time_allowed;
   const kube::ApiReply reply = client.call(call);
-  if (reply.status == 400 || reply.status == 403 || reply.status == 422) throw Refused(reply.complaint());
-  if (!reply.ok()) throw kube::RemoteError(reply.complaint());
+  if (reply.status == 400 || reply.status == 403 || reply.status == 422) throw Refused(reply.error_message());
+  if (!reply.ok()) throw kube::RemoteError(reply.error_message());
 }
 
 }  // namespace kubestow::cloud

@@ -84,7 +84,7 @@ class Provider {
   // Terminates this particular instance, and lowers the group's desired size by one.
   virtual void terminate(const CloudGroup& group, const Instance& instance) = 0;
   // Undoes whatever an interrupted terminate() has left on an instance that is to stay.
-  virtual void spare(const CloudGroup& /*group*/, const Instance& /*instance*/) {}
+  virtual void cancel_termination(const CloudGroup& /*group*/, const Instance& /*instance*/) {}
   // Why a launch in the group has failed at or after `since`, which is in Unix seconds. The result is empty
   // if none has, or the provider cannot tell.
   virtual std::string launch_failure(const CloudGroup& /*group*/, std::int64_t /*since*/) { return ""; }

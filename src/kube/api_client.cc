@@ -5,7 +5,7 @@
 
 namespace kubestow::kube {
 
-std::string ApiReply::complaint() const {
+std::string ApiReply::error_message() const {
   if (status == 0) return failure;
   const Json answer = Json::parse(body, nullptr, false);
   const bool has_message = answer.is_object() && answer.contains("message") && answer["message"].is_string();
@@ -14,7 +14,7 @@ std::string ApiReply::complaint() const {
 }
 
 Json ApiReply::json() const {
-  if (!ok()) throw RemoteError(complaint());
+  if (!ok()) throw RemoteError(error_message());
   Json answer = Json::parse(body, nullptr, false);
   if (!answer.is_object()) throw RemoteError("the server's answer is not a Kubernetes object");
   return answer;
@@ -56,7 +56,7 @@ ApiReply ApiClient::call(const ApiCall& call, const std::stop_token& stop) {
       continue;
     }
     const bool is_passing_fault =
-        reply.status >= 500 || (reply.failure_may_pass && tries < kMostTriesWithoutAnswer);
+        reply.status >= 500 || (reply.failure_is_transient && tries < kMostTriesWithoutAnswer);
     const bool is_worth_repeating = reply.status == 429 || (call.method == "GET" && is_passing_fault);
     if (!is_worth_repeating || tries >= call.tries ||
         !sleep_for(std::max(reply.retry_after, backoff.next()), stop))

@@ -35,7 +35,7 @@ struct ApiReply : HttpResponse {
   // Whether a write that failed may have been carried out nonetheless.
   [[nodiscard]] bool is_in_doubt() const { return sent && (status == 0 || status >= 500); }
   // Describes why the call failed, with the server's Status message if there is one.
-  [[nodiscard]] std::string complaint() const;
+  [[nodiscard]] std::string error_message() const;
   // Parses the body. Throws RemoteError if the call failed, or the body is not a JSON object.
   [[nodiscard]] Json json() const;
 };

@@ -23,7 +23,7 @@ struct ApiKind {
   std::string plural;
   bool namespaced = true;
   Affects affects = Affects::none;
-  std::string weakens;  // for warnings: how the answers suffer if the kind cannot be listed
+  std::string impact_if_missing;  // for warnings: how the answers suffer if the kind cannot be listed
   std::string field_selector;
   std::string label_selector;
 

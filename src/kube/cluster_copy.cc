@@ -26,9 +26,9 @@ void ClusterCopy::add(const Json& object) {
 
 // Adds the object only if the loader can read it, and otherwise records a gap. The API server accepts some
 // objects that are past kubestow's limits, and one such object must not make the whole snapshot unreadable.
-void ClusterCopy::add_if_readable(const Json& object, manifest::Loader& trial) {
+void ClusterCopy::add_if_readable(const Json& object, manifest::Loader& validator) {
   try {
-    trial.load_text(manifest::json_text(object), kClusterSource);
+    validator.load_text(manifest::json_text(object), kClusterSource);
     add(object);
   } catch (const InputError& error) {
     const Json metadata = object.value("metadata", Json::object());
@@ -38,15 +38,15 @@ void ClusterCopy::add_if_readable(const Json& object, manifest::Loader& trial) {
   }
   // The loader is used only for checking, so it is emptied now and then to bound its memory.
   constexpr std::size_t kObjectsBetweenSweeps = 1024;
-  if (++objects_tried_ % kObjectsBetweenSweeps == 0) trial.finish();
+  if (++objects_tried_ % kObjectsBetweenSweeps == 0) validator.finish();
 }
 
 void ClusterCopy::read(ApiClient& client, const manifest::WorkloadKinds& custom_kinds,
                        const std::string& own_namespace, const std::function<void(double)>& on_progress) {
   const manifest::Trimmer trimmer(custom_kinds);
-  manifest::Loader trial(own_namespace, manifest::Loader::Purpose::answers, custom_kinds);
+  manifest::Loader validator(own_namespace, manifest::Loader::Purpose::answers, custom_kinds);
   const std::vector<ApiKind> kinds = placement_kinds(custom_kinds);
-  bool has_a_subject = false;
+  bool has_core_kind = false;
   double done = 0;
   for (const ApiKind& wanted : kinds) {
     on_progress(done++ / static_cast<double>(kinds.size()));
@@ -57,24 +57,26 @@ void ClusterCopy::read(ApiClient& client, const manifest::WorkloadKinds& custom_
                              gaps_.resize(gaps);
                            },
                            [&](manifest::Value object) {
-                             add_if_readable(trimmer.trim(object, kind->api_version(), kind->kind), trial);
+                             add_if_readable(trimmer.trim(object, kind->api_version(), kind->kind),
+                                             validator);
                            }};
     const Availability everywhere = list_objects(client, *kind, "", sink).availability;
-    const bool only_at_home =
+    const bool only_in_own_namespace =
         everywhere == Availability::forbidden && kind->namespaced &&
         list_objects(client, *kind, own_namespace, sink).availability == Availability::available;
-    const bool is_subject = kind->kind == "Pod" || kind->kind == "Node" ||
-                            manifest::is_built_in_workload(kind->group, kind->kind) ||
-                            custom_kinds.find(kind->group, kind->kind) != nullptr;
-    has_a_subject = has_a_subject || (is_subject && (only_at_home || everywhere == Availability::available));
+    const bool is_core_kind = kind->kind == "Pod" || kind->kind == "Node" ||
+                              manifest::is_built_in_workload(kind->group, kind->kind) ||
+                              custom_kinds.find(kind->group, kind->kind) != nullptr;
+    has_core_kind =
+        has_core_kind || (is_core_kind && (only_in_own_namespace || everywhere == Availability::available));
     if (everywhere == Availability::available) continue;
     add_gap(fmt::format("{} {}, so {}", kind->plural,
-                        only_at_home ? "may be listed only in namespace " + own_namespace
+                        only_in_own_namespace ? "may be listed only in namespace " + own_namespace
                         : everywhere == Availability::absent ? "are not served as " + kind->api_version()
                                                              : "may not be listed",
-                        kind->weakens));
+                        kind->impact_if_missing));
   }
-  if (!has_a_subject)
+  if (!has_core_kind)
     throw RemoteError(
         fmt::format("pods, nodes and workloads cannot be listed by this user at {}, not even in namespace {}",
                     client.access().server, own_namespace));

@@ -35,7 +35,7 @@ class ClusterCopy {
   [[nodiscard]] std::string text() const;
 
  private:
-  void add_if_readable(const Json& object, manifest::Loader& trial);
+  void add_if_readable(const Json& object, manifest::Loader& validator);
 
   Format format_;
   std::size_t objects_tried_ = 0;

@@ -84,7 +84,7 @@ class HttpClient::Connection {
     if (thrown_) std::rethrow_exception(std::exchange(thrown_, nullptr));
     if (code != CURLE_OK)
       return {.failure = error_[0] != 0 ? error_.data() : curl_easy_strerror(code),
-              .failure_may_pass = may_pass(code)};
+              .failure_is_transient = may_pass(code)};
     curl_off_t seconds = 0;
     curl_easy_getinfo(easy_, CURLINFO_RETRY_AFTER, &seconds);
     response.retry_after = std::chrono::seconds(std::clamp<curl_off_t>(seconds, 0, 60));

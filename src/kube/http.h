@@ -52,9 +52,9 @@ struct HttpRequest {
 struct HttpResponse {
   int status = 0;  // 0 if no complete response arrived
   std::string body;
-  std::string failure;            // the error message if the status is 0
-  bool failure_may_pass = false;  // whether a retry may help; false for a bad certificate, for example
-  Duration retry_after{};         // the Retry-After header, capped at 60 s
+  std::string failure;                // the error message if the status is 0
+  bool failure_is_transient = false;  // whether a retry may help; false for a bad certificate, for example
+  Duration retry_after{};             // the Retry-After header, capped at 60 s
 
   [[nodiscard]] bool ok() const { return status >= 200 && status < 300; }
 };

@@ -30,7 +30,7 @@ ListOutcome list_objects(ApiClient& client, const ApiKind& kind, const std::stri
       sink.begin();
       return {reply.status == 403 ? Availability::forbidden : Availability::absent};
     }
-    if (!reply.ok()) throw failure(reply.complaint());
+    if (!reply.ok()) throw failure(reply.error_message());
     std::optional<std::string> version;
     try {
       manifest::read_json(reply.body, nullptr, [&](manifest::Value document) {

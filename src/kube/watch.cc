@@ -52,7 +52,7 @@ WatchEnd watch_objects(ApiClient& client, const ApiKind& kind, std::string& vers
     return WatchEnd::list_again;
   if (!reply.ok()) {
     sleep_for(reply.retry_after, stop);
-    throw RemoteError(fmt::format("cannot watch {}: {}", kind.plural, reply.complaint()));
+    throw RemoteError(fmt::format("cannot watch {}: {}", kind.plural, reply.error_message()));
   }
   // A server also ends a watch with a success status when it shuts down or the client falls behind, so an
   // early end counts as a failure.

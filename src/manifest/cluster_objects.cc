@@ -105,7 +105,7 @@ DisruptionBudget read_budget(Value object, const Metadata& metadata, Warnings& w
   return budget;
 }
 
-Hpa read_autoscaler(Value object, const Metadata& metadata) {
+Hpa read_hpa(Value object, const Metadata& metadata) {
   const Value target = object["spec"]["scaleTargetRef"];
   const int least = object["spec"]["minReplicas"].replica_count().value_or(1);
   return {target["kind"].string() + "/" + metadata.ns + "/" + target["name"].string(), least,

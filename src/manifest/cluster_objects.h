@@ -13,7 +13,7 @@ void join_groups(Snapshot& snapshot);
 DisruptionBudget read_budget(Value object, const Metadata& metadata, Warnings& warnings);
 Quota read_quota(Value object, const Metadata& metadata, Warnings& warnings);
 // Reads the scale target and the replica range of a HorizontalPodAutoscaler.
-Hpa read_autoscaler(Value object, const Metadata& metadata);
+Hpa read_hpa(Value object, const Metadata& metadata);
 PriorityClass read_priority_class(Value object, const Metadata& metadata);
 RuntimeClass read_runtime_class(Value object, const Metadata& metadata, Warnings& warnings);
 // Reads the default requests and limits for containers, filling in from `max` and `min` as the API server

@@ -25,7 +25,7 @@ Evictability read_evictability(Value annotations, Value spec) {
   return Evictability::unstated;
 }
 
-void read_autoscaler_wishes(Value annotations, Pod& pod) {
+void read_autoscaler_annotations(Value annotations, Pod& pod) {
   if (const Value evict = annotations["cluster-autoscaler.kubernetes.io/enable-ds-eviction"])
     pod.evicted_with_node = evict.text() == "true";
   const Value stated = annotations["cluster-autoscaler.kubernetes.io/pod-scale-up-delay"];

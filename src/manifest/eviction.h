@@ -9,6 +9,6 @@ namespace kubestow::manifest {
 Evictability read_evictability(Value annotations, Value spec);
 
 // Reads Cluster Autoscaler's `enable-ds-eviction` and `pod-scale-up-delay` annotations into `pod`.
-void read_autoscaler_wishes(Value annotations, Pod& pod);
+void read_autoscaler_annotations(Value annotations, Pod& pod);
 
 }  // namespace kubestow::manifest

@@ -226,7 +226,7 @@ Pod PodReader::read(Value object, Metadata metadata, Warnings& warnings) {
   pod.terminating = metadata.deleting;
   pod.stored = metadata.stored;
   pod.has_unknown_field = warnings.faults().size() > known_faults;
-  read_autoscaler_wishes(object["metadata"]["annotations"], pod);
+  read_autoscaler_annotations(object["metadata"]["annotations"], pod);
   const Value cost = object["metadata"]["annotations"]["controller.kubernetes.io/pod-deletion-cost"];
   if (cost && !absl::SimpleAtoi(cost.string(), &pod.deletion_cost))
     cost.fail_expecting("a whole number in quotes");

@@ -10,16 +10,16 @@ namespace kubestow::manifest {
 namespace {
 
 // Indexes the objects under `value` by Kind/namespace/name. Of two objects with one name, the later one wins.
-void index_objects(const Written& value, const std::string& default_namespace,
-                   std::map<std::string, const Written*>& objects) {
+void index_objects(const SyntaxNode& value, const std::string& default_namespace,
+                   std::map<std::string, const SyntaxNode*>& objects) {
   const std::size_t metadata = value.find_key("metadata");
   const std::size_t items = value.find_key("items");
-  if (value.kind == Written::Kind::list) {
-    for (const Written& item : value.children) index_objects(item, default_namespace, objects);
+  if (value.kind == SyntaxNode::Kind::list) {
+    for (const SyntaxNode& item : value.children) index_objects(item, default_namespace, objects);
   } else if (items < value.children.size()) {
     index_objects(value.children[items + 1], default_namespace, objects);
   } else if (metadata < value.children.size()) {
-    const Written& names = value.children[metadata + 1];
+    const SyntaxNode& names = value.children[metadata + 1];
     const std::string ns = names.text_at("namespace");
     objects[value.text_at("kind") + "/" + (ns.empty() ? default_namespace : ns) + "/" +
             names.text_at("name")] = &value;
@@ -38,7 +38,7 @@ std::vector<Hunk> hunks_of(const std::string& text, const std::vector<Splice>& s
   std::vector<Hunk> hunks;
   std::size_t counted = 0;
   std::size_t old_line = 1;
-  std::size_t fork = 0;
+  std::size_t line_shift = 0;
   for (auto splice = splices.begin(); splice != splices.end();) {
     const std::size_t begin = splice->begin == 0 ? 0 : text.rfind('\n', splice->begin - 1) + 1;
     std::size_t done = begin;
@@ -51,9 +51,9 @@ std::vector<Hunk> hunks_of(const std::string& text, const std::vector<Splice>& s
     old_line += static_cast<std::size_t>(
         absl::c_count(std::string_view(text).substr(counted, begin - counted), '\n'));
     counted = begin;
-    Hunk hunk{old_line, old_line + fork, lines_of(text.substr(begin, past_line(done) - begin)),
+    Hunk hunk{old_line, old_line + line_shift, lines_of(text.substr(begin, past_line(done) - begin)),
               lines_of(changed)};
-    fork += hunk.added.size() - hunk.removed.size();
+    line_shift += hunk.added.size() - hunk.removed.size();
     for (; !hunk.removed.empty() && !hunk.added.empty() && hunk.removed.front() == hunk.added.front();
          ++hunk.old_line, ++hunk.new_line) {
       hunk.removed.erase(hunk.removed.begin());
@@ -102,9 +102,9 @@ Rewrite rewrite(const std::string& text, const std::map<std::string, Json>& obje
   std::map<std::string, std::size_t> positions;
   for (std::size_t index = 0; index < before.size(); ++index)
     positions[name_of_object(before[index], default_namespace)] = index;
-  const std::vector<Written> documents = find_spans(text);
-  std::map<std::string, const Written*> written;
-  for (const Written& document : documents) index_objects(document, default_namespace, written);
+  const std::vector<SyntaxNode> documents = find_spans(text);
+  std::map<std::string, const SyntaxNode*> written;
+  for (const SyntaxNode& document : documents) index_objects(document, default_namespace, written);
 
   std::map<std::string, std::string> blockers;
   std::vector<ObjectEdit> changes;

@@ -177,7 +177,7 @@ void SnapshotBuilder::add_cluster_object(Value object, std::string_view kind) {
   } else if (kind == "PodDisruptionBudget") {
     put(snapshot_.budgets, namespaced_key(kind, metadata), read_budget(object, metadata, warnings()));
   } else if (kind == "HorizontalPodAutoscaler") {
-    put(snapshot_.hpas, namespaced_key(kind, metadata), read_autoscaler(object, metadata));
+    put(snapshot_.hpas, namespaced_key(kind, metadata), read_hpa(object, metadata));
   } else if (kind == "PriorityClass") {
     put(snapshot_.priority_classes, global_key(kind, metadata), read_priority_class(object, metadata));
   } else if (kind == "RuntimeClass") {

@@ -20,8 +20,8 @@ class SpanFinder {
     yaml_parser_delete(&parser_);
   }
 
-  std::vector<Written> documents() {
-    std::vector<Written> all;
+  std::vector<SyntaxNode> documents() {
+    std::vector<SyntaxNode> all;
     while (advance() && event_.type != YAML_STREAM_END_EVENT) {
       if (event_.type == YAML_DOCUMENT_START_EVENT && advance()) all.push_back(read());
     }
@@ -50,28 +50,28 @@ class SpanFinder {
     return offset_;
   }
 
-  Written read() {
-    Written value{.begin = offset_of(event_.start_mark), .end = offset_of(event_.end_mark)};
+  SyntaxNode read() {
+    SyntaxNode value{.begin = offset_of(event_.start_mark), .end = offset_of(event_.end_mark)};
     if (event_.type == YAML_ALIAS_EVENT) {
-      value.kind = Written::Kind::alias;
+      value.kind = SyntaxNode::Kind::alias;
     } else if (event_.type == YAML_SCALAR_EVENT) {
       const auto& scalar = event_.data.scalar;
       value.text.assign(reinterpret_cast<const char*>(scalar.value), scalar.length);
       if (scalar.style == YAML_SINGLE_QUOTED_SCALAR_STYLE) value.quote = '\'';
       if (scalar.style == YAML_DOUBLE_QUOTED_SCALAR_STYLE) value.quote = '"';
-      value.ends_in_lines =
+      value.ends_in_block_scalar =
           scalar.style == YAML_LITERAL_SCALAR_STYLE || scalar.style == YAML_FOLDED_SCALAR_STYLE;
       // libyaml's range for a block scalar includes the line ends after it, which are trimmed here.
       while (value.end > value.begin && (text_[value.end - 1] == '\n' || text_[value.end - 1] == '\r'))
         --value.end;
     } else {
       const bool map = event_.type == YAML_MAPPING_START_EVENT;
-      value.kind = map ? Written::Kind::map : Written::Kind::list;
+      value.kind = map ? SyntaxNode::Kind::map : SyntaxNode::Kind::list;
       value.flow = map ? event_.data.mapping_start.style == YAML_FLOW_MAPPING_STYLE
                        : event_.data.sequence_start.style == YAML_FLOW_SEQUENCE_STYLE;
       while (advance() && event_.type != YAML_MAPPING_END_EVENT && event_.type != YAML_SEQUENCE_END_EVENT)
         value.children.push_back(read());
-      value.ends_in_lines = !value.children.empty() && value.children.back().ends_in_lines;
+      value.ends_in_block_scalar = !value.children.empty() && value.children.back().ends_in_block_scalar;
       value.end =
           value.flow || value.children.empty() ? offset_of(event_.end_mark) : value.children.back().end;
     }
@@ -87,7 +87,7 @@ class SpanFinder {
 
 }  // namespace
 
-std::size_t Written::find_key(std::string_view key) const {
+std::size_t SyntaxNode::find_key(std::string_view key) const {
   std::size_t found = children.size();
   for (std::size_t at = 0; kind == Kind::map && at + 1 < children.size(); at += 2) {
     if (children[at].text == key) found = at;
@@ -95,11 +95,11 @@ std::size_t Written::find_key(std::string_view key) const {
   return found;
 }
 
-std::string Written::text_at(std::string_view key) const {
+std::string SyntaxNode::text_at(std::string_view key) const {
   const std::size_t at = find_key(key);
   return at < children.size() ? children[at + 1].text : "";
 }
 
-std::vector<Written> find_spans(std::string_view text) { return SpanFinder(text).documents(); }
+std::vector<SyntaxNode> find_spans(std::string_view text) { return SpanFinder(text).documents(); }
 
 }  // namespace kubestow::manifest

@@ -8,13 +8,13 @@
 namespace kubestow::manifest {
 namespace {
 
-using Kind = Written::Kind;
+using Kind = SyntaxNode::Kind;
 
 // Compares an object's JSON before and after an edit, and collects the splices that make the same edit to its
 // text. Added text follows the indentation, quoting and line ends of the existing text.
 class Splicer {
  public:
-  Splicer(std::string_view text, const Written& object) : text_(text) {
+  Splicer(std::string_view text, const SyntaxNode& object) : text_(text) {
     const std::size_t first_end = text.find('\n');
     if (first_end != std::string_view::npos && first_end > 0 && text[first_end - 1] == '\r')
       style_.line_end = "\r\n";
@@ -24,7 +24,8 @@ class Splicer {
 
   // Adds the splices that turn `value` from `before` into `after`. `key` is the value's key in its map, and
   // is null for an item of a list and for the object itself. `in_flow` says that the parent is in brackets.
-  void change(const Written& value, const Written* key, bool in_flow, const Json& before, const Json& after) {
+  void change(const SyntaxNode& value, const SyntaxNode* key, bool in_flow, const Json& before,
+              const Json& after) {
     if (same_json(before, after)) return;
     const bool alike = before.type() == after.type() && !before.empty() && !after.empty();
     // The text may be that of an earlier object of the same name, and so have another shape.
@@ -43,12 +44,12 @@ class Splicer {
 
   // Records the block-style fields that the edit removes. If such a field is added elsewhere with the same
   // value, block_field() reuses its text, so that a moved field keeps its formatting and comments.
-  void find_departures(const Written& map, const Json& before, const Json& after) {
+  void find_removed_fields(const SyntaxNode& map, const Json& before, const Json& after) {
     for (std::size_t at = 0; map.kind == Kind::map && !map.flow && at < map.children.size(); at += 2) {
-      const Written& key = map.children[at];
+      const SyntaxNode& key = map.children[at];
       if (!before.contains(key.text)) continue;
       if (after.contains(key.text)) {
-        find_departures(map.children[at + 1], before[key.text], after[key.text]);
+        find_removed_fields(map.children[at + 1], before[key.text], after[key.text]);
       } else {
         departures_.push_back(
             {&key, line_end(std::max(key.end, map.children[at + 1].end)), &before[key.text]});
@@ -72,12 +73,12 @@ class Splicer {
   [[nodiscard]] bool starts_line(std::size_t at) const {
     return text_.find_first_not_of(" \t", line_start(at)) == at;
   }
-  [[nodiscard]] std::size_t dash_of(const Written& item) const { return text_.rfind('-', item.begin - 1); }
+  [[nodiscard]] std::size_t dash_of(const SyntaxNode& item) const { return text_.rfind('-', item.begin - 1); }
 
   // Sets the style's indentation from the block maps and lists under `value`. The last one seen decides.
-  void learn_indents(const Written& value) {
+  void learn_indents(const SyntaxNode& value) {
     for (std::size_t at = 0; at < value.children.size(); ++at) {
-      const Written& child = value.children[at];
+      const SyntaxNode& child = value.children[at];
       if (value.kind == Kind::map && at % 2 == 1 && !child.flow && !child.children.empty()) {
         const std::size_t outer = column_of(value.children[at - 1].begin);
         if (child.kind == Kind::list) style_.indents_lists = column_of(dash_of(child.children[0])) > outer;
@@ -90,14 +91,14 @@ class Splicer {
   }
 
   // A field that the edit removes from its map. `end` is the end of the field's last line.
-  struct Departure {
-    const Written* key;
+  struct RemovedField {
+    const SyntaxNode* key;
     std::size_t end;
     const Json* value;
   };
 
   std::string block_field(const std::string& name, const Json& value, std::size_t column) {
-    for (const Departure& gone : departures_) {
+    for (const RemovedField& gone : departures_) {
       if (gone.key->text != name || !same_json(*gone.value, value)) continue;
       const std::string written(text_.substr(gone.key->begin, gone.end - gone.key->begin));
       return absl::StrReplaceAll(
@@ -114,7 +115,7 @@ class Splicer {
   };
 
   // Adds the splices that delete the removed entries of a map or list, and append the `added` texts to it.
-  void remove_and_add(const Written& collection, const std::vector<Entry>& entries,
+  void remove_and_add(const SyntaxNode& collection, const std::vector<Entry>& entries,
                       const std::vector<std::string>& added) {
     const Entry& last = entries.back();
     const std::string_view margin = text_.substr(line_start(last.begin), last.begin - line_start(last.begin));
@@ -140,12 +141,12 @@ class Splicer {
         splices.push_back({end_of(*(entry - 1)), end_of(*entry), ""});
       }
     }
-    if (!addition.empty() && collection.ends_in_lines && collection.kind == Kind::map && !last.removed)
+    if (!addition.empty() && collection.ends_in_block_scalar && collection.kind == Kind::map && !last.removed)
       return splices.push_back({last.begin, last.begin, addition.substr(separator.size()) + separator});
     if (!addition.empty()) splices.push_back({end_of(last), end_of(last), addition});
   }
 
-  void change_map(const Written& map, const Json& before, const Json& after) {
+  void change_map(const SyntaxNode& map, const Json& before, const Json& after) {
     // These keys must be added to the text: new keys, and changed keys that came from a merge.
     std::vector<std::string> fresh;
     for (const auto& field : after.items()) {
@@ -155,8 +156,8 @@ class Splicer {
     }
     std::vector<Entry> entries;
     for (std::size_t at = 0; at < map.children.size(); at += 2) {
-      const Written& key = map.children[at];
-      const Written& value = map.children[at + 1];
+      const SyntaxNode& key = map.children[at];
+      const SyntaxNode& value = map.children[at + 1];
       Entry& entry = entries.emplace_back(Entry{key.begin, std::max(value.end, key.end), false});
       if (!before.contains(key.text)) continue;
       if (after.contains(key.text)) {
@@ -181,11 +182,11 @@ class Splicer {
 
   // Matches old items to new ones greedily and in order. This is a heuristic, and a poor match only makes the
   // diff larger.
-  void change_list(const Written& list, const Json& before, const Json& after) {
+  void change_list(const SyntaxNode& list, const Json& before, const Json& after) {
     std::vector<Entry> entries;
     std::size_t next = 0;
     for (std::size_t at = 0; at < before.size(); ++at) {
-      const Written& item = list.children[at];
+      const SyntaxNode& item = list.children[at];
       const bool surplus = before.size() - at > after.size() - next;
       const bool removed = surplus && (next == after.size() || !same_json(before[at], after[next]));
       entries.push_back({list.flow ? item.begin : dash_of(item), item.end, removed});
@@ -200,15 +201,15 @@ class Splicer {
 
   std::string_view text_;
   YamlStyle style_;
-  std::vector<Departure> departures_;
+  std::vector<RemovedField> departures_;
 };
 
 }  // namespace
 
-std::vector<Splice> splices_for(std::string_view text, const Written& written, const Json& before,
+std::vector<Splice> splices_for(std::string_view text, const SyntaxNode& written, const Json& before,
                                 const Json& after) {
   Splicer splicer(text, written);
-  splicer.find_departures(written, before, after);
+  splicer.find_removed_fields(written, before, after);
   splicer.change(written, nullptr, written.flow, before, after);
   return std::move(splicer.splices);
 }

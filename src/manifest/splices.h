@@ -17,7 +17,7 @@ struct Splice {
 
 // Returns small edits to the text that make the map at `written`, which parses as `before`, parse as `after`.
 // The edits take no account of anchors and merge keys, so the caller must parse the result and compare it.
-std::vector<Splice> splices_for(std::string_view text, const Written& written, const Json& before,
+std::vector<Splice> splices_for(std::string_view text, const SyntaxNode& written, const Json& before,
                                 const Json& after);
 
 // Sorts the splices in place, and returns the text with them applied. Where two overlap, the range of the

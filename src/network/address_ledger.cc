@@ -140,7 +140,7 @@ Shortage AddressLedger::shortage(std::size_t node, AddressNeed need) const {
 }
 
 Shortage AddressLedger::start_pod(std::size_t node, AddressNeed need) {
-  return pools()[node].is_endless() ? Shortage::none : own_pools()[node].start(need, available_);
+  return pools()[node].is_unlimited() ? Shortage::none : own_pools()[node].start(need, available_);
 }
 
 int AddressLedger::pods_that_would_start(std::size_t node, int most) const {
@@ -152,7 +152,7 @@ int AddressLedger::pods_that_would_start(std::size_t node, int most) const {
 }
 
 void AddressLedger::stop_pod(std::size_t node, AddressNeed need) {
-  if (pools()[node].is_endless()) return;
+  if (pools()[node].is_unlimited()) return;
   Pool& pool = own_pools()[node];
   if (need == AddressNeed::from_pool) pool.pods = std::max(pool.pods - 1, 0);
   const bool outside_pool =

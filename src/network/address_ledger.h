@@ -75,7 +75,7 @@ class AddressLedger {
 
     // Whether the node has no address limit and charges no subnet. Its pods then need no counting, which
     // spares a copy of the ledger from copying the pools.
-    [[nodiscard]] bool is_endless() const {
+    [[nodiscard]] bool is_unlimited() const {
       return !starved && network->capacity == std::numeric_limits<int>::max() && !network->pool &&
              network->pod_subnets.empty();
     }

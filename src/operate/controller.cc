@@ -87,7 +87,7 @@ void follow_subnets(const Services& services, const std::stop_token& stop) {
   } while (kube::sleep_for(services.settings.scaling.scan_interval, stop));
 }
 
-ServerSettings health_routes(const Services& services, EngineInspector& window) {
+ServerSettings health_routes(const Services& services, EngineInspector& inspector) {
   ServerSettings routes{services.settings.listen};
   routes.gets["/healthz"] = routes.gets["/health-check"] = [] { return HttpAnswer{200, "ok\n"}; };
   routes.gets["/readyz"] = [&] {
@@ -100,9 +100,10 @@ ServerSettings health_routes(const Services& services, EngineInspector& window) 
   };
   if (!services.settings.debug_state) return routes;
   routes.gets["/debug/state"] = [&] {
-    const std::lock_guard lock(window.mutex);
-    return window.look ? HttpAnswer{200, manifest::json_text(window.look()), "application/json"}
-                       : HttpAnswer{503, "this replica does not schedule\n"};
+    const std::lock_guard lock(inspector.mutex);
+    return inspector.dump_state
+               ? HttpAnswer{200, manifest::json_text(inspector.dump_state()), "application/json"}
+               : HttpAnswer{503, "this replica does not schedule\n"};
   };
   return routes;
 }
@@ -154,10 +155,10 @@ void run_controller(const RunSettings& settings, kube::ClusterAccess access, con
   for (const auto& [file, text] : files.texts) cache.supply(file, text);
   const Services services{settings, client, cache, metrics, new_identity()};
 
-  EngineInspector window;
+  EngineInspector inspector;
   std::optional<HttpServer> health;
   std::optional<HttpServer> webhooks;
-  serve_health(health_routes(services, window), health);
+  serve_health(health_routes(services, inspector), health);
   if (settings.webhook) webhooks.emplace(webhook_routes(services));
   log_info("started", {{"version", KUBESTOW_VERSION},
                        {"server", client.access().server},
@@ -171,7 +172,7 @@ void run_controller(const RunSettings& settings, kube::ClusterAccess access, con
     modes.emplace_back(
         [&services, mode, serve](const std::stop_token& stop) { lead(services, mode, serve, stop); });
   };
-  if (settings.schedule) start("schedule", [&](LeaderTerm& term) { schedule_pods(term, window); });
+  if (settings.schedule) start("schedule", [&](LeaderTerm& term) { schedule_pods(term, inspector); });
   if (settings.schedule && settings.provider.name == "aws")
     modes.emplace_back([&services](const std::stop_token& stop) { follow_subnets(services, stop); });
   if (settings.autoscale) start("autoscale", scale_groups);

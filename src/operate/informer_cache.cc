@@ -69,7 +69,7 @@ class InformerCache::Reflector {
     }
     if (outcome.availability == kube::Availability::forbidden)
       throw kube::RemoteError(
-          fmt::format("{} may not be listed; without them, {}", served_.plural, served_.weakens));
+          fmt::format("{} may not be listed; without them, {}", served_.plural, served_.impact_if_missing));
     replace_all(listed);
     version_ = outcome.version;
     is_catching_up_ = false;

@@ -101,7 +101,7 @@ void LeaderTerm::save_state(const Json& texts) {
     if (reply.ok()) reply = write(patch);
   }
   if (!reply.ok())
-    throw kube::RemoteError("cannot save the ConfigMap " + state_name() + ": " + reply.complaint());
+    throw kube::RemoteError("cannot save the ConfigMap " + state_name() + ": " + reply.error_message());
 }
 
 Json LeaderTerm::state_reference() const {

@@ -104,7 +104,7 @@ class RebalancingLoop {
     if (!reply.ok() || term_.settings.dry_run)
       resting_[move.pod->workload_name()] = Clock::now() + 10 * term_.settings.rebalance_interval;
     if (!reply.ok()) {
-      log_warning("an eviction failed", {{"pod", move.pod->full_name()}, {"cause", reply.complaint()}});
+      log_warning("an eviction failed", {{"pod", move.pod->full_name()}, {"cause", reply.error_message()}});
       if (!reply.is_in_doubt()) end_move("refused");
       return true;
     }

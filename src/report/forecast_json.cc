@@ -4,8 +4,8 @@
 namespace kubestow::report {
 namespace {
 
-Json pod_counts_json(const simulate::PodCounts& census) {
-  return {{"zones", census.zones}, {"updated", census.updated}, {"pending", census.pending}};
+Json pod_counts_json(const simulate::PodCounts& pod_counts) {
+  return {{"zones", pod_counts.zones}, {"updated", pod_counts.updated}, {"pending", pod_counts.pending}};
 }
 
 Json step_json(const simulate::TraceStep& step) {

@@ -10,9 +10,9 @@ namespace kubestow::report {
 namespace {
 
 // The nodes, pods and workloads of the cluster map.
-class Picture {
+class ClusterMap {
  public:
-  Picture(const Snapshot& snapshot, const capacity::Plan& plan) {
+  ClusterMap(const Snapshot& snapshot, const capacity::Plan& plan) {
     for (const auto& node : snapshot.nodes)
       add_node(*node, node->cordoned ? "cordoned" : "", node->labels.value_or(label::kInstanceType));
     for (const capacity::NewNode& each : plan.new_nodes)
@@ -33,36 +33,37 @@ class Picture {
   }
 
   void write(Document& document) const {
-    document.list("nodes", nodes_, [](const Tile& tile) {
+    document.list("nodes", nodes_, [](const MapNode& tile) {
       Json pods = Json::array();
-      for (const Pip& pip : tile.pods) pods.push_back(Json::array({pip.workload, pip.pod->name, pip.fate}));
+      for (const MapPod& pip : tile.pods)
+        pods.push_back(Json::array({pip.workload, pip.pod->name, pip.status}));
       return Json{{"name", tile.node->name},
                   {"zone", tile.node->zone()},
                   {"state", tile.state},
                   {"note", tile.note},
                   {"pods", std::move(pods)}};
     });
-    document.list("workloads", workloads_, [](const Listed& workload) {
+    document.list("workloads", workloads_, [](const MapWorkload& workload) {
       return Json{{"name", workload.name}, {"unplaced", workload.unplaced}};
     });
   }
 
  private:
   // A pod on the map.
-  struct Pip {
+  struct MapPod {
     std::size_t workload;  // the index in `workloads_`
     const Pod* pod;
-    const char* fate;  // "running", "leaving" or "placed"
+    const char* status;  // "running", "leaving" or "placed"
   };
   // A node on the map.
-  struct Tile {
+  struct MapNode {
     const Node* node;
     const char* state;  // "cordoned", "new", "removed" or ""
     std::string note;
-    std::vector<Pip> pods;
+    std::vector<MapPod> pods;
   };
   // A workload, with the number of its pods that are on no node of the map.
-  struct Listed {
+  struct MapWorkload {
     std::string name;
     int unplaced = 0;
   };
@@ -72,18 +73,18 @@ class Picture {
     nodes_.push_back({&node, state, std::move(note)});
   }
 
-  void add_pod(const Pod& pod, const std::string& node, const char* fate) {
+  void add_pod(const Pod& pod, const std::string& node, const char* status) {
     const auto [workload, is_new] = workload_positions_.try_emplace(display_workload(pod), workloads_.size());
     if (is_new) workloads_.push_back({workload->first});
     if (const auto position = node_positions_.find(node); position != node_positions_.end()) {
-      nodes_[position->second].pods.push_back({workload->second, &pod, fate});
+      nodes_[position->second].pods.push_back({workload->second, &pod, status});
     } else {
       ++workloads_[workload->second].unplaced;
     }
   }
 
-  std::vector<Tile> nodes_;
-  std::vector<Listed> workloads_;
+  std::vector<MapNode> nodes_;
+  std::vector<MapWorkload> workloads_;
   absl::flat_hash_map<std::string, std::size_t> node_positions_;
   absl::flat_hash_map<std::string, std::size_t> workload_positions_;
 };
@@ -91,7 +92,7 @@ class Picture {
 }  // namespace
 
 void add_picture(Document& document, const Snapshot& snapshot, const capacity::Plan& plan) {
-  Picture(snapshot, plan).write(document);
+  ClusterMap(snapshot, plan).write(document);
 }
 
 }  // namespace kubestow::report

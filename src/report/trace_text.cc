@@ -18,9 +18,9 @@ int count_in(const simulate::ZoneCounts& counts, const std::string& zone) {
 // shows the old and the new pods as "old+new".
 class ZoneColumns {
  public:
-  void include(const simulate::PodCounts& census) {
-    for (const auto& [zone, count] : census.zones) zones_.insert(zone);
-    rolls_ = rolls_ || !census.updated.empty();
+  void include(const simulate::PodCounts& pod_counts) {
+    for (const auto& [zone, count] : pod_counts.zones) zones_.insert(zone);
+    rolls_ = rolls_ || !pod_counts.updated.empty();
   }
 
   [[nodiscard]] std::size_t size() const { return zones_.size(); }
@@ -32,11 +32,11 @@ class ZoneColumns {
     return line;
   }
 
-  [[nodiscard]] Line row(const simulate::PodCounts& census, Span text) const {
+  [[nodiscard]] Line row(const simulate::PodCounts& pod_counts, Span text) const {
     Line line;
     for (const std::string& zone : zones_) {
-      const int all = count_in(census.zones, zone);
-      const int updated = count_in(census.updated, zone);
+      const int all = count_in(pod_counts.zones, zone);
+      const int updated = count_in(pod_counts.updated, zone);
       line.push_back({rolls_ ? fmt::format("{}+{}", all - updated, updated) : std::to_string(all),
                       all == 0 ? Tone::faint : Tone::plain});
     }

@@ -177,8 +177,8 @@ bool Cluster::has_bound_pod_below(std::int32_t priority) const {
   return !bound_by_priority_.empty() && bound_by_priority_.begin()->first < priority;
 }
 
-Tally Cluster::tally_for(PodMatch match) {
-  return counters_.tally_for(std::move(match), [this](ShapeId shape, const auto& visit) {
+CounterSum Cluster::counter_sum_for(PodMatch match) {
+  return counters_.counter_sum_for(std::move(match), [this](ShapeId shape, const auto& visit) {
     for (const PodId pod : shapes_[index_of(shape)].pods) {
       if (const std::optional<NodeId> node = pods_[pod].node) visit(*node);
     }

@@ -100,7 +100,7 @@ class Cluster {
   [[nodiscard]] bool has_bound_pod_below(std::int32_t priority) const;
 
   // Returns the counters that give the number of matching pods on each node, and creates them on first use.
-  Tally tally_for(PodMatch match);
+  CounterSum counter_sum_for(PodMatch match);
   // Returns the selector of default topology spreading, which combines those of the pod's Services and its
   // controller. The selector is empty if the pod has neither.
   [[nodiscard]] Selector peers_of(PodId pod) const;

@@ -42,7 +42,7 @@ std::string preemption_tail(const Preemption& preemption, const Cluster& cluster
     return prefix + "not eligible due to a terminating pod on the nominated node.";
   }
   std::map<Reason, int> nodes_by_reason;
-  for (const Reasons& reasons : preemption.reasons_without_victims) {
+  for (const Reasons& reasons : preemption.reasons_after_removing_victims) {
     for (const Reason& reason : reasons) ++nodes_by_reason[reason];
   }
   NodesByText counts = by_text(nodes_by_reason, cluster);

@@ -8,8 +8,8 @@ DomainCounts::DomainCounts(const Cluster& cluster, const Topology& topology,
                            std::optional<NodeSet> counted_nodes)
     : cluster_(&cluster), topology_(&topology), counted_nodes_(std::move(counted_nodes)) {}
 
-void DomainCounts::include(const Tally& tally, int weight) {
-  for (const auto& [counter, sign] : tally) {
+void DomainCounts::include(const CounterSum& sum, int weight) {
+  for (const auto& [counter, sign] : sum) {
     Share& share = shares_[counter];
     share = {share.pods + sign, share.amount + sign * weight};
     for (const auto& [node, pods] : cluster_->counters().by_node(counter))
@@ -72,12 +72,12 @@ void DomainCounts::file(Topology::Domain domain, int count, int sign) {
   }
 }
 
-void CountsByKey::include(const std::string& topology_key, const Tally& tally, int weight) {
+void CountsByKey::include(const std::string& topology_key, const CounterSum& sum, int weight) {
   const Topology& topology = cluster_.nodes().topology(topology_key);
   auto counts =
       absl::c_find_if(counts_, [&](const DomainCounts& known) { return &known.topology() == &topology; });
   if (counts == counts_.end()) counts = counts_.emplace(counts, cluster_, topology);
-  counts->include(tally, weight);
+  counts->include(sum, weight);
 }
 
 bool CountsByKey::has_pods() const {

@@ -26,7 +26,7 @@ class DomainCounts {
   DomainCounts(const Cluster& cluster, const Topology& topology, std::optional<NodeSet> counted_nodes = {});
 
   // Counts the tally's bound pods, each with this weight. apply() then follows them as they come and go.
-  void include(const Tally& tally, int weight = 1);
+  void include(const CounterSum& sum, int weight = 1);
   void apply(const Change& change);
   // Adds `pods` pods with a total weight of `amount` to the node's domain. Both may be negative.
   void add(NodeId node, int pods, int amount);
@@ -87,7 +87,7 @@ class CountsByKey {
  public:
   explicit CountsByKey(Cluster& cluster) : cluster_(cluster) {}
 
-  void include(const std::string& topology_key, const Tally& tally, int weight = 1);
+  void include(const std::string& topology_key, const CounterSum& sum, int weight = 1);
   void apply(const Change& change);
 
   // Appends a DomainRule with this effect for each topology key.

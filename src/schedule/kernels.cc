@@ -188,7 +188,7 @@ HWY_INLINE hn::Vec<Rough> rough(float value) { return hn::Set(Rough(), value); }
 // Adds `weight` times what `bound` returns for the used shares of the two resources. A node that lacks one of
 // them gets 100, which is an upper bound on any score.
 template <typename Bound>
-HWY_INLINE void add_bounds(RoughPair demands, int weight, std::size_t count, std::int32_t* scores,
+HWY_INLINE void add_bounds(FloatDemandPair demands, int weight, std::size_t count, std::int32_t* scores,
                            Bound bound) {
   const auto [a, b] = demands;
   for (std::size_t node = 0; node < count; node += hn::Lanes(Rough())) {
@@ -208,7 +208,7 @@ HWY_INLINE hn::Vec<Scores> points_at_most(hn::Vec<Rough> share, float slope, flo
   return hn::ConvertTo(Scores(), hn::MulAdd(share, rough(slope), rough(base + kRoughMargin)));
 }
 
-void add_fit_bounds(const RoughPair& demands, FitStrategy strategy, int weight, std::size_t count,
+void add_fit_bounds(const FloatDemandPair& demands, FitStrategy strategy, int weight, std::size_t count,
                     std::int32_t* scores) {
   const float base = strategy == FitStrategy::least_allocated ? 100 : 0;
   const float slope = strategy == FitStrategy::least_allocated ? -100 : 100;
@@ -217,7 +217,7 @@ void add_fit_bounds(const RoughPair& demands, FitStrategy strategy, int weight, 
   });
 }
 
-void add_balance_bounds(const RoughPair& demands, int weight, std::size_t count, std::int32_t* scores) {
+void add_balance_bounds(const FloatDemandPair& demands, int weight, std::size_t count, std::int32_t* scores) {
   add_bounds(demands, weight, count, scores,
              [](auto a, auto b) HWY_ATTR { return points_at_most(hn::AbsDiff(a, b), -50, 100); });
 }
@@ -292,12 +292,12 @@ void add_balance_scores(std::span<const Demand> demands, int weight, Range range
   HWY_DYNAMIC_DISPATCH(add_balance_scores)(demands, weight, range, scores);
 }
 
-void add_fit_bounds(const RoughPair& demands, FitStrategy strategy, int weight, std::size_t count,
+void add_fit_bounds(const FloatDemandPair& demands, FitStrategy strategy, int weight, std::size_t count,
                     std::int32_t* scores) {
   HWY_DYNAMIC_DISPATCH(add_fit_bounds)(demands, strategy, weight, count, scores);
 }
 
-void add_balance_bounds(const RoughPair& demands, int weight, std::size_t count, std::int32_t* scores) {
+void add_balance_bounds(const FloatDemandPair& demands, int weight, std::size_t count, std::int32_t* scores) {
   HWY_DYNAMIC_DISPATCH(add_balance_bounds)(demands, weight, count, scores);
 }
 

@@ -45,19 +45,19 @@ void add_fit_scores(std::span<const Demand> demands, FitStrategy strategy, const
 void add_balance_scores(std::span<const Demand> demands, int weight, Range range, std::int32_t* scores);
 
 // A Demand in single precision. `per_unit` is the column of 1 / allocatable, with 0 where a node has none.
-struct RoughDemand {
+struct FloatDemand {
   const float* per_unit;
   const float* used;
   float request;
 };
-using RoughPair = std::array<RoughDemand, 2>;
+using FloatDemandPair = std::array<FloatDemand, 2>;
 
 // These two functions add upper bounds on what add_fit_scores() and add_balance_scores() would add, and the
 // bounds are nearly always exact. They are faster because they do not divide. They need two resources of
 // equal weight and no curve. `count` is the number of nodes, padded to whole words.
-void add_fit_bounds(const RoughPair& demands, FitStrategy strategy, int weight, std::size_t count,
+void add_fit_bounds(const FloatDemandPair& demands, FitStrategy strategy, int weight, std::size_t count,
                     std::int32_t* scores);
-void add_balance_bounds(const RoughPair& demands, int weight, std::size_t count, std::int32_t* scores);
+void add_balance_bounds(const FloatDemandPair& demands, int weight, std::size_t count, std::int32_t* scores);
 
 // A score for each node, and the highest score of each word. A search skips the words whose peak is too low.
 struct ScoreColumn {

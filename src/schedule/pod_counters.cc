@@ -58,15 +58,15 @@ CounterId PodCounters::counter_for(CarriedTerm term) {
   return entry->second;
 }
 
-Tally PodCounters::tally_for(PodMatch match, const BoundPods& bound_pods) {
-  Tally tally;
+CounterSum PodCounters::counter_sum_for(PodMatch match, const BoundPods& bound_pods) {
+  CounterSum sum;
   if (std::optional<PodQuery> excepted = widen(match.queries.front())) {
     PodMatch exceptions = match;
     exceptions.queries.front() = std::move(*excepted);
-    tally.push_back({counter_for(std::move(exceptions), bound_pods), -1});
+    sum.push_back({counter_for(std::move(exceptions), bound_pods), -1});
   }
-  tally.push_back({counter_for(std::move(match), bound_pods)});
-  return tally;
+  sum.push_back({counter_for(std::move(match), bound_pods)});
+  return sum;
 }
 
 void PodCounters::count(ShapeId shape, NodeId node, int sign) {

@@ -37,7 +37,7 @@ struct SignedCounter {
   int sign = 1;
 };
 // The counters whose signed sum is the number of pods that match a PodMatch.
-using Tally = absl::InlinedVector<SignedCounter, 2>;
+using CounterSum = absl::InlinedVector<SignedCounter, 2>;
 
 // An affinity or anti-affinity term of a bound pod, which acts on the pods that are placed after it. A term
 // with a negative requirement is split into a wider term and its exceptions, as SignedCounter describes.
@@ -74,7 +74,7 @@ class PodCounters {
   void count(ShapeId shape, NodeId node, int sign);
 
   // Returns the counters for the match. A new counter starts with the pods that `bound_pods` reports.
-  Tally tally_for(PodMatch match, const BoundPods& bound_pods);
+  CounterSum counter_sum_for(PodMatch match, const BoundPods& bound_pods);
   // Returns the affinity terms, of any known shape, that select pods of this shape.
   [[nodiscard]] std::vector<const Carriers*> terms_targeting(ShapeId shape) const;
   [[nodiscard]] std::size_t term_count() const { return terms_.size(); }

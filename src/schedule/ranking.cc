@@ -152,12 +152,12 @@ NodeSet Ranking::all_best(const NodeSet& feasible) {
   return nodes;
 }
 
-std::vector<NodeScores> Ranking::score_all(const NodeSet& feasible) {
-  std::vector<NodeScores> all;
+std::vector<ScoreBreakdown> Ranking::score_all(const NodeSet& feasible) {
+  std::vector<ScoreBreakdown> all;
   if (feasible.empty()) return all;
   const PerScorePlugin<bool> ran = rate_classes(feasible);
   for (const NodeClass& each : classes_.all()) {
-    NodeScores scores;
+    ScoreBreakdown scores;
     for (const auto& [plugin, score] : rule_scores_) {
       if (ran[plugin]) scores.weighted[plugin] = weights_[plugin] * each.scores[plugin];
     }
@@ -169,9 +169,9 @@ std::vector<NodeScores> Ranking::score_all(const NodeSet& feasible) {
   for (const auto& [plugin, score] : node_scores_) {
     std::vector<std::int32_t> column(node_totals_.size());
     score->add_to(column.data(), {0, column.size()}, weights_[plugin]);
-    for (NodeScores& scores : all) scores.weighted[plugin] = column[index_of(scores.node)];
+    for (ScoreBreakdown& scores : all) scores.weighted[plugin] = column[index_of(scores.node)];
   }
-  absl::c_sort(all, [](const NodeScores& a, const NodeScores& b) { return a.node < b.node; });
+  absl::c_sort(all, [](const ScoreBreakdown& a, const ScoreBreakdown& b) { return a.node < b.node; });
   return all;
 }
 

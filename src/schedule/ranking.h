@@ -8,7 +8,7 @@
 namespace kubestow::schedule {
 
 // The weighted score that each plugin gives to one node, and their total.
-struct NodeScores {
+struct ScoreBreakdown {
   NodeId node{};
   PerScorePlugin<std::optional<int>> weighted;  // empty for a plugin that is skipped
   int total = 0;
@@ -32,7 +32,7 @@ class Ranking {
   // Returns all the nodes that tie for the highest total.
   NodeSet all_best(const NodeSet& feasible);
   // Returns the exact scores of every feasible node, in the order of their ids.
-  std::vector<NodeScores> score_all(const NodeSet& feasible);
+  std::vector<ScoreBreakdown> score_all(const NodeSet& feasible);
   using RatedClasses = std::vector<std::pair<int, const NodeClass*>>;
   // Returns the classes of the feasible nodes with their rule totals, the highest first. The result is valid
   // until the next call of a method that takes `feasible`.

@@ -49,8 +49,8 @@ void ResourceTable::set_allocatable(NodeId node, const ResourceList& allocatable
       resource.requested.resize(size);
       resource.assured_room.push_back(std::numeric_limits<std::int64_t>::max());
     }
-    for (Gauge* gauge : {&cpu_gauge_, &memory_gauge_}) {
-      for (auto* column : {&gauge->per_unit, &gauge->requested, &gauge->scored}) column->resize(size);
+    for (FloatColumns* floats : {&cpu_floats_, &memory_floats_}) {
+      for (auto* column : {&floats->per_unit, &floats->requested, &floats->scored}) column->resize(size);
     }
   }
   for (Resource& resource : resources_) resource.allocatable[node] = 0;
@@ -63,8 +63,8 @@ void ResourceTable::set_allocatable(NodeId node, const ResourceList& allocatable
     const std::int64_t amount = resources_[resource].allocatable[node];
     return amount > 0 ? 1 / static_cast<float>(amount) : 0;
   };
-  cpu_gauge_.per_unit[node] = per_unit(ResourceId::cpu);
-  memory_gauge_.per_unit[node] = per_unit(ResourceId::memory);
+  cpu_floats_.per_unit[node] = per_unit(ResourceId::cpu);
+  memory_floats_.per_unit[node] = per_unit(ResourceId::memory);
 }
 
 void ResourceTable::Resource::note_room(NodeId node) {
@@ -85,15 +85,15 @@ void ResourceTable::charge(NodeId node, const Footprint& footprint, int sign) {
   }
   scored_cpu_[node] += sign * footprint.scored_cpu;
   scored_memory_[node] += sign * footprint.scored_memory;
-  cpu_gauge_.requested[node] = static_cast<float>(requested(ResourceId::cpu)[node]);
-  cpu_gauge_.scored[node] = static_cast<float>(scored_cpu_[node]);
-  memory_gauge_.requested[node] = static_cast<float>(requested(ResourceId::memory)[node]);
-  memory_gauge_.scored[node] = static_cast<float>(scored_memory_[node]);
+  cpu_floats_.requested[node] = static_cast<float>(requested(ResourceId::cpu)[node]);
+  cpu_floats_.scored[node] = static_cast<float>(scored_cpu_[node]);
+  memory_floats_.requested[node] = static_cast<float>(requested(ResourceId::memory)[node]);
+  memory_floats_.scored[node] = static_cast<float>(scored_memory_[node]);
 }
 
-const ResourceTable::Gauge* ResourceTable::gauge(ResourceId resource) const {
-  if (resource == ResourceId::cpu) return &cpu_gauge_;
-  return resource == ResourceId::memory ? &memory_gauge_ : nullptr;
+const ResourceTable::FloatColumns* ResourceTable::float_columns(ResourceId resource) const {
+  if (resource == ResourceId::cpu) return &cpu_floats_;
+  return resource == ResourceId::memory ? &memory_floats_ : nullptr;
 }
 
 const ResourceTable::Column& ResourceTable::scored(ResourceId resource) const {

@@ -35,7 +35,7 @@ class ResourceTable {
   using Column = IdVector<NodeId, std::int64_t>;
 
   // The cpu or memory columns in single precision, which is enough to bound a score and halves the work.
-  struct Gauge {
+  struct FloatColumns {
     IdVector<NodeId, float> per_unit;  // 1 / allocatable, or 0 where there is none
     IdVector<NodeId, float> requested;
     IdVector<NodeId, float> scored;
@@ -63,7 +63,7 @@ class ResourceTable {
   // for each container that requests no cpu or memory.
   [[nodiscard]] const Column& scored(ResourceId resource) const;
   // Returns null for any resource other than cpu and memory.
-  [[nodiscard]] const Gauge* gauge(ResourceId resource) const;
+  [[nodiscard]] const FloatColumns* float_columns(ResourceId resource) const;
   // Returns, for each NodeSet word, a lower bound on the amount that each of its nodes has free. The bound
   // does not rise when pods leave, which is safe because a low bound only makes the filter check more nodes.
   [[nodiscard]] const std::vector<std::int64_t>& assured_room(ResourceId resource) const {
@@ -85,8 +85,8 @@ class ResourceTable {
   absl::flat_hash_map<std::string, ResourceId> by_name_;
   Column scored_cpu_;
   Column scored_memory_;
-  Gauge cpu_gauge_;
-  Gauge memory_gauge_;
+  FloatColumns cpu_floats_;
+  FloatColumns memory_floats_;
 };
 
 }  // namespace kubestow::schedule

@@ -79,7 +79,7 @@ NodeId Scheduler::best_of(PodId pod, const NodeSet& nodes) {
   return best;
 }
 
-std::vector<NodeScores> Scheduler::scores(PodId pod) {
+std::vector<ScoreBreakdown> Scheduler::scores(PodId pod) {
   const NodeSet& feasible = filters(pod).feasible();
   return ranking(pod).score_all(feasible);
 }

@@ -45,7 +45,7 @@ class Scheduler {
   NodeId best_of(PodId pod, const NodeSet& nodes);
   [[nodiscard]] IncomingPod incoming(PodId pod) const;
   // Returns the scores of every feasible node.
-  std::vector<NodeScores> scores(PodId pod);
+  std::vector<ScoreBreakdown> scores(PodId pod);
   // Calls find_preemption() for the pod, which must fit no node and have no PreFilterReason.
   Preemption preemption(PodId pod, const CandidateTest& is_allowed = {});
 

@@ -64,7 +64,7 @@ SpreadRules spread_rules(const IncomingPod& incoming, bool hard) {
     if (constraint.selector)
       query = PodQuery{{incoming.pod.ns}, std::nullopt, std::move(*constraint.selector)};
     // An empty selector matches the incoming pod, yet kube-scheduler counts no bound pod for it.
-    if (query && !query->labels.empty()) counts.include(cluster.tally_for({{*query}, false}));
+    if (query && !query->labels.empty()) counts.include(cluster.counter_sum_for({{*query}, false}));
     result.rules.push_back({std::move(constraint), std::move(query), eligible_domains, std::move(counts)});
   }
   return result;

@@ -3,11 +3,11 @@
 namespace kubestow::simulate {
 namespace {
 
-bool is_spared(const Slot& slot) { return slot.active() && slot.mark != Mark::to_delete; }
+bool is_undeleted(const Slot& slot) { return slot.active() && slot.mark != Mark::to_delete; }
 
 }  // namespace
 
-int spared_count(const State& state, SlotRange range) { return range.count(state, is_spared); }
+int undeleted_count(const State& state, SlotRange range) { return range.count(state, is_undeleted); }
 
 std::vector<std::uint32_t> first_to_delete(const StateLayout& layout, const State& state, SlotRange range) {
   const Participant& participant = layout.participant(range.first);
@@ -29,7 +29,7 @@ std::vector<std::uint32_t> first_to_delete(const StateLayout& layout, const Stat
   std::vector<std::uint32_t> first;
   decltype(rank(0)) lowest;
   for (const std::uint32_t slot : range) {
-    if (!is_spared(state.slots[slot])) continue;
+    if (!is_undeleted(state.slots[slot])) continue;
     const auto own = rank(slot);
     if (first.empty() || own < lowest) {
       first.clear();

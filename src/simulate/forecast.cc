@@ -123,7 +123,7 @@ class Forecaster {
       : baseline_(baseline), options_(options) {
     for (const ReplicaGroup& group : baseline.replica_groups()) {
       if (!group.is_daemon() && !ParticipantSpec{&group, size_of(group)}.is_steady())
-        unsettled_.push_back(&group);
+        unsteady_.push_back(&group);
     }
   }
 
@@ -139,7 +139,7 @@ class Forecaster {
         if (!group.is_daemon() &&
             ((has_zones && options_.judges_undeclared_spread) || !group.set.pod.spec.spread.empty()))
           task.questions.push_back({&group, Property::keeps_spread});
-        for (const ReplicaGroup* other : unsettled_) {
+        for (const ReplicaGroup* other : unsteady_) {
           if (other != &group) task.scenario.participants.push_back({other, size_of(*other)});
         }
         add(std::move(task));
@@ -155,13 +155,13 @@ class Forecaster {
     std::vector<const ReplicaGroup*> asked;
     for (const ReplicaGroup& group : baseline_.replica_groups()) {
       if (group.is_daemon()) continue;
-      const bool hit =
-          absl::c_any_of(group.pods, [&](const PodPtr& pod) { return pod->active() && is_hit(*pod, base); });
-      const bool unsettled = absl::c_binary_search(unsettled_, &group);
+      const bool hit = absl::c_any_of(
+          group.pods, [&](const PodPtr& pod) { return pod->active() && is_disrupted(*pod, base); });
+      const bool unsteady = absl::c_binary_search(unsteady_, &group);
       const bool has_no_ready_pod =
           absl::c_none_of(group.pods, [](const PodPtr& pod) { return pod->active() && pod->status.ready; });
-      if (hit || unsettled || has_no_ready_pod) scenario.participants.push_back({&group, size_of(group)});
-      const bool touched = !base.drains() || hit || (unsettled && may_use(group, base.nodes));
+      if (hit || unsteady || has_no_ready_pod) scenario.participants.push_back({&group, size_of(group)});
+      const bool touched = !base.drains() || hit || (unsteady && may_use(group, base.nodes));
       if (is_asked(group) && size_of(group) > 0 && touched) asked.push_back(&group);
     }
     add_questions(scenario_name, scenario, asked, true);
@@ -227,7 +227,7 @@ class Forecaster {
     return sizes;
   }
 
-  [[nodiscard]] bool is_hit(const Pod& pod, const Scenario& base) const {
+  [[nodiscard]] bool is_disrupted(const Pod& pod, const Scenario& base) const {
     const std::optional<NodeId> node = baseline_.find_node(pod.node_name);
     return node && base.nodes.contains(*node);
   }
@@ -269,7 +269,7 @@ class Forecaster {
   const ForecastOptions& options_;
   // The groups that are not steady, which take part in every scenario. They are in the order of
   // Baseline::replica_groups(), and so sorted by address.
-  std::vector<const ReplicaGroup*> unsettled_;
+  std::vector<const ReplicaGroup*> unsteady_;
   std::vector<Task> tasks_;
 };
 

@@ -15,7 +15,7 @@ int pods_that_may_start(const StateLayout& layout, const Participant& participan
     return participant.wanted();
   if (disruption == Disruption::none) return 0;
   return participant.slots.count(layout.initial_state, [&](const Slot& slot) {
-    return slot.running() && layout.is_hit(slot.node, layout.initial_state);
+    return slot.running() && layout.is_disrupted(slot.node, layout.initial_state);
   });
 }
 
@@ -60,9 +60,9 @@ std::string modelling_gap(StateLoader& loader, const Answer& answer) {
   if (participant == nullptr || pods_that_may_start(layout, *participant) == 0) return "";
   const Property property = answer.question.property;
   // A lost pod that is never replaced gives `never`, however a replacement would have been scheduled.
-  const bool hit_for_good = layout.scenario.disruption == Disruption::outage &&
-                            (participant->has_identities() || !participant->spec.group->is_replaced());
-  if (hit_for_good && answer.holds == Holds::never && participant->spec.is_steady()) return "";
+  const bool is_never_replaced = layout.scenario.disruption == Disruption::outage &&
+                                 (participant->has_identities() || !participant->spec.group->is_replaced());
+  if (is_never_replaced && answer.holds == Holds::never && participant->spec.is_steady()) return "";
   // Without a disruption budget, every eviction is granted, whatever becomes of the replacements.
   if (layout.scenario.drains() && property == Property::completes && participant->slots.size() > 0 &&
       workload::budgets_of(*layout.pods[participant->slots.first], layout.baseline.snapshot()).empty()) {

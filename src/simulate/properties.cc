@@ -54,7 +54,7 @@ bool is_serving(const StateLayout& layout, const State& state, const Slot& slot)
   if (!slot.running()) return false;
   const Disruption disruption = layout.scenario.disruption;
   const bool struck = disruption == Disruption::none || (disruption == Disruption::outage && state.epoch > 0);
-  return !struck || !layout.is_hit(slot.node, state);
+  return !struck || !layout.is_disrupted(slot.node, state);
 }
 
 std::size_t next_slot_class(const StateLayout& layout, const Participant& participant) {
@@ -79,7 +79,7 @@ std::map<NodeId, NodePodCounts> count_pods_by_node(const StateLayout& layout, co
   std::map<NodeId, NodePodCounts> nodes;
   for (const std::uint32_t index : participant.slots) {
     const Slot& slot = state.slots[index];
-    if (slot.node == kNowhere || !is_counted(layout, state, slot)) continue;
+    if (slot.node == kNoNode || !is_counted(layout, state, slot)) continue;
     NodePodCounts& counted = nodes[slot.node];
     counted.zone = zone_name(layout, state, slot.node);
     ++counted.replicas;
@@ -106,7 +106,7 @@ std::optional<SkewViolation> find_skew_violation(StateLoader& loader, const Stat
   const auto own_nodes = [&] {
     std::vector<NodeId> nodes;
     for (const std::uint32_t slot : participant.slots) {
-      if (state.slots[slot].running() && state.slots[slot].node != kNowhere)
+      if (state.slots[slot].running() && state.slots[slot].node != kNoNode)
         nodes.push_back(state.slots[slot].node);
     }
     return nodes;
@@ -146,7 +146,7 @@ bool cannot_fail_from(const StateLayout& layout, const State& state, const Quest
   const Participant& participant = *layout.participant_of(*question.group);
   // Before the disruption, only a scale-down or preemption could remove a ready pod.
   if (question.property == Property::survives)
-    return participant.keeps_surplus && has_survivor(layout, state, participant);
+    return participant.never_scales_down && has_survivor(layout, state, participant);
   // A rollout never deletes a pod of the new revision, so once these run in two zones they stay in two.
   return question.property == Property::keeps_spread && state.epoch > 0 && participant.wanted() > 0 &&
          !declares_spread(layout, participant) && count_pods(layout, state, participant).updated.size() > 1;

@@ -37,7 +37,7 @@ QuotaLedger::QuotaLedger(const StateLayout& layout)
   }
 }
 
-std::string QuotaLedger::prefilter_reason(const State& state, std::uint32_t slot) const {
+std::string QuotaLedger::blocker(const State& state, std::uint32_t slot) const {
   // A terminating pod counts until it has gone, or until its grace period is over if it never does.
   const auto is_charged = [](const Slot& each) { return each.present() && each.phase != Phase::lost; };
   for (const std::size_t index : by_participant_[layout_.slot_class(slot).participant]) {

@@ -17,7 +17,7 @@ class QuotaLedger {
   // Whether such a quota is in the namespace of the participant at this index.
   [[nodiscard]] bool limits(std::size_t participant) const { return !by_participant_[participant].empty(); }
   // The API server's reason for refusing to create the slot's pod in this state; empty if it would create it.
-  [[nodiscard]] std::string prefilter_reason(const State& state, std::uint32_t slot) const;
+  [[nodiscard]] std::string blocker(const State& state, std::uint32_t slot) const;
 
  private:
   // One quota, with the usage of everything that is not simulated and the charge for one pod of each class.

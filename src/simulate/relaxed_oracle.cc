@@ -57,7 +57,7 @@ RelaxedOracle::RelaxedOracle(StateLoader& loader, const Symmetry& symmetry, cons
       const PodId pod = loader.examples()[slot_class];
       if (!loader.scheduler().would_try(pod)) continue;
       const schedule::NodeSet open = loader.scheduler().filters(pod).candidate_nodes();
-      ClassBounds& of_slot_class = by_slot_class_[slot_class];
+      SlotClassBounds& of_slot_class = by_slot_class_[slot_class];
       of_slot_class = {std::vector<Bounds>(symmetry.class_count()),
                        everyone.weights(loader.cluster(), pod, open)};
       open.for_each([&](NodeId node) {
@@ -111,7 +111,7 @@ schedule::NodeSet RelaxedOracle::possible_winners(const State& state, std::uint3
   IdVector<NodeId, int> pods_on;
   pods_on.resize(loader_.layout().baseline.node_count());
   for (const Slot& each : state.slots) {
-    if (each.node != kNowhere) ++pods_on[each.node];
+    if (each.node != kNoNode) ++pods_on[each.node];
   }
   const schedule::Ranking::RatedClasses& rated = ranking.by_rule_total(feasible);
   // Some node is sure to score this much. Of `count` nodes with the same rule score, class and number of
@@ -143,7 +143,7 @@ PossiblePlacements RelaxedOracle::placements(const State& state, std::uint32_t s
     return {exceeds_window(loader_, loader_.pod(slot), feasible) ? feasible
                                                                  : possible_winners(state, slot, feasible)};
   if (!has_hidden_load_) return {feasible};
-  const ClassBounds& of_slot_class = by_slot_class_.at(loader_.layout().class_of_slot[slot]);
+  const SlotClassBounds& of_slot_class = by_slot_class_.at(loader_.layout().class_of_slot[slot]);
   // The pod can stay pending only if the load could fill every node that is feasible in this state.
   double weight = 0;
   feasible.for_each([&](NodeId node) { weight += of_slot_class.by_class[symmetry_.class_of(node)].weight; });

@@ -50,7 +50,7 @@ class RelaxedOracle final : public PlacementOracle {
     int highest_score = 0;
   };
   // The bounds for the pods of one slot class.
-  struct ClassBounds {
+  struct SlotClassBounds {
     std::vector<Bounds> by_class;   // by node class
     UnplacedLoad::Weights weights;  // of the simulated and the hidden pods together
   };
@@ -69,7 +69,7 @@ class RelaxedOracle final : public PlacementOracle {
   const Symmetry& symmetry_;
   bool has_hidden_load_;
   bool scores_;
-  absl::flat_hash_map<std::size_t, ClassBounds> by_slot_class_;
+  absl::flat_hash_map<std::size_t, SlotClassBounds> by_slot_class_;
   std::vector<Shares> shares_;  // by node class
 };
 

@@ -47,16 +47,16 @@ struct RelaxedSearch::DependencyCone {
 // Whether the two classes share a part of the state other than nodes: a volume that is yet to be placed, or a
 // quota.
 bool RelaxedSearch::share_state(std::size_t slot_class, std::size_t other_slot_class) const {
-  const schedule::Cluster& cluster = full_.cluster();
-  const PodId a = full_.examples()[slot_class];
-  const PodId b = full_.examples()[other_slot_class];
+  const schedule::Cluster& cluster = full_loader_.cluster();
+  const PodId a = full_loader_.examples()[slot_class];
+  const PodId b = full_loader_.examples()[other_slot_class];
   const std::vector<ClaimId>& claims = cluster.state(b).claims;
   if (!cluster.state(a).claims.empty() && !claims.empty() &&
-      (full_.volume_topology().tie_to_nodes() ||
+      (full_loader_.volume_topology().has_node_local_volumes() ||
        absl::c_find_first_of(cluster.state(a).claims, claims) != cluster.state(a).claims.end()))
     return true;
   return cluster.pod(a).ns == cluster.pod(b).ns &&
-         full_.transitions().has_quota(full_.layout().slot_classes[slot_class].participant);
+         full_loader_.transitions().has_quota(full_loader_.layout().slot_classes[slot_class].participant);
 }
 
 // Adds to the cone each participant that a pod of this class depends on: one with a pod that conflicts with
@@ -65,16 +65,16 @@ bool RelaxedSearch::share_state(std::size_t slot_class, std::size_t other_slot_c
 // the question is judged.
 void RelaxedSearch::extend(DependencyCone& cone, std::size_t slot_class, const Question& question,
                            bool scores) {
-  const StateLayout& layout = full_.layout();
-  const schedule::Cluster& cluster = full_.cluster();
-  const PodId pod = full_.examples()[slot_class];
+  const StateLayout& layout = full_loader_.layout();
+  const schedule::Cluster& cluster = full_loader_.cluster();
+  const PodId pod = full_loader_.examples()[slot_class];
   std::vector<schedule::DomainRule> domain_rules;
   schedule::SpreadRules measured;
-  if (full_.scheduler().would_try(pod)) {
+  if (full_loader_.scheduler().would_try(pod)) {
     if (question.property == Property::keeps_spread && !cluster.pod(pod).spec->spread.empty())
-      measured = schedule::spread_rules(full_.scheduler().incoming(pod), false);
-    domain_rules = full_.scheduler().filters(pod).domain_rules();
-    if (scores) full_.scheduler().ranking(pod).list_domain_rules(domain_rules);
+      measured = schedule::spread_rules(full_loader_.scheduler().incoming(pod), false);
+    domain_rules = full_loader_.scheduler().filters(pod).domain_rules();
+    if (scores) full_loader_.scheduler().ranking(pod).list_domain_rules(domain_rules);
     for (const schedule::SpreadRule& rule : measured.rules)
       domain_rules.push_back({schedule::DomainRule::Effect::scores, &rule.counts, &rule.constraint});
   }
@@ -84,7 +84,7 @@ void RelaxedSearch::extend(DependencyCone& cone, std::size_t slot_class, const Q
   const schedule::PodDependencies dependencies(cluster, pod);
   cone.needs_terminating_pods |= dependencies.reads_anything() || (scores && dependencies.can_conflict());
   for (std::size_t other = 0; other < layout.slot_classes.size(); ++other) {
-    const PodId seen = full_.examples()[other];
+    const PodId seen = full_loader_.examples()[other];
     bool sees =
         dependencies.conflict_with(seen) != schedule::Conflict::none || share_state(slot_class, other) ||
         absl::c_any_of(budgets,
@@ -108,9 +108,9 @@ void RelaxedSearch::extend(DependencyCone& cone, std::size_t slot_class, const Q
 // Extends the cone from the question's participant until it is closed. A cone that outgrows kLargestCone may
 // be left incomplete, and attempt() rejects it.
 RelaxedSearch::DependencyCone RelaxedSearch::cone_of(const Question& question, bool scores) {
-  const StateLayout& layout = full_.layout();
+  const StateLayout& layout = full_loader_.layout();
   const std::scoped_lock lock(full_mutex_);
-  full_.load(bounds_.state());
+  full_loader_.load(bounds_.state());
   DependencyCone cone{
       {static_cast<std::size_t>(layout.participant_of(*question.group) - layout.participants.data())}};
   for (std::size_t next = 0; next < cone.participants.size() && next <= kLargestCone; ++next) {
@@ -125,7 +125,7 @@ RelaxedSearch::DependencyCone RelaxedSearch::cone_of(const Question& question, b
 // The existing pods of participants outside the cone that may not stay where they are. A relaxed search takes
 // them off their nodes, and counts them as hidden load.
 std::vector<PodPtr> RelaxedSearch::excluded_pods(const DependencyCone& cone) const {
-  const StateLayout& layout = full_.layout();
+  const StateLayout& layout = full_loader_.layout();
   std::vector<PodPtr> pods;
   for (std::size_t index = 0; index < layout.participants.size(); ++index) {
     if (absl::c_linear_search(cone.participants, index)) continue;
@@ -144,9 +144,10 @@ std::vector<PodPtr> RelaxedSearch::excluded_pods(const DependencyCone& cone) con
 // are wanted and load could do more than shift them.
 std::optional<SearchResult> RelaxedSearch::attempt(const DependencyCone& cone, const Attempt& how,
                                                    Outcomes& outcomes) {
-  const StateLayout& layout = full_.layout();
+  const StateLayout& layout = full_loader_.layout();
   if (cone.participants.size() > kLargestCone ||
-      (layout.may_grow() && (how.without_old_pods || cone.participants.size() < layout.participants.size())))
+      (layout.may_add_nodes() &&
+       (how.without_old_pods || cone.participants.size() < layout.participants.size())))
     return std::nullopt;
   Scenario scenario = layout.scenario;
   scenario.participants.clear();
@@ -162,16 +163,17 @@ std::optional<SearchResult> RelaxedSearch::attempt(const DependencyCone& cone, c
   HiddenLoad hidden;
   for (std::size_t index = 0; index < layout.participants.size(); ++index) {
     const Participant& participant = layout.participants[index];
-    const bool plays = absl::c_linear_search(cone.participants, index);
-    const int settled = !plays                               ? bounds_.moving_pods(index)
+    const bool is_simulated = absl::c_linear_search(cone.participants, index);
+    const int settled = !is_simulated                        ? bounds_.moving_pods(index)
                         : how.without_old_pods && index == 0 ? peak_replicas(layout, participant)
                                                              : 0;
-    const int leaving = layout.scenario.disruption == Disruption::none && participant.keeps_surplus
+    const int leaving = layout.scenario.disruption == Disruption::none && participant.never_scales_down
                             ? 0
                             : bounds_.moving_pods(index);
     hidden.at_end.add(loader.cluster(), layout, participant, settled);
     if (how.scores)
-      hidden.at_peak.add(loader.cluster(), layout, participant, plays ? leaving : settled + leaving, true);
+      hidden.at_peak.add(loader.cluster(), layout, participant, is_simulated ? leaving : settled + leaving,
+                         true);
   }
   if (how.scores && !load_decides_only_scores(loader, hidden)) return std::nullopt;
   const Symmetry symmetry(
@@ -186,7 +188,7 @@ std::optional<SearchResult> RelaxedSearch::attempt(const DependencyCone& cone, c
 }
 
 std::optional<Proof> RelaxedSearch::prove(const Outcomes& known) {
-  const StateLayout& layout = full_.layout();
+  const StateLayout& layout = full_loader_.layout();
   const Participant& participant = *layout.participant_of(*known.question.group);
   if (participant.identities.size() > kMostIdentities) return std::nullopt;
   const bool may_drop_old = layout.scenario.disruption == Disruption::rollout &&
@@ -195,7 +197,7 @@ std::optional<Proof> RelaxedSearch::prove(const Outcomes& known) {
   const auto outcome_of = [&](const DependencyCone& cone, const Attempt& how) -> std::optional<Proof> {
     Outcomes outcomes{known.question, known.good, known.bad};
     const std::optional<SearchResult> result = attempt(cone, how, outcomes);
-    if (!result || !result->exhausted || (outcomes.good && outcomes.bad)) return std::nullopt;
+    if (!result || !result->is_complete || (outcomes.good && outcomes.bad)) return std::nullopt;
     return Proof{outcomes.bad ? Holds::never : Holds::always,
                  fmt::format("a search of every state ({}), {}", result->states,
                              how.scores ? "whatever the load does to the scores" : "whatever the scores")};
@@ -223,7 +225,7 @@ std::optional<std::set<PodCounts>> RelaxedSearch::ends(const Question& question)
   Outcomes outcomes{question};
   const std::optional<SearchResult> result =
       attempt(cone_of(question, false), {.lists_ends = true}, outcomes);
-  return result && result->exhausted ? std::optional(std::move(outcomes.ends)) : std::nullopt;
+  return result && result->is_complete ? std::optional(std::move(outcomes.ends)) : std::nullopt;
 }
 
 }  // namespace kubestow::simulate

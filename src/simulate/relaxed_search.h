@@ -32,14 +32,14 @@ namespace kubestow::simulate {
 // (schedule/reads.h). A search gives up wherever the autoscaler might add a node.
 class RelaxedSearch {
  public:
-  // `full` is the loader of the whole scenario, and `bounds` must have been made from it.
-  RelaxedSearch(StateLoader& full, const StaticBounds& bounds, StepLimit step_limit)
-      : full_(full), bounds_(bounds), step_limit_(step_limit) {}
+  // `full_loader` is the loader of the whole scenario, and `bounds` must have been made from it.
+  RelaxedSearch(StateLoader& full_loader, const StaticBounds& bounds, StepLimit step_limit)
+      : full_loader_(full_loader), bounds_(bounds), step_limit_(step_limit) {}
 
   // Tries a series of relaxations, from the coarsest, and returns an empty result if none gives a proof.
   // `known` has the question, whose workload must be a participant, and the outcomes of real runs so far,
-  // which let a hopeless search stop early. Loads another state into `full`. Several threads may call this at
-  // once.
+  // which let a hopeless search stop early. Loads another state into `full_loader`. Several threads may call
+  // this at once.
   std::optional<Proof> prove(const Outcomes& known);
   // The workload's pod counts in every end state of a relaxed search that ignores scores. They include all
   // the real ends, and perhaps others. The result is empty if the search was not completed.
@@ -55,8 +55,8 @@ class RelaxedSearch {
   [[nodiscard]] std::vector<PodPtr> excluded_pods(const DependencyCone& cone) const;
   std::optional<SearchResult> attempt(const DependencyCone& cone, const Attempt& how, Outcomes& outcomes);
 
-  StateLoader& full_;
-  std::mutex full_mutex_;  // guards the cluster and the scheduler of `full_`
+  StateLoader& full_loader_;
+  std::mutex full_mutex_;  // guards the cluster and the scheduler of `full_loader_`
   const StaticBounds& bounds_;
   StepLimit step_limit_;  // for each attempt
 };

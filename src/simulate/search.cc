@@ -139,7 +139,7 @@ class Search {
   void visit_quiescent(const Visit& visit) {
     const State& state = *visit.state;
     loader_.load(state);
-    if (layout_.may_grow() &&
+    if (layout_.may_add_nodes() &&
         absl::c_any_of(state.slots, [](const Slot& slot) { return slot.phase == Phase::pending; })) {
       gave_up_ = !plan_.exact;
       const Action new_nodes = plan_.exact && links_[visit.link].action.kind != ActionKind::add_nodes

@@ -74,22 +74,22 @@ struct SearchPlan {
 // How far a search got.
 struct SearchResult {
   // Whether every run was covered. Only then does an outcome that was not found prove anything.
-  bool exhausted = false;
+  bool is_complete = false;
   std::int64_t states = 0;  // the number reached, after merging
 };
 
 // Explores the states that the loader's scenario can reach, and adds the outcome of each end state to
 // `all_outcomes`.
 //
-// The claim is that if the result is `exhausted`, every outcome that some run has is in `all_outcomes`. From
-// each state, the search follows every action that Transitions lists, and for a pending pod every node that
-// the oracle allows or, if the pod fits nowhere, every preemption. It skips a state only if it has reached
-// one with the same Symmetry key or, in a relaxed search, if cannot_fail_from() already gives the outcome.
-// The premises are therefore those of `oracle` and `symmetry`, and that the autoscaler adds the nodes which
-// the planner picks: only that one plan is followed. With an ExactOracle, each run that is found is also a
-// real one.
+// The claim is that if the result is `is_complete`, every outcome that some run has is in `all_outcomes`.
+// From each state, the search follows every action that Transitions lists, and for a pending pod every node
+// that the oracle allows or, if the pod fits nowhere, every preemption. It skips a state only if it has
+// reached one with the same Symmetry key or, in a relaxed search, if cannot_fail_from() already gives the
+// outcome. The premises are therefore those of `oracle` and `symmetry`, and that the autoscaler adds the
+// nodes which the planner picks: only that one plan is followed. With an ExactOracle, each run that is found
+// is also a real one.
 //
-// The search gives up, and is not `exhausted`, if the steps run out, if the oracle cannot tell, or if the
+// The search gives up, and is not `is_complete`, if the steps run out, if the oracle cannot tell, or if the
 // victims of a preemption cannot be predicted. Unless it lists ends, it also stops once each question has
 // both outcomes, counting those that were passed in. Throws UnsimulatedVictims.
 SearchResult search(StateLoader& loader, const Symmetry& symmetry, PlacementOracle& oracle,

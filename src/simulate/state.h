@@ -24,7 +24,7 @@
 namespace kubestow::simulate {
 
 // Stands for no node. In a bound pod's slot, it stands for a node that is not in the input.
-inline constexpr auto kNowhere = static_cast<NodeId>(~std::uint32_t{0});
+inline constexpr auto kNoNode = static_cast<NodeId>(~std::uint32_t{0});
 
 // Where a simulated pod is in its life. The order matters, since Slot's predicates compare phases.
 enum class Phase : std::uint8_t {
@@ -51,7 +51,7 @@ enum class Mark : std::uint8_t {
 struct Slot {
   Phase phase = Phase::absent;
   Mark mark = Mark::none;
-  NodeId node = kNowhere;
+  NodeId node = kNoNode;
 
   [[nodiscard]] bool present() const { return phase != Phase::absent; }
   // An active pod exists and is not terminating, so its controller counts it as a replica.
@@ -65,7 +65,7 @@ struct Slot {
 // The state vector: everything that can differ between two moments of one scenario.
 struct State {
   std::vector<Slot> slots;
-  // For each claim that VolumeTopology tracks, a node that stands for the place of its volume, or kNowhere
+  // For each claim that VolumeTopology tracks, a node that stands for the place of its volume, or kNoNode
   // until the claim is first used.
   std::vector<NodeId> volume_nodes;
   // The nodes that the autoscaler has added. Their ids follow those of the baseline's nodes, in this order.
@@ -99,7 +99,7 @@ inline constexpr std::size_t kActionKindCount = 11;
 struct Action {
   ActionKind kind{};
   std::uint32_t slot = 0;  // the pod's slot; for scale_down_old, the new State::old_wanted instead
-  NodeId node = kNowhere;  // for bind and preempt
+  NodeId node = kNoNode;   // for bind and preempt
   std::vector<std::uint32_t> victims;           // for preempt, as slots
   std::vector<capacity::OfferingId> offerings;  // for add_nodes, one for each new node
 };

@@ -13,7 +13,7 @@ namespace {
 Slot slot_of(const Pod& pod, const Baseline& baseline) {
   if (pod.node_name.empty()) return {Phase::pending};
   // A pod whose node is not in the input counts as a replica, but no scheduling rule sees it.
-  const NodeId node = baseline.find_node(pod.node_name).value_or(kNowhere);
+  const NodeId node = baseline.find_node(pod.node_name).value_or(kNoNode);
   // The baseline keeps a terminating pod only if its node is unreachable.
   if (pod.terminating) return {Phase::lost, Mark::none, node};
   return {pod.status.ready ? Phase::ready : Phase::unready, Mark::none, node};
@@ -184,13 +184,13 @@ std::vector<std::size_t> StateLayout::waiting_slot_classes(const Participant& pa
 }
 
 std::size_t StateLayout::zone_of(NodeId node, const State& state) const {
-  if (node == kNowhere) return baseline.zones().size();
+  if (node == kNoNode) return baseline.zones().size();
   if (index_of(node) < baseline.node_count()) return baseline.zone_of(node);
   return baseline.zone_index(
       baseline.catalog().offerings[state.added[index_of(node) - baseline.node_count()]].zone);
 }
 
-bool StateLayout::is_hit(NodeId node, const State& state) const {
+bool StateLayout::is_disrupted(NodeId node, const State& state) const {
   return scenario.zone ? zone_of(node, state) == *scenario.zone : scenario.nodes.contains(node);
 }
 

@@ -67,7 +67,7 @@ struct Participant {
   ParticipantSpec spec;
   SlotRange slots;
   // True unless the controller scales down before the disruption. See ParticipantSpec::has_surplus().
-  bool keeps_surplus = false;
+  bool never_scales_down = false;
   std::vector<PodIdentity> identities;
   SlotRange replacements;  // for pods that are created outside a rollout
   SlotRange next;          // for pods of the new revision; empty unless the workload is rolled out
@@ -93,17 +93,19 @@ class StateLayout {
     return participants[slot_class(slot).participant];
   }
   // Whether the autoscaler can add nodes in this scenario.
-  [[nodiscard]] bool may_grow() const { return scenario.autoscale && !baseline.catalog().offerings.empty(); }
+  [[nodiscard]] bool may_add_nodes() const {
+    return scenario.autoscale && !baseline.catalog().offerings.empty();
+  }
   // Returns null if the group is not simulated.
   [[nodiscard]] const Participant* participant_of(const ReplicaGroup& group) const;
   // The node's zone, as an index into Baseline::zones(). The node may be one that was added in `state`. For
-  // kNowhere, the result is one past the last zone.
+  // kNoNode, the result is one past the last zone.
   [[nodiscard]] std::size_t zone_of(NodeId node, const State& state) const;
   // The indexes of the participant's slot classes whose pods may have to be scheduled: those that are yet to
   // be created, and those with a pod that is pending in the input.
   [[nodiscard]] std::vector<std::size_t> waiting_slot_classes(const Participant& participant) const;
   // Whether the node is among those that the scenario loses or drains, whatever the epoch of `state`.
-  [[nodiscard]] bool is_hit(NodeId node, const State& state) const;
+  [[nodiscard]] bool is_disrupted(NodeId node, const State& state) const;
 
   const Baseline& baseline;
   Scenario scenario;

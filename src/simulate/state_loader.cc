@@ -26,7 +26,7 @@ void StateLoader::clear() {
   cluster().rollback(empty_);
   for (SlotPods& each : slot_pods_) each = {{}, {}, std::move(each.terminating_pod), {}};
   disrupted_.clear();
-  loaded_ = {.volume_nodes = std::vector(layout_.initial_state.volume_nodes.size(), kNowhere)};
+  loaded_ = {.volume_nodes = std::vector(layout_.initial_state.volume_nodes.size(), kNoNode)};
 }
 
 PodId StateLoader::pod(std::uint32_t slot) {
@@ -52,16 +52,16 @@ PodId StateLoader::id_of(std::uint32_t slot, const Slot& as) {
 // nothing.
 void StateLoader::put(std::uint32_t slot, const Slot& wanted) {
   const Slot before = std::exchange(slot_pods_[slot].loaded, wanted);
-  if (before.node == wanted.node && (wanted.node == kNowhere || before.active() == wanted.active())) return;
-  if (before.node != kNowhere) cluster().unbind(id_of(slot, before));
-  if (wanted.node != kNowhere) cluster().bind(id_of(slot, wanted), wanted.node);
+  if (before.node == wanted.node && (wanted.node == kNoNode || before.active() == wanted.active())) return;
+  if (before.node != kNoNode) cluster().unbind(id_of(slot, before));
+  if (wanted.node != kNoNode) cluster().bind(id_of(slot, wanted), wanted.node);
 }
 
 // Whether `state` can be loaded without clear(). Nodes and volumes can only be added to the loaded state, and
 // the cluster's undo journal must not grow for ever.
 bool StateLoader::builds_on_loaded(const State& state) const {
   constexpr std::size_t kLongestJournal = 100'000;
-  const auto keeps = [](NodeId loaded, NodeId wanted) { return loaded == kNowhere || loaded == wanted; };
+  const auto keeps = [](NodeId loaded, NodeId wanted) { return loaded == kNoNode || loaded == wanted; };
   return index_of(cluster().checkpoint()) - index_of(empty_) < kLongestJournal + 8 * slot_pods_.size() &&
          absl::c_mismatch(loaded_.added, state.added).first == loaded_.added.end() &&
          absl::c_equal(loaded_.volume_nodes, state.volume_nodes, keeps);
@@ -88,7 +88,7 @@ void StateLoader::load_nodes(const State& state) {
     return;
   }
   cluster().nodes().present().for_each([&](NodeId node) {
-    if (layout_.is_hit(node, state)) disrupt(node);
+    if (layout_.is_disrupted(node, state)) disrupt(node);
   });
 }
 
@@ -123,7 +123,7 @@ std::vector<Action> StateLoader::preemptions(std::uint32_t slot) {
   if (choices.empty()) return {};
   absl::flat_hash_map<PodId, std::uint32_t> slots;
   for (std::uint32_t index = 0; index < slot_pods_.size(); ++index) {
-    if (slot_pods_[index].loaded.node != kNowhere) slots[id_of(index, slot_pods_[index].loaded)] = index;
+    if (slot_pods_[index].loaded.node != kNoNode) slots[id_of(index, slot_pods_[index].loaded)] = index;
   }
   std::vector<Action> actions;
   std::vector<const ReplicaGroup*> unsimulated;

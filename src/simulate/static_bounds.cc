@@ -29,11 +29,11 @@ Slot in_every_run(const StateLayout& layout, std::uint32_t index) {
   const Participant& participant = layout.participant(index);
   const Disruption disruption = layout.scenario.disruption;
   if (slot.phase == Phase::lost) return slot;
-  if (!slot.running() || !participant.keeps_surplus) return {};
+  if (!slot.running() || !participant.never_scales_down) return {};
   if (layout.scenario.rolls(layout.slot_class(index).participant))
     return participant.spec.group->is_daemon() && surges(participant) ? slot : Slot{};
   if (disruption == Disruption::upgrade) return layout.pods[index]->is_daemon() ? slot : Slot{};
-  if (disruption == Disruption::none || !layout.is_hit(slot.node, layout.initial_state)) return slot;
+  if (disruption == Disruption::none || !layout.is_disrupted(slot.node, layout.initial_state)) return slot;
   if (disruption == Disruption::drain) return layout.pods[index]->is_daemon() ? slot : Slot{};
   return {is_evicted_from_lost_node(*layout.pods[index]) ? Phase::lost : Phase::unready, Mark::none,
           slot.node};
@@ -109,10 +109,11 @@ bool share_ordinal(const StateLayout& layout, std::size_t slot_class, std::size_
 struct StaticBounds::FitQuery {
   std::size_t slot_class;
   Moment moment;
-  schedule::NodeSet open;  // the nodes that are feasible beside the fixed pods, leaving domain rules aside
+  schedule::NodeSet
+      candidates;  // the nodes that are feasible beside the fixed pods, leaving domain rules aside
   std::vector<schedule::DomainRule> domain_rules;
   UnplacedLoad::Weights weights;
-  int conflicting_pods;    // how many single nodes may be closed to the pod
+  int closable_nodes;      // how many single nodes may be closed to the pod
   bool has_unbound_claim;  // whether a volume will tie the pod to a zone that is not known
 };
 
@@ -149,9 +150,9 @@ void StaticBounds::set_unplaced_load(std::size_t participant, Moment moment) {
   } else {
     // A rollout that ends with a new pod pending has shrunk the old ReplicaSets as far as maxUnavailable lets
     // it. At most `wanted` pods then run, and at least one fewer if any may be unavailable.
-    const int after_disruption =
+    const int running_when_stuck =
         own.wanted() - (deployment_limits(own.set().update, own.wanted()).unavailable > 0 ? 1 : 0);
-    count = std::max(0, after_disruption);
+    count = std::max(0, running_when_stuck);
   }
 }
 
@@ -191,7 +192,7 @@ int StaticBounds::counted_moving_pods(const schedule::DomainRule& domain_rule) c
 // declare, with one more for the node that an upgrade has cordoned. Each pod with a Conflict::same_node
 // closes at most its own node. The result is empty if there is no bound, because a filter may read anything
 // or one pod may close any node.
-std::optional<int> StaticBounds::conflicting_pods(std::size_t slot_class) const {
+std::optional<int> StaticBounds::closable_nodes(std::size_t slot_class) const {
   const schedule::PodDependencies dependencies(loader_.cluster(), loader_.examples()[slot_class]);
   if (dependencies.reads_anything()) return std::nullopt;
   int count = layout_.scenario.disruption == Disruption::upgrade ? 1 : 0;
@@ -225,7 +226,7 @@ bool StaticBounds::can_split_by(const FitQuery& query, const schedule::DomainRul
   const schedule::DomainCounts& counts = *domain_rule.counts;
   const int domains = counts.topology().domains_among(schedule::NodeSet(counts.counted_nodes()) &=
                                                       counts.topology().labelled());
-  if (layout_.may_grow() && layout_.participants.size() > 1) {
+  if (layout_.may_add_nodes() && layout_.participants.size() > 1) {
     // A node that is added for another participant could form a new domain, which may have no room. That
     // cannot happen if the domains are zones and every zone is a domain already.
     if (domain_rule.constraint == nullptr || domain_rule.constraint->topology_key != label::kZone ||
@@ -247,8 +248,8 @@ bool StaticBounds::can_split_by(const FitQuery& query, const schedule::DomainRul
 // unbound claim, each zone must. Every such group of nodes is tested against the whole load, which might all
 // go there.
 bool StaticBounds::has_room(const FitQuery& query, const schedule::DomainRule* split_by) const {
-  schedule::NodeSet nodes = query.open;
-  std::vector<DomainExclusions> exclusions = {{nullptr, query.conflicting_pods}};
+  schedule::NodeSet nodes = query.candidates;
+  std::vector<DomainExclusions> exclusions = {{nullptr, query.closable_nodes}};
   for (const schedule::DomainRule& domain_rule : query.domain_rules) {
     if (&domain_rule == split_by) continue;
     const int pods_per_domain = narrow_by(domain_rule, nodes);
@@ -264,11 +265,14 @@ bool StaticBounds::has_room(const FitQuery& query, const schedule::DomainRule* s
   const Participant& participant = layout_.participants[layout_.slot_classes[query.slot_class].participant];
   // The pods of a steady participant are pending only after the disruption, when evicting victims cannot open
   // a lost or cordoned node. To rule out preemption, a group made only of such nodes therefore needs no room.
-  const bool spares_hit = query.moment == Moment::any && state_.epoch > 0 &&
-                          layout_.scenario.disruption != Disruption::rollout && participant.spec.is_steady();
+  const bool skips_disrupted_domains = query.moment == Moment::any && state_.epoch > 0 &&
+                                       layout_.scenario.disruption != Disruption::rollout &&
+                                       participant.spec.is_steady();
   (split_by != nullptr ? split_by->counts->counted_nodes() : loader_.cluster().nodes().present())
       .for_each([&](NodeId node) {
-        if (!spares_hit || query.open.contains(node) || !layout_.is_hit(node, state_)) groups[group_of(node)];
+        if (!skips_disrupted_domains || query.candidates.contains(node) ||
+            !layout_.is_disrupted(node, state_))
+          groups[group_of(node)];
       });
   nodes.for_each([&](NodeId node) {
     if (const auto group = groups.find(group_of(node)); group != groups.end()) group->second.push_back(node);
@@ -286,29 +290,30 @@ bool StaticBounds::finds_room(std::size_t slot_class, Moment moment) {
   const std::size_t participant = layout_.slot_classes[slot_class].participant;
   const bool has_unbound_claim =
       absl::c_any_of(layout_.slot_classes[slot_class].claims,
-                     [&](std::size_t claim) { return state_.volume_nodes[claim] == kNowhere; });
-  const std::optional<int> closed_nodes = conflicting_pods(slot_class);
+                     [&](std::size_t claim) { return state_.volume_nodes[claim] == kNoNode; });
+  const std::optional<int> closed_nodes = closable_nodes(slot_class);
   if (!loader_.scheduler().would_try(pod) || !closed_nodes ||
-      (has_unbound_claim && loader_.volume_topology().tie_to_nodes()))
+      (has_unbound_claim && loader_.volume_topology().has_node_local_volumes()))
     return false;
   schedule::FilterChain& filters = loader_.scheduler().filters(pod);
   FitQuery query{slot_class, moment,        filters.candidate_nodes(), filters.domain_rules(),
                  {},         *closed_nodes, has_unbound_claim};
   // A pod that tolerates a lost node may be sent there, and would never start.
-  if (layout_.scenario.disruption == Disruption::outage && query.open.intersects(layout_.scenario.nodes))
+  if (layout_.scenario.disruption == Disruption::outage &&
+      query.candidates.intersects(layout_.scenario.nodes))
     return false;
   // The unplaced load leaves out a DaemonSet's pods on other nodes, so there is no proof if a rule could
   // count those pods against this one.
   const auto sees_other_identities = [&](const schedule::DomainRule& domain_rule) {
     return counts_participant(domain_rule, participant) &&
-           (domain_rule.effect != Effect::repels || query.open.find_first([&](NodeId node) {
+           (domain_rule.effect != Effect::repels || query.candidates.find_first([&](NodeId node) {
              return domain_rule.counts->topology().shares_domain(node);
            }));
   };
   if (layout_.participants[participant].spec.group->is_daemon() &&
       absl::c_any_of(query.domain_rules, sees_other_identities))
     return false;
-  query.weights = unplaced_.weights(loader_.cluster(), pod, query.open);
+  query.weights = unplaced_.weights(loader_.cluster(), pod, query.candidates);
   return has_room(query, nullptr) ||
          absl::c_any_of(query.domain_rules, [&](const schedule::DomainRule& domain_rule) {
            return can_split_by(query, domain_rule) && has_room(query, &domain_rule);
@@ -320,18 +325,18 @@ bool StaticBounds::always_schedules(std::size_t participant) {
   const Participant& own = layout_.participants[participant];
   // The replacement slots that are never filled: the identity has a running pod, which either stays or is
   // succeeded by a pod of the new revision.
-  absl::flat_hash_set<std::uint32_t> idle;
+  absl::flat_hash_set<std::uint32_t> unused_replacements;
   for (const PodIdentity& identity : own.identities) {
     if (identity.replacement &&
         identity.slots.count(layout_.scenario.rolls(participant) ? layout_.initial_state : state_,
                              &Slot::running) > 0)
-      idle.insert(*identity.replacement);
+      unused_replacements.insert(*identity.replacement);
   }
   for (const std::size_t slot_class : layout_.waiting_slot_classes(own)) {
     // A Deployment that rolls deletes its pending old pods first, so they need no room.
     const bool old = layout_.scenario.rolls(participant) && !own.has_identities() &&
                      layout_.slot_classes[slot_class].revision != Revision::next;
-    if (!old && !idle.contains(layout_.slot_classes[slot_class].slots.first) &&
+    if (!old && !unused_replacements.contains(layout_.slot_classes[slot_class].slots.first) &&
         !finds_room(slot_class, Moment::end) && !gets_new_node(slot_class))
       return false;
   }
@@ -354,7 +359,7 @@ bool StaticBounds::gets_new_node(std::size_t slot_class) {
     return false;
   }
   // The new node is tried while the moving pods are away, so none of them may reach it from another node.
-  if (!conflicting_pods(slot_class)) return false;
+  if (!closable_nodes(slot_class)) return false;
   capacity::ClusterFork fork(loader_.scheduler(), baseline.catalog(), baseline.addresses());
   return absl::c_any_of(baseline.catalog().offering_ids(), [&](capacity::OfferingId id) {
     const capacity::Offering& offering = baseline.catalog().offerings[id];
@@ -413,7 +418,7 @@ std::optional<int> StaticBounds::most_placed(std::size_t slot_class) {
   // Whether the spread rule's minimum is held at 0 by an empty domain that can take no pod, so that every
   // domain with maxSkew fixed pods is closed. Lost pods count in their domain until they are evicted, but by
   // the time the last replacement is created they are all terminating, so that pod does see the minimum of 0.
-  const auto is_held_down = [&](const schedule::DomainRule& domain_rule) {
+  const auto minimum_stays_zero = [&](const schedule::DomainRule& domain_rule) {
     if (layout_.scenario.disruption == Disruption::rollout || !domain_rule.counts->counts(pod)) return false;
     for (std::size_t participant = 0; participant < moving_pods_.size(); ++participant) {
       if (participant != layout_.slot_classes[slot_class].participant &&
@@ -429,7 +434,7 @@ std::optional<int> StaticBounds::most_placed(std::size_t slot_class) {
   };
   schedule::NodeSet for_the_last = nodes;
   for (const schedule::DomainRule& domain_rule : domain_rules) {
-    if (domain_rule.effect == Effect::limits_skew && is_held_down(domain_rule))
+    if (domain_rule.effect == Effect::limits_skew && minimum_stays_zero(domain_rule))
       narrow_by(domain_rule, for_the_last);
   }
   for (const schedule::DomainRule& domain_rule : domain_rules) {
@@ -454,7 +459,7 @@ std::optional<int> StaticBounds::most_placed(std::size_t slot_class) {
 bool StaticBounds::never_schedules(std::size_t participant) {
   const Participant& own = layout_.participants[participant];
   const bool rolls = layout_.scenario.rolls(participant);
-  const bool grows = layout_.may_grow() && !own.spec.group->is_daemon();
+  const bool grows = layout_.may_add_nodes() && !own.spec.group->is_daemon();
   // Counting proves nothing if nodes can be added. Nor does it for pods that may be placed before the
   // disruption, or that a drain may leave where they are, since those need no room afterwards.
   if (grows || (!rolls && (layout_.scenario.disruption != Disruption::outage || !own.spec.is_steady() ||

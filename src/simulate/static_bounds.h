@@ -77,7 +77,7 @@ class StaticBounds {
 
   void set_unplaced_load(std::size_t participant, Moment moment);
   [[nodiscard]] int counted_moving_pods(const schedule::DomainRule& domain_rule) const;
-  [[nodiscard]] std::optional<int> conflicting_pods(std::size_t slot_class) const;
+  [[nodiscard]] std::optional<int> closable_nodes(std::size_t slot_class) const;
   bool finds_room(std::size_t slot_class, Moment moment);
   bool gets_new_node(std::size_t slot_class);
   [[nodiscard]] bool has_room(const FitQuery& query, const schedule::DomainRule* split_by) const;

@@ -36,7 +36,7 @@ class StaticProver {
       return never("the nodes cannot take all its new pods");
     const auto is_lost = [&](const Slot& slot) {
       return slot.phase == Phase::lost ||
-             (slot.node != kNowhere && layout_.baseline.node(slot.node).is_unreachable());
+             (slot.node != kNoNode && layout_.baseline.node(slot.node).is_unreachable());
     };
     const bool reaches_lost_node =
         group_.is_daemon() && absl::c_any_of(layout_.baseline.snapshot().nodes,
@@ -72,7 +72,7 @@ class StaticProver {
         const schedule::DomainRule domain_rule{schedule::DomainRule::Effect::limits_skew, &rule.counts};
         if (rule.counts.has_pods() || sees_another_participant(domain_rule)) return std::nullopt;
         if (participant_.wanted() <= rule.constraint.max_skew) continue;
-        if (!hard || layout_.may_grow() || !counts_only_next(rule.counts)) return std::nullopt;
+        if (!hard || layout_.may_add_nodes() || !counts_only_next(rule.counts)) return std::nullopt;
       }
     }
     return always("its rules count only the new pods, and admit none that would break them");
@@ -129,18 +129,18 @@ class StaticProver {
       }
     }
     if (!covered) return always("no disruption budget covers it");
-    if (!participant_.keeps_surplus || max_preemptor_priority_ || has_unready_pod()) return std::nullopt;
+    if (!participant_.never_scales_down || max_preemptor_priority_ || has_unready_pod()) return std::nullopt;
     if (participant_.spec.is_steady() && !hit_slots().empty() &&
         participant_.slots.count(layout_.initial_state, &Slot::active) == participant_.wanted() &&
         absl::c_all_of(hit_slots(), [&](std::uint32_t slot) {
-          return !prefilter_reason(layout_.initial_state, slot).empty();
+          return !eviction_blocker_of(layout_.initial_state, slot).empty();
         })) {
       return never("its budget refuses an eviction even with every replica ready");
     }
     // Whenever the replacements are all ready, the budget grants one more eviction.
     const State whole = at_full_strength();
     for (const std::uint32_t slot : participant_.slots) {
-      if (whole.slots[slot].phase == Phase::ready && !prefilter_reason(whole, slot).empty())
+      if (whole.slots[slot].phase == Phase::ready && !eviction_blocker_of(whole, slot).empty())
         return std::nullopt;
     }
     if (!group_.is_replaced() || !is_always_scheduled()) return std::nullopt;
@@ -194,13 +194,13 @@ class StaticProver {
     std::vector<std::uint32_t> slots;
     for (const std::uint32_t index : participant_.slots) {
       const Slot& slot = layout_.initial_state.slots[index];
-      if (slot.running() && layout_.is_hit(slot.node, layout_.initial_state)) slots.push_back(index);
+      if (slot.running() && layout_.is_disrupted(slot.node, layout_.initial_state)) slots.push_back(index);
     }
     return slots;
   }
 
   // The eviction API's reason for refusing to evict the slot's pod; empty if it would not refuse.
-  [[nodiscard]] std::string prefilter_reason(const State& state, std::uint32_t slot) const {
+  [[nodiscard]] std::string eviction_blocker_of(const State& state, std::uint32_t slot) const {
     return loader_.transitions().eviction_blocker(state, slot);
   }
 

@@ -24,12 +24,12 @@ class Signatures {
     const StateLayout& layout = loader.layout();
     hashes.resize(count_);
     add([&](NodeId node) {
-      return 2 * layout.baseline.zone_of(node) + (layout.is_hit(node, layout.initial_state) ? 1 : 0);
+      return 2 * layout.baseline.zone_of(node) + (layout.is_disrupted(node, layout.initial_state) ? 1 : 0);
     });
     // An upgrade takes the nodes in a fixed order, and a local volume names its node, so in those cases no
     // two nodes are interchangeable.
     if (!options.merges || layout.scenario.disruption == Disruption::upgrade ||
-        loader.volume_topology().tie_to_nodes())
+        loader.volume_topology().has_node_local_volumes())
       single_out(cluster_.nodes().present());
     for (const Participant& participant : layout.participants) {
       everyone_.add(cluster_, layout, participant,
@@ -38,9 +38,9 @@ class Signatures {
       // first from the nodes that hold most of its pods.
       const bool deletes = layout.scenario.rolls(everyone_.entries.size() - 1)
                                ? !participant.spec.without_old_pods
-                               : !participant.keeps_surplus;
+                               : !participant.never_scales_down;
       if (options.scores != SymmetryOptions::Scores::none || (deletes && !participant.has_identities()))
-        sharing_matters = cluster_.nodes().present();
+        unpoolable = cluster_.nodes().present();
     }
     for (const Participant& participant : layout.participants) {
       for (const std::size_t slot_class : layout.waiting_slot_classes(participant))
@@ -50,7 +50,7 @@ class Signatures {
   }
 
   IdVector<NodeId, std::uint64_t> hashes;
-  schedule::NodeSet sharing_matters;  // the nodes that may not be pooled
+  schedule::NodeSet unpoolable;  // the nodes that may not be pooled
 
  private:
   // Mixes `describe(node)` into each node's hash.
@@ -67,7 +67,7 @@ class Signatures {
   // Gives each of the nodes a class of its own.
   void single_out(const schedule::NodeSet& nodes) {
     add([&](NodeId node) { return nodes.contains(node) ? index_of(node) + 1 : 0; });
-    sharing_matters |= nodes;
+    unpoolable |= nodes;
   }
 
   // Mixes in the keys that plugins declare for nodes. `key_of` gives an empty key for a node that is like no
@@ -96,7 +96,7 @@ class Signatures {
     add([&](NodeId node) { return topology.shares_domain(node) ? topology.domain_of(node) + 1 : 0; });
     if (counts_simulated)
       topology.labelled().for_each([&](NodeId node) {
-        if (!topology.shares_domain(node)) sharing_matters.insert(node);
+        if (!topology.shares_domain(node)) unpoolable.insert(node);
       });
   }
 
@@ -133,7 +133,7 @@ class Signatures {
       const std::int64_t ample = everyone_.total(need.resource);
       if (!uniform) add([&](NodeId node) { return std::min(free(node, need.resource), ample); });
       cluster_.nodes().present().for_each([&](NodeId node) {
-        if (free(node, need.resource) < ample) sharing_matters.insert(node);
+        if (free(node, need.resource) < ample) unpoolable.insert(node);
       });
     }
   }
@@ -166,11 +166,11 @@ class Signatures {
       for (const SpreadConstraint& constraint : cluster_.pod(pod).spec->spread) {
         const schedule::Topology& topology = cluster_.nodes().topology(constraint.topology_key);
         if (topology.labelled().find_first([&](NodeId node) { return !topology.shares_domain(node); }))
-          sharing_matters = cluster_.nodes().present();
+          unpoolable = cluster_.nodes().present();
       }
     }
     if (const schedule::PodDependencies dependencies(cluster_, pod); dependencies.can_conflict()) {
-      sharing_matters = cluster_.nodes().present();
+      unpoolable = cluster_.nodes().present();
       add_keys([&](NodeId node) { return dependencies.node_key(node); });
     }
     if (!options_.preempts) return;
@@ -218,7 +218,7 @@ Symmetry::Symmetry(StateLoader& loader, const SymmetryOptions& options)
   absl::flat_hash_map<std::pair<std::uint64_t, bool>, std::size_t> known;
   for (std::size_t index = 0; index < signatures.hashes.size(); ++index) {
     const auto node = static_cast<NodeId>(index);
-    const bool pooled = !signatures.sharing_matters.contains(node);
+    const bool pooled = !signatures.unpoolable.contains(node);
     const auto [entry, is_new] = known.try_emplace({signatures.hashes[node], pooled}, pooled_.size());
     if (is_new) pooled_.push_back(pooled);
     class_of_.add(entry->second);
@@ -238,15 +238,15 @@ std::vector<std::pair<NodeId, std::uint64_t>> Symmetry::contents(const State& st
   schedule::NodeSet occupied;
   for (std::uint32_t slot = 0; slot < state.slots.size(); ++slot) {
     const NodeId node = state.slots[slot].node;
-    if (node == kNowhere || is_pooled(node)) continue;
+    if (node == kNoNode || is_pooled(node)) continue;
     if (index_of(node) >= sums_.size()) sums_.resize(index_of(node) + 1);
     sums_[node] += hash_of(slot, state);
     occupied.insert(node);
   }
-  std::vector<std::pair<NodeId, std::uint64_t>> eviction_blocked;
-  eviction_blocked.reserve(state.slots.size());
-  occupied.for_each([&](NodeId node) { eviction_blocked.emplace_back(node, std::exchange(sums_[node], 0)); });
-  return eviction_blocked;
+  std::vector<std::pair<NodeId, std::uint64_t>> node_contents;
+  node_contents.reserve(state.slots.size());
+  occupied.for_each([&](NodeId node) { node_contents.emplace_back(node, std::exchange(sums_[node], 0)); });
+  return node_contents;
 }
 
 // The key is a sum with a term for each occupied node, made from its class and contents, and a term for each
@@ -264,8 +264,8 @@ Symmetry::Key Symmetry::key_of(const State& state) const {
   for (const auto& [node, content] : contents(state)) include(class_of(node) + 1, content);
   for (std::uint32_t index = 0; index < state.slots.size(); ++index) {
     const Slot& slot = state.slots[index];
-    if (slot.present() && (slot.node == kNowhere || is_pooled(slot.node)))
-      include(slot.node == kNowhere ? 0 : class_of(slot.node) + 1, hash_of(index, state));
+    if (slot.present() && (slot.node == kNoNode || is_pooled(slot.node)))
+      include(slot.node == kNoNode ? 0 : class_of(slot.node) + 1, hash_of(index, state));
   }
   return key;
 }

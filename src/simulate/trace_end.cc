@@ -124,7 +124,7 @@ class TraceEnd {
                  group.is_daemon() ? "pods that stay Terminating on unreachable nodes use up maxUnavailable"
                                    : "too few replicas run");
     const bool stranded = layout_.scenario.disruption == Disruption::outage &&
-                          layout_.is_hit(state_.slots[*unready].node, state_);
+                          layout_.is_disrupted(state_.slots[*unready].node, state_);
     say(RunBlocker::unready,
         layout_.pods[*unready]->name +
             (stranded ? " tolerates the unreachable node, so it stays there and is not replaced"
@@ -142,7 +142,7 @@ class TraceEnd {
 }  // namespace
 
 std::string node_name(const StateLayout& layout, const State& state, NodeId node) {
-  if (node == kNowhere) return "a node that is not in the input";
+  if (node == kNoNode) return "a node that is not in the input";
   if (index_of(node) < layout.baseline.node_count()) return layout.baseline.node(node).name;
   const std::size_t index = index_of(node) - layout.baseline.node_count();
   const capacity::Catalog& catalog = layout.baseline.catalog();

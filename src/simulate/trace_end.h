@@ -15,7 +15,7 @@ void describe_trace_end(StateLoader& loader, const State& state, const Participa
 std::optional<Shortfall> shortfall_at(StateLoader& loader, const State& state,
                                       const State& before_disruption);
 
-// The name by which a trace calls the node, which may be kNowhere or a node that was added in `state`.
+// The name by which a trace calls the node, which may be kNoNode or a node that was added in `state`.
 std::string node_name(const StateLayout& layout, const State& state, NodeId node);
 
 }  // namespace kubestow::simulate

@@ -59,8 +59,8 @@ std::vector<std::uint32_t> Transitions::vacancies(const State& state, const Part
 }
 
 Transitions::Surplus Transitions::surplus(const State& state, const Participant& participant) const {
-  if (state.epoch > 0 || participant.keeps_surplus || participant.has_identities()) return {};
-  return {participant.slots, spared_count(state, participant.slots) - participant.wanted()};
+  if (state.epoch > 0 || participant.never_scales_down || participant.has_identities()) return {};
+  return {participant.slots, undeleted_count(state, participant.slots) - participant.wanted()};
 }
 
 // Creates at once all the pods that the controller wants, which saves states. A pending pod takes no room,
@@ -73,7 +73,7 @@ void Transitions::create_pods(State& state, const Participant& participant) cons
 
 std::string Transitions::creation_blocker(const State& state, const Participant& participant) const {
   const std::vector<std::uint32_t> slots = vacancies(state, participant);
-  return slots.empty() ? "" : quotas_.prefilter_reason(state, slots.front());
+  return slots.empty() ? "" : quotas_.blocker(state, slots.front());
 }
 
 std::vector<Action> Transitions::actions(const State& state) const {
@@ -109,7 +109,7 @@ void Transitions::place(State& state, const Action& action) const {
   state.slots[action.slot].phase = phase_when_bound(state, action);
   state.slots[action.slot].node = action.node;
   for (const std::size_t claim : layout_.slot_class(action.slot).claims) {
-    if (state.volume_nodes[claim] == kNowhere)
+    if (state.volume_nodes[claim] == kNoNode)
       state.volume_nodes[claim] = volume_topology_.volume_node_for(claim, action.node);
   }
 }
@@ -120,9 +120,10 @@ void Transitions::stop(State& state, std::uint32_t slot) const {
   const NodeId node = stopped.node;
   const bool unreachable =
       (index_of(node) < layout_.baseline.node_count() && layout_.baseline.node(node).is_unreachable()) ||
-      (layout_.scenario.disruption == Disruption::outage && state.epoch > 0 && layout_.is_hit(node, state));
+      (layout_.scenario.disruption == Disruption::outage && state.epoch > 0 &&
+       layout_.is_disrupted(node, state));
   stopped = {unreachable ? Phase::lost : Phase::terminating, Mark::none, node};
-  if (!unreachable && (node == kNowhere || skips_termination_)) stopped = {};
+  if (!unreachable && (node == kNoNode || skips_termination_)) stopped = {};
 }
 
 // Applies an action that concerns one slot. Returns false as apply() does.

@@ -68,7 +68,7 @@ class Transitions {
   };
   [[nodiscard]] virtual Surplus surplus(const State& state, const Participant& participant) const;
   // Appends the actions that are particular to the disruption. It is called only after epoch 0.
-  virtual void add_disruption_actions(const State& /*state*/, std::vector<Action>& /*moves*/) const {}
+  virtual void add_disruption_actions(const State& /*state*/, std::vector<Action>& /*actions*/) const {}
   // Applies the immediate effects of a new epoch. It is called just after State::epoch has gone up.
   virtual void begin_epoch(State& /*state*/) const {}
   [[nodiscard]] virtual Phase phase_when_bound(const State& /*state*/, const Action& /*bind*/) const {
@@ -76,7 +76,7 @@ class Transitions {
   }
 
   [[nodiscard]] bool quota_admits(const State& state, std::uint32_t slot) const {
-    return quotas_.prefilter_reason(state, slot).empty();
+    return quotas_.blocker(state, slot).empty();
   }
   // The first absent slots of the range, up to `most` of them.
   static std::vector<std::uint32_t> absent_slots(const State& state, SlotRange range, int most);

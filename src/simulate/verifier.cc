@@ -152,7 +152,7 @@ class Verifier {
       evidence.is_shortest = found.counterexample.has_value();
       if (found.counterexample)
         evidence.counterexample = std::make_shared<const Run>(std::move(*found.counterexample));
-      if (!result.exhausted) continue;
+      if (!result.is_complete) continue;
       if (effort_.lists_ends) evidence.ends = std::move(found.ends);
       // Every run was covered and the outcomes are not mixed, so the runs that were judged all end alike.
       if (!evidence.is_settled())

@@ -19,30 +19,30 @@ VolumeScope scope_of(const schedule::Cluster& cluster, PodId pod, ClaimId claim,
   const schedule::ClaimState& state = cluster.volumes()[claim];
   // A generic ephemeral volume is named after its pod and goes with it, so it ties no replacement.
   const bool ephemeral = state.claim.name.starts_with(cluster.pod(pod).name + "-");
-  if (state.binding.volume != nullptr || ephemeral) return VolumeScope::settled;
-  if (!state.waits_for_pod()) return in_use ? VolumeScope::zone : VolumeScope::settled;
+  if (state.binding.volume != nullptr || ephemeral) return VolumeScope::untracked;
+  if (!state.waits_for_pod()) return in_use ? VolumeScope::zone : VolumeScope::untracked;
   // An existing volume that the claim could take may have any node affinity, so the exact node is recorded.
   if (!cluster.volumes().volumes_for(claim).empty()) return VolumeScope::node;
   if ((state.claim.traits.access_modes & (access::kReadWriteMany | access::kReadOnlyMany)) != 0)
-    return VolumeScope::settled;
+    return VolumeScope::untracked;
   return provisions_on_node(state.storage_class->provisioner) ? VolumeScope::node : VolumeScope::zone;
 }
 
 VolumeTopology::VolumeTopology(StateLayout& layout, const schedule::Cluster& cluster,
                                const std::vector<PodId>& examples)
-    : baseline_(layout.baseline), first_in_zone_(baseline_.zones().size(), kNowhere) {
+    : baseline_(layout.baseline), first_in_zone_(baseline_.zones().size(), kNoNode) {
   absl::flat_hash_map<ClaimId, std::size_t> known;
   for (std::size_t index = 0; index < layout.slot_classes.size(); ++index) {
     SlotClass& slot_class = layout.slot_classes[index];
     const NodeId node = layout.initial_state.slots[slot_class.slots.first].node;
     for (const ClaimId claim : cluster.state(examples[index]).claims) {
       if (!known.contains(claim)) {
-        const VolumeScope reach = scope_of(cluster, examples[index], claim, node != kNowhere);
-        if (reach == VolumeScope::settled) continue;
+        const VolumeScope scope = scope_of(cluster, examples[index], claim, node != kNoNode);
+        if (scope == VolumeScope::untracked) continue;
         const schedule::ClaimState& state = cluster.volumes()[claim];
         known[claim] = claims_.size();
         claims_.push_back(
-            {claim, reach, slot_class.participant, state.waits_for_pod() ? "" : state.claim.name});
+            {claim, scope, slot_class.participant, state.waits_for_pod() ? "" : state.claim.name});
         layout.initial_state.volume_nodes.push_back(node);
       }
       slot_class.claims.push_back(known[claim]);
@@ -55,8 +55,8 @@ VolumeTopology::VolumeTopology(StateLayout& layout, const schedule::Cluster& clu
   }
 }
 
-bool VolumeTopology::tie_to_nodes() const {
-  return absl::c_any_of(claims_, [](const UnboundClaim& claim) { return claim.reach == VolumeScope::node; });
+bool VolumeTopology::has_node_local_volumes() const {
+  return absl::c_any_of(claims_, [](const UnboundClaim& claim) { return claim.scope == VolumeScope::node; });
 }
 
 std::string VolumeTopology::guessed_claim(std::size_t participant) const {
@@ -67,7 +67,7 @@ std::string VolumeTopology::guessed_claim(std::size_t participant) const {
 }
 
 NodeId VolumeTopology::volume_node_for(std::size_t claim, NodeId node) const {
-  const bool by_zone = claims_[claim].reach == VolumeScope::zone && index_of(node) < baseline_.node_count();
+  const bool by_zone = claims_[claim].scope == VolumeScope::zone && index_of(node) < baseline_.node_count();
   return by_zone ? first_in_zone_[baseline_.zone_of(node)] : node;
 }
 
@@ -84,7 +84,7 @@ void VolumeTopology::give_volume(schedule::Cluster& cluster, std::size_t claim, 
   Volume& volume = volumes_[{claim, node.name}];
   volume.name = volume.handle = state.claim.ns + "/" + state.claim.name;
   if (state.storage_class != nullptr) volume.driver = state.storage_class->provisioner;
-  if (unbound.reach == VolumeScope::node) {
+  if (unbound.scope == VolumeScope::node) {
     volume.node_affinity = NodeSelector::named(node.name);
   } else if (!node.zone().empty()) {
     const std::string key(node.labels.contains(label::kZone) ? label::kZone : label::kBetaZone);

@@ -10,9 +10,9 @@ namespace kubestow::simulate {
 
 // From which nodes a claim's volume can be used, relative to the node on which it is first used.
 enum class VolumeScope : std::uint8_t {
-  settled,  // nothing to track: the input tells, every node can use it, or it goes with its pod
-  zone,     // the nodes of the same zone
-  node,     // that node alone
+  untracked,  // nothing to track: the input tells, every node can use it, or it goes with its pod
+  zone,       // the nodes of the same zone
+  node,       // that node alone
 };
 
 // Works out the scope of one of the pod's claims, by a guess where only the storage driver knows. `in_use`
@@ -29,7 +29,7 @@ class VolumeTopology {
   VolumeTopology(StateLayout& layout, const schedule::Cluster& cluster, const std::vector<PodId>& examples);
 
   // Whether any tracked claim has VolumeScope::node.
-  [[nodiscard]] bool tie_to_nodes() const;
+  [[nodiscard]] bool has_node_local_volumes() const;
   // The name of a claim that a running pod of the participant uses, and whose volume is not in the input, so
   // that its scope is a guess. Empty if there is none.
   [[nodiscard]] std::string guessed_claim(std::size_t participant) const;
@@ -44,7 +44,7 @@ class VolumeTopology {
   // A tracked claim. Its index in claims_ is also its index in State::volume_nodes.
   struct UnboundClaim {
     ClaimId id;
-    VolumeScope reach;
+    VolumeScope scope;
     std::size_t participant;   // the first that uses it
     std::string guessed_name;  // the claim's name if its volume is missing from the input, or else empty
   };

@@ -33,7 +33,7 @@ EvictionBlocker eviction_blocker(const Pod& pod, Unmodelled unmodelled, const Sn
   if (unmodelled.has_requirement()) return EvictionBlocker::unmodelled_requirement;
   if (unmodelled.scheduler) return EvictionBlocker::unmodelled_scheduler;
   if (pod.evictability == Evictability::forbidden) return EvictionBlocker::annotation;
-  if (policy.holds_unready_pods && !pod.status.ready) return EvictionBlocker::not_ready;
+  if (policy.blocks_unready_pods && !pod.status.ready) return EvictionBlocker::not_ready;
 
   const std::vector<const DisruptionBudget*> budgets = budgets_of(pod, snapshot);
   const bool is_exempt = !policy.budgets_protect_pending_pods && pod.status.without_sandbox;
@@ -44,12 +44,12 @@ EvictionBlocker eviction_blocker(const Pod& pod, Unmodelled unmodelled, const Sn
   if (by_api != EvictionBlocker::none) return by_api;
 
   if (policy.obeys_safe_to_evict && pod.evictability == Evictability::permitted) return EvictionBlocker::none;
-  if (policy.holds_custom_controllers ? !has_built_in_controller(pod) : !pod.workload)
+  if (policy.blocks_custom_controllers ? !has_built_in_controller(pod) : !pod.workload)
     return EvictionBlocker::no_controller;
   const bool is_old = pod.created && pod.created < policy.system_pods_since;
-  if (policy.holds_system_pods && pod.ns == "kube-system" && budgets.empty() && !is_old)
+  if (policy.blocks_system_pods && pod.ns == "kube-system" && budgets.empty() && !is_old)
     return EvictionBlocker::system_pod;
-  return policy.holds_local_storage && pod.evictability == Evictability::local_storage
+  return policy.blocks_local_storage && pod.evictability == Evictability::local_storage
              ? EvictionBlocker::local_storage
              : EvictionBlocker::none;
 }

@@ -42,27 +42,27 @@ struct EvictionPolicy {
   // Whether `safe-to-evict: "true"` lifts the blockers `no_controller`, `system_pod` and `local_storage`.
   bool obeys_safe_to_evict = true;
   // Each `holds_` field says whether pods of that kind are blocked from eviction.
-  bool holds_unready_pods = false;
-  bool holds_system_pods = true;
+  bool blocks_unready_pods = false;
+  bool blocks_system_pods = true;
   std::optional<std::int64_t> system_pods_since;  // System pods created before this Unix time may go.
-  bool holds_local_storage = true;
-  bool holds_custom_controllers = true;
+  bool blocks_local_storage = true;
+  bool blocks_custom_controllers = true;
 };
 
 // The policy of `rebalance`, which moves only ready pods, one at a time.
 inline constexpr EvictionPolicy kRebalancePolicy = {.obeys_safe_to_evict = false,
-                                                    .holds_unready_pods = true,
-                                                    .holds_system_pods = false,
-                                                    .holds_local_storage = false,
-                                                    .holds_custom_controllers = false};
+                                                    .blocks_unready_pods = true,
+                                                    .blocks_system_pods = false,
+                                                    .blocks_local_storage = false,
+                                                    .blocks_custom_controllers = false};
 
 // The policy for moving pods that cannot get an IP address. Such a pod has never run, so it has no data to
 // lose and serves no traffic.
 inline constexpr EvictionPolicy kAddressRecoveryPolicy = {.budgets_protect_pending_pods = false,
                                                           .obeys_safe_to_evict = false,
-                                                          .holds_system_pods = false,
-                                                          .holds_local_storage = false,
-                                                          .holds_custom_controllers = false};
+                                                          .blocks_system_pods = false,
+                                                          .blocks_local_storage = false,
+                                                          .blocks_custom_controllers = false};
 
 // Returns why a controller with this policy may not evict the pod, or `none` if it may. Like the API server,
 // this reads `disruptions_allowed` from each budget's status and does not recount the pods.

@@ -21,7 +21,7 @@ struct WhatIf {
   simulate::Scenario scenario;
   std::vector<simulate::Question> questions;
 };
-// Every team plays that could be moved or preempted.
+// Every replica group that could be moved or preempted is simulated.
 WhatIf random_what_if(Dice& dice, const simulate::Baseline& baseline);
 
 }  // namespace kubestow::test

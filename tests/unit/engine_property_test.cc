@@ -113,12 +113,12 @@ class Lockstep {
       RC_ASSERT(reasons == twin_reasons(state_.twin, pod, *node));
     }
     const std::map<std::string, TwinScores> expected = twin_scores(state_.twin, pod);
-    const std::vector<schedule::NodeScores> scores = scheduler_.scores(state_.next);
+    const std::vector<schedule::ScoreBreakdown> scores = scheduler_.scores(state_.next);
     RC_ASSERT(scores.size() == expected.size());
     const std::optional<NodeId> chosen = scheduler_.choose(state_.next);
     int best_total = -1;
     int chosen_total = -1;
-    for (const schedule::NodeScores& each : scores) {
+    for (const schedule::ScoreBreakdown& each : scores) {
       const auto& twin = expected.at(cluster_.nodes()[each.node].name).values;
       RC_ASSERT(each.weighted.values == twin);
       RC_ASSERT(each.total == std::accumulate(twin.begin(), twin.end(), 0,

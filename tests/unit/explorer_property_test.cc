@@ -31,7 +31,7 @@ struct Case {
     try {
       const simulate::Symmetry symmetry(loader, {.measures_skew = true, .preempts = true, .merges = merges});
       RC_PRE(simulate::search(loader, symmetry, oracle, {.lists_ends = true}, {100'000}, all_outcomes)
-                 .exhausted);
+                 .is_complete);
     } catch (const simulate::UnsimulatedVictims&) {
       RC_DISCARD("a DaemonSet's pod is preempted");
     }

@@ -126,13 +126,13 @@ std::string starved_on_a(const std::string& metadata, const std::string& spec = 
 TEST(AddressRecovery, EvictsOnlyAPodThatWillRunElsewhere) {
   const std::string owned = "ownerReferences: [{kind: ReplicaSet, name: web, controller: true}]";
   const advise::AddressRecovery moved = recovery_of(three_zones() + starved_on_a(owned));
-  EXPECT_EQ(moved.closings.at(0).node->name, "a");
+  EXPECT_EQ(moved.to_taint.at(0).node->name, "a");
   EXPECT_NE(moved.evictions.at(0).node->name, "a");
   EXPECT_THAT(recovery_of(three_zones() + starved_on_a(owned, in_zone("a"))).stranded, SizeIs(1));
   for (const std::string& stays : {starved_on_a(""), starved_on_a(owned, in_zone("a")),
                                    starved_on_a(owned, "tolerations: [{operator: Exists}]")}) {
     const advise::AddressRecovery recovery = recovery_of(three_zones() + stays);
-    EXPECT_THAT(recovery.closings, SizeIs(1));
+    EXPECT_THAT(recovery.to_taint, SizeIs(1));
     EXPECT_THAT(recovery.evictions, IsEmpty());
   }
 }
@@ -140,9 +140,9 @@ TEST(AddressRecovery, EvictsOnlyAPodThatWillRunElsewhere) {
 TEST(AddressRecovery, ANodeThatWasClosedForAnUnknownCauseGetsAnotherChanceLater) {
   const std::string closed = node(
       "a", "a", {.spec = "taints: [{key: kubestow.dev/no-addresses, value: '1000', effect: NoSchedule}]"});
-  EXPECT_THAT(recovery_of(closed, 1599).openings, IsEmpty());
-  EXPECT_THAT(recovery_of(closed, 1600).openings, SizeIs(1));
-  EXPECT_THAT(recovery_of(closed + starved_on_a(""), 1600).openings, IsEmpty());
+  EXPECT_THAT(recovery_of(closed, 1599).to_untaint, IsEmpty());
+  EXPECT_THAT(recovery_of(closed, 1600).to_untaint, SizeIs(1));
+  EXPECT_THAT(recovery_of(closed + starved_on_a(""), 1600).to_untaint, IsEmpty());
 }
 
 }  // namespace

@@ -98,7 +98,7 @@ std::vector<Finding> find_selector_matches_nothing(CheckContext& context) {
   std::vector<Finding> findings;
   for (const PodTemplateRef& pod_template : context.templates()) {
     for (const StatedRule& rule : pod_template.rules) {
-      if (!context.counted_by(rule).empty() || (rule.excludes_own_kind && rule.query)) continue;
+      if (!context.counted_by(rule).empty() || (rule.has_mismatch_label_keys && rule.query)) continue;
       std::optional<Finding> finding;
       Labels missing_labels;
       if (rule.query && rule.selector) {

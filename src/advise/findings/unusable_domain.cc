@@ -36,19 +36,20 @@ std::vector<Finding> find_unusable_domain(CheckContext& context) {
     const std::vector<UnusableDomain> all =
         find_unusable_domains(scheduler, scheduler.cluster().add_pod(pod));
     scheduler.cluster().rollback(start);
-    for (const UnusableDomain& held : all) {
-      if (held.constraint >= spec.spread.size()) continue;
-      const SpreadConstraint& constraint = spec.spread[held.constraint];
-      const bool lasts = held.for_good && !could_grow_there(context.baseline(), spec, constraint.topology_key,
-                                                            held.domains.front());
+    for (const UnusableDomain& unusable : all) {
+      if (unusable.constraint >= spec.spread.size()) continue;
+      const SpreadConstraint& constraint = spec.spread[unusable.constraint];
+      const bool lasts =
+          unusable.is_permanent &&
+          !could_grow_there(context.baseline(), spec, constraint.topology_key, unusable.domains.front());
       if (!lasts && !stuck.contains(pod_template.workload)) continue;
       findings.push_back(
-          {pod_template.workload, pod_template.source_of(PlacementField::spread, held.constraint),
+          {pod_template.workload, pod_template.source_of(PlacementField::spread, unusable.constraint),
            fmt::format("{} holds the minimum of the spread on {} at {}, but its nodes{}",
-                       some_of(held.domains), constraint.topology_key, held.count, held.reason),
+                       some_of(unusable.domains), constraint.topology_key, unusable.count, unusable.reason),
            fmt::format("No other domain may hold more than {}, so further replicas stay pending.",
-                       held.count + constraint.max_skew),
-           !held.for_good            ? "Make room there, or use ScheduleAnyway."
+                       unusable.count + constraint.max_skew),
+           !unusable.is_permanent    ? "Make room there, or use ScheduleAnyway."
            : constraint.honor_taints ? "Use nodeAffinityPolicy: Honor, or open those nodes."
                                      : "Leave those nodes out of the count: nodeTaintsPolicy: Honor."});
       std::vector<Edit>& edits = findings.back().edits;

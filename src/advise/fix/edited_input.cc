@@ -81,7 +81,7 @@ void EditedInput::substitute(Snapshot& snapshot, const std::string& name, const 
   }
 }
 
-void EditedInput::forget_past(Snapshot& snapshot, const std::string& workload) const {
+void EditedInput::remove_deployed_state(Snapshot& snapshot, const std::string& workload) const {
   absl::flat_hash_set<std::string> pods;
   for (const auto& pod : original_.pods) {
     if (pod->workload_name() == workload) pods.insert(pod->full_name());
@@ -99,12 +99,12 @@ void EditedInput::forget_past(Snapshot& snapshot, const std::string& workload) c
   }
 }
 
-Snapshot EditedInput::snapshot(const EditedObjects& objects, const std::string& pod_template,
-                               Moment moment) const {
+Snapshot EditedInput::snapshot(const EditedObjects& objects, const std::string& workload,
+                               RolloutStage stage) const {
   Snapshot edited = with_own_pods(written_);
   for (const auto& [name, object] : objects)
-    substitute(edited, name, object, has_pods(name) || (name == pod_template && moment == Moment::applying));
-  if (moment == Moment::afterwards) forget_past(edited, pod_template);
+    substitute(edited, name, object, has_pods(name) || (name == workload && stage == RolloutStage::applying));
+  if (stage == RolloutStage::afterwards) remove_deployed_state(edited, workload);
   return workload::prepare(std::move(edited), assumed_);
 }
 

@@ -30,15 +30,15 @@ class EditedInput {
   [[nodiscard]] bool has_pods(const std::string& workload) const;
 
   // The stage of an edited workload's rollout that a snapshot shows.
-  enum class Moment : std::uint8_t {
+  enum class RolloutStage : std::uint8_t {
     as_checked,  // The input is as `check` will see the edited files.
     applying,    // The workload's earlier template is deployed, even if the input has none of its pods.
     afterwards,  // Nothing is left of the workload's earlier template.
   };
-  // Returns a prepared snapshot with `objects` in place of the originals. `moment` applies to the workload
-  // whose Kind/namespace/name is in `pod_template`. Throws InputError if an edit makes its object unreadable.
-  [[nodiscard]] Snapshot snapshot(const EditedObjects& objects, const std::string& pod_template = "",
-                                  Moment moment = Moment::as_checked) const;
+  // Returns a prepared snapshot with `objects` in place of the originals. `stage` applies to the workload
+  // whose Kind/namespace/name is in `workload`. Throws InputError if an edit makes its object unreadable.
+  [[nodiscard]] Snapshot snapshot(const EditedObjects& objects, const std::string& workload = "",
+                                  RolloutStage stage = RolloutStage::as_checked) const;
 
  private:
   // Replaces an object as `kubectl apply` would. With `keeps_earlier_template`, the unedited pod template
@@ -47,7 +47,7 @@ class EditedInput {
                   bool keeps_earlier_template) const;
   // Removes the workload's pods, the objects that it owns (such as ReplicaSets), its status and its earlier
   // template, as if it were deployed for the first time.
-  void forget_past(Snapshot& snapshot, const std::string& workload) const;
+  void remove_deployed_state(Snapshot& snapshot, const std::string& workload) const;
 
   const manifest::Loader& loader_;
   Snapshot written_;

@@ -110,9 +110,10 @@ class Fixer {
     constexpr int kMostRounds = 32;
     std::vector<Unfixed> left;
     for (int round = 0; round < kMostRounds; ++round) {
-      const Snapshot snapshot = input_.snapshot(
-          objects_, workload,
-          objects_.contains(workload) ? EditedInput::Moment::afterwards : EditedInput::Moment::as_checked);
+      const Snapshot snapshot =
+          input_.snapshot(objects_, workload,
+                          objects_.contains(workload) ? EditedInput::RolloutStage::afterwards
+                                                      : EditedInput::RolloutStage::as_checked);
       CheckContext context(snapshot, options_.effort,
                            [&](const std::string& each) { return each == workload; });
       std::vector<Finding> findings = check(context).findings;
@@ -152,7 +153,8 @@ class Fixer {
       if (!kind_of(finding.code).may_come_from_others || fix.workload == finding.workload ||
           absl::c_none_of(fix.codes, [](const std::string& code) { return kind_of(code).fix_frees_others; }))
         continue;
-      const Snapshot snapshot = input_.snapshot(objects_, fix.workload, EditedInput::Moment::afterwards);
+      const Snapshot snapshot =
+          input_.snapshot(objects_, fix.workload, EditedInput::RolloutStage::afterwards);
       CheckContext context(snapshot, options_.effort,
                            [&](const std::string& each) { return each == finding.workload; });
       if (absl::c_any_of(check(context).findings,

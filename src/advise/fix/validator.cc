@@ -8,7 +8,7 @@
 namespace kubestow::advise {
 namespace {
 
-using Moment = EditedInput::Moment;
+using RolloutStage = EditedInput::RolloutStage;
 
 std::string phrase_for(const VerdictKey& verdict) {
   const std::string who = fmt::format("{} at {}", verdict.workload, counted(verdict.replicas, "replica"));
@@ -43,7 +43,7 @@ FixValidator::FixValidator(const EditedInput& input, const EditedObjects& before
 
 // Returns the workload and those that share a spread constraint, an affinity term or a budget with it, before
 // or after the edits. Only these are assessed, so an effect on any other workload goes unnoticed.
-std::set<std::string> FixValidator::concerned(const EditedObjects& objects) const {
+std::set<std::string> FixValidator::related_workloads(const EditedObjects& objects) const {
   std::set<std::string> workloads = {workload_};
   for (const EditedObjects* each : {&before_, &objects}) {
     const Snapshot snapshot = input_.snapshot(*each);
@@ -67,9 +67,9 @@ std::set<std::string> FixValidator::concerned(const EditedObjects& objects) cons
   return workloads;
 }
 
-Assessment FixValidator::assess(const EditedObjects& objects, Moment moment,
+Assessment FixValidator::assess(const EditedObjects& objects, RolloutStage stage,
                                 const std::set<std::string>& workloads, bool with_verdicts) const {
-  const Snapshot snapshot = input_.snapshot(objects, workload_, moment);
+  const Snapshot snapshot = input_.snapshot(objects, workload_, stage);
   CheckContext context(snapshot, effort_,
                        [&](const std::string& workload) { return workloads.contains(workload); });
   Assessment assessment{check(context).findings};
@@ -87,18 +87,18 @@ Assessment FixValidator::assess(const EditedObjects& objects, Moment moment,
            simulate::Disruption::outage);
   // An upgrade is costly to simulate, as it moves every pod of the cluster. As a heuristic it is skipped
   // unless a budget covers one of the workloads, since only a budget can refuse their evictions.
-  const auto is_held = [&](const PodTemplateRef& pod_template) {
+  const auto has_budget = [&](const PodTemplateRef& pod_template) {
     return workloads.contains(pod_template.workload) &&
            !workload::budgets_of(*pod_template.example, snapshot).empty();
   };
-  if (absl::c_any_of(context.templates(), is_held))
+  if (absl::c_any_of(context.templates(), has_budget))
     record(simulate::forecast_drain(baseline, {}, context.forecast_options()), simulate::Disruption::upgrade);
   return assessment;
 }
 
 const Assessment& FixValidator::assessment_before(const std::set<std::string>& workloads) {
   const auto [entry, is_new] = assessments_before_.try_emplace(workloads);
-  if (is_new) entry->second = assess(before_, Moment::afterwards, workloads, true);
+  if (is_new) entry->second = assess(before_, RolloutStage::afterwards, workloads, true);
   return entry->second;
 }
 
@@ -107,12 +107,12 @@ int FixValidator::uncured(const Assessment& assessment) const {
 }
 
 // Returns whether the edits lower the number of the workload's findings with the code `cure_`, at this
-// moment. Running pods keep their old rules, so a finding may go only at Moment::afterwards.
-bool FixValidator::cures(const EditedObjects& objects, Moment moment) {
+// moment. Running pods keep their old rules, so a finding may go only at RolloutStage::afterwards.
+bool FixValidator::cures(const EditedObjects& objects, RolloutStage stage) {
   const std::set<std::string> alone = {workload_};
-  const auto [before, is_new] = uncured_before_.try_emplace(moment);
-  if (is_new) before->second = uncured(assess(before_, moment, alone, false));
-  return uncured(assess(objects, moment, alone, false)) < before->second;
+  const auto [before, is_new] = uncured_before_.try_emplace(stage);
+  if (is_new) before->second = uncured(assess(before_, stage, alone, false));
+  return uncured(assess(objects, stage, alone, false)) < before->second;
 }
 
 // Returns why the rollout from the present state to the edited workload might not complete. The result is
@@ -122,7 +122,7 @@ std::string FixValidator::objection_to_applying(const EditedObjects& objects) {
   const auto edited = objects.find(workload_);
   const auto earlier = before_.find(workload_);
   if (edited == objects.end() || (earlier != before_.end() && earlier->second == edited->second)) return "";
-  const Snapshot snapshot = input_.snapshot(objects, workload_, Moment::applying);
+  const Snapshot snapshot = input_.snapshot(objects, workload_, RolloutStage::applying);
   CheckContext context(snapshot, effort_, [&](const std::string& workload) { return workload == workload_; });
   const PodTemplateRef* pod_template = context.template_of(workload_);
   simulate::ForecastOptions options = context.forecast_options();
@@ -144,14 +144,14 @@ std::string FixValidator::objection_to_applying(const EditedObjects& objects) {
 FixValidator::Validation FixValidator::validate(const EditedObjects& objects) {
   try {
     // The cheapest test comes first, as most candidates fail it.
-    if (!cure_.empty() && !cures(objects, Moment::as_checked) &&
-        !(input_.has_pods(workload_) && cures(objects, Moment::afterwards)))
+    if (!cure_.empty() && !cures(objects, RolloutStage::as_checked) &&
+        !(input_.has_pods(workload_) && cures(objects, RolloutStage::afterwards)))
       return {"the finding stays", true};
     if (std::string objection = objection_to_applying(objects); !objection.empty())
       return {std::move(objection)};
-    const std::set<std::string> workloads = concerned(objects);
+    const std::set<std::string> workloads = related_workloads(objects);
     const Assessment& before = assessment_before(workloads);
-    const Assessment after = assess(objects, Moment::afterwards, workloads, true);
+    const Assessment after = assess(objects, RolloutStage::afterwards, workloads, true);
     if (uncured(after) > 0 && uncured(after) >= uncured(before))
       return {"the finding comes back once the edit is rolled out"};
     Validation validation;

@@ -46,11 +46,11 @@ class FixValidator {
   Validation validate(const EditedObjects& objects);
 
  private:
-  bool cures(const EditedObjects& objects, EditedInput::Moment moment);
+  bool cures(const EditedObjects& objects, EditedInput::RolloutStage stage);
   std::string objection_to_applying(const EditedObjects& objects);
-  [[nodiscard]] Assessment assess(const EditedObjects& objects, EditedInput::Moment moment,
+  [[nodiscard]] Assessment assess(const EditedObjects& objects, EditedInput::RolloutStage stage,
                                   const std::set<std::string>& workloads, bool with_verdicts) const;
-  [[nodiscard]] std::set<std::string> concerned(const EditedObjects& objects) const;
+  [[nodiscard]] std::set<std::string> related_workloads(const EditedObjects& objects) const;
   const Assessment& assessment_before(const std::set<std::string>& workloads);
   [[nodiscard]] int uncured(const Assessment& assessment) const;
 
@@ -59,7 +59,7 @@ class FixValidator {
   std::string workload_;
   std::string_view cure_;
   simulate::Effort effort_;
-  std::map<EditedInput::Moment, int> uncured_before_;
+  std::map<EditedInput::RolloutStage, int> uncured_before_;
   std::map<std::set<std::string>, Assessment> assessments_before_;
 };
 

@@ -21,7 +21,7 @@ struct RunningReplicas {
 };
 
 // A candidate eviction, all of whose destinations improve the spread.
-struct Option {
+struct CandidateMove {
   std::size_t member = 0;  // the index in RunningReplicas::pods
   PodPtr replacement;
   NodeId to{};  // the destination that gives the distance `worst`
@@ -145,11 +145,11 @@ class Rebalancer {
   // Returns the eviction of one pod with its worst outcome. Returns nothing if the replacement has no
   // destination, or if some destination does not improve the spread, has no address, or worsens the spread of
   // a group in `affected`.
-  std::optional<Option> assess(const RunningReplicas& replicas, std::size_t member, SpreadDistance& spread,
-                               std::vector<SpreadDistance>& affected) {
+  std::optional<CandidateMove> assess(const RunningReplicas& replicas, std::size_t member,
+                                      SpreadDistance& spread, std::vector<SpreadDistance>& affected) {
     const PodId pod = replicas.pods[member];
     const NodeId from = node_of(pod);
-    Option option{member, replacement_of(*replicas.group, cluster_.pod(pod))};
+    CandidateMove option{member, replacement_of(*replicas.group, cluster_.pod(pod))};
     const schedule::NodeSet& destinations = option.destinations =
         destinations_after_evicting(replicas, pod, option.replacement);
     bool is_first = true;
@@ -203,7 +203,7 @@ class Rebalancer {
       blocker = "not all its replicas are running";
     if (group.keeps_an_old_revision() || group.set.outdated)
       blocker = "a rollout is still to come, which will move its pods";
-    std::optional<Option> best;
+    std::optional<CandidateMove> best;
     std::vector<SpreadDistance> affected = affected_by(replicas);
     absl::flat_hash_set<std::vector<std::int64_t>> tried;
     const bool may_move = blocker.empty();
@@ -215,9 +215,9 @@ class Rebalancer {
       }
       // In a large group, only one of the pods on nodes with equal keys is tried. This heuristic can miss a
       // move, but assess() checks every move that is proposed.
-      const bool is_distinct = group.is_stateful() || replicas.pods.size() <= kMostPodsTriedSingly;
-      if (!is_distinct && !tried.insert(spread.key_of(node_of(pod))).second) continue;
-      std::optional<Option> option = assess(replicas, member, spread, affected);
+      const bool tries_every_pod = group.is_stateful() || replicas.pods.size() <= kMostPodsTriedSingly;
+      if (!tries_every_pod && !tried.insert(spread.key_of(node_of(pod))).second) continue;
+      std::optional<CandidateMove> option = assess(replicas, member, spread, affected);
       if (option && (!best || option->worst < best->worst)) best = std::move(option);
     }
     if (best) {
@@ -230,7 +230,7 @@ class Rebalancer {
     return best.has_value();
   }
 
-  void carry_out(RunningReplicas& replicas, const Option& option) {
+  void carry_out(RunningReplicas& replicas, const CandidateMove& option) {
     const PodId pod = replicas.pods[option.member];
     const NodeId from = node_of(pod);
     const Relocation& move =

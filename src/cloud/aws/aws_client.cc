@@ -59,7 +59,7 @@ std::string AwsClient::send(const AwsService& service, const std::string& action
     const bool are_keys_bad = is_one_of(code, {"ExpiredToken", "RequestExpired", "InvalidClientTokenId",
                                                "AuthFailure", "SignatureDoesNotMatch"});
     if (are_keys_bad) keys_.reset();
-    const bool is_passing = response.status >= 500 || response.failure_may_pass;
+    const bool is_passing = response.status >= 500 || response.failure_is_transient;
     if ((is_throttled || (are_keys_bad && tries == 1) || (is_passing && !is_write)) && tries < most_tries &&
         kube::sleep_for(std::max(backoff.next(), response.retry_after), deadline_.stop))
       continue;

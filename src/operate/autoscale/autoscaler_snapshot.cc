@@ -100,7 +100,7 @@ bool is_starting(const Node& node, const GroupStatus& group, const AutoscaleSett
 
 // Matches instances to Nodes, fills in `members` and each group's lists, and removes the nodes that are
 // starting or being terminated from the snapshot.
-void sort_nodes(AutoscalerSnapshot& scan, const AutoscaleSettings& settings) {
+void classify_nodes(AutoscalerSnapshot& scan, const AutoscaleSettings& settings) {
   absl::flat_hash_map<std::string, std::shared_ptr<Node>> by_name;
   absl::flat_hash_map<std::string, std::shared_ptr<Node>> by_id;
   for (const auto& node : scan.snapshot.nodes) {
@@ -174,8 +174,8 @@ void recall_nodes(AutoscalerSnapshot& scan, NodeMemory& memory) {
 
 // Returns whether the pod stays in the snapshot. An unschedulable pod is also added to `unschedulable` or
 // `passed_over`, unless it is of a sort that never causes a scale-up or is within its scale-up delay.
-bool sort_pod(const PodPtr& pod, workload::Unmodelled unmodelled, AutoscalerSnapshot& scan,
-              const AutoscaleSettings& settings) {
+bool classify_pod(const PodPtr& pod, workload::Unmodelled unmodelled, AutoscalerSnapshot& scan,
+                  const AutoscaleSettings& settings) {
   const bool is_unmodelled = unmodelled.concerns_empty_nodes();
   // A pod that is not modelled keeps its node, and is reported while it is pending, whatever its priority.
   const bool is_expendable = pod->priority() < settings.expendable_below &&
@@ -210,12 +210,12 @@ AutoscalerSnapshot::AutoscalerSnapshot(cloud::Inventory inventory, const Informe
     const std::string name = group.name;
     groups[name] = {std::move(group), options};
   }
-  sort_nodes(*this, settings);
+  classify_nodes(*this, settings);
   find_stalled_nodes(*this, settings);
   recall_nodes(*this, memory);
   const workload::UnmodelledIndex unmodelled(snapshot);
   std::erase_if(snapshot.pods,
-                [&](const PodPtr& pod) { return !sort_pod(pod, unmodelled.of(*pod), *this, settings); });
+                [&](const PodPtr& pod) { return !classify_pod(pod, unmodelled.of(*pod), *this, settings); });
   snapshot = workload::prepare_as_observed(std::move(snapshot));
 }
 

@@ -53,16 +53,16 @@ class AutoscalingLoop {
  private:
   // Runs one scan. Returns false if the next scan should come soon, and not after the whole scan interval.
   bool scan() {
-    said_before_ = std::exchange(said_, {});
+    reported_before_ = std::exchange(reported_, {});
     if (const std::string rival = rival_leader(); !rival.empty()) {
       halt("rival", "ClusterAutoscalerActive", "nothing is scaled while " + rival);
       return true;
     }
     std::optional<cloud::Inventory> inventory = node_groups_.describe();
-    if (!inventory) return keep_said();
+    if (!inventory) return end_scan_early();
     const Clock::time_point start = Clock::now();
     AutoscalerSnapshot scan(std::move(*inventory), term_.cache, settings_, node_memory_, unix_now());
-    const Clock::duration surveying = Clock::now() - start;
+    const Clock::duration snapshot_time = Clock::now() - start;
     removals_.undo_stray_taints(scan);
     if (scan.unready_nodes > settings_.tolerated_unready &&
         100.0 * scan.unready_nodes > settings_.tolerated_unready_percent * scan.registered_nodes) {
@@ -72,7 +72,7 @@ class AutoscalingLoop {
       return true;
     }
     term_.metrics.set_all(kHalted, {{{{"cause", "rival"}}, 0}, {{{"cause", "unready"}}, 0}});
-    if (removals_.terminate_emptied(scan) || node_groups_.give_up_on_failures(scan)) return keep_said();
+    if (removals_.terminate_emptied(scan) || node_groups_.give_up_on_failures(scan)) return end_scan_early();
 
     ScalingState scaling = node_groups_.scaling_state(scan);
     removals_.describe(scaling);
@@ -81,11 +81,11 @@ class AutoscalingLoop {
     const Clock::time_point resumed = Clock::now();
     const ScalingDecision decision = decide(scan, scaling, settings_);
     term_.metrics.observe(kDecisionSeconds,
-                          std::chrono::duration<double>(surveying + Clock::now() - resumed).count());
+                          std::chrono::duration<double>(snapshot_time + Clock::now() - resumed).count());
 
     node_groups_.order(scan, decision);
-    recovery(decision.recovery);
-    if (!scaling.may_scale_up) return keep_said();
+    recover_addresses(decision.recovery);
+    if (!scaling.may_scale_up) return end_scan_early();
     removals_.follow(scan, decision);
     report(scan, decision, scaling);
     return true;
@@ -106,7 +106,7 @@ class AutoscalingLoop {
       // A dry run is meant to run beside Cluster Autoscaler, so the Lease does not halt it.
       if (term_.settings.dry_run) {
         if (!reply.ok() && is_news(name))
-          log_warning("outside a dry run, this would halt it", {{"cause", reply.complaint()}});
+          log_warning("outside a dry run, this would halt it", {{"cause", reply.error_message()}});
         continue;
       }
       const Json spec = reply.json().value("spec", Json::object());
@@ -145,22 +145,22 @@ class AutoscalingLoop {
   }
 
   // Changes the taints and evicts the pods that the plan for pods without an IP address asks for.
-  void recovery(const advise::AddressRecovery& recovery) {
+  void recover_addresses(const advise::AddressRecovery& recovery) {
     const std::string key(kNoAddressesTaintKey);
     const bool acts = !term_.settings.dry_run;
-    for (const auto& node : recovery.openings) {
+    for (const auto& node : recovery.to_untaint) {
       if (acts) remove_taint(term_, node->name, key);
       if (is_news("open " + node->name))
         term_.announce({reference_to_node(node->name), "AddressesReturned", "the node takes pods again"});
     }
-    for (const auto& [node, taint, reason] : recovery.closings) {
+    for (const auto& [node, taint, reason] : recovery.to_taint) {
       if (acts) add_taint(term_, node->name, key, taint.value);
       if (is_news("close " + node->name))
         term_.announce(
             {reference_to_node(node->name), "NoAddresses", "the node is tainted, since it " + reason, true});
     }
     // Evictions wait for the next scan, so that the schedulers see the new taints first.
-    if (acts && !recovery.closings.empty()) return;
+    if (acts && !recovery.to_taint.empty()) return;
     for (const auto& [pod, node] : recovery.evictions) {
       if (!evict(term_, *pod).ok() || !is_news("rescue " + pod->uid)) continue;
       term_.metrics.count(kRescued);
@@ -210,13 +210,13 @@ class AutoscalingLoop {
   // that lasts from scan to scan is thus reported once.
   bool is_news(const std::string& what) {
     const std::size_t hash = std::hash<std::string>()(what);
-    return said_.insert(hash).second && !said_before_.contains(hash);
+    return reported_.insert(hash).second && !reported_before_.contains(hash);
   }
 
   // Ends a scan early. It keeps the previous scan's de-duplication set, so that Events are not repeated, and
   // returns false, which tells run() to scan again soon.
-  bool keep_said() {
-    said_.merge(said_before_);
+  bool end_scan_early() {
+    reported_.merge(reported_before_);
     return false;
   }
 
@@ -224,8 +224,8 @@ class AutoscalingLoop {
   const AutoscaleSettings& settings_;
   NodeGroupManager node_groups_;
   Removals removals_;
-  std::set<std::size_t> said_;         // hashes of what is_news() has noted in this scan
-  std::set<std::size_t> said_before_;  // the hashes from the previous scan
+  std::set<std::size_t> reported_;         // hashes of what is_news() has noted in this scan
+  std::set<std::size_t> reported_before_;  // the hashes from the previous scan
   NodeMemory node_memory_;
   std::map<std::string, Json> rival_leases_;  // the spec last seen of each Lease of Cluster Autoscaler
   std::int64_t rival_seen_at_ = 0;            // when one of those specs was last seen to change

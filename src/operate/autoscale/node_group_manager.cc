@@ -76,8 +76,8 @@ void NodeGroupManager::terminate(GroupStatus& group, const cloud::Instance& inst
   resized_.try_emplace(group.name, Resized{group.desired--, Clock::now()});
 }
 
-void NodeGroupManager::spare(const GroupStatus& group, const cloud::Instance& instance) {
-  provider_->spare(group, instance);
+void NodeGroupManager::cancel_termination(const GroupStatus& group, const cloud::Instance& instance) {
+  provider_->cancel_termination(group, instance);
 }
 
 void NodeGroupManager::note_failed_delete() { records_.last_failed_delete = unix_now(); }

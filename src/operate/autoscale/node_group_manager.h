@@ -30,8 +30,8 @@ class NodeGroupManager {
   void order(AutoscalerSnapshot& scan, const ScalingDecision& decision);
   // Terminates the instance, and lowers `group.desired` by one.
   void terminate(GroupStatus& group, const cloud::Instance& instance);
-  // Undoes the traces of an interrupted termination; see Provider::spare().
-  void spare(const GroupStatus& group, const cloud::Instance& instance);
+  // Undoes the traces of an interrupted termination; see Provider::cancel_termination().
+  void cancel_termination(const GroupStatus& group, const cloud::Instance& instance);
   // Starts the delay that follows a failed scale-down.
   void note_failed_delete();
   // Whether the delays after the last scale-up, removal and failed removal have all passed.

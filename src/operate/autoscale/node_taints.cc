@@ -29,7 +29,7 @@ void patch_taints(LeaderTerm& term, const std::string& name, const std::string& 
     const kube::ApiReply reply = term.write(kube::ApiCall::merge_patch(path, patch));
     if (reply.ok() || reply.status == 404) return;
     if (reply.status != 409 || conflicts == kMostConflicts)
-      throw kube::RemoteError("cannot change the taints of " + name + ": " + reply.complaint());
+      throw kube::RemoteError("cannot change the taints of " + name + ": " + reply.error_message());
   }
 }
 

@@ -30,7 +30,7 @@ void Removals::undo_stray_taints(const AutoscalerSnapshot& scan) {
   for (const auto& [name, member] : scan.members) {
     if (member.node->has_taint(kCandidateTaintKey)) remove_taint(term_, name, kCandidateTaintKey);
     if (!member.node->has_taint(kDeletionTaintKey) || under_way_.contains(name)) continue;
-    node_groups_.spare(*member.group, member.instance);
+    node_groups_.cancel_termination(*member.group, member.instance);
     remove_taint(term_, name, kDeletionTaintKey);
     term_.announce({reference_to_node(name), "ScaleDownUndone",
                     "the taint of a removal that was not finished is taken off"});
@@ -195,7 +195,7 @@ std::string Removals::empty_node(const std::string& node, Removal& removal, cons
       term_.announce(
           {reference_to(*pod), "ScaleDown", "evicted, since its node " + node + " is being removed"});
     } else if (elapsed >= settings_.eviction_time) {
-      return fmt::format("pod {} cannot be evicted: {}", pod->full_name(), reply.complaint());
+      return fmt::format("pod {} cannot be evicted: {}", pod->full_name(), reply.error_message());
     }
     is_refused = is_refused || !reply.ok();
   }

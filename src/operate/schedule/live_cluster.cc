@@ -20,8 +20,8 @@ auto what_scheduling_reads(const Pod& pod) {
 }
 
 // Applies an assumed binding to the storage objects of a rebuilt snapshot, which may not show the write yet.
-void keep_promise(const std::string& ns, const std::string& node, const AssumedBinding& binding,
-                  Storage& storage) {
+void apply_assumed_binding(const std::string& ns, const std::string& node, const AssumedBinding& binding,
+                           Storage& storage) {
   for (VolumeClaim& claim : storage.claims) {
     if (binding.volume.empty() && claim.name == binding.name && claim.ns == ns && claim.selected_node.empty())
       claim.selected_node = node;
@@ -46,7 +46,7 @@ struct LiveCluster::Engine {
   capacity::Catalog no_groups;
   capacity::ClusterFork fork;
   // This is false once storage objects or PodDisruptionBudgets may be out of date.
-  bool is_whole = true;
+  bool has_current_storage = true;
   // Bound pods that get no IP address. The ledger gives no address on their nodes, until a rebuild.
   absl::flat_hash_set<std::string> starved_pods;
   // Nodes that pods are bound to, but that the engine lacks. If one appears, a rebuild places those pods.
@@ -78,7 +78,7 @@ bool LiveCluster::apply(const InformerCache::Update& update) {
       return apply_node(update.key, update.now);
     case kube::Affects::storage:
     case kube::Affects::budgets:
-      if (engine_) engine_->is_whole = false;
+      if (engine_) engine_->has_current_storage = false;
       return update.affects == kube::Affects::storage;
     case kube::Affects::network:
     case kube::Affects::scope:
@@ -97,9 +97,9 @@ bool LiveCluster::apply_pod(const std::string& key, const ObservedPtr& now) {
   };
   // A starved pod that has got an address or is deleted no longer blocks its node. That mark, like the
   // closing of a node for an unreadable pod, is only computed by a rebuild.
-  const bool is_fed =
+  const bool is_no_longer_starved =
       engine_ && engine_->starved_pods.contains(key) && (!now || !now->pod->status.without_sandbox);
-  if (is_fed || closes_node(now) || closes_node(tracked.seen)) engine_.reset();
+  if (is_no_longer_starved || closes_node(now) || closes_node(tracked.seen)) engine_.reset();
   if (!now || !tracked.seen || tracked.seen->uid != now->uid) {
     const bool was_known = tracked.seen != nullptr;
     withdraw(tracked);
@@ -114,7 +114,8 @@ bool LiveCluster::apply_pod(const std::string& key, const ObservedPtr& now) {
     tracked.bindings.clear();
     tracked.nominated_node.reset();
   }
-  if (what_scheduling_reads(*before) == what_scheduling_reads(*tracked.as_assumed())) return is_fed;
+  if (what_scheduling_reads(*before) == what_scheduling_reads(*tracked.as_assumed()))
+    return is_no_longer_starved;
   withdraw(tracked);
   enter(tracked, true);
   return true;
@@ -151,7 +152,7 @@ bool LiveCluster::apply_node(const std::string& name, const ObservedPtr& now) {
     engine_->fork.addresses().add_node(std::make_shared<const network::NodeNetwork>(
         network::describe_network(engine_->snapshot, *node, unused)));
     cluster.add_node(node);
-    engine_->is_whole = false;  // The new node lacks the volume limits of its CSINode.
+    engine_->has_current_storage = false;  // The new node lacks the volume limits of its CSINode.
   }
   return true;
 }
@@ -180,7 +181,7 @@ void LiveCluster::withdraw(Tracked& tracked) {
   if (!engine_ || !id) return;
   schedule::Cluster& cluster = engine_->cluster;
   if (cluster.nominations().contains(*id)) cluster.nominate(*id, std::nullopt);
-  if (!tracked.bindings.empty()) engine_->is_whole = false;
+  if (!tracked.bindings.empty()) engine_->has_current_storage = false;
   const std::optional<NodeId> node = cluster.state(*id).node;
   if (!node) return;
   if (tracked.has_address)
@@ -209,7 +210,7 @@ void LiveCluster::build() {
     if (!tracked.seen->fault.empty() && !tracked.seen->pod->status.finished())
       close_node(snapshot, tracked.node());
     for (const AssumedBinding& binding : tracked.bindings)
-      keep_promise(tracked.seen->pod->ns, tracked.node(), binding, snapshot.storage);
+      apply_assumed_binding(tracked.seen->pod->ns, tracked.node(), binding, snapshot.storage);
   }
   Warnings unused;
   network::AddressLedger addresses(snapshot, unused);
@@ -224,8 +225,8 @@ void LiveCluster::build() {
     engine_->starved_pods.insert(engine_->cluster.pod(starved.pod).full_name());
 }
 
-capacity::ClusterFork& LiveCluster::engine(bool whole) {
-  if (!engine_ || (whole && !engine_->is_whole)) build();
+capacity::ClusterFork& LiveCluster::engine(bool with_current_storage) {
+  if (!engine_ || (with_current_storage && !engine_->has_current_storage)) build();
   return engine_->fork;
 }
 

@@ -31,8 +31,8 @@ class LiveCluster {
   bool apply(const InformerCache::Update& update);
 
   // Returns the engine, after rebuilding it if need be. Its storage objects and PodDisruptionBudgets may be
-  // out of date unless `whole` is set. A rebuild invalidates all earlier ids and references.
-  capacity::ClusterFork& engine(bool whole);
+  // out of date unless `with_current_storage` is set. A rebuild invalidates all earlier ids and references.
+  capacity::ClusterFork& engine(bool with_current_storage);
   // How often the engine has been built. A change of this number shows that ids and references are invalid.
   [[nodiscard]] std::size_t builds() const { return builds_; }
   // The pod's id in the engine, to which a pending pod is added on first use. The pod must have been passed

@@ -9,7 +9,7 @@ namespace {
 
 std::string path_of(const Pod& pod) { return kube::api_path("v1", "pods", pod.ns, pod.name); }
 
-std::string complaint_of(const kube::ApiReply& reply) { return reply.ok() ? "" : reply.complaint(); }
+std::string complaint_of(const kube::ApiReply& reply) { return reply.ok() ? "" : reply.error_message(); }
 
 // Reads the pod from the API server until a clear answer comes. Returns whether the pod is bound to the node,
 // or false if stopped first.
@@ -42,7 +42,7 @@ std::string bind_pod(LeaderTerm& term, const Pod& pod, const std::string& node, 
   if (reply.sent && (reply.status == 0 || reply.status == 504))
     kube::sleep_for(std::chrono::ceil<Duration>(start + patience - Clock::now()), stop);
   const bool may_be_bound = reply.is_in_doubt() || reply.status == 409;
-  if (!reply.ok() && !(may_be_bound && turns_out_bound(term, pod, node, stop))) return reply.complaint();
+  if (!reply.ok() && !(may_be_bound && turns_out_bound(term, pod, node, stop))) return reply.error_message();
   term.record(
       {reference_to(pod), "Scheduled", fmt::format("Successfully assigned {} to {}", pod.full_name(), node)});
   return "";
@@ -83,7 +83,7 @@ std::string ask_for_volumes(LeaderTerm& term, const Pod& pod, const std::string&
                      {{"metadata",
                        {{"resourceVersion", claim->version},
                         {"annotations", {{"volume.kubernetes.io/selected-node", node}}}}}});
-    if (const kube::ApiReply reply = term.write(call); !reply.ok()) return reply.complaint();
+    if (const kube::ApiReply reply = term.write(call); !reply.ok()) return reply.error_message();
   }
   return "";
 }

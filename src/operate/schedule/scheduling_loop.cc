@@ -20,19 +20,19 @@ constexpr Metric kPreemptions = {"preempted_pods_total", "Pods deleted to make r
 constexpr Metric kPendingPods = {"pending_pods", "Pods that wait for kubestow, by state"};
 
 // A pod's position in the scheduling queue: the highest priority comes first, and then the oldest pod.
-struct Turn {
+struct QueueKey {
   std::int64_t rank = 0;  // the negated priority
   std::int64_t created = 0;
   std::string key;
 
-  auto operator<=>(const Turn&) const = default;
+  auto operator<=>(const QueueKey&) const = default;
 };
 
 // A pod that names this scheduler and has not been seen bound. The pod is queued, is stuck (unschedulable or
 // backing off), waits for its volumes, or has a write under way.
-struct Candidate {
+struct PendingPod {
   std::string uid;
-  Turn turn;
+  QueueKey turn;
   Clock::time_point first_seen = Clock::now();
   Clock::time_point not_before;   // the end of the back-off, or the deadline while waiting for volumes
   Clock::time_point next_report;  // the earliest time for another write of the PodScheduled condition
@@ -49,10 +49,10 @@ class SchedulingLoop {
   explicit SchedulingLoop(LeaderTerm& term)
       : term_(term), live_(term.cache, term.metrics), workers_(term.settings.concurrent_binds) {}
 
-  void run(EngineInspector& window) {
-    const auto set_look = [&](std::function<Json()> look) {
-      const std::lock_guard lock(window.mutex);
-      window.look = std::move(look);
+  void run(EngineInspector& inspector) {
+    const auto set_look = [&](std::function<Json()> dump_state) {
+      const std::lock_guard lock(inspector.mutex);
+      inspector.dump_state = std::move(dump_state);
     };
     const absl::Cleanup leave = [&] {
       term_.cache.set_listener({});
@@ -64,7 +64,7 @@ class SchedulingLoop {
       inbox_.post([this, update = std::move(update)] { take_in(update); });
     });
     while (term_.is_active()) {
-      std::unique_lock lock(window.mutex);
+      std::unique_lock lock(inspector.mutex);
       const bool has_more = step();
       lock.unlock();
       if (!has_more) inbox_.wait(100ms, term_.stop_token());
@@ -81,7 +81,7 @@ class SchedulingLoop {
     if (Clock::now() >= next_tick_) tick();
     if (!may_act) return false;
     fit_error_.reset();
-    for (const std::string& key : std::exchange(supplied_, {})) {
+    for (const std::string& key : std::exchange(volumes_bound_, {})) {
       live_.release(key);
       attempt(key);
     }
@@ -111,12 +111,12 @@ class SchedulingLoop {
       if (waits && known->second.uid == pod->uid) return;
       queue_.erase(known->second.turn);
       stuck_.erase(known->second.turn);
-      supplied_.erase(update.key);
+      volumes_bound_.erase(update.key);
       awaiting_volumes_.erase(update.key);
       candidates_.erase(known);
     }
     if (!waits) return;
-    Candidate& candidate = candidates_[update.key];
+    PendingPod& candidate = candidates_[update.key];
     candidate = {pod->uid, {-std::int64_t{pod->priority()}, pod->created.value_or(0), update.key}};
     candidate.reported = update.now->failure_message;
     queue_.insert(candidate.turn);
@@ -143,7 +143,7 @@ class SchedulingLoop {
   }
 
   // Moves the stuck pods before `end` back to the queue, except those that are still backing off.
-  void requeue_stuck(std::set<Turn>::iterator end) {
+  void requeue_stuck(std::set<QueueKey>::iterator end) {
     const Clock::time_point now = Clock::now();
     for (auto turn = stuck_.begin(); turn != end;) {
       const Clock::time_point not_before = candidates_.at(turn->key).not_before;
@@ -163,8 +163,8 @@ class SchedulingLoop {
     // A pod without claims is first tried on an engine whose storage and budgets may be out of date, since
     // they cannot affect where it fits. Preemption and explanations need both, so a failure is tried again
     // with them.
-    for (const bool whole : {!seen.pod->claims.empty(), true}) {
-      capacity::ClusterFork& fork = live_.engine(whole);
+    for (const bool with_current_storage : {!seen.pod->claims.empty(), true}) {
+      capacity::ClusterFork& fork = live_.engine(with_current_storage);
       const PodId pod = live_.id_of(key);
       const std::string unmodelled =
           seen.fault.empty() ? std::string(workload::describe(fork.cluster().unmodelled(pod).requirement))
@@ -177,7 +177,7 @@ class SchedulingLoop {
       }
       if (const std::optional<NodeId> node = choose(fork, pod, candidates_.at(key)))
         return place(key, fork, *node);
-      if (!whole) continue;
+      if (!with_current_storage) continue;
       fail(key, fork, pod);
       break;
     }
@@ -185,7 +185,7 @@ class SchedulingLoop {
   }
 
   // Prefers the node that the pod's volumes were requested for, if the pod still fits there.
-  static std::optional<NodeId> choose(capacity::ClusterFork& fork, PodId pod, Candidate& candidate) {
+  static std::optional<NodeId> choose(capacity::ClusterFork& fork, PodId pod, PendingPod& candidate) {
     const std::optional<NodeId> prepared = fork.cluster().nodes().find(std::exchange(candidate.node, ""));
     if (prepared && fork.scheduler().fits(pod, *prepared) &&
         fork.shortage(pod, *prepared) == network::Shortage::none)
@@ -200,15 +200,15 @@ class SchedulingLoop {
     ++writes_;
     workers_.add([=, this, request = std::move(request), then = std::move(then),
                   uid = candidates_.at(key).uid](const std::stop_token& stop) {
-      std::string complaint;
+      std::string error_message;
       try {
-        complaint = request(stop);
+        error_message = request(stop);
       } catch (const std::exception& error) {
-        complaint = error.what();
+        error_message = error.what();
       }
       inbox_.post([=, this] {
         --writes_;
-        if (candidates_.contains(key) && candidates_.at(key).uid == uid) then(complaint);
+        if (candidates_.contains(key) && candidates_.at(key).uid == uid) then(error_message);
       });
     });
   }
@@ -218,7 +218,7 @@ class SchedulingLoop {
     const std::string node = fork.cluster().nodes()[id].name;
     const std::vector<AssumedBinding> bindings = live_.reserve(key, id);
     const PodPtr pod = live_.seen(key).pod;
-    Candidate& candidate = candidates_.at(key);
+    PendingPod& candidate = candidates_.at(key);
     may_help_ = true;
     if (bindings.empty()) return bind(key, pod, node);
     candidate.claims.clear();
@@ -235,42 +235,42 @@ class SchedulingLoop {
         [=, this, claims = candidate.claims](const std::stop_token&) {
           return ask_for_volumes(term_, *pod, node, claims);
         },
-        [=, this](const std::string& complaint) {
-          if (complaint.empty()) {
+        [=, this](const std::string& error_message) {
+          if (error_message.empty()) {
             awaiting_volumes_.insert(key);
           } else {
-            roll_back(key, complaint);
+            roll_back(key, error_message);
           }
         });
   }
 
   void bind(const std::string& key, const PodPtr& pod, const std::string& node) {
     const auto request = [=, this, since = candidates_.at(key).first_seen](const std::stop_token& stop) {
-      std::string complaint = bind_pod(term_, *pod, node, stop);
-      term_.metrics.count(kBinds, {{"result", !complaint.empty()       ? "failed"
+      std::string error_message = bind_pod(term_, *pod, node, stop);
+      term_.metrics.count(kBinds, {{"result", !error_message.empty()   ? "failed"
                                               : term_.settings.dry_run ? "dry-run"
                                                                        : "bound"}});
-      if (!complaint.empty()) return complaint;
+      if (!error_message.empty()) return error_message;
       term_.metrics.observe(kBindSeconds, std::chrono::duration<double>(Clock::now() - since).count());
       term_.log_action("bind", {{"pod", key}, {"node", node}});
-      return complaint;
+      return error_message;
     };
     // After a successful bind, the pod keeps its reservation until the watch shows it bound.
-    send(key, request, [=, this](const std::string& complaint) {
-      if (!complaint.empty()) roll_back(key, complaint);
+    send(key, request, [=, this](const std::string& error_message) {
+      if (!error_message.empty()) roll_back(key, error_message);
     });
   }
 
   // Returns whether the wait is over, by success or by a roll-back. A pod whose claims are all bound gets
   // another scheduling cycle, which checks it against the actual volumes before it is bound.
   bool ends_wait_for_volumes(const std::string& key) {
-    Candidate& candidate = candidates_.at(key);
+    PendingPod& candidate = candidates_.at(key);
     ClaimProgress progress = ClaimProgress::bound;
     for (const PendingClaim& claim : candidate.claims)
       progress = std::max(progress, progress_of(claim, candidate.node, term_.cache));
     if (progress == ClaimProgress::bound) {
       candidate.not_before = {};
-      supplied_.insert(key);
+      volumes_bound_.insert(key);
     } else if (progress == ClaimProgress::failed || !term_.cache.find("Node", candidate.node)) {
       roll_back(key, "its volumes cannot be had on " + candidate.node);
     } else if (Clock::now() >= candidate.not_before) {
@@ -282,24 +282,24 @@ class SchedulingLoop {
   }
 
   // Releases the pod's reservation after a failure, and makes the pod back off.
-  void roll_back(const std::string& key, const std::string& complaint) {
-    log_warning("a placement is rolled back", {{"pod", key}, {"cause", complaint}});
-    Candidate& candidate = candidates_.at(key);
+  void roll_back(const std::string& key, const std::string& error_message) {
+    log_warning("a placement is rolled back", {{"pod", key}, {"cause", error_message}});
+    PendingPod& candidate = candidates_.at(key);
     live_.release(key);
     candidate.node.clear();
     candidate.not_before = Clock::now() + candidate.backoff.next();
     may_help_ = true;
     leave_stuck(key, [&] {
-      return Failure{"SchedulerError", "kubestow could not bind the pod: " + complaint};
+      return Failure{"SchedulerError", "kubestow could not bind the pod: " + error_message};
     });
   }
 
   // Handles a pod that fits no node: preempts for it if that helps, and otherwise reports it as unschedulable
   // and drops a nomination that has no terminating victims left.
   void fail(const std::string& key, capacity::ClusterFork& fork, PodId pod) {
-    if (!fit_error_ || dead_end_builds_ != live_.builds() || !fit_error_->also_holds_for(pod))
+    if (!fit_error_ || fit_error_builds_ != live_.builds() || !fit_error_->also_holds_for(pod))
       fit_error_.emplace(fork, pod);
-    dead_end_builds_ = live_.builds();
+    fit_error_builds_ = live_.builds();
     if (const std::optional<schedule::PreemptionCandidate>& eviction = fit_error_->preemption_candidate()) {
       preempt(key, fork.cluster(), *eviction, fit_error_->message());
       return fit_error_.reset();
@@ -324,20 +324,20 @@ class SchedulingLoop {
     live_.nominate(key, node);
     candidates_.at(key).reported = message;
     const auto request = [=, this, seen = live_.seen(key)](const std::stop_token&) {
-      std::string complaint = report_failure(term_, seen, {"Unschedulable", message, node});
+      std::string error_message = report_failure(term_, seen, {"Unschedulable", message, node});
       for (const PodPtr& victim : victims) {
-        if (complaint.empty()) complaint = preempt_pod(term_, *victim, *seen.pod, node);
-        if (!complaint.empty()) {
+        if (error_message.empty()) error_message = preempt_pod(term_, *victim, *seen.pod, node);
+        if (!error_message.empty()) {
           inbox_.post([=, this] { live_.set_preempted(victim->full_name(), victim->uid, false); });
           continue;
         }
         term_.metrics.count(kPreemptions);
         term_.log_action("preempt", {{"pod", victim->full_name()}, {"node", node}, {"for", key}});
       }
-      return complaint;
+      return error_message;
     };
-    send(key, request, [=, this](const std::string& complaint) {
-      if (!complaint.empty()) return roll_back(key, complaint);
+    send(key, request, [=, this](const std::string& error_message) {
+      if (!error_message.empty()) return roll_back(key, error_message);
       stuck_.insert(candidates_.at(key).turn);
       may_help_ = true;
     });
@@ -346,7 +346,7 @@ class SchedulingLoop {
   // Marks the pod as stuck and reports why. An explanation examines every node and costs two writes, so a pod
   // gets a new one at most every 5 s.
   void leave_stuck(const std::string& key, const std::function<Failure()>& explain) {
-    Candidate& candidate = candidates_.at(key);
+    PendingPod& candidate = candidates_.at(key);
     stuck_.insert(candidate.turn);
     if (Clock::now() < candidate.next_report) {
       next_retry_ = std::min(next_retry_, candidate.next_report);
@@ -363,8 +363,8 @@ class SchedulingLoop {
         [this, failure, seen = live_.seen(key)](const std::stop_token&) {
           return report_failure(term_, seen, failure);
         },
-        [=, this](const std::string& complaint) {
-          if (complaint.empty()) return;
+        [=, this](const std::string& error_message) {
+          if (error_message.empty()) return;
           candidates_.at(key).reported.clear();
           next_retry_ = std::min(next_retry_, candidates_.at(key).next_report);
         });
@@ -373,11 +373,11 @@ class SchedulingLoop {
   LeaderTerm& term_;
   LiveCluster live_;
   Inbox inbox_;
-  absl::node_hash_map<std::string, Candidate> candidates_;
-  std::set<Turn> queue_;
-  std::set<Turn> stuck_;
+  absl::node_hash_map<std::string, PendingPod> candidates_;
+  std::set<QueueKey> queue_;
+  std::set<QueueKey> stuck_;
   absl::flat_hash_set<std::string> awaiting_volumes_;
-  std::set<std::string> supplied_;  // pods whose volumes are bound, and whose nodes are still reserved
+  std::set<std::string> volumes_bound_;  // pods whose volumes are bound, and whose nodes are still reserved
   // Set when room may have come free: a pod has ended, or an object other than a pod has changed in a way
   // that may help.
   bool has_new_room_ = false;
@@ -386,7 +386,7 @@ class SchedulingLoop {
   // The latest FitError, which the next replica of the same workload may reuse. It refers to the engine, so
   // it is valid only while LiveCluster::builds() equals `dead_end_builds_`.
   std::optional<FitError> fit_error_;
-  std::size_t dead_end_builds_ = 0;
+  std::size_t fit_error_builds_ = 0;
   Clock::time_point next_tick_;
   Clock::time_point last_retry_;
   Clock::time_point next_retry_;
@@ -397,6 +397,6 @@ class SchedulingLoop {
 
 }  // namespace
 
-void schedule_pods(LeaderTerm& term, EngineInspector& window) { SchedulingLoop(term).run(window); }
+void schedule_pods(LeaderTerm& term, EngineInspector& inspector) { SchedulingLoop(term).run(inspector); }
 
 }  // namespace kubestow::operate

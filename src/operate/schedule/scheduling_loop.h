@@ -5,13 +5,13 @@
 namespace kubestow::operate {
 
 // Lets the /debug/state handler read the scheduler's state. The scheduling loop holds `mutex` during each
-// step, and `look` may only be used while holding it.
+// step, and `dump_state` may only be used while holding it.
 struct EngineInspector {
   std::mutex mutex;
-  std::function<Json()> look;  // empty unless this replica leads `--schedule`
+  std::function<Json()> dump_state;  // empty unless this replica leads `--schedule`
 };
 
 // Runs `--schedule` until the term ends: binds the pods that name kubestow as their scheduler.
-void schedule_pods(LeaderTerm& term, EngineInspector& window);
+void schedule_pods(LeaderTerm& term, EngineInspector& inspector);
 
 }  // namespace kubestow::operate

@@ -106,9 +106,9 @@ void add_attraction(const IncomingPod& incoming, Filters& filters) {
   const bool matches_itself = absl::c_all_of(all_terms.queries, [&](const PodQuery& query) {
     return cluster.counters().matches(query, cluster.state(incoming.id).shape);
   });
-  const Tally tally = cluster.tally_for(std::move(all_terms));
+  const CounterSum sum = cluster.counter_sum_for(std::move(all_terms));
   CountsByKey counts(cluster);
-  for (const std::string* key : keys) counts.include(*key, tally);
+  for (const std::string* key : keys) counts.include(*key, sum);
   filters.push_back(std::make_unique<AttractionFilter>(std::move(counts), matches_itself));
 }
 
@@ -123,7 +123,7 @@ class PodAffinityPlugin final : public FilterPlugin {
     for (const AffinityTerm& term : incoming.spec.affinity) {
       if (!term.anti || !term.required()) continue;
       if (std::optional<PodQuery> query = query_of_incoming_term(term, incoming.pod.ns)) {
-        avoided.include(term.topology_key, cluster.tally_for({{std::move(*query)}}));
+        avoided.include(term.topology_key, cluster.counter_sum_for({{std::move(*query)}}));
       }
     }
     if (!avoided.empty())

@@ -48,7 +48,7 @@ std::unique_ptr<RuleScore> make_pod_affinity_score(const IncomingPod& incoming) 
     if (term.required()) continue;
     has_preferences = true;
     if (std::optional<PodQuery> query = query_of_incoming_term(term, incoming.pod.ns)) {
-      credits.include(term.topology_key, cluster.tally_for({{std::move(*query)}}),
+      credits.include(term.topology_key, cluster.counter_sum_for({{std::move(*query)}}),
                       term.anti ? -term.weight : term.weight);
     }
   }

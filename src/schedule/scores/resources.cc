@@ -9,7 +9,7 @@ namespace {
 // The incoming pod's requests for the resources that one score plugin considers.
 struct Demands {
   absl::InlinedVector<kernel::Demand, 2> exact;
-  absl::InlinedVector<kernel::RoughDemand, 2> rough;  // only for cpu and memory, which have a Gauge
+  absl::InlinedVector<kernel::FloatDemand, 2> rough;  // only for cpu and memory, which have a FloatColumns
 
   // Whether there are just two resources, with Gauges and equal weights, as the bound kernels require.
   [[nodiscard]] bool is_even_pair() const {
@@ -108,8 +108,8 @@ std::unique_ptr<NodeScore> make_fit_score(const IncomingPod& incoming) {
     if (!counts(resource, request)) continue;
     demands.exact.push_back(
         {table.allocatable(resource).data(), table.scored(resource).data(), request, weight});
-    if (const ResourceTable::Gauge* gauge = table.gauge(resource))
-      demands.rough.push_back({gauge->per_unit.data(), gauge->scored.data(), static_cast<float>(request)});
+    if (const ResourceTable::FloatColumns* floats = table.float_columns(resource))
+      demands.rough.push_back({floats->per_unit.data(), floats->scored.data(), static_cast<float>(request)});
   }
   return std::make_unique<FitScore>(std::move(demands), incoming.profile);
 }
@@ -123,8 +123,9 @@ std::unique_ptr<NodeScore> make_balance_score(const IncomingPod& incoming) {
     if (!counts(resource, request)) continue;
     demands.exact.push_back(
         {table.allocatable(resource).data(), table.requested(resource).data(), request, 1});
-    if (const ResourceTable::Gauge* gauge = table.gauge(resource))
-      demands.rough.push_back({gauge->per_unit.data(), gauge->requested.data(), static_cast<float>(request)});
+    if (const ResourceTable::FloatColumns* floats = table.float_columns(resource))
+      demands.rough.push_back(
+          {floats->per_unit.data(), floats->requested.data(), static_cast<float>(request)});
   }
   if (absl::c_all_of(demands.exact, [](const kernel::Demand& demand) { return demand.request == 0; }))
     return nullptr;

@@ -50,7 +50,7 @@ class DeploymentRollout final : public Transitions {
 
   [[nodiscard]] Surplus surplus(const State& state, const Participant& participant) const override {
     if (!rolls(state, participant)) return Transitions::surplus(state, participant);
-    return {old_, spared_count(state, old_) - state.old_wanted};
+    return {old_, undeleted_count(state, old_) - state.old_wanted};
   }
 
   void add_disruption_actions(const State& state, std::vector<Action>& actions) const override {

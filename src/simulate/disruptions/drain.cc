@@ -93,7 +93,7 @@ class Drain final : public Transitions {
       Slot& slot = state.slots[index];
       if (slot.mark == Mark::eviction_requested) slot.mark = Mark::eviction_blocked;
       if (!slot.running() || layout().pods[index]->is_daemon()) continue;
-      if (upgrades() ? index_of(slot.node) + 1 == state.epoch : layout().is_hit(slot.node, state))
+      if (upgrades() ? index_of(slot.node) + 1 == state.epoch : layout().is_disrupted(slot.node, state))
         slot.mark = Mark::eviction_requested;
     }
   }

@@ -13,14 +13,14 @@ class Outage final : public Transitions {
   void begin_epoch(State& state) const override {
     for (std::uint32_t index = 0; index < state.slots.size(); ++index) {
       Slot& slot = state.slots[index];
-      if (!slot.running() || !layout().is_hit(slot.node, state)) continue;
+      if (!slot.running() || !layout().is_disrupted(slot.node, state)) continue;
       slot.phase = Phase::unready;
       if (is_evicted_from_lost_node(*layout().pods[index])) slot.mark = Mark::to_delete;
     }
   }
 
   [[nodiscard]] Phase phase_when_bound(const State& state, const Action& bind) const override {
-    return state.epoch > 0 && layout().is_hit(bind.node, state) ? Phase::unready : Phase::ready;
+    return state.epoch > 0 && layout().is_disrupted(bind.node, state) ? Phase::unready : Phase::ready;
   }
 };
 
