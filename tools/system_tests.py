@@ -17,7 +17,7 @@ from pathlib import Path
 
 FOLDER = Path(__file__).parents[1] / "tests/system"
 # These start first, so that no process is left alone with a long module at the end.
-LONGEST = ["test_autoscale", "test_verdicts", "test_schedule", "test_decisions", "test_fixes", "test_spreading"]
+LONGEST = ["test_scale_down", "test_fixes", "test_decisions", "test_scale_up", "test_scaling_faults", "test_plans"]
 # Their Leases last a few seconds, and would be lost to a busy processor.
 ALONE = ["test_faults"]
 
@@ -46,7 +46,7 @@ def run_modules(names: list[str], processes: int) -> Counter[str]:
 def main() -> int:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("modules", nargs="*", metavar="MODULE", help="such as test_cli; default: all")
-    parser.add_argument("--processes", type=int, default=min(len(os.sched_getaffinity(0)) + 1, 6))
+    parser.add_argument("--processes", type=int, default=min(2 * len(os.sched_getaffinity(0)), 8))
     options = parser.parse_args()
     names = options.modules or sorted(path.stem for path in FOLDER.glob("test_*.py"))
     names.sort(key=lambda name: LONGEST.index(name) if name in LONGEST else len(LONGEST))

@@ -71,7 +71,9 @@ class Docs(unittest.TestCase):
             self.enter_copy()
             self.give_the_files_that_the_docs_name(plane)
             for line in (each for each in lines if not re.match(NOT_RUN, each)):
-                result = self.shell(line.replace("kubestow run", "timeout --preserve-status 2 kubestow run"), "-o", "pipefail")
+                # Without --foreground, timeout signals twice, and a second signal ends kubestow at once.
+                limited = line.replace("kubestow run", "timeout --foreground --preserve-status 2 kubestow run")
+                result = self.shell(limited, "-o", "pipefail")
                 may_be_bad_news = re.search(r"kubestow (?!run|snapshot|deploy/chart)", line)
                 self.assertIn(result.returncode, (0, 1) if may_be_bad_news else (0,), f"{page.name}: {line}\n{result.stderr}")
                 ran += 1

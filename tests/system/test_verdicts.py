@@ -98,6 +98,7 @@ class Run:
             app, name = verdict["workload"].split("/")[-1], verdict["property"]
             real = self.holds(pods, app, name)
             tally[f"{verdict['holds']}, was {real}"] += 1
+            tally["undecided" if verdict["holds"] == "unknown" else "decided"] += 1
             if real is {"always": False, "never": True}.get(verdict["holds"], ...):
                 faults.append(f"{app} {name}: {verdict['holds']} by {verdict['basis']}, but was {real}")
             if name != "survives":
@@ -146,3 +147,5 @@ class Verdicts(unittest.TestCase):
         print(f"\n{last - first} disruptions: {dict(sorted(tally.items()))}")
         self.assertEqual(faults, [], "\n".join(faults))
         self.assertGreater(tally["ends compared"], 4 * tally["ends not listed"])
+        # No real run can contradict `unknown`, so at least nine verdicts in ten must say more.
+        self.assertGreater(tally["decided"], 9 * tally["undecided"])

@@ -4,6 +4,7 @@
 
 #include "simulate/relaxed_search.h"
 #include "simulate/verifier.h"
+#include "support/explorer_case.h"
 #include "support/random_scene.h"
 #include "support/scene.h"
 #include "support/twin.h"
@@ -11,47 +12,9 @@
 namespace kubestow::test {
 namespace {
 
-struct Case {
-  explicit Case(const SceneLimits& limits)
-      : dice(any_seed()),
-        text(random_scene(dice, limits)),
-        snapshot(load(text)),
-        baseline(snapshot),
-        what_if(random_what_if(dice, baseline)) {
-    RC_LOG() << text << "event " << static_cast<int>(what_if.scenario.disruption) << ", nodes";
-    what_if.scenario.nodes.for_each([&](NodeId node) { RC_LOG() << " " << baseline.node(node).name; });
-  }
-
-  // Every end, by the exact search alone. Discards the case if that takes too long.
-  std::vector<simulate::Outcomes> all_ends(bool merges) {
-    simulate::StateLoader loader(baseline, what_if.scenario);
-    std::vector<simulate::Outcomes> all_outcomes;
-    for (const simulate::Question& question : what_if.questions) all_outcomes.push_back({question});
-    simulate::ExactOracle oracle(loader);
-    try {
-      const simulate::Symmetry symmetry(loader, {.measures_skew = true, .preempts = true, .merges = merges});
-      RC_PRE(simulate::search(loader, symmetry, oracle, {.lists_ends = true}, {100'000}, all_outcomes)
-                 .is_complete);
-    } catch (const simulate::UnsimulatedVictims&) {
-      RC_DISCARD("a DaemonSet's pod is preempted");
-    }
-    return all_outcomes;
-  }
-
-  Dice dice;
-  std::string text;
-  Snapshot snapshot;
-  simulate::Baseline baseline;
-  WhatIf what_if;
-};
-
-simulate::Holds holds_of(const simulate::Outcomes& all) {
-  return !all.bad ? simulate::Holds::always : all.good ? simulate::Holds::sometimes : simulate::Holds::never;
-}
-
 TEST(Explorer, MergingNodesAndReplicasLosesNoEnd) {
   EXPECT_TRUE(rc::check([] {
-    Case small({3, 5, true});
+    ExplorerCase small({3, 5, true});
     const std::vector<simulate::Outcomes> unreduced = small.all_ends(false);
     const std::vector<simulate::Outcomes> reduced = small.all_ends(true);
     for (std::size_t index = 0; index < reduced.size(); ++index) {
@@ -63,9 +26,11 @@ TEST(Explorer, MergingNodesAndReplicasLosesNoEnd) {
   }));
 }
 
-TEST(Explorer, ArgumentsAndRelaxedSearchesAgreeWithTheExactSearch) {
-  EXPECT_TRUE(rc::check([] {
-    Case small({4, 7, true});
+TEST(Explorer, StaticProofsAndRelaxedSearchesAgreeWithTheExactSearch) {
+  int provable = 0;                // questions whose true verdict is `always` or `never`
+  std::array<int, 2> proved = {};  // by a static proof, and by a relaxed search
+  EXPECT_TRUE(rc::check([&] {
+    ExplorerCase small({4, 7, true});
     const std::vector<simulate::Outcomes> truth = small.all_ends(true);
     simulate::StateLoader loader(small.baseline, small.what_if.scenario);
     for (const simulate::Outcomes& all : truth) {
@@ -79,6 +44,11 @@ TEST(Explorer, ArgumentsAndRelaxedSearchesAgreeWithTheExactSearch) {
         proofs.push_back(relaxed_search.prove({all.question}));
         if (const auto ends = relaxed_search.ends(all.question)) RC_ASSERT(absl::c_includes(*ends, all.ends));
       }
+      if (all.good != all.bad) {
+        ++provable;
+        for (std::size_t method = 0; method < proofs.size(); ++method)
+          proved.at(method) += proofs[method] ? 1 : 0;
+      }
       for (const std::optional<simulate::Proof>& proof : proofs) {
         if (!proof) continue;
         RC_LOG() << ": " << proof->basis;
@@ -87,6 +57,9 @@ TEST(Explorer, ArgumentsAndRelaxedSearchesAgreeWithTheExactSearch) {
       }
     }
   }));
+  // A method that proved nothing would never be wrong.
+  EXPECT_GT(proved[0], provable * 40 / 100);
+  EXPECT_GT(proved[1], provable * 50 / 100);
 }
 
 // The state, rebuilt from nothing.
@@ -161,7 +134,7 @@ void check_replay(simulate::StateLoader& loader, const simulate::Run& run,
 
 TEST(Explorer, VerdictsAreThoseOfTheExactSearchAndTracesReplayOnTheTwin) {
   EXPECT_TRUE(rc::check([] {
-    Case small({4, 6});
+    ExplorerCase small({4, 6});
     const std::vector<simulate::Outcomes> truth = small.all_ends(true);
     // A budget of one leaves the first sample, whose run is then the trace.
     const simulate::Effort effort{

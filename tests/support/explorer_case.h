@@ -1,0 +1,50 @@
+#pragma once
+
+#include <rapidcheck.h>
+
+#include "simulate/search.h"
+#include "support/random_scene.h"
+#include "support/scene.h"
+
+namespace kubestow::test {
+
+// One random cluster and scenario of a property test, small enough for the exact search.
+struct ExplorerCase {
+  explicit ExplorerCase(const SceneLimits& limits)
+      : dice(any_seed()),
+        text(random_scene(dice, limits)),
+        snapshot(load(text)),
+        baseline(snapshot),
+        what_if(random_what_if(dice, baseline)) {
+    RC_LOG() << text << "disruption " << static_cast<int>(what_if.scenario.disruption) << ", nodes";
+    what_if.scenario.nodes.for_each([&](NodeId node) { RC_LOG() << " " << baseline.node(node).name; });
+  }
+
+  // Every end, by the exact search alone. Discards the case if that takes too long.
+  std::vector<simulate::Outcomes> all_ends(bool merges) {
+    simulate::StateLoader loader(baseline, what_if.scenario);
+    std::vector<simulate::Outcomes> all_outcomes;
+    for (const simulate::Question& question : what_if.questions) all_outcomes.push_back({question});
+    simulate::ExactOracle oracle(loader);
+    try {
+      const simulate::Symmetry symmetry(loader, {.measures_skew = true, .preempts = true, .merges = merges});
+      RC_PRE(simulate::search(loader, symmetry, oracle, {.lists_ends = true}, {100'000}, all_outcomes)
+                 .is_complete);
+    } catch (const simulate::UnsimulatedVictims&) {
+      RC_DISCARD("a DaemonSet's pod is preempted");
+    }
+    return all_outcomes;
+  }
+
+  Dice dice;
+  std::string text;
+  Snapshot snapshot;
+  simulate::Baseline baseline;
+  WhatIf what_if;
+};
+
+inline simulate::Holds holds_of(const simulate::Outcomes& all) {
+  return !all.bad ? simulate::Holds::always : all.good ? simulate::Holds::sometimes : simulate::Holds::never;
+}
+
+}  // namespace kubestow::test

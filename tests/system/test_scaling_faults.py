@@ -1,0 +1,122 @@
+"""`run --autoscale` when the cloud, the nodes or kubestow itself fail."""
+
+import collections
+import datetime
+import itertools
+import re
+import time
+
+from autoscaling_case import AutoscalingCase, plain_pod, spread_over_zones
+from clouds import Aws, ClusterApi, Simulated, aws_error, zone
+from control_plane import wait_for
+from objects import await_events, await_failure, node
+from product import make
+
+
+class ScalingFaults(AutoscalingCase):
+    def test_it_holds_still_in_a_dry_run_beside_cluster_autoscaler_and_when_many_nodes_are_unready(self):
+        cloud = self.use(Simulated)
+        cloud.add_group("general", "a")
+        await_failure(self.plane, self.plane.create(plain_pod("waiting", "1")))
+        now = datetime.datetime.now(datetime.UTC).strftime("%Y-%m-%dT%H:%M:%S.%fZ")
+        lease = self.plane.create(make("coordination.k8s.io/v1", "Lease", "cluster-autoscaler", "kube-system",
+                                       spec={"holderIdentity": "the-old-one", "leaseDurationSeconds": 600, "renewTime": now}))
+        with self.autoscaler("--dry-run") as replica:
+            self.assertIn("general from 0 to 1", wait_for("a decision", lambda: replica.logged("ScaledUpGroup"))[0]["note"])
+        for index in range(4):
+            unready = node(f"unready-{index}", "b", "0")
+            unready["status"]["conditions"][0]["status"] = "False"
+            self.plane.create(unready)
+        with self.autoscaler():
+            await_events(self.plane, "ClusterAutoscalerActive", "the-old-one")
+            self.plane.delete(lease)
+            await_events(self.plane, "ClusterUnhealthy", "4 of 4 nodes")
+            self.assertEqual(cloud.desired(), {"general": 0})
+            self.plane.delete(unready)
+            self.await_bound(1)
+
+    def test_a_node_that_never_starts_and_a_group_that_never_answers_hold_up_nothing(self):
+        cloud = self.use(Aws)
+        for name, instance_type in (("mute", "m5.large"), ("stuck", "m5.xlarge"), ("dear", "m5.2xlarge")):
+            cloud.add_group(name, "a", instance_type=instance_type)
+        cloud.taints["stuck"] = [{"key": "node.cilium.io/agent-not-ready", "effect": "NoSchedule"}]
+        cloud.meddle = lambda fields, forward: (500, b"") if fields.get("AutoScalingGroupName") == "mute" else forward()
+        self.plane.create(plain_pod("waiting", "1"))
+        with self.autoscaler("--max-node-provision-time=3s") as replica:
+            self.await_bound(1)
+            self.assertEqual((cloud.desired(), replica.metric("scaled_up_nodes_total")), ({"mute": 0, "stuck": 0, "dear": 1}, 2))
+
+    def test_an_instance_that_may_be_at_work_is_not_taken_for_a_lost_one(self):
+        cloud = self.use(Aws)
+        cloud.add_group("general", "a", 2)
+        cloud.never_joins.add("general")
+        anonymous = self.plane.create(node("anonymous", zone("a")))
+        with self.autoscaler("--max-node-provision-time=1s") as replica:
+            self.await_scans(replica, 3)
+            self.assertEqual(cloud.running_instances(), 2)
+            self.plane.delete(anonymous)
+            wait_for("their end", lambda: cloud.running_instances() == 0, pause=0.2)
+        cloud = self.use(ClusterApi)
+        cloud.flags = []
+        cloud.add_group("ours", "a")
+        cloud.add_group("theirs", "a", cluster="other")
+        with self.autoscaler() as replica:
+            self.assertIn("name this cluster", wait_for("a refusal", lambda: replica.logged("a scan failed"))[0]["cause"])
+
+    def test_a_kill_in_the_middle_of_a_throttled_order_doubles_nothing(self):
+        cloud, calls, sizes = self.use(Aws), itertools.count(), collections.defaultdict(list)
+        for letter in "abc":
+            cloud.add_group(letter, letter)
+
+        def meddle(fields, forward):
+            if fields["Action"] != "DescribeSubnets" and next(calls) % 2 == 0:
+                return aws_error("Throttling")
+            answer = forward()
+            if fields["Action"] != "SetDesiredCapacity":
+                return answer
+            sizes[fields["AutoScalingGroupName"]].append(fields["DesiredCapacity"])
+            if len(sizes) == 1:
+                first.kill()
+            return aws_error("InternalFailure", 500) if len(sizes) == 2 else answer  # though it was done
+
+        cloud.meddle = meddle
+        self.plane.create(spread_over_zones(9, "2", minDomains=3))
+        with self.autoscaler() as first:
+            wait_for("its death", lambda: first.process.poll() is not None)
+        with self.autoscaler() as second:
+            wait_for("the rest of the order", lambda: len(sizes) == 3)
+            goal = second.metric("decision_seconds_count") + 2
+            wait_for("scans while no node has joined", lambda: second.metric("decision_seconds_count") >= goal, pause=0.1)
+            self.await_bound(9)
+        self.assertEqual((sizes, cloud.running_instances()), ({letter: ["1"] for letter in "abc"}, 3))
+
+    def test_groups_that_fail_are_backed_off_and_planned_around(self):
+        cloud, promised = self.use(Aws), {"size": "0"}
+        for name, instance_type in (("sold-out", "m5.large"), ("broken", "m5.xlarge"), ("dear", "m5.2xlarge")):
+            cloud.add_group(name, "a", instance_type=instance_type)
+        cloud.never_joins.add("broken")
+
+        def meddle(fields, forward):
+            if fields.get("AutoScalingGroupName") != "sold-out":
+                status, body = forward()
+                return status, re.sub(rb"(>sold-out</AutoScalingGroupName>.*?<DesiredCapacity>)\d+",
+                                      rb"\g<1>" + promised["size"].encode(), body, 1, re.S)
+            if fields["Action"] == "SetDesiredCapacity":
+                promised["size"] = fields["DesiredCapacity"]
+                return 200, b"<SetDesiredCapacityResponse/>"
+            return 200, f"""<DescribeScalingActivitiesResponse><DescribeScalingActivitiesResult><Activities><member>
+                <StatusCode>Failed</StatusCode><StatusMessage>no capacity</StatusMessage>
+                <StartTime>{time.strftime('%FT%T.000Z', time.gmtime())}</StartTime>
+                </member></Activities></DescribeScalingActivitiesResult></DescribeScalingActivitiesResponse>""".encode()
+
+        cloud.meddle = meddle
+        self.plane.create(plain_pod("waiting", "1"))
+        with self.autoscaler("--max-node-provision-time=4s"):
+            await_events(self.plane, "FailedToScaleUpGroup", "sold-out is backed off for 300 s: no capacity")
+            wait_for("an order from the next group", lambda: cloud.desired()["broken"], pause=0.1)
+        with self.autoscaler("--max-node-provision-time=4s"):  # The back-off must outlast a leader.
+            self.await_bound(1)
+            await_events(self.plane, "DeleteUnregistered", "has not joined")
+        self.assertEqual((promised["size"], cloud.desired(), cloud.running_instances()),
+                         ("0", {"sold-out": 0, "broken": 0, "dear": 1}, 1))
+        self.assertEqual(len([each for each in cloud.requests if each["fields"]["Action"] == "SetDesiredCapacity"]), 4)
