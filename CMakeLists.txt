@@ -4,7 +4,6 @@ project(kubestow VERSION 0.1.0 LANGUAGES CXX)
 option(KUBESTOW_TESTS "Build the tests" OFF)
 option(KUBESTOW_WERROR "Treat compiler warnings in src/ as errors" OFF)
 set(KUBESTOW_SANITIZE "" CACHE STRING "A value for -fsanitize, such as thread")
-set(KUBESTOW_SANITIZE_LEVEL 1 CACHE STRING "The level of optimisation of a sanitized build")
 
 set(CMAKE_CXX_STANDARD 20)
 set(CMAKE_CXX_STANDARD_REQUIRED ON)
@@ -19,7 +18,7 @@ add_compile_options(-ffp-contract=off)
 # With no absolute path in an object, ccache can serve it to another checkout.
 add_compile_options(-ffile-prefix-map=${PROJECT_SOURCE_DIR}=.)
 if(KUBESTOW_SANITIZE)
-  add_compile_options(-fsanitize=${KUBESTOW_SANITIZE} -fno-sanitize-recover=undefined -O${KUBESTOW_SANITIZE_LEVEL} -g1)
+  add_compile_options(-fsanitize=${KUBESTOW_SANITIZE} -fno-sanitize-recover=undefined -O1 -g1)
   add_link_options(-fsanitize=${KUBESTOW_SANITIZE})
 endif()
 

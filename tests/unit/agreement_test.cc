@@ -37,7 +37,8 @@ TEST(Agreement, NoCommandGivesGoodNewsAboutAPodThatIsNotModelled) {
       {"resourceClaims: [{name: gpu}]", "which are not modelled"}};
   for (const auto& [field, words] : cases) {
     const auto stored = [&spec = field](const std::string& name, const std::string& place) {
-      return pod(name, "1", place + spec, "uid: " + name + ", resourceVersion: '1', labels: {app: web}");
+      return pod(name, "1", place + spec,
+                 "uid: " + name + ", creationTimestamp: '2025-01-01T00:00:00Z', labels: {app: web}");
     };
     const std::string input = pool_node("a", "a") + pool_node("b", "b") + deployment("web", 2, "1") +
                               stored("p", "nodeName: a, ") + stored("q", "nodeName: a, ");
