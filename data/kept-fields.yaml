@@ -14,6 +14,9 @@ $labelling: &labelling
     cluster-autoscaler.kubernetes.io/scale-down-disabled:
     karpenter.sh/do-not-disrupt:
     k8s.amazonaws.com/eniConfig:
+    kubernetes.io/limit-ranger:
+    vpaUpdates:
+    scheduler.alpha.kubernetes.io/node-selector:
     pv.kubernetes.io/bind-completed:
     volume.kubernetes.io/selected-node:
     volume.beta.kubernetes.io/storage-class:
@@ -77,13 +80,14 @@ $template: &template
 $rollingUpdate: {maxSurge, maxUnavailable, partition}
 
 Pod:
+  metadata: {generation}
   spec: *podSpec
   status:
     phase:
     podIP:
     startTime:
     nominatedNodeName:
-    conditions: {type, status, reason}
+    conditions: {type, status, reason, message, lastTransitionTime}
     containerStatuses: &containerStatus {name, resources: {requests}, allocatedResources}
     initContainerStatuses: *containerStatus
 Node:
@@ -91,7 +95,14 @@ Node:
   status: {allocatable, capacity, addresses, images, conditions: {type, status, lastTransitionTime}}
 Namespace: {}
 Service: {spec: {selector}}
-Event: {reason, message, count, series: {count}, involvedObject: {namespace, name, uid}}
+Event:
+  reason:
+  message:
+  count:
+  lastTimestamp:
+  eventTime:
+  series: {count, lastObservedTime}
+  involvedObject: {kind, namespace, name, uid}
 
 Deployment: &workload
   spec: &workloadSpec
@@ -110,9 +121,11 @@ Deployment: &workload
     suspend:
     backoffLimit:
     backoffLimitPerIndex:
-    podFailurePolicy: {}
+    activeDeadlineSeconds:
+    minReadySeconds:
+    podFailurePolicy:
     podReplacementPolicy:
-  status: {observedGeneration, succeeded, updateRevision, conditions: {type, status}}
+  status: {observedGeneration, succeeded, failed, updateRevision, conditions: {type, status, message}}
 ReplicaSet: *workload
 ReplicationController: *workload
 StatefulSet: *workload
@@ -120,12 +133,25 @@ DaemonSet: *workload
 Job: *workload
 CronJob: {spec: {suspend, jobTemplate: {spec: *workloadSpec}}}
 
-PodDisruptionBudget: {spec, status: {disruptionsAllowed, desiredHealthy, disruptedPods}}
+PodDisruptionBudget: {spec, status: {disruptionsAllowed, desiredHealthy, disruptedPods, conditions: {type, reason, message}}}
 HorizontalPodAutoscaler: {spec: {scaleTargetRef, minReplicas, maxReplicas}}
 ResourceQuota: {spec, status: {used}}
 LimitRange: {spec}
 PriorityClass: {value, globalDefault, preemptionPolicy}
 RuntimeClass: {overhead, scheduling}
+VerticalPodAutoscaler:
+  spec: {targetRef, updatePolicy, resourcePolicy}
+  status: {recommendation: {containerRecommendations: {containerName, target}}}
+MutatingWebhookConfiguration: &webhooks
+  webhooks:
+    name:
+    failurePolicy:
+    rules:
+    namespaceSelector:
+    objectSelector:
+    matchConditions: {name}
+    clientConfig: {service: {namespace, name}}
+ValidatingWebhookConfiguration: *webhooks
 
 PersistentVolumeClaim: {<<: *claim, status: {phase}}
 PersistentVolume:

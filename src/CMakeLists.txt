@@ -47,9 +47,10 @@ foreach(part IN ITEMS frame.html style.css dom.js map.js trace.js panels.js main
   string(MAKE_C_IDENTIFIER ${part} name)
   embed_data(kubestow_report src/report/html/${part} ${name})
 endforeach()
+add_folder(control PUBLIC kubestow_model nlohmann_json::nlohmann_json)
 add_folder(kube PUBLIC kubestow_manifest PRIVATE absl::time CURL::libcurl)
 add_folder(cloud PUBLIC kubestow_kube kubestow_network PRIVATE absl::time pugixml::pugixml)
-add_folder(operate PUBLIC kubestow_cloud kubestow_report PRIVATE absl::time OpenSSL::SSL PkgConfig::httplib
+add_folder(operate PUBLIC kubestow_cloud kubestow_control kubestow_report PRIVATE absl::time OpenSSL::SSL PkgConfig::httplib
            prometheus-cpp::core spdlog::spdlog)
 add_folder(cli PUBLIC kubestow_operate PRIVATE absl::time CLI11::CLI11)
 target_compile_definitions(kubestow_kube PUBLIC KUBESTOW_VERSION="${PROJECT_VERSION}")

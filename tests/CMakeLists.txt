@@ -24,8 +24,8 @@ set_target_properties(kubestow_tests PROPERTIES UNITY_BUILD ON)
 # Only one test reads the path that fuzz_targets defines, so only it is compiled again in another checkout.
 set_source_files_properties(unit/fuzz_inputs_test.cc PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
 target_include_directories(kubestow_tests PRIVATE "${CMAKE_CURRENT_SOURCE_DIR}")
-target_link_libraries(kubestow_tests PRIVATE kubestow_report fuzz_targets GTest::gtest_main GTest::gmock
-                      rapidcheck hwy::hwy)
+target_link_libraries(kubestow_tests PRIVATE kubestow_report kubestow_control fuzz_targets GTest::gtest_main
+                      GTest::gmock rapidcheck hwy::hwy)
 add_test(NAME unit COMMAND kubestow_tests)
 
 add_executable(bare_parse EXCLUDE_FROM_ALL bench/bare_parse.cc)

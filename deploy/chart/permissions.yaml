@@ -27,6 +27,10 @@ workloads:
     - {apiGroups: [node.k8s.io], resources: [runtimeclasses], verbs: [list, watch]}
     - {apiGroups: [kubestow.dev], resources: [nodegroups], verbs: [list, watch]}
     # These are optional.
+    - apiGroups: [admissionregistration.k8s.io]
+      resources: [mutatingwebhookconfigurations, validatingwebhookconfigurations]
+      verbs: [list, watch]
+    - {apiGroups: [autoscaling.k8s.io], resources: [verticalpodautoscalers], verbs: [list, watch]}
     - {apiGroups: [argoproj.io], resources: [rollouts], verbs: [list, watch]}
     - {apiGroups: [agones.dev], resources: [fleets], verbs: [list, watch]}
     - {apiGroups: [monitoring.coreos.com], resources: [prometheuses, alertmanagers, thanosrulers], verbs: [list, watch]}
@@ -56,6 +60,12 @@ evict:
     - {apiGroups: [""], resources: [pods/eviction], verbs: [create]}
   own:
     - {apiGroups: [""], resources: [configmaps], verbs: [create]}
+
+# RBAC cannot limit `create` to dry runs, so this is the right to create any pod.
+ask-server:
+  neededBy: [askServer]
+  cluster:
+    - {apiGroups: [""], resources: [pods], verbs: [create]}
 
 rebalance:
   neededBy: [rebalance]

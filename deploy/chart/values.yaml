@@ -13,6 +13,9 @@ modes:
 
 provider: ""  # aws, cluster-api or simulated; autoscale needs one
 dryRun: false  # log what would be done, with no right to write
+# Before an eviction, get the replacement from a server-side dry run. This grants the right to create pods, and does
+# nothing under dryRun.
+askServer: false
 
 replicas: 2
 # Use ScheduleAnyway if your nodes have no topology.kubernetes.io/zone label.

@@ -3,7 +3,8 @@
 #include <absl/algorithm/container.h>
 #include <absl/strings/numbers.h>
 
-#include "advise/rebalance/possible_nodes.h"
+#include "capacity/eviction_ledger.h"
+#include "schedule/possible_nodes.h"
 
 namespace kubestow::advise {
 namespace {
@@ -64,8 +65,8 @@ class RecoveryPlanner {
     cluster_.retaint(id, std::move(closed));
   }
 
-  // Plans the eviction of a pod that has no address. The pod stays if it may not be evicted, or if it
-  // tolerates the taint, as its replacement could then return to the same node.
+  // Plans the eviction of a pod that has no address. The pod stays if it may not be evicted or would not be
+  // replaced, or if it tolerates the taint, as its replacement could then return to the same node.
   void move(PodId id) {
     const Pod& pod = cluster_.pod(id);
     schedule::Scheduler& scheduler = fork_.scheduler();
@@ -75,14 +76,15 @@ class RecoveryPlanner {
     if (workload::goes_with_node(pod) ||
         workload::eviction_blocker(pod, cluster_.unmodelled(id), cluster_.snapshot(),
                                    workload::kAddressRecoveryPolicy) != workload::EvictionBlocker::none ||
-        absl::c_any_of(pod.spec->tolerations, would_return))
+        absl::c_any_of(pod.spec->tolerations, would_return) ||
+        !ledger_.book(cluster_, id, *cluster_.next_pods().replacement_for(pod)).empty())
       return;
     cluster_.unbind(id);
     // kube-scheduler knows nothing of addresses, so each node that it could pick must have one or be tainted
     // too. Each new taint changes what it could pick, hence the loop.
     schedule::NodeSet destinations;
     const auto is_short = [&](NodeId node) { return fork_.shortage(id, node) != network::Shortage::none; };
-    while ((destinations = possible_nodes(scheduler, id)).find_first(is_short)) {
+    while ((destinations = schedule::possible_nodes(scheduler, id)).find_first(is_short)) {
       destinations.for_each([&](NodeId node) {
         if (is_short(node)) close(node, fork_.shortage(id, node));
       });
@@ -96,6 +98,7 @@ class RecoveryPlanner {
   capacity::ClusterFork& fork_;
   schedule::Cluster& cluster_;
   std::int64_t now_;
+  capacity::EvictionLedger ledger_;
   AddressRecovery recovery_;
 };
 

@@ -50,8 +50,8 @@ std::string describe_room(schedule::Scheduler& scheduler, PodId pod) {
     lacks.push_back(resource == ResourceId::pods
                         ? fmt::format("a pod slot, as all {} are taken",
                                       cluster.resources().allocatable(resource)[nearest->node])
-                        : fmt::format("{} of the {} {} that the pod requests", amount_text(name, amount),
-                                      amount_text(name, cluster.shape(pod).footprint.request(resource)),
+                        : fmt::format("{} of the {} {} that the pod requests", readable_amount(name, amount),
+                                      readable_amount(name, cluster.shape(pod).footprint.request(resource)),
                                       name));
   }
   return fmt::format("the nearest node, {}, lacks {}", cluster.nodes()[nearest->node].name,

@@ -11,7 +11,9 @@ constexpr std::array kJobNameLabels = {"job-name", "batch.kubernetes.io/job-name
 
 void add_spread_rules(PodTemplateRef& pod_template) {
   const std::vector<SpreadConstraint>& constraints = pod_template.written().spread;
-  for (std::size_t index = 0; index < constraints.size(); ++index) {
+  // A webhook may have removed rules from the pod.
+  for (std::size_t index = 0; index < std::min(constraints.size(), pod_template.example->spec->spread.size());
+       ++index) {
     const SpreadConstraint& constraint = constraints[index];
     StatedRule& rule = pod_template.rules.emplace_back(
         StatedRule{StatedRule::Kind::spread, constraint.hard, constraint.topology_key, constraint.selector});
@@ -31,8 +33,8 @@ void add_spread_rules(PodTemplateRef& pod_template) {
 void add_affinity_rules(PodTemplateRef& pod_template) {
   const std::vector<AffinityTerm>& terms = pod_template.written().affinity;
   // A term without a source line was added by an operator, not written by the author, so it is left out.
-  for (std::size_t index = 0;
-       index < terms.size() && pod_template.example->lines.find(PlacementField::affinity_term, index) > 0;
+  for (std::size_t index = 0; index < std::min(terms.size(), pod_template.example->spec->affinity.size()) &&
+                              pod_template.example->lines.find(PlacementField::affinity_term, index) > 0;
        ++index) {
     const AffinityTerm& term = terms[index];
     StatedRule& rule = pod_template.rules.emplace_back(
@@ -121,12 +123,8 @@ std::vector<PodTemplateRef> templates_of(const simulate::Baseline& baseline) {
 
 bool counts(const StatedRule& rule, const Pod& pod, const Snapshot& snapshot) {
   if (!rule.query) return false;
-  Labels of_namespace;
-  if (rule.query->namespace_selector) {
-    if (const auto found = snapshot.namespace_labels.find(pod.ns); found != snapshot.namespace_labels.end())
-      of_namespace = found->second;
-    of_namespace.set(label::kNamespaceName, pod.ns);
-  }
+  const Labels of_namespace =
+      rule.query->namespace_selector ? snapshot.labels_of_namespace(pod.ns) : Labels{};
   return rule.query->matches(pod.ns, of_namespace, *pod.labels);
 }
 

@@ -112,7 +112,8 @@ class Adviser {
       return placed > 0;
     };
     if (more_nodes_) advice.new_node_helps = add_if_it_helps(*more_nodes_);
-    if (!lacks_address(first)) advise_on_rules(pods, advice);
+    // No change of rules helps a pod that has its node.
+    if (!lacks_address(first) && first.pod->node_name.empty()) advise_on_rules(pods, advice);
     const auto grown = despite_more_nodes_.find(first.pod->workload_name());
     if (grown != despite_more_nodes_.end() && !lacks_address(first))
       add_blockers_on_new_nodes(*grown->second.diagnosis, advice);

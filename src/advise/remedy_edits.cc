@@ -66,11 +66,14 @@ class Proposer {
         return on_spec(EditScope::adjusts_a_number, "remove its scheduling gates",
                        [](Json& spec) { spec.erase("schedulingGates"); });
       case schedule::BlockerRule::quota:
-        return on_cluster(EditScope::adjusts_a_number, "raise the quota",
+      case schedule::BlockerRule::admission:
+        if (pod_.blocker->remedy.empty()) return;
+        return on_cluster(EditScope::adjusts_a_number, pod_.blocker->remedy,
                           [](schedule::Cluster&, std::span<Pod> stuck) {
-                            for (Pod& pod : stuck) pod.quota_blocker.reset();
+                            for (Pod& pod : stuck) pod.blocker.reset();
                           });
       case schedule::BlockerRule::volume:
+        for_bound_claims();
         return on_cluster(EditScope::drops_a_rule, "give it volumes that another node can use",
                           [](schedule::Cluster&, std::span<Pod> stuck) {
                             for (Pod& pod : stuck) {
@@ -84,6 +87,21 @@ class Proposer {
       default:
         return;
     }
+  }
+
+  // A controller does not replace a pending pod of its own accord in every case, although its next pod may
+  // differ.
+  void for_outdated_pod() {
+    if (pod_.synthetic || pod_.blocker || !pod_.workload) return;
+    on_cluster(EditScope::corrects_a_rule,
+               fmt::format("delete pod {}, so that {} makes it again from its current template",
+                           pod_.full_name(), pod_.workload_name()),
+               [](schedule::Cluster& cluster, std::span<Pod> stuck) {
+                 for (Pod& pod : stuck) {
+                   if (const PodPtr replacement = cluster.next_pods().replacement_for(pod))
+                     pod = *replacement;
+                 }
+               });
   }
 
   std::vector<Edit> edits;
@@ -115,6 +133,31 @@ class Proposer {
     add(scope, {.summary = std::move(summary), .apply_to_cluster = std::move(apply_to_cluster)});
   }
 
+  // A StatefulSet creates a new claim for a pod whose claim has been deleted.
+  void for_bound_claims() {
+    const PodPtr next = pod_.synthetic ? cluster_.state(id_).pod : cluster_.next_pods().replacement_for(pod_);
+    if (!next) return;
+    std::vector<std::string> names;
+    for (const ClaimUse& use : next->claims) {
+      const auto is_it = [&](const VolumeClaim& claim) {
+        return claim.ns == pod_.ns && claim.name == use.name;
+      };
+      if (use.created_from && absl::c_any_of(cluster_.snapshot().storage.claims, is_it))
+        names.push_back(pod_.ns + "/" + use.name);
+    }
+    if (names.empty()) return;
+    on_cluster(
+        EditScope::drops_a_rule,
+        fmt::format("delete the claim {}{}, so that it gets a new volume; the data on the old one is lost",
+                    fmt::join(names, " and "), pod_.synthetic ? "" : " and then pod " + pod_.full_name()),
+        [next](schedule::Cluster&, std::span<Pod> stuck) {
+          stuck.front() = *next;
+          for (ClaimUse& use : stuck.front().claims) {
+            if (use.created_from) use.name += "-new";
+          }
+        });
+  }
+
   void for_room() {
     const std::optional<NearestNode> nearest = find_nearest_node(scheduler_, id_);
     if (!nearest) return;
@@ -122,7 +165,8 @@ class Proposer {
     std::vector<std::string> lowered;
     for (const auto& [resource, lack] : nearest->lacks) {
       const std::string& name = cluster_.resources().name(resource);
-      const std::int64_t left = cluster_.shape(id_).footprint.request(resource) - lack;
+      const std::int64_t left =
+          round_down_to_readable(name, cluster_.shape(id_).footprint.request(resource) - lack);
       if (left <= 0) break;
       requests.set(name, resource == ResourceId::cpu ? Quantity::thousandths(left) : Quantity::units(left));
       lowered.push_back(fmt::format("{} {}", amount_text(name, left), name));
@@ -256,6 +300,7 @@ std::vector<Edit> remedy_edits(schedule::Scheduler& scheduler, PodId pod,
                                const schedule::Diagnosis& diagnosis) {
   Proposer proposer(scheduler, pod);
   for (const schedule::Blocker& blocker : diagnosis.blockers) proposer.propose_for(blocker.rule);
+  proposer.for_outdated_pod();
   absl::c_stable_sort(proposer.edits, [](const Edit& a, const Edit& b) { return a.scope < b.scope; });
   return std::move(proposer.edits);
 }

@@ -102,6 +102,14 @@ network::Shortage ClusterFork::shortage(PodId pod, NodeId node) const {
   return addresses_.shortage(index_of(node), network::address_need(*cluster_.pod(pod).spec));
 }
 
+bool ClusterFork::has_address_after(PodId pod, const schedule::PreemptionCandidate& candidate) const {
+  if (shortage(pod, candidate.node) == network::Shortage::none) return true;
+  const auto need = [&](PodId each) { return network::address_need(*cluster_.pod(each).spec); };
+  network::AddressLedger addresses = addresses_;
+  for (const PodId victim : candidate.victims) addresses.stop_pod(index_of(candidate.node), need(victim));
+  return addresses.shortage(index_of(candidate.node), need(pod)) == network::Shortage::none;
+}
+
 std::optional<NodeId> ClusterFork::choose(PodId pod) {
   const std::optional<NodeId> first = scheduler_.choose(pod);
   if (!first || shortage(pod, *first) == network::Shortage::none) return first;

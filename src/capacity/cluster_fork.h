@@ -57,6 +57,8 @@ class ClusterFork {
 
   // Tells whether, and why, the pod would get no address on the node.
   [[nodiscard]] network::Shortage shortage(PodId pod, NodeId node) const;
+  // Whether the pod would get an address on the candidate's node once the victims have gone.
+  [[nodiscard]] bool has_address_after(PodId pod, const schedule::PreemptionCandidate& candidate) const;
   // Returns the node that the scheduler would choose if it knew about addresses, or nothing if no feasible
   // node has an address for the pod.
   std::optional<NodeId> choose(PodId pod);

@@ -30,10 +30,12 @@ Outcome daemon_outcome(const ClusterFork& fork) {
   return outcome;
 }
 
-void schedule_pending(ClusterFork& fork, Outcome& outcome, schedule::Preempt preempt) {
+void schedule_pending(ClusterFork& fork, Outcome& outcome, schedule::Preempt preempt,
+                      const schedule::PreemptionTest& is_allowed) {
   const schedule::Cluster& cluster = fork.cluster();
   const auto need = [&](PodId pod) { return network::address_need(*cluster.pod(pod).spec); };
-  schedule::QueueOutcome run = schedule::run_queue(fork.scheduler(), std::move(outcome.pending), preempt);
+  schedule::QueueOutcome run =
+      schedule::run_queue(fork.scheduler(), std::move(outcome.pending), preempt, is_allowed);
   absl::flat_hash_set<PodId> placed_before;
   if (!run.evicted.empty()) placed_before.insert(outcome.placed.begin(), outcome.placed.end());
   for (const auto& [victim, node] : run.evicted) {

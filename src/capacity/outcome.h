@@ -24,6 +24,7 @@ Outcome daemon_outcome(const ClusterFork& fork);
 
 // Lets the scheduler, which knows nothing of addresses, place the outcome's pending pods. Then gives the pods
 // addresses in the order in which they were bound, and updates the outcome.
-void schedule_pending(ClusterFork& fork, Outcome& outcome, schedule::Preempt preempt);
+void schedule_pending(ClusterFork& fork, Outcome& outcome, schedule::Preempt preempt,
+                      const schedule::PreemptionTest& is_allowed = {});
 
 }  // namespace kubestow::capacity

@@ -3,6 +3,7 @@
 #include <absl/algorithm/container.h>
 #include <fmt/format.h>
 
+#include "capacity/held_pods.h"
 #include "capacity/lower_bound.h"
 #include "capacity/pack.h"
 #include "capacity/search.h"
@@ -41,6 +42,32 @@ void place_pending(ClusterFork& fork, Outcome& outcome, const PlanOptions& optio
   outcome.follow_with(options.pack ? pack(grown, outcome.pending)
                                    : schedule_and_grow(grown, outcome.pending, warnings));
   fork.adopt(grown);
+}
+
+// Plans the snapshot's pending pods, and plans again for as long as a plan places a pod that must be held.
+Outcome place_unless_held(ClusterFork& fork, const PlanOptions& options, Warnings& warnings) {
+  HeldPods held(fork.scheduler(), schedule::enqueue_pending_pods(fork.cluster()));
+  while (true) {
+    bool is_void = false;
+    Outcome outcome;
+    std::vector<HeldPods::Hold> faults;
+    {
+      ClusterFork trial = fork.branch();
+      Warnings of_trial;
+      outcome.pending = held.queue();
+      place_pending(trial, outcome, options, of_trial);
+      faults = held.faults_of(trial, outcome);
+      is_void = absl::c_any_of(faults, std::mem_fn(&HeldPods::Hold::is_placed));
+      if (!is_void) {
+        fork.adopt(trial);
+        warnings.add_all(of_trial);
+      }
+    }
+    held.hold(faults, outcome.pending);
+    if (is_void) continue;
+    while (held.release(outcome)) place_pending(fork, outcome, options, warnings);
+    return outcome;
+  }
 }
 
 void list_new_nodes(const ClusterFork& fork, Plan& plan) {
@@ -89,9 +116,9 @@ Cost Plan::saving() const {
 }
 
 Departures::Departures(const Plan& plan) {
-  for (const Placement& victim : plan.preempted) pods_.insert(victim.pod.get());
-  for (const Placement& placement : plan.placements) pods_.insert(placement.pod.get());
-  for (const StuckPod& stuck : plan.pending) pods_.insert(stuck.pod.get());
+  for (const Placement& victim : plan.preempted) pods_.emplace(victim.pod->ns, victim.pod->name);
+  for (const Placement& placement : plan.placements) pods_.emplace(placement.pod->ns, placement.pod->name);
+  for (const StuckPod& stuck : plan.pending) pods_.emplace(stuck.pod->ns, stuck.pod->name);
   for (const RemovedNode& each : plan.scale_down.removed) nodes_.insert(each.node->name);
 }
 
@@ -108,9 +135,7 @@ Plan make_plan(schedule::Cluster& cluster, const PlanOptions& options,
 
   ClusterFork fork(scheduler, catalog, addresses);
   if (on_indexed) on_indexed();
-  Outcome outcome;
-  outcome.pending = schedule::enqueue_pending_pods(cluster);
-  place_pending(fork, outcome, options, plan.warnings);
+  Outcome outcome = place_unless_held(fork, options, plan.warnings);
   std::erase_if(starved, [&](const Outcome::Starved& each) { return !cluster.state(each.pod).node; });
   outcome.starved.insert(outcome.starved.begin(), starved.begin(), starved.end());
   while (options.scale_down) {
@@ -126,6 +151,7 @@ Plan make_plan(schedule::Cluster& cluster, const PlanOptions& options,
   list_new_nodes(fork, plan);
   if (!plan.new_nodes.empty()) plan.lower_bound = lower_bound(fork, outcome.placed);
   plan.pending = diagnose_stuck(fork, outcome, options.add_nodes);
+  absl::c_move(pods_without_volumes(cluster, plan.pending), std::back_inserter(plan.pending));
   plan.subnets = subnet_uses(addresses, fork, plan.warnings);
   return plan;
 }

@@ -56,16 +56,18 @@ struct Plan {
 };
 
 // Tells which bound pods do not keep running on their nodes under a plan: those that are preempted, moved or
-// stuck, and those on a removed node. Pods are identified by their address in memory.
+// stuck, and those on a removed node. The plan must outlive this object.
 class Departures {
  public:
   explicit Departures(const Plan& plan);
   [[nodiscard]] bool includes(const Pod& pod) const {
-    return pods_.contains(&pod) || nodes_.contains(pod.node_name);
+    return pods_.contains(Name(pod.ns, pod.name)) || nodes_.contains(pod.node_name);
   }
 
  private:
-  absl::flat_hash_set<const Pod*> pods_;
+  using Name = std::pair<std::string_view, std::string_view>;
+
+  absl::flat_hash_set<Name> pods_;
   absl::flat_hash_set<std::string> nodes_;
 };
 

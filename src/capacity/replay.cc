@@ -18,7 +18,8 @@ void preempt_for_leftovers(ClusterFork& fork, Outcome& outcome) {
   });
   const std::vector<PodId> set_aside(others, outcome.pending.end());
   outcome.pending.erase(others, outcome.pending.end());
-  schedule_pending(fork, outcome, schedule::Preempt::yes);
+  schedule_pending(fork, outcome, schedule::Preempt::yes,
+                   [&](PodId pod, const auto& candidate) { return fork.has_address_after(pod, candidate); });
   // The packer binds no pod that would get no address.
   std::erase_if(outcome.starved, [&](const Outcome::Starved& starved) {
     fork.cluster().unbind(starved.pod);

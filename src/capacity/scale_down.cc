@@ -7,9 +7,11 @@
 #include <map>
 #include <set>
 
+#include "capacity/eviction_ledger.h"
+#include "capacity/landing_proof.h"
 #include "capacity/objective.h"
+#include "capacity/spread_guard.h"
 #include "schedule/diagnosis.h"
-#include "schedule/spread_rules.h"
 
 namespace kubestow::capacity {
 namespace {
@@ -39,6 +41,8 @@ std::string describe_eviction_blocker(const schedule::Cluster& cluster, PodId id
       return fmt::format("is under two budgets, {} and {}, so the API refuses to evict it", budget_name(0),
                          budget_name(1));
     case EvictionBlocker::budget:
+      if (const auto& failure = workload::budgets_of(pod, cluster.snapshot())[0]->sync_failure)
+        return fmt::format("is under the budget {}, whose controller reports: {}", budget_name(0), *failure);
       return fmt::format("is under the budget {}, which allows no disruption", budget_name(0));
     case EvictionBlocker::no_controller:
       return "has no controller that would replace it";
@@ -48,42 +52,6 @@ std::string describe_eviction_blocker(const schedule::Cluster& cluster, PodId id
       return "has local storage";
   }
   return "";
-}
-
-// Returns the spread rules that the pod's workload declares, with its pods counted on their current nodes.
-std::vector<schedule::DeclaredSpread> declared_spread_now(schedule::Scheduler& scheduler, PodId pod) {
-  const schedule::Cluster& cluster = scheduler.cluster();
-  return schedule::declared_spread(scheduler.incoming(pod), [&] {
-    const Pod& own = cluster.pod(pod);
-    std::vector<NodeId> nodes;
-    cluster.nodes().present().for_each([&](NodeId node) {
-      for (const PodId id : cluster.pods_on(node)) {
-        const Pod& other = cluster.pod(id);
-        if (id == pod ||
-            (own.workload && other.workload == own.workload && other.ns == own.ns && other.active()))
-          nodes.push_back(node);
-      }
-    });
-    return nodes;
-  });
-}
-
-// The limit that one spread constraint puts on the removal of a node.
-struct SkewLimit {
-  int skew = 0;     // maxSkew, or the skew before the removal if that is larger
-  int domains = 0;  // the number of domains that still count, even if one loses its last node
-};
-
-std::vector<SkewLimit> skew_limits(schedule::Scheduler& scheduler, PodId pod) {
-  std::vector<SkewLimit> limits;
-  for (schedule::DeclaredSpread& spread : declared_spread_now(scheduler, pod)) {
-    schedule::SpreadRule& rule = spread.rule;
-    // A zone still counts after its last node is removed. Otherwise, emptying a zone would always look like
-    // an even spread.
-    limits.push_back({std::max(rule.constraint.max_skew, rule.skew()),
-                      rule.constraint.topology_key == label::kHostname ? 0 : rule.eligible_domains});
-  }
-  return limits;
 }
 
 // The greedy loop behind scale_down(). Each removal is simulated on a branch of the fork, which is adopted
@@ -116,20 +84,29 @@ class ScaleDownPlanner {
       if (!cluster_.nodes().present().contains(node)) continue;
       const std::shared_ptr<const Node> candidate = cluster_.nodes().share(node);
       const std::optional<GroupId> group = catalog_.group_of(*candidate);
+      const std::vector<PodId> pods = displaced_from(node);
       std::string reason = blocker_of(node, group);
       if (replacing) {
         if (!reason.empty() || !group || !replace(node, *group)) continue;
       } else {
         if (reason.empty() && group) reason = drain(node, *group, std::nullopt);
         if (!reason.empty()) {
-          kept_[candidate->name] = {candidate, std::move(reason)};
+          kept_[candidate->name] = {candidate, std::move(reason), absl::c_any_of(pods, [&](PodId pod) {
+                                      return workload::eviction_blocker(
+                                                 cluster_.pod(pod), {}, cluster_.snapshot(),
+                                                 options_.rules) == workload::EvictionBlocker::budget;
+                                    })};
           continue;
         }
       }
       kept_.erase(candidate->name);
-      if (index_of(node) < cluster_.snapshot().nodes.size())
-        result_.removed.push_back({candidate, catalog_.cost_of(*candidate)});
       changed = true;
+      if (index_of(node) >= cluster_.snapshot().nodes.size()) continue;
+      RemovedNode& removed =
+          result_.removed.emplace_back(RemovedNode{candidate, catalog_.cost_of(*candidate)});
+      for (const PodId pod : pods) {
+        if (!cluster_.pod(pod).node_name.empty()) removed.evictions.push_back(cluster_.state(pod).pod);
+      }
     }
     return changed;
   }
@@ -178,6 +155,8 @@ class ScaleDownPlanner {
       const Pod& pod = cluster_.pod(id);
       std::string blocker = describe_eviction_blocker(cluster_, id, options_.rules);
       if (starved_.contains(id)) blocker = "is waiting for an address";
+      if (!options_.spared_workloads.empty() && options_.spared_workloads.contains(pod.workload_name()))
+        blocker = "belongs to a workload that is left alone after a failed eviction";
       if (!blocker.empty()) return fmt::format("pod {} {}", pod.full_name(), blocker);
     }
     return "";
@@ -203,73 +182,101 @@ class ScaleDownPlanner {
                           [&](OfferingId offering) { return drain(node, group, offering).empty(); });
   }
 
-  // Adds the replacement if there is one, removes the node and reschedules its pods. Returns "" on success.
+  // Adds the cheaper node if there is one, moves the node's pods and removes the node. Returns "" on success.
   // Otherwise returns why the node must stay, and changes nothing.
-  std::string drain(NodeId node, GroupId group, std::optional<OfferingId> replacement) {
+  std::string drain(NodeId node, GroupId group, std::optional<OfferingId> cheaper) {
     const std::vector<PodId> pods = displaced_from(node);
-    std::map<ShapeId, std::pair<PodId, std::vector<SkewLimit>>> before;
-    for (const PodId pod : pods) {
-      if (!before.contains(cluster_.state(pod).shape))
-        before[cluster_.state(pod).shape] = {pod, skew_limits(scheduler_, pod)};
-    }
+    const SpreadGuard spread(scheduler_, pods);
     ClusterFork trial = fork_.branch();
-    if (replacement) trial.add(*replacement);
-    if (const DisruptionBudget* budget = deadlocking_budget(trial, node, pods)) {
-      return fmt::format(
-          "the budget {} would wait for a replacement that cannot start before the node is gone",
-          budget->name);
-    }
-    trial.remove(node, group);
+    if (cheaper) trial.add(*cheaper);
     const Group& limits = catalog_.groups[group];
-    if (trial.size_of(group) < limits.min_size)
+    if (trial.size_of(group) <= limits.min_size)
       return fmt::format("group {} is at its minSize of {}", limits.name, limits.min_size);
     Outcome moved = daemon_outcome(trial);
     if (!loss_of(trial, moved).none()) return "its replacement would not run";
-    moved.pending = pods;
-    schedule_pending(trial, moved, schedule::Preempt::no);
-    if (!moved.pending.empty()) return no_place_for(moved.pending.front(), replacement.has_value());
-    if (!moved.starved.empty())
-      return fmt::format("pod {} would get no address elsewhere",
-                         cluster_.pod(moved.starved.front().pod).full_name());
-    for (const auto& [shape, entry] : before) {
-      std::vector<schedule::DeclaredSpread> after = declared_spread_now(scheduler_, entry.first);
-      for (std::size_t index = 0; index < after.size(); ++index) {
-        schedule::SpreadRule& rule = after[index].rule;
-        rule.eligible_domains = std::max(rule.eligible_domains, entry.second[index].domains);
-        if (rule.skew() <= entry.second[index].skew) continue;
-        return fmt::format("{} would lose its spread over {}", cluster_.pod(entry.first).workload_name(),
-                           rule.constraint.topology_key);
-      }
+
+    // The node stays in the cluster while it is drained, and so still forms a spread domain.
+    if (!pods.empty()) close(node);
+    std::vector<Eviction> evictions;
+    for (const PodId pod : pods) evictions.push_back({pod, add_replacement(pod)});
+    EvictionLedger ledger = ledger_;
+    {
+      // One run is far cheaper than the proof, and most nodes fail in it.
+      ClusterFork rehearsal = trial.branch();
+      if (std::string reason = move_pods(rehearsal, node, evictions, ledger, cheaper.has_value());
+          !reason.empty())
+        return reason;
+      rehearsal.remove(node, group);
+      if (std::string reason = spread.broken_spread(); !reason.empty()) return reason;
     }
+    if (const std::optional<std::size_t> unproved = find_unproved_landing(trial, evictions))
+      return fmt::format("pod {} is not sure to get another node, as that depends on where the others land",
+                         cluster_.pod(pods[*unproved]).full_name());
+    move_pods(trial, node, evictions, ledger_, true);
+    trial.remove(node, group);
     trial.addresses().release_node(index_of(node));
     fork_.adopt(trial);
     outcome_.placed.insert(outcome_.placed.end(), moved.placed.begin(), moved.placed.end());
+    for (const Eviction& each : evictions) outcome_.placed.push_back(each.replacement);
     return "";
   }
 
-  // Returns a PodDisruptionBudget that would block the drain for ever, or null if there is none. If a budget
-  // does not let all its pods go at once, some replacements have to start while the cordoned node still
-  // exists and still forms a spread domain.
-  const DisruptionBudget* deadlocking_budget(const ClusterFork& base, NodeId node,
-                                             const std::vector<PodId>& pods) {
-    absl::flat_hash_map<const DisruptionBudget*, int> evicted;
-    std::vector<std::pair<PodId, const DisruptionBudget*>> covered;
-    for (const PodId pod : pods) {
-      for (const DisruptionBudget* budget : workload::budgets_of(cluster_.pod(pod), cluster_.snapshot())) {
-        covered.emplace_back(pod, budget);
-        ++evicted[budget];
-      }
+  [[nodiscard]] std::vector<Taint> closing_taints() const {
+    std::vector<Taint> taints;
+    if (options_.cordons) taints.push_back({std::string(kCordonTaintKey)});
+    if (options_.sets_deletion_taint) taints.push_back({kDeletionTaintKey});
+    return taints;
+  }
+
+  void close(NodeId node) {
+    auto closed = std::make_shared<Node>(cluster_.nodes()[node]);
+    closed->cordoned = closed->cordoned || options_.cordons;
+    for (Taint& taint : closing_taints()) {
+      // `cordoned` stands for its taint, so that a diagnosis does not list a taint that only the drain adds.
+      if (taint.key != kCordonTaintKey && !closed->has_taint(taint.key))
+        closed->taints.push_back(std::move(taint));
     }
-    const ClusterFork undone_at_the_end = base.branch();
-    for (const auto& [pod, budget] : covered) {
-      if (evicted[budget]-- <= budget->disruptions_allowed.value_or(0)) continue;
+    cluster_.retaint(node, std::move(closed));
+  }
+
+  // Adds the pod's replacement, under the pod's own name. A pod that only the plan has placed, or that has no
+  // controller and is marked as safe to evict, stands for itself.
+  PodId add_replacement(PodId id) {
+    const PodPtr& pod = cluster_.state(id).pod;
+    if (pod->node_name.empty() || !pod->workload) return id;
+    std::shared_ptr<Pod>& replacement = replacements_[pod];
+    if (!replacement) {
+      replacement = cluster_.next_pods().replacement_for(*pod);
+      replacement->name = pod->name;
+      replacement->node_name = pod->node_name;
+    }
+    return cluster_.add_pod(replacement);
+  }
+
+  // Evicts the pods in turn, and binds each replacement where the scheduler would. Returns why that fails, or
+  // "".
+  std::string move_pods(ClusterFork& fork, NodeId from, const std::vector<Eviction>& evictions,
+                        EvictionLedger& ledger, bool reason_is_unused) {
+    for (const auto& [pod, replacement] : evictions) {
+      const auto because = [&, id = pod](const std::string& reason) {
+        return fmt::format("pod {} {}", cluster_.pod(id).full_name(), reason);
+      };
+      const Pod& next = cluster_.pod(replacement);
+      if (const std::string reason = replacement != pod ? ledger.book(cluster_, pod, next) : "";
+          !reason.empty())
+        return because(reason);
+      if (next.pinned_node == cluster_.nodes()[from].name)
+        return because("is tied to this node by its template");
+      if (absl::c_none_of(closing_taints(),
+                          [&](const Taint& taint) { return repels(taint, next.spec->tolerations); }))
+        return because("tolerates the cordon, so its replacement could return to this node");
       cluster_.unbind(pod);
-      schedule::NodeSet others = scheduler_.filters(pod).feasible();
-      others.erase(node);
-      if (others.empty()) return budget;
-      scheduler_.place(pod, scheduler_.best_of(pod, others));
+      const std::optional<NodeId> node = scheduler_.choose(replacement);
+      if (!node) return no_place_for(replacement, reason_is_unused);
+      if (fork.place(replacement, *node) != network::Shortage::none)
+        return because("would get no address elsewhere");
     }
-    return nullptr;
+    return "";
   }
 
   // Says that the pod fits no other node. The diagnosis checks every node, so it is skipped if the caller
@@ -277,8 +284,9 @@ class ScaleDownPlanner {
   std::string no_place_for(PodId pod, bool reason_is_unused) {
     std::vector<std::string_view> rules;
     for (const schedule::Blocker& blocker :
-         reason_is_unused ? std::vector<schedule::Blocker>{} : schedule::diagnose(scheduler_, pod).blockers)
-      rules.push_back(schedule::name_of(blocker.rule));
+         reason_is_unused ? std::vector<schedule::Blocker>{} : schedule::diagnose(scheduler_, pod).blockers) {
+      if (blocker.rule != schedule::BlockerRule::cordoned) rules.push_back(schedule::name_of(blocker.rule));
+    }
     return fmt::format("pod {} fits no other node{}{}", cluster_.pod(pod).full_name(),
                        rules.empty() ? "" : ": ", fmt::join(rules, ", "));
   }
@@ -290,6 +298,8 @@ class ScaleDownPlanner {
   const Catalog& catalog_;
   Outcome& outcome_;
   absl::flat_hash_set<PodId> starved_;
+  EvictionLedger ledger_;
+  absl::flat_hash_map<PodPtr, std::shared_ptr<Pod>> replacements_;
   std::map<std::string, KeptNode> kept_;
   ScaleDown result_;
 };

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <set>
 #include <string>
 #include <vector>
 
@@ -12,12 +13,14 @@ namespace kubestow::capacity {
 struct RemovedNode {
   std::shared_ptr<const Node> node;
   Cost cost = 0;
+  std::vector<PodPtr> evictions;  // its pods, in the order in which they are proved to land
 };
 
 // A node that scale-down cannot remove, and the reason in words for the user.
 struct KeptNode {
   std::shared_ptr<const Node> node;
   std::string reason;
+  bool waits_for_budget = false;  // whether the reason is a disruption budget, which may soon allow more
 };
 
 // The result of scale_down().
@@ -32,11 +35,15 @@ struct ScaleDownOptions {
   // The nodes to try, in order. By default all nodes are tried, the emptiest first.
   std::optional<std::vector<NodeId>> candidates;
   workload::EvictionPolicy rules;
+  // How a node is closed while it is drained. The default is what `kubectl drain` does.
+  bool cordons = true;
+  bool sets_deletion_taint = false;
+  std::set<std::string> spared_workloads;  // as Kind/namespace/name; their pods keep their nodes
 };
 
-// Removes nodes one at a time, or replaces them with cheaper ones, for as long as the scheduler can place all
-// their pods elsewhere. The pods that move are appended to the outcome's placed pods. docs/scale-down.md
-// lists what keeps a node.
+// Removes nodes one at a time, or replaces them with cheaper ones, for as long as their pods are proved to be
+// replaced elsewhere. The replacements are appended to the outcome's placed pods, under the names of the pods
+// that they replace. docs/scale-down.md lists what keeps a node.
 ScaleDown scale_down(ClusterFork& fork, Outcome& outcome, const ScaleDownOptions& options);
 
 }  // namespace kubestow::capacity

@@ -24,6 +24,8 @@ CLI::App& add_bare_command(CLI::App& app, Options& options, Command which, const
   command.add_option("--kubeconfig", options.kubeconfig, "In place of KUBECONFIG and ~/.kube/config")
       ->type_name("FILE");
   command.add_option("--context", options.context, "In place of the current context");
+  command.add_flag("--ask-server", options.run.ask_server,
+                   "Get each workload's next pod from a server-side dry run; needs the right to create pods");
   if (which != Command::run) add_provider_options(command, options.run.provider, false);
   return command;
 }
@@ -162,7 +164,8 @@ void find_input(Options& options) {
       options.command == Command::run) {
     options.cluster = kube::find_cluster(options.kubeconfig, options.context);
     if (options.ns.empty()) options.ns = options.cluster->ns;
-  } else if (!options.kubeconfig.empty() || !options.context.empty() || !options.run.provider.name.empty()) {
+  } else if (!options.kubeconfig.empty() || !options.context.empty() || !options.run.provider.name.empty() ||
+             options.run.ask_server) {
     throw InputError("with -f, the cluster is read only if --live is given");
   }
   if (options.ns.empty()) options.ns = "default";

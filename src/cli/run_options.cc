@@ -50,7 +50,7 @@ void add_run_options(CLI::App& run, operate::RunSettings& settings) {
   add_duration(run, "--rebalance-interval", settings.rebalance_interval, 1,
                "The least time between two evictions");
   add_duration(run, "--landing-timeout", settings.replacement_timeout, 1,
-               "How long a replacement may stay pending");
+               "How long a replacement may take to come, be bound and be ready");
 
   add_autoscale_options(run, settings);
 

@@ -6,9 +6,41 @@
 
 #include "cli/terminal.h"
 #include "manifest/files.h"
+#include "manifest/object_type.h"
+#include "manifest/workloads.h"
 #include "workload/prepare.h"
 
 namespace kubestow::cli {
+
+namespace {
+
+// Asks the server about the built-in workloads of the files, each given as its name and its text. Returns the
+// answers as a Snapshot document.
+std::string dry_runs_for(const std::vector<std::pair<std::string, std::string>>& files,
+                         const Options& options) {
+  kube::ApiClient client(options.cluster.value());
+  kube::DryRunner runner(client);
+  kube::ClusterCopy answers(kube::ClusterCopy::Format::json);
+  answers.ask_server(runner);
+  for (const auto& [name, text] : files) {
+    for (const Json& object : manifest::objects_as_json(text, name)) {
+      if (!object.is_object()) continue;
+      const std::string version = object.value("apiVersion", "");
+      const std::string kind = object.value("kind", "");
+      if (!manifest::is_built_in_workload(manifest::ObjectType(version, kind).group, kind)) continue;
+      try {
+        const Json ns = object.value("/metadata/namespace"_json_pointer, Json());
+        answers.add_dry_run(kind, ns.is_string() && ns != "" ? ns.get<std::string>() : options.ns, object);
+      } catch (const Json::exception&) {
+        throw InputError(
+            fmt::format("{}: a {} has a field of the wrong type, so the server cannot be asked", name, kind));
+      }
+    }
+  }
+  return answers.text();
+}
+
+}  // namespace
 
 void copy_cluster(kube::ClusterCopy& copy, const manifest::WorkloadKinds& custom_kinds,
                   const Options& options, const std::function<void(double)>& on_progress) {
@@ -18,6 +50,8 @@ void copy_cluster(kube::ClusterCopy& copy, const manifest::WorkloadKinds& custom
   const cloud::ProviderSettings& settings = options.run.provider;
   const std::unique_ptr<cloud::Provider> provider =
       settings.name.empty() ? nullptr : cloud::make_provider({settings, client});
+  kube::DryRunner runner(client);
+  if (options.run.ask_server) copy.ask_server(runner);
   copy.read(client, custom_kinds, options.ns, on_progress);
   if (!provider) return;
   const cloud::Inventory inventory = provider->describe();
@@ -42,7 +76,8 @@ Snapshot read_input(manifest::Loader& loader, const Options& options) {
   kube::ClusterCopy copy(kube::ClusterCopy::Format::json);
   copy_cluster(copy, loader.kinds(), options, [](double) {});
   loader.load_text(copy.text(), kube::kClusterSource);
-  for (auto& [name, text] : files) loader.load_text(std::move(text), name);
+  for (const auto& [name, text] : files) loader.load_text(text, name);
+  if (options.run.ask_server) loader.load_text(dry_runs_for(files, options), "<dry run>");
   return loader.finish();
 }
 

@@ -1,5 +1,7 @@
 #include "kube/api_kinds.h"
 
+#include <span>
+
 namespace kubestow::kube {
 
 std::vector<ApiKind> placement_kinds(const manifest::WorkloadKinds& custom_kinds) {
@@ -48,8 +50,23 @@ std::vector<ApiKind> placement_kinds(const manifest::WorkloadKinds& custom_kinds
       {"NodeGroup", "kubestow.dev", "", "", false, none, "node groups are guessed from the nodes' labels"},
       {"Subnet", "kubestow.dev", "", "", false, network, "subnets that run out of addresses are not noticed"},
       {"ENIConfig", "crd.k8s.amazonaws.com", "", "", false, network, "the subnets of pods are not known"}};
+  // A field selector cannot name several reasons.
+  for (const char* reason : {"FailedCreate", "FailedAttachVolume", "NotTriggerScaleUp"})
+    kinds.push_back({"Event", "", "v1", "events", true, none,
+                     "the cluster's own reports of failures are not noticed",
+                     std::string("reason=") + reason});
+  const std::size_t needed = kinds.size();
+  const char* const webhooks = "admissionregistration.k8s.io";
+  const char* const deadlock = "a webhook that would refuse its own pods is not noticed";
+  kinds.push_back({"MutatingWebhookConfiguration", webhooks, "v1", "mutatingwebhookconfigurations", false,
+                   none, deadlock});
+  kinds.push_back({"ValidatingWebhookConfiguration", webhooks, "v1", "validatingwebhookconfigurations", false,
+                   none, deadlock});
+  kinds.push_back({"VerticalPodAutoscaler", "autoscaling.k8s.io", "", "", true, none, admission});
+  // The StatefulSets and Deployments that an operator creates tell enough about its custom resources.
   for (const manifest::WorkloadKind& custom : custom_kinds.all())
     kinds.push_back({custom.kind, custom.group, "", "", true, none, replicas});
+  for (ApiKind& kind : std::span(kinds).subspan(needed)) kind.is_optional = true;
   return kinds;
 }
 

@@ -26,6 +26,8 @@ struct ApiKind {
   std::string impact_if_missing;  // for warnings: how the answers suffer if the kind cannot be listed
   std::string field_selector;
   std::string label_selector;
+  // Whether `run` acts even if the kind may not be listed. Roles from an earlier release lack some kinds.
+  bool is_optional = false;
 
   [[nodiscard]] std::string api_version() const { return group.empty() ? version : group + "/" + version; }
   [[nodiscard]] std::string full_name() const { return group.empty() ? kind : kind + "." + group; }

@@ -1,5 +1,6 @@
 #include "kube/cluster_copy.h"
 
+#include <absl/algorithm/container.h>
 #include <fmt/format.h>
 
 #include "kube/listing.h"
@@ -8,6 +9,16 @@
 #include "manifest/yaml_writer.h"
 
 namespace kubestow::kube {
+
+namespace {
+
+// Old ReplicaSets and finished Jobs are many, and make no pods.
+bool is_idle(manifest::Value workload, std::string_view kind) {
+  return (kind == "ReplicaSet" && workload["spec"]["replicas"].integer() == 0) ||
+         workload["status"]["completionTime"];
+}
+
+}  // namespace
 
 void ClusterCopy::add(const Json& object) {
   if (object["kind"] == "DaemonSet")
@@ -22,6 +33,16 @@ void ClusterCopy::add(const Json& object) {
   const bool is_quoted = !object.contains("/metadata/ownerReferences"_json_pointer) &&
                          object["kind"] != "Pod" && object["kind"] != "Node";
   items_ += (items_.empty() ? "\n" : ",\n") + manifest::json_text(object, is_quoted ? 1 : -1);
+}
+
+void ClusterCopy::add_gap(std::string gap) {
+  if (!absl::c_linear_search(gaps_, gap)) gaps_.push_back(std::move(gap));
+}
+
+void ClusterCopy::add_dry_run(const std::string& kind, const std::string& ns, const Json& workload) {
+  DryRunner::Answer answer = dry_runner_->ask(kind, ns, workload);
+  if (!answer.dry_run.is_null()) add(answer.dry_run);
+  if (!answer.gap.empty()) add_gap(std::move(answer.gap));
 }
 
 // Adds the object only if the loader can read it, and otherwise records a gap. The API server accepts some
@@ -52,18 +73,25 @@ void ClusterCopy::read(ApiClient& client, const manifest::WorkloadKinds& custom_
     on_progress(done++ / static_cast<double>(kinds.size()));
     const std::optional<ApiKind> kind = discover(client, wanted, {});
     if (!kind) continue;  // A custom resource that is not installed has no objects to miss.
-    const ListSink sink = {[this, size = items_.size(), gaps = gaps_.size()] {
+    const bool is_asked = dry_runner_ != nullptr && manifest::is_built_in_workload(kind->group, kind->kind);
+    std::vector<Json> asked;
+    const ListSink sink = {[&, size = items_.size(), gaps = gaps_.size()] {
+                             asked.clear();
                              items_.resize(size);
                              gaps_.resize(gaps);
                            },
                            [&](manifest::Value object) {
                              add_if_readable(trimmer.trim(object, kind->api_version(), kind->kind),
                                              validator);
+                             if (is_asked && !is_idle(object, kind->kind))
+                               asked.push_back(manifest::as_json(object));
                            }};
     const Availability everywhere = list_objects(client, *kind, "", sink).availability;
     const bool only_in_own_namespace =
         everywhere == Availability::forbidden && kind->namespaced &&
         list_objects(client, *kind, own_namespace, sink).availability == Availability::available;
+    for (const Json& workload : asked)
+      add_dry_run(kind->kind, workload.value("/metadata/namespace"_json_pointer, ""), workload);
     const bool is_core_kind = kind->kind == "Pod" || kind->kind == "Node" ||
                               manifest::is_built_in_workload(kind->group, kind->kind) ||
                               custom_kinds.find(kind->group, kind->kind) != nullptr;

@@ -4,6 +4,7 @@
 #include <vector>
 
 #include "kube/api_client.h"
+#include "kube/dry_run.h"
 #include "manifest/loader.h"
 #include "manifest/workload_kinds.h"
 
@@ -24,11 +25,16 @@ class ClusterCopy {
   // or if neither pods, nodes nor workloads may be listed.
   void read(ApiClient& client, const manifest::WorkloadKinds& custom_kinds, const std::string& own_namespace,
             const std::function<void(double)>& on_progress);
+  // Makes read() add a DryRun object after each built-in workload that can have pods. `runner` must outlive
+  // it.
+  void ask_server(DryRunner& runner) { dry_runner_ = &runner; }
+  // Asks the server about a workload, and adds its answer or a gap. ask_server() must have been called.
+  void add_dry_run(const std::string& kind, const std::string& ns, const Json& workload);
   // Appends the object as it is, without trimming or checking it.
   void add(const Json& object);
 
   [[nodiscard]] const std::vector<std::string>& gaps() const { return gaps_; }
-  void add_gap(std::string gap) { gaps_.push_back(std::move(gap)); }
+  void add_gap(std::string gap);
   // Returns the DaemonSets added so far, each as "namespace/name".
   [[nodiscard]] const std::vector<std::string>& daemon_sets() const { return daemon_sets_; }
   // Returns the whole Snapshot document, which a Loader can read.
@@ -38,6 +44,7 @@ class ClusterCopy {
   void add_if_readable(const Json& object, manifest::Loader& validator);
 
   Format format_;
+  DryRunner* dry_runner_ = nullptr;
   std::size_t objects_tried_ = 0;
   std::string items_;
   std::vector<std::string> gaps_;

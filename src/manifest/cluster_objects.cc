@@ -2,8 +2,6 @@
 
 #include <absl/container/flat_hash_map.h>
 
-#include "manifest/pods.h"
-
 namespace kubestow::manifest {
 
 Node read_node(Value object, const Metadata& metadata, Warnings& warnings) {
@@ -102,6 +100,11 @@ DisruptionBudget read_budget(Value object, const Metadata& metadata, Warnings& w
       {{"", false}, {"IfHealthyBudget", false}, {"AlwaysAllow", true}});
   for (const Value pod : object["status"]["disruptedPods"].fields())
     budget.disrupted_pods.emplace_back(pod.key());
+  const std::optional<Value> allowed = find_condition(object["status"], "DisruptionAllowed");
+  if (allowed && (*allowed)["reason"].text() == "SyncFailed") {
+    budget.sync_failure = (*allowed)["message"].string();
+    budget.disruptions_allowed = 0;
+  }
   return budget;
 }
 
@@ -110,55 +113,6 @@ Hpa read_hpa(Value object, const Metadata& metadata) {
   const int least = object["spec"]["minReplicas"].replica_count().value_or(1);
   return {target["kind"].string() + "/" + metadata.ns + "/" + target["name"].string(), least,
           object["spec"]["maxReplicas"].replica_count(least).value_or(least)};
-}
-
-Quota read_quota(Value object, const Metadata& metadata, Warnings& warnings) {
-  const Value spec = object["spec"];
-  spec.warn_of_unknown_fields({"hard", "scopes", "scopeSelector"}, warnings);
-  Quota quota{
-      metadata.ns, metadata.name,  read_resources(spec["hard"]), read_resources(object["status"]["used"]),
-      {},          metadata.source};
-  for (const std::string& scope : spec["scopes"].strings())
-    quota.scopes.requirements.push_back({scope, Operator::exists, {}});
-  for (const Value scope : spec["scopeSelector"]["matchExpressions"].items())
-    quota.scopes.requirements.push_back(read_requirement(scope, "scopeName", false, warnings));
-  for (const char* count : {"persistentvolumeclaims", "requests.storage", "count/persistentvolumeclaims",
-                            "count/replicasets.apps"}) {
-    if (quota.hard.contains(count))
-      warnings.add(
-          metadata.source,
-          "quotas on claims, storage and ReplicaSets are not modelled, and could hold up a workload");
-  }
-  return quota;
-}
-
-PriorityClass read_priority_class(Value object, const Metadata& metadata) {
-  return {metadata.name, object["value"].integer(std::numeric_limits<int>::min()).value_or(0),
-          object["globalDefault"].boolean(),
-          object["preemptionPolicy"].choice<bool>(
-              {{"", true}, {"PreemptLowerPriority", true}, {"Never", false}})};
-}
-
-RuntimeClass read_runtime_class(Value object, const Metadata& metadata, Warnings& warnings) {
-  return {metadata.name, read_pod_resources(object["overhead"]["podFixed"]),
-          read_labels(object["scheduling"]["nodeSelector"]),
-          read_tolerations(object["scheduling"]["tolerations"], warnings)};
-}
-
-LimitRange read_limit_range(Value object, const Metadata& metadata) {
-  LimitRange defaults;
-  defaults.ns = metadata.ns;
-  for (const Value item : object["spec"]["limits"].items()) {
-    if (item["type"].text() != "Container") continue;
-    ResourceList limits = read_pod_resources(item["default"]);
-    limits.fill_gaps_from(read_pod_resources(item["max"]));
-    ResourceList requests = read_pod_resources(item["defaultRequest"]);
-    requests.fill_gaps_from(limits);
-    requests.fill_gaps_from(read_pod_resources(item["min"]));
-    defaults.limits.override_with(limits);
-    defaults.requests.override_with(requests);
-  }
-  return defaults;
 }
 
 }  // namespace kubestow::manifest

@@ -109,22 +109,4 @@ CniSettings read_cni_settings(Value pod_spec, Warnings& warnings) {
   return settings;
 }
 
-std::optional<AddressFailure> read_address_failure(Value event, const std::string& default_namespace) {
-  if (event["reason"].scalar() != "FailedCreatePodSandBox") return std::nullopt;
-  // The core and events.k8s.io APIs have different names for the same fields.
-  const auto either = [&](const char* core, const char* newer) {
-    return event[core] ? event[core] : event[newer];
-  };
-  const std::string message = either("message", "note").string();
-  if (message.find("failed to assign an IP address to container") == std::string::npos &&
-      message.find("no IP addresses available in range set") == std::string::npos) {
-    return std::nullopt;
-  }
-  const Value pod = either("involvedObject", "regarding");
-  const Value ns = pod["namespace"] ? pod["namespace"] : event["metadata"]["namespace"];
-  return AddressFailure{
-      (ns ? ns.string() : default_namespace) + "/" + pod["name"].string(), pod["uid"].scalar(),
-      (event["series"] ? event["series"]["count"] : either("count", "deprecatedCount")).integer()};
-}
-
 }  // namespace kubestow::manifest

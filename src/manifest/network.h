@@ -15,7 +15,5 @@ Subnet read_subnet(Value object, const Metadata& metadata, Warnings& warnings);
 Subnet read_described_subnet(Value item);
 // Reads the VPC CNI's settings from the environment variables in the pod spec of the aws-node DaemonSet.
 CniSettings read_cni_settings(Value pod_spec, Warnings& warnings);
-// Reads an Event which reports that a pod's sandbox got no IP address. Returns nullopt for any other Event.
-std::optional<AddressFailure> read_address_failure(Value event, const std::string& default_namespace);
 
 }  // namespace kubestow::manifest

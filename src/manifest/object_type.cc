@@ -11,7 +11,7 @@ namespace kubestow::manifest {
 namespace {
 
 // Built-in kinds that are read, each with its API group. check_spelling() compares objects with this table.
-constexpr std::array<std::pair<std::string_view, std::string_view>, 23> kReadKinds = {{
+constexpr std::array<std::pair<std::string_view, std::string_view>, 25> kReadKinds = {{
     {"Pod", ""},
     {"Node", ""},
     {"Namespace", ""},
@@ -31,6 +31,8 @@ constexpr std::array<std::pair<std::string_view, std::string_view>, 23> kReadKin
     {"HorizontalPodAutoscaler", "autoscaling"},
     {"PriorityClass", "scheduling.k8s.io"},
     {"RuntimeClass", "node.k8s.io"},
+    {"MutatingWebhookConfiguration", "admissionregistration.k8s.io"},
+    {"ValidatingWebhookConfiguration", "admissionregistration.k8s.io"},
     {"StorageClass", "storage.k8s.io"},
     {"CSINode", "storage.k8s.io"},
     {"CSIDriver", "storage.k8s.io"},

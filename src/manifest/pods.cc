@@ -143,16 +143,20 @@ PodStatus read_status(Value status) {
   const std::string_view phase = status["phase"].text();
   const std::optional<Value> disruption = true_condition(status, "DisruptionTarget");
   const std::optional<Value> scheduled = find_condition(status, "PodScheduled");
+  const std::optional<Value> ready = true_condition(status, "Ready");
+  const bool unschedulable = scheduled && (*scheduled)["reason"].text() == "Unschedulable";
   const bool has_conditions = !status["conditions"].items().empty();
   return {.reported = true,
           .succeeded = phase == "Succeeded",
           .failed = phase == "Failed",
-          .ready = has_conditions ? true_condition(status, "Ready").has_value() : phase != "Pending",
+          .ready = has_conditions ? ready.has_value() : phase != "Pending",
           .preempted = disruption && (*disruption)["reason"].text() == "PreemptionByScheduler",
-          .unschedulable = scheduled && (*scheduled)["reason"].text() == "Unschedulable",
+          .unschedulable = unschedulable,
           .without_sandbox = phase == "Pending" && !status["podIP"],
           .started = read_time(status["startTime"]),
-          .nominated_node = status["nominatedNodeName"].string()};
+          .nominated_node = status["nominatedNodeName"].string(),
+          .ready_since = ready ? read_time((*ready)["lastTransitionTime"]) : std::nullopt,
+          .scheduler_message = unschedulable ? (*scheduled)["message"].string() : ""};
 }
 
 }  // namespace
@@ -226,8 +230,11 @@ Pod PodReader::read(Value object, Metadata metadata, Warnings& warnings) {
   pod.terminating = metadata.deleting;
   pod.stored = metadata.stored;
   pod.has_unknown_field = warnings.faults().size() > known_faults;
-  read_autoscaler_annotations(object["metadata"]["annotations"], pod);
-  const Value cost = object["metadata"]["annotations"]["controller.kubernetes.io/pod-deletion-cost"];
+  const Value annotations = object["metadata"]["annotations"];
+  read_autoscaler_annotations(annotations, pod);
+  pod.has_adjusted_resources = object["metadata"]["generation"].big_integer() > 1 ||
+                               annotations["kubernetes.io/limit-ranger"] || annotations["vpaUpdates"];
+  const Value cost = annotations["controller.kubernetes.io/pod-deletion-cost"];
   if (cost && !absl::SimpleAtoi(cost.string(), &pod.deletion_cost))
     cost.fail_expecting("a whole number in quotes");
   pod.created = metadata.created;

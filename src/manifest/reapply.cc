@@ -23,6 +23,7 @@ void keep_server_state(const Node& earlier, Node& later) {
 void keep_server_state(const Workload& earlier, Workload& later) {
   if (earlier.status.reported) later.status = earlier.status;
   if (!later.owner) later.owner = earlier.owner;
+  later.stored = later.stored || earlier.stored;
   for (PodSet& set : later.sets) {
     for (const PodSet& old_set : earlier.sets) {
       if (old_set.name != set.name) continue;
@@ -30,6 +31,8 @@ void keep_server_state(const Workload& earlier, Workload& later) {
       // Existing pods are taken to come from the first template given, however often it is replaced.
       const PodTemplate& first = old_set.earlier_pod ? *old_set.earlier_pod : old_set.pod;
       if (first.spec != set.pod.spec || first.labels != set.pod.labels) set.earlier_pod = first;
+      if (old_set.pod.spec == set.pod.spec && old_set.pod.labels == set.pod.labels)
+        set.pod.dry_run = old_set.pod.dry_run;
     }
   }
 }
@@ -65,6 +68,7 @@ void keep_server_state(const DisruptionBudget& earlier, DisruptionBudget& later)
     later.disruptions_allowed = earlier.disruptions_allowed;
     later.desired_healthy = earlier.desired_healthy;
     later.disrupted_pods = earlier.disrupted_pods;
+    later.sync_failure = earlier.sync_failure;
   }
 }
 

@@ -6,7 +6,9 @@
 
 #include "manifest/cluster_objects.h"
 #include "manifest/custom_workloads.h"
+#include "manifest/events.h"
 #include "manifest/network.h"
+#include "manifest/policies.h"
 #include "manifest/reapply.h"
 #include "manifest/scheduler_config.h"
 #include "manifest/storage.h"
@@ -76,7 +78,9 @@ void SnapshotBuilder::add_list_items(Value list, ObjectType type) {
 }
 
 Metadata SnapshotBuilder::read_metadata(Value object) {
-  return metadata_of(object, default_namespace_, ++objects_read_);
+  Metadata metadata = metadata_of(object, default_namespace_, ++objects_read_);
+  is_stored_ = metadata.stored;
+  return metadata;
 }
 
 template <typename T>
@@ -86,6 +90,7 @@ void SnapshotBuilder::put(std::vector<T>& list, std::string key, T object) {
     list.push_back(std::move(object));
     return;
   }
+  is_given_again_ = true;
   T& earlier = list[position->second];
   if constexpr (requires { keep_server_state(earlier, object); }) keep_server_state(earlier, object);
   earlier = std::move(object);
@@ -96,6 +101,7 @@ void SnapshotBuilder::add_object(Value object, const ObjectType& type) {
   std::vector<FieldFault>& faults = warnings().faults();
   if (purpose_ == Loader::Purpose::answers) {
     read_object(object, type);
+    note_overlay(type);
     return faults.clear();
   }
   const std::size_t known = faults.size();
@@ -104,6 +110,7 @@ void SnapshotBuilder::add_object(Value object, const ObjectType& type) {
                          kinds_.find(type.group, type.kind) != nullptr;
   try {
     read_object(object, type);
+    note_overlay(type);
   } catch (const LimitError&) {
     throw;  // A limit of kubestow's is no fault of the object, so it must not become a finding.
   } catch (const InputError& error) {
@@ -131,10 +138,35 @@ void SnapshotBuilder::add_object(Value object, const ObjectType& type) {
                  faults.end());
 }
 
+void SnapshotBuilder::note_overlay(const ObjectType& type) {
+  static constexpr std::array<std::string_view, 5> kAdmissionKinds = {
+      "ResourceQuota", "LimitRange", "PriorityClass", "RuntimeClass", "Namespace"};
+  const bool is_given_again = std::exchange(is_given_again_, false);
+  const bool is_stored = std::exchange(is_stored_, false);
+  has_dumped_nodes_ = has_dumped_nodes_ || (is_stored && type.kind == "Node");
+  if (!is_given_again && (is_stored || !has_dumped_nodes_)) return;
+  Overlays& overlays = snapshot_.overlays;
+  overlays.admission |=
+      absl::c_linear_search(kAdmissionKinds, type.kind) || type.kind.ends_with("WebhookConfiguration");
+  overlays.scheduling |= type.kind == "Node" || type.kind.starts_with("PersistentVolume") ||
+                         type.group == "storage.k8s.io" || (is_given_again && type.kind == "Pod");
+  overlays.node_groups |= is_given_again && type.kind == "NodeGroup";
+}
+
 void SnapshotBuilder::read_object(Value object, const ObjectType& type) {
   if (type.group.empty() && type.kind == "Pod") return add_pod(object);
   if (type.group.starts_with("kubestow")) return add_own_object(object, type.kind);
-  if (type.kind == "Event" || type.kind == "ENIConfig") return add_network_object(object, type.kind);
+  if (type.kind == "Event") return add_event(object);
+  if (type.kind == "ENIConfig") {
+    const Metadata metadata = read_metadata(object);
+    return put(snapshot_.eni_configs, global_key(type.kind, metadata),
+               EniConfig{metadata.name, object["spec"]["subnet"].required_string()});
+  }
+  if (type.group == "autoscaling.k8s.io" && type.kind == "VerticalPodAutoscaler") {
+    const Metadata metadata = read_metadata(object);
+    return put(snapshot_.vertical_autoscalers, namespaced_key(type.kind, metadata),
+               read_vertical_autoscaler(object, metadata));
+  }
   if (type.group == "storage.k8s.io" || type.kind.starts_with("PersistentVolume")) {
     return add_storage_object(object, type.kind);
   }
@@ -171,9 +203,13 @@ void SnapshotBuilder::add_cluster_object(Value object, std::string_view kind) {
         std::make_shared<Node>(read_node(object, metadata, warnings())));
   } else if (kind == "Namespace") {
     snapshot_.namespace_labels[metadata.name] = read_labels(object["metadata"]["labels"]);
+    snapshot_.namespace_node_selectors[metadata.name] = read_namespace_node_selector(object, warnings());
+  } else if (kind.ends_with("WebhookConfiguration")) {
+    put(snapshot_.webhook_configurations, global_key(kind, metadata),
+        read_webhook_configuration(object, metadata, warnings()));
   } else if (kind == "Service") {
     put(snapshot_.services, namespaced_key(kind, metadata),
-        Service{metadata.ns, Selector::of(read_labels(object["spec"]["selector"]))});
+        Service{metadata.ns, Selector::of(read_labels(object["spec"]["selector"])), metadata.name});
   } else if (kind == "PodDisruptionBudget") {
     put(snapshot_.budgets, namespaced_key(kind, metadata), read_budget(object, metadata, warnings()));
   } else if (kind == "HorizontalPodAutoscaler") {
@@ -184,7 +220,8 @@ void SnapshotBuilder::add_cluster_object(Value object, std::string_view kind) {
     put(snapshot_.runtime_classes, global_key(kind, metadata),
         read_runtime_class(object, metadata, warnings()));
   } else if (kind == "LimitRange") {
-    put(snapshot_.limit_ranges, namespaced_key(kind, metadata), read_limit_range(object, metadata));
+    put(snapshot_.limit_ranges, namespaced_key(kind, metadata),
+        read_limit_range(object, metadata, warnings()));
   } else if (kind == "ResourceQuota") {
     put(snapshot_.quotas, namespaced_key(kind, metadata), read_quota(object, metadata, warnings()));
   }
@@ -217,6 +254,7 @@ void SnapshotBuilder::add_own_object(Value object, std::string_view kind) {
   if (object["apiVersion"].text() != "kubestow.dev/v1")
     object["apiVersion"].fail_expecting("kubestow.dev/v1");
   if (kind == "Snapshot") return add_snapshot_header(object);
+  if (kind == "DryRun") return add_dry_run(object);
   if (kind == "WorkloadKind") {
     const Value spec = object["spec"];
     if (skipped_kinds_.contains(spec["group"].string() + "/" + spec["kind"].string())) {
@@ -254,13 +292,23 @@ void SnapshotBuilder::add_described_subnets(Value document) {
   }
 }
 
-void SnapshotBuilder::add_network_object(Value object, std::string_view kind) {
-  if (kind == "ENIConfig") {
-    const Metadata metadata = read_metadata(object);
-    put(snapshot_.eni_configs, global_key(kind, metadata),
-        EniConfig{metadata.name, object["spec"]["subnet"].required_string()});
-  } else if (std::optional<AddressFailure> failure = read_address_failure(object, default_namespace_)) {
-    put(snapshot_.address_failures, namespaced_key(kind, read_metadata(object)), std::move(*failure));
+void SnapshotBuilder::add_event(Value object) {
+  if (std::optional<AddressFailure> failure = read_address_failure(object, default_namespace_))
+    put(snapshot_.address_failures, namespaced_key("Event", read_metadata(object)), std::move(*failure));
+  if (std::optional<FailureEvent> failure = read_failure_event(object, default_namespace_))
+    put(snapshot_.failure_events, namespaced_key("FailureEvent", read_metadata(object)), std::move(*failure));
+}
+
+// The answer belongs to the template that the workload has at this point in the input.
+void SnapshotBuilder::add_dry_run(Value object) {
+  const std::string kind = object["workloadKind"].required_string();
+  const Metadata metadata = read_metadata(object);
+  auto dry_run = std::make_shared<const DryRun>(read_dry_run(object, warnings()));
+  const auto position = positions_.find(namespaced_key(kind, metadata));
+  const bool is_workload = absl::c_any_of(
+      std::array{"", "apps", "batch"}, [&](const char* group) { return is_built_in_workload(group, kind); });
+  if (is_workload && position != positions_.end()) {
+    for (PodSet& set : snapshot_.workloads[position->second].sets) set.pod.dry_run = dry_run;
   }
 }
 

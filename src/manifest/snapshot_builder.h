@@ -37,6 +37,8 @@ class SnapshotBuilder {
   // `kubestow.dev/ignore` annotation silences.
   void add_object(Value object, const ObjectType& type);
   void read_object(Value object, const ObjectType& type);
+  // Updates Snapshot::overlays for the object that has just been read.
+  void note_overlay(const ObjectType& type);
   void add_pod(Value object);
   void add_cluster_object(Value object, std::string_view kind);
   void add_storage_object(Value object, std::string_view kind);
@@ -45,7 +47,8 @@ class SnapshotBuilder {
   void add_snapshot_header(Value object);
   void add_subnet(Subnet subnet);
   void add_described_subnets(Value document);
-  void add_network_object(Value object, std::string_view kind);
+  void add_event(Value object);
+  void add_dry_run(Value object);
   // Records the owner of a custom resource that no WorkloadKind describes, so that chains of ownership can be
   // followed through it. Warns if the resource has no owner and seems to create pods.
   void add_unknown_resource(Value object, const ObjectType& type);
@@ -59,6 +62,10 @@ class SnapshotBuilder {
   absl::flat_hash_map<std::string, SortedMap<int>> volume_limits_;  // from CSINodes, by node name
   absl::flat_hash_set<std::string> skipped_kinds_;  // "group/Kind" of each unknown custom resource
   std::uint32_t objects_read_ = 0;
+  bool has_dumped_nodes_ = false;  // whether some Node so far came from an API server
+  // These two describe the object that is being read.
+  bool is_stored_ = false;
+  bool is_given_again_ = false;
 };
 
 }  // namespace kubestow::manifest

@@ -1,5 +1,7 @@
 #include "manifest/workloads.h"
 
+#include <absl/algorithm/container.h>
+
 #include "manifest/pods.h"
 #include "manifest/storage.h"
 #include "manifest/unknown_fields.h"
@@ -37,6 +39,32 @@ Selector read_own_selector(Value selector, const PodSet& set, Warnings& warnings
   return result;
 }
 
+// Returns how many failed pods the Job survives, or nothing if an evicted pod does not count as failed. An
+// evicted pod has the condition DisruptionTarget, and its containers may exit with any code.
+std::optional<int> read_backoff_limit(Value spec) {
+  if (spec["activeDeadlineSeconds"]) return 0;  // A pod that starts again may miss the deadline.
+  const Value policy = spec["podFailurePolicy"];
+  if (policy && !policy["rules"]) return 0;  // An earlier snapshot shows only that there is a policy.
+  bool may_count = false;
+  for (const Value rule : policy["rules"].items()) {
+    const bool always_matches = absl::c_linear_search(rule["onPodConditions"].map_items([](Value condition) {
+      return condition["type"].text() == "DisruptionTarget" && condition["status"].scalar() != "False";
+    }),
+                                                      true);
+    if (!always_matches && !rule["onExitCodes"]) continue;
+    const std::string_view action = rule["action"].text();
+    if (action.starts_with("Fail")) return 0;
+    may_count = may_count || action == "Count";
+    if (always_matches && !may_count) return std::nullopt;
+    if (always_matches) break;
+  }
+  constexpr int kDefaultBackoffLimit = 6;
+  const std::optional<int> in_all = spec["backoffLimit"].integer();
+  const std::optional<int> per_index = spec["backoffLimitPerIndex"].integer();
+  return per_index ? std::min(*per_index, in_all.value_or(*per_index))
+                   : in_all.value_or(kDefaultBackoffLimit);
+}
+
 void read_job(Value spec, Workload& workload, Warnings& warnings) {
   PodSet set = read_pod_set(spec, workload.name, warnings);
   set.controller = Controller::job;
@@ -49,9 +77,9 @@ void read_job(Value spec, Workload& workload, Warnings& warnings) {
     set.pod.labels.set_if_absent("batch.kubernetes.io/job-name", workload.name);
     set.selector.require("job-name", Operator::in, set.pod.labels.value_or("job-name"));
   }
-  workload.may_fail_on_disruption = spec["backoffLimit"].integer() == 0 || spec["backoffLimitPerIndex"] ||
-                                    spec["podFailurePolicy"] ||
-                                    spec["podReplacementPolicy"].text() == "Failed";
+  workload.backoff_limit = read_backoff_limit(spec);
+  workload.waits_for_pods_to_end =
+      spec["podFailurePolicy"] || spec["podReplacementPolicy"].text() == "Failed";
   workload.suspended = workload.suspended || spec["suspend"].boolean();
   workload.sets.push_back(std::move(set));
 }
@@ -60,6 +88,7 @@ PodSet read_replicated(Value spec, const Workload& workload, Warnings& warnings)
   PodSet set = read_pod_set(spec, workload.name, warnings);
   set.controller = Controller::replica_set;
   set.replicas = spec["replicas"].replica_count();
+  set.min_ready_seconds = spec["minReadySeconds"].integer().value_or(0);
   if (workload.kind == "ReplicationController") {
     set.selector = Selector::of(spec["selector"] ? read_labels(spec["selector"]) : set.pod.labels);
     return set;
@@ -89,11 +118,16 @@ PodSet read_replicated(Value spec, const Workload& workload, Warnings& warnings)
 }
 
 WorkloadStatus read_workload_status(Value status) {
+  const std::optional<Value> failure = true_condition(status, "ReplicaFailure");
   return {.reported = !status.fields().empty(),
           .finished = true_condition(status, "Complete") || true_condition(status, "Failed") ||
                       true_condition(status, "SuccessCriteriaMet") || true_condition(status, "FailureTarget"),
           .succeeded = status["succeeded"].integer().value_or(0),
-          .update_revision = status["updateRevision"].string()};
+          .update_revision = status["updateRevision"].string(),
+          .failed = status["failed"].integer().value_or(0),
+          .replica_failure = !failure                ? ""
+                             : (*failure)["message"] ? (*failure)["message"].string()
+                                                     : "its ReplicaFailure condition is true"};
 }
 
 }  // namespace
@@ -107,6 +141,7 @@ Workload workload_named(Value object, std::string_view kind, const Metadata& met
   workload.name = metadata.name;
   workload.owner = metadata.owner;
   workload.deleting = metadata.deleting;
+  workload.stored = metadata.stored;
   workload.input_order = metadata.input_order;
   workload.source = metadata.source;
   return workload;

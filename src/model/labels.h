@@ -21,6 +21,7 @@ inline constexpr std::string_view kOs = "kubernetes.io/os";
 inline constexpr std::string_view kArch = "kubernetes.io/arch";
 inline constexpr std::string_view kInstanceType = "node.kubernetes.io/instance-type";
 inline constexpr std::string_view kNamespaceName = "kubernetes.io/metadata.name";
+inline constexpr std::string_view kStatefulPodName = "statefulset.kubernetes.io/pod-name";
 inline constexpr std::string_view kNodeGroup = "kubestow.dev/node-group";
 }  // namespace label
 

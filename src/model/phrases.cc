@@ -1,10 +1,16 @@
 #include "model/phrases.h"
 
+#include <absl/strings/ascii.h>
 #include <fmt/format.h>
 
 #include <span>
 
 namespace kubestow::inline model {
+
+std::string as_sentence(std::string phrase) {
+  if (!phrase.empty()) phrase[0] = absl::ascii_toupper(static_cast<unsigned char>(phrase[0]));
+  return phrase + ".";
+}
 
 std::string some_of(const std::vector<std::string>& names) {
   constexpr std::size_t kMostShown = 3;

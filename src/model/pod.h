@@ -35,6 +35,44 @@ struct ClaimUse {
 // pod has data in a hostPath or emptyDir, and `goes_with_node` that it is annotated as a DaemonSet pod.
 enum class Evictability : std::uint8_t { unstated, permitted, forbidden, local_storage, goes_with_node };
 
+// What keeps a pod from being scheduled, whichever nodes there are.
+struct PodBlocker {
+  enum class Kind : std::uint8_t {
+    quota,       // A ResourceQuota refuses the pod.
+    admission,   // The API server refuses it for another reason.
+    order,       // Its StatefulSet waits for an earlier pod.
+    device,      // It claims devices, which are not modelled.
+    unmodelled,  // It has another requirement that is not modelled.
+    reported,    // The cluster reports a failure that the model does not reproduce.
+  };
+  Kind kind{};
+  std::string message;
+  std::string remedy;  // an action that names its object; empty if none is known
+};
+using PodBlockerPtr = std::shared_ptr<const PodBlocker>;
+
+inline PodBlockerPtr make_blocker(PodBlocker::Kind kind, std::string message, std::string remedy = "") {
+  return std::make_shared<const PodBlocker>(PodBlocker{kind, std::move(message), std::move(remedy)});
+}
+
+// An Event in which a controller reports that it cannot create, start or find a node for a pod.
+struct FailureEvent {
+  enum class Reason : std::uint8_t { failed_create, failed_attach_volume, not_trigger_scale_up };
+  Reason reason{};
+  std::string object;  // Kind/namespace/name
+  std::string uid;     // of the object; may be empty
+  std::string message;
+  std::optional<std::int64_t> time;  // of the latest occurrence, in Unix seconds
+};
+
+// The API server's answer to a dry run of creating a pod from a template: the pod, or why it is refused.
+struct DryRun {
+  Labels labels;
+  PodSpec spec;
+  std::string node_name;
+  std::string refusal;  // empty if the pod is admitted
+};
+
 // A pod template as it was written, before admission.
 struct PodTemplate {
   Labels labels;
@@ -44,6 +82,7 @@ struct PodTemplate {
   std::vector<VolumeClaim> ephemeral_claims;  // generic ephemeral volumes, each under the volume's name
   Evictability evictability = Evictability::unstated;
   FieldLines lines;
+  std::shared_ptr<const DryRun> dry_run;  // null unless the server was asked
 };
 
 // The parts of a pod's status that kubestow reads. A pod without a status counts as ready.
@@ -57,6 +96,10 @@ struct PodStatus {
   bool without_sandbox = false;         // whether the pod is Pending and has no IP address
   std::optional<std::int64_t> started;  // Unix seconds
   std::string nominated_node;
+  std::optional<std::int64_t> ready_since;  // Unix seconds
+  std::string scheduler_message;            // why the pod is `unschedulable`
+  // The Event that says why the pod still has no node or no volume, or null. workload::prepare() sets it.
+  std::shared_ptr<const FailureEvent> event;
 
   [[nodiscard]] bool finished() const { return succeeded || failed; }
 };
@@ -88,12 +131,15 @@ struct Pod {
   bool synthetic = false;  // whether it is a missing replica that kubestow made
   // Whether the pod has an unknown field among those that affect placement. A newer Kubernetes may know it.
   bool has_unknown_field = false;
+  // Whether a resize, a LimitRange or a VerticalPodAutoscaler may have set the pod's resources. They then say
+  // nothing of what a webhook would give to the next pod.
+  bool has_adjusted_resources = false;
   // The `enable-ds-eviction` annotation: whether a scale-down should evict this DaemonSet pod.
   std::optional<bool> evicted_with_node;
-  std::int32_t scale_up_delay = 0;                   // seconds before an autoscaler counts the pod
-  std::int32_t deletion_cost = 0;                    // the `pod-deletion-cost` annotation
-  std::shared_ptr<const std::string> quota_blocker;  // why a ResourceQuota refuses the pod, or null
-  std::optional<std::int64_t> created;               // Unix seconds
+  std::int32_t scale_up_delay = 0;      // seconds before an autoscaler counts the pod
+  std::int32_t deletion_cost = 0;       // the `pod-deletion-cost` annotation
+  PodBlockerPtr blocker;                // null if nothing but the scheduler's rules can keep the pod pending
+  std::optional<std::int64_t> created;  // Unix seconds
   std::uint32_t input_order = 0;
   Source source;
   FieldLines lines;
@@ -103,6 +149,10 @@ struct Pod {
     return workload ? workload.kind + "/" + ns + "/" + workload.name : "Pod/" + full_name();
   }
   [[nodiscard]] bool active() const { return !terminating && !status.finished(); }
+  // Whether the pod is a manifest that no API server has seen, so that admission may still refuse it.
+  [[nodiscard]] bool is_only_written() const {
+    return !synthetic && !status.reported && !created && !owner && !terminating && node_name.empty();
+  }
   [[nodiscard]] bool is_daemon() const { return owner.kind == "DaemonSet"; }
   // Whether the pod exists only for its node, so that it needs no other node when that one is removed.
   [[nodiscard]] bool is_tied_to_node() const {

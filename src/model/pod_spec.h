@@ -132,6 +132,11 @@ struct PodSpec {
   bool mounts_in_tree_disk = false;
   bool has_deadline = false;  // whether it has `activeDeadlineSeconds`
 
+  template <typename Visit>
+  void for_each_container(Visit visit) {
+    for (Container& container : init_containers) visit(container);
+    for (Container& container : containers) visit(container);
+  }
   [[nodiscard]] bool has_hard_spread() const;
   // Returns the host ports that the pod holds while it runs, which excludes those of ordinary init
   // containers.

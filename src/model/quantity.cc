@@ -2,6 +2,7 @@
 
 #include <absl/strings/ascii.h>
 #include <absl/strings/numbers.h>
+#include <fmt/format.h>
 
 #include <limits>
 #include <string>
@@ -121,6 +122,26 @@ std::string to_text(Quantity quantity) {
 
 std::string amount_text(std::string_view resource, std::int64_t amount) {
   return to_text(resource == "cpu" ? Quantity::thousandths(amount) : Quantity::units(amount));
+}
+
+std::int64_t round_down_to_readable(std::string_view resource, std::int64_t amount) {
+  const bool is_bytes =
+      resource == "memory" || resource.ends_with("storage") || resource.starts_with("hugepages-");
+  std::int64_t unit = 1;
+  while (is_bytes && amount / unit > 9999) unit *= 1024;
+  return amount / unit * unit;
+}
+
+std::string readable_amount(std::string_view resource, std::int64_t amount) {
+  if (round_down_to_readable(resource, amount) == amount) return amount_text(resource, amount);
+  auto count = static_cast<double>(amount);
+  const char* suffix = "";
+  for (const char* larger : {"Ki", "Mi", "Gi", "Ti", "Pi"}) {
+    if (count < 1024) break;
+    count /= 1024;
+    suffix = larger;
+  }
+  return fmt::format("{:.1f}{}", count, suffix);
 }
 
 }  // namespace kubestow::inline model

@@ -44,6 +44,11 @@ using ResourceList = SortedMap<Quantity>;
 inline constexpr std::int64_t kMebibyte = std::int64_t{1} << 20;
 inline constexpr std::int64_t kGibibyte = std::int64_t{1} << 30;
 
+// Whether the resource is one that a device plugin or an administrator defines, such as nvidia.com/gpu.
+inline bool is_extended_resource(std::string_view name) {
+  return name.find('/') != std::string_view::npos && name.find("kubernetes.io/") == std::string_view::npos;
+}
+
 void add_to(ResourceList& total, const ResourceList& more);
 // Raises each resource in `peak` to at least its amount in `other`.
 void raise_to(ResourceList& peak, const ResourceList& other);
@@ -54,5 +59,10 @@ std::int64_t scheduler_amount(std::string_view resource, Quantity quantity);
 std::string to_text(Quantity quantity);
 // Formats a result of scheduler_amount() as to_text() would.
 std::string amount_text(std::string_view resource, std::int64_t amount);
+// Works as amount_text(), but rounds an amount of bytes that would need more than four digits, as in
+// "90.7Gi".
+std::string readable_amount(std::string_view resource, std::int64_t amount);
+// Rounds an amount of bytes down to one that amount_text() writes with at most four digits.
+std::int64_t round_down_to_readable(std::string_view resource, std::int64_t amount);
 
 }  // namespace kubestow::inline model

@@ -7,33 +7,19 @@
 
 #include "model/node.h"
 #include "model/pod.h"
+#include "model/policies.h"
 #include "model/profile.h"
 #include "model/storage.h"
 #include "model/workload.h"
 
 namespace kubestow::inline model {
 
-// The fields of a PriorityClass that admission copies into pods.
-struct PriorityClass {
-  std::string name;
-  std::int32_t value = 0;
-  bool global_default = false;
-  bool may_preempt = true;
-};
-
-// The overhead and scheduling rules that a RuntimeClass adds to its pods at admission.
-struct RuntimeClass {
-  std::string name;
-  ResourceList overhead;
-  Labels node_selector;
-  std::vector<Toleration> tolerations;
-};
-
-// The default requests and limits that a LimitRange gives to containers that leave a resource out.
-struct LimitRange {
-  std::string ns;
-  ResourceList requests;
-  ResourceList limits;
+// What the input changes about the cluster that it was taken from, by giving an object twice or by adding one
+// to a dump. The cluster's reports of failures are not believed once their cause may have been changed.
+struct Overlays {
+  bool admission = false;   // quotas, LimitRanges, classes, namespaces or webhooks
+  bool scheduling = false;  // nodes, pods or storage
+  bool node_groups = false;
 };
 
 // All the objects of the input that affect placement.
@@ -51,6 +37,12 @@ struct Snapshot {
   std::vector<PriorityClass> priority_classes;
   std::vector<RuntimeClass> runtime_classes;
   std::vector<LimitRange> limit_ranges;
+  std::map<std::string, Labels> namespace_node_selectors;
+  std::vector<VerticalAutoscaler> vertical_autoscalers;
+  std::vector<WebhookConfiguration> webhook_configurations;
+  AdmissionPlugins admission_plugins;
+  std::vector<FailureEvent> failure_events;
+  Overlays overlays;
   Storage storage;
   std::vector<NodeGroup> groups;  // sorted by name
   std::vector<Subnet> subnets;
@@ -65,6 +57,12 @@ struct Snapshot {
 
   // Whether workload::assume_cluster() made the nodes, because the input had no Node or NodeGroup.
   [[nodiscard]] bool has_assumed_nodes() const { return storage.provisions_any_claim; }
+  [[nodiscard]] Labels labels_of_namespace(const std::string& ns) const {
+    const auto found = namespace_labels.find(ns);
+    Labels labels = found != namespace_labels.end() ? found->second : Labels{};
+    labels.set(label::kNamespaceName, ns);
+    return labels;
+  }
   // Returns the profile that schedules pods with this spec, or null if no profile describes their scheduler.
   // kubestow's own scheduler has a built-in profile, which scores every node.
   [[nodiscard]] const Profile* profile_for(const PodSpec& spec) const {

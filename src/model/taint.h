@@ -14,6 +14,9 @@ namespace kubestow::inline model {
 enum class TaintEffect : std::uint8_t { no_schedule, prefer_no_schedule, no_execute };
 
 inline constexpr std::string_view kCordonTaintKey = "node.kubernetes.io/unschedulable";
+// Cluster Autoscaler's taint for a node that is being removed. kubestow uses the same key, because load
+// balancers and kube-proxy know it and stop sending traffic.
+inline constexpr const char* kDeletionTaintKey = "ToBeDeletedByClusterAutoscaler";
 inline constexpr std::string_view kUnreachableTaintKey = "node.kubernetes.io/unreachable";
 inline constexpr std::string_view kNoAddressesTaintKey = "kubestow.dev/no-addresses";
 

@@ -2,10 +2,11 @@
 
 #include <cstdint>
 #include <optional>
+#include <set>
 #include <string>
 #include <vector>
 
-#include "model/pod.h"
+#include "model/policies.h"
 
 namespace kubestow::inline model {
 
@@ -47,6 +48,14 @@ struct FieldPaths {
   std::string rolling_update;
 };
 
+// What a workload's running pods have and their template does not. Whatever added it, usually a mutating
+// webhook, is taken to add it to the next pods too.
+struct Injection {
+  PodSpec added;                    // containers, tolerations, node selectors and a scheduler name
+  std::vector<Container> defaults;  // resources for the template's containers that leave them out
+  std::vector<Container> minimums;  // resources to which the template's containers are raised
+};
+
 // A set of replicas that are made from one template. A built-in workload has one PodSet, and a custom
 // resource may have several: an Elasticsearch has one for each node set.
 struct PodSet {
@@ -66,9 +75,15 @@ struct PodSet {
   // The previous template, if the input has the workload more than once and a later copy changed it.
   std::optional<PodTemplate> earlier_pod;
 
-  // workload::prepare() sets the next two fields.
+  int min_ready_seconds = 0;
+
+  // workload::prepare() sets the remaining fields.
   std::optional<std::string> revision;  // the value of `revision_label` on new pods
   bool outdated = false;                // whether the existing pods were made from another template
+  int missing = 0;  // how many more pods the controller wants; negative if it has too many
+  std::shared_ptr<const Injection> injection;
+  std::vector<Recommendation> recommendations;
+  PodBlockerPtr reported_blocker;  // a failure to create pods that the cluster reports and the model lacks
 
   [[nodiscard]] int wanted() const { return replicas.value_or(default_replicas); }
 };
@@ -79,6 +94,8 @@ struct WorkloadStatus {
   bool finished = false;  // whether a Job has ended, or is about to
   int succeeded = 0;      // the number of a Job's pods that have succeeded
   std::string update_revision;
+  int failed = 0;               // the number of a Job's pods that have failed
+  std::string replica_failure;  // the message of a true ReplicaFailure condition
 };
 
 // An object whose controller creates pods, such as a Deployment, a Job or an operator's custom resource.
@@ -93,8 +110,11 @@ struct Workload {
   bool topmost = true;  // whether no other workload in the input owns it
   bool custom = false;  // whether it is a custom resource
 
-  // Whether this is a Job whose settings may keep it from replacing a disrupted pod.
-  bool may_fail_on_disruption = false;
+  // Whether this is a Job that replaces a deleted pod only once that pod has ended.
+  bool waits_for_pods_to_end = false;
+  // For a Job, how many failed pods it survives if evicted ones count as failed. Empty if they do not count.
+  std::optional<int> backoff_limit;
+  bool stored = false;  // whether it came from an API server
   bool suspended = false;
   bool deleting = false;
   WorkloadStatus status;
@@ -126,10 +146,11 @@ struct Hpa {
   int max_replicas = 1;
 };
 
-// A Service. Only its selector is kept, which default topology spreading uses.
+// A Service. Its selector serves default topology spreading, and finds the pods behind a webhook.
 struct Service {
   std::string ns;
   Selector selector;  // never empty
+  std::string name;
 };
 
 // A PodDisruptionBudget.
@@ -143,6 +164,8 @@ struct DisruptionBudget {
   std::optional<int> desired_healthy;       // from its status
   std::vector<std::string> disrupted_pods;  // the names in `status.disruptedPods`
   bool always_evicts_unready = false;       // whether `unhealthyPodEvictionPolicy` is AlwaysAllow
+  // The message of a SyncFailed condition. The disruption controller then allows no disruption.
+  std::optional<std::string> sync_failure;
   Source source;
 
   [[nodiscard]] std::string full_name() const { return "PodDisruptionBudget/" + ns + "/" + name; }
@@ -159,6 +182,7 @@ struct Quota {
   ResourceList used;  // from its status; prepare() raises it to what the input's pods use
   Selector scopes;    // a selector whose keys are scope names, such as BestEffort
   Source source;
+  std::set<std::string> claims;  // the names of the namespace's claims; prepare() sets them
 };
 
 }  // namespace kubestow::inline model

@@ -50,11 +50,8 @@ class InformerCache::Reflector {
   void report(const std::string& trouble) {
     if (!trouble.empty() && trouble != last_trouble_) log_warning(trouble, {{"kind", store_.kind.kind}});
     last_trouble_ = trouble;
-    // A custom workload kind never makes the cache stale, because the StatefulSets and Deployments that its
-    // operator creates tell enough.
-    const bool is_needed = cache_.custom_kinds_.find(store_.kind.group, store_.kind.kind) == nullptr;
     const std::lock_guard lock(cache_.mutex_);
-    if (!store_.must_list) store_.trouble = is_needed ? trouble : "";
+    if (!store_.must_list) store_.trouble = store_.kind.is_optional ? "" : trouble;
   }
 
   void list(const std::stop_token& stop) {
@@ -198,6 +195,12 @@ std::vector<ObservedPtr> InformerCache::all(std::string_view kind, const std::st
   for (auto each = objects.lower_bound(prefix); each != objects.end() && each->first.starts_with(prefix);
        ++each)
     found.push_back(each->second);
+  return found;
+}
+
+std::vector<PodPtr> InformerCache::pods(const std::string& ns) const {
+  std::vector<PodPtr> found;
+  for (const ObservedPtr& object : all("Pod", ns)) found.push_back(object->pod);
   return found;
 }
 

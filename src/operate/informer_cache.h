@@ -44,6 +44,7 @@ class InformerCache {
   [[nodiscard]] ObservedPtr find(std::string_view kind, const std::string& key) const;
   // The objects of a watched kind in one namespace, or in all namespaces if `ns` is empty.
   [[nodiscard]] std::vector<ObservedPtr> all(std::string_view kind, const std::string& ns = "") const;
+  [[nodiscard]] std::vector<PodPtr> pods(const std::string& ns = "") const;
   [[nodiscard]] std::vector<std::string> keys(std::string_view kind) const;
   // Returns an empty Loader that knows the custom workload kinds.
   [[nodiscard]] manifest::Loader loader(

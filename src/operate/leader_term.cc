@@ -108,12 +108,13 @@ Json LeaderTerm::state_reference() const {
   return {{"apiVersion", "v1"}, {"kind", "ConfigMap"}, {"namespace", settings.ns}, {"name", state_name()}};
 }
 
-kube::ApiReply evict(LeaderTerm& term, const Pod& pod) {
-  kube::ApiCall call = kube::ApiCall::post(kube::api_path("v1", "pods", pod.ns, pod.name) + "/eviction",
+kube::ApiReply evict(LeaderTerm& term, const std::string& ns, const std::string& name,
+                     const std::string& uid) {
+  kube::ApiCall call = kube::ApiCall::post(kube::api_path("v1", "pods", ns, name) + "/eviction",
                                            {{"apiVersion", "policy/v1"},
                                             {"kind", "Eviction"},
-                                            {"metadata", {{"name", pod.name}}},
-                                            {"deleteOptions", {{"preconditions", {{"uid", pod.uid}}}}}});
+                                            {"metadata", {{"name", name}}},
+                                            {"deleteOptions", {{"preconditions", {{"uid", uid}}}}}});
   call.tries = 1;
   return term.write(call);
 }

@@ -76,7 +76,11 @@ class LeaderTerm : public Services {
 
 // Asks the eviction API to evict the pod with this UID, without a retry. Status 429 means that a
 // PodDisruptionBudget refuses.
-kube::ApiReply evict(LeaderTerm& term, const Pod& pod);
+kube::ApiReply evict(LeaderTerm& term, const std::string& ns, const std::string& name,
+                     const std::string& uid);
+inline kube::ApiReply evict(LeaderTerm& term, const Pod& pod) {
+  return evict(term, pod.ns, pod.name, pod.uid);
+}
 
 inline std::int64_t unix_now() { return std::time(nullptr); }
 

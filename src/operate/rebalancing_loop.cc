@@ -2,13 +2,17 @@
 
 #include <absl/algorithm/container.h>
 #include <absl/container/flat_hash_set.h>
+#include <absl/strings/numbers.h>
 #include <fmt/format.h>
 
 #include <set>
 
 #include "advise/rebalance/rebalance.h"
+#include "control/predicted_move.h"
 #include "model/phrases.h"
 #include "operate/log.h"
+#include "operate/server_answers.h"
+#include "operate/spared_workloads.h"
 #include "workload/prepare.h"
 
 namespace kubestow::operate {
@@ -17,28 +21,13 @@ namespace {
 constexpr Metric kMoves = {"rebalance_moves_total", "Evictions for the sake of spread, by result"};
 constexpr Metric kRebalanceStopped = {"rebalance_stopped",
                                       "1 after a replacement has not landed as predicted"};
+constexpr Metric kRebalanceBackoff = {"rebalance_backed_off",
+                                      "1 for a workload that is left alone after a failed move"};
 
-// An eviction, and where its replacement pod is expected. The prediction is saved in the mode's ConfigMap
-// before the pod is evicted, so that the next leader can check it too.
-struct Prediction {
-  std::string ns;
-  std::string pod;
-  std::string uid;
-  std::string owner;               // Kind/name
-  std::set<std::string> siblings;  // the UIDs of the owner's pods before the eviction
-  std::vector<std::string> nodes;  // the nodes that the scheduler may pick
-  std::set<std::string> zones;     // for a move between zones: any node in these zones is also accepted
-  std::int64_t time = 0;           // of the eviction, in Unix seconds
-
-  NLOHMANN_DEFINE_TYPE_INTRUSIVE(Prediction, ns, pod, uid, owner, siblings, nodes, zones, time)
-};
-
-std::string owner_of(const Pod& pod) { return pod.owner.kind + "/" + pod.owner.name; }
-
-Prediction prediction_of(const advise::Relocation& move, const simulate::Baseline& baseline) {
-  const Pod& pod = *move.pod;
-  Prediction prediction{pod.ns, pod.name, pod.uid, owner_of(pod), {}, {}, {}, unix_now()};
-  for (const PodPtr& sibling : baseline.replica_group_of(pod)->pods) prediction.siblings.insert(sibling->uid);
+control::PredictedMove prediction_of(const advise::Relocation& move, const simulate::Baseline& baseline) {
+  const simulate::ReplicaGroup& group = *baseline.replica_group_of(*move.pod);
+  control::PredictedMove prediction{
+      control::evicted_pod(*move.pod, group.pods, group.set.min_ready_seconds, unix_now())};
   move.destinations.for_each([&](NodeId node) {
     prediction.nodes.push_back(baseline.node(node).name);
     prediction.zones.insert(baseline.node(node).zone());
@@ -47,57 +36,77 @@ Prediction prediction_of(const advise::Relocation& move, const simulate::Baselin
   return prediction;
 }
 
-// The control loop of `--rebalance`. Its state is in the mode's ConfigMap: "move" is the open Prediction,
+// Returns the workloads with a pod that is pending, terminating or not yet available. Leaving them alone
+// keeps each workload to one move at a time, whichever replica began the previous move.
+absl::flat_hash_set<std::string> unsettled_workloads(const Snapshot& snapshot, std::int64_t now) {
+  const workload::NextPods controllers(snapshot);
+  absl::flat_hash_set<std::string> unsettled;
+  for (const auto& pod : snapshot.pods) {
+    const PodSet* set = controllers.maker_of(*pod).set;
+    const bool is_new = set != nullptr && set->min_ready_seconds > 0 &&
+                        now <= pod->status.ready_since.value_or(0) + set->min_ready_seconds;
+    if (pod->terminating || !pod->status.ready || pod->node_name.empty() || !pod->owner || is_new)
+      unsettled.insert(pod->workload_name());
+  }
+  return unsettled;
+}
+
+// The control loop of `--rebalance`. Its state is in the mode's ConfigMap: "move" is the open PredictedMove,
 // "lastEviction" enforces the interval, and "stopped" says why a wrong prediction has halted rebalancing.
 class RebalancingLoop {
  public:
-  explicit RebalancingLoop(LeaderTerm& term) : term_(term) {}
+  explicit RebalancingLoop(LeaderTerm& term)
+      : term_(term), spared_(term, kRebalanceBackoff), answers_(term) {}
 
   void run() {
     for (Duration pause{}; term_.pause(pause);) {
       pause = std::chrono::seconds(1);
       if (term_.time_allowed() == Duration::zero()) continue;
       const Json state = term_.saved_state();
+      spared_.read(state);
+      const std::set<std::string> spared = spared_.current();
       term_.metrics.set(kRebalanceStopped, state.contains("stopped") ? 1 : 0);
-      const std::int64_t interval = term_.settings.rebalance_interval.count();
+      std::int64_t last_eviction = 0;
+      if (!absl::SimpleAtoi(state.value("lastEviction", "0"), &last_eviction)) last_eviction = 0;
       if (state.contains("stopped")) {
         if (!std::exchange(is_stopped_, true)) say_stopped(state["stopped"]);
         pause = term_.settings.rebalance_interval;
-      } else if (state.contains("move")) {
-        follow(nlohmann::json::parse(state.value("move", "")).get<Prediction>());
-      } else if (unix_now() >= std::stoll(state.value("lastEviction", "0")) + interval && !begin_move()) {
+      } else if (const auto move = control::PredictedMove::parse(state.value("move", ""))) {
+        follow(*move);
+      } else if (unix_now() - term_.settings.rebalance_interval.count() >= last_eviction &&
+                 !begin_move(spared)) {
         pause = term_.settings.rebalance_interval;
       }
     }
   }
 
  private:
-  // Plans one move and evicts its pod. Returns false if the loop should wait a whole interval, because there
-  // is no move or this is a dry run.
-  bool begin_move() {
-    is_stopped_ = false;
+  [[nodiscard]] Snapshot observe() const {
     manifest::Loader loader = term_.cache.loader();
     term_.cache.load_into(loader);
-    const Snapshot snapshot = workload::prepare_as_observed(term_.cache.with_pods(loader));
+    return workload::prepare_as_observed(term_.cache.with_pods(loader));
+  }
+
+  // Plans one move and evicts its pod. Returns false if the loop should wait a whole interval, because there
+  // is no move or this is a dry run.
+  bool begin_move(const std::set<std::string>& spared) {
+    is_stopped_ = false;
+    answers_.forget_old();
+    const Snapshot snapshot = observe();
     std::erase_if(resting_, [](const auto& entry) { return entry.second <= Clock::now(); });
-    // A workload with a pod that is pending, unready or terminating is left alone. This keeps each workload
-    // to one move at a time, whichever replica began the previous move.
-    absl::flat_hash_set<std::string> unsettled;
-    for (const auto& pod : snapshot.pods) {
-      if (pod->terminating || !pod->status.ready || pod->node_name.empty() || !pod->owner)
-        unsettled.insert(pod->workload_name());
-    }
+    const absl::flat_hash_set<std::string> unsettled = unsettled_workloads(snapshot, unix_now());
     const simulate::Baseline baseline(snapshot);
     const auto may_move = [&](const simulate::ReplicaGroup& group) {
-      return !unsettled.contains(group.workload) && !resting_.contains(group.workload);
+      return !unsettled.contains(group.workload) && !resting_.contains(group.workload) &&
+             !spared.contains(group.workload);
     };
     const advise::Rebalancing plan = advise::rebalance(baseline, may_move, 1);
     if (plan.moves.empty()) return false;
 
     const advise::Relocation& move = plan.moves.front();
-    const Prediction prediction = prediction_of(move, baseline);
-    term_.save_state(
-        {{"move", nlohmann::json(prediction).dump()}, {"lastEviction", std::to_string(prediction.time)}});
+    if (answers_.refresh(std::span(&move.pod, 1))) return true;
+    const control::PredictedMove prediction = prediction_of(move, baseline);
+    term_.save_state({{"move", prediction.text()}, {"lastEviction", std::to_string(prediction.time)}});
     const kube::ApiReply reply = evict(term_, *move.pod);
     // The pod has probably not moved, so the next plan would pick it again. Skipping its workload for a while
     // gives the others their turn.
@@ -116,59 +125,37 @@ class RebalancingLoop {
     return !term_.settings.dry_run;
   }
 
-  // Compares the cluster with the prediction. Ends the move, stops rebalancing, or does nothing while the
-  // outcome is still open.
-  void follow(const Prediction& prediction) {
-    std::vector<PodPtr> newcomers;
-    PodPtr evicted;
-    for (const ObservedPtr& each : term_.cache.all("Pod", prediction.ns)) {
-      if (each->uid == prediction.uid) evicted = each->pod;
-      if (owner_of(*each->pod) == prediction.owner && each->pod->active() &&
-          !prediction.siblings.contains(each->uid))
-        newcomers.push_back(each->pod);
-    }
-    const auto is_as_predicted = [&](const PodPtr& pod) {
-      const ObservedPtr node = term_.cache.find("Node", pod->node_name);
-      return node && (absl::c_linear_search(prediction.nodes, pod->node_name) ||
-                      prediction.zones.contains(Node{.labels = node->labels}.zone()));
+  // Ends the move, stops rebalancing, or does nothing while the outcome is still open.
+  void follow(const control::PredictedMove& move) {
+    using Result = control::MoveOutcome::Result;
+    const auto zone_of = [&](const std::string& name) {
+      const ObservedPtr node = term_.cache.find("Node", name);
+      return node ? Node{.labels = node->labels}.zone() : "";
     };
-    const auto is_still_to_land = [&](const PodPtr& pod) {
-      return pod->node_name.empty() &&
-             unix_now() - pod->created.value_or(0) < term_.settings.replacement_timeout.count();
-    };
-    const std::int64_t waited = unix_now() - prediction.time;
-    // If the pod is not terminating after this many seconds, the eviction is taken not to have happened.
-    constexpr int kLongestDoubt = 30;
-    if (evicted && !evicted->terminating) {
-      if (waited > kLongestDoubt) end_move("refused");
-    } else if (absl::c_any_of(newcomers, is_as_predicted)) {
-      end_move("landed");
-    } else if (newcomers.empty()) {
-      // A StatefulSet's pod is replaced only once it has ended, which may take longer than the timeout.
-      // Giving up is safe, because the workload stays unsettled while the pod is terminating.
-      if (waited <= term_.settings.replacement_timeout.count()) return;
-      log_warning("no replacement has come, so its landing will not be checked",
-                  {{"pod", prediction.ns + "/" + prediction.pod}});
-      end_move("not-replaced");
-    } else if (absl::c_none_of(newcomers, is_still_to_land)) {
-      stop(prediction, *newcomers.front());
+    const auto [result, cause] = control::judge_move(move, term_.cache.pods(move.ns), zone_of,
+                                                     term_.settings.replacement_timeout.count(), unix_now());
+    if (result == Result::open) return;
+    if (!cause.empty()) spared_.note_failure(move, cause);
+    // A workload that was scaled down or rolled out meanwhile needs no replacement.
+    if (result == Result::mispredicted || (result == Result::not_replaced && lacks_replicas(move.workload))) {
+      term_.save_state({{"stopped", cause}});
+      term_.record({reference_to(move), "RebalanceStopped", cause + ". To go on: " + way_to_resume(), true});
     }
+    static constexpr std::array kResults = {"",          "landed",      "refused", "not-replaced",
+                                            "not-ready", "mispredicted"};
+    end_move(kResults.at(static_cast<std::size_t>(result)));
+  }
+
+  [[nodiscard]] bool lacks_replicas(const std::string& name) const {
+    return absl::c_any_of(observe().workloads, [&](const Workload& workload) {
+      return workload.full_name() == name &&
+             absl::c_any_of(workload.sets, [](const PodSet& set) { return set.missing > 0; });
+    });
   }
 
   void end_move(const char* result) {
     term_.save_state({{"move", nullptr}});
     term_.metrics.count(kMoves, {{"result", result}});
-  }
-
-  void stop(const Prediction& prediction, const Pod& replacement) {
-    const std::string reason = fmt::format(
-        "{}, which replaces {}, {} where {} was predicted", replacement.full_name(), prediction.pod,
-        replacement.node_name.empty() ? "is still pending" : "landed on " + replacement.node_name,
-        some_of(prediction.nodes));
-    term_.save_state({{"move", nullptr}, {"stopped", reason}});
-    term_.metrics.count(kMoves, {{"result", "mispredicted"}});
-    term_.record(
-        {reference_to(replacement), "RebalanceStopped", reason + ". To go on: " + way_to_resume(), true});
   }
 
   void say_stopped(const Json& reason) const {
@@ -180,6 +167,8 @@ class RebalancingLoop {
   }
 
   LeaderTerm& term_;
+  SparedWorkloads spared_;
+  ServerAnswers answers_;
   std::map<std::string, Clock::time_point> resting_;  // workloads that are skipped, and until when
   bool is_stopped_ = false;                           // whether the stop has been logged
 };

@@ -67,6 +67,7 @@ struct RunSettings {
   bool rebalance = false;
   bool webhook = false;
   bool dry_run = false;
+  bool ask_server = false;
 
   std::string ns = "kube-system";  // the namespace of the Leases and the state ConfigMaps
   std::string name = "kubestow";   // the prefix of those objects' names

@@ -80,6 +80,13 @@ std::string plan_as_json(const capacity::Plan& plan, const std::vector<advise::W
   document.list("newNodes", plan.new_nodes, new_node_json);
   document.list("removedNodes", plan.scale_down.removed,
                 [](const capacity::RemovedNode& each) { return Json(each.node->name); });
+  std::vector<capacity::Placement> evictions;
+  for (const capacity::RemovedNode& each : plan.scale_down.removed) {
+    for (const PodPtr& pod : each.evictions) evictions.push_back({pod, each.node});
+  }
+  document.list("evictions", evictions, [](const capacity::Placement& each) {
+    return Json{{"pod", each.pod->full_name()}, {"node", each.node->name}};
+  });
   document.list("keptNodes", plan.scale_down.kept, [](const capacity::KeptNode& each) {
     return Json{{"name", each.node->name}, {"reason", each.reason}};
   });

@@ -73,13 +73,16 @@ void write_new_nodes(Page& page, const capacity::Plan& plan) {
 }
 
 void write_scale_down(Page& page, const capacity::Plan& plan) {
-  absl::flat_hash_map<std::string, std::size_t> moving;
-  for (const capacity::Placement& placement : plan.placements) ++moving[placement.pod->node_name];
   page.section("Nodes to remove, in this order", plan.scale_down.removed, "node", 2,
                [&](const capacity::RemovedNode& each) {
+                 std::vector<std::string> names;
+                 for (const PodPtr& pod : each.evictions) names.push_back(pod->name);
+                 const std::string order =
+                     page.shows_everything() ? fmt::format("{}", fmt::join(names, ", ")) : some_of(names);
                  return Line{{each.node->name},
                              {hourly(each.cost)},
-                             {counted(moving[each.node->name], "pod") + " to move"}};
+                             {counted(names.size(), "pod") + " to move"},
+                             {names.size() > 1 ? ", one at a time: " + order : "", Tone::faint}};
                });
   page.section("Nodes that stay", plan.scale_down.kept, "node", 1, [](const capacity::KeptNode& each) {
     return Line{{each.node->name}, {each.reason}};

@@ -67,9 +67,9 @@ std::string sentence_of(const simulate::Shortfall& shortfall) {
   std::string text =
       fmt::format("{} no node.", counted(shortfall.pods, "pod") + (shortfall.pods == 1 ? " finds" : " find"));
   if (shortfall.pods_short_of_room > 0) {
-    text +=
-        fmt::format(" Room for {} of them takes cpu: {}, memory: {}.", shortfall.pods_short_of_room,
-                    amount_text("cpu", shortfall.millicores), amount_text("memory", shortfall.memory_bytes));
+    text += fmt::format(" Room for {} of them takes cpu: {}, memory: {}.", shortfall.pods_short_of_room,
+                        readable_amount("cpu", shortfall.millicores),
+                        readable_amount("memory", shortfall.memory_bytes));
   }
   std::vector<std::string> nodes;
   for (const auto& [place, count] : shortfall.new_nodes)

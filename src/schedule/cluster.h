@@ -14,6 +14,7 @@
 #include "schedule/pod_counters.h"
 #include "schedule/resource_table.h"
 #include "schedule/volume_ledger.h"
+#include "workload/next_pods.h"
 #include "workload/unmodelled.h"
 
 namespace kubestow::schedule {
@@ -91,6 +92,9 @@ class Cluster {
   [[nodiscard]] const PodState& state(PodId pod) const { return pods_[pod]; }
   [[nodiscard]] const Pod& pod(PodId pod) const { return *pods_[pod].pod; }
   [[nodiscard]] workload::Unmodelled unmodelled(PodId pod) const { return unmodelled_.of(*pods_[pod].pod); }
+  [[nodiscard]] const workload::UnmodelledIndex& unmodelled() const { return unmodelled_; }
+  // Returns the model of the snapshot's controllers, which is built on first use.
+  workload::NextPods& next_pods() { return next_pods_ ? *next_pods_ : next_pods_.emplace(snapshot_); }
   [[nodiscard]] const Shape& shape(PodId pod) const { return shapes_[index_of(pods_[pod].shape)]; }
   // Returns the pods that are bound to the node, in no particular order.
   [[nodiscard]] const std::vector<PodId>& pods_on(NodeId node) const { return residents_[node].all; }
@@ -160,6 +164,7 @@ class Cluster {
   PodCounters counters_;
   VolumeLedger volumes_;
   workload::UnmodelledIndex unmodelled_;
+  std::optional<workload::NextPods> next_pods_;
   IdVector<NodeId, Residents> residents_;
   IdVector<PodId, PodState> pods_;
   std::vector<PodPtr> unplaced_;

@@ -160,8 +160,8 @@ std::string details_of(const std::vector<Blocker>& blockers) {
 Diagnosis diagnose(Scheduler& scheduler, PodId pod) {
   Diagnosis diagnosis;
   const Pod& stuck = scheduler.cluster().pod(pod);
-  if (stuck.quota_blocker) {
-    diagnosis.add(stuck, BlockerRule::quota, *stuck.quota_blocker);
+  if (stuck.blocker) {
+    diagnosis.add(stuck, rule_of(stuck.blocker->kind), stuck.blocker->message);
   } else if (stuck.spec->gated) {
     diagnosis.message = "Scheduling is blocked due to non-empty scheduling gates";
     diagnosis.add(stuck, BlockerRule::gated, "the scheduler waits until its schedulingGates are removed");
@@ -175,7 +175,7 @@ Diagnosis diagnose(Scheduler& scheduler, PodId pod) {
 bool interchangeable(const Cluster& cluster, PodId a, PodId b) {
   return cluster.state(a).shape == cluster.state(b).shape &&
          cluster.state(a).claims == cluster.state(b).claims &&
-         !cluster.pod(a).quota_blocker == !cluster.pod(b).quota_blocker &&
+         cluster.pod(a).blocker == cluster.pod(b).blocker &&
          cluster.pod(a).pinned_node == cluster.pod(b).pinned_node && !cluster.nominations().contains(a) &&
          !cluster.nominations().contains(b);
 }

@@ -3,7 +3,6 @@
 #include <absl/algorithm/container.h>
 
 #include "schedule/diagnosis.h"
-#include "workload/pod_factory.h"
 
 namespace kubestow::schedule {
 namespace {
@@ -11,8 +10,8 @@ namespace {
 // The state of one call of run_queue().
 class QueueRun {
  public:
-  QueueRun(Scheduler& scheduler, Preempt preempt)
-      : scheduler_(scheduler), cluster_(scheduler.cluster()), preempt_(preempt) {}
+  QueueRun(Scheduler& scheduler, Preempt preempt, const PreemptionTest& is_allowed)
+      : scheduler_(scheduler), cluster_(scheduler.cluster()), preempt_(preempt), is_allowed_(is_allowed) {}
 
   QueueOutcome run(std::vector<PodId> queue) && {
     outcome_.pending = std::move(queue);
@@ -62,7 +61,9 @@ class QueueRun {
         scheduler_.filters(pod).prefilter_reason())
       return std::nullopt;
     outcome_.work += cluster_.nodes().slot_count();
-    const Preemption preemption = scheduler_.preemption(pod);
+    CandidateTest test;
+    if (is_allowed_) test = [&](const PreemptionCandidate& candidate) { return is_allowed_(pod, candidate); };
+    const Preemption preemption = scheduler_.preemption(pod, test);
     if (preemption.choices.empty()) return std::nullopt;
     const PreemptionCandidate& eviction = preemption.choices.front();
     for (const PodId victim : eviction.victims) {
@@ -82,7 +83,12 @@ class QueueRun {
       return;
     }
 
-    if (PodPtr replacement = workload::replacement_for(pod)) {
+    workload::NextPods& next_pods = cluster_.next_pods();
+    if (std::shared_ptr<Pod> replacement = next_pods.replacement_for(pod)) {
+      PodBlockerPtr& blocker = replacement->blocker;
+      if (!blocker) blocker = next_pods.order_blocker(pod);
+      if (!blocker) blocker = next_pods.charge_replacement(pod, *replacement, quota_growth_);
+      if (!blocker) blocker = cluster_.unmodelled().blocker_of(*replacement);
       outcome_.pending.push_back(cluster_.add_pod(std::move(replacement)));
     } else if (!pod.terminating) {
       outcome_.lost.push_back(victim);
@@ -92,6 +98,8 @@ class QueueRun {
   Scheduler& scheduler_;
   Cluster& cluster_;
   Preempt preempt_;
+  const PreemptionTest& is_allowed_;
+  workload::NextPods::QuotaGrowth quota_growth_;
   QueueOutcome outcome_;
   std::optional<ShapeId> last_shape_;
   absl::flat_hash_map<ShapeId, PodId> failures_;
@@ -115,8 +123,9 @@ std::vector<PodId> enqueue_pending_pods(Cluster& cluster) {
   return queue;
 }
 
-QueueOutcome run_queue(Scheduler& scheduler, std::vector<PodId> queue, Preempt preempt) {
-  return QueueRun(scheduler, preempt).run(std::move(queue));
+QueueOutcome run_queue(Scheduler& scheduler, std::vector<PodId> queue, Preempt preempt,
+                       const PreemptionTest& is_allowed) {
+  return QueueRun(scheduler, preempt, is_allowed).run(std::move(queue));
 }
 
 }  // namespace kubestow::schedule

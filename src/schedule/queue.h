@@ -28,9 +28,12 @@ struct QueueOutcome {
 
 // Whether a pod that fits no node may preempt others.
 enum class Preempt : bool { no, yes };
+// Says whether a pod may take this way of making room. kube-scheduler has no such test.
+using PreemptionTest = std::function<bool(PodId, const PreemptionCandidate&)>;
 
 // Schedules the pods in turn, and retries the pending ones for as long as any other pod is placed. Preemption
 // victims leave at once, and their controllers' replacements join the queue.
-QueueOutcome run_queue(Scheduler& scheduler, std::vector<PodId> queue, Preempt preempt);
+QueueOutcome run_queue(Scheduler& scheduler, std::vector<PodId> queue, Preempt preempt,
+                       const PreemptionTest& is_allowed = {});
 
 }  // namespace kubestow::schedule

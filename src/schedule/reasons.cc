@@ -25,10 +25,18 @@ constexpr std::array kReasons = {
 
 std::string_view name_of(BlockerRule rule) {
   static constexpr std::array kNames = {
-      "resources", "pod-limit", "addresses", "node-selector", "taint", "cordoned", "ports",
-      "volume",    "spread",    "affinity",  "anti-affinity", "gated", "quota",    "group-limit"};
-  static_assert(index_of(BlockerRule::group_limit) + 1 == kNames.size());
+      "resources", "pod-limit", "addresses", "node-selector", "taint",   "cordoned", "ports",
+      "volume",    "spread",    "affinity",  "anti-affinity", "gated",   "quota",    "group-limit",
+      "admission", "order",     "device",    "unmodelled",    "reported"};
+  static_assert(index_of(BlockerRule::reported) + 1 == kNames.size());
   return kNames[index_of(rule)];
+}
+
+BlockerRule rule_of(PodBlocker::Kind kind) {
+  using enum BlockerRule;
+  static constexpr std::array kRules = {quota, admission, order, device, unmodelled, reported};
+  static_assert(index_of(PodBlocker::Kind::reported) + 1 == kRules.size());
+  return kRules[index_of(kind)];
 }
 
 std::string text_of(const Reason& reason, const ResourceTable& resources) {

@@ -6,7 +6,7 @@
 #include <string>
 #include <string_view>
 
-#include "model/source.h"
+#include "model/pod.h"
 #include "schedule/resource_table.h"
 
 namespace kubestow::schedule {
@@ -27,9 +27,15 @@ enum class BlockerRule : std::uint8_t {
   gated,
   quota,
   group_limit,
+  admission,
+  order,
+  device,
+  unmodelled,
+  reported,
 };
 
 std::string_view name_of(BlockerRule rule);
+BlockerRule rule_of(PodBlocker::Kind kind);
 
 // The reasons for which kube-scheduler's filters reject a node.
 enum class ReasonCode : std::uint8_t {

@@ -6,7 +6,7 @@ namespace kubestow::schedule {
 
 bool Scheduler::would_try(PodId pod) const {
   const PodSpec& spec = *cluster_.pod(pod).spec;
-  return !spec.gated && !cluster_.pod(pod).quota_blocker && cluster_.snapshot().profile_for(spec) != nullptr;
+  return !spec.gated && !cluster_.pod(pod).blocker && cluster_.snapshot().profile_for(spec) != nullptr;
 }
 
 IncomingPod Scheduler::incoming(PodId pod) const {

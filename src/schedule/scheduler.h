@@ -26,7 +26,7 @@ class Scheduler {
   // the pod's name nor the order in which nodes were added.
   void break_ties_by_node_name(bool on) { by_node_name_ = on; }
 
-  // Returns false for a pod that is gated, is over its quota or names an unknown scheduler. The methods below
+  // Returns false for a pod that is gated, has a PodBlocker or names an unknown scheduler. The methods below
   // may be called only for a pod for which this is true.
   [[nodiscard]] bool would_try(PodId pod) const;
 

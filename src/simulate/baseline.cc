@@ -5,6 +5,8 @@
 
 #include <set>
 
+#include "capacity/held_pods.h"
+
 namespace kubestow::simulate {
 namespace {
 
@@ -44,6 +46,28 @@ Snapshot at_rest(Snapshot snapshot) {
   return snapshot;
 }
 
+// Returns the snapshot's replica groups, with what the cluster reports of them against the model. `input` is
+// the same snapshot before it came to rest.
+std::vector<ReplicaGroup> groups_with_contradictions(const Snapshot& snapshot, const Snapshot& input) {
+  std::vector<ReplicaGroup> groups = replica_groups_of(snapshot);
+  std::optional<schedule::Cluster> cluster;
+  for (ReplicaGroup& group : groups) {
+    for (const PodPtr& pod : group.pods) {
+      PodBlockerPtr blocker =
+          pod->status.event && !pod->node_name.empty() ? capacity::blocker_of_event(*pod) : nullptr;
+      if (pod->status.unschedulable && pod->node_name.empty()) {
+        if (!cluster) cluster.emplace(input);
+        schedule::Scheduler scheduler(*cluster, 0);
+        blocker = capacity::contradicted_by_scheduler(scheduler, cluster->add_pod(pod));
+      }
+      if (!blocker) continue;
+      group.contradiction = "pod " + pod->name + ": " + blocker->message;
+      break;
+    }
+  }
+  return groups;
+}
+
 // See Baseline::spare_addresses().
 int fewest_spare_addresses(const Snapshot& snapshot, const network::AddressLedger& addresses) {
   int fewest = std::numeric_limits<int>::max();
@@ -64,7 +88,7 @@ int fewest_spare_addresses(const Snapshot& snapshot, const network::AddressLedge
 
 Baseline::Baseline(const Snapshot& input)
     : snapshot_(at_rest(input)),
-      replica_groups_(replica_groups_of(snapshot_)),
+      replica_groups_(groups_with_contradictions(snapshot_, input)),
       coverage_(workload::budget_coverage(snapshot_)),
       catalog_(capacity::make_catalog(snapshot_, capacity_warnings)),
       addresses_(snapshot_, capacity_warnings),

@@ -47,8 +47,21 @@ State state_before_disruption(const Transitions& transitions, const Run& run) {
 // Verifies the task's questions, and turns the answers into verdicts with traces. A modelling gap overrides
 // an answer with `unknown`.
 void run_task(const Baseline& baseline, const Effort& effort, Task& task) {
-  const Verification verification = verify(baseline, task.scenario, task.questions, effort);
+  // Whether the pods behind a webhook recover is asked too, since other workloads' pods need them to.
+  const std::vector<ExposedWebhook> exposed = exposed_webhooks(baseline, task.scenario);
+  std::vector<Question> questions = task.questions;
+  for (const ExposedWebhook& each : exposed) questions.push_back({each.backend, Property::recovers});
+  Verification verification = verify(baseline, task.scenario, questions, effort);
   StateLoader& loader = *verification.loader;
+  std::vector<const Webhook*> failing_webhooks;
+  for (std::size_t index = 0; index < exposed.size(); ++index) {
+    const Answer& answer = verification.answers[task.questions.size() + index];
+    const Webhook* webhook = exposed[index].webhook;
+    if (answer.holds != Holds::always || exposed[index].backend->is_daemon() ||
+        !modelling_gap(loader, answer, std::span(&webhook, 1)).empty())
+      failing_webhooks.push_back(webhook);
+  }
+  verification.answers.resize(task.questions.size());
   std::vector<std::pair<const Run*, std::vector<std::pair<const ReplicaGroup*, Verdict*>>>> counterexamples;
   task.verdicts.reserve(verification.answers.size());
   for (const Answer& answer : verification.answers) {
@@ -59,7 +72,7 @@ void run_task(const Baseline& baseline, const Effort& effort, Task& task) {
         group.workload, task.scenario_name, answer.question.property, replicas, answer.holds, answer.basis});
     verdict.trace_is_shortest = answer.is_shortest;
     verdict.ends = answer.ends;
-    if (std::string gap = modelling_gap(loader, answer); !gap.empty()) {
+    if (std::string gap = modelling_gap(loader, answer, failing_webhooks); !gap.empty()) {
       verdict.holds = Holds::unknown;
       verdict.is_beyond_the_model = true;
       verdict.basis = std::move(gap);

@@ -2,7 +2,9 @@
 
 #include <absl/algorithm/container.h>
 
+#include "capacity/held_pods.h"
 #include "simulate/unplaced_load.h"
+#include "workload/webhooks.h"
 
 namespace kubestow::simulate {
 namespace {
@@ -19,10 +21,12 @@ int pods_that_may_start(const StateLayout& layout, const Participant& participan
   });
 }
 
-// Whether the group's pods belong to a Job that may fail, rather than retry, when it loses a pod.
-bool is_job_that_may_fail(const ReplicaGroup& group, const Snapshot& snapshot) {
+// Whether the group's pods belong to a Job that may fail, rather than retry, when it loses this many pods.
+bool is_job_that_may_fail(const ReplicaGroup& group, int lost, const Snapshot& snapshot) {
   return group.owner == nullptr && absl::c_any_of(snapshot.workloads, [&](const Workload& workload) {
-           return workload.may_fail_on_disruption && workload.ns == group.ns() &&
+           const bool may_run_out =
+               workload.backoff_limit && workload.status.failed + lost > *workload.backoff_limit;
+           return (may_run_out || workload.waits_for_pods_to_end) && workload.ns == group.ns() &&
                   workload.name == group.pods.front()->owner.name;
          });
 }
@@ -50,9 +54,47 @@ std::string contested_claim(StateLoader& loader, const Participant& participant)
   return "";
 }
 
+// Returns what the input shows against good news about the participant's new pods, or an empty string.
+std::string evidence_against(const StateLayout& layout, const Participant& participant,
+                             std::span<const Webhook* const> failing_webhooks) {
+  const ReplicaGroup& group = *participant.spec.group;
+  if (!group.contradiction.empty() && !group.set.outdated) return group.contradiction;
+  for (const PodPtr& pod : group.pods) {
+    if (layout.may_add_nodes() && pod->status.event && !group.set.outdated)
+      return "pod " + pod->name + ": " + capacity::blocker_of_event(*pod)->message;
+  }
+  const Pod& pod = *layout.pods[participant.slots.last - 1];
+  for (const Webhook* webhook : workload::webhooks_for(pod.ns, *pod.labels, layout.baseline.snapshot())) {
+    // AdmissionLedger follows a workload's own webhook exactly, unless that has conditions.
+    const bool is_followed = webhook->is_served_by(pod.ns, *pod.labels) && !webhook->has_conditions;
+    if (!is_followed && absl::c_linear_search(failing_webhooks, webhook))
+      return "the webhook " + webhook->name + ", which must admit its pods, may be left without a ready pod";
+  }
+  return "";
+}
+
 }  // namespace
 
-std::string modelling_gap(StateLoader& loader, const Answer& answer) {
+std::vector<ExposedWebhook> exposed_webhooks(const Baseline& baseline, const Scenario& scenario) {
+  std::vector<ExposedWebhook> exposed;
+  if (!scenario.drains() && scenario.disruption != Disruption::outage) return exposed;
+  for (const WebhookConfiguration& configuration : baseline.snapshot().webhook_configurations) {
+    for (const Webhook& webhook : configuration.webhooks) {
+      const ReplicaGroup* backend = nullptr;
+      const bool keeps_a_pod = absl::c_any_of(baseline.snapshot().pods, [&](const auto& pod) {
+        if (pod->node_name.empty() || !workload::serves(*pod, webhook)) return false;
+        backend = baseline.replica_group_of(*pod);
+        const std::optional<NodeId> node = baseline.find_node(pod->node_name);
+        return !node || !scenario.nodes.contains(*node) || (scenario.drains() && pod->is_tied_to_node());
+      });
+      if (!keeps_a_pod && backend != nullptr) exposed.push_back({&webhook, backend});
+    }
+  }
+  return exposed;
+}
+
+std::string modelling_gap(StateLoader& loader, const Answer& answer,
+                          std::span<const Webhook* const> failing_webhooks) {
   // Every gap concerns pods that are yet to be created or scheduled, so a workload without such pods has
   // none.
   const StateLayout& layout = loader.layout();
@@ -69,13 +111,17 @@ std::string modelling_gap(StateLoader& loader, const Answer& answer) {
     return "";
   }
   const ReplicaGroup& group = *participant->spec.group;
+  if (answer.holds == Holds::always && participant->slots.size() > 0) {
+    if (std::string evidence = evidence_against(layout, *participant, failing_webhooks); !evidence.empty())
+      return evidence;
+  }
   if (!group.set.pod.node_name.empty() && !group.is_daemon())
     return "its template sets nodeName, which leaves its pods to the kubelet";
   if (layout.scenario.disruption != Disruption::rollout && property != Property::survives) {
     if (group.keeps_an_old_revision())
       return "its rollout is unfinished, so a replacement may come from an earlier template";
     if (answer.holds != Holds::never && property == Property::recovers &&
-        is_job_that_may_fail(group, layout.baseline.snapshot()))
+        is_job_that_may_fail(group, pods_that_may_start(layout, *participant), layout.baseline.snapshot()))
       return "its Job may count the lost pod as a failure, or wait for it to end";
   }
   for (const std::size_t slot_class : layout.waiting_slot_classes(*participant)) {

@@ -13,6 +13,16 @@ namespace kubestow::simulate {
 // more pods off nodes, so it undermines `always` but not `never`. Only the question's own workload is
 // examined, except that all participants draw on the spare addresses. `loader` is that of the Verification,
 // and may be cleared.
-std::string modelling_gap(StateLoader& loader, const Answer& answer);
+// `failing_webhooks` are those that the scenario may leave without a ready pod for good.
+std::string modelling_gap(StateLoader& loader, const Answer& answer,
+                          std::span<const Webhook* const> failing_webhooks);
+
+// A webhook whose ready pods are all on the nodes that a scenario loses or drains. It works again only if the
+// group of those pods recovers.
+struct ExposedWebhook {
+  const Webhook* webhook;
+  const ReplicaGroup* backend;
+};
+std::vector<ExposedWebhook> exposed_webhooks(const Baseline& baseline, const Scenario& scenario);
 
 }  // namespace kubestow::simulate

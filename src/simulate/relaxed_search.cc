@@ -44,8 +44,8 @@ struct RelaxedSearch::DependencyCone {
   bool needs_terminating_pods = false;
 };
 
-// Whether the two classes share a part of the state other than nodes: a volume that is yet to be placed, or a
-// quota.
+// Whether the two classes share a part of the state other than nodes: a volume that is yet to be placed, or
+// what admission reads, which is a quota or the pods behind a webhook.
 bool RelaxedSearch::share_state(std::size_t slot_class, std::size_t other_slot_class) const {
   const schedule::Cluster& cluster = full_loader_.cluster();
   const PodId a = full_loader_.examples()[slot_class];
@@ -56,7 +56,8 @@ bool RelaxedSearch::share_state(std::size_t slot_class, std::size_t other_slot_c
        absl::c_find_first_of(cluster.state(a).claims, claims) != cluster.state(a).claims.end()))
     return true;
   return cluster.pod(a).ns == cluster.pod(b).ns &&
-         full_loader_.transitions().has_quota(full_loader_.layout().slot_classes[slot_class].participant);
+         full_loader_.transitions().may_be_refused(
+             full_loader_.layout().slot_classes[slot_class].participant);
 }
 
 // Adds to the cone each participant that a pod of this class depends on: one with a pod that conflicts with

@@ -9,27 +9,6 @@
 namespace kubestow::simulate {
 namespace {
 
-// Appends to `written` the containers that a running pod has and its template, `asked_for`, does not. A
-// webhook or operator that added a container to the running pods will add it to the next ones too.
-void adopt_injected(const std::vector<Container>& running, const std::vector<Container>& asked_for,
-                    std::vector<Container>& written) {
-  for (const Container& container : running) {
-    const auto is_it = [&](const Container& own) { return own.name == container.name; };
-    if (absl::c_none_of(asked_for, is_it) && absl::c_none_of(written, is_it)) written.push_back(container);
-  }
-}
-
-// The template that made a running pod; null if the input does not have it.
-const PodSpec* template_of(const Pod& pod, const PodSet& set, const Snapshot& snapshot) {
-  if (!set.outdated) return &set.pod.spec;
-  for (const Workload& workload : snapshot.workloads) {
-    if (!workload.topmost && workload.kind == pod.owner.kind && workload.name == pod.owner.name &&
-        workload.ns == pod.ns && !workload.sets.empty())
-      return &workload.sets[0].pod.spec;
-  }
-  return set.earlier_pod ? &set.earlier_pod->spec : nullptr;
-}
-
 // Returns a stable synthetic revision hash, for a revision whose real hash is not known.
 std::string made_up_revision(const std::string& workload, Revision revision) {
   return fmt::format("{:08x}",
@@ -56,7 +35,7 @@ std::vector<PodPtr> existing_members(const std::vector<PodPtr>& pods, const Work
 
 }  // namespace
 
-ReplicaGroup::ReplicaGroup(std::vector<PodPtr> members)
+ReplicaGroup::ReplicaGroup(std::vector<PodPtr> members, workload::NextPods& next_pods)
     : workload(members.front()->workload_name()), pods(std::move(members)) {
   const Pod& first = *pods.front();
   set.name = first.owner ? first.owner.name : first.name;
@@ -64,22 +43,20 @@ ReplicaGroup::ReplicaGroup(std::vector<PodPtr> members)
   set.controller = first.is_daemon() ? Controller::daemon_set : Controller::replica_set;
   if (first.owner.kind == "StatefulSet") set.controller = Controller::stateful_set;
   set.ordered = false;
+  for (const PodPtr& pod : pods) {
+    Pod model = *pod;
+    model.terminating = false;
+    replacements_.push_back(next_pods.replacement_for(model));
+  }
 }
 
 ReplicaGroup::ReplicaGroup(const Snapshot& snapshot, const Workload& its_owner, PodSet its_set,
                            std::vector<PodPtr> members)
     : workload(its_owner.full_name()), owner(&its_owner), set(std::move(its_set)), pods(std::move(members)) {
-  PodTemplate written = set.pod;
-  if (const PodSpec* asked_for =
-          !pods.empty() && pods.back()->stored ? template_of(*pods.back(), set, snapshot) : nullptr) {
-    adopt_injected(pods.back()->spec->containers, asked_for->containers, written.spec.containers);
-    adopt_injected(pods.back()->spec->init_containers, asked_for->init_containers,
-                   written.spec.init_containers);
-  }
   Warnings given_before;
   const workload::Admission admission(snapshot, given_before);
-  factories_.emplace_back(admission, *owner, *owner, set, written, set.revision);
-  factories_.emplace_back(admission, *owner, *owner, set, written,
+  factories_.emplace_back(admission, *owner, *owner, set, set.pod, set.revision);
+  factories_.emplace_back(admission, *owner, *owner, set, set.pod,
                           made_up_revision(workload, Revision::next));
   if (set.earlier_pod) {
     const std::string* running = pods.empty() ? nullptr : pods.back()->labels->find(set.revision_label);
@@ -111,11 +88,7 @@ const workload::PodFactory& ReplicaGroup::factory(Revision revision) const {
 }
 
 PodPtr ReplicaGroup::make(Revision revision, int ordinal) const {
-  if (owner == nullptr) {
-    Pod model = *pods[static_cast<std::size_t>(ordinal) % pods.size()];
-    model.terminating = false;
-    return workload::replacement_for(model);
-  }
+  if (owner == nullptr) return replacements_[static_cast<std::size_t>(ordinal) % pods.size()];
   std::shared_ptr<Pod> pod = factory(revision).replica(ordinal);
   if (!is_stateful()) {
     // The pod gets a name of its own, since under an existing pod's name it would also take that pod's
@@ -165,11 +138,12 @@ std::vector<ReplicaGroup> replica_groups_of(const Snapshot& snapshot) {
       if (workload.sets.size() == 1) replica_groups.back().hpa_sizes = sizes[workload.full_name()];
     }
   }
+  workload::NextPods next_pods(snapshot);
   for (const std::string& name : names) {
     std::vector<PodPtr>& pods = by_workload[name];
     // Pods that have yet to be created, such as those of a Job that has not started, are not simulated.
     std::erase_if(pods, [](const PodPtr& pod) { return pod->synthetic && pod->node_name.empty(); });
-    if (!pods.empty()) replica_groups.emplace_back(std::move(pods));
+    if (!pods.empty()) replica_groups.emplace_back(std::move(pods), next_pods);
   }
   for (std::size_t index = 0; index < replica_groups.size(); ++index) replica_groups[index].index = index;
   return replica_groups;

@@ -4,7 +4,7 @@
 #include <string>
 #include <vector>
 
-#include "workload/pod_factory.h"
+#include "workload/next_pods.h"
 
 namespace kubestow::simulate {
 
@@ -21,8 +21,8 @@ enum class Revision : std::uint8_t {
 class ReplicaGroup {
  public:
   // Makes a group without a template, for pods whose controller is a Job, is being deleted or is not in the
-  // input. Such pods are replaced by copies of themselves. `members` must not be empty.
-  explicit ReplicaGroup(std::vector<PodPtr> members);
+  // input. Each such pod is replaced by what `next_pods` makes for it. `members` must not be empty.
+  ReplicaGroup(std::vector<PodPtr> members, workload::NextPods& next_pods);
   // Makes a group whose new pods come from the template of `its_set`. `its_owner` must outlive the group.
   ReplicaGroup(const Snapshot& snapshot, const Workload& its_owner, PodSet its_set,
                std::vector<PodPtr> members);
@@ -43,7 +43,7 @@ class ReplicaGroup {
   // way, paused or held by a partition.
   [[nodiscard]] bool keeps_an_old_revision() const;
 
-  // Makes an unbound pod. It needs is_replaced(). A group without a template ignores `revision`, and copies
+  // Makes an unbound pod. It needs is_replaced(). A group without a template ignores `revision`, and replaces
   // one of its pods.
   [[nodiscard]] PodPtr make(Revision revision, int ordinal) const;
   // Makes the DaemonSet's unbound pod for the node, or returns null if the DaemonSet does not run there. It
@@ -55,11 +55,13 @@ class ReplicaGroup {
   PodSet set;
   std::vector<PodPtr> pods;    // the pods that exist, bound or not
   std::vector<int> hpa_sizes;  // minReplicas and maxReplicas of its HorizontalPodAutoscaler, if any
+  std::string contradiction;   // what the cluster reports of a pod of it, against the model; usually empty
   std::size_t index = 0;       // in Baseline::replica_groups()
 
  private:
   [[nodiscard]] const workload::PodFactory& factory(Revision revision) const;
 
+  std::vector<PodPtr> replacements_;             // without a template: parallel to `pods`
   std::vector<workload::PodFactory> factories_;  // for Revision::current, next and, if it differs, former
 };
 

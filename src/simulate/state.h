@@ -79,7 +79,8 @@ struct State {
 
 // The kinds of transition from one state to the next.
 enum class ActionKind : std::uint8_t {
-  // A controller creates a pod. This is an action of its own only where a quota may refuse the pod, and for a
+  // A controller creates a pod. This is an action of its own only where admission may refuse the pod, and for
+  // a
   // DaemonSet's surge pods. Other pods are created as part of the action that makes them wanted.
   create,
   bind,                // the scheduler binds a pending pod to a node

@@ -154,7 +154,7 @@ void StateLayout::add_daemons(Participant& participant) {
   const ReplicaGroup& group = *participant.spec.group;
   if (!scenario.rolls(participants.size())) {
     for (const PodPtr& pod : group.pods)
-      add_identity(participant, {pod}, workload::replacement_for(*pod), nullptr);
+      add_identity(participant, {pod}, workload::unbound_copy(*pod), nullptr);
     return;
   }
   absl::flat_hash_map<std::string, std::vector<PodPtr>> by_node;

@@ -32,6 +32,8 @@ class StaticProver {
     if (participant_.wanted() == 0) return always("it has no replicas");
     if (is_held_by_strategy(layout_, participant_) && participant_.spec.is_steady())
       return never("its strategy leaves old pods in place");
+    if (layout_.pods[participant_.slots.last - 1]->blocker)
+      return never("the API server refuses its new pods");
     if (!max_preemptor_priority_ && bounds_.never_schedules(index_))
       return never("the nodes cannot take all its new pods");
     const auto is_lost = [&](const Slot& slot) {
@@ -92,6 +94,7 @@ class StaticProver {
   // recovers if every pod that it loses is replaced, and the replacements are always scheduled.
   std::optional<Proof> recovers() {
     const bool outage = layout_.scenario.disruption == Disruption::outage;
+    if (is_sure_to_need_a_refused_pod()) return never("the API server refuses its replacement pods");
     if (participant_.spec.is_steady() && !max_preemptor_priority_) {
       for (const std::uint32_t slot : hit_slots()) {
         if (!group_.is_replaced() &&
@@ -154,11 +157,11 @@ class StaticProver {
     }) > 0;
   }
 
-  // Whether it is proved that every pod which the participant wants is created and finds a node. A quota
+  // Whether it is proved that every pod which the participant wants is created and finds a node. Admission
   // could refuse a pod, and a StatefulSet may wait for ever on an unready or lost one, so either rules the
   // proof out.
   bool is_always_scheduled() {
-    if (loader_.transitions().has_quota(index_) ||
+    if (loader_.transitions().may_be_refused(index_) ||
         (participant_.has_identities() && !group_.is_daemon() && has_unready_pod()))
       return false;
     // Preemption moves pods that StaticBounds takes to be fixed. The bound still holds for a pod that has at
@@ -179,6 +182,21 @@ class StaticProver {
         return false;
     }
     return bounds_.always_schedules(index_);
+  }
+
+  // Whether no pod of the participant can ever be created, and it lacks one or is sure to lose one.
+  [[nodiscard]] bool is_sure_to_need_a_refused_pod() const {
+    for (const std::uint32_t slot : participant_.slots) {
+      if (layout_.slot_class(slot).revision != Revision::existing && !layout_.pods[slot]->blocker)
+        return false;
+    }
+    if (!group_.is_replaced() || participant_.spec.has_surplus()) return false;
+    const int active = participant_.slots.count(layout_.initial_state, &Slot::active);
+    return active < participant_.wanted() ||
+           (active == participant_.wanted() && absl::c_any_of(hit_slots(), [&](std::uint32_t slot) {
+              return layout_.scenario.disruption == Disruption::outage ||
+                     workload::budgets_of(*layout_.pods[slot], layout_.baseline.snapshot()).empty();
+            }));
   }
 
   // Whether some pod of the participant would stay on a lost node for ever, and so not be replaced.

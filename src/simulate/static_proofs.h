@@ -18,9 +18,9 @@ struct Proof {
 // about the answer.
 //
 // Most proofs of `always` have one form. A run ends only when no controller has anything left to do. A
-// controller stops short of its goal only if a pod of its own stays pending, a quota refuses a pod, or it
-// waits for something that never comes. StaticBounds::always_schedules() rules out the first, and the others
-// are checked directly.
+// controller stops short of its goal only if a pod of its own stays pending, the API server refuses a pod, or
+// it waits for something that never comes. StaticBounds::always_schedules() rules out the first, and the
+// others are checked directly.
 // - A rollout completes if its pods always find room, its strategy replaces them all, and none of them is on
 //   an unreachable node.
 // - A workload recovers if its controller replaces each lost or evicted pod, and the replacements always find

@@ -40,9 +40,19 @@ class TraceEnd {
     if (layout_.scenario.drains() && verdict_.property == Property::completes)
       return describe_refused_eviction();
     if (describe_pending_pod()) return;
-    step_.message = loader_.transitions().creation_blocker(state_, participant_);
-    if (!step_.message.empty()) return say(RunBlocker::quota, "a quota refuses the next pod");
-    describe_missing_pod();
+    if (!describe_refused_pod()) describe_missing_pod();
+  }
+
+  // Returns false, and describes nothing, unless the API server refuses the participant's next pod.
+  bool describe_refused_pod() {
+    const PodBlockerPtr blocker = loader_.transitions().creation_blocker(state_, participant_);
+    if (!blocker) return false;
+    step_.message = blocker->message;
+    verdict_.blockers = {{schedule::rule_of(blocker->kind), blocker->message}};
+    const bool is_quota = blocker->kind == PodBlocker::Kind::quota;
+    say(is_quota ? RunBlocker::quota : RunBlocker::admission,
+        is_quota ? "a quota refuses the next pod" : "the API server refuses the next pod");
+    return true;
   }
 
   // Returns false, and describes nothing, if the participant has no pending pod.
@@ -97,7 +107,7 @@ class TraceEnd {
         fmt::format("the drain hangs at {}: {} may not be evicted", step_.node, layout_.pods[slot]->name));
   }
 
-  // Explains why replicas are missing although no pod is pending and no quota refuses one.
+  // Explains why replicas are missing although no pod is pending and none is refused.
   void describe_missing_pod() {
     const ReplicaGroup& group = *participant_.spec.group;
     const UpdateStrategy& update = participant_.set().update;
@@ -156,6 +166,10 @@ void describe_trace_end(StateLoader& loader, const State& state, const Participa
   if (loader.layout().scenario.drains() && verdict.property == Property::completes &&
       participant.slots.count(state, is_pending) > 0) {
     TraceEnd(loader, state, participant, verdict).describe_pending_pod();
+    verdict.trace.back().action = TraceAction::stall;
+  } else if (loader.layout().scenario.drains() && verdict.property == Property::completes &&
+             loader.transitions().creation_blocker(state, participant)) {
+    TraceEnd(loader, state, participant, verdict).describe_refused_pod();
     verdict.trace.back().action = TraceAction::stall;
   }
   TraceEnd(loader, state, participant, verdict).describe();

@@ -64,16 +64,16 @@ Transitions::Surplus Transitions::surplus(const State& state, const Participant&
 }
 
 // Creates at once all the pods that the controller wants, which saves states. A pending pod takes no room,
-// and its bind may come at any later time, so this also covers a controller that is slow to create it. Under
-// a quota the order of creation does matter, so each pod is left to a `create` action.
+// and its bind may come at any later time, so this also covers a controller that is slow to create it. Where
+// admission may refuse a pod, the order of creation does matter, so each pod is left to a `create` action.
 void Transitions::create_pods(State& state, const Participant& participant) const {
-  if (quotas_.limits(static_cast<std::size_t>(&participant - layout_.participants.data()))) return;
+  if (admission_.limits(static_cast<std::size_t>(&participant - layout_.participants.data()))) return;
   for (const std::uint32_t slot : vacancies(state, participant)) state.slots[slot] = {Phase::pending};
 }
 
-std::string Transitions::creation_blocker(const State& state, const Participant& participant) const {
+PodBlockerPtr Transitions::creation_blocker(const State& state, const Participant& participant) const {
   const std::vector<std::uint32_t> slots = vacancies(state, participant);
-  return slots.empty() ? "" : quotas_.blocker(state, slots.front());
+  return slots.empty() ? nullptr : admission_.blocker(state, slots.front());
 }
 
 std::vector<Action> Transitions::actions(const State& state) const {
@@ -95,9 +95,9 @@ std::vector<Action> Transitions::actions(const State& state) const {
     if (slot.mark == Mark::to_delete) actions.push_back({ActionKind::stop, index});
   }
   for (std::size_t participant = 0; participant < layout_.participants.size(); ++participant) {
-    if (!quotas_.limits(participant)) continue;
+    if (!admission_.limits(participant)) continue;
     const std::vector<std::uint32_t> slots = vacancies(state, layout_.participants[participant]);
-    if (!slots.empty() && quota_admits(state, slots.front()))
+    if (!slots.empty() && is_admitted(state, slots.front()))
       actions.push_back({ActionKind::create, slots.front()});
   }
   if (state.epoch > 0) add_disruption_actions(state, actions);
@@ -131,7 +131,7 @@ bool Transitions::change(State& state, const Action& action) const {
   Slot& slot = state.slots[action.slot];
   switch (action.kind) {
     case ActionKind::create:
-      if (!quota_admits(state, action.slot)) return false;
+      if (!is_admitted(state, action.slot)) return false;
       slot = {Phase::pending};
       return true;
     case ActionKind::preempt:

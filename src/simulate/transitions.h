@@ -4,7 +4,7 @@
 #include <string>
 #include <vector>
 
-#include "simulate/quota_ledger.h"
+#include "simulate/admission_ledger.h"
 #include "simulate/volume_topology.h"
 
 namespace kubestow::simulate {
@@ -18,11 +18,11 @@ namespace kubestow::simulate {
 class Transitions {
  public:
   Transitions(const StateLayout& layout, const VolumeTopology& volume_topology)
-      : layout_(layout), volume_topology_(volume_topology), quotas_(layout) {}
+      : layout_(layout), volume_topology_(volume_topology), admission_(layout) {}
   virtual ~Transitions() = default;
 
   // The state from which every run starts: the pods of the input, and the missing replicas as pending pods.
-  // Replicas that a quota may refuse are left to `create` actions.
+  // Replicas that admission may refuse are left to `create` actions.
   [[nodiscard]] State initial_state() const;
   // Lists the actions that are enabled in the state. Every pending pod gets a `bind` without a node, even if
   // it turns out to fit nowhere.
@@ -34,15 +34,15 @@ class Transitions {
   // budget that this one needs, it returns false and changes nothing.
   bool apply(State& state, const Action& action) const;
 
-  // The quota error that keeps the participant's controller from creating its next pod. Empty if the pod
-  // would be admitted, or if the controller wants none.
-  [[nodiscard]] std::string creation_blocker(const State& state, const Participant& participant) const;
+  // The API server's refusal that keeps the participant's controller from creating its next pod. Null if the
+  // pod would be admitted, or if the controller wants none.
+  [[nodiscard]] PodBlockerPtr creation_blocker(const State& state, const Participant& participant) const;
   // The eviction API's reason for refusing to evict the slot's pod; empty if it would evict it.
   [[nodiscard]] virtual std::string eviction_blocker(const State& /*state*/, std::uint32_t /*slot*/) const {
     return "";
   }
-  // Whether a ResourceQuota could refuse a pod of the participant at this index.
-  [[nodiscard]] bool has_quota(std::size_t participant) const { return quotas_.limits(participant); }
+  // Whether the API server could refuse a pod of the participant at this index.
+  [[nodiscard]] bool may_be_refused(std::size_t participant) const { return admission_.limits(participant); }
 
   // Makes deleted pods disappear at once, except on unreachable nodes, which saves states. This is sound only
   // in a search where terminating pods merely delay other pods or keep them off a node. RelaxedSearch decides
@@ -75,8 +75,8 @@ class Transitions {
     return Phase::ready;
   }
 
-  [[nodiscard]] bool quota_admits(const State& state, std::uint32_t slot) const {
-    return quotas_.blocker(state, slot).empty();
+  [[nodiscard]] bool is_admitted(const State& state, std::uint32_t slot) const {
+    return !admission_.blocker(state, slot);
   }
   // The first absent slots of the range, up to `most` of them.
   static std::vector<std::uint32_t> absent_slots(const State& state, SlotRange range, int most);
@@ -94,7 +94,7 @@ class Transitions {
 
   const StateLayout& layout_;
   const VolumeTopology& volume_topology_;
-  QuotaLedger quotas_;
+  AdmissionLedger admission_;
   bool skips_termination_ = false;
 };
 

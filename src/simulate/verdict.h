@@ -74,6 +74,7 @@ enum class RunBlocker : std::uint8_t {
   none,
   no_node,           // a pod stays pending
   quota,             // a ResourceQuota refuses a pod
+  admission,         // the API server refuses a pod for another reason
   budget,            // a PodDisruptionBudget refuses an eviction
   held_by_strategy,  // the rollout is paused, has a partition or is OnDelete
   not_replaced,      // no controller creates the missing pod

@@ -5,18 +5,15 @@
 
 #include "model/requests.h"
 #include "workload/default_spread.h"
+#include "workload/injection.h"
+#include "workload/limit_ranges.h"
+#include "workload/webhooks.h"
 
 namespace kubestow::workload {
 namespace {
 
-template <typename Visit>
-void for_each_container(PodSpec& spec, Visit visit) {
-  for (Container& container : spec.init_containers) visit(container);
-  for (Container& container : spec.containers) visit(container);
-}
-
 void default_requests(PodSpec& spec) {
-  for_each_container(spec, [](Container& container) { container.requests.fill_gaps_from(container.limits); });
+  spec.for_each_container([](Container& container) { container.requests.fill_gaps_from(container.limits); });
   if (spec.pod_limits.empty()) return;
   for (const auto& [name, quantity] : container_requests(spec)) {
     if (name == "cpu" || name == "memory") spec.pod_requests.set_if_absent(name, quantity);
@@ -32,6 +29,30 @@ void add_default_tolerations(PodSpec& spec) {
     });
     if (!covered) spec.tolerations.push_back({key, std::nullopt, TaintEffect::no_execute, true});
   }
+}
+
+void tolerate_extended_resources(PodSpec& spec) {
+  for (const auto& [name, amount] : container_requests(spec)) {
+    const Toleration toleration{name, std::nullopt, TaintEffect::no_schedule};
+    if (is_extended_resource(name) && !absl::c_linear_search(spec.tolerations, toleration))
+      spec.tolerations.push_back(toleration);
+  }
+}
+
+bool is_of_managed_cluster(const Labels& node_labels) {
+  return absl::c_any_of(node_labels, [](const Labels::Entry& entry) {
+    return entry.first.starts_with("cloud.google.com/gke-") ||
+           entry.first.starts_with("eks.amazonaws.com/") || entry.first.starts_with("alpha.eksctl.io/") ||
+           entry.first.starts_with("kubernetes.azure.com/");
+  });
+}
+
+// Returns the first entry of `required` to which the pod's nodeSelector gives another value, or null.
+const Labels::Entry* conflicting_entry(const PodSpec& spec, const Labels& required) {
+  const auto found = absl::c_find_if(required, [&](const Labels::Entry& entry) {
+    return spec.node_selector.value_or(entry.first) != entry.second;
+  });
+  return found != required.end() ? &*found : nullptr;
 }
 
 void merge_label_keys(std::optional<Selector>& selector, const std::vector<std::string>& keys, Operator op,
@@ -85,16 +106,93 @@ void apply_label_keys(PodSpec& spec, const Labels& labels) {
   }
 }
 
-PodSpec Admission::admit(PodSpec spec, const Pod& pod) const {
+AdmissionPlugins admission_plugins_of(const Snapshot& snapshot) {
+  return {
+      absl::c_any_of(snapshot.nodes, [](const auto& node) { return is_of_managed_cluster(node->labels); }) ||
+          absl::c_any_of(snapshot.groups,
+                         [](const NodeGroup& group) { return is_of_managed_cluster(group.labels); }),
+      absl::c_any_of(
+          snapshot.quotas,
+          [](const Quota& quota) { return quota.ns == "kube-system" && quota.name == "gcp-critical-pods"; }),
+      // Every cluster has the system classes, and nobody writes them into a manifest.
+      absl::c_any_of(snapshot.priority_classes,
+                     [](const PriorityClass& each) { return each.name.starts_with("system-"); })};
+}
+
+PodSpec Admission::admit(PodSpec spec, const Pod& pod, const PodSet* set) const {
   default_requests(spec);
   resolve_priority(spec, pod);
   if (!pod.stored) {
-    apply_limit_ranges(spec, pod.ns);
-    add_default_tolerations(spec);
+    apply_limit_defaults(spec, pod.ns, snapshot_);
+    if (const auto found = snapshot_.namespace_node_selectors.find(pod.ns);
+        found != snapshot_.namespace_node_selectors.end())
+      spec.node_selector.fill_gaps_from(found->second);
     apply_runtime_class(spec, pod);
+    if (set != nullptr) {
+      if (set->injection) inject(spec, *set->injection);
+      apply_recommendations(spec, set->recommendations, pod.ns, snapshot_);
+      // The API server runs its own plugins again after a webhook has changed the pod.
+      apply_limit_defaults(spec, pod.ns, snapshot_);
+    }
+    add_default_tolerations(spec);
+    if (snapshot_.admission_plugins.tolerates_extended_resources) tolerate_extended_resources(spec);
   }
   apply_label_keys(spec, *pod.labels);
   return spec;
+}
+
+PodBlockerPtr Admission::blocker_of(const Pod& pod) const {
+  if (PodBlockerPtr blocker = priority_blocker(pod)) return blocker;
+  if (PodBlockerPtr blocker = node_selector_blocker(pod)) return blocker;
+  if (PodBlockerPtr blocker = limit_blocker(pod, snapshot_)) return blocker;
+  for (const Webhook* webhook : webhooks_for(pod.ns, *pod.labels, snapshot_)) {
+    if (webhook->is_down) return webhook_blocker(*webhook);
+  }
+  return nullptr;
+}
+
+PodBlockerPtr Admission::priority_blocker(const Pod& pod) const {
+  const std::string& name = pod.spec->priority_class;
+  const AdmissionPlugins& plugins = snapshot_.admission_plugins;
+  if (name.empty()) return nullptr;
+  if (plugins.lists_priority_classes && find_priority_class(snapshot_, name) == nullptr) {
+    return make_blocker(PodBlocker::Kind::admission,
+                        fmt::format("no PriorityClass with name {} was found", name),
+                        fmt::format("create PriorityClass {}, or correct its priorityClassName", name));
+  }
+  const auto is_for_the_class = [&](const Quota& quota) {
+    return quota.ns == pod.ns && absl::c_any_of(quota.scopes.requirements, [&](const Requirement& scope) {
+             return scope.key == "PriorityClass" && scope.accepts(&name);
+           });
+  };
+  if (!plugins.limits_critical_pods || !name.starts_with("system-") ||
+      absl::c_any_of(snapshot_.quotas, is_for_the_class))
+    return nullptr;
+  return make_blocker(
+      PodBlocker::Kind::quota,
+      "insufficient quota to match these scopes: [{PriorityClass In [system-node-critical "
+      "system-cluster-critical]}]",
+      fmt::format("create a ResourceQuota in {} whose scopeSelector names the PriorityClass {}", pod.ns,
+                  name));
+}
+
+PodBlockerPtr Admission::node_selector_blocker(const Pod& pod) const {
+  const auto conflict_with = [&](const Labels& required, const std::string& object) -> PodBlockerPtr {
+    const Labels::Entry* entry = conflicting_entry(*pod.spec, required);
+    if (entry == nullptr) return nullptr;
+    return make_blocker(
+        PodBlocker::Kind::admission,
+        fmt::format("its nodeSelector conflicts with {}={} of {}", entry->first, entry->second, object),
+        fmt::format("drop {} from its nodeSelector", entry->first));
+  };
+  for (const RuntimeClass& runtime : snapshot_.runtime_classes) {
+    if (runtime.name != pod.spec->runtime_class) continue;
+    if (PodBlockerPtr blocker = conflict_with(runtime.node_selector, "RuntimeClass " + runtime.name))
+      return blocker;
+  }
+  const auto home = snapshot_.namespace_node_selectors.find(pod.ns);
+  return home != snapshot_.namespace_node_selectors.end() ? conflict_with(home->second, "Namespace " + pod.ns)
+                                                          : nullptr;
 }
 
 void Admission::add_default_spread(PodSpec& spec, const Pod& pod, const std::string& revision_label) const {
@@ -110,22 +208,14 @@ void Admission::add_default_spread(PodSpec& spec, const Pod& pod, const std::str
     spec.spread.push_back(std::move(constraint));
 }
 
-void Admission::apply_limit_ranges(PodSpec& spec, const std::string& ns) const {
-  for (const LimitRange& defaults : snapshot_.limit_ranges) {
-    if (defaults.ns != ns) continue;
-    for_each_container(spec, [&](Container& container) {
-      container.limits.fill_gaps_from(defaults.limits);
-      container.requests.fill_gaps_from(defaults.requests);
-    });
-  }
-}
-
 void Admission::resolve_priority(PodSpec& spec, const Pod& pod) const {
   if (pod.stored && (spec.priority || spec.priority_class.empty())) return;
   if (const PriorityClass* found = find_priority_class(snapshot_, spec.priority_class)) {
     spec.priority = spec.priority.value_or(found->value);
     spec.may_preempt = spec.may_preempt.value_or(found->may_preempt);
-  } else if (!spec.priority_class.empty() && !spec.priority) {
+    spec.priority_class = found->name;
+  } else if (!spec.priority_class.empty() && !spec.priority &&
+             !snapshot_.admission_plugins.lists_priority_classes) {
     warnings_.add({pod.source.file, pod.lines.find(PlacementField::priority)},
                   fmt::format("PriorityClass {} is not in the input, so priority 0 is assumed; a cluster "
                               "without it refuses the pod",

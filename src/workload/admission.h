@@ -8,6 +8,9 @@ namespace kubestow::workload {
 // have in the pod's `labels`.
 void apply_label_keys(PodSpec& spec, const Labels& labels);
 
+// Works out which optional admission plugins the cluster runs, from its nodes' labels and its system objects.
+AdmissionPlugins admission_plugins_of(const Snapshot& snapshot);
+
 // The defaulting and admission that the API server applies to a new pod or claim. The snapshot and the
 // warnings must outlive this object.
 class Admission {
@@ -17,7 +20,12 @@ class Admission {
   // Returns the spec as the API server would store it. `pod` gives the namespace, labels and source. A stored
   // pod has been admitted before, under policies that may have changed since, so it gets only the steps that
   // are safe to repeat.
-  [[nodiscard]] PodSpec admit(PodSpec spec, const Pod& pod) const;
+  // If the pod is made from the template of `set`, it also gets what webhooks add to that set's pods.
+  [[nodiscard]] PodSpec admit(PodSpec spec, const Pod& pod, const PodSet* set = nullptr) const;
+  // Returns why the API server refuses a new pod whose spec has been through admit(), or null. The amounts
+  // that quotas have left are not checked here.
+  [[nodiscard]] PodBlockerPtr blocker_of(const Pod& pod) const;
+  [[nodiscard]] const Snapshot& snapshot() const { return snapshot_; }
 
   // Adds the spread constraints of kubestow's own webhook, if the pod's namespace has opted in. Call this
   // before admit().
@@ -32,7 +40,8 @@ class Admission {
   void settle_claims(Storage& storage) const;
 
  private:
-  void apply_limit_ranges(PodSpec& spec, const std::string& ns) const;
+  [[nodiscard]] PodBlockerPtr priority_blocker(const Pod& pod) const;
+  [[nodiscard]] PodBlockerPtr node_selector_blocker(const Pod& pod) const;
   void resolve_priority(PodSpec& spec, const Pod& pod) const;
   void apply_runtime_class(PodSpec& spec, const Pod& pod) const;
   void apply_default_class(VolumeClaim& claim) const;

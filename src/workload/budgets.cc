@@ -24,6 +24,7 @@ void add_scale(const Workload* workload, BudgetCoverage& coverage) {
 }  // namespace
 
 std::optional<int> BudgetCoverage::desired_healthy(const DisruptionBudget& budget) const {
+  if (budget.sync_failure) return std::nullopt;
   if (budget.min_available && !budget.min_available->percent) return budget.min_available->value;
   if (lacks_controller) return budget.desired_healthy;
   const int expected = scale.value_or(0);

@@ -41,7 +41,7 @@ struct EvictionPolicy {
   bool budgets_protect_pending_pods = true;
   // Whether `safe-to-evict: "true"` lifts the blockers `no_controller`, `system_pod` and `local_storage`.
   bool obeys_safe_to_evict = true;
-  // Each `holds_` field says whether pods of that kind are blocked from eviction.
+  // Each `blocks_` field says whether pods of that kind are blocked from eviction.
   bool blocks_unready_pods = false;
   bool blocks_system_pods = true;
   std::optional<std::int64_t> system_pods_since;  // System pods created before this Unix time may go.
@@ -53,7 +53,6 @@ struct EvictionPolicy {
 inline constexpr EvictionPolicy kRebalancePolicy = {.obeys_safe_to_evict = false,
                                                     .blocks_unready_pods = true,
                                                     .blocks_system_pods = false,
-                                                    .blocks_local_storage = false,
                                                     .blocks_custom_controllers = false};
 
 // The policy for moving pods that cannot get an IP address. Such a pod has never run, so it has no data to

@@ -4,13 +4,9 @@
 #include <fmt/format.h>
 
 #include "workload/daemons.h"
+#include "workload/limit_ranges.h"
 
 namespace kubestow::workload {
-namespace {
-
-constexpr std::string_view kPodNameLabel = "statefulset.kubernetes.io/pod-name";
-
-}  // namespace
 
 std::optional<Selector> controller_selector_of(const PodSet& set, const Labels& labels) {
   if (set.controller != Controller::deployment && set.controller != Controller::replica_set &&
@@ -36,19 +32,23 @@ std::optional<int> ordinal_of(const Pod& pod, const std::string& set_name) {
 PodFactory::PodFactory(const Admission& admission, const Workload& owner, const Workload& top,
                        const PodSet& set, const PodTemplate& written,
                        const std::optional<std::string>& revision)
-    : stateful_(set.controller == Controller::stateful_set), claims_(written.claims) {
+    : snapshot_(&admission.snapshot()),
+      stateful_(set.controller == Controller::stateful_set),
+      claims_(written.claims) {
   for (const VolumeClaim& claim : written.ephemeral_claims)
     ephemeral_.push_back(admission.admit_future_claim(claim));
   for (const VolumeClaim& claim : set.claim_templates)
     persistent_.push_back(admission.admit_future_claim(claim));
-  Labels labels = written.labels;
+  const DryRun* dry_run = written.dry_run.get();
+  const bool has_true_pod = dry_run != nullptr && dry_run->refusal.empty();
+  Labels labels = has_true_pod ? dry_run->labels : written.labels;
   if (revision && !set.revision_label.empty()) labels.set(set.revision_label, *revision);
   model_.ns = owner.ns;
   model_.name = set.name;
   if (std::optional<Selector> selector = controller_selector_of(set, labels))
     model_.controller_selector = std::make_shared<const Selector>(std::move(*selector));
   model_.labels = std::make_shared<const Labels>(std::move(labels));
-  model_.node_name = written.node_name;
+  model_.node_name = has_true_pod ? dry_run->node_name : written.node_name;
   model_.evictability = written.evictability;
   model_.owner = {set.controller == Controller::daemon_set ? "DaemonSet" : owner.kind, owner.name};
   model_.workload = {top.kind, top.name};
@@ -56,29 +56,41 @@ PodFactory::PodFactory(const Admission& admission, const Workload& owner, const 
   model_.input_order = owner.input_order;
   model_.source = owner.source;
   model_.lines = written.lines;
-  PodSpec spec = written.spec;
+  PodSpec spec = has_true_pod ? dry_run->spec : written.spec;
   if (set.controller == Controller::daemon_set) {
     daemon_nodes_ =
-        written.node_name.empty() ? spec.required_nodes() : NodeSelector::named(written.node_name);
+        written.node_name.empty() ? written.spec.required_nodes() : NodeSelector::named(written.node_name);
     spec.node_affinity.required.reset();  // The controller replaces it with the pin to one node.
     add_daemon_tolerations(spec);
     model_.claims = claim_uses("", claims_, {});
   }
   admission.add_default_spread(spec, model_, set.revision_label);
-  model_.spec = std::make_shared<const PodSpec>(admission.admit(std::move(spec), model_));
+  model_.spec = std::make_shared<const PodSpec>(
+      admission.admit(std::move(spec), model_, has_true_pod ? nullptr : &set));
+  model_.blocker = admission.blocker_of(model_);
+  if (!model_.blocker && dry_run != nullptr && !has_true_pod && !snapshot_->overlays.admission)
+    model_.blocker = make_blocker(PodBlocker::Kind::admission, "the API server says: " + dry_run->refusal);
+  if (!model_.blocker) model_.blocker = set.reported_blocker;
+}
+
+std::shared_ptr<Pod> PodFactory::replica_named(std::string name) const {
+  auto pod = std::make_shared<Pod>(model_);
+  pod->name = std::move(name);
+  pod->claims = claim_uses(pod->name, claims_, ephemeral_);
+  return pod;
 }
 
 std::shared_ptr<Pod> PodFactory::replica(int ordinal) const {
-  auto pod = std::make_shared<Pod>(model_);
-  pod->name = fmt::format("{}-{}", model_.name, ordinal);
-  pod->claims = claim_uses(pod->name, claims_, ephemeral_);
+  std::shared_ptr<Pod> pod = replica_named(fmt::format("{}-{}", model_.name, ordinal));
   if (stateful_) give_stable_identity(*pod, ordinal);
+  // A LimitRange may refuse the pod's new claims.
+  if (!pod->blocker && !pod->claims.empty()) pod->blocker = limit_blocker(*pod, *snapshot_);
   return pod;
 }
 
 void PodFactory::give_stable_identity(Pod& pod, int ordinal) const {
   Labels labels = *pod.labels;
-  labels.set(kPodNameLabel, pod.name);
+  labels.set(label::kStatefulPodName, pod.name);
   labels.set("apps.kubernetes.io/pod-index", std::to_string(ordinal));
   pod.labels = std::make_shared<const Labels>(std::move(labels));
   PodSpec spec = *pod.spec;
@@ -91,11 +103,11 @@ void PodFactory::give_stable_identity(Pod& pod, int ordinal) const {
   }
 }
 
-PodPtr replacement_for(const Pod& deleted) {
+std::shared_ptr<Pod> unbound_copy(const Pod& deleted) {
   if (!deleted.workload || deleted.terminating) return nullptr;
   auto pod = std::make_shared<Pod>(deleted);
   if (deleted.owner.kind != "StatefulSet" && deleted.workload.kind != "StatefulSet" &&
-      !deleted.labels->contains(kPodNameLabel)) {
+      !deleted.labels->contains(label::kStatefulPodName)) {
     pod->name += "-replacement";
   }
   // A generic ephemeral volume is deleted with its pod, so the replacement gets a new claim and is not tied

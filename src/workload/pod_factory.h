@@ -26,12 +26,15 @@ class PodFactory {
 
   // Makes the pod with this ordinal. The pod is unbound, unless the template sets `nodeName`.
   [[nodiscard]] std::shared_ptr<Pod> replica(int ordinal) const;
+  // Makes a pod with this name. The set must not be a StatefulSet.
+  [[nodiscard]] std::shared_ptr<Pod> replica_named(std::string name) const;
   // Returns the template for each node's pod. The set must be a DaemonSet.
   [[nodiscard]] DaemonTemplate daemon() const { return {model_, ephemeral_, daemon_nodes_}; }
 
  private:
   void give_stable_identity(Pod& pod, int ordinal) const;
 
+  const Snapshot* snapshot_;
   bool stateful_;
   Pod model_;
   std::optional<NodeSelector> daemon_nodes_;
@@ -40,8 +43,8 @@ class PodFactory {
   std::vector<VolumeClaim> persistent_;
 };
 
-// Returns the unbound pod that a controller creates in place of a deleted one. Returns null if the pod has no
-// controller, or was terminating already.
-PodPtr replacement_for(const Pod& deleted);
+// Returns an unbound copy of a deleted pod, with the name and the claims that its replacement would have. The
+// copy has not been admitted again; NextPods does that. Returns null if no controller replaces the pod.
+std::shared_ptr<Pod> unbound_copy(const Pod& deleted);
 
 }  // namespace kubestow::workload

@@ -3,9 +3,11 @@
 #include <fmt/format.h>
 
 #include "workload/budgets.h"
+#include "workload/observations.h"
 #include "workload/quotas.h"
 #include "workload/replicas.h"
 #include "workload/unmodelled.h"
+#include "workload/webhooks.h"
 
 namespace kubestow::workload {
 namespace {
@@ -49,11 +51,7 @@ void warn_about_pending_pod(const Pod& pod, Unmodelled unmodelled,
     warn(fmt::format(" is for the scheduler {}, which is not modelled, so it is left pending",
                      pod.spec->scheduler_name));
   }
-  if (unmodelled.has_requirement()) {
-    const bool is_plural = unmodelled.requirement == UnmodelledRequirement::device_claims;
-    warn(fmt::format(" has {}; it is placed without {}", describe(unmodelled.requirement),
-                     is_plural ? "them" : "that check"));
-  }
+  if (unmodelled.has_requirement()) warn(fmt::format(" has {}", describe(unmodelled.requirement)));
   if (!pod.controller_selector && pod.spec->spread.empty() &&
       (pod.owner.kind == "ReplicaSet" || pod.owner.kind == "StatefulSet")) {
     warn(" is not in the input, so its pods lose the default spreading by owner");
@@ -95,6 +93,7 @@ void warn_about_gaps(Snapshot& snapshot) {
 
 // If `assumed` is null, no synthetic pods or nodes are added.
 Snapshot prepared(Snapshot snapshot, const AssumedClusterOptions* assumed) {
+  snapshot.admission_plugins = admission_plugins_of(snapshot);
   const Admission admission(snapshot, snapshot.warnings);
   admission.settle_claims(snapshot.storage);
   admit_written_pods(snapshot, admission);
@@ -103,12 +102,26 @@ Snapshot prepared(Snapshot snapshot, const AssumedClusterOptions* assumed) {
   for (Workload& workload : snapshot.workloads) workload.topmost = &ownership.topmost(workload) == &workload;
   ReplicaMaker replicas(snapshot, ownership, admission);
   replicas.settle_templates();
+  find_webhook_backends(snapshot);
+  for (const auto& pod : snapshot.pods) {
+    if (pod->is_only_written()) pod->blocker = admission.blocker_of(*pod);
+  }
+  measure_quotas(snapshot);
+  Warnings about_earlier_templates;
+  observe_webhooks(snapshot, ownership, Admission(snapshot, about_earlier_templates));
+  observe_creation_failures(snapshot, ownership, admission);
+  observe_pod_events(snapshot);
+  replicas.add_daemon_templates();
   if (assumed != nullptr) {
     replicas.add_missing_replicas();
     if (snapshot.nodes.empty() && snapshot.groups.empty()) assume_cluster(snapshot, *assumed);
     replicas.add_missing_daemon_pods();
   }
   apply_quotas(snapshot);
+  // A pod that is refused is on no node, even if its template names one.
+  for (const auto& pod : snapshot.pods) {
+    if (pod->blocker && !pod->node_name.empty()) pod->pinned_node = std::exchange(pod->node_name, {});
+  }
   compute_budget_status(snapshot);
   std::erase_if(snapshot.pods, [](const auto& pod) { return pod->status.finished(); });
   warn_about_gaps(snapshot);

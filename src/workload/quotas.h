@@ -15,11 +15,21 @@ QuotaUse current_use(const Quota& quota);
 QuotaUse charge_of(const Pod& pod, const Quota& quota);
 void add_charge(QuotaUse& total, const QuotaUse& charge, int times);
 
-// Returns the API server's message for refusing the pod while `used` is taken, or an empty string if the
-// quota admits the pod.
-std::string quota_blocker(const Pod& pod, const Quota& quota, const QuotaUse& used);
+// Returns why the quota refuses the pod while `used` is taken, or null if it admits the pod.
+PodBlockerPtr quota_blocker(const Pod& pod, const Quota& quota, const QuotaUse& used);
+// Returns why some quota refuses the pod at its present use, or null.
+PodBlockerPtr quota_blocker(const Pod& pod, const Snapshot& snapshot);
 
-// Works out how much of each quota is in use, and sets `quota_blocker` on the synthetic pods that it refuses.
+// Returns why the pod is refused however little of its namespace's quotas is in use, or null.
+PodBlockerPtr lasting_blocker(const Pod& pod, const Snapshot& snapshot);
+
+// Whether the pod is part of Quota::used.
+inline bool uses_quota(const Pod& pod) { return !pod.synthetic && pod.active() && !pod.blocker; }
+
+// Works out how much of each quota is in use. A pod that is written in a manifest, and is thus yet to be
+// created, gets a blocker if a quota refuses it.
+void measure_quotas(Snapshot& snapshot);
+// Admits the synthetic pods in turn, and gives a blocker to those that a quota refuses.
 void apply_quotas(Snapshot& snapshot);
 
 }  // namespace kubestow::workload

@@ -32,15 +32,17 @@ void ReplicaMaker::settle_templates() {
         if ((set.controller == Controller::stateful_set) != stateful) continue;
         set.outdated = has_new_template(workload, set);
         set.revision = revision(workload, set);
-        if (set.controller == Controller::daemon_set) {
-          snapshot_.daemons.push_back(factory_for(workload, set).daemon());
-          daemon_sets_.push_back(&set);
-        } else {
-          replicated_sets_.emplace_back(&workload, &set);
-        }
+        set.missing = missing_count(workload, set);
+        (set.controller == Controller::daemon_set ? daemon_sets_ : replicated_sets_)
+            .emplace_back(&workload, &set);
       }
     }
   }
+}
+
+void ReplicaMaker::add_daemon_templates() {
+  for (const auto& [workload, set] : daemon_sets_)
+    snapshot_.daemons.push_back(factory_for(*workload, *set).daemon());
 }
 
 void ReplicaMaker::add_missing_replicas() {
@@ -148,7 +150,7 @@ PodFactory ReplicaMaker::factory_for(const Workload& workload, const PodSet& set
 void ReplicaMaker::add_missing_daemon_pods() {
   for (std::size_t index = 0; index < daemon_sets_.size(); ++index) {
     absl::flat_hash_set<std::string> covered;
-    for (const Pod* pod : ownership_.members(*daemon_sets_[index])) {
+    for (const Pod* pod : ownership_.members(*daemon_sets_[index].second)) {
       if (!pod->status.finished()) covered.insert(pod->node_name.empty() ? pod->pinned_node : pod->node_name);
     }
     const DaemonTemplate& daemon = snapshot_.daemons[index];

@@ -14,8 +14,10 @@ class ReplicaMaker {
   ReplicaMaker(Snapshot& snapshot, Ownership& ownership, const Admission& admission)
       : snapshot_(snapshot), ownership_(ownership), admission_(admission) {}
 
-  // Works out each set's revision, and fills in the snapshot's DaemonTemplates. Call this first.
+  // Works out each set's revision, and how many pods it lacks. Call this first.
   void settle_templates();
+  // Fills in the snapshot's DaemonTemplates.
+  void add_daemon_templates();
   // Adds the missing pods of every workload except DaemonSets, and marks unwanted pending pods as
   // terminating.
   void add_missing_replicas();
@@ -40,7 +42,7 @@ class ReplicaMaker {
   const Admission& admission_;
 
   absl::flat_hash_set<std::string> names_;
-  std::vector<const PodSet*> daemon_sets_;  // parallel to the snapshot's daemons
+  std::vector<std::pair<const Workload*, const PodSet*>> daemon_sets_;  // parallel to the snapshot's daemons
   std::vector<std::pair<const Workload*, const PodSet*>> replicated_sets_;
   int added_ = 0;
 };

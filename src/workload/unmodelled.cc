@@ -14,6 +14,24 @@ bool has_in_tree_class(const VolumeClaim& claim, const Storage& storage) {
   return storage_class != nullptr && absl::c_linear_search(kProvisioners, storage_class->provisioner);
 }
 
+// Whether some node could reach the lowest limit on attached volumes, if it got every pending pod and each
+// volume counted.
+bool may_reach_attachment_limit(const Snapshot& snapshot) {
+  std::optional<int> lowest;
+  for (const auto& node : snapshot.nodes) {
+    for (const auto& [driver, most] : node->volume_limits) lowest = std::min(most, lowest.value_or(most));
+  }
+  if (!lowest) return false;
+  absl::flat_hash_map<std::string, std::int64_t> volumes;
+  for (const auto& pod : snapshot.pods) {
+    const std::size_t count =
+        pod->claims.size() + pod->spec->disks.size() + (pod->spec->mounts_in_tree_disk ? 1 : 0);
+    if (count > 0) volumes[pod->node_name] += static_cast<std::int64_t>(count);
+  }
+  const std::int64_t pending = std::exchange(volumes[""], 0);
+  return absl::c_any_of(volumes, [&](const auto& node) { return node.second + pending >= *lowest; });
+}
+
 }  // namespace
 
 std::string_view describe(UnmodelledRequirement requirement) {
@@ -37,7 +55,8 @@ UnmodelledRequirement unmodelled_field(const Pod& pod) {
   return pod.spec->mounts_in_tree_disk ? UnmodelledRequirement::in_tree_disk : UnmodelledRequirement::none;
 }
 
-UnmodelledIndex::UnmodelledIndex(const Snapshot& snapshot) : snapshot_(snapshot) {
+UnmodelledIndex::UnmodelledIndex(const Snapshot& snapshot)
+    : snapshot_(snapshot), may_reach_attachment_limit_(may_reach_attachment_limit(snapshot)) {
   const Storage& storage = snapshot.storage;
   absl::flat_hash_map<std::string_view, const Volume*> volumes;
   for (const Volume& volume : storage.volumes) volumes[volume.name] = &volume;
@@ -53,6 +72,16 @@ bool UnmodelledIndex::is_in_tree(const Pod& pod, const ClaimUse& use) const {
   const auto known = is_in_tree_by_claim_.find(pod.ns + "/" + use.name);
   if (known != is_in_tree_by_claim_.end()) return known->second;
   return use.created_from && has_in_tree_class(*use.created_from, snapshot_.storage);
+}
+
+PodBlockerPtr UnmodelledIndex::blocker_of(const Pod& pod) const {
+  const Unmodelled unmodelled = may_reach_attachment_limit_ ? of(pod) : Unmodelled{unmodelled_field(pod)};
+  if (may_reach_attachment_limit_ ? !unmodelled.has_requirement() : !unmodelled.concerns_empty_nodes())
+    return nullptr;
+  return make_blocker(
+      unmodelled.requirement == UnmodelledRequirement::device_claims ? PodBlocker::Kind::device
+                                                                     : PodBlocker::Kind::unmodelled,
+      "whether it fits is unknown, as it has " + std::string(describe(unmodelled.requirement)));
 }
 
 Unmodelled UnmodelledIndex::of(const Pod& pod) const {

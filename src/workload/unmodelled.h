@@ -41,12 +41,16 @@ class UnmodelledIndex {
   explicit UnmodelledIndex(const Snapshot& snapshot);
 
   [[nodiscard]] Unmodelled of(const Pod& pod) const;
+  // Returns the blocker of a pod that may not count as fitting, because a requirement that is not modelled
+  // could keep it off any node. Returns null for other pods.
+  [[nodiscard]] PodBlockerPtr blocker_of(const Pod& pod) const;
 
  private:
   [[nodiscard]] bool is_in_tree(const Pod& pod, const ClaimUse& use) const;
 
   const Snapshot& snapshot_;
   absl::flat_hash_map<std::string, bool> is_in_tree_by_claim_;  // by namespace/name
+  bool may_reach_attachment_limit_;
 };
 
 }  // namespace kubestow::workload

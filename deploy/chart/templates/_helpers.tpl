@@ -14,6 +14,7 @@ labels: {{ include "kubestow.selector" . }}
 {{- $scope := last . }}
 {{- $enabled := deepCopy $root.Values.modes }}
 {{- $_ := set $enabled $root.Values.provider $root.Values.modes.autoscale }}
+{{- $_ := set $enabled "askServer" (and $root.Values.askServer (or $root.Values.modes.autoscale $root.Values.modes.rebalance)) }}
 {{- range $root.Files.Get "permissions.yaml" | replace "RELEASE" $root.Release.Name | fromYaml }}
   {{- $isNeeded := false }}
   {{- range .neededBy }}{{ $isNeeded = or $isNeeded (get $enabled .) }}{{ end }}

@@ -52,6 +52,8 @@ spec:
             {{- end }}
             {{- if .Values.dryRun }}
             - --dry-run
+            {{- else if .Values.askServer }}
+            - --ask-server
             {{- end }}
             {{- if .Values.modes.webhook }}
             - --tls-cert-file=/etc/kubestow/tls/tls.crt

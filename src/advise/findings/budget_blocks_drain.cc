@@ -44,6 +44,7 @@ std::vector<Edit> budget_edits(const Finding& finding, const CheckContext& conte
 // is needed to tell.
 std::string why_none_is_allowed(const DisruptionBudget& budget, workload::BudgetCoverage coverage,
                                 const simulate::ReplicaGroup& group) {
+  if (budget.sync_failure) return "allows no eviction, as its controller reports: " + *budget.sync_failure;
   const int growth = group.hpa_sizes.empty() ? 0 : std::max(0, group.hpa_sizes.back() - group.set.wanted());
   coverage.healthy = coverage.pods + growth;
   if (coverage.scale) *coverage.scale += growth;

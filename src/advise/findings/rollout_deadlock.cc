@@ -5,6 +5,7 @@
 #include "advise/findings/kinds.h"
 #include "model/phrases.h"
 #include "simulate/transitions.h"
+#include "workload/quotas.h"
 
 namespace kubestow::advise {
 namespace {
@@ -62,7 +63,9 @@ std::vector<Finding> find_rollout_deadlock(CheckContext& context) {
   std::vector<Finding> findings;
   for (const simulate::Verdict& verdict : context.rollouts().verdicts) {
     const PodTemplateRef& pod_template = *context.template_of(verdict.workload);
+    // A pod that is refused in any case is a finding of its own.
     if (!is_deadlock(verdict, pod_template) ||
+        workload::lasting_blocker(*pod_template.example, context.snapshot()) ||
         (!findings.empty() && findings.back().workload == verdict.workload))
       continue;
     Finding& finding = findings.emplace_back(Finding{verdict.workload, pod_template.example->source});

@@ -4,6 +4,7 @@
 #include "advise/common_edits.h"
 #include "advise/eligibility.h"
 #include "advise/findings/kinds.h"
+#include "model/phrases.h"
 
 namespace kubestow::advise {
 namespace {
@@ -30,12 +31,16 @@ bool has(const schedule::Diagnosis& diagnosis, schedule::BlockerRule rule) {
                         [&](const schedule::Blocker& blocker) { return blocker.rule == rule; });
 }
 
-// Other findings cover DaemonSet pods and exhausted subnets, and a scheduling gate is there on purpose.
+// Other findings cover crowded-out DaemonSet pods and exhausted subnets. A scheduling gate is there on
+// purpose, a pod that waits for its turn has no fault of its own, and one that is not modelled may well run.
 bool is_relevant(const capacity::StuckPod& stuck) {
+  using enum schedule::BlockerRule;
   const schedule::Diagnosis& diagnosis = *stuck.diagnosis;
-  return !stuck.pod->is_daemon() && !diagnosis.blockers.empty() &&
-         !has(diagnosis, schedule::BlockerRule::gated) && !diagnosis.subnet_is_exhausted &&
-         (!diagnosis.message.empty() || has(diagnosis, schedule::BlockerRule::quota));
+  if (has(diagnosis, quota) || has(diagnosis, admission) || has(diagnosis, reported) ||
+      (stuck.pod->status.event && !stuck.pod->node_name.empty()))
+    return true;
+  return !stuck.pod->is_daemon() && !diagnosis.blockers.empty() && !has(diagnosis, gated) &&
+         !diagnosis.subnet_is_exhausted && !diagnosis.message.empty();
 }
 
 // Returns whether the workload has pods of an earlier template and a rollout that always completes. Such pods
@@ -65,7 +70,7 @@ std::vector<Finding> find_unschedulable(CheckContext& context) {
     const schedule::Diagnosis& diagnosis = *stuck.diagnosis;
     // A real cluster may well have more nodes than the assumed one, and may run the pods that this pod's
     // affinity asks for.
-    if (context.snapshot().has_assumed_nodes() &&
+    if (context.snapshot().has_assumed_nodes() && !stuck.pod->blocker &&
         (has(diagnosis, schedule::BlockerRule::affinity) ||
          !zones_where_a_new_node_helps(context.scheduler(), stuck.pod).empty())) {
       continue;
@@ -78,6 +83,11 @@ std::vector<Finding> find_unschedulable(CheckContext& context) {
                               ? "They stay pending."
                               : "They stay pending, however the node groups grow.";
     finding.advice = "kubestow explain lists remedies that it has tried.";
+    if (const PodBlockerPtr& blocker = stuck.pod->blocker;
+        blocker && blocker->kind != PodBlocker::Kind::reported) {
+      finding.consequence = "They are never created.";
+      if (!blocker->remedy.empty()) finding.advice = as_sentence(blocker->remedy);
+    }
     if (stuck.pod->owner.kind.ends_with("Job") && has_running_sibling(context, *stuck.pod)) {
       finding.severity = Severity::note;
       finding.consequence = "They wait until the Job's other pods finish.";

@@ -4,8 +4,9 @@
 #include <absl/container/flat_hash_set.h>
 #include <fmt/format.h>
 
-#include "advise/rebalance/possible_nodes.h"
 #include "advise/rebalance/spread_distance.h"
+#include "capacity/eviction_ledger.h"
+#include "schedule/possible_nodes.h"
 #include "simulate/scenario.h"
 #include "workload/eviction.h"
 
@@ -45,7 +46,10 @@ class Rebalancer {
     for (const simulate::ReplicaGroup& group : baseline.replica_groups()) {
       const bool is_job = !group.pods.empty() && group.pods.front()->owner.kind == "Job";
       if (group.is_daemon() || !group.is_replaced() || is_job || running[&group].size() < 2) continue;
-      const PodId example = cluster_.add_pod(group.make(simulate::Revision::former, group.set.first_ordinal));
+      // The example only shows the group's rules, even if the API server would refuse it.
+      auto pod = std::make_shared<Pod>(*group.make(simulate::Revision::former, group.set.first_ordinal));
+      pod->blocker.reset();
+      const PodId example = cluster_.add_pod(std::move(pod));
       if (scheduler_.would_try(example) && group.set.pod.node_name.empty())
         running_replicas_.push_back({&group, running[&group], example});
     }
@@ -84,12 +88,19 @@ class Rebalancer {
   }
 
   // Returns why the pod should not be evicted, or an empty string if it may be.
-  [[nodiscard]] std::string blocker_of(PodId id) const {
+  std::string blocker_of(PodId id) {
     const Pod& pod = cluster_.pod(id);
     const workload::Unmodelled unmodelled = cluster_.unmodelled(id);
     switch (workload::eviction_blocker(pod, unmodelled, baseline_.snapshot(), workload::kRebalancePolicy)) {
       case workload::EvictionBlocker::none:
-        return cluster_.nodes()[node_of(id)].is_unreachable() ? "a replica is on an unreachable node" : "";
+        if (cluster_.nodes()[node_of(id)].is_unreachable()) return "a replica is on an unreachable node";
+        if (const std::string reason =
+                capacity::EvictionLedger(ledger_).book(cluster_, id, *replacement_of(pod));
+            !reason.empty())
+          return fmt::format("pod {} {}", pod.name, reason);
+        return "";
+      case workload::EvictionBlocker::local_storage:
+        return "its pods keep data on their nodes, which an eviction would lose";
       case workload::EvictionBlocker::unmodelled_requirement:
         return fmt::format("a replica has {}", workload::describe(unmodelled.requirement));
       case workload::EvictionBlocker::unmodelled_scheduler:
@@ -108,15 +119,7 @@ class Rebalancer {
     }
   }
 
-  [[nodiscard]] static PodPtr replacement_of(const simulate::ReplicaGroup& group, const Pod& pod) {
-    if (group.owner == nullptr) return workload::replacement_for(pod);
-    if (group.is_stateful())
-      return group.make(simulate::Revision::former,
-                        workload::ordinal_of(pod, group.set.name).value_or(group.set.first_ordinal));
-    auto replacement = std::make_shared<Pod>(*group.make(simulate::Revision::former, 0));
-    if (replacement->claims.empty()) replacement->name = pod.name + "-replacement";
-    return replacement;
-  }
+  PodPtr replacement_of(const Pod& pod) { return cluster_.next_pods().replacement_for(pod); }
 
   // Returns every node that the replacement could get, whether it is scheduled while the old pod is still
   // terminating or afterwards. A StatefulSet creates it only afterwards. The result is empty if the
@@ -127,12 +130,12 @@ class Rebalancer {
     const NodeId from = node_of(pod);
     const PodId next = cluster_.add_pod(replacement);
     cluster_.unbind(pod);
-    schedule::NodeSet nodes = possible_nodes(scheduler_, next);
+    schedule::NodeSet nodes = schedule::possible_nodes(scheduler_, next);
     if (!nodes.empty() && !replicas.group->is_stateful()) {
       std::shared_ptr<Pod>& leaving = terminating_[cluster_.state(pod).shape];
       if (!leaving) (leaving = std::make_shared<Pod>(cluster_.pod(pod)))->terminating = true;
       cluster_.bind(cluster_.add_pod(leaving), from);
-      const schedule::NodeSet early = possible_nodes(scheduler_, next);
+      const schedule::NodeSet early = schedule::possible_nodes(scheduler_, next);
       nodes |= early;
       if (early.empty() && cluster_.has_bound_pod_below(replacement->priority()) &&
           !scheduler_.preemption(next).choices.empty())
@@ -149,7 +152,7 @@ class Rebalancer {
                                       SpreadDistance& spread, std::vector<SpreadDistance>& affected) {
     const PodId pod = replicas.pods[member];
     const NodeId from = node_of(pod);
-    CandidateMove option{member, replacement_of(*replicas.group, cluster_.pod(pod))};
+    CandidateMove option{member, replacement_of(cluster_.pod(pod))};
     const schedule::NodeSet& destinations = option.destinations =
         destinations_after_evicting(replicas, pod, option.replacement);
     bool is_first = true;
@@ -203,6 +206,7 @@ class Rebalancer {
       blocker = "not all its replicas are running";
     if (group.keeps_an_old_revision() || group.set.outdated)
       blocker = "a rollout is still to come, which will move its pods";
+    if (!group.contradiction.empty()) blocker = group.contradiction;
     std::optional<CandidateMove> best;
     std::vector<SpreadDistance> affected = affected_by(replicas);
     absl::flat_hash_set<std::vector<std::int64_t>> tried;
@@ -233,6 +237,7 @@ class Rebalancer {
   void carry_out(RunningReplicas& replicas, const CandidateMove& option) {
     const PodId pod = replicas.pods[option.member];
     const NodeId from = node_of(pod);
+    ledger_.book(cluster_, pod, *option.replacement);
     const Relocation& move =
         result_.moves.emplace_back(Relocation{cluster_.state(pod).pod, cluster_.nodes().share(from),
                                               cluster_.nodes().share(option.to), option.destinations});
@@ -252,6 +257,7 @@ class Rebalancer {
   schedule::Cluster cluster_;
   schedule::Scheduler scheduler_;
   network::AddressLedger addresses_;
+  capacity::EvictionLedger ledger_;
 
   std::vector<RunningReplicas> running_replicas_;
   absl::flat_hash_map<ShapeId, std::shared_ptr<Pod>> terminating_;

@@ -6,6 +6,7 @@
 #include "operate/autoscale/node_taints.h"
 #include "operate/autoscale/removals.h"
 #include "operate/log.h"
+#include "operate/server_answers.h"
 
 namespace kubestow::operate {
 namespace {
@@ -19,12 +20,24 @@ constexpr Metric kUnschedulable = {"unschedulable_pods", "Pods that count toward
 constexpr Metric kSubnetRoom = {"subnet_available_addresses", "Addresses that a subnet has left"};
 constexpr Metric kRescued = {"rescued_pods_total", "Pods evicted from a node that has no address for them"};
 
+std::vector<PodPtr> pods_to_evict(const ScalingDecision& decision) {
+  std::vector<PodPtr> pods;
+  if (!decision.down) return pods;
+  for (const capacity::RemovedNode& removed : decision.down->removed)
+    pods.insert(pods.end(), removed.evictions.begin(), removed.evictions.end());
+  return pods;
+}
+
 // The control loop of `--autoscale`. Each scan takes an AutoscalerSnapshot, calls decide(), and carries out
 // the decision. Drains are advanced between scans too.
 class AutoscalingLoop {
  public:
   explicit AutoscalingLoop(LeaderTerm& term)
-      : term_(term), settings_(term.settings.scaling), node_groups_(term), removals_(term, node_groups_) {}
+      : term_(term),
+        settings_(term.settings.scaling),
+        node_groups_(term),
+        removals_(term, node_groups_),
+        answers_(term) {}
 
   void run() {
     Clock::time_point next_scan;
@@ -33,9 +46,8 @@ class AutoscalingLoop {
     for (Duration pause{}; term_.pause(pause);) {
       pause = Duration(250);
       if (term_.time_allowed() == Duration::zero()) continue;
-      if (removals_.is_busy()) pause = std::chrono::seconds(1);
       try {
-        const bool is_urgent = removals_.is_busy() && removals_.evict_pods();
+        const bool is_urgent = removals_.is_busy() && removals_.watch_drains();
         if (!is_urgent && Clock::now() < next_scan) continue;
         const bool is_settled = scan();
         next_scan = Clock::now() + (is_settled ? settings_.scan_interval : std::chrono::seconds(1));
@@ -60,6 +72,7 @@ class AutoscalingLoop {
     }
     std::optional<cloud::Inventory> inventory = node_groups_.describe();
     if (!inventory) return end_scan_early();
+    answers_.forget_old();
     const Clock::time_point start = Clock::now();
     AutoscalerSnapshot scan(std::move(*inventory), term_.cache, settings_, node_memory_, unix_now());
     const Clock::duration snapshot_time = Clock::now() - start;
@@ -83,9 +96,15 @@ class AutoscalingLoop {
     term_.metrics.observe(kDecisionSeconds,
                           std::chrono::duration<double>(snapshot_time + Clock::now() - resumed).count());
 
+    // The nodes that are being removed are the quickest room to be had, so they are tried before any is
+    // bought.
+    if (!decision.up.nodes.empty() && removals_.is_busy()) {
+      removals_.abandon_all("pods are waiting for room");
+      return end_scan_early();
+    }
     node_groups_.order(scan, decision);
     recover_addresses(decision.recovery);
-    if (!scaling.may_scale_up) return end_scan_early();
+    if (!scaling.may_scale_up || answers_.refresh(pods_to_evict(decision))) return end_scan_early();
     removals_.follow(scan, decision);
     report(scan, decision, scaling);
     return true;
@@ -224,6 +243,7 @@ class AutoscalingLoop {
   const AutoscaleSettings& settings_;
   NodeGroupManager node_groups_;
   Removals removals_;
+  ServerAnswers answers_;
   std::set<std::size_t> reported_;         // hashes of what is_news() has noted in this scan
   std::set<std::size_t> reported_before_;  // the hashes from the previous scan
   NodeMemory node_memory_;

@@ -48,8 +48,11 @@ std::vector<NodeId> removal_candidates(schedule::Cluster& cluster, const Autosca
   absl::c_sort(emptiest_first);
   std::vector<NodeId> candidates;
   schedule::NodeSet taken;
-  for (const std::string& name : scaling.unneeded) {
-    if (utilization.contains(name)) taken.insert(candidates.emplace_back(cluster.nodes().find(name).value()));
+  for (const auto* names : {&scaling.draining, &scaling.unneeded}) {
+    for (const std::string& name : *names) {
+      if (utilization.contains(name))
+        taken.insert(candidates.emplace_back(cluster.nodes().find(name).value()));
+    }
   }
   const auto is_empty = [&](NodeId node) {
     return absl::c_all_of(cluster.pods_on(node),
@@ -80,17 +83,14 @@ std::vector<std::string> groups_that_span_zones(const capacity::Catalog& catalog
   return names;
 }
 
-// Removes the nodes that are being drained from the fork, and queues their pods, which need other nodes.
-void take_out(const std::set<std::string>& nodes, capacity::ClusterFork& fork, std::vector<PodId>& queue) {
-  const schedule::Cluster& cluster = fork.cluster();
-  for (const std::string& name : nodes) {
+// Takes the evicted pods off the nodes that are being drained. Their replacements may have to wait until they
+// have ended, as under anti-affinity, and must not cause a scale-up meanwhile.
+void end_evicted_pods(const std::vector<std::string>& draining, schedule::Cluster& cluster) {
+  for (const std::string& name : draining) {
     const std::optional<NodeId> node = cluster.nodes().find(name);
-    const std::optional<capacity::GroupId> group =
-        node ? fork.catalog().group_of(cluster.nodes()[*node]) : std::nullopt;
-    if (!node || !group) continue;
-    absl::c_copy_if(cluster.pods_on(*node), std::back_inserter(queue),
-                    [&](PodId pod) { return !workload::goes_with_node(cluster.pod(pod)); });
-    fork.remove(*node, *group);
+    for (const PodId pod : node ? cluster.pods_on(*node) : std::vector<PodId>{}) {
+      if (cluster.pod(pod).terminating) cluster.unbind(pod);
+    }
   }
 }
 
@@ -109,12 +109,7 @@ ScalingDecision decide(const AutoscalerSnapshot& scan, const ScalingState& scali
              absl::c_linear_search(settings.status_taints, taint.key);
     });
   }
-  // A node that is being drained counts towards its group's maximum until it is gone. take_out() removes it
-  // from the fork, which would otherwise leave room for one node too many.
-  capacity::GroupStates states = scaling.states;
-  for (const std::string& name : scaling.emptying) {
-    if (scan.members.contains(name)) --states[scan.members.at(name).group->name].headroom;
-  }
+  const capacity::GroupStates& states = scaling.states;
   capacity::apply_headroom(catalog, states);
   decision.spanning_groups = groups_that_span_zones(catalog, scan);
   capacity::ClusterFork fork(scheduler, catalog, network::AddressLedger(snapshot, decision.warnings));
@@ -124,7 +119,7 @@ ScalingDecision decide(const AutoscalerSnapshot& scan, const ScalingState& scali
 
   capacity::Outcome outcome;
   outcome.pending = schedule::enqueue_pending_pods(cluster);
-  take_out(scaling.emptying, fork, outcome.pending);
+  end_evicted_pods(scaling.draining, cluster);
   decision.recovery = advise::plan_address_recovery(fork, scan.now);
   outcome.pending.insert(outcome.pending.end(), decision.recovery.stranded.begin(),
                          decision.recovery.stranded.end());
@@ -151,7 +146,10 @@ ScalingDecision decide(const AutoscalerSnapshot& scan, const ScalingState& scali
   capacity::schedule_pending(fork, outcome, schedule::Preempt::no);
   capacity::ScaleDownOptions options{
       .candidates = removal_candidates(cluster, scan, scaling, decision.utilization),
-      .rules = settings.rules};
+      .rules = settings.rules,
+      .cordons = settings.cordons,
+      .sets_deletion_taint = true,
+      .spared_workloads = scaling.spared_workloads};
   options.rules.system_pods_since = scan.now - settings.system_pod_patience.count();
   decision.down = capacity::scale_down(fork, outcome, options);
   return decision;

@@ -14,11 +14,11 @@ struct ScalingState {
   // How many nodes each group needs to reach its minimum size, whether or not pods are pending.
   std::map<std::string, int> below_minimum;
   int most_new_nodes = 0;
-  bool may_scale_up = true;        // false while new pending pods are still arriving
-  std::set<std::string> emptying;  // nodes whose pods are being evicted, or have been
-  // The nodes that the previous scan found unneeded. Those already tainted come first, and then those that
-  // have been unneeded longest.
-  std::vector<std::string> unneeded;
+  bool may_scale_up = true;           // false while new pending pods are still arriving
+  std::vector<std::string> draining;  // the nodes that are tainted for removal
+  std::vector<std::string>
+      unneeded;  // the other nodes that the previous scan found unneeded, the longest first
+  std::set<std::string> spared_workloads;
   std::size_t round = 0;  // counts the scans, to rotate through the candidates for removal
 };
 

@@ -4,9 +4,6 @@
 
 namespace kubestow::operate {
 
-// Cluster Autoscaler's taint for a node that is being removed. kubestow uses the same key, because load
-// balancers and kube-proxy know it and stop sending traffic.
-inline constexpr const char* kDeletionTaintKey = "ToBeDeletedByClusterAutoscaler";
 // Cluster Autoscaler's soft taint for an unneeded node. kubestow only ever removes it.
 inline constexpr const char* kCandidateTaintKey = "DeletionCandidateOfClusterAutoscaler";
 

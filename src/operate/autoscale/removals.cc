@@ -11,18 +11,35 @@ namespace {
 constexpr Metric kUnneeded = {"unneeded_nodes", "Nodes whose pods would all fit elsewhere"};
 constexpr Metric kRemovedNodes = {"scaled_down_nodes_total", "Nodes removed"};
 constexpr Metric kFailedRemovals = {"failed_scale_downs_total", "Removals that were undone"};
+constexpr Metric kScaleDownBackoff = {"scale_down_backed_off",
+                                      "1 for a workload that is left alone after a failed eviction"};
 
-std::map<std::string, std::vector<PodPtr>> pods_by_node(
-    const InformerCache& cache, const std::function<bool(const std::string&)>& is_wanted) {
-  std::map<std::string, std::vector<PodPtr>> pods;
-  for (const ObservedPtr& each : cache.all("Pod")) {
-    if (!each->pod->status.finished() && is_wanted(each->pod->node_name))
-      pods[each->pod->node_name].push_back(each->pod);
+// Returns what the decision says about the drain of one node.
+control::NodeDrain::Event proof_for(const std::string& node, const AutoscalerSnapshot& scan,
+                                    const ScalingDecision& decision, const InformerCache& cache) {
+  using control::NodeDrain;
+  if (!decision.down) return NodeDrain::NotProved{"pods are waiting for room"};
+  for (const capacity::RemovedNode& removed : decision.down->removed) {
+    if (removed.node->name != node) continue;
+    if (removed.evictions.empty()) return NodeDrain::Proved{};
+    const Pod& pod = *removed.evictions.front();
+    const PodSet* set = workload::NextPods(scan.snapshot).maker_of(pod).set;
+    return NodeDrain::Proved{
+        control::evicted_pod(pod, cache.pods(pod.ns), set != nullptr ? set->min_ready_seconds : 0, scan.now)};
   }
-  return pods;
+  for (const capacity::KeptNode& kept : decision.down->kept) {
+    if (kept.node->name == node) return NodeDrain::NotProved{kept.reason, kept.waits_for_budget};
+  }
+  return NodeDrain::NotProved{"it is in use again"};
 }
 
 }  // namespace
+
+Removals::Removals(LeaderTerm& term, NodeGroupManager& node_groups)
+    : term_(term),
+      node_groups_(node_groups),
+      settings_(term.settings.scaling),
+      spared_(term, kScaleDownBackoff) {}
 
 void Removals::undo_stray_taints(const AutoscalerSnapshot& scan) {
   if (term_.settings.dry_run) return;
@@ -44,12 +61,13 @@ void Removals::abandon(const std::string& node, const std::string& cause) {
   unneeded_since_.erase(node);
   // A termination that reported failure may have happened nonetheless, so a drained node keeps its taint. If
   // the next scan shows that the node is staying, undo_stray_taints() removes the taint.
-  if (under_way_.extract(node).mapped().phase != Phase::emptied) remove_taint(term_, node, kDeletionTaintKey);
+  if (!under_way_.extract(node).mapped().is_emptied) remove_taint(term_, node, kDeletionTaintKey);
 }
 
 void Removals::abandon_all(const std::string& cause) {
+  unneeded_since_.clear();
   while (!under_way_.empty()) {
-    under_way_.begin()->second.phase = Phase::evicting;
+    under_way_.begin()->second.is_emptied = false;
     abandon(std::string(under_way_.begin()->first), cause);
   }
 }
@@ -57,7 +75,7 @@ void Removals::abandon_all(const std::string& cause) {
 bool Removals::terminate_emptied(AutoscalerSnapshot& scan) {
   bool has_changed = false;
   for (const auto& [name, removal] : std::map(under_way_)) {
-    if (removal.phase != Phase::emptied) continue;
+    if (!removal.is_emptied) continue;
     const AutoscalerSnapshot::Member& member = scan.members.at(name);
     has_changed = true;
     try {
@@ -78,15 +96,15 @@ bool Removals::terminate_emptied(AutoscalerSnapshot& scan) {
   return has_changed;
 }
 
-void Removals::describe(ScalingState& scaling) const {
+void Removals::describe(ScalingState& scaling) {
+  for (const auto& [name, removal] : under_way_) scaling.draining.push_back(name);
   std::vector<std::pair<std::int64_t, std::string>> oldest_first;
-  for (const auto& [name, since] : unneeded_since_)
-    oldest_first.emplace_back(under_way_.contains(name) ? 0 : since, name);
+  for (const auto& [name, since] : unneeded_since_) {
+    if (!under_way_.contains(name)) oldest_first.emplace_back(since, name);
+  }
   absl::c_sort(oldest_first);
   for (const auto& [since, name] : oldest_first) scaling.unneeded.push_back(name);
-  for (const auto& [name, removal] : under_way_) {
-    if (removal.phase != Phase::tainted) scaling.emptying.insert(name);
-  }
+  scaling.spared_workloads = spared_.current();
 }
 
 void Removals::follow(const AutoscalerSnapshot& scan, const ScalingDecision& decision) {
@@ -96,8 +114,12 @@ void Removals::follow(const AutoscalerSnapshot& scan, const ScalingDecision& dec
     unneeded_since_.clear();
   }
   term_.metrics.set(kUnneeded, static_cast<double>(unneeded_since_.size()));
-  check_again(scan, decision);
-  if (decision.down && node_groups_.may_scale_down(scan.now)) begin_due(scan, *decision.down);
+  // A node may look unneeded only because it is about to get the pods of a drain, which this scan has not
+  // counted.
+  const bool counts_every_pod = !awaits_placement();
+  if (report_proofs(scan, decision) && counts_every_pod && decision.down &&
+      node_groups_.may_scale_down(scan.now))
+    begin_due(scan, *decision.down);
 }
 
 void Removals::track_unneeded(const AutoscalerSnapshot& scan, const capacity::ScaleDown& down,
@@ -112,36 +134,35 @@ void Removals::track_unneeded(const AutoscalerSnapshot& scan, const capacity::Sc
   std::erase_if(logged_in_dry_run_, [&](const std::string& name) { return !unneeded_since_.contains(name); });
 }
 
-void Removals::check_again(const AutoscalerSnapshot& scan, const ScalingDecision& decision) {
+bool Removals::awaits_placement() const {
+  return absl::c_any_of(under_way_, [](const auto& entry) { return entry.second.drain.awaits_placement(); });
+}
+
+bool Removals::report_proofs(const AutoscalerSnapshot& scan, const ScalingDecision& decision) {
+  bool is_all_proved = true;
   for (const auto& [name, removal] : std::map(under_way_)) {
-    if (removal.phase != Phase::tainted) continue;
-    if (!unneeded_since_.contains(name)) {
-      std::string cause = decision.down ? "it is in use again" : "pods are waiting for room";
-      for (const capacity::KeptNode& kept : decision.down.value_or(capacity::ScaleDown{}).kept)
-        cause = kept.node->name == name ? kept.reason : cause;
-      abandon(name, cause);
-      continue;
-    }
-    // Until the schedulers have seen the taint, pods may still arrive.
-    if (Clock::now() < removal.since + settings_.delay_after_taint ||
-        !scan.members.at(name).node->has_taint(kDeletionTaintKey))
-      continue;
-    Removal& next = under_way_[name] = {Phase::evicting, Clock::now(), removal.has_pods, removal.is_ready};
-    for (const auto& pod : scan.snapshot.pods) {
-      if (pod->node_name == name) next.checked.insert(pod->uid);
-    }
+    const control::NodeDrain::Event event = proof_for(name, scan, decision, term_.cache);
+    const bool is_proved = std::holds_alternative<control::NodeDrain::Proved>(event);
+    is_all_proved = is_all_proved && is_proved;
+    // Pods may arrive until the taint is in place, and the drains take turns so that each proof sees every
+    // pod.
+    if (!is_proved || (scan.members.at(name).node->has_taint(kDeletionTaintKey) && !awaits_placement()))
+      step(name, event);
   }
+  return is_all_proved;
 }
 
 void Removals::begin_due(const AutoscalerSnapshot& scan, const capacity::ScaleDown& down) {
-  auto residents =
-      pods_by_node(term_.cache, [&](const std::string& node) { return unneeded_since_.contains(node); });
+  std::set<std::string> occupied;
+  for (const PodPtr& pod : term_.cache.pods()) {
+    if (!pod->status.finished() && !pod->is_tied_to_node()) occupied.insert(pod->node_name);
+  }
+
   for (const capacity::RemovedNode& removed : down.removed) {
     const std::string& name = removed.node->name;
     const GroupStatus& group = *scan.members.at(name).group;
     const std::int64_t unneeded_for = scan.now - unneeded_since_.at(name);
-    const bool has_pods =
-        absl::c_any_of(residents[name], [](const PodPtr& pod) { return !pod->is_tied_to_node(); });
+    const bool has_pods = occupied.contains(name);
     const auto drains = absl::c_count_if(under_way_, [](const auto& entry) { return entry.second.has_pods; });
     if (under_way_.contains(name) ||
         unneeded_for <
@@ -152,7 +173,15 @@ void Removals::begin_due(const AutoscalerSnapshot& scan, const capacity::ScaleDo
       if (!logged_in_dry_run_.insert(name).second) continue;
     } else {
       add_taint(term_, name, kDeletionTaintKey, std::to_string(scan.now));
-      under_way_[name] = {.has_pods = has_pods, .is_ready = removed.node->ready};
+      // No kubelet confirms the end of a pod on a node that is not ready or is simulated, so such pods are
+      // not waited for, unless the flag sets a time for simulated nodes.
+      const int grace =
+          settings_.termination_seconds.value_or(term_.settings.provider.name == "simulated" ? 0 : 600);
+      const control::NodeDrain::Limits limits{settings_.delay_after_taint.count(),
+                                              settings_.eviction_time.count(),
+                                              term_.settings.replacement_timeout.count(),
+                                              removed.node->ready ? grace : 0, settings_.expendable_below};
+      under_way_.emplace(name, Removal{{name, limits, unix_now()}, has_pods});
     }
     term_.announce({reference_to_node(name), "ScaleDown",
                     fmt::format("the node is to be removed: for {} s it has {}", unneeded_for,
@@ -161,59 +190,40 @@ void Removals::begin_due(const AutoscalerSnapshot& scan, const capacity::ScaleDo
   }
 }
 
-bool Removals::evict_pods() {
-  auto residents =
-      pods_by_node(term_.cache, [&](const std::string& node) { return under_way_.contains(node); });
-  std::map<std::string, std::string> failures;
+bool Removals::watch_drains() {
+  const std::vector<PodPtr> pods = term_.cache.pods();
   bool needs_scan = false;
-  for (auto& [name, removal] : under_way_) {
-    if (removal.phase == Phase::evicting) {
-      if (std::string cause = empty_node(name, removal, residents[name]); !cause.empty())
-        failures[name] = std::move(cause);
-    }
-    needs_scan =
-        needs_scan || removal.phase == Phase::emptied ||
-        (removal.phase == Phase::tainted && Clock::now() >= removal.since + settings_.delay_after_taint);
-  }
-  for (const auto& [name, cause] : failures) abandon(name, cause);
+  for (const auto& [name, removal] : std::map(under_way_))
+    needs_scan = removal.is_emptied || step(name, control::NodeDrain::PodsObserved{pods}) || needs_scan;
   return needs_scan;
 }
 
-std::string Removals::empty_node(const std::string& node, Removal& removal, const std::vector<PodPtr>& pods) {
-  const Clock::duration elapsed = Clock::now() - removal.since;
-  bool is_refused = false;
-  bool is_ending = false;
-  for (const PodPtr& pod : pods) {
-    if (pod->is_tied_to_node()) continue;
-    is_ending = true;
-    if (pod->terminating || removal.evicted.contains(pod->uid)) continue;
-    if (!removal.checked.contains(pod->uid) && pod->priority() >= settings_.expendable_below)
-      return fmt::format("pod {} has arrived since it was checked", pod->full_name());
-    const kube::ApiReply reply = evict(term_, *pod);
-    if (reply.ok()) {
-      removal.evicted.insert(pod->uid);
-      term_.announce(
-          {reference_to(*pod), "ScaleDown", "evicted, since its node " + node + " is being removed"});
-    } else if (elapsed >= settings_.eviction_time) {
-      return fmt::format("pod {} cannot be evicted: {}", pod->full_name(), reply.error_message());
+bool Removals::step(const std::string& node, const control::NodeDrain::Event& event) {
+  using control::NodeDrain;
+  Removal& removal = under_way_.at(node);
+  const NodeDrain::Command command = removal.drain.handle(event, unix_now());
+  if (const auto* failure = std::get_if<NodeDrain::Abandon>(&command)) {
+    if (failure->failed) spared_.note_failure(*failure->failed, failure->cause);
+    abandon(node, failure->cause);
+  } else if (const auto* evictions = std::get_if<NodeDrain::Evict>(&command)) {
+    for (const control::EvictedPod& pod : evictions->pods) {
+      const kube::ApiReply reply = evict(term_, pod.ns, pod.pod, pod.uid);
+      if (reply.ok())
+        term_.announce(
+            {reference_to(pod), "ScaleDown", "evicted, since its node " + node + " is being removed"});
+      step(node, NodeDrain::EvictionAnswered{pod.uid, reply.ok() ? "" : reply.error_message()});
+      if (!under_way_.contains(node)) break;
     }
-    is_refused = is_refused || !reply.ok();
+  } else if (std::holds_alternative<NodeDrain::Terminate>(command)) {
+    const bool evicts_daemons =
+        removal.has_pods ? settings_.evicts_daemons_when_occupied : settings_.evicts_daemons_when_empty;
+    for (const PodPtr& pod : term_.cache.pods()) {
+      if (pod->node_name == node && workload::is_evicted_with_node(*pod, evicts_daemons))
+        evict(term_, *pod);  // A failure is ignored.
+    }
+    return removal.is_emptied = true;
   }
-  // No kubelet confirms the end of a pod on a node that is not ready or is simulated, so such pods are not
-  // waited for, unless the flag sets a time for simulated nodes.
-  const std::chrono::seconds grace(
-      settings_.termination_seconds.value_or(term_.settings.provider.name == "simulated" ? 0 : 600));
-  if (is_refused) removal.last_refusal = Clock::now();
-  if (is_refused ||
-      (is_ending && removal.is_ready && Clock::now() < std::max(removal.since, removal.last_refusal) + grace))
-    return "";
-  const bool evicts_daemons =
-      removal.has_pods ? settings_.evicts_daemons_when_occupied : settings_.evicts_daemons_when_empty;
-  for (const PodPtr& pod : pods) {
-    if (workload::is_evicted_with_node(*pod, evicts_daemons)) evict(term_, *pod);  // A failure is ignored.
-  }
-  removal.phase = Phase::emptied;
-  return "";
+  return std::holds_alternative<NodeDrain::Prove>(command);
 }
 
 }  // namespace kubestow::operate

@@ -13,15 +13,9 @@ namespace {
 bool may_evict_for(const capacity::ClusterFork& fork, PodId pod,
                    const schedule::PreemptionCandidate& eviction) {
   const schedule::Cluster& cluster = fork.cluster();
-  if (absl::c_any_of(eviction.victims,
-                     [&](PodId victim) { return cluster.unmodelled(victim).has_requirement(); }))
-    return false;
-  if (fork.shortage(pod, eviction.node) == network::Shortage::none) return true;
-  network::AddressLedger addresses = fork.addresses();
-  for (const PodId victim : eviction.victims)
-    addresses.stop_pod(index_of(eviction.node), network::address_need(*cluster.pod(victim).spec));
-  return addresses.shortage(index_of(eviction.node), network::address_need(*cluster.pod(pod).spec)) ==
-         network::Shortage::none;
+  return absl::c_none_of(eviction.victims,
+                         [&](PodId victim) { return cluster.unmodelled(victim).has_requirement(); }) &&
+         fork.has_address_after(pod, eviction);
 }
 
 std::string explained(const schedule::Diagnosis& diagnosis) {

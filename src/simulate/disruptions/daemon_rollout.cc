@@ -68,7 +68,7 @@ class DaemonRollout final : public Transitions {
         if (!old.active()) continue;
         if (surge_ == 0 ? !is_ready(old) || busy < unavailable_ : is_ready(next))
           actions.push_back({ActionKind::stop, slot});
-        if (is_ready(old) && !next.present() && busy < surge_ && quota_admits(state, identity.next.value()))
+        if (is_ready(old) && !next.present() && busy < surge_ && is_admitted(state, identity.next.value()))
           actions.push_back({ActionKind::create, identity.next.value()});
       }
     }

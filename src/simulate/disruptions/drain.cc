@@ -47,6 +47,9 @@ class Drain final : public Transitions {
           "They are {} and {}",
           budgets[0]->name, budgets[1]->name);
     }
+    if (const auto& failure = budgets[0]->sync_failure)
+      return fmt::format("The disruption budget {} allows no eviction, as its controller reports: {}",
+                         budgets[0]->name, *failure);
     const std::optional<int> desired = coverage.desired_healthy(*budgets[0]);
     return "Cannot evict pod as it would violate the pod's disruption budget. The disruption budget " +
            budgets[0]->name +
@@ -93,7 +96,9 @@ class Drain final : public Transitions {
       Slot& slot = state.slots[index];
       if (slot.mark == Mark::eviction_requested) slot.mark = Mark::eviction_blocked;
       if (!slot.running() || layout().pods[index]->is_daemon()) continue;
-      if (upgrades() ? index_of(slot.node) + 1 == state.epoch : layout().is_disrupted(slot.node, state))
+      // The last epoch of an upgrade drains nothing, although an added node has its index.
+      if (upgrades() ? index_of(slot.node) + 1 == state.epoch && has_next_epoch(state)
+                     : layout().is_disrupted(slot.node, state))
         slot.mark = Mark::eviction_requested;
     }
   }

@@ -1,14 +1,14 @@
-#include "advise/rebalance/possible_nodes.h"
+#include "schedule/possible_nodes.h"
 
 #include <absl/algorithm/container.h>
 
-namespace kubestow::advise {
+namespace kubestow::schedule {
 
-schedule::NodeSet possible_nodes(schedule::Scheduler& scheduler, PodId pod) {
+NodeSet possible_nodes(Scheduler& scheduler, PodId pod) {
   if (!scheduler.would_try(pod)) return {};
-  schedule::NodeSet feasible = scheduler.filters(pod).feasible();
+  NodeSet feasible = scheduler.filters(pod).feasible();
   if (feasible.empty()) return feasible;
-  schedule::Ranking& ranking = scheduler.ranking(pod);
+  Ranking& ranking = scheduler.ranking(pod);
   const int window =
       scheduler.incoming(pod).profile.nodes_to_score(scheduler.cluster().nodes().present().size());
   const int count = feasible.size();
@@ -17,7 +17,7 @@ schedule::NodeSet possible_nodes(schedule::Scheduler& scheduler, PodId pod) {
   // them, and the node cannot win. Scores are normalised within the window, so only rivals that are no worse
   // by any rule are counted: normalising over fewer nodes can only widen their lead. This assumes that the
   // raw scores do not depend on the window.
-  const schedule::Ranking::RatedClasses& rated = ranking.by_rule_total(feasible);
+  const Ranking::RatedClasses& rated = ranking.by_rule_total(feasible);
   for (const auto& loser : rated) {
     std::vector<int> rivals;
     for (const auto& winner : rated) {
@@ -36,4 +36,4 @@ schedule::NodeSet possible_nodes(schedule::Scheduler& scheduler, PodId pod) {
   return feasible;
 }
 
-}  // namespace kubestow::advise
+}  // namespace kubestow::schedule

@@ -1,0 +1,90 @@
+#pragma once
+
+#include <optional>
+#include <variant>
+
+#include "control/replacement.h"
+
+namespace kubestow::control {
+
+// The drain of one node that has been tainted for removal, as a state machine. It evicts one pod at a time,
+// each on a fresh proof that all the remaining pods will be replaced elsewhere. The next eviction waits until
+// the previous replacement is bound, and until it is available if both are of one workload. If anything goes
+// wrong, the drain is abandoned, so that the node's room is there again and no node has to be bought.
+class NodeDrain {
+ public:
+  // All times are in seconds.
+  struct Limits {
+    std::int64_t delay_after_taint = 0;    // for the schedulers to see the taint
+    std::int64_t eviction_time = 0;        // for a disruption budget to allow the next eviction
+    std::int64_t replacement_timeout = 0;  // see find_replacement()
+    std::int64_t termination_grace = 0;    // for the evicted pods to end
+    int expendable_below = 0;              // Pods of a lower priority are evicted last, and without proof.
+  };
+
+  // The events.
+  // The pods of the whole cluster.
+  struct PodsObserved {
+    std::span<const PodPtr> pods;
+  };
+  // A scan has proved that the node can go. `next` is the first pod of the proved order, if any is left.
+  struct Proved {
+    std::optional<EvictedPod> next;
+  };
+  // A scan has not. `may_pass` is set if the reason is a budget, whose status lags behind the pods.
+  struct NotProved {
+    std::string reason;
+    bool may_pass = false;
+  };
+  // The API server's answer to one eviction of an Evict command.
+  struct EvictionAnswered {
+    std::string uid;
+    std::string error;  // empty if the eviction was accepted
+  };
+  using Event = std::variant<PodsObserved, Proved, NotProved, EvictionAnswered>;
+
+  // The commands.
+  struct Wait {};
+  // Scan the cluster now, and answer with Proved or NotProved.
+  struct Prove {};
+  struct Evict {
+    std::vector<EvictedPod> pods;
+  };
+  struct Terminate {};
+  struct Abandon {
+    std::string cause;
+    std::optional<EvictedPod> failed;  // the eviction that is to blame, if one is
+  };
+  using Command = std::variant<Wait, Prove, Evict, Terminate, Abandon>;
+
+  NodeDrain(std::string node, const Limits& limits, std::int64_t now);
+
+  Command handle(const Event& event, std::int64_t now);
+
+  // Whether a replacement is yet to be bound, so that no proof counts the room that it will take.
+  [[nodiscard]] bool awaits_placement() const { return awaits_placement_; }
+
+ private:
+  Command on(const PodsObserved& event, std::int64_t now);
+  Command on(const Proved& event, std::int64_t now);
+  Command on(const NotProved& event, std::int64_t now);
+  Command on(const EvictionAnswered& event, std::int64_t now);
+  // Drops the evictions whose replacements are available. Returns a command if one has failed.
+  std::optional<Abandon> follow_replacements(std::span<const PodPtr> pods, std::int64_t now);
+  void note_evicted(const EvictedPod& pod, std::int64_t now);
+
+  std::string node_;
+  Limits limits_;
+  std::int64_t earliest_proof_;
+  std::int64_t next_proof_;     // when to ask for a scan again
+  std::int64_t last_progress_;  // the latest eviction, or the latest replacement to become available
+  std::int64_t last_eviction_;
+  bool has_been_proved_ = false;
+  bool awaits_placement_ = false;
+  std::vector<PodPtr> remaining_;       // the pods that have yet to be evicted
+  std::vector<EvictedPod> attempts_;    // those of the latest Evict command that are not known to be evicted
+  std::vector<EvictedPod> unreplaced_;  // evicted, and without an available replacement so far
+  std::set<std::string> evicted_;       // UIDs
+};
+
+}  // namespace kubestow::control
