@@ -18,9 +18,10 @@ LOOPBACK = urllib.request.build_opener(urllib.request.ProxyHandler({}))
 
 
 def chart_values(*features: str) -> list[str]:
-    """Helm's flags for just these modes, and a provider if one is among them."""
+    """Helm's flags for just these modes, and for a provider and askServer if they are among them."""
     modes = [f"--set=modes.{mode}={json.dumps(mode in features)}" for mode in MODES]
-    return modes + [f"--set=provider={each}" for each in features if each not in MODES]
+    others = [each for each in features if each not in MODES]
+    return modes + ["--set=askServer=true" if each == "askServer" else f"--set=provider={each}" for each in others]
 
 
 def render_chart(*flags: str) -> str:

@@ -17,7 +17,7 @@ from pathlib import Path
 
 FOLDER = Path(__file__).parents[1] / "tests/system"
 # These start first, so that no process is left alone with a long module at the end.
-LONGEST = ["test_scale_down", "test_fixes", "test_decisions", "test_scale_up", "test_scaling_faults", "test_plans"]
+LONGEST = ["test_safe_evictions", "test_scale_down", "test_fixes", "test_decisions", "test_scale_up", "test_scaling_faults"]
 # Their Leases last a few seconds, and would be lost to a busy processor.
 ALONE = ["test_faults"]
 

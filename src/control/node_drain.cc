@@ -25,6 +25,7 @@ NodeDrain::Command NodeDrain::handle(const Event& event, std::int64_t now) {
 
 void NodeDrain::note_evicted(const EvictedPod& pod, std::int64_t now) {
   evicted_.insert(pod.uid);
+  first_attempt_.reset();
   last_progress_ = last_eviction_ = next_proof_ = now;
   if (pod.owner.empty()) return;
   unreplaced_.push_back(pod);
@@ -62,8 +63,11 @@ NodeDrain::Command NodeDrain::on(const PodsObserved& event, std::int64_t now) {
   });
   if (std::optional<Abandon> failure = follow_replacements(event.pods, now)) return std::move(*failure);
   remaining_.clear();
+  starting_owners_.clear();
   bool is_ending = false;
   for (const PodPtr& pod : event.pods) {
+    if (pod->active() && !pod->status.ready && now <= pod->created.value_or(0) + limits_.replacement_timeout)
+      starting_owners_.insert(pod->ns + "/" + pod->owner.kind + "/" + pod->owner.name);
     if (pod->node_name != node_ || pod->is_tied_to_node() || pod->status.finished()) continue;
     is_ending = true;
     if (!pod->terminating && !evicted_.contains(pod->uid)) remaining_.push_back(pod);
@@ -85,6 +89,10 @@ NodeDrain::Command NodeDrain::on(const Proved& event, std::int64_t now) {
   if (event.next) {
     const auto is_sibling = [&](const EvictedPod& each) { return each.workload == event.next->workload; };
     if (evicted_.contains(event.next->uid) || absl::c_any_of(unreplaced_, is_sibling)) return Wait{};
+    // The workload may be one short already, as after a move by the rebalancer or by the previous leader.
+    if (event.next->was_ready && starting_owners_.contains(event.next->ns + "/" + event.next->owner) &&
+        now <= last_progress_ + limits_.replacement_timeout)
+      return Wait{};
     pods.push_back(*event.next);
   } else {
     for (const PodPtr& pod : remaining_) {
@@ -94,6 +102,7 @@ NodeDrain::Command NodeDrain::on(const Proved& event, std::int64_t now) {
   }
   if (pods.empty()) return Wait{};
   attempts_ = pods;
+  first_attempt_ = first_attempt_.value_or(now);
   return Evict{std::move(pods)};
 }
 
@@ -111,7 +120,7 @@ NodeDrain::Command NodeDrain::on(const EvictionAnswered& event, std::int64_t now
   if (event.error.empty()) {
     note_evicted(*attempt, now);
     attempts_.erase(attempt);
-  } else if (now >= last_progress_ + limits_.eviction_time) {
+  } else if (now >= first_attempt_.value_or(now) + limits_.eviction_time) {
     return Abandon{"pod " + attempt->ns + "/" + attempt->pod + " cannot be evicted: " + event.error,
                    *attempt};
   }

@@ -79,9 +79,11 @@ class NodeDrain {
   std::int64_t next_proof_;     // when to ask for a scan again
   std::int64_t last_progress_;  // the latest eviction, or the latest replacement to become available
   std::int64_t last_eviction_;
+  std::optional<std::int64_t> first_attempt_;  // of an eviction that has yet to be accepted
   bool has_been_proved_ = false;
   bool awaits_placement_ = false;
-  std::vector<PodPtr> remaining_;       // the pods that have yet to be evicted
+  std::vector<PodPtr> remaining_;          // the pods that have yet to be evicted
+  std::set<std::string> starting_owners_;  // namespace/Kind/name of the owners that have a new, unready pod
   std::vector<EvictedPod> attempts_;    // those of the latest Evict command that are not known to be evicted
   std::vector<EvictedPod> unreplaced_;  // evicted, and without an available replacement so far
   std::set<std::string> evicted_;       // UIDs

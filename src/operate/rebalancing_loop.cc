@@ -93,6 +93,9 @@ class RebalancingLoop {
     is_stopped_ = false;
     answers_.forget_old();
     const Snapshot snapshot = observe();
+    // A drain moves pods too, and neither loop could count on where the other's replacements land.
+    if (absl::c_any_of(snapshot.nodes, [](const auto& node) { return node->has_taint(kDeletionTaintKey); }))
+      return false;
     std::erase_if(resting_, [](const auto& entry) { return entry.second <= Clock::now(); });
     const absl::flat_hash_set<std::string> unsettled = unsettled_workloads(snapshot, unix_now());
     const simulate::Baseline baseline(snapshot);

@@ -8,6 +8,11 @@
 namespace kubestow::report {
 namespace {
 
+// Such a pod has no fault of its own, so it is listed after the causes, and gets no advice.
+bool waits_its_turn(const capacity::StuckPod& stuck) {
+  return stuck.pod->blocker && stuck.pod->blocker->kind == PodBlocker::Kind::order;
+}
+
 void add_advice(std::vector<Line>& rows, const advise::Advice& advice) {
   rows.push_back({{"new node", Tone::faint}, {advice.new_node_helps ? "would help" : "would not help"}});
   for (const advise::Remedy& remedy : advice.remedies) {
@@ -36,7 +41,9 @@ std::vector<StuckGroup> group_stuck_pods(const std::vector<capacity::StuckPod>& 
   std::vector<StuckGroup> groups;
   groups.reserve(by_rules.size());
   for (auto& [key, group] : by_rules) groups.push_back(std::move(group));
-  absl::c_stable_sort(groups, [](const StuckGroup& a, const StuckGroup& b) { return a.pods > b.pods; });
+  absl::c_stable_sort(groups, [](const StuckGroup& a, const StuckGroup& b) {
+    return std::pair(waits_its_turn(*a.example), b.pods) < std::pair(waits_its_turn(*b.example), a.pods);
+  });
   return groups;
 }
 
@@ -71,7 +78,7 @@ void write_stuck_pods(Page& page, const std::vector<capacity::StuckPod>& stuck,
       rows.push_back({{"scheduler", Tone::faint}, {diagnosis.message, Tone::faint}});
     if (rows.empty())
       rows.push_back({{"scheduler", Tone::faint}, {"it is left to " + pod.spec->scheduler_name}});
-    if (given != nullptr) add_advice(rows, *given);
+    if (given != nullptr && !waits_its_turn(*group.example)) add_advice(rows, *given);
     page.table(rows, 1);
   }
   page.note_omitted(groups.size(), "stuck workload");

@@ -75,7 +75,8 @@ void write_trace(Page& page, const simulate::Verdict& verdict) {
   std::vector<Line> reasons = blocker_rows(verdict.blockers);
   for (const simulate::TraceStep& step : trace) {
     const bool by_scheduler = verdict.run_blocker == simulate::RunBlocker::no_node || &step != &trace.back();
-    if (!step.message.empty())
+    // A refusal by admission is a blocker already.
+    if (!step.message.empty() && step.message != schedule::details_of(verdict.blockers))
       reasons.push_back(
           {{by_scheduler ? "scheduler" : "API server", Tone::faint}, {step.message, Tone::faint}});
   }

@@ -92,6 +92,16 @@ std::string budget(const std::string& app, const std::string& limit) {
                 fmt::format("spec: {{{}, selector: {{matchLabels: {{app: {}}}}}}}", limit, app));
 }
 
+std::string webhook(const std::string& name, const std::string& fields) {
+  return object("v1", "Service", "name: " + name, "spec: {selector: {app: " + name + "}}") +
+         object("admissionregistration.k8s.io/v1", "ValidatingWebhookConfiguration", "name: " + name,
+                fmt::format("webhooks: [{{name: {0}.example.com, clientConfig: {{service: {{namespace: "
+                            "default, name: {0}}}}}, "
+                            "rules: [{{apiGroups: [''], apiVersions: [v1], operations: [CREATE], resources: "
+                            "[pods]}}], {1}}}]",
+                            name, fields));
+}
+
 std::string replaced(std::string text, const std::string& from, const std::string& to) {
   return text.replace(text.find(from), from.size(), to);
 }

@@ -45,6 +45,9 @@ std::string three_zones(const NodeSpec& details = {});
 std::string running(const std::string& app, const std::string& nodes, const std::string& cpu = "1",
                     const std::string& spec = "");
 std::string budget(const std::string& app, const std::string& limit);
+// A ValidatingWebhookConfiguration for all pods that fails closed, and its Service, which selects app:
+// <name>.
+std::string webhook(const std::string& name, const std::string& fields = "");
 // With the first `from` replaced, which must be there.
 std::string replaced(std::string text, const std::string& from, const std::string& to);
 

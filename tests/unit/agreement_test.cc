@@ -49,7 +49,7 @@ TEST(Agreement, NoCommandGivesGoodNewsAboutAPodThatIsNotModelled) {
     EXPECT_THAT(advise::rebalance(baseline).left.at(0).reason, HasSubstr(words));
     EXPECT_THAT(reasons_to_keep(input), Contains(HasSubstr(words)));
     EXPECT_THAT(load(input + stored("r", "")).warnings.messages(),
-                Contains(testing::AllOf(HasSubstr(words), HasSubstr("it is placed without"))));
+                Contains(testing::AllOf(HasSubstr(words), HasSubstr("Deployment/default/web has"))));
   }
 }
 

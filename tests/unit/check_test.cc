@@ -165,6 +165,16 @@ std::vector<Row> rows_on_behaviour() {
       {"subnet-exhausted", subnet(0) + web("", 1),
        "error: 1 of its pods get no address: a new node of g gets no more addresses from subnet s",
        subnet(100) + web("", 1)},
+      {"replacement-refused",
+       three_zones() + web("", 2) + running("web", "ab") +
+           object("v1", "ResourceQuota", "name: q", "spec: {hard: {limits.cpu: 9}}"),
+       "error: its next pod would be refused: failed quota: q: must specify limits.cpu for: main",
+       three_zones() + web("", 2) + running("web", "ab") +
+           object("v1", "ResourceQuota", "name: q", "spec: {hard: {cpu: 9}}")},
+      {"webhook-blocks-itself", web("", 2) + webhook("web"), "warning: it serves the webhook web.example.com",
+       web("", 2) +
+           webhook("web",
+                   "objectSelector: {matchExpressions: [{key: app, operator: NotIn, values: [web]}]}")},
       {"daemonset-no-room", three_zones() + pod("big", "4", "nodeName: b") + daemon_set("logs", "1"),
        "warning: its pod does not fit on b",
        three_zones() + pod("big", "4", "nodeName: b") +

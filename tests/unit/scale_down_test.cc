@@ -98,17 +98,14 @@ TEST(ScaleDown, KeepsDeclaredSpreadEvenWhenAZoneWouldVanish) {
   }
 }
 
-TEST(ScaleDown, KeepsANodeWhoseDrainWouldWaitForItself) {
+TEST(ScaleDown, KeepsANodeWhosePodsCanOnlyMoveTogether) {
   const std::string together =
       "nodeName: n1, affinity: {podAffinity: {requiredDuringSchedulingIgnoredDuringExecution: "
       "[{topologyKey: kubernetes.io/hostname, labelSelector: {matchLabels: {app: web}}}]}}";
   const std::string input =
       member("n1") + node("spare", "a") + pod("p", "1", together, kOwned) + pod("q", "1", together, kOwned);
-  EXPECT_THAT(removed(Planned(input, kScaleDown)), ElementsAre("n1"));
-  const Planned guarded(
-      input + object("policy/v1", "PodDisruptionBudget", "name: b", "spec: {minAvailable: 1, selector: {}}"),
-      kScaleDown);
-  EXPECT_THAT(reasons(guarded), Contains(HasSubstr("the budget b would wait")));
+  EXPECT_THAT(reasons(Planned(input, kScaleDown)),
+              Contains(HasSubstr("pod default/p fits no other node: affinity")));
 }
 
 TEST(ScaleDown, RoomThatItFreesInAGroupServesPendingPods) {

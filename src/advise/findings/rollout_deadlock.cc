@@ -4,6 +4,7 @@
 #include "advise/common_edits.h"
 #include "advise/findings/kinds.h"
 #include "model/phrases.h"
+#include "model/requests.h"
 #include "simulate/transitions.h"
 #include "workload/quotas.h"
 
@@ -23,6 +24,13 @@ std::vector<Edit> edits_against_deadlock(const CheckContext& context, const std:
   return edits;
 }
 
+bool lacks_resources(const simulate::Verdict& verdict) {
+  return absl::c_any_of(verdict.blockers, [](const schedule::Blocker& blocker) {
+    return blocker.rule == schedule::BlockerRule::resources ||
+           blocker.rule == schedule::BlockerRule::pod_limit;
+  });
+}
+
 // Returns whether the verdict's trace is a rollout that stalls for lack of a node or of quota. Replicas that
 // are pending before the rollout begins are left to the unschedulable finding. Mere lack of room for a
 // HorizontalPodAutoscaler's maximum does not count either, but a rule that caps the workload below that
@@ -37,11 +45,7 @@ bool is_deadlock(const simulate::Verdict& verdict, const PodTemplateRef& pod_tem
   const int running = absl::c_accumulate((begins - 1)->after.zones, 0,
                                          [](int sum, const auto& zone) { return sum + zone.second; });
   const bool is_capped = verdict.replicas > pod_template.set->wanted() && !pod_template.group->is_daemon() &&
-                         pod_template.owner->sets.size() == 1 &&
-                         absl::c_none_of(verdict.blockers, [](const schedule::Blocker& blocker) {
-                           return blocker.rule == schedule::BlockerRule::resources ||
-                                  blocker.rule == schedule::BlockerRule::pod_limit;
-                         });
+                         pod_template.owner->sets.size() == 1 && !lacks_resources(verdict);
   return (running >= verdict.replicas ||
           (is_capped && verdict.run_blocker == simulate::RunBlocker::no_node)) &&
          (verdict.run_blocker == simulate::RunBlocker::no_node ||
@@ -81,6 +85,14 @@ std::vector<Finding> find_rollout_deadlock(CheckContext& context) {
     finding.consequence =
         "The new version never finishes rolling out, and nothing will free the room that it waits for.";
     finding.advice = advice_for(pod_template, verdict.replicas);
+    if (!pod_template.set->recommendations.empty() && lacks_resources(verdict)) {
+      const ResourceList requests = pod_requests(*pod_template.example->spec);
+      finding.advice = fmt::format(
+          "Its VerticalPodAutoscaler makes a new pod request {} cpu and {} memory; set maxAllowed to what a "
+          "node has room for.",
+          to_text(requests.value_or("cpu")),
+          readable_amount("memory", requests.value_or("memory").in_units()));
+    }
     finding.verdict = verdict;
     finding.edits = edits_against_deadlock(context, verdict.workload);
   }
