@@ -71,12 +71,16 @@ bool lacks_address(const capacity::StuckPod& stuck) {
   });
 }
 
-// Adds the blockers that keep a pod pending even when node groups grow: a lack of addresses, and a group's
-// size limit. If the advice has no blocker yet, the first one is added whatever its rule.
+// Adds the blockers that keep a pod pending even when node groups grow: a lack of addresses, a group's
+// size limit, and the autoscaler's own report. If the advice has no blocker yet, the first one is added
+// whatever its rule.
 void add_blockers_on_new_nodes(const schedule::Diagnosis& after_growth, Advice& advice) {
   for (const schedule::Blocker& blocker : after_growth.blockers) {
     if (blocker.rule == schedule::BlockerRule::addresses ||
-        blocker.rule == schedule::BlockerRule::group_limit || advice.blockers.empty())
+        blocker.rule == schedule::BlockerRule::group_limit ||
+        (blocker.rule == schedule::BlockerRule::reported && !advice.blockers.empty() &&
+         advice.blockers.back().rule != blocker.rule) ||
+        advice.blockers.empty())
       advice.blockers.push_back(blocker);
   }
 }

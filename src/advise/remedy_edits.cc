@@ -191,9 +191,15 @@ class Proposer {
   }
 
   void for_node_selector() {
-    for (const auto& [key, value] : pod_.spec->node_selector)
-      on_spec(EditScope::drops_a_rule, fmt::format("drop {}={} from its nodeSelector", key, value),
+    const auto& by_namespace = cluster_.snapshot().namespace_node_selectors;
+    const auto home = by_namespace.find(pod_.ns);
+    for (const auto& [key, value] : pod_.spec->node_selector) {
+      const std::string place = home != by_namespace.end() && home->second.contains(key)
+                                    ? "the node-selector annotation of Namespace " + pod_.ns
+                                    : "its nodeSelector";
+      on_spec(EditScope::drops_a_rule, fmt::format("drop {}={} from {}", key, value, place),
               [dropped = key](Json& spec) { spec["nodeSelector"].erase(dropped); });
+    }
     if (pod_.spec->node_affinity.required)
       on_spec(EditScope::loosens_a_rule, "make its node affinity preferred", [](Json& spec) {
         erase_and_prune(spec, Json::json_pointer("/affinity/nodeAffinity") / kRequiredTerms);

@@ -39,8 +39,11 @@ std::string EvictionLedger::book(schedule::Cluster& cluster, PodId pod, const Po
   const Pod& evicted = cluster.pod(pod);
   const workload::NextPods::Maker maker = next_pods.maker_of(evicted);
   if (std::string reason = job_blocker(evicted, maker); !reason.empty()) return reason;
-  for (const Webhook* webhook : workload::own_webhooks(replacement, cluster.snapshot())) {
-    if (is_last_to_serve(cluster, pod, *webhook))
+  for (const Webhook* webhook :
+       workload::webhooks_for(replacement.ns, *replacement.labels, cluster.snapshot())) {
+    if (webhook->is_down && webhook->has_conditions)
+      return fmt::format("may not be replaced, as the webhook {} has no ready pod", webhook->name);
+    if (workload::serves(evicted, *webhook) && is_last_to_serve(cluster, pod, *webhook))
       return fmt::format("is the last to serve the webhook {}, which must admit its replacement",
                          webhook->name);
   }

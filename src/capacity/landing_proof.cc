@@ -44,9 +44,9 @@ class LandingProver {
     addresses_ = &fork.addresses();
     if (is_proved_by_counting(next)) return true;
     unproved_ = std::max(unproved_, next);
-    const auto [pod, replacement] = evictions_[next];
+    const PodId replacement = evictions_[next].replacement;
     const absl::Cleanup undo = [&, start = cluster_.checkpoint()] { cluster_.rollback(start); };
-    cluster_.unbind(pod);
+    cluster_.unbind(evictions_[next].pod);
     const schedule::NodeSet nodes = schedule::possible_nodes(scheduler_, replacement);
     return !nodes.empty() && !nodes.find_first([&](NodeId node) {
       ClusterFork landed = fork.branch();

@@ -154,6 +154,9 @@ class ScaleDownPlanner {
     for (const PodId id : displaced_from(node)) {
       const Pod& pod = cluster_.pod(id);
       std::string blocker = describe_eviction_blocker(cluster_, id, options_.rules);
+      if (const std::string* report = cluster_.next_pods().report_on_sibling(pod);
+          report != nullptr && !pod.node_name.empty())
+        blocker = "belongs to a workload that has a pod which cannot start: " + *report;
       if (starved_.contains(id)) blocker = "is waiting for an address";
       if (!options_.spared_workloads.empty() && options_.spared_workloads.contains(pod.workload_name()))
         blocker = "belongs to a workload that is left alone after a failed eviction";

@@ -29,8 +29,9 @@ std::string dry_runs_for(const std::vector<std::pair<std::string, std::string>>&
       const std::string kind = object.value("kind", "");
       if (!manifest::is_built_in_workload(manifest::ObjectType(version, kind).group, kind)) continue;
       try {
-        const Json ns = object.value("/metadata/namespace"_json_pointer, Json());
-        answers.add_dry_run(kind, ns.is_string() && ns != "" ? ns.get<std::string>() : options.ns, object);
+        const Json stated = object.value("/metadata/namespace"_json_pointer, Json());
+        const std::string ns = stated.is_string() ? stated.get<std::string>() : "";
+        answers.add_dry_run(kind, ns.empty() ? options.ns : ns, object);
       } catch (const Json::exception&) {
         throw InputError(
             fmt::format("{}: a {} has a field of the wrong type, so the server cannot be asked", name, kind));

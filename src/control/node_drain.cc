@@ -87,8 +87,10 @@ NodeDrain::Command NodeDrain::on(const Proved& event, std::int64_t now) {
   has_been_proved_ = true;
   std::vector<EvictedPod> pods;
   if (event.next) {
-    const auto is_sibling = [&](const EvictedPod& each) { return each.workload == event.next->workload; };
-    if (evicted_.contains(event.next->uid) || absl::c_any_of(unreplaced_, is_sibling)) return Wait{};
+    const auto is_needed_first = [&](const EvictedPod& each) {
+      return each.serves_webhook || each.workload == event.next->workload;
+    };
+    if (evicted_.contains(event.next->uid) || absl::c_any_of(unreplaced_, is_needed_first)) return Wait{};
     // The workload may be one short already, as after a move by the rebalancer or by the previous leader.
     if (event.next->was_ready && starting_owners_.contains(event.next->ns + "/" + event.next->owner) &&
         now <= last_progress_ + limits_.replacement_timeout)

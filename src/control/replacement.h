@@ -23,6 +23,7 @@ struct EvictedPod {
   std::string workload;   // Kind/namespace/name
   bool was_ready = true;  // If not, the replacement need only be bound.
   int min_ready_seconds = 0;
+  bool serves_webhook = false;  // If so, other pods may be refused until its replacement is ready.
 };
 
 // Describes the eviction of a pod that is about to happen. `pods` must include those of its namespace.

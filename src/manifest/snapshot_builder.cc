@@ -54,6 +54,13 @@ void SnapshotBuilder::add_document(Value document) {
 Snapshot SnapshotBuilder::finish() {
   absl::c_sort(snapshot_.nodes, [](const auto& a, const auto& b) { return a->name < b->name; });
   absl::c_sort(snapshot_.groups, [](const auto& a, const auto& b) { return a.name < b.name; });
+  // Every cluster has the Service `kubernetes`, so an input with that one lists them all.
+  for (WebhookConfiguration& configuration : snapshot_.webhook_configurations) {
+    for (Webhook& webhook : configuration.webhooks)
+      webhook.lacks_service =
+          configuration.stored && positions_.contains("Service/default/kubernetes") &&
+          !positions_.contains(fmt::format("Service/{}/{}", webhook.service_ns, webhook.service_name));
+  }
   std::erase_if(snapshot_.services, [](const Service& service) { return service.selector.empty(); });
   std::erase(snapshot_.storage.drivers_reporting_capacity, "");
   for (const Subnet& subnet : snapshot_.subnets) {
@@ -101,7 +108,7 @@ void SnapshotBuilder::add_object(Value object, const ObjectType& type) {
   std::vector<FieldFault>& faults = warnings().faults();
   if (purpose_ == Loader::Purpose::answers) {
     read_object(object, type);
-    note_overlay(type);
+    note_overlay(object, type);
     return faults.clear();
   }
   const std::size_t known = faults.size();
@@ -110,7 +117,7 @@ void SnapshotBuilder::add_object(Value object, const ObjectType& type) {
                          kinds_.find(type.group, type.kind) != nullptr;
   try {
     read_object(object, type);
-    note_overlay(type);
+    note_overlay(object, type);
   } catch (const LimitError&) {
     throw;  // A limit of kubestow's is no fault of the object, so it must not become a finding.
   } catch (const InputError& error) {
@@ -138,16 +145,19 @@ void SnapshotBuilder::add_object(Value object, const ObjectType& type) {
                  faults.end());
 }
 
-void SnapshotBuilder::note_overlay(const ObjectType& type) {
-  static constexpr std::array<std::string_view, 5> kAdmissionKinds = {
-      "ResourceQuota", "LimitRange", "PriorityClass", "RuntimeClass", "Namespace"};
+void SnapshotBuilder::note_overlay(Value object, const ObjectType& type) {
   const bool is_given_again = std::exchange(is_given_again_, false);
   const bool is_stored = std::exchange(is_stored_, false);
   has_dumped_nodes_ = has_dumped_nodes_ || (is_stored && type.kind == "Node");
   if (!is_given_again && (is_stored || !has_dumped_nodes_)) return;
   Overlays& overlays = snapshot_.overlays;
-  overlays.admission |=
-      absl::c_linear_search(kAdmissionKinds, type.kind) || type.kind.ends_with("WebhookConfiguration");
+  if (type.kind.ends_with("WebhookConfiguration")) overlays.admission.insert("webhook");
+  if (type.kind == "PriorityClass" || type.kind == "RuntimeClass") overlays.admission.emplace(type.kind);
+  if (type.kind == "ResourceQuota" || type.kind == "LimitRange" || type.kind == "Namespace") {
+    const Metadata metadata = metadata_of(object, default_namespace_, 0);
+    overlays.admission.insert(
+        fmt::format("{}/{}", type.kind, type.kind == "Namespace" ? metadata.name : metadata.ns));
+  }
   overlays.scheduling |= type.kind == "Node" || type.kind.starts_with("PersistentVolume") ||
                          type.group == "storage.k8s.io" || (is_given_again && type.kind == "Pod");
   overlays.node_groups |= is_given_again && type.kind == "NodeGroup";
@@ -203,6 +213,7 @@ void SnapshotBuilder::add_cluster_object(Value object, std::string_view kind) {
         std::make_shared<Node>(read_node(object, metadata, warnings())));
   } else if (kind == "Namespace") {
     snapshot_.namespace_labels[metadata.name] = read_labels(object["metadata"]["labels"]);
+    if (metadata.deleting) snapshot_.terminating_namespaces.insert(metadata.name);
     snapshot_.namespace_node_selectors[metadata.name] = read_namespace_node_selector(object, warnings());
   } else if (kind.ends_with("WebhookConfiguration")) {
     put(snapshot_.webhook_configurations, global_key(kind, metadata),

@@ -38,7 +38,7 @@ class SnapshotBuilder {
   void add_object(Value object, const ObjectType& type);
   void read_object(Value object, const ObjectType& type);
   // Updates Snapshot::overlays for the object that has just been read.
-  void note_overlay(const ObjectType& type);
+  void note_overlay(Value object, const ObjectType& type);
   void add_pod(Value object);
   void add_cluster_object(Value object, std::string_view kind);
   void add_storage_object(Value object, std::string_view kind);

@@ -66,6 +66,7 @@ struct Webhook {
   Selector object_selector;
   bool has_conditions = false;  // whether `matchConditions`, which are not evaluated, may exempt a pod
   Source source;
+  bool lacks_service = false;  // whether the input shows that its Service does not exist
 
   // workload::prepare() sets the next two fields.
   std::optional<Selector> backends;  // the selector of its Service, if that is in the input

@@ -2,6 +2,7 @@
 
 #include <map>
 #include <memory>
+#include <set>
 #include <string>
 #include <vector>
 
@@ -17,7 +18,9 @@ namespace kubestow::inline model {
 // What the input changes about the cluster that it was taken from, by giving an object twice or by adding one
 // to a dump. The cluster's reports of failures are not believed once their cause may have been changed.
 struct Overlays {
-  bool admission = false;   // quotas, LimitRanges, classes, namespaces or webhooks
+  // The admission policies: "ResourceQuota/NAMESPACE", "LimitRange/NAMESPACE", "Namespace/NAME",
+  // "PriorityClass", "RuntimeClass" or "webhook".
+  std::set<std::string> admission;
   bool scheduling = false;  // nodes, pods or storage
   bool node_groups = false;
 };
@@ -38,6 +41,7 @@ struct Snapshot {
   std::vector<RuntimeClass> runtime_classes;
   std::vector<LimitRange> limit_ranges;
   std::map<std::string, Labels> namespace_node_selectors;
+  std::set<std::string> terminating_namespaces;
   std::vector<VerticalAutoscaler> vertical_autoscalers;
   std::vector<WebhookConfiguration> webhook_configurations;
   AdmissionPlugins admission_plugins;

@@ -51,7 +51,10 @@ struct FieldPaths {
 // What a workload's running pods have and their template does not. Whatever added it, usually a mutating
 // webhook, is taken to add it to the next pods too.
 struct Injection {
-  PodSpec added;                    // containers, tolerations, node selectors and a scheduler name
+  PodSpec added;  // containers, tolerations, node selectors, a runtime class and a scheduler name
+  std::size_t early_init_containers = 0;  // how many of the added ones come before one of the template's
+  // The template's required node affinity, which that of `added` takes the place of.
+  std::optional<NodeSelector> replaced_affinity;
   std::vector<Container> defaults;  // resources for the template's containers that leave them out
   std::vector<Container> minimums;  // resources to which the template's containers are raised
 };

@@ -14,7 +14,12 @@ bool waits_its_turn(const capacity::StuckPod& stuck) {
 }
 
 void add_advice(std::vector<Line>& rows, const advise::Advice& advice) {
-  rows.push_back({{"new node", Tone::faint}, {advice.new_node_helps ? "would help" : "would not help"}});
+  const bool is_unknown = absl::c_any_of(advice.blockers, [](const schedule::Blocker& blocker) {
+    using enum schedule::BlockerRule;
+    return blocker.rule == reported || blocker.rule == device || blocker.rule == unmodelled;
+  });
+  if (!is_unknown)
+    rows.push_back({{"new node", Tone::faint}, {advice.new_node_helps ? "would help" : "would not help"}});
   for (const advise::Remedy& remedy : advice.remedies) {
     rows.push_back(
         {{"remedy", Tone::good},

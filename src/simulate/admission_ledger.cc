@@ -83,8 +83,14 @@ PodBlockerPtr AdmissionLedger::blocker(const State& state, std::uint32_t slot) c
   for (const std::size_t index : by_participant_[layout_.slot_class(slot).participant]) {
     const Account& account = accounts_[index];
     workload::QuotaUse used = account.not_simulated;
-    for (const auto& [slot_class, charge] : account.charges)
+    for (const auto& [slot_class, charge] : account.charges) {
       workload::add_charge(used, charge, slot_class->slots.count(state, is_charged));
+      if (const int lost =
+              slot_class->slots.count(state, [](const Slot& each) { return each.phase == Phase::lost; });
+          lost > 0)
+        workload::add_charge(
+            used, workload::object_charge_of(*layout_.pods[slot_class->slots.first], *account.quota), lost);
+    }
     if (PodBlockerPtr blocker = workload::quota_blocker(pod, *account.quota, used)) return blocker;
   }
   return nullptr;

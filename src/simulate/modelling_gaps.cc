@@ -54,6 +54,30 @@ std::string contested_claim(StateLoader& loader, const Participant& participant)
   return "";
 }
 
+// Returns what is not modelled about the participant's pods themselves, or an empty string.
+std::string gap_in_pods(StateLoader& loader, const Participant& participant, const Answer& answer) {
+  const StateLayout& layout = loader.layout();
+  for (const std::size_t slot_class : layout.waiting_slot_classes(participant)) {
+    const PodSpec& spec = *layout.pods[layout.slot_classes[slot_class].slots.first]->spec;
+    if (loader.cluster().unmodelled(loader.examples()[slot_class]).scheduler)
+      return "its pods are left to " + spec.scheduler_name + ", which is not modelled";
+    if (spec.gated) return "its pods wait for a scheduling gate, which something else must lift";
+  }
+  // A further requirement can only keep more pods out, so `never` stands, except on spread. The running pods
+  // count too, because a field that is not known is in no template.
+  if (answer.holds == Holds::never && answer.question.property != Property::keeps_spread) return "";
+  for (std::uint32_t slot = participant.slots.first; slot < participant.slots.last;
+       slot = layout.slot_class(slot).slots.last) {
+    const workload::UnmodelledRequirement requirement =
+        loader.cluster().unmodelled(loader.examples()[layout.class_of_slot[slot]]).requirement;
+    if (requirement == workload::UnmodelledRequirement::device_claims)
+      return "its pods claim devices, which are not modelled";
+    if (requirement != workload::UnmodelledRequirement::none)
+      return "its pods have " + std::string(workload::describe(requirement));
+  }
+  return "";
+}
+
 // Returns what the input shows against good news about the participant's new pods, or an empty string.
 std::string evidence_against(const StateLayout& layout, const Participant& participant,
                              std::span<const Webhook* const> failing_webhooks) {
@@ -65,6 +89,8 @@ std::string evidence_against(const StateLayout& layout, const Participant& parti
   }
   const Pod& pod = *layout.pods[participant.slots.last - 1];
   for (const Webhook* webhook : workload::webhooks_for(pod.ns, *pod.labels, layout.baseline.snapshot())) {
+    if (webhook->is_down)
+      return "the webhook " + webhook->name + ", which may have to admit its pods, has no ready pod";
     // AdmissionLedger follows a workload's own webhook exactly, unless that has conditions.
     const bool is_followed = webhook->is_served_by(pod.ns, *pod.labels) && !webhook->has_conditions;
     if (!is_followed && absl::c_linear_search(failing_webhooks, webhook))
@@ -124,24 +150,7 @@ std::string modelling_gap(StateLoader& loader, const Answer& answer,
         is_job_that_may_fail(group, pods_that_may_start(layout, *participant), layout.baseline.snapshot()))
       return "its Job may count the lost pod as a failure, or wait for it to end";
   }
-  for (const std::size_t slot_class : layout.waiting_slot_classes(*participant)) {
-    const PodSpec& spec = *layout.pods[layout.slot_classes[slot_class].slots.first]->spec;
-    if (loader.cluster().unmodelled(loader.examples()[slot_class]).scheduler)
-      return "its pods are left to " + spec.scheduler_name + ", which is not modelled";
-    if (spec.gated) return "its pods wait for a scheduling gate, which something else must lift";
-  }
-  // A further requirement can only keep more pods out, so `never` stands. The running pods count too, because
-  // a field that is not known is in no template.
-  for (std::uint32_t slot = participant->slots.first;
-       slot < participant->slots.last && answer.holds != Holds::never;
-       slot = layout.slot_class(slot).slots.last) {
-    const workload::UnmodelledRequirement requirement =
-        loader.cluster().unmodelled(loader.examples()[layout.class_of_slot[slot]]).requirement;
-    if (requirement == workload::UnmodelledRequirement::device_claims)
-      return "its pods claim devices, which are not modelled";
-    if (requirement != workload::UnmodelledRequirement::none)
-      return "its pods have " + std::string(workload::describe(requirement));
-  }
+  if (std::string gap = gap_in_pods(loader, *participant, answer); !gap.empty()) return gap;
   // A volume that is missing from the input is guessed to reach the zone of its pod. That guess is accepted
   // only for `always` in a rollout, and for survival.
   const std::string claim = loader.volume_topology().guessed_claim(

@@ -10,10 +10,10 @@ namespace kubestow::simulate {
 // or an empty string if no such reason is known. The caller turns an answer with a gap into `unknown`.
 //
 // Whether a gap matters depends on the answer. For example, a requirement that is not modelled can only keep
-// more pods off nodes, so it undermines `always` but not `never`. Only the question's own workload is
-// examined, except that all participants draw on the spare addresses. `loader` is that of the Verification,
-// and may be cleared.
-// `failing_webhooks` are those that the scenario may leave without a ready pod for good.
+// more pods off nodes, so it undermines `always` but not a `never` for lack of room. Only the question's own
+// workload is examined, except that all participants draw on the spare addresses. `loader` is that of the
+// Verification, and may be cleared. `failing_webhooks` are those that the scenario may leave without a ready
+// pod for good.
 std::string modelling_gap(StateLoader& loader, const Answer& answer,
                           std::span<const Webhook* const> failing_webhooks);
 

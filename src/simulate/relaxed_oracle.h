@@ -26,10 +26,10 @@ struct HiddenLoad {
 // proves that the hidden and simulated pods together cannot fill all those nodes.
 //
 // With scores, load_decides_only_scores() must hold, so the feasible nodes are exactly the real ones. The
-// scores that come from rules are then exact too, and only a node's own score (Ranking::own_total()) is
-// uncertain, within bounds. A node is ruled out only if its highest possible total is below a total that some
-// feasible node is sure to reach. Where kube-scheduler would score only some of the feasible nodes, none is
-// ruled out.
+// scores for affinity, taints and spread are then exact too. Only the part that includes a node's resource
+// use (Ranking::own_total()) is uncertain, within bounds. A node is ruled out only if its highest possible
+// total is below a total that some feasible node is sure to reach. Where kube-scheduler would score only some
+// of the feasible nodes, none is ruled out.
 //
 // Every bound is taken over a whole Symmetry class, so it holds for whichever node of the class a merged
 // state stands for.

@@ -24,8 +24,8 @@ namespace kubestow::simulate {
 //    domain through anti-affinity or spread. Work out how many nodes and domains could be closed, and take
 //    away that many of the heaviest.
 // 4. If the remaining nodes weigh more than all the moving pods together, one of those nodes still has room.
-// A hard spread rule always admits its emptiest domain. If the steps fail, they are therefore tried again
-// without that rule, on each of its domains separately.
+// A hard spread rule admits its emptiest domain, unless it has fewer than minDomains. If the steps fail, they
+// are therefore tried again without that rule, on each of its domains separately.
 //
 // For example, a pod requests 1 CPU, and three like nodes each have 3 CPUs free beside the fixed pods. The
 // other moving pods also request 1 CPU each, so it takes three of them to fill a node and nine to fill all.
@@ -34,6 +34,7 @@ namespace kubestow::simulate {
 //
 // The premises are these:
 // - Nothing is preempted, or else fixed pods could move too. max_preemptor_priority() checks this.
+//   static_proofs.h says when the bound holds for a pod in spite of preemption.
 // - Each filter depends only on what its plugin declares (schedule/filters/plugin.h). Nothing is proved to
 //   fit for a pod with a filter that may read anything.
 // Scores do not matter, because the claim covers every choice of nodes. The bounds are one-sided: a result of

@@ -10,7 +10,9 @@
 
 namespace kubestow::simulate {
 
-// What can be asked about a workload at the end of a run. docs/verdicts.md defines each property.
+// What can be asked about a workload at the end of a run. A rollout or drain `completes` if it finishes, and
+// `keeps_spread` if its final skew is within maxSkew. A workload `survives` if a ready replica is outside the
+// lost nodes, and `recovers` if all its replicas run again. docs/verdicts.md has the details.
 enum class Property : std::uint8_t { completes, keeps_spread, survives, recovers };
 // In which runs of a scenario a property holds, ordered from the best answer to the worst.
 enum class Holds : std::uint8_t { always, unknown, sometimes, never };

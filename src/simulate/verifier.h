@@ -15,7 +15,7 @@ namespace kubestow::simulate {
 // state in which nothing more can happen. Missing replicas are placed first, and then the disruption begins.
 // Runs differ in the order in which controllers, kubelets and the scheduler do their work, and in how ties
 // are broken. A Question names a workload and a property, by which evaluate() judges each end state good or
-// bad.
+// bad. The spread of a rollout that has not completed is neither, and does not count against `always`.
 // - `always`: no run ends badly.
 // - `never`: no run ends well.
 // - `sometimes`: one run ends well and another badly.

@@ -119,6 +119,18 @@ AdmissionPlugins admission_plugins_of(const Snapshot& snapshot) {
                      [](const PriorityClass& each) { return each.name.starts_with("system-"); })};
 }
 
+bool may_have_cured(const Overlays& overlays, const std::string& ns, std::string_view refusal) {
+  const auto concerns = [&](const std::string& policy, std::initializer_list<std::string_view> words) {
+    return overlays.admission.contains(policy) && absl::c_any_of(words, [&](std::string_view word) {
+             return refusal.find(word) != std::string_view::npos;
+           });
+  };
+  return overlays.admission.contains("Namespace/" + ns) || concerns("ResourceQuota/" + ns, {"quota"}) ||
+         concerns("LimitRange/" + ns, {"quota", "limit", "request is"}) ||
+         concerns("PriorityClass", {"PriorityClass"}) || concerns("RuntimeClass", {"RuntimeClass"}) ||
+         concerns("webhook", {"webhook"});
+}
+
 PodSpec Admission::admit(PodSpec spec, const Pod& pod, const PodSet* set) const {
   default_requests(spec);
   resolve_priority(spec, pod);
@@ -142,11 +154,15 @@ PodSpec Admission::admit(PodSpec spec, const Pod& pod, const PodSet* set) const 
 }
 
 PodBlockerPtr Admission::blocker_of(const Pod& pod) const {
+  if (snapshot_.terminating_namespaces.contains(pod.ns))
+    return make_blocker(
+        PodBlocker::Kind::admission,
+        fmt::format("unable to create new content in namespace {} because it is being terminated", pod.ns));
   if (PodBlockerPtr blocker = priority_blocker(pod)) return blocker;
   if (PodBlockerPtr blocker = node_selector_blocker(pod)) return blocker;
   if (PodBlockerPtr blocker = limit_blocker(pod, snapshot_)) return blocker;
   for (const Webhook* webhook : webhooks_for(pod.ns, *pod.labels, snapshot_)) {
-    if (webhook->is_down) return webhook_blocker(*webhook);
+    if (webhook->is_down && !webhook->has_conditions) return webhook_blocker(*webhook);
   }
   return nullptr;
 }
@@ -185,10 +201,15 @@ PodBlockerPtr Admission::node_selector_blocker(const Pod& pod) const {
         fmt::format("its nodeSelector conflicts with {}={} of {}", entry->first, entry->second, object),
         fmt::format("drop {} from its nodeSelector", entry->first));
   };
-  for (const RuntimeClass& runtime : snapshot_.runtime_classes) {
-    if (runtime.name != pod.spec->runtime_class) continue;
-    if (PodBlockerPtr blocker = conflict_with(runtime.node_selector, "RuntimeClass " + runtime.name))
-      return blocker;
+  const std::string& name = pod.spec->runtime_class;
+  const std::vector<RuntimeClass>& classes = snapshot_.runtime_classes;
+  const auto runtime = absl::c_find_if(classes, [&](const RuntimeClass& each) { return each.name == name; });
+  if (runtime != classes.end()) {
+    if (PodBlockerPtr blocker = conflict_with(runtime->node_selector, "RuntimeClass " + name)) return blocker;
+  } else if (!name.empty() && !classes.empty() && snapshot_.admission_plugins.lists_priority_classes) {
+    // A dump that lists the classes of one kind is taken to list all those of the other, if it has any.
+    return make_blocker(PodBlocker::Kind::admission, fmt::format("RuntimeClass \"{}\" not found", name),
+                        fmt::format("create RuntimeClass {}, or correct its runtimeClassName", name));
   }
   const auto home = snapshot_.namespace_node_selectors.find(pod.ns);
   return home != snapshot_.namespace_node_selectors.end() ? conflict_with(home->second, "Namespace " + pod.ns)

@@ -11,6 +11,9 @@ void apply_label_keys(PodSpec& spec, const Labels& labels);
 // Works out which optional admission plugins the cluster runs, from its nodes' labels and its system objects.
 AdmissionPlugins admission_plugins_of(const Snapshot& snapshot);
 
+// Whether the input changes a policy that an API server's refusal of a pod in this namespace speaks of.
+bool may_have_cured(const Overlays& overlays, const std::string& ns, std::string_view refusal);
+
 // The defaulting and admission that the API server applies to a new pod or claim. The snapshot and the
 // warnings must outlive this object.
 class Admission {

@@ -25,6 +25,17 @@ void infer_resources(const Container& running, const Container& written, const C
   if (minimums != Container{running.name}) injection.minimums.push_back(std::move(minimums));
 }
 
+// Whether each term of `narrow` has all the requirements of some term of `wide`.
+bool narrows(const NodeSelector& narrow, const NodeSelector& wide) {
+  return narrow != wide && absl::c_all_of(narrow.terms, [&](const NodeSelectorTerm& term) {
+           return absl::c_any_of(wide.terms, [&](const NodeSelectorTerm& other) {
+             return absl::c_all_of(other.labels.requirements, [&](const Requirement& each) {
+               return absl::c_linear_search(term.labels.requirements, each);
+             });
+           });
+         });
+}
+
 Quantity scaled(Quantity amount, Quantity numerator, Quantity denominator) {
   const absl::int128 thousandths =
       absl::int128(amount.in_thousandths()) * numerator.in_thousandths() / denominator.in_thousandths();
@@ -55,19 +66,22 @@ void recommend(Container& container, const std::string& name, Quantity target, b
 std::shared_ptr<const Injection> infer_injection(const Pod& running, const PodSpec& written,
                                                  const PodSpec& admitted, bool is_certain) {
   const PodSpec& spec = *running.spec;
+  // A pod that shares no container with the template is not that template's pod with something added.
+  if (absl::c_none_of(spec.containers, [&](const Container& each) {
+        return find_container(written.containers, each.name) != nullptr;
+      }))
+    return nullptr;
   Injection injection;
   PodSpec& added = injection.added;
   for (const auto list : {&PodSpec::containers, &PodSpec::init_containers}) {
-    // A pod that shares no container with the template is not that template's pod with something added.
-    if (list == &PodSpec::containers && absl::c_none_of(spec.containers, [&](const Container& container) {
-          return find_container(written.containers, container.name) != nullptr;
-        }))
-      return nullptr;
     for (const Container& container : spec.*list) {
       const Container* own = find_container(written.*list, container.name);
       if (own == nullptr) {
         (added.*list).push_back(container);
-      } else if (!running.has_adjusted_resources) {
+        continue;
+      }
+      injection.early_init_containers = added.init_containers.size();
+      if (!running.has_adjusted_resources) {
         infer_resources(container, *own, *find_container(admitted.*list, container.name), is_certain,
                         injection);
       }
@@ -79,8 +93,12 @@ std::shared_ptr<const Injection> infer_injection(const Pod& running, const PodSp
   added.node_selector.erase_if(
       [&](const Labels::Entry& entry) { return admitted.node_selector.contains(entry.first); });
   // A DaemonSet's controller writes the node affinity itself.
-  if (!admitted.node_affinity.required && !running.is_daemon())
-    added.node_affinity.required = spec.node_affinity.required;
+  const std::optional<NodeSelector>& before = injection.replaced_affinity = admitted.node_affinity.required;
+  const std::optional<NodeSelector>& after = spec.node_affinity.required;
+  if (after && !running.is_daemon() && (!before || narrows(*after, *before)))
+    added.node_affinity.required = after;
+  if (admitted.runtime_class.empty()) added.runtime_class = spec.runtime_class;
+  if (admitted.overhead.empty()) added.overhead = spec.overhead;
   if (admitted.node_affinity.preferred.empty()) added.node_affinity.preferred = spec.node_affinity.preferred;
   if (admitted.scheduler_name.empty()) added.scheduler_name = spec.scheduler_name;
   if (added == PodSpec{} && injection.defaults.empty() && injection.minimums.empty()) return nullptr;
@@ -99,16 +117,25 @@ void inject(PodSpec& spec, const Injection& injection) {
     }
   });
   const PodSpec& added = injection.added;
-  for (const auto list : {&PodSpec::containers, &PodSpec::init_containers}) {
-    for (const Container& container : added.*list) {
-      if (find_container(spec.*list, container.name) == nullptr) (spec.*list).push_back(container);
-    }
+  for (const Container& container : added.containers) {
+    if (find_container(spec.containers, container.name) == nullptr) spec.containers.push_back(container);
   }
+  // A sidecar runs beside every init container after it, so its place matters.
+  std::ptrdiff_t early = 0;
+  for (std::size_t index = 0; index < added.init_containers.size(); ++index) {
+    std::vector<Container>& list = spec.init_containers;
+    if (find_container(list, added.init_containers[index].name) == nullptr)
+      list.insert(index < injection.early_init_containers ? list.begin() + early++ : list.end(),
+                  added.init_containers[index]);
+  }
+  if (spec.runtime_class.empty()) spec.runtime_class = added.runtime_class;
+  if (spec.overhead.empty() && !spec.runtime_class.empty()) spec.overhead = added.overhead;
   for (const Toleration& toleration : added.tolerations) {
     if (!absl::c_linear_search(spec.tolerations, toleration)) spec.tolerations.push_back(toleration);
   }
   spec.node_selector.fill_gaps_from(added.node_selector);
-  if (!spec.node_affinity.required) spec.node_affinity.required = added.node_affinity.required;
+  if (added.node_affinity.required && spec.node_affinity.required == injection.replaced_affinity)
+    spec.node_affinity.required = added.node_affinity.required;
   if (spec.node_affinity.preferred.empty()) spec.node_affinity.preferred = added.node_affinity.preferred;
   if (spec.scheduler_name.empty()) spec.scheduler_name = added.scheduler_name;
 }

@@ -31,6 +31,12 @@ PodBlockerPtr waits_for(const std::string& earlier_pod, const char* its_state) {
 NextPods::NextPods(const Snapshot& snapshot) : snapshot_(snapshot) {
   for (const Workload& workload : snapshot.workloads) workloads_[workload.full_name()] = &workload;
   for (const auto& pod : snapshot.pods) {
+    if (pod->status.event && !pod->node_name.empty())
+      reports_[pod->workload_name()] = pod->status.event->message;
+    if (pod->status.unschedulable && pod->node_name.empty() && pod->active() && !snapshot.overlays.scheduling)
+      reports_.try_emplace(pod->workload_name(), pod->status.scheduler_message.empty()
+                                                     ? "Unschedulable"
+                                                     : pod->status.scheduler_message);
     const bool has_set = pod->owner.kind == "StatefulSet" || pod->workload.kind == "StatefulSet";
     if (!has_set && (!pod->workload || !pod->labels->contains(label::kStatefulPodName))) continue;
     // A StatefulSet that is not in the input is taken to have the default policy, which is OrderedReady.
@@ -128,6 +134,11 @@ PodBlockerPtr NextPods::order_blocker(const Pod& pod) const {
       return waits_for(other.name, "is not ready");
   }
   return nullptr;
+}
+
+const std::string* NextPods::report_on_sibling(const Pod& pod) const {
+  const auto found = reports_.empty() ? reports_.end() : reports_.find(pod.workload_name());
+  return found != reports_.end() ? &found->second : nullptr;
 }
 
 const QuotaUse& NextPods::use_with_missing_replicas(const Quota& quota) {

@@ -39,6 +39,10 @@ class NextPods {
   [[nodiscard]] PodBlockerPtr order_blocker(const Pod& pod) const;
   [[nodiscard]] const std::map<std::string, OrderedPods>& ordered_sets() const { return ordered_sets_; }
 
+  // Returns the cluster's report that another pod of the same workload finds no node or no volume, or null. A
+  // replacement might fare no better.
+  [[nodiscard]] const std::string* report_on_sibling(const Pod& pod) const;
+
   // How far the use of each quota has grown through the replacements so far.
   using QuotaGrowth = std::map<const Quota*, QuotaUse>;
   // Returns why a quota could refuse the replacement once the deleted pod has gone. If none could, returns
@@ -55,6 +59,7 @@ class NextPods {
   Warnings given_before_;
   Admission admission_{snapshot_, given_before_};
   absl::flat_hash_map<std::string, const Workload*> workloads_;  // by Kind/namespace/name
+  absl::flat_hash_map<std::string, std::string> reports_;        // by workload
   std::map<std::string, OrderedPods> ordered_sets_;              // by namespace/name
   std::map<std::pair<const PodSet*, std::optional<std::string>>, PodFactory> factories_;
   std::map<std::pair<std::shared_ptr<const PodSpec>, std::string>, std::shared_ptr<const PodSpec>> admitted_;

@@ -106,14 +106,13 @@ void observe_webhooks(Snapshot& snapshot, const Ownership& ownership, const Admi
 }
 
 void observe_creation_failures(Snapshot& snapshot, const Ownership& ownership, const Admission& admission) {
-  if (snapshot.overlays.admission) return;
   const EventsByObject events = latest_events(snapshot, FailureEvent::Reason::failed_create);
   for (Workload& workload : snapshot.workloads) {
     for (PodSet& set : workload.sets) {
       // The report is about the template that the cluster has, and a dry run is more recent.
       if (set.outdated || set.pod.dry_run) continue;
       const std::string message = creation_failure(workload, set, ownership, events);
-      if (message.empty()) continue;
+      if (message.empty() || may_have_cured(snapshot.overlays, workload.ns, message)) continue;
       const PodPtr pod = PodFactory(admission, workload, workload, set, set.pod, set.revision)
                              .replica(set.first_ordinal + std::max(set.wanted() - 1, 0));
       if (pod->blocker || quota_blocker(*pod, snapshot)) continue;

@@ -68,7 +68,8 @@ PodFactory::PodFactory(const Admission& admission, const Workload& owner, const 
   model_.spec = std::make_shared<const PodSpec>(
       admission.admit(std::move(spec), model_, has_true_pod ? nullptr : &set));
   model_.blocker = admission.blocker_of(model_);
-  if (!model_.blocker && dry_run != nullptr && !has_true_pod && !snapshot_->overlays.admission)
+  if (!model_.blocker && dry_run != nullptr && !has_true_pod &&
+      !may_have_cured(snapshot_->overlays, owner.ns, dry_run->refusal))
     model_.blocker = make_blocker(PodBlocker::Kind::admission, "the API server says: " + dry_run->refusal);
   if (!model_.blocker) model_.blocker = set.reported_blocker;
 }

@@ -146,6 +146,10 @@ QuotaUse charge_of(const Pod& pod, const Quota& quota) {
   return in_order_of(quota, usage);
 }
 
+QuotaUse object_charge_of(const Pod& pod, const Quota& quota) {
+  return in_order_of(quota, {{"count/pods", Quantity::units(covers(quota, pod) ? 1 : 0)}});
+}
+
 void add_charge(QuotaUse& total, const QuotaUse& charge, int times) {
   for (std::size_t index = 0; index < total.size(); ++index) {
     const absl::int128 sum = absl::int128(charge[index]) * times + total[index];
@@ -218,9 +222,7 @@ void measure_quotas(Snapshot& snapshot) {
   }
   for (const auto& pod : snapshot.pods) {
     for (auto& [quota, used] : accounts[pod->ns]) {
-      // `count/pods` counts objects, and so finished pods too.
-      if (pod->status.finished() && covers(*quota, *pod))
-        add_charge(used, in_order_of(*quota, {{"count/pods", Quantity::units(1)}}), 1);
+      if (pod->status.finished()) add_charge(used, object_charge_of(*pod, *quota), 1);
       if (uses_quota(*pod) && !pod->is_only_written()) add_charge(used, charge_of(*pod, *quota), 1);
     }
   }

@@ -13,6 +13,9 @@ using QuotaUse = std::vector<std::int64_t>;
 QuotaUse current_use(const Quota& quota);
 // Returns what the pod counts against the quota. All amounts are zero if the quota does not cover the pod.
 QuotaUse charge_of(const Pod& pod, const Quota& quota);
+// Returns what a pod still counts once it has finished, or its grace period is over: `count/pods` counts
+// objects.
+QuotaUse object_charge_of(const Pod& pod, const Quota& quota);
 void add_charge(QuotaUse& total, const QuotaUse& charge, int times);
 
 // Returns why the quota refuses the pod while `used` is taken, or null if it admits the pod.

@@ -15,7 +15,7 @@ bool is_called_for(const Webhook& webhook, const std::string& ns, const Labels& 
 // A pod that is bound and not ready is taken to stay so, and one that is pending is taken to start.
 bool is_down(const Webhook& webhook, bool is_stored, const Snapshot& snapshot) {
   // Without nodes, the input is a first installation, which can register the webhook after its pods.
-  if (snapshot.nodes.empty() || webhook.has_conditions) return false;
+  if (snapshot.nodes.empty()) return false;
   bool shows_backends = is_stored;
   for (const auto& pod : snapshot.pods) {
     if (!webhook.is_served_by(pod->ns, *pod->labels)) continue;
@@ -28,7 +28,8 @@ bool is_down(const Webhook& webhook, bool is_stored, const Snapshot& snapshot) {
       const bool makes_pods = set.missing > 0 || set.outdated;
       if (makes_pods && !is_called_for(webhook, workload.ns, set.pod.labels, snapshot)) return false;
       // A chart that is laid over a dump may likewise create the pods first.
-      if (makes_pods && !is_stored && !workload.stored && snapshot.overlays.admission) return false;
+      if (makes_pods && !is_stored && !workload.stored && snapshot.overlays.admission.contains("webhook"))
+        return false;
       shows_backends = true;
     }
   }
@@ -44,7 +45,8 @@ void find_webhook_backends(Snapshot& snapshot) {
         if (service.name == webhook.service_name && service.ns == webhook.service_ns)
           webhook.backends = service.selector;
       }
-      webhook.is_down = webhook.backends && is_down(webhook, configuration.stored, snapshot);
+      webhook.is_down =
+          webhook.lacks_service || (webhook.backends && is_down(webhook, configuration.stored, snapshot));
     }
   }
 }
@@ -54,7 +56,8 @@ std::vector<const Webhook*> webhooks_for(const std::string& ns, const Labels& la
   std::vector<const Webhook*> called;
   for (const WebhookConfiguration& configuration : snapshot.webhook_configurations) {
     for (const Webhook& webhook : configuration.webhooks) {
-      if (webhook.backends && is_called_for(webhook, ns, labels, snapshot)) called.push_back(&webhook);
+      if ((webhook.backends || webhook.is_down) && is_called_for(webhook, ns, labels, snapshot))
+        called.push_back(&webhook);
     }
   }
   return called;

@@ -10,7 +10,8 @@ namespace kubestow::workload {
 // Sets `backends` and `is_down` on every webhook. PodSet::missing must be set.
 void find_webhook_backends(Snapshot& snapshot);
 
-// Returns the webhooks with a known Service that the API server may call for a new pod with these labels.
+// Returns the webhooks, of those whose state is known, that the API server may call for a new pod with these
+// labels.
 std::vector<const Webhook*> webhooks_for(const std::string& ns, const Labels& labels,
                                          const Snapshot& snapshot);
 

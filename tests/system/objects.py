@@ -1,5 +1,7 @@
 """Short ways to write the objects of the live tests, and to wait for what becomes of them."""
 
+import contextlib
+
 from control_plane import ApiError, path_of, wait_for
 from generated_cluster import HOST, ZONE
 from product import make
@@ -63,7 +65,8 @@ def clear(plane, kinds):
         for kind in kinds:
             for item in plane.list(*kind):
                 if item["metadata"].get("finalizers"):
-                    plane.request("PATCH", path_of(item), {"metadata": {"finalizers": None}})
+                    with contextlib.suppress(ApiError):  # it has gone meanwhile
+                        plane.request("PATCH", path_of(item), {"metadata": {"finalizers": None}})
             plane.delete_all(*kind)
         return not any(plane.list(*kind) for kind in kinds)
 

@@ -166,7 +166,8 @@ class SafeEvictions(AutoscalingCase):
                            {"metadata": {"annotations": {"cluster-autoscaler.kubernetes.io/scale-down-disabled": "true"}}})
         time.sleep(1)  # for the controllers and the admission plugins to see the changes
         at_start = ready_counts(self.plane.list("v1", "Pod"))
-        pods_seen, evictions, last_change = {}, collections.Counter(), time.monotonic()
+        originals = {f"{each['metadata']['namespace']}/{each['metadata']['name']}" for each in self.plane.list("v1", "Pod")}
+        pods_seen, drained_nodes, last_change = set(), set(), time.monotonic()
         nodes_seen = {each["metadata"]["labels"][HOST] for each in self.plane.list("v1", "Node")}
 
         def is_at_rest():
@@ -175,12 +176,12 @@ class SafeEvictions(AutoscalingCase):
             for name, count in at_start.items():
                 self.assertGreaterEqual(ready_counts(pods)[name], count - 1, name)
             for pod in (each for each in pods if node_of(each) and each["metadata"]["uid"] not in pods_seen):
-                pods_seen[pod["metadata"]["uid"]] = (pod["metadata"]["namespace"], node_of(pod))
+                pods_seen.add(pod["metadata"]["uid"])
                 # A pod that came to a node from which scale-down is evicting would be evicted again.
-                self.assertNotIn(node_of(pod), evictions, pod["metadata"]["name"])
+                self.assertNotIn(node_of(pod), drained_nodes, pod["metadata"]["name"])
             for entry in replica.logged("ScaleDown"):
                 if entry["object"].startswith("Pod/"):
-                    evictions[entry["note"].split()[4]] = 1
+                    drained_nodes.add(entry["note"].split()[4])
             present = {each["metadata"]["name"] for each in self.plane.list("v1", "Node")}
             self.assertLessEqual(present, nodes_seen)
             if self.marked_nodes() or ready_counts(pods) != at_start or replica.metric("unneeded_nodes"):
@@ -199,7 +200,9 @@ class SafeEvictions(AutoscalingCase):
         self.assertEqual({each.split("/")[0] for each in evicted + moved} & {names[kind] for kind in unsafe}, set())
         self.assertFalse([each for each in self.plane.list("batch/v1", "Job") if each["status"].get("failed")])
         removed = NODES - cloud.desired()["general"]
-        print(f"seed {seed}: {removed} nodes removed, {given_up:.0f} drains given up, {len(evicted)} pods drained, {len(moved)} moved")
+        again = len(evicted + moved) - len(originals & set(evicted + moved))
+        print(f"seed {seed}: {removed} nodes removed, {given_up:.0f} drains given up, {len(evicted)} pods drained, "
+              f"{len(moved)} moved; {again} of these were replacements")
         self.assertGreater(removed, 0)
         return len(evicted), len(moved)
 

@@ -103,6 +103,38 @@ TEST(NextPod, GetsWhatTheRunningPodsShowToBeInjected) {
             "1");
 }
 
+TEST(NextPod, KeepsThePlaceOfASidecarAndWhatNarrowsItsAffinity) {
+  const std::string setup = "{name: setup, resources: {requests: {cpu: 3}}}";
+  const std::string proxy = "{name: proxy, restartPolicy: Always, resources: {requests: {cpu: 1}}}";
+  const auto with_init = [&](const std::string& list) {
+    return cpu_of(next_pod(deployment("web", 1, "1", "initContainers: [" + setup + "]") +
+                           running("web", "a", "1", "initContainers: [" + list + "]")));
+  };
+  EXPECT_EQ(with_init(proxy + ", " + setup), "4");
+  EXPECT_EQ(with_init(setup + ", " + proxy), "3");
+  const auto affinity = [](const std::string& more) {
+    return "affinity: {nodeAffinity: {requiredDuringSchedulingIgnoredDuringExecution: {nodeSelectorTerms: "
+           "[{matchExpressions: [{key: os, operator: Exists}, " +
+           more + "]}]}}}";
+  };
+  const PodPtr next = next_pod(
+      deployment("web", 1, "1", affinity("")) +
+      running("web", "a", "1",
+              affinity("{key: pool, operator: Exists}") + ", runtimeClassName: vm, overhead: {cpu: 1}"));
+  EXPECT_FALSE(next->spec->required_nodes().value().matches("b", {{"os", "linux"}}));
+  EXPECT_EQ(cpu_of(next), "2");
+}
+
+TEST(NextPod, ALostPodStillCountsAsAnObject) {
+  const auto recovers = [](const std::string& hard) {
+    const simulate::Baseline baseline(
+        load(three_zones() + deployment("web", 2, "1") + running("web", "ab") + hard_quota(hard)));
+    return simulate::forecast_outages(baseline, "a", "", {}).verdicts.at(1).holds;
+  };
+  EXPECT_EQ(recovers("pods: 2"), simulate::Holds::always);
+  EXPECT_EQ(recovers("count/pods: 2"), simulate::Holds::never);
+}
+
 TEST(NextPod, KeepsALargerRequestUnlessThePodWasResized) {
   const auto grown = [](const std::string& metadata) {
     return pod("web-x", "2", "nodeName: a",
@@ -168,6 +200,13 @@ TEST(NextPod, IsRefusedInEveryCommand) {
       {classes, "priorityClassName: gone", "admission: no PriorityClass with name gone was found"},
       {object("v1", "ResourceQuota", "name: gcp-critical-pods, namespace: kube-system", "spec: {}"),
        "priorityClassName: system-node-critical", "quota: insufficient quota to match these scopes"},
+      {classes + object("node.k8s.io/v1", "RuntimeClass", "name: other", ""), "runtimeClassName: gone",
+       "RuntimeClass \"gone\" not found"},
+      {object("v1", "Namespace", "name: default, deletionTimestamp: '2025-01-01T00:00:00Z'", ""), "",
+       "is being terminated"},
+      {replaced(replaced(webhook("guard"), "name: guard", "name: kubernetes"), "name: guard}",
+                "name: guard, " + kFromServer + "}"),
+       "", "failed calling webhook"},
       {deployment("guard", 0, "1") + webhook("guard"), "",
        "admission: failed calling webhook \"guard.example.com\""}};
   for (const auto& [policy, spec, words] : cases) {
@@ -234,7 +273,9 @@ TEST(Reports, AFailureToCreatePodsIsBelievedUntilItsCauseMayHaveChanged) {
     EXPECT_THAT(stuck_pods(input), ElementsAre("web-0 admission: its controller reports: so it says"));
     EXPECT_THAT(drain_of_a(input), Contains(HasSubstr("recovers never")));
     EXPECT_THAT(stuck_pods(input + deployment("web", 2, "500m")), IsEmpty());
-    EXPECT_THAT(stuck_pods(input + hard_quota("pods: 1") + hard_quota("pods: 9")), IsEmpty());
+    const std::string raised = hard_quota("pods: 1") + hard_quota("pods: 9");
+    EXPECT_THAT(stuck_pods(input + raised), SizeIs(1));
+    EXPECT_THAT(stuck_pods(replaced(input, "so it says", "exceeded quota") + raised), IsEmpty());
   }
   EXPECT_THAT(
       stuck_pods(short_one + web +

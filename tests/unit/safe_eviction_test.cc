@@ -68,6 +68,15 @@ TEST(SafeEviction, KeepsAPodThatWouldComeBackOrNotAtAll) {
   EXPECT_THAT(why_a_stays(deployment("web", 1, "1") + running("web", "a") + webhook("web")),
               HasSubstr("the last to serve"));
   EXPECT_EQ(why_a_stays(deployment("web", 2, "1") + running("web", "aa") + webhook("web")), "");
+  const std::string one = deployment("web", 1, "1") + running("web", "a");
+  EXPECT_THAT(
+      why_a_stays(one + deployment("guard", 0, "1") + webhook("guard", "matchConditions: [{name: c}]")),
+      HasSubstr("has no ready pod"));
+  EXPECT_THAT(
+      why_a_stays(deployment("web", 2, "1") + running("web", "a") +
+                  pod("p", "1", "", "labels: {app: web}",
+                      "conditions: [{type: PodScheduled, reason: Unschedulable, message: so it says}]")),
+      HasSubstr("cannot start: so it says"));
   const auto db = [](const std::string& policy) {
     return why_a_stays(workload("StatefulSet", "db", "replicas: 2, podManagementPolicy: " + policy, "1") +
                        pod("db-0", "1", "nodeName: b", "labels: {app: db}", "phase: Pending") +

@@ -85,6 +85,9 @@ std::vector<Finding> find_rollout_deadlock(CheckContext& context) {
     finding.consequence =
         "The new version never finishes rolling out, and nothing will free the room that it waits for.";
     finding.advice = advice_for(pod_template, verdict.replicas);
+    if (verdict.run_blocker == simulate::RunBlocker::quota)
+      finding.advice =
+          "Raise the quota, or let an old pod go first if the quota has room for the replicas alone.";
     if (!pod_template.set->recommendations.empty() && lacks_resources(verdict)) {
       const ResourceList requests = pod_requests(*pod_template.example->spec);
       finding.advice = fmt::format(

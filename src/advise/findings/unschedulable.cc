@@ -82,7 +82,9 @@ std::vector<Finding> find_unschedulable(CheckContext& context) {
     finding.consequence = context.baseline().catalog().offerings.empty()
                               ? "They stay pending."
                               : "They stay pending, however the node groups grow.";
-    finding.advice = "kubestow explain lists remedies that it has tried.";
+    finding.advice = stuck.pod->node_name.empty() && !has(diagnosis, schedule::BlockerRule::reported)
+                         ? "kubestow explain lists remedies that it has tried."
+                         : "Start from the cluster's message, as the input does not show the cause.";
     if (const PodBlockerPtr& blocker = stuck.pod->blocker;
         blocker && blocker->kind != PodBlocker::Kind::reported) {
       finding.consequence = "They are never created.";

@@ -109,9 +109,11 @@ class Rebalancer {
         return "a replica is not ready";
       case workload::EvictionBlocker::two_budgets:
         return "two budgets cover its pods, so none can be evicted";
-      case workload::EvictionBlocker::budget:
-        return fmt::format("the budget {} allows no eviction",
-                           workload::budgets_of(pod, baseline_.snapshot())[0]->name);
+      case workload::EvictionBlocker::budget: {
+        const DisruptionBudget& budget = *workload::budgets_of(pod, baseline_.snapshot())[0];
+        return fmt::format("the budget {} allows no eviction{}", budget.name,
+                           budget.sync_failure ? ", as its controller reports: " + *budget.sync_failure : "");
+      }
       case workload::EvictionBlocker::no_controller:
         return "no controller would replace its pods";
       default:

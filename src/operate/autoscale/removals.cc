@@ -4,6 +4,7 @@
 #include <fmt/format.h>
 
 #include "operate/autoscale/node_taints.h"
+#include "workload/webhooks.h"
 
 namespace kubestow::operate {
 namespace {
@@ -24,8 +25,13 @@ control::NodeDrain::Event proof_for(const std::string& node, const AutoscalerSna
     if (removed.evictions.empty()) return NodeDrain::Proved{};
     const Pod& pod = *removed.evictions.front();
     const PodSet* set = workload::NextPods(scan.snapshot).maker_of(pod).set;
-    return NodeDrain::Proved{
-        control::evicted_pod(pod, cache.pods(pod.ns), set != nullptr ? set->min_ready_seconds : 0, scan.now)};
+    control::EvictedPod next =
+        control::evicted_pod(pod, cache.pods(pod.ns), set != nullptr ? set->min_ready_seconds : 0, scan.now);
+    for (const WebhookConfiguration& configuration : scan.snapshot.webhook_configurations) {
+      for (const Webhook& webhook : configuration.webhooks)
+        next.serves_webhook |= workload::serves(pod, webhook);
+    }
+    return NodeDrain::Proved{std::move(next)};
   }
   for (const capacity::KeptNode& kept : decision.down->kept) {
     if (kept.node->name == node) return NodeDrain::NotProved{kept.reason, kept.waits_for_budget};
@@ -141,13 +147,17 @@ bool Removals::awaits_placement() const {
 bool Removals::report_proofs(const AutoscalerSnapshot& scan, const ScalingDecision& decision) {
   bool is_all_proved = true;
   for (const auto& [name, removal] : std::map(under_way_)) {
-    const control::NodeDrain::Event event = proof_for(name, scan, decision, term_.cache);
+    const bool is_tainted = scan.members.at(name).node->has_taint(kDeletionTaintKey);
+    constexpr std::int64_t kLongestCacheLag = 30;
+    const control::NodeDrain::Event event =
+        is_tainted || scan.now < removal.since + kLongestCacheLag
+            ? proof_for(name, scan, decision, term_.cache)
+            : control::NodeDrain::NotProved{"its taint has been taken off"};
     const bool is_proved = std::holds_alternative<control::NodeDrain::Proved>(event);
     is_all_proved = is_all_proved && is_proved;
     // Pods may arrive until the taint is in place, and the drains take turns so that each proof sees every
     // pod.
-    if (!is_proved || (scan.members.at(name).node->has_taint(kDeletionTaintKey) && !awaits_placement()))
-      step(name, event);
+    if (!is_proved || (is_tainted && !awaits_placement())) step(name, event);
   }
   return is_all_proved;
 }
@@ -181,7 +191,7 @@ void Removals::begin_due(const AutoscalerSnapshot& scan, const capacity::ScaleDo
                                               settings_.eviction_time.count(),
                                               term_.settings.replacement_timeout.count(),
                                               removed.node->ready ? grace : 0, settings_.expendable_below};
-      under_way_.emplace(name, Removal{{name, limits, unix_now()}, has_pods});
+      under_way_.emplace(name, Removal{{name, limits, unix_now()}, unix_now(), has_pods});
     }
     term_.announce({reference_to_node(name), "ScaleDown",
                     fmt::format("the node is to be removed: for {} s it has {}", unneeded_for,

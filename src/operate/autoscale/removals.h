@@ -35,6 +35,7 @@ class Removals {
   // The progress of one node's removal.
   struct Removal {
     control::NodeDrain drain;
+    std::int64_t since = 0;   // when the node was tainted
     bool has_pods = false;    // whether the node had pods that need another node
     bool is_emptied = false;  // whether it only waits to be terminated
   };
