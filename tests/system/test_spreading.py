@@ -83,7 +83,8 @@ class Spreading(unittest.TestCase):
             time.sleep(1.5)
             self.assertEqual(replica.logged("evict"), [])
             self.plane.request("DELETE", STATE)
-            wait_for("it to go on", lambda: replica.metric("rebalance_moves_total", "landed"))
+            wait_for("it to go on",
+                     lambda: not self.live.serve(self.live.pods()) and replica.metric("rebalance_moves_total", "landed"))
 
     def register_webhooks(self, port, certificate):
         for item in (each for each in yaml.safe_load_all(render_chart(*chart_values("webhook"))) if "webhooks" in each):

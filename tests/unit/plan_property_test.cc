@@ -124,8 +124,8 @@ Snapshot carried_out(const Snapshot& snapshot, const capacity::Plan& plan) {
             [](const auto& a, const auto& b) { return a->name < b->name; });
   for (auto& pod : next.pods) {
     for (const capacity::Placement& placement : plan.placements) {
-      if (placement.pod != pod) continue;
-      pod = std::make_shared<Pod>(*pod);
+      if (placement.pod->full_name() != pod->full_name()) continue;
+      pod = std::make_shared<Pod>(*placement.pod);
       pod->node_name = placement.node->name;
     }
   }

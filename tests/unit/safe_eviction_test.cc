@@ -125,7 +125,7 @@ std::string random_drain(Dice& dice) {
   for (const char name : std::string("bcdef").substr(0, static_cast<std::size_t>(dice.between(2, 5))))
     input += node(std::string(1, name), dice.pick<const char*>({"a", "b", "c"}),
                   {.cpu = std::to_string(dice.between(1, 6)), .pods = std::to_string(dice.between(1, 6))});
-  for (const char* app : {"x", "y", "z"}) {
+  for (const char* app : {"x", "w", "z"}) {
     const char* other = dice.pick<const char*>({app, app, "x", "z"});
     const char* key = dice.pick({kZoneKey, kHostKey});
     const auto rule = dice.pick<std::string>({"", "", spread(other, key), anti_affinity(other, key),

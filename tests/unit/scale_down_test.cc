@@ -94,7 +94,9 @@ TEST(ScaleDown, KeepsDeclaredSpreadEvenWhenAZoneWouldVanish) {
     const Planned planned(input, kScaleDown);
     EXPECT_THAT(removed(planned), ElementsAre("spare"));
     EXPECT_THAT(reasons(planned),
-                Contains(HasSubstr("would lose its spread over topology.kubernetes.io/zone")));
+                Contains(HasSubstr(when == "DoNotSchedule"
+                                       ? "fits no other node: spread"
+                                       : "would lose its spread over topology.kubernetes.io/zone")));
   }
 }
 
