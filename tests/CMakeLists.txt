@@ -4,6 +4,8 @@ find_package(rapidcheck REQUIRED)
 # The tests' own code is slow to optimise, and gains little by it.
 if(NOT KUBESTOW_SANITIZE)
   add_compile_options(-O1)
+elseif(NOT KUBESTOW_SANITIZE MATCHES fuzzer-no-link)
+  add_compile_options(-O0)
 endif()
 
 file(GLOB targets CONFIGURE_DEPENDS fuzz/*.cc)

@@ -54,8 +54,10 @@ def main() -> int:
         record.touch()
         return "checked"
 
+    # The tests are listed last and take longest, so the list is worked through from its end.
+    entries = json.loads((options.build / "compile_commands.json").read_text())[::-1]
     with ThreadPoolExecutor(len(os.sched_getaffinity(0))) as pool:
-        results = list(pool.map(lint, json.loads((options.build / "compile_commands.json").read_text())))
+        results = list(pool.map(lint, entries))
     print("clang-tidy:", ", ".join(f"{results.count(word)} {word}" for word in ("checked", "unchanged", "failed")))
     return 1 if "failed" in results else 0
 
