@@ -19,6 +19,7 @@ from servers import admission
 SEEDS = range(*map(int, os.environ.get("KUBESTOW_ADMISSIONS", "0:40").split(":")))
 AMOUNTS = {"cpu": ["50m", "100m", "250m", "500m", "1", "2"], "memory": ["64Mi", "128Mi", "500M", "1Gi", "2Gi", "4Gi"]}
 GPU = "example.com/gpu"
+CAUSES = "PriorityClass|conflict|must be less than or equal|per Pod|per Container|must specify|exceeded quota"
 CHARGED = ["requests.cpu", "requests.memory", "limits.cpu", "limits.memory"]
 
 
@@ -84,7 +85,8 @@ class Admission(unittest.TestCase):
             make("scheduling.k8s.io/v1", "PriorityClass", "normal", value=10, globalDefault=True),
             make("node.k8s.io/v1", "RuntimeClass", "sandbox", handler="sandbox", overhead={"podFixed": {"cpu": "250m"}},
                  scheduling={"nodeSelector": {"sandbox": "yes"}})])
-        cls.classes = [*cls.plane.list("scheduling.k8s.io/v1", "PriorityClass"), *cls.plane.list("node.k8s.io/v1", "RuntimeClass")]
+        cls.classes = [*cls.plane.list("scheduling.k8s.io/v1", "PriorityClass"),
+                       *cls.plane.list("node.k8s.io/v1", "RuntimeClass")]
 
     def create_valid(self, generate):
         """Returns the object as it was written."""
@@ -116,7 +118,8 @@ class Admission(unittest.TestCase):
         for seed in SEEDS:
             dice, namespace = random.Random(seed), f"case-{seed}"
             self.plane.create(make("v1", "Namespace", namespace))
-            policies = [self.create_valid(lambda: generate(dice, namespace)) for generate in (limit_range, quota) if dice.random() < 0.8]
+            policies = [self.create_valid(lambda: generate(dice, namespace)) for generate in (limit_range, quota)
+                        if dice.random() < 0.8]
             cases += [(policies, generated_pod(dice, namespace)) for _ in range(8)]
         time.sleep(1)  # for the admission plugins' caches
         for policies, pod in cases:
@@ -124,7 +127,7 @@ class Admission(unittest.TestCase):
             (admitted, real), ours = self.ask_server(pod), self.refusal_by_kubestow(pod, policies)
             self.assertEqual(real is None, ours is None, f"{real}\n{ours}\n{case}")
             if real:
-                cause = re.search("PriorityClass|conflict|must be less than or equal|per Pod|per Container|must specify|exceeded quota", ours)
+                cause = re.search(CAUSES, ours)
                 seen[cause.group()] += 1
                 # The server lists every bound that is broken, and kubestow the first.
                 self.assertIn("per " if cause.group().startswith("per ") else cause.group(), real, f"{ours}\n{case}")
@@ -132,9 +135,11 @@ class Admission(unittest.TestCase):
             seen["admitted"] += 1
             # A quota of nothing shows what a pod is charged: once as kubestow admits it, and once as the server did.
             ranges = [each for each in policies if each["kind"] == "LimitRange"]
-            nothing = make("v1", "ResourceQuota", "zero", pod["metadata"]["namespace"], spec={"hard": dict.fromkeys(CHARGED, "0")})
+            nothing = make("v1", "ResourceQuota", "zero", pod["metadata"]["namespace"],
+                           spec={"hard": dict.fromkeys(CHARGED, "0")})
             as_admitted = {**pod, "spec": admitted["spec"]}
-            self.assertEqual(self.refusal_by_kubestow(pod, [*ranges, nothing]), self.refusal_by_kubestow(as_admitted, [nothing]), case)
+            self.assertEqual(self.refusal_by_kubestow(pod, [*ranges, nothing]), self.refusal_by_kubestow(as_admitted, [nothing]),
+                             case)
         print(dict(seen))
         self.assertGreaterEqual(len(seen), 7)
 
@@ -142,7 +147,8 @@ class Admission(unittest.TestCase):
         for name, labels in (("mesh", None), ("locked", {"pod-security.kubernetes.io/enforce": "restricted"})):
             self.plane.create(make("v1", "Namespace", name, labels=labels))
         db = workload("db", 1, "StatefulSet", "mesh")
-        db["spec"]["volumeClaimTemplates"] = [{"metadata": {"name": "data"}, "spec": {"accessModes": ["ReadWriteOnce"], "resources": {"requests": {"storage": "1Gi"}}}}]
+        db["spec"]["volumeClaimTemplates"] = [{"metadata": {"name": "data"}, "spec": {
+            "accessModes": ["ReadWriteOnce"], "resources": {"requests": {"storage": "1Gi"}}}}]
         db["spec"]["template"]["spec"]["containers"][0].update(volumeMounts=[{"name": "data", "mountPath": "/data"}],
                                                                env=[{"name": "PASSWORD", "value": "hunter2"}])
         self.plane.create_all([workload("web", 1, namespace="mesh"), workload("root", 1, namespace="locked"), db])

@@ -96,11 +96,13 @@ class Kinds:
         return [self.web("StatefulSet", 3)], lambda: self.plane.set_status(self.pods()[0], unready)
 
     def job_without_retries(self):
-        return [make("batch/v1", "Job", "app", self.name, spec={"backoffLimit": 0, "template": {"spec": pod_spec(restartPolicy="Never")}})], None
+        return [make("batch/v1", "Job", "app", self.name,
+                     spec={"backoffLimit": 0, "template": {"spec": pod_spec(restartPolicy="Never")}})], None
 
     def under_pod_security(self):
         labels = {"pod-security.kubernetes.io/enforce": "restricted"}
-        return [self.web()], lambda: self.plane.request("PATCH", f"/api/v1/namespaces/{self.name}", {"metadata": {"labels": labels}})
+        return [self.web()], lambda: self.plane.request("PATCH", f"/api/v1/namespaces/{self.name}",
+                                                        {"metadata": {"labels": labels}})
 
     def pods(self):
         return [each for each in self.plane.list("v1", "Pod") if each["metadata"]["namespace"] == self.name]
@@ -129,12 +131,14 @@ class SafeEvictions(AutoscalingCase):
         clear(self.plane, [("apps/v1", "StatefulSet"), ("batch/v1", "Job")])
         cloud = self.use(Simulated)
         self.plane.request("DELETE", "/api/v1/namespaces/kube-system/configmaps?fieldSelector=metadata.name=kubestow-rebalance")
-        self.config = self.plane.write_kubeconfig("account", {"token": grant(self.plane, "autoscale", "rebalance", "simulated", *features)})
+        self.config = self.plane.write_kubeconfig("account",
+                                                  {"token": grant(self.plane, "autoscale", "rebalance", "simulated", *features)})
         cloud.add_group("general", "ab")
         return cloud
 
     def add_nodes(self, numbers, letter):
-        self.plane.create_all(node(f"general-{number}", zone(letter), "8", {"kubestow.dev/node-group": "general"}) for number in numbers)
+        self.plane.create_all(node(f"general-{number}", zone(letter), "8", {"kubestow.dev/node-group": "general"})
+                              for number in numbers)
 
     def deploy(self, dice, seed, kinds):
         """Returns the namespace of each kind's workload."""
@@ -188,13 +192,16 @@ class SafeEvictions(AutoscalingCase):
                 last_change = time.monotonic()
             return time.monotonic() > last_change + 5
 
-        with self.autoscaler(*EAGER, "--rebalance", "--rebalance-interval=1s", "--max-drain-parallelism=3", *["--ask-server"] * asks_server) as replica:
+        with self.autoscaler(*EAGER, "--rebalance", "--rebalance-interval=1s", "--max-drain-parallelism=3",
+                             *["--ask-server"] * asks_server) as replica:
             wait_for("both loops", lambda: replica.metric("leader") == 2, pause=0.1)
             last_change = time.monotonic()
             wait_for("rest", is_at_rest, 240, 0.1)
-            figures = {name: replica.metric(name) for name in ("scale_ups_total", "rebalance_stopped", "scale_down_backed_off", "rebalance_backed_off")}
+            figures = {name: replica.metric(name)
+                       for name in ("scale_ups_total", "rebalance_stopped", "scale_down_backed_off", "rebalance_backed_off")}
             self.assertEqual(figures, dict.fromkeys(figures, 0))
-            evicted = [entry["object"].removeprefix("Pod/") for entry in replica.logged("ScaleDown") if entry["object"].startswith("Pod/")]
+            evicted = [entry["object"].removeprefix("Pod/") for entry in replica.logged("ScaleDown")
+                       if entry["object"].startswith("Pod/")]
             moved = [entry["pod"] for entry in replica.logged("evict")]
             given_up = replica.metric("failed_scale_downs_total")
         self.assertEqual({each.split("/")[0] for each in evicted + moved} & {names[kind] for kind in unsafe}, set())
@@ -212,7 +219,8 @@ class SafeEvictions(AutoscalingCase):
         self.assertTrue(all(map(sum, zip(*counts))), "one of the loops has evicted nothing")
 
     def test_both_loops_back_off_from_a_workload_whose_replacement_fails(self):
-        for flags, metric in ((EAGER, "scale_down_backed_off"), (["--rebalance", "--scale-down-enabled=false"], "rebalance_backed_off")):
+        for flags, metric in ((EAGER, "scale_down_backed_off"),
+                              (["--rebalance", "--scale-down-enabled=false"], "rebalance_backed_off")):
             with self.subTest(metric), contextlib.ExitStack() as stack:
                 cloud = self.start_cluster()
                 self.add_nodes([0], "a")
@@ -223,9 +231,12 @@ class SafeEvictions(AutoscalingCase):
                 # The drain meets a replacement that never starts, and the rebalancer one that is never created.
                 stack.enter_context(admission(self.plane, "pods", lambda _: refusal if "--rebalance" in flags else None))
                 for _ in ("a leader", "the next leader"):
-                    with self.autoscaler(*flags, "--landing-timeout=2s", "--rebalance-interval=1s", "--scale-down-delay-after-failure=0s") as replica:
-                        wait_for("a back-off", lambda: serve_pods(self.plane, lambda _: False) and replica.metric(metric, "Deployment/default/web"), pause=0.1)
+                    with self.autoscaler(*flags, "--landing-timeout=2s", "--rebalance-interval=1s",
+                                         "--scale-down-delay-after-failure=0s") as replica:
+                        wait_for("a back-off", lambda: serve_pods(self.plane, lambda _: False)
+                                 and replica.metric(metric, "Deployment/default/web"), pause=0.1)
                         self.await_scans(replica, 3)
                         self.assertEqual(replica.metric("rebalance_stopped"), "--rebalance" in flags)
                 await_events(self.plane, "WorkloadBackedOff", "no pod of Deployment/default/web is evicted for 1 h")
-                self.assertEqual((ready_counts(self.plane.list("v1", "Pod"))["default"], self.marked_nodes(), cloud.desired()), (2, [], {"general": 1}))
+                self.assertEqual((ready_counts(self.plane.list("v1", "Pod"))["default"], self.marked_nodes(), cloud.desired()),
+                                 (2, [], {"general": 1}))
