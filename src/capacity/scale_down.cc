@@ -201,6 +201,7 @@ class ScaleDownPlanner {
     // The node stays in the cluster while it is drained, and so still forms a spread domain.
     if (!pods.empty()) close(node);
     std::vector<Eviction> evictions;
+    evictions.reserve(pods.size());
     for (const PodId pod : pods) evictions.push_back({pod, add_replacement(pod)});
     EvictionLedger ledger = ledger_;
     {
