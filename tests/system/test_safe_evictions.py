@@ -188,7 +188,7 @@ class SafeEvictions(AutoscalingCase):
                     drained_nodes.add(entry["note"].split()[4])
             present = {each["metadata"]["name"] for each in self.plane.list("v1", "Node")}
             self.assertLessEqual(present, nodes_seen)
-            if self.marked_nodes() or ready_counts(pods) != at_start or replica.metric("unneeded_nodes"):
+            if self.marked_nodes() or at_start - ready_counts(pods) or replica.metric("unneeded_nodes"):
                 last_change = time.monotonic()
             return time.monotonic() > last_change + 5
 
