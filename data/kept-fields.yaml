@@ -1,6 +1,7 @@
 # The fields that a snapshot keeps, by kind. All others are dropped, so that no secret can get into one.
 # A key without a value keeps all that is below it, and {} only shows that the field is there. A rule for a list
 # applies to each item. `$unknown` also keeps the names of fields that Kubernetes 1.34 does not have.
+# `$matching: node` keeps the annotations that is_open_ended_node_annotation() accepts.
 $labelling: &labelling
   labels:
   annotations:
@@ -13,7 +14,7 @@ $labelling: &labelling
     cluster-autoscaler.kubernetes.io/safe-to-evict-local-volumes:
     cluster-autoscaler.kubernetes.io/scale-down-disabled:
     karpenter.sh/do-not-disrupt:
-    k8s.amazonaws.com/eniConfig:
+    k8s.amazonaws.com/nicConfig:
     kubernetes.io/limit-ranger:
     vpaUpdates:
     scheduler.alpha.kubernetes.io/node-selector:
@@ -70,8 +71,8 @@ $podFields: &podFields
     hostPath: {}
     awsElasticBlockStore: {volumeID}
     gcePersistentDisk: {pdName, readOnly}
-    azureDisk: {}
-    cinder: {}
+    azureDisk: {diskURI}
+    cinder: {volumeID}
     iscsi: {iqn, readOnly}
     rbd: {monitors, pool, image, readOnly}
 $template: &template
@@ -81,7 +82,7 @@ $rollingUpdate: {maxSurge, maxUnavailable, partition}
 
 Pod:
   metadata: {generation}
-  spec: *podSpec
+  spec: {<<: *podSpec, terminationGracePeriodSeconds}
   status:
     phase:
     podIP:
@@ -91,6 +92,7 @@ Pod:
     containerStatuses: &containerStatus {name, resources: {requests}, allocatedResources}
     initContainerStatuses: *containerStatus
 Node:
+  metadata: {annotations: {$matching: node}}
   spec: {taints, unschedulable, podCIDR, podCIDRs, providerID}
   status: {allocatable, capacity, addresses, images, conditions: {type, status, lastTransitionTime}}
 Namespace: {}
@@ -164,13 +166,15 @@ PersistentVolume:
     volumeMode:
     claimRef: {namespace, name}
     csi: {driver, volumeHandle}
-    awsElasticBlockStore: {}
-    gcePersistentDisk: {}
-    azureDisk: {}
-    cinder: {}
+    awsElasticBlockStore: {volumeID}
+    gcePersistentDisk: {pdName}
+    azureDisk: {diskURI}
+    cinder: {volumeID}
   status: {phase}
 StorageClass: {provisioner, volumeBindingMode, allowedTopologies}
-CSINode: {spec: {drivers: {name, allocatable}}}
+CSINode:
+  metadata: {annotations: {storage.alpha.kubernetes.io/migrated-plugins}}
+  spec: {drivers: {name, allocatable}}
 CSIDriver: {spec: {storageCapacity}}
 CSIStorageCapacity: {storageClassName, nodeTopology, capacity, maximumVolumeSize}
 VolumeAttachment: {spec: {nodeName, source: {persistentVolumeName}}}

@@ -51,7 +51,7 @@ add_folder(control PUBLIC kubestow_model nlohmann_json::nlohmann_json)
 add_folder(kube PUBLIC kubestow_manifest PRIVATE absl::time CURL::libcurl)
 add_folder(cloud PUBLIC kubestow_kube kubestow_network PRIVATE absl::time pugixml::pugixml)
 add_folder(operate PUBLIC kubestow_cloud kubestow_control kubestow_report PRIVATE absl::time OpenSSL::SSL PkgConfig::httplib
-           prometheus-cpp::core spdlog::spdlog)
+           PkgConfig::re2 prometheus-cpp::core spdlog::spdlog)
 add_folder(cli PUBLIC kubestow_operate PRIVATE absl::time CLI11::CLI11)
 target_compile_definitions(kubestow_kube PUBLIC KUBESTOW_VERSION="${PROJECT_VERSION}")
 

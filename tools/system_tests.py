@@ -17,7 +17,8 @@ from pathlib import Path
 
 FOLDER = Path(__file__).parents[1] / "tests/system"
 # These start first, so that no process is left alone with a long module at the end.
-LONGEST = ["test_safe_evictions", "test_scale_down", "test_fixes", "test_decisions", "test_scale_up", "test_scaling_faults"]
+LONGEST = ["test_safe_evictions", "test_scale_down", "test_fixes", "test_decisions", "test_scaling_faults", "test_migration",
+           "test_scale_up"]
 # Their Leases last a few seconds, and would be lost to a busy processor.
 ALONE = ["test_faults"]
 

@@ -1,5 +1,6 @@
-# The least that each mode and provider needs. `cluster` rules hold everywhere, `own` ones in the release's namespace.
-# RELEASE stands for the release's name. RBAC cannot limit `create` to a name.
+# The least that each mode and provider needs. `cluster` rules hold everywhere, `own` ones in that of --namespace.
+# RELEASE stands for the release's name. CA_LEASE and CA_STATUS stand for the names of Cluster Autoscaler's Lease and status
+# ConfigMap. RBAC cannot limit `create` to a name.
 
 # `snapshot` and the other commands need only the first two.
 observe:
@@ -77,16 +78,18 @@ autoscale:
   neededBy: [autoscale]
   cluster:
     - {apiGroups: [""], resources: [nodes], verbs: [get, patch]}
-    - {apiGroups: [coordination.k8s.io], resources: [leases], resourceNames: [cluster-autoscaler], verbs: [get]}
+    - {apiGroups: [coordination.k8s.io], resources: [leases], resourceNames: [CA_LEASE], verbs: [get]}
   own:
     - {apiGroups: [coordination.k8s.io], resources: [leases], resourceNames: [RELEASE-autoscale], verbs: [get, patch]}
     - {apiGroups: [""], resources: [configmaps], resourceNames: [RELEASE-autoscale], verbs: [get, patch]}
+    - {apiGroups: [""], resources: [configmaps], resourceNames: [CA_STATUS], verbs: [patch]}
+    - {apiGroups: [""], resources: [configmaps], resourceNames: [cluster-autoscaler-priority-expander], verbs: [get]}
 
 # In the management cluster.
 cluster-api:
   neededBy: [cluster-api]
   cluster:
-    - {apiGroups: [cluster.x-k8s.io], resources: [machinedeployments], verbs: [list]}
+    - {apiGroups: [cluster.x-k8s.io], resources: [machinedeployments, machinesets], verbs: [list]}
     - {apiGroups: [cluster.x-k8s.io], resources: [machinedeployments/scale], verbs: [get, patch]}
     - {apiGroups: [cluster.x-k8s.io], resources: [machines], verbs: [list, get, patch]}
     - {apiGroups: [infrastructure.cluster.x-k8s.io], resources: ["*"], verbs: [get]}  # your kind of machine template is enough

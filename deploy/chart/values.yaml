@@ -3,6 +3,7 @@ image:
   repository: kubestow
   tag: ""  # default: the chart's appVersion
   pullSecrets: []
+  architectures: []  # such as [amd64]; the pods then run only on such nodes
 
 # Each mode brings only the permissions that it needs.
 modes:
@@ -22,6 +23,7 @@ replicas: 2
 zoneSpread: DoNotSchedule
 
 webhook:
+  port: 8443  # The control plane of a private GKE cluster reaches only 443 and 10250, unless a firewall rule is added.
   # By default the chart makes a certificate for ten years, and keeps it across upgrades. To bring your own, name a
   # kubernetes.io/tls Secret for RELEASE.NAMESPACE.svc, and give its CA in PEM or have an annotation inject it.
   existingSecret: ""
@@ -30,7 +32,9 @@ webhook:
 
 # NodeGroups, Subnets, WorkloadKinds or a KubeSchedulerConfiguration, for -f.
 objects: []
+# Further flags, as --NAME=VALUE. Those of Cluster Autoscaler can be pasted whole.
 extraArgs: []
+extraRules: []  # further rules for the ClusterRole
 env: []
 extraVolumes: []
 extraVolumeMounts: []

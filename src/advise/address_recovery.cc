@@ -29,8 +29,10 @@ class RecoveryPlanner {
 
   AddressRecovery run() && {
     Warnings unused;
-    const std::vector<capacity::Outcome::Starved> starved =
+    std::vector<capacity::Outcome::Starved> starved =
         capacity::find_starved_pods(cluster_, fork_.addresses(), unused);
+    // A pod that fails by itself would fail on the next node too.
+    std::erase_if(starved, [](const auto& each) { return each.shortage == network::Shortage::for_pod; });
     cluster_.nodes().present().for_each([&](NodeId node) { open_if_supplied(node); });
     for (const capacity::Outcome::Starved& each : starved)
       close(cluster_.state(each.pod).node.value(), each.shortage);

@@ -78,9 +78,10 @@ class Proposer {
                           [](schedule::Cluster&, std::span<Pod> stuck) {
                             for (Pod& pod : stuck) {
                               pod.claims.clear();
-                              if (pod.spec->disks.empty()) continue;
+                              if (pod.spec->disks.empty() && pod.spec->migrated_disks.empty()) continue;
                               auto spec = std::make_shared<PodSpec>(*pod.spec);
                               spec->disks.clear();
+                              spec->migrated_disks.clear();
                               pod.spec = std::move(spec);
                             }
                           });

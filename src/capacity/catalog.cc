@@ -110,25 +110,42 @@ class CatalogMaker {
   }
 
   void add_group(NodeGroup group, const Members& members) {
+    const bool is_sized = !group.instance_type.empty() || group.allocatable.contains("cpu");
+    Members examples = members;
+    std::erase_if(examples, [](const Node* node) { return !is_healthy_example(*node); });
+    // Unhealthy nodes are the last resort, for a group that no provider describes in their place.
+    if (examples.empty() &&
+        !(group.is_from_provider && (is_sized || group.estimated_allocatable.contains("cpu"))))
+      examples = members;
     // A provider's tags go stale, so the labels and taints of live nodes take precedence. Trusting the tags
     // would order the same useless node again and again.
-    if (group.is_from_provider && !members.empty()) {
+    if (group.is_from_provider && !examples.empty()) {
       group.labels = {};
       group.taints.reset();
     }
     if (group.is_from_provider && group.taints) std::erase_if(*group.taints, is_transient);
+    // A provider's name for a zone, such as a failure domain on vSphere, need not be the nodes' label.
+    if (group.is_from_provider && group.subnets.empty() && !members.empty() &&
+        absl::c_all_of(members, [&](const Node* node) {
+          return !node->zone().empty() && !absl::c_linear_search(group.zones, node->zone());
+        }))
+      group.zones.clear();
     const GroupId id = catalog_.groups.add(
         {group.name, static_cast<int>(members.size()), group.min_size, group.max_size, group.hourly_cost});
-    if (!group.instance_type.empty() || group.allocatable.contains("cpu") || members.empty()) {
-      return add_offerings(id, group, members, members);
-    }
-    // A group that only its nodes describe may mix instance types, and spot with on-demand nodes.
+    if (is_sized || examples.empty()) return add_offerings(id, group, members, examples);
+    // A group that only its nodes describe may mix instance types, and spot with on-demand nodes. A type
+    // whose nodes are all unhealthy can still be launched.
     std::map<std::pair<std::string, std::string>, Members> by_type;
-    for (const Node* node : members)
+    for (const Node* node : group.is_from_provider ? examples : members)
       by_type[{node->labels.value_or(label::kInstanceType),
                node->labels.value_or("karpenter.sh/capacity-type")}]
           .push_back(node);
-    for (const auto& [type, alike] : by_type) add_offerings(id, group, members, alike);
+    for (auto& [type, alike] : by_type) {
+      const auto unhealthy =
+          absl::c_stable_partition(alike, [](const Node* node) { return is_healthy_example(*node); });
+      if (unhealthy != alike.begin()) alike.erase(unhealthy, alike.end());
+      add_offerings(id, group, members, alike);
+    }
   }
 
   Catalog finish() && { return std::move(catalog_); }
@@ -185,6 +202,16 @@ std::shared_ptr<const Node> Offering::make_node(const std::string& name) const {
   node->name = name;
   for (const std::string& key : hostname_keys) node->labels.set(key, name);
   return node;
+}
+
+std::int64_t CapacityLimit::amount_on(const Node& node) const {
+  return nodes.matches(node.name, node.labels) ? scheduler_amount(resource, node.capacity_of(resource)) : 0;
+}
+
+void Catalog::add_limit(CapacityLimit limit, const Snapshot& snapshot) {
+  for (const auto& node : snapshot.nodes) limit.existing += limit.amount_on(*node);
+  for (const Offering& offering : offerings) limit.of_offering.add(limit.amount_on(offering.prototype));
+  limits.push_back(std::move(limit));
 }
 
 std::vector<OfferingId> Catalog::offering_ids() const {

@@ -25,6 +25,23 @@ struct Group {
   int min_size = 0;
   std::optional<int> max_size;
   std::optional<double> hourly_cost;
+  int priority = 0;  // A group gets only the nodes that no group of a higher priority can stand in for.
+};
+
+// Bounds on the summed capacity of some nodes in one resource, such as Cluster Autoscaler's --cores-total.
+// Amounts are those of scheduler_amount().
+struct CapacityLimit {
+  std::string name;  // as the user knows it
+  std::string resource;
+  std::int64_t least = 0;  // No node is removed that would take the sum below this.
+  std::int64_t most = 0;
+  NodeSelector nodes = NodeSelector::of({{{"", Operator::does_not_exist, {}}}});  // all nodes, by default
+
+  // Catalog::add_limit() sets these two: the sum over the existing nodes, and what each new node adds.
+  std::int64_t existing = 0;
+  IdVector<OfferingId, std::int64_t> of_offering;
+
+  [[nodiscard]] std::int64_t amount_on(const Node& node) const;
 };
 
 // One kind of node that can be added: a node of one group and instance type, in one zone or subnet.
@@ -46,7 +63,10 @@ struct Offering {
 struct Catalog {
   IdVector<GroupId, Group> groups;
   IdVector<OfferingId, Offering> offerings;
+  std::vector<CapacityLimit> limits;
 
+  // Adds a limit, once the offerings are complete.
+  void add_limit(CapacityLimit limit, const Snapshot& snapshot);
   [[nodiscard]] std::vector<OfferingId> offering_ids() const;
   // Returns the group that the node's labels name, or nothing if the catalog has no such group.
   [[nodiscard]] std::optional<GroupId> group_of(const Node& node) const;

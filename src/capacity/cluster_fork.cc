@@ -21,6 +21,7 @@ ClusterFork::ClusterFork(schedule::Scheduler& scheduler, const Catalog& catalog,
       catalog_(catalog),
       addresses_(std::move(addresses)) {
   for (const Group& group : catalog.groups) sizes_.add(group.size);
+  for (const CapacityLimit& limit : catalog.limits) capacities_.push_back(limit.existing);
   names_used_.resize(catalog.groups.size());
   node_counts_.resize(catalog.offerings.size());
 }
@@ -28,6 +29,7 @@ ClusterFork::ClusterFork(schedule::Scheduler& scheduler, const Catalog& catalog,
 ClusterFork::ClusterFork(const ClusterFork* base)
     : ClusterFork(base->scheduler_, base->catalog_, base->addresses_) {
   sizes_ = base->sizes_;
+  capacities_ = base->capacities_;
   names_used_ = base->names_used_;
   roll_back_to_ = cluster_.checkpoint();
 }
@@ -40,17 +42,24 @@ void ClusterFork::adopt(ClusterFork& branch) {
   branch.roll_back_to_.reset();
   addresses_ = branch.addresses_;
   sizes_ = branch.sizes_;
+  capacities_ = branch.capacities_;
   names_used_ = branch.names_used_;
   absl::c_transform(node_counts_, branch.node_counts_, node_counts_.begin(), std::plus());
   added_.insert(added_.end(), branch.added_.begin(), branch.added_.end());
   daemons_.insert(daemons_.end(), branch.daemons_.begin(), branch.daemons_.end());
 }
 
+void ClusterFork::count_node(OfferingId offering, int sign) {
+  node_counts_[offering] += sign;
+  sizes_[catalog_.offerings[offering].group] += sign;
+  for (std::size_t index = 0; index < capacities_.size(); ++index)
+    capacities_[index] += sign * catalog_.limits[index].of_offering[offering];
+}
+
 NodeId ClusterFork::add(OfferingId id) {
   const Offering& offering = catalog_.offerings[id];
   const schedule::Cluster::Checkpoint before = cluster_.checkpoint();
-  ++node_counts_[id];
-  ++sizes_[offering.group];
+  count_node(id, 1);
   std::string name =
       fmt::format("{}-new-{}", catalog_.groups[offering.group].name, ++names_used_[offering.group]);
   while (cluster_.nodes().find(name)) name += "x";
@@ -86,14 +95,15 @@ void ClusterFork::take_back_last() {
   const GroupId group = catalog_.offerings[last.offering].group;
   cluster_.rollback(last.before);
   addresses_.remove_last_node();
-  --node_counts_[last.offering];
-  --sizes_[group];
+  count_node(last.offering, -1);
   --names_used_[group];
   daemons_.resize(daemons_.size() - last.daemons);
   added_.pop_back();
 }
 
 void ClusterFork::remove(NodeId node, GroupId group) {
+  for (std::size_t index = 0; index < capacities_.size(); ++index)
+    capacities_[index] -= catalog_.limits[index].amount_on(cluster_.nodes()[node]);
   cluster_.remove_node(node);
   --sizes_[group];
 }
@@ -128,7 +138,42 @@ int ClusterFork::headroom(GroupId group) const {
   return most ? std::max(*most - sizes_[group], 0) : std::numeric_limits<int>::max();
 }
 
+int ClusterFork::headroom(OfferingId offering) const {
+  std::int64_t room = headroom(catalog_.offerings[offering].group);
+  for (std::size_t index = 0; index < capacities_.size(); ++index) {
+    const CapacityLimit& limit = catalog_.limits[index];
+    if (limit.of_offering[offering] > 0)
+      room =
+          std::clamp<std::int64_t>((limit.most - capacities_[index]) / limit.of_offering[offering], 0, room);
+  }
+  return static_cast<int>(room);
+}
+
+const CapacityLimit* ClusterFork::limit_on_adding(OfferingId offering) const {
+  for (std::size_t index = 0; index < capacities_.size(); ++index) {
+    const CapacityLimit& limit = catalog_.limits[index];
+    if (limit.of_offering[offering] > std::max<std::int64_t>(limit.most - capacities_[index], 0))
+      return &limit;
+  }
+  return nullptr;
+}
+
+const CapacityLimit* ClusterFork::limit_on_removing(NodeId node) const {
+  for (std::size_t index = 0; index < capacities_.size(); ++index) {
+    const CapacityLimit& limit = catalog_.limits[index];
+    if (limit.amount_on(cluster_.nodes()[node]) > std::max<std::int64_t>(capacities_[index] - limit.least, 0))
+      return &limit;
+  }
+  return nullptr;
+}
+
 bool ClusterFork::has_room_for(const NodeCounts& more) const {
+  for (std::size_t index = 0; index < capacities_.size(); ++index) {
+    const CapacityLimit& limit = catalog_.limits[index];
+    if (absl::c_inner_product(more, limit.of_offering, std::int64_t{0}) >
+        std::max<std::int64_t>(limit.most - capacities_[index], 0))
+      return false;
+  }
   IdVector<GroupId, int> wanted;
   wanted.resize(catalog_.groups.size());
   return absl::c_all_of(catalog_.offering_ids(), [&](OfferingId offering) {

@@ -46,7 +46,7 @@ class ClusterFork {
   void adopt(ClusterFork& branch);
 
   // Adds a node and binds its daemon pods before any other pod, as far as they fit. Does not check the
-  // group's maxSize.
+  // group's maxSize or any limit.
   NodeId add(OfferingId id);
   void add(const NodeCounts& node_counts);
   // Undoes the latest add() of a node. Nothing else may have changed since that call.
@@ -68,10 +68,14 @@ class ClusterFork {
   [[nodiscard]] int size_of(GroupId group) const { return sizes_[group]; }
   // Returns how many more nodes the group may have, which is the largest int if it has no maxSize.
   [[nodiscard]] int headroom(GroupId group) const;
-  [[nodiscard]] bool has_room_for(OfferingId offering) const {
-    return headroom(catalog_.offerings[offering].group) > 0;
-  }
+  // Returns how many more nodes of the offering its group's maxSize and the capacity limits allow.
+  [[nodiscard]] int headroom(OfferingId offering) const;
+  [[nodiscard]] bool has_room_for(OfferingId offering) const { return headroom(offering) > 0; }
   [[nodiscard]] bool has_room_for(const NodeCounts& more) const;
+  // These two return the first capacity limit that one more node would exceed, or that the node's removal
+  // would fall short of. The result is null if there is none.
+  [[nodiscard]] const CapacityLimit* limit_on_adding(OfferingId offering) const;
+  [[nodiscard]] const CapacityLimit* limit_on_removing(NodeId node) const;
 
   [[nodiscard]] schedule::Scheduler& scheduler() const { return scheduler_; }
   [[nodiscard]] schedule::Cluster& cluster() const { return cluster_; }
@@ -84,13 +88,15 @@ class ClusterFork {
 
  private:
   explicit ClusterFork(const ClusterFork* base);
+  void count_node(OfferingId offering, int sign);
 
   schedule::Scheduler& scheduler_;
   schedule::Cluster& cluster_;
   const Catalog& catalog_;
   network::AddressLedger addresses_;
   IdVector<GroupId, int> sizes_;
-  IdVector<GroupId, int> names_used_;  // the number in the name of each group's latest new node
+  std::vector<std::int64_t> capacities_;  // the sum under each of the catalog's limits
+  IdVector<GroupId, int> names_used_;     // the number in the name of each group's latest new node
   std::optional<schedule::Cluster::Checkpoint> roll_back_to_;  // set in a branch until it is adopted
   NodeCounts node_counts_;
   std::vector<Added> added_;

@@ -90,10 +90,10 @@ class GreedyNodeAdder {
   }
 
   // Returns the allowed offerings that might hold the pod, best first. Those that run all their daemons come
-  // first. Next, unless the strategy wants the cheapest node, come those with enough addresses and then the
-  // best value for their cost. Ties go to the zone with the fewest new nodes.
+  // first, by their group's priority. Next, unless the strategy wants the cheapest node, come those with
+  // enough addresses and then the best value for their cost. Ties go to the zone with the fewest new nodes.
   std::vector<OfferingId> ranked_offerings(PodId pod, std::span<const Batch> ahead) {
-    using Rank = std::tuple<bool, bool, std::int64_t, int, Cost, std::int64_t, OfferingId>;
+    using Rank = std::tuple<bool, std::int64_t, bool, std::int64_t, int, Cost, std::int64_t, OfferingId>;
     std::vector<Rank> ranks;
     const IdVector<OfferingId, int>& copies = estimates_.of(pod).copies;
     for (const OfferingId offering : catalog_.offering_ids()) {
@@ -106,6 +106,7 @@ class GreedyNodeAdder {
               ? cost
               : -std::llround(1e6 * estimates_.value_of_filling(offering, ahead) / static_cast<double>(cost));
       ranks.emplace_back(!estimates_.runs_all_daemons(offering),
+                         -std::int64_t{catalog_.groups[catalog_.offerings[offering].group].priority},
                          !strategy_.cheapest_node && is_short_of_addresses(offering), price,
                          added_in_zone_[zone_of_[offering]], -cost,
                          estimates_.room(offering)[ResourceId::cpu], offering);

@@ -47,7 +47,7 @@ std::string EvictionLedger::book(schedule::Cluster& cluster, PodId pod, const Po
       return fmt::format("is the last to serve the webhook {}, which must admit its replacement",
                          webhook->name);
   }
-  if (const workload::Unmodelled unmodelled = cluster.unmodelled().of(replacement);
+  if (const workload::Unmodelled unmodelled = workload::unmodelled(replacement, cluster.snapshot());
       unmodelled.has_requirement())
     return fmt::format("would be replaced by one that has {}", workload::describe(unmodelled.requirement));
   if (replacement.spec->gated) return "would be replaced by one that waits for a scheduling gate";

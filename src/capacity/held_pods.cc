@@ -52,7 +52,7 @@ HeldPods::HeldPods(schedule::Scheduler& scheduler, std::vector<PodId> queue)
   for (const PodId id : queue_) {
     const Pod& pod = cluster_.pod(id);
     if (pod.synthetic && pod.labels->contains(label::kStatefulPodName)) uncreated_[&pod] = id;
-    PodBlockerPtr blocker = cluster_.unmodelled().blocker_of(pod);
+    PodBlockerPtr blocker = workload::unmodelled_blocker(pod);
     if (!blocker) blocker = contradicted_by_scheduler(scheduler, id);
     if (blocker && scheduler.would_try(id)) holds.push_back({id, std::move(blocker), false});
   }

@@ -34,41 +34,95 @@ void inherit(const Members& members, Offering& offering) {
              return !absl::c_linear_search(member->taints, taint);
            });
   });
-  node.volume_limits = example.volume_limits;
+  node.csi = example.csi;
   node.pod_cidr = example.pod_cidr;
-  node.eni_config = example.eni_config;
+  node.eni_annotations = example.eni_annotations;
 }
 
-// A live node's allocatable takes precedence over the instance type table and the provider's estimate. The
-// group's own `allocatable` overrides them all.
-ResourceList allocatable_of(const NodeGroup& group, const Members& members, const network::InstanceType* type,
-                            const CniSettings& cni) {
-  ResourceList allocatable;
-  const auto live = absl::c_find_if(members, [&](const Node* member) {
-    return group.instance_type.empty() ||
-           member->labels.value_or(label::kInstanceType) == group.instance_type;
-  });
-  if (live != members.end()) {
-    allocatable = (*live)->allocatable;
-    // A device plugin may not have reported on every node yet.
-    for (const Node* member : members) {
-      if (member->labels.value_or(label::kInstanceType) != (*live)->labels.value_or(label::kInstanceType))
-        continue;
-      ResourceList extended = member->allocatable;
-      extended.erase_if(
-          [](const ResourceList::Entry& entry) { return entry.first.find('/') == std::string::npos; });
-      raise_to(allocatable, extended);
-    }
-  } else if (type != nullptr && type->vcpus > 0) {
-    allocatable = type->allocatable();
-    const network::PoolRules pool(*type, cni);
-    allocatable.set("pods", Quantity::units(pool.max_pods()));
-    if (pool.has_trunk())
-      allocatable.set("vpc.amazonaws.com/pod-eni", Quantity::units(type->branch_interfaces));
+const network::InstanceType* sized_type(const std::string& name) {
+  const network::InstanceType* type = network::find_instance_type(name);
+  return type != nullptr && type->vcpus > 0 ? type : nullptr;
+}
+
+// What the instance type table says that a node of this type, with the labels of `node`, offers.
+ResourceList estimate_for(const network::InstanceType& type, const Node& node, const CniSettings& cni) {
+  ResourceList allocatable = type.allocatable();
+  const network::PoolRules pool(type, network::runs_on(cni, node) ? cni : CniSettings{});
+  const bool is_managed = node.labels.contains("eks.amazonaws.com/nodegroup");
+  allocatable.set("pods", Quantity::units(is_managed ? std::min(pool.max_pods(),
+                                                                network::recommended_max_pods(type.vcpus))
+                                                     : pool.max_pods()));
+  if (pool.has_trunk()) allocatable.set("vpc.amazonaws.com/pod-eni", Quantity::units(type.branch_interfaces));
+  return allocatable;
+}
+
+// Returns the allocatable resources of the members, which are all of one type.
+ResourceList allocatable_of_type(const Members& members) {
+  ResourceList allocatable = members.front()->allocatable;
+  // A device plugin may not have reported on every node yet.
+  for (const Node* member : members) {
+    ResourceList extended = member->allocatable;
+    extended.erase_if(
+        [](const ResourceList::Entry& entry) { return entry.first.find('/') == std::string::npos; });
+    raise_to(allocatable, extended);
   }
-  if (live == members.end()) allocatable.override_with(group.estimated_allocatable);
-  allocatable.override_with(group.allocatable);
-  if (live == members.end() && (!allocatable.contains("cpu") || !allocatable.contains("memory"))) {
+  return allocatable;
+}
+
+// Returns what a new node of a group with several types is sure to have, if the group's nodes are `by_type`
+// and none need be of its smallest type. Whatever the hardware does not decide, such as the disk, huge pages
+// or a pod limit that is set by hand, is as on the live nodes.
+ResourceList least_of_types(const std::map<std::string, Members>& by_type, const NodeGroup& group,
+                            const CniSettings& cni) {
+  const network::InstanceType* smallest = sized_type(group.instance_type);
+  std::optional<ResourceList> least;
+  for (const auto& [name, members] : by_type) {
+    ResourceList live = allocatable_of_type(members);
+    const network::InstanceType* type = sized_type(name);
+    if (type != nullptr && smallest != nullptr) {
+      const ResourceList wanted = estimate_for(*smallest, *members.front(), cni);
+      for (const auto& [resource, expected] : estimate_for(*type, *members.front(), cni)) {
+        const bool is_set_by_hand = resource == "pods" && live.value_or(resource) != expected;
+        if (wanted.value_or(resource) < expected && !is_set_by_hand && live.contains(resource))
+          live.set(resource, std::min(live.value_or(resource), wanted.value_or(resource)));
+      }
+    }
+    if (!least) least = live;
+    for (const auto& [resource, amount] : ResourceList(*least))
+      least->set(resource, std::min(amount, live.value_or(resource)));
+  }
+  return least.value();
+}
+
+// Sets the node's allocatable resources and capacity. A live node's take precedence over the instance type
+// table and the provider's estimate. The group's own `allocatable` overrides them all.
+void set_size(Node& node, const NodeGroup& group, const Members& members, const CniSettings& cni) {
+  std::map<std::string, Members> by_type;
+  for (const Node* member : members) by_type[member->labels.value_or(label::kInstanceType)].push_back(member);
+  const network::InstanceType* type = sized_type(group.instance_type);
+  const auto alike = by_type.find(group.instance_type.empty() && !members.empty()
+                                      ? members.front()->labels.value_or(label::kInstanceType)
+                                      : group.instance_type);
+  const bool has_example = alike != by_type.end() || (group.mixes_types && !members.empty());
+  if (type != nullptr) node.capacity = type->capacity();
+  if (alike != by_type.end()) {
+    node.allocatable = allocatable_of_type(alike->second);
+    node.capacity = alike->second.front()->capacity;
+    const network::InstanceType* own_type = sized_type(alike->first);
+    if (own_type != nullptr &&
+        absl::c_all_of(alike->second, [](const Node* each) { return lacks_its_gpus(*each); })) {
+      ResourceList gpus = own_type->allocatable();
+      gpus.erase_if([](const ResourceList::Entry& entry) { return !is_gpu(entry.first); });
+      node.allocatable.override_with(gpus);
+    }
+  } else if (has_example) {
+    node.allocatable = least_of_types(by_type, group, cni);
+  } else {
+    if (type != nullptr) node.allocatable = estimate_for(*type, node, cni);
+    node.allocatable.override_with(group.estimated_allocatable);
+  }
+  node.allocatable.override_with(group.allocatable);
+  if (!has_example && (!node.allocatable.contains("cpu") || !node.allocatable.contains("memory"))) {
     const std::string unknown = group.instance_type.empty()
                                     ? "it has no instanceType and no node"
                                     : "the size of " + group.instance_type + " is not known";
@@ -76,34 +130,74 @@ ResourceList allocatable_of(const NodeGroup& group, const Members& members, cons
         group.source,
         fmt::format("NodeGroup {} needs cpu and memory under allocatable, since {}", group.name, unknown));
   }
-  allocatable.set_if_absent("pods", Quantity::units(kKubeletDefaultMaxPods));
-  return allocatable;
+  node.allocatable.set_if_absent("pods", Quantity::units(kKubeletDefaultMaxPods));
+  raise_to(node.capacity, node.allocatable);
 }
 
 }  // namespace
 
 bool is_transient(const Taint& taint) {
+  static constexpr std::array<std::string_view, 5> kKeys = {
+      kNoAddressesTaintKey, "karpenter.sh/disrupted", "karpenter.sh/unregistered", "NodeWithImpairedVolumes",
+      "cloud.google.com/impending-node-termination"};
   return taint.key.starts_with("node.kubernetes.io/") ||
          taint.key.starts_with("node.cloudprovider.kubernetes.io/") ||
-         taint.key.ends_with("ClusterAutoscaler") ||
+         taint.key.starts_with("aws-node-termination-handler/") || taint.key.ends_with("ClusterAutoscaler") ||
          taint.key.find("-taint.cluster-autoscaler.kubernetes.io/") != std::string::npos ||
-         taint.key == kNoAddressesTaintKey || taint.key == "karpenter.sh/disrupted" ||
-         taint.key == "karpenter.sh/unregistered" || taint.key.ends_with("/agent-not-ready");
+         taint.key.ends_with("/agent-not-ready") || absl::c_linear_search(kKeys, taint.key);
+}
+
+bool is_gpu(std::string_view resource) {
+  return resource.ends_with("/gpu") || resource.starts_with("nvidia.com/") || resource == "habana.ai/gaudi";
+}
+
+bool has_gpus(const Node& node) {
+  return absl::c_any_of(node.allocatable, [](const ResourceList::Entry& entry) {
+    return is_gpu(entry.first) && Quantity() < entry.second;
+  });
+}
+
+bool is_of_gpu_type(const Node& node) {
+  const network::InstanceType* type = network::find_instance_type(node.labels.value_or(label::kInstanceType));
+  return type != nullptr && type->gpus > 0;
+}
+
+bool lacks_its_gpus(const Node& node) {
+  if (has_gpus(node)) return false;
+  // Inferentia and Trainium nodes carry the AWS label too, but have no GPU.
+  const bool has_other_device = absl::c_any_of(node.allocatable, [](const ResourceList::Entry& entry) {
+    return entry.first.starts_with("aws.amazon.com/");
+  });
+  if (!has_other_device &&
+      absl::c_any_of(kGpuTypeLabels, [&](std::string_view key) { return node.labels.contains(key); }))
+    return true;
+  return absl::c_any_of(node.allocatable,
+                        [](const ResourceList::Entry& entry) { return is_gpu(entry.first); }) &&
+         is_of_gpu_type(node);
+}
+
+bool is_healthy_example(const Node& node) {
+  return node.ready && !node.cordoned && !node.has_taint(kDeletionTaintKey) && !lacks_its_gpus(node);
 }
 
 Offering offering_for(const NodeGroup& group, const Members& members, const CniSettings& cni) {
   Offering offering;
   offering.hostname_keys.emplace_back(label::kHostname);
-  if (!members.empty()) inherit(members, offering);
   Node& node = offering.prototype;
-  const network::InstanceType* type = network::find_instance_type(group.instance_type);
-  node.allocatable = allocatable_of(group, members, type, cni);
+  node.csi.volume_limits = group.estimated_volume_limits;
+  if (!members.empty()) inherit(members, offering);
   if (group.taints) node.taints = *group.taints;
   node.labels.set(label::kNodeGroup, group.name);
   if (!group.instance_type.empty()) node.labels.set(label::kInstanceType, group.instance_type);
-  if (type != nullptr && !type->architecture.empty()) node.labels.set(label::kArch, type->architecture);
+  // The live nodes of a group with several types know better, and have no common label if they differ.
+  if (!group.mixes_types || members.empty()) {
+    const network::InstanceType* type = sized_type(group.instance_type);
+    if (type != nullptr) node.labels.set(label::kArch, type->architecture);
+    node.labels.set_if_absent(label::kArch, "amd64");
+  }
   node.labels.set_if_absent(label::kOs, "linux");
-  node.labels.set_if_absent(label::kArch, "amd64");
+  node.labels.override_with(group.labels);
+  set_size(node, group, members, cni);
   return offering;
 }
 

@@ -20,6 +20,22 @@ int weight_of_own_host(const Pod& pod) {
   return weight;
 }
 
+std::vector<Cost> fallback_costs(const ClusterFork& fork) {
+  const Catalog& catalog = fork.catalog();
+  std::map<int, Cost> by_priority;
+  for (const Group& group : catalog.groups) by_priority.try_emplace(group.priority);
+  if (by_priority.size() < 2) return {};
+  for (const ClusterFork::Added& added : fork.added()) {
+    const Offering& offering = catalog.offerings[added.offering];
+    by_priority[catalog.groups[offering.group].priority] += std::max<Cost>(offering.cost, 1);
+  }
+  std::vector<Cost> costs;
+  costs.reserve(by_priority.size());
+  for (const auto& [priority, cost] : by_priority) costs.push_back(cost);
+  costs.pop_back();
+  return costs;
+}
+
 }  // namespace
 
 int Loss::pod_count() const {
@@ -68,6 +84,7 @@ int Evaluator::zone_number(const Node& node) {
 Objective Evaluator::objective_of(const ClusterFork& fork, const Outcome& outcome) {
   schedule::Cluster& cluster = fork.cluster();
   Objective objective{.loss = loss_of(fork, outcome),
+                      .fallback_costs = fallback_costs(fork),
                       .cost = cost_of(fork.node_counts(), fork.catalog()),
                       .nodes = node_count(fork.node_counts())};
   for (const ClusterFork::Added& added : fork.added())

@@ -24,6 +24,8 @@ struct Loss {
 // What the search for new nodes minimises. A smaller Objective is better, and fields are compared in order.
 struct Objective {
   Loss loss;
+  // The cost of the new nodes at each group priority but the highest, from the lowest up.
+  std::vector<Cost> fallback_costs;
   Cost cost = 0;
   // The total weight of the unmet preferred node affinities and preferences for separate hosts.
   std::int64_t unmet_preferences = 0;

@@ -195,6 +195,8 @@ class ScaleDownPlanner {
     const Group& limits = catalog_.groups[group];
     if (trial.size_of(group) <= limits.min_size)
       return fmt::format("group {} is at its minSize of {}", limits.name, limits.min_size);
+    if (const CapacityLimit* limit = trial.limit_on_removing(node))
+      return fmt::format("the cluster would fall below the minimum of {}", limit->name);
     Outcome moved = daemon_outcome(trial);
     if (!loss_of(trial, moved).none()) return "its replacement would not run";
 

@@ -59,7 +59,7 @@ class Launcher {
     for (const auto& [zone, more] : wanted) level = more > 0 ? std::max(level, sizes[zone] + more) : level;
     int count = 0;
     for (const auto& [zone, more] : wanted) count += std::max(level - sizes[zone], 0);
-    return std::min(count, fork_.headroom(catalog_.offerings[offerings_.front()].group));
+    return std::min(count, fork_.headroom(offerings_.front()));
   }
 
  private:
@@ -197,6 +197,8 @@ ScaleUp plan_scale_up(const ClusterFork& fork, const std::vector<PodId>& queue, 
                       .run();
   for (int excess = node_count(node_counts) - std::max(most_nodes, 0); excess > 0; --excess)
     --*absl::c_max_element(node_counts);
+  // The extra nodes of several groups that pick their zones may together exceed a capacity limit.
+  while (!base.has_room_for(node_counts)) --*absl::c_max_element(node_counts);
 
   ClusterFork grown = base.branch();
   grown.add(node_counts);

@@ -22,10 +22,9 @@ struct StuckShape {
 };
 
 // Returns why the node that `trial` added last is no help to the pod. Each text continues the phrase "a new
-// node of GROUP".
-std::vector<std::pair<schedule::BlockerRule, std::string>> why_not_on_new_node(const ClusterFork& trial,
-                                                                               PodId pod,
-                                                                               bool group_is_full) {
+// node of GROUP". `limit_reached` names the limit that forbids the node, if there is one.
+std::vector<std::pair<schedule::BlockerRule, std::string>> why_not_on_new_node(
+    const ClusterFork& trial, PodId pod, const std::string& limit_reached) {
   const ClusterFork::Added& added = trial.added().back();
   std::vector<std::pair<schedule::BlockerRule, std::string>> reasons;
   for (const schedule::Reason& reason : trial.scheduler().filters(pod).check_every_filter(added.node)) {
@@ -37,7 +36,8 @@ std::vector<std::pair<schedule::BlockerRule, std::string>> why_not_on_new_node(c
   if (!reasons.empty()) return reasons;
   if (shortage != network::Shortage::none)
     return {{schedule::BlockerRule::addresses, " " + describe_shortage(trial, added.node, shortage)}};
-  if (group_is_full) return {{schedule::BlockerRule::group_limit, " would take it, but maxSize is reached"}};
+  if (!limit_reached.empty())
+    return {{schedule::BlockerRule::group_limit, " would take it, but " + limit_reached + " is reached"}};
   return {{schedule::BlockerRule::group_limit,
            " would take it, but was not added, since it would leave as many other pods out"}};
 }
@@ -51,9 +51,13 @@ void try_new_nodes(std::vector<StuckShape>& cases, const ClusterFork& fork) {
   if (cases.empty()) return;
   ClusterFork trial = fork.branch();
   for (const OfferingId offering : catalog.offering_ids()) {
+    const CapacityLimit* limit = fork.limit_on_adding(offering);
+    const std::string limit_reached = limit != nullptr              ? limit->name
+                                      : fork.has_room_for(offering) ? ""
+                                                                    : "maxSize";
     trial.add(offering);
     for (StuckShape& each : cases) {
-      for (const auto& reason : why_not_on_new_node(trial, each.pod, !fork.has_room_for(offering))) {
+      for (const auto& reason : why_not_on_new_node(trial, each.pod, limit_reached)) {
         each.diagnosis->subnet_is_exhausted |=
             reason.first == schedule::BlockerRule::addresses &&
             (!trial.added().back().boots ||

@@ -65,6 +65,21 @@ int more_pods(const ClusterFork& fork, network::SubnetIndex subnet) {
   return pods;
 }
 
+// Whether the cause of a bound pod's failure to get an address lies with the pod. The VPC CNI has one message
+// for an empty pool, for a missing trunk or branch interface, and for network cards that it may not use.
+bool fails_by_itself(const schedule::Cluster& cluster, PodId id, bool is_only_failure_on_node) {
+  const Pod& pod = cluster.pod(id);
+  if (pod.wants_every_network_card || network::address_need(*pod.spec) == network::AddressNeed::own_interface)
+    return true;
+  const auto has_got_one_since = [&](PodId each) {
+    const Pod& other = cluster.pod(each);
+    return pod.status.started && other.status.started > pod.status.started && !other.status.without_sandbox &&
+           network::address_need(*other.spec) == network::AddressNeed::from_pool;
+  };
+  return is_only_failure_on_node &&
+         absl::c_any_of(cluster.pods_on(cluster.state(id).node.value()), has_got_one_since);
+}
+
 }  // namespace
 
 std::vector<SubnetUse> subnet_uses(const network::AddressLedger& before, const ClusterFork& after,
@@ -89,6 +104,7 @@ std::vector<SubnetUse> subnet_uses(const network::AddressLedger& before, const C
 std::vector<Outcome::Starved> find_starved_pods(const schedule::Cluster& cluster,
                                                 network::AddressLedger& addresses, Warnings& warnings) {
   std::vector<Outcome::Starved> starved;
+  absl::flat_hash_map<std::size_t, int> starved_on_node;
   // The same Event appears briefly whenever a pool has to grow, so fewer failures than this count only if the
   // node or its subnet is exhausted too.
   constexpr int kPersistent = 3;
@@ -116,17 +132,26 @@ std::vector<Outcome::Starved> find_starved_pods(const schedule::Cluster& cluster
                       pod.full_name()));
       continue;
     }
+    starved.push_back({id, network::Shortage::for_pod});
+    ++starved_on_node[node];
+  }
+  for (Outcome::Starved& each : starved) {
+    const std::size_t node = index_of(cluster.state(each.pod).node.value());
+    if (!addresses.is_exhausted(node) && fails_by_itself(cluster, each.pod, starved_on_node[node] == 1))
+      continue;
     addresses.mark_starved(node);
     warnings.add({}, fmt::format("node {} has no address to give, yet the scheduler keeps sending it pods; "
                                  "cordon it, and plan again",
-                                 pod.node_name));
-    starved.push_back({id, addresses.shortage(node, network::AddressNeed::from_pool)});
+                                 cluster.pod(each.pod).node_name));
+    each.shortage = addresses.shortage(node, network::AddressNeed::from_pool);
   }
   return starved;
 }
 
 std::string describe_shortage(const ClusterFork& fork, NodeId node, network::Shortage shortage) {
   const network::NodeNetwork& network = fork.addresses().network(index_of(node));
+  if (shortage == network::Shortage::for_pod)
+    return "has addresses for other pods, but the network plugin refuses this one; its log says why";
   if (shortage == network::Shortage::on_node) {
     if (network.capacity >= network.pod_slots) return "has no address left for pods";
     return fmt::format("has addresses for only {} pods, though it takes {}", network.capacity,

@@ -24,7 +24,7 @@ std::vector<SubnetUse> subnet_uses(const network::AddressLedger& before, const C
                                    Warnings& warnings);
 
 // Returns the bound pods whose Events show that they get no address, and marks their nodes as starved in the
-// ledger.
+// ledger, unless the failure is the pod's own.
 std::vector<Outcome::Starved> find_starved_pods(const schedule::Cluster& cluster,
                                                 network::AddressLedger& addresses, Warnings& warnings);
 

@@ -1,7 +1,62 @@
+#include <absl/strings/numbers.h>
+#include <absl/strings/str_split.h>
+
 #include "cli/run_options.h"
 
 namespace kubestow::cli {
 namespace {
+
+operate::TotalBounds parse_bounds(const std::string& flag, const std::string& text) {
+  constexpr std::int64_t kLargest = 1'000'000'000;
+  const std::vector<std::string> parts = absl::StrSplit(text, ':');
+  operate::TotalBounds bounds;
+  if (parts.size() != 2 || !absl::SimpleAtoi(parts[0], &bounds.least) ||
+      !absl::SimpleAtoi(parts[1], &bounds.most) || bounds.least < 0 || bounds.most < bounds.least)
+    throw CLI::ValidationError(flag, "expected MIN:MAX, two whole numbers in rising order, found " + text);
+  return {std::min(bounds.least, kLargest), std::min(bounds.most, kLargest)};
+}
+
+void add_total_options(CLI::App& flags, operate::AutoscaleSettings& settings) {
+  const auto add = [&](const std::string& flag, std::optional<operate::TotalBounds>& bounds,
+                       const char* help) {
+    flags
+        .add_option_function<std::string>(
+            flag, [flag, &bounds](const std::string& text) { bounds = parse_bounds(flag, text); }, help)
+        ->type_name("MIN:MAX");
+  };
+  add("--cores-total", settings.cores, "The CPU capacity of all nodes");
+  add("--memory-total", settings.memory_gib, "Their memory capacity, in GiB");
+  const auto read_gpus = [&settings](const std::vector<std::string>& limits) {
+    for (const std::string& limit : limits) {
+      const std::pair<std::string, std::string> parts = absl::StrSplit(limit, absl::MaxSplits(':', 1));
+      settings.gpus[parts.first] = parse_bounds("--gpu-total, after the type", parts.second);
+    }
+  };
+  flags
+      .add_option_function<std::vector<std::string>>("--gpu-total", read_gpus,
+                                                     "Their GPUs of one type; repeatable")
+      ->type_name("TYPE:MIN:MAX")
+      ->allow_extra_args(false);
+}
+
+void add_expander_option(CLI::App& flags, operate::RunSettings& settings) {
+  const auto read = [&settings](const std::vector<std::string>& names) {
+    for (const std::string& name : names) {
+      if (name == "priority") {
+        settings.scaling.uses_priorities = true;
+      } else {
+        settings.flags_without_effect["--expander=" + name] = "the cheapest plan over all groups is taken";
+      }
+    }
+  };
+  flags
+      .add_option_function<std::vector<std::string>>(
+          "--expander", read,
+          "`priority` prefers groups by Cluster Autoscaler's ConfigMap; the others have no effect")
+      ->delimiter(',')
+      ->allow_extra_args(false)
+      ->check(CLI::IsMember({"priority", "least-waste", "least-nodes", "most-pods", "price", "random"}));
+}
 
 void add_scale_up_options(CLI::App& flags, operate::AutoscaleSettings& settings) {
   add_duration(flags, "--scan-interval", settings.scan_interval, 1, "Between two decisions");
@@ -18,10 +73,16 @@ void add_scale_up_options(CLI::App& flags, operate::AutoscaleSettings& settings)
       .add_option("--startup-taint,--ignore-taint", settings.startup_taints,
                   "A node with it is still starting; repeatable")
       ->allow_extra_args(false);
+  flags
+      .add_option("--startup-taint-prefix", settings.startup_taint_prefixes,
+                  "The same, by the start of its key; repeatable")
+      ->allow_extra_args(false);
   flags.add_option("--status-taint", settings.status_taints, "A new node is taken to lack it; repeatable")
       ->allow_extra_args(false);
   add_duration(flags, "--max-node-provision-time", settings.groups.provision_time, 1,
                "How long a new node is waited for");
+  add_duration(flags, "--max-node-startup-time", settings.groups.startup_time,
+               "How long a registered one may take to start; default: the provision time");
   add_duration(flags, "--initial-node-group-backoff-duration", settings.first_backoff, 1,
                "After a group's first failure");
   add_duration(flags, "--max-node-group-backoff-duration", settings.longest_backoff, 1,
@@ -43,13 +104,15 @@ void add_scale_down_options(CLI::App& flags, operate::AutoscaleSettings& setting
   flags.add_flag("--scale-down-enabled", settings.scales_down, "On by default");
   flags
       .add_option("--scale-down-utilization-threshold", groups.utilization_threshold,
-                  "Only a node below it may go")
+                  "Only a node that is not above it may go")
       ->check(CLI::Range(0.0, 1.0));
   flags
       .add_option("--scale-down-gpu-utilization-threshold", groups.gpu_utilization_threshold,
                   "The same for a node with GPUs")
       ->check(CLI::Range(0.0, 1.0));
   flags.add_flag("--ignore-daemonsets-utilization", groups.ignores_daemons, "Leave daemon pods out of that");
+  flags.add_flag("--ignore-mirror-pods-utilization", settings.ignores_static_pods, "And static pods");
+  flags.add_flag("--scale-down-unready-enabled", settings.removes_unready, "On by default");
   add_duration(flags, "--scale-down-unneeded-time", groups.unneeded_time, 0, "Before an unneeded node goes");
   add_duration(flags, "--scale-down-unready-time", groups.unready_time, 0, "The same for an unready one");
   add_duration(flags, "--scale-down-delay-after-add", settings.delay_after_add, 0,
@@ -71,11 +134,13 @@ void add_scale_down_options(CLI::App& flags, operate::AutoscaleSettings& setting
                  "Off by default");
   add_duration(flags, "--node-delete-delay-after-taint", settings.delay_after_taint, 0,
                "Before a tainted node is checked again");
+  add_duration(flags, "--node-deletion-delay-timeout", settings.deletion_delay, 0,
+               "How long a node's delay-deletion annotations hold it");
   add_duration(flags, "--max-pod-eviction-time", settings.eviction_time, 0,
                "How long a refused eviction is repeated");
   flags
       .add_option("--max-graceful-termination-sec", settings.termination_seconds,
-                  "How long evicted pods are waited for; default: 600")
+                  "The longest grace period of an evicted pod; default: 600")
       ->check(CLI::NonNegativeNumber);
   flags
       .add_option("--max-scale-down-parallelism,--max-empty-bulk-delete", settings.most_removals,
@@ -102,6 +167,10 @@ CLI::Option* add_provider_options(CLI::App& command, cloud::ProviderSettings& se
       .add_option("--cloud-config", settings.management_kubeconfig,
                   "The kubeconfig of Cluster API's management cluster")
       ->needs(provider);
+  command
+      .add_flag("--clusterapi-cloud-config-authoritative", settings.is_managed_from_own_cluster,
+                "Without that file, it is the cluster that this pod runs in, whatever --kubeconfig says")
+      ->needs(provider);
   return provider;
 }
 
@@ -121,20 +190,13 @@ void add_autoscale_options(CLI::App& run, operate::RunSettings& settings) {
       ->check([](const std::string& name) {
         return name.find('/') == std::string::npos ? "expected NAMESPACE/NAME" : "";
       });
-  flags.add_option("--expander", "No effect: the cheapest plan over all groups is taken")
-      ->delimiter(',')
-      ->take_all()
-      ->check(CLI::IsMember({"least-waste", "least-nodes", "most-pods", "price", "random"}));
-  flags.add_flag("--balance-similar-node-groups")
-      ->description("No effect: of equally cheap plans, the best spread is taken");
-  flags
-      .add_option(
-          "-v,--v,--stderrthreshold,--balancing-ignore-label,--leader-elect-resource-lock,--leader-elect-"
-          "renew-deadline,--leader-elect-retry-period",
-          "No effect")
-      ->take_all();
-  flags.add_flag("--logtostderr,--write-status-configmap,--aws-use-static-instance-list")
-      ->description("No effect");
+  flags.add_option("--leader-elect-resource-name", settings.scaling.rival_lease_name,
+                   "The name in that default");
+  flags.add_flag("--write-status-configmap", settings.scaling.writes_status, "On by default");
+  flags.add_option("--status-config-map-name", settings.scaling.status_name, "In --namespace");
+  add_total_options(flags, settings.scaling);
+  add_expander_option(flags, settings);
+  add_unsupported_autoscaler_flags(flags, settings);
 }
 
 }  // namespace kubestow::cli

@@ -4,8 +4,11 @@
 
 namespace kubestow::cli {
 
-CLI::Option* add_duration(CLI::App& command, const std::string& name, std::chrono::seconds& value, int least,
-                          const std::string& help) {
+namespace {
+
+template <typename Target>
+CLI::Option* add_duration_option(CLI::App& command, const std::string& name, Target& value, int least,
+                                 const std::string& help) {
   const auto parse = [name, least, &value](const std::string& text) {
     absl::Duration parsed;
     if (!absl::ParseDuration(text, &parsed) || parsed < absl::Seconds(least) ||
@@ -14,9 +17,28 @@ CLI::Option* add_duration(CLI::App& command, const std::string& name, std::chron
           name, "expected whole seconds from " + std::to_string(least) + "s, written as 30s or 10m");
     value = absl::ToChronoSeconds(parsed);
   };
-  return command.add_option_function<std::string>(name, parse, help)
-      ->type_name("TIME")
+  return command.add_option_function<std::string>(name, parse, help)->type_name("TIME");
+}
+
+// As in Go, the last value of a repeated flag counts. Cluster Autoscaler's flags repeat some of the chart's.
+void let_last_value_win(CLI::App& command) {
+  for (CLI::Option* option : command.get_options()) {
+    if (option->get_expected_max() == 1) option->take_last();
+  }
+  for (CLI::App* group : command.get_subcommands({})) let_last_value_win(*group);
+}
+
+}  // namespace
+
+CLI::Option* add_duration(CLI::App& command, const std::string& name, std::chrono::seconds& value, int least,
+                          const std::string& help) {
+  return add_duration_option(command, name, value, least, help)
       ->default_str(absl::FormatDuration(absl::FromChrono(value)));
+}
+
+CLI::Option* add_duration(CLI::App& command, const std::string& name,
+                          std::optional<std::chrono::seconds>& value, const std::string& help) {
+  return add_duration_option(command, name, value, 1, help);
 }
 
 void add_run_options(CLI::App& run, operate::RunSettings& settings) {
@@ -62,6 +84,7 @@ void add_run_options(CLI::App& run, operate::RunSettings& settings) {
           ->check(CLI::ExistingFile));
   webhook->needs(
       run.add_option("--tls-private-key-file", settings.key_file, "Its key")->check(CLI::ExistingFile));
+  let_last_value_win(run);
 }
 
 }  // namespace kubestow::cli

@@ -1,44 +1,16 @@
 #include <absl/algorithm/container.h>
 #include <absl/strings/numbers.h>
-#include <absl/strings/str_split.h>
 #include <fmt/format.h>
 
+#include <set>
+
+#include "cloud/machine_template.h"
 #include "cloud/provider.h"
 #include "kube/listing.h"
 #include "manifest/fields.h"
 
 namespace kubestow::cloud {
 namespace {
-
-// Reads Cluster Autoscaler's scale-from-zero annotations, which describe a group's node while it has none.
-void read_capacity_annotations(manifest::Value annotations, CloudGroup& group) {
-  const auto stated = [&](const char* key) {
-    return annotations[std::string("capacity.cluster-autoscaler.kubernetes.io/") + key].string();
-  };
-  const std::string gpu = stated("gpu-type").empty() ? "nvidia.com/gpu" : stated("gpu-type");
-  for (const auto& [key, resource] :
-       std::initializer_list<std::pair<const char*, std::string>>{{"cpu", "cpu"},
-                                                                  {"memory", "memory"},
-                                                                  {"ephemeral-disk", "ephemeral-storage"},
-                                                                  {"maxPods", "pods"},
-                                                                  {"gpu-count", gpu}}) {
-    if (!stated(key).empty()) group.estimated_allocatable[resource] = stated(key);
-  }
-  for (const auto& [key, value] : discovery_terms(stated("labels"), "")) group.spec["labels"][key] = value;
-  for (const auto& [key, value] : discovery_terms(stated("taints"), "")) {
-    const std::size_t colon = key.find(':');  // A taint without a value is written "key:Effect".
-    const Json taint =
-        taint_object(key.substr(0, colon), colon == std::string::npos ? value : key.substr(colon));
-    if (!taint.is_null()) group.spec["taints"].push_back(taint);
-  }
-}
-
-// Whether Cluster API copies the label with this key from a Machine to its Node.
-bool reaches_node(std::string_view key) {
-  const std::string_view domain = key.substr(0, key.find('/'));
-  return domain == "node-role.kubernetes.io" || domain.ends_with("node-restriction.kubernetes.io") ||
-         domain.ends_with("node.cluster.x-k8s.io");
-}
 
 // The provider for Cluster API. Each group is a MachineDeployment, named namespace/name, and its instances
 // are Machines.
@@ -50,8 +22,11 @@ class ClusterApiProvider final : public Provider {
     for (const std::string& spec : context.settings.discovery)
       filters_.push_back(discovery_terms(spec, "clusterapi:"));
     if (filters_.empty()) filters_.emplace_back();
-    if (const std::string& file = context.settings.management_kubeconfig; !file.empty())
+    if (const std::string& file = context.settings.management_kubeconfig; !file.empty()) {
       client_ = &management_.emplace(kube::find_cluster(file, ""));
+    } else if (context.settings.is_managed_from_own_cluster) {
+      client_ = &management_.emplace(kube::find_own_cluster());
+    }
   }
 
   Inventory describe() override {
@@ -60,11 +35,11 @@ class ClusterApiProvider final : public Provider {
     const std::string ns = only_namespace();
     Inventory inventory;
     std::string cluster;
+    std::map<std::string, int> revisions;
     for (Described& each : kube::list_all(
              *client_, deployments_, ns, [&](manifest::Value object) { return read_deployment(object); },
              deadline_.stop)) {
-      if (!each.error_message.empty())
-        inventory.warnings.push_back(each.group.name + ": " + each.error_message);
+      absl::c_move(each.warnings, std::back_inserter(inventory.warnings));
       if (!each.is_scaled) continue;
       if (const std::string other = std::exchange(cluster, each.cluster); !other.empty() && other != cluster)
         throw kube::RemoteError(
@@ -72,8 +47,11 @@ class ClusterApiProvider final : public Provider {
                         "--node-group-auto-discovery=clusterapi:namespace=NS,clusterName=NAME",
                         other, cluster));
       add_template_capacity(each, inventory.warnings);
+      revisions[each.group.name] = each.revision;
       inventory.groups.push_back(std::move(each.group));
     }
+    const std::set<std::string> with_old_sets =
+        groups_with_old_sets(std::move(revisions), inventory.warnings);
     const auto machines = kube::list_all(
         *client_, machines_, ns, [&](manifest::Value object) { return read_machine(object); },
         deadline_.stop);
@@ -81,13 +59,16 @@ class ClusterApiProvider final : public Provider {
       int surplus = -group.desired;
       for (const Machine& machine : machines)
         surplus += machine.group == group.name && !machine.instance.is_leaving ? 1 : 0;
+      std::set<std::string> sets;
       for (const Machine& machine : machines) {
         if (machine.group != group.name) continue;
+        sets.insert(machine.set);
         Instance& instance = group.instances.emplace_back(machine.instance);
         // A marked Machine counts as leaving while the group has more Machines than replicas: the controller
         // has yet to act on the lower count, and deletes marked Machines first.
         if (machine.is_marked && !instance.is_leaving && surplus-- > 0) instance.is_leaving = true;
       }
+      group.is_rolling_out = sets.size() > 1 || with_old_sets.contains(group.name);
     }
     return inventory;
   }
@@ -95,13 +76,23 @@ class ClusterApiProvider final : public Provider {
   void resize(const CloudGroup& group, int size,
               const std::vector<std::shared_ptr<const Node>>& /*wanted*/) override {
     const std::string path = path_of(deployments_, group.name) + "/scale";
-    const Json scale = client_->call({.path = path}, deadline_.stop).json();
-    if (scale.value("/spec/replicas"_json_pointer, 0) != group.desired)
-      throw kube::RemoteError("another has resized it meanwhile");
-    write_or_throw(*client_, deadline_,
-                   kube::ApiCall::merge_patch(
-                       path, {{"metadata", {{"resourceVersion", scale["metadata"]["resourceVersion"]}}},
-                              {"spec", {{"replicas", size}}}}));
+    constexpr int kMostConflicts = 5;
+    // The controller's writes to the status change the resourceVersion too, so a conflict is no reason to
+    // stop.
+    for (int conflicts = 0;; ++conflicts) {
+      const Json scale = client_->call({.path = path}, deadline_.stop).json();
+      if (scale.value("/spec/replicas"_json_pointer, 0) != group.desired)
+        throw kube::RemoteError("another has resized it meanwhile");
+      try {
+        return write_or_throw(
+            *client_, deadline_,
+            kube::ApiCall::merge_patch(
+                path, {{"metadata", {{"resourceVersion", scale["metadata"]["resourceVersion"]}}},
+                       {"spec", {{"replicas", size}}}}));
+      } catch (const Conflict&) {
+        if (conflicts == kMostConflicts) throw;
+      }
+    }
   }
 
   void terminate(const CloudGroup& group, const Instance& instance) override {
@@ -130,7 +121,8 @@ class ClusterApiProvider final : public Provider {
     CloudGroup group;
     bool is_scaled = false;  // whether it is discovered, not paused, and has valid size annotations
     std::string cluster;
-    std::string error_message;  // a warning for the user; empty if there is none
+    int revision = 0;
+    std::vector<std::string> warnings;
     std::string template_group;
     std::string template_kind;
     std::string template_name;  // namespace/name
@@ -140,7 +132,48 @@ class ClusterApiProvider final : public Provider {
     std::string group;
     Instance instance;
     bool is_marked = false;  // whether it has the delete-machine annotation
+    std::string set;         // the name of its MachineSet
   };
+  // What is read from one MachineSet.
+  struct MachineSet {
+    std::string group;
+    int revision = 0;
+    bool has_replicas = false;  // whether it wants any Machine, or still has one
+  };
+
+  static int revision_of(manifest::Value object) {
+    int revision = 0;
+    const std::string text =
+        object["metadata"]["annotations"]["machinedeployment.clusters.x-k8s.io/revision"].string();
+    return absl::SimpleAtoi(text, &revision) ? revision : 0;
+  }
+
+  // Returns the groups in which a MachineSet of an earlier revision has replicas. The delete-machine
+  // annotation only orders the Machines of one set, and a lower count may be taken from another set. `latest`
+  // has the revisions of the MachineDeployments.
+  std::set<std::string> groups_with_old_sets(std::map<std::string, int> latest,
+                                             std::vector<std::string>& warnings) {
+    const auto read = [&](manifest::Value set) {
+      const manifest::Value metadata = set["metadata"];
+      return MachineSet{
+          metadata["namespace"].string() + "/" + metadata["labels"][key("deployment-name")].string(),
+          revision_of(set), set["spec"]["replicas"].integer() > 0 || set["status"]["replicas"].integer() > 0};
+    };
+    std::vector<MachineSet> sets;
+    const std::optional<kube::ApiKind> kind = find_kind(api_group_, "MachineSet");
+    const kube::ListSink sink = {[&] { sets.clear(); },
+                                 [&](manifest::Value set) { sets.push_back(read(set)); }};
+    if (!kind || kube::list_objects(*client_, *kind, only_namespace(), sink, deadline_.stop).availability !=
+                     kube::Availability::available)
+      warnings.emplace_back(
+          "MachineSets cannot be listed, so a rollout is noticed only once it has made a Machine");
+    for (const MachineSet& set : sets) latest[set.group] = std::max(latest[set.group], set.revision);
+    std::set<std::string> groups;
+    for (const MachineSet& set : sets) {
+      if (set.has_replicas && set.revision != latest[set.group]) groups.insert(set.group);
+    }
+    return groups;
+  }
 
   [[nodiscard]] std::string key(const char* name) const { return api_group_ + "/" + name; }
 
@@ -150,11 +183,15 @@ class ClusterApiProvider final : public Provider {
                           full_name.substr(slash + 1));
   }
 
-  // Discovers the version and plural of a kind, and caches them. Throws RemoteError if the kind is not
-  // installed.
-  kube::ApiKind served(const std::string& group, const std::string& kind) {
+  // Discovers the version and plural of a kind, and caches them. The result is empty if it is not installed.
+  std::optional<kube::ApiKind> find_kind(const std::string& group, const std::string& kind) {
     std::optional<kube::ApiKind>& known = kinds_[{group, kind}];
     if (!known) known = kube::discover(*client_, {kind, group}, deadline_.stop);
+    return known;
+  }
+
+  kube::ApiKind served(const std::string& group, const std::string& kind) {
+    const std::optional<kube::ApiKind> known = find_kind(group, kind);
     if (!known) throw kube::RemoteError(fmt::format("the cluster has no {} of {}", kind, group));
     return *known;
   }
@@ -193,25 +230,21 @@ class ClusterApiProvider final : public Provider {
                        absl::SimpleAtoi(most.string(), &group.max_size) && group.min_size >= 0 &&
                        group.min_size <= group.max_size;
     if (!result.is_scaled)
-      result.error_message =
-          "its min-size and max-size annotations are not a range of numbers, so it is left alone";
+      result.warnings.push_back(
+          group.name +
+          ": its min-size and max-size annotations are not a range of numbers, so it is left alone");
+    result.revision = revision_of(object);
+    group.is_claimed = absl::c_all_of(filters_, [](const auto& terms) {
+      return absl::c_any_of(terms, [](const auto& term) { return term.first == "clusterName"; });
+    });
     result.cluster = ns + "/" + object["spec"]["clusterName"].string();
     const std::string option_prefix = key("autoscaling-options-");
     for (const manifest::Value annotation : annotations.fields()) {
       if (annotation.key().starts_with(option_prefix))
         group.options[std::string(annotation.key().substr(option_prefix.size()))] = annotation.string();
     }
-    const manifest::Value machine = object["spec"]["template"];
-    for (const auto& [name, value] : manifest::read_labels(machine["metadata"]["labels"])) {
-      if (reaches_node(name)) group.spec["labels"][name] = value;
-    }
-    read_capacity_annotations(annotations, group);
-    // On Azure the failure domain is a bare number, and only the nodes or the annotations tell the zone
-    // label.
-    const std::string domain = machine["spec"]["failureDomain"].string();
-    if (domain.find_first_not_of("0123456789") != std::string::npos)
-      group.spec["zones"] = Json::array({domain});
-    const manifest::Value reference = machine["spec"]["infrastructureRef"];
+    read_machine_template(object, group, result.warnings);
+    const manifest::Value reference = object["spec"]["template"]["spec"]["infrastructureRef"];
     const std::string version = reference["apiVersion"].string();
     result.template_group =
         reference["apiGroup"] ? reference["apiGroup"].string() : version.substr(0, version.find('/'));
@@ -223,8 +256,8 @@ class ClusterApiProvider final : public Provider {
   // Adds the capacity and architecture from the status of the infrastructure machine template. What the
   // annotations state takes precedence.
   void add_template_capacity(Described& described, std::vector<std::string>& warnings) {
-    if (described.template_kind.empty()) return;
     CloudGroup& group = described.group;
+    if (described.template_kind.empty()) return add_infrastructure_status(Json::object(), group);
     try {
       const std::string path =
           path_of(served(described.template_group, described.template_kind), described.template_name);
@@ -233,12 +266,9 @@ class ClusterApiProvider final : public Provider {
       Json& status = template_statuses_[path];
       if (!status.contains("capacity"))
         status = client_->call({.path = path}, deadline_.stop).json().value("status", Json::object());
-      Json capacity = status.value("capacity", Json::object());
-      capacity.update(group.estimated_allocatable);
-      group.estimated_allocatable = capacity;
-      const std::string architecture = status.value("/nodeInfo/architecture"_json_pointer, "");
-      if (!architecture.empty()) group.spec["labels"].emplace(std::string(label::kArch), architecture);
+      add_infrastructure_status(status, group);
     } catch (const kube::RemoteError& error) {
+      add_infrastructure_status(Json::object(), group);
       if (!group.estimated_allocatable.contains("cpu"))
         warnings.push_back(group.name + ": its template cannot be read: " + error.what());
     }
@@ -257,7 +287,8 @@ class ClusterApiProvider final : public Provider {
     if (instance.failure.empty())
       instance.failure = status.at_path("deprecated.v1beta1.failureMessage").string();
     return {ns + metadata["labels"][key("deployment-name")].string(), instance,
-            static_cast<bool>(metadata["annotations"][key("delete-machine")])};
+            static_cast<bool>(metadata["annotations"][key("delete-machine")]),
+            metadata["labels"][key("set-name")].string()};
   }
 
   // Sets the Machine's delete-machine annotation, or removes it if `value` is null.

@@ -28,6 +28,8 @@ std::vector<Json> Inventory::objects(const std::vector<std::string>& daemon_sets
                         {{"providerIDs", ids},
                          {"estimatedAllocatable", group.estimated_allocatable},
                          {"mixesTypes", group.mixes_types}}}});
+    for (const auto& [driver, limit] : group.estimated_volume_limits)
+      objects.back()["status"]["estimatedVolumeLimits"][driver] = limit;
   }
   return objects;
 }
@@ -81,6 +83,7 @@ void write_or_throw(kube::ApiClient& client, const WriteDeadline& deadline, kube
   call.time_allowed = deadline.time_allowed;
   const kube::ApiReply reply = client.call(call);
   if (reply.status == 400 || reply.status == 403 || reply.status == 422) throw Refused(reply.error_message());
+  if (reply.status == 409) throw Conflict(reply.error_message());
   if (!reply.ok()) throw kube::RemoteError(reply.error_message());
 }
 

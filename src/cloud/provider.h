@@ -36,10 +36,15 @@ struct CloudGroup {
   Json spec = Json::object();
   // The resources of a new node, which are used while no live node shows them.
   Json estimated_allocatable = Json::object();
+  SortedMap<int> estimated_volume_limits;  // likewise, by CSI driver
   // The group's overrides of autoscaling flags, by Cluster Autoscaler's names, such as scaledownunneededtime.
   std::map<std::string, std::string> options;
   bool mixes_types = false;  // whether a new node may be of any of several instance types
   bool picks_zone = true;    // whether the provider, and not kubestow, picks the zone of a new node
+  // Whether the provider is replacing the group's instances, and may remove another than the one asked for.
+  bool is_rolling_out = false;
+  // Whether the flags single the group out as this cluster's, by its name or by that of the cluster.
+  bool is_claimed = false;
 };
 
 // Everything that a provider reports at one moment.
@@ -77,6 +82,8 @@ class Provider {
 
   // Reads the current groups, instances and subnets. The other methods take their arguments from its result.
   virtual Inventory describe() = 0;
+  // Reads only the subnets, in fewer requests than describe() if the provider can.
+  virtual std::vector<Json> describe_subnets() { return describe().subnets; }
   // Sets the group's desired size. `wanted` are the additional nodes as they were planned, for a provider
   // that can create exactly those.
   virtual void resize(const CloudGroup& group, int size,
@@ -96,6 +103,8 @@ struct ProviderSettings {
   std::vector<std::string> discovery;  // Cluster Autoscaler's --node-group-auto-discovery
   std::vector<std::string> listed;     // Cluster Autoscaler's --nodes
   std::string management_kubeconfig;   // Cluster Autoscaler's --cloud-config
+  // Whether, without that file, the management cluster is the one that this pod runs in.
+  bool is_managed_from_own_cluster = false;
 };
 
 // What a provider is constructed from. The referenced objects must outlive the provider.
@@ -129,7 +138,11 @@ Json taint_object(const std::string& key, const std::string& value_and_effect);
 // Converts resources to a JSON object of quantity strings, as in a Node's status.
 Json resources_object(const ResourceList& resources);
 // Sends a write to a Kubernetes API server within the deadline. Throws Refused if the server rejects it as
-// invalid or forbidden, and RemoteError for any other failure.
+// invalid or forbidden, Conflict if the object has changed, and RemoteError for any other failure.
 void write_or_throw(kube::ApiClient& client, const WriteDeadline& deadline, kube::ApiCall call);
+class Conflict : public kube::RemoteError {
+ public:
+  using kube::RemoteError::RemoteError;
+};
 
 }  // namespace kubestow::cloud

@@ -7,6 +7,10 @@ namespace {
 
 // The seconds between two scans that a drain asks for without making progress.
 constexpr std::int64_t kProofInterval = 2;
+// The seconds before a refused eviction is repeated, and those that a kubelet gets beyond a pod's grace
+// period. Both are Cluster Autoscaler's.
+constexpr std::int64_t kEvictionRetry = 10;
+constexpr std::int64_t kKubeletHeadroom = 30;
 
 }  // namespace
 
@@ -26,6 +30,7 @@ NodeDrain::Command NodeDrain::handle(const Event& event, std::int64_t now) {
 void NodeDrain::note_evicted(const EvictedPod& pod, std::int64_t now) {
   evicted_.insert(pod.uid);
   first_attempt_.reset();
+  next_attempt_ = 0;
   last_progress_ = last_eviction_ = next_proof_ = now;
   if (pod.owner.empty()) return;
   unreplaced_.push_back(pod);
@@ -64,12 +69,12 @@ NodeDrain::Command NodeDrain::on(const PodsObserved& event, std::int64_t now) {
   if (std::optional<Abandon> failure = follow_replacements(event.pods, now)) return std::move(*failure);
   remaining_.clear();
   starting_owners_.clear();
-  bool is_ending = false;
+  const Pod* ending = nullptr;
   for (const PodPtr& pod : event.pods) {
     if (pod->active() && !pod->status.ready && now <= pod->created.value_or(0) + limits_.replacement_timeout)
       starting_owners_.insert(pod->ns + "/" + pod->owner.kind + "/" + pod->owner.name);
     if (pod->node_name != node_ || pod->is_tied_to_node() || pod->status.finished()) continue;
-    is_ending = true;
+    ending = pod.get();
     if (!pod->terminating && !evicted_.contains(pod->uid)) remaining_.push_back(pod);
   }
   if (awaits_placement_) return Wait{};
@@ -78,7 +83,26 @@ NodeDrain::Command NodeDrain::on(const PodsObserved& event, std::int64_t now) {
     next_proof_ = now + kProofInterval;
     return Prove{};
   }
-  if (!unreplaced_.empty() || (is_ending && now < last_eviction_ + limits_.termination_grace)) return Wait{};
+  return unreplaced_.empty() ? finish(event, ending, now) : Wait{};
+}
+
+NodeDrain::Command NodeDrain::finish(const PodsObserved& event, const Pod* ending, std::int64_t now) {
+  if (ending != nullptr && limits_.termination_grace > 0) {
+    if (now < last_eviction_ + limits_.termination_grace + kKubeletHeadroom) return Wait{};
+    return Abandon{"pod " + ending->full_name() + " has not ended within its grace period"};
+  }
+  // Daemons go last, since the other pods may need them to the end, as for their logs or volumes.
+  if (!emptied_at_) {
+    emptied_at_ = now;
+    for (const PodPtr& pod : event.daemons) evicted_daemons_.insert(pod->uid);
+    if (!evicted_daemons_.empty()) return EvictDaemons{};
+  }
+  const std::int64_t waited = now - *emptied_at_;
+  const bool is_daemon_ending = absl::c_any_of(event.daemons, [&](const PodPtr& pod) {
+    return evicted_daemons_.contains(pod->uid) &&
+           waited < std::min<std::int64_t>(pod->termination_grace, limits_.termination_grace);
+  });
+  if (is_daemon_ending || (event.delays_deletion && waited < limits_.deletion_delay)) return Wait{};
   return Terminate{};
 }
 
@@ -102,7 +126,7 @@ NodeDrain::Command NodeDrain::on(const Proved& event, std::int64_t now) {
         pods.push_back({.ns = pod->ns, .pod = pod->name, .uid = pod->uid, .time = now});
     }
   }
-  if (pods.empty()) return Wait{};
+  if (pods.empty() || now < next_attempt_) return Wait{};
   attempts_ = pods;
   first_attempt_ = first_attempt_.value_or(now);
   return Evict{std::move(pods)};
@@ -125,6 +149,9 @@ NodeDrain::Command NodeDrain::on(const EvictionAnswered& event, std::int64_t now
   } else if (now >= first_attempt_.value_or(now) + limits_.eviction_time) {
     return Abandon{"pod " + attempt->ns + "/" + attempt->pod + " cannot be evicted: " + event.error,
                    *attempt};
+  } else {
+    next_proof_ = next_attempt_ =
+        std::min(now + kEvictionRetry, first_attempt_.value_or(now) + limits_.eviction_time);
   }
   return Wait{};
 }

@@ -18,14 +18,17 @@ class NodeDrain {
     std::int64_t delay_after_taint = 0;    // for the schedulers to see the taint
     std::int64_t eviction_time = 0;        // for a disruption budget to allow the next eviction
     std::int64_t replacement_timeout = 0;  // see find_replacement()
-    std::int64_t termination_grace = 0;    // for the evicted pods to end
+    std::int64_t termination_grace = 0;    // for the evicted pods to end; 0 if no kubelet would end them
     int expendable_below = 0;              // Pods of a lower priority are evicted last, and without proof.
+    std::int64_t deletion_delay = 0;       // for the node's delay-deletion annotations to go
   };
 
   // The events.
   // The pods of the whole cluster.
   struct PodsObserved {
     std::span<const PodPtr> pods;
+    std::span<const PodPtr> daemons;  // those of the node's daemon pods that are to be evicted
+    bool delays_deletion = false;     // whether the node has a delay-deletion annotation
   };
   // A scan has proved that the node can go. `next` is the first pod of the proved order, if any is left.
   struct Proved {
@@ -50,12 +53,14 @@ class NodeDrain {
   struct Evict {
     std::vector<EvictedPod> pods;
   };
+  // The answers do not matter, since a daemon pod goes with its node anyway.
+  struct EvictDaemons {};
   struct Terminate {};
   struct Abandon {
     std::string cause;
     std::optional<EvictedPod> failed;  // the eviction that is to blame, if one is
   };
-  using Command = std::variant<Wait, Prove, Evict, Terminate, Abandon>;
+  using Command = std::variant<Wait, Prove, Evict, EvictDaemons, Terminate, Abandon>;
 
   NodeDrain(std::string node, const Limits& limits, std::int64_t now);
 
@@ -71,6 +76,8 @@ class NodeDrain {
   Command on(const EvictionAnswered& event, std::int64_t now);
   // Drops the evictions whose replacements are available. Returns a command if one has failed.
   std::optional<Abandon> follow_replacements(std::span<const PodPtr> pods, std::int64_t now);
+  // The steps after the last eviction. `ending` is a pod that is still on the node, or null.
+  Command finish(const PodsObserved& event, const Pod* ending, std::int64_t now);
   void note_evicted(const EvictedPod& pod, std::int64_t now);
 
   std::string node_;
@@ -80,6 +87,9 @@ class NodeDrain {
   std::int64_t last_progress_;  // the latest eviction, or the latest replacement to become available
   std::int64_t last_eviction_;
   std::optional<std::int64_t> first_attempt_;  // of an eviction that has yet to be accepted
+  std::int64_t next_attempt_ = 0;              // when a refused eviction may be repeated
+  std::optional<std::int64_t> emptied_at_;     // when only daemon pods were left
+  std::set<std::string> evicted_daemons_;      // UIDs
   bool has_been_proved_ = false;
   bool awaits_placement_ = false;
   std::vector<PodPtr> remaining_;          // the pods that have yet to be evicted

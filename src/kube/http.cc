@@ -8,6 +8,8 @@
 #include <array>
 #include <exception>
 
+#include "kube/proxy.h"
+
 namespace kubestow::kube {
 namespace {
 
@@ -27,7 +29,7 @@ class Url {
   void set(CURLUPart part, const char* text) { curl_url_set(url_, part, text, 0); }
   [[nodiscard]] std::string get(CURLUPart part) const {
     char* text = nullptr;
-    curl_url_get(url_, part, &text, 0);
+    curl_url_get(url_, part, &text, part == CURLUPART_PORT ? CURLU_DEFAULT_PORT : 0);
     const Owned<char, curl_free> owned(text);
     return text != nullptr ? text : "";
   }
@@ -114,11 +116,13 @@ class HttpClient::Connection {
     set(CURLOPT_SSL_VERIFYPEER, route.insecure ? 0L : 1L);
     set(CURLOPT_SSL_VERIFYHOST, route.insecure ? 0L : 2L);
     if (route.compressed) set(CURLOPT_ACCEPT_ENCODING, "gzip");
-    // As in Go, the environment's proxy does not apply to loopback addresses.
-    if (!route.proxy.empty() || route.direct || is_loopback(url.get(CURLUPART_HOST))) {
-      set(CURLOPT_PROXY, route.proxy.c_str());
-      set(CURLOPT_NOPROXY, "");
-    }
+    const std::string proxy = !route.proxy.empty() || route.direct
+                                  ? route.proxy
+                                  : proxy_from_environment(url.get(CURLUPART_SCHEME), url.get(CURLUPART_HOST),
+                                                           url.get(CURLUPART_PORT));
+    // With both options set, libcurl reads none of the environment's variables.
+    set(CURLOPT_PROXY, proxy_for_curl(proxy).c_str());
+    set(CURLOPT_NOPROXY, "");
   }
 
   void set_transfer(const HttpRequest& request) {

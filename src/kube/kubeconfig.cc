@@ -197,7 +197,11 @@ void read_user_stanza(const Stanza& user, const Json& cluster, ClusterAccess& ac
     access.plugin = read_plugin(user.below("exec"), cluster);
 }
 
-ClusterAccess from_service_account(const std::string& host) {
+}  // namespace
+
+ClusterAccess find_own_cluster() {
+  const std::string host = environment("KUBERNETES_SERVICE_HOST");
+  if (host.empty()) throw InputError("this is not a pod, so there is no service account to use");
   std::string folder = environment("KUBESTOW_SERVICE_ACCOUNT");
   if (folder.empty()) folder = "/var/run/secrets/kubernetes.io/serviceaccount";
   return {
@@ -207,8 +211,6 @@ ClusterAccess from_service_account(const std::string& host) {
       .route = {.authority = manifest::read_file(folder + "/ca.crt")},
       .token_file = folder + "/token"};
 }
-
-}  // namespace
 
 ClusterAccess find_cluster(const std::string& file, const std::string& context) {
   MergedConfig config;
@@ -224,8 +226,7 @@ ClusterAccess find_cluster(const std::string& file, const std::string& context) 
   }
   const std::string name = context.empty() ? config.current_context() : context;
   if (name.empty()) {
-    if (const std::string host = environment("KUBERNETES_SERVICE_HOST"); !host.empty() && file.empty())
-      return from_service_account(host);
+    if (!environment("KUBERNETES_SERVICE_HOST").empty() && file.empty()) return find_own_cluster();
     throw InputError(config.empty() ? "there is no kubeconfig at " + listed +
                                           "; give one with --kubeconfig, or files with -f"
                                     : "the kubeconfig has no current-context; name one with --context");

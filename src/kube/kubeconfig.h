@@ -34,5 +34,7 @@ struct ClusterAccess {
 // pod, with no `file` and no context, the service account is used. Both arguments may be empty. Throws
 // InputError, whose message quotes no secret.
 ClusterAccess find_cluster(const std::string& file, const std::string& context);
+// Returns the cluster that this pod runs in, under its service account. Throws InputError outside a pod.
+ClusterAccess find_own_cluster();
 
 }  // namespace kubestow::kube

@@ -2,7 +2,18 @@
 
 #include <absl/container/flat_hash_map.h>
 
+#include "manifest/network.h"
+
 namespace kubestow::manifest {
+namespace {
+
+constexpr std::string_view kDelayDeletionPrefix = "delay-deletion.cluster-autoscaler.kubernetes.io/";
+
+}  // namespace
+
+bool is_open_ended_node_annotation(std::string_view key) {
+  return key.starts_with(kDelayDeletionPrefix) || may_name_eni_config(key);
+}
 
 Node read_node(Value object, const Metadata& metadata, Warnings& warnings) {
   const Value status = object["status"];
@@ -13,7 +24,11 @@ Node read_node(Value object, const Metadata& metadata, Warnings& warnings) {
   node.taints = read_taints(object["spec"]["taints"], warnings);
   node.cordoned = object["spec"]["unschedulable"].boolean();
   const Value annotations = object["metadata"]["annotations"];
-  node.eni_config = annotations["k8s.amazonaws.com/eniConfig"].string();
+  for (const Value annotation : annotations.fields()) {
+    if (may_name_eni_config(annotation.key()))
+      node.eni_annotations.set(annotation.key(), annotation.string());
+    node.delays_deletion = node.delays_deletion || annotation.key().starts_with(kDelayDeletionPrefix);
+  }
   node.scale_down_disabled =
       annotations["cluster-autoscaler.kubernetes.io/scale-down-disabled"].text() == "true" ||
       annotations["karpenter.sh/do-not-disrupt"].text() == "true";
@@ -33,7 +48,8 @@ Node read_node(Value object, const Metadata& metadata, Warnings& warnings) {
       node.address = Cidr::parse(address["address"].string());
   }
   node.allocatable = read_resources(status["allocatable"]);
-  if (node.allocatable.empty()) node.allocatable = read_resources(status["capacity"]);
+  node.capacity = read_resources(status["capacity"]);
+  if (node.allocatable.empty()) node.allocatable = node.capacity;
   for (const Value image : status["images"].items()) {
     const std::int64_t bytes = image["sizeBytes"].big_integer().value_or(0);
     for (const Value name : image["names"].items()) node.images.push_back({name.string(), bytes});
@@ -66,6 +82,8 @@ NodeGroup read_node_group(Value object, const Metadata& metadata, Warnings& warn
   group.mixes_types = object["status"]["mixesTypes"].boolean();
   group.provider_ids = object["status"]["providerIDs"].strings();
   group.estimated_allocatable = read_resources(object["status"]["estimatedAllocatable"]);
+  for (const Value limit : object["status"]["estimatedVolumeLimits"].fields())
+    group.estimated_volume_limits.set(limit.key(), limit.required_integer(0));
   return group;
 }
 

@@ -6,6 +6,9 @@
 // Readers for Nodes, NodeGroups, disruption budgets and HorizontalPodAutoscalers.
 namespace kubestow::manifest {
 
+// Whether read_node() reads this annotation although its key is not fixed.
+bool is_open_ended_node_annotation(std::string_view key);
+
 Node read_node(Value object, const Metadata& metadata, Warnings& warnings);
 NodeGroup read_node_group(Value object, const Metadata& metadata, Warnings& warnings);
 // Sets the node group label on each node whose provider ID is listed in a NodeGroup's status.

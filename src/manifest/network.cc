@@ -1,7 +1,10 @@
 #include "manifest/network.h"
 
+#include <absl/algorithm/container.h>
 #include <absl/strings/ascii.h>
+#include <absl/strings/match.h>
 #include <absl/strings/numbers.h>
+#include <fmt/format.h>
 
 namespace kubestow::manifest {
 namespace {
@@ -29,6 +32,9 @@ const SortedMap<int CniSettings::*> kCounts = {{"WARM_ENI_TARGET", &CniSettings:
                                                {"WARM_IP_TARGET", &CniSettings::warm_addresses},
                                                {"MINIMUM_IP_TARGET", &CniSettings::minimum_addresses},
                                                {"MAX_ENI", &CniSettings::max_interfaces}};
+const SortedMap<std::string CniSettings::*> kKeys = {
+    {"ENI_CONFIG_LABEL_DEF", &CniSettings::eni_config_label},
+    {"ENI_CONFIG_ANNOTATION_DEF", &CniSettings::eni_config_annotation}};
 
 void read_setting(const std::string& name, Value variable, CniSettings& settings, Warnings& warnings) {
   if (!is_cni_setting(name)) return;
@@ -39,36 +45,48 @@ void read_setting(const std::string& name, Value variable, CniSettings& settings
   const Value value = variable["value"];
   const std::string text = value.string();
   if (text.empty()) return;
+  const auto keep_default = [&](const char* expected) {
+    warnings.add(value.source(),
+                 fmt::format("{} of aws-node is not {}, so the CNI uses its default", name, expected));
+  };
   if (const auto* count = kCounts.find(name)) {
-    constexpr int kLargest = 1'000'000;
-    int number = 0;
-    if (!absl::SimpleAtoi(text, &number) || number > kLargest)
-      value.fail_expecting("a whole number up to 1000000 for " + name);
-    if (number >= 0) settings.** count = number;  // The plugin takes a negative number as unset.
+    constexpr std::int64_t kLargest = 1'000'000;  // Any larger target fills a node just the same.
+    std::int64_t number = 0;
+    if (absl::StripAsciiWhitespace(text) != text || !absl::SimpleAtoi(text, &number))
+      return keep_default("a whole number");
+    // The plugin takes a negative number as unset.
+    if (number >= 0) settings.** count = static_cast<int>(std::min(number, kLargest));
   } else if (const auto* flag = kSwitches.find(name)) {
     // These are the spellings that Go accepts.
-    const std::string word = absl::AsciiStrToLower(text);
-    const bool on = word == "true" || word == "t" || word == "1";
-    if (!on && word != "false" && word != "f" && word != "0")
-      value.fail_expecting("true or false for " + name);
+    const auto is_among = [&](std::initializer_list<std::string_view> words) {
+      return absl::c_linear_search(words, text);
+    };
+    const bool on = is_among({"1", "t", "T", "true", "True", "TRUE"});
+    if (!on && !is_among({"0", "f", "F", "false", "False", "FALSE"})) return keep_default("true or false");
     settings.** flag = on;
   } else {
-    settings.eni_config_label = text;
+    settings.**kKeys.find(name) = text;
   }
 }
 
 }  // namespace
 
 bool is_cni_setting(std::string_view name) {
-  return kSwitches.contains(name) || kCounts.contains(name) || name == "ENI_CONFIG_LABEL_DEF";
+  return kSwitches.contains(name) || kCounts.contains(name) || kKeys.contains(name);
+}
+
+bool may_name_eni_config(std::string_view key) {
+  const std::string lower = absl::AsciiStrToLower(std::string(key));
+  return absl::StrContains(lower, "eniconfig") || absl::StrContains(lower, "eni-config");
 }
 
 Subnet read_subnet(Value object, const Metadata& metadata, Warnings& warnings) {
   const Value spec = object["spec"];
-  spec.warn_of_unknown_fields({"zone", "cidr"}, warnings);
+  spec.warn_of_unknown_fields({"zone", "cidr", "vpc"}, warnings);
   object["status"].warn_of_unknown_fields({"availableAddresses"}, warnings);
   Subnet subnet{.name = metadata.name,
                 .zone = spec["zone"].required_string(),
+                .vpc = spec["vpc"].string(),
                 .cidr = read_cidr(spec["cidr"]),
                 .available = object["status"]["availableAddresses"].integer(0, 1 << 24),
                 .source = metadata.source};
@@ -105,6 +123,12 @@ CniSettings read_cni_settings(Value pod_spec, Warnings& warnings) {
     }
     for (const Value variable : container["env"].items())
       read_setting(variable["name"].string(), variable, settings, warnings);
+  }
+  if (settings.custom_networking && !may_name_eni_config(settings.eni_config_annotation)) {
+    warnings.add(
+        pod_spec.source(),
+        fmt::format("the node annotation {} is not read, so each node's ENIConfig is taken from its labels",
+                    settings.eni_config_annotation));
   }
   return settings;
 }

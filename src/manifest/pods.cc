@@ -4,6 +4,7 @@
 #include <absl/strings/numbers.h>
 #include <fmt/format.h>
 
+#include "manifest/csi_migration.h"
 #include "manifest/eviction.h"
 #include "manifest/placement_rules.h"
 #include "manifest/storage.h"
@@ -93,7 +94,8 @@ void read_volumes(Value list, PodTemplate& pod, Warnings& warnings) {
       pod.lines.add(PlacementField::volume, volume.line());
     } else {
       read_inline_disks(volume, pod.spec.disks);
-      pod.spec.mounts_in_tree_disk = pod.spec.mounts_in_tree_disk || in_tree_disk(volume);
+      if (std::optional<CsiVolume> disk = migrated_inline_disk(volume))
+        pod.spec.migrated_disks.push_back(std::move(*disk));
     }
   }
 }
@@ -232,6 +234,10 @@ Pod PodReader::read(Value object, Metadata metadata, Warnings& warnings) {
   pod.has_unknown_field = warnings.faults().size() > known_faults;
   const Value annotations = object["metadata"]["annotations"];
   read_autoscaler_annotations(annotations, pod);
+  pod.wants_every_network_card = annotations["k8s.amazonaws.com/nicConfig"].text() == "multi-nic-attachment";
+  pod.termination_grace = static_cast<std::int32_t>(std::clamp<std::int64_t>(
+      object["spec"]["terminationGracePeriodSeconds"].big_integer().value_or(pod.termination_grace), 0,
+      std::numeric_limits<std::int32_t>::max()));
   pod.has_adjusted_resources = object["metadata"]["generation"].big_integer() > 1 ||
                                annotations["kubernetes.io/limit-ranger"] || annotations["vpaUpdates"];
   const Value cost = annotations["controller.kubernetes.io/pod-deletion-cost"];

@@ -14,6 +14,7 @@ void keep_server_state(const Pod& earlier, Pod& later) {
 void keep_server_state(const Node& earlier, Node& later) {
   if (earlier.allocatable.empty()) return;
   later.allocatable = earlier.allocatable;
+  later.capacity = earlier.capacity;
   later.images = earlier.images;
   later.address = earlier.address;
   if (later.provider_id.empty()) later.provider_id = earlier.provider_id;
@@ -50,6 +51,7 @@ void keep_server_state(const Quota& earlier, Quota& later) { later.used.fill_gap
 void keep_server_state(const NodeGroup& earlier, NodeGroup& later) {
   if (later.provider_ids.empty()) later.provider_ids = earlier.provider_ids;
   later.estimated_allocatable.fill_gaps_from(earlier.estimated_allocatable);
+  later.estimated_volume_limits.fill_gaps_from(earlier.estimated_volume_limits);
 }
 
 void keep_server_state(const Subnet& earlier, Subnet& later) {

@@ -67,7 +67,7 @@ Snapshot SnapshotBuilder::finish() {
     if (!subnet.cidr && !subnet.available)
       throw InputError(subnet.source, "a Subnet needs spec.cidr or status.availableAddresses");
   }
-  for (const auto& node : snapshot_.nodes) node->volume_limits = volume_limits_[node->name];
+  for (const auto& node : snapshot_.nodes) node->csi = csi_nodes_[node->name];
   join_groups(snapshot_);
   return std::move(snapshot_);
 }
@@ -183,12 +183,14 @@ void SnapshotBuilder::read_object(Value object, const ObjectType& type) {
   const WorkloadKind* custom = kinds_.find(type.group, type.kind);
   if (custom != nullptr || is_built_in_workload(type.group, type.kind)) {
     const Metadata metadata = read_metadata(object);
-    if (type.kind == "DaemonSet" && metadata.name == "aws-node") {
-      snapshot_.cni = read_cni_settings(object["spec"]["template"]["spec"], warnings());
+    Workload workload = custom != nullptr ? read_custom_workload(object, metadata, *custom, warnings())
+                                          : read_built_in_workload(object, type.kind, metadata, warnings());
+    if (custom == nullptr && type.kind == "DaemonSet" && metadata.name == "aws-node") {
+      CniSettings& cni =
+          snapshot_.cni.emplace(read_cni_settings(object["spec"]["template"]["spec"], warnings()));
+      cni.nodes = workload.sets.at(0).pod.spec.required_nodes();
     }
-    return put(snapshot_.workloads, namespaced_key(type.kind, metadata),
-               custom != nullptr ? read_custom_workload(object, metadata, *custom, warnings())
-                                 : read_built_in_workload(object, type.kind, metadata, warnings()));
+    return put(snapshot_.workloads, namespaced_key(type.kind, metadata), std::move(workload));
   }
   if (type.built_in()) return add_cluster_object(object, type.kind);
   add_unknown_resource(object, type);
@@ -248,7 +250,7 @@ void SnapshotBuilder::add_storage_object(Value object, std::string_view kind) {
   } else if (kind == "StorageClass") {
     put(storage.classes, global_key(kind, metadata), read_storage_class(object, metadata));
   } else if (kind == "CSINode") {
-    volume_limits_[metadata.name] = read_volume_limits(object);
+    csi_nodes_[metadata.name] = read_csi_node(object);
   } else if (kind == "CSIDriver") {
     put(storage.drivers_reporting_capacity, global_key(kind, metadata),
         object["spec"]["storageCapacity"].boolean() ? metadata.name : "");

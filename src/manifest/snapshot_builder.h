@@ -58,9 +58,9 @@ class SnapshotBuilder {
   Snapshot snapshot_;
   WorkloadKinds kinds_;
   PodReader pod_reader_;
-  absl::flat_hash_map<std::string, std::size_t> positions_;         // each object's index in its list, by key
-  absl::flat_hash_map<std::string, SortedMap<int>> volume_limits_;  // from CSINodes, by node name
-  absl::flat_hash_set<std::string> skipped_kinds_;  // "group/Kind" of each unknown custom resource
+  absl::flat_hash_map<std::string, std::size_t> positions_;  // each object's index in its list, by key
+  absl::flat_hash_map<std::string, CsiNode> csi_nodes_;      // by node name
+  absl::flat_hash_set<std::string> skipped_kinds_;           // "group/Kind" of each unknown custom resource
   std::uint32_t objects_read_ = 0;
   bool has_dumped_nodes_ = false;  // whether some Node so far came from an API server
   // These two describe the object that is being read.

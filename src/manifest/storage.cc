@@ -1,5 +1,9 @@
 #include "manifest/storage.h"
 
+#include <absl/strings/str_split.h>
+
+#include "manifest/csi_migration.h"
+
 namespace kubestow::manifest {
 namespace {
 
@@ -32,13 +36,6 @@ void drop_name_requirements(NodeSelector& selector) {
 }
 
 }  // namespace
-
-std::optional<Value> in_tree_disk(Value volume) {
-  for (const char* kind : {"awsElasticBlockStore", "gcePersistentDisk", "azureDisk", "cinder"}) {
-    if (const Value disk = volume[kind]) return disk;
-  }
-  return std::nullopt;
-}
 
 VolumeClaim read_claim_template(Value object, std::string name, Warnings& warnings) {
   const Value spec = object["spec"];
@@ -85,11 +82,7 @@ Volume read_volume(Value object, const Metadata& metadata, Warnings& warnings) {
   const std::string_view phase = object["status"]["phase"].text();
   volume.available = phase.empty() || phase == "Available";
   volume.deleting = metadata.deleting;
-  if (const std::optional<Value> disk = in_tree_disk(spec)) {
-    volume.in_tree = true;
-    warnings.add(disk->source(),
-                 std::string(disk->key()) + " volumes are not counted toward a node's attachment limit");
-  }
+  migrate_volume(spec, volume);
   return volume;
 }
 
@@ -98,6 +91,7 @@ StorageClass read_storage_class(Value object, const Metadata& metadata) {
   StorageClass result;
   result.name = metadata.name;
   result.provisioner = object["provisioner"].required_string();
+  result.driver = driver_of_provisioner(result.provisioner);
   result.waits_for_consumer = object["volumeBindingMode"].choice<bool>(
       {{"", false}, {"Immediate", false}, {"WaitForFirstConsumer", true}});
   result.is_default = annotations["storageclass.kubernetes.io/is-default-class"].text() == "true" ||
@@ -120,13 +114,16 @@ StorageCapacity read_storage_capacity(Value object, Warnings& warnings) {
           read_quantity(largest ? largest : object["capacity"])};
 }
 
-SortedMap<int> read_volume_limits(Value object) {
-  SortedMap<int> limits;
+CsiNode read_csi_node(Value object) {
+  CsiNode node;
   for (const Value driver : object["spec"]["drivers"].items()) {
     if (const auto count = driver["allocatable"]["count"].integer())
-      limits.set(driver["name"].text(), *count);
+      node.volume_limits.set(driver["name"].text(), *count);
   }
-  return limits;
+  node.migrated_plugins = absl::StrSplit(
+      object["metadata"]["annotations"]["storage.alpha.kubernetes.io/migrated-plugins"].string(), ',',
+      absl::SkipEmpty());
+  return node;
 }
 
 }  // namespace kubestow::manifest

@@ -1,6 +1,7 @@
 #include "manifest/trimmer.h"
 
 #include "embedded/kept_fields.h"
+#include "manifest/cluster_objects.h"
 #include "manifest/network.h"
 #include "manifest/object_type.h"
 #include "manifest/pods.h"
@@ -14,6 +15,8 @@ KeptFields read_kept_fields(Value rule) {
   for (const Value field : rule.fields()) {
     if (field.key() == "$unknown") {
       kept.is_known = field.text() == "pod" ? is_pod_spec_field : is_container_field;
+    } else if (field.key() == "$matching") {
+      kept.is_kept = is_open_ended_node_annotation;
     } else {
       kept.fields[std::string(field.key())] = read_kept_fields(field);
     }
@@ -24,6 +27,7 @@ KeptFields read_kept_fields(Value rule) {
 void also_keep(KeptFields& kept, const KeptFields& more) {
   kept.whole = kept.whole || more.whole;
   if (more.is_known != nullptr) kept.is_known = more.is_known;
+  if (more.is_kept != nullptr) kept.is_kept = more.is_kept;
   for (const auto& [key, below] : more.fields) also_keep(kept.fields[key], below);
 }
 
@@ -86,6 +90,8 @@ Json trimmed(Value value, const KeptFields& kept, bool is_cni) {
       if (!is_cni && (key == "env" || key == "envFrom")) continue;
       if (const auto rule = kept.fields.find(key); rule != kept.fields.end()) {
         result[rule->first] = trimmed(field, rule->second, is_cni);
+      } else if (kept.is_kept != nullptr && kept.is_kept(key)) {
+        result[std::string(key)] = as_json(field);
       } else if (kept.is_known != nullptr && !kept.is_known(key)) {
         result[std::string(key)] = Json::object();
       }

@@ -14,6 +14,7 @@ struct KeptFields {
   // If this is set, a field for which it returns false is kept as a name with an empty value, so that the
   // warning about the unknown field is not lost.
   bool (*is_known)(std::string_view) = nullptr;
+  bool (*is_kept)(std::string_view) = nullptr;  // If this is set, it selects further fields to keep whole.
   std::map<std::string, KeptFields, std::less<>> fields;
 };
 

@@ -4,6 +4,7 @@
 #include <optional>
 #include <string>
 
+#include "model/labels.h"
 #include "model/source.h"
 
 namespace kubestow::inline model {
@@ -56,6 +57,8 @@ struct CniSettings {
   int minimum_addresses = 0;
   int max_interfaces = 0;  // 0 allows as many as the instance type has
   std::string eni_config_label = "k8s.amazonaws.com/eniConfig";
+  std::string eni_config_annotation = eni_config_label;
+  std::optional<NodeSelector> nodes;  // where the DaemonSet runs; everywhere if this is not set
 };
 
 // A FailedCreatePodSandBox Event which says that the network plugin had no IP address for a pod.

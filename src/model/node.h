@@ -10,6 +10,7 @@
 #include "model/network.h"
 #include "model/quantity.h"
 #include "model/source.h"
+#include "model/storage.h"
 #include "model/taint.h"
 
 namespace kubestow::inline model {
@@ -27,12 +28,15 @@ struct Node {
   std::vector<Taint> taints;
   bool cordoned = false;
   ResourceList allocatable;
+  ResourceList capacity;  // as far as it is known; see capacity_of()
   std::vector<NodeImage> images;
-  SortedMap<int> volume_limits;  // the most volumes that each CSI driver attaches, from the CSINode
-  std::optional<Cidr> address;   // the node's InternalIP
+  CsiNode csi;
+  std::optional<Cidr> address;  // the node's InternalIP
   std::optional<Cidr> pod_cidr;
   std::string planned_subnet;  // the subnet of a planned node, which has no address yet
-  std::string eni_config;      // the ENIConfig that the node's annotation names
+  Labels eni_annotations;      // the annotations that may name the node's ENIConfig
+  bool delays_deletion =
+      false;  // whether an annotation asks an autoscaler to wait before it terminates the node
   bool scale_down_disabled = false;
   std::string provider_id;
   bool ready = true;
@@ -42,6 +46,9 @@ struct Node {
 
   [[nodiscard]] bool has_taint(std::string_view key) const {
     return std::ranges::any_of(taints, [&](const Taint& taint) { return taint.key == key; });
+  }
+  [[nodiscard]] Quantity capacity_of(std::string_view resource) const {
+    return capacity.value_or(resource, allocatable.value_or(resource));
   }
   [[nodiscard]] bool is_unreachable() const { return has_taint(kUnreachableTaintKey); }
   // Returns the zone label, or else the beta zone label, or else an empty string.
@@ -72,6 +79,7 @@ struct NodeGroup {
   std::vector<std::string> provider_ids;  // the `spec.providerID` of each of the group's machines
   // The provider's estimate of a node's size, which is used when no existing node shows the real size.
   ResourceList estimated_allocatable;
+  SortedMap<int> estimated_volume_limits;  // likewise, by CSI driver
   Source source;
 };
 

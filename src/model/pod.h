@@ -134,9 +134,11 @@ struct Pod {
   // Whether a resize, a LimitRange or a VerticalPodAutoscaler may have set the pod's resources. They then say
   // nothing of what a webhook would give to the next pod.
   bool has_adjusted_resources = false;
+  bool wants_every_network_card = false;  // whether it asks the VPC CNI for an address on each card
   // The `enable-ds-eviction` annotation: whether a scale-down should evict this DaemonSet pod.
   std::optional<bool> evicted_with_node;
   std::int32_t scale_up_delay = 0;      // seconds before an autoscaler counts the pod
+  std::int32_t termination_grace = 30;  // `terminationGracePeriodSeconds`
   std::int32_t deletion_cost = 0;       // the `pod-deletion-cost` annotation
   PodBlockerPtr blocker;                // null if nothing but the scheduler's rules can keep the pod pending
   std::optional<std::int64_t> created;  // Unix seconds

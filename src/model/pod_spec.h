@@ -7,6 +7,7 @@
 
 #include "model/labels.h"
 #include "model/quantity.h"
+#include "model/storage.h"
 #include "model/taint.h"
 
 namespace kubestow::inline model {
@@ -121,7 +122,8 @@ struct PodSpec {
   std::vector<SpreadConstraint> spread;
   std::vector<AffinityTerm> affinity;
   std::vector<InlineDisk> disks;
-  std::string scheduler_name;  // empty for the default scheduler
+  std::vector<CsiVolume> migrated_disks;  // the inline disks that count toward a CSI driver's limit
+  std::string scheduler_name;             // empty for the default scheduler
   std::string runtime_class;
   std::string priority_class;
   std::optional<std::int32_t> priority;
@@ -129,8 +131,7 @@ struct PodSpec {
   bool host_network = false;
   bool gated = false;           // whether it has `schedulingGates`
   bool claims_devices = false;  // whether it has `resourceClaims`
-  bool mounts_in_tree_disk = false;
-  bool has_deadline = false;  // whether it has `activeDeadlineSeconds`
+  bool has_deadline = false;    // whether it has `activeDeadlineSeconds`
 
   template <typename Visit>
   void for_each_container(Visit visit) {

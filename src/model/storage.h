@@ -48,17 +48,37 @@ struct VolumeClaim {
   Source source;
 };
 
+// The identity of a volume that a CSI driver attaches.
+struct CsiVolume {
+  std::string driver;
+  std::string handle;
+
+  bool operator==(const CsiVolume&) const = default;
+};
+
+// What a CSINode says about its node.
+struct CsiNode {
+  SortedMap<int> volume_limits;               // the most volumes that each CSI driver attaches
+  std::vector<std::string> migrated_plugins;  // the in-tree plugins whose volumes CSI drivers serve there
+};
+
 // A PersistentVolume.
 struct Volume {
+  // How a disk of an in-tree plugin is seen from the nodes that have migrated that plugin to CSI.
+  struct Migration {
+    std::string plugin;
+    std::optional<NodeSelector> node_affinity;  // with the driver's topology key
+  };
+
   std::string name;
   Labels labels;
   VolumeTraits traits;
   std::optional<NodeSelector> node_affinity;
-  std::string driver;        // empty unless it is a CSI volume
+  std::string driver;        // empty unless a CSI driver serves the volume
   std::string handle;        // the CSI `volumeHandle`
   std::string reserved_for;  // "namespace/name" of its claimRef
-  bool in_tree = false;      // whether it is a cloud disk of an in-tree plugin, not of CSI
-  bool available = true;     // whether its phase is Available, or is not reported
+  std::optional<Migration> migration;
+  bool available = true;  // whether its phase is Available, or is not reported
   bool deleting = false;
 
   // Whether the claim could bind to this volume. Node affinity is not checked, nor whether a simulated
@@ -70,6 +90,7 @@ struct Volume {
 struct StorageClass {
   std::string name;
   std::string provisioner;
+  std::string driver;               // the provisioner, or the CSI driver that it has migrated to
   bool waits_for_consumer = false;  // whether `volumeBindingMode` is WaitForFirstConsumer
   bool is_default = false;
   std::int64_t created = 0;

@@ -14,8 +14,9 @@ namespace kubestow::network {
 enum class AddressNeed : std::uint8_t { none, from_pool, own_interface };
 AddressNeed address_need(const PodSpec& spec);
 
-// Why a pod gets no IP address: its node has none to give, or the node's subnets have run out.
-enum class Shortage : std::uint8_t { none, on_node, in_subnet };
+// Why a pod gets no IP address: its node has none to give, or the node's subnets have run out. `for_pod` is a
+// failure that the cluster reports for one pod, on a node that has addresses for others.
+enum class Shortage : std::uint8_t { none, on_node, in_subnet, for_pod };
 
 // An account of the IP addresses that nodes hold and that subnets have left. The ledger simulates the CNI
 // plugin: each node's warm pool grows ahead of its pods, as far as the subnets allow. To try a change, copy

@@ -43,11 +43,16 @@ int reserved_millicores(int cores) {
 
 }  // namespace
 
-ResourceList InstanceType::allocatable() const {
-  const int max_pods = default_max_pods();
+ResourceList InstanceType::capacity() const {
   // The kernel sees less than the nominal memory. This is Karpenter's estimate of how much less.
   const std::int64_t nominal_mib = memory_mib - (architecture == "arm64" ? 64 : 0);
-  const std::int64_t capacity_mib = nominal_mib - (nominal_mib * 75 + 999) / 1000;
+  return {{"cpu", Quantity::units(vcpus)},
+          {"memory", Quantity::units((nominal_mib - (nominal_mib * 75 + 999) / 1000) * kMebibyte)}};
+}
+
+ResourceList InstanceType::allocatable() const {
+  const int max_pods = default_max_pods();
+  const std::int64_t capacity_mib = capacity().value_or("memory").in_units() / kMebibyte;
   constexpr int kEvictionThresholdMib = 100;
   const std::int64_t free_mib = capacity_mib - (255 + std::int64_t{11} * max_pods) - kEvictionThresholdMib;
   ResourceList resources = {{"cpu", Quantity::thousandths(vcpus * 1000 - reserved_millicores(vcpus))},

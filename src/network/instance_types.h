@@ -26,9 +26,15 @@ struct InstanceType {
   // Returns the kubelet's default pod limit on EKS: one pod per secondary address, plus aws-node and
   // kube-proxy, which need no address.
   [[nodiscard]] int default_max_pods() const { return interfaces * (addresses_per_interface - 1) + 2; }
+  // Estimates the node's CPU and memory before the kubelet's reservations.
+  [[nodiscard]] ResourceList capacity() const;
   // Estimates what an EKS node of this type offers to pods after the kubelet's reservations.
   [[nodiscard]] ResourceList allocatable() const;
 };
+
+// The highest pod limit that EKS gives a node of a managed node group, and that it recommends under prefix
+// delegation.
+inline int recommended_max_pods(int vcpus) { return vcpus > 30 ? 250 : 110; }
 
 // Returns the built-in table, sorted by name.
 const std::vector<InstanceType>& instance_types();

@@ -16,8 +16,10 @@ std::optional<SubnetIndex> first_subnet(const Snapshot& snapshot, Predicate pred
 // Returns the pod subnet under custom networking, which the node's ENIConfig names. If the input lacks the
 // ENIConfig or its subnet, warns and returns no subnet.
 std::vector<SubnetIndex> configured_subnets(const Snapshot& snapshot, const Node& node, Warnings& warnings) {
-  std::string name = node.labels.value_or("vpc.amazonaws.com/externalEniConfig", node.eni_config);
-  if (name.empty()) name = node.labels.value_or(cni_settings(snapshot).eni_config_label, "default");
+  const CniSettings& settings = cni_settings(snapshot);
+  std::string name = node.labels.value_or("vpc.amazonaws.com/externalEniConfig",
+                                          node.eni_annotations.value_or(settings.eni_config_annotation));
+  if (name.empty()) name = node.labels.value_or(settings.eni_config_label, "default");
   const auto config =
       absl::c_find_if(snapshot.eni_configs, [&](const EniConfig& each) { return each.name == name; });
   const bool found = config != snapshot.eni_configs.end();
@@ -56,7 +58,14 @@ bool uses_vpc_addresses(const Snapshot& snapshot) {
   return !snapshot.has_assumed_nodes() && (snapshot.cni || !snapshot.subnets.empty());
 }
 
-CniSettings cni_settings(const Snapshot& snapshot) { return snapshot.cni.value_or(CniSettings{}); }
+const CniSettings& cni_settings(const Snapshot& snapshot) {
+  static const CniSettings kDefaults;
+  return snapshot.cni ? *snapshot.cni : kDefaults;
+}
+
+bool runs_on(const CniSettings& settings, const Node& node) {
+  return !settings.nodes || settings.nodes->matches(node.name, node.labels);
+}
 
 std::optional<SubnetIndex> find_subnet(const Snapshot& snapshot, const std::string& name) {
   if (name.empty()) return std::nullopt;
@@ -100,9 +109,9 @@ NodeNetwork describe_network(const Snapshot& snapshot, const Node& node, Warning
         static_cast<int>(std::clamp<std::int64_t>(node.pod_cidr->size() - 3, 0, kMostPodSlots));
     return network;
   }
-  if (!in_vpc) return network;
+  const CniSettings& settings = cni_settings(snapshot);
+  if (!in_vpc || !runs_on(settings, node)) return network;
 
-  const CniSettings settings = cni_settings(snapshot);
   if (type != nullptr) {
     network.capacity = network.pool.emplace(*type, settings).capacity();
   } else {

@@ -28,7 +28,9 @@ struct NodeNetwork {
 // Whether the AWS VPC model applies: the input has aws-node or a Subnet, and its nodes are not synthetic.
 bool uses_vpc_addresses(const Snapshot& snapshot);
 // Returns the settings of aws-node, or the VPC CNI's defaults if the input has no aws-node.
-CniSettings cni_settings(const Snapshot& snapshot);
+const CniSettings& cni_settings(const Snapshot& snapshot);
+// Whether aws-node selects the node. It is often kept off every node where another plugin has replaced it.
+bool runs_on(const CniSettings& settings, const Node& node);
 
 // Finds a subnet by its name or id, or else by its Name tag, and returns nothing if none matches. Throws
 // InputError if several subnets have that tag.

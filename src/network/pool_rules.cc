@@ -34,7 +34,7 @@ int PoolRules::capacity() const {
 int PoolRules::max_pods() const {
   constexpr int kHostNetworkDaemons = 2;  // aws-node and kube-proxy
   const int pods = interfaces_ * slots_ * addresses_per_slot() + kHostNetworkDaemons;
-  return prefixes_ ? std::min(pods, vcpus_ > 30 ? 250 : 110) : pods;
+  return prefixes_ ? std::min(pods, recommended_max_pods(vcpus_)) : pods;
 }
 
 int PoolRules::wanted_slots(int pods, int pod_slots) const {

@@ -4,6 +4,7 @@
 #include <unistd.h>
 
 #include <csignal>
+#include <latch>
 #include <list>
 #include <random>
 
@@ -67,24 +68,34 @@ void lead(const Services& services, const std::string& mode, const std::function
   }
 }
 
-// Polls the provider for its subnets and supplies them to the cache. The scheduler cannot take them from the
-// autoscaler, because another replica may lead that mode.
-void follow_subnets(const Services& services, const std::stop_token& stop) {
-  std::unique_ptr<cloud::Provider> provider;
-  do {
+// Runs the scheduler for one term, and keeps the provider's subnets in the cache meanwhile. They cannot be
+// taken from the autoscaler, because another replica may lead that mode.
+void schedule_with_subnets(LeaderTerm& term, EngineInspector& inspector) {
+  std::stop_source end;
+  const std::stop_callback pass_on(term.stop_token(), [&] { end.request_stop(); });
+  const std::unique_ptr<cloud::Provider> provider =
+      cloud::make_provider({term.settings.provider, term.client, {.stop = end.get_token()}});
+  const auto read = [&] {
     try {
-      if (!provider)
-        provider = cloud::make_provider({services.settings.provider, services.client, {.stop = stop}});
-      cloud::Inventory inventory = provider->describe();
-      inventory.groups.clear();
+      const cloud::Inventory inventory{.subnets = provider->describe_subnets()};
       std::string text;
-      for (const Json& subnet : inventory.objects(services.cache.keys("DaemonSet")))
+      for (const Json& subnet : inventory.objects(term.cache.keys("DaemonSet")))
         text += manifest::json_text(subnet);
-      services.cache.supply(cloud::kProviderSource, text);
+      term.cache.supply(cloud::kProviderSource, text);
     } catch (const std::exception& error) {
-      if (!stop.stop_requested()) log_warning("the subnets cannot be read", {{"cause", error.what()}});
+      if (!end.stop_requested()) log_warning("the subnets cannot be read", {{"cause", error.what()}});
     }
-  } while (kube::sleep_for(services.settings.scaling.scan_interval, stop));
+  };
+  std::latch has_read(1);
+  const std::jthread poller([&](const std::stop_token& stop) {
+    const std::stop_callback interrupt(stop, [&] { end.request_stop(); });
+    read();
+    has_read.count_down();
+    while (kube::sleep_for(term.settings.scaling.scan_interval, stop)) read();
+  });
+  // An outage of AWS must not stop the scheduler, so the first answer is waited for only briefly.
+  for (int waits = 0; waits < 30 && !has_read.try_wait() && term.pause(Duration(100));) ++waits;
+  schedule_pods(term, inspector);
 }
 
 ServerSettings health_routes(const Services& services, EngineInspector& inspector) {
@@ -164,6 +175,8 @@ void run_controller(const RunSettings& settings, kube::ClusterAccess access, con
                        {"server", client.access().server},
                        {"identity", services.identity},
                        {"dryRun", settings.dry_run}});
+  for (const auto& [flag, reason] : settings.flags_without_effect)
+    log_warning("a flag has no effect", {{"flag", flag}, {"reason", reason}});
   if (client.access().route.insecure)
     log_warning("the kubeconfig turns off the check of the server's certificate");
 
@@ -172,9 +185,12 @@ void run_controller(const RunSettings& settings, kube::ClusterAccess access, con
     modes.emplace_back(
         [&services, mode, serve](const std::stop_token& stop) { lead(services, mode, serve, stop); });
   };
-  if (settings.schedule) start("schedule", [&](LeaderTerm& term) { schedule_pods(term, inspector); });
-  if (settings.schedule && settings.provider.name == "aws")
-    modes.emplace_back([&services](const std::stop_token& stop) { follow_subnets(services, stop); });
+  if (settings.schedule) {
+    start("schedule", [&](LeaderTerm& term) {
+      settings.provider.name == "aws" ? schedule_with_subnets(term, inspector)
+                                      : schedule_pods(term, inspector);
+    });
+  }
   if (settings.autoscale) start("autoscale", scale_groups);
   if (settings.rebalance) start("rebalance", rebalance_pods);
 

@@ -91,30 +91,31 @@ Json LeaderTerm::saved_state() const {
   return reply.status == 404 ? Json::object() : reply.json().value("data", Json::object());
 }
 
-void LeaderTerm::save_state(const Json& texts) {
-  const kube::ApiCall patch = kube::ApiCall::merge_patch(
-      kube::api_path("v1", "configmaps", settings.ns, state_name()), {{"data", texts}});
+void LeaderTerm::patch_config_map(const std::string& name, const Json& changes) {
+  const kube::ApiCall patch =
+      kube::ApiCall::merge_patch(kube::api_path("v1", "configmaps", settings.ns, name), changes);
   kube::ApiReply reply = write(patch);
   if (reply.status == 404) {
     reply = write(kube::ApiCall::post(kube::api_path("v1", "configmaps", settings.ns),
-                                      {{"metadata", {{"name", state_name()}}}}));
+                                      {{"metadata", {{"name", name}}}}));
     if (reply.ok()) reply = write(patch);
   }
   if (!reply.ok())
-    throw kube::RemoteError("cannot save the ConfigMap " + state_name() + ": " + reply.error_message());
+    throw kube::RemoteError("cannot save the ConfigMap " + name + ": " + reply.error_message());
 }
 
 Json LeaderTerm::state_reference() const {
   return {{"apiVersion", "v1"}, {"kind", "ConfigMap"}, {"namespace", settings.ns}, {"name", state_name()}};
 }
 
-kube::ApiReply evict(LeaderTerm& term, const std::string& ns, const std::string& name,
-                     const std::string& uid) {
+kube::ApiReply evict(LeaderTerm& term, const std::string& ns, const std::string& name, const std::string& uid,
+                     std::optional<int> grace_seconds) {
   kube::ApiCall call = kube::ApiCall::post(kube::api_path("v1", "pods", ns, name) + "/eviction",
                                            {{"apiVersion", "policy/v1"},
                                             {"kind", "Eviction"},
                                             {"metadata", {{"name", name}}},
                                             {"deleteOptions", {{"preconditions", {{"uid", uid}}}}}});
+  if (grace_seconds) call.body["deleteOptions"]["gracePeriodSeconds"] = *grace_seconds;
   call.tries = 1;
   return term.write(call);
 }

@@ -61,7 +61,9 @@ class LeaderTerm : public Services {
   [[nodiscard]] Json saved_state() const;
   // Merges these strings into the mode's ConfigMap, which is created if need be. A null value removes its
   // key. Throws RemoteError.
-  void save_state(const Json& texts);
+  void save_state(const Json& texts) { patch_config_map(state_name(), {{"data", texts}}); }
+  // Applies a merge patch to any ConfigMap of the mode's namespace, likewise.
+  void patch_config_map(const std::string& name, const Json& changes);
   // The name of the mode's ConfigMap.
   [[nodiscard]] std::string state_name() const { return settings.name + "-" + mode_; }
   // An ObjectReference to the mode's ConfigMap, for Events that concern no pod or node.
@@ -75,9 +77,9 @@ class LeaderTerm : public Services {
 };
 
 // Asks the eviction API to evict the pod with this UID, without a retry. Status 429 means that a
-// PodDisruptionBudget refuses.
-kube::ApiReply evict(LeaderTerm& term, const std::string& ns, const std::string& name,
-                     const std::string& uid);
+// PodDisruptionBudget refuses. `grace_seconds` replaces the pod's own grace period.
+kube::ApiReply evict(LeaderTerm& term, const std::string& ns, const std::string& name, const std::string& uid,
+                     std::optional<int> grace_seconds = std::nullopt);
 inline kube::ApiReply evict(LeaderTerm& term, const Pod& pod) {
   return evict(term, pod.ns, pod.name, pod.uid);
 }

@@ -16,6 +16,14 @@ struct GroupOptions {
   std::chrono::seconds unneeded_time{600};
   std::chrono::seconds unready_time{1200};
   std::chrono::seconds provision_time{900};
+  // How long a registered node may take to start. If this is not set, the provision time applies.
+  std::optional<std::chrono::seconds> startup_time;
+};
+
+// The least and the most of a resource that the cluster's nodes may have in all.
+struct TotalBounds {
+  std::int64_t least = 0;
+  std::int64_t most = 0;
 };
 
 // The flags of `--autoscale`, which are Cluster Autoscaler's and have its defaults. cli/autoscale_options.cc
@@ -25,9 +33,12 @@ struct AutoscaleSettings {
 
   GroupOptions groups;
   Seconds scan_interval{10};
-  // Cluster Autoscaler's Lease, as namespace/name. If this is empty, `cluster-autoscaler` is looked for in
+  // Cluster Autoscaler's Lease, as namespace/name. If this is empty, `rival_lease_name` is looked for in
   // kube-system and in RunSettings::ns.
   std::string rival_lease;
+  std::string rival_lease_name = "cluster-autoscaler";
+  bool writes_status = true;
+  std::string status_name = "cluster-autoscaler-status";  // of a ConfigMap in RunSettings::ns
   int tolerated_unready = 3;
   double tolerated_unready_percent = 45;
 
@@ -35,14 +46,21 @@ struct AutoscaleSettings {
   Seconds new_pod_delay{0};
   int most_nodes = 0;  // in the whole cluster; 0 means no limit
   int most_nodes_at_once = 1000;
+  std::optional<TotalBounds> cores;
+  std::optional<TotalBounds> memory_gib;
+  std::map<std::string, TotalBounds> gpus;  // by the value of a node's label for its type of GPU
+  bool uses_priorities = false;             // whether the priority expander is on
   bool enforces_min_size = false;
   std::vector<std::string> startup_taints;
+  std::vector<std::string> startup_taint_prefixes;
   std::vector<std::string> status_taints;
   Seconds first_backoff{300};
   Seconds longest_backoff{1800};
   Seconds backoff_reset{10'800};
 
   bool scales_down = true;
+  bool removes_unready = true;
+  bool ignores_static_pods = false;  // whether utilisation leaves them out
   workload::EvictionPolicy rules;
   Seconds system_pod_patience{3600};  // the age until which a kube-system pod without a budget keeps its node
   Seconds delay_after_add{600};
@@ -50,6 +68,7 @@ struct AutoscaleSettings {
   Seconds delay_after_failure{180};
   Seconds delay_after_taint{5};
   Seconds eviction_time{120};
+  Seconds deletion_delay{120};             // the longest wait for a node's delay-deletion annotations to go
   std::optional<int> termination_seconds;  // by default 600, or 0 for simulated nodes
   int most_removals = 10;
   int most_drains = 1;
@@ -81,6 +100,8 @@ struct RunSettings {
 
   cloud::ProviderSettings provider;
   AutoscaleSettings scaling;
+  // The flags of Cluster Autoscaler that were given and change nothing here, each with the reason.
+  std::map<std::string, std::string> flags_without_effect;
 
   Seconds rebalance_interval{30};
   Seconds replacement_timeout{300};

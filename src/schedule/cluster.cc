@@ -17,10 +17,7 @@ void update_members(std::vector<PodId>& members, const Change& change) {
 }  // namespace
 
 Cluster::Cluster(const Snapshot& snapshot)
-    : snapshot_(snapshot),
-      counters_(snapshot.namespace_labels),
-      volumes_(snapshot.storage),
-      unmodelled_(snapshot) {
+    : snapshot_(snapshot), counters_(snapshot.namespace_labels), volumes_(snapshot.storage) {
   for (const Service& service : snapshot.services)
     services_by_namespace_[service.ns].add(service.selector, &service);
   for (const auto& node : snapshot.nodes) add_node(node);
@@ -107,7 +104,8 @@ void Cluster::apply(const Change& change) {
   state.node = change.sign > 0 ? std::optional(change.node) : std::nullopt;
   Residents& residents = residents_[change.node];
   update_members(residents.all, change);
-  if (!shared.ports.empty() || !state.claims.empty() || !shared.example->spec->disks.empty()) {
+  if (!shared.ports.empty() || !state.claims.empty() || !shared.example->spec->disks.empty() ||
+      !shared.example->spec->migrated_disks.empty()) {
     update_members(residents.holders, change);
   }
   for (const ClaimId claim : state.claims) volumes_.count_user(claim, change.sign);

@@ -91,8 +91,9 @@ class Cluster {
   [[nodiscard]] std::size_t pod_count() const { return pods_.size(); }
   [[nodiscard]] const PodState& state(PodId pod) const { return pods_[pod]; }
   [[nodiscard]] const Pod& pod(PodId pod) const { return *pods_[pod].pod; }
-  [[nodiscard]] workload::Unmodelled unmodelled(PodId pod) const { return unmodelled_.of(*pods_[pod].pod); }
-  [[nodiscard]] const workload::UnmodelledIndex& unmodelled() const { return unmodelled_; }
+  [[nodiscard]] workload::Unmodelled unmodelled(PodId pod) const {
+    return workload::unmodelled(*pods_[pod].pod, snapshot());
+  }
   // Returns the model of the snapshot's controllers, which is built on first use.
   workload::NextPods& next_pods() { return next_pods_ ? *next_pods_ : next_pods_.emplace(snapshot_); }
   [[nodiscard]] const Shape& shape(PodId pod) const { return shapes_[index_of(pods_[pod].shape)]; }
@@ -163,7 +164,6 @@ class Cluster {
   ResourceTable resources_;
   PodCounters counters_;
   VolumeLedger volumes_;
-  workload::UnmodelledIndex unmodelled_;
   std::optional<workload::NextPods> next_pods_;
   IdVector<NodeId, Residents> residents_;
   IdVector<PodId, PodState> pods_;

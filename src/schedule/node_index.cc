@@ -7,7 +7,7 @@ NodeId NodeIndex::push(std::shared_ptr<const Node> node) {
   const NodeId id = slots_.add({std::move(node), ++last_serial_});
   set_present(id, true);
   cordoned_.set(id, added.cordoned);
-  if (!added.volume_limits.empty()) ++nodes_with_volume_limits_;
+  if (!added.csi.volume_limits.empty()) ++nodes_with_volume_limits_;
   for (const Taint& taint : added.taints) by_taint_[taint].insert(id);
   for (const NodeImage& image : added.images) {
     std::vector<ImageHolder>& holders = by_image_[image.name];
@@ -21,7 +21,7 @@ void NodeIndex::pop() {
   const auto id = static_cast<NodeId>(slots_.size() - 1);
   const Node& node = (*this)[id];
   set_present(id, false);
-  if (!node.volume_limits.empty()) --nodes_with_volume_limits_;
+  if (!node.csi.volume_limits.empty()) --nodes_with_volume_limits_;
   for (const Taint& taint : node.taints) by_taint_[taint].erase(id);
   for (const NodeImage& image : node.images) {
     std::vector<ImageHolder>& holders = by_image_[image.name];

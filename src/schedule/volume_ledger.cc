@@ -21,7 +21,9 @@ VolumeLedger::VolumeLedger(const Storage& storage) : storage_(storage) {
   }
   for (const VolumeAttachment& attachment : storage.attachments) {
     const auto volume = volumes_.find(attachment.volume);
-    if (volume != volumes_.end()) attachments_[attachment.node].push_back(volume->second);
+    // kube-scheduler does not translate the volume of a VolumeAttachment, so an in-tree one never counts.
+    if (volume != volumes_.end() && !volume->second->migration)
+      attachments_[attachment.node].push_back(volume->second);
   }
 }
 

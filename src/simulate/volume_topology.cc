@@ -83,7 +83,7 @@ void VolumeTopology::give_volume(schedule::Cluster& cluster, std::size_t claim, 
   }
   Volume& volume = volumes_[{claim, node.name}];
   volume.name = volume.handle = state.claim.ns + "/" + state.claim.name;
-  if (state.storage_class != nullptr) volume.driver = state.storage_class->provisioner;
+  if (state.storage_class != nullptr) volume.driver = state.storage_class->driver;
   if (unbound.scope == VolumeScope::node) {
     volume.node_affinity = NodeSelector::named(node.name);
   } else if (!node.zone().empty()) {

@@ -57,7 +57,7 @@ EvictionBlocker eviction_blocker(const Pod& pod, Unmodelled unmodelled, const Sn
 bool goes_with_node(const Pod& pod) { return pod.is_tied_to_node() || pod.terminating; }
 
 bool is_evicted_with_node(const Pod& pod, bool by_default) {
-  return pod.is_daemon() && !Unmodelled{unmodelled_field(pod)}.concerns_empty_nodes() &&
+  return pod.is_daemon() && unmodelled_requirement(pod) == UnmodelledRequirement::none &&
          pod.evicted_with_node.value_or(by_default);
 }
 

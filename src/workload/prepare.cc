@@ -68,7 +68,6 @@ void warn_about_pending_pod(const Pod& pod, Unmodelled unmodelled,
 }
 
 void warn_about_gaps(Snapshot& snapshot) {
-  const UnmodelledIndex unmodelled(snapshot);
   absl::flat_hash_set<std::string> nodes;
   absl::flat_hash_set<std::string> claims;
   for (const VolumeClaim& claim : snapshot.storage.claims) claims.insert(claim.ns + "/" + claim.name);
@@ -82,7 +81,7 @@ void warn_about_gaps(Snapshot& snapshot) {
   }
   for (const auto& pod : snapshot.pods) {
     if (pod->node_name.empty()) {
-      warn_about_pending_pod(*pod, unmodelled.of(*pod), claims, snapshot);
+      warn_about_pending_pod(*pod, unmodelled(*pod, snapshot), claims, snapshot);
     } else if (!nodes.contains(pod->node_name)) {
       snapshot.warnings.add(pod->source,
                             "some pods are bound to nodes that are not in the input; they count as "

@@ -37,9 +37,8 @@ class AutoscalingCase(unittest.TestCase):
 
     def use(self, kind):
         clear(self.plane, CLEARED)
-        for path in ("/api/v1/namespaces/kube-system/configmaps?fieldSelector=metadata.name=kubestow-autoscale",
-                     "/apis/coordination.k8s.io/v1/namespaces/kube-system/leases?fieldSelector=metadata.name=kubestow-autoscale"):
-            self.plane.request("DELETE", path)
+        for path in ("/api/v1/namespaces/kube-system/configmaps", "/apis/coordination.k8s.io/v1/namespaces/kube-system/leases"):
+            self.plane.request("DELETE", path + "?fieldSelector=metadata.name=kubestow-autoscale")
         self.cloud = self.enterContext(Aws(self.plane, self.moto)) if kind is Aws else kind(self.plane)
         self.config = self.plane.write_kubeconfig("account", {"token": grant(self.plane, "autoscale", kind.name)})
         return self.cloud

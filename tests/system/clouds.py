@@ -68,7 +68,7 @@ class Simulated(Cloud):
 class ClusterApi(Cloud):
     name, flags = "cluster-api", ["--node-group-auto-discovery=clusterapi:clusterName=test"]
     KINDS = [(f"{CAPI}/v1beta1", "MachineDeployment"), (f"{CAPI}/v1beta1", "Machine"),
-             (f"infrastructure.{CAPI}/v1beta1", "TestTemplate")]
+             (f"infrastructure.{CAPI}/v1beta1", "TestTemplate"), (f"{CAPI}/v1beta1", "MachineSet")]
 
     @classmethod
     def install(cls, plane):
@@ -92,6 +92,12 @@ class ClusterApi(Cloud):
                                                  f"{CAPI}/cluster-api-autoscaler-node-group-max-size": str(most),
                                                  "capacity.cluster-autoscaler.kubernetes.io/memory": "16Gi"}
         self.plane.create(deployment)
+
+    def add_machine_set(self, group, revision, replicas):
+        made = make(*self.KINDS[3], f"{group}-{revision}", "default", {f"{CAPI}/deployment-name": group},
+                    spec={"replicas": replicas})
+        made["metadata"]["annotations"] = {"machinedeployment.clusters.x-k8s.io/revision": str(revision)}
+        return self.plane.create(made)
 
     def machines(self, group):
         return [each for each in self.plane.list(*self.KINDS[1])

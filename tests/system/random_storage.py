@@ -4,6 +4,7 @@ from product import make
 from random_pods import HOST, ZONE, ZONES, expression
 
 DRIVER, TRACKED_DRIVER = "disk.example.com", "tracked.example.com"
+EBS, EBS_PLUGIN = "ebs.csi.aws.com", "kubernetes.io/aws-ebs"
 STORAGE = "storage.k8s.io/v1"
 
 
@@ -17,6 +18,7 @@ FIXTURES = [
                   allowedTopologies=[{"matchLabelExpressions": [{"key": ZONE, "values": ["a", "b"]}]}]),
     storage_class("local", "kubernetes.io/no-provisioner"),
     storage_class("tracked", TRACKED_DRIVER),
+    storage_class("gp2", EBS_PLUGIN),
     storage_class("at-once", DRIVER, "Immediate"),
     make(STORAGE, "CSIDriver", TRACKED_DRIVER, spec={"storageCapacity": True}),
     *[make(STORAGE, "CSIStorageCapacity", zone, "red", storageClassName="tracked", capacity=size,
@@ -33,7 +35,9 @@ class RandomStorage:
         for node in node_names:
             if rng.random() < 0.6:
                 self.objects.append(make(STORAGE, "CSINode", node, spec={"drivers": [
-                    {"name": DRIVER, "nodeID": node, "allocatable": {"count": rng.randint(1, 3)}}]}))
+                    {"name": driver, "nodeID": node, "allocatable": {"count": rng.randint(1, 3)}} for driver in (DRIVER, EBS)]}))
+                if rng.random() < 0.5:
+                    self.objects[-1]["metadata"]["annotations"] = {"storage.alpha.kubernetes.io/migrated-plugins": EBS_PLUGIN}
         # Sizes differ, because kube-scheduler picks arbitrarily among equal volumes.
         for size in rng.sample(range(1, 12), 5):
             self.add_volume("local", f"{size}Gi", "Available", expression(HOST, "In", rng.choice(node_names)))
@@ -46,6 +50,12 @@ class RandomStorage:
         name = f"volume-{len(self.objects)}"
         spec = {"capacity": {"storage": size}, "accessModes": ["ReadWriteOnce"], "storageClassName": class_name,
                 "csi": {"driver": DRIVER, "volumeHandle": name}}
+        source = self.rng.choice(["other", "other", "in-tree", "ebs"])
+        if source == "ebs":
+            spec["csi"] = {"driver": EBS, "volumeHandle": f"vol-{len(self.objects):x}"}
+        elif source == "in-tree":
+            del spec["csi"]
+            spec["awsElasticBlockStore"] = {"volumeID": f"aws://a/vol-{len(self.objects):x}"}
         if requirement:
             spec["nodeAffinity"] = {"required": {"nodeSelectorTerms": [{"matchExpressions": [requirement]}]}}
         self.objects.append(make("v1", "PersistentVolume", name, spec=spec, status={"phase": phase}))
@@ -81,13 +91,15 @@ class RandomStorage:
         namespace, waits, volumes = pod["metadata"]["namespace"], False, []
         for index in range(self.rng.choice([1, 1, 2])):
             kind = self.rng.choices(["bound", "inline", "waiting", "broken"], [8, 3, 7 * incoming, 2 * incoming])[0]
-            if kind == "inline":
+            if kind == "inline" and self.rng.random() < 0.5:
+                source = {"awsElasticBlockStore": {"volumeID": f"vol-{self.rng.randrange(len(self.objects)):x}"}}
+            elif kind == "inline":
                 source = {"iscsi": {"targetPortal": "127.0.0.1", "iqn": "iqn.2026-01.com.example:disk", "lun": 0,
                                     "readOnly": self.rng.random() < 0.4}}
             else:
                 if kind == "waiting":
                     waits = True
-                    class_name = self.rng.choice(["anywhere", "two-zones", "local", "local", "tracked"])
+                    class_name = self.rng.choice(["anywhere", "two-zones", "local", "local", "tracked", "gp2"])
                     name = self.add_claim(namespace, class_name)["metadata"]["name"]
                 elif kind == "bound" or self.rng.random() < 0.4:
                     name = self.bound_claim(namespace, healthy=kind == "bound")

@@ -24,7 +24,7 @@ class Serving:
 
 
 class Relay(Serving):
-    """Passes connections on to one port, until it is cut. As a proxy it first answers CONNECT."""
+    """Passes connections on to one port, until it is cut. As a proxy it first answers CONNECT, or SOCKS5 by name."""
 
     def __init__(self, target_port, as_proxy=False):
         self.is_cut, self.connects = False, []
@@ -32,7 +32,12 @@ class Relay(Serving):
 
         class Handler(socketserver.BaseRequestHandler):
             def handle(self):
-                if as_proxy:
+                if as_proxy and self.request.recv(1, socket.MSG_PEEK) == b"\5":
+                    self.request.recv(256)
+                    self.request.sendall(b"\5\0")
+                    relay.connects.append(self.request.recv(512)[5:-2].decode())
+                    self.request.sendall(b"\5\0\0\1" + bytes(6))
+                elif as_proxy:
                     relay.connects.append(self.request.recv(65536).decode().split()[1])
                     self.request.sendall(b"HTTP/1.1 200 OK\r\n\r\n")
                 with contextlib.suppress(OSError), socket.create_connection(("127.0.0.1", target_port)) as target:
@@ -75,7 +80,7 @@ class Mock(Serving):
 
 
 @contextlib.contextmanager
-def admission(plane, resource, review, mutating=False):
+def admission(plane, resource, review, mutating=False, group="", operation="CREATE"):
     """While it lasts, the API server asks `review(object)` about each new one, which gives the response's fields."""
     def answer(_, body):
         request = json.loads(body)["request"]
@@ -91,8 +96,8 @@ def admission(plane, resource, review, mutating=False):
                           "failurePolicy": "Ignore",
                           "clientConfig": {"url": f"https://127.0.0.1:{server.port}/",
                                            "caBundle": base64.b64encode(certificate[0].read_bytes()).decode()},
-                          "rules": [{"apiGroups": [""], "apiVersions": ["v1"], "resources": [resource],
-                                     "operations": ["CREATE"]}]}]})
+                          "rules": [{"apiGroups": [group], "apiVersions": ["*"], "resources": [resource],
+                                     "operations": [operation]}]}]})
         try:
             threading.Event().wait(0.5)  # for the API server to take it up
             yield

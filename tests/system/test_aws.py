@@ -1,9 +1,11 @@
 """What kubestow asks of AWS, how it signs that, and what it makes of the answers."""
 
+import functools
 import json
 import os
 import re
 import sys
+import time
 import unittest
 
 import botocore.auth
@@ -16,9 +18,10 @@ from control_plane import ControlPlane, wait_for
 from objects import clear, pod, workload
 from product import run
 from replica import Replica
-from servers import Mock
+from servers import Mock, Relay
 
 EXPIRY = "2100-01-01T00:00:00Z"
+service_model = functools.cache(botocore.session.get_session().get_service_model)
 
 
 def unflattened(shape, prefix, fields, is_ec2):
@@ -75,6 +78,17 @@ class AwsRequests(unittest.TestCase):
         signer = botocore.auth.SigV4Auth(botocore.credentials.Credentials(key_id, secret), service, REGION)
         self.assertEqual(signature, signer.signature(signer.string_to_sign(theirs, signer.canonical_request(theirs)), theirs))
         return service
+
+    def assert_as_botocore_would_send(self, request):
+        """Returns the request's parameters."""
+        model = service_model(self.assert_signed_as_by_botocore(request, KEYS["AWS_ACCESS_KEY_ID"], KEYS["AWS_SECRET_ACCESS_KEY"]))
+        operation = model.operation_model(request["fields"].get("Action", "DescribeNodegroup"))
+        parameters = (unflattened(operation.input_shape, "", request["fields"], model.protocol == "ec2") if request["fields"]
+                      else {"clusterName": "test", "nodegroupName": "managed"})
+        theirs = botocore.serialize.create_serializer(model.protocol).serialize_to_request(parameters, operation)
+        self.assertEqual((request["method"], request["path"], request["fields"]),
+                         (theirs["method"], theirs["url_path"], {key: str(value) for key, value in (theirs["body"] or {}).items()}))
+        return parameters
 
     def add_groups_of_every_kind(self):
         aws = self.aws
@@ -160,16 +174,8 @@ class AwsRequests(unittest.TestCase):
             wait_for("a termination", lambda: "TerminateInstanceInAutoScalingGroup" in actions())
         self.assertEqual(len(actions()), 9)
 
-        models = {name: botocore.session.get_session().get_service_model(name) for name in ("autoscaling", "ec2", "eks")}
         for request in self.aws.requests:
-            model = models[self.assert_signed_as_by_botocore(request, KEYS["AWS_ACCESS_KEY_ID"], KEYS["AWS_SECRET_ACCESS_KEY"])]
-            operation = model.operation_model(request["fields"].get("Action", "DescribeNodegroup"))
-            parameters = (unflattened(operation.input_shape, "", request["fields"], model.protocol == "ec2") if request["fields"]
-                          else {"clusterName": "test", "nodegroupName": "managed"})
-            theirs = botocore.serialize.create_serializer(model.protocol).serialize_to_request(parameters, operation)
-            self.assertEqual((request["method"], request["path"], request["fields"]),
-                             (theirs["method"], theirs["url_path"],
-                              {key: str(value) for key, value in (theirs["body"] or {}).items()}))
+            self.assert_as_botocore_would_send(request)
 
     def test_each_source_of_credentials(self):
         folder = self.plane.folder
@@ -178,7 +184,9 @@ class AwsRequests(unittest.TestCase):
         (folder / "print keys.py").write_text("""print('{"AccessKeyId": "AKIAPROCESS", "SecretAccessKey": "hunter2"}')""")
         (folder / "config").write_text("[profile tool]\ns3 =\n  region = x\n"
                                        f'credential_process = {sys.executable} "{folder}/print keys.py"\n'
-                                       "[profile role]\nrole_arn = arn:aws:iam::123456789012:role/r\n")
+                                       "[profile role]\nrole_arn = arn:aws:iam::123456789012:role/r\nsource_profile = tool\n"
+                                       "external_id = ours\n[profile loop]\nrole_arn = r\nsource_profile = loop\n"
+                                       "[profile node]\nrole_arn = r\ncredential_source = Ec2InstanceMetadata\n")
         config = {"AWS_CONFIG_FILE": str(folder / "config")}
 
         def agent(request, _):
@@ -186,10 +194,13 @@ class AwsRequests(unittest.TestCase):
             return (200, keys) if request.headers["Authorization"] == "hunter2-token" else (401, {})
 
         def sts(fields, forward):
-            if fields["Action"] != "AssumeRoleWithWebIdentity":
+            if not fields["Action"].startswith("AssumeRole"):
                 return forward()
-            self.assertEqual((fields["WebIdentityToken"], forward()[0]), ("hunter2-token", 200))
-            return 200, (f"<R><Credentials><AccessKeyId>AKIAROLE</AccessKeyId><SecretAccessKey>hunter2</SecretAccessKey>"
+            if fields["Action"] == "AssumeRole":
+                self.assert_signed_as_by_botocore(self.aws.requests[-1], "AKIAPROCESS", "hunter2")
+            key_id = {"hunter2-token": "AKIAROLE", "ours": "AKIACHAINED"}[fields.get("WebIdentityToken") or fields["ExternalId"]]
+            self.assertEqual(forward()[0], 200)
+            return 200, (f"<R><Credentials><AccessKeyId>{key_id}</AccessKeyId><SecretAccessKey>hunter2</SecretAccessKey>"
                          f"<SessionToken>t</SessionToken><Expiration>{EXPIRY}</Expiration></Credentials></R>").encode()
 
         self.aws.meddle = sts
@@ -197,6 +208,7 @@ class AwsRequests(unittest.TestCase):
             for key_id, keys in {
                     "AKIAFILE": {"AWS_SHARED_CREDENTIALS_FILE": str(folder / "keys")},
                     "AKIAPROCESS": {**config, "AWS_PROFILE": "tool"},
+                    "AKIACHAINED": {**config, "AWS_PROFILE": "role"},
                     "AKIAROLE": {"AWS_ROLE_ARN": "arn:aws:iam::123456789012:role/r",
                                  "AWS_WEB_IDENTITY_TOKEN_FILE": str(folder / "token")},
                     "AKIAAGENT": {"AWS_CONTAINER_CREDENTIALS_FULL_URI": f"http://127.0.0.1:{server.port}/v1/credentials",
@@ -205,14 +217,94 @@ class AwsRequests(unittest.TestCase):
                 self.assertEqual(result.returncode, 0, result.stderr)
                 self.assert_signed_as_by_botocore(self.aws.requests[-1], key_id, "hunter2")
         for keys, complaint in (({}, "does not use the node's role"),
-                                ({**config, "AWS_PROFILE": "role"}, "role_arn, which is not supported")):
+                                ({**config, "AWS_PROFILE": "node"}, "does not use the node's role"),
+                                ({**config, "AWS_PROFILE": "loop"}, "is in a loop")):
             result = self.command("snapshot", keys=keys)
             self.assertEqual(result.returncode, 2)
             self.assertIn(complaint, result.stderr)
 
-    def test_an_unsupported_flag_is_refused_by_name(self):
-        for flag, name in (("--cores-total=0:10", "--cores-total"), ("--expander=priority", "priority"),
-                           ("--scan-interval=10", "--scan-interval")):
-            result = self.command("run", "--autoscale", flag)
-            self.assertEqual(result.returncode, 2)
-            self.assertIn(name, result.stderr)
+    def test_keys_serve_until_they_expire_if_their_renewal_fails(self):
+        soon, answers = time.strftime("%FT%TZ", time.gmtime(time.time() + 200)), []
+
+        def agent(*_):
+            answers.append(500 if answers else 200)
+            return answers[-1], {"AccessKeyId": "AKIAAGENT", "SecretAccessKey": "hunter2", "Expiration": soon}
+
+        self.aws.add_group("general", "a")
+        with Mock(agent) as server:
+            result = self.command("snapshot", keys={"AWS_CONTAINER_CREDENTIALS_FULL_URI": f"http://127.0.0.1:{server.port}/"})
+        self.assertEqual((result.returncode, answers[:2]), (0, [200, 500]))
+
+    def test_endpoints_follow_the_partition_and_the_settings(self):
+        for host, settings in {
+                "autoscaling.eusc-de-east-1.amazonaws.eu": {"AWS_REGION": "eusc-de-east-1"},
+                "autoscaling.us-isob-east-1.sc2s.sgov.gov": {"AWS_REGION": "us-isob-east-1"},
+                "autoscaling-fips.us-east-1.amazonaws.com": {"AWS_REGION": "us-east-1", "AWS_USE_FIPS_ENDPOINT": "true"},
+                "autoscaling.us-gov-west-1.amazonaws.com": {"AWS_REGION": "us-gov-west-1", "AWS_USE_FIPS_ENDPOINT": "true"},
+                "autoscaling.eu-west-1.api.aws": {"AWS_USE_DUALSTACK_ENDPOINT": "true"}}.items():
+            with Relay(self.plane.port, as_proxy=True) as proxy:
+                self.command("snapshot", keys={**KEYS, **settings, "AWS_ENDPOINT_URL": "",
+                                               "HTTPS_PROXY": f"http://127.0.0.1:{proxy.port}"})
+            self.assertEqual(proxy.connects, [f"{host}:443"])
+
+    def test_repeated_discovery_flags_must_all_match(self):
+        self.aws.add_group("ours", "a", tags={TEMPLATE_TAG + "resources/pods": "many"})
+        self.aws.add_group("theirs", "a", cluster="other")
+        self.aws.flags = [f"--node-group-auto-discovery=asg:tag=k8s.io/cluster-autoscaler/{key}" for key in ("enabled", "test")]
+        self.assertEqual(list(self.described("NodeGroup")), ["ours"])
+        self.assertIn("resources/pods is not understood", self.command("plan").stderr)
+
+    def test_an_error_of_eks_is_quoted_unless_it_repeats_the_request(self):
+        self.aws.add_group("managed", "a", tags={"eks:cluster-name": "test", "eks:nodegroup-name": "managed"})
+        for message, shown in (("not authorized to perform", "HTTP 403: not authorized"),
+                               ("The request signature we calculated does not match: hunter2", "failed: HTTP 403\n")):
+            self.aws.meddle = lambda fields, forward: forward() if fields else (403, {"message": message})
+            self.assertIn(shown, self.command("snapshot").stderr)
+
+    def test_a_group_that_chooses_by_attributes_is_planned_on_likely_types(self):
+        aws, matching = self.aws, ["g4ad.xlarge", "m5.xlarge", "m6a.xlarge", "r5.8xlarge", "z9.future"]
+        aws.add_group("flexible", "a", MixedInstancesPolicy={"LaunchTemplate": {
+            "LaunchTemplateSpecification": aws.launch_template("m5.large"), "Overrides": [{"InstanceType": "m5.large"}]}})
+        override = b"""<Overrides><member><InstanceRequirements><VCpuCount><Min>4</Min></VCpuCount>
+            <MemoryMiB><Min>16384</Min></MemoryMiB><CpuManufacturers><member>intel</member><member>amd</member></CpuManufacturers>
+            <OnDemandMaxPricePercentageOverLowestPrice>20</OnDemandMaxPricePercentageOverLowestPrice>
+            </InstanceRequirements></member></Overrides>"""
+        in_template = b"""<instanceRequirements><vCpuCount><min>4</min></vCpuCount><memoryMiB><min>16384</min></memoryMiB>
+            <cpuManufacturerSet><item>intel</item><item>amd</item></cpuManufacturerSet></instanceRequirements>"""
+        edits = {}
+
+        def meddle(fields, forward):
+            action = fields["Action"]
+            if action == "GetInstanceTypesFromInstanceRequirements":
+                items = "".join(f"<item><instanceType>{name}</instanceType></item>" for name in matching)
+                return 200, f"<{action}Response><instanceTypeSet>{items}</instanceTypeSet></{action}Response>".encode()
+            status, body = forward()
+            for pattern, replacement in edits.items():
+                body = re.sub(pattern, replacement, body, flags=re.S)
+            return status, body
+
+        aws.meddle = meddle
+        self.plane.create_all(pod(f"p{index}", "10m") for index in range(150))
+        for edits in ({rb"<Overrides>.*</Overrides>": b"", rb"<instanceType>.*?</instanceType>": in_template},
+                      {rb"<Overrides>.*</Overrides>": override}):
+            self.assertEqual(len(json.loads(self.command("plan", "-o", "json").stdout)["newNodes"]), 3)
+            asked = [each for each in aws.requests if each["fields"]["Action"].startswith("GetInstanceTypes")][-1]
+            self.assertEqual(self.assert_as_botocore_would_send(asked), {
+                "ArchitectureTypes": ["x86_64"], "VirtualizationTypes": ["hvm"],
+                "InstanceRequirements": {"VCpuCount": {"Min": 4}, "MemoryMiB": {"Min": 16384},
+                                         "CpuManufacturers": ["intel", "amd"]}})
+        aws.scaling.set_desired_capacity(AutoScalingGroupName="flexible", DesiredCapacity=1)
+        edits[rb"<InstanceType>.*?</InstanceType>"] = b"<InstanceType>r5.8xlarge</InstanceType>"
+        group = self.described("NodeGroup")["flexible"]
+        self.assertEqual((group["spec"]["instanceType"], group["status"]["mixesTypes"]), ("r5.8xlarge", True))
+
+    def test_the_scheduler_asks_for_the_groups_only_once(self):
+        self.aws.add_group("general", "a")
+
+        def count(action):
+            return sum(each["fields"]["Action"] == action for each in self.aws.requests)
+
+        with Replica(self.plane.kubeconfig, "--schedule", "--provider=aws", *self.aws.flags, "--scan-interval=1s",
+                     environment=self.aws.environment):
+            wait_for("three rounds", lambda: count("DescribeSubnets") >= 4, pause=0.1)
+        self.assertEqual(count("DescribeAutoScalingGroups"), 1)

@@ -35,8 +35,24 @@ class Rendering(unittest.TestCase):
         for flags in (chart_values("webhook"), [*chart_values(*MODES, "simulated"), "--set=dryRun=true"]):
             self.assertLessEqual({verb for verb, _ in granted(*flags)}, {"get", "list", "watch"})
 
+    def test_further_kinds_and_names_get_their_rules(self):
+        kind = {"apiVersion": "kubestow.dev/v1", "kind": "WorkloadKind", "spec": {"group": "example.com", "kind": "Proxy"}}
+        rule = {"apiGroups": ["example.com"], "resources": ["geese"], "verbs": ["list"]}
+        self.assertLessEqual({("watch", "proxies"), ("list", "geese")},
+                             granted(f"--set-json=objects=[{json.dumps(kind)}]", f"--set-json=extraRules=[{json.dumps(rule)}]"))
+        self.assertIn('"resourceNames":["theirs"]', render_chart(*chart_values("autoscale", "aws"),
+                                                                 "--set=extraArgs={--cluster-autoscaler-lease=scaling/theirs}"))
+
+    def test_it_is_admitted_on_gke_and_keeps_to_its_architecture(self):
+        gke = node("n", "a", labels={"cloud.google.com/gke-nodepool": "pool", "kubernetes.io/arch": "amd64"})
+        for architecture, stuck in (("amd64", 0), ("arm64", 2)):
+            text = render_chart("--namespace=stow", f"--set=image.architectures={{{architecture}}}")
+            plan = json.loads(run("plan", "-f", "-", "-o", "json", input=f"{text}\n---\n{json.dumps(gke)}").stdout)
+            self.assertEqual(len(plan["pending"]), stuck)
+
     def test_values_that_cannot_work_are_refused(self):
         for flags in (chart_values(), chart_values("autoscale"), ["--set=mode.webhook=true"],
+                      ["--set=provider=aws,extraArgs={--cloud-provider=clusterapi}"],
                       ["--set=modes.webhook=true,webhook.existingSecret=trusted-by-none"]):
             result = subprocess.run([program("helm"), "template", CHART, *flags], capture_output=True)
             self.assertEqual(result.returncode, 1, flags)

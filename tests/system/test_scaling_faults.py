@@ -6,10 +6,10 @@ import itertools
 import re
 import time
 
-from autoscaling_case import AutoscalingCase, plain_pod, spread_over_zones
-from clouds import Aws, ClusterApi, Simulated, aws_error, zone
-from control_plane import wait_for
-from objects import await_events, await_failure, node
+from autoscaling_case import EAGER, AutoscalingCase, plain_pod, spread_over_zones
+from clouds import CAPI, Aws, ClusterApi, Simulated, aws_error, zone
+from control_plane import path_of, wait_for
+from objects import await_events, await_failure, node, stored
 from product import make
 
 
@@ -47,15 +47,23 @@ class ScalingFaults(AutoscalingCase):
             self.assertEqual((cloud.desired(), replica.metric("scaled_up_nodes_total")), ({"mute": 0, "stuck": 0, "dear": 1}, 2))
 
     def test_an_instance_that_may_be_at_work_is_not_taken_for_a_lost_one(self):
-        cloud = self.use(Aws)
-        cloud.add_group("general", "a", 2)
-        cloud.never_joins.add("general")
-        anonymous = self.plane.create(node("anonymous", zone("a")))
-        with self.autoscaler("--max-node-provision-time=1s") as replica:
-            self.await_scans(replica, 3)
-            self.assertEqual(cloud.running_instances(), 2)
-            self.plane.delete(anonymous)
-            wait_for("their end", lambda: cloud.running_instances() == 0, pause=0.2)
+        enabled, ours = (f"--node-group-auto-discovery=asg:tag=k8s.io/cluster-autoscaler/{key}" for key in ("enabled", "test"))
+        # Instances that were there before; then one that was ordered, from a group that may be any cluster's; then one that
+        # may be the Node without a provider ID.
+        for size, flags, has_anonymous_node in ((2, [enabled, ours], False), (0, [enabled], False), (0, [ours], True)):
+            with self.subTest(size=size, flags=flags):
+                cloud = self.use(Aws)
+                cloud.flags = flags
+                cloud.add_group("general", "a", size)
+                cloud.never_joins.add("general")
+                self.plane.create(plain_pod("waiting", "5"))
+                with self.autoscaler("--max-node-provision-time=3s") as replica:
+                    if has_anonymous_node:
+                        wait_for("an order", lambda: cloud.running_instances(), pause=0.05)
+                        self.plane.create(node("anonymous", zone("a")))
+                    await_events(self.plane, "UnregisteredKept")
+                    self.await_scans(replica)
+                    self.assertEqual(cloud.running_instances(), size or 1)
         cloud = self.use(ClusterApi)
         cloud.flags = []
         cloud.add_group("ours", "a")
@@ -105,7 +113,7 @@ class ScalingFaults(AutoscalingCase):
                 promised["size"] = fields["DesiredCapacity"]
                 return 200, b"<SetDesiredCapacityResponse/>"
             return 200, f"""<DescribeScalingActivitiesResponse><DescribeScalingActivitiesResult><Activities><member>
-                <StatusCode>Failed</StatusCode><StatusMessage>no capacity</StatusMessage>
+                <StatusCode>Cancelled</StatusCode><StatusMessage>no capacity</StatusMessage>
                 <StartTime>{time.strftime('%FT%T.000Z', time.gmtime())}</StartTime>
                 </member></Activities></DescribeScalingActivitiesResult></DescribeScalingActivitiesResponse>""".encode()
 
@@ -120,3 +128,56 @@ class ScalingFaults(AutoscalingCase):
         self.assertEqual((promised["size"], cloud.desired(), cloud.running_instances()),
                          ("0", {"sold-out": 0, "broken": 0, "dear": 1}, 1))
         self.assertEqual(len([each for each in cloud.requests if each["fields"]["Action"] == "SetDesiredCapacity"]), 4)
+
+    def test_a_group_whose_instances_die_at_boot_gives_way_to_another(self):
+        cloud, generations = self.use(Aws), itertools.count()
+        cloud.add_group("doomed", "a", instance_type="m5.large")
+        cloud.add_group("dear", "a")
+        cloud.never_joins.add("doomed")
+
+        def meddle(fields, forward):
+            """The group is never seen short, but always with another instance."""
+            status, body = forward()
+            return status, re.sub(rb"(>doomed</AutoScalingGroupName>(?:(?!<AutoScalingGroupName>).)*?<InstanceId>)[^<]+",
+                                  rb"\g<1>i-%d" % next(generations), body, 1, re.S)
+
+        cloud.meddle = meddle
+        self.plane.create(plain_pod("waiting", "1"))
+        with self.autoscaler():
+            self.await_bound(1)
+            await_events(self.plane, "FailedToScaleUpGroup", "has ended before its node started")
+        self.assertEqual(cloud.desired(), {"doomed": 1, "dear": 1})
+
+    def test_a_group_that_is_mostly_unready_gets_no_order(self):
+        cloud = self.use(Simulated)
+        cloud.add_group("sick", "a", 4)
+        cloud.add_group("well", "b", 6)
+        for name in self.nodes_in("a"):
+            self.plane.request("PATCH", f"/api/v1/nodes/{name}", {"spec": {"taints": [
+                {"key": "node.kubernetes.io/unreachable", "effect": "NoSchedule"}]}})
+            self.plane.request("PATCH", f"/api/v1/nodes/{name}/status",
+                               {"status": {"conditions": [{"type": "Ready", "status": "Unknown"}]}})
+        self.plane.create(plain_pod("waiting", "1", nodeSelector={"kubestow.dev/node-group": "sick"}))
+        with self.autoscaler():
+            await_events(self.plane, "NotTriggerScaleUp", "sick (4 of its 4 nodes are not ready)")
+        self.assertEqual(cloud.desired(), {"sick": 4, "well": 6})
+
+    def test_no_machine_is_removed_during_a_rollout(self):
+        cloud = self.use(ClusterApi)
+        cloud.add_group("general", "a", 2)
+        cloud.serve()
+        old = cloud.add_machine_set("general", 9, 2)
+        cloud.add_machine_set("general", 10, 0)
+        machine = cloud.machines("general")[0]
+
+        def put_in_set(name):
+            self.plane.request("PATCH", path_of(machine), {"metadata": {"labels": {f"{CAPI}/set-name": name}}})
+
+        with self.autoscaler(*EAGER) as replica:
+            self.await_scans(replica, 3)
+            put_in_set("general-9")
+            self.plane.request("PATCH", path_of(old), {"spec": {"replicas": 0}})
+            self.await_scans(replica, 3)
+            self.assertEqual((cloud.desired(), replica.logged("unneeded")), ({"general": 2}, []))
+            put_in_set(None)
+            self.await_state("no machine", lambda _: not stored(self.plane, machine) and cloud.desired() == {"general": 0})

@@ -205,5 +205,76 @@ TEST(Addresses, StarvedPodsAreKnownByTheirEvents) {
   EXPECT_EQ(pending_with("phase: Pending", "12", "0", "second"), 0);
 }
 
+TEST(Addresses, OnePodsOwnFailureDoesNotCloseItsNode) {
+  const auto beside = [](const std::string& spec, const std::string& metadata,
+                         const std::string& others = "") {
+    const Planned planned(aws_node() + subnet("s", "a", "10.0.1.0/24", "200") + ec2_node("n1", "m5.large") +
+                          others +
+                          pod("p", "1m", "nodeName: n1, " + spec, metadata,
+                              "phase: Pending, startTime: '2026-01-01T00:00:00Z'") +
+                          pod("next", "1m") +
+                          object("v1", "Event", "name: e",
+                                 "reason: FailedCreatePodSandBox, count: 9, involvedObject: {name: p}, "
+                                 "message: 'add cmd: failed to assign an IP address to container'"));
+    return planned.plan.pending.size();
+  };
+  const auto started = [](const std::string& year) {
+    return pod("other", "1m", "nodeName: n1", "",
+               "phase: Running, startTime: '" + year + "-01-01T00:00:00Z'");
+  };
+  EXPECT_EQ(beside("", ""), 2);
+  EXPECT_EQ(beside("", "", started("2025")), 2);
+  EXPECT_EQ(beside("", "", started("2027")), 1);
+  EXPECT_EQ(beside("", "annotations: {k8s.amazonaws.com/nicConfig: multi-nic-attachment}"), 1);
+  EXPECT_EQ(beside("containers: [{name: c, resources: {requests: {vpc.amazonaws.com/pod-eni: 1}}}]", ""), 1);
+}
+
+TEST(Addresses, TheVpcLimitsApplyOnlyWhereAwsNodeRuns) {
+  const auto left_out = [](const std::string& labels) {
+    return Planned(daemon_set("aws-node", "0",
+                              "hostNetwork: true, nodeSelector: {io.cilium/aws-node-enabled: 'true'}") +
+                   ec2_node("n1", "m5.large", "110", labels) + deployment("web", 100, "1m"))
+        .plan.pending.size();
+  };
+  EXPECT_EQ(left_out(""), 0);
+  EXPECT_EQ(left_out("io.cilium/aws-node-enabled: 'true'"), 73);
+}
+
+TEST(Addresses, AValueThatTheCniCannotParseLeavesItsDefault) {
+  const Snapshot snapshot =
+      load(aws_node(set("WARM_ENI_TARGET", "two") + set("ENABLE_PREFIX_DELEGATION", "tRUE")));
+  EXPECT_EQ(network::cni_settings(snapshot).warm_interfaces, 1);
+  EXPECT_FALSE(network::cni_settings(snapshot).prefix_delegation);
+  EXPECT_THAT(snapshot.warnings.messages(),
+              Contains(HasSubstr("WARM_ENI_TARGET of aws-node is not a whole number")));
+}
+
+TEST(Addresses, AnAnnotationOfTheUsersChoiceNamesTheEniConfig) {
+  const auto with_key = [](const std::string& key) {
+    return Planned(
+        aws_node(set("AWS_VPC_K8S_CNI_CUSTOM_NETWORK_CFG", "true") + set("ENI_CONFIG_ANNOTATION_DEF", key)) +
+        subnet("s", "a", "10.0.1.0/24") + subnet("pods", "a", "100.64.0.0/20") +
+        object("crd.k8s.amazonaws.com/v1alpha1", "ENIConfig", "name: mine", "spec: {subnet: pods}") +
+        replaced(ec2_node("n1", "m5.large"), "name: n1", "annotations: {" + key + ": mine}, name: n1") +
+        deployment("web", 10, "1m"));
+  };
+  EXPECT_GT(taken_from(with_key("example.com/eni-config"), "pods"), 0);
+  EXPECT_THAT(with_key("example.com/net").snapshot.warnings.messages(),
+              Contains(HasSubstr("the node annotation example.com/net is not read")));
+}
+
+TEST(Addresses, DiscoveryStaysWithinAVpc) {
+  const auto taken_in = [](const std::string& vpc) {
+    const std::string other = subnet("pods", "a", "100.64.0.0/20", "", "kubernetes.io/role/cni: '1'");
+    return taken_from(
+        Planned(aws_node() + replaced(subnet("s", "a", "10.0.1.0/24"), "zone:", "vpc: one, zone:") +
+                replaced(other, "zone:", "vpc: " + vpc + ", zone:") + ec2_group("pool", "s") +
+                deployment("web", 10, "1m")),
+        "pods");
+  };
+  EXPECT_GT(taken_in("one"), 0);
+  EXPECT_EQ(taken_in("two"), 0);
+}
+
 }  // namespace
 }  // namespace kubestow::test

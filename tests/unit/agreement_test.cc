@@ -32,7 +32,6 @@ std::vector<std::string> reasons_to_keep(const std::string& input) {
 
 TEST(Agreement, NoCommandGivesGoodNewsAboutAPodThatIsNotModelled) {
   const std::vector<std::pair<std::string, std::string>> cases = {
-      {"volumes: [{name: d, gcePersistentDisk: {pdName: d, readOnly: true}}]", "an in-tree cloud disk"},
       {"workloadRef: {name: gang}", "a field that Kubernetes 1.34 does not have"},
       {"resourceClaims: [{name: gpu}]", "which are not modelled"}};
   for (const auto& [field, words] : cases) {

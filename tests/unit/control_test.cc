@@ -59,11 +59,13 @@ class NodeDrainTest : public testing::Test, public Timeline {
     if (const auto* evict = std::get_if<NodeDrain::Evict>(&command)) return "evict " + evict->pods.at(0).pod;
     if (const auto* abandon = std::get_if<NodeDrain::Abandon>(&command))
       return "abandon: " + abandon->cause + (abandon->failed ? "; spare " + abandon->failed->workload : "");
-    return std::array{"wait", "prove", "", "terminate"}.at(command.index());
+    return std::array{"wait", "prove", "", "evict daemons", "terminate"}.at(command.index());
   }
   std::string observe() {
     const std::vector<PodPtr> all = pods();
-    return send(NodeDrain::PodsObserved{all});
+    std::vector<PodPtr> daemons = all;
+    std::erase_if(daemons, [](const PodPtr& pod) { return !pod->is_daemon(); });
+    return send(NodeDrain::PodsObserved{all, daemons, delays_deletion});
   }
   std::string prove(const std::string& next, int min_ready_seconds = 0) {
     return send(NodeDrain::Proved{eviction_of(next, min_ready_seconds)});
@@ -74,6 +76,13 @@ class NodeDrainTest : public testing::Test, public Timeline {
     send(NodeDrain::EvictionAnswered{name, ""});
     by_name.erase(name);
   }
+  // Leaves the node without pods, and with a proof.
+  void empty_node() {
+    by_name.clear();
+    send(NodeDrain::Proved{});
+  }
+
+  bool delays_deletion = false;
 
  private:
   NodeDrain drain_{"n",
@@ -81,7 +90,8 @@ class NodeDrainTest : public testing::Test, public Timeline {
                     .eviction_time = 120,
                     .replacement_timeout = 300,
                     .termination_grace = 60,
-                    .expendable_below = -10},
+                    .expendable_below = -10,
+                    .deletion_delay = 120},
                    now};
 };
 
@@ -155,9 +165,40 @@ TEST_F(NodeDrainTest, WaitsOnlyForABudgetWhenTheProofIsLost) {
 TEST_F(NodeDrainTest, RepeatsARefusedEvictionForALimitedTime) {
   prove("a1");
   EXPECT_EQ(send(NodeDrain::EvictionAnswered{"a1", "429"}), "wait");
-  now += 120;
+  now += 9;
+  EXPECT_EQ(prove("a1"), "wait");
+  now += 111;
   EXPECT_EQ(prove("a1"), "evict a1");
   EXPECT_THAT(send(NodeDrain::EvictionAnswered{"a1", "429"}), HasSubstr("cannot be evicted: 429; spare"));
+}
+
+TEST_F(NodeDrainTest, GivesUpOnAPodThatOutlastsItsGracePeriod) {
+  empty_node();
+  add("stuck", "n").terminating = true;
+  EXPECT_EQ(observe(), "wait");
+  now += 90;
+  EXPECT_EQ(observe(), "abandon: pod default/stuck has not ended within its grace period");
+}
+
+TEST_F(NodeDrainTest, GivesDaemonsTheirGracePeriod) {
+  empty_node();
+  add("logs", "n").owner.kind = "DaemonSet";
+  EXPECT_EQ(observe(), "evict daemons");
+  now += 29;
+  EXPECT_EQ(observe(), "wait");
+  now += 1;
+  EXPECT_EQ(observe(), "terminate");
+}
+
+TEST_F(NodeDrainTest, WaitsALimitedTimeForDelayDeletionAnnotations) {
+  empty_node();
+  delays_deletion = true;
+  EXPECT_EQ(observe(), "wait");
+  delays_deletion = false;
+  EXPECT_EQ(observe(), "terminate");
+  delays_deletion = true;
+  now += 120;
+  EXPECT_EQ(observe(), "terminate");
 }
 
 TEST_F(NodeDrainTest, FollowsAnEvictionThatHappenedDespiteAnError) {

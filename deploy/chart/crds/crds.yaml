@@ -76,6 +76,7 @@ spec:
               required: [zone]
               properties:
                 zone: {type: string, minLength: 1}
+                vpc: {type: string, description: Subnet discovery stays within one.}
                 cidr: {type: string, format: cidr, pattern: '^[0-9.]+/([89]|[12][0-9])$'}
             status:
               type: object

@@ -1,5 +1,5 @@
 {{- if not (has true (values .Values.modes)) }}{{ fail "turn on at least one of modes" }}{{ end }}
-{{- if and .Values.modes.autoscale (not .Values.provider) }}{{ fail "modes.autoscale needs a provider" }}{{ end }}
+{{- if and .Values.modes.autoscale (not (include "kubestow.provider" .)) }}{{ fail "modes.autoscale needs a provider" }}{{ end }}
 apiVersion: apps/v1
 kind: Deployment
 metadata:
@@ -21,6 +21,15 @@ spec:
       priorityClassName: {{ .Values.priorityClassName | quote }}
       imagePullSecrets: {{ toJson .Values.image.pullSecrets }}
       nodeSelector: {{ toJson .Values.nodeSelector }}
+      affinity:
+        nodeAffinity:
+          requiredDuringSchedulingIgnoredDuringExecution:
+            nodeSelectorTerms:
+              - matchExpressions:
+                  - {key: kubernetes.io/os, operator: NotIn, values: [windows]}
+                  {{- with .Values.image.architectures }}
+                  - {key: kubernetes.io/arch, operator: In, values: {{ toJson . }}}
+                  {{- end }}
       tolerations: {{ toJson .Values.tolerations }}
       topologySpreadConstraints:
         {{- range list (list "topology.kubernetes.io/zone" .Values.zoneSpread) (list "kubernetes.io/hostname" "ScheduleAnyway") }}
@@ -56,6 +65,7 @@ spec:
             - --ask-server
             {{- end }}
             {{- if .Values.modes.webhook }}
+            - --webhook-listen=:{{ .Values.webhook.port | default 8443 }}
             - --tls-cert-file=/etc/kubestow/tls/tls.crt
             - --tls-private-key-file=/etc/kubestow/tls/tls.key
             {{- end }}
@@ -67,9 +77,9 @@ spec:
             {{- end }}
           env: {{ toJson .Values.env }}
           ports:
-            - {name: metrics, containerPort: 8085}
+            - {name: metrics, containerPort: {{ include "kubestow.flag" (list . "listen|address" ":8085") | splitList ":" | last }}}
             {{- if .Values.modes.webhook }}
-            - {name: webhook, containerPort: 8443}
+            - {name: webhook, containerPort: {{ .Values.webhook.port | default 8443 }}}
             {{- end }}
           livenessProbe:
             httpGet: {path: /healthz, port: metrics}

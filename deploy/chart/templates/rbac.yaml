@@ -6,7 +6,7 @@ metadata:
 {{- range $kind, $scope := dict "ClusterRole" "cluster" "Role" "own" }}
 {{- $rules := include "kubestow.rules" (list $ $scope) }}
 {{- $metadata := dict "name" $.Release.Name }}
-{{- if eq $kind "Role" }}{{ $_ := set $metadata "namespace" $.Release.Namespace }}{{ end }}
+{{- if eq $kind "Role" }}{{ $_ := set $metadata "namespace" (include "kubestow.stateNamespace" $) }}{{ end }}
 ---
 apiVersion: rbac.authorization.k8s.io/v1
 kind: {{ $kind }}

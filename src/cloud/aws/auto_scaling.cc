@@ -46,8 +46,9 @@ class AwsProvider final : public Provider {
  public:
   explicit AwsProvider(const ProviderContext& context) : aws_(context.deadline), templates_(aws_) {
     for (const std::string& spec : context.settings.discovery) {
-      if (tag_filters_.emplace_back(discovery_terms(spec, "asg:tag=")).empty())
-        throw InputError("--node-group-auto-discovery names no tag");
+      const auto terms = discovery_terms(spec, "asg:tag=");
+      if (terms.empty()) throw InputError("--node-group-auto-discovery names no tag");
+      wanted_tags_.insert(terms.begin(), terms.end());
     }
     for (const std::string& spec : context.settings.listed) {
       const std::vector<std::string> parts = absl::StrSplit(spec, absl::MaxSplits(':', 2));
@@ -58,7 +59,7 @@ class AwsProvider final : public Provider {
         throw InputError("--nodes: expected MIN:MAX:NAME, found " + spec);
       listed_[parts[2]] = sizes;
     }
-    if (tag_filters_.empty() && listed_.empty())
+    if (wanted_tags_.empty() && listed_.empty())
       throw InputError(
           "--provider aws needs --nodes, or "
           "--node-group-auto-discovery=asg:tag=k8s.io/cluster-autoscaler/enabled,"
@@ -83,12 +84,18 @@ class AwsProvider final : public Provider {
       if (!seen.contains(name)) inventory.warnings.push_back("there is no Auto Scaling group " + name);
     }
     try {
-      add_subnets(inventory);
+      find_vpcs(inventory.groups);
+      inventory.subnets = list_subnets();
     } catch (const Refused& refusal) {
       inventory.warnings.push_back(
           fmt::format("subnets that run out of addresses are not noticed, since {}", refusal.what()));
     }
     return inventory;
+  }
+
+  std::vector<Json> describe_subnets() override {
+    // The groups are needed only to tell the VPCs, which rarely change.
+    return Clock::now() < vpcs_valid_until_ ? list_subnets() : describe().subnets;
   }
 
   void resize(const CloudGroup& group, int size,
@@ -117,7 +124,8 @@ class AwsProvider final : public Provider {
       // AWS keeps six weeks of activities and lists the latest first, so only the first page is read.
       aws_.list(kAutoScaling, "DescribeScalingActivities",
                 {{"AutoScalingGroupName", group.name}, {"MaxRecords", "100"}},
-                "//Activities/member[StatusCode = 'Failed' and not(starts-with(Description, 'Terminat'))]",
+                "//Activities/member[(StatusCode = 'Failed' or StatusCode = 'Cancelled') and "
+                "not(starts-with(Description, 'Terminat'))]",
                 read, 1);
     } catch (const kube::RemoteError&) {  // A failed launch is then noticed when the provision time runs out.
       return "";
@@ -138,10 +146,10 @@ class AwsProvider final : public Provider {
       selections.back().emplace_back(
           fmt::format("AutoScalingGroupNames.member.{}", names++ % kNamesPerCall + 1), name);
     }
-    for (const auto& tags : tag_filters_) {
+    if (!wanted_tags_.empty()) {
       FormFields& fields = selections.emplace_back(whole_pages);
       int number = 0;
-      for (const auto& [key, value] : tags) {
+      for (const auto& [key, value] : wanted_tags_) {
         fields.emplace_back(fmt::format("Filters.member.{}.Name", ++number),
                             value.empty() ? "tag-key" : "tag:" + key);
         fields.emplace_back(fmt::format("Filters.member.{}.Values.member.1", number),
@@ -151,13 +159,23 @@ class AwsProvider final : public Provider {
     return selections;
   }
 
-  // Whether the tags match a discovery spec. AWS has already filtered by them, but they are checked again
-  // because scaling another cluster's group would be a disaster.
+  // Whether the group has every tag of the discovery flags. AWS has already filtered by them, but they are
+  // checked again because scaling another cluster's group would be a disaster.
   [[nodiscard]] bool is_discovered(const AwsTags& tags) const {
-    return absl::c_any_of(tag_filters_, [&](const auto& wanted) {
-      return absl::c_all_of(wanted, [&](const auto& tag) {
-        return tags.contains(tag.first) && (tag.second.empty() || tags.at(tag.first) == tag.second);
-      });
+    return !wanted_tags_.empty() && absl::c_all_of(wanted_tags_, [&](const auto& tag) {
+      return tags.contains(tag.first) && (tag.second.empty() || tags.at(tag.first) == tag.second);
+    });
+  }
+
+  // Whether a discovery tag names a cluster. Tags such as .../enabled are shared by all clusters of an
+  // account.
+  [[nodiscard]] bool names_cluster() const {
+    return absl::c_any_of(wanted_tags_, [](const auto& tag) {
+      const std::string& key = tag.first;
+      return key.starts_with("kubernetes.io/cluster/") ||
+             (key.ends_with("cluster-name") && !tag.second.empty()) ||
+             (key.starts_with("k8s.io/cluster-autoscaler/") && absl::c_count(key, '/') == 2 &&
+              !key.ends_with("/enabled"));
     });
   }
 
@@ -172,6 +190,7 @@ class AwsProvider final : public Provider {
       group.max_size = std::clamp(sizes->second.max_size, group.min_size, group.max_size);
       group.min_size = std::clamp(sizes->second.min_size, group.min_size, group.max_size);
     }
+    group.is_claimed = listed_.contains(group.name) || names_cluster();
     read_instances(source, group);
     for (const pugi::xml_node zone : source.child("AvailabilityZones"))
       group.spec["zones"].push_back(zone.child_value());
@@ -182,27 +201,32 @@ class AwsProvider final : public Provider {
     inventory.groups.push_back(std::move(group));
   }
 
-  // Adds every IPv4 subnet of the groups' VPCs, since pods and other nodes may take addresses from subnets
-  // that no group names.
-  void add_subnets(Inventory& inventory) {
-    const auto list_by = [&](const char* filter, const std::string& value,
-                             const std::function<void(pugi::xml_node)>& visit) {
-      aws_.list(kEc2, "DescribeSubnets",
-                {{"Filter.1.Name", filter}, {"Filter.1.Value.1", value}, {"MaxResults", "1000"}},
-                "//subnetSet/item", visit);
-    };
-    std::set<std::string> vpcs;
-    for (const CloudGroup& group : inventory.groups) {
+  void list_subnets_by(const char* filter, const std::string& value,
+                       const std::function<void(pugi::xml_node)>& visit) {
+    aws_.list(kEc2, "DescribeSubnets",
+              {{"Filter.1.Name", filter}, {"Filter.1.Value.1", value}, {"MaxResults", "1000"}},
+              "//subnetSet/item", visit);
+  }
+
+  void find_vpcs(const std::vector<CloudGroup>& groups) {
+    vpcs_.clear();
+    for (const CloudGroup& group : groups) {
       if (!group.spec.contains("subnets")) continue;
       const std::string first = group.spec["subnets"][0];
       if (!vpc_of_.contains(first))
-        list_by("subnet-id", first,
-                [&](pugi::xml_node subnet) { vpc_of_[first] = subnet.child_value("vpcId"); });
-      if (vpc_of_.contains(first)) vpcs.insert(vpc_of_[first]);
+        list_subnets_by("subnet-id", first,
+                        [&](pugi::xml_node subnet) { vpc_of_[first] = subnet.child_value("vpcId"); });
+      if (vpc_of_.contains(first)) vpcs_.insert(vpc_of_[first]);
     }
+    if (!vpcs_.empty()) vpcs_valid_until_ = Clock::now() + std::chrono::minutes(10);
+  }
+
+  // Returns every IPv4 subnet of the groups' VPCs, since pods and other nodes may take addresses from subnets
+  // that no group names.
+  std::vector<Json> list_subnets() {
     std::vector<Json> subnets;
-    for (const std::string& vpc : vpcs) {
-      list_by("vpc-id", vpc, [&](pugi::xml_node subnet) {
+    for (const std::string& vpc : vpcs_) {
+      list_subnets_by("vpc-id", vpc, [&](pugi::xml_node subnet) {
         if (subnet.child("cidrBlock").text().empty()) return;
         vpc_of_[subnet.child_value("subnetId")] = vpc;
         Json metadata = {{"name", subnet.child_value("subnetId")}};
@@ -214,21 +238,26 @@ class AwsProvider final : public Provider {
              {"kind", "Subnet"},
              {"metadata", metadata},
              {"spec",
-              {{"zone", subnet.child_value("availabilityZone")}, {"cidr", subnet.child_value("cidrBlock")}}},
+              {{"zone", subnet.child_value("availabilityZone")},
+               {"cidr", subnet.child_value("cidrBlock")},
+               {"vpc", vpc}}},
              {"status", {{"availableAddresses", subnet.child("availableIpAddressCount").text().as_int()}}}});
       });
     }
     absl::c_sort(subnets,
                  [](const Json& a, const Json& b) { return a["metadata"]["name"] < b["metadata"]["name"]; });
-    inventory.subnets = std::move(subnets);
+    return subnets;
   }
 
   AwsClient aws_;
   AwsNodeTemplates templates_;
-  // The tags of each discovery spec. A group must have all tags of at least one spec.
-  std::vector<std::vector<std::pair<std::string, std::string>>> tag_filters_;
+  // The keys and values of all the discovery flags together, as Cluster Autoscaler joins them. An empty value
+  // stands for any.
+  std::set<std::pair<std::string, std::string>> wanted_tags_;
   std::map<std::string, ListedGroup> listed_;
   std::map<std::string, std::string> vpc_of_;  // a cache of VPC ids, by subnet id
+  std::set<std::string> vpcs_;
+  Clock::time_point vpcs_valid_until_;
 };
 
 }  // namespace

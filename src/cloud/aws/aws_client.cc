@@ -1,9 +1,8 @@
 #include "cloud/aws/aws_client.h"
 
 #include <absl/algorithm/container.h>
+#include <absl/strings/match.h>
 #include <fmt/format.h>
-
-#include "manifest/files.h"
 
 namespace kubestow::cloud {
 namespace {
@@ -12,15 +11,46 @@ bool is_one_of(std::string_view code, std::initializer_list<std::string_view> co
   return absl::c_linear_search(codes, code);
 }
 
+// The error in a failed response. Either field may be empty.
+struct AwsError {
+  std::string code;
+  std::string message;
+};
+
+// The Query APIs answer in XML. EKS answers in JSON, with its code in a header that is not needed here.
+AwsError read_error(const std::string& body) {
+  const Json json = Json::parse(body, nullptr, false);
+  for (const char* key : {"message", "Message"}) {
+    if (json.contains(key) && json[key].is_string()) return {"", json[key]};
+  }
+  pugi::xml_document xml;
+  xml.load_string(body.c_str());
+  return {xml.select_node("//Error/Code").node().child_value(),
+          xml.select_node("//Error/Message").node().child_value()};
+}
+
 }  // namespace
 
 AwsClient::AwsClient(WriteDeadline deadline)
-    : deadline_(std::move(deadline)), region_(profile_.region()), key_source_(find_aws_keys(profile_)) {
+    : deadline_(std::move(deadline)),
+      region_(profile_.region()),
+      key_source_(find_aws_keys(profile_)),
+      route_(aws_route()) {
   // A malformed endpoint throws here, and not at the first request.
   for (const AwsService& service : {kAutoScaling, kEc2, kEks})
     static_cast<void>(profile_.endpoint(service.name, service.id));
-  if (const std::string bundle = kube::environment("AWS_CA_BUNDLE"); !bundle.empty())
-    route_.authority = manifest::read_file(bundle);
+}
+
+const AwsKeys& AwsClient::current_keys() {
+  constexpr std::int64_t kRenewalLead = 300;
+  const std::int64_t now = std::time(nullptr);
+  try {
+    if (!keys_ || (keys_->expires && now + kRenewalLead >= *keys_->expires))
+      keys_ = key_source_(http_, deadline_.stop);
+  } catch (const kube::RemoteError&) {  // The old keys serve until they expire.
+    if (!keys_ || keys_->expires <= now) throw;
+  }
+  return keys_.value();
 }
 
 kube::HttpRequest AwsClient::query(const AwsService& service, const std::string& action,
@@ -33,31 +63,24 @@ std::string AwsClient::send(const AwsService& service, const std::string& action
                             const kube::HttpRequest& unsigned_request, bool is_write) {
   // EKS gets fewer tries: a private cluster may have no route to its API, and its answers are optional.
   const int most_tries = std::string_view(service.name) == kEks.name ? 2 : 6;
-  constexpr std::int64_t kRenewalLead = 300;
   kube::Backoff backoff(Duration(200), std::chrono::seconds(10));
   for (int tries = 1;; ++tries) {
-    if (!keys_ || (keys_->expires && std::time(nullptr) + kRenewalLead >= *keys_->expires))
-      keys_ = key_source_(http_, deadline_.stop);
-    kube::HttpRequest request = unsigned_request;
+    kube::HttpRequest request = signed_with(current_keys(), unsigned_request, region_, service.name);
     request.route = route_;
-    request.signing_scope = fmt::format("aws:amz:{}:{}", region_, service.name);
-    request.signing_key_id = keys_->id;
-    request.signing_secret = keys_->secret;
-    if (!keys_->session_token.empty())
-      request.headers.push_back("X-Amz-Security-Token: " + keys_->session_token);
     if (is_write && (request.timeout = deadline_.time_allowed()) <= Duration::zero())
       throw kube::RemoteError("this replica may not act now");
     kube::HttpResponse response = http_.send(request, is_write ? std::stop_token() : deadline_.stop);
     if (response.ok()) return std::move(response.body);
 
-    pugi::xml_document error;
-    error.load_string(response.body.c_str());
-    const std::string code = error.select_node("//Error/Code").node().child_value();
+    const AwsError error = read_error(response.body);
+    const std::string& code = error.code;
     const bool is_throttled = response.status == 429 ||
                               is_one_of(code, {"Throttling", "ThrottlingException", "RequestLimitExceeded",
                                                "ResourceContention", "ScalingActivityInProgress"});
     const bool are_keys_bad = is_one_of(code, {"ExpiredToken", "RequestExpired", "InvalidClientTokenId",
-                                               "AuthFailure", "SignatureDoesNotMatch"});
+                                               "AuthFailure", "SignatureDoesNotMatch"}) ||
+                              (code.empty() && (absl::StrContains(error.message, "security token") ||
+                                                absl::StrContains(error.message, "ignature")));
     if (are_keys_bad) keys_.reset();
     const bool is_passing = response.status >= 500 || response.failure_is_transient;
     if ((is_throttled || (are_keys_bad && tries == 1) || (is_passing && !is_write)) && tries < most_tries &&
@@ -65,12 +88,12 @@ std::string AwsClient::send(const AwsService& service, const std::string& action
       continue;
     // AWS's message is left out for bad credentials: the one about a wrong signature repeats the request, and
     // with it the session token.
+    const std::string kind = code.empty() ? fmt::format("HTTP {}", response.status) : code;
     const std::string cause =
         fmt::format("{}:{} failed: {}", service.name, action,
-                    response.status == 0 ? response.failure
-                    : code.empty()       ? fmt::format("HTTP {}", response.status)
-                    : are_keys_bad       ? code
-                                   : code + ": " + error.select_node("//Error/Message").node().child_value());
+                    response.status == 0                    ? response.failure
+                    : are_keys_bad || error.message.empty() ? kind
+                                                            : kind + ": " + error.message);
     if (is_throttled || are_keys_bad || is_passing || response.status == 0) throw kube::RemoteError(cause);
     throw Refused(cause);
   }

@@ -37,6 +37,8 @@ class AwsClient {
   Json get(const AwsService& service, const std::string& path);
 
  private:
+  // Renews the keys if they are about to expire.
+  const AwsKeys& current_keys();
   // Signs and sends a request, with retries, and returns the body. `action` is only used in error messages.
   std::string send(const AwsService& service, const std::string& action,
                    const kube::HttpRequest& unsigned_request, bool is_write);

@@ -4,6 +4,10 @@
 #include <absl/strings/strip.h>
 #include <fmt/format.h>
 
+#include <set>
+
+#include "cloud/aws/instance_requirements.h"
+
 namespace kubestow::cloud {
 namespace {
 
@@ -11,29 +15,23 @@ int number_at(pugi::xml_node node, const char* path) {
   return node.first_element_by_path(path).text().as_int();
 }
 
-// Adds the types that a group with attribute-based instance selection may get. This is an approximation:
-// every known amd64 type with at least these vCPUs and this memory is added, whatever the other attributes
-// say.
-void add_types_with(int vcpus, int memory_mib, std::vector<network::InstanceType>& types) {
-  absl::c_copy_if(network::instance_types(), std::back_inserter(types),
-                  [&](const network::InstanceType& type) {
-                    return type.architecture == "amd64" && type.vcpus >= std::max(vcpus, 1) &&
-                           type.memory_mib >= memory_mib;
-                  });
-}
-
 // Describes the group's node by the least of each resource among `types`, since AWS may pick any of them.
 // `types` must not be empty.
-void plan_on_least_of(const std::vector<network::InstanceType>& types, CloudGroup& group) {
+void plan_on_least_of(const std::vector<network::InstanceType>& types, bool is_managed, CloudGroup& group) {
   const network::InstanceType& tightest =
       *absl::c_min_element(types, [](const network::InstanceType& a, const network::InstanceType& b) {
         return std::tuple(a.default_max_pods(), a.vcpus, a.memory_mib) <
                std::tuple(b.default_max_pods(), b.vcpus, b.memory_mib);
       });
   group.spec["instanceType"] = tightest.name;
-  group.mixes_types = types.size() > 1;
-  if (network::find_instance_type(tightest.name) == nullptr)
+  group.mixes_types = group.mixes_types || types.size() > 1;
+  if (const network::InstanceType* known = network::find_instance_type(tightest.name);
+      known == nullptr || known->vcpus == 0) {
     group.estimated_allocatable = resources_object(tightest.allocatable());
+    if (is_managed)
+      group.estimated_allocatable["pods"] = std::to_string(
+          std::min(tightest.default_max_pods(), network::recommended_max_pods(tightest.vcpus)));
+  }
   ResourceList lower;
   for (const auto& [resource, amount] : tightest.allocatable()) {
     for (const network::InstanceType& type : types) {
@@ -55,7 +53,8 @@ void apply_template_tags(const AwsTags& tags, CloudGroup& group, std::vector<std
       group.spec["labels"][key] = value;
     } else if (kind == "autoscaling-options") {
       group.options[key] = value;
-    } else if (kind == "resources") {
+    } else if (const std::optional<Quantity> amount = Quantity::parse(value);
+               kind == "resources" && !key.empty() && amount && !(*amount < Quantity())) {
       group.estimated_allocatable[key] = value;
     } else if (const Json taint = taint_object(key, value); kind == "taint" && !taint.is_null()) {
       group.spec["taints"].push_back(taint);
@@ -92,8 +91,8 @@ Json AwsNodeTemplates::launch_template(pugi::xml_node reference) {
     aws_.list(kEc2, "DescribeLaunchTemplateVersions", asked, "//launchTemplateData",
               [&](pugi::xml_node data) {
                 found = {{"type", data.child_value("instanceType")},
-                         {"vcpus", number_at(data, "instanceRequirements/vCpuCount/min")},
-                         {"memory", number_at(data, "instanceRequirements/memoryMiB/min")}};
+                         {"image", data.child_value("imageId")},
+                         {"requirements", read_instance_requirements(data.child("instanceRequirements"))}};
               });
     return found;
   });
@@ -121,17 +120,56 @@ network::InstanceType AwsNodeTemplates::type_named(const std::string& name) {
           .addresses_per_interface = found[3]};
 }
 
-std::vector<network::InstanceType> AwsNodeTemplates::types_of(pugi::xml_node source) {
+std::vector<network::InstanceType> AwsNodeTemplates::types_by_attributes(const Json& requirements,
+                                                                         const std::string& image,
+                                                                         pugi::xml_node source) {
+  std::set<std::string> running;
+  for (const pugi::xpath_node& type : source.select_nodes("Instances/member/InstanceType[text()]"))
+    running.insert(type.node().child_value());
+  std::vector<std::string> names(running.begin(), running.end());
+  try {
+    names = remembered("types " + image + manifest::json_text(requirements), [&] {
+              return Json(types_that_meet(requirements, image, aws_));
+            }).get<std::vector<std::string>>();
+  } catch (const Refused&) {
+    if (running.empty()) throw;
+  }
+  const auto keep_only = [&](const auto& is_wanted) {
+    const bool has_any = absl::c_any_of(names, is_wanted);
+    if (has_any) std::erase_if(names, std::not_fn(is_wanted));
+    return has_any;
+  };
+  // Hundreds of types may match, and AWS launches few of them. Its choices so far foretell the next one best.
+  const bool are_running = keep_only([&](const std::string& name) { return running.contains(name); });
+  if (!are_running)
+    keep_only([](const std::string& name) { return network::find_instance_type(name) != nullptr; });
+  std::vector<network::InstanceType> types;
+  types.reserve(names.size());
+  for (const std::string& name : names) types.push_back(type_named(name));
+  const bool uses_spot =
+      !source.select_node(".//OnDemandPercentageAboveBaseCapacity[. < 100]").node().empty();
+  if (!are_running) apply_price_protection(requirements, uses_spot, types);
+  return types;
+}
+
+std::vector<network::InstanceType> AwsNodeTemplates::types_of(pugi::xml_node source, CloudGroup& group) {
   std::vector<network::InstanceType> types;
   const pugi::xml_node mixed = source.first_element_by_path("MixedInstancesPolicy/LaunchTemplate");
   for (const pugi::xml_node choice : mixed.child("Overrides")) {
     if (const pugi::xml_node needs = choice.child("InstanceRequirements")) {
-      add_types_with(number_at(needs, "VCpuCount/Min"), number_at(needs, "MemoryMiB/Min"), types);
+      group.mixes_types = true;
+      const pugi::xml_node own = choice.child("LaunchTemplateSpecification");
+      std::string image = choice.child_value("ImageId");
+      if (image.empty())
+        image = launch_template(own.empty() ? mixed.child("LaunchTemplateSpecification") : own)
+                    .value("image", "");
+      absl::c_move(types_by_attributes(read_instance_requirements(needs), image, source),
+                   std::back_inserter(types));
     } else if (!choice.child("InstanceType").text().empty()) {
       types.push_back(type_named(choice.child_value("InstanceType")));
     }
   }
-  if (!types.empty()) return types;
+  if (!types.empty() || group.mixes_types) return types;
   const std::string configuration = source.child_value("LaunchConfigurationName");
   const auto ask_configuration = [&] {
     Json found = Json::object();
@@ -145,8 +183,8 @@ std::vector<network::InstanceType> AwsNodeTemplates::types_of(pugi::xml_node sou
                                                           : mixed.child("LaunchTemplateSpecification"))
                           : remembered("configuration " + configuration, ask_configuration);
   if (!launch.value("type", "").empty()) return {type_named(launch["type"])};
-  if (launch.value("vcpus", 0) > 0) add_types_with(launch["vcpus"], launch["memory"], types);
-  return types;
+  group.mixes_types = !launch.value("requirements", Json()).empty();
+  return group.mixes_types ? types_by_attributes(launch["requirements"], launch["image"], source) : types;
 }
 
 // Adds the labels, taints and template tags of an EKS managed node group. EKS does not copy them to the Auto
@@ -184,11 +222,12 @@ void AwsNodeTemplates::describe(pugi::xml_node source, const AwsTags& tags, Clou
           fmt::format("{}: its next node is only known in part, since {}", group.name, refusal.what()));
     }
   };
+  const bool is_managed = tags.contains("eks:cluster-name") && tags.contains("eks:nodegroup-name");
   with_warning([&] {
-    if (const std::vector<network::InstanceType> types = types_of(source); !types.empty())
-      plan_on_least_of(types, group);
+    if (const std::vector<network::InstanceType> types = types_of(source, group); !types.empty())
+      plan_on_least_of(types, is_managed, group);
   });
-  if (tags.contains("eks:cluster-name") && tags.contains("eks:nodegroup-name"))
+  if (is_managed)
     with_warning(
         [&] { add_managed_group(tags.at("eks:cluster-name"), tags.at("eks:nodegroup-name"), group); });
   apply_template_tags(tags, group, warnings);

@@ -51,9 +51,38 @@ bool read_profile(const std::string& path, AwsProfile& profile) {
   return is_found;
 }
 
+// A set of regions with domain names of its own.
+struct Partition {
+  std::string_view region_prefix;
+  std::string_view domain;
+  std::string_view dual_stack_domain;
+};
+
+// The last row is for every other region.
+constexpr std::array<Partition, 7> kPartitions = {{
+    {"cn-", "amazonaws.com.cn", "api.amazonwebservices.com.cn"},
+    {"eusc-", "amazonaws.eu", "api.amazonwebservices.eu"},
+    {"us-iso-", "c2s.ic.gov", "api.aws.ic.gov"},
+    {"us-isob-", "sc2s.sgov.gov", "api.aws.scloud"},
+    {"eu-isoe-", "cloud.adc-e.uk", "api.cloud-aws.adc-e.uk"},
+    {"us-isof-", "csp.hci.ic.gov", "api.aws.hci.ic.gov"},
+    {"", "amazonaws.com", "api.aws"},
+}};
+
+std::string standard_host(const std::string& service, const std::string& region, bool fips, bool dual_stack) {
+  const Partition& partition = *absl::c_find_if(
+      kPartitions, [&](const Partition& each) { return region.starts_with(each.region_prefix); });
+  std::string first = fips ? service + "-fips" : service;
+  if (fips && !dual_stack && service == "eks" && partition.region_prefix.empty()) first = "fips.eks";
+  if (!dual_stack && region.starts_with("us-gov-")) first = service;  // These are all FIPS endpoints.
+  return fmt::format("{}.{}.{}", first, region, dual_stack ? partition.dual_stack_domain : partition.domain);
+}
+
 }  // namespace
 
-AwsProfile::AwsProfile() : name(first_given({kube::environment("AWS_PROFILE"), "default"})) {
+AwsProfile::AwsProfile() : AwsProfile(first_given({kube::environment("AWS_PROFILE"), "default"})) {}
+
+AwsProfile::AwsProfile(std::string profile_name) : name(std::move(profile_name)) {
   const std::string folder = kube::environment("HOME") + "/.aws/";
   const bool is_configured =
       read_profile(first_given({kube::environment("AWS_CONFIG_FILE"), folder + "config"}), *this);
@@ -76,11 +105,15 @@ std::string AwsProfile::region() const {
 }
 
 std::string AwsProfile::endpoint(const std::string& service, const std::string& id) const {
-  const std::string url =
-      kube::printable_url(first_given({kube::environment(("AWS_ENDPOINT_URL_" + id).c_str()),
-                                       kube::environment("AWS_ENDPOINT_URL"), (*this)["endpoint_url"],
-                                       fmt::format("https://{}.{}.amazonaws.com{}", service, region(),
-                                                   region().starts_with("cn-") ? ".cn" : "")}));
+  const auto is_on = [&](const char* variable, const char* key) {
+    return absl::AsciiStrToLower(first_given({kube::environment(variable), (*this)[key]})) == "true";
+  };
+  const std::string standard =
+      "https://" + standard_host(service, region(), is_on("AWS_USE_FIPS_ENDPOINT", "use_fips_endpoint"),
+                                 is_on("AWS_USE_DUALSTACK_ENDPOINT", "use_dualstack_endpoint"));
+  const std::string url = kube::printable_url(
+      first_given({kube::environment(("AWS_ENDPOINT_URL_" + id).c_str()),
+                   kube::environment("AWS_ENDPOINT_URL"), (*this)["endpoint_url"], standard}));
   if (url.empty()) throw InputError("the AWS endpoint for " + service + " is not a URL");
   return std::string(absl::StripSuffix(url, "/"));
 }

@@ -10,6 +10,8 @@ namespace kubestow::cloud {
 struct AwsProfile {
   // Reads the files. Throws InputError, whose message quotes no setting's value.
   AwsProfile();
+  // Reads the profile with this name instead.
+  explicit AwsProfile(std::string profile_name);
 
   // Returns an empty string for a setting that the profile lacks.
   [[nodiscard]] std::string operator[](const std::string& key) const {

@@ -2,11 +2,12 @@
 
 #include <absl/algorithm/container.h>
 #include <absl/container/flat_hash_map.h>
+#include <absl/strings/match.h>
 #include <absl/strings/numbers.h>
 #include <absl/time/time.h>
 #include <fmt/format.h>
 
-#include "network/instance_types.h"
+#include "capacity/node_template.h"
 #include "operate/autoscale/node_taints.h"
 #include "workload/prepare.h"
 #include "workload/unmodelled.h"
@@ -20,7 +21,9 @@ GroupOptions options_of(const cloud::CloudGroup& group, GroupOptions options,
   const std::map<std::string, double*> shares = {
       {"scaledownutilizationthreshold", &options.utilization_threshold},
       {"scaledowngpuutilizationthreshold", &options.gpu_utilization_threshold}};
+  std::chrono::seconds startup_time = options.startup_time.value_or(std::chrono::seconds(-1));
   const std::map<std::string, std::chrono::seconds*> times = {
+      {"maxnodestartuptime", &startup_time},
       {"scaledownunneededtime", &options.unneeded_time},
       {"scaledownunreadytime", &options.unready_time},
       {"maxnodeprovisiontime", &options.provision_time}};
@@ -35,6 +38,7 @@ GroupOptions options_of(const cloud::CloudGroup& group, GroupOptions options,
       warnings.push_back(fmt::format("{}: the option {}={} is not understood", group.name, name, text));
     }
   }
+  if (startup_time.count() >= 0) options.startup_time = startup_time;
   return options;
 }
 
@@ -66,22 +70,23 @@ Snapshot snapshot_with(const cloud::Inventory& inventory, const InformerCache& c
   return snapshot;
 }
 
-bool is_startup_taint(const Taint& taint, const AutoscaleSettings& settings) {
-  return taint.key == "node.kubernetes.io/not-ready" ||
-         taint.key == "node.kubernetes.io/network-unavailable" || taint.key.ends_with("/uninitialized") ||
-         taint.key.ends_with("/agent-not-ready") ||
-         taint.key.starts_with("startup-taint.cluster-autoscaler.kubernetes.io/") ||
-         taint.key.starts_with("ignore-taint.cluster-autoscaler.kubernetes.io/") ||
-         absl::c_linear_search(settings.startup_taints, taint.key);
+// Whether the node should have GPUs but reports none. A device plugin reports well after its node is ready.
+bool awaits_its_gpus(const Node& node, const cloud::CloudGroup& group) {
+  const auto promises_gpus = [](const auto& resource) {
+    return capacity::is_gpu(resource.key()) && resource.value() != "0";
+  };
+  const auto promised = group.estimated_allocatable.items();
+  return capacity::lacks_its_gpus(node) ||
+         (!capacity::has_gpus(node) &&
+          (capacity::is_of_gpu_type(node) || std::any_of(promised.begin(), promised.end(), promises_gpus)));
 }
 
-// Whether the node should have GPUs but reports none. A device plugin reports well after its node is ready.
-bool lacks_its_gpus(const Node& node, const cloud::CloudGroup& group) {
-  const network::InstanceType* type = network::find_instance_type(node.labels.value_or(label::kInstanceType));
-  const std::string gpu = (type != nullptr && type->gpus > 0 ? type->gpu_vendor : "nvidia") + ".com/gpu";
-  const bool should_have = (type != nullptr && type->allocatable().contains(gpu)) ||
-                           group.estimated_allocatable.value(gpu, Json("0")) != "0";
-  return should_have && node.allocatable.value_or(gpu) == Quantity();
+// Whether the Node is the instance's. Another cluster's Machine may name a node like one of ours. Some clouds
+// write a provider ID in more than one way, so only its last part is compared.
+bool is_same_machine(const Node& node, const cloud::Instance& instance) {
+  const auto last_part = [](const std::string& id) { return id.substr(id.rfind('/') + 1); };
+  return node.provider_id.empty() || instance.provider_id.empty() ||
+         absl::EqualsIgnoreCase(last_part(node.provider_id), last_part(instance.provider_id));
 }
 
 bool takes_pods(const Node& node, const AutoscaleSettings& settings) {
@@ -89,13 +94,13 @@ bool takes_pods(const Node& node, const AutoscaleSettings& settings) {
          absl::c_none_of(node.taints, [&](const Taint& taint) { return is_startup_taint(taint, settings); });
 }
 
-// Whether the node is within its provision time and is still expected to become usable.
+// Whether the node is within its startup time and is still expected to become usable.
 bool is_starting(const Node& node, const GroupStatus& group, const AutoscaleSettings& settings,
                  std::int64_t now) {
-  if (now >= node.created + group.settings.provision_time.count() || node.has_taint(kUnreachableTaintKey) ||
-      node.has_taint(kDeletionTaintKey))
+  if (now >= node.created + group.settings.startup_time.value_or(group.settings.provision_time).count() ||
+      node.has_taint(kUnreachableTaintKey) || node.has_taint(kDeletionTaintKey))
     return false;
-  return !takes_pods(node, settings) || lacks_its_gpus(node, group);
+  return !takes_pods(node, settings) || awaits_its_gpus(node, group);
 }
 
 // Matches instances to Nodes, fills in `members` and each group's lists, and removes the nodes that are
@@ -116,7 +121,7 @@ void classify_nodes(AutoscalerSnapshot& scan, const AutoscaleSettings& settings)
     for (const cloud::Instance& instance : group.instances) {
       const std::shared_ptr<Node> node =
           instance.node_name.empty() ? by_id[instance.provider_id] : by_name[instance.node_name];
-      if (!node) {
+      if (!node || !is_same_machine(*node, instance)) {
         if (!instance.is_leaving) group.unregistered.push_back(instance);
       } else if (instance.is_leaving) {
         by_name.erase(node->name);
@@ -142,7 +147,9 @@ void classify_nodes(AutoscalerSnapshot& scan, const AutoscaleSettings& settings)
 void find_stalled_nodes(AutoscalerSnapshot& scan, const AutoscaleSettings& settings) {
   absl::flat_hash_map<std::string, const AutoscalerSnapshot::Member*> stalled;
   for (const auto& [name, member] : scan.members) {
-    if (!takes_pods(*member.node, settings)) stalled[name] = &member;
+    if (takes_pods(*member.node, settings) && !capacity::lacks_its_gpus(*member.node)) continue;
+    stalled[name] = &member;
+    ++member.group->unready;
   }
   if (stalled.empty()) return;
   for (const auto& pod : scan.snapshot.pods) {
@@ -151,10 +158,13 @@ void find_stalled_nodes(AutoscalerSnapshot& scan, const AutoscaleSettings& setti
   for (const auto& [name, member] : stalled) member->group->stalled.push_back(member->instance);
 }
 
-// Remembers a live node of each group, and corrects the template of an empty group from its remembered node.
+// Remembers a healthy node of each group, and corrects the template of a group that has none from its
+// remembered node.
 void recall_nodes(AutoscalerSnapshot& scan, NodeMemory& memory) {
   std::map<std::string, std::shared_ptr<const Node>> live;
-  for (const auto& [name, member] : scan.members) live[member.group->name] = member.node;
+  for (const auto& [name, member] : scan.members) {
+    if (capacity::is_healthy_example(*member.node)) live[member.group->name] = member.node;
+  }
   NodeMemory before = std::exchange(memory, {});
   for (NodeGroup& group : scan.snapshot.groups) {
     const GroupStatus& described = scan.groups.at(group.name);
@@ -165,6 +175,9 @@ void recall_nodes(AutoscalerSnapshot& scan, NodeMemory& memory) {
     } else if (group.is_from_provider && before[group.name].description == description) {
       const Node& node = *(memory[group.name] = before[group.name]).node;
       if (!group.mixes_types) group.estimated_allocatable = node.allocatable;
+      group.estimated_volume_limits.override_with(node.csi.volume_limits);
+      if (group.subnets.empty() && group.zones.size() == 1 && !node.zone().empty())
+        group.zones = {node.zone()};
       group.taints = node.taints;
       group.labels.erase_if(
           [&](const Labels::Entry& label) { return node.labels.value_or(label.first) != label.second; });
@@ -176,10 +189,9 @@ void recall_nodes(AutoscalerSnapshot& scan, NodeMemory& memory) {
 // `passed_over`, unless it is of a sort that never causes a scale-up or is within its scale-up delay.
 bool classify_pod(const PodPtr& pod, workload::Unmodelled unmodelled, AutoscalerSnapshot& scan,
                   const AutoscaleSettings& settings) {
-  const bool is_unmodelled = unmodelled.concerns_empty_nodes();
+  const bool is_unmodelled = unmodelled.has_requirement();
   // A pod that is not modelled keeps its node, and is reported while it is pending, whatever its priority.
-  const bool is_expendable = pod->priority() < settings.expendable_below &&
-                             !(pod->node_name.empty() ? is_unmodelled : unmodelled.has_requirement());
+  const bool is_expendable = pod->priority() < settings.expendable_below && !is_unmodelled;
   if (!pod->node_name.empty()) return !is_expendable && !(pod->terminating && pod->status.preempted);
   if (!pod->active() || pod->is_daemon() || pod->spec->gated || is_expendable) return false;
   const std::int64_t created = pod->created.value_or(0);
@@ -198,6 +210,21 @@ bool classify_pod(const PodPtr& pod, workload::Unmodelled unmodelled, Autoscaler
 
 }  // namespace
 
+bool is_startup_taint(const Taint& taint, const AutoscaleSettings& settings) {
+  return taint.key == "node.kubernetes.io/not-ready" ||
+         taint.key == "node.kubernetes.io/network-unavailable" || taint.key.ends_with("/uninitialized") ||
+         taint.key.ends_with("/agent-not-ready") ||
+         taint.key.starts_with("startup-taint.cluster-autoscaler.kubernetes.io/") ||
+         taint.key.starts_with("ignore-taint.cluster-autoscaler.kubernetes.io/") ||
+         absl::c_linear_search(settings.startup_taints, taint.key) ||
+         absl::c_any_of(settings.startup_taint_prefixes,
+                        [&](const std::string& prefix) { return taint.key.starts_with(prefix); });
+}
+
+bool has_too_many_unready(int unready, int total, const AutoscaleSettings& settings) {
+  return unready > settings.tolerated_unready && 100.0 * unready > settings.tolerated_unready_percent * total;
+}
+
 AutoscalerSnapshot::AutoscalerSnapshot(cloud::Inventory inventory, const InformerCache& cache,
                                        const AutoscaleSettings& settings, NodeMemory& memory,
                                        std::int64_t time)
@@ -213,9 +240,9 @@ AutoscalerSnapshot::AutoscalerSnapshot(cloud::Inventory inventory, const Informe
   classify_nodes(*this, settings);
   find_stalled_nodes(*this, settings);
   recall_nodes(*this, memory);
-  const workload::UnmodelledIndex unmodelled(snapshot);
-  std::erase_if(snapshot.pods,
-                [&](const PodPtr& pod) { return !classify_pod(pod, unmodelled.of(*pod), *this, settings); });
+  std::erase_if(snapshot.pods, [&](const PodPtr& pod) {
+    return !classify_pod(pod, workload::unmodelled(*pod, snapshot), *this, settings);
+  });
   snapshot = workload::prepare_as_observed(std::move(snapshot));
 }
 

@@ -15,6 +15,7 @@ struct GroupStatus : cloud::CloudGroup {
   // They are included in `started`.
   std::vector<cloud::Instance> stalled;
   int started = 0;
+  int unready = 0;  // the started nodes that take no pods, or lack their GPUs
 
   // How many of the desired instances do not exist yet. The result is negative while the group has more
   // instances than desired, as in a rolling update.
@@ -23,8 +24,8 @@ struct GroupStatus : cloud::CloudGroup {
   }
 };
 
-// A node that a group has had. It is the template for new nodes while the group is empty, because the group's
-// tags may promise more than real nodes have.
+// A healthy node that a group has had. It is the template for new nodes while the group is empty, because the
+// group's tags may promise more than real nodes have.
 struct RememberedNode {
   std::string description;  // the provider's description of the group then; a change discards the node
   std::shared_ptr<const Node> node;
@@ -63,5 +64,10 @@ struct AutoscalerSnapshot {
   std::optional<std::int64_t> newest_without_provider_id;  // the creation time of the newest such Node
   std::vector<std::string> warnings;
 };
+
+// Whether a node with this taint is still starting, so that a new node is taken to lack it.
+bool is_startup_taint(const Taint& taint, const AutoscaleSettings& settings);
+// Whether so many of `total` nodes are unready that more would probably be no better.
+bool has_too_many_unready(int unready, int total, const AutoscaleSettings& settings);
 
 }  // namespace kubestow::operate

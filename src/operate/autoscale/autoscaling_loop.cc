@@ -4,7 +4,9 @@
 #include <fmt/format.h>
 
 #include "operate/autoscale/node_taints.h"
+#include "operate/autoscale/priority_expander.h"
 #include "operate/autoscale/removals.h"
+#include "operate/autoscale/status_report.h"
 #include "operate/log.h"
 #include "operate/server_answers.h"
 
@@ -37,7 +39,8 @@ class AutoscalingLoop {
         settings_(term.settings.scaling),
         node_groups_(term),
         removals_(term, node_groups_),
-        answers_(term) {}
+        answers_(term),
+        status_(term, node_groups_) {}
 
   void run() {
     Clock::time_point next_scan;
@@ -77,8 +80,8 @@ class AutoscalingLoop {
     AutoscalerSnapshot scan(std::move(*inventory), term_.cache, settings_, node_memory_, unix_now());
     const Clock::duration snapshot_time = Clock::now() - start;
     removals_.undo_stray_taints(scan);
-    if (scan.unready_nodes > settings_.tolerated_unready &&
-        100.0 * scan.unready_nodes > settings_.tolerated_unready_percent * scan.registered_nodes) {
+    if (has_too_many_unready(scan.unready_nodes, scan.registered_nodes, settings_)) {
+      status_.write(scan, {});
       halt("unready", "ClusterUnhealthy",
            fmt::format("nothing is scaled while {} of {} nodes are not ready", scan.unready_nodes,
                        scan.registered_nodes));
@@ -91,6 +94,7 @@ class AutoscalingLoop {
     removals_.describe(scaling);
     scaling.may_scale_up = has_batch_ended(scan);
     scaling.round = rounds_++;
+    if (settings_.uses_priorities) scaling.priorities = read_group_priorities(term_, scan);
     const Clock::time_point resumed = Clock::now();
     const ScalingDecision decision = decide(scan, scaling, settings_);
     term_.metrics.observe(kDecisionSeconds,
@@ -107,13 +111,14 @@ class AutoscalingLoop {
     if (!scaling.may_scale_up || answers_.refresh(pods_to_evict(decision))) return end_scan_early();
     removals_.follow(scan, decision);
     report(scan, decision, scaling);
+    status_.write(scan, removals_.unneeded());
     return true;
   }
 
   // Returns "X holds the Lease Y" while Cluster Autoscaler is active, and otherwise an empty string.
   std::string rival_leader() {
-    std::set<std::string> leases = {"kube-system/cluster-autoscaler",
-                                    term_.settings.ns + "/cluster-autoscaler"};
+    std::set<std::string> leases = {"kube-system/" + settings_.rival_lease_name,
+                                    term_.settings.ns + "/" + settings_.rival_lease_name};
     if (!settings_.rival_lease.empty()) leases = {settings_.rival_lease};
     for (const std::string& name : leases) {
       const std::size_t slash = name.find('/');
@@ -191,7 +196,7 @@ class AutoscalingLoop {
 
   // Publishes the Events, warnings and metrics of a complete scan.
   void report(const AutoscalerSnapshot& scan, const ScalingDecision& decision, const ScalingState& scaling) {
-    std::string preface = node_groups_.backoff_note(scan.now);
+    std::string preface = node_groups_.backoff_note(scan);
     if (settings_.most_nodes > 0 && std::ssize(decision.up.nodes) >= scaling.most_new_nodes)
       preface += "--max-nodes-total is reached. ";
     const auto say_why_not = [&](const Pod& pod, const std::string& why) {
@@ -244,6 +249,7 @@ class AutoscalingLoop {
   NodeGroupManager node_groups_;
   Removals removals_;
   ServerAnswers answers_;
+  StatusReport status_;
   std::set<std::size_t> reported_;         // hashes of what is_news() has noted in this scan
   std::set<std::size_t> reported_before_;  // the hashes from the previous scan
   NodeMemory node_memory_;

@@ -2,18 +2,23 @@
 
 #include <absl/algorithm/container.h>
 
+#include "capacity/node_template.h"
+
 namespace kubestow::operate {
 namespace {
 
 // Returns the node's utilisation and the scale-down threshold that applies to it. Utilisation is the larger
 // of the requested shares of CPU and memory or, on a node with GPUs, the requested share of the GPUs.
 std::pair<double, double> utilization_and_threshold(schedule::Cluster& cluster, NodeId node,
-                                                    const GroupOptions& options) {
+                                                    const GroupOptions& options, bool ignores_static_pods) {
   const auto share = [&](ResourceId resource) {
     std::int64_t requested = cluster.resources().requested(resource)[node];
     std::int64_t allocatable = cluster.resources().allocatable(resource)[node];
     for (const PodId pod : cluster.pods_on(node)) {
-      if (!options.ignores_daemons || !cluster.pod(pod).is_daemon()) continue;
+      const Pod& each = cluster.pod(pod);
+      if (!(options.ignores_daemons && each.is_daemon()) &&
+          !(ignores_static_pods && each.owner.kind == "Node"))
+        continue;
       requested -= cluster.shape(pod).footprint.request(resource);
       allocatable -= cluster.shape(pod).footprint.request(resource);
     }
@@ -26,22 +31,24 @@ std::pair<double, double> utilization_and_threshold(schedule::Cluster& cluster, 
   return {std::max(share(ResourceId::cpu), share(ResourceId::memory)), options.utilization_threshold};
 }
 
-// Returns the nodes below their utilisation threshold whose removal is to be simulated, and fills in
+// Returns the nodes at or below their utilisation threshold whose removal is to be simulated, and fills in
 // `utilization`. Simulating a node with pods costs milliseconds, so their number is limited and each scan
 // takes different ones. The limit can only delay a removal. Nodes that were unneeded before are always
 // included, so that their timers keep running.
 std::vector<NodeId> removal_candidates(schedule::Cluster& cluster, const AutoscalerSnapshot& scan,
-                                       const ScalingState& scaling,
+                                       const ScalingState& scaling, const AutoscaleSettings& settings,
                                        std::map<std::string, double>& utilization) {
   constexpr std::size_t kMostWithPods = 40;
   std::vector<std::pair<double, NodeId>> emptiest_first;
   for (const auto& [name, member] : scan.members) {
     const std::optional<NodeId> node = cluster.nodes().find(name);
     const GroupStatus& group = *member.group;
-    if (!node || member.instance.is_protected || group.missing() < 0 || group.desired <= group.min_size)
+    if (!node || member.instance.is_protected || group.missing() < 0 || group.is_rolling_out ||
+        group.desired <= group.min_size || (!member.node->ready && !settings.removes_unready))
       continue;
-    const auto [share, threshold] = utilization_and_threshold(cluster, *node, group.settings);
-    if (share >= threshold) continue;
+    const auto [share, threshold] =
+        utilization_and_threshold(cluster, *node, group.settings, settings.ignores_static_pods);
+    if (share > threshold) continue;
     utilization[name] = share;
     emptiest_first.emplace_back(share, *node);
   }
@@ -94,6 +101,25 @@ void end_evicted_pods(const std::vector<std::string>& draining, schedule::Cluste
   }
 }
 
+// Adds --cores-total, --memory-total and --gpu-total to the catalog.
+void add_total_limits(capacity::Catalog& catalog, const Snapshot& snapshot,
+                      const AutoscaleSettings& settings) {
+  const auto limit = [](const std::string& name, const char* resource, TotalBounds bounds,
+                        std::int64_t unit) {
+    return capacity::CapacityLimit{name, resource, bounds.least * unit, bounds.most * unit};
+  };
+  if (settings.cores) catalog.add_limit(limit("--cores-total", "cpu", *settings.cores, 1000), snapshot);
+  if (settings.memory_gib)
+    catalog.add_limit(limit("--memory-total", "memory", *settings.memory_gib, kGibibyte), snapshot);
+  for (const auto& [type, bounds] : settings.gpus) {
+    capacity::CapacityLimit gpus = limit("--gpu-total for " + type, "nvidia.com/gpu", bounds, 1);
+    gpus.nodes = {};
+    for (const std::string_view key : capacity::kGpuTypeLabels)
+      gpus.nodes.terms.push_back({Selector::of({{std::string(key), type}})});
+    catalog.add_limit(std::move(gpus), snapshot);
+  }
+}
+
 }  // namespace
 
 ScalingDecision decide(const AutoscalerSnapshot& scan, const ScalingState& scaling,
@@ -105,12 +131,15 @@ ScalingDecision decide(const AutoscalerSnapshot& scan, const ScalingState& scali
   capacity::Catalog catalog = capacity::make_catalog(snapshot, decision.warnings, capacity::BadGroup::warns);
   for (capacity::Offering& offering : catalog.offerings) {
     std::erase_if(offering.prototype.taints, [&](const Taint& taint) {
-      return absl::c_linear_search(settings.startup_taints, taint.key) ||
-             absl::c_linear_search(settings.status_taints, taint.key);
+      return is_startup_taint(taint, settings) || absl::c_linear_search(settings.status_taints, taint.key);
     });
   }
   const capacity::GroupStates& states = scaling.states;
   capacity::apply_headroom(catalog, states);
+  add_total_limits(catalog, snapshot, settings);
+  for (capacity::Group& group : catalog.groups) {
+    if (scaling.priorities.contains(group.name)) group.priority = scaling.priorities.at(group.name);
+  }
   decision.spanning_groups = groups_that_span_zones(catalog, scan);
   capacity::ClusterFork fork(scheduler, catalog, network::AddressLedger(snapshot, decision.warnings));
   for (network::SubnetIndex index = 0; index < snapshot.subnets.size(); ++index)
@@ -145,7 +174,7 @@ ScalingDecision decide(const AutoscalerSnapshot& scan, const ScalingState& scali
   }
   capacity::schedule_pending(fork, outcome, schedule::Preempt::no);
   capacity::ScaleDownOptions options{
-      .candidates = removal_candidates(cluster, scan, scaling, decision.utilization),
+      .candidates = removal_candidates(cluster, scan, scaling, settings, decision.utilization),
       .rules = settings.rules,
       .cordons = settings.cordons,
       .sets_deletion_taint = true,

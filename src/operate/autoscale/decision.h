@@ -13,6 +13,7 @@ struct ScalingState {
   capacity::GroupStates states;
   // How many nodes each group needs to reach its minimum size, whether or not pods are pending.
   std::map<std::string, int> below_minimum;
+  std::map<std::string, int> priorities;  // by group name, from the priority expander
   int most_new_nodes = 0;
   bool may_scale_up = true;           // false while new pending pods are still arriving
   std::vector<std::string> draining;  // the nodes that are tainted for removal

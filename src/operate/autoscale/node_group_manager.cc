@@ -23,6 +23,29 @@ std::string purpose_of(const std::vector<PodPtr>& helped) {
                      some_of({workloads.begin(), workloads.end()}));
 }
 
+bool is_ordered(const cloud::Instance& instance, const GroupRecord& record) {
+  return record.first_order > 0 && record.unstarted_since.at(instance.id) > record.first_order;
+}
+
+// Whether nothing shows that the group is this cluster's, and it has an instance that kubestow did not order
+// and that is no Node here. That is how another cluster's group looks.
+bool seems_foreign(const GroupStatus& group, const GroupRecord& record) {
+  return !record.has_had_node && absl::c_any_of(group.unregistered, [&](const cloud::Instance& instance) {
+    return record.unstarted_since.contains(instance.id) && !is_ordered(instance, record);
+  });
+}
+
+// Whether an instance without a Node is shown to be this cluster's, and to run no pods.
+bool may_terminate_unregistered(const cloud::Instance& instance, const GroupStatus& group,
+                                const GroupRecord& record, const AutoscalerSnapshot& scan) {
+  const bool is_our_group = record.has_had_node || (group.is_claimed && !seems_foreign(group, record));
+  // An instance for which the provider knows a node's name is a node of some cluster.
+  if (!is_our_group || !instance.node_name.empty()) return false;
+  if (!instance.failure.empty()) return true;
+  // A Node here that has no provider ID could be this instance, unless it is older than the first order.
+  return is_ordered(instance, record) && scan.newest_without_provider_id < record.first_order;
+}
+
 }  // namespace
 
 NodeGroupManager::NodeGroupManager(LeaderTerm& term)
@@ -70,6 +93,7 @@ void NodeGroupManager::resize(GroupStatus& group, int size,
 
 void NodeGroupManager::terminate(GroupStatus& group, const cloud::Instance& instance) {
   if (term_.settings.dry_run) return;
+  if (group.is_rolling_out) throw cloud::Refused("its group is being rolled out");
   records_.last_delete = unix_now();
   save();
   provider_->terminate(group, instance);
@@ -105,44 +129,66 @@ void NodeGroupManager::back_off(const GroupStatus& group, const char* reason, co
                   true});
 }
 
+void NodeGroupManager::follow_launches(const GroupStatus& group, std::int64_t now) {
+  GroupRecord& record = records_.groups[group.name];
+  record.has_had_node = record.has_had_node || group.started > 0 || !group.starting.empty();
+  std::map<std::string, std::int64_t> before = std::exchange(record.unstarted_since, {});
+  for (const auto* instances : {&group.starting, &group.unregistered, &group.stalled}) {
+    for (const cloud::Instance& instance : *instances) {
+      const auto known = before.extract(instance.id);
+      // A stalled node that was not being tracked may have worked once, so it is left to scale-down.
+      if (known || instances != &group.stalled)
+        record.unstarted_since[instance.id] = known ? known.mapped() : now;
+    }
+  }
+  // The instances that are left in `before` have either started or ended.
+  for (const cloud::Instance& instance : group.instances) {
+    if (!instance.is_leaving && before.erase(instance.id) > 0) record.short_since = record.died_at = 0;
+  }
+  const bool waits = group.missing() > 0 || absl::c_any_of(record.unstarted_since, [&](const auto& entry) {
+                       return now < entry.second + group.settings.provision_time.count();
+                     });
+  if (!waits) record.short_since = record.died_at = 0;
+  if (waits && record.short_since == 0) record.short_since = now;
+  if (!waits || before.empty()) return;
+  if (record.died_at == 0) record.died_at = now;
+  back_off(group, "FailedToScaleUpGroup", before.begin()->first + " has ended before its node started");
+}
+
 bool NodeGroupManager::give_up_on_instances(GroupStatus& group, const AutoscalerSnapshot& scan) {
   GroupRecord& record = records_.groups[group.name];
-  std::map<std::string, std::int64_t> known = std::exchange(record.unstarted_since, {});
-  const auto track = [&](const cloud::Instance& instance) {
-    return record.unstarted_since[instance.id] = known.try_emplace(instance.id, scan.now).first->second;
-  };
-  absl::c_for_each(group.starting, track);
   std::vector<std::pair<const cloud::Instance*, std::string>> failed;
   for (const cloud::Instance& instance : group.stalled) {
-    // A stalled node that was not being tracked as unstarted may have worked once, so it is left to
-    // scale-down.
-    if (!known.contains(instance.id)) continue;
-    track(instance);
-    failed.emplace_back(&instance, "has joined the cluster, but does not start");
+    if (record.unstarted_since.contains(instance.id))
+      failed.emplace_back(&instance, "has joined the cluster, but does not start");
   }
   for (const cloud::Instance& instance : group.unregistered) {
-    const std::int64_t since = track(instance);
-    // An instance that seems unregistered may be running pods, and then must not time out. The provider may
-    // know it as a node of another cluster, or it may be a Node here that has no provider ID. The second is
-    // ruled out if the instance appeared after the group's first order and every such Node is older than that
-    // order.
-    const bool is_ours = record.first_order > 0 && since > record.first_order;
-    const bool may_work =
-        !instance.node_name.empty() || (scan.newest_without_provider_id &&
-                                        (!is_ours || scan.newest_without_provider_id >= record.first_order));
-    if (!instance.failure.empty() && instance.node_name.empty()) {
-      failed.emplace_back(&instance, "has failed: " + instance.failure);
-    } else if (!may_work && scan.now >= since + group.settings.provision_time.count()) {
-      failed.emplace_back(&instance, "has not joined the cluster in time");
+    const std::int64_t since = record.unstarted_since.at(instance.id);
+    const std::int64_t deadline = record.awaited_since(since) + group.settings.provision_time.count();
+    if (instance.failure.empty() && scan.now < deadline) continue;
+    const std::string how =
+        instance.failure.empty() ? "has not joined the cluster in time" : "has failed: " + instance.failure;
+    if (may_terminate_unregistered(instance, group, record, scan)) {
+      failed.emplace_back(&instance, how);
+    } else if (left_running_.insert(instance.id).second) {
+      if (is_ordered(instance, record)) back_off(group, "ScaleUpTimedOut", instance.id + " " + how);
+      term_.announce(
+          {term_.state_reference(), "UnregisteredKept",
+           fmt::format("{} of {} {}, but is left running: it may be at work here or in another cluster",
+                       instance.id, group.name, how),
+           true});
     }
   }
   bool has_changed = false;
   for (const auto& [instance, how] : failed) {
     const std::string cause = instance->id + " " + how;
     back_off(group, instance->failure.empty() ? "ScaleUpTimedOut" : "FailedToScaleUpGroup", cause);
-    if (group.desired <= group.min_size || instance->is_protected || term_.settings.dry_run) continue;
+    if (group.desired <= group.min_size || instance->is_protected || group.is_rolling_out ||
+        term_.settings.dry_run)
+      continue;
     try {
       terminate(group, *instance);
+      record.unstarted_since.erase(instance->id);
       term_.announce({term_.state_reference(), "DeleteUnregistered", cause + ", and is terminated", true});
       has_changed = true;
     } catch (const cloud::Refused& refusal) {
@@ -156,11 +202,11 @@ bool NodeGroupManager::give_up_on_instances(GroupStatus& group, const Autoscaler
 
 bool NodeGroupManager::give_up_on_order(GroupStatus& group, std::int64_t now) {
   GroupRecord& record = records_.groups[group.name];
-  if (group.missing() <= 0) {
-    record.short_since = 0;
+  // During a rollout, a group is short while its old instances drain. Another's orders are not taken back in
+  // a group that may not be this cluster's.
+  if (group.missing() <= 0 || group.is_rolling_out || (record.first_order == 0 && !record.has_had_node) ||
+      seems_foreign(group, record))
     return false;
-  }
-  if (record.short_since == 0) record.short_since = now;
   const std::string failure = provider_->launch_failure(group, record.short_since);
   if (failure.empty() && now < record.short_since + group.settings.provision_time.count()) return false;
   back_off(group, failure.empty() ? "ScaleUpTimedOut" : "FailedToScaleUpGroup",
@@ -176,6 +222,7 @@ bool NodeGroupManager::give_up_on_failures(AutoscalerSnapshot& scan) {
   bool has_changed = false;
   for (auto& [name, group] : scan.groups) {
     try {
+      follow_launches(group, scan.now);
       has_changed = give_up_on_instances(group, scan) || give_up_on_order(group, scan.now) || has_changed;
     } catch (const kube::RemoteError& error) {  // One group must not hold up the others.
       log_warning("a failed order cannot be taken back", {{"group", name}, {"cause", error.what()}});
@@ -193,23 +240,27 @@ ScalingState NodeGroupManager::scaling_state(const AutoscalerSnapshot& scan) {
   for (const auto& [name, group] : scan.groups) {
     GroupRecord& record = records_.groups[name];
     const bool rests = record.is_backed_off(scan.now);
-    capacity::GroupState& state =
-        result.states[name] = {rests ? 0 : std::max(group.max_size - group.desired, 0), {}, group.picks_zone};
-    for (const cloud::Instance& instance : group.starting) state.upcoming_zones.push_back(instance.zone);
-    for (const cloud::Instance& instance : group.unregistered) {
-      const auto since = record.unstarted_since.find(instance.id);
-      if (instance.failure.empty() && since != record.unstarted_since.end() &&
-          scan.now < since->second + group.settings.provision_time.count())
-        state.upcoming_zones.push_back(instance.zone);
+    const bool may_grow = !rests && why_unhealthy(group).empty();
+    capacity::GroupState& state = result.states[name] = {
+        may_grow ? std::max(group.max_size - group.desired, 0) : 0, {}, group.picks_zone};
+    for (const auto* instances : {&group.starting, &group.unregistered}) {
+      for (const cloud::Instance& instance : *instances) {
+        const auto since = record.unstarted_since.find(instance.id);
+        if (since == record.unstarted_since.end() || !instance.failure.empty() ||
+            record.is_relaunch(since->second))
+          continue;
+        if (instances == &group.starting || scan.now < since->second + group.settings.provision_time.count())
+          state.upcoming_zones.push_back(instance.zone);
+      }
     }
-    const int expected =
-        static_cast<int>(state.upcoming_zones.size()) + (rests ? 0 : std::max(group.missing(), 0));
+    const int expected = static_cast<int>(state.upcoming_zones.size()) +
+                         (rests || record.died_at > 0 ? 0 : std::max(group.missing(), 0));
     state.upcoming_zones.resize(
         static_cast<std::size_t>(std::min(expected, std::max(group.desired - group.started, 0))));
     all_nodes += static_cast<int>(group.unregistered.size()) + std::max(group.missing(), 0);
     // A cloud keeps its groups at their minimum size by itself. Simulated groups, which are the only ones
     // that do not pick their zone, rely on kubestow for that.
-    if ((settings_.enforces_min_size || !group.picks_zone) && !rests && group.desired < group.min_size)
+    if ((settings_.enforces_min_size || !group.picks_zone) && may_grow && group.desired < group.min_size)
       result.below_minimum[name] = group.min_size - group.desired;
 
     backed_off[{{"group", name}}] = rests ? 1 : 0;
@@ -229,10 +280,26 @@ ScalingState NodeGroupManager::scaling_state(const AutoscalerSnapshot& scan) {
   return result;
 }
 
-std::string NodeGroupManager::backoff_note(std::int64_t now) const {
+const GroupRecord& NodeGroupManager::record_of(const GroupStatus& group) const {
+  static const GroupRecord kNone;
+  return records_.groups.contains(group.name) ? records_.groups.at(group.name) : kNone;
+}
+
+std::string NodeGroupManager::why_unhealthy(const GroupStatus& group) const {
+  if (seems_foreign(group, record_of(group))) return "none of its instances is a node of this cluster";
+  if (record_of(group).died_at > 0) return "its instances end before their nodes start";
+  const int nodes = group.started + static_cast<int>(group.starting.size());
+  return has_too_many_unready(group.unready, nodes, settings_)
+             ? fmt::format("{} of its {} nodes are not ready", group.unready, nodes)
+             : "";
+}
+
+std::string NodeGroupManager::backoff_note(const AutoscalerSnapshot& scan) const {
   std::vector<std::string> notes;
-  for (const auto& [name, record] : records_.groups) {
-    if (record.is_backed_off(now)) notes.push_back(fmt::format("{} ({})", name, record.failure));
+  for (const auto& [name, group] : scan.groups) {
+    const GroupRecord& record = record_of(group);
+    const std::string cause = record.is_backed_off(scan.now) ? record.failure : why_unhealthy(group);
+    if (!cause.empty()) notes.push_back(fmt::format("{} ({})", name, cause));
   }
   return notes.empty() ? "" : "Backed off, and so taken to be at maxSize: " + some_of(notes) + ". ";
 }

@@ -22,13 +22,16 @@ class NodeGroupManager {
   bool give_up_on_failures(AutoscalerSnapshot& scan);
   // Works out each group's headroom and upcoming nodes for decide(), and updates the groups' metrics.
   [[nodiscard]] ScalingState scaling_state(const AutoscalerSnapshot& scan);
-  // A sentence for Events that names the groups that are backed off; empty if none is.
-  [[nodiscard]] std::string backoff_note(std::int64_t now) const;
+  // A sentence for Events that names the groups that are backed off or unhealthy; empty if none is.
+  [[nodiscard]] std::string backoff_note(const AutoscalerSnapshot& scan) const;
+  // Why nothing is ordered from the group until its nodes recover; empty if it is healthy.
+  [[nodiscard]] std::string why_unhealthy(const GroupStatus& group) const;
+  [[nodiscard]] const GroupRecord& record_of(const GroupStatus& group) const;
 
   // Raises the size of every group that the decision adds nodes to, all in this one call. A group that
   // refuses, or fails three times in a row, is backed off.
   void order(AutoscalerSnapshot& scan, const ScalingDecision& decision);
-  // Terminates the instance, and lowers `group.desired` by one.
+  // Terminates the instance, and lowers `group.desired` by one. Throws Refused during a rollout.
   void terminate(GroupStatus& group, const cloud::Instance& instance);
   // Undoes the traces of an interrupted termination; see Provider::cancel_termination().
   void cancel_termination(const GroupStatus& group, const cloud::Instance& instance);
@@ -41,6 +44,8 @@ class NodeGroupManager {
   void save();
   void resize(GroupStatus& group, int size, const std::vector<std::shared_ptr<const Node>>& wanted);
   void back_off(const GroupStatus& group, const char* reason, const std::string& cause);
+  // Updates the group's record from its instances, and backs the group off if one has died at boot.
+  void follow_launches(const GroupStatus& group, std::int64_t now);
   bool give_up_on_instances(GroupStatus& group, const AutoscalerSnapshot& scan);
   bool give_up_on_order(GroupStatus& group, std::int64_t now);
 
@@ -57,7 +62,8 @@ class NodeGroupManager {
   std::string saved_;  // `records_` as last saved, to skip writes that would change nothing
   std::map<std::string, Resized> resized_;
   std::map<std::string, int> failures_in_a_row_;
-  std::string logged_in_dry_run_;  // the order that a dry run last logged, so that it is not repeated
+  std::set<std::string> left_running_;  // the overdue instances whose Event has been written
+  std::string logged_in_dry_run_;       // the order that a dry run last logged, so that it is not repeated
 };
 
 }  // namespace kubestow::operate

@@ -36,7 +36,8 @@ control::NodeDrain::Event proof_for(const std::string& node, const AutoscalerSna
   for (const capacity::KeptNode& kept : decision.down->kept) {
     if (kept.node->name == node) return NodeDrain::NotProved{kept.reason, kept.waits_for_budget};
   }
-  return NodeDrain::NotProved{"it is in use again"};
+  return NodeDrain::NotProved{scan.members.at(node).group->is_rolling_out ? "its group is being rolled out"
+                                                                          : "it is in use again"};
 }
 
 }  // namespace
@@ -51,6 +52,7 @@ void Removals::undo_stray_taints(const AutoscalerSnapshot& scan) {
   if (term_.settings.dry_run) return;
   std::erase_if(under_way_, [&](const auto& entry) { return !scan.members.contains(entry.first); });
   for (const auto& [name, member] : scan.members) {
+    if (under_way_.contains(name)) under_way_.at(name).is_delayed = member.node->delays_deletion;
     if (member.node->has_taint(kCandidateTaintKey)) remove_taint(term_, name, kCandidateTaintKey);
     if (!member.node->has_taint(kDeletionTaintKey) || under_way_.contains(name)) continue;
     node_groups_.cancel_termination(*member.group, member.instance);
@@ -190,8 +192,14 @@ void Removals::begin_due(const AutoscalerSnapshot& scan, const capacity::ScaleDo
       const control::NodeDrain::Limits limits{settings_.delay_after_taint.count(),
                                               settings_.eviction_time.count(),
                                               term_.settings.replacement_timeout.count(),
-                                              removed.node->ready ? grace : 0, settings_.expendable_below};
-      under_way_.emplace(name, Removal{{name, limits, unix_now()}, unix_now(), has_pods});
+                                              removed.node->ready ? grace : 0,
+                                              settings_.expendable_below,
+                                              settings_.deletion_delay.count()};
+      under_way_.emplace(name, Removal{{name, limits, unix_now()},
+                                       unix_now(),
+                                       has_pods,
+                                       static_cast<int>(limits.termination_grace),
+                                       removed.node->delays_deletion});
     }
     term_.announce({reference_to_node(name), "ScaleDown",
                     fmt::format("the node is to be removed: for {} s it has {}", unneeded_for,
@@ -203,9 +211,37 @@ void Removals::begin_due(const AutoscalerSnapshot& scan, const capacity::ScaleDo
 bool Removals::watch_drains() {
   const std::vector<PodPtr> pods = term_.cache.pods();
   bool needs_scan = false;
-  for (const auto& [name, removal] : std::map(under_way_))
-    needs_scan = removal.is_emptied || step(name, control::NodeDrain::PodsObserved{pods}) || needs_scan;
+  for (const auto& [name, removal] : std::map(under_way_)) {
+    const std::vector<PodPtr> daemons = daemons_to_evict(name, pods);
+    needs_scan = removal.is_emptied ||
+                 step(name, control::NodeDrain::PodsObserved{pods, daemons, removal.is_delayed}) ||
+                 needs_scan;
+  }
   return needs_scan;
+}
+
+std::vector<std::string> Removals::unneeded() const {
+  std::vector<std::string> names;
+  names.reserve(unneeded_since_.size());
+  for (const auto& [name, since] : unneeded_since_) names.push_back(name);
+  return names;
+}
+
+std::vector<PodPtr> Removals::daemons_to_evict(const std::string& node, std::span<const PodPtr> pods) const {
+  const bool by_default = under_way_.at(node).has_pods ? settings_.evicts_daemons_when_occupied
+                                                       : settings_.evicts_daemons_when_empty;
+  std::vector<PodPtr> daemons;
+  absl::c_copy_if(pods, std::back_inserter(daemons), [&](const PodPtr& pod) {
+    return pod->node_name == node && workload::is_evicted_with_node(*pod, by_default);
+  });
+  return daemons;
+}
+
+kube::ApiReply Removals::evict_within(int grace, const std::string& ns, const std::string& name,
+                                      const std::string& uid) {
+  const ObservedPtr seen = term_.cache.find("Pod", ns + "/" + name);
+  const bool is_too_long = grace > 0 && seen && seen->pod->termination_grace > grace;
+  return evict(term_, ns, name, uid, is_too_long ? std::optional(grace) : std::nullopt);
 }
 
 bool Removals::step(const std::string& node, const control::NodeDrain::Event& event) {
@@ -217,20 +253,17 @@ bool Removals::step(const std::string& node, const control::NodeDrain::Event& ev
     abandon(node, failure->cause);
   } else if (const auto* evictions = std::get_if<NodeDrain::Evict>(&command)) {
     for (const control::EvictedPod& pod : evictions->pods) {
-      const kube::ApiReply reply = evict(term_, pod.ns, pod.pod, pod.uid);
+      const kube::ApiReply reply = evict_within(removal.grace, pod.ns, pod.pod, pod.uid);
       if (reply.ok())
         term_.announce(
             {reference_to(pod), "ScaleDown", "evicted, since its node " + node + " is being removed"});
       step(node, NodeDrain::EvictionAnswered{pod.uid, reply.ok() ? "" : reply.error_message()});
       if (!under_way_.contains(node)) break;
     }
+  } else if (std::holds_alternative<NodeDrain::EvictDaemons>(command)) {
+    for (const PodPtr& pod : std::get<NodeDrain::PodsObserved>(event).daemons)
+      evict_within(removal.grace, pod->ns, pod->name, pod->uid);
   } else if (std::holds_alternative<NodeDrain::Terminate>(command)) {
-    const bool evicts_daemons =
-        removal.has_pods ? settings_.evicts_daemons_when_occupied : settings_.evicts_daemons_when_empty;
-    for (const PodPtr& pod : term_.cache.pods()) {
-      if (pod->node_name == node && workload::is_evicted_with_node(*pod, evicts_daemons))
-        evict(term_, *pod);  // A failure is ignored.
-    }
     return removal.is_emptied = true;
   }
   return std::holds_alternative<NodeDrain::Prove>(command);

@@ -29,6 +29,8 @@ class Removals {
   bool watch_drains();
   // Gives up every removal that is under way, removes its taint, and forgets which nodes were unneeded.
   void abandon_all(const std::string& cause);
+  // The nodes that the latest decision found unneeded.
+  [[nodiscard]] std::vector<std::string> unneeded() const;
   [[nodiscard]] bool is_busy() const { return !under_way_.empty(); }
 
  private:
@@ -37,6 +39,8 @@ class Removals {
     control::NodeDrain drain;
     std::int64_t since = 0;   // when the node was tainted
     bool has_pods = false;    // whether the node had pods that need another node
+    int grace = 0;            // the most seconds that a pod gets to end; 0 if pods are not waited for
+    bool is_delayed = false;  // whether the node has a delay-deletion annotation
     bool is_emptied = false;  // whether it only waits to be terminated
   };
 
@@ -49,6 +53,12 @@ class Removals {
   // Passes the event to the node's drain, and carries out its command. Returns whether a scan is needed at
   // once.
   bool step(const std::string& node, const control::NodeDrain::Event& event);
+  // The node's daemon pods that are evicted before it is terminated.
+  [[nodiscard]] std::vector<PodPtr> daemons_to_evict(const std::string& node,
+                                                     std::span<const PodPtr> pods) const;
+  // Evicts the pod, and shortens its grace period to that of the removal.
+  kube::ApiReply evict_within(int grace, const std::string& ns, const std::string& name,
+                              const std::string& uid);
   void abandon(const std::string& node, const std::string& cause);
 
   LeaderTerm& term_;

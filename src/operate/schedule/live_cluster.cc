@@ -137,7 +137,7 @@ bool LiveCluster::apply_node(const std::string& name, const ObservedPtr& now) {
   const auto lasting_traits = [](const Node& each) {
     const auto first = [](const std::optional<Cidr>& block) { return block ? block->first : 0; };
     return std::tuple(each.labels, each.allocatable, first(each.address), first(each.pod_cidr),
-                      each.eni_config);
+                      each.eni_annotations);
   };
   if (id && lasting_traits(cluster.nodes()[*id]) == lasting_traits(*node)) {
     auto changed = std::make_shared<Node>(cluster.nodes()[*id]);

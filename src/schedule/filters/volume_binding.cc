@@ -20,6 +20,21 @@ NodeSet restricted(NodeSet nodes, const std::optional<NodeSelector>& selector, C
   return nodes;
 }
 
+// Returns those of `nodes` that can reach a bound volume. A node that has migrated the volume's in-tree
+// plugin is tested against the translated affinity.
+NodeSet reaching(const NodeSet& nodes, const Volume& volume, Cluster& cluster) {
+  NodeSet result = restricted(nodes, volume.node_affinity, cluster);
+  if (!volume.migration) return result;
+  const Volume::Migration& migration = *volume.migration;
+  const NodeSet translated = restricted(nodes, migration.node_affinity, cluster);
+  nodes.for_each([&](NodeId node) {
+    if (translated.contains(node) != result.contains(node) &&
+        absl::c_linear_search(cluster.nodes()[node].csi.migrated_plugins, migration.plugin))
+      result.set(node, translated.contains(node));
+  });
+  return result;
+}
+
 // Matches the pod's waiting claims to existing volumes on each of `nodes`. The claims are in kube-scheduler's
 // order: first those that have a selected node, then the others from the smallest to the largest.
 std::vector<WaitingClaim> match_waiting_claims(Cluster& cluster, PodId pod, const NodeSet& nodes) {
@@ -80,8 +95,7 @@ class VolumeBindingFilter final : public Filter {
     reachable_ = all;
     for (const ClaimId id : cluster.state(pod).claims) {
       const ClaimState& state = cluster.volumes()[id];
-      if (const Volume* volume = state.binding.volume)
-        reachable_ = restricted(reachable_, volume->node_affinity, cluster);
+      if (const Volume* volume = state.binding.volume) reachable_ = reaching(reachable_, *volume, cluster);
       if (state.waits_for_pod() && !state.binding.selected_node.empty()) {
         promised &= cluster.nodes().matching(NodeSelector::named(state.binding.selected_node));
       }

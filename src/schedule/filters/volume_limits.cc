@@ -15,13 +15,19 @@ struct Attachment {
   auto operator<=>(const Attachment&) const = default;
 };
 
+bool may_attach(const Cluster& cluster, PodId pod) {
+  return !cluster.state(pod).claims.empty() || !cluster.pod(pod).spec->migrated_disks.empty();
+}
+
 void collect_attachments(const Cluster& cluster, PodId pod, std::vector<Attachment>& attachments) {
+  for (const CsiVolume& disk : cluster.pod(pod).spec->migrated_disks)
+    attachments.push_back({disk.driver, disk.handle});
   for (const ClaimId id : cluster.state(pod).claims) {
     const ClaimState& state = cluster.volumes()[id];
     if (const Volume* volume = state.binding.volume) {
       if (!volume->driver.empty()) attachments.push_back({volume->driver, volume->handle});
     } else if (state.storage_class != nullptr) {
-      attachments.push_back({state.storage_class->provisioner, {}, id});
+      attachments.push_back({state.storage_class->driver, {}, id});
     }
   }
 }
@@ -39,7 +45,7 @@ class VolumeLimitFilter final : public NodeLocalFilter {
 
   Reasons check(NodeId id) override {
     const Node& node = cluster().nodes()[id];
-    if (node.volume_limits.empty()) return {};
+    if (node.csi.volume_limits.empty()) return {};
     std::vector<Attachment> in_use;
     for (const PodId holder : holders_on(id)) collect_attachments(cluster(), holder, in_use);
     std::vector<Attachment> added;
@@ -50,7 +56,7 @@ class VolumeLimitFilter final : public NodeLocalFilter {
       in_use.push_back({volume->driver, volume->handle});
     deduplicate(in_use);
     deduplicate(added);
-    for (const auto& [driver, limit] : node.volume_limits) {
+    for (const auto& [driver, limit] : node.csi.volume_limits) {
       const auto of_driver = [name = std::string_view(driver)](const Attachment& a) {
         return a.driver == name;
       };
@@ -68,29 +74,28 @@ class VolumeLimitFilter final : public NodeLocalFilter {
 class VolumeLimitPlugin final : public FilterPlugin {
  public:
   void add_filters(const IncomingPod& incoming, Filters& filters) const override {
-    if (!incoming.cluster.state(incoming.id).claims.empty())
+    if (may_attach(incoming.cluster, incoming.id))
       filters.push_back(std::make_unique<VolumeLimitFilter>(incoming));
   }
 
   [[nodiscard]] Reads reads(const Cluster& cluster, PodId pod) const override {
-    return cluster.state(pod).claims.empty() || !cluster.nodes().has_volume_limits()
-               ? Reads::node
-               : Reads::conflicting_pods;
+    return may_attach(cluster, pod) && cluster.nodes().has_volume_limits() ? Reads::conflicting_pods
+                                                                           : Reads::node;
   }
 
   [[nodiscard]] Conflict conflict(const Cluster& cluster, PodId /*pod*/, PodId other) const override {
-    return cluster.state(other).claims.empty() ? Conflict::none : Conflict::same_node;
+    return may_attach(cluster, other) ? Conflict::same_node : Conflict::none;
   }
 
   // Nodes with equal limits are equivalent only while they have no volume attached.
   [[nodiscard]] std::optional<std::uint64_t> node_key(const Cluster& cluster, PodId /*pod*/,
                                                       NodeId id) const override {
     const Node& node = cluster.nodes()[id];
-    if (node.volume_limits.empty()) return 0;
+    if (node.csi.volume_limits.empty()) return 0;
     if (!cluster.holders_on(id).empty() || !cluster.volumes().attached_to(node.name).empty())
       return std::nullopt;
     std::uint64_t key = 0;
-    for (const auto& [driver, limit] : node.volume_limits)
+    for (const auto& [driver, limit] : node.csi.volume_limits)
       key = stable_mix(key, stable_hash(driver, static_cast<std::uint64_t>(limit)));
     return key;
   }
