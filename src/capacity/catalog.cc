@@ -113,6 +113,7 @@ class CatalogMaker {
     const bool is_sized = !group.instance_type.empty() || group.allocatable.contains("cpu");
     Members examples = members;
     std::erase_if(examples, [](const Node* node) { return !is_healthy_example(*node); });
+    if (examples.empty() && group.remembered_node) examples.push_back(group.remembered_node.get());
     // Unhealthy nodes are the last resort, for a group that no provider describes in their place.
     if (examples.empty() &&
         !(group.is_from_provider && (is_sized || group.estimated_allocatable.contains("cpu"))))

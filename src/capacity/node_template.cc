@@ -148,7 +148,9 @@ bool is_transient(const Taint& taint) {
 }
 
 bool is_gpu(std::string_view resource) {
-  return resource.ends_with("/gpu") || resource.starts_with("nvidia.com/") || resource == "habana.ai/gaudi";
+  return resource.ends_with("/gpu") || resource.starts_with("nvidia.com/") ||
+         resource.starts_with("gpu.intel.com/") || resource == "habana.ai/gaudi" ||
+         resource == "microsoft.com/directx";
 }
 
 bool has_gpus(const Node& node) {
@@ -163,7 +165,8 @@ bool is_of_gpu_type(const Node& node) {
 }
 
 bool lacks_its_gpus(const Node& node) {
-  if (has_gpus(node)) return false;
+  // GPUs that a DRA driver offers are no allocatable resource.
+  if (has_gpus(node) || node.labels.value_or("cloud.google.com/gke-gpu-dra-driver") == "true") return false;
   // Inferentia and Trainium nodes carry the AWS label too, but have no GPU.
   const bool has_other_device = absl::c_any_of(node.allocatable, [](const ResourceList::Entry& entry) {
     return entry.first.starts_with("aws.amazon.com/");
@@ -204,13 +207,17 @@ Offering offering_for(const NodeGroup& group, const Members& members, const CniS
 ZoneLabels::ZoneLabels(const Snapshot& snapshot)
     : zone_keys_{std::string(label::kZone), "topology.ebs.csi.aws.com/zone", "topology.gke.io/zone",
                  "topology.disk.csi.azure.com/zone"} {
-  for (const auto& node : snapshot.nodes) {
-    const std::string zone = node->zone();
-    if (zone.empty()) continue;
-    example_in_zone_.try_emplace(zone, node.get());
-    for (const auto& [key, value] : node->labels) {
+  const auto learn_from = [&](const Node& node) {
+    const std::string zone = node.zone();
+    if (zone.empty()) return;
+    example_in_zone_.try_emplace(zone, &node);
+    for (const auto& [key, value] : node.labels) {
       if (value == zone && key.find("zone") != std::string::npos) zone_keys_.insert(key);
     }
+  };
+  for (const auto& node : snapshot.nodes) learn_from(*node);
+  for (const NodeGroup& group : snapshot.groups) {
+    if (group.remembered_node) learn_from(*group.remembered_node);
   }
   // A storage driver's zone label may so far appear only on its volumes and classes.
   const auto add_keys_of = [&](const std::optional<NodeSelector>& selector) {

@@ -190,7 +190,7 @@ void add_autoscale_options(CLI::App& run, operate::RunSettings& settings) {
       ->check([](const std::string& name) {
         return name.find('/') == std::string::npos ? "expected NAMESPACE/NAME" : "";
       });
-  flags.add_option("--leader-elect-resource-name", settings.scaling.rival_lease_name,
+  flags.add_option("--leader-elect-resource-name,--lease-resource-name", settings.scaling.rival_lease_name,
                    "The name in that default");
   flags.add_flag("--write-status-configmap", settings.scaling.writes_status, "On by default");
   flags.add_option("--status-config-map-name", settings.scaling.status_name, "In --namespace");

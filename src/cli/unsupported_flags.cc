@@ -1,3 +1,4 @@
+#include <absl/strings/str_replace.h>
 #include <absl/strings/str_split.h>
 
 #include "cli/run_options.h"
@@ -20,16 +21,13 @@ const std::initializer_list<UnsupportedFlags> kUnsupportedFlags = {
      "of equally cheap plans, the one with the best spread is taken"},
     {"estimator max-binpacking-time max-nodegroup-binpacking-duration fastpath-binpacking-enabled force-ds "
      "parallel-scale-up salvo-scale-up salvo-scale-up-budget predicate-parallelism "
-     "cluster-snapshot-parallelism "
-     "scaleup-simulation-for-skipped-node-groups-enabled scale-from-unschedulable "
-     "enable-csi-node-aware-scheduling "
-     "node-info-cache-expire-time",
+     "cluster-snapshot-parallelism scaleup-simulation-for-skipped-node-groups-enabled "
+     "scale-from-unschedulable enable-csi-node-aware-scheduling node-info-cache-expire-time",
      "all groups are planned at once, with their DaemonSets and volume limits, by kubestow's own model"},
-    {"scale-down-non-empty-candidates-count scale-down-candidates-pool-ratio "
-     "scale-down-candidates-pool-min-count "
-     "scale-down-simulation-timeout unremovable-node-recheck-timeout node-deletion-batcher-interval "
-     "parallel-drain "
-     "dynamic-node-delete-delay-after-taint-enabled scale-down-delay-type-local",
+    {"scale-down-non-empty-candidates-count scale-down-candidates-pool-ratio parallel-drain "
+     "scale-down-candidates-pool-min-count scale-down-simulation-timeout unremovable-node-recheck-timeout "
+     "node-deletion-batcher-interval dynamic-node-delete-delay-after-taint-enabled "
+     "scale-down-delay-type-local",
      "each scan tries every empty node and up to 40 others, and the delays apply to the whole cluster"},
     {"max-bulk-soft-taint-count max-bulk-soft-taint-time node-deletion-candidate-ttl",
      "unneeded nodes get no soft taint"},
@@ -37,14 +35,13 @@ const std::initializer_list<UnsupportedFlags> kUnsupportedFlags = {
     {"frequent-loops-enabled bypassed-scheduler-names enable-proactive-scaleup pod-injection-limit",
      "nodes are ordered at the first scan after a scheduler has marked a pod unschedulable"},
     {"enable-dynamic-resource-allocation", "a pod with resource claims orders no node, and keeps its own"},
-    {"v vmodule logtostderr alsologtostderr stderrthreshold logging-format log-flush-frequency log-file "
-     "log_file "
-     "log_dir log_file_max_size log_backtrace_at add_dir_header one_output skip_headers skip_log_headers "
-     "record-duplicated-events",
+    {"v vmodule logtostderr alsologtostderr stderrthreshold legacy-stderr-threshold-behavior logging-format "
+     "log-flush-frequency log-file log-dir log-file-max-size log-backtrace-at add-dir-header one-output "
+     "skip-headers skip-log-headers log-json-info-buffer-size log-json-split-stream "
+     "log-text-info-buffer-size log-text-split-stream record-duplicated-events",
      "the log is always JSON on standard error, and a lasting condition gets one Event"},
-    {"emit-per-nodegroup-metrics node-removal-latency-tracking-enabled "
-     "max-node-skip-eval-time-tracker-enabled "
-     "profiling debugging-snapshot-enabled max-inactivity max-failing-time max-startup-time",
+    {"emit-per-nodegroup-metrics node-removal-latency-tracking-enabled profiling debugging-snapshot-enabled "
+     "max-node-skip-eval-time-tracker-enabled max-inactivity max-failing-time max-startup-time",
      "kubestow has metrics and health checks of its own"},
     {"leader-elect-resource-lock leader-elect-renew-deadline leader-elect-retry-period "
      "leader-elect-resource-namespace",
@@ -54,13 +51,13 @@ const std::initializer_list<UnsupportedFlags> kUnsupportedFlags = {
     {"aws-use-static-instance-list", "a built-in table is used, and EC2 is asked about other types"},
     {"cluster-name regional gce-concurrent-refreshes gce-mig-instances-min-refresh-wait-time "
      "gce-expander-ephemeral-storage-support bulk-mig-instances-listing-enabled async-node-groups "
-     "max-autoprovisioned-node-group-count",
+     "max-autoprovisioned-node-group-count cloud-provider-gce-lb-src-cidrs "
+     "cloud-provider-gce-l7lb-src-cidrs",
      "it is for other cloud providers"},
     {"provisioning-request-initial-backoff-time provisioning-request-max-backoff-time "
      "provisioning-request-max-backoff-cache-size check-capacity-batch-processing "
-     "check-capacity-processor-instance "
-     "check-capacity-provisioning-request-max-batch-size check-capacity-provisioning-request-batch-timebox "
-     "capacity-buffer-pod-dry-run-enabled",
+     "check-capacity-processor-instance check-capacity-provisioning-request-max-batch-size "
+     "check-capacity-provisioning-request-batch-timebox capacity-buffer-pod-dry-run-enabled",
      "ProvisioningRequests and CapacityBuffers are not read"},
     {"enable-provisioning-requests capacity-buffer-controller-enabled capacity-buffer-pod-injection-enabled "
      "capacity-quotas-enabled",
@@ -71,6 +68,7 @@ const std::initializer_list<UnsupportedFlags> kUnsupportedFlags = {
     {"drain-priority-config", "pods are evicted one at a time, within --max-graceful-termination-sec", ""},
     {"allowed-scheduler-names", "the pods of every scheduler that is modelled order nodes", ""},
     {"grpc-expander-cert grpc-expander-url", "use --expander=priority, or a NodeGroup's hourlyCost", ""},
+    {"scheduler-config-file", "give the KubeSchedulerConfiguration with -f", ""},
     {"kubernetes", "give the server in --kubeconfig", ""},
 };
 
@@ -88,8 +86,12 @@ void add_unsupported_autoscaler_flags(CLI::App& flags, operate::RunSettings& set
         }
         return true;
       };
+      // Kubernetes programs read an underscore in a flag as a hyphen, and klog documents its flags that way.
+      const std::string with_underscores = "--" + absl::StrReplaceAll(name, {{"-", "_"}});
+      std::string spellings = name == "v" ? "-v,--v" : flag;
+      if (with_underscores != flag) spellings += "," + with_underscores;
       // A switch may come with or without a value.
-      flags.add_option(name == "v" ? "-v,--v" : flag, note)->expected(0, 1)->group("");
+      flags.add_option(spellings, note)->expected(0, 1)->group("");
     }
   }
 }

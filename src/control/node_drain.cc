@@ -70,12 +70,21 @@ NodeDrain::Command NodeDrain::on(const PodsObserved& event, std::int64_t now) {
   remaining_.clear();
   starting_owners_.clear();
   const Pod* ending = nullptr;
+  bool awaits_deleted_pod = false;
   for (const PodPtr& pod : event.pods) {
     if (pod->active() && !pod->status.ready && now <= pod->created.value_or(0) + limits_.replacement_timeout)
       starting_owners_.insert(pod->ns + "/" + pod->owner.kind + "/" + pod->owner.name);
     if (pod->node_name != node_ || pod->is_tied_to_node() || pod->status.finished()) continue;
+    if (pod->terminating && !evicted_.contains(pod->uid)) {
+      // Something else has deleted the pod. If it outlasts its grace period, as under a finalizer, it would
+      // hold the node for ever.
+      const std::int64_t since = terminating_since_.try_emplace(pod->uid, now).first->second;
+      const std::int64_t grace = std::min<std::int64_t>(pod->termination_grace, limits_.termination_grace);
+      awaits_deleted_pod = awaits_deleted_pod || (grace > 0 && now < since + grace + kKubeletHeadroom);
+      continue;
+    }
     ending = pod.get();
-    if (!pod->terminating && !evicted_.contains(pod->uid)) remaining_.push_back(pod);
+    if (!evicted_.contains(pod->uid)) remaining_.push_back(pod);
   }
   if (awaits_placement_) return Wait{};
   if (!has_been_proved_ || !remaining_.empty()) {
@@ -83,7 +92,7 @@ NodeDrain::Command NodeDrain::on(const PodsObserved& event, std::int64_t now) {
     next_proof_ = now + kProofInterval;
     return Prove{};
   }
-  return unreplaced_.empty() ? finish(event, ending, now) : Wait{};
+  return unreplaced_.empty() && !awaits_deleted_pod ? finish(event, ending, now) : Wait{};
 }
 
 NodeDrain::Command NodeDrain::finish(const PodsObserved& event, const Pod* ending, std::int64_t now) {

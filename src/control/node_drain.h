@@ -86,10 +86,11 @@ class NodeDrain {
   std::int64_t next_proof_;     // when to ask for a scan again
   std::int64_t last_progress_;  // the latest eviction, or the latest replacement to become available
   std::int64_t last_eviction_;
-  std::optional<std::int64_t> first_attempt_;  // of an eviction that has yet to be accepted
-  std::int64_t next_attempt_ = 0;              // when a refused eviction may be repeated
-  std::optional<std::int64_t> emptied_at_;     // when only daemon pods were left
-  std::set<std::string> evicted_daemons_;      // UIDs
+  std::optional<std::int64_t> first_attempt_;              // of an eviction that has yet to be accepted
+  std::int64_t next_attempt_ = 0;                          // when a refused eviction may be repeated
+  std::optional<std::int64_t> emptied_at_;                 // when only daemon pods were left
+  std::set<std::string> evicted_daemons_;                  // UIDs
+  std::map<std::string, std::int64_t> terminating_since_;  // by UID, of pods that the drain did not evict
   bool has_been_proved_ = false;
   bool awaits_placement_ = false;
   std::vector<PodPtr> remaining_;          // the pods that have yet to be evicted

@@ -84,8 +84,11 @@ class HttpClient::Connection {
     const CURLcode code = perform(stop);
     HttpResponse response{.body = std::exchange(body_, {})};
     if (thrown_) std::rethrow_exception(std::exchange(thrown_, nullptr));
+    // libcurl quotes a proxy's URL in full if it cannot use it.
+    const bool may_quote_password =
+        proxy_has_password_ && (code == CURLE_COULDNT_RESOLVE_PROXY || code == CURLE_COULDNT_CONNECT);
     if (code != CURLE_OK)
-      return {.failure = error_[0] != 0 ? error_.data() : curl_easy_strerror(code),
+      return {.failure = error_[0] != 0 && !may_quote_password ? error_.data() : curl_easy_strerror(code),
               .failure_is_transient = may_pass(code)};
     curl_off_t seconds = 0;
     curl_easy_getinfo(easy_, CURLINFO_RETRY_AFTER, &seconds);
@@ -120,6 +123,7 @@ class HttpClient::Connection {
                                   ? route.proxy
                                   : proxy_from_environment(url.get(CURLUPART_SCHEME), url.get(CURLUPART_HOST),
                                                            url.get(CURLUPART_PORT));
+    proxy_has_password_ = proxy.find('@') != std::string::npos;
     // With both options set, libcurl reads none of the environment's variables.
     set(CURLOPT_PROXY, proxy_for_curl(proxy).c_str());
     set(CURLOPT_NOPROXY, "");
@@ -189,6 +193,7 @@ class HttpClient::Connection {
   const HttpRequest* request_ = nullptr;
   std::string body_;
   std::exception_ptr thrown_;
+  bool proxy_has_password_ = false;
   std::array<char, CURL_ERROR_SIZE> error_{};
 };
 

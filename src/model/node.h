@@ -80,6 +80,8 @@ struct NodeGroup {
   // The provider's estimate of a node's size, which is used when no existing node shows the real size.
   ResourceList estimated_allocatable;
   SortedMap<int> estimated_volume_limits;  // likewise, by CSI driver
+  // A healthy node that the group has had, which stands in as the example for new nodes while it has none.
+  std::shared_ptr<const Node> remembered_node;
   Source source;
 };
 

@@ -286,6 +286,7 @@ class AwsRequests(unittest.TestCase):
         aws.meddle = meddle
         self.plane.create_all(pod(f"p{index}", "10m") for index in range(150))
         for edits in ({rb"<Overrides>.*</Overrides>": b"", rb"<instanceType>.*?</instanceType>": in_template},
+                      {rb"<Overrides>.*</Overrides>": override.replace(b">20<", b">999999<")},
                       {rb"<Overrides>.*</Overrides>": override}):
             self.assertEqual(len(json.loads(self.command("plan", "-o", "json").stdout)["newNodes"]), 3)
             asked = [each for each in aws.requests if each["fields"]["Action"].startswith("GetInstanceTypes")][-1]

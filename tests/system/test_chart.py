@@ -40,8 +40,15 @@ class Rendering(unittest.TestCase):
         rule = {"apiGroups": ["example.com"], "resources": ["geese"], "verbs": ["list"]}
         self.assertLessEqual({("watch", "proxies"), ("list", "geese")},
                              granted(f"--set-json=objects=[{json.dumps(kind)}]", f"--set-json=extraRules=[{json.dumps(rule)}]"))
-        self.assertIn('"resourceNames":["theirs"]', render_chart(*chart_values("autoscale", "aws"),
-                                                                 "--set=extraArgs={--cluster-autoscaler-lease=scaling/theirs}"))
+        for flag in ("--cluster-autoscaler-lease=scaling/theirs", "--lease-resource-name=theirs"):
+            self.assertIn('"resourceNames":["theirs"]',
+                          render_chart(*chart_values("autoscale", "aws"), f"--set=extraArgs={{{flag}}}"))
+
+    def test_two_replicas_that_act_need_an_election(self):
+        flags = [*chart_values("autoscale", "aws"), "--set=extraArgs={--leader-elect=false}"]
+        self.assertIn("replicas: 1", render_chart(*flags, "--set=replicas=1"))
+        with self.assertRaises(subprocess.CalledProcessError):
+            render_chart(*flags)
 
     def test_it_is_admitted_on_gke_and_keeps_to_its_architecture(self):
         gke = node("n", "a", labels={"cloud.google.com/gke-nodepool": "pool", "kubernetes.io/arch": "amd64"})

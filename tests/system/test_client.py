@@ -125,6 +125,9 @@ class Client(unittest.TestCase):
             self.assert_reads(self.as_user(user, {"server": "https://kubernetes.default:1",
                                                   "proxy-url": f"socks5://127.0.0.1:{proxy.port}"}))
             self.assertEqual(proxy.connects, [f"127.0.0.1:{self.plane.port}", "kubernetes:1", "kubernetes.default"])
+        result = self.as_user(user, {"server": "https://kubernetes:1"}, HTTPS_PROXY="http://me:open sesame@127.0.0.1:1")
+        self.assert_fails(result, 3, "proxy")
+        self.assertNotIn("sesame", result.stderr)
 
     def test_a_forbidden_kind_is_a_warning_that_the_snapshot_keeps(self):
         user = {"token": self.plane.token, "as": "developer"}

@@ -157,4 +157,5 @@ class Flags(unittest.TestCase):
     def test_harmless_values_and_repeats_are_accepted(self):
         self.assertIn("kubeconfig", self.complaint(
             "--enable-provisioning-requests=false", "--min-replica-count=0", "--profiling", "-v", "4", "--logtostderr",
+            "--skip_headers", "--skip-log-headers=true",
             "--balancing-ignore-label=a", "--balancing-ignore-label=b", "--scan-interval=5s", "--scan-interval=1m0s"))

@@ -148,6 +148,70 @@ class ScalingFaults(AutoscalingCase):
             await_events(self.plane, "FailedToScaleUpGroup", "has ended before its node started")
         self.assertEqual(cloud.desired(), {"doomed": 1, "dear": 1})
 
+    def test_an_order_of_another_that_never_comes_is_neither_counted_on_nor_taken_back(self):
+        cloud = self.use(Aws)
+        cloud.add_group("sold-out", "a", instance_type="m5.large")
+        cloud.add_group("dear", "a")
+
+        def meddle(fields, forward):
+            status, body = forward()
+            return status, re.sub(rb"(>sold-out</AutoScalingGroupName>.*?<DesiredCapacity>)\d+", rb"\g<1>2", body, 1, re.S)
+
+        cloud.meddle = meddle
+        self.plane.create(plain_pod("waiting", "1"))
+        with self.autoscaler("--max-node-provision-time=4s"):
+            self.await_bound(1)
+        self.assertEqual({each["fields"]["AutoScalingGroupName"] for each in cloud.requests
+                          if each["fields"]["Action"] == "SetDesiredCapacity"}, {"dear"})
+
+    def test_a_group_that_may_be_anothers_gets_one_order_at_most_and_is_not_waited_for(self):
+        cloud = self.use(Aws)
+        cloud.flags = ["--node-group-auto-discovery=asg:tag=k8s.io/cluster-autoscaler/enabled"]
+        cloud.add_group("theirs", "a", 2)
+        cloud.add_group("empty", "a")
+        cloud.never_joins.update(("theirs", "empty"))
+        self.plane.create(plain_pod("waiting", "5"))
+        with self.autoscaler("--max-node-provision-time=3s", "--initial-node-group-backoff-duration=1s") as replica:
+            await_events(self.plane, "NotTriggerScaleUp", "empty (none of its instances is a node of this cluster)")
+            self.await_scans(replica, 3)
+            notes = [each["note"] for each in replica.logged("ScaledUpGroup") + replica.logged("UnregisteredKept")]
+        self.assertEqual(cloud.desired(), {"theirs": 2, "empty": 1})
+        self.assertIn("empty from 0 to 1", notes[0])
+
+    def test_the_end_of_a_working_instance_is_no_death_at_boot(self):
+        cloud = self.use(Aws)
+        cloud.add_group("spot", "a", 1)
+        self.plane.create(plain_pod("first", "1"))
+        self.await_bound(1)
+        (name,) = self.nodes_in("a")
+        with self.autoscaler() as replica:
+            self.await_scans(replica, 2)
+            cloud.never_joins.add("spot")
+            self.plane.request("DELETE", f"/api/v1/nodes/{name}")
+            self.await_scans(replica, 2)
+
+            def meddle(fields, forward):
+                status, body = forward()
+                return status, re.sub(rb"<InstanceId>[^<]+", b"<InstanceId>i-next", body)
+
+            cloud.meddle = meddle
+            self.await_scans(replica, 3)
+            self.assertEqual(replica.logged("FailedToScaleUpGroup"), [])
+
+    def test_a_cordoned_nodes_labels_are_remembered(self):
+        cloud = self.use(Aws)
+        cloud.add_group("general", "a", 1)
+        self.plane.create(plain_pod("first", "1"))
+        self.await_bound(1)
+        path = "/api/v1/nodes/" + self.nodes_in("a")[0]
+        self.plane.request("PATCH", path, {"metadata": {"labels": {"pool": "db"}}})
+        with self.autoscaler() as replica:
+            self.await_scans(replica, 2)
+            self.plane.request("PATCH", path, {"spec": {"unschedulable": True}})
+            self.await_scans(replica, 2)
+            self.plane.create(plain_pod("db", "1", nodeSelector={"pool": "db"}))
+            wait_for("an order", lambda: cloud.desired() == {"general": 2}, pause=0.1)
+
     def test_a_group_that_is_mostly_unready_gets_no_order(self):
         cloud = self.use(Simulated)
         cloud.add_group("sick", "a", 4)

@@ -223,7 +223,20 @@ TEST_F(NodeDrainTest, EvictsExpendablePodsLastAndWaitsForThemToEnd) {
   EXPECT_EQ(send(NodeDrain::Proved{}), "evict filler");
   send(NodeDrain::EvictionAnswered{"filler", ""});
   EXPECT_EQ(observe(), "wait");
-  now += 60;
+  by_name.clear();
+  EXPECT_EQ(observe(), "terminate");
+}
+
+TEST_F(NodeDrainTest, APodThatAFinalizerHoldsDelaysTheNodeOnlyForItsGracePeriod) {
+  by_name.clear();
+  Pod& held = add("held", "n");
+  held.terminating = true;
+  held.termination_grace = 20;
+  observe();
+  send(NodeDrain::Proved{});
+  now += 49;
+  EXPECT_EQ(observe(), "wait");
+  now += 1;
   EXPECT_EQ(observe(), "terminate");
 }
 

@@ -28,10 +28,11 @@ std::string mounting(const std::string& claim) {
 
 TEST(CsiMigration, InTreeDisksCountWithTheDriversOwn) {
   const std::string full =
-      node("n", "a") + csi_node_of("n", "") +
+      node("a1", "a") + csi_node_of("a1", "") +
       bound_disk("old", "awsElasticBlockStore: {volumeID: 'aws://us-east-1a/vol-1'}") +
       bound_disk("new", "csi: {driver: ebs.csi.aws.com, volumeHandle: vol-2}") +
-      pod("a", "1m", "nodeName: n, " + mounting("old")) + pod("b", "1m", "nodeName: n, " + mounting("new")) +
+      pod("a", "1m", "nodeName: a1, " + mounting("old")) +
+      pod("b", "1m", "nodeName: a1, " + mounting("new")) +
       object("storage.k8s.io/v1", "StorageClass", "name: gp2",
              "provisioner: kubernetes.io/aws-ebs, volumeBindingMode: WaitForFirstConsumer") +
       object("v1", "PersistentVolumeClaim", "name: more", "spec: {storageClassName: gp2}");
@@ -41,15 +42,15 @@ TEST(CsiMigration, InTreeDisksCountWithTheDriversOwn) {
   EXPECT_THAT(Planned(full + pod("p", "1m", mounting("more"))).message(),
               HasSubstr("exceed max volume count"));
   EXPECT_THAT(Planned(full + inline_disk("vol-3")).message(), HasSubstr("exceed max volume count"));
-  EXPECT_EQ(Planned(full + inline_disk("vol-1")).node_of("p"), "n");
+  EXPECT_EQ(Planned(full + inline_disk("vol-1")).node_of("p"), "a1");
   EXPECT_EQ(Planned(replaced(full, "count: 2", "count: 3") + pod("p", "1m", mounting("more"))).node_of("p"),
-            "n");
+            "a1");
 }
 
 TEST(CsiMigration, AMigratedNodeNeedsTheDriversZoneLabel) {
   const auto stuck = [](const std::string& migrated, const std::string& labels) {
     return Planned(
-               node("n", "a", {.labels = labels}) + csi_node_of("n", migrated) +
+               node("a1", "a", {.labels = labels}) + csi_node_of("a1", migrated) +
                bound_disk("old", "awsElasticBlockStore: {volumeID: vol-1}", std::string(kZoneKey) + ": a") +
                pod("p", "1m", mounting("old")))
         .plan.pending.size();

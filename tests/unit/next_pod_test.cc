@@ -320,13 +320,6 @@ TEST(Reports, ABudgetThatFailsToSyncAllowsNoEviction) {
 TEST(NextPod, APodThatIsNotModelledNeverFits) {
   EXPECT_THAT(stuck_pods(three_zones() + pod("p", "1", "resourceClaims: [{name: gpu}]")),
               ElementsAre(HasSubstr("p device: whether it fits is unknown")));
-  const auto with_limit = [](const std::string& count) {
-    return node("a", "a") + pod("p", "1", "volumes: [{name: d, gcePersistentDisk: {pdName: d}}]") +
-           object("storage.k8s.io/v1", "CSINode", "name: a",
-                  "spec: {drivers: [{name: pd, allocatable: {count: " + count + "}}]}");
-  };
-  EXPECT_THAT(stuck_pods(with_limit("1")), ElementsAre(HasSubstr("p unmodelled")));
-  EXPECT_THAT(stuck_pods(with_limit("16")), IsEmpty());
 }
 
 TEST(NextPod, RemediesNameTheObjectAndTheAction) {

@@ -34,14 +34,14 @@ std::string amount_of(const Node& node, const char* resource) {
 TEST(NodeTemplate, ALiveNodeOfAnyOfTheGroupsTypesCounts) {
   const std::string mixed = provided_group("instanceType: m5.xlarge", "mixesTypes: true");
   const Node alike = next_node(
-      mixed + member("n", "m6i.xlarge",
+      mixed + member("a1", "m6i.xlarge",
                      "cpu: 3920m, memory: 14Gi, pods: 110, ephemeral-storage: 90Gi, hugepages-2Mi: 1Gi"));
   EXPECT_EQ(amount_of(alike, "ephemeral-storage"), "90Gi");
   EXPECT_EQ(amount_of(alike, "hugepages-2Mi"), "1Gi");
   EXPECT_EQ(amount_of(alike, "pods"), "110");
 
   const Node smaller = next_node(
-      mixed + member("n", "g5.4xlarge",
+      mixed + member("a1", "g5.4xlarge",
                      "cpu: 15890m, memory: 58Gi, pods: 234, ephemeral-storage: 90Gi, nvidia.com/gpu: 1"));
   EXPECT_EQ(amount_of(smaller, "cpu"), "3920m");
   EXPECT_EQ(amount_of(smaller, "pods"), "58");
@@ -49,7 +49,7 @@ TEST(NodeTemplate, ALiveNodeOfAnyOfTheGroupsTypesCounts) {
   EXPECT_EQ(amount_of(smaller, "ephemeral-storage"), "90Gi");
 
   EXPECT_EQ(
-      next_node(mixed + member("n", "m7g.xlarge", "cpu: 4, memory: 14Gi", "", "kubernetes.io/arch: arm64"))
+      next_node(mixed + member("a1", "m7g.xlarge", "cpu: 4, memory: 14Gi", "", "kubernetes.io/arch: arm64"))
           .labels.value_or(label::kArch),
       "arm64");
 }
@@ -61,18 +61,18 @@ TEST(NodeTemplate, OnlyHealthyNodesAreExamples) {
                                       "unschedulable: true, taints: [{key: repair, effect: NoSchedule}]");
   EXPECT_THAT(next_node(gpus + cordoned).taints, IsEmpty());
   EXPECT_EQ(amount_of(next_node(gpus + cordoned), "cpu"), "3920m");
-  EXPECT_EQ(amount_of(next_node(gpus + cordoned + member("n", "g5.xlarge", size + "1")), "cpu"), "3");
+  EXPECT_EQ(amount_of(next_node(gpus + cordoned + member("a1", "g5.xlarge", size + "1")), "cpu"), "3");
   for (const std::string& described : {gpus, std::string()}) {
-    EXPECT_EQ(amount_of(next_node(described + member("n", "g5.xlarge", size + "0")), "nvidia.com/gpu"), "1");
+    EXPECT_EQ(amount_of(next_node(described + member("a1", "g5.xlarge", size + "0")), "nvidia.com/gpu"), "1");
     for (const std::string key :
          {"aws-node-termination-handler/rebalance-recommendation", "NodeWithImpairedVolumes"})
-      EXPECT_THAT(next_node(described + member("n", "g5.xlarge", size + "1",
+      EXPECT_THAT(next_node(described + member("a1", "g5.xlarge", size + "1",
                                                "taints: [{key: " + key + ", effect: NoSchedule}]"))
                       .taints,
                   IsEmpty());
   }
   // Without a device plugin, a new node would offer no GPU either.
-  EXPECT_EQ(amount_of(next_node(gpus + member("n", "g5.xlarge", "cpu: 3, memory: 14Gi")), "nvidia.com/gpu"),
+  EXPECT_EQ(amount_of(next_node(gpus + member("a1", "g5.xlarge", "cpu: 3, memory: 14Gi")), "nvidia.com/gpu"),
             "0");
 }
 
@@ -89,7 +89,7 @@ TEST(NodeTemplate, AManagedGroupCapsItsPodLimit) {
 
 TEST(NodeTemplate, LiveNodesTellTheZoneOfAFailureDomain) {
   const std::string group = replaced(provided_group(""), "zones: [a]", "zones: [deployment-zone-1]");
-  EXPECT_EQ(next_node(group + member("n", "vm", "cpu: 3, memory: 14Gi")).zone(), "a");
+  EXPECT_EQ(next_node(group + member("a1", "vm", "cpu: 3, memory: 14Gi")).zone(), "a");
 }
 
 }  // namespace

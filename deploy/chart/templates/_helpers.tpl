@@ -38,7 +38,7 @@ labels: {{ include "kubestow.selector" . }}
 {{- $enabled := deepCopy $root.Values.modes }}
 {{- $_ := set $enabled (include "kubestow.provider" $root) $root.Values.modes.autoscale }}
 {{- $_ := set $enabled "askServer" (and $root.Values.askServer (or $root.Values.modes.autoscale $root.Values.modes.rebalance)) }}
-{{- $lease := include "kubestow.flag" (list $root "leader-elect-resource-name" "cluster-autoscaler") }}
+{{- $lease := include "kubestow.flag" (list $root "leader-elect-resource-name|lease-resource-name" "cluster-autoscaler") }}
 {{- $lease = include "kubestow.flag" (list $root "cluster-autoscaler-lease" $lease) | base }}
 {{- $status := include "kubestow.flag" (list $root "status-config-map-name" "cluster-autoscaler-status") }}
 {{- $text := $root.Files.Get "permissions.yaml" | replace "CA_LEASE" (quote $lease) | replace "CA_STATUS" (quote $status) }}

@@ -1,5 +1,9 @@
 {{- if not (has true (values .Values.modes)) }}{{ fail "turn on at least one of modes" }}{{ end }}
 {{- if and .Values.modes.autoscale (not (include "kubestow.provider" .)) }}{{ fail "modes.autoscale needs a provider" }}{{ end }}
+{{- $acts := and (not .Values.dryRun) (has true (values (omit .Values.modes "webhook"))) }}
+{{- if and $acts (gt (int .Values.replicas) 1) (eq (include "kubestow.flag" (list . "leader-elect" "true") | lower) "false") }}
+  {{- fail "with --leader-elect=false every replica would act: leave the flag out, or set replicas to 1" }}
+{{- end }}
 apiVersion: apps/v1
 kind: Deployment
 metadata:

@@ -29,7 +29,14 @@ void flatten(pugi::xml_node parent, const std::string& prefix, Json& fields) {
   }
 }
 
+bool is_of_family(const std::string& type, std::string_view letters) {
+  return type.size() > 1 && letters.find(type[0]) != std::string::npos &&
+         absl::ascii_isdigit(static_cast<unsigned char>(type[1]));
+}
+
 }  // namespace
+
+bool is_everyday_type(const std::string& type) { return is_of_family(type, "cmrt"); }
 
 Json read_instance_requirements(pugi::xml_node requirements) {
   Json fields = Json::object();
@@ -66,10 +73,7 @@ void apply_price_protection(const Json& requirements, bool uses_spot,
   std::optional<std::pair<bool, double>> baseline;
   for (const network::InstanceType& type : types) {
     if (!type.hourly_price) continue;
-    const bool is_general = type.name.size() > 1 &&
-                            std::string_view("cmr").find(type.name[0]) != std::string::npos &&
-                            absl::ascii_isdigit(static_cast<unsigned char>(type.name[1]));
-    const std::pair rank(!is_general, *type.hourly_price);
+    const std::pair rank(!is_of_family(type.name, "cmr"), *type.hourly_price);
     baseline = std::min(rank, baseline.value_or(rank));
   }
   if (!baseline) return;

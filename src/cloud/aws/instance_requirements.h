@@ -20,4 +20,7 @@ std::vector<std::string> types_that_meet(const Json& requirements, const std::st
 void apply_price_protection(const Json& requirements, bool uses_spot,
                             std::vector<network::InstanceType>& types);
 
+// Whether the type is of the C, M, R or T families, which have neither accelerators nor dense storage.
+bool is_everyday_type(const std::string& type);
+
 }  // namespace kubestow::cloud

@@ -141,8 +141,11 @@ std::vector<network::InstanceType> AwsNodeTemplates::types_by_attributes(const J
   };
   // Hundreds of types may match, and AWS launches few of them. Its choices so far foretell the next one best.
   const bool are_running = keep_only([&](const std::string& name) { return running.contains(name); });
-  if (!are_running)
+  if (!are_running) {
     keep_only([](const std::string& name) { return network::find_instance_type(name) != nullptr; });
+    // Some special types have very few pod slots, and they cost more than an everyday type of their size.
+    keep_only(is_everyday_type);
+  }
   std::vector<network::InstanceType> types;
   types.reserve(names.size());
   for (const std::string& name : names) types.push_back(type_named(name));

@@ -158,8 +158,7 @@ void find_stalled_nodes(AutoscalerSnapshot& scan, const AutoscaleSettings& setti
   for (const auto& [name, member] : stalled) member->group->stalled.push_back(member->instance);
 }
 
-// Remembers a healthy node of each group, and corrects the template of a group that has none from its
-// remembered node.
+// Remembers a healthy node of each group, and gives a group that has none its remembered node.
 void recall_nodes(AutoscalerSnapshot& scan, NodeMemory& memory) {
   std::map<std::string, std::shared_ptr<const Node>> live;
   for (const auto& [name, member] : scan.members) {
@@ -173,14 +172,9 @@ void recall_nodes(AutoscalerSnapshot& scan, NodeMemory& memory) {
     if (live.contains(group.name)) {
       memory[group.name] = {description, live[group.name]};
     } else if (group.is_from_provider && before[group.name].description == description) {
-      const Node& node = *(memory[group.name] = before[group.name]).node;
-      if (!group.mixes_types) group.estimated_allocatable = node.allocatable;
-      group.estimated_volume_limits.override_with(node.csi.volume_limits);
-      if (group.subnets.empty() && group.zones.size() == 1 && !node.zone().empty())
-        group.zones = {node.zone()};
-      group.taints = node.taints;
-      group.labels.erase_if(
-          [&](const Labels::Entry& label) { return node.labels.value_or(label.first) != label.second; });
+      group.remembered_node = (memory[group.name] = before[group.name]).node;
+      const std::string zone = group.remembered_node->zone();
+      if (group.subnets.empty() && group.zones.size() == 1 && !zone.empty()) group.zones = {zone};
     }
   }
 }

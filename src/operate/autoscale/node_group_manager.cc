@@ -46,6 +46,26 @@ bool may_terminate_unregistered(const cloud::Instance& instance, const GroupStat
   return is_ordered(instance, record) && scan.newest_without_provider_id < record.first_order;
 }
 
+// Returns the zone of each node that the group is still expected to bring, or "" where it is not known yet.
+std::vector<std::string> upcoming_zones(const GroupStatus& group, const GroupRecord& record,
+                                        std::int64_t now) {
+  std::vector<std::string> zones;
+  for (const auto* instances : {&group.starting, &group.unregistered}) {
+    for (const cloud::Instance& instance : *instances) {
+      const auto since = record.unstarted_since.find(instance.id);
+      if (since == record.unstarted_since.end() || !instance.failure.empty() ||
+          record.is_relaunch(since->second))
+        continue;
+      if (instances == &group.starting || now < since->second + group.settings.provision_time.count())
+        zones.push_back(instance.zone);
+    }
+  }
+  const int expected = static_cast<int>(zones.size()) +
+                       (record.is_backed_off(now) || record.died_at > 0 ? 0 : std::max(group.missing(), 0));
+  zones.resize(static_cast<std::size_t>(std::min(expected, std::max(group.desired - group.started, 0))));
+  return zones;
+}
+
 }  // namespace
 
 NodeGroupManager::NodeGroupManager(LeaderTerm& term)
@@ -143,8 +163,12 @@ void NodeGroupManager::follow_launches(const GroupStatus& group, std::int64_t no
   }
   // The instances that are left in `before` have either started or ended.
   for (const cloud::Instance& instance : group.instances) {
-    if (!instance.is_leaving && before.erase(instance.id) > 0) record.short_since = record.died_at = 0;
+    if (instance.is_leaving || record.unstarted_since.contains(instance.id)) continue;
+    history_[instance.id].has_started = true;
+    if (before.erase(instance.id) > 0) record.short_since = record.died_at = 0;
   }
+  // A working instance can lose its Node shortly before it ends, as when a spot instance is reclaimed.
+  std::erase_if(before, [&](const auto& entry) { return history_[entry.first].has_started; });
   const bool waits = group.missing() > 0 || absl::c_any_of(record.unstarted_since, [&](const auto& entry) {
                        return now < entry.second + group.settings.provision_time.count();
                      });
@@ -170,7 +194,7 @@ bool NodeGroupManager::give_up_on_instances(GroupStatus& group, const Autoscaler
         instance.failure.empty() ? "has not joined the cluster in time" : "has failed: " + instance.failure;
     if (may_terminate_unregistered(instance, group, record, scan)) {
       failed.emplace_back(&instance, how);
-    } else if (left_running_.insert(instance.id).second) {
+    } else if (!std::exchange(history_[instance.id].is_left_running, true)) {
       if (is_ordered(instance, record)) back_off(group, "ScaleUpTimedOut", instance.id + " " + how);
       term_.announce(
           {term_.state_reference(), "UnregisteredKept",
@@ -182,7 +206,8 @@ bool NodeGroupManager::give_up_on_instances(GroupStatus& group, const Autoscaler
   bool has_changed = false;
   for (const auto& [instance, how] : failed) {
     const std::string cause = instance->id + " " + how;
-    back_off(group, instance->failure.empty() ? "ScaleUpTimedOut" : "FailedToScaleUpGroup", cause);
+    if (!std::exchange(history_[instance->id].has_caused_backoff, true))
+      back_off(group, instance->failure.empty() ? "ScaleUpTimedOut" : "FailedToScaleUpGroup", cause);
     if (group.desired <= group.min_size || instance->is_protected || group.is_rolling_out ||
         term_.settings.dry_run)
       continue;
@@ -202,17 +227,17 @@ bool NodeGroupManager::give_up_on_instances(GroupStatus& group, const Autoscaler
 
 bool NodeGroupManager::give_up_on_order(GroupStatus& group, std::int64_t now) {
   GroupRecord& record = records_.groups[group.name];
-  // During a rollout, a group is short while its old instances drain. Another's orders are not taken back in
-  // a group that may not be this cluster's.
-  if (group.missing() <= 0 || group.is_rolling_out || (record.first_order == 0 && !record.has_had_node) ||
-      seems_foreign(group, record))
-    return false;
+  // During a rollout, a group is short while its old instances drain.
+  if (group.missing() <= 0 || group.is_rolling_out) return false;
   const std::string failure = provider_->launch_failure(group, record.short_since);
   if (failure.empty() && now < record.short_since + group.settings.provision_time.count()) return false;
   back_off(group, failure.empty() ? "ScaleUpTimedOut" : "FailedToScaleUpGroup",
            failure.empty() ? "no instance has come in time" : failure);
   const int size = std::max(group.desired - group.missing(), group.min_size);
-  if (size == group.desired || term_.settings.dry_run) return false;
+  // Another's order is not taken back in a group that may not be this cluster's. The back-off is enough to
+  // stop counting on it.
+  const bool is_ours = record.has_had_node || (record.first_order > 0 && !seems_foreign(group, record));
+  if (size == group.desired || !is_ours || term_.settings.dry_run) return false;
   resize(group, size, {});
   return true;
 }
@@ -227,6 +252,10 @@ bool NodeGroupManager::give_up_on_failures(AutoscalerSnapshot& scan) {
     } catch (const kube::RemoteError& error) {  // One group must not hold up the others.
       log_warning("a failed order cannot be taken back", {{"group", name}, {"cause", error.what()}});
     }
+  }
+  std::map<std::string, InstanceHistory> earlier = std::exchange(history_, {});
+  for (const auto& [name, group] : scan.groups) {
+    for (const cloud::Instance& instance : group.instances) history_.insert(earlier.extract(instance.id));
   }
   save();
   return has_changed;
@@ -243,21 +272,10 @@ ScalingState NodeGroupManager::scaling_state(const AutoscalerSnapshot& scan) {
     const bool may_grow = !rests && why_unhealthy(group).empty();
     capacity::GroupState& state = result.states[name] = {
         may_grow ? std::max(group.max_size - group.desired, 0) : 0, {}, group.picks_zone};
-    for (const auto* instances : {&group.starting, &group.unregistered}) {
-      for (const cloud::Instance& instance : *instances) {
-        const auto since = record.unstarted_since.find(instance.id);
-        if (since == record.unstarted_since.end() || !instance.failure.empty() ||
-            record.is_relaunch(since->second))
-          continue;
-        if (instances == &group.starting || scan.now < since->second + group.settings.provision_time.count())
-          state.upcoming_zones.push_back(instance.zone);
-      }
+    if (group.is_claimed || !seems_foreign(group, record)) {
+      state.upcoming_zones = upcoming_zones(group, record, scan.now);
+      all_nodes += static_cast<int>(group.unregistered.size()) + std::max(group.missing(), 0);
     }
-    const int expected = static_cast<int>(state.upcoming_zones.size()) +
-                         (rests || record.died_at > 0 ? 0 : std::max(group.missing(), 0));
-    state.upcoming_zones.resize(
-        static_cast<std::size_t>(std::min(expected, std::max(group.desired - group.started, 0))));
-    all_nodes += static_cast<int>(group.unregistered.size()) + std::max(group.missing(), 0);
     // A cloud keeps its groups at their minimum size by itself. Simulated groups, which are the only ones
     // that do not pick their zone, rely on kubestow for that.
     if ((settings_.enforces_min_size || !group.picks_zone) && may_grow && group.desired < group.min_size)
@@ -286,7 +304,12 @@ const GroupRecord& NodeGroupManager::record_of(const GroupStatus& group) const {
 }
 
 std::string NodeGroupManager::why_unhealthy(const GroupStatus& group) const {
-  if (seems_foreign(group, record_of(group))) return "none of its instances is a node of this cluster";
+  const auto is_left_running = [&](const cloud::Instance& instance) {
+    return history_.contains(instance.id) && history_.at(instance.id).is_left_running;
+  };
+  if (seems_foreign(group, record_of(group)) ||
+      (!record_of(group).has_had_node && absl::c_any_of(group.unregistered, is_left_running)))
+    return "none of its instances is a node of this cluster";
   if (record_of(group).died_at > 0) return "its instances end before their nodes start";
   const int nodes = group.started + static_cast<int>(group.starting.size());
   return has_too_many_unready(group.unready, nodes, settings_)

@@ -55,6 +55,13 @@ class NodeGroupManager {
     Clock::time_point when;
   };
 
+  // What this leader has seen of an instance that the provider still lists.
+  struct InstanceHistory {
+    bool has_started = false;
+    bool has_caused_backoff = false;  // An instance that cannot be terminated backs its group off only once.
+    bool is_left_running = false;     // It is overdue, but not shown to be this cluster's.
+  };
+
   LeaderTerm& term_;
   const AutoscaleSettings& settings_;
   std::unique_ptr<cloud::Provider> provider_;
@@ -62,8 +69,8 @@ class NodeGroupManager {
   std::string saved_;  // `records_` as last saved, to skip writes that would change nothing
   std::map<std::string, Resized> resized_;
   std::map<std::string, int> failures_in_a_row_;
-  std::set<std::string> left_running_;  // the overdue instances whose Event has been written
-  std::string logged_in_dry_run_;       // the order that a dry run last logged, so that it is not repeated
+  std::map<std::string, InstanceHistory> history_;  // by instance id
+  std::string logged_in_dry_run_;  // the order that a dry run last logged, so that it is not repeated
 };
 
 }  // namespace kubestow::operate
