@@ -279,6 +279,9 @@ class AwsRequests(unittest.TestCase):
                 items = "".join(f"<item><instanceType>{name}</instanceType></item>" for name in matching)
                 return 200, f"<{action}Response><instanceTypeSet>{items}</instanceTypeSet></{action}Response>".encode()
             status, body = forward()
+            if action == "DescribeImages":  # The emulator keeps no architecture for a registered image.
+                body = re.sub(rb"<architecture.*?(/>|</architecture>)", b"", body).replace(
+                    b"<imageId>", b"<architecture>x86_64</architecture><imageId>")
             for pattern, replacement in edits.items():
                 body = re.sub(pattern, replacement, body, flags=re.S)
             return status, body

@@ -173,8 +173,13 @@ TEST_F(NodeDrainTest, RepeatsARefusedEvictionForALimitedTime) {
 }
 
 TEST_F(NodeDrainTest, GivesUpOnAPodThatOutlastsItsGracePeriod) {
-  empty_node();
-  add("stuck", "n").terminating = true;
+  by_name.clear();
+  Pod& stuck = add("stuck", "n");
+  stuck.spec = std::make_shared<PodSpec>(PodSpec{.priority = -100});
+  observe();
+  EXPECT_EQ(send(NodeDrain::Proved{}), "evict stuck");
+  send(NodeDrain::EvictionAnswered{"stuck", ""});
+  stuck.terminating = true;
   EXPECT_EQ(observe(), "wait");
   now += 90;
   EXPECT_EQ(observe(), "abandon: pod default/stuck has not ended within its grace period");
