@@ -38,7 +38,7 @@ const MigratedPlugin* plugin_of(Value source) {
 // it.
 std::string handle_of(const MigratedPlugin& plugin, Value source, const std::string& name,
                       const std::string& zones) {
-  const std::string id = source[plugin.field][plugin.id_field].string();
+  std::string id = source[plugin.field][plugin.id_field].string();
   if (id.empty()) return name;
   if (id.starts_with("aws://")) return id.substr(id.rfind('/') + 1);
   if (plugin.field != "gcePersistentDisk") return id;

@@ -81,13 +81,14 @@ class AwsRequests(unittest.TestCase):
 
     def assert_as_botocore_would_send(self, request):
         """Returns the request's parameters."""
-        model = service_model(self.assert_signed_as_by_botocore(request, KEYS["AWS_ACCESS_KEY_ID"], KEYS["AWS_SECRET_ACCESS_KEY"]))
+        service = self.assert_signed_as_by_botocore(request, KEYS["AWS_ACCESS_KEY_ID"], KEYS["AWS_SECRET_ACCESS_KEY"])
+        model = service_model(service)
         operation = model.operation_model(request["fields"].get("Action", "DescribeNodegroup"))
         parameters = (unflattened(operation.input_shape, "", request["fields"], model.protocol == "ec2") if request["fields"]
                       else {"clusterName": "test", "nodegroupName": "managed"})
         theirs = botocore.serialize.create_serializer(model.protocol).serialize_to_request(parameters, operation)
-        self.assertEqual((request["method"], request["path"], request["fields"]),
-                         (theirs["method"], theirs["url_path"], {key: str(value) for key, value in (theirs["body"] or {}).items()}))
+        fields = {key: str(value) for key, value in (theirs["body"] or {}).items()}
+        self.assertEqual((request["method"], request["path"], request["fields"]), (theirs["method"], theirs["url_path"], fields))
         return parameters
 
     def add_groups_of_every_kind(self):
