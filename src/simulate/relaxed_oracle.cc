@@ -126,12 +126,19 @@ schedule::NodeSet RelaxedOracle::possible_winners(const State& state, std::uint3
                                       swing(kind.second * shares.one_pod + shares.hidden / count).fall);
     }
   }
+  const auto highest_own_total = [&](std::size_t kind, int pods) {
+    return bounds[kind].highest_score + swing(pods * shares_[kind].one_pod + shares_[kind].hidden).rise;
+  };
+  // Most nodes hold no simulated pod, so their bound is worked out once for each class.
+  std::vector<std::optional<int>> without_pods(bounds.size());
   schedule::NodeSet nodes;
   for (const auto& each : rated) {
     each.second->nodes.for_each([&](NodeId node) {
       const std::size_t kind = symmetry_.class_of(node);
-      const double share = pods_on[node] * shares_[kind].one_pod + shares_[kind].hidden;
-      if (each.first + bounds[kind].highest_score + swing(share).rise >= to_beat) nodes.insert(node);
+      if (!without_pods[kind]) without_pods[kind] = highest_own_total(kind, 0);
+      const int own_total =
+          pods_on[node] == 0 ? without_pods[kind].value() : highest_own_total(kind, pods_on[node]);
+      if (each.first + own_total >= to_beat) nodes.insert(node);
     });
   }
   return nodes;
