@@ -196,7 +196,9 @@ void add_autoscale_options(CLI::App& run, operate::RunSettings& settings) {
   flags.add_option("--status-config-map-name", settings.scaling.status_name, "In --namespace");
   add_total_options(flags, settings.scaling);
   add_expander_option(flags, settings);
-  add_unsupported_autoscaler_flags(flags, settings);
+  // CLI11 compares each new flag with all the others, so only `run` pays for this long list.
+  run.preparse_callback(
+      [&flags, &settings](std::size_t) { add_unsupported_autoscaler_flags(flags, settings); });
 }
 
 }  // namespace kubestow::cli
