@@ -174,7 +174,7 @@ CLI::Option* add_provider_options(CLI::App& command, cloud::ProviderSettings& se
   return provider;
 }
 
-void add_autoscale_options(CLI::App& run, operate::RunSettings& settings) {
+CLI::App& add_autoscale_options(CLI::App& run, operate::RunSettings& settings) {
   CLI::App& flags =
       *run.add_option_group("Autoscaling", "Cluster Autoscaler's flags; turn one off with =false");
   flags.option_defaults()->always_capture_default();
@@ -196,9 +196,7 @@ void add_autoscale_options(CLI::App& run, operate::RunSettings& settings) {
   flags.add_option("--status-config-map-name", settings.scaling.status_name, "In --namespace");
   add_total_options(flags, settings.scaling);
   add_expander_option(flags, settings);
-  // CLI11 compares each new flag with all the others, so only `run` pays for this long list.
-  run.preparse_callback(
-      [&flags, &settings](std::size_t) { add_unsupported_autoscaler_flags(flags, settings); });
+  return flags;
 }
 
 }  // namespace kubestow::cli

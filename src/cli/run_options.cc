@@ -74,7 +74,7 @@ void add_run_options(CLI::App& run, operate::RunSettings& settings) {
   add_duration(run, "--landing-timeout", settings.replacement_timeout, 1,
                "How long a replacement may take to come, be bound and be ready");
 
-  add_autoscale_options(run, settings);
+  CLI::App& autoscaling = add_autoscale_options(run, settings);
 
   run.add_option("--webhook-listen", settings.webhook_listen, "For the webhooks")
       ->type_name("[HOST]:PORT")
@@ -84,7 +84,11 @@ void add_run_options(CLI::App& run, operate::RunSettings& settings) {
           ->check(CLI::ExistingFile));
   webhook->needs(
       run.add_option("--tls-private-key-file", settings.key_file, "Its key")->check(CLI::ExistingFile));
-  let_last_value_win(run);
+  // CLI11 compares each new flag with all the others, so only `run` pays for the long list of hidden flags.
+  run.preparse_callback([&run, &autoscaling, &settings](std::size_t) {
+    add_unsupported_autoscaler_flags(autoscaling, settings);
+    let_last_value_win(run);
+  });
 }
 
 }  // namespace kubestow::cli

@@ -8,8 +8,8 @@ namespace kubestow::cli {
 
 // Adds all the flags of `kubestow run`, including those of add_autoscale_options().
 void add_run_options(CLI::App& run, operate::RunSettings& settings);
-// Adds the autoscaler's flags, which follow the names of Cluster Autoscaler's.
-void add_autoscale_options(CLI::App& run, operate::RunSettings& settings);
+// Adds the autoscaler's flags, which follow the names of Cluster Autoscaler's, and returns their group.
+CLI::App& add_autoscale_options(CLI::App& run, operate::RunSettings& settings);
 // Adds, hidden from the help, the flags of Cluster Autoscaler that kubestow has no use for. Each is either
 // refused with the reason, or noted in `settings` as having no effect.
 void add_unsupported_autoscaler_flags(CLI::App& flags, operate::RunSettings& settings);

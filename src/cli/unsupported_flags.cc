@@ -90,8 +90,8 @@ void add_unsupported_autoscaler_flags(CLI::App& flags, operate::RunSettings& set
       const std::string with_underscores = "--" + absl::StrReplaceAll(name, {{"-", "_"}});
       std::string spellings = name == "v" ? "-v,--v" : flag;
       if (with_underscores != flag) spellings += "," + with_underscores;
-      // A switch may come with or without a value, and any flag may be repeated.
-      flags.add_option(spellings, note)->expected(0, 1)->take_last()->group("");
+      // A switch may come with or without a value.
+      flags.add_option(spellings, note)->expected(0, 1)->group("");
     }
   }
 }
