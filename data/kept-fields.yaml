@@ -94,7 +94,7 @@ Pod:
 Node:
   metadata: {annotations: {$matching: node}}
   spec: {taints, unschedulable, podCIDR, podCIDRs, providerID}
-  status: {allocatable, capacity, addresses, images, conditions: {type, status, lastTransitionTime}}
+  status: {allocatable, capacity, addresses, images, conditions: {type, status, reason, lastTransitionTime, lastHeartbeatTime}}
 Namespace: {}
 Service: {spec: {selector}}
 Event:
@@ -182,3 +182,25 @@ VolumeAttachment: {spec: {nodeName, source: {persistentVolumeName}}}
 NodeGroup: {spec, status}
 Subnet: {spec, status}
 ENIConfig: {spec: {subnet}}
+NodeNetworkConfig: {status: {networkContainers: {type, primaryIP}}}
+# Only the one named cluster-autoscaler-status is ever asked for.
+ConfigMap: {data: {status}}
+
+NodePool:
+  spec: {template: {metadata: {labels}, spec}, disruption, limits, weight, replicas}
+  status: &conditions {conditions: {type, status, reason}}
+NodeClaim:
+  spec: {requirements, resources, taints, startupTaints}
+  status: {<<: *conditions, nodeName, providerID, capacity, allocatable}
+# A node class's `userData` often holds secrets.
+EC2NodeClass:
+  spec:
+    amiFamily:
+    amiSelectorTerms: {alias}
+    blockDeviceMappings: {deviceName, rootVolume, ebs: {volumeSize}}
+    instanceStorePolicy:
+    kubelet: {maxPods, podsPerCore, kubeReserved, systemReserved, evictionHard}
+    subnetSelectorTerms:
+  status: {<<: *conditions, subnets, amis: {requirements}, capacityReservations: {instanceType, availabilityZone}}
+NodeClass: {spec: {subnetSelectorTerms, ephemeralStorage: {size}}, status: {<<: *conditions, subnets}}
+AKSNodeClass: {spec: {imageFamily, maxPods, osDiskSizeGB, vnetSubnetID}, status: *conditions}

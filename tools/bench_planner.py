@@ -58,17 +58,22 @@ def openb_trace(scratch: Path, board: Scoreboard) -> None:
                  "3%", cost <= 1.03 * bound and not run.plan["pending"])
 
 
-def many_workloads() -> tuple[list[App], list[Size], list[Object]]:
-    rng = random.Random(1)
+def spread_workloads(rng: random.Random) -> tuple[list[App], list[Object]]:
     apps = [App(f"app-{index:03}", 40, rng.randrange(100, 2100, 50), 128 * rng.randint(1, 32), "spread") for index in range(500)]
-    sizes = [Size(f"size-{cores}x{ratio}", 1000 * cores - 100, 1024 * (cores * ratio - 1),
-                  round(100 * cores * (PRICE_OF_CORE + PRICE_OF_GIBIBYTE * ratio) * rng.uniform(0.9, 1.1)))
-             for cores in (4, 8, 16, 32, 64) for ratio in (2, 3, 4, 8)]
     workloads = [replica_set(app) for app in apps]
     for workload in workloads:
         one_per_host = [{"topologyKey": HOST, "labelSelector": workload["spec"]["selector"]}]
         workload["spec"]["template"]["spec"]["affinity"] = {
             "podAntiAffinity": {"requiredDuringSchedulingIgnoredDuringExecution": one_per_host}}
+    return apps, workloads
+
+
+def many_workloads() -> tuple[list[App], list[Size], list[Object]]:
+    rng = random.Random(1)
+    apps, workloads = spread_workloads(rng)
+    sizes = [Size(f"size-{cores}x{ratio}", 1000 * cores - 100, 1024 * (cores * ratio - 1),
+                  round(100 * cores * (PRICE_OF_CORE + PRICE_OF_GIBIBYTE * ratio) * rng.uniform(0.9, 1.1)))
+             for cores in (4, 8, 16, 32, 64) for ratio in (2, 3, 4, 8)]
     return apps, sizes, [*(node_group(f"{size.name}-{zone}", size, [zone]) for size in sizes for zone in ZONES), *workloads]
 
 
@@ -83,3 +88,31 @@ def many_groups(scratch: Path, board: Scoreboard) -> None:
         board.report(figures, "2 s", run.seconds < 2 and not run.plan["pending"])
     nodes, cost, rounds = grow_one_group_at_a_time(apps, sizes)
     print(f"  {'one group at a time':20} {nodes} nodes, {cost:.1f}/h, {rounds} rounds")
+
+
+def node_pool_of_700_types() -> list[Object]:
+    def requirement(key: str, operator: str, *values: str) -> Object:
+        return {"key": key, "operator": operator, "values": list(values)}
+
+    requirements = [requirement("kubernetes.io/arch", "In", "amd64"),
+                    requirement("karpenter.k8s.aws/instance-category", "In", "c", "m", "r"),
+                    requirement("karpenter.k8s.aws/instance-generation", "Gt", "2"),
+                    requirement("karpenter.sh/capacity-type", "In", "spot", "on-demand"),
+                    requirement("topology.kubernetes.io/zone", "In", *ZONES)]
+    reference = {"group": "karpenter.k8s.aws", "kind": "EC2NodeClass", "name": "default"}
+    return [{"apiVersion": "karpenter.sh/v1", "kind": "NodePool", "metadata": {"name": "default"},
+             "spec": {"template": {"spec": {"nodeClassRef": reference, "requirements": requirements}}}},
+            {"apiVersion": "karpenter.k8s.aws/v1", "kind": "EC2NodeClass", "metadata": {"name": "default"}, "spec": {}}]
+
+
+def node_pool(scratch: Path, board: Scoreboard) -> None:
+    print("20,000 pending pods with zone spread and host anti-affinity, over a NodePool of 714 types, 3 zones and 2 "
+          "capacity types; every fifth workload needs on-demand nodes")
+    for seed in (11, 12, 13):
+        _, workloads = spread_workloads(random.Random(seed))
+        for workload in workloads[::5]:
+            workload["spec"]["template"]["spec"]["nodeSelector"] = {"karpenter.sh/capacity-type": "on-demand"}
+        run = measure_plan(write_list([*node_pool_of_700_types(), *workloads], scratch))
+        board.report(f"seed {seed}: {len(run.plan['newNodes'])} nodes, {run.plan['cost']['added']:.1f}/h (bound "
+                     f"{run.plan['cost']['lowerBound']:.1f}), {run.seconds:.2f} s, {run.megabytes:.0f} MB", "3 s and 1 GB",
+                     run.seconds < 3 and run.megabytes < 1000 and not run.plan["pending"])

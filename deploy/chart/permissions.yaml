@@ -2,7 +2,7 @@
 # RELEASE stands for the release's name. CA_LEASE and CA_STATUS stand for the names of Cluster Autoscaler's Lease and status
 # ConfigMap. RBAC cannot limit `create` to a name.
 
-# `snapshot` and the other commands need only the first two.
+# `snapshot` and the other commands need only the first three.
 observe:
   neededBy: [schedule, rebalance, autoscale, webhook]
   cluster:
@@ -31,6 +31,10 @@ workloads:
     - apiGroups: [admissionregistration.k8s.io]
       resources: [mutatingwebhookconfigurations, validatingwebhookconfigurations]
       verbs: [list, watch]
+    - {apiGroups: [karpenter.sh], resources: [nodepools], verbs: [list, watch]}
+    - {apiGroups: [karpenter.k8s.aws], resources: [ec2nodeclasses], verbs: [list, watch]}
+    - {apiGroups: [karpenter.azure.com], resources: [aksnodeclasses], verbs: [list, watch]}
+    - {apiGroups: [eks.amazonaws.com], resources: [nodeclasses], verbs: [list, watch]}
     - {apiGroups: [autoscaling.k8s.io], resources: [verticalpodautoscalers], verbs: [list, watch]}
     - {apiGroups: [argoproj.io], resources: [rollouts], verbs: [list, watch]}
     - {apiGroups: [agones.dev], resources: [fleets], verbs: [list, watch]}
@@ -38,6 +42,13 @@ workloads:
     - {apiGroups: [elasticsearch.k8s.elastic.co], resources: [elasticsearches], verbs: [list, watch]}
     - {apiGroups: [kibana.k8s.elastic.co], resources: [kibanas], verbs: [list, watch]}
     - {apiGroups: [apm.k8s.elastic.co], resources: [apmservers], verbs: [list, watch]}
+
+commands:
+  neededBy: []
+  cluster:
+    - {apiGroups: [karpenter.sh], resources: [nodeclaims], verbs: [list]}
+    - {apiGroups: [acn.azure.com], resources: [nodenetworkconfigs], verbs: [list]}
+    - {apiGroups: [""], resources: [configmaps], resourceNames: [cluster-autoscaler-status], verbs: [list]}
 
 lead:
   neededBy: [schedule, rebalance, autoscale]

@@ -4,6 +4,7 @@
 #include <absl/strings/numbers.h>
 
 #include "capacity/eviction_ledger.h"
+#include "machines/platforms.h"
 #include "schedule/possible_nodes.h"
 
 namespace kubestow::advise {
@@ -32,7 +33,10 @@ class RecoveryPlanner {
     std::vector<capacity::Outcome::Starved> starved =
         capacity::find_starved_pods(cluster_, fork_.addresses(), unused);
     // A pod that fails by itself would fail on the next node too.
-    std::erase_if(starved, [](const auto& each) { return each.shortage == network::Shortage::for_pod; });
+    std::erase_if(starved, [&](const auto& each) {
+      return each.shortage == network::Shortage::for_pod ||
+             is_karpenters(cluster_.state(each.pod).node.value());
+    });
     cluster_.nodes().present().for_each([&](NodeId node) { open_if_supplied(node); });
     for (const capacity::Outcome::Starved& each : starved)
       close(cluster_.state(each.pod).node.value(), each.shortage);
@@ -41,6 +45,11 @@ class RecoveryPlanner {
   }
 
  private:
+  // Karpenter's nodes are never tainted, and their pods never evicted.
+  [[nodiscard]] bool is_karpenters(NodeId node) const {
+    return machines::is_karpenter_node(cluster_.nodes()[node]);
+  }
+
   void open_if_supplied(NodeId id) {
     const Taint* taint = closing_taint(cluster_.nodes()[id]);
     if (taint == nullptr) return;
@@ -81,12 +90,15 @@ class RecoveryPlanner {
         absl::c_any_of(pod.spec->tolerations, would_return) ||
         !ledger_.book(cluster_, id, *cluster_.next_pods().replacement_for(pod)).empty())
       return;
+    const NodeId from = cluster_.state(id).node.value();
     cluster_.unbind(id);
     // kube-scheduler knows nothing of addresses, so each node that it could pick must have one or be tainted
     // too. Each new taint changes what it could pick, hence the loop.
     schedule::NodeSet destinations;
     const auto is_short = [&](NodeId node) { return fork_.shortage(id, node) != network::Shortage::none; };
     while ((destinations = schedule::possible_nodes(scheduler, id)).find_first(is_short)) {
+      if (destinations.find_first([&](NodeId node) { return is_short(node) && is_karpenters(node); }))
+        return cluster_.bind(id, from);
       destinations.for_each([&](NodeId node) {
         if (is_short(node)) close(node, fork_.shortage(id, node));
       });

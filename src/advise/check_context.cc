@@ -48,6 +48,11 @@ const std::vector<const PodTemplateRef*>& CheckContext::counted_by(const StatedR
   return counted_.at(&rule);
 }
 
+int CheckContext::most_replicas(const PodTemplateRef& pod_template) const {
+  const auto autoscaler = std::ranges::find(input_.hpas, pod_template.workload, &Hpa::workload);
+  return std::max(pod_template.set->wanted(), autoscaler != input_.hpas.end() ? autoscaler->max_replicas : 0);
+}
+
 const capacity::Plan& CheckContext::plan() {
   if (plan_) return *plan_;
   cluster_ = std::make_unique<schedule::Cluster>(input_);

@@ -32,6 +32,9 @@ class CheckContext {
   // Returns the templates whose pods the rule counts. The rule must belong to one of templates().
   [[nodiscard]] const std::vector<const PodTemplateRef*>& counted_by(const StatedRule& rule) const;
 
+  // Returns the most replicas that the template's set may have, with its autoscaler at its maximum.
+  [[nodiscard]] int most_replicas(const PodTemplateRef& pod_template) const;
+
   // Returns the plan for the pending pods, with every node group grown as far as helps.
   const capacity::Plan& plan();
   // Returns a scheduler for the cluster as plan() leaves it. The checks share that cluster, so a caller must

@@ -10,6 +10,7 @@
 #include "advise/remedy_edits.h"
 #include "manifest/pod_spec_json.h"
 #include "model/interner.h"
+#include "network/models/model.h"
 
 namespace kubestow::advise {
 namespace {
@@ -152,7 +153,7 @@ class Adviser {
                    stuck_by_workload(grown)};
   }
 
-  // Plans the input again with each of several changes that give pods more VPC addresses.
+  // Plans the input again with each of several changes that give pods more addresses.
   void try_other_networks() {
     const auto attempt = [&](const char* summary, const auto& change) {
       Snapshot changed = cluster_.snapshot();
@@ -165,13 +166,15 @@ class Adviser {
     };
     // Bound pods that have already failed to get an address are not placed again, so a new plan could show no
     // remedy for them.
-    if (!network::uses_vpc_addresses(cluster_.snapshot()) || !cluster_.snapshot().address_failures.empty())
-      return;
-    attempt("set WARM_IP_TARGET=1 on aws-node",
-            [](Snapshot& snapshot) { (snapshot.cni = network::cni_settings(snapshot))->warm_addresses = 1; });
-    attempt("set ENABLE_PREFIX_DELEGATION=true on aws-node", [](Snapshot& snapshot) {
-      (snapshot.cni = network::cni_settings(snapshot))->prefix_delegation = true;
-    });
+    if (!cluster_.snapshot().address_failures.empty()) return;
+    if (&network::usual_address_model(cluster_.snapshot()) == &network::kVpcCni) {
+      attempt("set WARM_IP_TARGET=1 on aws-node",
+              [](Snapshot& snapshot) { network::set_cni_setting(snapshot, "WARM_IP_TARGET", "1"); });
+      attempt("set ENABLE_PREFIX_DELEGATION=true on aws-node", [](Snapshot& snapshot) {
+        network::set_cni_setting(snapshot, "ENABLE_PREFIX_DELEGATION", "true");
+      });
+    }
+    if (cluster_.snapshot().subnets.empty()) return;
     attempt("give the pods of each subnet 4,096 more addresses", [](Snapshot& snapshot) {
       for (Subnet& subnet : snapshot.subnets) subnet.available = subnet.available.value_or(0) + 4096;
     });

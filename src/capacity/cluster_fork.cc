@@ -31,6 +31,7 @@ ClusterFork::ClusterFork(const ClusterFork* base)
   sizes_ = base->sizes_;
   capacities_ = base->capacities_;
   names_used_ = base->names_used_;
+  closed_zone_ = base->closed_zone_;
   roll_back_to_ = cluster_.checkpoint();
 }
 
@@ -139,12 +140,24 @@ int ClusterFork::headroom(GroupId group) const {
 }
 
 int ClusterFork::headroom(OfferingId offering) const {
+  if (closed_zone_ != nullptr && *closed_zone_ == catalog_.offerings[offering].zone) return 0;
   std::int64_t room = headroom(catalog_.offerings[offering].group);
   for (std::size_t index = 0; index < capacities_.size(); ++index) {
     const CapacityLimit& limit = catalog_.limits[index];
     if (limit.of_offering[offering] > 0)
       room =
           std::clamp<std::int64_t>((limit.most - capacities_[index]) / limit.of_offering[offering], 0, room);
+  }
+  return static_cast<int>(room);
+}
+
+int ClusterFork::sure_headroom(OfferingId offering) const {
+  std::int64_t room = headroom(offering);
+  for (std::size_t index = 0; index < capacities_.size(); ++index) {
+    const CapacityLimit& limit = catalog_.limits[index];
+    if (limit.of_offering[offering] > 0)
+      room = std::clamp<std::int64_t>(
+          (limit.most - capacities_[index]) / *absl::c_max_element(limit.of_offering), 0, room);
   }
   return static_cast<int>(room);
 }
@@ -178,7 +191,8 @@ bool ClusterFork::has_room_for(const NodeCounts& more) const {
   wanted.resize(catalog_.groups.size());
   return absl::c_all_of(catalog_.offering_ids(), [&](OfferingId offering) {
     const GroupId group = catalog_.offerings[offering].group;
-    return (wanted[group] += more[offering]) <= headroom(group);
+    return more[offering] == 0 ||
+           (has_room_for(offering) && (wanted[group] += more[offering]) <= headroom(group));
   });
 }
 

@@ -55,6 +55,10 @@ class ClusterFork {
   // caller calls AddressLedger::release_node().
   void remove(NodeId node, GroupId group);
 
+  // Leaves the offerings in this zone without headroom, in this fork and its later branches. The name must
+  // outlive them.
+  void close_zone(const std::string& zone) { closed_zone_ = &zone; }
+
   // Tells whether, and why, the pod would get no address on the node.
   [[nodiscard]] network::Shortage shortage(PodId pod, NodeId node) const;
   // Whether the pod would get an address on the candidate's node once the victims have gone.
@@ -70,6 +74,8 @@ class ClusterFork {
   [[nodiscard]] int headroom(GroupId group) const;
   // Returns how many more nodes of the offering its group's maxSize and the capacity limits allow.
   [[nodiscard]] int headroom(OfferingId offering) const;
+  // Returns how many more nodes the offering's group may have, whichever of its offerings they are.
+  [[nodiscard]] int sure_headroom(OfferingId offering) const;
   [[nodiscard]] bool has_room_for(OfferingId offering) const { return headroom(offering) > 0; }
   [[nodiscard]] bool has_room_for(const NodeCounts& more) const;
   // These two return the first capacity limit that one more node would exceed, or that the node's removal
@@ -98,6 +104,7 @@ class ClusterFork {
   std::vector<std::int64_t> capacities_;  // the sum under each of the catalog's limits
   IdVector<GroupId, int> names_used_;     // the number in the name of each group's latest new node
   std::optional<schedule::Cluster::Checkpoint> roll_back_to_;  // set in a branch until it is adopted
+  const std::string* closed_zone_ = nullptr;
   NodeCounts node_counts_;
   std::vector<Added> added_;
   std::vector<Daemon> daemons_;

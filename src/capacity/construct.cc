@@ -96,8 +96,9 @@ class GreedyNodeAdder {
     using Rank = std::tuple<bool, std::int64_t, bool, std::int64_t, int, Cost, std::int64_t, OfferingId>;
     std::vector<Rank> ranks;
     const IdVector<OfferingId, int>& copies = estimates_.of(pod).copies;
-    for (const OfferingId offering : catalog_.offering_ids()) {
-      if (strategy_.allowed[offering] == 0 || !fork_.has_room_for(offering) || copies[offering] == 0)
+    for (const OfferingId offering : estimates_.offerings()) {
+      if (strategy_.allowed[offering] == 0 || copies[offering] == 0 || !fork_.has_room_for(offering) ||
+          !catalog_.groups[catalog_.offerings[offering].group].launches_for(*cluster_.pod(pod).spec))
         continue;
       const Cost cost = std::max<Cost>(catalog_.offerings[offering].cost, 1);
       // The value is rounded, so that offerings of equal value tie and the emptier zone wins.

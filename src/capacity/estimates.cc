@@ -25,16 +25,17 @@ Room free_on(const schedule::Cluster& cluster, NodeId node) {
   return room;
 }
 
-Estimates::Estimates(const ClusterFork& base, Daemons daemons)
-    : cluster_(base.cluster()), catalog_(base.catalog()) {
-  for (const OfferingId offering : catalog_.offering_ids()) {
+Estimates::Estimates(const ClusterFork& base, std::vector<OfferingId> offerings, Daemons daemons)
+    : cluster_(base.cluster()), catalog_(base.catalog()), measured_(std::move(offerings)) {
+  offerings_.resize(catalog_.offerings.size());
+  for (const OfferingId offering : measured_) {
     ClusterFork trial = base.branch();
     const NodeId node = trial.add(offering);
     const bool runs_all = cluster_.pods_on(node).size() == trial.daemons().size();
     while (daemons == Daemons::ignored && !cluster_.pods_on(node).empty())
       cluster_.unbind(cluster_.pods_on(node).back());
-    offerings_.add({cluster_.nodes().share(node), free_on(cluster_, node), runs_all,
-                    trial.addresses().network(index_of(node)).capacity});
+    offerings_[offering] = {cluster_.nodes().share(node), free_on(cluster_, node), runs_all,
+                            trial.addresses().network(index_of(node)).capacity};
   }
 }
 
@@ -47,15 +48,17 @@ const Estimates::ShapeFacts& Estimates::of(PodId id) {
       workload::NodeEligibility::for_scheduler(spec, cluster_.snapshot().profile_for(spec));
   facts.one_per_node = schedule::one_per_node_keys(cluster_, id);
   facts.requests = schedule::checked_requests(cluster_, id);
-  for (const OfferingId offering : catalog_.offering_ids()) {
+  facts.admitted.resize(catalog_.offerings.size());
+  facts.copies.resize(catalog_.offerings.size());
+  for (const OfferingId offering : measured_) {
     const Node& node = *offerings_[offering].node;
-
-    int copies = eligibility.admits(node) ? copies_in(room(offering), facts.requests,
-                                                      schedule::max_copies_on(node, facts.one_per_node))
-                                          : 0;
+    facts.admitted[offering] = eligibility.admits(node) ? 1 : 0;
+    int copies = facts.admitted[offering] != 0 ? copies_in(room(offering), facts.requests,
+                                                           schedule::max_copies_on(node, facts.one_per_node))
+                                               : 0;
     if (network::address_need(spec) == network::AddressNeed::from_pool)
       copies = std::min(copies, offerings_[offering].addresses);
-    facts.copies.add(copies);
+    facts.copies[offering] = copies;
     if (copies == 0) continue;
     const double each = static_cast<double>(std::max<Cost>(catalog_.offerings[offering].cost, 1)) / copies;
     if (facts.unit_cost == 0 || each < facts.unit_cost) facts.unit_cost = each;

@@ -32,6 +32,7 @@ class Estimates {
   struct ShapeFacts {
     std::vector<schedule::ResourceAmount> requests;
     schedule::OnePerNodeKeys one_per_node;  // the keys under which two such pods cannot share a node
+    IdVector<OfferingId, char> admitted;    // non-zero if the pod's selectors and tolerations admit the node
     // An upper bound on how many such pods one new node holds.
     IdVector<OfferingId, int> copies;
     // The cost per pod of a node that is full of such pods, on the offering for which this is least. The
@@ -42,10 +43,12 @@ class Estimates {
   // Whether the requests of a new node's daemon pods are subtracted from its room.
   enum class Daemons : bool { ignored, paid_for };
 
-  // Measures each offering by adding one node on a branch of `base`. The cluster must already have every pod
-  // that will be asked about, or one with the same spec, so that all their resources are measured.
-  explicit Estimates(const ClusterFork& base, Daemons daemons = Daemons::paid_for);
+  // Measures each of these offerings by adding one node on a branch of `base`. The cluster must already have
+  // every pod that will be asked about, or one with the same spec, so that all their resources are measured.
+  // Any other offering counts as holding no pod.
+  Estimates(const ClusterFork& base, std::vector<OfferingId> offerings, Daemons daemons = Daemons::paid_for);
 
+  [[nodiscard]] const std::vector<OfferingId>& offerings() const { return measured_; }
   // Returns the facts for the pod's shape. They are cached, and the reference lasts as long as this object.
   const ShapeFacts& of(PodId id);
   // Returns what is free on a new node once its daemons run, or without them under Daemons::ignored.
@@ -69,6 +72,7 @@ class Estimates {
 
   schedule::Cluster& cluster_;
   const Catalog& catalog_;
+  std::vector<OfferingId> measured_;
   IdVector<OfferingId, OfferingFacts> offerings_;
   absl::node_hash_map<ShapeId, ShapeFacts> shapes_;
 };

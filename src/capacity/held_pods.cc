@@ -3,6 +3,8 @@
 #include <absl/algorithm/container.h>
 #include <absl/container/flat_hash_set.h>
 
+#include "machines/platforms.h"
+
 namespace kubestow::capacity {
 namespace {
 
@@ -29,8 +31,11 @@ PodBlockerPtr contradicted_by_scheduler(schedule::Scheduler& scheduler, PodId po
   const PodStatus& status = cluster.pod(pod).status;
   // A nominated pod keeps its condition while it waits for its node.
   if (!status.unschedulable || !status.nominated_node.empty() || cluster.snapshot().overlays.scheduling ||
-      cluster.snapshot().has_assumed_nodes() || !scheduler.would_try(pod) ||
-      scheduler.filters(pod).feasible().empty())
+      cluster.snapshot().has_assumed_nodes() || !scheduler.would_try(pod))
+    return nullptr;
+  // The scheduler has not seen a starting node as the model does.
+  if (!scheduler.filters(pod).feasible().find_first(
+          [&](NodeId node) { return !cluster.nodes()[node].is_starting; }))
     return nullptr;
   return make_blocker(PodBlocker::Kind::reported,
                       "the model finds it a node, but its scheduler reports: " +
@@ -64,7 +69,9 @@ std::vector<HeldPods::Hold> HeldPods::faults_of(const ClusterFork& fork, const O
   std::vector<Hold> holds;
   for (const PodId pod : fork.added().empty() ? std::vector<PodId>{} : queue_) {
     const std::optional<NodeId> node = cluster_.state(pod).node;
-    if (cluster_.pod(pod).status.event && node && index_of(*node) >= cluster_.snapshot().nodes.size())
+    // Cluster Autoscaler's report says nothing about the nodes that Karpenter would launch.
+    if (cluster_.pod(pod).status.event && node && index_of(*node) >= cluster_.snapshot().nodes.size() &&
+        !machines::is_karpenter_node(cluster_.nodes()[*node]))
       holds.push_back({pod, blocker_of_event(cluster_.pod(pod)), true});
   }
   if (uncreated_.empty()) return holds;

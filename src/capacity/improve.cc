@@ -15,8 +15,11 @@ Improver::Improver(Replayer& replayer, Estimates& estimates)
     const Estimates::ShapeFacts& facts = estimates.of(pod);
     for (const auto& [resource, amount] : facts.requests) shortfall_[resource] += static_cast<double>(amount);
     if (std::exchange(previous, cluster.state(pod).shape) == cluster.state(pod).shape) continue;
-    for (const OfferingId offering : catalog_.offering_ids())
-      useful[index_of(offering)] = useful[index_of(offering)] || facts.copies[offering] > 0;
+    for (const OfferingId offering : estimates.offerings()) {
+      if (!useful[index_of(offering)] && facts.copies[offering] > 0)
+        useful[index_of(offering)] =
+            catalog_.groups[catalog_.offerings[offering].group].launches_for(*cluster.pod(pod).spec);
+    }
   }
   absl::c_copy_if(catalog_.offering_ids(), std::back_inserter(useful_),
                   [&](OfferingId offering) { return useful[index_of(offering)]; });

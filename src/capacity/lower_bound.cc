@@ -28,7 +28,23 @@ struct Bin {
   IdVector<ResourceId, double> room;
   std::vector<double> copies;  // the most pods of each class that one such node holds
   std::set<GroupId> groups;    // the groups that offer this kind of node
+  // Whether each class admits such a node. This is set only for a NodePool that has no limit on its nodes.
+  std::optional<std::vector<char>> admitted;
 };
+
+// Lets `kept` stand for `other` too, if the nodes of `kept` that cost as much as one of `other` have at least
+// as much room. They get its copies as well, so the program is only relaxed. Returns whether it did.
+bool absorb(Bin& kept, const Bin& other) {
+  if (!kept.admitted || kept.admitted != other.admitted || kept.zone != other.zone || kept.cost <= 0 ||
+      other.cost <= 0)
+    return false;
+  const double nodes = static_cast<double>(other.cost.value()) / static_cast<double>(kept.cost.value());
+  if (!absl::c_equal(kept.room, other.room, [&](double own, double theirs) { return own * nodes >= theirs; }))
+    return false;
+  absl::c_transform(kept.copies, other.copies, kept.copies.begin(),
+                    [&](double own, double theirs) { return std::max(own, theirs / nodes); });
+  return true;
+}
 
 // The linear relaxation of choosing nodes for the pods. Its variables are the number of nodes of each bin,
 // and the number of pods of each class in each bin. Every real plan satisfies its rows, so no plan costs less
@@ -51,6 +67,7 @@ class BoundProgram {
     add_existing_bins();
     add_columns();
     add_capacity_rows();
+    if (!has_absorbed_bins_) add_whole_node_rows();
     for (std::size_t index = 0; by_zone_ && index < classes_.size(); ++index) add_spread_rows(index);
     double least = 0;
     // Few of the limits on copies per node ever bind, so each is added only once a solution breaks it. A
@@ -68,17 +85,37 @@ class BoundProgram {
   // room and copies share a bin.
   void add_offering_bins() {
     bins_.clear();
+    std::set<ResourceId> requested;
+    for (const PodClass& each : classes_) {
+      for (const auto& [resource, amount] : each.facts->requests) requested.insert(resource);
+    }
     for (const OfferingId id : base_.catalog().offering_ids()) {
       const Offering& offering = base_.catalog().offerings[id];
       if (!base_.has_room_for(id)) continue;
       Bin bin{offering.cost, by_zone_ ? offering.zone : ""};
       bin.room.assign(estimates_.room(id).begin(), estimates_.room(id).end());
       for (const PodClass& each : classes_) bin.copies.push_back(each.facts->copies[id]);
+      for (std::size_t index = 0; index < bin.room.size(); ++index) {
+        if (!requested.contains(static_cast<ResourceId>(index))) bin.room[static_cast<ResourceId>(index)] = 0;
+      }
+      if (offering.alternatives) {
+        bin.admitted.emplace();
+        for (const PodClass& each : classes_) bin.admitted->push_back(each.facts->admitted[id]);
+      }
       auto same = absl::c_find_if(bins_, [&](const Bin& other) {
         return !by_zone_ && other.cost == bin.cost && other.room == bin.room && other.copies == bin.copies;
       });
       if (same == bins_.end()) same = bins_.insert(same, std::move(bin));
       same->groups.insert(offering.group);
+      if (base_.headroom(offering.group) < std::numeric_limits<int>::max()) same->admitted.reset();
+    }
+    if (classes_.size() * bins_.size() <= kMostVariables) return;
+    has_absorbed_bins_ = true;
+    // A NodePool has too many types for the program, so those of poor value give way to the better ones.
+    for (std::size_t at = bins_.size(); at-- > 0;) {
+      if (std::ranges::any_of(bins_,
+                              [&](Bin& kept) { return &kept != &bins_[at] && absorb(kept, bins_[at]); }))
+        bins_.erase(bins_.begin() + static_cast<std::ptrdiff_t>(at));
     }
   }
 
@@ -158,6 +195,21 @@ class BoundProgram {
     }
   }
 
+  // A class that the existing nodes cannot hold needs at least one whole new node of a kind that can.
+  void add_whole_node_rows() {
+    std::set<LinearProgram::Entries> rows;
+    for (std::size_t index = 0; index < classes_.size(); ++index) {
+      double on_existing = 0;
+      LinearProgram::Entries entries;
+      for (std::size_t at = 0; at < bins_.size(); ++at) {
+        if (!bins_[at].cost) on_existing += bins_[at].copies[index];
+        if (bins_[at].cost && pods_[at][index]) entries.emplace_back(nodes_[at], 1);
+      }
+      if (on_existing < classes_[index].count()) rows.insert(std::move(entries));
+    }
+    for (const LinearProgram::Entries& entries : rows) program_.add_row(1, LinearProgram::kNoBound, entries);
+  }
+
   // Adds each limit on copies per node that the last solution breaks, and returns whether there was any.
   bool add_broken_copy_rows() {
     std::vector<LinearProgram::Entries> broken;
@@ -222,7 +274,9 @@ class BoundProgram {
   [[nodiscard]] Cost rounded_up_to_a_possible_cost(double currency) const {
     constexpr double kSolverTolerance = 1e-6;
     Cost step = 0;
-    for (const Bin& bin : bins_) step = std::gcd(step, bin.cost.value_or(0));
+    for (const OfferingId id : base_.catalog().offering_ids()) {
+      if (base_.has_room_for(id)) step = std::gcd(step, base_.catalog().offerings[id].cost);
+    }
     if (step == 0) return 0;
     const double safe = currency * (1 - kSolverTolerance) - kSolverTolerance;
     return step * static_cast<Cost>(std::ceil(std::max(safe, 0.0) / in_currency(step)));
@@ -233,6 +287,7 @@ class BoundProgram {
   Estimates& estimates_;
   std::vector<PodClass> classes_;
   bool by_zone_ = true;
+  bool has_absorbed_bins_ = false;  // whether a bin may stand for nodes of another size
   std::vector<Bin> bins_;
   LinearProgram program_;
   std::vector<int> nodes_;                             // the column of each bin's node count
@@ -263,7 +318,7 @@ Cost lower_bound(const ClusterFork& fork, const std::vector<PodId>& placed) {
     without.remove(added.node, fork.catalog().offerings[added.offering].group);
   }
   if (pods.empty() || fork.added().empty()) return 0;
-  Estimates estimates(without, daemons);
+  Estimates estimates(without, fork.catalog().offering_ids(), daemons);
   return BoundProgram(without, estimates, classify(pods, cluster, estimates)).solve();
 }
 

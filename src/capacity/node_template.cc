@@ -3,7 +3,9 @@
 #include <absl/algorithm/container.h>
 #include <fmt/format.h>
 
-#include "network/instance_types.h"
+#include "machines/node_sizes.h"
+#include "machines/platforms.h"
+#include "workload/starting_nodes.h"
 
 namespace kubestow::capacity {
 namespace {
@@ -35,25 +37,33 @@ void inherit(const Members& members, Offering& offering) {
            });
   });
   node.csi = example.csi;
-  node.pod_cidr = example.pod_cidr;
-  node.eni_annotations = example.eni_annotations;
+  node.network_annotations = example.network_annotations;
+  inherit_cluster_traits(example, node);
 }
 
-const network::InstanceType* sized_type(const std::string& name) {
-  const network::InstanceType* type = network::find_instance_type(name);
-  return type != nullptr && type->vcpus > 0 ? type : nullptr;
-}
-
-// What the instance type table says that a node of this type, with the labels of `node`, offers.
-ResourceList estimate_for(const network::InstanceType& type, const Node& node, const CniSettings& cni) {
-  ResourceList allocatable = type.allocatable();
-  const network::PoolRules pool(type, network::runs_on(cni, node) ? cni : CniSettings{});
+// Estimates the size of a node of this type that has the labels of `node`. `max_pods` is its pod limit, if
+// that is stated.
+machines::NodeSize estimate_for(const machines::InstanceType& type, const Node& node,
+                                const Quantity* max_pods, const Snapshot& snapshot) {
+  const auto pods_or = [&](int by_default) {
+    constexpr std::int64_t kMostPods = 1'000'000;
+    return max_pods != nullptr ? static_cast<int>(std::min(max_pods->in_units(), kMostPods)) : by_default;
+  };
+  if (type.cloud == machines::Cloud::gcp)
+    return machines::gke_node_size(type, pods_or(kKubeletDefaultMaxPods));
+  if (type.cloud == machines::Cloud::azure)
+    return machines::aks_node_size(type, pods_or(machines::default_max_pods(machines::aks_network_of(node))));
+  machines::NodeSize size = machines::eks_node_size(type);
+  const network::PoolRules pool(type, network::cni_settings(snapshot, node));
   const bool is_managed = node.labels.contains("eks.amazonaws.com/nodegroup");
-  allocatable.set("pods", Quantity::units(is_managed ? std::min(pool.max_pods(),
-                                                                network::recommended_max_pods(type.vcpus))
-                                                     : pool.max_pods()));
-  if (pool.has_trunk()) allocatable.set("vpc.amazonaws.com/pod-eni", Quantity::units(type.branch_interfaces));
-  return allocatable;
+  size.capacity.erase("pods");
+  size.allocatable.set(
+      "pods",
+      Quantity::units(is_managed ? std::min(pool.max_pods(), machines::recommended_max_pods(type.vcpus))
+                                 : pool.max_pods()));
+  if (pool.has_trunk())
+    size.allocatable.set("vpc.amazonaws.com/pod-eni", Quantity::units(type.branch_interfaces));
+  return size;
 }
 
 // Returns the allocatable resources of the members, which are all of one type.
@@ -73,15 +83,16 @@ ResourceList allocatable_of_type(const Members& members) {
 // and none need be of its smallest type. Whatever the hardware does not decide, such as the disk, huge pages
 // or a pod limit that is set by hand, is as on the live nodes.
 ResourceList least_of_types(const std::map<std::string, Members>& by_type, const NodeGroup& group,
-                            const CniSettings& cni) {
-  const network::InstanceType* smallest = sized_type(group.instance_type);
+                            const Snapshot& snapshot) {
+  const std::optional<machines::InstanceType> smallest = machines::sized_instance_type(group.instance_type);
   std::optional<ResourceList> least;
   for (const auto& [name, members] : by_type) {
     ResourceList live = allocatable_of_type(members);
-    const network::InstanceType* type = sized_type(name);
-    if (type != nullptr && smallest != nullptr) {
-      const ResourceList wanted = estimate_for(*smallest, *members.front(), cni);
-      for (const auto& [resource, expected] : estimate_for(*type, *members.front(), cni)) {
+    const std::optional<machines::InstanceType> type = machines::sized_instance_type(name);
+    if (type && smallest) {
+      const ResourceList wanted = estimate_for(*smallest, *members.front(), nullptr, snapshot).allocatable;
+      const ResourceList usual = estimate_for(*type, *members.front(), nullptr, snapshot).allocatable;
+      for (const auto& [resource, expected] : usual) {
         const bool is_set_by_hand = resource == "pods" && live.value_or(resource) != expected;
         if (wanted.value_or(resource) < expected && !is_set_by_hand && live.contains(resource))
           live.set(resource, std::min(live.value_or(resource), wanted.value_or(resource)));
@@ -96,29 +107,33 @@ ResourceList least_of_types(const std::map<std::string, Members>& by_type, const
 
 // Sets the node's allocatable resources and capacity. A live node's take precedence over the instance type
 // table and the provider's estimate. The group's own `allocatable` overrides them all.
-void set_size(Node& node, const NodeGroup& group, const Members& members, const CniSettings& cni) {
+void set_size(Node& node, const NodeGroup& group, const Members& members, const Snapshot& snapshot) {
   std::map<std::string, Members> by_type;
   for (const Node* member : members) by_type[member->labels.value_or(label::kInstanceType)].push_back(member);
-  const network::InstanceType* type = sized_type(group.instance_type);
+  const std::optional<machines::InstanceType> type = machines::sized_instance_type(group.instance_type);
   const auto alike = by_type.find(group.instance_type.empty() && !members.empty()
                                       ? members.front()->labels.value_or(label::kInstanceType)
                                       : group.instance_type);
   const bool has_example = alike != by_type.end() || (group.mixes_types && !members.empty());
-  if (type != nullptr) node.capacity = type->capacity();
+  // A pool's pod limit stays the same when its type changes.
+  const Quantity* max_pods = group.allocatable.find("pods");
+  if (max_pods == nullptr && !members.empty()) max_pods = members.front()->allocatable.find("pods");
+  const machines::NodeSize estimate =
+      type ? estimate_for(*type, node, max_pods, snapshot) : machines::NodeSize{};
+  node.capacity = estimate.capacity;
   if (alike != by_type.end()) {
     node.allocatable = allocatable_of_type(alike->second);
     node.capacity = alike->second.front()->capacity;
-    const network::InstanceType* own_type = sized_type(alike->first);
-    if (own_type != nullptr &&
-        absl::c_all_of(alike->second, [](const Node* each) { return lacks_its_gpus(*each); })) {
-      ResourceList gpus = own_type->allocatable();
-      gpus.erase_if([](const ResourceList::Entry& entry) { return !is_gpu(entry.first); });
-      node.allocatable.override_with(gpus);
+    const std::optional<machines::InstanceType> own_type = machines::sized_instance_type(alike->first);
+    if (own_type &&
+        absl::c_all_of(alike->second, [](const Node* each) { return machines::lacks_its_gpus(*each); })) {
+      node.allocatable.override_with(own_type->gpu_resources());
     }
   } else if (has_example) {
-    node.allocatable = least_of_types(by_type, group, cni);
+    node.allocatable = least_of_types(by_type, group, snapshot);
   } else {
-    if (type != nullptr) node.allocatable = estimate_for(*type, node, cni);
+    node.allocatable = estimate.allocatable;
+    if (type) node.csi.volume_limits.override_with(machines::attach_limits(*type));
     node.allocatable.override_with(group.estimated_allocatable);
   }
   node.allocatable.override_with(group.allocatable);
@@ -137,71 +152,61 @@ void set_size(Node& node, const NodeGroup& group, const Members& members, const 
 }  // namespace
 
 bool is_transient(const Taint& taint) {
-  static constexpr std::array<std::string_view, 5> kKeys = {
-      kNoAddressesTaintKey, "karpenter.sh/disrupted", "karpenter.sh/unregistered", "NodeWithImpairedVolumes",
-      "cloud.google.com/impending-node-termination"};
-  return taint.key.starts_with("node.kubernetes.io/") ||
+  static constexpr std::array<std::string_view, 4> kKeys = {kNoAddressesTaintKey, kDisruptedTaintKey,
+                                                            "NodeWithImpairedVolumes",
+                                                            "cloud.google.com/impending-node-termination"};
+  return workload::is_startup_taint(taint) || taint.key.starts_with("node.kubernetes.io/") ||
          taint.key.starts_with("node.cloudprovider.kubernetes.io/") ||
          taint.key.starts_with("aws-node-termination-handler/") || taint.key.ends_with("ClusterAutoscaler") ||
          taint.key.find("-taint.cluster-autoscaler.kubernetes.io/") != std::string::npos ||
-         taint.key.ends_with("/agent-not-ready") || absl::c_linear_search(kKeys, taint.key);
-}
-
-bool is_gpu(std::string_view resource) {
-  return resource.ends_with("/gpu") || resource.starts_with("nvidia.com/") ||
-         resource.starts_with("gpu.intel.com/") || resource == "habana.ai/gaudi" ||
-         resource == "microsoft.com/directx";
-}
-
-bool has_gpus(const Node& node) {
-  return absl::c_any_of(node.allocatable, [](const ResourceList::Entry& entry) {
-    return is_gpu(entry.first) && Quantity() < entry.second;
-  });
-}
-
-bool is_of_gpu_type(const Node& node) {
-  const network::InstanceType* type = network::find_instance_type(node.labels.value_or(label::kInstanceType));
-  return type != nullptr && type->gpus > 0;
-}
-
-bool lacks_its_gpus(const Node& node) {
-  // GPUs that a DRA driver offers are no allocatable resource.
-  if (has_gpus(node) || node.labels.value_or("cloud.google.com/gke-gpu-dra-driver") == "true") return false;
-  // Inferentia and Trainium nodes carry the AWS label too, but have no GPU.
-  const bool has_other_device = absl::c_any_of(node.allocatable, [](const ResourceList::Entry& entry) {
-    return entry.first.starts_with("aws.amazon.com/");
-  });
-  if (!has_other_device &&
-      absl::c_any_of(kGpuTypeLabels, [&](std::string_view key) { return node.labels.contains(key); }))
-    return true;
-  return absl::c_any_of(node.allocatable,
-                        [](const ResourceList::Entry& entry) { return is_gpu(entry.first); }) &&
-         is_of_gpu_type(node);
+         absl::c_linear_search(kKeys, taint.key);
 }
 
 bool is_healthy_example(const Node& node) {
-  return node.ready && !node.cordoned && !node.has_taint(kDeletionTaintKey) && !lacks_its_gpus(node);
+  return node.ready && !node.cordoned && !node.has_taint(kDeletionTaintKey) &&
+         !machines::lacks_its_gpus(node);
 }
 
-Offering offering_for(const NodeGroup& group, const Members& members, const CniSettings& cni) {
+Offering offering_for(const NodeGroup& group, const Members& members, const Snapshot& snapshot) {
   Offering offering;
   offering.hostname_keys.emplace_back(label::kHostname);
   Node& node = offering.prototype;
   node.csi.volume_limits = group.estimated_volume_limits;
-  if (!members.empty()) inherit(members, offering);
+  const std::optional<machines::InstanceType> type = machines::sized_instance_type(group.instance_type);
+  if (!members.empty()) {
+    inherit(members, offering);
+  } else if (type && type->cloud != machines::Cloud::aws && !snapshot.nodes.empty()) {
+    inherit_cluster_traits(*snapshot.nodes.front(), node);
+  }
   if (group.taints) node.taints = *group.taints;
   node.labels.set(label::kNodeGroup, group.name);
   if (!group.instance_type.empty()) node.labels.set(label::kInstanceType, group.instance_type);
   // The live nodes of a group with several types know better, and have no common label if they differ.
   if (!group.mixes_types || members.empty()) {
-    const network::InstanceType* type = sized_type(group.instance_type);
-    if (type != nullptr) node.labels.set(label::kArch, type->architecture);
+    if (type) node.labels.set(label::kArch, type->architecture);
     node.labels.set_if_absent(label::kArch, "amd64");
   }
   node.labels.set_if_absent(label::kOs, "linux");
+  // Other systems than GKE and AKS run on their clouds too. Those have providers, or nodes without the
+  // labels.
+  const bool is_managed =
+      type && !group.is_from_provider && absl::c_all_of(snapshot.nodes, [](const auto& other) {
+        return machines::is_gke_node(*other) || machines::is_aks_node(*other);
+      });
+  if (is_managed) machines::add_platform_labels(*type, group.name, node);
   node.labels.override_with(group.labels);
-  set_size(node, group, members, cni);
+  set_size(node, group, members, snapshot);
+  if (is_managed && members.empty() && !group.taints) machines::add_platform_taints(*type, node);
   return offering;
+}
+
+void inherit_cluster_traits(const Node& example, Node& node) {
+  node.pod_cidr = example.pod_cidr;
+  node.network_plugin = example.network_plugin;
+  node.csi.migrated_plugins = example.csi.migrated_plugins;
+  for (const auto& [key, value] : example.labels) {
+    if (machines::is_aks_cluster_label(key)) node.labels.set_if_absent(key, value);
+  }
 }
 
 ZoneLabels::ZoneLabels(const Snapshot& snapshot)
@@ -236,14 +241,16 @@ ZoneLabels::ZoneLabels(const Snapshot& snapshot)
 void ZoneLabels::label_for(const std::string& zone, Labels& labels) const {
   if (zone.empty()) return;
   for (const std::string& key : zone_keys_) labels.set(key, zone);
-  constexpr std::string_view kZoneId = "topology.k8s.aws/zone-id";
-  labels.erase(kZoneId);
+  // An Azure node outside the zones has a bare number as its zone, and none for its disks.
+  if (zone.find_first_not_of("0123456789") == std::string::npos)
+    labels.set("topology.disk.csi.azure.com/zone", "");
+  labels.erase(kZoneIdLabel);
   if (example_in_zone_.empty()) return;
   const auto neighbour = example_in_zone_.find(zone);
   const bool known = neighbour != example_in_zone_.end();
   const Labels& example = (known ? neighbour : example_in_zone_.begin())->second->labels;
-  for (const std::string_view key : {label::kRegion, label::kBetaRegion, kZoneId}) {
-    if (example.contains(key) && (known || key != kZoneId)) labels.set(key, example.value_or(key));
+  for (const std::string_view key : {label::kRegion, label::kBetaRegion, kZoneIdLabel}) {
+    if (example.contains(key) && (known || key != kZoneIdLabel)) labels.set(key, example.value_or(key));
   }
 }
 

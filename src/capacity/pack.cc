@@ -7,6 +7,7 @@
 #include "capacity/packer.h"
 #include "capacity/patterns.h"
 #include "capacity/search.h"
+#include "capacity/shortlist.h"
 
 namespace kubestow::capacity {
 namespace {
@@ -21,7 +22,7 @@ constexpr std::size_t kMostClassesForPatterns = 400;
 // fork.
 Outcome place_bulk(ClusterFork& fork, const std::vector<PodId>& queue) {
   schedule::Cluster& cluster = fork.cluster();
-  Estimates estimates(fork);
+  Estimates estimates(fork, shortlist(fork, queue));
   Outcome outcome;
   absl::c_copy_if(queue, std::back_inserter(outcome.pending), [&](PodId pod) {
     return cluster.pod(pod).is_daemon() ||
@@ -37,12 +38,16 @@ Outcome place_bulk(ClusterFork& fork, const std::vector<PodId>& queue) {
   std::vector<PodClass> classes = classify(outcome.pending, cluster, estimates);
   if (outcome.pending.size() < kFewestPodsForPatterns || classes.size() > kMostClassesForPatterns) return {};
   for (const Pattern& pattern : cut_into_nodes(classes, fork, estimates)) {
+    // The patterns respect each group's maxSize, but not the limits on capacity.
+    if (!fork.has_room_for(pattern.offering)) continue;
     const NodeId node = fork.add(pattern.offering);
     const std::size_t before = outcome.placed.size();
     for (const auto& [index, count] : pattern.counts) {
       std::vector<PodId>& pods = classes[index].pods;
       for (int copy = 0; copy < count && fork.added().back().boots; ++copy) {
-        if (!fork.scheduler().fits(pods.back(), node) ||
+        if (!fork.catalog().groups[fork.catalog().offerings[pattern.offering].group].launches_for(
+                *cluster.pod(pods.back()).spec) ||
+            !fork.scheduler().fits(pods.back(), node) ||
             fork.shortage(pods.back(), node) != network::Shortage::none)
           break;
         fork.place(pods.back(), node);

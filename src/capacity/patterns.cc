@@ -26,8 +26,8 @@ class PatternGenerator {
     for (const PodClass& each : classes) wanted_.push_back(each.count());
     for (std::size_t group = 0; group < catalog_.groups.size(); ++group)
       headroom_.add(base.headroom(static_cast<GroupId>(group)));
-    for (const Offering& offering : catalog_.offerings)
-      dearest_ = std::max(dearest_, in_currency(offering.cost));
+    for (const OfferingId offering : estimates.offerings())
+      dearest_ = std::max(dearest_, in_currency(catalog_.offerings[offering].cost));
   }
 
   // Takes the whole nodes of the program's solution, or else one node of the pattern with the largest
@@ -124,7 +124,7 @@ class PatternGenerator {
   // Returns the best of several random fillings of each offering, if its gain is positive.
   std::vector<Pattern> promising_patterns(const LinearProgram& program) {
     std::vector<Pattern> patterns;
-    for (const OfferingId offering : catalog_.offering_ids()) {
+    for (const OfferingId offering : estimates_.offerings()) {
       std::optional<Pattern> best;
       double most = 1e-6;
       for (int attempt = 0; attempt < kFillingsPerOffering; ++attempt) {

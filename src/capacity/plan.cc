@@ -6,6 +6,7 @@
 #include "capacity/held_pods.h"
 #include "capacity/lower_bound.h"
 #include "capacity/pack.h"
+#include "capacity/plan_caveats.h"
 #include "capacity/search.h"
 
 namespace kubestow::capacity {
@@ -71,22 +72,17 @@ Outcome place_unless_held(ClusterFork& fork, const PlanOptions& options, Warning
 }
 
 void list_new_nodes(const ClusterFork& fork, Plan& plan) {
-  const Catalog& catalog = fork.catalog();
+  const auto note_basis = [&](machines::PriceBasis basis) {
+    plan.has_list_prices =
+        plan.has_list_prices || basis == machines::PriceBasis::list || basis == machines::PriceBasis::size;
+  };
   for (const ClusterFork::Added& added : fork.added()) {
     if (!fork.cluster().nodes().present().contains(added.node)) continue;
-    const Offering& offering = catalog.offerings[added.offering];
-    const std::string& group = plan.new_nodes.emplace_back(new_node_of(fork, added)).group;
-    plan.cost += offering.cost;
-    const auto differs_in_size = [&](const Offering& other) {
-      return other.prototype.allocatable != offering.prototype.allocatable;
-    };
-    if (!offering.price_is_known && absl::c_any_of(catalog.offerings, differs_in_size)) {
-      plan.warnings.add(
-          {}, fmt::format(
-                  "group {} has no known price, so a node counts as 1; a NodeGroup can give its hourlyCost",
-                  group));
-    }
+    plan.cost += plan.new_nodes.emplace_back(new_node_of(fork, added)).cost;
+    note_basis(fork.catalog().offerings[added.offering].price_basis);
   }
+  for (const RemovedNode& removed : plan.scale_down.removed)
+    note_basis(fork.catalog().price_of(*removed.node).basis);
 }
 
 void list_pods(const schedule::Cluster& cluster, const Outcome& outcome, Plan& plan) {
@@ -153,6 +149,7 @@ Plan make_plan(schedule::Cluster& cluster, const PlanOptions& options,
   plan.pending = diagnose_stuck(fork, outcome, options.add_nodes);
   absl::c_move(pods_without_volumes(cluster, plan.pending), std::back_inserter(plan.pending));
   plan.subnets = subnet_uses(addresses, fork, plan.warnings);
+  add_caveats(fork, plan);
   return plan;
 }
 

@@ -48,6 +48,7 @@ struct Plan {
   Cost cost = 0;
   // No set of new nodes that runs the same pods costs less than this.
   Cost lower_bound = 0;
+  bool has_list_prices = false;  // whether some added or removed node has a price that the user did not give
   std::vector<SubnetUse> subnets;
   Warnings warnings;
 

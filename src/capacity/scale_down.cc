@@ -8,9 +8,12 @@
 #include <set>
 
 #include "capacity/eviction_ledger.h"
+#include "capacity/karpenter/consolidation.h"
 #include "capacity/landing_proof.h"
 #include "capacity/objective.h"
+#include "capacity/shortlist.h"
 #include "capacity/spread_guard.h"
+#include "machines/platforms.h"
 #include "schedule/diagnosis.h"
 
 namespace kubestow::capacity {
@@ -35,6 +38,8 @@ std::string describe_eviction_blocker(const schedule::Cluster& cluster, PodId id
       return "belongs to a scheduler that is not modelled";
     case EvictionBlocker::annotation:
       return "is annotated as not safe to evict";
+    case EvictionBlocker::do_not_disrupt:
+      return "is annotated do-not-disrupt";
     case EvictionBlocker::not_ready:
       return "is not ready";
     case EvictionBlocker::two_budgets:
@@ -64,7 +69,8 @@ class ScaleDownPlanner {
         scheduler_(fork.scheduler()),
         cluster_(fork.cluster()),
         catalog_(fork.catalog()),
-        outcome_(outcome) {
+        outcome_(outcome),
+        now_(cluster_.snapshot().latest_time()) {
     for (const Outcome::Starved& each : outcome.starved) starved_.insert(each.pod);
   }
 
@@ -150,10 +156,25 @@ class ScaleDownPlanner {
   // Returns why the node may not be drained, wherever its pods would go, or "" if it may.
   [[nodiscard]] std::string blocker_of(NodeId node, std::optional<GroupId> group) const {
     if (!group) return "it is in no node group";
-    if (cluster_.nodes()[node].scale_down_disabled) return "it is annotated scale-down-disabled";
-    for (const PodId id : displaced_from(node)) {
+    const Node& candidate = cluster_.nodes()[node];
+    const bool is_karpenters = machines::is_karpenter_node(candidate);
+    if (candidate.is_starting) return "it is still starting";
+    if (candidate.do_not_disrupt) return "it is annotated do-not-disrupt";
+    if (candidate.scale_down_disabled && !is_karpenters) return "it is annotated scale-down-disabled";
+    workload::EvictionPolicy policy = is_karpenters ? workload::kKarpenterPolicy : options_.rules;
+    policy.now = now_;
+    const std::vector<PodId> pods = displaced_from(node);
+    if (const NodePool* pool = catalog_.groups[*group].pool) {
+      if (std::string reason = pool_blocker(*pool, cluster_, pods, now_); !reason.empty()) return reason;
+    }
+    for (const PodId id : is_karpenters ? cluster_.pods_on(node) : std::vector<PodId>{}) {
+      // Karpenter obeys the annotation on a daemon pod too.
+      if (cluster_.pod(id).active() && workload::is_protected_from_disruption(cluster_.pod(id), now_))
+        return fmt::format("pod {} is annotated do-not-disrupt", cluster_.pod(id).full_name());
+    }
+    for (const PodId id : pods) {
       const Pod& pod = cluster_.pod(id);
-      std::string blocker = describe_eviction_blocker(cluster_, id, options_.rules);
+      std::string blocker = describe_eviction_blocker(cluster_, id, policy);
       if (const std::string* report = cluster_.next_pods().report_on_sibling(pod);
           report != nullptr && !pod.node_name.empty())
         blocker = "belongs to a workload that has a pod which cannot start: " + *report;
@@ -171,14 +192,20 @@ class ScaleDownPlanner {
     std::set<std::string> zones;
     cluster_.nodes().present().for_each([&](NodeId other) { zones.insert(cluster_.nodes()[other].zone()); });
     const Node& old = cluster_.nodes()[node];
-    std::vector<OfferingId> offerings = catalog_.offering_ids();
+    const bool is_karpenters = catalog_.groups[group].is_karpenters;
+    // Karpenter replaces a spot node only behind a feature gate.
+    if (is_karpenters && machines::capacity_type_of(old) == kSpot) return false;
+    const Cost price = catalog_.cost_of(old);
+    std::vector<OfferingId> offerings = shortlist(fork_, displaced_from(node));
     std::erase_if(offerings, [&](OfferingId id) {
       const Offering& offering = catalog_.offerings[id];
-      return offering.cost >= catalog_.cost_of(old) || !fork_.has_room_for(id) ||
-             !zones.contains(offering.zone);
+      return offering.cost >= price || !fork_.has_room_for(id) || !zones.contains(offering.zone) ||
+             catalog_.groups[offering.group].is_karpenters != is_karpenters;
     });
     const auto rank = [&](OfferingId id) {
-      return std::pair(catalog_.offerings[id].cost, catalog_.offerings[id].zone != old.zone());
+      const Offering& offering = catalog_.offerings[id];
+      return std::tuple(is_karpenters ? -catalog_.groups[offering.group].priority : 0, offering.cost,
+                        offering.zone != old.zone());
     };
     absl::c_stable_sort(offerings, [&](OfferingId a, OfferingId b) { return rank(a) < rank(b); });
     return absl::c_any_of(offerings,
@@ -188,6 +215,11 @@ class ScaleDownPlanner {
   // Adds the cheaper node if there is one, moves the node's pods and removes the node. Returns "" on success.
   // Otherwise returns why the node must stay, and changes nothing.
   std::string drain(NodeId node, GroupId group, std::optional<OfferingId> cheaper) {
+    if (const NodePool* pool = catalog_.groups[group].pool) {
+      const Cost saving =
+          catalog_.cost_of(cluster_.nodes()[node]) - (cheaper ? catalog_.offerings[*cheaper].cost : 0);
+      if (std::string reason = balance_blocker(*pool, fork_, node, saving); !reason.empty()) return reason;
+    }
     const std::vector<PodId> pods = displaced_from(node);
     const SpreadGuard spread(scheduler_, pods);
     ClusterFork trial = fork_.branch();
@@ -303,6 +335,7 @@ class ScaleDownPlanner {
   schedule::Cluster& cluster_;
   const Catalog& catalog_;
   Outcome& outcome_;
+  std::int64_t now_;
   absl::flat_hash_set<PodId> starved_;
   EvictionLedger ledger_;
   absl::flat_hash_map<PodPtr, std::shared_ptr<Pod>> replacements_;

@@ -6,6 +6,7 @@
 
 #include "capacity/construct.h"
 #include "capacity/improve.h"
+#include "capacity/shortlist.h"
 
 namespace kubestow::capacity {
 namespace {
@@ -125,9 +126,9 @@ class NodeCountSearch {
   [[nodiscard]] std::vector<Strategy> other_strategies(bool pods_are_left_out) const {
     std::set<std::string> zones;
     std::set<Cost> prices;
-    for (const Offering& offering : catalog_.offerings) {
-      zones.insert(offering.zone);
-      prices.insert(offering.cost);
+    for (const OfferingId offering : estimates_.offerings()) {
+      zones.insert(catalog_.offerings[offering].zone);
+      prices.insert(catalog_.offerings[offering].cost);
     }
     std::vector<Strategy> strategies;
     // Each subset of the first six empty zones is excluded in turn. Any further empty zone is excluded
@@ -171,7 +172,7 @@ class NodeCountSearch {
 }  // namespace
 
 SearchResult search_node_counts(Replayer& replayer, int effort_divisor) {
-  Estimates estimates(replayer.base());
+  Estimates estimates(replayer.base(), shortlist(replayer.base(), replayer.queue()));
   const std::vector<PodId> input_order = replayer.queue();
   std::vector<PodId> largest_first = input_order;
   sort_largest_first(largest_first, replayer.base().cluster(), estimates);

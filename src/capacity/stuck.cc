@@ -13,20 +13,36 @@
 namespace kubestow::capacity {
 namespace {
 
+// Why one new node would not help a pod. Each text continues the phrase "a new node of GROUP".
+using Refusal = std::vector<std::pair<schedule::BlockerRule, std::string>>;
+
+// The refusals of those types of one group and location that come closest to taking a pod.
+struct ClosestRefusals {
+  std::size_t distance = std::numeric_limits<std::size_t>::max();
+  std::set<Refusal::value_type> reasons;
+  bool subnet_is_exhausted = false;
+};
+
 // One diagnosis for a set of interchangeable pending pods, of which `pod` is the first.
 struct StuckShape {
   PodId pod;
   std::shared_ptr<schedule::Diagnosis> diagnosis;
-  // For each reason why a new node would not help, the names of the groups to which it applies.
-  std::map<std::pair<schedule::BlockerRule, std::string>, std::set<std::string>> groups_by_reason;
+  std::map<std::tuple<GroupId, std::string, std::string>, ClosestRefusals> by_location;
 };
 
-// Returns why the node that `trial` added last is no help to the pod. Each text continues the phrase "a new
-// node of GROUP". `limit_reached` names the limit that forbids the node, if there is one.
-std::vector<std::pair<schedule::BlockerRule, std::string>> why_not_on_new_node(
-    const ClusterFork& trial, PodId pod, const std::string& limit_reached) {
+// Returns words that follow "but" and name what keeps the offering from being added, or "".
+std::string limit_on(const ClusterFork& fork, OfferingId offering) {
+  if (const CapacityLimit* limit = fork.limit_on_adding(offering)) return limit->name + " is reached";
+  if (fork.has_room_for(offering)) return "";
+  return fork.catalog().groups[fork.catalog().offerings[offering].group].is_autoscaled
+             ? "maxSize is reached"
+             : "the group is not autoscaled";
+}
+
+// Returns why the node that `trial` added last is no help to the pod. `limit_reached` is from limit_on().
+Refusal why_not_on_new_node(const ClusterFork& trial, PodId pod, const std::string& limit_reached) {
   const ClusterFork::Added& added = trial.added().back();
-  std::vector<std::pair<schedule::BlockerRule, std::string>> reasons;
+  Refusal reasons;
   for (const schedule::Reason& reason : trial.scheduler().filters(pod).check_every_filter(added.node)) {
     reasons.emplace_back(schedule::rule_of(reason.code),
                          schedule::predicate_of(reason, trial.cluster().resources()));
@@ -37,7 +53,11 @@ std::vector<std::pair<schedule::BlockerRule, std::string>> why_not_on_new_node(
   if (shortage != network::Shortage::none)
     return {{schedule::BlockerRule::addresses, " " + describe_shortage(trial, added.node, shortage)}};
   if (!limit_reached.empty())
-    return {{schedule::BlockerRule::group_limit, " would take it, but " + limit_reached + " is reached"}};
+    return {{schedule::BlockerRule::group_limit, " would take it, but " + limit_reached}};
+  if (!trial.catalog().groups[trial.catalog().offerings[added.offering].group].launches_for(
+          *trial.cluster().pod(pod).spec))
+    return {{schedule::BlockerRule::group_limit,
+             " would take it, but its node selector leaves fewer types than minValues"}};
   return {{schedule::BlockerRule::group_limit,
            " would take it, but was not added, since it would leave as many other pods out"}};
 }
@@ -51,24 +71,35 @@ void try_new_nodes(std::vector<StuckShape>& cases, const ClusterFork& fork) {
   if (cases.empty()) return;
   ClusterFork trial = fork.branch();
   for (const OfferingId offering : catalog.offering_ids()) {
-    const CapacityLimit* limit = fork.limit_on_adding(offering);
-    const std::string limit_reached = limit != nullptr              ? limit->name
-                                      : fork.has_room_for(offering) ? ""
-                                                                    : "maxSize";
-    trial.add(offering);
+    const Offering& offered = catalog.offerings[offering];
+    const std::string limit_reached = limit_on(fork, offering);
+    const NodeId node = trial.add(offering);
     for (StuckShape& each : cases) {
-      for (const auto& reason : why_not_on_new_node(trial, each.pod, limit_reached)) {
-        each.diagnosis->subnet_is_exhausted |=
-            reason.first == schedule::BlockerRule::addresses &&
-            (!trial.added().back().boots ||
-             trial.shortage(each.pod, trial.added().back().node) == network::Shortage::in_subnet);
-        each.groups_by_reason[reason].insert(catalog.groups[catalog.offerings[offering].group].name);
-      }
+      const Refusal refusal = why_not_on_new_node(trial, each.pod, limit_reached);
+      const schedule::BlockerRule rule = refusal.front().first;
+      const bool lacks_addresses = rule == schedule::BlockerRule::addresses;
+      const std::size_t distance = rule == schedule::BlockerRule::group_limit ? 0
+                                   : lacks_addresses                          ? 1
+                                                                              : 1 + refusal.size();
+      ClosestRefusals& closest =
+          each.by_location[{offered.group, offered.zone, offered.prototype.planned_subnet}];
+      if (distance < closest.distance) closest = {distance};
+      if (distance > closest.distance) continue;
+      closest.reasons.insert(refusal.begin(), refusal.end());
+      closest.subnet_is_exhausted |=
+          lacks_addresses &&
+          (!trial.added().back().boots || trial.shortage(each.pod, node) == network::Shortage::in_subnet);
     }
     trial.take_back_last();
   }
   for (const StuckShape& each : cases) {
-    for (const auto& [why, groups] : each.groups_by_reason) {
+    std::map<Refusal::value_type, std::set<std::string>> groups_by_reason;
+    for (const auto& [location, closest] : each.by_location) {
+      each.diagnosis->subnet_is_exhausted |= closest.subnet_is_exhausted;
+      for (const auto& reason : closest.reasons)
+        groups_by_reason[reason].insert(catalog.groups[std::get<GroupId>(location)].name);
+    }
+    for (const auto& [why, groups] : groups_by_reason) {
       each.diagnosis->add(
           fork.cluster().pod(each.pod), why.first,
           fmt::format("a new node of {}{}", some_of({groups.begin(), groups.end()}), why.second));

@@ -30,9 +30,11 @@ bool gives_prefixes(const network::AddressLedger& ledger, network::SubnetIndex s
 // then new nodes of the largest offering that does, regardless of CPU, memory and maxSize.
 int more_pods(const ClusterFork& fork, network::SubnetIndex subnet) {
   constexpr int kMostCounted = 1'000'000;
-  const bool ipv6 = network::cni_settings(fork.cluster().snapshot()).ipv6;
   const auto draws_on_it = [&](const network::NodeNetwork& network) {
-    return ipv6 ? network.own_subnet == subnet : absl::c_linear_search(network.pod_subnets, subnet);
+    // What a node needs to be created limits its pods only if they take no more from any subnet.
+    return absl::c_linear_search(network.pod_subnets, subnet) ||
+           (network.pod_subnets.empty() && !network.has_unknown_pod_subnet &&
+            network.needed_to_boot().contains(subnet));
   };
   const schedule::Cluster& cluster = fork.cluster();
   network::AddressLedger ledger = fork.addresses();
@@ -58,6 +60,8 @@ int more_pods(const ClusterFork& fork, network::SubnetIndex subnet) {
     network.own_subnet.reset();
     network.own_interface_serves_pods = false;
   }
+  std::erase_if(network.reservations,
+                [&](const network::Reservation& each) { return each.subnet != subnet; });
   const auto shared = std::make_shared<const network::NodeNetwork>(network);
   for (int started = 1; started > 0 && pods < kMostCounted && ledger.add_node(shared); pods += started) {
     started = fill(ledger, ledger.node_count() - 1, network.pod_slots);
@@ -161,6 +165,11 @@ std::string describe_shortage(const ClusterFork& fork, NodeId node, network::Sho
   if (network.own_subnet && (subnets.empty() || (!network.own_interface_serves_pods &&
                                                  fork.addresses().available(*network.own_subnet) == 0))) {
     subnets.push_back(*network.own_subnet);
+  }
+  for (const auto& [subnet, addresses] : network.needed_to_boot()) {
+    if (addresses > 1 && fork.addresses().available(subnet) < addresses)
+      return fmt::format("needs {} addresses of {} in order to be created, and {} are left", addresses,
+                         fork.cluster().snapshot().subnets[subnet].name, fork.addresses().available(subnet));
   }
   std::vector<std::string> states;
   states.reserve(subnets.size());

@@ -1,6 +1,10 @@
 #include "kube/api_kinds.h"
 
+#include <fmt/format.h>
+
 #include <span>
+
+#include "manifest/autoscaler_status.h"
 
 namespace kubestow::kube {
 
@@ -63,6 +67,19 @@ std::vector<ApiKind> placement_kinds(const manifest::WorkloadKinds& custom_kinds
   kinds.push_back({"ValidatingWebhookConfiguration", webhooks, "v1", "validatingwebhookconfigurations", false,
                    none, deadlock});
   kinds.push_back({"VerticalPodAutoscaler", "autoscaling.k8s.io", "", "", true, none, admission});
+  kinds.push_back({"NodePool", "karpenter.sh", "", "", false, none,
+                   "the nodes that Karpenter would launch are guessed from those that it has"});
+  kinds.push_back(
+      {"NodeClaim", "karpenter.sh", "", "", false, commands, "nodes that are on their way are not counted"});
+  const char* const sizes = "Karpenter's new nodes may get wrong sizes, zones or subnets";
+  kinds.push_back({"EC2NodeClass", "karpenter.k8s.aws", "", "", false, none, sizes});
+  kinds.push_back({"NodeClass", "eks.amazonaws.com", "", "", false, none, sizes});
+  kinds.push_back({"AKSNodeClass", "karpenter.azure.com", "", "", false, none, sizes});
+  kinds.push_back({"NodeNetworkConfig", "acn.azure.com", "", "", true, commands,
+                   "the pod range of an overlay sets no limit"});
+  kinds.push_back({"ConfigMap", "", "v1", "configmaps", true, commands,
+                   "the limits of Cluster Autoscaler's groups are not known",
+                   fmt::format("metadata.name={}", manifest::kAutoscalerStatusName)});
   // The StatefulSets and Deployments that an operator creates tell enough about its custom resources.
   for (const manifest::WorkloadKind& custom : custom_kinds.all())
     kinds.push_back({custom.kind, custom.group, "", "", true, none, replicas});

@@ -11,8 +11,18 @@ namespace kubestow::kube {
 
 // The part of the live scheduler's state that a change to an object of some kind affects. `controllers`
 // supply the selectors for default spreading, and `scope` means Namespaces and Services. The scheduler does
-// not use the kinds marked `none`.
-enum class Affects : std::uint8_t { pods, nodes, controllers, scope, network, budgets, storage, none };
+// not use the kinds marked `none`, and no mode of `run` uses those marked `commands`.
+enum class Affects : std::uint8_t {
+  pods,
+  nodes,
+  controllers,
+  scope,
+  network,
+  budgets,
+  storage,
+  none,
+  commands
+};
 
 // A kind that is read from an API server, with what is needed to list and watch it.
 struct ApiKind {

@@ -3,11 +3,19 @@
 #include <absl/container/flat_hash_map.h>
 
 #include "manifest/network.h"
+#include "network/plugins.h"
 
 namespace kubestow::manifest {
 namespace {
 
 constexpr std::string_view kDelayDeletionPrefix = "delay-deletion.cluster-autoscaler.kubernetes.io/";
+
+double read_hourly_cost(Value value) {
+  constexpr double kDearest = 1e6;
+  const double cost = value.real().value_or(-1);
+  if (!(cost >= 0 && cost <= kDearest)) value.fail_expecting("a number from 0 to 1000000");
+  return cost;
+}
 
 }  // namespace
 
@@ -26,18 +34,22 @@ Node read_node(Value object, const Metadata& metadata, Warnings& warnings) {
   const Value annotations = object["metadata"]["annotations"];
   for (const Value annotation : annotations.fields()) {
     if (may_name_eni_config(annotation.key()))
-      node.eni_annotations.set(annotation.key(), annotation.string());
+      node.network_annotations.set(annotation.key(), annotation.string());
     node.delays_deletion = node.delays_deletion || annotation.key().starts_with(kDelayDeletionPrefix);
   }
   node.scale_down_disabled =
-      annotations["cluster-autoscaler.kubernetes.io/scale-down-disabled"].text() == "true" ||
-      annotations["karpenter.sh/do-not-disrupt"].text() == "true";
+      annotations["cluster-autoscaler.kubernetes.io/scale-down-disabled"].text() == "true";
+  node.do_not_disrupt = annotations["karpenter.sh/do-not-disrupt"].text() == "true";
+  node.deleting = metadata.deleting;
   node.provider_id = object["spec"]["providerID"].string();
   node.created = node.ready_changed = metadata.created.value_or(0);
   if (const std::optional<Value> ready = find_condition(status, "Ready")) {
     node.ready = (*ready)["status"].scalar() == "True";
     node.ready_changed = read_time((*ready)["lastTransitionTime"]).value_or(node.created);
+    node.heartbeat = read_time((*ready)["lastHeartbeatTime"]).value_or(0);
   }
+  if (const std::optional<Value> network = find_condition(status, "NetworkUnavailable"))
+    node.network_plugin = network::plugin_of_condition((*network)["reason"].text());
   // A dual-stack node has an IPv6 block and address as well, which never run out.
   node.pod_cidr = Cidr::parse(object["spec"]["podCIDR"].string());
   for (const Value block : object["spec"]["podCIDRs"].items()) {
@@ -69,11 +81,7 @@ NodeGroup read_node_group(Value object, const Metadata& metadata, Warnings& warn
   group.subnets = spec["subnets"].strings();
   group.instance_type = spec["instanceType"].string();
   group.allocatable = read_resources(spec["allocatable"]);
-  group.hourly_cost = spec["hourlyCost"].real();
-  constexpr double kDearest = 1e6;
-  if (group.hourly_cost && (*group.hourly_cost < 0 || *group.hourly_cost > kDearest)) {
-    spec["hourlyCost"].fail_expecting("a number from 0 to 1000000");
-  }
+  if (spec["hourlyCost"]) group.hourly_cost = read_hourly_cost(spec["hourlyCost"]);
   group.min_size = spec["minSize"].integer().value_or(0);
   group.max_size = spec["maxSize"].integer(group.min_size);
   group.labels = read_labels(spec["labels"]);
@@ -85,6 +93,19 @@ NodeGroup read_node_group(Value object, const Metadata& metadata, Warnings& warn
   for (const Value limit : object["status"]["estimatedVolumeLimits"].fields())
     group.estimated_volume_limits.set(limit.key(), limit.required_integer(0));
   return group;
+}
+
+std::vector<DeclaredPrice> read_price_list(Value object, Warnings& warnings) {
+  object["spec"].warn_of_unknown_fields({"prices"}, warnings);
+  const Value prices = object["spec"]["prices"];
+  if (!prices) prices.fail_expecting("a list of prices");
+  return prices.map_items([&](Value item) {
+    item.warn_of_unknown_fields({"instanceType", "capacityType", "zone", "hourlyCost"}, warnings);
+    const auto capacity_type = item["capacityType"].choice<std::string_view>(
+        {{"", kOnDemand}, {kOnDemand, kOnDemand}, {kSpot, kSpot}, {kReserved, kReserved}});
+    return DeclaredPrice{item["instanceType"].required_string(), std::string(capacity_type),
+                         item["zone"].string(), read_hourly_cost(item["hourlyCost"])};
+  });
 }
 
 void join_groups(Snapshot& snapshot) {

@@ -11,6 +11,7 @@ bool is_open_ended_node_annotation(std::string_view key);
 
 Node read_node(Value object, const Metadata& metadata, Warnings& warnings);
 NodeGroup read_node_group(Value object, const Metadata& metadata, Warnings& warnings);
+std::vector<DeclaredPrice> read_price_list(Value object, Warnings& warnings);
 // Sets the node group label on each node whose provider ID is listed in a NodeGroup's status.
 void join_groups(Snapshot& snapshot);
 DisruptionBudget read_budget(Value object, const Metadata& metadata, Warnings& warnings);

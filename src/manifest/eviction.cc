@@ -5,15 +5,27 @@
 #include <absl/time/time.h>
 
 namespace kubestow::manifest {
+namespace {
+
+// A duration that cannot be parsed reads as zero, as the autoscalers ignore such an annotation.
+std::int32_t annotated_seconds(Value annotation) {
+  absl::Duration duration;
+  if (!annotation || !absl::ParseDuration(annotation.string(), &duration)) return 0;
+  return static_cast<std::int32_t>(std::clamp<std::int64_t>(absl::ToInt64Seconds(duration), 0, kForEver));
+}
+
+}  // namespace
+
+std::int32_t read_do_not_disrupt(Value annotations) {
+  const Value stated = annotations["karpenter.sh/do-not-disrupt"];
+  return stated.text() == "true" ? kForEver : annotated_seconds(stated);
+}
 
 Evictability read_evictability(Value annotations, Value spec) {
   if (annotations["cluster-autoscaler.kubernetes.io/daemonset-pod"].text() == "true")
     return Evictability::goes_with_node;
   const std::string_view safe = annotations["cluster-autoscaler.kubernetes.io/safe-to-evict"].text();
-  if (safe == "false" || safe == "on-completion" ||
-      annotations["karpenter.sh/do-not-disrupt"].text() == "true") {
-    return Evictability::forbidden;
-  }
+  if (safe == "false" || safe == "on-completion") return Evictability::forbidden;
   if (safe == "true") return Evictability::permitted;
   for (const Value volume : spec["volumes"].items()) {
     if (!volume["hostPath"] && (!volume["emptyDir"] || volume["emptyDir"]["medium"].text() == "Memory"))
@@ -28,12 +40,7 @@ Evictability read_evictability(Value annotations, Value spec) {
 void read_autoscaler_annotations(Value annotations, Pod& pod) {
   if (const Value evict = annotations["cluster-autoscaler.kubernetes.io/enable-ds-eviction"])
     pod.evicted_with_node = evict.text() == "true";
-  const Value stated = annotations["cluster-autoscaler.kubernetes.io/pod-scale-up-delay"];
-  // A delay that cannot be parsed is ignored, as in Cluster Autoscaler.
-  if (absl::Duration delay; stated && absl::ParseDuration(stated.string(), &delay)) {
-    pod.scale_up_delay = static_cast<std::int32_t>(
-        std::clamp<std::int64_t>(absl::ToInt64Seconds(delay), 0, std::numeric_limits<std::int32_t>::max()));
-  }
+  pod.scale_up_delay = annotated_seconds(annotations["cluster-autoscaler.kubernetes.io/pod-scale-up-delay"]);
 }
 
 }  // namespace kubestow::manifest

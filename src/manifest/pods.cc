@@ -185,6 +185,7 @@ PodTemplate read_pod_template(Value metadata, Value spec, Warnings& warnings, bo
   PodTemplate pod;
   const Value labels = metadata["labels"];
   pod.evictability = read_evictability(metadata["annotations"], spec);
+  pod.do_not_disrupt = read_do_not_disrupt(metadata["annotations"]);
   pod.labels = read_labels(labels);
   pod.lines.add(PlacementField::labels, labels.line());
   pod.node_name = spec["nodeName"].string();
@@ -229,6 +230,7 @@ Pod PodReader::read(Value object, Metadata metadata, Warnings& warnings) {
   pod.owner = std::move(metadata.owner);
   pod.status = read_status(status);
   pod.evictability = written.evictability;
+  pod.do_not_disrupt = written.do_not_disrupt;
   pod.terminating = metadata.deleting;
   pod.stored = metadata.stored;
   pod.has_unknown_field = warnings.faults().size() > known_faults;

@@ -54,6 +54,12 @@ void keep_server_state(const NodeGroup& earlier, NodeGroup& later) {
   later.estimated_volume_limits.fill_gaps_from(earlier.estimated_volume_limits);
 }
 
+void keep_server_state(const NodeClass& earlier, NodeClass& later) {
+  // The resolved subnets hold only for as long as the terms that select them are the same.
+  if (later.subnets.empty() && later.subnet_terms == earlier.subnet_terms) later.subnets = earlier.subnets;
+  if (later.reservations.empty()) later.reservations = earlier.reservations;
+}
+
 void keep_server_state(const Subnet& earlier, Subnet& later) {
   if (!later.available) later.available = earlier.available;
 }

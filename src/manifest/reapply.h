@@ -12,6 +12,7 @@ void keep_server_state(const Workload& earlier, Workload& later);
 void keep_server_state(const VolumeClaim& earlier, VolumeClaim& later);
 void keep_server_state(const Quota& earlier, Quota& later);
 void keep_server_state(const NodeGroup& earlier, NodeGroup& later);
+void keep_server_state(const NodeClass& earlier, NodeClass& later);
 void keep_server_state(const Subnet& earlier, Subnet& later);
 void keep_server_state(const Volume& earlier, Volume& later);
 void keep_server_state(const DisruptionBudget& earlier, DisruptionBudget& later);

@@ -4,15 +4,19 @@
 #include <absl/strings/str_split.h>
 #include <fmt/format.h>
 
+#include "manifest/autoscaler_status.h"
 #include "manifest/cluster_objects.h"
 #include "manifest/custom_workloads.h"
 #include "manifest/events.h"
+#include "manifest/karpenter.h"
 #include "manifest/network.h"
+#include "manifest/node_classes.h"
 #include "manifest/policies.h"
 #include "manifest/reapply.h"
 #include "manifest/scheduler_config.h"
 #include "manifest/storage.h"
 #include "manifest/workloads.h"
+#include "network/plugins.h"
 
 namespace kubestow::manifest {
 namespace {
@@ -67,7 +71,11 @@ Snapshot SnapshotBuilder::finish() {
     if (!subnet.cidr && !subnet.available)
       throw InputError(subnet.source, "a Subnet needs spec.cidr or status.availableAddresses");
   }
-  for (const auto& node : snapshot_.nodes) node->csi = csi_nodes_[node->name];
+  for (const auto& node : snapshot_.nodes) {
+    node->csi = csi_nodes_[node->name];
+    if (const auto block = overlay_blocks_.find(node->name); block != overlay_blocks_.end())
+      node->pod_cidr = block->second;
+  }
   join_groups(snapshot_);
   return std::move(snapshot_);
 }
@@ -167,10 +175,16 @@ void SnapshotBuilder::read_object(Value object, const ObjectType& type) {
   if (type.group.empty() && type.kind == "Pod") return add_pod(object);
   if (type.group.starts_with("kubestow")) return add_own_object(object, type.kind);
   if (type.kind == "Event") return add_event(object);
+  if (add_autoscaler_object(object, type)) return;
+  if (type.group == "acn.azure.com" && type.kind == "NodeNetworkConfig") {
+    if (const std::optional<Cidr> block = read_overlay_block(object))
+      overlay_blocks_[read_metadata(object).name] = *block;
+    return;
+  }
   if (type.kind == "ENIConfig") {
     const Metadata metadata = read_metadata(object);
-    return put(snapshot_.eni_configs, global_key(type.kind, metadata),
-               EniConfig{metadata.name, object["spec"]["subnet"].required_string()});
+    return put(snapshot_.pod_subnet_configs, global_key(type.kind, metadata),
+               PodSubnetConfig{metadata.name, object["spec"]["subnet"].required_string()});
   }
   if (type.group == "autoscaling.k8s.io" && type.kind == "VerticalPodAutoscaler") {
     const Metadata metadata = read_metadata(object);
@@ -185,15 +199,40 @@ void SnapshotBuilder::read_object(Value object, const ObjectType& type) {
     const Metadata metadata = read_metadata(object);
     Workload workload = custom != nullptr ? read_custom_workload(object, metadata, *custom, warnings())
                                           : read_built_in_workload(object, type.kind, metadata, warnings());
-    if (custom == nullptr && type.kind == "DaemonSet" && metadata.name == "aws-node") {
-      CniSettings& cni =
-          snapshot_.cni.emplace(read_cni_settings(object["spec"]["template"]["spec"], warnings()));
-      cni.nodes = workload.sets.at(0).pod.spec.required_nodes();
+    if (custom == nullptr && type.kind == "DaemonSet" && network::is_network_plugin(metadata.name)) {
+      NetworkPlugin plugin{.name = metadata.name, .nodes = workload.sets.at(0).pod.spec.required_nodes()};
+      if (plugin.name == network::kAwsNode)
+        read_cni_settings(object["spec"]["template"]["spec"], plugin, warnings());
+      put(snapshot_.network_plugins, global_key("NetworkPlugin", metadata), std::move(plugin));
     }
     return put(snapshot_.workloads, namespaced_key(type.kind, metadata), std::move(workload));
   }
   if (type.built_in()) return add_cluster_object(object, type.kind);
   add_unknown_resource(object, type);
+}
+
+bool SnapshotBuilder::add_autoscaler_object(Value object, const ObjectType& type) {
+  if (type.group.empty() && type.kind == "ConfigMap") {
+    if (object["metadata"]["name"].scalar() == kAutoscalerStatusName)
+      snapshot_.reported_groups = read_autoscaler_status(object, warnings());
+  } else if (const NodeClassProvider provider = node_class_provider(type.group, type.kind);
+             provider != NodeClassProvider::other) {
+    const Metadata metadata = read_metadata(object);
+    put(snapshot_.node_classes, global_key(type.kind, metadata),
+        read_node_class(object, provider, metadata, warnings()));
+  } else if (type.group != "karpenter.sh") {
+    return false;
+  } else if (const Metadata metadata = read_metadata(object); type.kind == "NodePool") {
+    put(snapshot_.node_pools, global_key(type.kind, metadata), read_node_pool(object, metadata, warnings()));
+  } else if (type.kind == "NodeClaim") {
+    put(snapshot_.node_claims, global_key(type.kind, metadata),
+        read_node_claim(object, metadata, warnings()));
+  } else {
+    warnings().add(object.source(), fmt::format("Karpenter's kind {} is not read, so the nodes that it would "
+                                                "launch, and their prices, may differ",
+                                                type.kind));
+  }
+  return true;
 }
 
 void SnapshotBuilder::add_pod(Value object) {
@@ -275,8 +314,12 @@ void SnapshotBuilder::add_own_object(Value object, std::string_view kind) {
     }
     return kinds_.add(object, warnings());
   }
+  if (kind == "PriceList") {
+    absl::c_move(read_price_list(object, warnings()), std::back_inserter(snapshot_.prices));
+    return;
+  }
   if (kind != "NodeGroup" && kind != "Subnet")
-    object["kind"].fail_expecting("NodeGroup, Subnet or WorkloadKind");
+    object["kind"].fail_expecting("NodeGroup, Subnet, PriceList or WorkloadKind");
   const Metadata metadata = read_metadata(object);
   if (kind == "NodeGroup") {
     put(snapshot_.groups, global_key(kind, metadata), read_node_group(object, metadata, warnings()));

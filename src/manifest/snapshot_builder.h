@@ -39,6 +39,8 @@ class SnapshotBuilder {
   void read_object(Value object, const ObjectType& type);
   // Updates Snapshot::overlays for the object that has just been read.
   void note_overlay(Value object, const ObjectType& type);
+  // Adds an object of Karpenter or Cluster Autoscaler. Returns false if the object is of another kind.
+  bool add_autoscaler_object(Value object, const ObjectType& type);
   void add_pod(Value object);
   void add_cluster_object(Value object, std::string_view kind);
   void add_storage_object(Value object, std::string_view kind);
@@ -60,6 +62,7 @@ class SnapshotBuilder {
   PodReader pod_reader_;
   absl::flat_hash_map<std::string, std::size_t> positions_;  // each object's index in its list, by key
   absl::flat_hash_map<std::string, CsiNode> csi_nodes_;      // by node name
+  absl::flat_hash_map<std::string, Cidr> overlay_blocks_;    // likewise
   absl::flat_hash_set<std::string> skipped_kinds_;           // "group/Kind" of each unknown custom resource
   std::uint32_t objects_read_ = 0;
   bool has_dumped_nodes_ = false;  // whether some Node so far came from an API server

@@ -2,10 +2,10 @@
 
 #include "embedded/kept_fields.h"
 #include "manifest/cluster_objects.h"
-#include "manifest/network.h"
 #include "manifest/object_type.h"
 #include "manifest/pods.h"
 #include "manifest/yaml_reader.h"
+#include "network/vpc_cni.h"
 
 namespace kubestow::manifest {
 namespace {
@@ -81,7 +81,7 @@ Json trimmed(Value value, const KeptFields& kept, bool is_cni) {
   Json result = value.type() == ValueType::list ? Json::array() : Json::object();
   if (value.type() == ValueType::list) {
     for (const Value item : value.items()) {
-      if (value.key() != "env" || is_cni_setting(item["name"].text()))
+      if (value.key() != "env" || network::is_cni_setting(item["name"].text()))
         result.push_back(trimmed(item, kept, is_cni));
     }
   } else if (value.type() == ValueType::map) {

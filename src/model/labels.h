@@ -23,6 +23,8 @@ inline constexpr std::string_view kInstanceType = "node.kubernetes.io/instance-t
 inline constexpr std::string_view kNamespaceName = "kubernetes.io/metadata.name";
 inline constexpr std::string_view kStatefulPodName = "statefulset.kubernetes.io/pod-name";
 inline constexpr std::string_view kNodeGroup = "kubestow.dev/node-group";
+inline constexpr std::string_view kNodePool = "karpenter.sh/nodepool";
+inline constexpr std::string_view kCapacityType = "karpenter.sh/capacity-type";
 }  // namespace label
 
 // The operator of a selector requirement. Only node selectors have the last two, `Gt` and `Lt`.

@@ -23,42 +23,28 @@ struct Cidr {
   }
 };
 
-// Whether the tag kubernetes.io/role/cni offers a subnet for pod addresses, or excludes it with the value 0.
-enum class PodUse : std::uint8_t { untagged, offered, excluded };
-
-// A cloud subnet from which nodes and pods get their IP addresses.
+// A cloud subnet or pod range, from which nodes and pods get their IP addresses.
 struct Subnet {
   std::string name;
-  std::string alias;  // the Name tag of an AWS subnet, whose `name` is its id
-  std::string zone;
+  std::string zone;  // empty if it spans the region
   std::string vpc;
   std::optional<Cidr> cidr;
   std::optional<int> available;  // the number of free addresses, if it is known
-  PodUse pod_use = PodUse::untagged;
+  Labels tags;                   // the cloud's tags, or the labels of a Subnet object
   Source source;
 };
 
-// An ENIConfig of the AWS VPC CNI, which names the subnet for a node's pods under custom networking.
-struct EniConfig {
+// An object that names the subnet for the pods of the nodes that refer to it, such as an ENIConfig.
+struct PodSubnetConfig {
   std::string name;
   std::string subnet;
 };
 
-// The AWS VPC CNI's settings, from the environment of the aws-node DaemonSet. The defaults are the CNI's own.
-struct CniSettings {
-  bool prefix_delegation = false;
-  bool custom_networking = false;
-  bool ipv6 = false;
-  bool pod_interfaces = false;  // security groups for pods
-  bool subnet_discovery = true;
-  int warm_interfaces = 1;
-  int warm_prefixes = 1;
-  int warm_addresses = 0;
-  int minimum_addresses = 0;
-  int max_interfaces = 0;  // 0 allows as many as the instance type has
-  std::string eni_config_label = "k8s.amazonaws.com/eniConfig";
-  std::string eni_config_annotation = eni_config_label;
-  std::optional<NodeSelector> nodes;  // where the DaemonSet runs; everywhere if this is not set
+// The DaemonSet of a network plugin that has an address model in network/models/.
+struct NetworkPlugin {
+  std::string name;
+  SortedMap<std::string> settings;    // the valid environment variables that the model reads
+  std::optional<NodeSelector> nodes;  // where it runs; everywhere if this is not set
 };
 
 // A FailedCreatePodSandBox Event which says that the network plugin had no IP address for a pod.

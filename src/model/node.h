@@ -15,6 +15,11 @@
 
 namespace kubestow::inline model {
 
+// The capacity types, as Karpenter names them.
+inline constexpr std::string_view kOnDemand = "on-demand";
+inline constexpr std::string_view kSpot = "spot";
+inline constexpr std::string_view kReserved = "reserved";
+
 // One name of a container image that a node already has, from `status.images`.
 struct NodeImage {
   std::string name;
@@ -34,14 +39,20 @@ struct Node {
   std::optional<Cidr> address;  // the node's InternalIP
   std::optional<Cidr> pod_cidr;
   std::string planned_subnet;  // the subnet of a planned node, which has no address yet
-  Labels eni_annotations;      // the annotations that may name the node's ENIConfig
+  Labels network_annotations;  // the annotations that may name the node's PodSubnetConfig
+  std::string network_plugin;  // the plugin that reports in the node's conditions that it is up, or empty
   bool delays_deletion =
       false;  // whether an annotation asks an autoscaler to wait before it terminates the node
-  bool scale_down_disabled = false;
+  bool scale_down_disabled = false;  // Cluster Autoscaler's annotation
+  bool do_not_disrupt = false;       // Karpenter's annotation
+  bool deleting = false;
+  // Whether the node is on its way, and is described here as it will be once it has started.
+  bool is_starting = false;
   std::string provider_id;
   bool ready = true;
   std::int64_t ready_changed = 0;  // when the Ready condition last changed, in Unix seconds
   std::int64_t created = 0;        // Unix seconds
+  std::int64_t heartbeat = 0;      // when the kubelet last reported its status, in Unix seconds
   Source source;
 
   [[nodiscard]] bool has_taint(std::string_view key) const {
@@ -83,6 +94,24 @@ struct NodeGroup {
   // A healthy node that the group has had, which stands in as the example for new nodes while it has none.
   std::shared_ptr<const Node> remembered_node;
   Source source;
+};
+
+// One node group in Cluster Autoscaler's status ConfigMap.
+struct ReportedGroup {
+  std::string name;  // the cloud's name for it, which no label gives
+  int target = 0;    // the number of nodes that the cloud has been asked for
+  int min_size = 0;
+  int max_size = 0;
+  bool is_backed_off = false;
+  Source source;
+};
+
+// One entry of a PriceList.
+struct DeclaredPrice {
+  std::string instance_type;
+  std::string capacity_type;
+  std::string zone;  // empty for every zone
+  double hourly_cost = 0;
 };
 
 }  // namespace kubestow::inline model

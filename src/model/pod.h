@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <limits>
 #include <memory>
 #include <optional>
 #include <string>
@@ -31,9 +32,11 @@ struct ClaimUse {
 };
 
 // What a pod's annotations and volumes say about evicting it to remove its node. `safe-to-evict` makes it
-// `permitted` or `forbidden`, and Karpenter's `do-not-disrupt` forbids it too. `local_storage` means that the
+// `permitted` or `forbidden`. `local_storage` means that the
 // pod has data in a hostPath or emptyDir, and `goes_with_node` that it is annotated as a DaemonSet pod.
 enum class Evictability : std::uint8_t { unstated, permitted, forbidden, local_storage, goes_with_node };
+
+inline constexpr std::int32_t kForEver = std::numeric_limits<std::int32_t>::max();
 
 // What keeps a pod from being scheduled, whichever nodes there are.
 struct PodBlocker {
@@ -81,6 +84,7 @@ struct PodTemplate {
   std::vector<std::string> claims;            // the names of the PersistentVolumeClaims that it mounts
   std::vector<VolumeClaim> ephemeral_claims;  // generic ephemeral volumes, each under the volume's name
   Evictability evictability = Evictability::unstated;
+  std::int32_t do_not_disrupt = 0;  // as for a Pod
   FieldLines lines;
   std::shared_ptr<const DryRun> dry_run;  // null unless the server was asked
 };
@@ -134,9 +138,11 @@ struct Pod {
   // Whether a resize, a LimitRange or a VerticalPodAutoscaler may have set the pod's resources. They then say
   // nothing of what a webhook would give to the next pod.
   bool has_adjusted_resources = false;
-  bool wants_every_network_card = false;  // whether it asks the VPC CNI for an address on each card
+  bool wants_every_network_card = false;  // whether it asks the network plugin for an address on each card
   // The `enable-ds-eviction` annotation: whether a scale-down should evict this DaemonSet pod.
   std::optional<bool> evicted_with_node;
+  // For how many seconds from its start Karpenter's annotation protects the pod, or kForEver.
+  std::int32_t do_not_disrupt = 0;
   std::int32_t scale_up_delay = 0;      // seconds before an autoscaler counts the pod
   std::int32_t termination_grace = 30;  // `terminationGracePeriodSeconds`
   std::int32_t deletion_cost = 0;       // the `pod-deletion-cost` annotation

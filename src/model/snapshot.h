@@ -6,6 +6,7 @@
 #include <string>
 #include <vector>
 
+#include "model/karpenter.h"
 #include "model/node.h"
 #include "model/pod.h"
 #include "model/policies.h"
@@ -49,9 +50,14 @@ struct Snapshot {
   Overlays overlays;
   Storage storage;
   std::vector<NodeGroup> groups;  // sorted by name
+  std::vector<NodePool> node_pools;
+  std::vector<NodeClass> node_classes;
+  std::vector<NodeClaim> node_claims;
+  std::vector<ReportedGroup> reported_groups;
+  std::vector<DeclaredPrice> prices;
   std::vector<Subnet> subnets;
-  std::vector<EniConfig> eni_configs;
-  std::optional<CniSettings> cni;
+  std::vector<PodSubnetConfig> pod_subnet_configs;
+  std::vector<NetworkPlugin> network_plugins;
   std::vector<AddressFailure> address_failures;
 
   std::vector<Profile> profiles = {Profile{}};
@@ -59,7 +65,7 @@ struct Snapshot {
   std::map<std::string, std::vector<std::string>> silenced_codes;
   Warnings warnings;
 
-  // Whether workload::assume_cluster() made the nodes, because the input had no Node or NodeGroup.
+  // Whether workload::assume_cluster() made the nodes, because the input had no Node or node group.
   [[nodiscard]] bool has_assumed_nodes() const { return storage.provisions_any_claim; }
   [[nodiscard]] Labels labels_of_namespace(const std::string& ns) const {
     const auto found = namespace_labels.find(ns);
@@ -67,17 +73,14 @@ struct Snapshot {
     labels.set(label::kNamespaceName, ns);
     return labels;
   }
+  // Returns null if the input has no NodePool of this name.
+  [[nodiscard]] const NodePool* find_node_pool(std::string_view name) const;
+  // Returns the latest time that a node or pod records, which stands for the time at which the input was
+  // taken. The result is in Unix seconds, and is 0 if there is none.
+  [[nodiscard]] std::int64_t latest_time() const;
   // Returns the profile that schedules pods with this spec, or null if no profile describes their scheduler.
-  // kubestow's own scheduler has a built-in profile, which scores every node.
-  [[nodiscard]] const Profile* profile_for(const PodSpec& spec) const {
-    const std::string_view name = spec.scheduler_name.empty() ? kDefaultScheduler : spec.scheduler_name;
-    for (const Profile& profile : profiles) {
-      if (profile.scheduler_name == name) return &profile;
-    }
-    static const Profile kOwn = {.scheduler_name = std::string(kOwnScheduler),
-                                 .percent_of_nodes_to_score = 100};
-    return name == kOwnScheduler ? &kOwn : nullptr;
-  }
+  // kubestow's own scheduler and those of GKE have built-in profiles.
+  [[nodiscard]] const Profile* profile_for(const PodSpec& spec) const;
 };
 
 }  // namespace kubestow::inline model

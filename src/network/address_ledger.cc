@@ -3,6 +3,8 @@
 #include <absl/algorithm/container.h>
 #include <absl/container/flat_hash_map.h>
 
+#include "network/models/model.h"
+
 namespace kubestow::network {
 
 AddressNeed address_need(const PodSpec& spec) {
@@ -31,10 +33,11 @@ std::optional<SubnetIndex> AddressLedger::Pool::roomiest_subnet(const Available&
 }
 
 bool AddressLedger::Pool::boot(Available& available) {
-  if (!take(network->own_subnet, 1, available)) {
-    starved = true;
-    return false;
-  }
+  const std::map<SubnetIndex, int> needed = network->needed_to_boot();
+  starved = absl::c_any_of(needed, [&](const auto& each) { return available[each.first] < each.second; });
+  if (starved) return false;
+  for (const auto& [subnet, addresses] : needed) take(subnet, addresses, available);
+  if (network->batch > 0) grow_in_batches(available);
   if (!network->pool) return true;
   if (network->own_interface_serves_pods) {
     interfaces = 1;
@@ -67,10 +70,26 @@ void AddressLedger::Pool::grow(Available& available) {
   }
 }
 
+// In a subnet that cannot supply a batch, the node asks for one address more than its pods have.
+void AddressLedger::Pool::grow_in_batches(Available& available) {
+  const int batch = network->batch;
+  const int wanted = batch * ((pods + batch / 2 + batch - 1) / batch);
+  for (const int size : {std::min(wanted, network->pod_slots), std::min(pods + 1, network->pod_slots)}) {
+    if (size > slots && take(roomiest_subnet(available), size - slots, available)) slots = size;
+  }
+}
+
 Shortage AddressLedger::Pool::start(AddressNeed need, Available& available) {
   if (need == AddressNeed::none) return Shortage::none;
   if (need == AddressNeed::from_pool && pods >= network->capacity) return Shortage::on_node;
   if (starved) return network->pod_subnets.empty() ? Shortage::on_node : Shortage::in_subnet;
+  if (network->batch > 0) {
+    grow_in_batches(available);
+    if (pods >= slots) return Shortage::in_subnet;
+    ++pods;
+    grow_in_batches(available);
+    return Shortage::none;
+  }
   if (need == AddressNeed::own_interface || !network->pool) {
     if (!take(roomiest_subnet(available), 1, available)) return Shortage::in_subnet;
     pods += need == AddressNeed::from_pool ? 1 : 0;
@@ -90,18 +109,21 @@ AddressLedger::AddressLedger(const Snapshot& snapshot, Warnings& warnings) {
   // many addresses while they are charged. At the end the loan is taken back, and a free count from the input
   // overrides the result.
   constexpr int kCredit = 1 << 29;
-  constexpr int kReservedByAws = 5;
-  for (const Subnet& subnet : snapshot.subnets) {
-    available_.push_back(kCredit +
-                         (subnet.cidr ? static_cast<int>(subnet.cidr->size()) - kReservedByAws : 0));
-  }
-  // Pods are counted only on nodes where they matter: in a VPC, or where addresses run out before pod slots.
+  for (const Subnet& subnet : snapshot.subnets)
+    available_.push_back(kCredit + (subnet.cidr ? static_cast<int>(subnet.cidr->size()) : 0));
+  // The addresses of each subnet that the cloud keeps for itself. A pod range loses none.
+  Available kept(available_.size(), AddressModel().kept_of_subnet);
   absl::flat_hash_map<std::string, std::size_t> limited;
   for (const auto& node : snapshot.nodes) {
     Pool& pool = own_pools().emplace_back(
         Pool{std::make_shared<const NodeNetwork>(describe_network(snapshot, *node, warnings))});
     pool.boot(available_);
-    if (pool.network->capacity < pool.network->pod_slots || uses_vpc_addresses(snapshot))
+    const NodeNetwork& network = *pool.network;
+    if (network.own_subnet && network.model != nullptr)
+      kept[*network.own_subnet] = network.model->kept_of_subnet;
+    if (const std::optional<SubnetIndex> range = pod_range_of(snapshot, *node)) kept[*range] = 0;
+    // Pods are counted only on nodes where they can run out of addresses.
+    if (network.capacity < network.pod_slots || network.pool || !network.pod_subnets.empty())
       limited[node->name] = pools().size() - 1;
   }
   for (std::size_t index = 0; !limited.empty() && index < snapshot.pods.size(); ++index) {
@@ -110,7 +132,8 @@ AddressLedger::AddressLedger(const Snapshot& snapshot, Warnings& warnings) {
       start_pod(node->second, address_need(*pod.spec));
   }
   for (SubnetIndex index = 0; index < available_.size(); ++index) {
-    available_[index] = snapshot.subnets[index].available.value_or(std::max(available_[index] - kCredit, 0));
+    available_[index] =
+        snapshot.subnets[index].available.value_or(std::max(available_[index] - kCredit - kept[index], 0));
   }
 }
 
@@ -156,7 +179,8 @@ void AddressLedger::stop_pod(std::size_t node, AddressNeed need) {
   Pool& pool = own_pools()[node];
   if (need == AddressNeed::from_pool) pool.pods = std::max(pool.pods - 1, 0);
   const bool outside_pool =
-      need == AddressNeed::own_interface || (need == AddressNeed::from_pool && !pool.network->pool);
+      need == AddressNeed::own_interface ||
+      (need == AddressNeed::from_pool && !pool.network->pool && pool.network->batch == 0);
   if (outside_pool) pool.take(pool.roomiest_subnet(available_), -1, available_);
 }
 

@@ -26,8 +26,8 @@ class AddressLedger {
   // Adds the snapshot's nodes and bound pods. Each node is assumed to hold the pool that its pods call for.
   AddressLedger(const Snapshot& snapshot, Warnings& warnings);
 
-  // Adds a node and fills its initial pool. Returns false if the node's subnet has no address even for the
-  // node itself. Such a node is still added, but gives no pod an address.
+  // Adds a node and fills its initial pool. Returns false if a subnet lacks the addresses that the node needs
+  // in order to be created. Such a node is still added, but gives no pod an address.
   bool add_node(std::shared_ptr<const NodeNetwork> network);
   // Returns the node's addresses to their subnets. The node keeps its number.
   void release_node(std::size_t node);
@@ -85,10 +85,12 @@ class AddressLedger {
     bool take(std::optional<SubnetIndex> subnet, int addresses, Available& available);
     // Returns the node's pod subnet with the most free addresses, or nothing if no pod subnet is known.
     [[nodiscard]] std::optional<SubnetIndex> roomiest_subnet(const Available& available) const;
-    // Takes the node's own address and its initial pool. Returns false if the node itself gets no address.
+    // Takes what the node needs to be created, and its initial pool. Returns false if it cannot be created.
     bool boot(Available& available);
     // Fills slots until the pool has the size that the CNI wants, or the interfaces or subnets run out.
     void grow(Available& available);
+    // Does the same for a node that takes its addresses in batches. Each slot then holds one address.
+    void grow_in_batches(Available& available);
     Shortage start(AddressNeed need, Available& available);
   };
 

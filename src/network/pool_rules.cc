@@ -9,7 +9,7 @@ int divide_rounding_up(int amount, int unit) { return (amount + unit - 1) / unit
 
 }  // namespace
 
-PoolRules::PoolRules(const InstanceType& type, const CniSettings& settings)
+PoolRules::PoolRules(const machines::InstanceType& type, const CniSettings& settings)
     : settings_(settings),
       prefixes_((settings.prefix_delegation || settings.ipv6) && type.supports_prefixes),
       trunk_(settings.pod_interfaces && type.branch_interfaces > 0),
@@ -34,7 +34,7 @@ int PoolRules::capacity() const {
 int PoolRules::max_pods() const {
   constexpr int kHostNetworkDaemons = 2;  // aws-node and kube-proxy
   const int pods = interfaces_ * slots_ * addresses_per_slot() + kHostNetworkDaemons;
-  return prefixes_ ? std::min(pods, recommended_max_pods(vcpus_)) : pods;
+  return prefixes_ ? std::min(pods, machines::recommended_max_pods(vcpus_)) : pods;
 }
 
 int PoolRules::wanted_slots(int pods, int pod_slots) const {

@@ -1,14 +1,14 @@
 #pragma once
 
-#include "model/network.h"
-#include "network/instance_types.h"
+#include "machines/instance_types.h"
+#include "network/vpc_cni.h"
 
 namespace kubestow::network {
 
 // How the AWS VPC CNI sizes the pool of pod addresses on one instance type.
 class PoolRules {
  public:
-  PoolRules(const InstanceType& type, const CniSettings& settings);
+  PoolRules(const machines::InstanceType& type, const CniSettings& settings);
 
   // Returns the most interfaces that can serve pods. Each interface has slots, and each slot holds one
   // address or one /28 prefix.

@@ -160,6 +160,7 @@ void run_controller(const RunSettings& settings, kube::ClusterAccess access, con
     cloud::make_provider({settings.provider, client});  // Bad provider settings fail here, at start-up.
   Metrics metrics;
   std::vector<kube::ApiKind> kinds = kube::placement_kinds(files.custom_kinds);
+  std::erase_if(kinds, [](const kube::ApiKind& kind) { return kind.affects == kube::Affects::commands; });
   if (!settings.rebalance && !settings.webhook && !settings.autoscale)
     std::erase_if(kinds, [](const kube::ApiKind& kind) { return kind.affects == kube::Affects::none; });
   InformerCache cache(client, metrics, kinds, files.custom_kinds);

@@ -1,5 +1,6 @@
 #include "report/json.h"
 
+#include "machines/platforms.h"
 #include "report/json_rows.h"
 
 namespace kubestow::report {
@@ -44,6 +45,7 @@ Json new_node_json(const capacity::NewNode& added) {
           {"zone", or_null(added.node->zone())},
           {"subnet", or_null(added.subnet)},
           {"instanceType", or_null(added.node->labels.value_or(label::kInstanceType))},
+          {"capacityType", machines::capacity_type_of(*added.node)},
           {"hourlyCost", capacity::in_currency(added.cost)}};
 }
 
@@ -92,7 +94,8 @@ std::string plan_as_json(const capacity::Plan& plan, const std::vector<advise::W
   });
   document.field("cost", {{"added", capacity::in_currency(plan.cost)},
                           {"lowerBound", capacity::in_currency(plan.lower_bound)},
-                          {"removed", capacity::in_currency(plan.saving())}});
+                          {"removed", capacity::in_currency(plan.saving())},
+                          {"isIndicative", plan.has_list_prices}});
   document.list("workloads", spreads, spread_json);
   document.list("subnets", plan.subnets, subnet_json);
   if (timings) {

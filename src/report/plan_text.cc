@@ -3,6 +3,7 @@
 
 #include <map>
 
+#include "machines/platforms.h"
 #include "report/sentences.h"
 #include "report/stuck_text.h"
 #include "report/text.h"
@@ -46,7 +47,10 @@ void write_new_nodes(Page& page, const capacity::Plan& plan) {
   absl::flat_hash_map<const Node*, NodeBatch*> batch_of;
   for (const capacity::NewNode& added : plan.new_nodes) {
     const std::string place = added.node->zone() + (added.subnet.empty() ? "" : " (" + added.subnet + ")");
-    NodeBatch& batch = batches[{added.group, added.node->labels.value_or(label::kInstanceType), place}];
+    std::string type = added.node->labels.value_or(label::kInstanceType);
+    if (const std::string_view bought = machines::capacity_type_of(*added.node); bought != kOnDemand)
+      type.append(type.empty() ? "" : " ").append(bought);
+    NodeBatch& batch = batches[{added.group, type, place}];
     ++batch.nodes;
     batch.cost += added.cost;
     batch_of[added.node.get()] = &batch;
@@ -72,7 +76,7 @@ void write_new_nodes(Page& page, const capacity::Plan& plan) {
   page.line({{gap_to_bound(plan), Tone::faint}});
 }
 
-void write_scale_down(Page& page, const capacity::Plan& plan) {
+void write_removed_nodes(Page& page, const capacity::Plan& plan) {
   page.section("Nodes to remove, in this order", plan.scale_down.removed, "node", 2,
                [&](const capacity::RemovedNode& each) {
                  std::vector<std::string> names;
@@ -84,6 +88,9 @@ void write_scale_down(Page& page, const capacity::Plan& plan) {
                              {counted(names.size(), "pod") + " to move"},
                              {names.size() > 1 ? ", one at a time: " + order : "", Tone::faint}};
                });
+}
+
+void write_kept_nodes(Page& page, const capacity::Plan& plan) {
   page.section("Nodes that stay", plan.scale_down.kept, "node", 1, [](const capacity::KeptNode& each) {
     return Line{{each.node->name}, {each.reason}};
   });
@@ -114,7 +121,11 @@ std::string plan_as_text(const capacity::Plan& plan, const std::vector<advise::W
   Page page(style);
   page.line({headline_of(plan)});
   write_new_nodes(page, plan);
-  write_scale_down(page, plan);
+  write_removed_nodes(page, plan);
+  if (plan.has_list_prices)
+    page.line(
+        {{"  Prices are indicative list prices in US dollars. A PriceList can give your own.", Tone::faint}});
+  write_kept_nodes(page, plan);
   write_subnets(page, plan);
   write_preempted(page, plan);
   write_zone_bars(page, spreads);

@@ -97,6 +97,7 @@ Baseline::Baseline(const Snapshot& input)
     for (const PodPtr& pod : group.pods) replica_group_of_[pod.get()] = &group;
   }
   index_nodes();
+  catalog_.warn_of_assumptions(catalog_.group_ids(), capacity_warnings);
 }
 
 void Baseline::index_nodes() {

@@ -162,17 +162,12 @@ Action StateLoader::plan_new_nodes(const State& state, std::int64_t& work) {
       queue.push_back(pod(slot));
   }
   if (queue.empty() || layout_.baseline.catalog().offerings.empty()) return action;
-  // The planner sees the node groups at their sizes in this state. New nodes in a lost zone are tainted as
-  // unreachable, so that they are of no use to it.
-  capacity::Catalog catalog = layout_.baseline.catalog();
-  for (const capacity::OfferingId offering : state.added)
-    ++catalog.groups[catalog.offerings[offering].group].size;
-  for (capacity::Offering& offering : catalog.offerings) {
-    if (state.epoch > 0 && layout_.scenario.zone == layout_.baseline.zone_index(offering.zone))
-      offering.prototype = *disrupted(offering.prototype, Disruption::outage);
-  }
-  const capacity::ClusterFork base(scheduler(), catalog,
-                                   fork_ ? fork_->addresses() : layout_.baseline.addresses());
+  // The planner sees the node groups at their sizes in this state, and can add no node in a lost zone.
+  const Baseline& baseline = layout_.baseline;
+  const capacity::Catalog& catalog = baseline.catalog();
+  capacity::ClusterFork base =
+      fork_ ? fork_->branch() : capacity::ClusterFork(scheduler(), catalog, baseline.addresses());
+  if (state.epoch > 0 && layout_.scenario.zone) base.close_zone(baseline.zones()[*layout_.scenario.zone]);
   capacity::Replayer replayer(base, std::move(queue), capacity::Placer::scheduler);
   // The plan must not depend on which pod of a slot class is the pending one, since searches merge such
   // states.

@@ -5,6 +5,7 @@
 
 #include <map>
 
+#include "capacity/shortlist.h"
 #include "schedule/dependencies.h"
 #include "schedule/filters/resources.h"
 #include "schedule/spread_rules.h"
@@ -361,9 +362,10 @@ bool StaticBounds::gets_new_node(std::size_t slot_class) {
   // The new node is tried while the moving pods are away, so none of them may reach it from another node.
   if (!closable_nodes(slot_class)) return false;
   capacity::ClusterFork fork(loader_.scheduler(), baseline.catalog(), baseline.addresses());
-  return absl::c_any_of(baseline.catalog().offering_ids(), [&](capacity::OfferingId id) {
+  return absl::c_any_of(capacity::shortlist(fork, {&pod, 1}), [&](capacity::OfferingId id) {
     const capacity::Offering& offering = baseline.catalog().offerings[id];
-    if (fork.headroom(offering.group) < 2 * absl::c_accumulate(moving_pods_, 0) ||
+    if (fork.sure_headroom(id) < 2 * absl::c_accumulate(moving_pods_, 0) ||
+        !baseline.catalog().groups[offering.group].launches_for(*loader_.cluster().pod(pod).spec) ||
         layout_.scenario.zone == baseline.zone_index(offering.zone))
       return false;
     capacity::ClusterFork trial = fork.branch();

@@ -6,7 +6,7 @@
 
 namespace kubestow::workload {
 
-// The size of the cluster that is assumed when the input has no Node or NodeGroup.
+// The size of the cluster that is assumed when the input has no Node, NodeGroup or NodePool.
 struct AssumedClusterOptions {
   int zones = 3;
   std::optional<int> nodes_per_zone;  // by default, enough for the largest workload and its surge

@@ -28,11 +28,18 @@ EvictionBlocker eviction_api_blocker(std::span<const DisruptionBudget* const> bu
   return is_granted ? EvictionBlocker::none : EvictionBlocker::budget;
 }
 
+bool is_protected_from_disruption(const Pod& pod, std::int64_t now) {
+  return pod.do_not_disrupt == kForEver ||
+         (pod.do_not_disrupt > 0 && now < pod.status.started.value_or(now) + pod.do_not_disrupt);
+}
+
 EvictionBlocker eviction_blocker(const Pod& pod, Unmodelled unmodelled, const Snapshot& snapshot,
                                  const EvictionPolicy& policy) {
   if (unmodelled.has_requirement()) return EvictionBlocker::unmodelled_requirement;
   if (unmodelled.scheduler) return EvictionBlocker::unmodelled_scheduler;
-  if (pod.evictability == Evictability::forbidden) return EvictionBlocker::annotation;
+  if (policy.obeys_unsafe_to_evict && pod.evictability == Evictability::forbidden)
+    return EvictionBlocker::annotation;
+  if (is_protected_from_disruption(pod, policy.now)) return EvictionBlocker::do_not_disrupt;
   if (policy.blocks_unready_pods && !pod.status.ready) return EvictionBlocker::not_ready;
 
   const std::vector<const DisruptionBudget*> budgets = budgets_of(pod, snapshot);
@@ -44,7 +51,8 @@ EvictionBlocker eviction_blocker(const Pod& pod, Unmodelled unmodelled, const Sn
   if (by_api != EvictionBlocker::none) return by_api;
 
   if (policy.obeys_safe_to_evict && pod.evictability == Evictability::permitted) return EvictionBlocker::none;
-  if (policy.blocks_custom_controllers ? !has_built_in_controller(pod) : !pod.workload)
+  if (policy.blocks_bare_pods &&
+      (policy.blocks_custom_controllers ? !has_built_in_controller(pod) : !pod.workload))
     return EvictionBlocker::no_controller;
   const bool is_old = pod.created && pod.created < policy.system_pods_since;
   if (policy.blocks_system_pods && pod.ns == "kube-system" && budgets.empty() && !is_old)

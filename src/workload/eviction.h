@@ -17,6 +17,7 @@ enum class EvictionBlocker : std::uint8_t {
   unmodelled_requirement,
   unmodelled_scheduler,
   annotation,  // The pod is marked as not safe to evict.
+  do_not_disrupt,
   not_ready,
   two_budgets,
   budget,
@@ -39,6 +40,10 @@ struct EvictionPolicy {
   // Cluster Autoscaler needs a budget to allow a disruption even for a pending pod, which the API server
   // would evict regardless.
   bool budgets_protect_pending_pods = true;
+  bool obeys_unsafe_to_evict = true;  // whether `safe-to-evict: "false"` blocks a pod
+  bool blocks_bare_pods = true;
+  // The Unix time against which a `do-not-disrupt` duration is measured. At 0, none has run out.
+  std::int64_t now = 0;
   // Whether `safe-to-evict: "true"` lifts the blockers `no_controller`, `system_pod` and `local_storage`.
   bool obeys_safe_to_evict = true;
   // Each `blocks_` field says whether pods of that kind are blocked from eviction.
@@ -55,6 +60,12 @@ inline constexpr EvictionPolicy kRebalancePolicy = {.obeys_safe_to_evict = false
                                                     .blocks_system_pods = false,
                                                     .blocks_custom_controllers = false};
 
+// Karpenter's policy. Only budgets and its own annotation stop it, even if nothing replaces the pod.
+inline constexpr EvictionPolicy kKarpenterPolicy = {.obeys_unsafe_to_evict = false,
+                                                    .blocks_bare_pods = false,
+                                                    .blocks_system_pods = false,
+                                                    .blocks_local_storage = false};
+
 // The policy for moving pods that cannot get an IP address. Such a pod has never run, so it has no data to
 // lose and serves no traffic.
 inline constexpr EvictionPolicy kAddressRecoveryPolicy = {.budgets_protect_pending_pods = false,
@@ -62,6 +73,9 @@ inline constexpr EvictionPolicy kAddressRecoveryPolicy = {.budgets_protect_pendi
                                                           .blocks_system_pods = false,
                                                           .blocks_local_storage = false,
                                                           .blocks_custom_controllers = false};
+
+// Whether the pod's `karpenter.sh/do-not-disrupt` annotation still protects it at the Unix time `now`.
+bool is_protected_from_disruption(const Pod& pod, std::int64_t now);
 
 // Returns why a controller with this policy may not evict the pod, or `none` if it may. Like the API server,
 // this reads `disruptions_allowed` from each budget's status and does not recount the pods.

@@ -50,6 +50,7 @@ PodFactory::PodFactory(const Admission& admission, const Workload& owner, const 
   model_.labels = std::make_shared<const Labels>(std::move(labels));
   model_.node_name = has_true_pod ? dry_run->node_name : written.node_name;
   model_.evictability = written.evictability;
+  model_.do_not_disrupt = written.do_not_disrupt;
   model_.owner = {set.controller == Controller::daemon_set ? "DaemonSet" : owner.kind, owner.name};
   model_.workload = {top.kind, top.name};
   model_.synthetic = true;

@@ -6,6 +6,7 @@
 #include "workload/observations.h"
 #include "workload/quotas.h"
 #include "workload/replicas.h"
+#include "workload/starting_nodes.h"
 #include "workload/unmodelled.h"
 #include "workload/webhooks.h"
 
@@ -113,7 +114,9 @@ Snapshot prepared(Snapshot snapshot, const AssumedClusterOptions* assumed) {
   replicas.add_daemon_templates();
   if (assumed != nullptr) {
     replicas.add_missing_replicas();
-    if (snapshot.nodes.empty() && snapshot.groups.empty()) assume_cluster(snapshot, *assumed);
+    anticipate_starting_nodes(snapshot);
+    if (snapshot.nodes.empty() && snapshot.groups.empty() && snapshot.node_pools.empty())
+      assume_cluster(snapshot, *assumed);
     replicas.add_missing_daemon_pods();
   }
   apply_quotas(snapshot);

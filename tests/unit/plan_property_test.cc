@@ -1,7 +1,7 @@
 #include <gtest/gtest.h>
 #include <rapidcheck.h>
 
-#include "network/instance_types.h"
+#include "machines/instance_types.h"
 #include "support/random_model.h"
 #include "support/scene.h"
 #include "support/twin.h"
@@ -72,8 +72,8 @@ void check_addresses(const Snapshot& snapshot, const capacity::Plan& plan) {
     int needed = 0;
     for (const capacity::NewNode& added : plan.new_nodes) {
       if (added.subnet != snapshot.subnets[index].name) continue;
-      const network::InstanceType& type =
-          *network::find_instance_type(added.node->labels.value_or(label::kInstanceType));
+      const machines::InstanceType& type =
+          *machines::find_ec2_type(added.node->labels.value_or(label::kInstanceType));
       const auto pods = static_cast<int>(
           std::count_if(plan.placements.begin(), plan.placements.end(),
                         [&](const capacity::Placement& each) { return each.node == added.node; }));

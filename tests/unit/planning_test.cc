@@ -1,6 +1,6 @@
 #include <gmock/gmock.h>
 
-#include "network/instance_types.h"
+#include "machines/instance_types.h"
 #include "support/scene.h"
 
 namespace kubestow::test {
@@ -270,7 +270,7 @@ TEST(InstanceTypes, GiveAllocatablePriceAndArchitecture) {
 
 TEST(InstanceTypes, TheMaxPodsFormulaMatchesEveryPublishedValue) {
   int published = 0;
-  for (const network::InstanceType& type : network::instance_types()) {
+  for (const machines::InstanceType& type : machines::instance_types(machines::Cloud::aws)) {
     if (!type.published_max_pods) continue;
     EXPECT_EQ(type.default_max_pods(), type.published_max_pods) << type.name;
     ++published;

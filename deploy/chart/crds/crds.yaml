@@ -73,7 +73,6 @@ spec:
           properties:
             spec:
               type: object
-              required: [zone]
               properties:
                 zone: {type: string, minLength: 1}
                 vpc: {type: string, description: Subnet discovery stays within one.}

@@ -6,13 +6,10 @@
 
 #include "advise/eligibility.h"
 #include "advise/findings/kinds.h"
+#include "network/models/model.h"
 
 namespace kubestow::advise {
 namespace {
-
-// The hostNetwork pods, aws-node and kube-proxy, that are assumed on a VPC node if the input lists none of
-// its pods.
-constexpr int kUsualHostNetworkPods = 2;
 
 // The nodes and node groups that share a pod limit and a too small number of addresses. They get one finding,
 // and every field but `names` describes the first of them.
@@ -32,7 +29,9 @@ std::vector<Finding> find_max_pods_exceeds_addresses(CheckContext& context) {
     host_network_pods[pod->node_name] += pod->spec->host_network ? 1 : 0;
     if (!pod->synthetic) listed.insert(pod->node_name);
   }
-  const int usual = network::uses_vpc_addresses(snapshot) ? kUsualHostNetworkPods : 0;
+  const network::AddressModel& model = network::usual_address_model(snapshot);
+  // So many hostNetwork pods are assumed on a node if the input lists none of its pods.
+  const int usual = model.host_network_pods;
   std::map<std::pair<int, int>, Excess> by_limits;
   const auto judge = [&](const network::NodeNetwork& network, Excess excess) {
     if (network.pod_slots - excess.host_network_pods <= network.capacity) return;
@@ -59,6 +58,22 @@ std::vector<Finding> find_max_pods_exceeds_addresses(CheckContext& context) {
                                   std::max(daemons, usual)});
     }
   }
+  // A NodePool's many types would each give a finding, so only the one with the fewest addresses is judged.
+  std::map<std::string, const capacity::Offering*> tightest;
+  for (const capacity::Offering& offering : baseline.catalog().offerings) {
+    const NodePool* pool = baseline.catalog().groups[offering.group].pool;
+    if (pool == nullptr ||
+        offering.network->pod_slots - std::max(daemons, usual) <= offering.network->capacity)
+      continue;
+    const capacity::Offering*& known = tightest[pool->name];
+    if (known == nullptr || offering.network->capacity < known->network->capacity) known = &offering;
+  }
+  for (const auto& [name, offering] : tightest)
+    judge(*offering->network,
+          {"NodePool/" + name,
+           offering->prototype.source,
+           {fmt::format("a new {} of {}", offering->prototype.labels.value_or(label::kInstanceType), name)},
+           std::max(daemons, usual)});
   std::vector<Finding> findings;
   findings.reserve(by_limits.size());
   for (const auto& [limits, excess] : by_limits) {
@@ -68,7 +83,7 @@ std::vector<Finding> find_max_pods_exceeds_addresses(CheckContext& context) {
                      some_of(excess.names), limits.first, excess.host_network_pods, limits.second),
          "The scheduler binds pods that then stay in ContainerCreating, and no autoscaler reacts to them.",
          fmt::format("Set maxPods to {}, or {}.", limits.second + excess.host_network_pods,
-                     usual > 0 ? "turn on prefix delegation" : "give nodes a larger pod CIDR")});
+                     model.way_to_more_pods)});
   }
   return findings;
 }

@@ -1,6 +1,7 @@
 #include <fmt/format.h>
 
 #include "advise/findings/kinds.h"
+#include "network/models/model.h"
 
 namespace kubestow::advise {
 namespace {
@@ -17,7 +18,7 @@ std::vector<Finding> find_subnet_exhausted(CheckContext& context) {
         {stuck.pod->workload_name(), stuck.pod->source,
          fmt::format("{} of its pods get no address: {}", count, schedule::details_of(blockers)),
          "They never start, and more nodes in that subnet would only take more addresses.",
-         "Add a subnet for pods, or shrink the warm pools with WARM_IP_TARGET."});
+         std::string(network::usual_address_model(context.snapshot()).advice_for_full_subnet)});
   }
   return findings;
 }

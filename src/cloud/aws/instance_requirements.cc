@@ -62,7 +62,7 @@ std::vector<std::string> types_that_meet(const Json& requirements, const std::st
 }
 
 void apply_price_protection(const Json& requirements, bool uses_spot,
-                            std::vector<network::InstanceType>& types) {
+                            std::vector<machines::InstanceType>& types) {
   const auto percent = [&](const char* key, double usual) {
     double stated = 0;
     return absl::SimpleAtod(requirements.value(key, ""), &stated) ? stated : usual;
@@ -71,14 +71,14 @@ void apply_price_protection(const Json& requirements, bool uses_spot,
                                   uses_spot ? percent("SpotMaxPricePercentageOverLowestPrice", 100) : 0);
   // The cheapest type of any family is the baseline only if none is of C, M or R.
   std::optional<std::pair<bool, double>> baseline;
-  for (const network::InstanceType& type : types) {
+  for (const machines::InstanceType& type : types) {
     if (!type.hourly_price) continue;
     const std::pair rank(!is_of_family(type.name, "cmr"), *type.hourly_price);
     baseline = std::min(rank, baseline.value_or(rank));
   }
   if (!baseline) return;
   const double most = baseline->second * (1 + allowed / 100);
-  std::erase_if(types, [&](const network::InstanceType& type) {
+  std::erase_if(types, [&](const machines::InstanceType& type) {
     return !type.hourly_price || type.hourly_price > most;
   });
 }

@@ -1,7 +1,7 @@
 #pragma once
 
 #include "cloud/aws/aws_client.h"
-#include "network/instance_types.h"
+#include "machines/instance_types.h"
 
 // Attribute-based instance type selection, by which an Auto Scaling group states what its instances need and
 // leaves the choice of types to AWS.
@@ -18,7 +18,7 @@ std::vector<std::string> types_that_meet(const Json& requirements, const std::st
 // the allowed percentage over the cheapest type of the families C, M and R. The table's prices stand in for
 // the region's.
 void apply_price_protection(const Json& requirements, bool uses_spot,
-                            std::vector<network::InstanceType>& types);
+                            std::vector<machines::InstanceType>& types);
 
 // Whether the type is of the C, M, R or T families, which have neither accelerators nor dense storage.
 bool is_everyday_type(const std::string& type);

@@ -7,6 +7,7 @@
 #include <set>
 
 #include "cloud/aws/instance_requirements.h"
+#include "machines/node_sizes.h"
 
 namespace kubestow::cloud {
 namespace {
@@ -17,25 +18,26 @@ int number_at(pugi::xml_node node, const char* path) {
 
 // Describes the group's node by the least of each resource among `types`, since AWS may pick any of them.
 // `types` must not be empty.
-void plan_on_least_of(const std::vector<network::InstanceType>& types, bool is_managed, CloudGroup& group) {
-  const network::InstanceType& tightest =
-      *absl::c_min_element(types, [](const network::InstanceType& a, const network::InstanceType& b) {
+void plan_on_least_of(const std::vector<machines::InstanceType>& types, bool is_managed, CloudGroup& group) {
+  const machines::InstanceType& tightest =
+      *absl::c_min_element(types, [](const machines::InstanceType& a, const machines::InstanceType& b) {
         return std::tuple(a.default_max_pods(), a.vcpus, a.memory_mib) <
                std::tuple(b.default_max_pods(), b.vcpus, b.memory_mib);
       });
   group.spec["instanceType"] = tightest.name;
   group.mixes_types = group.mixes_types || types.size() > 1;
-  if (const network::InstanceType* known = network::find_instance_type(tightest.name);
+  if (const machines::InstanceType* known = machines::find_ec2_type(tightest.name);
       known == nullptr || known->vcpus == 0) {
-    group.estimated_allocatable = resources_object(tightest.allocatable());
+    group.estimated_allocatable = resources_object(machines::eks_node_size(tightest).allocatable);
     if (is_managed)
       group.estimated_allocatable["pods"] = std::to_string(
-          std::min(tightest.default_max_pods(), network::recommended_max_pods(tightest.vcpus)));
+          std::min(tightest.default_max_pods(), machines::recommended_max_pods(tightest.vcpus)));
   }
   ResourceList lower;
-  for (const auto& [resource, amount] : tightest.allocatable()) {
-    for (const network::InstanceType& type : types) {
-      const Quantity offered = type.allocatable().value_or(resource);
+  const ResourceList of_tightest = machines::eks_node_size(tightest).allocatable;
+  for (const auto& [resource, amount] : of_tightest) {
+    for (const machines::InstanceType& type : types) {
+      const Quantity offered = machines::eks_node_size(type).allocatable.value_or(resource);
       if (offered < (lower.contains(resource) ? lower.value_or(resource) : amount))
         lower.set(resource, offered);
     }
@@ -98,8 +100,8 @@ Json AwsNodeTemplates::launch_template(pugi::xml_node reference) {
   });
 }
 
-network::InstanceType AwsNodeTemplates::type_named(const std::string& name) {
-  if (const network::InstanceType* known = network::find_instance_type(name);
+machines::InstanceType AwsNodeTemplates::type_named(const std::string& name) {
+  if (const machines::InstanceType* known = machines::find_ec2_type(name);
       known != nullptr && known->vcpus > 0)
     return *known;
   const Json found = remembered("type " + name, [&] {
@@ -120,9 +122,9 @@ network::InstanceType AwsNodeTemplates::type_named(const std::string& name) {
           .addresses_per_interface = found[3]};
 }
 
-std::vector<network::InstanceType> AwsNodeTemplates::types_by_attributes(const Json& requirements,
-                                                                         const std::string& image,
-                                                                         pugi::xml_node source) {
+std::vector<machines::InstanceType> AwsNodeTemplates::types_by_attributes(const Json& requirements,
+                                                                          const std::string& image,
+                                                                          pugi::xml_node source) {
   std::set<std::string> running;
   for (const pugi::xpath_node& type : source.select_nodes("Instances/member/InstanceType[text()]"))
     running.insert(type.node().child_value());
@@ -142,11 +144,11 @@ std::vector<network::InstanceType> AwsNodeTemplates::types_by_attributes(const J
   // Hundreds of types may match, and AWS launches few of them. Its choices so far foretell the next one best.
   const bool are_running = keep_only([&](const std::string& name) { return running.contains(name); });
   if (!are_running) {
-    keep_only([](const std::string& name) { return network::find_instance_type(name) != nullptr; });
+    keep_only([](const std::string& name) { return machines::find_ec2_type(name) != nullptr; });
     // Some special types have very few pod slots, and they cost more than an everyday type of their size.
     keep_only(is_everyday_type);
   }
-  std::vector<network::InstanceType> types;
+  std::vector<machines::InstanceType> types;
   types.reserve(names.size());
   for (const std::string& name : names) types.push_back(type_named(name));
   const bool uses_spot =
@@ -155,8 +157,8 @@ std::vector<network::InstanceType> AwsNodeTemplates::types_by_attributes(const J
   return types;
 }
 
-std::vector<network::InstanceType> AwsNodeTemplates::types_of(pugi::xml_node source, CloudGroup& group) {
-  std::vector<network::InstanceType> types;
+std::vector<machines::InstanceType> AwsNodeTemplates::types_of(pugi::xml_node source, CloudGroup& group) {
+  std::vector<machines::InstanceType> types;
   const pugi::xml_node mixed = source.first_element_by_path("MixedInstancesPolicy/LaunchTemplate");
   for (const pugi::xml_node choice : mixed.child("Overrides")) {
     if (const pugi::xml_node needs = choice.child("InstanceRequirements")) {
@@ -227,7 +229,7 @@ void AwsNodeTemplates::describe(pugi::xml_node source, const AwsTags& tags, Clou
   };
   const bool is_managed = tags.contains("eks:cluster-name") && tags.contains("eks:nodegroup-name");
   with_warning([&] {
-    if (const std::vector<network::InstanceType> types = types_of(source, group); !types.empty())
+    if (const std::vector<machines::InstanceType> types = types_of(source, group); !types.empty())
       plan_on_least_of(types, is_managed, group);
   });
   if (is_managed)

@@ -1,7 +1,7 @@
 #pragma once
 
 #include "cloud/aws/aws_client.h"
-#include "network/instance_types.h"
+#include "machines/instance_types.h"
 
 namespace kubestow::cloud {
 
@@ -32,12 +32,12 @@ class AwsNodeTemplates {
   Json launch_template(pugi::xml_node reference);
   // The instance types that the group may launch; empty if they are unknown. Sets `mixes_types` for a group
   // that chooses by attributes.
-  std::vector<network::InstanceType> types_of(pugi::xml_node source, CloudGroup& group);
+  std::vector<machines::InstanceType> types_of(pugi::xml_node source, CloudGroup& group);
   // The types that such a group is likely to launch.
-  std::vector<network::InstanceType> types_by_attributes(const Json& requirements, const std::string& image,
-                                                         pugi::xml_node source);
+  std::vector<machines::InstanceType> types_by_attributes(const Json& requirements, const std::string& image,
+                                                          pugi::xml_node source);
   // Looks the type up in the built-in table, and otherwise asks EC2.
-  network::InstanceType type_named(const std::string& name);
+  machines::InstanceType type_named(const std::string& name);
   void add_managed_group(const std::string& cluster, const std::string& name, CloudGroup& group);
 
   AwsClient& aws_;

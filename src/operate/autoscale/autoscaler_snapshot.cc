@@ -8,8 +8,10 @@
 #include <fmt/format.h>
 
 #include "capacity/node_template.h"
+#include "machines/platforms.h"
 #include "operate/autoscale/node_taints.h"
 #include "workload/prepare.h"
+#include "workload/starting_nodes.h"
 #include "workload/unmodelled.h"
 
 namespace kubestow::operate {
@@ -73,12 +75,12 @@ Snapshot snapshot_with(const cloud::Inventory& inventory, const InformerCache& c
 // Whether the node should have GPUs but reports none. A device plugin reports well after its node is ready.
 bool awaits_its_gpus(const Node& node, const cloud::CloudGroup& group) {
   const auto promises_gpus = [](const auto& resource) {
-    return capacity::is_gpu(resource.key()) && resource.value() != "0";
+    return machines::is_gpu(resource.key()) && resource.value() != "0";
   };
   const auto promised = group.estimated_allocatable.items();
-  return capacity::lacks_its_gpus(node) ||
-         (!capacity::has_gpus(node) &&
-          (capacity::is_of_gpu_type(node) || std::any_of(promised.begin(), promised.end(), promises_gpus)));
+  return machines::lacks_its_gpus(node) ||
+         (!machines::has_gpus(node) &&
+          (machines::is_of_gpu_type(node) || std::any_of(promised.begin(), promised.end(), promises_gpus)));
 }
 
 // Whether the Node is the instance's. Another cluster's Machine may name a node like one of ours. Some clouds
@@ -147,7 +149,7 @@ void classify_nodes(AutoscalerSnapshot& scan, const AutoscaleSettings& settings)
 void find_stalled_nodes(AutoscalerSnapshot& scan, const AutoscaleSettings& settings) {
   absl::flat_hash_map<std::string, const AutoscalerSnapshot::Member*> stalled;
   for (const auto& [name, member] : scan.members) {
-    if (takes_pods(*member.node, settings) && !capacity::lacks_its_gpus(*member.node)) continue;
+    if (takes_pods(*member.node, settings) && !machines::lacks_its_gpus(*member.node)) continue;
     stalled[name] = &member;
     ++member.group->unready;
   }
@@ -205,12 +207,7 @@ bool classify_pod(const PodPtr& pod, workload::Unmodelled unmodelled, Autoscaler
 }  // namespace
 
 bool is_startup_taint(const Taint& taint, const AutoscaleSettings& settings) {
-  return taint.key == "node.kubernetes.io/not-ready" ||
-         taint.key == "node.kubernetes.io/network-unavailable" || taint.key.ends_with("/uninitialized") ||
-         taint.key.ends_with("/agent-not-ready") ||
-         taint.key.starts_with("startup-taint.cluster-autoscaler.kubernetes.io/") ||
-         taint.key.starts_with("ignore-taint.cluster-autoscaler.kubernetes.io/") ||
-         absl::c_linear_search(settings.startup_taints, taint.key) ||
+  return workload::is_startup_taint(taint) || absl::c_linear_search(settings.startup_taints, taint.key) ||
          absl::c_any_of(settings.startup_taint_prefixes,
                         [&](const std::string& prefix) { return taint.key.starts_with(prefix); });
 }

@@ -3,6 +3,8 @@
 #include <absl/algorithm/container.h>
 
 #include "capacity/node_template.h"
+#include "machines/platforms.h"
+#include "operate/autoscale/karpenter_pods.h"
 
 namespace kubestow::operate {
 namespace {
@@ -43,8 +45,9 @@ std::vector<NodeId> removal_candidates(schedule::Cluster& cluster, const Autosca
   for (const auto& [name, member] : scan.members) {
     const std::optional<NodeId> node = cluster.nodes().find(name);
     const GroupStatus& group = *member.group;
-    if (!node || member.instance.is_protected || group.missing() < 0 || group.is_rolling_out ||
-        group.desired <= group.min_size || (!member.node->ready && !settings.removes_unready))
+    if (!node || member.instance.is_protected || machines::is_karpenter_node(*member.node) ||
+        group.missing() < 0 || group.is_rolling_out || group.desired <= group.min_size ||
+        (!member.node->ready && !settings.removes_unready))
       continue;
     const auto [share, threshold] =
         utilization_and_threshold(cluster, *node, group.settings, settings.ignores_static_pods);
@@ -114,7 +117,7 @@ void add_total_limits(capacity::Catalog& catalog, const Snapshot& snapshot,
   for (const auto& [type, bounds] : settings.gpus) {
     capacity::CapacityLimit gpus = limit("--gpu-total for " + type, "nvidia.com/gpu", bounds, 1);
     gpus.nodes = {};
-    for (const std::string_view key : capacity::kGpuTypeLabels)
+    for (const std::string_view key : machines::kGpuTypeLabels)
       gpus.nodes.terms.push_back({Selector::of({{std::string(key), type}})});
     catalog.add_limit(std::move(gpus), snapshot);
   }
@@ -128,7 +131,8 @@ ScalingDecision decide(const AutoscalerSnapshot& scan, const ScalingState& scali
   const Snapshot& snapshot = scan.snapshot;
   schedule::Cluster cluster(snapshot);
   schedule::Scheduler scheduler(cluster, 0);
-  capacity::Catalog catalog = capacity::make_catalog(snapshot, decision.warnings, capacity::BadGroup::warns);
+  capacity::Catalog catalog = capacity::make_catalog(snapshot, decision.warnings,
+                                                     {.bad_group_fails = false, .only_node_groups = true});
   for (capacity::Offering& offering : catalog.offerings) {
     std::erase_if(offering.prototype.taints, [&](const Taint& taint) {
       return is_startup_taint(taint, settings) || absl::c_linear_search(settings.status_taints, taint.key);
@@ -150,6 +154,7 @@ ScalingDecision decide(const AutoscalerSnapshot& scan, const ScalingState& scali
   outcome.pending = schedule::enqueue_pending_pods(cluster);
   end_evicted_pods(scaling.draining, cluster);
   decision.recovery = advise::plan_address_recovery(fork, scan.now);
+  leave_pods_to_karpenter(scheduler, outcome.pending);
   outcome.pending.insert(outcome.pending.end(), decision.recovery.stranded.begin(),
                          decision.recovery.stranded.end());
 

@@ -137,7 +137,7 @@ bool LiveCluster::apply_node(const std::string& name, const ObservedPtr& now) {
   const auto lasting_traits = [](const Node& each) {
     const auto first = [](const std::optional<Cidr>& block) { return block ? block->first : 0; };
     return std::tuple(each.labels, each.allocatable, first(each.address), first(each.pod_cidr),
-                      each.eni_annotations);
+                      each.network_annotations, each.network_plugin);
   };
   if (id && lasting_traits(cluster.nodes()[*id]) == lasting_traits(*node)) {
     auto changed = std::make_shared<Node>(cluster.nodes()[*id]);
@@ -145,7 +145,8 @@ bool LiveCluster::apply_node(const std::string& name, const ObservedPtr& now) {
     changed->taints = node->taints;
     changed->cordoned = node->cordoned;
     cluster.retaint(*id, std::move(changed));
-  } else if (id || engine_->missing_nodes.contains(name) || network::uses_vpc_addresses(engine_->snapshot)) {
+  } else if (id || engine_->missing_nodes.contains(name) || !engine_->snapshot.subnets.empty() ||
+             !engine_->snapshot.network_plugins.empty()) {
     engine_.reset();
   } else {
     Warnings unused;
