@@ -28,6 +28,7 @@ set_source_files_properties(unit/fuzz_inputs_test.cc PROPERTIES SKIP_UNITY_BUILD
 target_include_directories(kubestow_tests PRIVATE "${CMAKE_CURRENT_SOURCE_DIR}")
 target_link_libraries(kubestow_tests PRIVATE kubestow_report kubestow_control fuzz_targets GTest::gtest_main
                       GTest::gmock rapidcheck hwy::hwy)
+embed_data(kubestow_tests tests/unit/karpenter-allocatable.txt karpenter_allocatable)
 add_test(NAME unit COMMAND kubestow_tests)
 
 add_executable(bare_parse EXCLUDE_FROM_ALL bench/bare_parse.cc)

@@ -145,8 +145,7 @@ int ClusterFork::headroom(OfferingId offering) const {
   for (std::size_t index = 0; index < capacities_.size(); ++index) {
     const CapacityLimit& limit = catalog_.limits[index];
     if (limit.of_offering[offering] > 0)
-      room =
-          std::clamp<std::int64_t>((limit.most - capacities_[index]) / limit.of_offering[offering], 0, room);
+      room = std::clamp<std::int64_t>((left_of_limit(index)) / limit.of_offering[offering], 0, room);
   }
   return static_cast<int>(room);
 }
@@ -156,8 +155,8 @@ int ClusterFork::sure_headroom(OfferingId offering) const {
   for (std::size_t index = 0; index < capacities_.size(); ++index) {
     const CapacityLimit& limit = catalog_.limits[index];
     if (limit.of_offering[offering] > 0)
-      room = std::clamp<std::int64_t>(
-          (limit.most - capacities_[index]) / *absl::c_max_element(limit.of_offering), 0, room);
+      room =
+          std::clamp<std::int64_t>((left_of_limit(index)) / *absl::c_max_element(limit.of_offering), 0, room);
   }
   return static_cast<int>(room);
 }
@@ -165,8 +164,7 @@ int ClusterFork::sure_headroom(OfferingId offering) const {
 const CapacityLimit* ClusterFork::limit_on_adding(OfferingId offering) const {
   for (std::size_t index = 0; index < capacities_.size(); ++index) {
     const CapacityLimit& limit = catalog_.limits[index];
-    if (limit.of_offering[offering] > std::max<std::int64_t>(limit.most - capacities_[index], 0))
-      return &limit;
+    if (limit.of_offering[offering] > std::max<std::int64_t>(left_of_limit(index), 0)) return &limit;
   }
   return nullptr;
 }
@@ -184,7 +182,7 @@ bool ClusterFork::has_room_for(const NodeCounts& more) const {
   for (std::size_t index = 0; index < capacities_.size(); ++index) {
     const CapacityLimit& limit = catalog_.limits[index];
     if (absl::c_inner_product(more, limit.of_offering, std::int64_t{0}) >
-        std::max<std::int64_t>(limit.most - capacities_[index], 0))
+        std::max<std::int64_t>(left_of_limit(index), 0))
       return false;
   }
   IdVector<GroupId, int> wanted;

@@ -78,6 +78,10 @@ class ClusterFork {
   [[nodiscard]] int sure_headroom(OfferingId offering) const;
   [[nodiscard]] bool has_room_for(OfferingId offering) const { return headroom(offering) > 0; }
   [[nodiscard]] bool has_room_for(const NodeCounts& more) const;
+  // Returns how far the sum under one of the catalog's limits is below its maximum.
+  [[nodiscard]] std::int64_t left_of_limit(std::size_t index) const {
+    return catalog_.limits[index].most - capacities_[index];
+  }
   // These two return the first capacity limit that one more node would exceed, or that the node's removal
   // would fall short of. The result is null if there is none.
   [[nodiscard]] const CapacityLimit* limit_on_adding(OfferingId offering) const;

@@ -4,6 +4,7 @@
 
 #include <random>
 
+#include "schedule/dependencies.h"
 #include "schedule/diagnosis.h"
 
 namespace kubestow::capacity {
@@ -76,7 +77,23 @@ std::vector<PodId> jumbled(const std::vector<PodId>& pods, std::size_t attempt) 
 void pack_pending(ClusterFork& fork, Outcome& outcome) {
   constexpr std::size_t kPodsInAllAttempts = 12'000;
   constexpr std::size_t kMostAttempts = 250;
+  // First fit fills the nodes one by one, so that the last replicas find too few different nodes and zones
+  // with room. The scheduler's scores fill them evenly, which is better for a long queue with such rules.
+  constexpr std::size_t kLongQueue = 100;
   const schedule::Cluster& cluster = fork.cluster();
+  if (outcome.pending.size() >= kLongQueue && absl::c_any_of(outcome.pending, [&](PodId pod) {
+        return !schedule::is_decided_by_arithmetic(cluster, pod);
+      })) {
+    ClusterFork trial = fork.branch();
+    Outcome scored = outcome;
+    place_pending_by_score(trial, scored);
+    outcome.work = scored.work;
+    if (scored.pending.empty()) {
+      fork.adopt(trial);
+      outcome = std::move(scored);
+      return;
+    }
+  }
   const std::size_t attempts = std::clamp<std::size_t>(
       kPodsInAllAttempts / (outcome.pending.size() + cluster.nodes().slot_count() + 1), 1, kMostAttempts);
   const auto run = [](std::size_t attempt, ClusterFork& on, Outcome& into) {

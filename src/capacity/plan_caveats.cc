@@ -83,8 +83,7 @@ void add_caveats(const ClusterFork& fork, Plan& plan) {
   }
   // A pod that stays pending may do so because of what was assumed about any pool.
   for (const GroupId id : catalog.group_ids()) {
-    if (!plan.pending.empty() && !catalog.offerings.empty() &&
-        (catalog.groups[id].is_karpenters || !catalog.groups[id].limit_is_guess))
+    if (!plan.pending.empty() && (catalog.groups[id].is_karpenters || !catalog.groups[id].limit_is_guess))
       groups.insert(id);
   }
   catalog.warn_of_assumptions({groups.begin(), groups.end()}, plan.warnings);

@@ -6,6 +6,7 @@
 
 #include "capacity/construct.h"
 #include "capacity/improve.h"
+#include "capacity/node_mix.h"
 #include "capacity/shortlist.h"
 
 namespace kubestow::capacity {
@@ -16,10 +17,11 @@ constexpr std::int64_t kWorkForMoreStarts = 150'000;
 constexpr std::int64_t kWorkForImproving = 250'000;
 constexpr int kMoreWorkWhenPacking = 12;  // multiplies both limits when a small queue is packed
 constexpr std::size_t kSmallQueue = 500;  // the longest queue for which more search still pays
+constexpr std::size_t kFewestPodsForMix = 100;
 constexpr int kMostRepairs = 200;
 
-// The search for new nodes with the replayer's queue in one fixed order: several greedy starts, then a local
-// search from the best of them.
+// The search for new nodes with the replayer's queue in one fixed order: a start from a linear program and
+// several greedy ones, then a local search from the best of them.
 class NodeCountSearch {
  public:
   NodeCountSearch(Replayer& replayer, Estimates& estimates, int effort_divisor)
@@ -38,17 +40,17 @@ class NodeCountSearch {
 
   // Returns nothing only if `may_give_up` is set and the first build() gives up.
   std::optional<Replayed> run(bool may_give_up) {
-    const std::optional<NodeCounts> first =
-        build(allowing([](const Offering&) { return true; }), may_give_up);
-    if (!first) return std::nullopt;
-    Replayed best = replayer_.replay(*first);
-    if (!best.objective.loss.none()) {
-      Replayed unchanged = replayer_.replay(nothing_);
-      if (unchanged.objective < best.objective) best = std::move(unchanged);
+    std::optional<Replayed> best = start_from_mix();
+    // A greedy start on a long queue takes seconds, and cannot gain much on a mix that has worked.
+    constexpr std::size_t kLongQueue = 2000;
+    if (!best || !is_near_mix_ || replayer_.queue().size() < kLongQueue) {
+      work_at_start_ = replayer_.work();
+      std::optional<Replayed> greedy = start_greedily(may_give_up);
+      if (greedy && (!best || greedy->objective <= best->objective)) best = std::move(greedy);
     }
-    try_other_starts(*first, best);
-    improver_.exchange_nodes(best, replayer_.work() + effort_ * kWorkForImproving / effort_divisor_);
-    improver_.drop_idle_nodes(best);
+    if (!best) return std::nullopt;
+    improver_.exchange_nodes(*best, replayer_.work() + effort_ * kWorkForImproving / effort_divisor_);
+    improver_.drop_idle_nodes(*best);
     return best;
   }
 
@@ -58,6 +60,70 @@ class NodeCountSearch {
     Strategy strategy;
     for (const Offering& offering : catalog_.offerings) strategy.allowed.add(predicate(offering) ? 1 : 0);
     return strategy;
+  }
+
+  std::optional<Replayed> start_greedily(bool may_give_up) {
+    const std::optional<NodeCounts> first =
+        build(allowing([](const Offering&) { return true; }), may_give_up);
+    if (!first) return std::nullopt;
+    Replayed best = replayer_.replay(*first);
+    if (!best.objective.loss.none()) {
+      Replayed unchanged = replayer_.replay(nothing_);
+      if (unchanged.objective < best.objective) best = std::move(unchanged);
+    }
+    try_other_starts(*first, best);
+    return best;
+  }
+
+  // Returns the cheapest multiple of a linear program's mix that places the pods, if there is one.
+  std::optional<Replayed> start_from_mix() {
+    if (replayer_.queue().size() < kFewestPodsForMix) return std::nullopt;
+    std::optional<Replayed> best;
+    std::optional<double> least_cost;
+    std::vector<NodeCounts> tried;
+    for (const Ratios ratios : {Ratios::mixed, Ratios::sorted}) {
+      const std::optional<NodeMix> mix = cheapest_mix(base_, estimates_, replayer_.queue(), ratios);
+      if (!mix || absl::c_linear_search(tried, mix->rounded(1))) continue;
+      tried.push_back(mix->rounded(1));
+      least_cost = std::min(mix->cost, least_cost.value_or(mix->cost));
+      scale_until_placed(*mix, best);
+    }
+    constexpr double kNear = 1.25;
+    is_near_mix_ = best && static_cast<double>(best->objective.cost) <= kNear * least_cost.value();
+    return best;
+  }
+
+  // Grows the mix in doubling steps until it places the pods, and then bisects. Updates `best` if that gives
+  // a cheaper plan.
+  void scale_until_placed(const NodeMix& mix, std::optional<Replayed>& best) {
+    constexpr double kPrecision = 0.006;
+    constexpr double kMostScale = 2.5;
+    const auto places_pods = [&](double scale) {
+      const NodeCounts node_counts = mix.rounded(scale);
+      if (!base_.has_room_for(node_counts)) return false;
+      Replayed candidate = replayer_.replay(node_counts);
+      if (candidate.objective.loss.unbootable_nodes > 0 ||
+          candidate.objective.loss.pod_count() > mix.pods_left_out)
+        return false;
+      if (!best || candidate.objective < best->objective) best = std::move(candidate);
+      return true;
+    };
+    double too_few = 1 - kPrecision;
+    double enough = 1;
+    if (best) {
+      // Only a scale at which the mix is cheaper than the best plan is worth a replay.
+      enough = static_cast<double>(best->objective.cost) / std::max(mix.cost, 1.0) - 2 * kPrecision;
+      if (enough < 1 || !places_pods(enough)) return;
+    } else {
+      for (double step = 2 * kPrecision; !places_pods(enough); step *= 2) {
+        too_few = std::exchange(enough, enough + step);
+        if (enough > kMostScale) return;
+      }
+    }
+    while (enough - too_few > 2 * kPrecision * enough && mix.rounded(enough) != mix.rounded(too_few)) {
+      const double middle = (enough + too_few) / 2;
+      (places_pods(middle) ? enough : too_few) = middle;
+    }
   }
 
   // Replays the queue, adds nodes for the pods that are left, and repeats until no variant needs more nodes.
@@ -166,6 +232,7 @@ class NodeCountSearch {
   std::int64_t effort_;
   int effort_divisor_;
   std::int64_t work_at_start_ = replayer_.work();
+  bool is_near_mix_ = false;  // whether start_from_mix() has come close to the cost that its program promised
   NodeCounts nothing_;
 };
 

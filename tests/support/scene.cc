@@ -92,6 +92,19 @@ std::string budget(const std::string& app, const std::string& limit) {
                 fmt::format("spec: {{{}, selector: {{matchLabels: {{app: {}}}}}}}", limit, app));
 }
 
+std::string node_pool(const std::string& name, const std::string& requirements, const std::string& spec,
+                      const std::string& node_spec) {
+  return object("karpenter.sh/v1", "NodePool", "name: " + name,
+                "spec: {template: {spec: {nodeClassRef: {group: karpenter.k8s.aws, kind: EC2NodeClass, name: "
+                "default}, requirements: [" +
+                    requirements + "], " + node_spec + "}}, " + spec + "}");
+}
+
+std::string requirement(const std::string& key, const std::string& values, const std::string& op,
+                        const std::string& fields) {
+  return fmt::format("{{key: {}, operator: {}, values: [{}], {}}}, ", key, op, values, fields);
+}
+
 std::string webhook(const std::string& name, const std::string& fields) {
   return object("v1", "Service", "name: " + name, "spec: {selector: {app: " + name + "}}") +
          object("admissionregistration.k8s.io/v1", "ValidatingWebhookConfiguration", "name: " + name,
@@ -166,6 +179,19 @@ std::vector<std::string> Planned::blockers() const {
     rules.emplace_back(schedule::name_of(blocker.rule));
   return rules;
 }
+
+Counts Planned::new_nodes_by_label(std::string_view key) const {
+  Counts counts;
+  for (const capacity::NewNode& added : plan.new_nodes) ++counts[added.node->labels.value_or(key)];
+  return counts;
+}
+
+std::string Planned::warnings() const {
+  return fmt::format("{}\n{}", fmt::join(plan.warnings.messages(), "\n"),
+                     fmt::join(snapshot.warnings.messages(), "\n"));
+}
+
+std::string Planned::details() const { return schedule::details_of(plan.pending.at(0).diagnosis->blockers); }
 
 std::string Planned::message() const { return plan.pending.at(0).diagnosis->message; }
 

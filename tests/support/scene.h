@@ -48,6 +48,11 @@ std::string budget(const std::string& app, const std::string& limit);
 // A ValidatingWebhookConfiguration for all pods that fails closed, and its Service, which selects app:
 // <name>.
 std::string webhook(const std::string& name, const std::string& fields = "");
+// A NodePool with an EC2NodeClass named default. `requirements` come from requirement().
+std::string node_pool(const std::string& name, const std::string& requirements, const std::string& spec = "",
+                      const std::string& node_spec = "");
+std::string requirement(const std::string& key, const std::string& values, const std::string& op = "In",
+                        const std::string& fields = "");
 // With the first `from` replaced, which must be there.
 std::string replaced(std::string text, const std::string& from, const std::string& to);
 
@@ -64,9 +69,13 @@ struct Planned {
   [[nodiscard]] Counts zones_of(const std::string& workload_name) const;
   [[nodiscard]] Counts new_nodes_by_group() const;
   [[nodiscard]] Counts new_nodes_by_zone() const;
+  [[nodiscard]] Counts new_nodes_by_label(std::string_view key) const;
+  // Those of the plan and of the input, a line for each.
+  [[nodiscard]] std::string warnings() const;
   [[nodiscard]] std::string node_of(const std::string& pod_name) const;
   // Of the first stuck pod.
   [[nodiscard]] std::vector<std::string> blockers() const;
+  [[nodiscard]] std::string details() const;
   [[nodiscard]] std::string message() const;
 
   Snapshot snapshot;

@@ -71,3 +71,18 @@ def clear(plane, kinds):
         return not any(plane.list(*kind) for kind in kinds)
 
     wait_for("an empty cluster", is_empty)
+
+
+def node_pool(name, limits=None, **node_spec):
+    reference = {"group": "karpenter.k8s.aws", "kind": "EC2NodeClass", "name": "default"}
+    return make("karpenter.sh/v1", "NodePool", name, spec={
+        "limits": limits or {}, "template": {"spec": {"nodeClassRef": reference, "requirements": [], **node_spec}}})
+
+
+def install_open_crd(plane, group, kind, plural, scope="Cluster"):
+    """A stand-in for another project's CRD, which takes any fields."""
+    plane.create(make("apiextensions.k8s.io/v1", "CustomResourceDefinition", f"{plural}.{group}", spec={
+        "group": group, "scope": scope, "names": {"kind": kind, "plural": plural},
+        "versions": [{"name": "v1", "served": True, "storage": True, "schema": {
+            "openAPIV3Schema": {"type": "object", "x-kubernetes-preserve-unknown-fields": True}}}]}))
+    plane.kubectl("wait", "--for=condition=Established", f"crd/{plural}.{group}")

@@ -1,11 +1,13 @@
 """`run --autoscale` adds the nodes that pods need."""
 
+import json
+
 from autoscaling_case import EAGER, AutoscalingCase, plain_pod, spread_over_zones
 from clouds import TEMPLATE_TAG, Aws, ClusterApi, Simulated, zone
 from control_plane import path_of
 from generated_cluster import ZONE
 from kubelets import serve_pods
-from objects import await_events, node, stored, workload
+from objects import await_events, install_open_crd, node, node_pool, stored, workload
 from product import make
 
 
@@ -26,6 +28,23 @@ class ScaleUp(AutoscalingCase):
                     await_events(self.plane, "ScaledUpGroup",
                                  "a from 1 to 4 nodes, in a plan for 298 pods of Deployment/default/web")
                     await_events(self.plane, "TriggeredScaleUp")
+
+    def test_karpenters_pods_and_nodes_are_left_alone(self):
+        cloud = self.use(Simulated)
+        cloud.add_group("ours", "a", 0)
+        install_open_crd(self.plane, "karpenter.sh", "NodePool", "nodepools")
+        pool = node_pool("theirs", taints=[{"key": "batch", "effect": "NoSchedule"}])
+        self.plane.kubectl("apply", "-f", "-", text=json.dumps(pool))
+        self.addCleanup(self.plane.kubectl, "delete", "nodepool", "theirs")
+        self.plane.create(node("idle", "a", "1", labels={"karpenter.sh/nodepool": "theirs"}))
+        self.plane.create(plain_pod("batch", "3", tolerations=[{"key": "batch", "operator": "Exists"}]))
+        await_events(self.plane, "FailedScheduling")
+        with self.autoscaler(*EAGER) as replica:
+            self.await_scans(replica, 3)
+            self.assertEqual(cloud.desired(), {"ours": 0})
+            self.assertFalse(self.plane.request("GET", "/api/v1/nodes/idle")["spec"].get("taints"))
+            self.plane.create(plain_pod("web", "3"))
+            self.await_state("a node for the pod that no pool admits", lambda _: cloud.desired() == {"ours": 1})
 
     def test_the_pod_limit_of_an_empty_group_is_its_real_one(self):
         cloud = self.use(Aws)

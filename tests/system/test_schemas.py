@@ -47,7 +47,7 @@ class Schemas(unittest.TestCase):
 
     def test_the_examples_node_groups_and_subnets(self):
         items = [item for example in EXAMPLES for path in example.iterdir() for item in yaml.safe_load_all(path.read_text())]
-        for kind in ("NodeGroup", "Subnet"):
+        for kind in ("NodeGroup", "Subnet", "PriceList"):
             found = [item for item in items if item["kind"] == kind]
             self.assertTrue(found, kind)
             for item in found:
@@ -56,7 +56,7 @@ class Schemas(unittest.TestCase):
     def test_what_a_schema_refuses_kubestow_does_not_take_silently(self):
         group = {"zones": ["a"], "instanceType": "m5.large"}
         for kind, spec in [("NodeGroup", {**group, "maxsize": 3}), ("NodeGroup", {**group, "hourlyCost": -1}),
-                           ("NodeGroup", {**group, "minSize": "1"}), ("Subnet", {"cidr": "10.0.0.0/24"}),
+                           ("NodeGroup", {**group, "minSize": "1"}), ("PriceList", {"prices": [{"instanceType": "m5.large"}]}),
                            ("Subnet", {"zone": "a"}), ("Subnet", {"zone": "a", "cidr": "10.0.0.0/30"})]:
             item = {"apiVersion": "kubestow.dev/v1", "kind": kind, "metadata": {"name": "x"}, "spec": spec}
             self.assertFalse(validator(kind.lower(), dict).is_valid(item), spec)

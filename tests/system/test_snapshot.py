@@ -7,12 +7,13 @@ import unittest
 from control_plane import ControlPlane, wait_for
 from generated_cluster import placement_rule
 from live_cluster import LiveCluster
-from objects import budget, node, pod, workload
+from objects import budget, install_open_crd, node, node_pool, pod, workload
 from product import make, run
 from replica import grant_reading, install_crds
 
 DUMPED = ("pods,nodes,ns,services,rc,ds,deploy,rs,sts,cronjobs,jobs,hpa,pdb,quota,limitranges,priorityclasses,runtimeclasses,"
-          "pvc,pv,sc,csinodes,volumeattachments,csidrivers,csistoragecapacities,events,nodegroups,subnets,prometheuses")
+          "pvc,pv,sc,csinodes,volumeattachments,csidrivers,csistoragecapacities,events,nodegroups,subnets,prometheuses,"
+          "nodepools,nodeclaims,ec2nodeclasses,configmaps")
 COMMANDS = [["plan"], ["plan", "--scale-down"], ["explain"], ["check"], ["fix"], ["fix", "--spread", "deploy/dns"], ["rebalance"],
             ["rollout"], ["outage"], ["drain", "--all"]]
 SECRET = "hunter2"
@@ -45,7 +46,22 @@ def objects():
         make("kubestow.dev/v1", "NodeGroup", "general", spec={"subnets": ["a", "b"], "instanceType": "m5.4xlarge"}),
         make("monitoring.coreos.com/v1", "Prometheus", "main", "default", spec={
             "replicas": 2, "resources": {"requests": {"cpu": "1"}},
-            "remoteWrite": [{"url": f"https://me:{SECRET}@metrics.test"}]})]
+            "remoteWrite": [{"url": f"https://me:{SECRET}@metrics.test"}]}),
+        *karpenter_objects(), pod("huge", "40", tolerations=[{"key": "batch", "operator": "Exists"}]),
+        make("v1", "ConfigMap", "settings", "default", data={"status": SECRET}),
+        make("v1", "ConfigMap", "cluster-autoscaler-status", "kube-system", data={
+            "status": "nodeGroups: [{name: general, health: {cloudProviderTarget: 3, maxSize: 3}}]"})]
+
+
+def karpenter_objects():
+    taints = [{"key": "batch", "effect": "NoSchedule"}]
+    return [
+        node_pool("batch", taints=taints, requirements=[{"key": "karpenter.k8s.aws/instance-family", "operator": "In",
+                                                         "values": ["m5"]}]),
+        make("karpenter.k8s.aws/v1", "EC2NodeClass", "default", spec={"userData": SECRET, "kubelet": {"maxPods": 9}},
+             status={"subnets": [{"id": "b", "zone": "b"}]}),
+        make("karpenter.sh/v1", "NodeClaim", "batch-1", spec={"taints": taints},
+             status={"allocatable": {"cpu": "1", "memory": "4Gi", "pods": "9"}})]
 
 
 def without_places(value):
@@ -60,15 +76,15 @@ class Snapshot(unittest.TestCase):
     def setUpClass(cls):
         cls.plane = plane = cls.enterClassContext(ControlPlane())
         install_crds(plane)
-        plane.create(make("apiextensions.k8s.io/v1", "CustomResourceDefinition", "prometheuses.monitoring.coreos.com", spec={
-            "group": "monitoring.coreos.com", "scope": "Namespaced", "names": {"kind": "Prometheus", "plural": "prometheuses"},
-            "versions": [{"name": "v1", "served": True, "storage": True, "schema": {
-                "openAPIV3Schema": {"type": "object", "x-kubernetes-preserve-unknown-fields": True}}}]}))
+        install_open_crd(plane, "monitoring.coreos.com", "Prometheus", "prometheuses", "Namespaced")
+        install_open_crd(plane, "karpenter.sh", "NodePool", "nodepools")
+        install_open_crd(plane, "karpenter.sh", "NodeClaim", "nodeclaims")
+        install_open_crd(plane, "karpenter.k8s.aws", "EC2NodeClass", "ec2nodeclasses")
         plane.start_controllers()
         plane.start_scheduler()
         plane.create(node("a1", "a", labels=TYPED, address="10.0.1.5"))
         plane.kubectl("apply", "-f", "-", text=json.dumps({"apiVersion": "v1", "kind": "List", "items": objects()}))
-        wait_for("the controllers' pods", lambda: len(plane.list("v1", "Pod")) == 16, pause=0.2)
+        wait_for("the controllers' pods", lambda: len(plane.list("v1", "Pod")) == 17, pause=0.2)
         live = LiveCluster(plane, "unused", random.Random(1))
         live.settle()
         plane.create_all([node("b1", "b", labels=TYPED, address="10.0.2.5"), node("b2", "b", labels=TYPED, address="10.0.2.6")])
@@ -99,6 +115,13 @@ class Snapshot(unittest.TestCase):
             for name, path in self.files.items():
                 with self.subTest(command=command, source=name):
                     self.assertEqual(self.answer(*command, "-f", path), live)
+
+    def test_the_autoscalers_objects_are_read(self):
+        _, plan = self.answer("plan", "-f", self.files["json"])
+        self.assertEqual([(each["nodeGroup"], each["zone"], each["capacityType"]) for each in plan["newNodes"]],
+                         [("batch", "b", "spot")])
+        self.assertIn("maxSize is reached", json.dumps(plan["pending"]))
+        self.assertIn("batch-1", json.dumps(plan["warnings"]))
 
     def test_a_snapshot_holds_no_secret(self):
         self.assertIn(SECRET, self.files["dump"].read_text())

@@ -243,8 +243,8 @@ TEST(Addresses, TheVpcLimitsApplyOnlyWhereAwsNodeRuns) {
 TEST(Addresses, AValueThatTheCniCannotParseLeavesItsDefault) {
   const Snapshot snapshot =
       load(aws_node(set("WARM_ENI_TARGET", "two") + set("ENABLE_PREFIX_DELEGATION", "tRUE")));
-  EXPECT_EQ(network::cni_settings(snapshot).warm_interfaces, 1);
-  EXPECT_FALSE(network::cni_settings(snapshot).prefix_delegation);
+  EXPECT_EQ(network::cni_settings(snapshot.network_plugins.at(0)).warm_interfaces, 1);
+  EXPECT_FALSE(network::cni_settings(snapshot.network_plugins.at(0)).prefix_delegation);
   EXPECT_THAT(snapshot.warnings.messages(),
               Contains(HasSubstr("WARM_ENI_TARGET of aws-node is not a whole number")));
 }

@@ -182,9 +182,45 @@ std::vector<Row> rows_on_behaviour() {
   };
 }
 
+std::vector<Row> rows_on_node_pools() {
+  const std::string pools =
+      node_pool("near", requirement(kZoneKey, "a, b")) + node_pool("far", requirement(kZoneKey, "c"));
+  const std::string in_near = "nodeSelector: {karpenter.sh/nodepool: near}, " + spread("web", kZoneKey);
+  const std::string family = "karpenter.k8s.aws/instance-family";
+  const std::string own_hosts = soft(spread("web", kHostKey));
+  const auto pod_limit = [](const std::string& limit) {
+    return node_pool("pool", requirement(kZoneKey, "a") +
+                                 requirement("node.kubernetes.io/instance-type", "m5.large")) +
+           daemon_set("aws-node", "0", "hostNetwork: true") +
+           object("karpenter.k8s.aws/v1", "EC2NodeClass", "name: default",
+                  "spec: {kubelet: {maxPods: " + limit + "}}");
+  };
+  return {
+      {"nodepool-allows-no-type",
+       node_pool("pool", requirement(family, "m5") + requirement("kubernetes.io/arch", "arm64")),
+       "error: it allows no node: its requirement on kubernetes.io/arch rules out the last 9 known instance "
+       "types",
+       node_pool("pool", requirement(family, "m6g") + requirement("kubernetes.io/arch", "arm64"))},
+      {"domain-of-other-pool", pools + web(in_near), "warning: Karpenter counts c in the spread",
+       pools + web(in_near, 2)},
+      {"domain-of-other-pool", pools + web(in_near), "because NodePool far has it",
+       pools + web(in_near +
+                   ", affinity: {nodeAffinity: {requiredDuringSchedulingIgnoredDuringExecution: "
+                   "{nodeSelectorTerms: [{matchExpressions: [" +
+                   requirement(kZoneKey, "a, b") + "]}]}}}")},
+      {"preference-buys-nodes", pools + web(own_hosts, 10), "so 10 replicas take 10 nodes",
+       pools + web(replaced(own_hosts, "maxSkew: 1", "maxSkew: 4"), 10)},
+      {"preference-buys-nodes", pools + web(own_hosts, 10),
+       "warning:", group("g", "a", "8") + web(own_hosts, 10)},
+      {"max-pods-exceeds-addresses", pod_limit("110"), "a new m5.large of pool may take 110 pods",
+       pod_limit("29")},
+  };
+}
+
 TEST(Check, EveryCodeFiresAndSparesItsNearMiss) {
   std::set<std::string_view> covered;
-  for (const std::vector<Row>& rows : {rows_on_fields(), rows_on_selectors(), rows_on_behaviour()}) {
+  for (const std::vector<Row>& rows :
+       {rows_on_fields(), rows_on_selectors(), rows_on_behaviour(), rows_on_node_pools()}) {
     for (const Row& row : rows) {
       EXPECT_THAT(findings(row.fires, row.code), HasSubstr(row.says)) << row.code << "\n" << row.fires;
       EXPECT_EQ(findings(row.near_miss, row.code), "") << row.code << "\n" << row.near_miss;

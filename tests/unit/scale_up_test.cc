@@ -26,7 +26,8 @@ struct Surveyed {
   Warnings warnings;
   schedule::Cluster cluster{snapshot};
   schedule::Scheduler scheduler{cluster, 0};
-  capacity::Catalog catalog = capacity::make_catalog(snapshot, warnings, capacity::BadGroup::warns);
+  capacity::Catalog catalog =
+      capacity::make_catalog(snapshot, warnings, {.bad_group_fails = false, .only_node_groups = true});
   std::optional<capacity::ClusterFork> fork;
 };
 
