@@ -10,6 +10,8 @@ import urllib.request
 from collections.abc import Mapping
 from pathlib import Path
 
+import yaml
+
 from control_plane import ControlPlane, Object, free_port, program, wait_for
 
 CHART = Path(__file__).parent.parent / "deploy/chart"
@@ -41,7 +43,12 @@ def grant(plane: ControlPlane, *features: str) -> str:
 
 
 def grant_reading(plane: ControlPlane) -> str:
-    return grant(plane, "webhook")  # the mode that reads everything and writes nothing
+    """The rights of the webhook, which is the mode that writes nothing, and those that only the commands need."""
+    rules = yaml.safe_load((CHART / "permissions.yaml").read_text())["commands"]["cluster"]
+    role = {"apiVersion": "rbac.authorization.k8s.io/v1", "kind": "ClusterRole", "metadata": {"name": "commands"}, "rules": rules}
+    plane.kubectl("apply", "-f", "-", text=json.dumps(role))
+    plane.kubectl("create", "clusterrolebinding", "commands", "--clusterrole=commands", "--serviceaccount=kube-system:kubestow")
+    return grant(plane, "webhook")
 
 
 def cpu_seconds(pid: int) -> float:

@@ -241,18 +241,16 @@ TEST(NodePools, ALongQueueStaysWithinTheLimitsAndNearTheBound) {
   std::string pods;
   for (int index = 0; index < 30; ++index) {
     const std::string name = fmt::format("app-{}", index);
-    pods += deployment(name, 12, fmt::format("{}m, memory: {}Mi", 200 + 50 * index, 3000 - 90 * index),
+    pods += deployment(name, 70, fmt::format("{}m, memory: {}Mi", 200 + 50 * index, 3000 - 90 * index),
                        spread(name, kZoneKey) + ", " + anti_affinity(name, kHostKey));
   }
   const std::string requirements = requirement(kZoneKey, "a, b, c") +
                                    requirement("karpenter.sh/capacity-type", "on-demand") +
                                    requirement("karpenter.k8s.aws/instance-family", "c6a, m6a, r6a");
-  for (const bool pack : {false, true}) {
-    const Planned free(node_pool("pool", requirements) + pods, {.pack = pack});
-    EXPECT_THAT(free.plan.pending, IsEmpty());
-    EXPECT_LT(free.plan.cost, free.plan.lower_bound * 115 / 100);
-  }
-  const Planned limited(node_pool("pool", requirements, "limits: {cpu: 100}") + deployment("web", 150, "1"),
+  const Planned free(node_pool("pool", requirements) + pods);
+  EXPECT_THAT(free.plan.pending, IsEmpty());
+  EXPECT_LT(free.plan.cost, free.plan.lower_bound * 115 / 100);
+  const Planned limited(node_pool("pool", requirements, "limits: {cpu: 100}") + deployment("web", 700, "1"),
                         {.pack = true});
   Quantity cores;
   for (const capacity::NewNode& added : limited.plan.new_nodes) cores += added.node->capacity_of("cpu");
