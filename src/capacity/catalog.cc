@@ -14,7 +14,10 @@
 namespace kubestow::capacity {
 namespace {
 
-// All that the input says about one group's name.
+// A group's name, and whether it is Karpenter's. A NodePool may have the name of a cloud's group.
+using GroupKey = std::pair<std::string, bool>;
+
+// All that the input says about one group.
 struct GroupSources {
   Members members;
   const NodeGroup* declared = nullptr;
@@ -29,7 +32,8 @@ int priority_of(const NodePool& pool, const Snapshot& snapshot) {
   }));
 }
 
-Group group_of_sources(const std::string& name, const GroupSources& sources, const Snapshot& snapshot) {
+Group group_of_sources(const GroupKey& key, const GroupSources& sources, const Snapshot& snapshot) {
+  const auto& [name, is_karpenters] = key;
   Group group{.name = name, .size = static_cast<int>(sources.members.size()), .pool = sources.pool};
   if (sources.declared != nullptr) {
     group.min_size = sources.declared->min_size;
@@ -38,8 +42,7 @@ Group group_of_sources(const std::string& name, const GroupSources& sources, con
   }
   if (sources.pool != nullptr) group.priority = priority_of(*sources.pool, snapshot);
   group.limit_is_guess = sources.declared == nullptr && sources.pool == nullptr;
-  group.is_karpenters = sources.pool != nullptr ||
-                        (!sources.members.empty() && machines::is_karpenter_node(*sources.members.front()));
+  group.is_karpenters = is_karpenters;
   if (group.is_karpenters && group.limit_is_guess)
     group.assumptions.push_back(fmt::format(
         "NodePool {} is not in the input, so it is taken to offer only the types and zones of its nodes; add "
@@ -49,13 +52,13 @@ Group group_of_sources(const std::string& name, const GroupSources& sources, con
 }
 
 // With NodeGroups in the input, the other groups that labels name are switched off. NodePools stay.
-void drop_undeclared_groups(std::map<std::string, GroupSources>& groups, Warnings& warnings) {
+void drop_undeclared_groups(std::map<GroupKey, GroupSources>& groups, Warnings& warnings) {
   std::vector<std::string> names;
   std::size_t nodes = 0;
   std::erase_if(groups, [&](const auto& entry) {
     const GroupSources& sources = entry.second;
     if (sources.declared != nullptr || sources.pool != nullptr) return false;
-    names.push_back(entry.first);
+    names.push_back(entry.first.first);
     nodes += sources.members.size();
     return true;
   });
@@ -143,7 +146,7 @@ void Catalog::warn_of_assumptions(const std::vector<GroupId>& ids, Warnings& war
 }
 
 Catalog make_catalog(const Snapshot& snapshot, Warnings& warnings, CatalogOptions options) {
-  std::map<std::string, GroupSources> groups;
+  std::map<GroupKey, GroupSources> groups;
   for (const auto& node : snapshot.nodes)
     groups[machines::group_name_of(*node)].members.push_back(node.get());
   groups.erase("");

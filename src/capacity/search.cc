@@ -6,6 +6,7 @@
 
 #include "capacity/construct.h"
 #include "capacity/improve.h"
+#include "capacity/karpenter/opened_domains.h"
 #include "capacity/node_mix.h"
 #include "capacity/shortlist.h"
 
@@ -236,9 +237,7 @@ class NodeCountSearch {
   NodeCounts nothing_;
 };
 
-}  // namespace
-
-SearchResult search_node_counts(Replayer& replayer, int effort_divisor) {
+SearchResult search_in_best_order(Replayer& replayer, int effort_divisor) {
   Estimates estimates(replayer.base(), shortlist(replayer.base(), replayer.queue()));
   const std::vector<PodId> input_order = replayer.queue();
   std::vector<PodId> largest_first = input_order;
@@ -261,6 +260,26 @@ SearchResult search_node_counts(Replayer& replayer, int effort_divisor) {
   replayer.reorder(largest_first);
   const int stranded = std::max(in_input_order.pod_count() - reordered.objective.loss.pod_count(), 1);
   return {std::move(reordered), stranded};
+}
+
+}  // namespace
+
+SearchResult search_node_counts(Replayer& replayer, int effort_divisor) {
+  const NodeCounts required = nodes_for_empty_domains(replayer);
+  if (node_count(required) == 0) return search_in_best_order(replayer, effort_divisor);
+  SearchResult result;
+  {
+    ClusterFork opened = replayer.base().branch();
+    opened.add(required);
+    Replayer further(opened, replayer.queue(), replayer.placer());
+    result = search_in_best_order(further, effort_divisor);
+    replayer.reorder(further.queue());
+    replayer.add_work(further.work());
+  }
+  NodeCounts node_counts = result.best.node_counts;
+  absl::c_transform(node_counts, required, node_counts.begin(), std::plus());
+  result.best = replayer.replay(node_counts);
+  return result;
 }
 
 }  // namespace kubestow::capacity
