@@ -68,6 +68,28 @@ void drop_undeclared_groups(std::map<GroupKey, GroupSources>& groups, Warnings& 
                                  some_of(names), counted(nodes, "node"), nodes == 1 ? "is" : "are"));
 }
 
+std::map<GroupKey, GroupSources> sources_by_group(const Snapshot& snapshot, Warnings& warnings,
+                                                  CatalogOptions options) {
+  std::map<GroupKey, GroupSources> groups;
+  for (const auto& node : snapshot.nodes) {
+    if (std::string name = machines::group_name_of(*node); !name.empty())
+      groups[{std::move(name), machines::is_karpenter_node(*node)}].members.push_back(node.get());
+  }
+  for (const NodePool& pool : snapshot.node_pools) {
+    if (!options.only_node_groups) groups[{pool.name, true}].pool = &pool;
+  }
+  for (const NodeGroup& group : snapshot.groups) {
+    const bool describes_pool = groups.contains({group.name, true}) && !groups.contains({group.name, false});
+    groups[{group.name, describes_pool}].declared = &group;
+  }
+  if (options.only_node_groups) {
+    // The nodes that no NodeGroup has are then another autoscaler's, and no cause for a warning.
+    std::erase_if(groups, [](const auto& entry) { return entry.second.declared == nullptr; });
+  }
+  if (!snapshot.groups.empty()) drop_undeclared_groups(groups, warnings);
+  return groups;
+}
+
 }  // namespace
 
 bool Group::launches_for(const PodSpec& spec) const {
@@ -83,6 +105,8 @@ std::shared_ptr<const Node> Offering::make_node(const std::string& name) const {
 
 std::int64_t CapacityLimit::amount_on(const Node& node) const {
   if (!nodes.matches(node.name, node.labels)) return 0;
+  // Karpenter no longer counts a node that it is removing.
+  if (machines::is_karpenter_node(node) && (node.deleting || node.has_taint(kDisruptedTaintKey))) return 0;
   return resource == kNodeCount ? 1 : scheduler_amount(resource, node.capacity_of(resource));
 }
 
@@ -107,8 +131,12 @@ std::vector<GroupId> Catalog::group_ids() const {
 
 std::optional<GroupId> Catalog::group_of(const Node& node) const {
   const std::string name = machines::group_name_of(node);
-  const auto found = absl::c_partition_point(groups, [&](const Group& group) { return group.name < name; });
-  if (found == groups.end() || found->name != name) return std::nullopt;
+  const bool is_karpenters = machines::is_karpenter_node(node);
+  const auto found = absl::c_partition_point(groups, [&](const Group& group) {
+    return std::tie(group.name, group.is_karpenters) < std::tie(name, is_karpenters);
+  });
+  if (found == groups.end() || found->name != name || found->is_karpenters != is_karpenters)
+    return std::nullopt;
   return static_cast<GroupId>(found - groups.begin());
 }
 
@@ -146,43 +174,35 @@ void Catalog::warn_of_assumptions(const std::vector<GroupId>& ids, Warnings& war
 }
 
 Catalog make_catalog(const Snapshot& snapshot, Warnings& warnings, CatalogOptions options) {
-  std::map<GroupKey, GroupSources> groups;
-  for (const auto& node : snapshot.nodes)
-    groups[machines::group_name_of(*node)].members.push_back(node.get());
-  groups.erase("");
-  for (const NodeGroup& group : snapshot.groups) groups[group.name].declared = &group;
-  for (const NodePool& pool : snapshot.node_pools) groups[pool.name].pool = &pool;
-  if (options.only_node_groups) {
-    // The nodes that no NodeGroup has are then another autoscaler's, and no cause for a warning.
-    std::erase_if(groups, [](const auto& entry) { return entry.second.declared == nullptr; });
-    for (auto& [name, sources] : groups) sources.pool = nullptr;
-  }
+  const std::map<GroupKey, GroupSources> groups = sources_by_group(snapshot, warnings, options);
   if (groups.empty()) return {.prices = snapshot.prices};
-  if (!snapshot.groups.empty()) drop_undeclared_groups(groups, warnings);
 
   OfferingMaker maker(snapshot, warnings);
   Catalog& catalog = maker.catalog();
+  for (const auto& [key, sources] : groups) catalog.groups.add(group_of_sources(key, sources, snapshot));
+  const GroupReports reports =
+      options.only_node_groups ? GroupReports{} : match_reported_groups(catalog, snapshot, warnings);
   const std::optional<Demand> demand = snapshot.node_pools.empty() || options.only_node_groups
                                            ? std::nullopt
                                            : std::optional(Demand(snapshot));
-  for (const auto& [name, sources] : groups) {
-    const GroupId id = catalog.groups.add(group_of_sources(name, sources, snapshot));
+  std::uint32_t index = 0;
+  for (const auto& [key, sources] : groups) {
+    const auto id = static_cast<GroupId>(index++);
     try {
       if (sources.pool != nullptr) {
         add_pool_offerings(id, sources.members, demand.value(), maker);
       } else {
-        add_group_offerings(id, sources.declared != nullptr ? *sources.declared : NodeGroup{.name = name},
-                            sources.members, maker);
+        NodeGroup group = sources.declared != nullptr ? *sources.declared : NodeGroup{.name = key.first};
+        if (group.zones.empty()) group.zones = reports.zones_of(id);
+        add_group_offerings(id, std::move(group), sources.members, maker);
       }
     } catch (const InputError& error) {
       if (options.bad_group_fails) throw;
       warnings.add(error.source(), error.cause());
     }
   }
-  if (!options.only_node_groups) {
-    add_pool_limits(catalog, snapshot);
-    apply_reported_limits(catalog, snapshot, warnings);
-  }
+  if (!options.only_node_groups) add_pool_limits(catalog, snapshot);
+  apply_reported_limits(reports, catalog, snapshot);
   return std::move(catalog);
 }
 

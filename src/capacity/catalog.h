@@ -44,8 +44,9 @@ struct Group {
   bool is_karpenters = false;
   const NodePool* pool = nullptr;  // null if the NodePool is not in the input
   std::optional<PoolFault> fault;
-  std::string why_it_cannot_grow;        // words that follow the pool's name; empty if it can
-  std::vector<NodeSelector> too_narrow;  // the pod selectors that would break a `minValues`
+  std::string why_it_cannot_grow;              // words that follow the pool's name; empty if it can
+  std::vector<NodeSelector> too_narrow;        // the pod selectors that would break a `minValues`
+  std::vector<std::string> notes_for_pending;  // rules of the pool that may be why a pod gets no node
 
   // Whether the pod may be the reason for a new node of the group.
   [[nodiscard]] bool launches_for(const PodSpec& spec) const;

@@ -85,6 +85,9 @@ void add_caveats(const ClusterFork& fork, Plan& plan) {
   for (const GroupId id : catalog.group_ids()) {
     if (!plan.pending.empty() && (catalog.groups[id].is_karpenters || !catalog.groups[id].limit_is_guess))
       groups.insert(id);
+    for (const std::string& note : catalog.groups[id].notes_for_pending) {
+      if (!plan.pending.empty()) plan.warnings.add(catalog.groups[id].pool->source, note);
+    }
   }
   catalog.warn_of_assumptions({groups.begin(), groups.end()}, plan.warnings);
   warn_of_foreign_domains(fork, plan);

@@ -58,7 +58,17 @@ std::optional<GroupId> group_of_report(const ReportedGroup& report, const Catalo
     if (without_last_words(node->name, 2) == without_last_words(name, 2))
       of_other_zones.insert(catalog.group_of(*node));
   }
-  return of_other_zones.size() == 1 ? *of_other_zones.begin() : std::nullopt;
+  if (of_other_zones.size() == 1) return *of_other_zones.begin();
+  // A pool without nodes is known only by its name, which comes before the hash.
+  std::optional<GroupId> longest;
+  for (const GroupId id : catalog.group_ids()) {
+    const Group& group = catalog.groups[id];
+    if (group.size == 0 && !group.is_karpenters && name.ends_with("-grp") &&
+        without_last_words(name, 2).ends_with("-" + group.name) &&
+        (!longest || group.name.size() > catalog.groups[*longest].name.size()))
+      longest = id;
+  }
+  return longest;
 }
 
 // GKE reports a pool's total limit in each zone as the total less the other zones' nodes. That leaves the
@@ -74,8 +84,7 @@ void apply_zonal_limits(GroupId id, const Reports& reports, Catalog& catalog, co
         absl::c_all_of(reports, [&](const auto* each) { return each->target == reports[0]->target; }))
       group.assumptions.push_back(
           fmt::format("the autoscaler's status does not say whether group {} may grow by {} in each zone or "
-                      "in all, so its "
-                      "limit is a guess at the smaller",
+                      "in all, so its limit is a guess at the smaller",
                       group.name, headroom));
   }
   for (const ReportedGroup* each : reports) {
@@ -120,28 +129,39 @@ void apply_reports(GroupId id, const Reports& reports, Catalog& catalog, const S
 
 }  // namespace
 
-void apply_reported_limits(Catalog& catalog, const Snapshot& snapshot, Warnings& warnings) {
-  if (snapshot.reported_groups.empty()) return;
-  std::map<GroupId, Reports> by_group;
+std::vector<std::string> GroupReports::zones_of(GroupId group) const {
+  const auto found = by_group.find(group);
+  if (found == by_group.end()) return {};
+  std::set<std::string> zones;
+  for (const ReportedGroup* report : found->second) zones.insert(zone_of_report(*report));
+  return zones.contains("") ? std::vector<std::string>{} : std::vector(zones.begin(), zones.end());
+}
+
+GroupReports match_reported_groups(const Catalog& catalog, const Snapshot& snapshot, Warnings& warnings) {
+  GroupReports reports{.is_complete = !snapshot.reported_groups.empty()};
   std::vector<std::string> unmatched;
-  bool has_unmatched_nodes = false;
   for (const ReportedGroup& report : snapshot.reported_groups) {
     if (const std::optional<GroupId> group = group_of_report(report, catalog, snapshot)) {
-      by_group[*group].push_back(&report);
+      reports.by_group[*group].push_back(&report);
     } else {
       unmatched.push_back(last_part_of(report.name));
-      has_unmatched_nodes = has_unmatched_nodes || report.target > 0;
+      reports.is_complete = reports.is_complete && report.target == 0;
     }
   }
   if (!unmatched.empty())
     warnings.add(
         snapshot.reported_groups[0].source,
-        fmt::format("the autoscaler also has {}, which no node or NodeGroup describes, so no node is "
-                    "planned there",
-                    some_of(unmatched)));
-  for (const auto& [group, reports] : by_group) apply_reports(group, reports, catalog, snapshot);
+        fmt::format(
+            "the autoscaler also has {}, which no node or NodeGroup describes, so no node is planned there",
+            some_of(unmatched)));
+  return reports;
+}
+
+void apply_reported_limits(const GroupReports& reports, Catalog& catalog, const Snapshot& snapshot) {
+  for (const auto& [group, its_reports] : reports.by_group)
+    apply_reports(group, its_reports, catalog, snapshot);
   for (Group& group : catalog.groups) {
-    if (!group.limit_is_guess || has_unmatched_nodes || group.is_karpenters) continue;
+    if (!group.limit_is_guess || !reports.is_complete || group.is_karpenters) continue;
     group.max_size = group.size;
     group.limit_is_guess = false;
     group.is_autoscaled = false;

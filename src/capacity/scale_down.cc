@@ -159,6 +159,10 @@ class ScaleDownPlanner {
     const Node& candidate = cluster_.nodes()[node];
     const bool is_karpenters = machines::is_karpenter_node(candidate);
     if (candidate.is_starting) return "it is still starting";
+    if (absl::c_any_of(cluster_.snapshot().node_claims, [&](const NodeClaim& claim) {
+          return claim.node_name == candidate.name && claim.is_initialized == false;
+        }))
+      return "its NodeClaim is not initialized";
     if (candidate.do_not_disrupt) return "it is annotated do-not-disrupt";
     if (candidate.scale_down_disabled && !is_karpenters) return "it is annotated scale-down-disabled";
     workload::EvictionPolicy policy = is_karpenters ? workload::kKarpenterPolicy : options_.rules;

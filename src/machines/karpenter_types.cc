@@ -20,14 +20,21 @@ ProviderTypes with_keys(ProviderTypes provider) {
   return provider;
 }
 
-ProviderTypes ec2_types(const std::string& domain) {
+bool is_offered_in_auto_mode(const InstanceType& type) {
+  return type.vcpus >= 2 && !type.name.ends_with(".nano") && !type.name.ends_with(".micro") &&
+         !type.name.ends_with(".small");
+}
+
+ProviderTypes ec2_types(NodeClassProvider kind) {
+  const bool is_auto_mode = kind == NodeClassProvider::eks_auto_mode;
+  const std::string domain = is_auto_mode ? "eks.amazonaws.com" : "karpenter.k8s.aws";
   const std::string prefix = domain + "/instance-";
   ProviderTypes provider{
       .on_request = {{prefix + "tenancy", Operator::in, {"default", "dedicated"}}},
       .unrecorded = {{prefix + "nitro-enclaves-supported", Operator::in, {"true", "false"}}}};
   for (const InstanceType& type : instance_types(Cloud::aws)) {
     const Ec2Attributes* attributes = find_ec2_attributes(type.name);
-    if (attributes == nullptr) continue;
+    if (attributes == nullptr || (is_auto_mode && !is_offered_in_auto_mode(type))) continue;
     OfferedType& offered = add_offered(type, provider);
     const std::pair<std::string, std::string> parts = absl::StrSplit(type.name, '.');
     Labels labels = attributes->labels;
@@ -96,11 +103,11 @@ ProviderTypes azure_types() {
 
 const ProviderTypes& karpenter_types(NodeClassProvider provider) {
   if (provider == NodeClassProvider::aws) {
-    static const ProviderTypes kAws = ec2_types("karpenter.k8s.aws");
+    static const ProviderTypes kAws = ec2_types(provider);
     return kAws;
   }
   if (provider == NodeClassProvider::eks_auto_mode) {
-    static const ProviderTypes kAutoMode = ec2_types("eks.amazonaws.com");
+    static const ProviderTypes kAutoMode = ec2_types(provider);
     return kAutoMode;
   }
   if (provider == NodeClassProvider::azure) {

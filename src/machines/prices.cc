@@ -5,18 +5,22 @@
 namespace kubestow::machines {
 namespace {
 
+double price_of_gpus(const ResourceList& capacity) {
+  constexpr double kPerGpu = 1;
+  double price = 0;
+  for (const auto& [resource, amount] : capacity) {
+    if (resource.ends_with("/gpu")) price += kPerGpu * static_cast<double>(amount.in_units());
+  }
+  return price;
+}
+
 // These rates are near those of the general-purpose types of all three clouds.
 double price_by_size(const ResourceList& capacity) {
   constexpr double kPerCore = 0.033;
   constexpr double kPerGibibyte = 0.004;
-  constexpr double kPerGpu = 1;
-  double price = kPerCore * static_cast<double>(capacity.value_or("cpu").in_thousandths()) / 1000 +
-                 kPerGibibyte * static_cast<double>(capacity.value_or("memory").in_units()) / kGibibyte;
-  for (const auto& [resource, amount] : capacity) {
-    if (resource.ends_with("/gpu")) price += kPerGpu * static_cast<double>(amount.in_units());
-  }
-  constexpr double kDearest = 1e6;
-  return std::min(price, kDearest);
+  return kPerCore * static_cast<double>(capacity.value_or("cpu").in_thousandths()) / 1000 +
+         kPerGibibyte * static_cast<double>(capacity.value_or("memory").in_units()) / kGibibyte +
+         price_of_gpus(capacity);
 }
 
 // Returns the spot price as a share of the on-demand price.
@@ -48,6 +52,12 @@ Price price_of(const Purchase& purchase, std::span<const DeclaredPrice> declared
   Price price = type != nullptr && type->hourly_price
                     ? Price{*type->hourly_price, PriceBasis::list}
                     : Price{price_by_size(purchase.capacity), PriceBasis::size};
+  // GCE attaches GPUs to types whose list price has none.
+  if (const double attached = price_of_gpus(purchase.capacity);
+      price.basis == PriceBasis::list && type->cloud == Cloud::gcp && type->gpus == 0 && attached > 0)
+    price = {price.hourly + attached, PriceBasis::size};
+  constexpr double kDearest = 1e6;
+  price.hourly = std::min(price.hourly, kDearest);
   if (purchase.capacity_type == kSpot) price.hourly *= spot_share(type);
   return price;
 }

@@ -152,9 +152,12 @@ NodeClaim read_node_claim(Value object, const Metadata& metadata, Warnings& warn
   if (claim.node.allocatable.empty()) claim.node.allocatable = read_resources(spec["resources"]["requests"]);
   for (const Value item : spec["requirements"].items()) {
     const PoolRequirement requirement = read_pool_requirement(item, warnings);
-    if (requirement.op == Operator::in && requirement.values.size() == 1)
+    // The pods that it was planned for accept any of the values, so the first stands in for them all.
+    if (requirement.op == Operator::in && !requirement.values.empty() &&
+        (requirement.values.size() == 1 || requirement.key != label::kInstanceType))
       claim.node.labels.set_if_absent(requirement.key, requirement.values[0]);
   }
+  claim.node.labels.set_if_absent(label::kOs, "linux");
   if (const std::optional<Value> launched = find_condition(status, "Launched");
       launched && (*launched)["status"].scalar() != "True" &&
       (*launched)["reason"].text() != "AwaitingReconciliation")

@@ -13,7 +13,9 @@ namespace kubestow::report {
 namespace {
 
 std::string gap_to_bound(const capacity::Plan& plan) {
-  if (plan.lower_bound == plan.cost) return "  No cheaper plan exists for these pods.";
+  // The bound is rounded down, by a few millionths at most.
+  constexpr capacity::Cost kRounding = 2;
+  if (plan.cost - plan.lower_bound <= kRounding) return "  No cheaper plan exists for these pods.";
   const double gap =
       100 * capacity::in_currency(plan.cost - plan.lower_bound) / capacity::in_currency(plan.cost);
   return fmt::format("  No plan for these pods can cost less than {}, which is {:.1f}% below this one.",

@@ -198,7 +198,8 @@ std::vector<Row> rows_on_node_pools() {
   return {
       {"nodepool-allows-no-type",
        node_pool("pool", requirement(family, "m5") + requirement("kubernetes.io/arch", "arm64")),
-       "error: it allows no node: its requirement on kubernetes.io/arch rules out the last 9 known instance "
+       "error: it allows no node: its requirement on kubernetes.io/arch (arm64) rules out the last 9 known "
+       "instance "
        "types",
        node_pool("pool", requirement(family, "m6g") + requirement("kubernetes.io/arch", "arm64"))},
       {"domain-of-other-pool", pools + web(in_near), "warning: Karpenter counts c in the spread",

@@ -178,6 +178,43 @@ TEST(NodePools, StayOnBesideNodeGroups) {
   EXPECT_THAT(planned.warnings(), HasSubstr("no NodeGroup describes forgotten"));
 }
 
+TEST(NodePools, AreApartFromACloudsGroupOfTheSameName) {
+  const Planned planned(pool_of_types("m5.xlarge", "limits: {cpu: 0}") + pod("p", "3") +
+                        pod("full", "3", "nodeName: k") +
+                        node("k", "a", {.labels = "eks.amazonaws.com/nodegroup: pool"}));
+  ASSERT_THAT(planned.plan.new_nodes, SizeIs(1));
+  EXPECT_FALSE(planned.plan.new_nodes[0].node->labels.contains(label::kNodePool));
+}
+
+TEST(NodePools, DoNotCountANodeThatIsGoingAgainstTheirLimits) {
+  const auto nodes_added = [](const std::string& key) {
+    return Planned(
+               pool_of_types("m5.xlarge", "limits: {cpu: 4}") + pod("p", "3") +
+               pool_node("k", "m5.xlarge", "on-demand", "taints: [{key: " + key + ", effect: NoSchedule}]"))
+        .plan.new_nodes.size();
+  };
+  EXPECT_EQ(nodes_added("other"), 0U);
+  EXPECT_EQ(nodes_added(kDisruptedTaintKey), 1U);
+}
+
+TEST(NodePools, OpenEveryZoneThatAHardSpreadCounts) {
+  const Planned planned(
+      node_pool("pool", requirement(kZoneKey, "a, b, c")) +
+      deployment("web", 3, "100m",
+                 "topologySpreadConstraints: [{maxSkew: 1, topologyKey: topology.kubernetes.io/zone, "
+                 "whenUnsatisfiable: DoNotSchedule, labelSelector: {matchLabels: {app: web}}}]"));
+  EXPECT_EQ(planned.new_nodes_by_zone(), (Counts{{"a", 1}, {"b", 1}, {"c", 1}}));
+}
+
+TEST(NodePools, WarnOfLabelsAndLimitsThatNoKnownTypeHas) {
+  const Planned planned(node_pool("pool",
+                                  kOnDemandInA + requirement("karpenter.k8s.aws/instance-colour", "red"),
+                                  "limits: {cpus: 1}") +
+                        pod("p", "1"));
+  EXPECT_THAT(planned.warnings(), HasSubstr("instance-colour is not known"));
+  EXPECT_THAT(planned.warnings(), HasSubstr("has a limit on cpus, which none of its types has"));
+}
+
 TEST(NodePools, ThatCannotBeReadGetFileLineAndCause) {
   const std::vector<std::pair<std::string, std::string>> faults = {
       {node_pool("p", requirement("a", "b", "Is")), "operator: expected one of In, NotIn"},

@@ -158,6 +158,10 @@ TEST(AutoscalerStatus, GkesLimitsAreForEachZoneOrForAll) {
   EXPECT_EQ(
       Planned(nodes + status_with(in_zone("a", 2, 3) + in_zone("b", 1, 3)) + loners(20)).new_nodes_by_zone(),
       (Counts{{"a", 1}, {"b", 2}}));
+  EXPECT_EQ(
+      Planned(nodes + status_with(in_zone("a", 2, 2) + in_zone("b", 1, 1) + in_zone("c", 0, 2)) + loners(20))
+          .new_nodes_by_zone(),
+      (Counts{{"c", 2}}));
   EXPECT_EQ(nodes_added(nodes + status_with(in_zone("a", 2, 9) + in_zone("b", 1, 8))), 7U);
 }
 

@@ -1,10 +1,12 @@
 #include "capacity/karpenter/pool_choices.h"
 
 #include <absl/algorithm/container.h>
+#include <absl/strings/ascii.h>
 #include <absl/strings/numbers.h>
 #include <fmt/format.h>
 
 #include "capacity/karpenter/pool_types.h"
+#include "machines/platforms.h"
 #include "model/phrases.h"
 
 namespace kubestow::capacity {
@@ -17,6 +19,32 @@ std::vector<std::string> values_suggested_by(const Requirement& requirement) {
   const bool is_bound = requirement.op == Operator::greater_than || requirement.op == Operator::less_than;
   if (!is_bound || !absl::SimpleAtoi(requirement.values.at(0), &bound)) return {};
   return {std::to_string(std::int64_t{bound} + (requirement.op == Operator::greater_than ? 1 : -1))};
+}
+
+// Returns the labels that follow from the class's family of images.
+Labels image_labels(const NodeClass& node_class) {
+  const std::string& family = node_class.image_family;
+  if (node_class.provider == NodeClassProvider::azure && !node_class.is_windows())
+    return {{"kubernetes.azure.com/os-sku", family.starts_with("azurelinux") ? "AzureLinux" : "Ubuntu"}};
+  const Labels builds = {
+      {"windows2019", "10.0.17763"}, {"windows2022", "10.0.20348"}, {"windows2025", "10.0.26100"}};
+  if (const std::string* build = builds.find(family)) return {{"node.kubernetes.io/windows-build", *build}};
+  return {};
+}
+
+// Returns the region that a zone of AWS (us-east-1a) or Azure (eastus-1) is named after, or "".
+std::string region_named_by(const std::string& zone) {
+  const std::size_t dash = zone.rfind('-');
+  if (dash == std::string::npos || dash + 1 == zone.size() ||
+      !absl::ascii_isdigit(static_cast<unsigned char>(zone[dash + 1])))
+    return "";
+  return zone.substr(0, dash + 2 == zone.size() ? dash : zone.size() - 1);
+}
+
+// Whether the key is among those with which a provider describes its instance types.
+bool describes_types(const std::string& key) {
+  return key.starts_with("karpenter.k8s.aws/instance-") || key.starts_with("eks.amazonaws.com/instance-") ||
+         key.starts_with("karpenter.azure.com/sku-");
 }
 
 // Builds the PoolChoices of one pool. Each step takes the requirements on the keys that it knows, and what is
@@ -73,8 +101,9 @@ class PoolChooser {
       const std::size_t before = candidates.size();
       std::erase_if(candidates, [&](const T& candidate) { return !accepts(each, candidate); });
       if (candidates.empty() && before > 0)
-        fail(each.source,
-             fmt::format("its requirement on {} rules out the last {}", each.key, counted(before, noun)));
+        fail(each.source, fmt::format("its requirement on {}{} rules out the last {}", each.key,
+                                      each.op == Operator::in ? " (" + some_of(each.values) + ")" : "",
+                                      counted(before, noun)));
     }
   }
   static bool accepts_labels(const Requirement& requirement, const Labels& labels) {
@@ -93,6 +122,7 @@ class PoolChooser {
     if (!pool_.class_label.empty()) fixed.set(pool_.class_label, pool_.class_name);
     if (pool_.provider == NodeClassProvider::eks_auto_mode)
       fixed.set("eks.amazonaws.com/compute-type", "auto");
+    if (class_ != nullptr) fixed.override_with(image_labels(*class_));
     std::vector<Labels> only = {fixed};
     narrow(only, take([&](const std::string& key) { return fixed.contains(key); }), "value", accepts_labels);
     fixed.override_with({{"karpenter.sh/registered", "true"}, {"karpenter.sh/initialized", "true"}});
@@ -159,6 +189,8 @@ class PoolChooser {
     const auto add = [&](const std::string& zone, const std::string& subnet) -> Labels& {
       PoolLocation& added = locations.emplace_back(PoolLocation{{zone, subnet}});
       zones.label_for(zone, added.labels);
+      if (const std::string region = region_named_by(zone); !region.empty())
+        added.labels.set_if_absent(label::kRegion, region);
       return added.labels;
     };
     if (class_ != nullptr && !class_->subnets.empty()) {
@@ -225,13 +257,24 @@ class PoolChooser {
     for (PoolType& type : types) {
       if (type.size.capacity.empty()) type.size = sizer.size_of(*machines::find_instance_type(type.name));
     }
+    for (const auto& [resource, most] : pool_.limits) {
+      if (resource != kNodeCount && !types.empty() && !machines::is_gpu(resource) &&
+          absl::c_none_of(types, [&](const PoolType& type) { return type.size.capacity.contains(resource); }))
+        assume(
+            fmt::format(" has a limit on {}, which none of its types has, so it limits nothing", resource));
+    }
     const std::vector<PoolType> allowed = types;
     for (const PoolRequirement& each : requirements) {
       if (each.min_values < 2 || types.empty()) continue;
       for (const NodeSelector& selector : demand_.selectors()) {
         if (!leaves_min_values(selector, each, allowed, keys)) choices_.too_narrow.push_back(selector);
       }
+      const std::size_t before = types.size();
       keep_flexible_types(each, allowed, types);
+      if (types.size() < before || !choices_.too_narrow.empty())
+        choices_.notes_for_pending.push_back(fmt::format(
+            "NodePool {} launches a node only if {} values of {} would all do, as its minValues asks",
+            pool_.name, each.min_values, each.key));
       if (types.empty())
         fail(each.source, fmt::format("its types have fewer than the {} values of {} that minValues asks for",
                                       each.min_values, each.key));
@@ -269,10 +312,16 @@ class PoolChooser {
       return demand_.mentions(key) ||
              absl::c_any_of(left_, [&](const Requirement& each) { return each.key == key; });
     };
+    std::set<std::string> unrecorded;
     for (const Requirement& each : provider_.unrecorded) {
-      if (is_named(each.key))
-        assume(": which types have the label " + each.key + " is not known, so any is taken to");
+      if (is_named(each.key)) unrecorded.insert(each.key);
     }
+    for (const PoolRequirement& each : left_) {
+      if (describes_types(each.key)) unrecorded.insert(each.key);
+    }
+    for (const Requirement& each : provider_.on_request) unrecorded.erase(each.key);
+    for (const std::string& key : unrecorded)
+      assume(": which types have the label " + key + " is not known, so any is taken to");
     for (const auto* well_known : {&provider_.on_request, &provider_.unrecorded}) {
       for (const Requirement& each : *well_known) {
         if (is_named(each.key)) left_.push_back({each, 0, pool_.source});

@@ -41,9 +41,10 @@ struct PoolChoices {
   // The pod selectors that leave fewer values than some `minValues` asks for.
   std::vector<NodeSelector> too_narrow;
 
-  std::optional<PoolFault> fault;        // if this is set, the pool allows no node
-  std::string class_trouble;             // see NodeClass::trouble
-  std::vector<std::string> assumptions;  // what had to be guessed, as warnings
+  std::optional<PoolFault> fault;              // if this is set, the pool allows no node
+  std::string class_trouble;                   // see NodeClass::trouble
+  std::vector<std::string> notes_for_pending;  // as in Group
+  std::vector<std::string> assumptions;        // what had to be guessed, as warnings
 };
 
 // Works out the pool's choices. `members` are its existing nodes, and must outlive the result.

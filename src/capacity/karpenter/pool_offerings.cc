@@ -186,6 +186,7 @@ void add_pool_offerings(GroupId id, const Members& members, const Demand& demand
   group.fault = choices.fault;
   group.too_narrow = choices.too_narrow;
   group.assumptions = choices.assumptions;
+  group.notes_for_pending = choices.notes_for_pending;
   if (group.fault) {
     group.why_it_cannot_grow = "allows no node, as " + group.fault->cause;
   } else if (pool.is_static) {

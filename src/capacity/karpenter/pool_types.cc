@@ -62,6 +62,8 @@ machines::NodeSize PoolSizer::size_of(const machines::InstanceType& type) const 
     ResourceList devices = machines::find_ec2_attributes(type.name)->devices;
     if (type.branch_interfaces > 0)
       devices.set("vpc.amazonaws.com/pod-eni", Quantity::units(type.branch_interfaces));
+    if (class_.is_windows())
+      devices.set("vpc.amazonaws.com/PrivateIPv4Address", Quantity::units(type.addresses_per_interface - 1));
     size.capacity.override_with(devices);
     size.allocatable.override_with(devices);
   }
