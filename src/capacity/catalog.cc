@@ -1,6 +1,7 @@
 #include "capacity/catalog.h"
 
 #include <absl/algorithm/container.h>
+#include <absl/strings/match.h>
 #include <fmt/format.h>
 
 #include <map>
@@ -66,6 +67,10 @@ void drop_undeclared_groups(std::map<GroupKey, GroupSources>& groups, Warnings& 
     warnings.add({}, fmt::format("no NodeGroup describes {}, so {} with that label {} in no group, and "
                                  "cannot be added to or removed",
                                  some_of(names), counted(nodes, "node"), nodes == 1 ? "is" : "are"));
+}
+
+bool runs_cluster_autoscaler(const Snapshot& snapshot) {
+  return absl::c_any_of(snapshot.pods, [](const auto& pod) { return absl::StrContains(pod->name, "cluster-autoscaler"); });
 }
 
 std::map<GroupKey, GroupSources> sources_by_group(const Snapshot& snapshot, Warnings& warnings,
@@ -185,9 +190,15 @@ Catalog make_catalog(const Snapshot& snapshot, Warnings& warnings, CatalogOption
   const std::optional<Demand> demand = snapshot.node_pools.empty() || options.only_node_groups
                                            ? std::nullopt
                                            : std::optional(Demand(snapshot));
+  const bool lacks_autoscaler = options.needs_autoscaler && !runs_cluster_autoscaler(snapshot);
   std::uint32_t index = 0;
   for (const auto& [key, sources] : groups) {
     const auto id = static_cast<GroupId>(index++);
+    Group& described = catalog.groups[id];
+    if (lacks_autoscaler && described.limit_is_guess && !described.is_karpenters && !reports.by_group.contains(id)) {
+      described.is_autoscaled = false;
+      continue;
+    }
     try {
       if (sources.pool != nullptr) {
         add_pool_offerings(id, sources.members, demand.value(), maker);

@@ -37,7 +37,7 @@ struct Group {
   int priority = 0;  // A group gets only the nodes that no group of a higher priority can stand in for.
   // Whether only its nodes describe the group, so that nothing says if it can grow, or how far.
   bool limit_is_guess = false;
-  bool is_autoscaled = true;             // false if Cluster Autoscaler's status leaves it out
+  bool is_autoscaled = true;             // false if no autoscaler is known to manage it
   std::vector<std::string> assumptions;  // warnings for any answer that relies on its new nodes
 
   // The remaining fields are about Karpenter.
@@ -118,6 +118,8 @@ struct CatalogOptions {
   bool bad_group_fails = true;
   // Whether to leave out what other autoscalers own or report, as the live autoscaler must.
   bool only_node_groups = false;
+  // Whether a group that only its nodes' labels describe gets no offering, unless a Cluster Autoscaler runs.
+  bool needs_autoscaler = false;
 };
 
 // Builds the catalog from the snapshot's NodePools and NodeGroups. Without any NodeGroup, the nodes' labels

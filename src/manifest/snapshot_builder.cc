@@ -67,6 +67,7 @@ Snapshot SnapshotBuilder::finish() {
   }
   std::erase_if(snapshot_.services, [](const Service& service) { return service.selector.empty(); });
   std::erase(snapshot_.storage.drivers_reporting_capacity, "");
+  std::erase(snapshot_.storage.drivers_without_attachment, "");
   for (const Subnet& subnet : snapshot_.subnets) {
     if (!subnet.cidr && !subnet.available)
       throw InputError(subnet.source, "a Subnet needs spec.cidr or status.availableAddresses");
@@ -293,6 +294,9 @@ void SnapshotBuilder::add_storage_object(Value object, std::string_view kind) {
   } else if (kind == "CSIDriver") {
     put(storage.drivers_reporting_capacity, global_key(kind, metadata),
         object["spec"]["storageCapacity"].boolean() ? metadata.name : "");
+    const Value attaches = object["spec"]["attachRequired"];
+    put(storage.drivers_without_attachment, global_key("CSIDriver/attachRequired", metadata),
+        attaches && !attaches.boolean() ? metadata.name : "");
   } else if (kind == "CSIStorageCapacity") {
     put(storage.capacities, namespaced_key(kind, metadata), read_storage_capacity(object, warnings()));
   } else if (kind == "VolumeAttachment") {

@@ -122,6 +122,7 @@ struct Storage {
   std::vector<StorageCapacity> capacities;
   std::vector<VolumeAttachment> attachments;
   std::vector<std::string> drivers_reporting_capacity;
+  std::vector<std::string> drivers_without_attachment;  // those with `attachRequired: false`
   bool provisions_any_claim = false;  // true on an assumed cluster, which satisfies every claim
 
   // Returns the claim's StorageClass, or null if the claim names none or the class is not in the input.

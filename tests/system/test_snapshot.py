@@ -104,6 +104,8 @@ class Snapshot(unittest.TestCase):
         answer["warnings"] = [warning.partition(": ")[2] or warning for warning in answer["warnings"]]
         if "findings" in answer:
             answer["findings"].sort(key=json.dumps)
+        for fix in answer.get("fixes", []):
+            fix["patch"].sort(key=json.dumps)  # The operations follow the order of the input's keys.
         return result.returncode, answer
 
     def test_every_command_agrees(self):
