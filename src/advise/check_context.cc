@@ -77,17 +77,26 @@ std::vector<std::pair<capacity::StuckPod, int>> CheckContext::stuck_workloads(
   return workloads;
 }
 
+const simulate::Baseline& CheckContext::verdict_baseline() const {
+  if (std::ranges::none_of(baseline_.catalog().groups, &capacity::Group::limit_is_guess)) return baseline_;
+  return without_guesses_
+             ? *without_guesses_
+             : without_guesses_.emplace(input_, capacity::CatalogOptions{.needs_autoscaler = true});
+}
+
 simulate::ForecastOptions CheckContext::forecast_options() const {
+  simulate::Effort effort = effort_;
+  effort.gives_odds = false;
   return {.is_asked = [this](const simulate::ReplicaGroup& group) { return is_asked(group.workload); },
-          .autoscale = !baseline_.catalog().offerings.empty(),
+          .autoscale = !verdict_baseline().catalog().offerings.empty(),
           .judges_undeclared_spread = false,
-          .effort = effort_,
+          .effort = effort,
           .on_progress = on_progress_};
 }
 
 const simulate::Forecast& CheckContext::rollouts() {
   return rollouts_ ? *rollouts_
-                   : rollouts_.emplace(simulate::forecast_rollouts(baseline_, forecast_options()));
+                   : rollouts_.emplace(simulate::forecast_rollouts(verdict_baseline(), forecast_options()));
 }
 
 }  // namespace kubestow::advise

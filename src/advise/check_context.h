@@ -45,6 +45,9 @@ class CheckContext {
   std::vector<std::pair<capacity::StuckPod, int>> stuck_workloads(
       const std::function<bool(const capacity::StuckPod&)>& is_relevant);
 
+  // Returns the baseline on which `check` and `fix` compute verdicts. A node's group label does not show that
+  // anything adds nodes, so a group grows in it only if the input has a sign of an autoscaler.
+  [[nodiscard]] const simulate::Baseline& verdict_baseline() const;
   // Returns the options with which `check` and `fix` compute verdicts: only the selected workloads and their
   // declared spread are judged, and node groups may grow. The options must not outlive this object.
   [[nodiscard]] simulate::ForecastOptions forecast_options() const;
@@ -57,6 +60,7 @@ class CheckContext {
   std::function<bool(const std::string&)> is_asked_;
   std::function<void(double)> on_progress_;
   simulate::Baseline baseline_;
+  mutable std::optional<simulate::Baseline> without_guesses_;
   std::vector<PodTemplateRef> templates_;
   absl::flat_hash_map<std::string_view, const PodTemplateRef*> by_name_;
   absl::flat_hash_map<const StatedRule*, std::vector<const PodTemplateRef*>> counted_;

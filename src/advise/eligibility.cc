@@ -36,13 +36,6 @@ std::string commonest_reason(schedule::FilterChain& filters, const schedule::Clu
 
 }  // namespace
 
-schedule::NodeSet admitting_nodes(schedule::Cluster& cluster, const PodSpec& spec) {
-  schedule::NodeSet nodes = cluster.nodes().present();
-  cluster.nodes().keep_admitted(
-      workload::NodeEligibility::for_scheduler(spec, cluster.snapshot().profile_for(spec)), nodes);
-  return nodes;
-}
-
 std::vector<std::string> zones_where_a_new_node_helps(schedule::Scheduler& scheduler, const PodPtr& pod) {
   schedule::Cluster& cluster = scheduler.cluster();
   std::set<std::string> zones;

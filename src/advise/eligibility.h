@@ -1,13 +1,10 @@
 #pragma once
 
 #include "model/phrases.h"
+#include "schedule/admitting_nodes.h"
 #include "schedule/scheduler.h"
 
 namespace kubestow::advise {
-
-// Returns the nodes that the pod's node selector, required node affinity and tolerations admit, whatever runs
-// on them.
-schedule::NodeSet admitting_nodes(schedule::Cluster& cluster, const PodSpec& spec);
 
 // Returns the zones in which an empty copy of one of the cluster's nodes would take the pod. The copy runs no
 // DaemonSet pods. The cluster is left unchanged.

@@ -102,6 +102,10 @@ ExitStatus run_forecast(const Options& options) {
                                              .lists_ends = options.list_ends,
                                              .locates_pods = options.output == "html"},
                                   .on_progress = [&](double done) { progress.report(done); }};
+  for (const simulate::Property property : {simulate::Property::completes, simulate::Property::keeps_spread,
+                                            simulate::Property::survives, simulate::Property::recovers}) {
+    if (absl::c_linear_search(options.properties, name_of(property))) asked.properties.push_back(property);
+  }
   if (!options.target.empty())
     asked.is_asked = advise::Target(options.target, options.ns, snapshot).replica_group_filter();
   const bool rolls = options.command == Command::rollout;
@@ -111,7 +115,7 @@ ExitStatus run_forecast(const Options& options) {
       : drains ? simulate::forecast_drain(baseline, options.drained_nodes, asked)
                : simulate::forecast_outages(baseline, options.lost_zone, options.lost_node, asked);
   progress.clear();
-  if (rolls && asked.is_asked && forecast.verdicts.empty())
+  if (rolls && asked.is_asked && asked.properties.empty() && forecast.verdicts.empty())
     throw InputError(options.target +
                      " has no rollout: that takes a Deployment, StatefulSet or DaemonSet in the input");
   const std::vector<std::string> warnings = all_warnings(forecast.warnings, snapshot);
@@ -124,10 +128,11 @@ ExitStatus run_forecast(const Options& options) {
         : options.output == "json" ? report::forecast_as_json(forecast, kind, warnings)
                                    : report::forecast_as_text(forecast, title, page_style(options)),
         warnings, options);
-  const bool all_is_well = absl::c_all_of(forecast.verdicts, [](const simulate::Verdict& verdict) {
-    return verdict.holds == simulate::Holds::always;
-  });
-  return good_news_if(all_is_well);
+  const simulate::Holds failing = options.fail_on == "never"       ? simulate::Holds::never
+                                  : options.fail_on == "sometimes" ? simulate::Holds::sometimes
+                                                                   : simulate::Holds::unknown;
+  return good_news_if(absl::c_all_of(
+      forecast.verdicts, [&](const simulate::Verdict& verdict) { return verdict.holds < failing; }));
 }
 
 }  // namespace

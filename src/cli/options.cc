@@ -85,13 +85,19 @@ void add_budget(CLI::App& command, Options& options) {
       ->capture_default_str();
 }
 
-void add_forecast_options(CLI::App& command, Options& options) {
+void add_forecast_options(CLI::App& command, Options& options, const std::vector<std::string>& properties) {
   command.add_flag("--autoscale", options.autoscale,
                    "Let the node planner add nodes for pods that are stuck");
   command.add_option("--replicas", options.replicas, "Scale the workloads to this size first")
       ->check(CLI::Range(0, 100'000));
   add_budget(command, options);
   command.add_flag("--ends", options.list_ends, "List the zone counts of every end that a run can reach");
+  command.add_option("--property", options.properties, "Judge only this property; repeats")
+      ->check(CLI::IsMember(properties))
+      ->allow_extra_args(false);
+  command.add_option("--fail-on", options.fail_on, "The best verdict that still gives status 1")
+      ->check(CLI::IsMember({"never", "sometimes", "unknown"}))
+      ->capture_default_str();
 }
 
 void add_forecasts(CLI::App& app, Options& options) {
@@ -99,14 +105,14 @@ void add_forecasts(CLI::App& app, Options& options) {
       add_command(app, options, Command::rollout, "rollout", "Will the next rollout finish, and end spread?",
                   "kubestow rollout deployment/web -f cluster.yaml -f app.yaml");
   rollout.add_option("NAME", options.target, "deployment/NAME, statefulset/NAME and so on; default: all");
-  add_forecast_options(rollout, options);
+  add_forecast_options(rollout, options, {"completes", "keeps-spread"});
 
   CLI::App& outage = add_command(app, options, Command::outage, "outage",
                                  "What survives the loss of each zone, and what comes back?",
                                  "kubestow outage --zone eu-west-1a -f cluster.yaml");
   CLI::Option* zone = outage.add_option("--zone", options.lost_zone, "Lose only this zone");
   outage.add_option("--node", options.lost_node, "Lose only this node")->excludes(zone);
-  add_forecast_options(outage, options);
+  add_forecast_options(outage, options, {"survives", "recovers"});
 
   CLI::App& drain = add_command(app, options, Command::drain, "drain", "Will this drain finish?",
                                 "kubestow drain --all -f cluster.yaml");
@@ -114,7 +120,7 @@ void add_forecasts(CLI::App& app, Options& options) {
   nodes.add_option("NODE", options.drained_nodes, "Nodes to drain at the same time");
   nodes.add_flag("--all")->description("Drain every node in turn, as an upgrade does");
   nodes.require_option(1);
-  add_forecast_options(drain, options);
+  add_forecast_options(drain, options, {"completes", "recovers"});
 
   for (CLI::App* command : {&outage, &drain})
     command->add_option("--workload", options.target, "Judge only this one, such as deployment/web");

@@ -60,6 +60,8 @@ struct Options {
   std::optional<int> replicas;
   std::int64_t budget = simulate::kDefaultBudget;
   bool list_ends = false;
+  std::string fail_on = "unknown";
+  std::vector<std::string> properties;
   std::string lost_zone;
   std::string lost_node;
   std::vector<std::string> drained_nodes;  // empty to drain every node in turn

@@ -38,11 +38,14 @@ Json verdict_json(const simulate::Verdict& verdict) {
                {"property", name_of(verdict.property)},
                {"holds", name_of(verdict.holds)},
                {"replicas", verdict.replicas},
+               {"size", name_of(verdict.size)},
                {"basis", verdict.basis},
                {"blockers", blockers_json(verdict.blockers)},
                {"trace", Json::array()}};
   for (const simulate::TraceStep& step : verdict.trace) json["trace"].push_back(step_json(step));
   if (!verdict.trace.empty()) json["traceIsShortest"] = verdict.trace_is_shortest;
+  if (verdict.runs.total > 0) json["runs"] = {{"total", verdict.runs.total}, {"held", verdict.runs.held}};
+  if (verdict.ready_left) json["readyLeft"] = *verdict.ready_left;
   if (!verdict.hangs_at.empty()) json["hangsAt"] = verdict.hangs_at;
   if (verdict.ends) {
     Json& ends = json["ends"] = Json::array();

@@ -1,6 +1,8 @@
 #include <absl/algorithm/container.h>
 #include <fmt/format.h>
 
+#include <set>
+
 #include "report/sentences.h"
 #include "report/text.h"
 #include "report/trace_text.h"
@@ -17,12 +19,6 @@ Tone tone_of(simulate::Holds holds) {
 // A run of consecutive verdicts. A row of the table has those of one workload at one size.
 using Row = std::span<const simulate::Verdict>;
 
-simulate::Holds worst_of(Row row) {
-  return absl::c_max_element(
-             row, [](const simulate::Verdict& a, const simulate::Verdict& b) { return a.holds < b.holds; })
-      ->holds;
-}
-
 // Splits the verdicts into runs of consecutive ones with equal keys.
 template <typename Key>
 std::vector<Row> split_by(Row verdicts, Key key) {
@@ -34,100 +30,231 @@ std::vector<Row> split_by(Row verdicts, Key key) {
   return rows;
 }
 
-void write_table(Page& page, const std::vector<Row>& rows) {
-  std::vector<simulate::Property> properties;
-  for (const Row& row : rows) {
-    for (const simulate::Verdict& verdict : row) {
-      if (!absl::c_linear_search(properties, verdict.property)) properties.push_back(verdict.property);
-    }
-  }
-  std::vector<Line> lines = {{{"workload", Tone::faint}, {"replicas", Tone::faint}}};
-  for (const simulate::Property property : properties)
-    lines[0].push_back({std::string(name_of(property)), Tone::faint});
-  for (const Row& row : std::span(rows).first(page.shown_of(rows.size()))) {
-    Line& line = lines.emplace_back(Line{{row[0].workload}, {std::to_string(row[0].replicas)}});
-    for (const simulate::Property property : properties) {
-      const auto verdict =
-          absl::c_find_if(row, [&](const simulate::Verdict& each) { return each.property == property; });
-      line.push_back(verdict == row.end()
-                         ? Span{"-", Tone::faint}
-                         : Span{std::string(name_of(verdict->holds)), tone_of(verdict->holds)});
-    }
-  }
-  page.table(lines, properties.size() + 1);
-  page.note_omitted(rows.size(), "workload");
+// An answer with more rows than this is cut down to one screen, unless the user asks for all of it.
+constexpr std::size_t kMostRows = 10;
+
+// The share of the typical runs in which the property held. A proof stands for all of them.
+double share_held(const simulate::Verdict& verdict) {
+  if (verdict.runs.total > 0) return static_cast<double>(verdict.runs.held) / verdict.runs.total;
+  return verdict.holds == simulate::Holds::never ? 0 : 1;
 }
 
-void write_first_hang(Page& page, Row verdicts) {
-  const simulate::Verdict* first = nullptr;
-  for (const simulate::Verdict& verdict : verdicts) {
-    // Nodes are drained in the order of their names.
-    if (!verdict.hangs_at.empty() && (first == nullptr || verdict.hangs_at < first->hangs_at))
-      first = &verdict;
-  }
-  if (first == nullptr) return;
-  page.line({{fmt::format("The drain {} at {}, held by {}: ",
-                          first->holds == simulate::Holds::never ? "hangs" : "can hang", first->hangs_at,
-                          first->workload),
-              Tone::bad},
-             {first->trace.back().message}});
+// Orders verdicts from the most urgent: the certain failures, and then the others by their odds.
+auto urgency_of(const simulate::Verdict& verdict) {
+  return std::tuple(verdict.holds == simulate::Holds::always, verdict.holds != simulate::Holds::never,
+                    share_held(verdict), verdict.holds != simulate::Holds::sometimes);
+}
+
+const simulate::Verdict& most_urgent_of(Row row) {
+  return *absl::c_min_element(row, [](const simulate::Verdict& a, const simulate::Verdict& b) {
+    return urgency_of(a) < urgency_of(b);
+  });
+}
+
+std::string holds_with_odds(const simulate::Verdict& verdict) {
+  const std::string holds(name_of(verdict.holds));
+  return verdict.runs.total == 0 ? holds
+                                 : fmt::format("{}, held in {} of {}", holds, verdict.runs.held,
+                                               counted(verdict.runs.total, "run"));
+}
+
+bool is_at_hpa_size(const simulate::Verdict& verdict) {
+  return verdict.size == simulate::Size::min || verdict.size == simulate::Size::max;
+}
+
+std::string size_label(const simulate::Verdict& verdict) {
+  return is_at_hpa_size(verdict) ? fmt::format(" at HPA {}", name_of(verdict.size)) : "";
 }
 
 std::string subject_of(const simulate::Verdict& verdict) {
-  return fmt::format("{} ({})", verdict.workload, counted(verdict.replicas, "replica"));
+  return fmt::format("{} ({}{})", verdict.workload, counted(verdict.replicas, "replica"),
+                     size_label(verdict));
 }
 
-void write_details(Page& page, const std::vector<Row>& rows) {
-  std::vector<const simulate::Verdict*> told;
-  std::vector<const simulate::Verdict*> untold;
-  for (const Row& row : rows) {
-    for (const simulate::Verdict& verdict : row) {
-      if (!verdict.trace.empty() || verdict.ends) {
-        told.push_back(&verdict);
-      } else if (verdict.holds != simulate::Holds::always) {
-        untold.push_back(&verdict);
+// Writes the text of one forecast.
+class ForecastWriter {
+ public:
+  ForecastWriter(const simulate::Forecast& forecast, PageStyle style)
+      : forecast_(forecast),
+        page_(style),
+        is_brief_(!style.everything && rows_of(forecast.verdicts).size() > kMostRows) {}
+
+  std::string text(std::string_view title) && {
+    page_.line({headline_of(forecast_)});
+    const std::vector<Row> scenarios =
+        split_by(forecast_.verdicts, [](const simulate::Verdict& verdict) { return verdict.scenario; });
+    for (const Row& scenario : scenarios) {
+      write_first_hang(scenario);
+      page_.heading(fmt::format(fmt::runtime(title), scenario[0].scenario));
+      write_scenario(scenario, std::max<std::size_t>(kMostRows / scenarios.size(), 3));
+    }
+    write_autoscaling_hint();
+    if (is_brief_) {
+      page_.line({});
+      page_.line({{"For the runs that go wrong, name a workload, or add --full.", Tone::faint}});
+    }
+    return std::move(page_).text();
+  }
+
+ private:
+  static std::vector<Row> rows_of(Row verdicts) {
+    return split_by(verdicts, [](const simulate::Verdict& verdict) {
+      return std::tie(verdict.scenario, verdict.workload, verdict.replicas);
+    });
+  }
+
+  void write_scenario(Row scenario, std::size_t most_rows) {
+    std::vector<Row> rows = rows_of(scenario);
+    const auto rank_of = [](Row row) {
+      return std::tuple(is_at_hpa_size(row[0]), urgency_of(most_urgent_of(row)));
+    };
+    absl::c_stable_sort(rows, [&](Row a, Row b) { return rank_of(a) < rank_of(b); });
+    is_brief_ ? write_summary(rows, most_rows) : write_table(rows);
+    for (const simulate::Shortfall& shortfall : forecast_.shortfalls) {
+      if (shortfall.scenario != scenario[0].scenario) continue;
+      if (!is_brief_) page_.line({});
+      page_.line({{"Capacity: ", Tone::strong}, {sentence_of(shortfall)}});
+    }
+    if (!is_brief_) write_details(rows);
+  }
+
+  void write_table(std::span<const Row> rows) {
+    std::vector<simulate::Property> properties;
+    for (const Row& row : rows) {
+      for (const simulate::Verdict& verdict : row) {
+        if (!absl::c_linear_search(properties, verdict.property)) properties.push_back(verdict.property);
       }
     }
+    absl::c_sort(properties);
+    std::vector<Line> lines = {{{"workload", Tone::faint}, {"replicas", Tone::faint}}};
+    for (const simulate::Property property : properties)
+      lines[0].push_back({std::string(name_of(property)), Tone::faint});
+    for (const Row& row : rows) {
+      Line& line =
+          lines.emplace_back(Line{{row[0].workload}, {std::to_string(row[0].replicas) + size_label(row[0])}});
+      for (const simulate::Property property : properties) {
+        const auto verdict =
+            absl::c_find_if(row, [&](const simulate::Verdict& each) { return each.property == property; });
+        line.push_back(verdict == row.end() ? Span{"-", Tone::faint}
+                                            : Span{holds_with_odds(*verdict), tone_of(verdict->holds)});
+      }
+      if (is_brief_) line.push_back({std::string(advice_for(most_urgent_of(row)))});
+    }
+    page_.table(lines, properties.size() + (is_brief_ ? 2 : 1));
   }
-  for (const simulate::Verdict* verdict : std::span(told).first(page.shown_of(told.size()))) {
-    page.line({});
-    page.line({{subject_of(*verdict), Tone::strong},
-               {fmt::format(", {}: ", name_of(verdict->property))},
-               {std::string(name_of(verdict->holds)), tone_of(verdict->holds)}});
-    page.line({{"  Basis: " + verdict->basis + ".", Tone::faint}});
-    write_trace(page, *verdict);
-    if (verdict->ends) write_ends(page, *verdict->ends);
+
+  // Lists the most urgent rows, and counts the others.
+  void write_summary(const std::vector<Row>& rows, std::size_t most_rows) {
+    std::vector<Row> listed;
+    std::vector<std::string> certain;
+    std::vector<std::string> possible;
+    std::vector<std::string> singles;
+    std::vector<std::string> unproved;
+    std::vector<std::string> fine;
+    std::vector<std::string> at_other_sizes;
+    for (const Row& row : rows) {
+      const simulate::Verdict& worst = most_urgent_of(row);
+      if (is_at_hpa_size(worst)) {
+        if (worst.holds != simulate::Holds::always &&
+            (worst.holds > simulate::Holds::unknown || share_held(worst) < 1))
+          at_other_sizes.push_back(worst.workload + size_label(worst));
+      } else if (worst.holds == simulate::Holds::always) {
+        fine.push_back(worst.workload);
+      } else if (worst.replicas == 1 && worst.property == simulate::Property::survives) {
+        singles.push_back(worst.workload);
+      } else if (worst.holds == simulate::Holds::unknown && worst.runs.total > 0 && share_held(worst) == 1) {
+        unproved.push_back(worst.workload);
+      } else if (listed.size() < most_rows) {
+        listed.push_back(row);
+      } else {
+        (worst.holds == simulate::Holds::never ? certain : possible).push_back(worst.workload);
+      }
+    }
+    if (!listed.empty()) write_table(listed);
+    std::vector<Line> counts;
+    const auto count = [&](const std::vector<std::string>& names, const char* what, Tone tone) {
+      if (!names.empty())
+        counts.push_back({{fmt::format("{} {}", names.size(), what), tone},
+                          {tone == Tone::good ? "" : ": " + some_of(names), Tone::faint}});
+    };
+    count(certain, "more certain to fail", Tone::bad);
+    count(singles, "with a single replica, which is lost", Tone::bad);
+    count(possible, "more that may fail", Tone::caution);
+    count(at_other_sizes, "that can fail at a size of their HPA", Tone::caution);
+    count(unproved, "not proved, but fine in every run", Tone::caution);
+    count(fine, "fine", Tone::good);
+    page_.table(counts, 0);
   }
-  page.note_omitted(told.size(), "trace");
-  page.section("Without a trace", untold, "verdict", 2, [](const simulate::Verdict* verdict) {
-    return Line{
-        {subject_of(*verdict)}, {std::string(name_of(verdict->property))}, {verdict->basis, Tone::faint}};
-  });
-}
+
+  void write_first_hang(Row verdicts) {
+    // Nodes are drained in the order of their names.
+    const auto rank_of = [](const simulate::Verdict& verdict) {
+      return std::tuple(verdict.hangs_at.empty(), is_at_hpa_size(verdict), urgency_of(verdict),
+                        std::string_view(verdict.hangs_at));
+    };
+    const simulate::Verdict& first = *absl::c_min_element(
+        verdicts,
+        [&](const simulate::Verdict& a, const simulate::Verdict& b) { return rank_of(a) < rank_of(b); });
+    if (first.hangs_at.empty()) return;
+    page_.line({{fmt::format("The drain {} at {}, held by {}{}: ",
+                             first.holds == simulate::Holds::never ? "hangs" : "can hang", first.hangs_at,
+                             first.workload, size_label(first)),
+                 Tone::bad},
+                {first.trace.back().message}});
+  }
+
+  // A workload that fails for the same reason in several scenarios gets its trace in the first.
+  void write_details(const std::vector<Row>& rows) {
+    std::vector<const simulate::Verdict*> untold;
+    for (const Row& row : rows) {
+      for (const simulate::Verdict& verdict : row) {
+        if (verdict.trace.empty() && !verdict.ends) {
+          if (verdict.holds != simulate::Holds::always) untold.push_back(&verdict);
+          continue;
+        }
+        const bool is_new = told_
+                                .emplace(verdict.workload, verdict.replicas, verdict.property, verdict.holds,
+                                         verdict.run_blocker)
+                                .second;
+        if (!is_new && !verdict.ends && !page_.shows_everything()) continue;
+        page_.line({});
+        page_.line({{subject_of(verdict), Tone::strong},
+                    {fmt::format(", {}: ", name_of(verdict.property))},
+                    {std::string(name_of(verdict.holds)), tone_of(verdict.holds)}});
+        page_.line({{"  Basis: " + verdict.basis + ".", Tone::faint}});
+        write_trace(page_, verdict);
+        if (verdict.ends) write_ends(page_, *verdict.ends);
+      }
+    }
+    page_.section("Without a trace", untold, "verdict", 2, [](const simulate::Verdict* verdict) {
+      return Line{
+          {subject_of(*verdict)}, {std::string(name_of(verdict->property))}, {verdict->basis, Tone::faint}};
+    });
+  }
+
+  void write_autoscaling_hint() {
+    const auto lacking = absl::c_count_if(forecast_.verdicts, [](const simulate::Verdict& verdict) {
+      return !verdict.blockers.empty() && (verdict.run_blocker == simulate::RunBlocker::no_node ||
+                                           verdict.run_blocker == simulate::RunBlocker::budget);
+    });
+    if (forecast_.unused_autoscaling.empty() || lacking == 0) return;
+    page_.line({});
+    page_.line(
+        {{fmt::format("No node is added here, though {} can grow. --autoscale may change the {} whose bad "
+                      "run leaves a pod pending.",
+                      some_of(forecast_.unused_autoscaling), counted(lacking, "verdict"))}});
+  }
+
+  const simulate::Forecast& forecast_;
+  Page page_;
+  bool is_brief_;
+  std::set<std::tuple<std::string, int, simulate::Property, simulate::Holds, simulate::RunBlocker>> told_;
+};
 
 }  // namespace
 
 std::string forecast_as_text(const simulate::Forecast& forecast, std::string_view title, PageStyle style) {
-  Page page(style);
-  page.line({headline_of(forecast)});
-  for (const Row& scenario :
-       split_by(forecast.verdicts, [](const simulate::Verdict& verdict) { return verdict.scenario; })) {
-    std::vector<Row> rows = split_by(scenario, [](const simulate::Verdict& verdict) {
-      return std::tie(verdict.workload, verdict.replicas);
-    });
-    absl::c_stable_sort(rows, [](Row a, Row b) { return worst_of(a) > worst_of(b); });
-    write_first_hang(page, scenario);
-    const std::string& name = scenario[0].scenario;
-    page.heading(fmt::format(fmt::runtime(title), name));
-    write_table(page, rows);
-    for (const simulate::Shortfall& shortfall : forecast.shortfalls) {
-      if (shortfall.scenario != name) continue;
-      page.line({});
-      page.line({{"Capacity: ", Tone::strong}, {sentence_of(shortfall)}});
-    }
-    write_details(page, rows);
-  }
-  return std::move(page).text();
+  return ForecastWriter(forecast, style).text(title);
 }
 
 }  // namespace kubestow::report

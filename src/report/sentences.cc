@@ -55,12 +55,49 @@ Span headline_of(const advise::CheckResult& review) {
 Span headline_of(const simulate::Forecast& forecast) {
   if (forecast.verdicts.empty())
     return {"No workload is affected. DaemonSets are judged by rollout alone.", Tone::good};
-  const auto doubtful = absl::c_count_if(
-      forecast.verdicts, [](const simulate::Verdict& each) { return each.holds != simulate::Holds::always; });
-  if (doubtful == 0) return {"Every verdict is always.", Tone::good};
-  return {fmt::format("{} of {} {} not always.", doubtful, counted(forecast.verdicts.size(), "verdict"),
-                      doubtful == 1 ? "is" : "are"),
+  std::vector<std::string> tally;
+  for (const simulate::Holds holds : {simulate::Holds::never, simulate::Holds::sometimes,
+                                      simulate::Holds::unknown, simulate::Holds::always}) {
+    const auto count = absl::c_count_if(forecast.verdicts,
+                                        [&](const simulate::Verdict& each) { return each.holds == holds; });
+    if (holds == simulate::Holds::always && tally.empty()) return {"Every verdict is always.", Tone::good};
+    if (count > 0) tally.push_back(fmt::format("{} {}", count, name_of(holds)));
+  }
+  return {fmt::format("{}: {}.", counted(forecast.verdicts.size(), "verdict"), fmt::join(tally, ", ")),
           Tone::bad};
+}
+
+std::string_view advice_for(const simulate::Verdict& verdict) {
+  const auto is_kept_out_by = [&](schedule::BlockerRule rule) {
+    return absl::c_any_of(verdict.blockers,
+                          [&](const schedule::Blocker& blocker) { return blocker.rule == rule; });
+  };
+  switch (verdict.run_blocker) {
+    case simulate::RunBlocker::budget:
+      return verdict.blockers.empty() ? "let its budget allow an eviction" : "make room for its replacement";
+    case simulate::RunBlocker::no_node:
+      return is_kept_out_by(schedule::BlockerRule::spread) ? "loosen its spread, or add nodes"
+                                                           : "add nodes that take its pod";
+    case simulate::RunBlocker::quota:
+      return "raise the quota";
+    case simulate::RunBlocker::admission:
+      return "mend what the API server refuses";
+    case simulate::RunBlocker::held_by_strategy:
+      return "finish its rollout by hand";
+    case simulate::RunBlocker::attached_elsewhere:
+      return "let the old pod go first";
+    case simulate::RunBlocker::not_replaced:
+      return "plan to replace its pod by hand";
+    case simulate::RunBlocker::unready:
+      return "look into its unready pod";
+    case simulate::RunBlocker::skew:
+      return "spread each revision with DoNotSchedule";
+    case simulate::RunBlocker::no_ready_replica:
+      return verdict.replicas == 1 ? "add a replica" : "spread its replicas";
+    case simulate::RunBlocker::none:
+      break;
+  }
+  return "";
 }
 
 std::string sentence_of(const simulate::Shortfall& shortfall) {

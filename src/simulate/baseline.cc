@@ -86,11 +86,11 @@ int fewest_spare_addresses(const Snapshot& snapshot, const network::AddressLedge
 
 }  // namespace
 
-Baseline::Baseline(const Snapshot& input)
+Baseline::Baseline(const Snapshot& input, capacity::CatalogOptions catalog_options)
     : snapshot_(at_rest(input)),
       replica_groups_(groups_with_contradictions(snapshot_, input)),
       coverage_(workload::budget_coverage(snapshot_)),
-      catalog_(capacity::make_catalog(snapshot_, capacity_warnings)),
+      catalog_(capacity::make_catalog(snapshot_, capacity_warnings, catalog_options)),
       addresses_(snapshot_, capacity_warnings),
       spare_addresses_(fewest_spare_addresses(snapshot_, addresses_)) {
   for (const ReplicaGroup& group : replica_groups_) {
@@ -115,6 +115,31 @@ void Baseline::index_nodes() {
     return std::pair(a.first, zone_of_[a.second]) < std::pair(b.first, zone_of_[b.second]);
   });
   for (const auto& [turn, id] : turns) search_order_.push_back(id);
+}
+
+const std::vector<const DisruptionBudget*>& Baseline::budgets_of(const ReplicaGroup& group) const {
+  std::call_once(finds_budgets_, [&] {
+    budgets_by_group_.resize(replica_groups_.size());
+    if (snapshot_.budgets.empty()) return;
+    for (const ReplicaGroup& each : replica_groups_) {
+      std::vector<PodPtr> pods = each.pods;
+      if (each.is_replaced()) {
+        for (const Revision revision : {Revision::former, Revision::current}) {
+          // A selector may name the ordinal of a StatefulSet's pod.
+          for (int index = 0; index < (each.is_stateful() ? std::max(each.set.wanted(), 1) : 1); ++index)
+            pods.push_back(each.make(revision, each.set.first_ordinal + index));
+        }
+      }
+      std::set<const DisruptionBudget*> budgets;
+      absl::flat_hash_set<const Labels*> seen;
+      for (const PodPtr& pod : pods) {
+        if (seen.insert(pod->labels.get()).second)
+          absl::c_copy(workload::budgets_of(*pod, snapshot_), std::inserter(budgets, budgets.end()));
+      }
+      budgets_by_group_[each.index].assign(budgets.begin(), budgets.end());
+    }
+  });
+  return budgets_by_group_[group.index];
 }
 
 std::size_t Baseline::zone_index(const std::string& zone) const {

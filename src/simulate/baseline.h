@@ -43,15 +43,19 @@ class Baseline {
   };
 
   // Throws InputError for a node group that cannot be used.
-  explicit Baseline(const Snapshot& input);
+  explicit Baseline(const Snapshot& input, capacity::CatalogOptions catalog_options = {});
 
   [[nodiscard]] const Snapshot& snapshot() const { return snapshot_; }
   [[nodiscard]] const std::vector<ReplicaGroup>& replica_groups() const { return replica_groups_; }
   // Returns null for a static pod, and for a pod that is in none of the baseline's groups. Pods are looked up
   // by address, so a copy is not found.
   [[nodiscard]] const ReplicaGroup* replica_group_of(const Pod& pod) const;
-  // The pod counts of each PodDisruptionBudget, in the order of Snapshot::budgets.
-  [[nodiscard]] const std::vector<workload::BudgetCoverage>& coverage() const { return coverage_; }
+  // The pod counts of one of snapshot()'s PodDisruptionBudgets.
+  [[nodiscard]] const workload::BudgetCoverage& coverage_of(const DisruptionBudget& budget) const {
+    return coverage_[static_cast<std::size_t>(&budget - snapshot_.budgets.data())];
+  }
+  // The budgets that cover a pod of the group, be it in the input or new.
+  [[nodiscard]] const std::vector<const DisruptionBudget*>& budgets_of(const ReplicaGroup& group) const;
   // The nodes that an autoscaler could add.
   [[nodiscard]] const capacity::Catalog& catalog() const { return catalog_; }
   [[nodiscard]] const network::AddressLedger& addresses() const { return addresses_; }
@@ -87,6 +91,8 @@ class Baseline {
   std::vector<std::string> zones_;
   IdVector<NodeId, std::size_t> zone_of_;
   std::vector<NodeId> search_order_;
+  mutable std::once_flag finds_budgets_;
+  mutable std::vector<std::vector<const DisruptionBudget*>> budgets_by_group_;
   mutable std::mutex mutex_;  // guards idle_clusters_
   mutable std::vector<std::unique_ptr<schedule::Cluster>> idle_clusters_;
 };

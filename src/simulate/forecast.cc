@@ -8,6 +8,7 @@
 
 #include <atomic>
 
+#include "model/phrases.h"
 #include "simulate/modelling_gaps.h"
 #include "simulate/trace_builder.h"
 #include "simulate/trace_end.h"
@@ -21,7 +22,12 @@ struct Task {
   Scenario scenario;
   std::vector<Question> questions;
   bool measures_shortfall = false;
+  Size size = Size::current;  // `min` or `max` for a size of a HorizontalPodAutoscaler
+  // How many of the last questions are about workloads that a drain does not touch. Such a workload gets a
+  // verdict only if a run is known in which preemption harms it.
+  std::size_t bystanders = 0;
 
+  std::vector<std::string> exposed_bystanders;  // those without such a run, and without a proof
   std::vector<Verdict> verdicts;
   std::optional<Shortfall> shortfall;
 };
@@ -44,24 +50,41 @@ State state_before_disruption(const Transitions& transitions, const Run& run) {
   return state;
 }
 
+void drop_unharmed_bystanders(std::vector<Answer>& answers, Task& task) {
+  const auto unharmed =
+      std::stable_partition(answers.end() - static_cast<std::ptrdiff_t>(task.bystanders), answers.end(),
+                            [](const Answer& answer) { return answer.counterexample != nullptr; });
+  for (const Answer& answer : std::span(unharmed, answers.end())) {
+    if (answer.holds != Holds::always) task.exposed_bystanders.push_back(answer.question.group->workload);
+  }
+  answers.erase(unharmed, answers.end());
+}
+
 // Verifies the task's questions, and turns the answers into verdicts with traces. A modelling gap overrides
 // an answer with `unknown`.
-void run_task(const Baseline& baseline, const Effort& effort, Task& task) {
+void run_task(const Baseline& baseline, const ForecastOptions& options, Task& task) {
+  Effort effort = options.effort;
+  // Every other size of a workload needs runs of its own, of the whole outage or drain.
+  constexpr int kForOtherSizes = 8;
+  if (task.size != Size::current && task.scenario.participants.size() > kForOtherSizes)
+    effort.budget = std::max<std::int64_t>(1, effort.budget / kForOtherSizes);
   // Whether the pods behind a webhook recover is asked too, since other workloads' pods need them to.
   const std::vector<ExposedWebhook> exposed = exposed_webhooks(baseline, task.scenario);
   std::vector<Question> questions = task.questions;
   for (const ExposedWebhook& each : exposed) questions.push_back({each.backend, Property::recovers});
   Verification verification = verify(baseline, task.scenario, questions, effort);
   StateLoader& loader = *verification.loader;
+  StateLoader& for_gaps = verification.with_victims ? *verification.with_victims : loader;
   std::vector<const Webhook*> failing_webhooks;
   for (std::size_t index = 0; index < exposed.size(); ++index) {
     const Answer& answer = verification.answers[task.questions.size() + index];
     const Webhook* webhook = exposed[index].webhook;
     if (answer.holds != Holds::always || exposed[index].backend->is_daemon() ||
-        !modelling_gap(loader, answer, std::span(&webhook, 1)).empty())
+        !modelling_gap(for_gaps, answer, std::span(&webhook, 1)).empty())
       failing_webhooks.push_back(webhook);
   }
   verification.answers.resize(task.questions.size());
+  drop_unharmed_bystanders(verification.answers, task);
   std::vector<std::pair<const Run*, std::vector<std::pair<const ReplicaGroup*, Verdict*>>>> counterexamples;
   task.verdicts.reserve(verification.answers.size());
   for (const Answer& answer : verification.answers) {
@@ -72,10 +95,14 @@ void run_task(const Baseline& baseline, const Effort& effort, Task& task) {
         group.workload, task.scenario_name, answer.question.property, replicas, answer.holds, answer.basis});
     verdict.trace_is_shortest = answer.is_shortest;
     verdict.ends = answer.ends;
-    if (std::string gap = modelling_gap(loader, answer, failing_webhooks); !gap.empty()) {
+    verdict.runs = answer.runs;
+    verdict.ready_left = answer.ready_left;
+    verdict.size = options.replicas && group.can_scale() ? Size::asked : task.size;
+    if (std::string gap = modelling_gap(for_gaps, answer, failing_webhooks); !gap.empty()) {
       verdict.holds = Holds::unknown;
       verdict.is_beyond_the_model = true;
       verdict.basis = std::move(gap);
+      verdict.ready_left.reset();
     }
     if (!answer.counterexample) continue;
     auto entry = absl::c_find_if(counterexamples,
@@ -112,6 +139,11 @@ void merge_sets(std::vector<Verdict>& verdicts, const Baseline& baseline) {
       if (!is_new) {
         Verdict& kept = merged[entry->second];
         const int replicas = kept.replicas + verdict.replicas;
+        const std::optional<int> ready_left =
+            kept.ready_left && verdict.ready_left &&
+                    (kept.holds != Holds::sometimes || verdict.holds != Holds::sometimes)
+                ? std::optional(*kept.ready_left + *verdict.ready_left)
+                : std::nullopt;
         const bool survives = verdict.property == Property::survives;
         if (survives && kept.holds == Holds::sometimes && verdict.holds == Holds::sometimes) {
           kept.holds = Holds::unknown;
@@ -120,6 +152,7 @@ void merge_sets(std::vector<Verdict>& verdicts, const Baseline& baseline) {
           kept = std::move(verdict);
         }
         kept.replicas = replicas;
+        kept.ready_left = ready_left;
         kept.ends.reset();
         continue;
       }
@@ -147,9 +180,10 @@ class Forecaster {
       sizes.insert(sizes.begin(), size_of(group));
       for (const int size : sizes) {
         Task task{"rollout", {Disruption::rollout, {{&group, size}}}, {{&group, Property::completes}}};
+        task.size = kind_of_size(group, size);
         const bool has_zones =
             absl::c_any_of(baseline_.zones(), [](const std::string& zone) { return !zone.empty(); });
-        if (!group.is_daemon() &&
+        if (!group.is_daemon() && is_asked(Property::keeps_spread) &&
             ((has_zones && options_.judges_undeclared_spread) || !group.set.pod.spec.spread.empty()))
           task.questions.push_back({&group, Property::keeps_spread});
         for (const ReplicaGroup* other : unsteady_) {
@@ -166,6 +200,7 @@ class Forecaster {
   void add_disruption(const std::string& scenario_name, const Scenario& base) {
     Scenario scenario = base;
     std::vector<const ReplicaGroup*> asked;
+    std::vector<const ReplicaGroup*> bystanders;
     for (const ReplicaGroup& group : baseline_.replica_groups()) {
       if (group.is_daemon()) continue;
       const bool hit = absl::c_any_of(
@@ -175,15 +210,16 @@ class Forecaster {
           absl::c_none_of(group.pods, [](const PodPtr& pod) { return pod->active() && pod->status.ready; });
       if (hit || unsteady || has_no_ready_pod) scenario.participants.push_back({&group, size_of(group)});
       const bool touched = !base.drains() || hit || (unsteady && may_use(group, base.nodes));
-      if (is_asked(group) && size_of(group) > 0 && touched) asked.push_back(&group);
+      if (is_asked(group) && size_of(group) > 0 && (touched || !unsteady))
+        (touched ? asked : bystanders).push_back(&group);
     }
-    add_questions(scenario_name, scenario, asked, true);
+    add_questions({scenario_name, scenario, {}, true}, asked, bystanders);
     for (const ReplicaGroup* group : asked) {
       for (const int size : other_sizes(*group)) {
         Scenario resized = scenario;
         std::erase_if(resized.participants, [&](const ParticipantSpec& spec) { return spec.group == group; });
         resized.participants.push_back({group, size});
-        add_questions(scenario_name, resized, {group}, false);
+        add_questions({scenario_name, resized, {}, false, kind_of_size(*group, size)}, {group}, {});
       }
     }
   }
@@ -197,7 +233,7 @@ class Forecaster {
     std::atomic<std::size_t> next = 0;
     tbb::parallel_for(0, tbb::this_task_arena::max_concurrency(), [&](int /*thread*/) {
       for (std::size_t index = 0; (index = next++) < by_size.size();) {
-        run_task(baseline_, options_.effort, *by_size[index].second);
+        run_task(baseline_, options_, *by_size[index].second);
         if (options_.on_progress)
           options_.on_progress(static_cast<double>(++done) / static_cast<double>(tasks_.size()));
       }
@@ -209,7 +245,13 @@ class Forecaster {
     for (Task& task : tasks_) {
       absl::c_move(task.verdicts, std::back_inserter(forecast.verdicts));
       if (task.shortfall) forecast.shortfalls.push_back(std::move(*task.shortfall));
+      if (!task.exposed_bystanders.empty())
+        forecast.warnings.add({}, fmt::format("a drained pod might preempt others; no run that was tried "
+                                              "left a replica of {} pending, but that is not proved",
+                                              some_of(task.exposed_bystanders)));
     }
+    // A rollout is asked whether it completes in any case, since its spread depends on that.
+    std::erase_if(forecast.verdicts, [&](const Verdict& verdict) { return !is_asked(verdict.property); });
     merge_sets(forecast.verdicts, baseline_);
     absl::c_stable_sort(forecast.verdicts, [&](const Verdict& a, const Verdict& b) {
       return std::tie(a.scenario, order.at(a.workload), a.replicas) <
@@ -218,12 +260,23 @@ class Forecaster {
     if (options_.autoscale) forecast.warnings.add_all(baseline_.capacity_warnings);
     if (options_.autoscale && baseline_.catalog().offerings.empty())
       forecast.warnings.add({}, "--autoscale adds nothing, as the input has no node group");
+    for (const capacity::Group& group : baseline_.catalog().groups) {
+      const bool can_grow = !group.limit_is_guess && group.why_it_cannot_grow.empty() &&
+                            group.max_size.value_or(group.size + 1) > group.size;
+      if (can_grow && !options_.autoscale) forecast.unused_autoscaling.push_back(group.name);
+    }
     return forecast;
   }
 
  private:
   [[nodiscard]] bool is_asked(const ReplicaGroup& group) const {
     return !options_.is_asked || options_.is_asked(group);
+  }
+  [[nodiscard]] bool is_asked(Property property) const {
+    return options_.properties.empty() || absl::c_linear_search(options_.properties, property);
+  }
+  [[nodiscard]] Size kind_of_size(const ReplicaGroup& group, int size) const {
+    return size == size_of(group) ? Size::current : size == group.hpa_sizes.front() ? Size::min : Size::max;
   }
   [[nodiscard]] int size_of(const ReplicaGroup& group) const {
     return options_.replicas && group.can_scale() && is_asked(group) ? *options_.replicas
@@ -254,28 +307,33 @@ class Forecaster {
            lease.scheduler().filters(pod).candidate_nodes().intersects(nodes);
   }
 
-  void add_questions(const std::string& scenario_name, const Scenario& scenario,
-                     const std::vector<const ReplicaGroup*>& replica_groups, bool measures_shortfall) {
-    if (replica_groups.empty()) return;
-    Task after{scenario_name, scenario, {}, measures_shortfall};
-    if (scenario.disruption == Disruption::outage) {
+  // Adds `after`, which has no questions yet, with those about the groups.
+  void add_questions(Task after, const std::vector<const ReplicaGroup*>& replica_groups,
+                     const std::vector<const ReplicaGroup*>& bystanders) {
+    if (after.scenario.disruption == Disruption::outage && is_asked(Property::survives)) {
       // Survival is decided at the moment of the loss, so its scenario stops before the disruption.
-      Task before{scenario_name, scenario};
+      Task before = after;
+      before.measures_shortfall = false;
       before.scenario.disruption = Disruption::none;
       for (const ReplicaGroup* group : replica_groups)
         before.questions.push_back({group, Property::survives});
       add(std::move(before));
     }
     for (const ReplicaGroup* group : replica_groups) {
-      if (scenario.drains()) after.questions.push_back({group, Property::completes});
-      after.questions.push_back({group, Property::recovers});
+      if (after.scenario.drains() && is_asked(Property::completes))
+        after.questions.push_back({group, Property::completes});
+      if (is_asked(Property::recovers)) after.questions.push_back({group, Property::recovers});
+    }
+    if (is_asked(Property::recovers)) {
+      for (const ReplicaGroup* group : bystanders) after.questions.push_back({group, Property::recovers});
+      after.bystanders = bystanders.size();
     }
     add(std::move(after));
   }
 
   void add(Task task) {
     task.scenario.autoscale = options_.autoscale;
-    tasks_.push_back(std::move(task));
+    if (!task.questions.empty()) tasks_.push_back(std::move(task));
   }
 
   const Baseline& baseline_;

@@ -20,6 +20,7 @@ struct ForecastOptions {
   bool autoscale = false;  // whether nodes are added for pods that stay pending
   // Whether a rollout is judged on keeping its spread even if its pods declare no topology spread constraint.
   bool judges_undeclared_spread = true;
+  std::vector<Property> properties;  // those to judge; if empty, all are
   Effort effort;
   std::function<void(double)> on_progress;  // called with the share that is done, from any thread
 };
@@ -29,6 +30,8 @@ struct Forecast {
   std::vector<Verdict> verdicts;      // by scenario name, then in the order of the input
   std::vector<Shortfall> shortfalls;  // at most one for each outage or drain
   Warnings warnings;
+  // The node groups that the input shows an autoscaler for, if ForecastOptions::autoscale was not set.
+  std::vector<std::string> unused_autoscaling;
 };
 
 // The three functions below are the entry points of the model checker, which state.h introduces. They use

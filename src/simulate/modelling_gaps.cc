@@ -9,10 +9,11 @@
 namespace kubestow::simulate {
 namespace {
 
-// How many of the participant's pods may have to be scheduled in the scenario, leaving preemption aside.
+// How many of the participant's pods may have to be scheduled in the scenario.
 int pods_that_may_start(const StateLayout& layout, const Participant& participant) {
   const Disruption disruption = layout.scenario.disruption;
   if (disruption == Disruption::upgrade || !participant.spec.is_steady() ||
+      (participant.spec.may_be_preempted && layout.scenario.disruption != Disruption::none) ||
       layout.scenario.rolls(static_cast<std::size_t>(&participant - layout.participants.data())))
     return participant.wanted();
   if (disruption == Disruption::none) return 0;
@@ -34,12 +35,12 @@ bool is_job_that_may_fail(const ReplicaGroup& group, int lost, const Snapshot& s
 // The name of a ReadWriteOnce claim that two of the participant's pods would need at once, perhaps on
 // different nodes; empty if there is none. The scheduler places both pods, but only one node at a time can
 // attach the volume. A single replica has this problem in a rollout that must start the new pod before it
-// stops the old one. May clear the loader.
+// stops the old one, which the model follows if it knows that the volume is attached. May clear the loader.
 std::string contested_claim(StateLoader& loader, const Participant& participant) {
   const bool overlaps = loader.layout().scenario.disruption == Disruption::rollout &&
                         deployment_limits(participant.set().update, participant.wanted()).unavailable == 0;
   if (participant.has_identities() || participant.slots.size() == 0 ||
-      (!overlaps && participant.wanted() < 2))
+      !loader.volume_topology().exclusive_claim().empty() || (!overlaps && participant.wanted() < 2))
     return "";
   const PodId pod = loader.examples()[loader.layout().class_of_slot[participant.slots.last - 1]];
   if (loader.cluster().state(pod).claims.empty()) return "";
@@ -47,6 +48,10 @@ std::string contested_claim(StateLoader& loader, const Participant& participant)
   if (loader.scheduler().filters(pod).candidate_nodes().size() < 2) return "";
   for (const ClaimId id : loader.cluster().state(pod).claims) {
     const VolumeClaim& claim = loader.cluster().volumes()[id].claim;
+    const Volume* volume = loader.cluster().volumes()[id].binding.volume;
+    if (volume != nullptr &&
+        absl::c_linear_search(loader.cluster().snapshot().storage.drivers_without_attachment, volume->driver))
+      continue;
     if (claim.traits.access_modes == access::kReadWriteOnce &&
         absl::c_linear_search(participant.set().pod.claims, claim.name))
       return claim.name;

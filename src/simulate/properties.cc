@@ -20,12 +20,6 @@ bool declares_spread(const StateLayout& layout, const Participant& participant) 
               ->spec->spread.empty();
 }
 
-bool has_survivor(const StateLayout& layout, const State& state, const Participant& participant) {
-  return participant.slots.count(state, [&](const Slot& slot) {
-    return slot.phase == Phase::ready && is_serving(layout, state, slot);
-  }) > 0;
-}
-
 Outcome good_if(bool holds) { return holds ? Outcome::good : Outcome::bad; }
 
 // Without a declared constraint, the spread is kept unless two or more replicas all share one zone.
@@ -55,6 +49,11 @@ bool is_serving(const StateLayout& layout, const State& state, const Slot& slot)
   const Disruption disruption = layout.scenario.disruption;
   const bool struck = disruption == Disruption::none || (disruption == Disruption::outage && state.epoch > 0);
   return !struck || !layout.is_disrupted(slot.node, state);
+}
+
+int count_survivors(const StateLayout& layout, const State& state, const Participant& participant) {
+  return participant.slots.count(
+      state, [&](const Slot& slot) { return slot.phase == Phase::ready && is_serving(layout, state, slot); });
 }
 
 std::size_t next_slot_class(const StateLayout& layout, const Participant& participant) {
@@ -126,7 +125,7 @@ Outcome evaluate(StateLoader& loader, const State& state, const Question& questi
   if (participant == nullptr) return Outcome::good;
   switch (question.property) {
     case Property::survives:
-      return good_if(has_survivor(layout, state, *participant));
+      return good_if(count_survivors(layout, state, *participant) > 0);
     case Property::recovers:
       return good_if(participant->slots.count(state, [&](const Slot& slot) {
         return is_serving(layout, state, slot);
@@ -146,7 +145,7 @@ bool cannot_fail_from(const StateLayout& layout, const State& state, const Quest
   const Participant& participant = *layout.participant_of(*question.group);
   // Before the disruption, only a scale-down or preemption could remove a ready pod.
   if (question.property == Property::survives)
-    return participant.never_scales_down && has_survivor(layout, state, participant);
+    return participant.never_scales_down && count_survivors(layout, state, participant) > 0;
   // A rollout never deletes a pod of the new revision, so once these run in two zones they stay in two.
   return question.property == Property::keeps_spread && state.epoch > 0 && participant.wanted() > 0 &&
          !declares_spread(layout, participant) && count_pods(layout, state, participant).updated.size() > 1;

@@ -31,6 +31,8 @@ bool cannot_fail_from(const StateLayout& layout, const State& state, const Quest
 // Whether the pod is running, ready or not, on a node that is not lost. Under Disruption::none the scenario's
 // nodes count as lost already, since the question is what would survive their loss.
 bool is_serving(const StateLayout& layout, const State& state, const Slot& slot);
+// Counts the participant's pods that are ready and serving.
+int count_survivors(const StateLayout& layout, const State& state, const Participant& participant);
 // Counts the participant's pending pods, and its running pods by zone. Pods on lost nodes are left out once
 // the outage has begun.
 PodCounts count_pods(const StateLayout& layout, const State& state, const Participant& participant);

@@ -28,7 +28,7 @@ namespace kubestow::simulate {
 // - Deleted pods vanish at once, if a terminating pod could only delay other pods or keep them off nodes.
 //
 // The premises are that no run preempts, which the caller must establish with
-// StaticBounds::max_preemptor_priority(), and that filters and scores read only what they declare
+// StaticAnalysis, and that filters and scores read only what they declare
 // (schedule/reads.h). A search gives up wherever the autoscaler might add a node.
 class RelaxedSearch {
  public:

@@ -1,6 +1,7 @@
 #include "simulate/sampler.h"
 
 #include <absl/algorithm/container.h>
+#include <absl/container/flat_hash_set.h>
 
 namespace kubestow::simulate {
 namespace {
@@ -10,6 +11,7 @@ namespace {
 constexpr std::size_t kMostSlotsMovedSingly = 48;
 constexpr std::size_t kSlotsListedPerStep = 256;
 constexpr std::size_t kNodesRatedPerStep = 256;
+constexpr std::size_t kNodesTriedPerStep = 8;  // for preemption
 
 // The kinds of action that Transitions lists, in the order in which an orderly run prefers them.
 constexpr std::array kActionOrder = {ActionKind::mark_for_deletion,
@@ -22,19 +24,24 @@ constexpr std::array kActionOrder = {ActionKind::mark_for_deletion,
                                      ActionKind::scale_down_old,
                                      ActionKind::next_epoch};
 
-// Builds one run by choosing among the possible actions until none is left. The odds are only a heuristic for
-// reaching varied ends: any choice gives a valid run.
+// Whether an action of this kind waits for a kubelet, as a Deployment does before it scales old pods down.
+bool is_slow(ActionKind kind) {
+  return kind == ActionKind::start || kind == ActionKind::finish_termination ||
+         kind == ActionKind::scale_down_old;
+}
+
+// Builds one run by choosing among the possible actions until none is left. Any choice gives a valid run.
 class Sampler {
  public:
-  Sampler(StateLoader& loader, std::uint64_t seed, StepLimit& step_limit)
+  Sampler(StateLoader& loader, const SamplePlan& plan, StepLimit& step_limit)
       : loader_(loader),
         layout_(loader.layout()),
         transitions_(loader.transitions()),
-        orderly_(seed == 0),
-        random_(seed),
+        plan_(plan),
+        orderly_(plan.style == RunStyle::orderly || plan.style == RunStyle::aimed),
+        random_(plan.seed << 32),
         step_limit_(step_limit),
         state_(transitions_.initial_state()) {
-    // Some runs have slow kubelets and some a slow scheduler, which reaches ends that even odds rarely do.
     for (std::uint64_t& action_weight : action_weight_) action_weight = std::uint64_t{1} << below(7);
   }
 
@@ -59,22 +66,45 @@ class Sampler {
     return true;
   }
 
-  // Picks a kind of action, at random by weight or else the first in order, and applies a batch of that kind.
+  using ActionsByKind = std::array<std::vector<Action>, kActionKindCount>;
+
+  // Picks a kind at random by its weight, or in an orderly run the first that has an action.
+  std::vector<Action>* weighted_choice(ActionsByKind& by_kind) {
+    std::vector<Action>* chosen = nullptr;
+    std::uint64_t total = 0;
+    for (const ActionKind kind : kActionOrder) {
+      const auto index = static_cast<std::size_t>(kind);
+      if (by_kind[index].empty() || (orderly_ && chosen != nullptr)) continue;
+      total += action_weight_[index];
+      if (below(total) < action_weight_[index]) chosen = &by_kind[index];
+    }
+    return chosen;
+  }
+
+  // Picks the first quick kind that has an action, or else the kind of a random slow action.
+  std::vector<Action>* typical_choice(ActionsByKind& by_kind) {
+    std::vector<Action>* chosen = nullptr;
+    std::size_t total = 0;
+    for (const ActionKind kind : kActionOrder) {
+      std::vector<Action>& actions = by_kind[static_cast<std::size_t>(kind)];
+      if (actions.empty()) continue;
+      if (!is_slow(kind)) return &actions;
+      total += actions.size();
+      if (below(total) < actions.size()) chosen = &actions;
+    }
+    return chosen;
+  }
+
+  // Picks a kind of action, and applies a batch of that kind.
   // Returns false if no action of any kind can be applied.
   bool make_actions() {
     step_limit_.spend(static_cast<std::int64_t>(state_.slots.size() / kSlotsListedPerStep));
-    std::array<std::vector<Action>, kActionKindCount> by_kind;
+    ActionsByKind by_kind;
     for (Action& action : transitions_.actions(state_))
       by_kind[static_cast<std::size_t>(action.kind)].push_back(std::move(action));
     for (;;) {
-      std::vector<Action>* chosen = nullptr;
-      std::uint64_t total = 0;
-      for (const ActionKind kind : kActionOrder) {
-        const auto index = static_cast<std::size_t>(kind);
-        if (by_kind[index].empty() || (orderly_ && chosen != nullptr)) continue;
-        total += action_weight_[index];
-        if (below(total) < action_weight_[index]) chosen = &by_kind[index];
-      }
+      std::vector<Action>* chosen =
+          plan_.style == RunStyle::typical ? typical_choice(by_kind) : weighted_choice(by_kind);
       if (chosen == nullptr) return false;
       if (make_some(*chosen)) return true;
       chosen->clear();
@@ -90,7 +120,7 @@ class Sampler {
                        layout_.participants.front().has_identities() &&
                        (kind == ActionKind::stop || kind == ActionKind::create);
     if (paced || kind == ActionKind::scale_down_old) return 1;
-    if (orderly_) return actions.size();
+    if (orderly_ || (plan_.style == RunStyle::typical && !is_slow(kind))) return actions.size();
     return state_.slots.size() <= kMostSlotsMovedSingly ? 1
                                                         : actions.size() - below(actions.size() * 7 / 8 + 1);
   }
@@ -99,14 +129,7 @@ class Sampler {
   bool make_some(std::vector<Action>& actions) {
     const std::size_t wanted = batch_size(actions);
     if (orderly_ && actions.front().kind == ActionKind::scale_down_old) return make(actions.back());
-    if (actions.front().kind == ActionKind::bind) {
-      // A rotation, unlike a shuffle, keeps the pods of a slot class together, which makes the scheduler much
-      // faster.
-      if (!orderly_)
-        std::rotate(actions.begin(), actions.begin() + static_cast<std::ptrdiff_t>(below(actions.size())),
-                    actions.end());
-      return place_some(actions, wanted);
-    }
+    if (actions.front().kind == ActionKind::bind) return place_in_turn(actions, wanted);
     std::size_t made = 0;
     for (std::size_t index = 0; index < actions.size() && made < wanted; ++index) {
       if (!orderly_) std::swap(actions[index], actions[index + below(actions.size() - index)]);
@@ -115,29 +138,70 @@ class Sampler {
     return made > 0;
   }
 
-  // Schedules up to `wanted` of the pending pods, and returns whether any was placed. A preemption ends the
-  // batch. Once a pod finds no node, the others of its slot class are skipped for this batch, as they would
-  // fare alike.
-  bool place_some(const std::vector<Action>& actions, std::size_t wanted) {
+  // Puts the pending pods in the order of the run's style, and places some. Returns whether any was placed.
+  bool place_in_turn(std::vector<Action>& actions, std::size_t wanted) {
+    if (plan_.style == RunStyle::varied) {
+      // A rotation, unlike a shuffle, keeps the pods of a slot class together, which makes the scheduler much
+      // faster.
+      std::rotate(actions.begin(), actions.begin() + static_cast<std::ptrdiff_t>(below(actions.size())),
+                  actions.end());
+    }
+    if (plan_.style == RunStyle::orderly || plan_.style == RunStyle::varied)
+      return place_some(actions, wanted);
+    const bool is_aimed = plan_.style == RunStyle::aimed;
+    const std::uint64_t salt = below(1 << 30);
+    const auto turn_of = [&](const Action& action) {
+      return is_aimed ? plan_.turns[layout_.slot_class(action.slot).participant] : Turn::middle;
+    };
+    // An aimed run keeps a workload's pods together, so that it gets all or none of them placed.
+    const auto rank_of = [&](const Action& action) {
+      return std::tuple(
+          turn_of(action), -std::int64_t{layout_.pods[action.slot]->priority()},
+          stable_mix(salt, is_aimed ? layout_.slot_class(action.slot).participant : action.slot),
+          action.slot);
+    };
+    absl::c_sort(actions, [&](const Action& a, const Action& b) { return rank_of(a) < rank_of(b); });
+    // The last pods also wait for the replacements of the others' victims.
+    const auto early = static_cast<std::size_t>(
+        absl::c_count_if(actions, [&](const Action& action) { return turn_of(action) != Turn::last; }));
+    return place_some(std::span(actions).first(early), wanted) ||
+           place_some(std::span(actions).subspan(early), wanted);
+  }
+
+  // Schedules up to `wanted` of the pending pods, and returns whether any was placed. Once a pod finds no
+  // node, the others of its slot class are skipped for this batch, as they would fare alike.
+  bool place_some(std::span<const Action> actions, std::size_t wanted) {
+    if (actions.empty()) return false;
     loader_.load(state_);
     std::size_t placed = 0;
-    std::optional<std::uint32_t> stuck_slot_class;
+    absl::flat_hash_set<std::uint32_t> stuck_slot_classes;
     for (const Action& action : actions) {
       if (placed == wanted) break;
-      if (layout_.class_of_slot[action.slot] == stuck_slot_class) continue;
+      if (stuck_slot_classes.contains(layout_.class_of_slot[action.slot])) continue;
       step_limit_.spend(static_cast<std::int64_t>(1 + layout_.baseline.node_count() / kNodesRatedPerStep));
-      if (loader_.fits_somewhere(action.slot)) {
-        make({ActionKind::bind, action.slot, pick_node(loader_.pod(action.slot))});
-        loader_.load_slot(state_, action.slot);
+      if (place(action.slot)) {
         ++placed;
-      } else if (const std::vector<Action> preemptions = loader_.preemptions(action.slot);
-                 !preemptions.empty()) {
-        return make(preemptions[below(preemptions.size())]);
       } else {
-        stuck_slot_class = layout_.class_of_slot[action.slot];
+        stuck_slot_classes.insert(layout_.class_of_slot[action.slot]);
       }
     }
     return placed > 0;
+  }
+
+  // Binds the slot's pod or lets it preempt, and keeps the state loaded. Returns false if it can do neither.
+  bool place(std::uint32_t slot) {
+    if (loader_.fits_somewhere(slot)) {
+      make({ActionKind::bind, slot, pick_node(loader_.pod(slot))});
+    } else {
+      const std::vector<Action> preemptions = loader_.preemptions(slot);
+      if (preemptions.empty()) return false;
+      step_limit_.spend(static_cast<std::int64_t>(layout_.baseline.node_count() / kNodesTriedPerStep));
+      const Action& preemption = preemptions[below(preemptions.size())];
+      make(preemption);
+      for (const std::uint32_t victim : preemption.victims) loader_.load_slot(state_, victim);
+    }
+    loader_.load_slot(state_, slot);
+    return true;
   }
 
   // A node that kube-scheduler could choose for the pod, which must fit somewhere. Ties are broken at random.
@@ -180,6 +244,7 @@ class Sampler {
   StateLoader& loader_;
   const StateLayout& layout_;
   const Transitions& transitions_;
+  const SamplePlan& plan_;
   bool orderly_;
   std::uint64_t random_;
   StepLimit& step_limit_;
@@ -190,8 +255,8 @@ class Sampler {
 
 }  // namespace
 
-Sample sample(StateLoader& loader, std::uint64_t seed, StepLimit& step_limit) {
-  return Sampler(loader, seed << 32, step_limit).run();
+Sample sample(StateLoader& loader, const SamplePlan& plan, StepLimit& step_limit) {
+  return Sampler(loader, plan, step_limit).run();
 }
 
 }  // namespace kubestow::simulate

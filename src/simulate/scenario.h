@@ -21,8 +21,8 @@ enum class Disruption : std::uint8_t {
 struct ParticipantSpec {
   const ReplicaGroup* group = nullptr;
   int wanted = 0;  // the number of replicas, which may differ from that in the input
-  // Set for a group that was added because its pods are preemption victims. Preemption looks at start times,
-  // so pods of such a group are interchangeable only if they started at the same time.
+  // Set for a group whose pods may be preemption victims. Preemption looks at start times, so pods of such a
+  // group are interchangeable only if they started at the same time.
   bool may_be_preempted = false;
   // Set by a relaxed search, to simulate a Deployment's rollout as if the old pods were gone from the start.
   bool without_old_pods = false;
@@ -33,6 +33,8 @@ struct ParticipantSpec {
   // Whether the controller will delete pods to come down to `wanted`. The surge pods of an unfinished rollout
   // are no surplus, unless the workload is also resized.
   [[nodiscard]] bool has_surplus() const;
+
+  bool operator==(const ParticipantSpec&) const = default;
 };
 
 // One what-if to check: a disruption, and the workloads that are simulated during it. Only the participants'

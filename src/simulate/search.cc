@@ -10,8 +10,6 @@ namespace {
 
 constexpr std::size_t kSlotsPerStep = 32;
 constexpr std::size_t kNodesPerStep = 64;
-// Above this many nodes, kube-scheduler also looks at only some of those on which it could preempt.
-constexpr std::size_t kPreemptionWindow = 100;
 
 // One explicit-state search: the keys of the states reached, the frontier of those yet to be expanded, and
 // the links from which a run can be rebuilt.

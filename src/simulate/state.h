@@ -75,6 +75,8 @@ struct State {
   std::uint32_t epoch = 0;
   // During a Deployment's rollout, the total number of replicas that its old ReplicaSets want.
   int old_wanted = 0;
+
+  bool operator==(const State&) const = default;
 };
 
 // The kinds of transition from one state to the next.

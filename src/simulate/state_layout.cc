@@ -52,7 +52,10 @@ std::vector<PodPtr> make_many(const ReplicaGroup& group, Revision revision, int 
 }  // namespace
 
 StateLayout::StateLayout(const Baseline& its_baseline, Scenario its_scenario)
-    : baseline(its_baseline), scenario(std::move(its_scenario)) {
+    : baseline(its_baseline),
+      scenario(std::move(its_scenario)),
+      has_unsteady_participant_(
+          !absl::c_all_of(scenario.participants, std::mem_fn(&ParticipantSpec::is_steady))) {
   for (const ParticipantSpec& spec : scenario.participants) {
     Participant participant{spec, {static_cast<std::uint32_t>(pods.size())}, !spec.has_surplus()};
     if (spec.group->is_daemon()) {
@@ -102,7 +105,10 @@ void StateLayout::add_replicas(Participant& participant) {
     // beside its own replacement. Where that can happen, each replica gets a second slot.
     int lingering = scenario.disruption == Disruption::upgrade ? wanted : 0;
     if (scenario.disruption == Disruption::outage || scenario.disruption == Disruption::drain)
-      lingering = participant.spec.is_steady() ? 0 : wanted;
+      lingering =
+          participant.spec.is_steady() && !(participant.spec.may_be_preempted && has_unsteady_participant_)
+              ? 0
+              : wanted;
     participant.replacements =
         add_slot_class(replacement_revision(), make_many(group, replacement_revision(), wanted + lingering),
                        std::max(0, static_cast<int>(revisions.size()) - 1));

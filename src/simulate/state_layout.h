@@ -129,6 +129,7 @@ class StateLayout {
     return scenario.rolls(participants.size()) ? Revision::former : Revision::current;
   }
 
+  bool has_unsteady_participant_;  // whether any pod moves before the disruption
   absl::flat_hash_map<std::size_t, std::size_t> participant_by_replica_group_;
 };
 

@@ -26,12 +26,14 @@ void StateLoader::clear() {
   cluster().rollback(empty_);
   for (SlotPods& each : slot_pods_) each = {{}, {}, std::move(each.terminating_pod), {}};
   disrupted_.clear();
+  slot_of_.clear();
   loaded_ = {.volume_nodes = std::vector(layout_.initial_state.volume_nodes.size(), kNoNode)};
 }
 
 PodId StateLoader::pod(std::uint32_t slot) {
   std::optional<PodId>& live = slot_pods_[slot].live;
-  return live ? *live : live.emplace(cluster().add_pod(layout_.pods[slot]));
+  if (!live) slot_of_[live.emplace(cluster().add_pod(layout_.pods[slot]))] = slot;
+  return live.value();
 }
 
 // The cluster's id for the slot's pod in the phase of `as`. A terminating pod is a separate pod with another
@@ -44,8 +46,8 @@ PodId StateLoader::id_of(std::uint32_t slot, const Slot& as) {
     copy->terminating = true;
     pods.terminating_pod = std::move(copy);
   }
-  return pods.terminating ? *pods.terminating
-                          : pods.terminating.emplace(cluster().add_pod(pods.terminating_pod));
+  if (!pods.terminating) slot_of_[pods.terminating.emplace(cluster().add_pod(pods.terminating_pod))] = slot;
+  return pods.terminating.value();
 }
 
 // Loads one slot. The cluster sees only a pod's node and whether it terminates, so other changes cost
@@ -119,25 +121,15 @@ std::vector<Action> StateLoader::preemptions(std::uint32_t slot) {
       scheduler().filters(id).prefilter_reason()) {
     return {};
   }
-  const std::vector<schedule::PreemptionCandidate> choices = scheduler().preemption(id).choices;
-  if (choices.empty()) return {};
-  absl::flat_hash_map<PodId, std::uint32_t> slots;
-  for (std::uint32_t index = 0; index < slot_pods_.size(); ++index) {
-    if (slot_pods_[index].loaded.node != kNoNode) slots[id_of(index, slot_pods_[index].loaded)] = index;
-  }
   std::vector<Action> actions;
-  std::vector<const ReplicaGroup*> unsimulated;
-  for (const schedule::PreemptionCandidate& eviction : choices) {
+  for (const schedule::PreemptionCandidate& eviction : scheduler().preemption(id).choices) {
     Action& action = actions.emplace_back(Action{ActionKind::preempt, slot, eviction.node});
     for (const PodId victim : eviction.victims) {
-      if (slots.contains(victim)) {
-        action.victims.push_back(slots[victim]);
-      } else {
-        unsimulated.push_back(layout_.baseline.replica_group_of(cluster().pod(victim)));
-      }
+      const auto found = slot_of_.find(victim);
+      if (found == slot_of_.end()) throw UnsimulatedVictims();
+      action.victims.push_back(found->second);
     }
   }
-  if (!unsimulated.empty()) throw UnsimulatedVictims(std::move(unsimulated));
   return actions;
 }
 
@@ -162,6 +154,9 @@ Action StateLoader::plan_new_nodes(const State& state, std::int64_t& work) {
       queue.push_back(pod(slot));
   }
   if (queue.empty() || layout_.baseline.catalog().offerings.empty()) return action;
+  for (const auto& [earlier, plan] : plans_) {
+    if (earlier == state) return plan;
+  }
   // The planner sees the node groups at their sizes in this state, and can add no node in a lost zone.
   const Baseline& baseline = layout_.baseline;
   const capacity::Catalog& catalog = baseline.catalog();
@@ -172,13 +167,19 @@ Action StateLoader::plan_new_nodes(const State& state, std::int64_t& work) {
   // The plan must not depend on which pod of a slot class is the pending one, since searches merge such
   // states.
   scheduler().break_ties_by_node_name(true);
-  const capacity::NodeCounts node_counts = capacity::search_node_counts(replayer).best.node_counts;
+  // A verdict needs many plans, and depends little on their price, so each gets a share of the usual effort.
+  constexpr int kEffortDivisor = 64;
+  const capacity::NodeCounts node_counts =
+      capacity::search_node_counts(replayer, kEffortDivisor).best.node_counts;
   scheduler().break_ties_by_node_name(false);
   constexpr std::int64_t kPlannerWorkPerStep = 32;
   work += replayer.work() / kPlannerWorkPerStep;
   for (const capacity::OfferingId offering : catalog.offering_ids())
     action.offerings.insert(action.offerings.end(), static_cast<std::size_t>(node_counts[offering]),
                             offering);
+  constexpr std::size_t kPlansKept = 8;
+  plans_.emplace_front(state, action);
+  plans_.resize(std::min(plans_.size(), kPlansKept));
   return action;
 }
 

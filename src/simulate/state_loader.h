@@ -1,5 +1,6 @@
 #pragma once
 
+#include <deque>
 #include <memory>
 #include <optional>
 #include <vector>
@@ -9,13 +10,12 @@
 
 namespace kubestow::simulate {
 
+// Above this many nodes, kube-scheduler looks at only some of those on which it could preempt.
+inline constexpr std::size_t kPreemptionWindow = 100;
+
 // Thrown when a pod would preempt pods that have no slot, so that no State can express the result. The caller
 // may add the victims' groups to the scenario and try again.
-struct UnsimulatedVictims : std::exception {
-  explicit UnsimulatedVictims(std::vector<const ReplicaGroup*> victims)
-      : replica_groups(std::move(victims)) {}
-  std::vector<const ReplicaGroup*> replica_groups;  // one for each victim; null for a static pod
-};
+struct UnsimulatedVictims : std::exception {};
 
 // Writes states of a scenario into a schedule::Cluster, so that the scheduler can be asked about them. The
 // state that the cluster holds is called the loaded state. The loader also owns the scenario's layout and
@@ -81,6 +81,9 @@ class StateLoader {
   std::unique_ptr<Transitions> transitions_;
   schedule::Cluster::Checkpoint empty_{};  // what clear() rolls back to
   std::vector<SlotPods> slot_pods_;
+  absl::flat_hash_map<PodId, std::uint32_t> slot_of_;  // for each id in slot_pods_
+  // The latest plans, each with its state. Many runs share the state before the disruption.
+  std::deque<std::pair<State, Action>> plans_;
   std::optional<capacity::ClusterFork> fork_;  // holds the added nodes; empty if there are none
   State loaded_;  // the loaded state, except for its slots, which are in slot_pods_
   // The nodes that are tainted or cordoned in the loaded state, each with its original.

@@ -4,11 +4,12 @@
 #include <absl/container/flat_hash_set.h>
 
 #include <map>
+#include <set>
 
-#include "capacity/shortlist.h"
+#include "schedule/admitting_nodes.h"
 #include "schedule/dependencies.h"
-#include "schedule/filters/resources.h"
-#include "schedule/spread_rules.h"
+#include "simulate/domain_bounds.h"
+#include "simulate/growth_bounds.h"
 
 namespace kubestow::simulate {
 namespace {
@@ -22,15 +23,19 @@ bool surges(const Participant& participant) {
 // What the slot holds in StaticBounds::state(): its pod if that is fixed, and nothing if the pod is a moving
 // one.
 //
-// A running pod is fixed unless a scale-down might pick it, a rollout replaces it, or a drain evicts it.
-// Drains leave DaemonSet pods alone. The old pod of a DaemonSet that surges counts as fixed, because its
-// successor must fit beside it. A pod on a lost node stays there for good, either terminating or unready.
-Slot in_every_run(const StateLayout& layout, std::uint32_t index) {
+// A running pod is fixed unless a scale-down might pick it, a rollout replaces it, a drain evicts it, or it
+// is exposed. Drains leave DaemonSet pods alone. The old pod of a DaemonSet that surges counts as fixed,
+// because its successor must fit beside it. A pod on a lost node stays there for good, either terminating or
+// unready.
+Slot in_every_run(const StateLayout& layout, const Exposure& exposure, std::uint32_t index) {
   const Slot& slot = layout.initial_state.slots[index];
   const Participant& participant = layout.participant(index);
   const Disruption disruption = layout.scenario.disruption;
   if (slot.phase == Phase::lost) return slot;
   if (!slot.running() || !participant.never_scales_down) return {};
+  if (!layout.pods[index]->is_daemon() &&
+      exposure.exposes(participant.spec.group, *layout.pods[index], slot.node))
+    return {};
   if (layout.scenario.rolls(layout.slot_class(index).participant))
     return participant.spec.group->is_daemon() && surges(participant) ? slot : Slot{};
   if (disruption == Disruption::upgrade) return layout.pods[index]->is_daemon() ? slot : Slot{};
@@ -73,24 +78,6 @@ bool keeps_feasible_node(const std::vector<NodeId>& nodes, const UnplacedLoad::W
   return !weights.can_fill(left);
 }
 
-// Keeps only the nodes that the rule is sure to admit beside the fixed pods. Returns the fewest further pods
-// that could close one of the remaining domains, or 0 if no domain is sure to be admitted.
-// - A spread rule admits a domain with fewer than maxSkew pods, even if the emptiest domain has none.
-// - Anti-affinity admits a domain without a counted pod, and one such pod closes it.
-// - Affinity admits a domain with a counted fixed pod, and no number of further pods closes it.
-int narrow_by(const schedule::DomainRule& domain_rule, schedule::NodeSet& nodes) {
-  const schedule::DomainCounts& counts = *domain_rule.counts;
-  const int limit = domain_rule.effect == Effect::limits_skew ? domain_rule.constraint->max_skew : 1;
-  int fewest = domain_rule.effect == Effect::attracts ? std::numeric_limits<int>::max() : limit;
-  if (domain_rule.effect != Effect::repels) nodes &= counts.topology().labelled();
-  if (!counts.has_pods()) return domain_rule.effect == Effect::attracts ? 0 : fewest;
-  nodes.for_each([&](NodeId node) {
-    if ((counts.at(node) < limit) == (domain_rule.effect == Effect::attracts)) return nodes.erase(node);
-    if (domain_rule.effect != Effect::attracts) fewest = std::min(fewest, limit - counts.at(node));
-  });
-  return fewest;
-}
-
 // Whether both classes are pods of one StatefulSet ordinal. The controller creates such a pod only when the
 // one before it has gone, so the two never exist together.
 bool share_ordinal(const StateLayout& layout, std::size_t slot_class, std::size_t other_class) {
@@ -118,31 +105,98 @@ struct StaticBounds::FitQuery {
   bool has_unbound_claim;  // whether a volume will tie the pod to a zone that is not known
 };
 
-StaticBounds::StaticBounds(StateLoader& loader)
-    : loader_(loader), layout_(loader.layout()), state_(layout_.initial_state) {
+StaticBounds::StaticBounds(StateLoader& loader, Exposure exposure)
+    : loader_(loader),
+      layout_(loader.layout()),
+      exposure_(std::move(exposure)),
+      state_(layout_.initial_state),
+      competitors_(layout_.participants.size()),
+      priorities_(layout_.participants.size(), Exposure::kNoPriority),
+      possible_nodes_(layout_.participants.size()) {
   const Disruption disruption = layout_.scenario.disruption;
   for (std::uint32_t slot = 0; slot < state_.slots.size(); ++slot)
-    state_.slots[slot] = in_every_run(layout_, slot);
+    state_.slots[slot] = in_every_run(layout_, exposure_, slot);
   state_.epoch = disruption == Disruption::none || disruption == Disruption::upgrade ? 0 : 1;
   loader.load(state_);
+  for (std::size_t slot_class = 0; slot_class < layout_.slot_classes.size(); ++slot_class) {
+    const std::int32_t priority = loader.cluster().state(loader.examples()[slot_class]).priority;
+    std::int32_t& highest = priorities_[layout_.slot_classes[slot_class].participant];
+    highest = std::max(highest, priority);
+    lowest_priority_ = std::min(lowest_priority_, priority);
+  }
   for (const Participant& participant : layout_.participants) {
-    const bool rolls = layout_.scenario.rolls(moving_pods_.size());
-    moving_pods_.push_back(peak_replicas(layout_, participant) -
-                           (rolls ? 0 : participant.slots.count(state_, &Slot::running)));
-    lost_pods_.push_back(
-        disruption == Disruption::outage && !participant.spec.is_steady() ? moving_pods_.back() : 0);
+    const std::size_t index = moving_pods_.size();
+    // A StatefulSet does not replace a pod that stays Terminating.
+    const int fixed = participant.slots.count(
+        state_, participant.spec.group->is_stateful() ? &Slot::present : &Slot::running);
+    moving_pods_.push_back(
+        std::max(0, peak_replicas(layout_, participant) - (layout_.scenario.rolls(index) ? 0 : fixed)));
+    bool has_unknown_losses = !starts_as_in_input(index);
+    for (const std::uint32_t slot : participant.slots)
+      has_unknown_losses |=
+          is_exposed(slot) && layout_.is_disrupted(layout_.initial_state.slots[slot].node, state_);
+    lost_pods_.push_back(disruption == Disruption::outage && has_unknown_losses ? moving_pods_.back() : 0);
     unplaced_.add(loader.cluster(), layout_, participant, 0);
   }
 }
 
-// Sets `unplaced_` to the moving pods that compete with one pending pod of the participant, which is not
-// counted itself. Before the end, each moving pod counts twice, because a terminating pod may still hold
-// resources beside its replacement.
-void StaticBounds::set_unplaced_load(std::size_t participant, Moment moment) {
-  for (std::size_t index = 0; index < moving_pods_.size(); ++index)
-    unplaced_.entries[index].count = moving_pods_[index] * (moment == Moment::any ? 2 : 1);
+bool StaticBounds::is_exposed(std::uint32_t slot) const {
+  return exposure_.exposes(layout_.participant(slot).spec.group, *layout_.pods[slot],
+                           layout_.initial_state.slots[slot].node);
+}
+
+bool StaticBounds::may_be_preempted(std::size_t participant) {
+  if (!exposure_.any()) return false;
   const Participant& own = layout_.participants[participant];
-  int& count = unplaced_.entries[participant].count;
+  for (const std::uint32_t slot : own.slots) {
+    if (is_exposed(slot)) return true;
+  }
+  return moving_pods_[participant] > 0 && own.spec.may_be_preempted &&
+         absl::c_any_of(layout_.waiting_slot_classes(own), [&](std::size_t slot_class) {
+           const Pod& pod = *layout_.pods[layout_.slot_classes[slot_class].slots.first];
+           return (layout_.may_add_nodes() && pod.priority() < exposure_.highest) ||
+                  possible_nodes(participant).find_first([&](NodeId node) {
+                    return exposure_.exposes(own.spec.group, pod, node);
+                  });
+         });
+}
+
+bool StaticBounds::starts_as_in_input(std::size_t participant) const {
+  const ParticipantSpec& spec = layout_.participants[participant].spec;
+  return spec.is_steady() &&
+         !(exposure_.before_disruption && exposure_.exposes(layout_.baseline, *spec.group));
+}
+
+const schedule::NodeSet& StaticBounds::admitting_nodes(std::size_t slot_class) {
+  const PodSpec& spec = *layout_.pods[layout_.slot_classes[slot_class].slots.first]->spec;
+  const auto [entry, is_new] = admitting_nodes_.try_emplace(&spec);
+  if (is_new) entry->second = schedule::admitting_nodes(loader_.cluster(), spec);
+  return entry->second;
+}
+
+// The nodes of the baseline on which a pod of the participant can be at some time.
+const schedule::NodeSet& StaticBounds::possible_nodes(std::size_t participant) {
+  std::optional<schedule::NodeSet>& nodes = possible_nodes_[participant];
+  if (nodes) return *nodes;
+  // The disrupted nodes are tainted in state(), but were not before.
+  nodes = state_.epoch > 0 ? layout_.scenario.nodes : schedule::NodeSet();
+  const Participant& own = layout_.participants[participant];
+  for (const std::size_t slot_class : layout_.waiting_slot_classes(own))
+    *nodes |= admitting_nodes(slot_class);
+  for (const std::uint32_t slot : own.slots) {
+    if (const NodeId node = layout_.initial_state.slots[slot].node; node != kNoNode) nodes->insert(node);
+  }
+  return *nodes;
+}
+
+// Sets `competitors_` to the moving pods that compete with one pending pod of the participant, which is not
+// counted itself. Before the end, each moving pod counts twice, because a terminating pod may still be there
+// beside its replacement.
+void StaticBounds::count_competitors(std::size_t participant, Moment moment) {
+  for (std::size_t index = 0; index < moving_pods_.size(); ++index)
+    competitors_[index] = moving_pods_[index] * (moment == Moment::any ? 2 : 1);
+  const Participant& own = layout_.participants[participant];
+  int& count = competitors_[participant];
   if (own.spec.group->is_daemon()) {
     // A DaemonSet's other pods are on other nodes.
     count = 0;
@@ -168,6 +222,14 @@ bool StaticBounds::counts_participant(const schedule::DomainRule& domain_rule,
   return false;
 }
 
+bool StaticBounds::counts_others(const schedule::DomainRule& domain_rule, std::size_t participant) const {
+  for (std::size_t other = 0; other < layout_.participants.size(); ++other) {
+    if (other != participant && counts_participant(domain_rule, other)) return true;
+  }
+  return false;
+}
+
+// Whether the rule would count some pod whose priority is lower than `priority`.
 bool StaticBounds::counts_below(const schedule::DomainRule& domain_rule, std::int32_t priority) const {
   const schedule::Cluster& cluster = loader_.cluster();
   for (std::size_t index = 0; index < cluster.pod_count(); ++index) {
@@ -178,13 +240,13 @@ bool StaticBounds::counts_below(const schedule::DomainRule& domain_rule, std::in
 }
 
 // An upper bound on the moving pods that the rule counts. Pods that are stranded on a lost node are
-// terminating, so they count for anti-affinity but not for spread. Needs set_unplaced_load().
+// terminating, so they count for anti-affinity but not for spread. Needs count_competitors().
 int StaticBounds::counted_moving_pods(const schedule::DomainRule& domain_rule) const {
   int count = 0;
   for (std::size_t participant = 0; participant < moving_pods_.size(); ++participant) {
     if (moving_pods_[participant] > 0 && counts_participant(domain_rule, participant))
-      count += unplaced_.entries[participant].count +
-               (domain_rule.effect == Effect::repels ? lost_pods_[participant] : 0);
+      count +=
+          competitors_[participant] + (domain_rule.effect == Effect::repels ? lost_pods_[participant] : 0);
   }
   return count;
 }
@@ -207,7 +269,7 @@ std::optional<int> StaticBounds::closable_nodes(std::size_t slot_class) const {
     blocks[layout_.slot_classes[other].participant] = true;
   }
   for (std::size_t participant = 0; participant < moving_pods_.size(); ++participant)
-    count += blocks[participant] ? unplaced_.entries[participant].count : 0;
+    count += blocks[participant] ? competitors_[participant] : 0;
   return count;
 }
 
@@ -268,7 +330,7 @@ bool StaticBounds::has_room(const FitQuery& query, const schedule::DomainRule* s
   // a lost or cordoned node. To rule out preemption, a group made only of such nodes therefore needs no room.
   const bool skips_disrupted_domains = query.moment == Moment::any && state_.epoch > 0 &&
                                        layout_.scenario.disruption != Disruption::rollout &&
-                                       participant.spec.is_steady();
+                                       participant.spec.is_steady() && !exposure_.before_disruption;
   (split_by != nullptr ? split_by->counts->counted_nodes() : loader_.cluster().nodes().present())
       .for_each([&](NodeId node) {
         if (!skips_disrupted_domains || query.candidates.contains(node) ||
@@ -283,22 +345,45 @@ bool StaticBounds::has_room(const FitQuery& query, const schedule::DomainRule* s
   });
 }
 
+bool StaticBounds::has_unbound_claim(std::size_t slot_class) const {
+  return absl::c_any_of(layout_.slot_classes[slot_class].claims,
+                        [&](std::size_t claim) { return state_.volume_nodes[claim] == kNoNode; });
+}
+
+// Sets `unplaced_` to those competitors that can take room from the pod on the nodes of the query.
+void StaticBounds::set_unplaced_load(const FitQuery& query, Rivals rivals) {
+  // Evicted and lost pods terminate on nodes that the pod cannot use, unless it tolerates a drain.
+  const bool meets_evicted_pods =
+      layout_.scenario.disruption == Disruption::drain && query.candidates.intersects(layout_.scenario.nodes);
+  for (std::size_t index = 0; index < competitors_.size(); ++index) {
+    const Participant& participant = layout_.participants[index];
+    int& count = unplaced_.entries[index].count = competitors_[index];
+    if (query.moment == Moment::any && !meets_evicted_pods && !layout_.scenario.rolls(index) &&
+        participant.never_scales_down)
+      count = std::max(0, count - moving_pods_[index]);
+    if (count == 0) continue;
+    const bool is_rival =
+        priorities_[index] >= rivals.least_priority ||
+        (rivals.with_budgets && !layout_.baseline.budgets_of(*participant.spec.group).empty());
+    if (!is_rival || !possible_nodes(index).intersects(query.candidates)) count = 0;
+  }
+}
+
 // For Moment::end, whether it is proved that an existing node is feasible for a pending pod of the class in
-// every end state. For Moment::any, whether it is proved that such a pod never preempts. Needs
-// set_unplaced_load() for the same participant and moment.
-bool StaticBounds::finds_room(std::size_t slot_class, Moment moment) {
+// every end state. For Moment::any, whether it is proved that such a pod never preempts. In both, the moving
+// pods that are no rivals are taken to use no resources. Needs count_competitors() for the same participant
+// and moment.
+bool StaticBounds::finds_room(std::size_t slot_class, Moment moment, Rivals rivals) {
   const PodId pod = loader_.examples()[slot_class];
   const std::size_t participant = layout_.slot_classes[slot_class].participant;
-  const bool has_unbound_claim =
-      absl::c_any_of(layout_.slot_classes[slot_class].claims,
-                     [&](std::size_t claim) { return state_.volume_nodes[claim] == kNoNode; });
+  const bool is_untied = has_unbound_claim(slot_class);
   const std::optional<int> closed_nodes = closable_nodes(slot_class);
   if (!loader_.scheduler().would_try(pod) || !closed_nodes ||
-      (has_unbound_claim && loader_.volume_topology().has_node_local_volumes()))
+      (is_untied && loader_.volume_topology().has_node_local_volumes()))
     return false;
   schedule::FilterChain& filters = loader_.scheduler().filters(pod);
-  FitQuery query{slot_class, moment,        filters.candidate_nodes(), filters.domain_rules(),
-                 {},         *closed_nodes, has_unbound_claim};
+  FitQuery query{slot_class,    moment,   filters.candidate_nodes(), filters.domain_rules(), {},
+                 *closed_nodes, is_untied};
   // A pod that tolerates a lost node may be sent there, and would never start.
   if (layout_.scenario.disruption == Disruption::outage &&
       query.candidates.intersects(layout_.scenario.nodes))
@@ -314,6 +399,17 @@ bool StaticBounds::finds_room(std::size_t slot_class, Moment moment) {
   if (layout_.participants[participant].spec.group->is_daemon() &&
       absl::c_any_of(query.domain_rules, sees_other_identities))
     return false;
+  // A pod that this one needs beside it must not be a victim, nor be among those that preemption takes away
+  // for a trial.
+  const std::int32_t ceiling = rivals.least_priority == Exposure::kNoPriority
+                                   ? exposure_.highest
+                                   : std::max(exposure_.highest, loader_.cluster().state(pod).priority);
+  if (ceiling != Exposure::kNoPriority &&
+      absl::c_any_of(query.domain_rules, [&](const schedule::DomainRule& domain_rule) {
+        return domain_rule.effect == Effect::attracts && counts_below(domain_rule, ceiling);
+      }))
+    return false;
+  set_unplaced_load(query, rivals);
   query.weights = unplaced_.weights(loader_.cluster(), pod, query.candidates);
   return has_room(query, nullptr) ||
          absl::c_any_of(query.domain_rules, [&](const schedule::DomainRule& domain_rule) {
@@ -321,159 +417,77 @@ bool StaticBounds::finds_room(std::size_t slot_class, Moment moment) {
          });
 }
 
-bool StaticBounds::always_schedules(std::size_t participant) {
-  set_unplaced_load(participant, Moment::end);
+std::vector<std::size_t> StaticBounds::pending_slot_classes(std::size_t participant) const {
   const Participant& own = layout_.participants[participant];
-  // The replacement slots that are never filled: the identity has a running pod, which either stays or is
-  // succeeded by a pod of the new revision.
-  absl::flat_hash_set<std::uint32_t> unused_replacements;
+  // A replacement slot is never filled if the identity's pod stays, or is succeeded by one of the new
+  // revision.
+  absl::flat_hash_set<std::uint32_t> unused;
+  const bool succeeds =
+      layout_.scenario.rolls(participant) && !exposure_.exposes(layout_.baseline, *own.spec.group);
   for (const PodIdentity& identity : own.identities) {
     if (identity.replacement &&
-        identity.slots.count(layout_.scenario.rolls(participant) ? layout_.initial_state : state_,
-                             &Slot::running) > 0)
-      unused_replacements.insert(*identity.replacement);
+        identity.slots.count(succeeds ? layout_.initial_state : state_, &Slot::present) > 0)
+      unused.insert(*identity.replacement);
   }
-  for (const std::size_t slot_class : layout_.waiting_slot_classes(own)) {
+  std::vector<std::size_t> slot_classes = layout_.waiting_slot_classes(own);
+  std::erase_if(slot_classes, [&](std::size_t slot_class) {
+    return unused.contains(layout_.slot_classes[slot_class].slots.first);
+  });
+  return slot_classes;
+}
+
+bool StaticBounds::always_schedules(std::size_t participant) {
+  count_competitors(participant, Moment::end);
+  const bool drops_old_pods =
+      layout_.scenario.rolls(participant) && !layout_.participants[participant].has_identities();
+  return absl::c_all_of(pending_slot_classes(participant), [&](std::size_t slot_class) {
     // A Deployment that rolls deletes its pending old pods first, so they need no room.
-    const bool old = layout_.scenario.rolls(participant) && !own.has_identities() &&
-                     layout_.slot_classes[slot_class].revision != Revision::next;
-    if (!old && !unused_replacements.contains(layout_.slot_classes[slot_class].slots.first) &&
-        !finds_room(slot_class, Moment::end) && !gets_new_node(slot_class))
-      return false;
-  }
-  return true;
+    if (drops_old_pods && layout_.slot_classes[slot_class].revision != Revision::next) return true;
+    // A pod that may preempt does not stay pending for pods of a lower priority.
+    const Pod& pod = loader_.cluster().pod(loader_.examples()[slot_class]);
+    return finds_room(slot_class, Moment::end, {}) ||
+           (pod.priority() > lowest_priority_ && pod.spec->may_preempt.value_or(true) &&
+            finds_room(slot_class, Moment::end, {pod.priority()})) ||
+           gets_new_node(slot_class);
+  });
 }
 
-// Whether the autoscaler is sure to add a node for a pending pod of the class. This relies on the planner
-// adding a node for any pod that fits a new one, as long as the node group can grow.
-//
-// Some offering outside the lost zone must fit the pod wherever the moving pods are, so the pod's only domain
-// rules may be anti-affinities for which each new node is a domain of its own. The offering's group must be
-// far from full, with headroom for two nodes for each moving pod. Subnets and volumes could stand in the way,
-// and so rule the proof out.
 bool StaticBounds::gets_new_node(std::size_t slot_class) {
-  const Baseline& baseline = layout_.baseline;
-  const PodId pod = loader_.examples()[slot_class];
-  if (!layout_.scenario.autoscale || !baseline.snapshot().subnets.empty() ||
-      !loader_.scheduler().would_try(pod) || !loader_.cluster().state(pod).claims.empty() ||
-      loader_.cluster().pod(pod).is_daemon() || layout_.scenario.disruption == Disruption::upgrade) {
-    return false;
-  }
+  if (!layout_.may_add_nodes() || has_unbound_claim(slot_class)) return false;
   // The new node is tried while the moving pods are away, so none of them may reach it from another node.
-  if (!closable_nodes(slot_class)) return false;
-  capacity::ClusterFork fork(loader_.scheduler(), baseline.catalog(), baseline.addresses());
-  return absl::c_any_of(capacity::shortlist(fork, {&pod, 1}), [&](capacity::OfferingId id) {
-    const capacity::Offering& offering = baseline.catalog().offerings[id];
-    if (fork.sure_headroom(id) < 2 * absl::c_accumulate(moving_pods_, 0) ||
-        !baseline.catalog().groups[offering.group].launches_for(*loader_.cluster().pod(pod).spec) ||
-        layout_.scenario.zone == baseline.zone_index(offering.zone))
-      return false;
-    capacity::ClusterFork trial = fork.branch();
-    // Two nodes are added, to reveal a domain that the new nodes would share with each other.
-    trial.add(id);
-    const NodeId second = trial.add(id);
-    schedule::FilterChain& filters = loader_.scheduler().filters(pod);
-    const bool fits =
-        !filters.prefilter_reason() && filters.check(second).empty() &&
-        filters.candidate_nodes().overlap(layout_.scenario.nodes) == schedule::NodeSet::Overlap::none;
-    return fits && absl::c_all_of(filters.domain_rules(), [&](const schedule::DomainRule& domain_rule) {
-             return domain_rule.effect == Effect::repels &&
-                    !domain_rule.counts->topology().shares_domain(second);
-           });
-  });
+  const std::optional<int> closed_nodes = closable_nodes(slot_class);
+  if (!closed_nodes) return false;
+  for (std::size_t index = 0; index < competitors_.size(); ++index)
+    unplaced_.entries[index].count = competitors_[index];
+  return is_sure_of_a_new_node(
+      loader_, loader_.examples()[slot_class],
+      {unplaced_, absl::c_accumulate(moving_pods_, 0), *closed_nodes,
+       [&](const schedule::DomainRule& domain_rule) { return counted_moving_pods(domain_rule); }});
 }
 
-std::optional<std::int32_t> StaticBounds::max_preemptor_priority() {
-  std::int32_t lowest = std::numeric_limits<std::int32_t>::max();
-  for (const PodId pod : loader_.examples()) lowest = std::min(lowest, loader_.cluster().state(pod).priority);
-  std::int32_t highest = lowest;
-  bool may_preempt = false;
-  for (std::size_t participant = 0; participant < moving_pods_.size(); ++participant) {
-    for (const std::size_t slot_class : moving_pods_[participant] > 0
-                                            ? layout_.waiting_slot_classes(layout_.participants[participant])
-                                            : std::vector<std::size_t>{}) {
-      const Pod& pod = loader_.cluster().pod(loader_.examples()[slot_class]);
-      highest = std::max(highest, pod.priority());
-      if (may_preempt || !pod.spec->may_preempt.value_or(true)) continue;
-      // A pod has no victim if no pod, simulated or not, has a lower priority.
-      if (pod.priority() == lowest && !loader_.cluster().has_bound_pod_below(lowest)) continue;
-      set_unplaced_load(participant, Moment::any);
-      may_preempt = !finds_room(slot_class, Moment::any);
-    }
+// Among its candidates, kube-scheduler prefers a preemption that breaks no budget, and then the one whose
+// most important victim has the lowest priority. On a node, it first puts back the pods that a budget
+// protects, and then the others by falling priority. So if some node is sure to hold the pod beside all pods
+// that have a budget or at least a certain priority, no budget is broken and every victim is below that
+// priority.
+std::optional<StaticBounds::Victims> StaticBounds::victims_of(std::size_t slot_class) {
+  const PodId id = loader_.examples()[slot_class];
+  const std::int32_t priority = loader_.cluster().state(id).priority;
+  if (!loader_.cluster().pod(id).spec->may_preempt.value_or(true) || !loader_.scheduler().would_try(id) ||
+      (priority <= lowest_priority_ && !loader_.cluster().has_bound_pod_below(priority)))
+    return std::nullopt;
+  count_competitors(layout_.slot_classes[slot_class].participant, Moment::any);
+  if (finds_room(slot_class, Moment::any, {})) return std::nullopt;
+  // On a larger cluster, it looks at more candidates only until it has one that breaks no budget.
+  const bool compares_all = layout_.baseline.node_count() <= kPreemptionWindow && !layout_.may_add_nodes();
+  std::set<std::int32_t> levels = {priority};
+  for (const std::int32_t level : priorities_) {
+    if (compares_all && level > lowest_priority_ && level < priority) levels.insert(level);
   }
-  return may_preempt ? std::optional(highest) : std::nullopt;
-}
-
-// Returns a number such that, if more pods of the class are needed, they cannot all be placed. The result is
-// empty if the scheduler would not try the pod.
-//
-// The number is the sum of the copies that fit on each node beside the fixed pods, and at most one for each
-// domain if the pods repel each other. Moving pods could only lower it. Affinity and spread, which moving
-// pods could help to satisfy, are ignored, except that the result is 0 if a spread rule is sure to leave the
-// last pod without a node.
-std::optional<int> StaticBounds::most_placed(std::size_t slot_class) {
-  const PodId pod = loader_.examples()[slot_class];
-  if (!loader_.scheduler().would_try(pod)) return std::nullopt;
-  schedule::FilterChain& filters = loader_.scheduler().filters(pod);
-  schedule::NodeSet nodes = filters.candidate_nodes();
-  const std::vector<schedule::DomainRule> domain_rules = filters.domain_rules();
-  // Whether the spread rule's minimum is held at 0 by an empty domain that can take no pod, so that every
-  // domain with maxSkew fixed pods is closed. Lost pods count in their domain until they are evicted, but by
-  // the time the last replacement is created they are all terminating, so that pod does see the minimum of 0.
-  const auto minimum_stays_zero = [&](const schedule::DomainRule& domain_rule) {
-    if (layout_.scenario.disruption == Disruption::rollout || !domain_rule.counts->counts(pod)) return false;
-    for (std::size_t participant = 0; participant < moving_pods_.size(); ++participant) {
-      if (participant != layout_.slot_classes[slot_class].participant &&
-          counts_participant(domain_rule, participant))
-        return false;
-    }
-    schedule::NodeSet closed = domain_rule.counts->counted_nodes();
-    nodes.for_each([&](NodeId node) {
-      if (closed.contains(node))
-        domain_rule.counts->topology().erase_members(domain_rule.counts->topology().domain_of(node), closed);
-    });
-    return closed.find_first([&](NodeId node) { return domain_rule.counts->at(node) == 0; }).has_value();
-  };
-  schedule::NodeSet for_the_last = nodes;
-  for (const schedule::DomainRule& domain_rule : domain_rules) {
-    if (domain_rule.effect == Effect::limits_skew && minimum_stays_zero(domain_rule))
-      narrow_by(domain_rule, for_the_last);
+  for (const std::int32_t level : levels) {
+    if (finds_room(slot_class, Moment::any, {level, true})) return Victims{level, false};
   }
-  for (const schedule::DomainRule& domain_rule : domain_rules) {
-    if (domain_rule.effect == Effect::repels) narrow_by(domain_rule, nodes);
-  }
-  if (!for_the_last.intersects(nodes)) return 0;
-  std::int64_t most = 0;
-  const schedule::OnePerNodeKeys keys = schedule::one_per_node_keys(loader_.cluster(), pod);
-  nodes.for_each([&](NodeId node) {
-    most += schedule::copies_that_fit(loader_.cluster(), pod, node,
-                                      schedule::max_copies_on(loader_.cluster().nodes()[node], keys));
-  });
-  for (const schedule::DomainRule& domain_rule : domain_rules) {
-    const schedule::Topology& topology = domain_rule.counts->topology();
-    if (domain_rule.effect == Effect::repels && domain_rule.counts->counts(pod) &&
-        nodes.overlap(topology.labelled()) == schedule::NodeSet::Overlap::all)
-      most = std::min<std::int64_t>(most, topology.domains_among(nodes));
-  }
-  return static_cast<int>(std::min<std::int64_t>(most, 1 << 30));
-}
-
-bool StaticBounds::never_schedules(std::size_t participant) {
-  const Participant& own = layout_.participants[participant];
-  const bool rolls = layout_.scenario.rolls(participant);
-  const bool grows = layout_.may_add_nodes() && !own.spec.group->is_daemon();
-  // Counting proves nothing if nodes can be added. Nor does it for pods that may be placed before the
-  // disruption, or that a drain may leave where they are, since those need no room afterwards.
-  if (grows || (!rolls && (layout_.scenario.disruption != Disruption::outage || !own.spec.is_steady() ||
-                           own.has_identities())))
-    return false;
-  return absl::c_any_of(layout_.waiting_slot_classes(own), [&](std::size_t slot_class) {
-    if ((layout_.slot_classes[slot_class].revision == Revision::next) != rolls) return false;
-    // The bound is for one slot class, so that class must be able to supply all the replacements.
-    if (!rolls && layout_.slot_classes[slot_class].slots.size() < moving_pods_[participant]) return false;
-    const int needed = own.has_identities() ? 1 : rolls ? own.wanted() : moving_pods_[participant];
-    return most_placed(slot_class).value_or(needed) < needed;
-  });
+  return Victims{priority, true};
 }
 
 }  // namespace kubestow::simulate

@@ -3,9 +3,12 @@
 #include <absl/algorithm/container.h>
 
 #include "schedule/spread_rules.h"
+#include "simulate/certain_shortage.h"
 
 namespace kubestow::simulate {
 namespace {
+
+constexpr const char* kUntouched = "none of its pods has to move";
 
 Proof always(const char* basis) { return {Holds::always, basis}; }
 Proof never(const char* basis) { return {Holds::never, basis}; }
@@ -14,15 +17,13 @@ Proof never(const char* basis) { return {Holds::never, basis}; }
 // if none of its proofs applies.
 class StaticProver {
  public:
-  StaticProver(StateLoader& loader, StaticBounds& bounds, const Participant& participant,
-               std::optional<std::int32_t> max_preemptor_priority)
-      : loader_(loader),
+  StaticProver(StaticBounds& bounds, const Participant& participant)
+      : loader_(bounds.loader()),
         bounds_(bounds),
-        layout_(loader.layout()),
+        layout_(bounds.layout()),
         participant_(participant),
         group_(*participant.spec.group),
-        index_(static_cast<std::size_t>(&participant - layout_.participants.data())),
-        max_preemptor_priority_(max_preemptor_priority) {}
+        index_(static_cast<std::size_t>(&participant - layout_.participants.data())) {}
 
   // A rollout never completes if its strategy keeps old pods, or if the new pods cannot all fit. Otherwise
   // the controller goes on as long as its new pods get nodes and its old pods go away, so it always completes
@@ -30,12 +31,12 @@ class StaticProver {
   // finishes terminating and a new one never starts.
   std::optional<Proof> rollout_completes() {
     if (participant_.wanted() == 0) return always("it has no replicas");
-    if (is_held_by_strategy(layout_, participant_) && participant_.spec.is_steady())
+    if (is_held_by_strategy(layout_, participant_) && participant_.spec.is_steady() &&
+        !(participant_.has_identities() && bounds_.may_be_preempted(index_)))
       return never("its strategy leaves old pods in place");
     if (layout_.pods[participant_.slots.last - 1]->blocker)
       return never("the API server refuses its new pods");
-    if (!max_preemptor_priority_ && bounds_.never_schedules(index_))
-      return never("the nodes cannot take all its new pods");
+    if (lacks_room(bounds_, index_)) return never("the nodes cannot take all its new pods");
     const auto is_lost = [&](const Slot& slot) {
       return slot.phase == Phase::lost ||
              (slot.node != kNoNode && layout_.baseline.node(slot.node).is_unreachable());
@@ -44,6 +45,7 @@ class StaticProver {
         group_.is_daemon() && absl::c_any_of(layout_.baseline.snapshot().nodes,
                                              [](const auto& node) { return node->is_unreachable(); });
     if (is_held_by_strategy(layout_, participant_) || reaches_lost_node ||
+        !loader_.volume_topology().exclusive_claim().empty() ||
         participant_.slots.count(layout_.initial_state, is_lost) > 0)
       return std::nullopt;
     return is_always_scheduled() ? std::optional(always("some node always has room for the next pod"))
@@ -67,26 +69,28 @@ class StaticProver {
                  ? std::optional(always("its anti-affinity keeps replicas in different zones"))
                  : std::nullopt;
     }
-    if (max_preemptor_priority_ || !loader_.scheduler().would_try(pod)) return std::nullopt;
+    if (!loader_.scheduler().would_try(pod)) return std::nullopt;
     for (const bool hard : {true, false}) {
       for (const schedule::SpreadRule& rule :
            schedule::spread_rules(loader_.scheduler().incoming(pod), hard).rules) {
         const schedule::DomainRule domain_rule{schedule::DomainRule::Effect::limits_skew, &rule.counts};
-        if (rule.counts.has_pods() || sees_another_participant(domain_rule)) return std::nullopt;
+        if (rule.counts.has_pods() || bounds_.counts_others(domain_rule, index_)) return std::nullopt;
         if (participant_.wanted() <= rule.constraint.max_skew) continue;
-        if (!hard || layout_.may_add_nodes() || !counts_only_next(rule.counts)) return std::nullopt;
+        if (!hard || may_gain_a_domain(rule) || !counts_only_next(rule.counts) ||
+            bounds_.may_be_preempted(index_))
+          return std::nullopt;
       }
     }
     return always("its rules count only the new pods, and admit none that would break them");
   }
 
-  // Survival is judged at the moment of the loss. If the participant is steady and nothing is preempted, its
-  // pods do not change before that moment, so the initial state decides every run.
+  // Survival is judged at the moment of the loss. A ready pod that is fixed decides it, and so does the input
+  // if the participant's pods cannot change before that moment.
   std::optional<Proof> survives() {
-    if (!participant_.spec.is_steady() || max_preemptor_priority_) return std::nullopt;
-    const bool holds =
-        evaluate(loader_, layout_.initial_state, {&group_, Property::survives}) == Outcome::good;
-    return holds ? always("a ready replica runs elsewhere") : never("no ready replica runs elsewhere");
+    if (evaluate(loader_, bounds_.state(), {&group_, Property::survives}) == Outcome::good)
+      return always("a ready replica runs elsewhere");
+    return bounds_.starts_as_in_input(index_) ? std::optional(never("no ready replica runs elsewhere"))
+                                              : std::nullopt;
   }
 
   // A workload never recovers if it is sure to lose a pod that is not replaced, or if the replacements cannot
@@ -95,53 +99,47 @@ class StaticProver {
   std::optional<Proof> recovers() {
     const bool outage = layout_.scenario.disruption == Disruption::outage;
     if (is_sure_to_need_a_refused_pod()) return never("the API server refuses its replacement pods");
-    if (participant_.spec.is_steady() && !max_preemptor_priority_) {
-      for (const std::uint32_t slot : hit_slots()) {
-        if (!group_.is_replaced() &&
-            (outage || workload::budgets_of(*layout_.pods[slot], layout_.baseline.snapshot()).empty()))
-          return never("no controller replaces its pod");
-        if (outage && group_.is_stateful())
-          return never("a StatefulSet does not replace a pod on a lost node");
-      }
-      if (bounds_.never_schedules(index_)) return never("the remaining nodes cannot take all its pods");
+    for (const std::uint32_t slot : hit_slots()) {
+      if (!group_.is_replaced() && participant_.spec.is_steady() &&
+          (outage || workload::budgets_of(*layout_.pods[slot], layout_.baseline.snapshot()).empty()))
+        return never("no controller replaces its pod");
+      if (outage && group_.is_stateful() && !bounds_.is_exposed(slot))
+        return never("a StatefulSet does not replace a pod on a lost node");
     }
-    if (!group_.is_replaced() || (outage && (group_.is_stateful() || tolerates_loss()))) return std::nullopt;
+    if (lacks_room(bounds_, index_)) return never("the remaining nodes cannot take all its pods");
+    if (is_capped_by_lost_zone(bounds_, index_)) return never("its zone spread still counts the lost zone");
+    const bool is_untouched = bounds_.starts_as_in_input(index_) && hit_slots().empty();
+    if (is_untouched && !bounds_.may_be_preempted(index_)) return always(kUntouched);
+    if (!group_.is_replaced() || (outage && !is_untouched && (group_.is_stateful() || tolerates_loss())))
+      return std::nullopt;
     return is_always_scheduled() ? std::optional(always("some node always has room for the next pod"))
                                  : std::nullopt;
   }
 
   // Only a disruption budget can refuse an eviction, so a drain always completes for a workload without one.
-  // The other proofs need budgets that cover no other participant, so that their status depends on this
-  // participant alone.
+  // It never does if a pod that cannot leave in any other way is refused with the most pods ready that a run
+  // can have.
   //
-  // If each pod on the drained nodes is refused while every replica is ready, there is no first eviction and
-  // the status never changes, so the drain never completes. If any pod may be evicted while every replica is
-  // ready, and replacements are always scheduled, the workload returns to that condition after each eviction,
-  // so the drain cannot hang.
+  // If any pod may be evicted while every replica is ready, and replacements are always scheduled, the
+  // workload returns to that condition after each eviction, so the drain cannot hang. That proof needs
+  // budgets that cover no other participant, so that their status depends on this participant alone.
   std::optional<Proof> drain_completes() {
-    bool covered = false;
-    for (const SlotClass& slot_class : layout_.slot_classes) {
-      if (slot_class.participant != index_) continue;
-      for (const DisruptionBudget* budget :
-           workload::budgets_of(*layout_.pods[slot_class.slots.first], layout_.baseline.snapshot())) {
-        covered = true;
-        const auto shares = [&](const SlotClass& other) {
-          return other.participant != index_ && budget->covers(*layout_.pods[other.slots.first]);
-        };
-        if (absl::c_any_of(layout_.slot_classes, shares)) return std::nullopt;
-      }
-    }
-    if (!covered) return always("no disruption budget covers it");
-    if (!participant_.never_scales_down || max_preemptor_priority_ || has_unready_pod()) return std::nullopt;
-    if (participant_.spec.is_steady() && !hit_slots().empty() &&
-        participant_.slots.count(layout_.initial_state, &Slot::active) == participant_.wanted() &&
-        absl::c_all_of(hit_slots(), [&](std::uint32_t slot) {
-          return !eviction_blocker_of(layout_.initial_state, slot).empty();
-        })) {
-      return never("its budget refuses an eviction even with every replica ready");
-    }
-    // Whenever the replacements are all ready, the budget grants one more eviction.
+    const std::vector<const DisruptionBudget*>& budgets = layout_.baseline.budgets_of(group_);
+    if (budgets.empty()) return always("no disruption budget covers it");
+    if (!participant_.never_scales_down) return std::nullopt;
     const State whole = at_full_strength();
+    for (const std::uint32_t slot : hit_slots()) {
+      const bool stays = !bounds_.is_exposed(slot) && whole.slots[slot] == layout_.initial_state.slots[slot];
+      if (stays && !eviction_blocker_of(whole, slot).empty())
+        return never(has_unready_pod() ? "its budget refuses an eviction while its unready pods stay so"
+                                       : "its budget refuses an eviction even with every replica ready");
+    }
+    const auto shares_a_budget = [&](const Participant& other) {
+      return &other != &participant_ &&
+             absl::c_find_first_of(budgets, layout_.baseline.budgets_of(*other.spec.group)) != budgets.end();
+    };
+    if (has_unready_pod() || absl::c_any_of(layout_.participants, shares_a_budget)) return std::nullopt;
+    // Whenever the replacements are all ready, the budget grants one more eviction.
     for (const std::uint32_t slot : participant_.slots) {
       if (whole.slots[slot].phase == Phase::ready && !eviction_blocker_of(whole, slot).empty())
         return std::nullopt;
@@ -164,23 +162,6 @@ class StaticProver {
     if (loader_.transitions().may_be_refused(index_) ||
         (participant_.has_identities() && !group_.is_daemon() && has_unready_pod()))
       return false;
-    // Preemption moves pods that StaticBounds takes to be fixed. The bound still holds for a pod that has at
-    // least the priority of every preemptor and may itself preempt: the pod is never a victim, and it can
-    // evict any displaced pod that takes its room. Its domain rules must count no possible victim, or their
-    // counts could change.
-    for (const std::size_t slot_class :
-         max_preemptor_priority_ ? layout_.waiting_slot_classes(participant_) : std::vector<std::size_t>{}) {
-      const PodId pod = loader_.examples()[slot_class];
-      const Pod& example = loader_.cluster().pod(pod);
-      if (example.priority() < *max_preemptor_priority_ || !example.spec->may_preempt.value_or(true) ||
-          !loader_.scheduler().would_try(pod))
-        return false;
-      if (absl::c_any_of(loader_.scheduler().filters(pod).domain_rules(),
-                         [&](const schedule::DomainRule& domain_rule) {
-                           return bounds_.counts_below(domain_rule, *max_preemptor_priority_);
-                         }))
-        return false;
-    }
     return bounds_.always_schedules(index_);
   }
 
@@ -222,26 +203,41 @@ class StaticProver {
     return loader_.transitions().eviction_blocker(state, slot);
   }
 
-  // The initial state, with the participant's pending and missing replicas made ready. Those pods have no
-  // nodes, so the state is only fit for asking about budgets.
+  // The initial state, with every pod ready that can be so in some run: the pending and missing ones, and the
+  // unready ones that may be replaced. Those pods have no nodes, so the state is only fit for asking about
+  // budgets.
   [[nodiscard]] State at_full_strength() const {
     State state = layout_.initial_state;
-    for (const std::uint32_t slot : participant_.slots) {
-      if (state.slots[slot].phase == Phase::pending) state.slots[slot].phase = Phase::ready;
+    std::vector<std::uint32_t> unready;
+    for (const Participant& each : layout_.participants) {
+      int missing = each.wanted() - each.slots.count(state, &Slot::active);
+      for (const std::uint32_t slot : each.slots) {
+        Phase& phase = state.slots[slot].phase;
+        if (phase == Phase::pending ||
+            (layout_.slot_class(slot).revision != Revision::existing && missing-- > 0))
+          phase = Phase::ready;
+        if (phase == Phase::unready) unready.push_back(slot);
+      }
     }
-    int missing = participant_.wanted() - participant_.slots.count(state, &Slot::active);
-    for (const std::uint32_t slot : participant_.slots) {
-      if (layout_.slot_class(slot).revision != Revision::existing && missing-- > 0)
-        state.slots[slot].phase = Phase::ready;
+    const auto replace_if_it_can_leave = [&](std::uint32_t slot) {
+      const bool leaves =
+          bounds_.is_exposed(slot) || !layout_.participant(slot).never_scales_down ||
+          (layout_.is_disrupted(state.slots[slot].node, state) && eviction_blocker_of(state, slot).empty());
+      if (leaves) state.slots[slot].phase = Phase::ready;
+      return leaves;
+    };
+    while (std::erase_if(unready, replace_if_it_can_leave) > 0) {
     }
     return state;
   }
 
-  [[nodiscard]] bool sees_another_participant(const schedule::DomainRule& domain_rule) const {
-    for (std::size_t other = 0; other < layout_.participants.size(); ++other) {
-      if (other != index_ && bounds_.counts_participant(domain_rule, other)) return true;
-    }
-    return false;
+  // Whether a node that the autoscaler adds could form a further domain of the rule.
+  [[nodiscard]] bool may_gain_a_domain(const schedule::SpreadRule& rule) const {
+    const schedule::Topology& topology = rule.counts.topology();
+    return layout_.may_add_nodes() &&
+           (rule.constraint.topology_key != label::kZone ||
+            topology.domains_among(schedule::NodeSet(rule.counts.counted_nodes()) &= topology.labelled()) <
+                std::ssize(layout_.baseline.zones()));
   }
 
   // Whether the counts include every simulated pod of the new revision, and no other simulated pod.
@@ -275,7 +271,6 @@ class StaticProver {
   const Participant& participant_;
   const ReplicaGroup& group_;
   std::size_t index_;
-  std::optional<std::int32_t> max_preemptor_priority_;
 };
 
 }  // namespace
@@ -288,20 +283,13 @@ bool is_held_by_strategy(const StateLayout& layout, const Participant& participa
   return update.paused || update.type == UpdateStrategy::Type::on_delete || update.partition > 0;
 }
 
-std::optional<Proof> prove_statically(StateLoader& loader, StaticBounds& bounds,
-                                      std::optional<std::int32_t> max_preemptor_priority,
-                                      const Question& question) {
-  const StateLayout& layout = loader.layout();
+std::optional<Proof> prove_statically(StaticBounds& bounds, const Question& question) {
+  const StateLayout& layout = bounds.layout();
   const Participant* participant = layout.participant_of(*question.group);
-  if (participant == nullptr) {
-    // The pods of a workload that is not simulated stay where they are, unless they are preempted.
-    const bool exposed =
-        max_preemptor_priority && absl::c_any_of(question.group->pods, [&](const PodPtr& pod) {
-          return pod->priority() < *max_preemptor_priority;
-        });
-    return exposed ? std::nullopt : std::optional(always("none of its pods has to move"));
-  }
-  StaticProver prover(loader, bounds, *participant, max_preemptor_priority);
+  if (participant == nullptr)
+    return bounds.exposure().exposes(layout.baseline, *question.group) ? std::nullopt
+                                                                       : std::optional(always(kUntouched));
+  StaticProver prover(bounds, *participant);
   switch (question.property) {
     case Property::keeps_spread:
       return prover.keeps_spread();

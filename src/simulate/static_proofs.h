@@ -37,14 +37,11 @@ struct Proof {
 //
 // `never` is proved where the obstacle is there from the start: the strategy keeps old pods, no controller
 // replaces a pod, the budget refuses even the first eviction, or the pods cannot all fit
-// (StaticBounds::never_schedules()).
+// (certain_shortage.h).
 //
-// `max_preemptor_priority` is the result of StaticBounds::max_preemptor_priority(). If it has a value, the
-// proofs that need pods to stay in place are skipped, and room is proved only for pods that cannot be victims
-// and can themselves preempt. The state of `bounds` must be loaded.
-std::optional<Proof> prove_statically(StateLoader& loader, StaticBounds& bounds,
-                                      std::optional<std::int32_t> max_preemptor_priority,
-                                      const Question& question);
+// A proof that needs a pod to stay in place applies only if that pod is not exposed to preemption. The state
+// of `bounds` must be loaded.
+std::optional<Proof> prove_statically(StaticBounds& bounds, const Question& question);
 
 // Whether the participant's update strategy leaves some of its old pods in place: it is paused, is OnDelete,
 // or has a partition.

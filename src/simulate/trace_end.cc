@@ -39,7 +39,7 @@ class TraceEnd {
     if (verdict_.property == Property::keeps_spread) return describe_skew();
     if (layout_.scenario.drains() && verdict_.property == Property::completes)
       return describe_refused_eviction();
-    if (describe_pending_pod()) return;
+    if (describe_pending_pod() || describe_unattached_disk()) return;
     if (!describe_refused_pod()) describe_missing_pod();
   }
 
@@ -76,6 +76,19 @@ class TraceEnd {
   void say(RunBlocker run_blocker, std::string text) {
     verdict_.run_blocker = run_blocker;
     step_.text = std::move(text);
+  }
+
+  // At the end of a run, only a disk can keep a pod from starting. Returns false if there is no such pod.
+  bool describe_unattached_disk() {
+    const std::optional<std::uint32_t> slot =
+        find_slot(state_, participant_, [](const Slot& each) { return each.phase == Phase::starting; });
+    if (!slot) return false;
+    step_.pod = layout_.pods[*slot]->full_name();
+    step_.node = node_name(layout_, state_, state_.slots[*slot].node);
+    say(RunBlocker::attached_elsewhere,
+        fmt::format("the ReadWriteOnce claim {} cannot attach to {} while the old pod runs on another node",
+                    loader_.volume_topology().exclusive_claim(), step_.node));
+    return true;
   }
 
   void describe_no_ready_replica() {

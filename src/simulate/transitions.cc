@@ -90,7 +90,8 @@ std::vector<Action> Transitions::actions(const State& state) const {
   for (std::uint32_t index = 0; index < state.slots.size(); ++index) {
     const Slot& slot = state.slots[index];
     if (slot.phase == Phase::pending) actions.push_back({ActionKind::bind, index});
-    if (slot.phase == Phase::starting) actions.push_back({ActionKind::start, index});
+    if (slot.phase == Phase::starting && can_start(state, index))
+      actions.push_back({ActionKind::start, index});
     if (slot.phase == Phase::terminating) actions.push_back({ActionKind::finish_termination, index});
     if (slot.mark == Mark::to_delete) actions.push_back({ActionKind::stop, index});
   }

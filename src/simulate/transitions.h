@@ -75,6 +75,9 @@ class Transitions {
     return Phase::ready;
   }
 
+  // Whether the slot's starting pod can become ready in this state.
+  [[nodiscard]] virtual bool can_start(const State& /*state*/, std::uint32_t /*slot*/) const { return true; }
+
   [[nodiscard]] bool is_admitted(const State& state, std::uint32_t slot) const {
     return !admission_.blocker(state, slot);
   }

@@ -13,6 +13,55 @@ std::int64_t request_of(const UnplacedLoad::Entry& entry, ResourceId resource) {
   return index_of(resource) < entry.requests.size() ? entry.requests[index_of(resource)] : 0;
 }
 
+// One resource that the incoming pod requests.
+struct Dimension {
+  std::vector<double> to_fill;   // for each node, the amount that leaves too little
+  std::vector<double> requests;  // for each entry
+  double unit = 1;
+};
+
+double node_weight(const std::vector<Dimension>& dimensions, std::size_t node) {
+  double weight = std::numeric_limits<double>::max();
+  for (const Dimension& each : dimensions) weight = std::min(weight, each.to_fill[node] / each.unit);
+  return weight;
+}
+
+double pod_weight(const std::vector<Dimension>& dimensions, std::size_t entry) {
+  double weight = 0;
+  for (const Dimension& each : dimensions) weight = std::max(weight, each.requests[entry] / each.unit);
+  return weight;
+}
+
+// Changes one unit at a time, in ever finer steps, to make the pods weigh less against the nodes.
+void tune_units(std::vector<Dimension>& dimensions, const std::vector<UnplacedLoad::Entry>& entries) {
+  if (dimensions.size() < 2) return;
+  const auto fullness = [&] {
+    double room = 1e-9;
+    double load = 0;
+    for (std::size_t node = 0; node < dimensions[0].to_fill.size(); ++node)
+      room += node_weight(dimensions, node);
+    for (std::size_t index = 0; index < entries.size(); ++index) {
+      if (entries[index].count > 0) load += entries[index].count * pod_weight(dimensions, index);
+    }
+    return load / room;
+  };
+  // Outside this range, tuning is unlikely to change the outcome.
+  constexpr double kRoomy = 0.25;
+  constexpr double kHopeless = 3;
+  double best = fullness();
+  for (const double factor : {2.0, 0.5, 2.0, 0.5, 1.3, 1 / 1.3}) {
+    if (best < kRoomy || best > kHopeless) return;
+    for (Dimension& each : dimensions) {
+      const double before = std::exchange(each.unit, each.unit * factor);
+      if (const double now = fullness(); now < best) {
+        best = now;
+      } else {
+        each.unit = before;
+      }
+    }
+  }
+}
+
 }  // namespace
 
 int peak_replicas(const StateLayout& layout, const Participant& participant) {
@@ -47,9 +96,9 @@ std::int64_t UnplacedLoad::total(ResourceId resource) const {
   return static_cast<std::int64_t>(std::min(sum, 4e18));
 }
 
-// Each resource that the incoming pod requests is measured in a unit of its own: the amount that would fill
-// an average node. A pod weighs as much as its largest request in those units. A node weighs the least
-// amount, of any one resource, that would leave too little for the incoming pod.
+// Each resource that the incoming pod requests is measured in a unit of its own. A pod weighs as much as its
+// largest request in those units. A node weighs the least amount, of any one resource, that would leave too
+// little for the incoming pod.
 //
 // Pods that fill a node request at least that amount of some resource, and each weighs at least its request
 // of that resource, so together they weigh at least as much as the node. This holds for any choice of units,
@@ -57,24 +106,26 @@ std::int64_t UnplacedLoad::total(ResourceId resource) const {
 UnplacedLoad::Weights UnplacedLoad::weights(const schedule::Cluster& cluster, PodId pod,
                                             const schedule::NodeSet& nodes) const {
   const schedule::ResourceTable& table = cluster.resources();
+  std::vector<Dimension> dimensions;
+  for (const schedule::ResourceAmount& need : schedule::checked_requests(cluster, pod)) {
+    Dimension& dimension = dimensions.emplace_back();
+    nodes.for_each([&](NodeId node) {
+      dimension.to_fill.push_back(static_cast<double>(table.allocatable(need.resource)[node] -
+                                                      table.requested(need.resource)[node] - need.amount) +
+                                  1);
+    });
+    for (const Entry& entry : entries)
+      dimension.requests.push_back(static_cast<double>(request_of(entry, need.resource)));
+    dimension.unit = std::max(1.0, absl::c_accumulate(dimension.to_fill, 0.0) / std::max(1, nodes.size()));
+  }
+  if (!empty()) tune_units(dimensions, entries);
   Weights result;
   result.to_fill.assign(cluster.nodes().slot_count(), std::numeric_limits<double>::max());
+  std::size_t position = 0;
+  nodes.for_each([&](NodeId node) { result.to_fill[node] = node_weight(dimensions, position++); });
   std::vector<double> pod_weights(entries.size());
-  for (const schedule::ResourceAmount& need : schedule::checked_requests(cluster, pod)) {
-    const auto to_fill = [&](NodeId node) {
-      return static_cast<double>(table.allocatable(need.resource)[node] -
-                                 table.requested(need.resource)[node] - need.amount) +
-             1;
-    };
-    double unit = 0;
-    nodes.for_each([&](NodeId node) { unit += to_fill(node); });
-    unit = std::max(1.0, unit / std::max(1, nodes.size()));
-    nodes.for_each(
-        [&](NodeId node) { result.to_fill[node] = std::min(result.to_fill[node], to_fill(node) / unit); });
-    for (std::size_t index = 0; index < entries.size(); ++index)
-      pod_weights[index] =
-          std::max(pod_weights[index], static_cast<double>(request_of(entries[index], need.resource)) / unit);
-  }
+  for (std::size_t index = 0; index < entries.size(); ++index)
+    pod_weights[index] = pod_weight(dimensions, index);
   double lightest = std::numeric_limits<double>::max();
   double heaviest = 0;
   for (std::size_t index = 0; index < entries.size(); ++index) {

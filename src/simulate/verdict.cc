@@ -9,6 +9,10 @@ std::string_view name_of(Property property) {
   return kNames[static_cast<std::size_t>(property)];
 }
 
+std::string_view name_of(Size size) {
+  return std::array{"current", "min", "max", "asked"}.at(static_cast<std::size_t>(size));
+}
+
 std::string_view name_of(TraceAction action) {
   constexpr std::array<std::string_view, 11> kNames = {
       "begin", "rollout", "lose", "cordon", "place", "preempt", "evict", "delete", "grow", "stall", "end"};

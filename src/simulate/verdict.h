@@ -74,15 +74,27 @@ struct TraceStep {
 // What keeps a property from holding at the end of a trace.
 enum class RunBlocker : std::uint8_t {
   none,
-  no_node,           // a pod stays pending
-  quota,             // a ResourceQuota refuses a pod
-  admission,         // the API server refuses a pod for another reason
-  budget,            // a PodDisruptionBudget refuses an eviction
-  held_by_strategy,  // the rollout is paused, has a partition or is OnDelete
-  not_replaced,      // no controller creates the missing pod
-  unready,           // a pod that never becomes ready holds its controller up
-  skew,              // the rollout ends badly spread
+  no_node,             // a pod stays pending
+  quota,               // a ResourceQuota refuses a pod
+  admission,           // the API server refuses a pod for another reason
+  budget,              // a PodDisruptionBudget refuses an eviction
+  held_by_strategy,    // the rollout is paused, has a partition or is OnDelete
+  attached_elsewhere,  // a new pod waits for the disk of an old one, which waits for it in turn
+  not_replaced,        // no controller creates the missing pod
+  unready,             // a pod that never becomes ready holds its controller up
+  skew,                // the rollout ends badly spread
   no_ready_replica
+};
+
+// Where a verdict's number of replicas comes from: the input, a HorizontalPodAutoscaler's bound, or the user.
+enum class Size : std::uint8_t { current, min, max, asked };
+
+std::string_view name_of(Size size);
+
+// In how many typical runs (see RunStyle) a property held.
+struct Odds {
+  int total = 0;
+  int held = 0;
 };
 
 // The answer for one property of one workload, at one size, in one scenario.
@@ -94,6 +106,11 @@ struct Verdict {
   Holds holds = Holds::unknown;
   // What the verdict rests on, in words: a static proof, a search, samples or a modelling gap.
   std::string basis;
+
+  Size size = Size::current;
+  Odds runs;  // none unless the model's answer is `sometimes` or `unknown`
+  // For Property::survives, the fewest ready replicas that any run leaves. Empty if that is not known.
+  std::optional<int> ready_left;
 
   // The answer depends on something that is not modelled, so that even a bad run proves nothing.
   bool is_beyond_the_model = false;

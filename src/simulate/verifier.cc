@@ -2,9 +2,13 @@
 
 #include <absl/algorithm/container.h>
 #include <fmt/format.h>
+#include <tbb/parallel_for.h>
 #include <tbb/parallel_for_each.h>
 
+#include <cmath>
+
 #include "simulate/relaxed_search.h"
+#include "simulate/static_analysis.h"
 
 namespace kubestow::simulate {
 namespace {
@@ -17,64 +21,122 @@ constexpr int kPerRelaxedSearch = 4;
 constexpr int kForSamples = 32;
 constexpr int kForShortening = 8;
 
-// Applies the methods that verifier.h lists to the questions of one scenario, with a fixed set of
-// participants. The static proofs run in the constructor, while the state of `bounds_` is still loaded.
+constexpr int kForAimedSamples = 2;
+// The typical runs together may take this multiple of Effort::budget.
+constexpr int kBudgetsForOdds = 2;
+
+int typical_runs_for(std::size_t nodes) { return nodes <= 100 ? 100 : nodes <= 1000 ? 20 : 5; }
+
+// Returns the fewest ready replicas that survive, where the input alone decides that.
+std::optional<int> certain_survivors(const StaticBounds& bounds, const Question& question) {
+  if (question.property != Property::survives) return std::nullopt;
+  const StateLayout& layout = bounds.layout();
+  const Participant* participant = layout.participant_of(*question.group);
+  if (participant == nullptr)
+    return static_cast<int>(absl::c_count_if(
+        question.group->pods, [](const PodPtr& pod) { return pod->active() && pod->status.ready; }));
+  if (!bounds.starts_as_in_input(static_cast<std::size_t>(participant - layout.participants.data())))
+    return std::nullopt;
+  return count_survivors(layout, layout.initial_state, *participant);
+}
+
+// The evidence on one question.
+struct Evidence {
+  Question question;
+  std::optional<Proof> proof;
+  std::optional<int> ready_left;
+  bool good = false;  // whether a real run is known to end well
+  std::shared_ptr<const Run> counterexample;
+  bool is_shortest = false;
+  Odds runs;
+  std::optional<std::set<PodCounts>> ends;
+
+  [[nodiscard]] bool is_settled() const { return proof || (good && counterexample); }
+  // Whether another real run could help: the question is open, or a `never` still lacks its trace.
+  [[nodiscard]] bool wants_a_run() const {
+    return !is_settled() || (proof && proof->holds != Holds::always && !counterexample);
+  }
+  [[nodiscard]] Outcomes real_outcomes() const { return {question, good, counterexample != nullptr}; }
+
+  // Notes how a real run ends. Of the bad runs, the shortest is kept.
+  void add(Outcome outcome, const std::shared_ptr<const Run>& run) {
+    good = good || outcome == Outcome::good;
+    if (outcome == Outcome::bad && (!counterexample || run->size() < counterexample->size()))
+      counterexample = run;
+  }
+};
+
+// Applies the methods of verifier.h that follow runs, with a fixed set of participants.
 class Verifier {
  public:
-  Verifier(StateLoader& loader, const std::vector<Question>& questions, const Effort& effort)
+  // `bounds` are those of `loader`, or null if a run may preempt. With `has_all_victims`, a run that preempts
+  // a pod which is not simulated, such as a static pod, is dropped. Otherwise run() throws
+  // UnsimulatedVictims.
+  Verifier(StateLoader& loader, const StaticBounds* bounds, bool has_all_victims,
+           std::vector<Evidence> evidence, const Effort& effort)
       : loader_(loader),
         effort_(effort),
-        bounds_(loader),
-        max_preemptor_priority_(bounds_.max_preemptor_priority()),
-        for_samples_{effort.budget / kForSamples} {
-    for (const Question& question : questions)
-      all_evidence_.push_back(
-          {{question}, prove_statically(loader, bounds_, max_preemptor_priority_, question)});
-  }
+        bounds_(bounds),
+        has_all_victims_(has_all_victims),
+        for_samples_{effort.budget / kForSamples},
+        all_evidence_(std::move(evidence)) {}
 
   std::vector<Answer> run() {
     take_samples(kFirstSamples);
-    RelaxedSearch relaxed_search(loader_, bounds_, {effort_.budget / kPerRelaxedSearch});
+    std::optional<RelaxedSearch> relaxed_search;
+    if (bounds_ != nullptr)
+      relaxed_search.emplace(loader_, *bounds_, StepLimit{effort_.budget / kPerRelaxedSearch});
     // An outage has a question for each workload but few scenarios, one for each zone, so the questions too
     // are shared among threads.
     tbb::parallel_for_each(all_evidence_, [&](Evidence& evidence) {
-      if (!evidence.is_settled() && may_relax(evidence))
-        evidence.proof = relaxed_search.prove(evidence.real_outcomes());
+      if (relaxed_search && !evidence.is_settled() && is_simulated(evidence))
+        evidence.proof = relaxed_search->prove(evidence.real_outcomes());
     });
     take_samples(kMostSamples);
+    take_aimed_samples();
     search_exactly();
+    if (effort_.gives_odds) count_odds();
     std::vector<Answer> answers;
     for (Evidence& evidence : all_evidence_) {
-      if (effort_.lists_ends && !evidence.ends && may_relax(evidence))
-        evidence.ends = relaxed_search.ends(evidence.question);
+      if (effort_.lists_ends && !evidence.ends && relaxed_search && is_simulated(evidence))
+        evidence.ends = relaxed_search->ends(evidence.question);
       answers.push_back(answer(evidence));
     }
     return answers;
   }
 
  private:
-  // The evidence on one question.
-  struct Evidence {
-    Question question;
-    std::optional<Proof> proof;
-    int good_samples = 0;
-    int bad_samples = 0;
-    bool good = false;  // whether a real run is known to end well
-    std::shared_ptr<const Run> counterexample;
-    bool is_shortest = false;
-    std::optional<std::set<PodCounts>> ends;
-
-    [[nodiscard]] bool is_settled() const { return proof || (good && counterexample); }
-    // Whether another real run could help: the question is open, or a `never` still lacks its trace.
-    [[nodiscard]] bool wants_a_run() const {
-      return !is_settled() || (proof && proof->holds != Holds::always && !counterexample);
-    }
-    [[nodiscard]] Outcomes real_outcomes() const { return {question, good, counterexample != nullptr}; }
+  // A run, with its outcome for each question.
+  struct JudgedRun {
+    std::shared_ptr<const Run> run;
+    std::vector<Outcome> outcomes;
   };
 
-  // Whether the premises of RelaxedSearch hold: no run preempts, and the workload is simulated.
-  [[nodiscard]] bool may_relax(const Evidence& evidence) const {
-    return !max_preemptor_priority_ && loader_.layout().participant_of(*evidence.question.group) != nullptr;
+  [[nodiscard]] bool is_simulated(const Evidence& evidence) const {
+    return loader_.layout().participant_of(*evidence.question.group) != nullptr;
+  }
+
+  // Plays one run on a loader of the scenario. The result is empty if the run had to be dropped.
+  [[nodiscard]] std::optional<JudgedRun> play(StateLoader& loader, const SamplePlan& plan,
+                                              StepLimit& step_limit) const {
+    try {
+      Sample taken = sample(loader, plan, step_limit);
+      JudgedRun judged{std::make_shared<const Run>(std::move(taken.run))};
+      for (const Evidence& evidence : all_evidence_) {
+        const bool is_proved = evidence.proof && evidence.proof->holds == Holds::always;
+        judged.outcomes.push_back(is_proved ? Outcome::not_applicable
+                                            : evaluate(loader, taken.end, evidence.question));
+      }
+      return judged;
+    } catch (const UnsimulatedVictims&) {
+      if (!has_all_victims_) throw;
+      return std::nullopt;
+    }
+  }
+
+  void record(const std::optional<JudgedRun>& judged) {
+    for (std::size_t index = 0; judged && index < all_evidence_.size(); ++index)
+      all_evidence_[index].add(judged->outcomes[index], judged->run);
   }
 
   // The spread of a rollout that never completes is not reported, so that question gets a placeholder proof,
@@ -85,42 +147,97 @@ class Verifier {
       all_evidence_[1].proof = {Holds::always, "it never completes"};
   }
 
-  // Samples runs while some question wants one, until there are `most` in all or their steps are spent. Each
-  // question keeps its shortest bad run.
+  // Samples runs while some question wants one, until there are `most` in all or their steps are spent.
   void take_samples(int most) {
     drop_inapplicable_questions();
     // The first sample is taken whatever it costs, since a `never` needs its trace.
     for (; samples_ < most && (samples_ == 0 || !for_samples_.is_spent()) &&
            absl::c_any_of(all_evidence_, std::mem_fn(&Evidence::wants_a_run));
          ++samples_) {
-      Sample taken = sample(
-          loader_, samples_ == 0 ? 0 : effort_.seed * kMostSamples + static_cast<std::uint64_t>(samples_),
-          for_samples_);
-      const auto run = std::make_shared<const Run>(std::move(taken.run));
-      for (Evidence& evidence : all_evidence_) {
-        if (evidence.proof && evidence.proof->holds == Holds::always) continue;
-        const Outcome outcome = evaluate(loader_, taken.end, evidence.question);
-        evidence.good_samples += outcome == Outcome::good ? 1 : 0;
-        evidence.good = evidence.good || outcome == Outcome::good;
-        if (outcome != Outcome::bad) continue;
-        ++evidence.bad_samples;
-        if (!evidence.counterexample || run->size() < evidence.counterexample->size())
-          evidence.counterexample = run;
+      record(play(loader_, samples_ == 0 ? SamplePlan{} : SamplePlan{RunStyle::varied, seed_of(samples_)},
+                  for_samples_));
+    }
+  }
+
+  [[nodiscard]] std::uint64_t seed_of(int run) const {
+    return effort_.seed * kMostSamples + static_cast<std::uint64_t>(run);
+  }
+
+  // In each run, the workloads that lack a good run go first, and those that lack a bad one go last. The ones
+  // that a run settles leave the two sets, which moves the others further to the ends of the queue.
+  void take_aimed_samples() {
+    constexpr int kMostFruitless = 2;
+    const StateLayout& layout = loader_.layout();
+    const auto open_questions = [&] {
+      return absl::c_count_if(all_evidence_, std::mem_fn(&Evidence::wants_a_run));
+    };
+    StepLimit step_limit{effort_.budget / kForAimedSamples};
+    for (int run = 0, fruitless = 0; layout.participants.size() > 1 && fruitless < kMostFruitless &&
+                                     !step_limit.is_spent() && open_questions() > 0;
+         ++run) {
+      SamplePlan plan{RunStyle::aimed, seed_of(run), std::vector(layout.participants.size(), Turn::middle)};
+      for (const Evidence& evidence : all_evidence_) {
+        if (evidence.wants_a_run() && is_simulated(evidence))
+          plan.turns[static_cast<std::size_t>(layout.participant_of(*evidence.question.group) -
+                                              layout.participants.data())] =
+              evidence.counterexample ? Turn::first : Turn::last;
+      }
+      const auto before = open_questions();
+      record(play(loader_, plan, step_limit));
+      fruitless = open_questions() < before ? 0 : fruitless + 1;
+    }
+  }
+
+  // Plays the typical runs, which all questions share. They are dealt to a fixed number of series, each with
+  // a loader of its own, so that the result is the same on any number of cores.
+  void count_odds() {
+    if (absl::c_all_of(all_evidence_, [](const Evidence& evidence) { return evidence.proof.has_value(); }))
+      return;
+    constexpr std::size_t kFewestSlotsToShare = 200;
+    const StateLayout& layout = loader_.layout();
+    const int count = layout.pods.size() < kFewestSlotsToShare ? 1 : 2;
+    std::vector<std::vector<std::optional<JudgedRun>>> all_series(static_cast<std::size_t>(count));
+    tbb::parallel_for(0, count, [&](int series) {
+      std::optional<StateLoader> own_loader;
+      StateLoader& loader = series == 0 ? loader_ : own_loader.emplace(layout.baseline, layout.scenario);
+      StepLimit step_limit{effort_.budget * kBudgetsForOdds / count};
+      for (int run = series; run < typical_runs_for(layout.baseline.node_count()) && !step_limit.is_spent();
+           run += count)
+        all_series[static_cast<std::size_t>(series)].push_back(
+            play(loader, {RunStyle::typical, stable_mix(effort_.seed, static_cast<std::uint64_t>(run))},
+                 step_limit));
+    });
+    for (const auto& series : all_series) {
+      for (const std::optional<JudgedRun>& judged : series) {
+        record(judged);
+        for (std::size_t index = 0; judged && index < all_evidence_.size(); ++index) {
+          all_evidence_[index].runs.total += judged->outcomes[index] != Outcome::not_applicable ? 1 : 0;
+          all_evidence_[index].runs.held += judged->outcomes[index] == Outcome::good ? 1 : 0;
+        }
       }
     }
   }
 
-  // Estimates the least number of states that the exact search would visit: each participant that has yet to
-  // get its first pod at least doubles them. This is only a heuristic for skipping a hopeless search, so it
-  // can cost an answer but cannot make one wrong.
+  // Estimates the least number of states that the exact search would visit. Each participant that has yet to
+  // get its first pod, or that loses one to the disruption, about doubles them. An upgrade moves only some at
+  // a time. This is only a heuristic for skipping a hopeless search, so it can cost an answer but cannot make
+  // one wrong.
   [[nodiscard]] double fewest_states() const {
     const StateLayout& layout = loader_.layout();
-    double states = 1;
-    for (std::size_t participant = 0; participant < layout.participants.size(); ++participant) {
-      if (layout.participants[participant].spec.group->pods.empty())
-        states *= 1 + std::min(bounds_.moving_pods(participant), 1);
+    const Disruption disruption = layout.scenario.disruption;
+    double exponent = 0;
+    for (const Participant& participant : layout.participants) {
+      const bool is_hit = disruption != Disruption::none &&
+                          participant.slots.count(layout.initial_state, [&](const Slot& slot) {
+                            return slot.running() && layout.is_disrupted(slot.node, layout.initial_state);
+                          }) > 0;
+      if (participant.spec.group->pods.empty() && participant.wanted() > 0) {
+        exponent += 1;
+      } else if (is_hit) {
+        exponent += disruption == Disruption::upgrade ? 0.5 : 1;
+      }
     }
-    return states;
+    return std::exp2(exponent);
   }
 
   // Runs one exact search for all the questions that still need an answer, a shorter trace or a list of ends.
@@ -141,10 +258,15 @@ class Verifier {
         !effort_.lists_ends && absl::c_none_of(all_evidence_, std::mem_fn(&Evidence::wants_a_run));
     const Symmetry symmetry(loader_,
                             {.measures_skew = loader_.layout().scenario.disruption == Disruption::rollout,
-                             .preempts = max_preemptor_priority_.has_value()});
+                             .preempts = bounds_ == nullptr});
     ExactOracle oracle(loader_);
-    const SearchResult result = search(loader_, symmetry, oracle, {.lists_ends = effort_.lists_ends},
-                                       {effort_.budget / (only_shortens ? kForShortening : 1)}, all_outcomes);
+    SearchResult result;
+    try {
+      result = search(loader_, symmetry, oracle, {.lists_ends = effort_.lists_ends},
+                      {effort_.budget / (only_shortens ? kForShortening : 1)}, all_outcomes);
+    } catch (const UnsimulatedVictims&) {
+      if (!has_all_victims_) throw;
+    }
     for (std::size_t index = 0; index < asked.size(); ++index) {
       Evidence& evidence = *asked[index];
       Outcomes& found = all_outcomes[index];
@@ -163,6 +285,9 @@ class Verifier {
 
   [[nodiscard]] Answer answer(const Evidence& evidence) const {
     Answer result{evidence.question, Holds::unknown, "", evidence.counterexample, evidence.is_shortest};
+    if (!evidence.proof) result.runs = evidence.runs;
+    if (evidence.question.property == Property::survives)
+      result.ready_left = evidence.counterexample ? 0 : evidence.ready_left;
     if (evidence.ends) result.ends.emplace(evidence.ends->begin(), evidence.ends->end());
     if (evidence.proof) {
       result.holds = evidence.proof->holds;
@@ -171,17 +296,18 @@ class Verifier {
       result.holds = Holds::sometimes;
       result.basis = "one run ends well and another badly";
     } else {
-      result.basis = fmt::format(
-          "no search within --budget covered every run; of {} sampled, {} ended well and {} badly", samples_,
-          evidence.good_samples, evidence.bad_samples);
+      result.basis = fmt::format("no proof applies, and no run that was tried ended {}",
+                                 evidence.counterexample ? "well"
+                                 : evidence.good         ? "badly"
+                                                         : "in a way that can be judged");
     }
     return result;
   }
 
   StateLoader& loader_;
   const Effort& effort_;
-  StaticBounds bounds_;
-  std::optional<std::int32_t> max_preemptor_priority_;
+  const StaticBounds* bounds_;
+  bool has_all_victims_;
   StepLimit for_samples_;
   int samples_ = 0;
   std::vector<Evidence> all_evidence_;
@@ -189,44 +315,35 @@ class Verifier {
 
 }  // namespace
 
-Verification verify(const Baseline& baseline, Scenario scenario, const std::vector<Question>& questions,
-                    const Effort& effort) {
-  // Preemption victims are not known in advance. When a run would preempt a workload that is not simulated,
-  // that workload becomes a participant and the verification starts again, so each round adds at least one.
-  constexpr int kMostRounds = 8;
-  for (int round = 1;; ++round) {
-    auto loader = std::make_unique<StateLoader>(baseline, scenario);
+Verification verify(const Baseline& baseline, const Scenario& scenario,
+                    const std::vector<Question>& questions, const Effort& effort) {
+  auto loader = std::make_unique<StateLoader>(baseline, scenario);
+  StaticAnalysis analysis(*loader);
+  std::vector<Evidence> evidence;
+  for (const Question& question : questions)
+    evidence.push_back({question, prove_statically(analysis.bounds(), question),
+                        certain_survivors(analysis.bounds(), question)});
+  if (!analysis.exposure().any()) {
+    std::vector<Answer> answers =
+        Verifier(*loader, &analysis.bounds(), true, std::move(evidence), effort).run();
+    return {std::move(loader), std::move(answers)};
+  }
+  // Runs and searches are much quicker without the exposed workloads, so those take part only once a run
+  // needs one.
+  Verification verification{.with_victims = analysis.release_victims_loader()};
+  for (const AddedVictims added : {AddedVictims::none, AddedVictims::all}) {
+    loader.reset();
+    loader =
+        std::make_unique<StateLoader>(baseline, with_victims(baseline, scenario, analysis.exposure(), added));
     try {
-      std::vector<Answer> answers = Verifier(*loader, questions, effort).run();
-      return {std::move(loader), std::move(answers)};
-    } catch (const UnsimulatedVictims& victims) {
-      // The rounds are used up, or a victim is a static pod, which cannot be simulated. Only the static
-      // proofs remain, as they follow no run.
-      if (round == kMostRounds || absl::c_linear_search(victims.replica_groups, nullptr)) {
-        StaticBounds bounds(*loader);
-        const std::optional<std::int32_t> max_preemptor_priority = bounds.max_preemptor_priority();
-        Verification verification;
-        for (const Question& question : questions) {
-          Proof proof =
-              prove_statically(*loader, bounds, max_preemptor_priority, question)
-                  .value_or(Proof{Holds::unknown, "its runs preempt more pods than can be followed"});
-          verification.answers.push_back({question, proof.holds, std::move(proof.basis)});
-        }
-        verification.loader = std::move(loader);
-        return verification;
-      }
-      // For the last round, every workload is simulated, which cuts short a long chain of victims.
-      std::vector<const ReplicaGroup*> replica_groups = victims.replica_groups;
-      if (round == kMostRounds - 1) {
-        for (const ReplicaGroup& group : baseline.replica_groups()) replica_groups.push_back(&group);
-      }
-      for (const ReplicaGroup* group : replica_groups) {
-        if (absl::c_none_of(scenario.participants,
-                            [&](const ParticipantSpec& spec) { return spec.group == group; }))
-          scenario.participants.push_back({group, group->set.wanted(), true});
-      }
+      verification.answers = Verifier(*loader, nullptr, added == AddedVictims::all, evidence, effort).run();
+      break;
+    } catch (const UnsimulatedVictims&) {
+      continue;
     }
   }
+  verification.loader = std::move(loader);
+  return verification;
 }
 
 }  // namespace kubestow::simulate

@@ -3,6 +3,8 @@
 #include <absl/algorithm/container.h>
 #include <absl/strings/match.h>
 
+#include "simulate/transitions.h"
+
 namespace kubestow::simulate {
 namespace {
 
@@ -11,6 +13,36 @@ namespace {
 bool provisions_on_node(const std::string& provisioner) {
   return absl::c_any_of(std::array{"local", "hostpath", "lvm", "zfs"},
                         [&](const char* word) { return absl::StrContains(provisioner, word); });
+}
+
+// Whether the claim's volume is, or will be, attached to one node at a time.
+bool attaches_to_one_node(const schedule::ClaimState& state, const Storage& storage) {
+  const std::string driver = state.binding.volume != nullptr ? state.binding.volume->driver
+                             : state.waits_for_pod()         ? state.storage_class->driver
+                                                             : "";
+  const auto modes = state.binding.volume != nullptr ? state.binding.volume->traits.access_modes
+                                                     : state.claim.traits.access_modes;
+  return modes == access::kReadWriteOnce && !driver.empty() &&
+         !absl::c_linear_search(storage.drivers_without_attachment, driver);
+}
+
+// See VolumeTopology::exclusive_claim().
+std::string find_exclusive_claim(const StateLayout& layout, const schedule::Cluster& cluster,
+                                 const std::vector<PodId>& examples) {
+  if (!layout.scenario.rolls(0)) return "";
+  const Participant& rolling = layout.participants.front();
+  if (rolling.has_identities() || rolling.wanted() != 1 || rolling.replacements.size() == 0 ||
+      deployment_limits(rolling.set().update, 1).unavailable > 0)
+    return "";
+  for (const ClaimId claim : cluster.state(examples[layout.class_of_slot[rolling.next.first]]).claims) {
+    bool is_shared = true;
+    for (const std::uint32_t slot : rolling.slots)
+      is_shared = is_shared &&
+                  absl::c_linear_search(cluster.state(examples[layout.class_of_slot[slot]]).claims, claim);
+    if (is_shared && attaches_to_one_node(cluster.volumes()[claim], cluster.snapshot().storage))
+      return cluster.volumes()[claim].claim.name;
+  }
+  return "";
 }
 
 }  // namespace
@@ -30,7 +62,9 @@ VolumeScope scope_of(const schedule::Cluster& cluster, PodId pod, ClaimId claim,
 
 VolumeTopology::VolumeTopology(StateLayout& layout, const schedule::Cluster& cluster,
                                const std::vector<PodId>& examples)
-    : baseline_(layout.baseline), first_in_zone_(baseline_.zones().size(), kNoNode) {
+    : baseline_(layout.baseline),
+      exclusive_claim_(find_exclusive_claim(layout, cluster, examples)),
+      first_in_zone_(baseline_.zones().size(), kNoNode) {
   absl::flat_hash_map<ClaimId, std::size_t> known;
   for (std::size_t index = 0; index < layout.slot_classes.size(); ++index) {
     SlotClass& slot_class = layout.slot_classes[index];

@@ -33,6 +33,10 @@ class VolumeTopology {
   // The name of a claim that a running pod of the participant uses, and whose volume is not in the input, so
   // that its scope is a guess. Empty if there is none.
   [[nodiscard]] std::string guessed_claim(std::size_t participant) const;
+  // The name of a ReadWriteOnce claim that keeps the new pod of a rollout from starting while the old one is
+  // on another node. Empty unless a Deployment of one replica rolls, must start its new pod first, and has
+  // such a claim.
+  [[nodiscard]] const std::string& exclusive_claim() const { return exclusive_claim_; }
   // The value for State::volume_nodes when the claim is first used on `node`. For a zonal volume, all the
   // baseline's nodes of a zone give the same answer, so that equivalent states are equal.
   [[nodiscard]] NodeId volume_node_for(std::size_t claim, NodeId node) const;
@@ -51,6 +55,7 @@ class VolumeTopology {
 
   const Baseline& baseline_;
   std::vector<UnboundClaim> claims_;
+  std::string exclusive_claim_;
   std::vector<NodeId> first_in_zone_;  // the lowest node id of each zone
   // The synthetic volumes, by claim and node name. Clusters point to them, so their addresses must be stable.
   absl::node_hash_map<std::pair<std::size_t, std::string>, Volume> volumes_;

@@ -33,7 +33,7 @@ std::string random_rules(Dice& dice, const std::string& app) {
         "{{{}}}}}]}}}}, ",
         kind, term(whom()));
   }
-  if (dice.percent(10)) rules += "priority: 10, ";
+  if (dice.percent(20)) rules += "priority: 10, ";
   if (dice.percent(8)) rules += "tolerations: [{operator: Exists}], ";
   if (dice.percent(8))
     rules +=
@@ -112,6 +112,54 @@ std::string random_scene(Dice& dice, const SceneLimits& limits) {
   if (dice.percent(10))
     text += object("v1", "ResourceQuota", "name: q",
                    fmt::format("spec: {{hard: {{pods: {}}}}}", dice.between(2, 6)));
+  return text;
+}
+
+std::string random_full_cluster(Dice& dice) {
+  constexpr int kMillicores = 4000;
+  std::vector<int> free(static_cast<std::size_t>(dice.pick({3, 4, 6, 12, 14})), kMillicores);
+  const int nodes = static_cast<int>(free.size());
+  std::string text = object("storage.k8s.io/v1", "StorageClass", "name: disk",
+                            "provisioner: disk.csi, volumeBindingMode: WaitForFirstConsumer");
+  for (int index = 0; index < nodes; ++index)
+    text += node(fmt::format("n{}", index), fmt::format("z{}", index % 3),
+                 {.labels = index % 4 == 0 ? "pool: few" : ""});
+  if (dice.percent(20))
+    text += group("more", dice.pick({"z0", "z0, z1, z2"}), "4", dice.pick({"maxSize: 2", "maxSize: 20", ""}));
+  const bool has_missing_pods = dice.percent(25);
+  int wanted_load = nodes * kMillicores * dice.between(50, 95) / 100;
+  for (int index = 0; index < 24 && wanted_load > 0; ++index) {
+    const std::string name = fmt::format("w{}", index);
+    const int millicores = dice.pick({100, 500, 1000, 1000, 2000});
+    const std::string cpu = fmt::format("{}m", millicores);
+    std::string rules = dice.percent(50) ? random_rules(dice, name) : "";
+    if (rules.find("priority") == std::string::npos)
+      rules += fmt::format("priority: {}, ", dice.pick({-5, 0, 0, 0, 100, 1000}));
+    rules += dice.pick({"", "", "", "", "", "", "nodeSelector: {pool: few}, ", "preemptionPolicy: Never, "});
+    int running = 0;
+    for (int tries = dice.between(1, 5); tries > 0; --tries) {
+      const auto on = static_cast<std::size_t>(dice.between(0, nodes - 1));
+      if (free[on] < millicores) continue;
+      free[on] -= millicores;
+      wanted_load -= millicores;
+      text += pod(fmt::format("{}-{}", name, running++), cpu, fmt::format("{}nodeName: n{}", rules, on),
+                  "labels: {app: " + name + "}",
+                  dice.percent(3) ? "phase: Running, conditions: [{type: Ready, status: 'False'}]" : "");
+    }
+    const int replicas = std::max(1, running + (has_missing_pods && dice.percent(20) ? 1 : 0));
+    const std::string kind = dice.pick({"Deployment", "Deployment", "Deployment", "StatefulSet"});
+    if (running == 0 && !has_missing_pods && index > 0) continue;
+    const char* disks = kind == "StatefulSet" && dice.percent(40)
+                            ? "volumeClaimTemplates: [{metadata: {name: data}, spec: {storageClassName: "
+                              "disk, accessModes: [ReadWriteOnce]}}], "
+                            : "";
+    text +=
+        workload(kind, name, fmt::format("replicas: {}, {}{}", replicas, disks, random_strategy(dice, kind)),
+                 cpu, rules);
+    if (dice.percent(45))
+      text += budget(name, dice.pick({"maxUnavailable: 1", "maxUnavailable: 1", "minAvailable: 1",
+                                      "maxUnavailable: 0"}));
+  }
   return text;
 }
 

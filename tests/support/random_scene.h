@@ -15,6 +15,9 @@ struct SceneLimits {
 
 // A few nodes and workloads, as YAML, that mix rules, strategies, budgets, quotas and priorities.
 // The first workload is called "w0".
+// Returns up to 14 nodes that are 50 to 95% full, with up to 24 workloads of several priorities.
+std::string random_full_cluster(Dice& dice);
+
 std::string random_scene(Dice& dice, const SceneLimits& limits);
 
 struct WhatIf {

@@ -3,6 +3,7 @@
 #include <rapidcheck.h>
 
 #include "simulate/relaxed_search.h"
+#include "simulate/static_analysis.h"
 #include "simulate/verifier.h"
 #include "support/explorer_case.h"
 #include "support/random_scene.h"
@@ -35,12 +36,11 @@ TEST(Explorer, StaticProofsAndRelaxedSearchesAgreeWithTheExactSearch) {
     simulate::StateLoader loader(small.baseline, small.what_if.scenario);
     for (const simulate::Outcomes& all : truth) {
       RC_LOG() << "\n" << all.question.group->workload << " " << name_of(all.question.property);
-      simulate::StaticBounds bounds(loader);
-      const std::optional<std::int32_t> max_preemptor_priority = bounds.max_preemptor_priority();
+      simulate::StaticAnalysis analysis(loader);
       std::vector<std::optional<simulate::Proof>> proofs = {
-          simulate::prove_statically(loader, bounds, max_preemptor_priority, all.question)};
-      if (!max_preemptor_priority) {
-        simulate::RelaxedSearch relaxed_search(loader, bounds, {20'000});
+          simulate::prove_statically(analysis.bounds(), all.question)};
+      if (!analysis.exposure().any()) {
+        simulate::RelaxedSearch relaxed_search(loader, analysis.bounds(), {20'000});
         proofs.push_back(relaxed_search.prove({all.question}));
         if (const auto ends = relaxed_search.ends(all.question)) RC_ASSERT(absl::c_includes(*ends, all.ends));
       }
@@ -60,6 +60,70 @@ TEST(Explorer, StaticProofsAndRelaxedSearchesAgreeWithTheExactSearch) {
   // A method that proved nothing would never be wrong.
   EXPECT_GT(proved[0], provable * 40 / 100);
   EXPECT_GT(proved[1], provable * 50 / 100);
+}
+
+simulate::Scenario without_bystanders(const simulate::Baseline& baseline, simulate::Scenario scenario) {
+  const simulate::ReplicaGroup* rolling = scenario.rolls(0) ? scenario.participants[0].group : nullptr;
+  for (simulate::ParticipantSpec& spec : scenario.participants) spec.may_be_preempted = false;
+  std::erase_if(scenario.participants, [&](const simulate::ParticipantSpec& spec) {
+    return spec.group != rolling && spec.is_steady() &&
+           absl::c_all_of(spec.group->pods, [&](const PodPtr& pod) {
+             return pod->status.ready && !scenario.nodes.contains(baseline.find_node(pod->node_name).value());
+           });
+  });
+  return scenario;
+}
+
+// Each run starts from a scenario in which every workload takes part, while the proofs get only those that
+// the disruption touches, as in a forecast. The clusters are too large for the exact search.
+TEST(Explorer, NoRunOfAFullClusterContradictsAProofOrPreemptsAnUnexposedPod) {
+  int victims = 0;
+  int proved_beside_victims = 0;
+  EXPECT_TRUE(rc::check([&] {
+    Dice dice(any_seed());
+    const std::string text = random_full_cluster(dice);
+    const simulate::Baseline baseline(load(text));
+    const WhatIf what_if = random_what_if(dice, baseline);
+    RC_LOG() << text << "disruption " << static_cast<int>(what_if.scenario.disruption);
+    simulate::StateLoader touched(baseline, without_bystanders(baseline, what_if.scenario));
+    simulate::StaticAnalysis analysis(touched);
+    std::vector<std::optional<simulate::Proof>> proofs;
+    for (const simulate::Question& question : what_if.questions) {
+      proofs.push_back(simulate::prove_statically(analysis.bounds(), question));
+      proved_beside_victims += proofs.back() && analysis.exposure().any() ? 1 : 0;
+    }
+    simulate::StateLoader loader(baseline, what_if.scenario);
+    for (std::uint64_t seed = 0; seed < 6; ++seed) {
+      simulate::SamplePlan plan{
+          dice.pick({simulate::RunStyle::varied, simulate::RunStyle::typical, simulate::RunStyle::aimed}),
+          seed};
+      while (plan.turns.size() < what_if.scenario.participants.size())
+        plan.turns.push_back(dice.pick({simulate::Turn::first, simulate::Turn::last}));
+      simulate::StepLimit steps;
+      const simulate::Sample taken = simulate::sample(loader, plan, steps);
+      for (const simulate::Action& action : taken.run) {
+        for (const std::uint32_t victim : action.victims) {
+          ++victims;
+          const simulate::StateLayout& layout = loader.layout();
+          RC_ASSERT(index_of(action.node) >= baseline.node_count() ||
+                    analysis.exposure().exposes(layout.participant(victim).spec.group, *layout.pods[victim],
+                                                action.node));
+        }
+      }
+      for (std::size_t index = 0; index < proofs.size(); ++index) {
+        const std::optional<simulate::Proof>& proof = proofs[index];
+        const simulate::Question& question = what_if.questions[index];
+        if (!proof ||
+            simulate::evaluate(loader, taken.end, question) !=
+                (proof->holds == simulate::Holds::always ? simulate::Outcome::bad : simulate::Outcome::good))
+          continue;
+        RC_FAIL(question.group->workload + " " + std::string(name_of(question.property)) + ": " +
+                proof->basis);
+      }
+    }
+  }));
+  EXPECT_GT(victims, 0);
+  EXPECT_GT(proved_beside_victims, 0);
 }
 
 // The state, rebuilt from nothing.

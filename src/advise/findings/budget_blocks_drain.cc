@@ -39,13 +39,12 @@ std::vector<Edit> budget_edits(const Finding& finding, const CheckContext& conte
   return edits;
 }
 
-// Returns why the budget allows no eviction even with every replica ready, at the largest size that the
-// workload can have. The result is empty if an eviction is allowed, or if the input lacks the controller that
-// is needed to tell.
+// Returns why the budget allows no eviction even with every replica ready, once the workload has `growth`
+// more replicas. The result is empty if an eviction is allowed, or if the input lacks the controller that is
+// needed to tell.
 std::string why_none_is_allowed(const DisruptionBudget& budget, workload::BudgetCoverage coverage,
-                                const simulate::ReplicaGroup& group) {
+                                int growth) {
   if (budget.sync_failure) return "allows no eviction, as its controller reports: " + *budget.sync_failure;
-  const int growth = group.hpa_sizes.empty() ? 0 : std::max(0, group.hpa_sizes.back() - group.set.wanted());
   coverage.healthy = coverage.pods + growth;
   if (coverage.scale) *coverage.scale += growth;
   if (coverage.disruptions_allowed(budget) > 0) return "";
@@ -76,15 +75,25 @@ std::vector<Finding> find_budget_blocks_drain(CheckContext& context) {
           budgets[0]->name, budget.name);
       finding.advice = "Narrow a selector, or remove a budget.";
     } else {
-      const auto index = static_cast<std::size_t>(&budget - baseline.snapshot().budgets.data());
-      const std::string reason = why_none_is_allowed(budget, baseline.coverage()[index], *pod_template.group);
+      const workload::BudgetCoverage& coverage = baseline.coverage_of(budget);
+      const std::vector<int>& sizes = pod_template.group->hpa_sizes;
+      const int wanted = pod_template.group->set.wanted();
+      std::string reason =
+          why_none_is_allowed(budget, coverage, sizes.empty() ? 0 : std::max(0, sizes.back() - wanted));
+      if (reason.empty() && !sizes.empty() && sizes.front() > 0) {
+        reason = why_none_is_allowed(budget, coverage, sizes.front() - wanted);
+        if (!reason.empty()) reason += " at its HorizontalPodAutoscaler's minimum";
+        finding.severity = Severity::warning;
+        finding.consequence =
+            "Nothing scales it up for a drain, so at that size every drain and upgrade hangs at its nodes.";
+      }
       // A misspelled minAvailable or maxUnavailable is reported as invalid-field instead.
       const auto is_its_fault = [&](const FieldFault& fault) { return fault.object == budget.full_name(); };
       if (reason.empty() || absl::c_any_of(context.snapshot().warnings.faults(), is_its_fault)) continue;
       finding.message = fmt::format("the budget {} {}", budget.name, reason);
-      finding.advice = baseline.coverage()[index].scale
-                           ? "Use maxUnavailable: 1, or add a replica."
-                           : "Narrow its selector, or give minAvailable as a number.";
+      finding.advice = finding.severity ? "Use maxUnavailable: 1, or raise minReplicas."
+                       : coverage.scale ? "Use maxUnavailable: 1, or add a replica."
+                                        : "Narrow its selector, or give minAvailable as a number.";
     }
     // An operator that creates bare pods ends them itself, as Agones does when a game is over, and a drain is
     // meant to wait for that.

@@ -3,8 +3,8 @@
 
 #include <set>
 
-#include "advise/eligibility.h"
 #include "advise/findings/kinds.h"
+#include "schedule/admitting_nodes.h"
 
 namespace kubestow::advise {
 namespace {

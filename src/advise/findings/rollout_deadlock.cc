@@ -31,10 +31,10 @@ bool lacks_resources(const simulate::Verdict& verdict) {
   });
 }
 
-// Returns whether the verdict's trace is a rollout that stalls for lack of a node or of quota. Replicas that
-// are pending before the rollout begins are left to the unschedulable finding. Mere lack of room for a
-// HorizontalPodAutoscaler's maximum does not count either, but a rule that caps the workload below that
-// maximum does.
+// Returns whether the verdict's trace is a rollout that stalls for lack of a node, of quota or of its disk.
+// Replicas that are pending before the rollout begins are left to the unschedulable finding. Mere lack of
+// room for a HorizontalPodAutoscaler's maximum does not count either, but a rule that caps the workload below
+// that maximum does.
 bool is_deadlock(const simulate::Verdict& verdict, const PodTemplateRef& pod_template) {
   const auto begins = absl::c_find_if(verdict.trace, [](const simulate::TraceStep& step) {
     return step.action == simulate::TraceAction::rollout;
@@ -49,7 +49,8 @@ bool is_deadlock(const simulate::Verdict& verdict, const PodTemplateRef& pod_tem
   return (running >= verdict.replicas ||
           (is_capped && verdict.run_blocker == simulate::RunBlocker::no_node)) &&
          (verdict.run_blocker == simulate::RunBlocker::no_node ||
-          verdict.run_blocker == simulate::RunBlocker::quota);
+          verdict.run_blocker == simulate::RunBlocker::quota ||
+          verdict.run_blocker == simulate::RunBlocker::attached_elsewhere);
 }
 
 std::string advice_for(const PodTemplateRef& pod_template, int replicas) {
@@ -77,11 +78,13 @@ std::vector<Finding> find_rollout_deadlock(CheckContext& context) {
     for (const schedule::Blocker& blocker : verdict.blockers) {
       if (blocker.source.file) finding.source = blocker.source;
     }
-    finding.message = fmt::format("with {}, a rollout {}: {}", counted(verdict.replicas, "replica"),
-                                  verdict.holds == simulate::Holds::never ? "always stalls" : "can stall",
-                                  verdict.run_blocker == simulate::RunBlocker::quota
-                                      ? verdict.trace.back().message
-                                      : schedule::details_of(verdict.blockers));
+    finding.message =
+        fmt::format("with {}, a rollout {}: {}", counted(verdict.replicas, "replica"),
+                    verdict.holds == simulate::Holds::never ? "always stalls" : "can stall",
+                    verdict.run_blocker == simulate::RunBlocker::quota ? verdict.trace.back().message
+                    : verdict.run_blocker == simulate::RunBlocker::attached_elsewhere
+                        ? verdict.trace.back().text
+                        : schedule::details_of(verdict.blockers));
     finding.consequence =
         "The new version never finishes rolling out, and nothing will free the room that it waits for.";
     finding.advice = advice_for(pod_template, verdict.replicas);
@@ -95,6 +98,17 @@ std::vector<Finding> find_rollout_deadlock(CheckContext& context) {
           "node has room for.",
           to_text(requests.value_or("cpu")),
           readable_amount("memory", requests.value_or("memory").in_units()));
+    }
+    if (verdict.run_blocker == simulate::RunBlocker::attached_elsewhere)
+      finding.consequence =
+          "The new pod waits for the disk, and the old pod may not go until the new one is ready.";
+    const auto may_grow_after_all = [](const capacity::Group& group) {
+      return group.limit_is_guess && !group.is_autoscaled;
+    };
+    if (verdict.run_blocker == simulate::RunBlocker::no_node &&
+        absl::c_any_of(context.verdict_baseline().catalog().groups, may_grow_after_all)) {
+      finding.severity = Severity::warning;
+      finding.consequence += " A new node might help, but the input shows no autoscaler.";
     }
     finding.verdict = verdict;
     finding.edits = edits_against_deadlock(context, verdict.workload);

@@ -81,7 +81,7 @@ Assessment FixValidator::assess(const EditedObjects& objects, RolloutStage stage
           verdict.holds;
   };
   record(context.rollouts(), simulate::Disruption::rollout);
-  const simulate::Baseline& baseline = context.baseline();
+  const simulate::Baseline& baseline = context.verdict_baseline();
   if (absl::c_count_if(baseline.zones(), [](const std::string& zone) { return !zone.empty(); }) > 1)
     record(simulate::forecast_outages(baseline, "", "", context.forecast_options()),
            simulate::Disruption::outage);
@@ -128,7 +128,8 @@ std::string FixValidator::objection_to_applying(const EditedObjects& objects) {
   simulate::ForecastOptions options = context.forecast_options();
   if (pod_template != nullptr && pod_template->set != nullptr && pod_template->owner->sets.size() == 1)
     options.replicas = pod_template->set->wanted();
-  for (const simulate::Verdict& verdict : simulate::forecast_rollouts(context.baseline(), options).verdicts) {
+  for (const simulate::Verdict& verdict :
+       simulate::forecast_rollouts(context.verdict_baseline(), options).verdicts) {
     if (verdict.property != simulate::Property::completes || verdict.holds == simulate::Holds::always ||
         verdict.run_blocker == simulate::RunBlocker::held_by_strategy)
       continue;

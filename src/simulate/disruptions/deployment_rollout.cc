@@ -9,7 +9,7 @@ namespace {
 // To save states, a new pod has no starting phase. Any number of the new pods that are bound may be ready
 // when the controller looks, so it may scale the old ReplicaSets down to any size between what it would
 // choose if none were ready and what it would choose if all were. That covers every order in which they
-// become ready.
+// become ready. The exception is a pod that must wait for a disk (VolumeTopology::exclusive_claim()).
 class DeploymentRollout final : public Transitions {
  public:
   DeploymentRollout(const StateLayout& layout, const VolumeTopology& volume_topology)
@@ -17,6 +17,7 @@ class DeploymentRollout final : public Transitions {
         participant_(layout.participants.front()),
         old_{participant_.slots.first, participant_.next.first},
         recreates_(participant_.set().update.type == UpdateStrategy::Type::recreate),
+        shares_disk_(!volume_topology.exclusive_claim().empty()),
         limits_(deployment_limits(participant_.set().update, participant_.wanted())) {}
 
  private:
@@ -53,10 +54,25 @@ class DeploymentRollout final : public Transitions {
     return {old_, undeleted_count(state, old_) - state.old_wanted};
   }
 
+  [[nodiscard]] bool is_disk_elsewhere(const State& state, NodeId node) const {
+    return shares_disk_ &&
+           old_.count(state, [&](const Slot& slot) { return slot.bound() && slot.node != node; }) > 0;
+  }
+  [[nodiscard]] Phase phase_when_bound(const State& state, const Action& bind) const override {
+    return layout().slot_class(bind.slot).revision == Revision::next && is_disk_elsewhere(state, bind.node)
+               ? Phase::starting
+               : Phase::ready;
+  }
+  [[nodiscard]] bool can_start(const State& state, std::uint32_t slot) const override {
+    return !is_disk_elsewhere(state, state.slots[slot].node);
+  }
+
   void add_disruption_actions(const State& state, std::vector<Action>& actions) const override {
     if (participant_.set().update.paused || is_deleting(state)) return;
     const int least_available = participant_.wanted() - limits_.unavailable;
-    const int fewest = std::max(0, least_available - participant_.next.count(state, &Slot::running));
+    const int fewest = std::max(0, least_available - participant_.next.count(state, [](const Slot& slot) {
+      return slot.phase == Phase::ready;
+    }));
     for (int size = std::min(state.old_wanted - 1, least_available); size >= fewest; --size)
       actions.push_back({ActionKind::scale_down_old, static_cast<std::uint32_t>(size)});
   }
@@ -64,6 +80,7 @@ class DeploymentRollout final : public Transitions {
   const Participant& participant_;
   SlotRange old_;  // the slots of all revisions but the new one
   bool recreates_;
+  bool shares_disk_;
   RollingLimits limits_;
 };
 

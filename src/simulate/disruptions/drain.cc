@@ -14,14 +14,13 @@ class Drain final : public Transitions {
  public:
   Drain(const StateLayout& layout, const VolumeTopology& volume_topology)
       : Transitions(layout, volume_topology), budgets_by_slot_class_(layout.slot_classes.size()) {
-    const std::vector<DisruptionBudget>& budgets = layout.baseline.snapshot().budgets;
     for (std::size_t index = 0; index < layout.slot_classes.size(); ++index) {
       const SlotClass& slot_class = layout.slot_classes[index];
       for (const DisruptionBudget* budget :
-           workload::budgets_of(*layout.pods[slot_class.slots.first], layout.baseline.snapshot())) {
-        const workload::BudgetCoverage& coverage =
-            layout.baseline.coverage()[static_cast<std::size_t>(budget - budgets.data())];
-        join(accounts_.try_emplace(budget, Account{coverage, {}}).first->second, *budget, slot_class);
+           layout.baseline.budgets_of(*layout.participants[slot_class.participant].spec.group)) {
+        if (!budget->covers(*layout.pods[slot_class.slots.first])) continue;
+        join(accounts_.try_emplace(budget, Account{layout.baseline.coverage_of(*budget), {}}).first->second,
+             *budget, slot_class);
         budgets_by_slot_class_[index].push_back(budget);
       }
     }
