@@ -128,9 +128,9 @@ ExitStatus run_forecast(const Options& options) {
         : options.output == "json" ? report::forecast_as_json(forecast, kind, warnings)
                                    : report::forecast_as_text(forecast, title, page_style(options)),
         warnings, options);
-  const simulate::Holds failing = options.fail_on == "never"       ? simulate::Holds::never
-                                  : options.fail_on == "sometimes" ? simulate::Holds::sometimes
-                                                                   : simulate::Holds::unknown;
+  const simulate::Holds failing = options.failing_verdict == "never"       ? simulate::Holds::never
+                                  : options.failing_verdict == "sometimes" ? simulate::Holds::sometimes
+                                                                           : simulate::Holds::unknown;
   return good_news_if(absl::c_all_of(
       forecast.verdicts, [&](const simulate::Verdict& verdict) { return verdict.holds < failing; }));
 }

@@ -95,7 +95,7 @@ void add_forecast_options(CLI::App& command, Options& options, const std::vector
   command.add_option("--property", options.properties, "Judge only this property; repeats")
       ->check(CLI::IsMember(properties))
       ->allow_extra_args(false);
-  command.add_option("--fail-on", options.fail_on, "The best verdict that still gives status 1")
+  command.add_option("--fail-on", options.failing_verdict, "The best verdict that still gives status 1")
       ->check(CLI::IsMember({"never", "sometimes", "unknown"}))
       ->capture_default_str();
 }

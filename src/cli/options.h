@@ -60,7 +60,7 @@ struct Options {
   std::optional<int> replicas;
   std::int64_t budget = simulate::kDefaultBudget;
   bool list_ends = false;
-  std::string fail_on = "unknown";
+  std::string failing_verdict = "unknown";
   std::vector<std::string> properties;
   std::string lost_zone;
   std::string lost_node;
