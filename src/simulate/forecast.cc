@@ -65,7 +65,7 @@ void drop_unharmed_bystanders(std::vector<Answer>& answers, Task& task) {
 void run_task(const Baseline& baseline, const ForecastOptions& options, Task& task) {
   Effort effort = options.effort;
   // Every other size of a workload needs runs of its own, of the whole outage or drain.
-  constexpr int kForOtherSizes = 8;
+  constexpr int kForOtherSizes = 16;
   if (task.size != Size::current && task.scenario.participants.size() > kForOtherSizes)
     effort.budget = std::max<std::int64_t>(1, effort.budget / kForOtherSizes);
   // Whether the pods behind a webhook recover is asked too, since other workloads' pods need them to.

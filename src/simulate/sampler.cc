@@ -120,7 +120,8 @@ class Sampler {
                        layout_.participants.front().has_identities() &&
                        (kind == ActionKind::stop || kind == ActionKind::create);
     if (paced || kind == ActionKind::scale_down_old) return 1;
-    if (orderly_ || (plan_.style == RunStyle::typical && !is_slow(kind))) return actions.size();
+    if (orderly_ || (plan_.style == RunStyle::typical && (!is_slow(kind) || has_large_drain_)))
+      return actions.size();
     return state_.slots.size() <= kMostSlotsMovedSingly ? 1
                                                         : actions.size() - below(actions.size() * 7 / 8 + 1);
   }
@@ -246,6 +247,9 @@ class Sampler {
   const Transitions& transitions_;
   const SamplePlan& plan_;
   bool orderly_;
+  // Whether many pods are drained. The pods of one node then stop together, and their replacements start
+  // together.
+  bool has_large_drain_ = layout_.scenario.drains() && layout_.pods.size() > kMostSlotsMovedSingly;
   std::uint64_t random_;
   StepLimit& step_limit_;
   std::array<std::uint64_t, kActionKindCount> action_weight_{};

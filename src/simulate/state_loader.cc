@@ -103,7 +103,9 @@ void StateLoader::load(const State& state) {
   if (!builds_on_loaded(state)) clear();
   load_nodes(state);
   for (std::size_t claim = 0; claim < state.volume_nodes.size(); ++claim) load_volume(state, claim);
-  for (std::uint32_t slot = 0; slot < state.slots.size(); ++slot) put(slot, state.slots[slot]);
+  for (std::uint32_t slot = 0; slot < state.slots.size(); ++slot) {
+    if (slot_pods_[slot].loaded != state.slots[slot]) put(slot, state.slots[slot]);
+  }
 }
 
 void StateLoader::load_slot(const State& state, std::uint32_t slot) {

@@ -255,10 +255,10 @@ int StaticBounds::counted_moving_pods(const schedule::DomainRule& domain_rule) c
 // declare, with one more for the node that an upgrade has cordoned. Each pod with a Conflict::same_node
 // closes at most its own node. The result is empty if there is no bound, because a filter may read anything
 // or one pod may close any node.
-std::optional<int> StaticBounds::closable_nodes(std::size_t slot_class) const {
+std::optional<int> StaticBounds::closable_nodes(std::size_t slot_class, Moment moment) const {
   const schedule::PodDependencies dependencies(loader_.cluster(), loader_.examples()[slot_class]);
   if (dependencies.reads_anything()) return std::nullopt;
-  int count = layout_.scenario.disruption == Disruption::upgrade ? 1 : 0;
+  int count = layout_.scenario.disruption == Disruption::upgrade && moment != Moment::end ? 1 : 0;
   if (!dependencies.can_conflict()) return count;
   std::vector<bool> blocks(moving_pods_.size());
   for (std::size_t other = 0; other < layout_.slot_classes.size(); ++other) {
@@ -275,8 +275,8 @@ std::optional<int> StaticBounds::closable_nodes(std::size_t slot_class) const {
 
 // Whether the rule may be left out of the proof, provided that each of its domains has room.
 //
-// For Moment::end, the claim is that the pod is placed. A spread rule with at least minDomains domains always
-// admits its emptiest one, and whichever that is, it has room.
+// Except for Moment::any, the claim is that the pod is placed. A spread rule with at least minDomains domains
+// always admits its emptiest one, and whichever that is, it has room.
 //
 // For Moment::any, the claim is only that the pod does not preempt. If the rule admits a domain, that domain
 // has room. If it admits none, preemption cannot help, because no pod that the rule counts has a low enough
@@ -297,7 +297,7 @@ bool StaticBounds::can_split_by(const FitQuery& query, const schedule::DomainRul
       return false;
     }
   }
-  if (query.moment == Moment::end)
+  if (query.moment != Moment::any)
     return domain_rule.effect == Effect::limits_skew && domains >= domain_rule.constraint->min_domains;
   const Pod& pod = loader_.cluster().pod(loader_.examples()[query.slot_class]);
   const bool covers_all =
@@ -361,6 +361,9 @@ void StaticBounds::set_unplaced_load(const FitQuery& query, Rivals rivals) {
     if (query.moment == Moment::any && !meets_evicted_pods && !layout_.scenario.rolls(index) &&
         participant.never_scales_down)
       count = std::max(0, count - moving_pods_[index]);
+    if (query.moment == Moment::hang && !meets_evicted_pods &&
+        index == layout_.slot_classes[query.slot_class].participant)
+      count = std::max(0, count - 1);
     if (count == 0) continue;
     const bool is_rival =
         priorities_[index] >= rivals.least_priority ||
@@ -369,15 +372,14 @@ void StaticBounds::set_unplaced_load(const FitQuery& query, Rivals rivals) {
   }
 }
 
-// For Moment::end, whether it is proved that an existing node is feasible for a pending pod of the class in
-// every end state. For Moment::any, whether it is proved that such a pod never preempts. In both, the moving
-// pods that are no rivals are taken to use no resources. Needs count_competitors() for the same participant
-// and moment.
+// Whether it is proved that an existing node is feasible for a pending pod of the class at the moment. For
+// Moment::any, it is only proved that such a pod never preempts. In each case, the moving pods that are no
+// rivals are taken to use no resources. Needs count_competitors() for the same participant and moment.
 bool StaticBounds::finds_room(std::size_t slot_class, Moment moment, Rivals rivals) {
   const PodId pod = loader_.examples()[slot_class];
   const std::size_t participant = layout_.slot_classes[slot_class].participant;
   const bool is_untied = has_unbound_claim(slot_class);
-  const std::optional<int> closed_nodes = closable_nodes(slot_class);
+  const std::optional<int> closed_nodes = closable_nodes(slot_class, moment);
   if (!loader_.scheduler().would_try(pod) || !closed_nodes ||
       (is_untied && loader_.volume_topology().has_node_local_volumes()))
     return false;
@@ -436,8 +438,8 @@ std::vector<std::size_t> StaticBounds::pending_slot_classes(std::size_t particip
   return slot_classes;
 }
 
-bool StaticBounds::always_schedules(std::size_t participant) {
-  count_competitors(participant, Moment::end);
+bool StaticBounds::always_schedules(std::size_t participant, Moment moment) {
+  count_competitors(participant, moment);
   const bool drops_old_pods =
       layout_.scenario.rolls(participant) && !layout_.participants[participant].has_identities();
   return absl::c_all_of(pending_slot_classes(participant), [&](std::size_t slot_class) {
@@ -445,17 +447,17 @@ bool StaticBounds::always_schedules(std::size_t participant) {
     if (drops_old_pods && layout_.slot_classes[slot_class].revision != Revision::next) return true;
     // A pod that may preempt does not stay pending for pods of a lower priority.
     const Pod& pod = loader_.cluster().pod(loader_.examples()[slot_class]);
-    return finds_room(slot_class, Moment::end, {}) ||
+    return finds_room(slot_class, moment, {}) ||
            (pod.priority() > lowest_priority_ && pod.spec->may_preempt.value_or(true) &&
-            finds_room(slot_class, Moment::end, {pod.priority()})) ||
-           gets_new_node(slot_class);
+            finds_room(slot_class, moment, {pod.priority()})) ||
+           gets_new_node(slot_class, moment);
   });
 }
 
-bool StaticBounds::gets_new_node(std::size_t slot_class) {
+bool StaticBounds::gets_new_node(std::size_t slot_class, Moment moment) {
   if (!layout_.may_add_nodes() || has_unbound_claim(slot_class)) return false;
   // The new node is tried while the moving pods are away, so none of them may reach it from another node.
-  const std::optional<int> closed_nodes = closable_nodes(slot_class);
+  const std::optional<int> closed_nodes = closable_nodes(slot_class, moment);
   if (!closed_nodes) return false;
   for (std::size_t index = 0; index < competitors_.size(); ++index)
     unplaced_.entries[index].count = competitors_[index];

@@ -49,6 +49,13 @@ namespace kubestow::simulate {
 // state is loaded.
 class StaticBounds {
  public:
+  // When a pod must find room.
+  enum class Moment : std::uint8_t {
+    end,   // in an end state, by which time deleted pods have gone and an upgrade has uncordoned every node
+    hang,  // while a drain can go no further, with another pod of the participant still on a drained node
+    any,   // at any time in a run, when terminating pods still take room
+  };
+
   explicit StaticBounds(StateLoader& loader, Exposure exposure = {});
 
   [[nodiscard]] StateLoader& loader() const { return loader_; }
@@ -60,10 +67,10 @@ class StaticBounds {
   // An upper bound on how many of the participant's pods may end on a node that is not known.
   [[nodiscard]] int moving_pods(std::size_t participant) const { return moving_pods_[participant]; }
 
-  // Whether it is proved that no run ends with a pod of the participant pending: either an existing node must
-  // have room, or the autoscaler would add one. Whether the pods get created, as under a quota, is not
-  // checked.
-  bool always_schedules(std::size_t participant);
+  // Whether it is proved that no pod of the participant is pending at Moment::end or Moment::hang: either an
+  // existing node must have room, or the autoscaler would add one. Whether the pods get created, as under a
+  // quota, is not checked.
+  bool always_schedules(std::size_t participant, Moment moment);
 
   // A bound on the victims of one preemptor.
   struct Victims {
@@ -91,9 +98,6 @@ class StaticBounds {
   [[nodiscard]] bool counts_others(const schedule::DomainRule& domain_rule, std::size_t participant) const;
 
  private:
-  // When a pod must find room: in an end state, by which time deleted pods have gone, or at any time in a
-  // run, when terminating pods still take room.
-  enum class Moment : std::uint8_t { end, any };
   struct FitQuery;
 
   // Which moving pods take room from the incoming one. By default, all do.
@@ -108,9 +112,9 @@ class StaticBounds {
   [[nodiscard]] bool has_unbound_claim(std::size_t slot_class) const;
   [[nodiscard]] bool counts_below(const schedule::DomainRule& domain_rule, std::int32_t priority) const;
   [[nodiscard]] int counted_moving_pods(const schedule::DomainRule& domain_rule) const;
-  [[nodiscard]] std::optional<int> closable_nodes(std::size_t slot_class) const;
+  [[nodiscard]] std::optional<int> closable_nodes(std::size_t slot_class, Moment moment) const;
   bool finds_room(std::size_t slot_class, Moment moment, Rivals rivals);
-  bool gets_new_node(std::size_t slot_class);
+  bool gets_new_node(std::size_t slot_class, Moment moment);
   [[nodiscard]] bool has_room(const FitQuery& query, const schedule::DomainRule* split_by) const;
   [[nodiscard]] bool can_split_by(const FitQuery& query, const schedule::DomainRule& domain_rule) const;
 

@@ -144,7 +144,7 @@ class StaticProver {
       if (whole.slots[slot].phase == Phase::ready && !eviction_blocker_of(whole, slot).empty())
         return std::nullopt;
     }
-    if (!group_.is_replaced() || !is_always_scheduled()) return std::nullopt;
+    if (!group_.is_replaced() || !is_always_scheduled(StaticBounds::Moment::hang)) return std::nullopt;
     return always("its budget allows an eviction, and each replacement finds room");
   }
 
@@ -158,11 +158,11 @@ class StaticProver {
   // Whether it is proved that every pod which the participant wants is created and finds a node. Admission
   // could refuse a pod, and a StatefulSet may wait for ever on an unready or lost one, so either rules the
   // proof out.
-  bool is_always_scheduled() {
+  bool is_always_scheduled(StaticBounds::Moment moment = StaticBounds::Moment::end) {
     if (loader_.transitions().may_be_refused(index_) ||
         (participant_.has_identities() && !group_.is_daemon() && has_unready_pod()))
       return false;
-    return bounds_.always_schedules(index_);
+    return bounds_.always_schedules(index_, moment);
   }
 
   // Whether no pod of the participant can ever be created, and it lacks one or is sure to lose one.

@@ -3,6 +3,7 @@
 #include <absl/algorithm/container.h>
 
 #include <cmath>
+#include <numeric>
 
 #include "schedule/filters/resources.h"
 
@@ -109,10 +110,15 @@ UnplacedLoad::Weights UnplacedLoad::weights(const schedule::Cluster& cluster, Po
   std::vector<Dimension> dimensions;
   for (const schedule::ResourceAmount& need : schedule::checked_requests(cluster, pod)) {
     Dimension& dimension = dimensions.emplace_back();
+    // Whatever the pods take of a node is a multiple of their requests' common divisor.
+    std::int64_t step = 0;
+    for (const Entry& entry : entries)
+      step = entry.count > 0 ? std::gcd(step, request_of(entry, need.resource)) : step;
     nodes.for_each([&](NodeId node) {
-      dimension.to_fill.push_back(static_cast<double>(table.allocatable(need.resource)[node] -
-                                                      table.requested(need.resource)[node] - need.amount) +
-                                  1);
+      const std::int64_t spare =
+          table.allocatable(need.resource)[node] - table.requested(need.resource)[node] - need.amount;
+      const std::int64_t grain = std::max<std::int64_t>(step, 1);
+      dimension.to_fill.push_back(static_cast<double>(spare - spare % grain) + static_cast<double>(grain));
     });
     for (const Entry& entry : entries)
       dimension.requests.push_back(static_cast<double>(request_of(entry, need.resource)));

@@ -58,6 +58,55 @@ TEST(Rollout, DeadlocksOnlyWhileMaxUnavailableRoundsToZero) {
             "always always");
 }
 
+TEST(Rollout, ASurgePodCannotAttachTheDiskOfTheOldPodOnAnotherNode) {
+  const auto with = [](const std::string& strategy, const std::string& more) {
+    return rollout(node("a", "z") + node("b", "z") + waiting_disks() + more +
+                       object("v1", "PersistentVolumeClaim", "name: data",
+                              "spec: {storageClassName: disk, accessModes: [ReadWriteOnce]}") +
+                       workload("Deployment", "wiki", "replicas: 1, " + strategy, "1",
+                                "volumes: [{name: v, persistentVolumeClaim: {claimName: data}}]"),
+                   {.properties = {simulate::Property::completes}});
+  };
+  const simulate::Forecast stalls = with("", "");
+  EXPECT_EQ(holds(stalls), "never");
+  EXPECT_THAT(last_step(stalls).text, HasSubstr("claim data cannot attach"));
+  EXPECT_EQ(holds(with("strategy: {type: Recreate}", "")), "always");
+  EXPECT_NE(holds(with("", object("storage.k8s.io/v1", "CSIDriver", "name: disk.csi",
+                                  "spec: {attachRequired: false}"))),
+            "never");
+}
+
+TEST(Drain, ReportsABystanderThatAMovedPodPreempts) {
+  const auto with_priority = [](const std::string& priority) {
+    return drain(node("a", "z") + node("b", "z") + deployment("high", 1, "3", priority) +
+                     running("high", "a", "3", priority) + deployment("low", 1, "3") +
+                     running("low", "b", "3"),
+                 {"a"}, {.properties = {simulate::Property::recovers}});
+  };
+  EXPECT_EQ(holds(with_priority("priority: 10")), "always never");
+  EXPECT_EQ(holds(with_priority("priority: 0")), "never");
+}
+
+TEST(Outage, AimedRunsSettleEveryWorkloadThatCompetesForRoomAndOddsAreShared) {
+  std::string text = node("a", "a", {.cpu = "30"}) + node("b", "b", {.cpu = "29"});
+  for (int index = 0; index < 30; ++index)
+    text += deployment(fmt::format("w{}", index), 1, "1") + running(fmt::format("w{}", index), "a");
+  const simulate::Forecast forecast = outage(text, "a", {.properties = {simulate::Property::recovers}});
+  int failures = 0;
+  for (const simulate::Verdict& verdict : forecast.verdicts) {
+    EXPECT_EQ(verdict.holds, simulate::Holds::sometimes) << verdict.workload;
+    EXPECT_EQ(verdict.runs.total, 100);
+    failures += verdict.runs.total - verdict.runs.held;
+  }
+  EXPECT_EQ(failures, 100);  // Each run leaves one pod pending.
+}
+
+TEST(Outage, CountsTheReadyReplicasThatAreLeft) {
+  const simulate::Forecast forecast =
+      outage(three_zones() + deployment("web", 3, "1") + running("web", "aab"), "a");
+  EXPECT_EQ(forecast.verdicts.at(0).ready_left, 1);
+}
+
 TEST(Rollout, TheOldPodsRulesBindTheNewOnes) {
   const std::string before = three_zones() + deployment("web", 3, "1", anti_affinity("web", kZoneKey));
   const simulate::Forecast without_the_rule = rollout(before + deployment("web", 3, "1"));

@@ -31,14 +31,7 @@ class Drain final : public Transitions {
   [[nodiscard]] std::string eviction_blocker(const State& state, std::uint32_t slot) const override {
     const std::vector<const DisruptionBudget*>& budgets =
         budgets_by_slot_class_[layout().class_of_slot[slot]];
-    if (budgets.empty()) return "";
-    const Account& account = accounts_.at(budgets[0]);
-    workload::BudgetCoverage coverage = account.not_simulated;
-    for (const SlotClass* slot_class : account.slot_classes)
-      coverage.healthy +=
-          slot_class->slots.count(state, [](const Slot& each) { return each.phase == Phase::ready; });
-    const workload::EvictionBlocker blocker =
-        workload::eviction_api_blocker(budgets, coverage.status(*budgets[0]), readiness(state, slot));
+    const auto [blocker, coverage] = api_answer(state, slot);
     if (blocker == workload::EvictionBlocker::none) return "";
     if (blocker == workload::EvictionBlocker::two_budgets) {
       return fmt::format(
@@ -79,6 +72,21 @@ class Drain final : public Transitions {
     account.slot_classes.push_back(&slot_class);
   }
 
+  // Returns how the eviction API answers for the slot's pod, and the counts of the pod's first budget.
+  [[nodiscard]] std::pair<workload::EvictionBlocker, workload::BudgetCoverage> api_answer(
+      const State& state, std::uint32_t slot) const {
+    const std::vector<const DisruptionBudget*>& budgets =
+        budgets_by_slot_class_[layout().class_of_slot[slot]];
+    if (budgets.empty()) return {workload::EvictionBlocker::none, {}};
+    const Account& account = accounts_.at(budgets[0]);
+    workload::BudgetCoverage coverage = account.not_simulated;
+    for (const SlotClass* slot_class : account.slot_classes)
+      coverage.healthy +=
+          slot_class->slots.count(state, [](const Slot& each) { return each.phase == Phase::ready; });
+    return {workload::eviction_api_blocker(budgets, coverage.status(*budgets[0]), readiness(state, slot)),
+            coverage};
+  }
+
   [[nodiscard]] workload::Readiness readiness(const State& state, std::uint32_t slot) const {
     const Phase phase = state.slots[slot].phase;
     if (phase == Phase::starting || layout().pods[slot]->status.without_sandbox)
@@ -94,11 +102,11 @@ class Drain final : public Transitions {
     for (std::uint32_t index = 0; index < state.slots.size(); ++index) {
       Slot& slot = state.slots[index];
       if (slot.mark == Mark::eviction_requested) slot.mark = Mark::eviction_blocked;
-      if (!slot.running() || layout().pods[index]->is_daemon()) continue;
+      if (!slot.running()) continue;
       // The last epoch of an upgrade drains nothing, although an added node has its index.
-      if (upgrades() ? index_of(slot.node) + 1 == state.epoch && has_next_epoch(state)
-                     : layout().is_disrupted(slot.node, state))
-        slot.mark = Mark::eviction_requested;
+      const bool is_drained = upgrades() ? index_of(slot.node) + 1 == state.epoch && has_next_epoch(state)
+                                         : layout().is_disrupted(slot.node, state);
+      if (is_drained && !layout().pods[index]->is_daemon()) slot.mark = Mark::eviction_requested;
     }
   }
 
@@ -116,7 +124,8 @@ class Drain final : public Transitions {
     bool emptied = true;
     for (std::uint32_t index = 0; index < state.slots.size(); ++index) {
       const Slot& slot = state.slots[index];
-      if (slot.mark == Mark::eviction_requested && eviction_blocker(state, index).empty())
+      if (slot.mark == Mark::eviction_requested &&
+          api_answer(state, index).first == workload::EvictionBlocker::none)
         actions.push_back({ActionKind::evict, index});
       emptied = emptied && slot.mark != Mark::eviction_requested && slot.phase != Phase::terminating;
     }
