@@ -8,6 +8,9 @@ from generated_cluster import HOST, ZONE
 from product import make
 
 UNREACHABLE = "node.kubernetes.io/unreachable"
+FIRST_FULL_SEED = 1000  # From this seed on, a case is a full cluster with priorities.
+PRIORITY_CLASSES = [make("scheduling.k8s.io/v1", "PriorityClass", name, value=value)
+                    for name, value in (("low", -5), ("usual", 0), ("high", 1000))]
 
 
 @dataclass
@@ -60,8 +63,35 @@ def random_workload(rng, name, kind, most_replicas):
     return make("apps/v1", kind, name, spec=spec)
 
 
+def full_cluster_disruption(rng, command):
+    """12 nodes that 20 workloads fill to between 50 and 95%."""
+    objects, millicores = [], 0
+    for index in reversed(range(20)):
+        workload = random_workload(rng, f"w{index}", rng.choice(["Deployment"] * 5 + ["StatefulSet"]), 3)
+        pod = workload["spec"]["template"]["spec"]
+        pod["priorityClassName"] = rng.choice(["low", "usual", "usual", "usual", "high"])
+        request = rng.choice([200, 500, 1000, 1500])
+        pod["containers"][0]["resources"]["requests"]["cpu"] = f"{request}m"
+        millicores += request * workload["spec"]["replicas"]
+        if command == "drain" and rng.random() < 0.4:
+            limit = rng.choice([{"maxUnavailable": 1}, {"maxUnavailable": 1}, {"minAvailable": 2}])
+            objects.append(make("policy/v1", "PodDisruptionBudget", f"w{index}",
+                                spec={"selector": workload["spec"]["selector"], **limit}))
+        objects.append(workload)
+    size = {"cpu": f"{int(millicores / 12 / rng.uniform(0.5, 0.95))}m", "memory": "8Gi", "pods": "110"}
+    nodes = [make("v1", "Node", f"n{index:03}", labels={HOST: f"n{index:03}", ZONE: f"z{index % 3}"}, status={"capacity": size})
+             for index in range(12)]
+    targets = {"rollout": [], "outage": rng.choice([["--zone", "z0"], ["--node", "n001"]]),
+               "drain": rng.choice([["n000"], ["n000", "n001"], ["n000", "n001", "n002"]])}[command]
+    template = copy.deepcopy(objects[-1]["spec"]["template"])
+    template["spec"]["containers"][0]["image"] = "pause:next"
+    return Disruption([command, *targets], nodes, objects, template)
+
+
 def random_disruption(seed):
     rng = random.Random(seed)
+    if seed >= FIRST_FULL_SEED:
+        return full_cluster_disruption(rng, ["outage", "drain", "outage", "drain", "rollout"][seed % 5])
     large = seed % 10 == 9
     command = ["rollout", "outage", "rollout", "drain"][(seed + seed // 10) % 4]
     zones = rng.choice([2, 3, 3])

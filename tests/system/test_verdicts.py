@@ -1,6 +1,6 @@
 """Plays rollouts, drains and outages on the real controllers and scheduler, and holds the verdicts to them.
 
-KUBESTOW_DISRUPTIONS is a range of seeds, such as 0:60, and KUBESTOW_RUNS the runs of each.
+KUBESTOW_DISRUPTIONS has ranges of seeds, such as 0:60,1000:1020, and KUBESTOW_RUNS the runs of each.
 """
 
 import os
@@ -12,7 +12,7 @@ from control_plane import ControlPlane, wait_for
 from generated_cluster import ZONE
 from live_cluster import LiveCluster, is_deleted, is_ready, node_of
 from product import kubestow
-from random_disruptions import random_disruption
+from random_disruptions import FIRST_FULL_SEED, PRIORITY_CLASSES, random_disruption
 
 
 def app_of(pod):
@@ -44,7 +44,7 @@ class Run:
         return all(sum(map(is_ready, self.running(pods, app))) == self.wanted(app) for app in self.specs)
 
     def is_over(self, pods):
-        rolled = self.command != "rollout" or all(map(is_updated, pods))
+        rolled = self.command != "rollout" or all(is_updated(pod) for pod in pods if app_of(pod) == "w0")
         return self.all_run(pods) and rolled and not self.cluster.not_evicted(pods)
 
     def disrupt(self):
@@ -94,14 +94,18 @@ class Run:
     def compare(self, pods, verdicts):
         """The disagreements, and a tally of what was compared."""
         faults, tally = [], Counter()
+        is_full = len(self.specs) >= 20
         for verdict in verdicts:
             app, name = verdict["workload"].split("/")[-1], verdict["property"]
             real = self.holds(pods, app, name)
             tally[f"{verdict['holds']}, was {real}"] += 1
-            tally["undecided" if verdict["holds"] == "unknown" else "decided"] += 1
+            tally[("undecided" if verdict["holds"] == "unknown" else "decided") + (", when full" if is_full else "")] += 1
+            if "runs" in verdict and real is not None:
+                share = verdict["runs"]["held"] / verdict["runs"]["total"]
+                tally[f"odds of {'all' if share == 1 else 'none' if share == 0 else 'some'}, was {real}"] += 1
             if real is {"always": False, "never": True}.get(verdict["holds"], ...):
                 faults.append(f"{app} {name}: {verdict['holds']} by {verdict['basis']}, but was {real}")
-            if name != "survives":
+            if name != "survives" and not is_full:
                 tally["ends compared" if "ends" in verdict else "ends not listed"] += 1
                 if self.census(pods, app) not in verdict.get("ends", [self.census(pods, app)]):
                     faults.append(f"{app} ended as {self.census(pods, app)}, not in {verdict['ends']}")
@@ -110,9 +114,12 @@ class Run:
 
 class Verdicts(unittest.TestCase):
     def predict(self, disruption, objects, namespace):
-        update = [disruption.updated_workload()] if disruption.arguments == ["rollout"] else []
-        arguments = [*disruption.arguments, "--ends", "--budget=4000000", "-n", namespace]
-        return kubestow(*arguments, objects=objects + update)["verdicts"]
+        rolls = disruption.arguments == ["rollout"]
+        update = [disruption.updated_workload()] if rolls else []
+        effort = ["--ends", "--budget=4000000"] if len(disruption.objects) < 20 else []
+        target = [f"{update[0]['kind'].lower()}/w0"] if rolls else []
+        return kubestow(*disruption.arguments, *target, *effort, "-n", namespace,
+                        objects=PRIORITY_CLASSES + objects + update)["verdicts"]
 
     def play(self, plane, seed, number, from_manifests):
         disruption = random_disruption(seed)
@@ -129,23 +136,28 @@ class Verdicts(unittest.TestCase):
         return [f"seed {seed}, run {number}: {fault}" for fault in faults], tally
 
     def test_no_real_run_contradicts_a_verdict(self):
-        first, last = map(int, os.environ.get("KUBESTOW_DISRUPTIONS", "0:10").split(":"))
+        ranges = os.environ.get("KUBESTOW_DISRUPTIONS", "0:10,1000:1002").split(",")
+        seeds = [seed for each in ranges for seed in range(*map(int, each.split(":")))]
         faults, tally = [], Counter()
         with ControlPlane() as plane:
             plane.start_scheduler({"podInitialBackoffSeconds": 1, "podMaxBackoffSeconds": 1})
             plane.start_controllers()
             wait_for("the controllers", lambda: plane.list("v1", "ServiceAccount"), pause=0.2)
-            for seed in range(first, last):
+            plane.create_all(PRIORITY_CLASSES)
+            for seed in seeds:
                 disruption = random_disruption(seed)
                 plane.create_all(disruption.nodes)
-                from_manifests = self.predict(disruption, disruption.nodes + disruption.objects, "default")
+                manifests = disruption.nodes + disruption.objects
+                from_manifests = self.predict(disruption, manifests, "default") if seed < FIRST_FULL_SEED else []
                 for number in range(int(os.environ.get("KUBESTOW_RUNS", 1))):
                     new_faults, new_tally = self.play(plane, seed, number, from_manifests)
                     faults += new_faults
                     tally += new_tally
                 plane.delete_all("v1", "Node")
-        print(f"\n{last - first} disruptions: {dict(sorted(tally.items()))}")
+        print(f"\n{len(seeds)} disruptions: {dict(sorted(tally.items()))}")
         self.assertEqual(faults, [], "\n".join(faults))
-        self.assertGreater(tally["ends compared"], 4 * tally["ends not listed"])
-        # No real run can contradict `unknown`, so at least nine verdicts in ten must say more.
-        self.assertGreater(tally["decided"], 9 * tally["undecided"])
+        self.assertGreater(tally["always, was True"], 0)
+        self.assertGreaterEqual(tally["ends compared"], 4 * tally["ends not listed"])
+        # No real run can contradict `unknown`, so most verdicts must say more, and nine in ten of a small case.
+        self.assertGreaterEqual(tally["decided"], 9 * tally["undecided"])
+        self.assertGreaterEqual(tally["decided, when full"], tally["undecided, when full"])

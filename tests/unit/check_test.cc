@@ -154,7 +154,10 @@ std::vector<Row> rows_on_behaviour() {
       {"budget-blocks-drain", web("") + budget("web", "minAvailable: 3"),
        "error: the budget web wants 3 of 3", web("") + budget("web", "minAvailable: 2")},
       {"budget-blocks-drain", web("") + budget("web", "minAvailable: 70%"), "3 of 3",
-       web("") + scaler + budget("web", "minAvailable: 70%")},
+       web("", 4) + budget("web", "minAvailable: 70%")},
+      {"budget-blocks-drain", web("") + scaler + budget("web", "minAvailable: 1"),
+       "warning: the budget web wants 1 of 1 pods available at its Horiz",
+       web("") + scaler + budget("web", "maxUnavailable: 1")},
       {"budget-blocks-drain",
        web("") + budget("web", "maxUnavailable: 1") +
            replaced(budget("web", "maxUnavailable: 1"), "name: web", "name: copy"),
@@ -179,6 +182,25 @@ std::vector<Row> rows_on_behaviour() {
        "warning: its pod does not fit on b",
        three_zones() + pod("big", "4", "nodeName: b") +
            daemon_set("logs", "1", "priorityClassName: system-node-critical")},
+  };
+}
+
+std::vector<Row> rows_on_full_clusters() {
+  std::string crashing = three_zones() + web("", 2);
+  for (const char* name : {"web-0", "web-1"})
+    crashing += pod(name, "1", "nodeName: b", "labels: {app: web}",
+                    "phase: Running, conditions: [{type: Ready, status: 'False'}]");
+  const std::string two_in_a_zone = three_zones() + web("") + running("web", "aab");
+  const std::string fills_its_group =
+      three_zones({.labels = "eks.amazonaws.com/nodegroup: g"}) + web(anti_affinity("web", kHostKey));
+  return {
+      {"unready-pods-hold-budget", crashing + budget("web", "minAvailable: 1"),
+       "warning: 2 pods are not ready",
+       crashing + budget("web", "minAvailable: 1, unhealthyPodEvictionPolicy: AlwaysAllow")},
+      {"zone-loss-breaks-budget", two_in_a_zone + budget("web", "minAvailable: 2"),
+       "warning: 2 of its 3 ready replicas are in a", two_in_a_zone + budget("web", "minAvailable: 1")},
+      {"rollout-deadlock", fills_its_group, "warning: with 3 replicas, a rollout always stalls",
+       fills_its_group + deployment("cluster-autoscaler", 1, "100m")},
   };
 }
 
@@ -220,8 +242,8 @@ std::vector<Row> rows_on_node_pools() {
 
 TEST(Check, EveryCodeFiresAndSparesItsNearMiss) {
   std::set<std::string_view> covered;
-  for (const std::vector<Row>& rows :
-       {rows_on_fields(), rows_on_selectors(), rows_on_behaviour(), rows_on_node_pools()}) {
+  for (const std::vector<Row>& rows : {rows_on_fields(), rows_on_selectors(), rows_on_behaviour(),
+                                       rows_on_full_clusters(), rows_on_node_pools()}) {
     for (const Row& row : rows) {
       EXPECT_THAT(findings(row.fires, row.code), HasSubstr(row.says)) << row.code << "\n" << row.fires;
       EXPECT_EQ(findings(row.near_miss, row.code), "") << row.code << "\n" << row.near_miss;

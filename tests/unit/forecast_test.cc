@@ -200,7 +200,8 @@ TEST(Rollout, PastTheBudgetItSamplesAndSaysSo) {
   const simulate::Forecast cut_short =
       rollout(three_zones() + deployment("web", 3, "1"), {.effort = {.budget = 1}});
   EXPECT_EQ(holds(cut_short), "always unknown");
-  EXPECT_THAT(cut_short.verdicts[1].basis, HasSubstr("of 1 sampled, 1 ended well"));
+  EXPECT_THAT(cut_short.verdicts[1].basis, HasSubstr("no run that was tried ended badly"));
+  EXPECT_EQ(cut_short.verdicts[1].runs.total, 1);
 }
 
 TEST(Rollout, WhatIsNotModelledMakesItUnknown) {
@@ -209,8 +210,9 @@ TEST(Rollout, WhatIsNotModelledMakesItUnknown) {
                                    "spec: {storageClassName: disk, accessModes: [ReadWriteOnce]}");
   const simulate::Forecast shared =
       rollout(three_zones() + waiting_disks() + claim +
-              deployment("web", 1, "1", "volumes: [{name: v, persistentVolumeClaim: {claimName: data}}]"));
-  EXPECT_EQ(holds(shared), "unknown always");
+                  deployment("web", 2, "1", "volumes: [{name: v, persistentVolumeClaim: {claimName: data}}]"),
+              {.properties = {simulate::Property::completes}});
+  EXPECT_EQ(holds(shared), "unknown");
   EXPECT_THAT(shared.verdicts[0].basis, HasSubstr("ReadWriteOnce claim data"));
 }
 
