@@ -66,7 +66,8 @@ void run_task(const Baseline& baseline, const ForecastOptions& options, Task& ta
   Effort effort = options.effort;
   // Every other size of a workload needs runs of its own, of the whole outage or drain.
   constexpr int kForOtherSizes = 16;
-  if (task.size != Size::current && task.scenario.participants.size() > kForOtherSizes)
+  if (task.size != Size::current && task.scenario.disruption != Disruption::none &&
+      task.scenario.participants.size() > kForOtherSizes)
     effort.budget = std::max<std::int64_t>(1, effort.budget / kForOtherSizes);
   // Whether the pods behind a webhook recover is asked too, since other workloads' pods need them to.
   const std::vector<ExposedWebhook> exposed = exposed_webhooks(baseline, task.scenario);

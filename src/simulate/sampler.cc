@@ -151,15 +151,13 @@ class Sampler {
       return place_some(actions, wanted);
     const bool is_aimed = plan_.style == RunStyle::aimed;
     const std::uint64_t salt = below(1 << 30);
-    // Pods of a high priority find the most victims if they come late, which every other aimed run tries.
-    const std::int64_t direction = is_aimed && plan_.seed % 2 == 1 ? 1 : -1;
     const auto turn_of = [&](const Action& action) {
       return is_aimed ? plan_.turns[layout_.slot_class(action.slot).participant] : Turn::middle;
     };
     // An aimed run keeps a workload's pods together, so that it gets all or none of them placed.
     const auto rank_of = [&](const Action& action) {
       return std::tuple(
-          turn_of(action), direction * layout_.pods[action.slot]->priority(),
+          turn_of(action), -std::int64_t{layout_.pods[action.slot]->priority()},
           stable_mix(salt, is_aimed ? layout_.slot_class(action.slot).participant : action.slot),
           action.slot);
     };
@@ -199,25 +197,12 @@ class Sampler {
       const std::vector<Action> preemptions = loader_.preemptions(slot);
       if (preemptions.empty()) return false;
       step_limit_.spend(static_cast<std::int64_t>(layout_.baseline.node_count() / kNodesTriedPerStep));
-      const Action& preemption = pick_preemption(preemptions);
+      const Action& preemption = preemptions[below(preemptions.size())];
       make(preemption);
       for (const std::uint32_t victim : preemption.victims) loader_.load_slot(state_, victim);
     }
     loader_.load_slot(state_, slot);
     return true;
-  }
-
-  // Picks one of the equally good preemptions. An aimed run prefers one that hits a workload which goes last.
-  const Action& pick_preemption(const std::vector<Action>& preemptions) {
-    const auto goes_last = [&](std::uint32_t slot) {
-      return plan_.turns[layout_.slot_class(slot).participant] == Turn::last;
-    };
-    const std::size_t start = below(preemptions.size());
-    for (std::size_t step = 0; plan_.style == RunStyle::aimed && step < preemptions.size(); ++step) {
-      const Action& preemption = preemptions[(start + step) % preemptions.size()];
-      if (absl::c_any_of(preemption.victims, goes_last)) return preemption;
-    }
-    return preemptions[start];
   }
 
   // A node that kube-scheduler could choose for the pod, which must fit somewhere. Ties are broken at random.

@@ -166,7 +166,7 @@ class Verifier {
   // In each run, the workloads that lack a good run go first, and those that lack a bad one go last. The ones
   // that a run settles leave the two sets, which moves the others further to the ends of the queue.
   void take_aimed_samples() {
-    constexpr int kMostFruitless = 4;
+    constexpr int kMostFruitless = 2;
     const StateLayout& layout = loader_.layout();
     const auto open_questions = [&] {
       return absl::c_count_if(all_evidence_, std::mem_fn(&Evidence::wants_a_run));
