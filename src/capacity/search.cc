@@ -265,20 +265,26 @@ SearchResult search_in_best_order(Replayer& replayer, int effort_divisor) {
 }  // namespace
 
 SearchResult search_node_counts(Replayer& replayer, int effort_divisor) {
-  const NodeCounts required = nodes_for_empty_domains(replayer);
-  if (node_count(required) == 0) return search_in_best_order(replayer, effort_divisor);
-  SearchResult result;
-  {
-    ClusterFork opened = replayer.base().branch();
-    opened.add(required);
-    Replayer further(opened, replayer.queue(), replayer.placer());
-    result = search_in_best_order(further, effort_divisor);
-    replayer.reorder(further.queue());
-    replayer.add_work(further.work());
+  NodeCounts node_counts = nodes_for_empty_domains(replayer);
+  SearchResult result = search_in_best_order(replayer, effort_divisor);
+  if (opens_same_domains(result.best.node_counts, node_counts, replayer.base().catalog())) return result;
+  // The search goes on from the nodes that open the domains. A replay adds all the nodes in another order,
+  // which breaks ties differently, so it may leave out a pod that a further round then finds a node for.
+  constexpr int kMostRounds = 3;
+  for (int round = 0; round < kMostRounds; ++round) {
+    {
+      ClusterFork opened = replayer.base().branch();
+      opened.add(node_counts);
+      Replayer further(opened, replayer.queue(), replayer.placer());
+      result = search_in_best_order(further, effort_divisor);
+      replayer.reorder(further.queue());
+      replayer.add_work(further.work());
+    }
+    const int left_out = result.best.objective.loss.pod_count();
+    absl::c_transform(node_counts, result.best.node_counts, node_counts.begin(), std::plus());
+    result.best = replayer.replay(node_counts);
+    if (result.best.objective.loss.pod_count() <= left_out) break;
   }
-  NodeCounts node_counts = result.best.node_counts;
-  absl::c_transform(node_counts, required, node_counts.begin(), std::plus());
-  result.best = replayer.replay(node_counts);
   return result;
 }
 

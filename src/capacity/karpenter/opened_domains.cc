@@ -85,4 +85,15 @@ NodeCounts nodes_for_empty_domains(Replayer& replayer) {
   return fork.node_counts();
 }
 
+bool opens_same_domains(const NodeCounts& planned, const NodeCounts& required, const Catalog& catalog) {
+  if (node_count(required) == 0) return true;
+  std::set<std::optional<OfferingId>> opened;
+  for (const OfferingId id : catalog.offering_ids()) {
+    if (planned[id] > 0) opened.insert(catalog.offerings[id].alternatives);
+  }
+  return absl::c_all_of(catalog.offering_ids(), [&](OfferingId id) {
+    return required[id] == 0 || opened.contains(catalog.offerings[id].alternatives);
+  });
+}
+
 }  // namespace kubestow::capacity

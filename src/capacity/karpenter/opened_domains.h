@@ -11,4 +11,7 @@ namespace kubestow::capacity {
 // the emptiest. So each such domain gets a node, as far as there are pods for them.
 NodeCounts nodes_for_empty_domains(Replayer& replayer);
 
+// Whether `planned` has a node in the zone and the other domains of each node of `required`.
+bool opens_same_domains(const NodeCounts& planned, const NodeCounts& required, const Catalog& catalog);
+
 }  // namespace kubestow::capacity
