@@ -70,7 +70,8 @@ void drop_undeclared_groups(std::map<GroupKey, GroupSources>& groups, Warnings& 
 }
 
 bool runs_cluster_autoscaler(const Snapshot& snapshot) {
-  return absl::c_any_of(snapshot.pods, [](const auto& pod) { return absl::StrContains(pod->name, "cluster-autoscaler"); });
+  return absl::c_any_of(snapshot.pods,
+                        [](const auto& pod) { return absl::StrContains(pod->name, "cluster-autoscaler"); });
 }
 
 std::map<GroupKey, GroupSources> sources_by_group(const Snapshot& snapshot, Warnings& warnings,
@@ -195,7 +196,8 @@ Catalog make_catalog(const Snapshot& snapshot, Warnings& warnings, CatalogOption
   for (const auto& [key, sources] : groups) {
     const auto id = static_cast<GroupId>(index++);
     Group& described = catalog.groups[id];
-    if (lacks_autoscaler && described.limit_is_guess && !described.is_karpenters && !reports.by_group.contains(id)) {
+    if (lacks_autoscaler && described.limit_is_guess && !described.is_karpenters &&
+        !reports.by_group.contains(id)) {
       described.is_autoscaled = false;
       continue;
     }
