@@ -257,7 +257,8 @@ class PoolChooser {
     for (PoolType& type : types) {
       if (type.size.capacity.empty()) type.size = sizer.size_of(*machines::find_instance_type(type.name));
     }
-    for (const auto& [resource, most] : pool_.limits) {
+    for (const auto& limit : pool_.limits) {
+      const std::string& resource = limit.first;
       if (resource != kNodeCount && !types.empty() && !machines::is_gpu(resource) &&
           absl::c_none_of(types, [&](const PoolType& type) { return type.size.capacity.contains(resource); }))
         assume(
