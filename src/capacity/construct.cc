@@ -25,10 +25,13 @@ class GreedyNodeAdder {
         estimates_(estimates),
         strategy_(strategy) {
     std::map<std::string, std::size_t> zone_numbers;
-    for (const Offering& offering : catalog_.offerings)
-      zone_of_.add(zone_numbers.try_emplace(offering.zone, zone_numbers.size()).first->second);
-    added_in_zone_.resize(zone_numbers.size());
-    for (const ClusterFork::Added& added : fork.added()) ++added_in_zone_[zone_of_[added.offering]];
+    const auto number_of = [&](OfferingId id) {
+      return zone_numbers.try_emplace(catalog_.offerings[id].zone, zone_numbers.size()).first->second;
+    };
+    zone_of_.resize(catalog_.offerings.size());
+    for (const OfferingId id : estimates.offerings()) zone_of_[id] = number_of(id);
+    added_in_zone_.resize(zone_numbers.size() + fork.added().size());
+    for (const ClusterFork::Added& added : fork.added()) ++added_in_zone_[number_of(added.offering)];
   }
 
   // Tries each pod once, and returns the pods that are still stuck.
@@ -63,7 +66,11 @@ class GreedyNodeAdder {
       fork_.place(pod, *node);
       return true;
     }
+    // A rule that closes one new node's topology domains to the pod closes those of its alternatives too.
+    std::vector<std::optional<OfferingId>> closed;
     for (const OfferingId offering : ranked_offerings(pod, ahead)) {
+      const std::optional<OfferingId>& alternatives = catalog_.offerings[offering].alternatives;
+      if (alternatives && absl::c_linear_search(closed, alternatives)) continue;
       constexpr int kWorkPerTrialNode = 10;
       work_ += kWorkPerTrialNode;
       const NodeId node = fork_.add(offering);
@@ -73,6 +80,8 @@ class GreedyNodeAdder {
         ++added_in_zone_[zone_of_[offering]];
         return true;
       }
+      if (alternatives && !fork_.scheduler().fits(pod, node) && fork_.scheduler().filters(pod).candidate_nodes().contains(node))
+        closed.push_back(alternatives);
       fork_.take_back_last();
     }
     return false;

@@ -154,6 +154,7 @@ PodStatus read_status(Value status) {
           .ready = has_conditions ? ready.has_value() : phase != "Pending",
           .preempted = disruption && (*disruption)["reason"].text() == "PreemptionByScheduler",
           .unschedulable = unschedulable,
+          .pending = phase == "Pending",
           .without_sandbox = phase == "Pending" && !status["podIP"],
           .started = read_time(status["startTime"]),
           .nominated_node = status["nominatedNodeName"].string(),

@@ -62,6 +62,7 @@ struct Node {
     return capacity.value_or(resource, allocatable.value_or(resource));
   }
   [[nodiscard]] bool is_unreachable() const { return has_taint(kUnreachableTaintKey); }
+  [[nodiscard]] bool starts_pods() const { return (ready || is_starting) && !is_unreachable(); }
   // Returns the zone label, or else the beta zone label, or else an empty string.
   [[nodiscard]] std::string zone() const {
     const std::string* zone = labels.find(label::kZone);

@@ -97,6 +97,7 @@ struct PodStatus {
   bool ready = true;
   bool preempted = false;               // whether a scheduler has marked the pod as a preemption victim
   bool unschedulable = false;           // whether a scheduler has tried the pod and found no node
+  bool pending = false;                 // whether its phase is Pending, as while it pulls an image
   bool without_sandbox = false;         // whether the pod is Pending and has no IP address
   std::optional<std::int64_t> started;  // Unix seconds
   std::string nominated_node;

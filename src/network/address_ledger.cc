@@ -174,6 +174,30 @@ int AddressLedger::pods_that_would_start(std::size_t node, int most) const {
   return started;
 }
 
+int AddressLedger::spare_in_pool(std::size_t node, int most) const {
+  AddressLedger closed = *this;
+  absl::c_fill(closed.available_, 0);
+  return closed.pods_that_would_start(node, most);
+}
+
+int AddressLedger::pods_that_subnets_cover() const {
+  int fewest = std::numeric_limits<int>::max();
+  bool covers_all = true;
+  Available left = available_;
+  for (Pool pool : pools()) {
+    const NodeNetwork& network = *pool.network;
+    const std::optional<SubnetIndex> subnet = pool.roomiest_subnet(available_);
+    if (!subnet) continue;
+    // One more pod makes its node take at most one interface, prefix or batch.
+    const int allocation = network.pool ? 1 + std::max(network.pool->slots_per_interface(), network.pool->addresses_per_slot())
+                                        : std::max(network.batch, 1);
+    fewest = std::min(fewest, available_[*subnet] / allocation);
+    while (covers_all && pool.pods < std::min(network.capacity, network.pod_slots))
+      covers_all = pool.start(AddressNeed::from_pool, left) == Shortage::none;
+  }
+  return covers_all ? std::numeric_limits<int>::max() : fewest;
+}
+
 void AddressLedger::stop_pod(std::size_t node, AddressNeed need) {
   if (pools()[node].is_unlimited()) return;
   Pool& pool = own_pools()[node];

@@ -41,6 +41,11 @@ class AddressLedger {
   // Counts the further pods, up to `most`, that could get an address from the node's pool if no other node
   // took any address.
   [[nodiscard]] int pods_that_would_start(std::size_t node, int most) const;
+  // Counts the further pods, up to `most`, that could get an address which the node holds already.
+  [[nodiscard]] int spare_in_pool(std::size_t node, int most) const;
+  // Returns how many more pods are sure to find the subnets able to supply them, on whichever nodes they
+  // start. This is the largest int if the subnets can supply every node's pod limit.
+  [[nodiscard]] int pods_that_subnets_cover() const;
   // Frees a pod's address. An address from the pool stays in the node's pool, and any other returns to a
   // subnet.
   void stop_pod(std::size_t node, AddressNeed need);

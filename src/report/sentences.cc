@@ -78,6 +78,8 @@ std::string_view advice_for(const simulate::Verdict& verdict) {
     case simulate::RunBlocker::no_node:
       return is_kept_out_by(schedule::BlockerRule::spread) ? "loosen its spread, or add nodes"
                                                            : "add nodes that take its pod";
+    case simulate::RunBlocker::no_address:
+      return "lower maxPods, or free addresses";
     case simulate::RunBlocker::quota:
       return "raise the quota";
     case simulate::RunBlocker::admission:

@@ -6,6 +6,7 @@
 #include <set>
 
 #include "capacity/held_pods.h"
+#include "capacity/shortlist.h"
 
 namespace kubestow::simulate {
 namespace {
@@ -68,20 +69,38 @@ std::vector<ReplicaGroup> groups_with_contradictions(const Snapshot& snapshot, c
   return groups;
 }
 
-// See Baseline::spare_addresses().
-int fewest_spare_addresses(const Snapshot& snapshot, const network::AddressLedger& addresses) {
-  int fewest = std::numeric_limits<int>::max();
-  absl::flat_hash_map<std::string, int> pods_on;
-  for (const auto& pod : snapshot.pods) ++pods_on[pod->node_name];
-  for (std::size_t node = 0; node < addresses.node_count(); ++node) {
-    const network::NodeNetwork& network = addresses.network(node);
-    // A node with an address for every pod that it may run, and no subnet to exhaust, sets no limit.
-    if (network.capacity >= network.pod_slots && network.pod_subnets.empty()) continue;
-    const int slots = network.pod_slots - pods_on[snapshot.nodes[node]->name];
-    const int spare = addresses.pods_that_would_start(node, std::min(slots, fewest));
-    if (spare < slots) fewest = std::min(fewest, spare);
+IdVector<NodeId, NodeAddresses> addresses_by_node(const Snapshot& snapshot, const network::AddressLedger& ledger) {
+  struct Use {
+    int addresses = 0;
+    int other_slots = 0;  // taken for good by pods without an address from the pool
+  };
+  absl::flat_hash_map<std::string_view, Use> uses;
+  for (const auto& pod : snapshot.pods) {
+    if (network::address_need(*pod->spec) == network::AddressNeed::from_pool) {
+      ++uses[pod->node_name].addresses;
+    } else if (pod->is_tied_to_node()) {
+      ++uses[pod->node_name].other_slots;
+    }
   }
-  return fewest;
+  IdVector<NodeId, NodeAddresses> by_node;
+  for (std::size_t node = 0; node < ledger.node_count(); ++node) {
+    const network::NodeNetwork& network = ledger.network(node);
+    const Use use = uses[snapshot.nodes[node]->name];
+    const int slots = network.pod_slots - use.other_slots;
+    NodeAddresses addresses{use.addresses};
+    if (network.capacity < slots) addresses.limit = network.capacity;
+    if (!network.pod_subnets.empty()) {
+      const int spare = ledger.spare_in_pool(node, slots - use.addresses);
+      if (use.addresses + spare < std::min(slots, network.capacity)) {
+        addresses.without_subnet = use.addresses + spare;
+        // A node keeps its pool, so one that cannot grow now never will.
+        if (network.pool && ledger.pods_that_would_start(node, spare + 1) == spare)
+          addresses.limit = std::exchange(addresses.without_subnet, NodeAddresses::kNoLimit);
+      }
+    }
+    by_node.add(addresses);
+  }
+  return by_node;
 }
 
 }  // namespace
@@ -92,7 +111,8 @@ Baseline::Baseline(const Snapshot& input, capacity::CatalogOptions catalog_optio
       coverage_(workload::budget_coverage(snapshot_)),
       catalog_(capacity::make_catalog(snapshot_, capacity_warnings, catalog_options)),
       addresses_(snapshot_, capacity_warnings),
-      spare_addresses_(fewest_spare_addresses(snapshot_, addresses_)) {
+      node_addresses_(addresses_by_node(snapshot_, addresses_)),
+      pods_that_subnets_cover_(addresses_.pods_that_subnets_cover()) {
   for (const ReplicaGroup& group : replica_groups_) {
     for (const PodPtr& pod : group.pods) replica_group_of_[pod.get()] = &group;
   }
@@ -140,6 +160,25 @@ const std::vector<const DisruptionBudget*>& Baseline::budgets_of(const ReplicaGr
     }
   });
   return budgets_by_group_[group.index];
+}
+
+const std::vector<capacity::OfferingId>& Baseline::shortlist() const {
+  std::call_once(makes_shortlist_, [&] {
+    ClusterLease lease(*this);
+    std::vector<PodId> pods;
+    for (const ReplicaGroup& group : replica_groups_) {
+      if (group.is_daemon()) continue;
+      if (group.is_replaced()) {
+        const PodId next = lease.cluster().add_pod(group.make(Revision::current, group.set.first_ordinal));
+        pods.insert(pods.end(), static_cast<std::size_t>(std::max(group.set.wanted(), 1)), next);
+      }
+      for (const PodPtr& pod : group.pods) {
+        if (pod->node_name.empty()) pods.push_back(lease.cluster().add_pod(pod));
+      }
+    }
+    shortlist_ = capacity::shortlist({lease.scheduler(), catalog_, addresses_}, pods);
+  });
+  return shortlist_;
 }
 
 std::size_t Baseline::zone_index(const std::string& zone) const {

@@ -14,6 +14,16 @@
 
 namespace kubestow::simulate {
 
+// How many pods of one node can have an address from its pool. A number that the node's pod limit keeps out
+// of reach is kNoLimit.
+struct NodeAddresses {
+  static constexpr int kNoLimit = std::numeric_limits<int>::max();
+
+  int in_use = 0;
+  int limit = kNoLimit;           // the most, whatever other nodes do
+  int without_subnet = kNoLimit;  // the most if the node gets nothing more from its subnets
+};
+
 // The snapshot from which every simulation of one input starts, with indexes over it. It is the input at
 // rest: terminating pods have gone, except on unreachable nodes, nominations are cleared, and pending
 // DaemonSet pods are bound where they fit. Threads may share a Baseline.
@@ -59,9 +69,11 @@ class Baseline {
   // The nodes that an autoscaler could add.
   [[nodiscard]] const capacity::Catalog& catalog() const { return catalog_; }
   [[nodiscard]] const network::AddressLedger& addresses() const { return addresses_; }
-  // How many more pods are sure to get an IP address on whichever node they land. Only nodes that run out of
-  // addresses before they reach their pod limit count. Returns the largest int if there is no such node.
-  [[nodiscard]] int spare_addresses() const { return spare_addresses_; }
+  [[nodiscard]] const NodeAddresses& addresses_of(NodeId node) const { return node_addresses_[node]; }
+  // See AddressLedger::pods_that_subnets_cover().
+  [[nodiscard]] int pods_that_subnets_cover() const { return pods_that_subnets_cover_; }
+  // The offerings that are worth trying for the pods of any group. See capacity::shortlist().
+  [[nodiscard]] const std::vector<capacity::OfferingId>& shortlist() const;
 
   [[nodiscard]] std::size_t node_count() const { return snapshot_.nodes.size(); }
   [[nodiscard]] const Node& node(NodeId id) const { return *snapshot_.nodes[index_of(id)]; }
@@ -86,13 +98,16 @@ class Baseline {
   std::vector<workload::BudgetCoverage> coverage_;
   capacity::Catalog catalog_;
   network::AddressLedger addresses_;
-  int spare_addresses_;
+  IdVector<NodeId, NodeAddresses> node_addresses_;
+  int pods_that_subnets_cover_;
   absl::flat_hash_map<std::string, NodeId> node_ids_;
   std::vector<std::string> zones_;
   IdVector<NodeId, std::size_t> zone_of_;
   std::vector<NodeId> search_order_;
   mutable std::once_flag finds_budgets_;
   mutable std::vector<std::vector<const DisruptionBudget*>> budgets_by_group_;
+  mutable std::once_flag makes_shortlist_;
+  mutable std::vector<capacity::OfferingId> shortlist_;
   mutable std::mutex mutex_;  // guards idle_clusters_
   mutable std::vector<std::unique_ptr<schedule::Cluster>> idle_clusters_;
 };

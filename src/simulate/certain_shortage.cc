@@ -30,7 +30,9 @@ std::optional<int> most_placed(StaticBounds& bounds, std::size_t slot_class) {
   // domain with maxSkew fixed pods is closed. Lost pods count in their domain until they are evicted, but by
   // the time the last replacement is created they are all terminating, so that pod does see the minimum of 0.
   const auto minimum_stays_zero = [&](const schedule::DomainRule& domain_rule) {
-    if (layout.scenario.disruption == Disruption::rollout || !domain_rule.counts->counts(pod)) return false;
+    if (layout.scenario.disruption == Disruption::rollout || !domain_rule.counts->counts(pod) ||
+        !bounds.starts_as_in_input(layout.slot_classes[slot_class].participant))
+      return false;
     if (bounds.counts_others(domain_rule, layout.slot_classes[slot_class].participant)) return false;
     schedule::NodeSet closed = domain_rule.counts->counted_nodes();
     nodes.for_each([&](NodeId node) {
@@ -63,22 +65,26 @@ std::optional<int> most_placed(StaticBounds& bounds, std::size_t slot_class) {
   return static_cast<int>(std::min<std::int64_t>(most, 1 << 30));
 }
 
-// Whether a pod that the bounds take to stay in place, such as a daemon pod, may be preempted after all.
-bool has_exposed_fixed_pod(StaticBounds& bounds) {
-  if (!bounds.exposure().any()) return false;
-  const schedule::Cluster& cluster = bounds.loader().cluster();
-  return cluster.nodes()
-      .present()
-      .find_first([&](NodeId node) {
-        return absl::c_any_of(cluster.pods_on(node), [&](PodId id) {
-          const Pod& pod = cluster.pod(id);
-          return bounds.exposure().exposes(bounds.layout().baseline.replica_group_of(pod), pod, node);
-        });
-      })
-      .has_value();
+// Works as most_placed(), after taking away the pods that the bounds take to stay in place although they may
+// be preempted, such as daemon pods.
+std::optional<int> most_placed_after_preemption(StaticBounds& bounds, std::size_t slot_class) {
+  schedule::Cluster& cluster = bounds.loader().cluster();
+  const schedule::Cluster::Checkpoint before = cluster.checkpoint();
+  if (bounds.exposure().any()) {
+    cluster.nodes().present().for_each([&](NodeId node) {
+      for (const PodId id : std::vector(cluster.pods_on(node))) {
+        const Pod& pod = cluster.pod(id);
+        if (bounds.exposure().exposes(bounds.layout().baseline.replica_group_of(pod), pod, node)) cluster.unbind(id);
+      }
+    });
+  }
+  const std::optional<int> most = most_placed(bounds, slot_class);
+  cluster.rollback(before);
+  return most;
 }
 
-// Returns how many replacements an outage or a drain is certain to call for.
+// Returns how many pods, beside those that run in the input, are certain to need one of the nodes that an
+// outage or a drain leaves.
 int certain_replacements(StaticBounds& bounds, std::size_t participant) {
   const StateLayout& layout = bounds.layout();
   const Participant& own = layout.participants[participant];
@@ -86,8 +92,7 @@ int certain_replacements(StaticBounds& bounds, std::size_t participant) {
   const bool all_leave =
       disruption == Disruption::outage ||
       (disruption == Disruption::drain && layout.baseline.budgets_of(*own.spec.group).empty());
-  // Pods that may be placed before the disruption need no room afterwards.
-  if (!all_leave || !bounds.starts_as_in_input(participant) || own.has_identities()) return 0;
+  if (!all_leave || own.has_identities() || !own.replica_sets.empty()) return 0;
   return own.wanted() - own.slots.count(layout.initial_state, [&](const Slot& slot) {
     return slot.running() && !layout.is_disrupted(slot.node, layout.initial_state);
   });
@@ -121,12 +126,16 @@ bool lacks_room(StaticBounds& bounds, std::size_t participant) {
                      : own.has_identities() ? 1
                                             : own.wanted();
   if (needed <= 0 || (layout.may_add_nodes() && !own.spec.group->is_daemon())) return false;
-  return absl::c_any_of(layout.waiting_slot_classes(own), [&](std::size_t slot_class) {
-    if ((layout.slot_classes[slot_class].revision == Revision::next) != rolls) return false;
-    // The bound is for one slot class, so that class must be able to supply all the replacements.
-    if (!rolls && layout.slot_classes[slot_class].slots.size() < needed) return false;
-    return most_placed(bounds, slot_class).value_or(needed) < needed && !has_exposed_fixed_pod(bounds);
-  });
+  std::int64_t most = 0;
+  for (const std::size_t slot_class : layout.waiting_slot_classes(own)) {
+    const bool is_next = layout.slot_classes[slot_class].revision == Revision::next;
+    if (is_next != rolls) continue;
+    const int placed = most_placed_after_preemption(bounds, slot_class).value_or(needed);
+    // In a rollout, each class of the new revision must be placed. Otherwise the classes share the need.
+    if (rolls && placed < needed) return true;
+    most += placed;
+  }
+  return !rolls && own.spec.group->is_replaced() && most < needed;
 }
 
 bool is_capped_by_lost_zone(StaticBounds& bounds, std::size_t participant) {
@@ -134,6 +143,7 @@ bool is_capped_by_lost_zone(StaticBounds& bounds, std::size_t participant) {
   const Participant& own = layout.participants[participant];
   if (layout.scenario.disruption != Disruption::outage || !layout.scenario.zone ||
       own.replacements.size() == 0 || certain_replacements(bounds, participant) <= 0 ||
+      !bounds.starts_as_in_input(participant) ||
       own.slots.count(layout.initial_state, &Slot::active) != own.wanted())
     return false;
   const PodId pod = bounds.loader().examples()[layout.class_of_slot[own.replacements.first]];

@@ -15,7 +15,7 @@ struct Effort {
   bool lists_ends = false;  // fills Verdict::ends
   // Whether the exact search looks for a shortest bad run when a sample has already supplied a bad run.
   bool shortens_traces = true;
-  bool gives_odds = true;     // fills Verdict::runs
+  bool gives_odds = true;     // fills Verdict::runs, and searches for Verdict::ready_left
   bool locates_pods = false;  // fills TraceStep::changes
 };
 

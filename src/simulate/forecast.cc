@@ -3,129 +3,12 @@
 #include <absl/algorithm/container.h>
 #include <absl/container/flat_hash_map.h>
 #include <fmt/format.h>
-#include <tbb/parallel_for.h>
-#include <tbb/task_arena.h>
-
-#include <atomic>
 
 #include "model/phrases.h"
-#include "simulate/modelling_gaps.h"
-#include "simulate/trace_builder.h"
-#include "simulate/trace_end.h"
+#include "simulate/task.h"
 
 namespace kubestow::simulate {
 namespace {
-
-// One call of verify(), with its inputs and its results. Tasks are independent, and run in parallel.
-struct Task {
-  std::string scenario_name;
-  Scenario scenario;
-  std::vector<Question> questions;
-  bool measures_shortfall = false;
-  Size size = Size::current;  // `min` or `max` for a size of a HorizontalPodAutoscaler
-  // How many of the last questions are about workloads that a drain does not touch. Such a workload gets a
-  // verdict only if a run is known in which preemption harms it.
-  std::size_t bystanders = 0;
-
-  std::vector<std::string> exposed_bystanders;  // those without such a run, and without a proof
-  std::vector<Verdict> verdicts;
-  std::optional<Shortfall> shortfall;
-};
-
-std::int64_t replicas_in(const Scenario& scenario) {
-  return absl::c_accumulate(scenario.participants, std::int64_t{0},
-                            [](std::int64_t sum, const ParticipantSpec& spec) { return sum + spec.wanted; });
-}
-
-int size_in(const Scenario& scenario, const ReplicaGroup& group) {
-  const auto spec = absl::c_find_if(scenario.participants,
-                                    [&](const ParticipantSpec& each) { return each.group == &group; });
-  return spec != scenario.participants.end() ? spec->wanted : group.set.wanted();
-}
-
-State state_before_disruption(const Transitions& transitions, const Run& run) {
-  State state = transitions.initial_state();
-  for (auto action = run.begin(); action != run.end() && action->kind != ActionKind::next_epoch; ++action)
-    transitions.apply(state, *action);
-  return state;
-}
-
-void drop_unharmed_bystanders(std::vector<Answer>& answers, Task& task) {
-  const auto unharmed =
-      std::stable_partition(answers.end() - static_cast<std::ptrdiff_t>(task.bystanders), answers.end(),
-                            [](const Answer& answer) { return answer.counterexample != nullptr; });
-  for (const Answer& answer : std::span(unharmed, answers.end())) {
-    if (answer.holds != Holds::always) task.exposed_bystanders.push_back(answer.question.group->workload);
-  }
-  answers.erase(unharmed, answers.end());
-}
-
-// Verifies the task's questions, and turns the answers into verdicts with traces. A modelling gap overrides
-// an answer with `unknown`.
-void run_task(const Baseline& baseline, const ForecastOptions& options, Task& task) {
-  Effort effort = options.effort;
-  // Every other size of a workload needs runs of its own, of the whole outage or drain.
-  constexpr int kForOtherSizes = 16;
-  if (task.size != Size::current && task.scenario.disruption != Disruption::none &&
-      task.scenario.participants.size() > kForOtherSizes)
-    effort.budget = std::max<std::int64_t>(1, effort.budget / kForOtherSizes);
-  // Whether the pods behind a webhook recover is asked too, since other workloads' pods need them to.
-  const std::vector<ExposedWebhook> exposed = exposed_webhooks(baseline, task.scenario);
-  std::vector<Question> questions = task.questions;
-  for (const ExposedWebhook& each : exposed) questions.push_back({each.backend, Property::recovers});
-  Verification verification = verify(baseline, task.scenario, questions, effort);
-  StateLoader& loader = *verification.loader;
-  StateLoader& for_gaps = verification.with_victims ? *verification.with_victims : loader;
-  std::vector<const Webhook*> failing_webhooks;
-  for (std::size_t index = 0; index < exposed.size(); ++index) {
-    const Answer& answer = verification.answers[task.questions.size() + index];
-    const Webhook* webhook = exposed[index].webhook;
-    if (answer.holds != Holds::always || exposed[index].backend->is_daemon() ||
-        !modelling_gap(for_gaps, answer, std::span(&webhook, 1)).empty())
-      failing_webhooks.push_back(webhook);
-  }
-  verification.answers.resize(task.questions.size());
-  drop_unharmed_bystanders(verification.answers, task);
-  std::vector<std::pair<const Run*, std::vector<std::pair<const ReplicaGroup*, Verdict*>>>> counterexamples;
-  task.verdicts.reserve(verification.answers.size());
-  for (const Answer& answer : verification.answers) {
-    const ReplicaGroup& group = *answer.question.group;
-    const int replicas =
-        group.is_daemon() ? loader.layout().participants.front().wanted() : size_in(task.scenario, group);
-    Verdict& verdict = task.verdicts.emplace_back(Verdict{
-        group.workload, task.scenario_name, answer.question.property, replicas, answer.holds, answer.basis});
-    verdict.trace_is_shortest = answer.is_shortest;
-    verdict.ends = answer.ends;
-    verdict.runs = answer.runs;
-    verdict.ready_left = answer.ready_left;
-    verdict.size = options.replicas && group.can_scale() ? Size::asked : task.size;
-    if (std::string gap = modelling_gap(for_gaps, answer, failing_webhooks); !gap.empty()) {
-      verdict.holds = Holds::unknown;
-      verdict.is_beyond_the_model = true;
-      verdict.basis = std::move(gap);
-      verdict.ready_left.reset();
-    }
-    if (!answer.counterexample) continue;
-    auto entry = absl::c_find_if(counterexamples,
-                                 [&](const auto& each) { return each.first == answer.counterexample.get(); });
-    if (entry == counterexamples.end())
-      entry = counterexamples.insert(entry, {answer.counterexample.get(), {}});
-    entry->second.emplace_back(&group, &verdict);
-  }
-  // The shortfall is measured on the run in which the most verdicts fail, of the runs that leave pods
-  // pending.
-  absl::c_stable_sort(counterexamples,
-                      [](const auto& a, const auto& b) { return a.second.size() > b.second.size(); });
-  for (const auto& [run, verdicts] : counterexamples) {
-    const State end = build_traces(loader, *run, verdicts, effort.locates_pods);
-    if (task.measures_shortfall && !task.shortfall)
-      task.shortfall = shortfall_at(loader, end, state_before_disruption(loader.transitions(), *run));
-  }
-  if (task.shortfall) task.shortfall->scenario = task.scenario_name;
-  // A rollout that never completes gets no verdict on its spread.
-  if (task.scenario.disruption == Disruption::rollout && verification.answers.front().holds == Holds::never)
-    task.verdicts.resize(1);
-}
 
 // A workload with several sets of pods gets the verdict of its worst set, but survives if any set does.
 void merge_sets(std::vector<Verdict>& verdicts, const Baseline& baseline) {
@@ -226,19 +109,7 @@ class Forecaster {
   }
 
   Forecast run() && {
-    std::atomic<std::size_t> done = 0;
-    // The largest tasks go first, so that no thread is left alone with a large one at the end.
-    std::vector<std::pair<std::int64_t, Task*>> by_size;
-    for (Task& task : tasks_) by_size.emplace_back(-replicas_in(task.scenario), &task);
-    absl::c_sort(by_size);
-    std::atomic<std::size_t> next = 0;
-    tbb::parallel_for(0, tbb::this_task_arena::max_concurrency(), [&](int /*thread*/) {
-      for (std::size_t index = 0; (index = next++) < by_size.size();) {
-        run_task(baseline_, options_, *by_size[index].second);
-        if (options_.on_progress)
-          options_.on_progress(static_cast<double>(++done) / static_cast<double>(tasks_.size()));
-      }
-    });
+    run_tasks(baseline_, options_, tasks_);
     Forecast forecast;
     absl::flat_hash_map<std::string, std::size_t> order;
     for (const ReplicaGroup& group : baseline_.replica_groups())
@@ -334,6 +205,7 @@ class Forecaster {
 
   void add(Task task) {
     task.scenario.autoscale = options_.autoscale;
+    if (options_.replicas) task.size = Size::asked;
     if (!task.questions.empty()) tasks_.push_back(std::move(task));
   }
 
@@ -389,7 +261,7 @@ Forecast forecast_outages(const Baseline& baseline, const std::string& zone, con
 Forecast forecast_drain(const Baseline& baseline, const std::vector<std::string>& nodes,
                         const ForecastOptions& options) {
   Forecaster forecaster(baseline, options);
-  Scenario drain{.disruption = nodes.empty() ? Disruption::upgrade : Disruption::drain,
+  Scenario drain{.disruption = nodes.empty() ? Disruption::drain_in_turn : Disruption::drain,
                  .nodes = named_nodes(baseline, nodes)};
   std::vector<std::string> names;
   drain.nodes.for_each([&](NodeId node) { names.push_back(baseline.node(node).name); });
@@ -397,6 +269,16 @@ Forecast forecast_drain(const Baseline& baseline, const std::vector<std::string>
     absl::c_for_each(baseline.search_order(), [&](NodeId node) { drain.nodes.insert(node); });
   forecaster.add_disruption(nodes.empty() ? "all" : fmt::format("{}", fmt::join(names, ",")), drain);
   Forecast forecast = std::move(forecaster).run();
+  for (const ReplicaGroup& group : baseline.replica_groups()) {
+    const bool may_return = absl::c_any_of(group.pods, [&](const PodPtr& pod) {
+      const std::optional<NodeId> node = baseline.find_node(pod->node_name);
+      return node && drain.nodes.contains(*node) && tolerates_cordon(*pod);
+    });
+    if (may_return && !group.is_daemon() && group.is_replaced())
+      forecast.warnings.add(group.pods.front()->source,
+                            group.workload + " tolerates the cordon, so its replacement can land on the drained node again, "
+                            "where kubectl drain leaves it running");
+  }
   drain.nodes.for_each([&](NodeId node) {
     if (baseline.node(node).is_unreachable()) {
       forecast.warnings.add(baseline.node(node).source,

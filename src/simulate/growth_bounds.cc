@@ -4,8 +4,6 @@
 
 #include <set>
 
-#include "capacity/shortlist.h"
-
 namespace kubestow::simulate {
 namespace {
 
@@ -35,10 +33,10 @@ class GrowthProver {
   bool has_group_that_never_fills() {
     if (zone_rules_ > 1 || has_closed_zone_) return false;
     std::set<std::string_view> zones;
-    return absl::c_any_of(capacity::shortlist(fork_, {&pod_, 1}), [&](capacity::OfferingId id) {
+    return absl::c_any_of(layout_.baseline.shortlist(), [&](capacity::OfferingId id) {
       const capacity::Offering& offering = catalog_.offerings[id];
-      if (fork_.sure_headroom(id) / 2 < competition_.moving_pods || is_lost(offering) ||
-          zones.contains(offering.zone))
+      if (is_lost(offering) || zones.contains(offering.zone) || fork_.headroom(id) / 2 < competition_.moving_pods ||
+          fork_.sure_headroom(id) / 2 < competition_.moving_pods)
         return false;
       capacity::ClusterFork trial = fork_.branch();
       if (!add_if_suitable(trial, id)) return false;

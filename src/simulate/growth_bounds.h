@@ -23,8 +23,7 @@ struct Competition {
 // - A group with a suitable offering cannot fill up, as it has headroom for two nodes for each moving pod. A
 //   pod with a hard zone spread needs such an offering in every zone, since any of them may be the emptiest.
 // - All the offerings of a group suit the pod, and the moving pods cannot fill the nodes that it would have
-// at
-//   its maxSize. It either has those nodes, and one of them has room, or it can still grow.
+//   at its maxSize. It either has those nodes, and one of them has room, or it can still grow.
 //
 // Subnets could stand in the way, and so rule the proof out. The loaded state must have only the fixed pods,
 // and the place of the pod's volumes must be known.

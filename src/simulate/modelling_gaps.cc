@@ -12,7 +12,7 @@ namespace {
 // How many of the participant's pods may have to be scheduled in the scenario.
 int pods_that_may_start(const StateLayout& layout, const Participant& participant) {
   const Disruption disruption = layout.scenario.disruption;
-  if (disruption == Disruption::upgrade || !participant.spec.is_steady() ||
+  if (disruption == Disruption::drain_in_turn || !participant.spec.is_steady() ||
       (participant.spec.may_be_preempted && layout.scenario.disruption != Disruption::none) ||
       layout.scenario.rolls(static_cast<std::size_t>(&participant - layout.participants.data())))
     return participant.wanted();
@@ -23,13 +23,42 @@ int pods_that_may_start(const StateLayout& layout, const Participant& participan
 }
 
 // Whether the group's pods belong to a Job that may fail, rather than retry, when it loses this many pods.
-bool is_job_that_may_fail(const ReplicaGroup& group, int lost, const Snapshot& snapshot) {
-  return group.owner == nullptr && absl::c_any_of(snapshot.workloads, [&](const Workload& workload) {
-           const bool may_run_out =
-               workload.backoff_limit && workload.status.failed + lost > *workload.backoff_limit;
-           return (may_run_out || workload.waits_for_pods_to_end) && workload.ns == group.ns() &&
-                  workload.name == group.pods.front()->owner.name;
-         });
+bool is_job_that_may_fail(const ReplicaGroup& group, int lost) {
+  return group.job != nullptr && (group.fails_on_losing(lost) || group.job->waits_for_pods_to_end);
+}
+
+// Returns why a pod of the participant might get no address for a reason that AddressLimits does not follow, or
+// an empty string.
+std::string gap_in_addresses(const StateLoader& loader, const Participant& participant) {
+  const StateLayout& layout = loader.layout();
+  const Baseline& baseline = layout.baseline;
+  if (participant.slots.size() == 0) return "";
+  const PodSpec& spec = *layout.pods[participant.slots.last - 1]->spec;
+  if (network::address_need(spec) == network::AddressNeed::none) return "";
+  std::int64_t starting = 0;
+  std::int64_t on_one_node = 0;
+  for (const Participant& each : layout.participants) {
+    starting += pods_that_may_start(layout, each);
+    on_one_node += each.spec.group->is_daemon() ? 1 : pods_that_may_start(layout, each);
+  }
+  const auto eligibility = workload::NodeEligibility::for_scheduler(spec, baseline.snapshot().profile_for(spec));
+  const auto needs_subnet = [&](NodeId node) {
+    const NodeAddresses& addresses = baseline.addresses_of(node);
+    const bool outgrows_pool = addresses.in_use + on_one_node > addresses.without_subnet ||
+                               network::address_need(spec) == network::AddressNeed::own_interface;
+    return outgrows_pool && eligibility.admits(baseline.node(node));
+  };
+  if (starting > baseline.pods_that_subnets_cover() && absl::c_any_of(baseline.search_order(), needs_subnet))
+    return "every pod gets a node, but a subnet could run out of addresses";
+  // The pod limit of an EKS node leaves two slots for the daemons that need no address.
+  constexpr int kSlotsOfHostDaemons = 2;
+  const auto is_short = [&](capacity::OfferingId id) {
+    const network::NodeNetwork& network = *baseline.catalog().offerings[id].network;
+    return network.capacity < network.pod_slots - kSlotsOfHostDaemons && network.capacity < on_one_node;
+  };
+  return layout.may_add_nodes() && absl::c_any_of(baseline.shortlist(), is_short)
+             ? "every pod gets a node, but a new node could run out of addresses"
+             : "";
 }
 
 // The name of a ReadWriteOnce claim that two of the participant's pods would need at once, perhaps on
@@ -149,10 +178,10 @@ std::string modelling_gap(StateLoader& loader, const Answer& answer,
   if (!group.set.pod.node_name.empty() && !group.is_daemon())
     return "its template sets nodeName, which leaves its pods to the kubelet";
   if (layout.scenario.disruption != Disruption::rollout && property != Property::survives) {
-    if (group.keeps_an_old_revision())
-      return "its rollout is unfinished, so a replacement may come from an earlier template";
+    if (group.keeps_an_old_revision() && !layout.follows_revisions(participant->spec))
+      return "its rollout is unfinished while its size or its template changes, so a replacement may come from any revision";
     if (answer.holds != Holds::never && property == Property::recovers &&
-        is_job_that_may_fail(group, pods_that_may_start(layout, *participant), layout.baseline.snapshot()))
+        is_job_that_may_fail(group, pods_that_may_start(layout, *participant)))
       return "its Job may count the lost pod as a failure, or wait for it to end";
   }
   if (std::string gap = gap_in_pods(loader, *participant, answer); !gap.empty()) return gap;
@@ -170,15 +199,7 @@ std::string modelling_gap(StateLoader& loader, const Answer& answer,
   if (const std::string shared = contested_claim(loader, *participant); !shared.empty())
     return "every pod gets a node, but two on different nodes cannot both attach the ReadWriteOnce claim " +
            shared;
-  std::int64_t starting = 0;
-  if (layout.baseline.spare_addresses() < std::numeric_limits<int>::max()) {
-    // A DaemonSet puts only one more pod on each node.
-    for (const Participant& each : layout.participants)
-      starting += each.spec.group->is_daemon() ? 1 : pods_that_may_start(layout, each);
-  }
-  return starting > layout.baseline.spare_addresses()
-             ? "every pod gets a node, but some nodes could run out of addresses"
-             : "";
+  return gap_in_addresses(loader, *participant);
 }
 
 }  // namespace kubestow::simulate

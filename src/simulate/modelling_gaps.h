@@ -11,7 +11,7 @@ namespace kubestow::simulate {
 //
 // Whether a gap matters depends on the answer. For example, a requirement that is not modelled can only keep
 // more pods off nodes, so it undermines `always` but not a `never` for lack of room. Only the question's own
-// workload is examined, except that all participants draw on the spare addresses. `loader` is that of the
+// workload is examined, except that all participants draw on the subnets. `loader` is that of the
 // Verification, and may be cleared. `failing_webhooks` are those that the scenario may leave without a ready
 // pod for good.
 std::string modelling_gap(StateLoader& loader, const Answer& answer,

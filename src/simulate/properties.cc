@@ -45,7 +45,7 @@ std::string zone_name(const StateLayout& layout, const State& state, NodeId node
 }  // namespace
 
 bool is_serving(const StateLayout& layout, const State& state, const Slot& slot) {
-  if (!slot.running()) return false;
+  if (!slot.running() || slot.phase == Phase::without_address) return false;
   const Disruption disruption = layout.scenario.disruption;
   const bool struck = disruption == Disruption::none || (disruption == Disruption::outage && state.epoch > 0);
   return !struck || !layout.is_disrupted(slot.node, state);

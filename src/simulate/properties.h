@@ -28,7 +28,7 @@ Outcome evaluate(StateLoader& loader, const State& state, const Question& questi
 // search may prune the state. False proves nothing. The question's group must be simulated.
 bool cannot_fail_from(const StateLayout& layout, const State& state, const Question& question);
 
-// Whether the pod is running, ready or not, on a node that is not lost. Under Disruption::none the scenario's
+// Whether the pod is running with an address, ready or not, on a node that is not lost. Under Disruption::none the scenario's
 // nodes count as lost already, since the question is what would survive their loss.
 bool is_serving(const StateLayout& layout, const State& state, const Slot& slot);
 // Counts the participant's pods that are ready and serving.

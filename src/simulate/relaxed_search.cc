@@ -141,12 +141,13 @@ std::vector<PodPtr> RelaxedSearch::excluded_pods(const DependencyCone& cone) con
 }
 
 // Runs one relaxed search of the cone, and adds what it finds to `outcomes`. The result is empty if the
-// search was not started: the cone is too large, hidden pods might make the autoscaler add nodes, or scores
+// search was not started: the cone is too large, its pods might lack addresses, hidden pods might make the autoscaler add nodes, or scores
 // are wanted and load could do more than shift them.
 std::optional<SearchResult> RelaxedSearch::attempt(const DependencyCone& cone, const Attempt& how,
                                                    Outcomes& outcomes) {
   const StateLayout& layout = full_loader_.layout();
   if (cone.participants.size() > kLargestCone ||
+      absl::c_any_of(cone.participants, [&](std::size_t each) { return bounds_.may_lack_address(each); }) ||
       (layout.may_add_nodes() &&
        (how.without_old_pods || cone.participants.size() < layout.participants.size())))
     return std::nullopt;
@@ -156,6 +157,7 @@ std::optional<SearchResult> RelaxedSearch::attempt(const DependencyCone& cone, c
     scenario.participants.push_back(layout.participants[participant].spec);
   scenario.participants.front().without_old_pods = how.without_old_pods;
   StateLoader loader(layout.baseline, std::move(scenario), excluded_pods(cone));
+  loader.transitions().lift_address_limits();
   if (!cone.needs_terminating_pods) loader.transitions().skip_termination();
 
   // For each participant, `settled` counts the hidden pods that may remain at the end: its moving pods if it

@@ -43,6 +43,12 @@ ReplicaGroup::ReplicaGroup(std::vector<PodPtr> members, workload::NextPods& next
   set.controller = first.is_daemon() ? Controller::daemon_set : Controller::replica_set;
   if (first.owner.kind == "StatefulSet") set.controller = Controller::stateful_set;
   set.ordered = false;
+  const workload::NextPods::Maker maker = next_pods.maker_of(first);
+  if (maker.set != nullptr && maker.set->controller == Controller::job) job = maker.workload;
+  find_replacements(next_pods);
+}
+
+void ReplicaGroup::find_replacements(workload::NextPods& next_pods) {
   for (const PodPtr& pod : pods) {
     Pod model = *pod;
     model.terminating = false;
@@ -51,7 +57,7 @@ ReplicaGroup::ReplicaGroup(std::vector<PodPtr> members, workload::NextPods& next
 }
 
 ReplicaGroup::ReplicaGroup(const Snapshot& snapshot, const Workload& its_owner, PodSet its_set,
-                           std::vector<PodPtr> members)
+                           std::vector<PodPtr> members, workload::NextPods& next_pods)
     : workload(its_owner.full_name()), owner(&its_owner), set(std::move(its_set)), pods(std::move(members)) {
   Warnings given_before;
   const workload::Admission admission(snapshot, given_before);
@@ -63,6 +69,12 @@ ReplicaGroup::ReplicaGroup(const Snapshot& snapshot, const Workload& its_owner, 
     factories_.emplace_back(admission, *owner, *owner, set, *set.earlier_pod,
                             running != nullptr ? *running : made_up_revision(workload, Revision::former));
   }
+  if (keeps_an_old_revision()) find_replacements(next_pods);
+}
+
+PodPtr ReplicaGroup::replacement_in_revision(const PodPtr& pod) const {
+  const PodPtr& replacement = replacements_[static_cast<std::size_t>(absl::c_find(pods, pod) - pods.begin())];
+  return replacement ? replacement : make(Revision::current, workload::ordinal_of(*pod, set.name).value_or(0));
 }
 
 bool ReplicaGroup::is_mid_rollout() const {
@@ -129,16 +141,16 @@ std::vector<ReplicaGroup> replica_groups_of(const Snapshot& snapshot) {
   for (const Hpa& autoscaler : snapshot.hpas)
     sizes[autoscaler.workload] = {autoscaler.min_replicas, autoscaler.max_replicas};
 
+  workload::NextPods next_pods(snapshot);
   std::vector<ReplicaGroup> replica_groups;
   for (const Workload& workload : snapshot.workloads) {
     if (!has_live_template(workload) || workload.sets.empty()) continue;
     const std::vector<PodPtr> pods = std::exchange(by_workload[workload.full_name()], {});
     for (const PodSet& set : workload.sets) {
-      replica_groups.emplace_back(snapshot, workload, set, existing_members(pods, workload, set));
+      replica_groups.emplace_back(snapshot, workload, set, existing_members(pods, workload, set), next_pods);
       if (workload.sets.size() == 1) replica_groups.back().hpa_sizes = sizes[workload.full_name()];
     }
   }
-  workload::NextPods next_pods(snapshot);
   for (const std::string& name : names) {
     std::vector<PodPtr>& pods = by_workload[name];
     // Pods that have yet to be created, such as those of a Job that has not started, are not simulated.

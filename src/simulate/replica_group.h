@@ -25,7 +25,7 @@ class ReplicaGroup {
   ReplicaGroup(std::vector<PodPtr> members, workload::NextPods& next_pods);
   // Makes a group whose new pods come from the template of `its_set`. `its_owner` must outlive the group.
   ReplicaGroup(const Snapshot& snapshot, const Workload& its_owner, PodSet its_set,
-               std::vector<PodPtr> members);
+               std::vector<PodPtr> members, workload::NextPods& next_pods);
 
   [[nodiscard]] const std::string& ns() const { return owner != nullptr ? owner->ns : pods.front()->ns; }
   [[nodiscard]] bool is_daemon() const { return set.controller == Controller::daemon_set; }
@@ -43,6 +43,14 @@ class ReplicaGroup {
   // way, paused or held by a partition.
   [[nodiscard]] bool keeps_an_old_revision() const;
 
+  // Returns what the pod's own ReplicaSet or revision makes in its place. The pod must be one of `pods`, and
+  // keeps_an_old_revision() must be true.
+  [[nodiscard]] PodPtr replacement_in_revision(const PodPtr& pod) const;
+  // Whether the pods belong to a Job that runs out of retries when this many of them are evicted.
+  [[nodiscard]] bool fails_on_losing(int lost) const {
+    return job != nullptr && job->backoff_limit && job->status.failed + lost > *job->backoff_limit;
+  }
+
   // Makes an unbound pod. It needs is_replaced(). A group without a template ignores `revision`, and replaces
   // one of its pods.
   [[nodiscard]] PodPtr make(Revision revision, int ordinal) const;
@@ -52,6 +60,7 @@ class ReplicaGroup {
 
   std::string workload;             // Kind/namespace/name
   const Workload* owner = nullptr;  // null if there is no template
+  const Workload* job = nullptr;    // the Job that the pods belong to, if it is in the input
   PodSet set;
   std::vector<PodPtr> pods;    // the pods that exist, bound or not
   std::vector<int> hpa_sizes;  // minReplicas and maxReplicas of its HorizontalPodAutoscaler, if any
@@ -59,9 +68,10 @@ class ReplicaGroup {
   std::size_t index = 0;       // in Baseline::replica_groups()
 
  private:
+  void find_replacements(workload::NextPods& next_pods);
   [[nodiscard]] const workload::PodFactory& factory(Revision revision) const;
 
-  std::vector<PodPtr> replacements_;             // without a template: parallel to `pods`
+  std::vector<PodPtr> replacements_;             // parallel to `pods`, unless one template makes them all
   std::vector<workload::PodFactory> factories_;  // for Revision::current, next and, if it differs, former
 };
 

@@ -35,6 +35,10 @@ std::shared_ptr<const Node> disrupted(const Node& node, Disruption disruption) {
   return changed;
 }
 
+bool tolerates_cordon(const Pod& pod) {
+  return tolerates(pod.spec->tolerations, {std::string(kCordonTaintKey), "", TaintEffect::no_schedule});
+}
+
 bool is_evicted_from_lost_node(const Pod& pod) {
   // The first toleration that matches decides.
   const Taint taint{std::string(kUnreachableTaintKey), "", TaintEffect::no_execute};

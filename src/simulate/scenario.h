@@ -13,7 +13,7 @@ enum class Disruption : std::uint8_t {
   rollout,  // a rollout of the first participant
   outage,   // the loss of Scenario::nodes, all at once
   drain,    // a drain of Scenario::nodes, all at once
-  upgrade,  // a drain of every node in turn, in the order of their names
+  drain_in_turn,  // a drain of every node in turn, in the order of their names
 };
 
 // A participant is a replica group whose pods a scenario simulates. This struct names the group and says how
@@ -49,7 +49,7 @@ struct Scenario {
   bool autoscale = false;  // whether nodes are added for pods that stay pending
 
   [[nodiscard]] bool drains() const {
-    return disruption == Disruption::drain || disruption == Disruption::upgrade;
+    return disruption == Disruption::drain || disruption == Disruption::drain_in_turn;
   }
   // Whether the participant at this index is the one that is rolled out.
   [[nodiscard]] bool rolls(std::size_t spec) const { return disruption == Disruption::rollout && spec == 0; }
@@ -58,6 +58,8 @@ struct Scenario {
 // Returns a copy of the node, tainted as the node lifecycle controller does in an outage, or otherwise
 // cordoned as `kubectl drain` does.
 std::shared_ptr<const Node> disrupted(const Node& node, Disruption disruption);
+
+bool tolerates_cordon(const Pod& pod);
 
 // Returns false for a pod that tolerates an unreachable node for ever, and so is never evicted or replaced.
 bool is_evicted_from_lost_node(const Pod& pod);

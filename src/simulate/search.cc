@@ -5,6 +5,8 @@
 
 #include <deque>
 
+#include "simulate/commuting_steps.h"
+
 namespace kubestow::simulate {
 namespace {
 
@@ -21,6 +23,7 @@ class Search {
         layout_(loader.layout()),
         transitions_(loader.transitions()),
         symmetry_(symmetry),
+        commuting_steps_(loader),
         oracle_(oracle),
         plan_(plan),
         step_limit_(step_limit),
@@ -116,6 +119,9 @@ class Search {
     const Action* previous = nullptr;
     const std::vector<Action> actions = transitions_.actions(state);
     for (const Action& action : actions) {
+      if (symmetry_.merges() && commuting_steps_.commutes(state, action)) return follow(visit, action);
+    }
+    for (const Action& action : actions) {
       if (gave_up_) return;
       // Pending pods of one slot class are interchangeable, so only the first is scheduled.
       const bool repeats = symmetry_.merges() && previous != nullptr && action.kind == ActionKind::bind &&
@@ -152,6 +158,11 @@ class Search {
       each.good = each.good || outcome == Outcome::good;
       each.bad = each.bad || outcome == Outcome::bad;
       if (outcome == Outcome::bad && !each.counterexample) each.counterexample = run_to(visit.link);
+      if (const Participant* participant = layout_.participant_of(*each.question.group);
+          participant != nullptr && each.question.property == Property::survives) {
+        const int survivors = count_survivors(layout_, state, *participant);
+        each.fewest_survivors = std::min(survivors, each.fewest_survivors.value_or(survivors));
+      }
       if (plan_.lists_ends) each.ends.insert(count_pods(layout_, state, *each.question.group));
     }
   }
@@ -175,6 +186,7 @@ class Search {
   const StateLayout& layout_;
   const Transitions& transitions_;
   const Symmetry& symmetry_;
+  CommutingSteps commuting_steps_;
   PlacementOracle& oracle_;
   const SearchPlan& plan_;
   StepLimit step_limit_;

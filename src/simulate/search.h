@@ -58,6 +58,7 @@ struct Outcomes {
   bool good = false;                  // whether some run ends well
   bool bad = false;                   // whether some run ends badly
   std::optional<Run> counterexample;  // the first bad run that the search found
+  std::optional<int> fewest_survivors;  // for Property::survives, over the ends that were reached
   std::set<PodCounts> ends;           // filled only under SearchPlan::lists_ends
 };
 
@@ -82,7 +83,7 @@ struct SearchResult {
 // `all_outcomes`.
 //
 // The claim is that if the result is `is_complete`, every outcome that some run has is in `all_outcomes`.
-// From each state, the search follows every action that Transitions lists, and for a pending pod every node
+// From each state, the search follows every action that Transitions lists, unless one commutes with all others (commuting_steps.h), and for a pending pod every node
 // that the oracle allows or, if the pod fits nowhere, every preemption. It skips a state only if it has
 // reached one with the same Symmetry key or, in a relaxed search, if cannot_fail_from() already gives the
 // outcome. The premises are therefore those of `oracle` and `symmetry`, and that the autoscaler adds the

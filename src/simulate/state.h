@@ -30,6 +30,7 @@ inline constexpr auto kNoNode = static_cast<NodeId>(~std::uint32_t{0});
 enum class Phase : std::uint8_t {
   absent,    // not yet created, or gone
   pending,   // created, and not bound to a node
+  without_address,  // bound to a node that has no IP address left for it
   starting,  // bound and not yet ready; a pod skips this phase where the wait makes no difference
   ready,
   unready,      // bound, and never to become ready
@@ -87,7 +88,7 @@ enum class ActionKind : std::uint8_t {
   create,
   bind,                // the scheduler binds a pending pod to a node
   preempt,             // the victims go at once, and the pending pod is bound in their place
-  start,               // a starting pod becomes ready
+  start,               // a starting pod becomes ready, or one that waited gets an address
   scale_down_old,      // a Deployment lowers the size of its old ReplicaSets
   mark_for_deletion,   // a ReplicaSet picks one of its surplus pods
   stop,                // a pod is deleted, and begins to terminate

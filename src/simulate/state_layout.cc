@@ -103,18 +103,46 @@ void StateLayout::add_replicas(Participant& participant) {
     }
     // A pod that the simulation creates may itself be displaced, and then holds its slot while it terminates
     // beside its own replacement. Where that can happen, each replica gets a second slot.
-    int lingering = scenario.disruption == Disruption::upgrade ? wanted : 0;
-    if (scenario.disruption == Disruption::outage || scenario.disruption == Disruption::drain)
-      lingering =
-          participant.spec.is_steady() && !(participant.spec.may_be_preempted && has_unsteady_participant_)
-              ? 0
-              : wanted;
-    participant.replacements =
-        add_slot_class(replacement_revision(), make_many(group, replacement_revision(), wanted + lingering),
-                       std::max(0, static_cast<int>(revisions.size()) - 1));
+    const bool lingers = scenario.disruption == Disruption::outage || scenario.disruption == Disruption::drain
+                             ? !participant.spec.is_steady() || (participant.spec.may_be_preempted && has_unsteady_participant_)
+                             : scenario.drains();
+    const int slots_per_pod = lingers ? 2 : 1;
+    if (follows_revisions(participant.spec)) {
+      add_replica_sets(participant, revisions, slots_per_pod);
+    } else {
+      participant.replacements =
+          add_slot_class(replacement_revision(), make_many(group, replacement_revision(), wanted * slots_per_pod),
+                         std::max(0, static_cast<int>(revisions.size()) - 1));
+    }
   }
   participant.next = add_slot_class(
       Revision::next, make_many(group, Revision::next, scenario.rolls(participants.size()) ? wanted : 0));
+}
+
+// Each ReplicaSet keeps the size that it has. The newest one makes up for any replicas that are missing.
+void StateLayout::add_replica_sets(Participant& participant, const std::vector<std::string>& revisions, int slots_per_pod) {
+  const ReplicaGroup& group = *participant.spec.group;
+  participant.replacements.first = static_cast<std::uint32_t>(pods.size());
+  int missing = participant.spec.wanted;
+  for (std::size_t generation = 0; generation < revisions.size(); ++generation) {
+    std::vector<PodPtr> members = group.pods;
+    std::erase_if(members, [&](const PodPtr& pod) { return pod->labels->value_or(group.set.revision_label) != revisions[generation]; });
+    int size = static_cast<int>(absl::c_count_if(members, [](const PodPtr& pod) { return pod->active(); }));
+    missing -= size;
+    if (generation + 1 == revisions.size()) size += std::max(missing, 0);
+    if (size == 0) continue;
+    const std::vector replacements(static_cast<std::size_t>(size) * static_cast<std::size_t>(slots_per_pod),
+                                   group.replacement_in_revision(members.front()));
+    participant.replica_sets.emplace_back(add_slot_class(Revision::current, replacements, static_cast<int>(generation)), size);
+  }
+  participant.replacements.last = static_cast<std::uint32_t>(pods.size());
+}
+
+bool StateLayout::follows_revisions(const ParticipantSpec& spec) const {
+  const ReplicaGroup& group = *spec.group;
+  const bool rolls = scenario.disruption == Disruption::rollout && scenario.participants.front().group == &group;
+  const bool starts_another = group.set.outdated && !group.set.update.paused && !group.is_stateful();
+  return !rolls && group.owner != nullptr && spec.wanted == group.set.wanted() && !starts_another && group.keeps_an_old_revision();
 }
 
 void StateLayout::add_identity(Participant& participant, const std::vector<PodPtr>& existing,
@@ -137,6 +165,7 @@ void StateLayout::add_ordinals(Participant& participant) {
                    nullptr);
     return;
   }
+  const bool keeps_revisions = follows_revisions(participant.spec);
   std::map<int, std::vector<PodPtr>> by_ordinal;
   std::vector<PodPtr> unnumbered;  // pods that were written by hand, and that the selector matches
   for (const PodPtr& pod : group.pods) {
@@ -150,7 +179,8 @@ void StateLayout::add_ordinals(Participant& participant) {
       existing.push_back(unnumbered.back());
       unnumbered.pop_back();
     }
-    add_identity(participant, existing, group.make(replacement_revision(), ordinal),
+    add_identity(participant, existing,
+ keeps_revisions && !existing.empty() ? group.replacement_in_revision(existing.front()) : group.make(replacement_revision(), ordinal),
                  scenario.rolls(participants.size()) ? group.make(Revision::next, ordinal) : nullptr);
   }
 }

@@ -71,6 +71,8 @@ struct Participant {
   std::vector<PodIdentity> identities;
   SlotRange replacements;  // for pods that are created outside a rollout
   SlotRange next;          // for pods of the new revision; empty unless the workload is rolled out
+  // In an unfinished rollout, each ReplicaSet's part of `replacements` and its size. Otherwise empty.
+  std::vector<std::pair<SlotRange, int>> replica_sets;
 
   [[nodiscard]] const PodSet& set() const { return spec.group->set; }
   [[nodiscard]] bool has_identities() const { return spec.group->is_stateful() || spec.group->is_daemon(); }
@@ -96,8 +98,15 @@ class StateLayout {
   [[nodiscard]] bool may_add_nodes() const {
     return scenario.autoscale && !baseline.catalog().offerings.empty();
   }
+  // Whether the participant's unfinished rollout is taken to stand still, so that each revision replaces its
+  // own pods.
+  [[nodiscard]] bool follows_revisions(const ParticipantSpec& spec) const;
   // Returns null if the group is not simulated.
   [[nodiscard]] const Participant* participant_of(const ReplicaGroup& group) const;
+  // The group must be simulated.
+  [[nodiscard]] std::size_t index_of_participant(const ReplicaGroup& group) const {
+    return participant_by_replica_group_.at(group.index);
+  }
   // The node's zone, as an index into Baseline::zones(). The node may be one that was added in `state`. For
   // kNoNode, the result is one past the last zone.
   [[nodiscard]] std::size_t zone_of(NodeId node, const State& state) const;
@@ -120,6 +129,7 @@ class StateLayout {
  private:
   // These functions append slots for the participant that is being built, whose index is participants.size().
   void add_replicas(Participant& participant);
+  void add_replica_sets(Participant& participant, const std::vector<std::string>& revisions, int slots_per_pod);
   void add_ordinals(Participant& participant);
   void add_daemons(Participant& participant);
   void add_identity(Participant& participant, const std::vector<PodPtr>& existing, const PodPtr& replacement,

@@ -2,8 +2,6 @@
 
 #include <absl/algorithm/container.h>
 
-#include "capacity/search.h"
-
 namespace kubestow::simulate {
 
 StateLoader::StateLoader(const Baseline& baseline, Scenario scenario,
@@ -85,7 +83,7 @@ void StateLoader::load_nodes(const State& state) {
     cluster().retaint(node, disrupted(cluster().nodes()[node], disruption));
   };
   if (state.epoch == 0) return;
-  if (disruption == Disruption::upgrade) {
+  if (disruption == Disruption::drain_in_turn) {
     if (state.epoch <= layout_.baseline.node_count()) disrupt(static_cast<NodeId>(state.epoch - 1));
     return;
   }
@@ -148,6 +146,22 @@ bool StateLoader::has_tied_victims(const Action& preemption) {
   });
 }
 
+// The planner sees the node groups at their sizes in the loaded state, and can add no node in a lost zone.
+NewNodes StateLoader::new_nodes(std::vector<PodId> pods, bool searches) {
+  const Baseline& baseline = layout_.baseline;
+  if (baseline.catalog().offerings.empty()) return {};
+  capacity::ClusterFork base =
+      fork_ ? fork_->branch() : capacity::ClusterFork(scheduler(), baseline.catalog(), baseline.addresses());
+  if (loaded_.epoch > 0 && layout_.scenario.zone) base.close_zone(baseline.zones()[*layout_.scenario.zone]);
+  if (searches) return search_new_nodes(base, std::move(pods));
+  if (!estimates_) estimates_.emplace(base, baseline.shortlist());
+  return pack_new_nodes(base, std::move(pods), *estimates_);
+}
+
+std::vector<capacity::OfferingId> StateLoader::nodes_for(std::vector<PodId> pods) {
+  return new_nodes(std::move(pods), true).offerings;
+}
+
 Action StateLoader::plan_new_nodes(const State& state, std::int64_t& work) {
   Action action{ActionKind::add_nodes};
   std::vector<PodId> queue;
@@ -159,26 +173,10 @@ Action StateLoader::plan_new_nodes(const State& state, std::int64_t& work) {
   for (const auto& [earlier, plan] : plans_) {
     if (earlier == state) return plan;
   }
-  // The planner sees the node groups at their sizes in this state, and can add no node in a lost zone.
-  const Baseline& baseline = layout_.baseline;
-  const capacity::Catalog& catalog = baseline.catalog();
-  capacity::ClusterFork base =
-      fork_ ? fork_->branch() : capacity::ClusterFork(scheduler(), catalog, baseline.addresses());
-  if (state.epoch > 0 && layout_.scenario.zone) base.close_zone(baseline.zones()[*layout_.scenario.zone]);
-  capacity::Replayer replayer(base, std::move(queue), capacity::Placer::scheduler);
-  // The plan must not depend on which pod of a slot class is the pending one, since searches merge such
-  // states.
-  scheduler().break_ties_by_node_name(true);
-  // A verdict needs many plans, and depends little on their price, so each gets a share of the usual effort.
-  constexpr int kEffortDivisor = 64;
-  const capacity::NodeCounts node_counts =
-      capacity::search_node_counts(replayer, kEffortDivisor).best.node_counts;
-  scheduler().break_ties_by_node_name(false);
-  constexpr std::int64_t kPlannerWorkPerStep = 32;
-  work += replayer.work() / kPlannerWorkPerStep;
-  for (const capacity::OfferingId offering : catalog.offering_ids())
-    action.offerings.insert(action.offerings.end(), static_cast<std::size_t>(node_counts[offering]),
-                            offering);
+  constexpr std::size_t kMostSlotsToSearch = 64;
+  NewNodes nodes = new_nodes(std::move(queue), state.slots.size() <= kMostSlotsToSearch);
+  work += nodes.steps;
+  action.offerings = std::move(nodes.offerings);
   constexpr std::size_t kPlansKept = 8;
   plans_.emplace_front(state, action);
   plans_.resize(std::min(plans_.size(), kPlansKept));

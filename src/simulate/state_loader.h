@@ -5,7 +5,7 @@
 #include <optional>
 #include <vector>
 
-#include "capacity/cluster_fork.h"
+#include "simulate/node_supply.h"
 #include "simulate/transitions.h"
 
 namespace kubestow::simulate {
@@ -56,6 +56,8 @@ class StateLoader {
   // Returns an `add_nodes` action with the nodes that the planner adds for the pending pods, which may be
   // none. `state` must be loaded. Adds the planner's cost, in search steps, to `work`.
   Action plan_new_nodes(const State& state, std::int64_t& work);
+  // Returns the nodes that `plan` would add for these unbound pods in the loaded state.
+  std::vector<capacity::OfferingId> nodes_for(std::vector<PodId> pods);
 
  private:
   // A slot's pod as the cluster knows it, in a live and a terminating version. Each is added on first use.
@@ -67,6 +69,7 @@ class StateLoader {
   };
 
   [[nodiscard]] bool builds_on_loaded(const State& state) const;
+  NewNodes new_nodes(std::vector<PodId> pods, bool searches);
   void load_nodes(const State& state);
   void load_volume(const State& state, std::size_t claim);
   void put(std::uint32_t slot, const Slot& wanted);
@@ -85,6 +88,7 @@ class StateLoader {
   // The latest plans, each with its state. Many runs share the state before the disruption.
   std::deque<std::pair<State, Action>> plans_;
   std::optional<capacity::ClusterFork> fork_;  // holds the added nodes; empty if there are none
+  std::optional<capacity::Estimates> estimates_;  // made on first use
   State loaded_;  // the loaded state, except for its slots, which are in slot_pods_
   // The nodes that are tainted or cordoned in the loaded state, each with its original.
   std::vector<std::pair<NodeId, std::shared_ptr<const Node>>> disrupted_;

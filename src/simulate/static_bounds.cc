@@ -38,7 +38,7 @@ Slot in_every_run(const StateLayout& layout, const Exposure& exposure, std::uint
     return {};
   if (layout.scenario.rolls(layout.slot_class(index).participant))
     return participant.spec.group->is_daemon() && surges(participant) ? slot : Slot{};
-  if (disruption == Disruption::upgrade) return layout.pods[index]->is_daemon() ? slot : Slot{};
+  if (disruption == Disruption::drain_in_turn) return layout.pods[index]->is_daemon() ? slot : Slot{};
   if (disruption == Disruption::none || !layout.is_disrupted(slot.node, layout.initial_state)) return slot;
   if (disruption == Disruption::drain) return layout.pods[index]->is_daemon() ? slot : Slot{};
   return {is_evicted_from_lost_node(*layout.pods[index]) ? Phase::lost : Phase::unready, Mark::none,
@@ -116,7 +116,7 @@ StaticBounds::StaticBounds(StateLoader& loader, Exposure exposure)
   const Disruption disruption = layout_.scenario.disruption;
   for (std::uint32_t slot = 0; slot < state_.slots.size(); ++slot)
     state_.slots[slot] = in_every_run(layout_, exposure_, slot);
-  state_.epoch = disruption == Disruption::none || disruption == Disruption::upgrade ? 0 : 1;
+  state_.epoch = disruption == Disruption::none || disruption == Disruption::drain_in_turn ? 0 : 1;
   loader.load(state_);
   for (std::size_t slot_class = 0; slot_class < layout_.slot_classes.size(); ++slot_class) {
     const std::int32_t priority = loader.cluster().state(loader.examples()[slot_class]).priority;
@@ -138,6 +138,39 @@ StaticBounds::StaticBounds(StateLoader& loader, Exposure exposure)
     lost_pods_.push_back(disruption == Disruption::outage && has_unknown_losses ? moving_pods_.back() : 0);
     unplaced_.add(loader.cluster(), layout_, participant, 0);
   }
+  const schedule::NodeSet short_nodes = nodes_short_of_addresses();
+  for (std::size_t index = 0; index < layout_.participants.size(); ++index) {
+    may_lack_address_.push_back(
+        !short_nodes.empty() && moving_pods_[index] > 0 && possible_nodes(index).intersects(short_nodes) &&
+        absl::c_any_of(layout_.waiting_slot_classes(layout_.participants[index]), [&](std::size_t slot_class) {
+          return loader.transitions().address_limits().needs_address(layout_.slot_classes[slot_class].slots.first);
+        }));
+  }
+}
+
+// The nodes on which the moving pods could come to need more addresses than the fixed ones leave.
+schedule::NodeSet StaticBounds::nodes_short_of_addresses() const {
+  const AddressLimits& limits = loader_.transitions().address_limits();
+  schedule::NodeSet nodes = limits.nodes();
+  if (nodes.empty()) return nodes;
+  UnplacedLoad load = unplaced_;
+  for (std::size_t index = 0; index < moving_pods_.size(); ++index) {
+    const Participant& participant = layout_.participants[index];
+    const int surge = !layout_.scenario.rolls(index) || participant.has_identities()
+                          ? 0
+                          : deployment_limits(participant.set().update, participant.wanted()).surge;
+    // A DaemonSet puts only one more pod on each node.
+    load.entries[index].count = participant.spec.group->is_daemon() ? std::min(moving_pods_[index], 1) : moving_pods_[index] + surge;
+  }
+  IdVector<NodeId, int> fixed;
+  fixed.resize(layout_.baseline.node_count());
+  for (std::uint32_t slot = 0; slot < state_.slots.size(); ++slot) {
+    if (nodes.contains(state_.slots[slot].node) && limits.needs_address(slot)) ++fixed[state_.slots[slot].node];
+  }
+  nodes.for_each([&](NodeId node) {
+    nodes.set(node, fixed[node] + load.most_pods_on(loader_.cluster(), node) > limits.room_on(node));
+  });
+  return nodes;
 }
 
 bool StaticBounds::is_exposed(std::uint32_t slot) const {
@@ -258,7 +291,7 @@ int StaticBounds::counted_moving_pods(const schedule::DomainRule& domain_rule) c
 std::optional<int> StaticBounds::closable_nodes(std::size_t slot_class, Moment moment) const {
   const schedule::PodDependencies dependencies(loader_.cluster(), loader_.examples()[slot_class]);
   if (dependencies.reads_anything()) return std::nullopt;
-  int count = layout_.scenario.disruption == Disruption::upgrade && moment != Moment::end ? 1 : 0;
+  int count = layout_.scenario.disruption == Disruption::drain_in_turn && moment != Moment::end ? 1 : 0;
   if (!dependencies.can_conflict()) return count;
   std::vector<bool> blocks(moving_pods_.size());
   for (std::size_t other = 0; other < layout_.slot_classes.size(); ++other) {

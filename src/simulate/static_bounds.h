@@ -38,8 +38,7 @@ namespace kubestow::simulate {
 //
 // The premises are these:
 // - Only exposed pods are preempted, and their groups are participants. StaticAnalysis sees to both. A daemon
-// or
-//   static pod counts as fixed even if it is exposed, since it can come back only to the same node.
+//   or static pod counts as fixed even if it is exposed, since it can come back only to the same node.
 // - Each filter depends only on what its plugin declares (schedule/filters/plugin.h). Nothing is proved to
 //   fit for a pod with a filter that may read anything.
 // Scores do not matter, because the claim covers every choice of nodes. The bounds are one-sided: a result of
@@ -71,6 +70,10 @@ class StaticBounds {
   // existing node must have room, or the autoscaler would add one. Whether the pods get created, as under a
   // quota, is not checked.
   bool always_schedules(std::size_t participant, Moment moment);
+
+  // Whether a pod of the participant might be bound to a node that has no address for it. This may be asked
+  // while any state is loaded.
+  [[nodiscard]] bool may_lack_address(std::size_t participant) const { return may_lack_address_[participant]; }
 
   // A bound on the victims of one preemptor.
   struct Victims {
@@ -106,6 +109,7 @@ class StaticBounds {
     bool with_budgets = false;  // whether pods with a disruption budget do, whatever their priority
   };
 
+  [[nodiscard]] schedule::NodeSet nodes_short_of_addresses() const;
   void count_competitors(std::size_t participant, Moment moment);
   void set_unplaced_load(const FitQuery& query, Rivals rivals);
   const schedule::NodeSet& possible_nodes(std::size_t participant);
@@ -127,6 +131,7 @@ class StaticBounds {
   // By participant, how many pods may be placed before an outage and then be stranded on a lost node. state()
   // does not have them.
   std::vector<int> lost_pods_;
+  std::vector<bool> may_lack_address_;    // by participant
   std::vector<int> competitors_;          // by participant
   std::vector<std::int32_t> priorities_;  // by participant, the highest of its pods
   std::int32_t lowest_priority_ = std::numeric_limits<std::int32_t>::max();  // of any simulated pod

@@ -9,12 +9,15 @@ namespace kubestow::simulate {
 namespace {
 
 constexpr const char* kUntouched = "none of its pods has to move";
+constexpr const char* kHasRoom = "some node always has room for the next pod";
+constexpr const char* kOnlyScores = "only the scheduler's scores keep it spread";
+constexpr const char* kExposed = "a pod of a higher priority could preempt it";
 
 Proof always(const char* basis) { return {Holds::always, basis}; }
 Proof never(const char* basis) { return {Holds::never, basis}; }
+Proof unproved(const char* premise) { return {Holds::unknown, premise}; }
 
-// The static proofs about one participant, with a method for each property. A method returns an empty result
-// if none of its proofs applies.
+// The static proofs about one participant, with a method for each property. 
 class StaticProver {
  public:
   StaticProver(StaticBounds& bounds, const Participant& participant)
@@ -29,7 +32,7 @@ class StaticProver {
   // the controller goes on as long as its new pods get nodes and its old pods go away, so it always completes
   // if the pods are always scheduled and no unreachable node is involved. On such a node, an old pod never
   // finishes terminating and a new one never starts.
-  std::optional<Proof> rollout_completes() {
+  Proof rollout_completes() {
     if (participant_.wanted() == 0) return always("it has no replicas");
     if (is_held_by_strategy(layout_, participant_) && participant_.spec.is_steady() &&
         !(participant_.has_identities() && bounds_.may_be_preempted(index_)))
@@ -43,13 +46,13 @@ class StaticProver {
     };
     const bool reaches_lost_node =
         group_.is_daemon() && absl::c_any_of(layout_.baseline.snapshot().nodes,
-                                             [](const auto& node) { return node->is_unreachable(); });
-    if (is_held_by_strategy(layout_, participant_) || reaches_lost_node ||
-        !loader_.volume_topology().exclusive_claim().empty() ||
-        participant_.slots.count(layout_.initial_state, is_lost) > 0)
-      return std::nullopt;
-    return is_always_scheduled() ? std::optional(always("some node always has room for the next pod"))
-                                 : std::nullopt;
+                                             [](const auto& node) { return !node->starts_pods(); });
+    if (is_held_by_strategy(layout_, participant_)) return unproved("its strategy may leave old pods in place");
+    if (reaches_lost_node || participant_.slots.count(layout_.initial_state, is_lost) > 0)
+      return unproved("a node that is not ready may hold it up");
+    if (!loader_.volume_topology().exclusive_claim().empty())
+      return unproved("its new pod could land away from its disk");
+    return always_scheduled(kHasRoom);
   }
 
   // Proves only `always`. With no declared constraint, the property is that two or more replicas do not all
@@ -59,26 +62,27 @@ class StaticProver {
   // of replicas, which settles it if that is at most maxSkew. Otherwise it must be hard and count exactly the
   // new pods. Each placement then leaves the skew within maxSkew, and nothing raises the skew afterwards, as
   // no new pod is deleted or preempted and no added node forms an empty domain.
-  std::optional<Proof> keeps_spread() {
+  Proof keeps_spread() {
     if (participant_.wanted() == 0) return always("it has no replicas");
     const std::size_t slot_class = next_slot_class(layout_, participant_);
     const PodId pod = loader_.examples()[slot_class];
     if (loader_.cluster().pod(pod).spec->spread.empty()) {
       if (participant_.wanted() == 1) return always("it has one replica");
       return repels_by_zone(pod)
-                 ? std::optional(always("its anti-affinity keeps replicas in different zones"))
-                 : std::nullopt;
+                 ? always("its anti-affinity keeps replicas in different zones")
+                 : unproved(kOnlyScores);
     }
-    if (!loader_.scheduler().would_try(pod)) return std::nullopt;
+    if (!loader_.scheduler().would_try(pod)) return unproved("the scheduler does not take its pods");
     for (const bool hard : {true, false}) {
       for (const schedule::SpreadRule& rule :
            schedule::spread_rules(loader_.scheduler().incoming(pod), hard).rules) {
         const schedule::DomainRule domain_rule{schedule::DomainRule::Effect::limits_skew, &rule.counts};
-        if (rule.counts.has_pods() || bounds_.counts_others(domain_rule, index_)) return std::nullopt;
+        if (rule.counts.has_pods() || bounds_.counts_others(domain_rule, index_)) return unproved("its spread counts the pods of another workload");
         if (participant_.wanted() <= rule.constraint.max_skew) continue;
-        if (!hard || may_gain_a_domain(rule) || !counts_only_next(rule.counts) ||
-            bounds_.may_be_preempted(index_))
-          return std::nullopt;
+        if (!hard) return unproved(kOnlyScores);
+        if (may_gain_a_domain(rule)) return unproved("a new node could add an empty domain");
+        if (!counts_only_next(rule.counts)) return unproved("its spread also counts the old pods, which leave");
+        if (bounds_.may_be_preempted(index_)) return unproved(kExposed);
       }
     }
     return always("its rules count only the new pods, and admit none that would break them");
@@ -86,17 +90,17 @@ class StaticProver {
 
   // Survival is judged at the moment of the loss. A ready pod that is fixed decides it, and so does the input
   // if the participant's pods cannot change before that moment.
-  std::optional<Proof> survives() {
+  Proof survives() {
     if (evaluate(loader_, bounds_.state(), {&group_, Property::survives}) == Outcome::good)
       return always("a ready replica runs elsewhere");
-    return bounds_.starts_as_in_input(index_) ? std::optional(never("no ready replica runs elsewhere"))
-                                              : std::nullopt;
+    return bounds_.starts_as_in_input(index_) ? never("no ready replica runs elsewhere")
+ : unproved("where its replicas run by then depends on the scheduler");
   }
 
   // A workload never recovers if it is sure to lose a pod that is not replaced, or if the replacements cannot
   // all fit. In a drain, the loss is sure only if no budget could refuse the eviction. The workload always
   // recovers if every pod that it loses is replaced, and the replacements are always scheduled.
-  std::optional<Proof> recovers() {
+  Proof recovers() {
     const bool outage = layout_.scenario.disruption == Disruption::outage;
     if (is_sure_to_need_a_refused_pod()) return never("the API server refuses its replacement pods");
     for (const std::uint32_t slot : hit_slots()) {
@@ -106,14 +110,17 @@ class StaticProver {
       if (outage && group_.is_stateful() && !bounds_.is_exposed(slot))
         return never("a StatefulSet does not replace a pod on a lost node");
     }
+    if (!outage && layout_.baseline.budgets_of(group_).empty() && bounds_.starts_as_in_input(index_) &&
+        group_.fails_on_losing(static_cast<int>(hit_slots().size())))
+      return never("its Job counts the evicted pods as failures, and runs out of retries");
     if (lacks_room(bounds_, index_)) return never("the remaining nodes cannot take all its pods");
     if (is_capped_by_lost_zone(bounds_, index_)) return never("its zone spread still counts the lost zone");
     const bool is_untouched = bounds_.starts_as_in_input(index_) && hit_slots().empty();
     if (is_untouched && !bounds_.may_be_preempted(index_)) return always(kUntouched);
     if (!group_.is_replaced() || (outage && !is_untouched && (group_.is_stateful() || tolerates_loss())))
-      return std::nullopt;
-    return is_always_scheduled() ? std::optional(always("some node always has room for the next pod"))
-                                 : std::nullopt;
+      return unproved("a pod that it loses may not be replaced");
+    Proof proof = always_scheduled(kHasRoom);
+    return proof || !is_untouched ? proof : unproved(kExposed);
   }
 
   // Only a disruption budget can refuse an eviction, so a drain always completes for a workload without one.
@@ -123,10 +130,10 @@ class StaticProver {
   // If any pod may be evicted while every replica is ready, and replacements are always scheduled, the
   // workload returns to that condition after each eviction, so the drain cannot hang. That proof needs
   // budgets that cover no other participant, so that their status depends on this participant alone.
-  std::optional<Proof> drain_completes() {
+  Proof drain_completes() {
     const std::vector<const DisruptionBudget*>& budgets = layout_.baseline.budgets_of(group_);
     if (budgets.empty()) return always("no disruption budget covers it");
-    if (!participant_.never_scales_down) return std::nullopt;
+    if (!participant_.never_scales_down) return unproved("which replicas it keeps depends on its controller");
     const State whole = at_full_strength();
     for (const std::uint32_t slot : hit_slots()) {
       const bool stays = !bounds_.is_exposed(slot) && whole.slots[slot] == layout_.initial_state.slots[slot];
@@ -138,14 +145,15 @@ class StaticProver {
       return &other != &participant_ &&
              absl::c_find_first_of(budgets, layout_.baseline.budgets_of(*other.spec.group)) != budgets.end();
     };
-    if (has_unready_pod() || absl::c_any_of(layout_.participants, shares_a_budget)) return std::nullopt;
+    if (has_unready_pod()) return unproved("its unready pods could hold its budget shut");
+    if (absl::c_any_of(layout_.participants, shares_a_budget)) return unproved("its budget covers another workload too");
     // Whenever the replacements are all ready, the budget grants one more eviction.
     for (const std::uint32_t slot : participant_.slots) {
       if (whole.slots[slot].phase == Phase::ready && !eviction_blocker_of(whole, slot).empty())
-        return std::nullopt;
+        return unproved("its budget refuses every eviction, so only a preemption or luck gets it through");
     }
-    if (!group_.is_replaced() || !is_always_scheduled(StaticBounds::Moment::hang)) return std::nullopt;
-    return always("its budget allows an eviction, and each replacement finds room");
+    if (!group_.is_replaced()) return unproved("no controller replaces its pod");
+    return always_scheduled("its budget allows an eviction, and each replacement finds room", StaticBounds::Moment::hang);
   }
 
  private:
@@ -155,14 +163,16 @@ class StaticProver {
     }) > 0;
   }
 
-  // Whether it is proved that every pod which the participant wants is created and finds a node. Admission
-  // could refuse a pod, and a StatefulSet may wait for ever on an unready or lost one, so either rules the
-  // proof out.
-  bool is_always_scheduled(StaticBounds::Moment moment = StaticBounds::Moment::end) {
-    if (loader_.transitions().may_be_refused(index_) ||
-        (participant_.has_identities() && !group_.is_daemon() && has_unready_pod()))
-      return false;
-    return bounds_.always_schedules(index_, moment);
+  // Proves `always`, on this basis, if every pod which the participant wants is created, finds a node and gets
+  // an address.
+  Proof always_scheduled(const char* basis, StaticBounds::Moment moment = StaticBounds::Moment::end) {
+    if (loader_.transitions().may_be_refused(index_)) return unproved("a quota or a webhook could refuse its next pod");
+    if (participant_.has_identities() && !group_.is_daemon() && has_unready_pod())
+      return unproved("its StatefulSet could wait for a pod that is not ready");
+    if (bounds_.may_lack_address(index_)) return unproved("its next pod could land on a node that has no address for it");
+    return bounds_.always_schedules(index_, moment)
+               ? always(basis)
+               : unproved("the other pods could be placed so that no node is left for it");
   }
 
   // Whether no pod of the participant can ever be created, and it lacks one or is sure to lose one.
@@ -283,12 +293,11 @@ bool is_held_by_strategy(const StateLayout& layout, const Participant& participa
   return update.paused || update.type == UpdateStrategy::Type::on_delete || update.partition > 0;
 }
 
-std::optional<Proof> prove_statically(StaticBounds& bounds, const Question& question) {
+Proof prove_statically(StaticBounds& bounds, const Question& question) {
   const StateLayout& layout = bounds.layout();
   const Participant* participant = layout.participant_of(*question.group);
   if (participant == nullptr)
-    return bounds.exposure().exposes(layout.baseline, *question.group) ? std::nullopt
-                                                                       : std::optional(always(kUntouched));
+    return bounds.exposure().exposes(layout.baseline, *question.group) ? unproved(kExposed) : always(kUntouched);
   StaticProver prover(bounds, *participant);
   switch (question.property) {
     case Property::keeps_spread:

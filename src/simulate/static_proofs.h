@@ -10,11 +10,13 @@ namespace kubestow::simulate {
 
 // A conclusion about every run of a scenario.
 struct Proof {
-  Holds holds{};      // `always` or `never`
-  std::string basis;  // the reason, in words for the user
+  Holds holds{};      // `always` or `never`; or `unknown` for an attempt that failed
+  std::string basis;  // the reason, or the premise that failed, in words for the user
+
+  explicit operator bool() const { return holds != Holds::unknown; }
 };
 
-// Settles a question without following any run. The result is empty if no proof applies, which says nothing
+// Settles a question without following any run. The result is `unknown` if no proof applies, which says nothing
 // about the answer.
 //
 // Most proofs of `always` have one form. A run ends only when no controller has anything left to do. A
@@ -36,12 +38,12 @@ struct Proof {
 // - A workload that is not simulated passes, unless its pods could be preempted.
 //
 // `never` is proved where the obstacle is there from the start: the strategy keeps old pods, no controller
-// replaces a pod, the budget refuses even the first eviction, or the pods cannot all fit
+// replaces a pod, a Job runs out of retries, the budget refuses even the first eviction, or the pods cannot all fit
 // (certain_shortage.h).
 //
 // A proof that needs a pod to stay in place applies only if that pod is not exposed to preemption. The state
 // of `bounds` must be loaded.
-std::optional<Proof> prove_statically(StaticBounds& bounds, const Question& question);
+Proof prove_statically(StaticBounds& bounds, const Question& question);
 
 // Whether the participant's update strategy leaves some of its old pods in place: it is paused, is OnDelete,
 // or has a partition.

@@ -28,9 +28,13 @@ class Signatures {
     });
     // An upgrade takes the nodes in a fixed order, and a local volume names its node, so in those cases no
     // two nodes are interchangeable.
-    if (!options.merges || layout.scenario.disruption == Disruption::upgrade ||
+    if (!options.merges || layout.scenario.disruption == Disruption::drain_in_turn ||
         loader.volume_topology().has_node_local_volumes())
       single_out(cluster_.nodes().present());
+    const AddressLimits& limits = loader.transitions().address_limits();
+    add_set(limits.nodes());
+    add([&](NodeId node) { return limits.nodes().contains(node) ? limits.room_on(node) : 0; });
+    unpoolable |= limits.nodes();
     for (const Participant& participant : layout.participants) {
       everyone_.add(cluster_, layout, participant,
                     std::min(participant.slots.size(), 2 * peak_replicas(layout, participant)));

@@ -3,6 +3,7 @@
 #include <absl/algorithm/container.h>
 #include <fmt/format.h>
 
+#include "model/phrases.h"
 #include "simulate/static_proofs.h"
 
 namespace kubestow::simulate {
@@ -39,7 +40,7 @@ class TraceEnd {
     if (verdict_.property == Property::keeps_spread) return describe_skew();
     if (layout_.scenario.drains() && verdict_.property == Property::completes)
       return describe_refused_eviction();
-    if (describe_pending_pod() || describe_unattached_disk()) return;
+    if (describe_pod_without_address() || describe_pending_pod() || describe_unattached_disk()) return;
     if (!describe_refused_pod()) describe_missing_pod();
   }
 
@@ -52,6 +53,20 @@ class TraceEnd {
     const bool is_quota = blocker->kind == PodBlocker::Kind::quota;
     say(is_quota ? RunBlocker::quota : RunBlocker::admission,
         is_quota ? "a quota refuses the next pod" : "the API server refuses the next pod");
+    return true;
+  }
+
+  // Returns false, and describes nothing, if no pod of the participant waits for an address.
+  bool describe_pod_without_address() {
+    const std::optional<std::uint32_t> slot =
+        find_slot(state_, participant_, [](const Slot& each) { return each.phase == Phase::without_address; });
+    if (!slot) return false;
+    step_.pod = layout_.pods[*slot]->full_name();
+    step_.node = node_name(layout_, state_, state_.slots[*slot].node);
+    verdict_.blockers = {{schedule::BlockerRule::addresses,
+                          fmt::format("{} has IP addresses for {}, but its pod limit lets in more", step_.node,
+                                      counted(layout_.baseline.addresses_of(state_.slots[*slot].node).limit, "pod"))}};
+    say(RunBlocker::no_address, fmt::format("{} gets no IP address on {}", layout_.pods[*slot]->name, step_.node));
     return true;
   }
 
@@ -175,15 +190,12 @@ std::string node_name(const StateLayout& layout, const State& state, NodeId node
 
 void describe_trace_end(StateLoader& loader, const State& state, const Participant& participant,
                         Verdict& verdict) {
-  // The disruption budget may be waiting for a replacement that finds no node, so that pod gets a step first.
-  if (loader.layout().scenario.drains() && verdict.property == Property::completes &&
-      participant.slots.count(state, is_pending) > 0) {
-    TraceEnd(loader, state, participant, verdict).describe_pending_pod();
+  // The disruption budget may be waiting for a replacement that cannot run, so that pod gets a step first.
+  if (loader.layout().scenario.drains() && verdict.property == Property::completes) {
+    TraceEnd stall(loader, state, participant, verdict);
     verdict.trace.back().action = TraceAction::stall;
-  } else if (loader.layout().scenario.drains() && verdict.property == Property::completes &&
-             loader.transitions().creation_blocker(state, participant)) {
-    TraceEnd(loader, state, participant, verdict).describe_refused_pod();
-    verdict.trace.back().action = TraceAction::stall;
+    if (!stall.describe_pending_pod() && !stall.describe_refused_pod() && !stall.describe_pod_without_address())
+      verdict.trace.pop_back();
   }
   TraceEnd(loader, state, participant, verdict).describe();
 }
@@ -193,12 +205,17 @@ std::optional<Shortfall> shortfall_at(StateLoader& loader, const State& state,
   const StateLayout& layout = loader.layout();
   Shortfall shortfall;
   bool nodes_might_help = false;
+  std::vector<PodId> short_pods;
   for (const Participant& participant : layout.participants) {
     const std::optional<std::uint32_t> slot = find_slot(state, participant, is_pending);
     const int count =
         participant.slots.count(state, is_pending) - participant.slots.count(before_disruption, is_pending);
     if (!slot || count <= 0) continue;
     shortfall.pods += count;
+    int left = count;
+    for (const std::uint32_t each : participant.slots) {
+      if (is_pending(state.slots[each]) && left-- > 0) short_pods.push_back(loader.pod(each));
+    }
     const PodId pod = loader.pod(*slot);
     if (!loader.scheduler().would_try(pod) || loader.scheduler().filters(pod).prefilter_reason()) continue;
     schedule::FilterChain& filters = loader.scheduler().filters(pod);
@@ -219,12 +236,11 @@ std::optional<Shortfall> shortfall_at(StateLoader& loader, const State& state,
     shortfall.memory_bytes += count * loader.cluster().shape(pod).footprint.request(ResourceId::memory);
   }
   if (shortfall.pods == 0) return std::nullopt;
-  std::int64_t work = 0;
   const capacity::Catalog& catalog = layout.baseline.catalog();
   // Planning for many pods is slow, so it is skipped if every node rejects them for a reason that a further
   // node of its kind would share. This is only a heuristic, and affects no verdict.
   if (nodes_might_help || shortfall.pods <= 100) {
-    for (const capacity::OfferingId offering : loader.plan_new_nodes(state, work).offerings)
+    for (const capacity::OfferingId offering : loader.nodes_for(short_pods))
       ++shortfall.new_nodes[{catalog.groups[catalog.offerings[offering].group].name,
                              catalog.offerings[offering].zone}];
   }

@@ -1,5 +1,7 @@
 #include "simulate/transitions.h"
 
+#include <absl/algorithm/container.h>
+
 #include "simulate/deletion_order.h"
 
 namespace kubestow::simulate {
@@ -54,8 +56,19 @@ std::vector<std::uint32_t> Transitions::identity_vacancies(const State& state, c
 std::vector<std::uint32_t> Transitions::vacancies(const State& state, const Participant& participant) const {
   if (participant.has_identities())
     return identity_vacancies(state, participant, participant.identities.size());
-  return absent_slots(state, participant.replacements,
-                      participant.wanted() - participant.slots.count(state, &Slot::active));
+  if (participant.replica_sets.empty())
+    return absent_slots(state, participant.replacements,
+                        participant.wanted() - participant.slots.count(state, &Slot::active));
+  std::vector<std::uint32_t> slots;
+  for (const auto& [replacements, wanted] : participant.replica_sets) {
+    int missing = wanted;
+    for (const std::uint32_t slot : participant.slots) {
+      if (layout_.slot_class(slot).generation == layout_.slot_class(replacements.first).generation)
+        missing -= state.slots[slot].active() ? 1 : 0;
+    }
+    absl::c_copy(absent_slots(state, replacements, missing), std::back_inserter(slots));
+  }
+  return slots;
 }
 
 Transitions::Surplus Transitions::surplus(const State& state, const Participant& participant) const {
@@ -90,7 +103,8 @@ std::vector<Action> Transitions::actions(const State& state) const {
   for (std::uint32_t index = 0; index < state.slots.size(); ++index) {
     const Slot& slot = state.slots[index];
     if (slot.phase == Phase::pending) actions.push_back({ActionKind::bind, index});
-    if (slot.phase == Phase::starting && can_start(state, index))
+    if (slot.phase == Phase::starting ? can_start(state, index)
+                                      : slot.phase == Phase::without_address && !address_limits_.leave_none(state, index, slot.node))
       actions.push_back({ActionKind::start, index});
     if (slot.phase == Phase::terminating) actions.push_back({ActionKind::finish_termination, index});
     if (slot.mark == Mark::to_delete) actions.push_back({ActionKind::stop, index});
@@ -107,7 +121,9 @@ std::vector<Action> Transitions::actions(const State& state) const {
 
 // Binds the pod, and fixes the place of each volume that it is the first to use.
 void Transitions::place(State& state, const Action& action) const {
-  state.slots[action.slot].phase = phase_when_bound(state, action);
+  const Phase phase = phase_when_bound(state, action);
+  state.slots[action.slot].phase =
+      phase != Phase::unready && address_limits_.leave_none(state, action.slot, action.node) ? Phase::without_address : phase;
   state.slots[action.slot].node = action.node;
   for (const std::size_t claim : layout_.slot_class(action.slot).claims) {
     if (state.volume_nodes[claim] == kNoNode)
@@ -143,7 +159,8 @@ bool Transitions::change(State& state, const Action& action) const {
       place(state, action);
       return true;
     case ActionKind::start:
-      slot.phase = Phase::ready;
+      if (slot.phase == Phase::without_address && address_limits_.leave_none(state, action.slot, slot.node)) return false;
+      slot.phase = slot.phase == Phase::starting ? Phase::ready : phase_when_bound(state, {ActionKind::bind, action.slot, slot.node});
       return true;
     case ActionKind::mark_for_deletion:
       if (surplus(state, layout_.participant(action.slot)).count <= 0) return false;

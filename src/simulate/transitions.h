@@ -4,6 +4,7 @@
 #include <string>
 #include <vector>
 
+#include "simulate/address_limits.h"
 #include "simulate/admission_ledger.h"
 #include "simulate/volume_topology.h"
 
@@ -18,7 +19,7 @@ namespace kubestow::simulate {
 class Transitions {
  public:
   Transitions(const StateLayout& layout, const VolumeTopology& volume_topology)
-      : layout_(layout), volume_topology_(volume_topology), admission_(layout) {}
+      : layout_(layout), volume_topology_(volume_topology), admission_(layout), address_limits_(layout) {}
   virtual ~Transitions() = default;
 
   // The state from which every run starts: the pods of the input, and the missing replicas as pending pods.
@@ -43,6 +44,10 @@ class Transitions {
   }
   // Whether the API server could refuse a pod of the participant at this index.
   [[nodiscard]] bool may_be_refused(std::size_t participant) const { return admission_.limits(participant); }
+
+  [[nodiscard]] const AddressLimits& address_limits() const { return address_limits_; }
+  // Gives every pod an address. This is sound only for pods that are sure to get one.
+  void lift_address_limits() { address_limits_.lift(); }
 
   // Makes deleted pods disappear at once, except on unreachable nodes, which saves states. This is sound only
   // in a search where terminating pods merely delay other pods or keep them off a node. RelaxedSearch decides
@@ -98,6 +103,7 @@ class Transitions {
   const StateLayout& layout_;
   const VolumeTopology& volume_topology_;
   AdmissionLedger admission_;
+  AddressLimits address_limits_;
   bool skips_termination_ = false;
 };
 

@@ -76,11 +76,15 @@ void UnplacedLoad::add(schedule::Cluster& cluster, const StateLayout& layout, co
     entry.requests.resize(std::max(entry.requests.size(), index_of(resource) + 1));
     entry.requests[index_of(resource)] = std::max(entry.requests[index_of(resource)], amount);
   };
+  entry.least_cpu_and_memory.fill(std::numeric_limits<std::int64_t>::max());
   const PodSpec* seen = nullptr;
   for (const std::uint32_t slot : participant.slots) {
     if (std::exchange(seen, layout.pods[slot]->spec.get()) == layout.pods[slot]->spec.get()) continue;
     const schedule::Footprint footprint = cluster.resources().footprint(*seen);
     for (const auto& [resource, amount] : footprint.requests) raise(resource, amount);
+    auto& [cpu, memory] = entry.least_cpu_and_memory;
+    cpu = std::min(cpu, footprint.request(ResourceId::cpu));
+    memory = std::min(memory, footprint.request(ResourceId::memory));
     if (!scored) continue;
     raise(ResourceId::cpu, footprint.scored_cpu);
     raise(ResourceId::memory, footprint.scored_memory);
@@ -95,6 +99,26 @@ std::int64_t UnplacedLoad::total(ResourceId resource) const {
   double sum = 0;
   for (const Entry& entry : entries) sum += static_cast<double>(request_of(entry, resource)) * entry.count;
   return static_cast<std::int64_t>(std::min(sum, 4e18));
+}
+
+std::int64_t UnplacedLoad::most_pods_on(const schedule::Cluster& cluster, NodeId node) const {
+  std::int64_t most = std::numeric_limits<std::int64_t>::max();
+  for (const ResourceId resource : {ResourceId::cpu, ResourceId::memory}) {
+    std::vector<std::pair<std::int64_t, std::int64_t>> smallest_first;
+    for (const Entry& entry : entries)
+      smallest_first.emplace_back(entry.least_cpu_and_memory[resource == ResourceId::cpu ? 0 : 1], entry.count);
+    absl::c_sort(smallest_first);
+    std::int64_t free = std::max<std::int64_t>(
+        0, cluster.resources().allocatable(resource)[node] - cluster.resources().requested(resource)[node]);
+    std::int64_t pods = 0;
+    for (const auto& [request, count] : smallest_first) {
+      const std::int64_t taken = request == 0 ? count : std::min(count, free / request);
+      free -= taken * request;
+      pods += taken;
+    }
+    most = std::min(most, pods);
+  }
+  return most;
 }
 
 // Each resource that the incoming pod requests is measured in a unit of its own. A pod weighs as much as its

@@ -23,6 +23,7 @@ class UnplacedLoad {
   struct Entry {
     std::vector<std::int64_t> requests;  // by ResourceId: the most that one of its pods asks for
     int count = 0;
+    std::array<std::int64_t, 2> least_cpu_and_memory{};  // that one of its pods asks for
   };
 
   // The two sides of the comparison, for one incoming pod.
@@ -43,6 +44,8 @@ class UnplacedLoad {
   [[nodiscard]] bool empty() const;
   // What all the pods together request of the resource, capped so that it cannot overflow.
   [[nodiscard]] std::int64_t total(ResourceId resource) const;
+  // An upper bound on how many of the pods the node can hold at once.
+  [[nodiscard]] std::int64_t most_pods_on(const schedule::Cluster& cluster, NodeId node) const;
   // The weights for the incoming `pod`. Each of `nodes` must have room for it, and `to_fill` is meaningful
   // only for those nodes.
   [[nodiscard]] Weights weights(const schedule::Cluster& cluster, PodId pod,

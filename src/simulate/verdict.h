@@ -75,6 +75,7 @@ struct TraceStep {
 enum class RunBlocker : std::uint8_t {
   none,
   no_node,             // a pod stays pending
+  no_address,          // a pod has a node, which has no IP address for it
   quota,               // a ResourceQuota refuses a pod
   admission,           // the API server refuses a pod for another reason
   budget,              // a PodDisruptionBudget refuses an eviction

@@ -43,7 +43,7 @@ std::optional<int> certain_survivors(const StaticBounds& bounds, const Question&
 // The evidence on one question.
 struct Evidence {
   Question question;
-  std::optional<Proof> proof;
+  Proof proof;
   std::optional<int> ready_left;
   bool good = false;  // whether a real run is known to end well
   std::shared_ptr<const Run> counterexample;
@@ -54,7 +54,7 @@ struct Evidence {
   [[nodiscard]] bool is_settled() const { return proof || (good && counterexample); }
   // Whether another real run could help: the question is open, or a `never` still lacks its trace.
   [[nodiscard]] bool wants_a_run() const {
-    return !is_settled() || (proof && proof->holds != Holds::always && !counterexample);
+    return !is_settled() || (proof.holds == Holds::never && !counterexample);
   }
   [[nodiscard]] Outcomes real_outcomes() const { return {question, good, counterexample != nullptr}; }
 
@@ -90,7 +90,7 @@ class Verifier {
     // are shared among threads.
     tbb::parallel_for_each(all_evidence_, [&](Evidence& evidence) {
       if (relaxed_search && !evidence.is_settled() && is_simulated(evidence))
-        evidence.proof = relaxed_search->prove(evidence.real_outcomes());
+        evidence.proof = relaxed_search->prove(evidence.real_outcomes()).value_or(evidence.proof);
     });
     take_samples(kMostSamples);
     take_aimed_samples();
@@ -123,7 +123,7 @@ class Verifier {
       Sample taken = sample(loader, plan, step_limit);
       JudgedRun judged{std::make_shared<const Run>(std::move(taken.run))};
       for (const Evidence& evidence : all_evidence_) {
-        const bool is_proved = evidence.proof && evidence.proof->holds == Holds::always;
+        const bool is_proved = evidence.proof.holds == Holds::always;
         judged.outcomes.push_back(is_proved ? Outcome::not_applicable
                                             : evaluate(loader, taken.end, evidence.question));
       }
@@ -143,7 +143,7 @@ class Verifier {
   // which stops further work on it.
   void drop_inapplicable_questions() {
     if (loader_.layout().scenario.disruption != Disruption::rollout || all_evidence_.size() < 2) return;
-    if (all_evidence_[0].proof && all_evidence_[0].proof->holds == Holds::never)
+    if (all_evidence_[0].proof.holds == Holds::never)
       all_evidence_[1].proof = {Holds::always, "it never completes"};
   }
 
@@ -163,35 +163,37 @@ class Verifier {
     return effort_.seed * kMostSamples + static_cast<std::uint64_t>(run);
   }
 
-  // In each run, the workloads that lack a good run go first, and those that lack a bad one go last. The ones
-  // that a run settles leave the two sets, which moves the others further to the ends of the queue.
+  // In each run, some of the workloads that lack a good run go first, and some that lack a bad one go last.
+  // The fewer share an end of the queue, the better their chances, so each round takes fewer at a time.
   void take_aimed_samples() {
-    constexpr int kMostFruitless = 2;
     const StateLayout& layout = loader_.layout();
-    const auto open_questions = [&] {
-      return absl::c_count_if(all_evidence_, std::mem_fn(&Evidence::wants_a_run));
-    };
+    if (layout.participants.size() < 2) return;
     StepLimit step_limit{effort_.budget / kForAimedSamples};
-    for (int run = 0, fruitless = 0; layout.participants.size() > 1 && fruitless < kMostFruitless &&
-                                     !step_limit.is_spent() && open_questions() > 0;
-         ++run) {
-      SamplePlan plan{RunStyle::aimed, seed_of(run), std::vector(layout.participants.size(), Turn::middle)};
+    int run = 0;
+    for (const std::size_t at_a_time : {all_evidence_.size(), std::size_t{8}, std::size_t{2}, std::size_t{1}, std::size_t{1}}) {
+      std::vector<const Evidence*> going_first;
+      std::vector<const Evidence*> going_last;
       for (const Evidence& evidence : all_evidence_) {
         if (evidence.wants_a_run() && is_simulated(evidence))
-          plan.turns[static_cast<std::size_t>(layout.participant_of(*evidence.question.group) -
-                                              layout.participants.data())] =
-              evidence.counterexample ? Turn::first : Turn::last;
+          (evidence.counterexample ? going_first : going_last).push_back(&evidence);
       }
-      const auto before = open_questions();
-      record(play(loader_, plan, step_limit));
-      fruitless = open_questions() < before ? 0 : fruitless + 1;
+      while (!(going_first.empty() && going_last.empty()) && !step_limit.is_spent()) {
+        SamplePlan plan{RunStyle::aimed, seed_of(run++), std::vector(layout.participants.size(), Turn::middle)};
+        for (const auto& [waiting, turn] : {std::pair(&going_last, Turn::last), std::pair(&going_first, Turn::first)}) {
+          for (std::size_t taken = 0; taken < at_a_time && !waiting->empty(); ++taken, waiting->pop_back())
+            plan.turns[layout.index_of_participant(*waiting->back()->question.group)] = turn;
+        }
+        record(play(loader_, plan, step_limit));
+        for (auto* waiting : {&going_first, &going_last})
+          std::erase_if(*waiting, [](const Evidence* evidence) { return !evidence->wants_a_run(); });
+      }
     }
   }
 
   // Plays the typical runs, which all questions share. They are dealt to a fixed number of series, each with
   // a loader of its own, so that the result is the same on any number of cores.
   void count_odds() {
-    if (absl::c_all_of(all_evidence_, [](const Evidence& evidence) { return evidence.proof.has_value(); }))
+    if (absl::c_all_of(all_evidence_, [](const Evidence& evidence) { return static_cast<bool>(evidence.proof); }))
       return;
     constexpr std::size_t kFewestSlotsToShare = 200;
     const StateLayout& layout = loader_.layout();
@@ -234,7 +236,7 @@ class Verifier {
       if (participant.spec.group->pods.empty() && participant.wanted() > 0) {
         exponent += 1;
       } else if (is_hit) {
-        exponent += disruption == Disruption::upgrade ? 0.5 : 1;
+        exponent += disruption == Disruption::drain_in_turn ? 0.5 : 1;
       }
     }
     return std::exp2(exponent);
@@ -246,12 +248,14 @@ class Verifier {
     std::vector<Outcomes> all_outcomes;
     for (Evidence& evidence : all_evidence_) {
       const bool shortens = effort_.shortens_traces && evidence.counterexample;
-      if (!evidence.wants_a_run() && !shortens && !effort_.lists_ends) continue;
+      const bool counts_survivors = effort_.gives_odds && evidence.question.property == Property::survives &&
+                                    !evidence.ready_left && !evidence.counterexample;
+      if (!evidence.wants_a_run() && !shortens && !counts_survivors && !effort_.lists_ends) continue;
       asked.push_back(&evidence);
       // Known bad runs are not passed in, so the search goes on until it has found one of its own, which is a
       // shortest one. A proved question needs no good run, and is marked as having one so that the search can
       // stop.
-      all_outcomes.push_back({evidence.question, evidence.good || evidence.proof.has_value()});
+      all_outcomes.push_back({evidence.question, evidence.good || evidence.proof});
     }
     if (asked.empty() || fewest_states() > static_cast<double>(effort_.budget)) return;
     const bool only_shortens =
@@ -276,6 +280,7 @@ class Verifier {
         evidence.counterexample = std::make_shared<const Run>(std::move(*found.counterexample));
       if (!result.is_complete) continue;
       if (effort_.lists_ends) evidence.ends = std::move(found.ends);
+      if (!evidence.ready_left) evidence.ready_left = found.fewest_survivors;
       // Every run was covered and the outcomes are not mixed, so the runs that were judged all end alike.
       if (!evidence.is_settled())
         evidence.proof = {found.bad ? Holds::never : Holds::always,
@@ -290,16 +295,15 @@ class Verifier {
       result.ready_left = evidence.counterexample ? 0 : evidence.ready_left;
     if (evidence.ends) result.ends.emplace(evidence.ends->begin(), evidence.ends->end());
     if (evidence.proof) {
-      result.holds = evidence.proof->holds;
-      result.basis = evidence.proof->basis;
+      result.holds = evidence.proof.holds;
+      result.basis = evidence.proof.basis;
     } else if (evidence.is_settled()) {
       result.holds = Holds::sometimes;
       result.basis = "one run ends well and another badly";
     } else {
-      result.basis = fmt::format("no proof applies, and no run that was tried ended {}",
-                                 evidence.counterexample ? "well"
-                                 : evidence.good         ? "badly"
-                                                         : "in a way that can be judged");
+      result.basis = evidence.counterexample ? "no run that was tried ended well, but none of the proofs of that applies"
+                     : evidence.good ? "no run that was tried ended badly, but " + evidence.proof.basis
+                                     : "no run that was tried ended in a way that can be judged";
     }
     return result;
   }

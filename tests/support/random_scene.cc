@@ -169,14 +169,14 @@ WhatIf random_what_if(Dice& dice, const simulate::Baseline& baseline) {
   scenario.disruption =
       dice.pick({simulate::Disruption::rollout, simulate::Disruption::rollout, simulate::Disruption::rollout,
                  simulate::Disruption::outage, simulate::Disruption::outage, simulate::Disruption::none,
-                 simulate::Disruption::drain, simulate::Disruption::upgrade});
+                 simulate::Disruption::drain, simulate::Disruption::drain_in_turn});
   scenario.autoscale = !baseline.catalog().offerings.empty();
   if (scenario.disruption != simulate::Disruption::rollout) {
     const auto chosen = static_cast<NodeId>(dice.between(0, static_cast<int>(baseline.node_count()) - 1));
     if (!scenario.drains() && dice.percent(60)) scenario.zone = baseline.zone_of(chosen);
     for (const NodeId each : baseline.search_order())
       scenario.nodes.set(each, each == chosen || scenario.zone == baseline.zone_of(each) ||
-                                   scenario.disruption == simulate::Disruption::upgrade);
+                                   scenario.disruption == simulate::Disruption::drain_in_turn);
   }
   for (const simulate::ReplicaGroup& group : baseline.replica_groups()) {
     const bool rolls = scenario.rolls(group.index);

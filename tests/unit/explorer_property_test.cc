@@ -37,11 +37,10 @@ TEST(Explorer, StaticProofsAndRelaxedSearchesAgreeWithTheExactSearch) {
     for (const simulate::Outcomes& all : truth) {
       RC_LOG() << "\n" << all.question.group->workload << " " << name_of(all.question.property);
       simulate::StaticAnalysis analysis(loader);
-      std::vector<std::optional<simulate::Proof>> proofs = {
-          simulate::prove_statically(analysis.bounds(), all.question)};
+      std::vector<simulate::Proof> proofs = {simulate::prove_statically(analysis.bounds(), all.question)};
       if (!analysis.exposure().any()) {
         simulate::RelaxedSearch relaxed_search(loader, analysis.bounds(), {20'000});
-        proofs.push_back(relaxed_search.prove({all.question}));
+        proofs.push_back(relaxed_search.prove({all.question}).value_or(simulate::Proof{simulate::Holds::unknown}));
         if (const auto ends = relaxed_search.ends(all.question)) RC_ASSERT(absl::c_includes(*ends, all.ends));
       }
       if (all.good != all.bad) {
@@ -49,10 +48,10 @@ TEST(Explorer, StaticProofsAndRelaxedSearchesAgreeWithTheExactSearch) {
         for (std::size_t method = 0; method < proofs.size(); ++method)
           proved.at(method) += proofs[method] ? 1 : 0;
       }
-      for (const std::optional<simulate::Proof>& proof : proofs) {
+      for (const simulate::Proof& proof : proofs) {
         if (!proof) continue;
-        RC_LOG() << ": " << proof->basis;
-        const bool refuted = proof->holds == simulate::Holds::always ? all.bad : all.good;
+        RC_LOG() << ": " << proof.basis;
+        const bool refuted = proof.holds == simulate::Holds::always ? all.bad : all.good;
         RC_ASSERT_FALSE(refuted);
       }
     }
@@ -87,7 +86,7 @@ TEST(Explorer, NoRunOfAFullClusterContradictsAProofOrPreemptsAnUnexposedPod) {
     RC_LOG() << text << "disruption " << static_cast<int>(what_if.scenario.disruption);
     simulate::StateLoader touched(baseline, without_bystanders(baseline, what_if.scenario));
     simulate::StaticAnalysis analysis(touched);
-    std::vector<std::optional<simulate::Proof>> proofs;
+    std::vector<simulate::Proof> proofs;
     for (const simulate::Question& question : what_if.questions) {
       proofs.push_back(simulate::prove_statically(analysis.bounds(), question));
       proved_beside_victims += proofs.back() && analysis.exposure().any() ? 1 : 0;
@@ -111,14 +110,14 @@ TEST(Explorer, NoRunOfAFullClusterContradictsAProofOrPreemptsAnUnexposedPod) {
         }
       }
       for (std::size_t index = 0; index < proofs.size(); ++index) {
-        const std::optional<simulate::Proof>& proof = proofs[index];
+        const simulate::Proof& proof = proofs[index];
         const simulate::Question& question = what_if.questions[index];
         if (!proof ||
             simulate::evaluate(loader, taken.end, question) !=
-                (proof->holds == simulate::Holds::always ? simulate::Outcome::bad : simulate::Outcome::good))
+                (proof.holds == simulate::Holds::always ? simulate::Outcome::bad : simulate::Outcome::good))
           continue;
         RC_FAIL(question.group->workload + " " + std::string(name_of(question.property)) + ": " +
-                proof->basis);
+                proof.basis);
       }
     }
   }));
@@ -132,7 +131,7 @@ TwinCluster twin_of(const simulate::StateLayout& layout, const simulate::State& 
   const simulate::Disruption disruption = layout.scenario.disruption;
   TwinCluster twin{&snapshot};
   for (std::size_t index = 0; index < snapshot.nodes.size(); ++index) {
-    const bool hit = disruption == simulate::Disruption::upgrade
+    const bool hit = disruption == simulate::Disruption::drain_in_turn
                          ? state.epoch == index + 1
                          : state.epoch > 0 && layout.scenario.nodes.contains(static_cast<NodeId>(index));
     twin.nodes.push_back(hit ? simulate::disrupted(*snapshot.nodes[index], disruption)

@@ -14,7 +14,7 @@ std::vector<Finding> find_unready_pods_hold_budget(CheckContext& context) {
   for (const PodTemplateRef& pod_template : context.templates()) {
     if (pod_template.group == nullptr || pod_template.group->is_daemon()) continue;
     const auto unready = absl::c_count_if(pod_template.group->pods, [](const PodPtr& pod) {
-      return pod->active() && !pod->node_name.empty() && !pod->status.ready && !pod->status.without_sandbox;
+      return pod->active() && !pod->node_name.empty() && !pod->status.ready && !pod->status.pending;
     });
     if (unready == 0) continue;
     const std::vector<const DisruptionBudget*>& budgets = baseline.budgets_of(*pod_template.group);

@@ -69,10 +69,12 @@ class Panels {
 
   /** @param {Verdict} verdict @returns {HTMLElement[]} */
   verdict(verdict) {
-    const { workload, replicas, basis } = verdict;
+    const { workload, replicas, size, runs, basis } = verdict;
+    const odds = runs ? `; held in ${runs.held} of ${counted(runs.total, "run")}` : "";
+    const bound = size === "min" || size === "max" ? ` at HPA ${size}` : "";
     return [
-      element("p", {}, ...verdictWords(this.report, verdict)),
-      element("p", {}, this.workload(workload), ` ${counted(replicas, "replica")}`),
+      element("p", {}, ...verdictWords(this.report, verdict), odds),
+      element("p", {}, this.workload(workload), ` ${counted(replicas, "replica")}${bound}`),
       element("p", { class: "faint" }, `Basis: ${basis}.`),
       ...this.traceButton(verdict),
     ];

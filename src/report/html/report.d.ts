@@ -37,6 +37,8 @@ interface Verdict {
   property: string;
   holds: "always" | "unknown" | "sometimes" | "never";
   replicas: number;
+  size: "current" | "min" | "max" | "asked";
+  runs?: { total: number; held: number };
   basis: string;
   blockers: Blocker[];
   trace: Step[];

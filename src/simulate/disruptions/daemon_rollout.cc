@@ -32,10 +32,10 @@ class DaemonRollout final : public Transitions {
     return participant_.set().update.type == UpdateStrategy::Type::rolling;
   }
 
-  // A pod for an unreachable node is bound, but never starts.
+  // A pod for a node that is not ready is bound, but never starts.
   [[nodiscard]] Phase phase_when_bound(const State& /*state*/, const Action& bind) const override {
     const Baseline& baseline = layout().baseline;
-    return index_of(bind.node) < baseline.node_count() && baseline.node(bind.node).is_unreachable()
+    return index_of(bind.node) < baseline.node_count() && !baseline.node(bind.node).starts_pods()
                ? Phase::unready
                : Phase::ready;
   }

@@ -89,12 +89,12 @@ class Drain final : public Transitions {
 
   [[nodiscard]] workload::Readiness readiness(const State& state, std::uint32_t slot) const {
     const Phase phase = state.slots[slot].phase;
-    if (phase == Phase::starting || layout().pods[slot]->status.without_sandbox)
+    if (phase <= Phase::starting || layout().pods[slot]->status.pending)
       return workload::Readiness::pending;
     return phase == Phase::ready ? workload::Readiness::ready : workload::Readiness::unready;
   }
 
-  [[nodiscard]] bool upgrades() const { return layout().scenario.disruption == Disruption::upgrade; }
+  [[nodiscard]] bool upgrades() const { return layout().scenario.disruption == Disruption::drain_in_turn; }
   [[nodiscard]] std::size_t last_epoch() const { return upgrades() ? layout().baseline.node_count() + 1 : 1; }
 
   // Gives up on the evictions that the last epoch left over, and requests those of the new epoch.
