@@ -13,14 +13,15 @@ from bench_live import binds_beside_kube_scheduler, soak
 from bench_loading import loading
 from bench_planner import many_groups, node_pool, openb_trace, small_problems
 from bench_report import large_report
+from bench_verdicts import full_clusters
 from measure import Scoreboard
 
 
 BENCHMARKS = {"peer": beside_kube_scheduler, "rules": cost_of_rules, "running": more_running_pods, "hard": hard_cases,
               "huge": huge_cluster, "sizes": cost_by_size, "loading": loading, "threads": threads,
               "groups": many_groups, "nodepool": node_pool, "optimum": small_problems, "openb": openb_trace,
-              "rollout": one_rollout, "deployments": many_deployments, "check": checks, "report": large_report,
-              "binds": binds_beside_kube_scheduler, "soak": soak, "decision": one_decision}
+              "rollout": one_rollout, "deployments": many_deployments, "verdicts": full_clusters, "check": checks,
+              "report": large_report, "binds": binds_beside_kube_scheduler, "soak": soak, "decision": one_decision}
 
 
 def main() -> int:

@@ -90,6 +90,7 @@ simulate::ForecastOptions CheckContext::forecast_options() const {
   return {.is_asked = [this](const simulate::ReplicaGroup& group) { return is_asked(group.workload); },
           .autoscale = !verdict_baseline().catalog().offerings.empty(),
           .judges_undeclared_spread = false,
+          .measures = false,
           .effort = effort,
           .on_progress = on_progress_};
 }

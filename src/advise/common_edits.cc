@@ -102,4 +102,13 @@ Edit select_own_pods(const PodTemplateRef& pod_template, const StatedRule& rule,
       std::move(tradeoff));
 }
 
+Edit allow_one_eviction(const std::string& budget) {
+  return {budget, "let the budget allow one eviction, with maxUnavailable: 1",
+          [](Json& object) {
+            object["spec"].erase("minAvailable");
+            object["spec"]["maxUnavailable"] = 1;
+          },
+          "one replica may be down during a drain"};
+}
+
 }  // namespace kubestow::advise

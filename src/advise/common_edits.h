@@ -36,4 +36,7 @@ Edit spread_for_anti_affinity(const PodTemplateRef& pod_template, const CheckCon
 // selector.
 Edit select_own_pods(const PodTemplateRef& pod_template, const StatedRule& rule, std::string tradeoff = "");
 
+// Gives the PodDisruptionBudget with this Kind/namespace/name maxUnavailable: 1, in place of any other limit.
+Edit allow_one_eviction(const std::string& budget);
+
 }  // namespace kubestow::advise

@@ -69,6 +69,16 @@ void drop_undeclared_groups(std::map<GroupKey, GroupSources>& groups, Warnings& 
                                  some_of(names), counted(nodes, "node"), nodes == 1 ? "is" : "are"));
 }
 
+// Drops what the group says of its present type.
+void change_type(NodeGroup& group, const std::string& instance_type) {
+  group.instance_type = instance_type;
+  group.mixes_types = false;
+  group.hourly_cost.reset();
+  group.estimated_allocatable = {};
+  group.allocatable.erase_if([](const ResourceList::Entry& entry) { return entry.first != "pods"; });
+  for (const std::string_view key : {label::kArch, label::kInstanceType}) group.labels.erase(key);
+}
+
 bool runs_cluster_autoscaler(const Snapshot& snapshot) {
   return absl::c_any_of(snapshot.pods,
                         [](const auto& pod) { return absl::StrContains(pod->name, "cluster-autoscaler"); });
@@ -92,7 +102,7 @@ std::map<GroupKey, GroupSources> sources_by_group(const Snapshot& snapshot, Warn
     // The nodes that no NodeGroup has are then another autoscaler's, and no cause for a warning.
     std::erase_if(groups, [](const auto& entry) { return entry.second.declared == nullptr; });
   }
-  if (!snapshot.groups.empty()) drop_undeclared_groups(groups, warnings);
+  if (!snapshot.groups.empty() && !options.describes_every_group) drop_undeclared_groups(groups, warnings);
   return groups;
 }
 
@@ -168,7 +178,7 @@ void Catalog::warn_of_assumptions(const std::vector<GroupId>& ids, Warnings& war
       continue;
     }
     for (const std::string& assumption : group.assumptions) warnings.add(source, assumption);
-    if (group.limit_is_guess) unlimited.push_back(group.name);
+    if (group.limit_is_guess && group.is_autoscaled) unlimited.push_back(group.name);
   }
   if (!unlimited.empty())
     warnings.add(
@@ -191,7 +201,8 @@ Catalog make_catalog(const Snapshot& snapshot, Warnings& warnings, CatalogOption
   const std::optional<Demand> demand = snapshot.node_pools.empty() || options.only_node_groups
                                            ? std::nullopt
                                            : std::optional(Demand(snapshot));
-  const bool lacks_autoscaler = options.needs_autoscaler && !runs_cluster_autoscaler(snapshot);
+  const bool lacks_autoscaler = (options.needs_autoscaler || options.describes_every_group) &&
+                                (!snapshot.groups.empty() || !runs_cluster_autoscaler(snapshot));
   std::uint32_t index = 0;
   for (const auto& [key, sources] : groups) {
     const auto id = static_cast<GroupId>(index++);
@@ -199,7 +210,7 @@ Catalog make_catalog(const Snapshot& snapshot, Warnings& warnings, CatalogOption
     if (lacks_autoscaler && described.limit_is_guess && !described.is_karpenters &&
         !reports.by_group.contains(id)) {
       described.is_autoscaled = false;
-      continue;
+      if (!options.describes_every_group) continue;
     }
     try {
       if (sources.pool != nullptr) {
@@ -207,6 +218,9 @@ Catalog make_catalog(const Snapshot& snapshot, Warnings& warnings, CatalogOption
       } else {
         NodeGroup group = sources.declared != nullptr ? *sources.declared : NodeGroup{.name = key.first};
         if (group.zones.empty()) group.zones = reports.zones_of(id);
+        if (const auto type = snapshot.new_instance_types.find(group.name);
+            type != snapshot.new_instance_types.end())
+          change_type(group, type->second);
         add_group_offerings(id, std::move(group), sources.members, maker);
       }
     } catch (const InputError& error) {

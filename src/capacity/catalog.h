@@ -120,6 +120,9 @@ struct CatalogOptions {
   bool only_node_groups = false;
   // Whether a group that only its nodes' labels describe gets no offering, unless a Cluster Autoscaler runs.
   bool needs_autoscaler = false;
+  // Whether every group gets offerings, for nodes that replace its own. One that no autoscaler is known to
+  // manage is marked so.
+  bool describes_every_group = false;
 };
 
 // Builds the catalog from the snapshot's NodePools and NodeGroups. Without any NodeGroup, the nodes' labels

@@ -32,6 +32,7 @@ ClusterFork::ClusterFork(const ClusterFork* base)
   capacities_ = base->capacities_;
   names_used_ = base->names_used_;
   closed_zone_ = base->closed_zone_;
+  closed_groups_ = base->closed_groups_;
   roll_back_to_ = cluster_.checkpoint();
 }
 
@@ -135,6 +136,7 @@ network::Shortage ClusterFork::place(PodId pod, NodeId node) {
 }
 
 int ClusterFork::headroom(GroupId group) const {
+  if (closed_groups_ != nullptr && (*closed_groups_)[group] != 0) return 0;
   const std::optional<int>& most = catalog_.groups[group].max_size;
   return most ? std::max(*most - sizes_[group], 0) : std::numeric_limits<int>::max();
 }

@@ -56,8 +56,11 @@ class ClusterFork {
   void remove(NodeId node, GroupId group);
 
   // Leaves the offerings in this zone without headroom, in this fork and its later branches. The name must
-  // outlive them.
-  void close_zone(const std::string& zone) { closed_zone_ = &zone; }
+  // outlive them. Null opens the zone again.
+  void close_zone(const std::string* zone) { closed_zone_ = zone; }
+
+  // Does the same for the groups that are flagged.
+  void close_groups(const IdVector<GroupId, char>& groups) { closed_groups_ = &groups; }
 
   // Tells whether, and why, the pod would get no address on the node.
   [[nodiscard]] network::Shortage shortage(PodId pod, NodeId node) const;
@@ -109,6 +112,7 @@ class ClusterFork {
   IdVector<GroupId, int> names_used_;     // the number in the name of each group's latest new node
   std::optional<schedule::Cluster::Checkpoint> roll_back_to_;  // set in a branch until it is adopted
   const std::string* closed_zone_ = nullptr;
+  const IdVector<GroupId, char>* closed_groups_ = nullptr;
   NodeCounts node_counts_;
   std::vector<Added> added_;
   std::vector<Daemon> daemons_;

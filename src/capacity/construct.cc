@@ -80,7 +80,8 @@ class GreedyNodeAdder {
         ++added_in_zone_[zone_of_[offering]];
         return true;
       }
-      if (alternatives && !fork_.scheduler().fits(pod, node) && fork_.scheduler().filters(pod).candidate_nodes().contains(node))
+      if (alternatives && !fork_.scheduler().fits(pod, node) &&
+          fork_.scheduler().filters(pod).candidate_nodes().contains(node))
         closed.push_back(alternatives);
       fork_.take_back_last();
     }
@@ -102,7 +103,8 @@ class GreedyNodeAdder {
   // first, by their group's priority. Next, unless the strategy wants the cheapest node, come those with
   // enough addresses and then the best value for their cost. Ties go to the zone with the fewest new nodes.
   std::vector<OfferingId> ranked_offerings(PodId pod, std::span<const Batch> ahead) {
-    using Rank = std::tuple<bool, std::int64_t, bool, std::int64_t, int, Cost, std::int64_t, OfferingId>;
+    using Rank =
+        std::tuple<bool, std::int64_t, bool, std::int64_t, Cost, int, Cost, std::int64_t, OfferingId>;
     std::vector<Rank> ranks;
     const IdVector<OfferingId, int>& copies = estimates_.of(pod).copies;
     for (const OfferingId offering : estimates_.offerings()) {
@@ -111,14 +113,17 @@ class GreedyNodeAdder {
         continue;
       const Cost cost = std::max<Cost>(catalog_.offerings[offering].cost, 1);
       // The value is rounded, so that offerings of equal value tie and the emptier zone wins.
+      const bool takes_most = strategy_.pools_get_fewest_nodes &&
+                              catalog_.groups[catalog_.offerings[offering].group].is_karpenters;
       const std::int64_t price =
-          strategy_.cheapest_node
-              ? cost
+          strategy_.cheapest_node ? cost
+          : takes_most
+              ? -std::llround(estimates_.value_of_filling(offering, ahead))
               : -std::llround(1e6 * estimates_.value_of_filling(offering, ahead) / static_cast<double>(cost));
       ranks.emplace_back(!estimates_.runs_all_daemons(offering),
                          -std::int64_t{catalog_.groups[catalog_.offerings[offering].group].priority},
                          !strategy_.cheapest_node && is_short_of_addresses(offering), price,
-                         added_in_zone_[zone_of_[offering]], -cost,
+                         takes_most ? cost : 0, added_in_zone_[zone_of_[offering]], -cost,
                          estimates_.room(offering)[ResourceId::cpu], offering);
     }
     work_ += std::ssize(ranks) / 2;

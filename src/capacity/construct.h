@@ -11,6 +11,8 @@ struct Strategy {
   IdVector<OfferingId, char> allowed;  // non-zero for the offerings that may be added
   // Whether to prefer the cheapest node, rather than the one with the best value for the waiting pods.
   bool cheapest_node = false;
+  // Whether a NodePool gets the cheapest of the nodes that take the most, as Karpenter would launch it.
+  bool pools_get_fewest_nodes = false;
 };
 
 // Sorts pods by descending priority, then daemon pods first, then by descending unit cost (see

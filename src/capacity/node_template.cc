@@ -187,6 +187,11 @@ Offering offering_for(const NodeGroup& group, const Members& members, const Snap
     node.labels.set_if_absent(label::kArch, "amd64");
   }
   node.labels.set_if_absent(label::kOs, "linux");
+  for (const std::string_view key : {label::kArch, label::kInstanceType}) {
+    const std::string beta_key = fmt::format("beta.kubernetes.io{}", key.substr(key.find('/')));
+    if (node.labels.contains(key) && node.labels.contains(beta_key))
+      node.labels.set(beta_key, node.labels.value_or(key));
+  }
   // Other systems than GKE and AKS run on their clouds too. Those have providers, or nodes without the
   // labels.
   const bool is_managed =

@@ -104,13 +104,14 @@ ExitStatus run_fix(const Options& options) {
   advise::EditedInput input(loader, read_input(loader, options), options.assumed);
   progress.begin_stage("trying edits");
   using Goal = advise::FixOptions::Goal;
-  const Goal goal = options.spread.empty() ? Goal::cure_findings
-                    : options.strict       ? Goal::spread_strictly
-                                           : Goal::spread;
+  const Goal goal = options.fixes_upgrade    ? Goal::upgrade
+                    : options.spread.empty() ? Goal::cure_findings
+                    : options.strict         ? Goal::spread_strictly
+                                             : Goal::spread;
   advise::Fixes fixes = advise::find_fixes(
       loader, input,
       {workload_filter(options.spread.empty() ? options.target : options.spread, options, input.original()),
-       goal, effort_of(options), [&](double done) { progress.report(done); }});
+       goal, effort_of(options), [&](double done) { progress.report(done); }, options.upgrade});
   progress.clear();
   if (options.write) write_files(fixes, loader);
   const std::vector<std::string> warnings = warnings_beside_findings(fixes.warnings, input.original());

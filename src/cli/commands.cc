@@ -1,10 +1,9 @@
 #include "cli/commands.h"
 
-#include <absl/algorithm/container.h>
-
 #include <chrono>
 
 #include "cli/advice_commands.h"
+#include "cli/forecast_commands.h"
 #include "cli/live_commands.h"
 #include "cli/session.h"
 #include "cli/terminal.h"
@@ -88,53 +87,6 @@ ExitStatus run_explain(const Options& options) {
   return good_news_if(explanation.stuck.empty());
 }
 
-// Runs `rollout`, `outage` or `drain`.
-ExitStatus run_forecast(const Options& options) {
-  ProgressBar progress(2);
-  progress.begin_stage("reading");
-  const Snapshot snapshot = load(options);
-  const simulate::Baseline baseline(snapshot);
-  progress.begin_stage("exploring");
-  simulate::ForecastOptions asked{.replicas = options.replicas,
-                                  .autoscale = options.autoscale,
-                                  .effort = {.budget = options.budget,
-                                             .seed = options.seed,
-                                             .lists_ends = options.list_ends,
-                                             .locates_pods = options.output == "html"},
-                                  .on_progress = [&](double done) { progress.report(done); }};
-  for (const simulate::Property property : {simulate::Property::completes, simulate::Property::keeps_spread,
-                                            simulate::Property::survives, simulate::Property::recovers}) {
-    if (absl::c_linear_search(options.properties, name_of(property))) asked.properties.push_back(property);
-  }
-  if (!options.target.empty())
-    asked.is_asked = advise::Target(options.target, options.ns, snapshot).replica_group_filter();
-  const bool rolls = options.command == Command::rollout;
-  const bool drains = options.command == Command::drain;
-  const simulate::Forecast forecast =
-      rolls    ? simulate::forecast_rollouts(baseline, asked)
-      : drains ? simulate::forecast_drain(baseline, options.drained_nodes, asked)
-               : simulate::forecast_outages(baseline, options.lost_zone, options.lost_node, asked);
-  progress.clear();
-  if (rolls && asked.is_asked && asked.properties.empty() && forecast.verdicts.empty())
-    throw InputError(options.target +
-                     " has no rollout: that takes a Deployment, StatefulSet or DaemonSet in the input");
-  const std::vector<std::string> warnings = all_warnings(forecast.warnings, snapshot);
-  const char* title = rolls                           ? "The next rollout"
-                      : !drains                       ? "If {} is lost"
-                      : options.drained_nodes.empty() ? "If each node is drained in turn"
-                                                      : "A drain of {}";
-  const char* kind = rolls ? "Rollout" : drains ? "Drain" : "Outage";
-  print(options.output == "html"   ? report::forecast_as_html(forecast, kind, baseline, warnings)
-        : options.output == "json" ? report::forecast_as_json(forecast, kind, warnings)
-                                   : report::forecast_as_text(forecast, title, page_style(options)),
-        warnings, options);
-  const simulate::Holds failing = options.failing_verdict == "never"       ? simulate::Holds::never
-                                  : options.failing_verdict == "sometimes" ? simulate::Holds::sometimes
-                                                                           : simulate::Holds::unknown;
-  return good_news_if(absl::c_all_of(
-      forecast.verdicts, [&](const simulate::Verdict& verdict) { return verdict.holds < failing; }));
-}
-
 }  // namespace
 
 ExitStatus run_command(const Options& options) {
@@ -149,6 +101,8 @@ ExitStatus run_command(const Options& options) {
       return run_fix(options);
     case Command::rebalance:
       return run_rebalance(options);
+    case Command::upgrade:
+      return run_upgrade(options);
     case Command::snapshot:
       return run_snapshot(options);
     case Command::run:

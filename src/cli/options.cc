@@ -1,5 +1,8 @@
 #include "cli/options.h"
 
+#include <absl/strings/numbers.h>
+#include <absl/strings/strip.h>
+
 #include "cli/run_options.h"
 
 namespace kubestow::cli {
@@ -80,14 +83,13 @@ void add_explain(CLI::App& app, Options& options) {
 
 void add_budget(CLI::App& command, Options& options) {
   command
-      .add_option("--budget", options.budget, "Steps that one search may take; all the searches together take at most 140 times as many")
+      .add_option("--budget", options.budget,
+                  "Steps that one search may take; all the searches together take at most 140 times as many")
       ->check(CLI::Range(std::int64_t{1}, std::int64_t{1'000'000'000}))
       ->capture_default_str();
 }
 
 void add_forecast_options(CLI::App& command, Options& options, const std::vector<std::string>& properties) {
-  command.add_flag("--autoscale", options.autoscale,
-                   "Let the node planner add nodes for pods that are stuck");
   command.add_option("--replicas", options.replicas, "Scale the workloads to this size first")
       ->check(CLI::Range(0, 100'000));
   add_budget(command, options);
@@ -98,6 +100,52 @@ void add_forecast_options(CLI::App& command, Options& options, const std::vector
   command.add_option("--fail-on", options.failing_verdict, "The best verdict that still gives status 1")
       ->check(CLI::IsMember({"never", "sometimes", "unknown"}))
       ->capture_default_str();
+}
+
+void add_count_or_percent(CLI::App& command, const std::string& flag, std::optional<CountOrPercent>& limit,
+                          const char* description) {
+  const auto read = [flag, &limit](const std::string& text) {
+    constexpr int kMostNodes = 1000;
+    absl::string_view number = text;
+    CountOrPercent& value = limit.emplace(CountOrPercent{.percent = absl::ConsumeSuffix(&number, "%")});
+    if (!absl::SimpleAtoi(number, &value.value) || value.value < 0 ||
+        value.value > (value.percent ? 100 : kMostNodes))
+      throw CLI::ValidationError(flag, "must be a number of nodes up to 1000, or a percentage such as 33%");
+  };
+  command.add_option_function<std::string>(flag, read, description)->type_name("N|N%");
+}
+
+void add_upgrade_settings(CLI::App& command, Options& options) {
+  const std::vector<std::string> names(simulate::kUpgradeStrategyNames.begin(),
+                                       simulate::kUpgradeStrategyNames.end());
+  const auto read = [names, &options](const std::string& name) {
+    options.upgrade.strategy =
+        static_cast<simulate::UpgradeStrategy>(std::ranges::find(names, name) - names.begin());
+  };
+  command
+      .add_option_function<std::string>("--strategy", read,
+                                        "The upgrade procedure; default: that of the nodes' provider")
+      ->check(CLI::IsMember(names));
+  add_count_or_percent(command, "--max-surge", options.upgrade.max_surge,
+                       "Extra nodes during the upgrade; default: the provider's");
+  add_count_or_percent(command, "--max-unavailable", options.upgrade.max_unavailable,
+                       "Nodes that may be out at once; default: the provider's");
+}
+
+void add_new_types(CLI::App& command, Options& options) {
+  const auto read = [&options](const std::vector<std::string>& pairs) {
+    for (const std::string& pair : pairs) {
+      const std::size_t equals = pair.find('=');
+      if (equals == std::string::npos)
+        throw CLI::ValidationError("--replace-nodes", "must be GROUP=TYPE, such as workers=m7g.xlarge");
+      options.new_types[pair.substr(0, equals)] = pair.substr(equals + 1);
+    }
+  };
+  command
+      .add_option_function<std::vector<std::string>>(
+          "--replace-nodes", read, "The group's nodes give way to this instance type; repeats")
+      ->allow_extra_args(false)
+      ->type_name("GROUP=TYPE");
 }
 
 void add_forecasts(CLI::App& app, Options& options) {
@@ -122,7 +170,21 @@ void add_forecasts(CLI::App& app, Options& options) {
   nodes.require_option(1);
   add_forecast_options(drain, options, {"completes", "recovers"});
 
-  for (CLI::App* command : {&outage, &drain})
+  CLI::App& upgrade = add_command(app, options, Command::upgrade, "upgrade",
+                                  "Will replacing these groups' nodes finish, and who goes down meanwhile?",
+                                  "kubestow upgrade workers --max-surge 3 -f cluster.yaml");
+  upgrade.add_option("GROUP", options.upgraded_groups,
+                     "Node groups or NodePools; default: every group in turn");
+  add_upgrade_settings(upgrade, options);
+  add_new_types(upgrade, options);
+  upgrade.add_flag_callback(
+      "--no-scale", [&options] { options.upgrade.others_grow = false; }, "Let no other group grow meanwhile");
+  add_forecast_options(upgrade, options, {"completes", "recovers", "stays-up", "keeps-spread"});
+
+  for (CLI::App* command : {&rollout, &outage, &drain})
+    command->add_flag("--autoscale", options.autoscale,
+                      "Let the node planner add nodes for pods that are stuck");
+  for (CLI::App* command : {&outage, &drain, &upgrade})
     command->add_option("--workload", options.target, "Judge only this one, such as deployment/web");
 }
 
@@ -143,6 +205,12 @@ void add_advice(CLI::App& app, Options& options) {
                                        "Spread this workload over zones and nodes, and do nothing else")
                             ->type_name("NAME");
   fix.add_flag("--strict", options.strict, "Make the zone rule hard")->needs(spread);
+  fix.add_flag("--upgrade", options.fixes_upgrade,
+               "Add the budgets and replicas that `upgrade` shows to work, and do nothing else")
+      ->excludes(spread);
+  add_upgrade_settings(fix, options);
+  for (const char* flag : {"--strategy", "--max-surge", "--max-unavailable"})
+    fix.get_option(flag)->needs("--upgrade");
   add_budget(fix, options);
 
   CLI::App& rebalance =
@@ -181,7 +249,8 @@ void find_input(Options& options) {
 
 void describe_command_line(CLI::App& app, Options& options) {
   app.name("kubestow");
-  app.description("Plans where Kubernetes pods go, and says what a rollout, an outage or a drain will do.");
+  app.description(
+      "Plans where Kubernetes pods go, and says what a rollout, an outage, a drain or an upgrade will do.");
   app.set_version_flag("--version", "kubestow " KUBESTOW_VERSION " (models Kubernetes 1.34.3)");
   app.require_subcommand(1);
   app.footer(

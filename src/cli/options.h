@@ -8,6 +8,7 @@
 #include "kube/kubeconfig.h"
 #include "operate/settings.h"
 #include "simulate/effort.h"
+#include "simulate/upgrades/procedure.h"
 #include "workload/assumed_cluster.h"
 
 namespace CLI {
@@ -27,6 +28,7 @@ enum class Command : std::uint8_t {
   rollout,
   outage,
   drain,
+  upgrade,
   check,
   fix,
   rebalance,
@@ -64,12 +66,16 @@ struct Options {
   std::vector<std::string> properties;
   std::string lost_zone;
   std::string lost_node;
-  std::vector<std::string> drained_nodes;  // empty to drain every node in turn
+  std::vector<std::string> drained_nodes;    // empty to drain every node in turn
+  std::vector<std::string> upgraded_groups;  // empty for every group
+  simulate::UpgradeSettings upgrade;
+  std::map<std::string, std::string> new_types;  // by group, from --replace-nodes
 
   std::string fail_on = "error";
   bool write = false;
   std::string spread;  // the workload that `fix --spread` names
   bool strict = false;
+  bool fixes_upgrade = false;
 
   operate::RunSettings run;
 };

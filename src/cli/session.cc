@@ -8,6 +8,7 @@
 #include "manifest/files.h"
 #include "manifest/object_type.h"
 #include "manifest/workloads.h"
+#include "workload/new_types.h"
 #include "workload/prepare.h"
 
 namespace kubestow::cli {
@@ -84,7 +85,9 @@ Snapshot read_input(manifest::Loader& loader, const Options& options) {
 
 Snapshot load(const Options& options) {
   manifest::Loader loader(options.ns);
-  return workload::prepare(read_input(loader, options), options.assumed);
+  Snapshot written = read_input(loader, options);
+  workload::change_instance_types(written, options.new_types);
+  return workload::prepare(std::move(written), options.assumed);
 }
 
 std::vector<std::string> all_warnings(const Warnings& of_result, const Snapshot& snapshot) {

@@ -122,6 +122,7 @@ NodePool read_node_pool(Value object, const Metadata& metadata, Warnings& warnin
                 .startup_taints = read_taints(node_spec["startupTaints"], warnings),
                 .weight = spec["weight"].integer(1, 100).value_or(0),
                 .limits = read_resources(spec["limits"]),
+                .has_termination_grace = static_cast<bool>(node_spec["terminationGracePeriod"]),
                 .is_static = spec["replicas"].integer().has_value(),
                 .trouble = read_karpenter_trouble(object, metadata),
                 .source = metadata.source};

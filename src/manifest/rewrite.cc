@@ -4,6 +4,7 @@
 #include <absl/strings/str_split.h>
 
 #include "manifest/splices.h"
+#include "manifest/yaml_writer.h"
 #include "model/source.h"
 
 namespace kubestow::manifest {
@@ -138,6 +139,39 @@ Rewrite rewrite(const std::string& text, const std::map<std::string, Json>& obje
   }
   result->blockers = std::move(blockers);
   return std::move(*result);
+}
+
+void append_documents(Rewrite& rewritten, const std::map<std::string, Json>& objects) {
+  if (objects.empty()) return;
+  const std::string& text = rewritten.text;
+  const YamlStyle style{.line_end = text.find("\r\n") == std::string::npos ? "\n" : "\r\n"};
+  std::vector<Json> expected = objects_as_json(text, "");
+  std::string addition;
+  for (const auto& [name, object] : objects) {
+    expected.push_back(object);
+    addition += "---" + style.line_end;
+    for (const auto& field : object.items())
+      addition += field.key() + ":" + yaml_after_key(field.value(), 0, style) + style.line_end;
+  }
+  std::string result = text + (text.ends_with('\n') ? "" : style.line_end) + addition;
+  bool reads_as_intended = false;
+  try {
+    const std::size_t first = text.find_first_not_of(" \t\r\n");
+    reads_as_intended =
+        text.find_first_of("{[") != first && absl::c_equal(objects_as_json(result, ""), expected, same_json);
+  } catch (const InputError&) {
+    reads_as_intended = false;
+  }
+  if (!reads_as_intended) {
+    for (const auto& [name, object] : objects)
+      rewritten.blockers[name] = "an object can be added only to a file of UTF-8 YAML";
+    return;
+  }
+  const std::size_t new_line = lines_of(text).size() + 1;
+  std::size_t old_line = new_line;
+  for (const Hunk& hunk : rewritten.hunks) old_line = old_line + hunk.removed.size() - hunk.added.size();
+  rewritten.hunks.push_back({old_line, new_line, {}, lines_of(addition)});
+  rewritten.text = std::move(result);
 }
 
 }  // namespace kubestow::manifest

@@ -32,4 +32,8 @@ struct Rewrite {
 Rewrite rewrite(const std::string& text, const std::map<std::string, Json>& objects,
                 const std::string& default_namespace);
 
+// Adds each object to the end of the rewritten text, as a YAML document of its own. If the file then does not
+// read as before with these objects after the others, as with JSON, they are listed in `blockers` instead.
+void append_documents(Rewrite& rewritten, const std::map<std::string, Json>& objects);
+
 }  // namespace kubestow::manifest

@@ -50,8 +50,9 @@ struct NodePool {
   ConsolidationPolicy consolidation = ConsolidationPolicy::when_empty_or_underutilized;
   bool never_consolidates = false;  // whether `consolidateAfter` is `Never`
   std::vector<PoolBudget> budgets;
-  bool is_static = false;  // whether it has `replicas`
-  std::string trouble;     // why it launches nothing, such as "is being deleted"; or empty
+  bool has_termination_grace = false;  // whether `terminationGracePeriod` bounds the drain of its nodes
+  bool is_static = false;              // whether it has `replicas`
+  std::string trouble;                 // why it launches nothing, such as "is being deleted"; or empty
   Source source;
 };
 

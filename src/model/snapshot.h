@@ -50,6 +50,8 @@ struct Snapshot {
   Overlays overlays;
   Storage storage;
   std::vector<NodeGroup> groups;  // sorted by name
+  // By group, the instance type that --replace-nodes gives to its new nodes.
+  std::map<std::string, std::string> new_instance_types;
   std::vector<NodePool> node_pools;
   std::vector<NodeClass> node_classes;
   std::vector<NodeClaim> node_claims;

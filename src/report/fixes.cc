@@ -49,13 +49,13 @@ std::string in_ascii(const Json& json) { return json.dump(-1, ' ', true, Json::e
 // Returns the kustomize patch target of the fix. The target has a namespace only if the object states one, as
 // kustomize would not find the object otherwise.
 Json target_of(const advise::Fix& fix) {
-  const std::string api_version = fix.before.value("apiVersion", "");
+  const std::string api_version = fix.after.value("apiVersion", "");
   const std::size_t slash = api_version.find('/');
   Json target = {{"group", slash == std::string::npos ? "" : api_version.substr(0, slash)},
                  {"version", api_version.substr(slash + 1)},
-                 {"kind", fix.before["kind"]},
-                 {"name", fix.before["metadata"]["name"]}};
-  if (fix.before["metadata"].contains("namespace")) target["namespace"] = fix.before["metadata"]["namespace"];
+                 {"kind", fix.after["kind"]},
+                 {"name", fix.after["metadata"]["name"]}};
+  if (fix.after["metadata"].contains("namespace")) target["namespace"] = fix.after["metadata"]["namespace"];
   return target;
 }
 
@@ -120,8 +120,13 @@ std::string fixes_as_json(const advise::Fixes& fixes, bool written,
 }
 
 std::string fixes_as_patches(const advise::Fixes& fixes) {
-  std::string text = fixes.fixes.empty() ? "patches: []\n" : "patches:\n";
+  const auto adds = [](const advise::Fix& fix) { return fix.before.empty(); };
+  std::string text = absl::c_all_of(fixes.fixes, adds) ? "patches: []\n" : "patches:\n";
   for (const advise::Fix& fix : fixes.fixes) {
+    if (adds(fix)) {
+      text += fmt::format("# {}: add this object\n# {}\n", printable(fix.workload), in_ascii(fix.after));
+      continue;
+    }
     const Json target = target_of(fix);
     const std::vector<std::string> name = absl::StrSplit(fix.object, absl::MaxSplits('/', 2));
     const std::string group = target["group"];

@@ -1,5 +1,6 @@
 #include "report/json.h"
 #include "report/json_rows.h"
+#include "report/upgrade.h"
 
 namespace kubestow::report {
 namespace {
@@ -30,6 +31,13 @@ Json shortfall_json(const simulate::Shortfall& shortfall) {
           {"newNodes", std::move(nodes)}};
 }
 
+Document document_of(const simulate::Forecast& forecast, const char* kind) {
+  Document document(kind);
+  document.list("verdicts", forecast.verdicts, verdict_json);
+  document.list("shortfalls", forecast.shortfalls, shortfall_json);
+  return document;
+}
+
 }  // namespace
 
 Json verdict_json(const simulate::Verdict& verdict) {
@@ -56,9 +64,13 @@ Json verdict_json(const simulate::Verdict& verdict) {
 
 std::string forecast_as_json(const simulate::Forecast& forecast, const char* kind,
                              const std::vector<std::string>& warnings) {
-  Document document(kind);
-  document.list("verdicts", forecast.verdicts, verdict_json);
-  document.list("shortfalls", forecast.shortfalls, shortfall_json);
+  return document_of(forecast, kind).finish(warnings);
+}
+
+std::string upgrade_as_json(const simulate::Forecast& forecast, const advise::UpgradeAdvice& advice,
+                            const simulate::Baseline& baseline, const std::vector<std::string>& warnings) {
+  Document document = document_of(forecast, "Upgrade");
+  add_upgrade_fields(document, forecast, advice, baseline);
   return std::move(document).finish(warnings);
 }
 

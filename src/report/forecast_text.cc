@@ -6,6 +6,7 @@
 #include "report/sentences.h"
 #include "report/text.h"
 #include "report/trace_text.h"
+#include "report/upgrade.h"
 
 namespace kubestow::report {
 namespace {
@@ -42,7 +43,8 @@ double share_held(const simulate::Verdict& verdict) {
 // Orders verdicts from the most urgent: the certain failures, and then the others by their odds.
 auto urgency_of(const simulate::Verdict& verdict) {
   return std::tuple(verdict.holds == simulate::Holds::always, verdict.holds != simulate::Holds::never,
-                    share_held(verdict), verdict.holds != simulate::Holds::sometimes);
+                    share_held(verdict), verdict.property == simulate::Property::keeps_spread,
+                    verdict.holds != simulate::Holds::sometimes);
 }
 
 const simulate::Verdict& most_urgent_of(Row row) {
@@ -81,14 +83,46 @@ class ForecastWriter {
 
   std::string text(std::string_view title) && {
     page_.line({headline_of(forecast_)});
-    const std::vector<Row> scenarios =
-        split_by(forecast_.verdicts, [](const simulate::Verdict& verdict) { return verdict.scenario; });
+    const std::vector<Row> scenarios = scenarios_of(forecast_);
     for (const Row& scenario : scenarios) {
-      write_first_hang(scenario);
+      write_first_hang(scenario, "The drain");
       page_.heading(fmt::format(fmt::runtime(title), scenario[0].scenario));
       write_scenario(scenario, std::max<std::size_t>(kMostRows / scenarios.size(), 3));
     }
     write_autoscaling_hint();
+    return finish();
+  }
+
+  std::string text(const advise::UpgradeAdvice& advice, const simulate::Baseline& baseline) && {
+    page_.line({headline_of(forecast_)});
+    const std::vector<Row> scenarios = scenarios_of(forecast_);
+    for (const Row& scenario : scenarios)
+      write_first_hang(scenario, "The upgrade of " + scenario[0].scenario);
+    page_.section("Changes that are shown to work", advice.remedies, "change", 1,
+                  [](const advise::UpgradeRemedy& remedy) {
+                    return Line{{remedy.workload}, {sentence_of(remedy)}};
+                  });
+    for (const simulate::UpgradeOutline& outline : forecast_.upgrades) {
+      const std::string& group = outline.procedure->group.name;
+      page_.heading(fmt::format("{} ({}) finishes: {}", group, procedure_phrase(*outline.procedure),
+                                name_of(outline.finishes)));
+      for (const Span& sentence : sentences_of(outline, baseline)) page_.line({{"  "}, sentence});
+      const auto scenario = absl::c_find_if(scenarios, [&](Row each) { return each[0].scenario == group; });
+      if (scenario != scenarios.end())
+        write_scenario(*scenario, std::max<std::size_t>(kMostRows / scenarios.size(), 3));
+    }
+    if (advice.untried > 0) {
+      page_.line({});
+      page_.line(
+          {{fmt::format("No change was tried for {} more with a bad verdict; name one with --workload.",
+                        advice.untried),
+            Tone::faint}});
+    }
+    return finish();
+  }
+
+ private:
+  std::string finish() {
     if (is_brief_) {
       page_.line({});
       page_.line({{"For the runs that go wrong, name a workload, or add --full.", Tone::faint}});
@@ -96,7 +130,10 @@ class ForecastWriter {
     return std::move(page_).text();
   }
 
- private:
+  static std::vector<Row> scenarios_of(const simulate::Forecast& forecast) {
+    return split_by(forecast.verdicts, [](const simulate::Verdict& verdict) { return verdict.scenario; });
+  }
+
   static std::vector<Row> rows_of(Row verdicts) {
     return split_by(verdicts, [](const simulate::Verdict& verdict) {
       return std::tie(verdict.scenario, verdict.workload, verdict.replicas);
@@ -143,6 +180,19 @@ class ForecastWriter {
     page_.table(lines, properties.size() + (is_brief_ ? 2 : 1));
   }
 
+  // An upgrade has too many properties for a column each.
+  void write_worst_verdicts(std::span<const Row> rows) {
+    std::vector<Line> lines;
+    for (const Row& row : rows) {
+      const simulate::Verdict& worst = most_urgent_of(row);
+      lines.push_back({{worst.workload},
+                       {std::string(name_of(worst.property))},
+                       {holds_with_odds(worst), tone_of(worst.holds)},
+                       {std::string(advice_for(worst))}});
+    }
+    page_.table(lines, 3);
+  }
+
   // Lists the most urgent rows, and counts the others.
   void write_summary(const std::vector<Row>& rows, std::size_t most_rows) {
     std::vector<Row> listed;
@@ -160,7 +210,12 @@ class ForecastWriter {
           at_other_sizes.push_back(worst.workload + size_label(worst));
       } else if (worst.holds == simulate::Holds::always) {
         fine.push_back(worst.workload);
-      } else if (worst.replicas == 1 && worst.property == simulate::Property::survives) {
+      } else if (worst.replicas == 1 &&
+                 (worst.property == simulate::Property::survives ||
+                  worst.property == simulate::Property::stays_up) &&
+                 absl::c_none_of(row, [](const simulate::Verdict& each) {
+                   return !each.hangs_at.empty() && each.runs.held == 0;
+                 })) {
         singles.push_back(worst.workload);
       } else if (worst.holds == simulate::Holds::unknown && worst.runs.total > 0 && share_held(worst) == 1) {
         unproved.push_back(worst.workload);
@@ -170,7 +225,7 @@ class ForecastWriter {
         (worst.holds == simulate::Holds::never ? certain : possible).push_back(worst.workload);
       }
     }
-    if (!listed.empty()) write_table(listed);
+    if (!listed.empty()) forecast_.upgrades.empty() ? write_table(listed) : write_worst_verdicts(listed);
     std::vector<Line> counts;
     const auto count = [&](const std::vector<std::string>& names, const char* what, Tone tone) {
       if (!names.empty())
@@ -178,7 +233,7 @@ class ForecastWriter {
                           {tone == Tone::good ? "" : ": " + some_of(names), Tone::faint}});
     };
     count(certain, "more certain to fail", Tone::bad);
-    count(singles, "with a single replica, which is lost", Tone::bad);
+    count(singles, "with a single replica, which goes down", Tone::bad);
     count(possible, "more that may fail", Tone::caution);
     count(at_other_sizes, "that can fail at a size of their HPA", Tone::caution);
     count(unproved, "not proved, but fine in every run", Tone::caution);
@@ -186,21 +241,28 @@ class ForecastWriter {
     page_.table(counts, 0);
   }
 
-  void write_first_hang(Row verdicts) {
-    // Nodes are drained in the order of their names.
+  void write_first_hang(Row verdicts, const std::string& subject) {
+    // A drain in turn takes the nodes in the order of their names.
     const auto rank_of = [](const simulate::Verdict& verdict) {
-      return std::tuple(verdict.hangs_at.empty(), is_at_hpa_size(verdict), urgency_of(verdict),
-                        std::string_view(verdict.hangs_at));
+      return std::tuple(is_at_hpa_size(verdict), urgency_of(verdict), std::string_view(verdict.hangs_at));
     };
-    const simulate::Verdict& first = *absl::c_min_element(
-        verdicts,
-        [&](const simulate::Verdict& a, const simulate::Verdict& b) { return rank_of(a) < rank_of(b); });
-    if (first.hangs_at.empty()) return;
-    page_.line({{fmt::format("The drain {} at {}, held by {}{}: ",
-                             first.holds == simulate::Holds::never ? "hangs" : "can hang", first.hangs_at,
-                             first.workload, size_label(first)),
-                 Tone::bad},
-                {first.trace.back().message}});
+    std::vector<const simulate::Verdict*> hangs;
+    for (const simulate::Verdict& verdict : verdicts) {
+      if (!verdict.hangs_at.empty()) hangs.push_back(&verdict);
+    }
+    absl::c_stable_sort(hangs, [&](const auto* a, const auto* b) { return rank_of(*a) < rank_of(*b); });
+    constexpr std::size_t kMostHangs = 3;
+    for (const simulate::Verdict* hang :
+         std::span(hangs).first(std::min(hangs.size(), is_brief_ ? kMostHangs : 1))) {
+      if (hang != hangs.front() && (share_held(*hang) > 0 || is_at_hpa_size(*hang))) break;
+      page_.line({{fmt::format("{} {} at {}, held by {}{}: ", subject,
+                               hang->holds == simulate::Holds::never ? "hangs"
+                               : share_held(*hang) == 0              ? "hung in every run"
+                                                                     : "can hang",
+                               hang->hangs_at, hang->workload, size_label(*hang)),
+                   Tone::bad},
+                  {hang->trace.back().message}});
+    }
   }
 
   // A workload that fails for the same reason in several scenarios gets its trace in the first.
@@ -255,6 +317,11 @@ class ForecastWriter {
 
 std::string forecast_as_text(const simulate::Forecast& forecast, std::string_view title, PageStyle style) {
   return ForecastWriter(forecast, style).text(title);
+}
+
+std::string upgrade_as_text(const simulate::Forecast& forecast, const advise::UpgradeAdvice& advice,
+                            const simulate::Baseline& baseline, PageStyle style) {
+  return ForecastWriter(forecast, style).text(advice, baseline);
 }
 
 }  // namespace kubestow::report

@@ -14,6 +14,7 @@
 #include "report/picture.h"
 #include "report/sentences.h"
 #include "report/stuck_text.h"
+#include "report/upgrade.h"
 
 namespace kubestow::report {
 namespace {
@@ -115,7 +116,8 @@ std::string findings_as_html(const advise::CheckResult& review, advise::CheckCon
 }
 
 std::string forecast_as_html(const simulate::Forecast& forecast, const char* kind,
-                             const simulate::Baseline& baseline, const std::vector<std::string>& warnings) {
+                             const simulate::Baseline& baseline, const std::vector<std::string>& warnings,
+                             const advise::UpgradeAdvice& advice) {
   Document document = begin_report(kind, headline_of(forecast));
   const Snapshot& snapshot = baseline.snapshot();
   add_picture(document, snapshot, capacity::Plan());
@@ -128,6 +130,15 @@ std::string forecast_as_html(const simulate::Forecast& forecast, const char* kin
   document.list("verdicts", forecast.verdicts, located_verdict);
   document.list("shortfalls", forecast.shortfalls, [](const simulate::Shortfall& each) {
     return Json(each.scenario + ": " + sentence_of(each));
+  });
+  document.list("upgrades", forecast.upgrades, [&](const simulate::UpgradeOutline& outline) {
+    std::string text = procedure_phrase(*outline.procedure) + ".";
+    for (const Span& sentence : sentences_of(outline, baseline)) text += " " + sentence.text;
+    return Json{
+        {"group", outline.procedure->group.name}, {"finishes", name_of(outline.finishes)}, {"text", text}};
+  });
+  document.list("remedies", advice.remedies, [](const advise::UpgradeRemedy& remedy) {
+    return Json{{"workload", remedy.workload}, {"text", sentence_of(remedy)}};
   });
   return framed(std::move(document), warnings);
 }

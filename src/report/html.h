@@ -1,6 +1,7 @@
 #pragma once
 
 #include "advise/check.h"
+#include "advise/upgrade_remedies.h"
 #include "report/excerpt.h"
 
 // Self-contained HTML reports. Each page embeds its result as JSON, which the scripts in html/ draw.
@@ -13,6 +14,7 @@ std::string findings_as_html(const advise::CheckResult& review, advise::CheckCon
 // The forecast's traces must have been made with Effort::locates_pods. `kind` is the `kind` field of the
 // embedded JSON.
 std::string forecast_as_html(const simulate::Forecast& forecast, const char* kind,
-                             const simulate::Baseline& baseline, const std::vector<std::string>& warnings);
+                             const simulate::Baseline& baseline, const std::vector<std::string>& warnings,
+                             const advise::UpgradeAdvice& advice = {});
 
 }  // namespace kubestow::report

@@ -6,6 +6,7 @@
 #include "advise/explain.h"
 #include "advise/rebalance/rebalance.h"
 #include "advise/spread.h"
+#include "advise/upgrade_remedies.h"
 #include "report/timings.h"
 #include "simulate/forecast.h"
 
@@ -24,5 +25,7 @@ std::string rebalancing_as_json(const advise::Rebalancing& rebalancing,
 // `kind` becomes the document's `kind` field.
 std::string forecast_as_json(const simulate::Forecast& forecast, const char* kind,
                              const std::vector<std::string>& warnings);
+std::string upgrade_as_json(const simulate::Forecast& forecast, const advise::UpgradeAdvice& advice,
+                            const simulate::Baseline& baseline, const std::vector<std::string>& warnings);
 
 }  // namespace kubestow::report

@@ -53,6 +53,13 @@ Span headline_of(const advise::CheckResult& review) {
 }
 
 Span headline_of(const simulate::Forecast& forecast) {
+  const auto holds_nodes = [](const simulate::UpgradeOutline& outline) {
+    return !outline.procedure->held_nodes.empty();
+  };
+  if (absl::c_any_of(forecast.upgrades, holds_nodes) &&
+      absl::c_all_of(forecast.verdicts,
+                     [](const simulate::Verdict& each) { return each.holds == simulate::Holds::always; }))
+    return {"Some nodes are never replaced.", Tone::bad};
   if (forecast.verdicts.empty())
     return {"No workload is affected. DaemonSets are judged by rollout alone.", Tone::good};
   std::vector<std::string> tally;
@@ -84,6 +91,8 @@ std::string_view advice_for(const simulate::Verdict& verdict) {
       return "raise the quota";
     case simulate::RunBlocker::admission:
       return "mend what the API server refuses";
+    case simulate::RunBlocker::provider:
+      return "remove what holds its node";
     case simulate::RunBlocker::held_by_strategy:
       return "finish its rollout by hand";
     case simulate::RunBlocker::attached_elsewhere:
@@ -93,9 +102,12 @@ std::string_view advice_for(const simulate::Verdict& verdict) {
     case simulate::RunBlocker::unready:
       return "look into its unready pod";
     case simulate::RunBlocker::skew:
-      return "spread each revision with DoNotSchedule";
+      return verdict.scenario == "rollout" ? "spread each revision with DoNotSchedule"
+                                           : "rebalance afterwards";
     case simulate::RunBlocker::no_ready_replica:
-      return verdict.replicas == 1 ? "add a replica" : "spread its replicas";
+      return verdict.replicas == 1                              ? "add a replica"
+             : verdict.property == simulate::Property::stays_up ? "keep a replica with a budget"
+                                                                : "spread its replicas";
     case simulate::RunBlocker::none:
       break;
   }

@@ -11,9 +11,9 @@ Span headline_of(const capacity::Plan& plan);
 Span headline_of(const advise::CheckResult& review);
 Span headline_of(const simulate::Forecast& forecast);
 
-// Says how many pods find no node, and what capacity they would need.
 // Says in a few words what would help against the verdict's bad run. Empty if it has none.
 std::string_view advice_for(const simulate::Verdict& verdict);
+// Says how many pods find no node, and what capacity they would need.
 std::string sentence_of(const simulate::Shortfall& shortfall);
 // Formats a cost per hour, such as "0.192/h".
 std::string hourly(capacity::Cost cost);

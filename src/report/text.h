@@ -6,6 +6,7 @@
 #include "advise/explain.h"
 #include "advise/rebalance/rebalance.h"
 #include "advise/spread.h"
+#include "advise/upgrade_remedies.h"
 #include "report/page.h"
 #include "report/timings.h"
 #include "simulate/forecast.h"
@@ -19,5 +20,7 @@ std::string explanation_as_text(const advise::Explanation& explanation, PageStyl
 std::string rebalancing_as_text(const advise::Rebalancing& rebalancing, PageStyle style);
 // `title` is the heading of each scenario, with "{}" where the scenario's name goes.
 std::string forecast_as_text(const simulate::Forecast& forecast, std::string_view title, PageStyle style);
+std::string upgrade_as_text(const simulate::Forecast& forecast, const advise::UpgradeAdvice& advice,
+                            const simulate::Baseline& baseline, PageStyle style);
 
 }  // namespace kubestow::report

@@ -25,12 +25,16 @@ CommutingSteps::CommutingSteps(StateLoader& loader)
         const auto counts_it = [&](const schedule::DomainRule& domain_rule) {
           return domain_rule.constraint == nullptr && domain_rule.counts->counts(leaving);
         };
-        if (dependencies.conflict_with(leaving) == schedule::Conflict::any_node || absl::c_any_of(domain_rules, counts_it))
+        if (dependencies.conflict_with(leaving) == schedule::Conflict::any_node ||
+            absl::c_any_of(domain_rules, counts_it))
           unseen[other] = false;
       }
     }
   }
-  ends_unseen_ = std::move(unseen);
+  for (std::size_t index = 0; index < unseen.size(); ++index) {
+    const bool has_identity = layout_.participants[layout_.slot_classes[index].participant].has_identities();
+    ends_unseen_[index] = unseen[index] && !(layout_.scenario.procedure && has_identity);
+  }
 }
 
 }  // namespace kubestow::simulate

@@ -4,6 +4,8 @@
 
 #include <set>
 
+#include "simulate/upgrades/procedure.h"
+
 namespace kubestow::simulate {
 namespace {
 
@@ -18,7 +20,7 @@ class GrowthProver {
         catalog_(layout_.baseline.catalog()),
         pod_(pod),
         competition_(competition),
-        fork_(loader.scheduler(), catalog_, layout_.baseline.addresses()),
+        fork_(loader.branch()),
         zones_left_(layout_.baseline.zones().size() - (layout_.scenario.zone ? 1 : 0)) {
     for (const schedule::DomainRule& domain_rule : filters().domain_rules()) {
       if (!spreads_zones(domain_rule)) continue;
@@ -35,7 +37,8 @@ class GrowthProver {
     std::set<std::string_view> zones;
     return absl::c_any_of(layout_.baseline.shortlist(), [&](capacity::OfferingId id) {
       const capacity::Offering& offering = catalog_.offerings[id];
-      if (is_lost(offering) || zones.contains(offering.zone) || fork_.headroom(id) / 2 < competition_.moving_pods ||
+      if (is_lost(offering) || zones.contains(offering.zone) ||
+          fork_.headroom(id) / 2 < competition_.moving_pods ||
           fork_.sure_headroom(id) / 2 < competition_.moving_pods)
         return false;
       capacity::ClusterFork trial = fork_.branch();
@@ -51,7 +54,10 @@ class GrowthProver {
                                                                             [](const ParticipantSpec& spec) {
                                                                               return !spec.is_steady();
                                                                             });
-    if (zone_rules_ > 0 || may_waste_headroom || catalog_.groups[group].is_karpenters) return false;
+    if (zone_rules_ > 0 || may_waste_headroom ||
+        (layout_.scenario.procedure && layout_.scenario.procedure->plans_replacements) ||
+        catalog_.groups[group].is_karpenters)
+      return false;
     capacity::ClusterFork trial = fork_.branch();
     schedule::NodeSet nodes;
     for (const capacity::OfferingId id : catalog_.offering_ids()) {

@@ -10,8 +10,8 @@ namespace kubestow::simulate {
 // What the moving pods of a scenario can do to one pending pod.
 struct Competition {
   const UnplacedLoad& load;
-  int moving_pods;     // of all participants
-  int closable_nodes;  // how many nodes their conflicts can close to the pod
+  std::int64_t moving_pods;  // of all participants, each as often as it may move
+  int closable_nodes;        // how many nodes their conflicts can close to the pod
   std::function<int(const schedule::DomainRule&)> counted_by;  // how many of them one of its rules counts
 };
 

@@ -4,6 +4,7 @@
 
 #include "capacity/held_pods.h"
 #include "simulate/unplaced_load.h"
+#include "simulate/upgrades/procedure.h"
 #include "workload/webhooks.h"
 
 namespace kubestow::simulate {
@@ -27,8 +28,8 @@ bool is_job_that_may_fail(const ReplicaGroup& group, int lost) {
   return group.job != nullptr && (group.fails_on_losing(lost) || group.job->waits_for_pods_to_end);
 }
 
-// Returns why a pod of the participant might get no address for a reason that AddressLimits does not follow, or
-// an empty string.
+// Returns why a pod of the participant might get no address for a reason that AddressLimits does not follow,
+// or an empty string.
 std::string gap_in_addresses(const StateLoader& loader, const Participant& participant) {
   const StateLayout& layout = loader.layout();
   const Baseline& baseline = layout.baseline;
@@ -41,14 +42,18 @@ std::string gap_in_addresses(const StateLoader& loader, const Participant& parti
     starting += pods_that_may_start(layout, each);
     on_one_node += each.spec.group->is_daemon() ? 1 : pods_that_may_start(layout, each);
   }
-  const auto eligibility = workload::NodeEligibility::for_scheduler(spec, baseline.snapshot().profile_for(spec));
+  const auto eligibility =
+      workload::NodeEligibility::for_scheduler(spec, baseline.snapshot().profile_for(spec));
   const auto needs_subnet = [&](NodeId node) {
     const NodeAddresses& addresses = baseline.addresses_of(node);
     const bool outgrows_pool = addresses.in_use + on_one_node > addresses.without_subnet ||
                                network::address_need(spec) == network::AddressNeed::own_interface;
     return outgrows_pool && eligibility.admits(baseline.node(node));
   };
-  if (starting > baseline.pods_that_subnets_cover() && absl::c_any_of(baseline.search_order(), needs_subnet))
+  const Procedure* procedure = layout.scenario.procedure.get();
+  if ((starting > baseline.pods_that_subnets_cover() &&
+       absl::c_any_of(baseline.search_order(), needs_subnet)) ||
+      (procedure != nullptr && procedure->may_run_short_of_addresses))
     return "every pod gets a node, but a subnet could run out of addresses";
   // The pod limit of an EKS node leaves two slots for the daemons that need no address.
   constexpr int kSlotsOfHostDaemons = 2;
@@ -56,7 +61,10 @@ std::string gap_in_addresses(const StateLoader& loader, const Participant& parti
     const network::NodeNetwork& network = *baseline.catalog().offerings[id].network;
     return network.capacity < network.pod_slots - kSlotsOfHostDaemons && network.capacity < on_one_node;
   };
-  return layout.may_add_nodes() && absl::c_any_of(baseline.shortlist(), is_short)
+  const bool has_short_replacement =
+      procedure != nullptr &&
+      absl::c_any_of(procedure->replacements, [&](const auto& each) { return is_short(each.second); });
+  return has_short_replacement || (layout.may_add_nodes() && absl::c_any_of(baseline.shortlist(), is_short))
              ? "every pod gets a node, but a new node could run out of addresses"
              : "";
 }
@@ -165,8 +173,16 @@ std::string modelling_gap(StateLoader& loader, const Answer& answer,
   const bool is_never_replaced = layout.scenario.disruption == Disruption::outage &&
                                  (participant->has_identities() || !participant->spec.group->is_replaced());
   if (is_never_replaced && answer.holds == Holds::never && participant->spec.is_steady()) return "";
+  // Whether a workload goes down was settled by a pod that never moves, or by its budget, whatever becomes of
+  // the replacements.
+  const Procedure* procedure = layout.scenario.procedure.get();
+  if (property == Property::stays_up && answer.is_proved_statically &&
+      (!procedure->forces || answer.holds == Holds::never))
+    return "";
   // Without a disruption budget, every eviction is granted, whatever becomes of the replacements.
-  if (layout.scenario.drains() && property == Property::completes && participant->slots.size() > 0 &&
+  const bool depends_on_replacements = procedure != nullptr && procedure->plans_replacements;
+  if (layout.scenario.drains() && property == Property::completes && !depends_on_replacements &&
+      participant->slots.size() > 0 &&
       workload::budgets_of(*layout.pods[participant->slots.first], layout.baseline.snapshot()).empty()) {
     return "";
   }
@@ -179,7 +195,8 @@ std::string modelling_gap(StateLoader& loader, const Answer& answer,
     return "its template sets nodeName, which leaves its pods to the kubelet";
   if (layout.scenario.disruption != Disruption::rollout && property != Property::survives) {
     if (group.keeps_an_old_revision() && !layout.follows_revisions(participant->spec))
-      return "its rollout is unfinished while its size or its template changes, so a replacement may come from any revision";
+      return "its rollout is unfinished while its size or its template changes, so a replacement may come "
+             "from any revision";
     if (answer.holds != Holds::never && property == Property::recovers &&
         is_job_that_may_fail(group, pods_that_may_start(layout, *participant)))
       return "its Job may count the lost pod as a failure, or wait for it to end";

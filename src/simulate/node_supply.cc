@@ -24,18 +24,27 @@ NewNodes search_new_nodes(const capacity::ClusterFork& base, std::vector<PodId> 
   constexpr int kReplaysPerTrial = 8;
   capacity::Replayer replayer(base, std::move(pending), capacity::Placer::scheduler);
   base.scheduler().break_ties_by_node_name(true);
-  const capacity::NodeCounts node_counts = capacity::search_node_counts(replayer, kEffortDivisor).best.node_counts;
+  const capacity::NodeCounts node_counts =
+      capacity::search_node_counts(replayer, kEffortDivisor).best.node_counts;
   base.scheduler().break_ties_by_node_name(false);
   return listed(node_counts, replayer.work() / kReplaysPerTrial);
 }
 
-NewNodes pack_new_nodes(const capacity::ClusterFork& base, std::vector<PodId> pending, capacity::Estimates& estimates) {
-  capacity::ClusterFork fork = base.branch();
-  capacity::Strategy strategy;
-  strategy.allowed.assign(base.catalog().offerings.size(), 1);
-  base.scheduler().break_ties_by_node_name(true);
-  const std::int64_t work = capacity::grow_for(std::move(pending), fork, estimates, strategy);
-  base.scheduler().break_ties_by_node_name(false);
+NewNodes pack_onto_new_nodes(capacity::ClusterFork& fork, std::vector<PodId> pending,
+                             capacity::Estimates& estimates) {
+  capacity::Strategy strategy{.pools_get_fewest_nodes = true};
+  strategy.allowed.assign(fork.catalog().offerings.size(), 1);
+  fork.scheduler().break_ties_by_node_name(true);
+  // The new nodes are sized for the pods that the others leave over.
+  std::int64_t work = std::ssize(pending);
+  capacity::sort_largest_first(pending, fork.cluster(), estimates);
+  std::erase_if(pending, [&](PodId pod) {
+    const std::optional<NodeId> node = fork.scheduler().would_try(pod) ? fork.choose(pod) : std::nullopt;
+    if (node) fork.place(pod, *node);
+    return node.has_value();
+  });
+  work += capacity::grow_for(std::move(pending), fork, estimates, strategy);
+  fork.scheduler().break_ties_by_node_name(false);
   return listed(fork.node_counts(), work);
 }
 

@@ -15,6 +15,10 @@ int updated_and_ready(const StateLayout& layout, const State& state, const Parti
   return count;
 }
 
+int count_serving(const StateLayout& layout, const State& state, const Participant& participant) {
+  return participant.slots.count(state, [&](const Slot& slot) { return is_serving(layout, state, slot); });
+}
+
 bool declares_spread(const StateLayout& layout, const Participant& participant) {
   return !layout.pods[layout.slot_classes[next_slot_class(layout, participant)].slots.first]
               ->spec->spread.empty();
@@ -25,7 +29,9 @@ Outcome good_if(bool holds) { return holds ? Outcome::good : Outcome::bad; }
 // Without a declared constraint, the spread is kept unless two or more replicas all share one zone.
 Outcome evaluate_spread(StateLoader& loader, const State& state, const Participant& participant) {
   const StateLayout& layout = loader.layout();
-  if (updated_and_ready(layout, state, participant) < participant.wanted()) return Outcome::not_applicable;
+  const int complete = layout.scenario.procedure ? count_serving(layout, state, participant)
+                                                 : updated_and_ready(layout, state, participant);
+  if (complete < participant.wanted()) return Outcome::not_applicable;
   if (participant.wanted() == 0) return Outcome::good;
   if (declares_spread(layout, participant)) return good_if(!find_skew_violation(loader, state, participant));
   return good_if(participant.wanted() == 1 || count_pods(layout, state, participant).zones.size() > 1);
@@ -127,14 +133,16 @@ Outcome evaluate(StateLoader& loader, const State& state, const Question& questi
     case Property::survives:
       return good_if(count_survivors(layout, state, *participant) > 0);
     case Property::recovers:
-      return good_if(participant->slots.count(state, [&](const Slot& slot) {
-        return is_serving(layout, state, slot);
-      }) >= participant->wanted());
+      return good_if(count_serving(layout, state, *participant) >= participant->wanted());
+    case Property::stays_up:
+      return good_if(!state.harms[layout.index_of_participant(*question.group)].went_down);
     case Property::keeps_spread:
       return evaluate_spread(loader, state, *participant);
     case Property::completes:
       break;
   }
+  if (layout.scenario.procedure)
+    return good_if(!state.harms[layout.index_of_participant(*question.group)].held_up);
   if (!layout.scenario.drains())
     return good_if(updated_and_ready(layout, state, *participant) >= participant->wanted());
   return good_if(participant->slots.count(

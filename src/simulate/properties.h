@@ -17,7 +17,7 @@ struct Question {
 enum class Outcome : std::uint8_t {
   good,
   bad,
-  not_applicable,  // for the spread of a rollout that did not complete
+  not_applicable,  // for the spread of a workload that does not end with all its replicas
 };
 
 // Evaluates the property in a final state, which must be loaded. A group that is not simulated passes, since
@@ -28,8 +28,9 @@ Outcome evaluate(StateLoader& loader, const State& state, const Question& questi
 // search may prune the state. False proves nothing. The question's group must be simulated.
 bool cannot_fail_from(const StateLayout& layout, const State& state, const Question& question);
 
-// Whether the pod is running with an address, ready or not, on a node that is not lost. Under Disruption::none the scenario's
-// nodes count as lost already, since the question is what would survive their loss.
+// Whether the pod is running with an address, ready or not, on a node that is not lost. Under
+// Disruption::none the scenario's nodes count as lost already, since the question is what would survive their
+// loss.
 bool is_serving(const StateLayout& layout, const State& state, const Slot& slot);
 // Counts the participant's pods that are ready and serving.
 int count_survivors(const StateLayout& layout, const State& state, const Participant& participant);

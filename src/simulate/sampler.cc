@@ -3,6 +3,9 @@
 #include <absl/algorithm/container.h>
 #include <absl/container/flat_hash_set.h>
 
+#include "simulate/upgrades/drift_replacements.h"
+#include "simulate/upgrades/procedure.h"
+
 namespace kubestow::simulate {
 namespace {
 
@@ -46,8 +49,10 @@ class Sampler {
   }
 
   Sample run() && {
-    while (make_actions() || add_nodes() ||
-           (transitions_.has_next_epoch(state_) && make({ActionKind::next_epoch}))) {
+    while (hurry_provider() || make_actions() || add_nodes() || take_provider_steps() ||
+           make_withheld_actions() ||
+           (transitions_.has_next_epoch(state_) && make({ActionKind::next_epoch})) ||
+           take_provider_step(true)) {
     }
     loader_.load(state_);
     return {std::move(run_), std::move(state_)};
@@ -61,9 +66,68 @@ class Sampler {
   // made it impossible.
   bool make(const Action& action) {
     step_limit_.spend(1);
-    if (!transitions_.apply(state_, action)) return false;
+    if (is_withheld(action) || !transitions_.apply(state_, action)) return false;
     run_.push_back(action);
     return true;
+  }
+
+  // In an aimed upgrade, the pods of a workload that goes last start as late as they can. Those of one that
+  // goes first are evicted only while all its others are ready.
+  [[nodiscard]] bool is_withheld(const Action& action) const {
+    if (!withholds_ || (action.kind != ActionKind::start && action.kind != ActionKind::evict)) return false;
+    const Turn turn = plan_.turns[layout_.slot_class(action.slot).participant];
+    if (action.kind == ActionKind::start) return turn == Turn::last;
+    return turn == Turn::first && layout_.participant(action.slot).slots.count(state_, [](const Slot& slot) {
+      return slot.present() && slot.phase != Phase::ready;
+    }) > 0;
+  }
+
+  bool make_withheld_actions() {
+    if (!withholds_) return false;
+    withholds_ = false;
+    const bool made_any = make_actions();
+    withholds_ = true;
+    return made_any;
+  }
+
+  // Takes one of the provider's steps, and returns whether there was any. Nodes are launched and retired
+  // before more are drained. A step that would strand a pod is taken only as a last resort.
+  bool take_provider_step(bool is_last_resort) {
+    std::vector<Action> steps = transitions_.provider_steps(state_);
+    step_limit_.spend(steps.empty() ? 0
+                                    : static_cast<std::int64_t>(state_.slots.size() / kSlotsListedPerStep));
+    for (std::size_t index = 0; index < steps.size(); ++index)
+      std::swap(steps[index], steps[index + below(steps.size() - index)]);
+    if (plan_.style != RunStyle::varied)
+      absl::c_stable_partition(steps, [](const Action& step) { return step.kind != ActionKind::drain_node; });
+    for (Action& step : steps) {
+      if (step.kind == ActionKind::drain_node && layout_.scenario.procedure->plans_replacements) {
+        loader_.load(state_);
+        step_limit_.spend(plan_drift_replacements(loader_, state_, step));
+      }
+      if (step.victims.empty() || is_last_resort) return make(step);
+    }
+    return false;
+  }
+
+  bool is_scheduler_idle() {
+    loader_.load(state_);
+    return loader_.is_scheduler_idle(state_);
+  }
+
+  // Lets the provider begin as many drains as it may, and returns whether it did anything.
+  bool take_provider_steps() {
+    if (!take_provider_step(false)) return false;
+    while (is_scheduler_idle() && !add_nodes() && take_provider_step(false)) {
+    }
+    return true;
+  }
+
+  // A varied run now and then lets the provider go on while pods are still starting or stopping.
+  bool hurry_provider() {
+    return plan_.style == RunStyle::varied && layout_.scenario.procedure &&
+           below(action_weight_.back() + 1) == 0 && !transitions_.provider_steps(state_).empty() &&
+           is_scheduler_idle() && (add_nodes() || take_provider_step(false));
   }
 
   using ActionsByKind = std::array<std::vector<Action>, kActionKindCount>;
@@ -250,6 +314,7 @@ class Sampler {
   // Whether many pods are drained. The pods of one node then stop together, and their replacements start
   // together.
   bool has_large_drain_ = layout_.scenario.drains() && layout_.pods.size() > kMostSlotsMovedSingly;
+  bool withholds_ = plan_.style == RunStyle::aimed && layout_.scenario.procedure;
   std::uint64_t random_;
   StepLimit& step_limit_;
   std::array<std::uint64_t, kActionKindCount> action_weight_{};

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <memory>
 #include <string>
 #include <vector>
 
@@ -7,13 +8,16 @@
 
 namespace kubestow::simulate {
 
+class Procedure;
+
 // What happens to the cluster once the missing replicas have been placed.
 enum class Disruption : std::uint8_t {
-  none,     // nothing: a run ends just before an outage would begin, which decides Property::survives
-  rollout,  // a rollout of the first participant
-  outage,   // the loss of Scenario::nodes, all at once
-  drain,    // a drain of Scenario::nodes, all at once
+  none,           // nothing: a run ends just before an outage would begin, which decides Property::survives
+  rollout,        // a rollout of the first participant
+  outage,         // the loss of Scenario::nodes, all at once
+  drain,          // a drain of Scenario::nodes, all at once
   drain_in_turn,  // a drain of every node in turn, in the order of their names
+  upgrade,        // the replacement of Scenario::nodes by Scenario::procedure
 };
 
 // A participant is a replica group whose pods a scenario simulates. This struct names the group and says how
@@ -46,10 +50,12 @@ struct Scenario {
   // The zone that is lost, as an index into Baseline::zones(). Nodes that the autoscaler adds to the zone
   // before the outage are lost with it.
   std::optional<std::size_t> zone;
-  bool autoscale = false;  // whether nodes are added for pods that stay pending
+  bool autoscale = false;                      // whether nodes are added for pods that stay pending
+  std::shared_ptr<const Procedure> procedure;  // null except in an upgrade
 
   [[nodiscard]] bool drains() const {
-    return disruption == Disruption::drain || disruption == Disruption::drain_in_turn;
+    return disruption == Disruption::drain || disruption == Disruption::drain_in_turn ||
+           disruption == Disruption::upgrade;
   }
   // Whether the participant at this index is the one that is rolled out.
   [[nodiscard]] bool rolls(std::size_t spec) const { return disruption == Disruption::rollout && spec == 0; }

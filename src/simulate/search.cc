@@ -6,6 +6,8 @@
 #include <deque>
 
 #include "simulate/commuting_steps.h"
+#include "simulate/upgrades/drift_replacements.h"
+#include "simulate/upgrades/procedure.h"
 
 namespace kubestow::simulate {
 namespace {
@@ -116,6 +118,7 @@ class Search {
   void expand(const Visit& visit) {
     const State& state = *visit.state;
     bool must_act = false;
+    bool must_place = false;
     const Action* previous = nullptr;
     const std::vector<Action> actions = transitions_.actions(state);
     for (const Action& action : actions) {
@@ -131,27 +134,52 @@ class Search {
         must_act = true;
       } else if (!repeats) {
         previous = &action;
-        must_act = follow_placements(visit, action.slot) || must_act;
+        must_place = follow_placements(visit, action.slot) || must_place;
       }
     }
-    if (!must_act && !gave_up_) visit_quiescent(visit);
+    if (must_place || gave_up_) return;
+    std::vector<Action> steps = transitions_.provider_steps(state);
+    if ((must_act && steps.empty()) || follow_autoscaler(visit) || follow_provider(visit, steps) || must_act)
+      return;
+    visit_quiescent(visit, steps);
   }
 
-  // Handles a state in which controllers, kubelets and the scheduler may have nothing left to do. The
-  // autoscaler gets a turn if pods are pending, though not two in a row. Failing that, the next epoch begins.
-  // If there is none, the run ends here and each question is evaluated.
-  void visit_quiescent(const Visit& visit) {
+  // Gives the autoscaler a turn if pods are pending, though not two in a row. Returns whether it added nodes.
+  bool follow_autoscaler(const Visit& visit) {
     const State& state = *visit.state;
+    if (!layout_.may_add_nodes() ||
+        absl::c_none_of(state.slots, [](const Slot& slot) { return slot.phase == Phase::pending; }))
+      return false;
+    gave_up_ = !plan_.exact;
+    if (!plan_.exact || links_[visit.link].action.kind == ActionKind::add_nodes) return false;
     loader_.load(state);
-    if (layout_.may_add_nodes() &&
-        absl::c_any_of(state.slots, [](const Slot& slot) { return slot.phase == Phase::pending; })) {
-      gave_up_ = !plan_.exact;
-      const Action new_nodes = plan_.exact && links_[visit.link].action.kind != ActionKind::add_nodes
-                                   ? add_nodes(state)
-                                   : Action{};
-      if (!new_nodes.offerings.empty()) return follow(visit, new_nodes);
-    }
+    const Action new_nodes = add_nodes(state);
+    if (!new_nodes.offerings.empty()) follow(visit, new_nodes);
+    return !new_nodes.offerings.empty();
+  }
+
+  // Follows the provider's steps, and returns whether there was any. Those that would strand a pod are left
+  // in `steps`, as a last resort.
+  bool follow_provider(const Visit& visit, std::vector<Action>& steps) {
+    return std::erase_if(steps, [&](Action& step) {
+             if (step.kind == ActionKind::drain_node && layout_.scenario.procedure->plans_replacements &&
+                 !gave_up_) {
+               loader_.load(*visit.state);
+               step_limit_.spend(plan_drift_replacements(loader_, *visit.state, step));
+             }
+             if (step.victims.empty()) follow(visit, step);
+             return step.victims.empty();
+           }) > 0;
+  }
+
+  // Handles a state in which nothing more may happen of itself. The next epoch begins, or else a provider
+  // takes one of its last resorts. Failing both, the run ends here and each question is evaluated.
+  void visit_quiescent(const Visit& visit, const std::vector<Action>& last_resorts) {
+    const State& state = *visit.state;
     if (transitions_.has_next_epoch(state)) return follow(visit, {ActionKind::next_epoch});
+    for (const Action& step : last_resorts) follow(visit, step);
+    if (!last_resorts.empty()) return;
+    loader_.load(state);
     step_limit_.spend(4 * step_cost_);
     for (Outcomes& each : all_outcomes_) {
       const Outcome outcome = evaluate(loader_, state, each.question);

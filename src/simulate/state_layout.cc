@@ -54,6 +54,7 @@ std::vector<PodPtr> make_many(const ReplicaGroup& group, Revision revision, int 
 StateLayout::StateLayout(const Baseline& its_baseline, Scenario its_scenario)
     : baseline(its_baseline),
       scenario(std::move(its_scenario)),
+      may_add_nodes_(scenario.autoscale && !baseline.catalog().offerings.empty()),
       has_unsteady_participant_(
           !absl::c_all_of(scenario.participants, std::mem_fn(&ParticipantSpec::is_steady))) {
   for (const ParticipantSpec& spec : scenario.participants) {
@@ -69,6 +70,10 @@ StateLayout::StateLayout(const Baseline& its_baseline, Scenario its_scenario)
     participant_by_replica_group_[spec.group->index] = participants.size();
     participants.push_back(std::move(participant));
   }
+  if (!scenario.procedure) return;
+  initial_state.harms.resize(participants.size());
+  initial_state.node_phases.resize(baseline.node_count());
+  scenario.nodes.for_each([&](NodeId node) { initial_state.node_phases[node] = NodePhase::old; });
 }
 
 SlotRange StateLayout::add_slot_class(Revision revision, const std::vector<PodPtr>& members, int generation) {
@@ -104,15 +109,16 @@ void StateLayout::add_replicas(Participant& participant) {
     // A pod that the simulation creates may itself be displaced, and then holds its slot while it terminates
     // beside its own replacement. Where that can happen, each replica gets a second slot.
     const bool lingers = scenario.disruption == Disruption::outage || scenario.disruption == Disruption::drain
-                             ? !participant.spec.is_steady() || (participant.spec.may_be_preempted && has_unsteady_participant_)
+                             ? !participant.spec.is_steady() ||
+                                   (participant.spec.may_be_preempted && has_unsteady_participant_)
                              : scenario.drains();
     const int slots_per_pod = lingers ? 2 : 1;
     if (follows_revisions(participant.spec)) {
       add_replica_sets(participant, revisions, slots_per_pod);
     } else {
-      participant.replacements =
-          add_slot_class(replacement_revision(), make_many(group, replacement_revision(), wanted * slots_per_pod),
-                         std::max(0, static_cast<int>(revisions.size()) - 1));
+      participant.replacements = add_slot_class(
+          replacement_revision(), make_many(group, replacement_revision(), wanted * slots_per_pod),
+          std::max(0, static_cast<int>(revisions.size()) - 1));
     }
   }
   participant.next = add_slot_class(
@@ -120,29 +126,35 @@ void StateLayout::add_replicas(Participant& participant) {
 }
 
 // Each ReplicaSet keeps the size that it has. The newest one makes up for any replicas that are missing.
-void StateLayout::add_replica_sets(Participant& participant, const std::vector<std::string>& revisions, int slots_per_pod) {
+void StateLayout::add_replica_sets(Participant& participant, const std::vector<std::string>& revisions,
+                                   int slots_per_pod) {
   const ReplicaGroup& group = *participant.spec.group;
   participant.replacements.first = static_cast<std::uint32_t>(pods.size());
   int missing = participant.spec.wanted;
   for (std::size_t generation = 0; generation < revisions.size(); ++generation) {
     std::vector<PodPtr> members = group.pods;
-    std::erase_if(members, [&](const PodPtr& pod) { return pod->labels->value_or(group.set.revision_label) != revisions[generation]; });
+    std::erase_if(members, [&](const PodPtr& pod) {
+      return pod->labels->value_or(group.set.revision_label) != revisions[generation];
+    });
     int size = static_cast<int>(absl::c_count_if(members, [](const PodPtr& pod) { return pod->active(); }));
     missing -= size;
     if (generation + 1 == revisions.size()) size += std::max(missing, 0);
     if (size == 0) continue;
     const std::vector replacements(static_cast<std::size_t>(size) * static_cast<std::size_t>(slots_per_pod),
                                    group.replacement_in_revision(members.front()));
-    participant.replica_sets.emplace_back(add_slot_class(Revision::current, replacements, static_cast<int>(generation)), size);
+    participant.replica_sets.emplace_back(
+        add_slot_class(Revision::current, replacements, static_cast<int>(generation)), size);
   }
   participant.replacements.last = static_cast<std::uint32_t>(pods.size());
 }
 
 bool StateLayout::follows_revisions(const ParticipantSpec& spec) const {
   const ReplicaGroup& group = *spec.group;
-  const bool rolls = scenario.disruption == Disruption::rollout && scenario.participants.front().group == &group;
+  const bool rolls =
+      scenario.disruption == Disruption::rollout && scenario.participants.front().group == &group;
   const bool starts_another = group.set.outdated && !group.set.update.paused && !group.is_stateful();
-  return !rolls && group.owner != nullptr && spec.wanted == group.set.wanted() && !starts_another && group.keeps_an_old_revision();
+  return !rolls && group.owner != nullptr && spec.wanted == group.set.wanted() && !starts_another &&
+         group.keeps_an_old_revision();
 }
 
 void StateLayout::add_identity(Participant& participant, const std::vector<PodPtr>& existing,
@@ -180,7 +192,8 @@ void StateLayout::add_ordinals(Participant& participant) {
       unnumbered.pop_back();
     }
     add_identity(participant, existing,
- keeps_revisions && !existing.empty() ? group.replacement_in_revision(existing.front()) : group.make(replacement_revision(), ordinal),
+                 keeps_revisions && !existing.empty() ? group.replacement_in_revision(existing.front())
+                                                      : group.make(replacement_revision(), ordinal),
                  scenario.rolls(participants.size()) ? group.make(Revision::next, ordinal) : nullptr);
   }
 }
@@ -224,6 +237,27 @@ std::size_t StateLayout::zone_of(NodeId node, const State& state) const {
   if (index_of(node) < baseline.node_count()) return baseline.zone_of(node);
   return baseline.zone_index(
       baseline.catalog().offerings[state.added[index_of(node) - baseline.node_count()]].zone);
+}
+
+capacity::GroupId StateLayout::group_of(NodeId node, const State& state) const {
+  return index_of(node) < baseline.node_count()
+             ? baseline.catalog().group_of(baseline.node(node)).value()
+             : baseline.catalog().offerings[state.added[index_of(node) - baseline.node_count()]].group;
+}
+
+schedule::NodeSet StateLayout::closed_nodes(const State& state) const {
+  schedule::NodeSet closed;
+  if (state.epoch == 0 || scenario.disruption == Disruption::rollout) return closed;
+  for (std::size_t index = 0; index < baseline.node_count() + state.added.size(); ++index) {
+    const auto node = static_cast<NodeId>(index);
+    const bool is_closed = scenario.procedure ? state.node_phases[node] >= NodePhase::cordoned &&
+                                                    state.node_phases[node] <= NodePhase::deleted
+                           : scenario.disruption == Disruption::drain_in_turn
+                               ? index + 1 == state.epoch && index < baseline.node_count()
+                               : is_disrupted(node, state);
+    if (is_closed) closed.insert(node);
+  }
+  return closed;
 }
 
 bool StateLayout::is_disrupted(NodeId node, const State& state) const {

@@ -95,9 +95,13 @@ class StateLayout {
     return participants[slot_class(slot).participant];
   }
   // Whether the autoscaler can add nodes in this scenario.
-  [[nodiscard]] bool may_add_nodes() const {
-    return scenario.autoscale && !baseline.catalog().offerings.empty();
+  [[nodiscard]] bool may_add_nodes() const { return may_add_nodes_; }
+  // Whether a run can have nodes that the baseline lacks.
+  [[nodiscard]] bool may_gain_nodes() const {
+    return may_add_nodes() || scenario.disruption == Disruption::upgrade;
   }
+  // The nodes that are cordoned or lost in the state, including those that have since been deleted.
+  [[nodiscard]] schedule::NodeSet closed_nodes(const State& state) const;
   // Whether the participant's unfinished rollout is taken to stand still, so that each revision replaces its
   // own pods.
   [[nodiscard]] bool follows_revisions(const ParticipantSpec& spec) const;
@@ -110,6 +114,8 @@ class StateLayout {
   // The node's zone, as an index into Baseline::zones(). The node may be one that was added in `state`. For
   // kNoNode, the result is one past the last zone.
   [[nodiscard]] std::size_t zone_of(NodeId node, const State& state) const;
+  // The node must be in a group of the catalog, or have been added in `state`.
+  [[nodiscard]] capacity::GroupId group_of(NodeId node, const State& state) const;
   // The indexes of the participant's slot classes whose pods may have to be scheduled: those that are yet to
   // be created, and those with a pod that is pending in the input.
   [[nodiscard]] std::vector<std::size_t> waiting_slot_classes(const Participant& participant) const;
@@ -129,7 +135,8 @@ class StateLayout {
  private:
   // These functions append slots for the participant that is being built, whose index is participants.size().
   void add_replicas(Participant& participant);
-  void add_replica_sets(Participant& participant, const std::vector<std::string>& revisions, int slots_per_pod);
+  void add_replica_sets(Participant& participant, const std::vector<std::string>& revisions,
+                        int slots_per_pod);
   void add_ordinals(Participant& participant);
   void add_daemons(Participant& participant);
   void add_identity(Participant& participant, const std::vector<PodPtr>& existing, const PodPtr& replacement,
@@ -139,6 +146,7 @@ class StateLayout {
     return scenario.rolls(participants.size()) ? Revision::former : Revision::current;
   }
 
+  bool may_add_nodes_;
   bool has_unsteady_participant_;  // whether any pod moves before the disruption
   absl::flat_hash_map<std::size_t, std::size_t> participant_by_replica_group_;
 };

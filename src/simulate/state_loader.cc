@@ -2,7 +2,14 @@
 
 #include <absl/algorithm/container.h>
 
+#include "simulate/upgrades/procedure.h"
+
 namespace kubestow::simulate {
+namespace {
+
+bool is_deleted(NodePhase phase) { return phase == NodePhase::awaited || phase == NodePhase::deleted; }
+
+}  // namespace
 
 StateLoader::StateLoader(const Baseline& baseline, Scenario scenario,
                          const std::vector<PodPtr>& excluded_pods)
@@ -57,38 +64,53 @@ void StateLoader::put(std::uint32_t slot, const Slot& wanted) {
   if (wanted.node != kNoNode) cluster().bind(id_of(slot, wanted), wanted.node);
 }
 
-// Whether `state` can be loaded without clear(). Nodes and volumes can only be added to the loaded state, and
-// the cluster's undo journal must not grow for ever.
+// Whether `state` can be loaded without clear(). Nodes and volumes can only be added to the loaded state, a
+// deleted node cannot come back, and the cluster's undo journal must not grow for ever.
 bool StateLoader::builds_on_loaded(const State& state) const {
   constexpr std::size_t kLongestJournal = 100'000;
   const auto keeps = [](NodeId loaded, NodeId wanted) { return loaded == kNoNode || loaded == wanted; };
   return index_of(cluster().checkpoint()) - index_of(empty_) < kLongestJournal + 8 * slot_pods_.size() &&
          absl::c_mismatch(loaded_.added, state.added).first == loaded_.added.end() &&
+         std::equal(
+             loaded_.node_phases.begin(), loaded_.node_phases.end(), state.node_phases.begin(),
+             [](NodePhase loaded, NodePhase wanted) { return !is_deleted(loaded) || is_deleted(wanted); }) &&
          absl::c_equal(loaded_.volume_nodes, state.volume_nodes, keeps);
 }
 
-// Adds the state's new nodes, and taints or cordons the nodes that are disrupted in its epoch.
+capacity::ClusterFork& StateLoader::fork() {
+  if (fork_) return *fork_;
+  fork_.emplace(scheduler(), layout_.baseline.catalog(), layout_.baseline.addresses());
+  if (layout_.scenario.procedure) fork_->close_groups(layout_.scenario.procedure->closed_groups);
+  return *fork_;
+}
+
+// Adds the state's new nodes, and taints or cordons the nodes that are closed in it.
 void StateLoader::load_nodes(const State& state) {
-  if (loaded_.epoch == state.epoch && loaded_.added.size() == state.added.size()) return;
-  while (loaded_.added.size() < state.added.size()) {
-    if (!fork_) fork_.emplace(scheduler(), layout_.baseline.catalog(), layout_.baseline.addresses());
-    fork_->add(loaded_.added.emplace_back(state.added[loaded_.added.size()]));
-  }
-  loaded_.epoch = state.epoch;
-  const Disruption disruption = layout_.scenario.disruption;
-  if (disruption == Disruption::none || disruption == Disruption::rollout) return;
-  for (auto& [node, before] : std::exchange(disrupted_, {})) cluster().retaint(node, std::move(before));
-  const auto disrupt = [&](NodeId node) {
-    disrupted_.emplace_back(node, cluster().nodes().share(node));
-    cluster().retaint(node, disrupted(cluster().nodes()[node], disruption));
-  };
-  if (state.epoch == 0) return;
-  if (disruption == Disruption::drain_in_turn) {
-    if (state.epoch <= layout_.baseline.node_count()) disrupt(static_cast<NodeId>(state.epoch - 1));
+  if (loaded_.epoch == state.epoch && loaded_.added.size() == state.added.size() &&
+      loaded_.node_phases == state.node_phases)
     return;
-  }
+  while (loaded_.added.size() < state.added.size())
+    fork().add(loaded_.added.emplace_back(state.added[loaded_.added.size()]));
+  loaded_.epoch = state.epoch;
+  const schedule::NodeSet closed = layout_.closed_nodes(state);
+  std::erase_if(disrupted_, [&](const auto& each) {
+    if (!closed.contains(each.first)) cluster().retaint(each.first, each.second);
+    return !closed.contains(each.first);
+  });
+  closed.for_each([&](NodeId node) {
+    if (disrupted_.try_emplace(node, cluster().nodes().share(node)).second)
+      cluster().retaint(node, disrupted(cluster().nodes()[node], layout_.scenario.disruption));
+  });
+}
+
+// The simulated pods must have left the nodes.
+void StateLoader::remove_deleted_nodes(const State& state) {
+  if (loaded_.node_phases == state.node_phases) return;
+  loaded_.node_phases = state.node_phases;
   cluster().nodes().present().for_each([&](NodeId node) {
-    if (layout_.is_disrupted(node, state)) disrupt(node);
+    if (!is_deleted(state.node_phases[node])) return;
+    fork().remove(node, layout_.group_of(node, state));
+    fork().addresses().release_node(index_of(node));
   });
 }
 
@@ -104,6 +126,7 @@ void StateLoader::load(const State& state) {
   for (std::uint32_t slot = 0; slot < state.slots.size(); ++slot) {
     if (slot_pods_[slot].loaded != state.slots[slot]) put(slot, state.slots[slot]);
   }
+  remove_deleted_nodes(state);
 }
 
 void StateLoader::load_slot(const State& state, std::uint32_t slot) {
@@ -146,20 +169,30 @@ bool StateLoader::has_tied_victims(const Action& preemption) {
   });
 }
 
-// The planner sees the node groups at their sizes in the loaded state, and can add no node in a lost zone.
-NewNodes StateLoader::new_nodes(std::vector<PodId> pods, bool searches) {
-  const Baseline& baseline = layout_.baseline;
-  if (baseline.catalog().offerings.empty()) return {};
-  capacity::ClusterFork base =
-      fork_ ? fork_->branch() : capacity::ClusterFork(scheduler(), baseline.catalog(), baseline.addresses());
-  if (loaded_.epoch > 0 && layout_.scenario.zone) base.close_zone(baseline.zones()[*layout_.scenario.zone]);
-  if (searches) return search_new_nodes(base, std::move(pods));
-  if (!estimates_) estimates_.emplace(base, baseline.shortlist());
-  return pack_new_nodes(base, std::move(pods), *estimates_);
+capacity::ClusterFork StateLoader::branch() {
+  const bool has_lost_zone = loaded_.epoch > 0 && layout_.scenario.zone;
+  fork().close_zone(has_lost_zone ? &layout_.baseline.zones()[*layout_.scenario.zone] : nullptr);
+  return fork().branch();
+}
+
+capacity::Estimates& StateLoader::estimates() {
+  return estimates_ ? *estimates_ : estimates_.emplace(fork(), layout_.baseline.shortlist());
+}
+
+bool StateLoader::is_scheduler_idle(const State& state) {
+  std::optional<std::uint32_t> tried_class;
+  for (std::uint32_t slot = 0; slot < state.slots.size(); ++slot) {
+    if (state.slots[slot].phase != Phase::pending ||
+        std::exchange(tried_class, layout_.class_of_slot[slot]) == layout_.class_of_slot[slot])
+      continue;
+    if (fits_somewhere(slot) || !preemptions(slot).empty()) return false;
+  }
+  return true;
 }
 
 std::vector<capacity::OfferingId> StateLoader::nodes_for(std::vector<PodId> pods) {
-  return new_nodes(std::move(pods), true).offerings;
+  if (layout_.baseline.catalog().offerings.empty()) return {};
+  return search_new_nodes(branch(), std::move(pods)).offerings;
 }
 
 Action StateLoader::plan_new_nodes(const State& state, std::int64_t& work) {
@@ -174,7 +207,11 @@ Action StateLoader::plan_new_nodes(const State& state, std::int64_t& work) {
     if (earlier == state) return plan;
   }
   constexpr std::size_t kMostSlotsToSearch = 64;
-  NewNodes nodes = new_nodes(std::move(queue), state.slots.size() <= kMostSlotsToSearch);
+  const bool searches = state.slots.size() <= kMostSlotsToSearch && !layout_.scenario.procedure;
+  capacity::Estimates* measured = searches ? nullptr : &estimates();
+  capacity::ClusterFork trial = branch();
+  NewNodes nodes = searches ? search_new_nodes(trial, std::move(queue))
+                            : pack_onto_new_nodes(trial, std::move(queue), *measured);
   work += nodes.steps;
   action.offerings = std::move(nodes.offerings);
   constexpr std::size_t kPlansKept = 8;

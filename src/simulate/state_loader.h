@@ -1,6 +1,7 @@
 #pragma once
 
 #include <deque>
+#include <map>
 #include <memory>
 #include <optional>
 #include <vector>
@@ -56,6 +57,13 @@ class StateLoader {
   // Returns an `add_nodes` action with the nodes that the planner adds for the pending pods, which may be
   // none. `state` must be loaded. Adds the planner's cost, in search steps, to `work`.
   Action plan_new_nodes(const State& state, std::int64_t& work);
+  // Starts a what-if on the loaded state, in which only the nodes that an autoscaler could add have headroom.
+  [[nodiscard]] capacity::ClusterFork branch();
+  // The measures of the baseline's shortlist, which are made on first use.
+  capacity::Estimates& estimates();
+  // Whether the scheduler can neither bind a pending pod nor let one preempt in `state`, which must be
+  // loaded.
+  bool is_scheduler_idle(const State& state);
   // Returns the nodes that `plan` would add for these unbound pods in the loaded state.
   std::vector<capacity::OfferingId> nodes_for(std::vector<PodId> pods);
 
@@ -69,8 +77,9 @@ class StateLoader {
   };
 
   [[nodiscard]] bool builds_on_loaded(const State& state) const;
-  NewNodes new_nodes(std::vector<PodId> pods, bool searches);
+  capacity::ClusterFork& fork();
   void load_nodes(const State& state);
+  void remove_deleted_nodes(const State& state);
   void load_volume(const State& state, std::size_t claim);
   void put(std::uint32_t slot, const Slot& wanted);
   PodId id_of(std::uint32_t slot, const Slot& as);
@@ -87,11 +96,11 @@ class StateLoader {
   absl::flat_hash_map<PodId, std::uint32_t> slot_of_;  // for each id in slot_pods_
   // The latest plans, each with its state. Many runs share the state before the disruption.
   std::deque<std::pair<State, Action>> plans_;
-  std::optional<capacity::ClusterFork> fork_;  // holds the added nodes; empty if there are none
+  std::optional<capacity::ClusterFork> fork_;     // holds the added nodes; made on first use
   std::optional<capacity::Estimates> estimates_;  // made on first use
   State loaded_;  // the loaded state, except for its slots, which are in slot_pods_
   // The nodes that are tainted or cordoned in the loaded state, each with its original.
-  std::vector<std::pair<NodeId, std::shared_ptr<const Node>>> disrupted_;
+  std::map<NodeId, std::shared_ptr<const Node>> disrupted_;
 };
 
 }  // namespace kubestow::simulate

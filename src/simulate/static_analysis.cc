@@ -14,8 +14,9 @@ void add_victims_of(std::size_t slot_class, StaticBounds& bounds, Exposure& expo
       is_early ? bounds.loader().cluster().nodes().present() : bounds.admitting_nodes(slot_class);
   const bool adds_nothing =
       exposure.any() && exposure.spared.empty() && is_early == exposure.before_disruption &&
-      priority <= exposure.highest &&
-      !nodes.find_first([&](NodeId node) { return exposure.ceilings[node] < priority; });
+      priority <= exposure.highest && !nodes.find_first([&](NodeId node) {
+        return index_of(node) < exposure.ceilings.size() && exposure.ceilings[node] < priority;
+      });
   const std::optional<StaticBounds::Victims> victims =
       adds_nothing ? std::nullopt : bounds.victims_of(slot_class);
   if (!victims) return;
@@ -23,8 +24,10 @@ void add_victims_of(std::size_t slot_class, StaticBounds& bounds, Exposure& expo
     exposure.ceilings.assign(layout.baseline.node_count(), Exposure::kNoPriority);
     exposure.spared = groups_with_closed_budgets(layout.baseline, layout.scenario);
   }
-  nodes.for_each(
-      [&](NodeId node) { exposure.ceilings[node] = std::max(exposure.ceilings[node], victims->below); });
+  nodes.for_each([&](NodeId node) {
+    if (index_of(node) < exposure.ceilings.size())
+      exposure.ceilings[node] = std::max(exposure.ceilings[node], victims->below);
+  });
   exposure.highest = std::max(exposure.highest, victims->below);
   exposure.before_disruption = is_early;
   if (victims->may_break_budgets) exposure.spared.clear();

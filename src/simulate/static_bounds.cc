@@ -10,6 +10,7 @@
 #include "schedule/dependencies.h"
 #include "simulate/domain_bounds.h"
 #include "simulate/growth_bounds.h"
+#include "simulate/upgrades/procedure.h"
 
 namespace kubestow::simulate {
 namespace {
@@ -40,7 +41,7 @@ Slot in_every_run(const StateLayout& layout, const Exposure& exposure, std::uint
     return participant.spec.group->is_daemon() && surges(participant) ? slot : Slot{};
   if (disruption == Disruption::drain_in_turn) return layout.pods[index]->is_daemon() ? slot : Slot{};
   if (disruption == Disruption::none || !layout.is_disrupted(slot.node, layout.initial_state)) return slot;
-  if (disruption == Disruption::drain) return layout.pods[index]->is_daemon() ? slot : Slot{};
+  if (layout.scenario.drains()) return layout.pods[index]->is_daemon() ? slot : Slot{};
   return {is_evicted_from_lost_node(*layout.pods[index]) ? Phase::lost : Phase::unready, Mark::none,
           slot.node};
 }
@@ -101,8 +102,9 @@ struct StaticBounds::FitQuery {
       candidates;  // the nodes that are feasible beside the fixed pods, leaving domain rules aside
   std::vector<schedule::DomainRule> domain_rules;
   UnplacedLoad::Weights weights;
-  int closable_nodes;      // how many single nodes may be closed to the pod
-  bool has_unbound_claim;  // whether a volume will tie the pod to a zone that is not known
+  int closable_nodes;                     // how many single nodes may be closed to the pod
+  bool has_unbound_claim;                 // whether a volume will tie the pod to a zone that is not known
+  schedule::NodeSet places = candidates;  // those of every stage of an upgrade
 };
 
 StaticBounds::StaticBounds(StateLoader& loader, Exposure exposure)
@@ -116,7 +118,9 @@ StaticBounds::StaticBounds(StateLoader& loader, Exposure exposure)
   const Disruption disruption = layout_.scenario.disruption;
   for (std::uint32_t slot = 0; slot < state_.slots.size(); ++slot)
     state_.slots[slot] = in_every_run(layout_, exposure_, slot);
-  state_.epoch = disruption == Disruption::none || disruption == Disruption::drain_in_turn ? 0 : 1;
+  if (layout_.scenario.procedure) upgrade_.emplace(layout_, state_);
+  state_.epoch =
+      disruption == Disruption::none || disruption == Disruption::drain_in_turn || upgrade_ ? 0 : 1;
   loader.load(state_);
   for (std::size_t slot_class = 0; slot_class < layout_.slot_classes.size(); ++slot_class) {
     const std::int32_t priority = loader.cluster().state(loader.examples()[slot_class]).priority;
@@ -138,14 +142,62 @@ StaticBounds::StaticBounds(StateLoader& loader, Exposure exposure)
     lost_pods_.push_back(disruption == Disruption::outage && has_unknown_losses ? moving_pods_.back() : 0);
     unplaced_.add(loader.cluster(), layout_, participant, 0);
   }
+  find_reach_of_disks();
   const schedule::NodeSet short_nodes = nodes_short_of_addresses();
   for (std::size_t index = 0; index < layout_.participants.size(); ++index) {
-    may_lack_address_.push_back(
-        !short_nodes.empty() && moving_pods_[index] > 0 && possible_nodes(index).intersects(short_nodes) &&
-        absl::c_any_of(layout_.waiting_slot_classes(layout_.participants[index]), [&](std::size_t slot_class) {
-          return loader.transitions().address_limits().needs_address(layout_.slot_classes[slot_class].slots.first);
-        }));
+    may_lack_address_.push_back(!short_nodes.empty() && moving_pods_[index] > 0 &&
+                                possible_nodes(index).intersects(short_nodes) &&
+                                absl::c_any_of(layout_.waiting_slot_classes(layout_.participants[index]),
+                                               [&](std::size_t slot_class) {
+                                                 return loader.transitions().address_limits().needs_address(
+                                                     layout_.slot_classes[slot_class].slots.first);
+                                               }));
   }
+}
+
+void StaticBounds::find_reach_of_disks() {
+  reach_of_ordinals_.resize(layout_.participants.size());
+  const schedule::Cluster& cluster = loader_.cluster();
+  for (std::size_t index = 0; index < layout_.participants.size(); ++index) {
+    const Participant& participant = layout_.participants[index];
+    if (!participant.spec.group->is_stateful() || participant.set().claim_templates.empty() ||
+        moving_pods_[index] == 0)
+      continue;
+    for (const PodIdentity& identity : participant.identities) {
+      // All the pods of an ordinal have the same claims, and a bound claim's volume never moves.
+      schedule::NodeSet& nodes = reach_of_ordinals_[index].emplace_back(cluster.nodes().present());
+      for (const ClaimId claim :
+           cluster.state(loader_.examples()[layout_.class_of_slot[identity.slots.first]]).claims) {
+        const Volume* volume = cluster.volumes()[claim].binding.volume;
+        const bool is_shared = absl::c_any_of(
+            cluster.state(loader_.examples()[layout_.class_of_slot[identity.slots.last - 1]]).claims,
+            [&](ClaimId other) { return other == claim; });
+        if (volume == nullptr || !volume->node_affinity || !is_shared) continue;
+        nodes.for_each([&](NodeId node) {
+          nodes.set(node,
+                    volume->node_affinity->matches(cluster.nodes()[node].name, cluster.nodes()[node].labels));
+        });
+      }
+      for (const std::uint32_t slot : identity.slots) {
+        if (const NodeId node = layout_.initial_state.slots[slot].node; node != kNoNode) nodes.insert(node);
+      }
+    }
+  }
+}
+
+// How many of the participant's competitors with a pod of the class can be on these nodes.
+int StaticBounds::competitors_on(std::size_t participant, const schedule::NodeSet& nodes,
+                                 std::size_t slot_class) const {
+  const std::vector<schedule::NodeSet>& reach = reach_of_ordinals_[participant];
+  if (reach.empty()) return competitors_[participant];
+  // An ordinal has one pod at a time.
+  const std::uint32_t own = layout_.slot_classes[slot_class].slots.first;
+  int count = 0;
+  for (std::size_t ordinal = 0; ordinal < reach.size(); ++ordinal) {
+    const SlotRange slots = layout_.participants[participant].identities[ordinal].slots;
+    count += (own < slots.first || own >= slots.last) && reach[ordinal].intersects(nodes) ? 1 : 0;
+  }
+  return std::min(count, competitors_[participant]);
 }
 
 // The nodes on which the moving pods could come to need more addresses than the fixed ones leave.
@@ -160,12 +212,14 @@ schedule::NodeSet StaticBounds::nodes_short_of_addresses() const {
                           ? 0
                           : deployment_limits(participant.set().update, participant.wanted()).surge;
     // A DaemonSet puts only one more pod on each node.
-    load.entries[index].count = participant.spec.group->is_daemon() ? std::min(moving_pods_[index], 1) : moving_pods_[index] + surge;
+    load.entries[index].count =
+        participant.spec.group->is_daemon() ? std::min(moving_pods_[index], 1) : moving_pods_[index] + surge;
   }
   IdVector<NodeId, int> fixed;
   fixed.resize(layout_.baseline.node_count());
   for (std::uint32_t slot = 0; slot < state_.slots.size(); ++slot) {
-    if (nodes.contains(state_.slots[slot].node) && limits.needs_address(slot)) ++fixed[state_.slots[slot].node];
+    if (nodes.contains(state_.slots[slot].node) && limits.needs_address(slot))
+      ++fixed[state_.slots[slot].node];
   }
   nodes.for_each([&](NodeId node) {
     nodes.set(node, fixed[node] + load.most_pods_on(loader_.cluster(), node) > limits.room_on(node));
@@ -187,7 +241,7 @@ bool StaticBounds::may_be_preempted(std::size_t participant) {
   return moving_pods_[participant] > 0 && own.spec.may_be_preempted &&
          absl::c_any_of(layout_.waiting_slot_classes(own), [&](std::size_t slot_class) {
            const Pod& pod = *layout_.pods[layout_.slot_classes[slot_class].slots.first];
-           return (layout_.may_add_nodes() && pod.priority() < exposure_.highest) ||
+           return (layout_.may_gain_nodes() && pod.priority() < exposure_.highest) ||
                   possible_nodes(participant).find_first([&](NodeId node) {
                     return exposure_.exposes(own.spec.group, pod, node);
                   });
@@ -198,6 +252,15 @@ bool StaticBounds::starts_as_in_input(std::size_t participant) const {
   const ParticipantSpec& spec = layout_.participants[participant].spec;
   return spec.is_steady() &&
          !(exposure_.before_disruption && exposure_.exposes(layout_.baseline, *spec.group));
+}
+
+bool StaticBounds::shares_a_budget(std::size_t participant) const {
+  const Participant& own = layout_.participants[participant];
+  const std::vector<const DisruptionBudget*>& budgets = layout_.baseline.budgets_of(*own.spec.group);
+  return !budgets.empty() && absl::c_any_of(layout_.participants, [&](const Participant& other) {
+    return &other != &own &&
+           absl::c_find_first_of(budgets, layout_.baseline.budgets_of(*other.spec.group)) != budgets.end();
+  });
 }
 
 const schedule::NodeSet& StaticBounds::admitting_nodes(std::size_t slot_class) {
@@ -274,18 +337,29 @@ bool StaticBounds::counts_below(const schedule::DomainRule& domain_rule, std::in
 
 // An upper bound on the moving pods that the rule counts. Pods that are stranded on a lost node are
 // terminating, so they count for anti-affinity but not for spread. Needs count_competitors().
-int StaticBounds::counted_moving_pods(const schedule::DomainRule& domain_rule) const {
+// With a query, only the pods that can be in the domain of one of its candidates count.
+int StaticBounds::counted_moving_pods(const schedule::DomainRule& domain_rule, const FitQuery* query) const {
   int count = 0;
   for (std::size_t participant = 0; participant < moving_pods_.size(); ++participant) {
-    if (moving_pods_[participant] > 0 && counts_participant(domain_rule, participant))
-      count +=
-          competitors_[participant] + (domain_rule.effect == Effect::repels ? lost_pods_[participant] : 0);
+    if (moving_pods_[participant] == 0 || !counts_participant(domain_rule, participant)) continue;
+    count += domain_rule.effect == Effect::repels ? lost_pods_[participant] : 0;
+    if (query == nullptr || reach_of_ordinals_[participant].empty()) {
+      count += competitors_[participant];
+      continue;
+    }
+    const schedule::Topology& topology = domain_rule.counts->topology();
+    schedule::NodeSet elsewhere = topology.labelled();
+    query->places.for_each([&](NodeId node) {
+      if (elsewhere.contains(node)) topology.erase_members(topology.domain_of(node), elsewhere);
+    });
+    count +=
+        competitors_on(participant, schedule::NodeSet(topology.labelled()) -= elsewhere, query->slot_class);
   }
   return count;
 }
 
 // How many nodes the moving pods could close to a pod of this class by the conflicts that its filters
-// declare, with one more for the node that an upgrade has cordoned. Each pod with a Conflict::same_node
+// declare, with one more for the node that a drain in turn has cordoned. Each pod with a Conflict::same_node
 // closes at most its own node. The result is empty if there is no bound, because a filter may read anything
 // or one pod may close any node.
 std::optional<int> StaticBounds::closable_nodes(std::size_t slot_class, Moment moment) const {
@@ -319,6 +393,11 @@ std::optional<int> StaticBounds::closable_nodes(std::size_t slot_class, Moment m
 // qualifies.
 bool StaticBounds::can_split_by(const FitQuery& query, const schedule::DomainRule& domain_rule) const {
   if (query.has_unbound_claim) return false;
+  // An upgrade changes the domains, except that it opens no zone. It may close one for a while.
+  if (upgrade_ &&
+      (domain_rule.constraint == nullptr || domain_rule.constraint->topology_key != label::kZone ||
+       domain_rule.constraint->min_domains > 1))
+    return false;
   const schedule::DomainCounts& counts = *domain_rule.counts;
   const int domains = counts.topology().domains_among(schedule::NodeSet(counts.counted_nodes()) &=
                                                       counts.topology().labelled());
@@ -351,12 +430,12 @@ bool StaticBounds::has_room(const FitQuery& query, const schedule::DomainRule* s
     const int pods_per_domain = narrow_by(domain_rule, nodes);
     if (pods_per_domain == 0) return false;
     exclusions.push_back(
-        {&domain_rule.counts->topology(), counted_moving_pods(domain_rule) / pods_per_domain});
+        {&domain_rule.counts->topology(), counted_moving_pods(domain_rule, &query) / pods_per_domain});
   }
   std::map<std::size_t, std::vector<NodeId>> groups;
   const auto group_of = [&](NodeId node) -> std::size_t {
     if (split_by != nullptr) return split_by->counts->topology().domain_of(node);
-    return query.has_unbound_claim ? layout_.baseline.zone_of(node) : 0;
+    return query.has_unbound_claim ? layout_.zone_of(node, state_) : 0;
   };
   const Participant& participant = layout_.participants[layout_.slot_classes[query.slot_class].participant];
   // The pods of a steady participant are pending only after the disruption, when evicting victims cannot open
@@ -402,6 +481,7 @@ void StaticBounds::set_unplaced_load(const FitQuery& query, Rivals rivals) {
         priorities_[index] >= rivals.least_priority ||
         (rivals.with_budgets && !layout_.baseline.budgets_of(*participant.spec.group).empty());
     if (!is_rival || !possible_nodes(index).intersects(query.candidates)) count = 0;
+    count = std::min(count, competitors_on(index, query.candidates, query.slot_class));
   }
 }
 
@@ -446,6 +526,23 @@ bool StaticBounds::finds_room(std::size_t slot_class, Moment moment, Rivals riva
     return false;
   set_unplaced_load(query, rivals);
   query.weights = unplaced_.weights(loader_.cluster(), pod, query.candidates);
+  if (!upgrade_) return has_room_by_any_split(query);
+  const auto stages =
+      upgrade_->stages(query.candidates, query.weights, moment == Moment::end, [&](std::uint32_t slot) {
+        const std::size_t owner = layout_.slot_class(slot).participant;
+        return starts_as_in_input(owner) &&
+               (reach_of_ordinals_[owner].empty() ||
+                query.candidates.contains(layout_.initial_state.slots[slot].node));
+      });
+  return absl::c_all_of(stages, [&](const UpgradeBounds::Stage& stage) {
+    query.candidates = stage.nodes;
+    query.weights = stage.weights;
+    query.closable_nodes = *closed_nodes + stage.unavailable;
+    return has_room_by_any_split(query);
+  });
+}
+
+bool StaticBounds::has_room_by_any_split(const FitQuery& query) const {
   return has_room(query, nullptr) ||
          absl::c_any_of(query.domain_rules, [&](const schedule::DomainRule& domain_rule) {
            return can_split_by(query, domain_rule) && has_room(query, &domain_rule);
@@ -494,9 +591,11 @@ bool StaticBounds::gets_new_node(std::size_t slot_class, Moment moment) {
   if (!closed_nodes) return false;
   for (std::size_t index = 0; index < competitors_.size(); ++index)
     unplaced_.entries[index].count = competitors_[index];
+  // A pod that is evicted again and again may call for a node each time.
+  const int moves = upgrade_ ? std::max(layout_.scenario.procedure->most_moves, 1) : 1;
   return is_sure_of_a_new_node(
       loader_, loader_.examples()[slot_class],
-      {unplaced_, absl::c_accumulate(moving_pods_, 0), *closed_nodes,
+      {unplaced_, absl::c_accumulate(moving_pods_, std::int64_t{0}) * moves, *closed_nodes,
        [&](const schedule::DomainRule& domain_rule) { return counted_moving_pods(domain_rule); }});
 }
 
@@ -514,7 +613,7 @@ std::optional<StaticBounds::Victims> StaticBounds::victims_of(std::size_t slot_c
   count_competitors(layout_.slot_classes[slot_class].participant, Moment::any);
   if (finds_room(slot_class, Moment::any, {})) return std::nullopt;
   // On a larger cluster, it looks at more candidates only until it has one that breaks no budget.
-  const bool compares_all = layout_.baseline.node_count() <= kPreemptionWindow && !layout_.may_add_nodes();
+  const bool compares_all = layout_.baseline.node_count() <= kPreemptionWindow && !layout_.may_gain_nodes();
   std::set<std::int32_t> levels = {priority};
   for (const std::int32_t level : priorities_) {
     if (compares_all && level > lowest_priority_ && level < priority) levels.insert(level);

@@ -8,6 +8,7 @@
 #include "simulate/preemption_exposure.h"
 #include "simulate/state_loader.h"
 #include "simulate/unplaced_load.h"
+#include "simulate/upgrades/upgrade_bounds.h"
 
 namespace kubestow::simulate {
 
@@ -50,7 +51,8 @@ class StaticBounds {
  public:
   // When a pod must find room.
   enum class Moment : std::uint8_t {
-    end,   // in an end state, by which time deleted pods have gone and an upgrade has uncordoned every node
+    end,   // in an end state, by which time deleted pods have gone and a drain in turn has uncordoned every
+           // node
     hang,  // while a drain can go no further, with another pod of the participant still on a drained node
     any,   // at any time in a run, when terminating pods still take room
   };
@@ -60,8 +62,8 @@ class StaticBounds {
   [[nodiscard]] StateLoader& loader() const { return loader_; }
   [[nodiscard]] const StateLayout& layout() const { return layout_; }
   [[nodiscard]] const Exposure& exposure() const { return exposure_; }
-  // The state that has only the fixed pods, with the lost or drained nodes already tainted. For an upgrade,
-  // which cordons one node at a time, no node is cordoned in it.
+  // The state that has only the fixed pods, with the lost or drained nodes already tainted. For a drain in
+  // turn or an upgrade, which cordon a few nodes at a time, no node is cordoned in it.
   [[nodiscard]] const State& state() const { return state_; }
   // An upper bound on how many of the participant's pods may end on a node that is not known.
   [[nodiscard]] int moving_pods(std::size_t participant) const { return moving_pods_[participant]; }
@@ -73,7 +75,9 @@ class StaticBounds {
 
   // Whether a pod of the participant might be bound to a node that has no address for it. This may be asked
   // while any state is loaded.
-  [[nodiscard]] bool may_lack_address(std::size_t participant) const { return may_lack_address_[participant]; }
+  [[nodiscard]] bool may_lack_address(std::size_t participant) const {
+    return may_lack_address_[participant];
+  }
 
   // A bound on the victims of one preemptor.
   struct Victims {
@@ -89,6 +93,9 @@ class StaticBounds {
   bool may_be_preempted(std::size_t participant);
   // Whether the participant's pods are still those of the input when the disruption begins.
   [[nodiscard]] bool starts_as_in_input(std::size_t participant) const;
+
+  // Whether one of the participant's disruption budgets covers another participant too.
+  [[nodiscard]] bool shares_a_budget(std::size_t participant) const;
 
   // The participant's slot classes that can have a pending pod in some run.
   [[nodiscard]] std::vector<std::size_t> pending_slot_classes(std::size_t participant) const;
@@ -110,15 +117,20 @@ class StaticBounds {
   };
 
   [[nodiscard]] schedule::NodeSet nodes_short_of_addresses() const;
+  void find_reach_of_disks();
   void count_competitors(std::size_t participant, Moment moment);
   void set_unplaced_load(const FitQuery& query, Rivals rivals);
   const schedule::NodeSet& possible_nodes(std::size_t participant);
   [[nodiscard]] bool has_unbound_claim(std::size_t slot_class) const;
   [[nodiscard]] bool counts_below(const schedule::DomainRule& domain_rule, std::int32_t priority) const;
-  [[nodiscard]] int counted_moving_pods(const schedule::DomainRule& domain_rule) const;
+  [[nodiscard]] int competitors_on(std::size_t participant, const schedule::NodeSet& nodes,
+                                   std::size_t slot_class) const;
+  [[nodiscard]] int counted_moving_pods(const schedule::DomainRule& domain_rule,
+                                        const FitQuery* query = nullptr) const;
   [[nodiscard]] std::optional<int> closable_nodes(std::size_t slot_class, Moment moment) const;
   bool finds_room(std::size_t slot_class, Moment moment, Rivals rivals);
   bool gets_new_node(std::size_t slot_class, Moment moment);
+  [[nodiscard]] bool has_room_by_any_split(const FitQuery& query) const;
   [[nodiscard]] bool has_room(const FitQuery& query, const schedule::DomainRule* split_by) const;
   [[nodiscard]] bool can_split_by(const FitQuery& query, const schedule::DomainRule& domain_rule) const;
 
@@ -126,11 +138,14 @@ class StaticBounds {
   const StateLayout& layout_;
   Exposure exposure_;
   State state_;
+  std::optional<UpgradeBounds> upgrade_;
   std::vector<int> moving_pods_;  // by participant
   UnplacedLoad unplaced_;         // the moving pods, with an entry for each participant
   // By participant, how many pods may be placed before an outage and then be stranded on a lost node. state()
   // does not have them.
   std::vector<int> lost_pods_;
+  // By participant, for each ordinal of a StatefulSet with disks, the nodes that its pods can ever be on.
+  std::vector<std::vector<schedule::NodeSet>> reach_of_ordinals_;
   std::vector<bool> may_lack_address_;    // by participant
   std::vector<int> competitors_;          // by participant
   std::vector<std::int32_t> priorities_;  // by participant, the highest of its pods

@@ -4,6 +4,9 @@
 
 #include "schedule/spread_rules.h"
 #include "simulate/certain_shortage.h"
+#include "simulate/upgrades/procedure.h"
+#include "simulate/upgrades/upgrade_proofs.h"
+#include "workload/eviction.h"
 
 namespace kubestow::simulate {
 namespace {
@@ -17,7 +20,7 @@ Proof always(const char* basis) { return {Holds::always, basis}; }
 Proof never(const char* basis) { return {Holds::never, basis}; }
 Proof unproved(const char* premise) { return {Holds::unknown, premise}; }
 
-// The static proofs about one participant, with a method for each property. 
+// The static proofs about one participant, with a method for each property.
 class StaticProver {
  public:
   StaticProver(StaticBounds& bounds, const Participant& participant)
@@ -47,7 +50,8 @@ class StaticProver {
     const bool reaches_lost_node =
         group_.is_daemon() && absl::c_any_of(layout_.baseline.snapshot().nodes,
                                              [](const auto& node) { return !node->starts_pods(); });
-    if (is_held_by_strategy(layout_, participant_)) return unproved("its strategy may leave old pods in place");
+    if (is_held_by_strategy(layout_, participant_))
+      return unproved("its strategy may leave old pods in place");
     if (reaches_lost_node || participant_.slots.count(layout_.initial_state, is_lost) > 0)
       return unproved("a node that is not ready may hold it up");
     if (!loader_.volume_topology().exclusive_claim().empty())
@@ -68,20 +72,21 @@ class StaticProver {
     const PodId pod = loader_.examples()[slot_class];
     if (loader_.cluster().pod(pod).spec->spread.empty()) {
       if (participant_.wanted() == 1) return always("it has one replica");
-      return repels_by_zone(pod)
-                 ? always("its anti-affinity keeps replicas in different zones")
-                 : unproved(kOnlyScores);
+      return repels_by_zone(pod) ? always("its anti-affinity keeps replicas in different zones")
+                                 : unproved(kOnlyScores);
     }
     if (!loader_.scheduler().would_try(pod)) return unproved("the scheduler does not take its pods");
     for (const bool hard : {true, false}) {
       for (const schedule::SpreadRule& rule :
            schedule::spread_rules(loader_.scheduler().incoming(pod), hard).rules) {
         const schedule::DomainRule domain_rule{schedule::DomainRule::Effect::limits_skew, &rule.counts};
-        if (rule.counts.has_pods() || bounds_.counts_others(domain_rule, index_)) return unproved("its spread counts the pods of another workload");
+        if (rule.counts.has_pods() || bounds_.counts_others(domain_rule, index_))
+          return unproved("its spread counts the pods of another workload");
         if (participant_.wanted() <= rule.constraint.max_skew) continue;
         if (!hard) return unproved(kOnlyScores);
         if (may_gain_a_domain(rule)) return unproved("a new node could add an empty domain");
-        if (!counts_only_next(rule.counts)) return unproved("its spread also counts the old pods, which leave");
+        if (!counts_only_next(rule.counts))
+          return unproved("its spread also counts the old pods, which leave");
         if (bounds_.may_be_preempted(index_)) return unproved(kExposed);
       }
     }
@@ -93,8 +98,9 @@ class StaticProver {
   Proof survives() {
     if (evaluate(loader_, bounds_.state(), {&group_, Property::survives}) == Outcome::good)
       return always("a ready replica runs elsewhere");
-    return bounds_.starts_as_in_input(index_) ? never("no ready replica runs elsewhere")
- : unproved("where its replicas run by then depends on the scheduler");
+    return bounds_.starts_as_in_input(index_)
+               ? never("no ready replica runs elsewhere")
+               : unproved("where its replicas run by then depends on the scheduler");
   }
 
   // A workload never recovers if it is sure to lose a pod that is not replaced, or if the replacements cannot
@@ -104,14 +110,14 @@ class StaticProver {
     const bool outage = layout_.scenario.disruption == Disruption::outage;
     if (is_sure_to_need_a_refused_pod()) return never("the API server refuses its replacement pods");
     for (const std::uint32_t slot : hit_slots()) {
-      if (!group_.is_replaced() && participant_.spec.is_steady() &&
-          (outage || workload::budgets_of(*layout_.pods[slot], layout_.baseline.snapshot()).empty()))
+      if (!group_.is_replaced() && participant_.spec.is_steady() && (outage || !may_refuse_eviction()))
         return never("no controller replaces its pod");
       if (outage && group_.is_stateful() && !bounds_.is_exposed(slot))
         return never("a StatefulSet does not replace a pod on a lost node");
     }
-    if (!outage && layout_.baseline.budgets_of(group_).empty() && bounds_.starts_as_in_input(index_) &&
-        group_.fails_on_losing(static_cast<int>(hit_slots().size())))
+    if (!outage && !may_refuse_eviction() &&
+        !(layout_.scenario.procedure && layout_.scenario.procedure->plans_replacements) &&
+        bounds_.starts_as_in_input(index_) && group_.fails_on_losing(static_cast<int>(hit_slots().size())))
       return never("its Job counts the evicted pods as failures, and runs out of retries");
     if (lacks_room(bounds_, index_)) return never("the remaining nodes cannot take all its pods");
     if (is_capped_by_lost_zone(bounds_, index_)) return never("its zone spread still counts the lost zone");
@@ -131,45 +137,77 @@ class StaticProver {
   // workload returns to that condition after each eviction, so the drain cannot hang. That proof needs
   // budgets that cover no other participant, so that their status depends on this participant alone.
   Proof drain_completes() {
-    const std::vector<const DisruptionBudget*>& budgets = layout_.baseline.budgets_of(group_);
-    if (budgets.empty()) return always("no disruption budget covers it");
+    if (!may_refuse_eviction()) return always("no disruption budget covers it");
     if (!participant_.never_scales_down) return unproved("which replicas it keeps depends on its controller");
     const State whole = at_full_strength();
     for (const std::uint32_t slot : hit_slots()) {
       const bool stays = !bounds_.is_exposed(slot) && whole.slots[slot] == layout_.initial_state.slots[slot];
       if (stays && !eviction_blocker_of(whole, slot).empty())
-        return never(has_unready_pod() ? "its budget refuses an eviction while its unready pods stay so"
-                                       : "its budget refuses an eviction even with every replica ready");
+        return never(is_protected(slot)  ? "its pod has the annotation karpenter.sh/do-not-disrupt"
+                     : has_unready_pod() ? "its budget refuses an eviction while its unready pods stay so"
+                                         : "its budget refuses an eviction even with every replica ready");
     }
-    const auto shares_a_budget = [&](const Participant& other) {
-      return &other != &participant_ &&
-             absl::c_find_first_of(budgets, layout_.baseline.budgets_of(*other.spec.group)) != budgets.end();
-    };
     if (has_unready_pod()) return unproved("its unready pods could hold its budget shut");
-    if (absl::c_any_of(layout_.participants, shares_a_budget)) return unproved("its budget covers another workload too");
+    if (bounds_.shares_a_budget(index_)) return unproved("its budget covers another workload too");
     // Whenever the replacements are all ready, the budget grants one more eviction.
     for (const std::uint32_t slot : participant_.slots) {
       if (whole.slots[slot].phase == Phase::ready && !eviction_blocker_of(whole, slot).empty())
         return unproved("its budget refuses every eviction, so only a preemption or luck gets it through");
     }
     if (!group_.is_replaced()) return unproved("no controller replaces its pod");
-    return always_scheduled("its budget allows an eviction, and each replacement finds room", StaticBounds::Moment::hang);
+    return always_scheduled("its budget allows an eviction, and each replacement finds room",
+                            StaticBounds::Moment::hang);
+  }
+
+  // An upgrade completes as a drain does, unless its provider has reasons of its own to leave a node.
+  Proof upgrade_completes() {
+    const Procedure& procedure = *layout_.scenario.procedure;
+    for (const std::uint32_t slot : participant_.slots) {
+      const Slot& initial = layout_.initial_state.slots[slot];
+      if (initial.running() && procedure.held_nodes.contains(initial.node) &&
+          bounds_.starts_as_in_input(index_))
+        return never("a node of it is never replaced");
+    }
+    Proof proof = drain_completes();
+    if (proof.holds != Holds::always) return proof;
+    if (!procedure.held_nodes.empty() && !bounds_.starts_as_in_input(index_))
+      return unproved("its pods could be on a node that is never replaced");
+    if (procedure.needs_empty_nodes && tolerates_cordon(*layout_.pods[participant_.slots.last - 1]))
+      return unproved("it tolerates the cordon, so its pods could return to a drained node");
+    if (procedure.plans_replacements && !bounds_.always_schedules(index_, StaticBounds::Moment::hang))
+      return unproved("the pool's limits could leave no node for its replacement");
+    return proof;
   }
 
  private:
+  [[nodiscard]] bool is_protected(std::uint32_t slot) const {
+    const Procedure* procedure = layout_.scenario.procedure.get();
+    return procedure != nullptr && procedure->obeys_do_not_disrupt &&
+           workload::is_protected_from_disruption(*layout_.pods[slot], procedure->now);
+  }
+
+  [[nodiscard]] bool may_refuse_eviction() const {
+    for (const std::uint32_t slot : participant_.slots) {
+      if (is_protected(slot)) return true;
+    }
+    return !layout_.baseline.budgets_of(group_).empty();
+  }
+
   [[nodiscard]] bool has_unready_pod() const {
     return participant_.slots.count(layout_.initial_state, [](const Slot& slot) {
       return slot.phase == Phase::unready || slot.phase == Phase::lost;
     }) > 0;
   }
 
-  // Proves `always`, on this basis, if every pod which the participant wants is created, finds a node and gets
-  // an address.
+  // Proves `always`, on this basis, if every pod which the participant wants is created, finds a node and
+  // gets an address.
   Proof always_scheduled(const char* basis, StaticBounds::Moment moment = StaticBounds::Moment::end) {
-    if (loader_.transitions().may_be_refused(index_)) return unproved("a quota or a webhook could refuse its next pod");
+    if (loader_.transitions().may_be_refused(index_))
+      return unproved("a quota or a webhook could refuse its next pod");
     if (participant_.has_identities() && !group_.is_daemon() && has_unready_pod())
       return unproved("its StatefulSet could wait for a pod that is not ready");
-    if (bounds_.may_lack_address(index_)) return unproved("its next pod could land on a node that has no address for it");
+    if (bounds_.may_lack_address(index_))
+      return unproved("its next pod could land on a node that has no address for it");
     return bounds_.always_schedules(index_, moment)
                ? always(basis)
                : unproved("the other pods could be placed so that no node is left for it");
@@ -184,10 +222,8 @@ class StaticProver {
     if (!group_.is_replaced() || participant_.spec.has_surplus()) return false;
     const int active = participant_.slots.count(layout_.initial_state, &Slot::active);
     return active < participant_.wanted() ||
-           (active == participant_.wanted() && absl::c_any_of(hit_slots(), [&](std::uint32_t slot) {
-              return layout_.scenario.disruption == Disruption::outage ||
-                     workload::budgets_of(*layout_.pods[slot], layout_.baseline.snapshot()).empty();
-            }));
+           (active == participant_.wanted() && !hit_slots().empty() &&
+            (layout_.scenario.disruption == Disruption::outage || !may_refuse_eviction()));
   }
 
   // Whether some pod of the participant would stay on a lost node for ever, and so not be replaced.
@@ -297,11 +333,16 @@ Proof prove_statically(StaticBounds& bounds, const Question& question) {
   const StateLayout& layout = bounds.layout();
   const Participant* participant = layout.participant_of(*question.group);
   if (participant == nullptr)
-    return bounds.exposure().exposes(layout.baseline, *question.group) ? unproved(kExposed) : always(kUntouched);
+    return bounds.exposure().exposes(layout.baseline, *question.group) ? unproved(kExposed)
+                                                                       : always(kUntouched);
   StaticProver prover(bounds, *participant);
   switch (question.property) {
     case Property::keeps_spread:
-      return prover.keeps_spread();
+      return layout.scenario.procedure
+                 ? prove_spread_after_upgrade(bounds, layout.index_of_participant(*question.group))
+                 : prover.keeps_spread();
+    case Property::stays_up:
+      return prove_stays_up(bounds, layout.index_of_participant(*question.group), prover.upgrade_completes());
     case Property::survives:
       return prover.survives();
     case Property::recovers:
@@ -309,6 +350,7 @@ Proof prove_statically(StaticBounds& bounds, const Question& question) {
     case Property::completes:
       break;
   }
+  if (layout.scenario.procedure) return prover.upgrade_completes();
   return layout.scenario.drains() ? prover.drain_completes() : prover.rollout_completes();
 }
 

@@ -26,10 +26,10 @@ class Signatures {
     add([&](NodeId node) {
       return 2 * layout.baseline.zone_of(node) + (layout.is_disrupted(node, layout.initial_state) ? 1 : 0);
     });
-    // An upgrade takes the nodes in a fixed order, and a local volume names its node, so in those cases no
-    // two nodes are interchangeable.
+    // A drain in turn and an upgrade each tell which node they are at, and a local volume names its node, so
+    // in those cases no two nodes are interchangeable.
     if (!options.merges || layout.scenario.disruption == Disruption::drain_in_turn ||
-        loader.volume_topology().has_node_local_volumes())
+        layout.scenario.procedure || loader.volume_topology().has_node_local_volumes())
       single_out(cluster_.nodes().present());
     const AddressLimits& limits = loader.transitions().address_limits();
     add_set(limits.nodes());
@@ -212,7 +212,9 @@ class Signatures {
 }  // namespace
 
 State empty_state(const StateLayout& layout) {
-  return {std::vector<Slot>(layout.initial_state.slots.size()), layout.initial_state.volume_nodes};
+  State state = layout.initial_state;
+  absl::c_fill(state.slots, Slot{});
+  return state;
 }
 
 Symmetry::Symmetry(StateLoader& loader, const SymmetryOptions& options)
@@ -260,6 +262,9 @@ Symmetry::Key Symmetry::key_of(const State& state) const {
   std::uint64_t rest = stable_mix(stable_mix(2, state.epoch), static_cast<std::uint64_t>(state.old_wanted));
   for (const NodeId volume_node : state.volume_nodes) rest = stable_mix(rest, index_of(volume_node));
   for (const capacity::OfferingId offering : state.added) rest = stable_mix(rest, index_of(offering));
+  for (const NodePhase phase : state.node_phases) rest = stable_mix(rest, static_cast<std::uint64_t>(phase));
+  for (const Harm& harm : state.harms)
+    rest = stable_mix(rest, (harm.went_down ? 1 : 0) + (harm.held_up ? 2 : 0));
   Key key{rest, stable_mix(rest, 3)};
   const auto include = [&](std::uint64_t place, std::uint64_t content) {
     key.first += stable_mix(stable_mix(4, place), content);

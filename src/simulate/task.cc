@@ -1,6 +1,7 @@
 #include "simulate/task.h"
 
 #include <absl/algorithm/container.h>
+#include <absl/container/flat_hash_set.h>
 #include <tbb/parallel_for.h>
 #include <tbb/task_arena.h>
 
@@ -13,8 +14,8 @@
 namespace kubestow::simulate {
 namespace {
 
-// The multiples of Effort::budget that all tasks share. A workload's other sizes each need runs of their own, of
-// the whole outage or drain, and so have a smaller pool.
+// The multiples of Effort::budget that all tasks share. A workload's other sizes each need runs of their own,
+// of the whole outage or drain, and so have a smaller pool.
 constexpr std::int64_t kBudgetsForAll = 64;
 constexpr std::int64_t kBudgetsForOtherSizes = 6;
 constexpr std::size_t kMostParticipantsOfSmallTask = 16;
@@ -44,7 +45,8 @@ void drop_unharmed_bystanders(std::vector<Answer>& answers, Task& task) {
       std::stable_partition(answers.end() - static_cast<std::ptrdiff_t>(task.bystanders), answers.end(),
                             [](const Answer& answer) { return answer.counterexample != nullptr; });
   for (const Answer& answer : std::span(unharmed, answers.end())) {
-    if (answer.holds != Holds::always) task.exposed_bystanders.push_back(answer.question.group->workload);
+    if (answer.holds != Holds::always && answer.question.property == Property::recovers)
+      task.exposed_bystanders.push_back(answer.question.group->workload);
   }
   answers.erase(unharmed, answers.end());
 }
@@ -104,13 +106,23 @@ void run_task(const Baseline& baseline, const Effort& effort, Task& task) {
                       [](const auto& a, const auto& b) { return a.second.size() > b.second.size(); });
   for (const auto& [run, verdicts] : counterexamples) {
     const State end = build_traces(loader, *run, verdicts, effort.locates_pods);
-    if (task.measures_shortfall && !task.shortfall)
+    if (task.takes_measures && !task.shortfall)
       task.shortfall = shortfall_at(loader, end, state_before_disruption(loader.transitions(), *run));
   }
+  if (task.scenario.procedure && task.takes_measures) task.measures = measure_upgrade(loader, effort.seed);
   if (task.shortfall) task.shortfall->scenario = task.scenario_name;
   // A rollout that never completes gets no verdict on its spread.
   if (task.scenario.disruption == Disruption::rollout && verification.answers.front().holds == Holds::never)
     task.verdicts.resize(1);
+  // Nor does a workload that never gets all its replicas back in an upgrade.
+  absl::flat_hash_set<std::string> never_recover;
+  for (const Verdict& verdict : task.verdicts) {
+    if (verdict.property == Property::recovers && verdict.holds == Holds::never)
+      never_recover.insert(verdict.workload);
+  }
+  std::erase_if(task.verdicts, [&](const Verdict& verdict) {
+    return verdict.property == Property::keeps_spread && never_recover.contains(verdict.workload);
+  });
 }
 
 // Runs the tasks with equal shares of `budgets` times the effort's budget, and at most one budget each.
@@ -132,7 +144,7 @@ void share_among(std::vector<Task*> tasks, std::int64_t budgets, const Baseline&
 }
 
 bool is_all_good(const Task& task) {
-  return task.exposed_bystanders.empty() &&
+  return task.exposed_bystanders.empty() && !task.scenario.procedure &&
          absl::c_all_of(task.verdicts, [](const Verdict& verdict) { return verdict.holds == Holds::always; });
 }
 
@@ -141,14 +153,16 @@ bool is_all_good(const Task& task) {
 void run_tasks(const Baseline& baseline, const ForecastOptions& options, std::vector<Task>& tasks) {
   std::atomic<std::size_t> done = 0;
   const auto count = [&](const Task& /*task*/) {
-    if (options.on_progress) options.on_progress(static_cast<double>(++done) / static_cast<double>(tasks.size()));
+    if (options.on_progress)
+      options.on_progress(static_cast<double>(++done) / static_cast<double>(tasks.size()));
   };
   std::vector<Task*> main_tasks;
   std::vector<Task*> other_sizes;
   for (Task& task : tasks) {
     const bool is_large = task.scenario.participants.size() > kMostParticipantsOfSmallTask &&
                           task.scenario.disruption != Disruption::none;
-    (is_large && (task.size == Size::min || task.size == Size::max) ? other_sizes : main_tasks).push_back(&task);
+    (is_large && (task.size == Size::min || task.size == Size::max) ? other_sizes : main_tasks)
+        .push_back(&task);
   }
   if (std::ssize(main_tasks) > kBudgetsForAll && !options.effort.lists_ends) {
     Effort first = options.effort;

@@ -14,8 +14,8 @@ struct Task {
   std::string scenario_name;
   Scenario scenario;
   std::vector<Question> questions;
-  bool measures_shortfall = false;
-  Size size = Size::current;  // where the sizes of the groups that are asked about come from
+  bool takes_measures = false;  // whether to fill in `shortfall` and `measures`
+  Size size = Size::current;    // where the sizes of the groups that are asked about come from
   // How many of the last questions are about workloads that a drain does not touch. Such a workload gets a
   // verdict only if a run is known in which preemption harms it.
   std::size_t bystanders = 0;
@@ -23,6 +23,7 @@ struct Task {
   std::vector<std::string> exposed_bystanders;  // those without such a run, and without a proof
   std::vector<Verdict> verdicts;
   std::optional<Shortfall> shortfall;
+  UpgradeMeasures measures;
 };
 
 // Fills in the results of all the tasks, on every core. Effort::budget is the most that one task gets, and

@@ -4,6 +4,7 @@
 #include <fmt/format.h>
 
 #include "simulate/trace_end.h"
+#include "simulate/upgrades/procedure.h"
 
 namespace kubestow::simulate {
 namespace {
@@ -34,8 +35,36 @@ class TraceBuilder {
   // a `stop` or an `evict`, `before` is the value that the action's slot had before it.
   void follow(const Action& action, const Slot& before, const State& state) {
     if (is_over_) return;
+    add_steps(action, before, state);
+    // The trace of an upgrade ends as soon as the harm is done.
+    if (!layout_.scenario.procedure) return;
+    const Harm& harm = state.harms[layout_.index_of_participant(*participant_.spec.group)];
+    if (verdict_.property == Property::completes ? harm.held_up
+                                                 : verdict_.property == Property::stays_up && harm.went_down)
+      end(state);
+  }
+
+  // A drain in turn goes on to the next node after one that hangs, but the trace for Property::completes ends
+  // at the first node where a pod of the participant could not be evicted.
+  void before_next_epoch(const State& state) {
+    if (verdict_.property == Property::completes && participant_.slots.count(state, [](const Slot& slot) {
+          return slot.mark == Mark::eviction_requested;
+        }) > 0)
+      end(state);
+  }
+
+  void end(const State& state) {
+    if (std::exchange(is_over_, true)) return;
+    loader_.load(state);
+    describe_trace_end(loader_, state, participant_, verdict_);
+    locate_pods(state);
+  }
+
+ private:
+  void add_steps(const Action& action, const Slot& before, const State& state) {
+    if (action.kind >= ActionKind::launch_nodes) return add_provider_steps(action, state);
     if (action.kind == ActionKind::next_epoch) return add_disruption_step(state);
-    if (action.kind == ActionKind::add_nodes) return add_new_nodes_step(action, state);
+    if (action.kind == ActionKind::add_nodes) return add_new_nodes_step("the autoscaler", action, state);
     const bool own = action.slot >= participant_.slots.first && action.slot < participant_.slots.last;
     for (const std::uint32_t victim : action.victims) {
       if (!own && &layout_.participant(victim) == &participant_)
@@ -56,23 +85,6 @@ class TraceBuilder {
     }
   }
 
-  // An upgrade goes on to the next node after a drain that hangs, but the trace for Property::completes ends
-  // at the first node where a pod of the participant could not be evicted.
-  void before_next_epoch(const State& state) {
-    if (verdict_.property == Property::completes && participant_.slots.count(state, [](const Slot& slot) {
-          return slot.mark == Mark::eviction_requested;
-        }) > 0)
-      end(state);
-  }
-
-  void end(const State& state) {
-    if (std::exchange(is_over_, true)) return;
-    loader_.load(state);
-    describe_trace_end(loader_, state, participant_, verdict_);
-    locate_pods(state);
-  }
-
- private:
   TraceStep& add_step(TraceAction kind, std::string text, const State& state) {
     repeats_ = 0;
     verdict_.trace.push_back({kind, std::move(text), "", "", count_pods(layout_, state, participant_)});
@@ -121,14 +133,33 @@ class TraceBuilder {
     repeats_ = 1;
   }
 
-  void add_new_nodes_step(const Action& action, const State& state) {
+  // Only the drains of nodes that have a pod of the participant get a step, and the launches that come with
+  // them or while it waits for a node.
+  void add_provider_steps(const Action& action, const State& state) {
+    const Procedure& procedure = *layout_.scenario.procedure;
+    const bool is_hit =
+        action.kind == ActionKind::drain_node &&
+        participant_.slots.count(state, [&](const Slot& slot) { return slot.node == action.node; }) > 0;
+    const bool is_surge = action.kind == ActionKind::launch_nodes && action.node == kNoNode;
+    if (!action.offerings.empty() && (is_hit || is_surge || verdict_.trace.back().after.pending > 0))
+      add_new_nodes_step(procedure.provider, action, state);
+    if (is_surge && procedure.cordons_all) add_step(TraceAction::cordon, "every old node is cordoned", state);
+    if (is_hit) add_drain_step(action.node, state);
+  }
+
+  void add_drain_step(NodeId drained, const State& state) {
+    const std::string node = node_name(layout_, state, drained);
+    add_step(TraceAction::cordon, "the drain of " + node + " begins", state).node = node;
+  }
+
+  void add_new_nodes_step(const std::string& actor, const Action& action, const State& state) {
     std::vector<std::string> names;
     for (std::size_t index = state.added.size() - action.offerings.size(); index < state.added.size();
          ++index)
       names.push_back(node_name(layout_, state, static_cast<NodeId>(layout_.baseline.node_count() + index)));
     add_step(TraceAction::grow,
-             names.size() > 3 ? fmt::format("the autoscaler adds {} nodes", names.size())
-                              : fmt::format("the autoscaler adds {}", fmt::join(names, ", ")),
+             names.size() > 3 ? fmt::format("{} adds {} nodes", actor, names.size())
+                              : fmt::format("{} adds {}", actor, fmt::join(names, ", ")),
              state);
   }
 
@@ -143,13 +174,20 @@ class TraceBuilder {
       case Disruption::drain:
         add_step(TraceAction::cordon, "the drain of " + verdict_.scenario + " begins", state);
         break;
-      // In an upgrade, only the nodes that have a pod of the participant get a step.
+      case Disruption::upgrade:
+        if (participant_.slots.count(state, [](const Slot& slot) { return slot.mark == Mark::to_delete; }) >
+            0)
+          add_step(TraceAction::stall,
+                   "the drain hangs, and " + layout_.scenario.procedure->provider + " " +
+                       layout_.scenario.procedure->timeout,
+                   state);
+        break;
+      // In a drain in turn, only the nodes that have a pod of the participant get a step.
       default:
         if (participant_.slots.count(
                 state, [](const Slot& slot) { return slot.mark == Mark::eviction_requested; }) == 0)
           break;
-        const std::string node = node_name(layout_, state, static_cast<NodeId>(state.epoch - 1));
-        add_step(TraceAction::cordon, "the drain of " + node + " begins", state).node = node;
+        add_drain_step(static_cast<NodeId>(state.epoch - 1), state);
     }
   }
 

@@ -5,6 +5,8 @@
 
 #include "model/phrases.h"
 #include "simulate/static_proofs.h"
+#include "simulate/upgrades/procedure.h"
+#include "workload/eviction.h"
 
 namespace kubestow::simulate {
 namespace {
@@ -37,6 +39,8 @@ class TraceEnd {
 
   void describe() {
     if (verdict_.property == Property::survives) return describe_no_ready_replica();
+    if (verdict_.property == Property::stays_up)
+      return say(RunBlocker::no_ready_replica, "no replica is ready");
     if (verdict_.property == Property::keeps_spread) return describe_skew();
     if (layout_.scenario.drains() && verdict_.property == Property::completes)
       return describe_refused_eviction();
@@ -58,15 +62,17 @@ class TraceEnd {
 
   // Returns false, and describes nothing, if no pod of the participant waits for an address.
   bool describe_pod_without_address() {
-    const std::optional<std::uint32_t> slot =
-        find_slot(state_, participant_, [](const Slot& each) { return each.phase == Phase::without_address; });
+    const std::optional<std::uint32_t> slot = find_slot(
+        state_, participant_, [](const Slot& each) { return each.phase == Phase::without_address; });
     if (!slot) return false;
     step_.pod = layout_.pods[*slot]->full_name();
     step_.node = node_name(layout_, state_, state_.slots[*slot].node);
-    verdict_.blockers = {{schedule::BlockerRule::addresses,
-                          fmt::format("{} has IP addresses for {}, but its pod limit lets in more", step_.node,
-                                      counted(layout_.baseline.addresses_of(state_.slots[*slot].node).limit, "pod"))}};
-    say(RunBlocker::no_address, fmt::format("{} gets no IP address on {}", layout_.pods[*slot]->name, step_.node));
+    verdict_.blockers = {
+        {schedule::BlockerRule::addresses,
+         fmt::format("{} has IP addresses for {}, but its pod limit lets in more", step_.node,
+                     counted(layout_.baseline.addresses_of(state_.slots[*slot].node).limit, "pod"))}};
+    say(RunBlocker::no_address,
+        fmt::format("{} gets no IP address on {}", layout_.pods[*slot]->name, step_.node));
     return true;
   }
 
@@ -118,10 +124,11 @@ class TraceEnd {
   void describe_skew() {
     const std::optional<SkewViolation> violation = find_skew_violation(loader_, state_, participant_);
     verdict_.breaks_hard_rule = violation && violation->hard;
-    say(RunBlocker::skew, violation
-                              ? fmt::format("the rollout ends with a skew of {} over {}, where maxSkew is {}",
-                                            violation->skew, violation->topology_key, violation->max_skew)
-                              : "the rollout ends with every replica in one zone");
+    const char* what = layout_.scenario.procedure ? "upgrade" : "rollout";
+    say(RunBlocker::skew,
+        violation ? fmt::format("the {} ends with a skew of {} over {}, where maxSkew is {}", what,
+                                violation->skew, violation->topology_key, violation->max_skew)
+                  : fmt::format("the {} ends with every replica in one zone", what));
   }
 
   void describe_refused_eviction() {
@@ -133,6 +140,31 @@ class TraceEnd {
     step_.message = loader_.transitions().eviction_blocker(state_, slot);
     say(RunBlocker::budget,
         fmt::format("the drain hangs at {}: {} may not be evicted", step_.node, layout_.pods[slot]->name));
+    if (layout_.scenario.procedure) describe_provider(*layout_.scenario.procedure, slot);
+  }
+
+  // Says what the provider does about the slot's pod, which holds its node up.
+  void describe_provider(const Procedure& procedure, std::uint32_t slot) {
+    const Slot& holder = state_.slots[slot];
+    const std::string& pod = layout_.pods[slot]->name;
+    if (const auto held = procedure.held_nodes.find(holder.node); held != procedure.held_nodes.end()) {
+      step_.message = held->second;
+    } else if (holder.mark == Mark::eviction_requested) {
+      step_.text += fmt::format(", and {} {}", procedure.provider, procedure.timeout);
+      if (procedure.obeys_do_not_disrupt &&
+          workload::is_protected_from_disruption(*layout_.pods[slot], procedure.now))
+        verdict_.run_blocker = RunBlocker::provider;
+      return;
+    } else if (procedure.plans_replacements) {
+      step_.message = fmt::format(
+          "Karpenter finds no node for the replacement of {}, within the limits and requirements of its "
+          "pools",
+          pod);
+    } else {
+      step_.message = fmt::format("{} tolerates the cordon and has returned to the node, so {} {}", pod,
+                                  procedure.provider, procedure.timeout);
+    }
+    say(RunBlocker::provider, step_.node + " is not replaced");
   }
 
   // Explains why replicas are missing although no pod is pending and none is refused.
@@ -194,7 +226,8 @@ void describe_trace_end(StateLoader& loader, const State& state, const Participa
   if (loader.layout().scenario.drains() && verdict.property == Property::completes) {
     TraceEnd stall(loader, state, participant, verdict);
     verdict.trace.back().action = TraceAction::stall;
-    if (!stall.describe_pending_pod() && !stall.describe_refused_pod() && !stall.describe_pod_without_address())
+    if (!stall.describe_pending_pod() && !stall.describe_refused_pod() &&
+        !stall.describe_pod_without_address())
       verdict.trace.pop_back();
   }
   TraceEnd(loader, state, participant, verdict).describe();

@@ -9,6 +9,7 @@ namespace kubestow::simulate {
 std::unique_ptr<Transitions> make_transitions(const StateLayout& layout,
                                               const VolumeTopology& volume_topology) {
   const Scenario& scenario = layout.scenario;
+  if (scenario.procedure) return make_upgrade(layout, volume_topology);
   if (scenario.drains()) return make_drain(layout, volume_topology);
   if (scenario.disruption == Disruption::outage) return make_outage(layout, volume_topology);
   if (scenario.disruption == Disruption::none) return std::make_unique<Transitions>(layout, volume_topology);
@@ -103,8 +104,9 @@ std::vector<Action> Transitions::actions(const State& state) const {
   for (std::uint32_t index = 0; index < state.slots.size(); ++index) {
     const Slot& slot = state.slots[index];
     if (slot.phase == Phase::pending) actions.push_back({ActionKind::bind, index});
-    if (slot.phase == Phase::starting ? can_start(state, index)
-                                      : slot.phase == Phase::without_address && !address_limits_.leave_none(state, index, slot.node))
+    if (slot.phase == Phase::starting
+            ? can_start(state, index)
+            : slot.phase == Phase::without_address && !address_limits_.leave_none(state, index, slot.node))
       actions.push_back({ActionKind::start, index});
     if (slot.phase == Phase::terminating) actions.push_back({ActionKind::finish_termination, index});
     if (slot.mark == Mark::to_delete) actions.push_back({ActionKind::stop, index});
@@ -123,7 +125,9 @@ std::vector<Action> Transitions::actions(const State& state) const {
 void Transitions::place(State& state, const Action& action) const {
   const Phase phase = phase_when_bound(state, action);
   state.slots[action.slot].phase =
-      phase != Phase::unready && address_limits_.leave_none(state, action.slot, action.node) ? Phase::without_address : phase;
+      phase != Phase::unready && address_limits_.leave_none(state, action.slot, action.node)
+          ? Phase::without_address
+          : phase;
   state.slots[action.slot].node = action.node;
   for (const std::size_t claim : layout_.slot_class(action.slot).claims) {
     if (state.volume_nodes[claim] == kNoNode)
@@ -153,14 +157,20 @@ bool Transitions::change(State& state, const Action& action) const {
       return true;
     case ActionKind::preempt:
       for (const std::uint32_t victim : action.victims) state.slots[victim] = {};
-      for (const std::uint32_t victim : action.victims) create_pods(state, layout_.participant(victim));
+      for (const std::uint32_t victim : action.victims) {
+        note_loss(state, layout_.slot_class(victim).participant);
+        create_pods(state, layout_.participant(victim));
+      }
       [[fallthrough]];
     case ActionKind::bind:
       place(state, action);
       return true;
     case ActionKind::start:
-      if (slot.phase == Phase::without_address && address_limits_.leave_none(state, action.slot, slot.node)) return false;
-      slot.phase = slot.phase == Phase::starting ? Phase::ready : phase_when_bound(state, {ActionKind::bind, action.slot, slot.node});
+      if (slot.phase == Phase::without_address && address_limits_.leave_none(state, action.slot, slot.node))
+        return false;
+      slot.phase = slot.phase == Phase::starting
+                       ? Phase::ready
+                       : phase_when_bound(state, {ActionKind::bind, action.slot, slot.node});
       return true;
     case ActionKind::mark_for_deletion:
       if (surplus(state, layout_.participant(action.slot)).count <= 0) return false;
@@ -171,6 +181,7 @@ bool Transitions::change(State& state, const Action& action) const {
       [[fallthrough]];
     case ActionKind::stop:
       stop(state, action.slot);
+      note_loss(state, layout_.slot_class(action.slot).participant);
       return true;
     default:  // finish_termination
       slot = {};
@@ -181,6 +192,10 @@ bool Transitions::change(State& state, const Action& action) const {
 bool Transitions::apply(State& state, const Action& action) const {
   if (action.kind == ActionKind::add_nodes) {
     state.added.insert(state.added.end(), action.offerings.begin(), action.offerings.end());
+    if (layout_.scenario.procedure)
+      state.node_phases.resize(state.node_phases.size() + action.offerings.size());
+  } else if (action.kind >= ActionKind::launch_nodes) {
+    take_provider_step(state, action);
   } else if (action.kind == ActionKind::scale_down_old) {
     state.old_wanted = static_cast<int>(action.slot);
     create_pods(state, layout_.participants.front());

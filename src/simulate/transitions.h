@@ -28,6 +28,8 @@ class Transitions {
   // Lists the actions that are enabled in the state. Every pending pod gets a `bind` without a node, even if
   // it turns out to fit nowhere.
   [[nodiscard]] std::vector<Action> actions(const State& state) const;
+  // Lists the steps that an upgrade's provider may take, if the scheduler is idle. See Procedure.
+  [[nodiscard]] virtual std::vector<Action> provider_steps(const State& /*state*/) const { return {}; }
   // Whether `next_epoch` follows when nothing else can happen. If not, such a state is final.
   [[nodiscard]] virtual bool has_next_epoch(const State& state) const;
   // Applies an action, and creates the pods that its controller wants as a result. A caller may apply several
@@ -80,6 +82,11 @@ class Transitions {
     return Phase::ready;
   }
 
+  // Applies one of provider_steps().
+  virtual void take_provider_step(State& /*state*/, const Action& /*step*/) const {}
+  // Called once the participant with this index has lost a pod.
+  virtual void note_loss(State& /*state*/, std::size_t /*participant*/) const {}
+
   // Whether the slot's starting pod can become ready in this state.
   [[nodiscard]] virtual bool can_start(const State& /*state*/, std::uint32_t /*slot*/) const { return true; }
 
@@ -93,12 +100,12 @@ class Transitions {
   // list stops at the first ordinal without a ready pod.
   static std::vector<std::uint32_t> identity_vacancies(const State& state, const Participant& participant,
                                                        std::size_t first_updated);
+  void create_pods(State& state, const Participant& participant) const;
 
  private:
   bool change(State& state, const Action& action) const;
   void place(State& state, const Action& action) const;
   void stop(State& state, std::uint32_t slot) const;
-  void create_pods(State& state, const Participant& participant) const;
 
   const StateLayout& layout_;
   const VolumeTopology& volume_topology_;
@@ -115,6 +122,7 @@ std::unique_ptr<Transitions> make_daemon_rollout(const StateLayout& layout,
                                                  const VolumeTopology& volume_topology);
 std::unique_ptr<Transitions> make_outage(const StateLayout& layout, const VolumeTopology& volume_topology);
 std::unique_ptr<Transitions> make_drain(const StateLayout& layout, const VolumeTopology& volume_topology);
+std::unique_ptr<Transitions> make_upgrade(const StateLayout& layout, const VolumeTopology& volume_topology);
 // Makes the transitions for the disruption of the layout's scenario. Both arguments must outlive the result.
 std::unique_ptr<Transitions> make_transitions(const StateLayout& layout,
                                               const VolumeTopology& volume_topology);

@@ -106,7 +106,8 @@ std::int64_t UnplacedLoad::most_pods_on(const schedule::Cluster& cluster, NodeId
   for (const ResourceId resource : {ResourceId::cpu, ResourceId::memory}) {
     std::vector<std::pair<std::int64_t, std::int64_t>> smallest_first;
     for (const Entry& entry : entries)
-      smallest_first.emplace_back(entry.least_cpu_and_memory[resource == ResourceId::cpu ? 0 : 1], entry.count);
+      smallest_first.emplace_back(entry.least_cpu_and_memory[resource == ResourceId::cpu ? 0 : 1],
+                                  entry.count);
     absl::c_sort(smallest_first);
     std::int64_t free = std::max<std::int64_t>(
         0, cluster.resources().allocatable(resource)[node] - cluster.resources().requested(resource)[node]);
@@ -153,16 +154,15 @@ UnplacedLoad::Weights UnplacedLoad::weights(const schedule::Cluster& cluster, Po
   result.to_fill.assign(cluster.nodes().slot_count(), std::numeric_limits<double>::max());
   std::size_t position = 0;
   nodes.for_each([&](NodeId node) { result.to_fill[node] = node_weight(dimensions, position++); });
-  std::vector<double> pod_weights(entries.size());
-  for (std::size_t index = 0; index < entries.size(); ++index)
-    pod_weights[index] = pod_weight(dimensions, index);
+  result.of_entry.resize(entries.size());
   double lightest = std::numeric_limits<double>::max();
   double heaviest = 0;
   for (std::size_t index = 0; index < entries.size(); ++index) {
     if (entries[index].count == 0) continue;
-    result.total_weight += pod_weights[index] * entries[index].count;
-    lightest = std::min(lightest, pod_weights[index]);
-    heaviest = std::max(heaviest, pod_weights[index]);
+    const double weight = result.of_entry[index] = pod_weight(dimensions, index);
+    result.total_weight += weight * entries[index].count;
+    lightest = std::min(lightest, weight);
+    heaviest = std::max(heaviest, weight);
   }
   // Pods come whole: filling a node takes at least its weight over that of the heaviest pod, rounded up, and
   // each of those pods weighs at least as much as the lightest. If there is no load, any positive weight says

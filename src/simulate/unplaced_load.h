@@ -29,6 +29,7 @@ class UnplacedLoad {
   // The two sides of the comparison, for one incoming pod.
   struct Weights {
     IdVector<NodeId, double> to_fill;  // a lower bound on the weight of pods that fills the node
+    std::vector<double> of_entry;      // the weight of one pod of each entry, or 0 if it has none
     double total_weight = 0;           // the weight of all the unplaced pods
 
     // Whether the pods might fill every node of a set whose `to_fill` adds up to `total`. False is a proof

@@ -5,7 +5,8 @@
 namespace kubestow::simulate {
 
 std::string_view name_of(Property property) {
-  constexpr std::array<std::string_view, 4> kNames = {"completes", "keeps-spread", "survives", "recovers"};
+  constexpr std::array<std::string_view, 5> kNames = {"completes", "keeps-spread", "survives", "recovers",
+                                                      "stays-up"};
   return kNames[static_cast<std::size_t>(property)];
 }
 

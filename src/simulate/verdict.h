@@ -1,5 +1,6 @@
 #pragma once
 
+#include <array>
 #include <map>
 #include <optional>
 #include <string>
@@ -12,8 +13,11 @@ namespace kubestow::simulate {
 
 // What can be asked about a workload at the end of a run. A rollout or drain `completes` if it finishes, and
 // `keeps_spread` if its final skew is within maxSkew. A workload `survives` if a ready replica is outside the
-// lost nodes, and `recovers` if all its replicas run again. docs/verdicts.md has the details.
-enum class Property : std::uint8_t { completes, keeps_spread, survives, recovers };
+// lost nodes, `recovers` if all its replicas run again, and `stays_up` if one is ready at every moment.
+// docs/verdicts.md has the details.
+enum class Property : std::uint8_t { completes, keeps_spread, survives, recovers, stays_up };
+inline constexpr std::array kProperties = {Property::completes, Property::keeps_spread, Property::survives,
+                                           Property::recovers, Property::stays_up};
 // In which runs of a scenario a property holds, ordered from the best answer to the worst.
 enum class Holds : std::uint8_t { always, unknown, sometimes, never };
 
@@ -51,8 +55,8 @@ enum class TraceAction : std::uint8_t {
   preempt,  // a pod is preempted by another workload's
   evict,    // a pod is evicted by a drain, or from a lost node
   remove,   // a pod is deleted by its controller
-  grow,     // the autoscaler adds nodes
-  stall,    // a pod stays pending, which may be why a drain hangs
+  grow,     // the autoscaler or an upgrade's provider adds nodes
+  stall,    // a pod cannot run, which may be why a drain hangs; or a provider stops waiting
   end
 };
 
@@ -79,6 +83,7 @@ enum class RunBlocker : std::uint8_t {
   quota,               // a ResourceQuota refuses a pod
   admission,           // the API server refuses a pod for another reason
   budget,              // a PodDisruptionBudget refuses an eviction
+  provider,            // the provider of an upgrade does not replace a node, for another reason than a budget
   held_by_strategy,    // the rollout is paused, has a partition or is OnDelete
   attached_elsewhere,  // a new pod waits for the disk of an old one, which waits for it in turn
   not_replaced,        // no controller creates the missing pod
@@ -101,7 +106,8 @@ struct Odds {
 // The answer for one property of one workload, at one size, in one scenario.
 struct Verdict {
   std::string workload;  // Kind/namespace/name
-  std::string scenario;  // "rollout", the lost zone or node, the drained nodes, or "all" for an upgrade
+  std::string scenario;  // "rollout", the lost zone or node, the drained nodes, "all" for a drain in turn, or
+                         // the upgraded group
   Property property{};
   int replicas = 0;
   Holds holds = Holds::unknown;
@@ -122,7 +128,7 @@ struct Verdict {
   RunBlocker run_blocker = RunBlocker::none;
   std::vector<schedule::Blocker> blockers;  // the rules that keep a pod pending, if the trace shows one
   bool breaks_hard_rule = false;            // for RunBlocker::skew, whether the constraint is DoNotSchedule
-  std::string hangs_at;                     // for RunBlocker::budget, the node whose drain hangs
+  std::string hangs_at;                     // for RunBlocker::budget and provider, the node whose drain hangs
 
   // The pod counts of every final state, if Effort::lists_ends is set and a search covered them all. A list
   // from a relaxed search may also have ends that cannot happen.

@@ -45,6 +45,7 @@ struct Evidence {
   Question question;
   Proof proof;
   std::optional<int> ready_left;
+  bool is_proved_statically = static_cast<bool>(proof);
   bool good = false;  // whether a real run is known to end well
   std::shared_ptr<const Run> counterexample;
   bool is_shortest = false;
@@ -84,7 +85,7 @@ class Verifier {
   std::vector<Answer> run() {
     take_samples(kFirstSamples);
     std::optional<RelaxedSearch> relaxed_search;
-    if (bounds_ != nullptr)
+    if (bounds_ != nullptr && !loader_.layout().scenario.procedure)
       relaxed_search.emplace(loader_, *bounds_, StepLimit{effort_.budget / kPerRelaxedSearch});
     // An outage has a question for each workload but few scenarios, one for each zone, so the questions too
     // are shared among threads.
@@ -167,10 +168,11 @@ class Verifier {
   // The fewer share an end of the queue, the better their chances, so each round takes fewer at a time.
   void take_aimed_samples() {
     const StateLayout& layout = loader_.layout();
-    if (layout.participants.size() < 2) return;
+    if (layout.participants.size() < 2 && !layout.scenario.procedure) return;
     StepLimit step_limit{effort_.budget / kForAimedSamples};
     int run = 0;
-    for (const std::size_t at_a_time : {all_evidence_.size(), std::size_t{8}, std::size_t{2}, std::size_t{1}, std::size_t{1}}) {
+    for (const std::size_t at_a_time :
+         {all_evidence_.size(), std::size_t{8}, std::size_t{2}, std::size_t{1}, std::size_t{1}}) {
       std::vector<const Evidence*> going_first;
       std::vector<const Evidence*> going_last;
       for (const Evidence& evidence : all_evidence_) {
@@ -178,8 +180,10 @@ class Verifier {
           (evidence.counterexample ? going_first : going_last).push_back(&evidence);
       }
       while (!(going_first.empty() && going_last.empty()) && !step_limit.is_spent()) {
-        SamplePlan plan{RunStyle::aimed, seed_of(run++), std::vector(layout.participants.size(), Turn::middle)};
-        for (const auto& [waiting, turn] : {std::pair(&going_last, Turn::last), std::pair(&going_first, Turn::first)}) {
+        SamplePlan plan{RunStyle::aimed, seed_of(run++),
+                        std::vector(layout.participants.size(), Turn::middle)};
+        for (const auto& [waiting, turn] :
+             {std::pair(&going_last, Turn::last), std::pair(&going_first, Turn::first)}) {
           for (std::size_t taken = 0; taken < at_a_time && !waiting->empty(); ++taken, waiting->pop_back())
             plan.turns[layout.index_of_participant(*waiting->back()->question.group)] = turn;
         }
@@ -193,7 +197,8 @@ class Verifier {
   // Plays the typical runs, which all questions share. They are dealt to a fixed number of series, each with
   // a loader of its own, so that the result is the same on any number of cores.
   void count_odds() {
-    if (absl::c_all_of(all_evidence_, [](const Evidence& evidence) { return static_cast<bool>(evidence.proof); }))
+    if (absl::c_all_of(all_evidence_,
+                       [](const Evidence& evidence) { return static_cast<bool>(evidence.proof); }))
       return;
     constexpr std::size_t kFewestSlotsToShare = 200;
     const StateLayout& layout = loader_.layout();
@@ -221,13 +226,13 @@ class Verifier {
   }
 
   // Estimates the least number of states that the exact search would visit. Each participant that has yet to
-  // get its first pod, or that loses one to the disruption, about doubles them. An upgrade moves only some at
-  // a time. This is only a heuristic for skipping a hopeless search, so it can cost an answer but cannot make
-  // one wrong.
+  // get its first pod, or that loses one to the disruption, about doubles them. A drain in turn moves only
+  // some at a time, and an upgrade may take its nodes in any order. This is only a heuristic for skipping a
+  // hopeless search, so it can cost an answer but cannot make one wrong.
   [[nodiscard]] double fewest_states() const {
     const StateLayout& layout = loader_.layout();
     const Disruption disruption = layout.scenario.disruption;
-    double exponent = 0;
+    double exponent = layout.scenario.procedure ? layout.scenario.nodes.size() : 0;
     for (const Participant& participant : layout.participants) {
       const bool is_hit = disruption != Disruption::none &&
                           participant.slots.count(layout.initial_state, [&](const Slot& slot) {
@@ -261,7 +266,8 @@ class Verifier {
     const bool only_shortens =
         !effort_.lists_ends && absl::c_none_of(all_evidence_, std::mem_fn(&Evidence::wants_a_run));
     const Symmetry symmetry(loader_,
-                            {.measures_skew = loader_.layout().scenario.disruption == Disruption::rollout,
+                            {.measures_skew = loader_.layout().scenario.disruption == Disruption::rollout ||
+                                              loader_.layout().scenario.procedure,
                              .preempts = bounds_ == nullptr});
     ExactOracle oracle(loader_);
     SearchResult result;
@@ -289,7 +295,8 @@ class Verifier {
   }
 
   [[nodiscard]] Answer answer(const Evidence& evidence) const {
-    Answer result{evidence.question, Holds::unknown, "", evidence.counterexample, evidence.is_shortest};
+    Answer result{evidence.question,       Holds::unknown,       "",
+                  evidence.counterexample, evidence.is_shortest, evidence.is_proved_statically};
     if (!evidence.proof) result.runs = evidence.runs;
     if (evidence.question.property == Property::survives)
       result.ready_left = evidence.counterexample ? 0 : evidence.ready_left;
@@ -301,7 +308,8 @@ class Verifier {
       result.holds = Holds::sometimes;
       result.basis = "one run ends well and another badly";
     } else {
-      result.basis = evidence.counterexample ? "no run that was tried ended well, but none of the proofs of that applies"
+      result.basis = evidence.counterexample
+                         ? "no run that was tried ended well, but none of the proofs of that applies"
                      : evidence.good ? "no run that was tried ended badly, but " + evidence.proof.basis
                                      : "no run that was tried ended in a way that can be judged";
     }

@@ -28,7 +28,7 @@ namespace kubestow::simulate {
 //    number of samples establishes `always` or `never`.
 // 3. Relaxed searches (relaxed_search.h) visit every state of a smaller model, whose runs include all the
 //    real ones. They can conclude `always` or `never`, but not `sometimes`, because a run that they find may
-//    not be real. They are skipped if any pod might preempt.
+//    not be real. They are skipped if any pod might preempt, and in an upgrade.
 // 4. More samples, some of them aimed at the outcome that a question still lacks.
 // 5. The exact search (search.h) visits the states of the full model, merging those that are interchangeable
 //    (symmetry.h). It can conclude `sometimes` as soon as both outcomes are known, and `always` or `never`
@@ -51,6 +51,7 @@ struct Answer {
   std::string basis;                          // the reason, in words for the user
   std::shared_ptr<const Run> counterexample;  // a real run that ends badly; null if none was found
   bool is_shortest = false;                   // whether no bad run has fewer actions
+  bool is_proved_statically = false;
   Odds runs;
   std::optional<int> ready_left;  // as in Verdict
   // The workload's pod counts in every end state, if Effort::lists_ends is set and a search covered them all.

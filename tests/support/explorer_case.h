@@ -3,6 +3,7 @@
 #include <rapidcheck.h>
 
 #include "simulate/search.h"
+#include "simulate/upgrades/procedure.h"
 #include "support/random_scene.h"
 #include "support/scene.h"
 
@@ -13,11 +14,14 @@ struct ExplorerCase {
   explicit ExplorerCase(const SceneLimits& limits)
       : dice(any_seed()),
         text(random_scene(dice, limits)),
-        snapshot(load(text)),
-        baseline(snapshot),
+        snapshot(limits.beyond_the_twin ? with_group_to_upgrade(dice, load(text)) : load(text)),
+        baseline(snapshot, {.describes_every_group = true}),
         what_if(random_what_if(dice, baseline)) {
     RC_LOG() << text << "disruption " << static_cast<int>(what_if.scenario.disruption) << ", nodes";
     what_if.scenario.nodes.for_each([&](NodeId node) { RC_LOG() << " " << baseline.node(node).name; });
+    if (const auto& procedure = what_if.scenario.procedure)
+      RC_LOG() << ", " << procedure->provider << " " << procedure->max_surge << " "
+               << procedure->max_unavailable;
   }
 
   // Every end, by the exact search alone. Discards the case if that takes too long.

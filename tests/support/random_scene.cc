@@ -2,6 +2,7 @@
 
 #include <fmt/format.h>
 
+#include "simulate/upgrades/procedure.h"
 #include "support/scene.h"
 
 namespace kubestow::test {
@@ -84,18 +85,48 @@ std::string random_workload(Dice& dice, const std::string& name, const SceneLimi
   return text;
 }
 
+// Turns the scenario into an upgrade if the baseline has the group `work`.
+void upgrade_if_grouped(Dice& dice, const simulate::Baseline& baseline, simulate::Scenario& scenario) {
+  using simulate::UpgradeStrategy;
+  simulate::UpgradedGroup group{"work"};
+  for (const NodeId node : baseline.search_order()) {
+    if (baseline.node(node).labels.contains(label::kNodeGroup)) group.nodes.push_back(node);
+  }
+  if (group.nodes.empty()) return;
+  simulate::UpgradeSettings settings{
+      dice.pick({UpgradeStrategy::eks, UpgradeStrategy::gke, UpgradeStrategy::aks, UpgradeStrategy::karpenter,
+                 UpgradeStrategy::in_place})};
+  if (dice.percent(40)) settings.max_unavailable = {dice.between(1, 2)};
+  if (settings.strategy != UpgradeStrategy::in_place && dice.percent(50))
+    settings.max_surge = {dice.between(settings.max_unavailable ? 0 : 1, 2)};
+  scenario = {.disruption = simulate::Disruption::upgrade,
+              .procedure = simulate::make_procedure(baseline, group, settings)};
+  for (const NodeId node : group.nodes) scenario.nodes.insert(node);
+  scenario.autoscale = std::ranges::count(scenario.procedure->closed_groups, 0) > 0;
+}
+
 }  // namespace
+
+Snapshot with_group_to_upgrade(Dice& dice, Snapshot snapshot) {
+  if (!dice.percent(30)) return snapshot;
+  for (const std::shared_ptr<Node>& node : snapshot.nodes) {
+    if (dice.percent(65)) node->labels.set(label::kNodeGroup, "work");
+  }
+  return snapshot;
+}
 
 std::string random_scene(Dice& dice, const SceneLimits& limits) {
   const int nodes = dice.between(2, limits.nodes);
   const int zones = dice.between(2, 3);
   const bool roomy = dice.percent(40);
+  const bool has_few_addresses = limits.beyond_the_twin && dice.percent(15);
   std::string text;
   for (int index = 0; index < nodes; ++index) {
     NodeSpec details{.cpu = roomy ? dice.pick({"32", "32", "64"}) : dice.pick({"1", "2", "2", "2"})};
     if (dice.percent(8))
       details.spec =
           fmt::format("taints: [{{key: k, effect: {}}}]", dice.pick({"NoSchedule", "PreferNoSchedule"}));
+    if (has_few_addresses) details.labels = "node.kubernetes.io/instance-type: t3.nano";
     text += node(fmt::format("n{}", index), fmt::format("z{}", index % zones), details);
     if (dice.percent(15))
       text +=
@@ -178,6 +209,7 @@ WhatIf random_what_if(Dice& dice, const simulate::Baseline& baseline) {
       scenario.nodes.set(each, each == chosen || scenario.zone == baseline.zone_of(each) ||
                                    scenario.disruption == simulate::Disruption::drain_in_turn);
   }
+  upgrade_if_grouped(dice, baseline, scenario);
   for (const simulate::ReplicaGroup& group : baseline.replica_groups()) {
     const bool rolls = scenario.rolls(group.index);
     if (group.is_daemon() && !rolls) continue;
@@ -185,6 +217,8 @@ WhatIf random_what_if(Dice& dice, const simulate::Baseline& baseline) {
     const auto ask = [&](simulate::Property property) { what_if.questions.push_back({&group, property}); };
     if (rolls || scenario.drains()) ask(simulate::Property::completes);
     if (rolls && !group.is_daemon()) ask(simulate::Property::keeps_spread);
+    if (scenario.procedure) ask(simulate::Property::stays_up);
+    if (scenario.procedure && group.can_scale()) ask(simulate::Property::keeps_spread);
     if (scenario.disruption == simulate::Disruption::none) ask(simulate::Property::survives);
     if (scenario.disruption == simulate::Disruption::outage || scenario.drains())
       ask(simulate::Property::recovers);

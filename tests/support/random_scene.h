@@ -25,6 +25,8 @@ struct WhatIf {
   std::vector<simulate::Question> questions;
 };
 // Every replica group that could be moved or preempted is simulated.
+// Now and then puts some nodes in the group `work`. random_what_if() then upgrades that group.
+Snapshot with_group_to_upgrade(Dice& dice, Snapshot snapshot);
 WhatIf random_what_if(Dice& dice, const simulate::Baseline& baseline);
 
 }  // namespace kubestow::test

@@ -11,6 +11,9 @@ UNREACHABLE = "node.kubernetes.io/unreachable"
 FIRST_FULL_SEED = 1000  # From this seed on, a case is a full cluster with priorities.
 PRIORITY_CLASSES = [make("scheduling.k8s.io/v1", "PriorityClass", name, value=value)
                     for name, value in (("low", -5), ("usual", 0), ("high", 1000))]
+DISK_CLASS = make("storage.k8s.io/v1", "StorageClass", "disk", provisioner="disk.example.com",
+                  volumeBindingMode="WaitForFirstConsumer")
+FIXTURES = [*PRIORITY_CLASSES, DISK_CLASS]
 
 
 @dataclass
@@ -19,6 +22,7 @@ class Disruption:
     nodes: list
     objects: list  # without a namespace; the workload "w0" comes last
     next_template: dict
+    node_group: dict = None  # a NodeGroup that grows, or None
 
     def updated_workload(self):
         workload = copy.deepcopy(self.objects[-1])
@@ -63,8 +67,13 @@ def random_workload(rng, name, kind, most_replicas):
     return make("apps/v1", kind, name, spec=spec)
 
 
+def give_disks(stateful_set):
+    claim = {"accessModes": ["ReadWriteOnce"], "storageClassName": "disk", "resources": {"requests": {"storage": "1Gi"}}}
+    stateful_set["spec"]["volumeClaimTemplates"] = [{"metadata": {"name": "data"}, "spec": claim}]
+
+
 def full_cluster_disruption(rng, command):
-    """12 nodes that 20 workloads fill to between 50 and 95%."""
+    """12 nodes that 20 workloads fill to between 50 and 95%. Some have zonal disks, and a third of the clusters can grow."""
     objects, millicores = [], 0
     for index in reversed(range(20)):
         workload = random_workload(rng, f"w{index}", rng.choice(["Deployment"] * 5 + ["StatefulSet"]), 3)
@@ -72,6 +81,8 @@ def full_cluster_disruption(rng, command):
         pod["priorityClassName"] = rng.choice(["low", "usual", "usual", "usual", "high"])
         request = rng.choice([200, 500, 1000, 1500])
         pod["containers"][0]["resources"]["requests"]["cpu"] = f"{request}m"
+        if workload["kind"] == "StatefulSet" and rng.random() < 0.4:
+            give_disks(workload)
         millicores += request * workload["spec"]["replicas"]
         if command == "drain" and rng.random() < 0.4:
             limit = rng.choice([{"maxUnavailable": 1}, {"maxUnavailable": 1}, {"minAvailable": 2}])
@@ -85,7 +96,11 @@ def full_cluster_disruption(rng, command):
                "drain": rng.choice([["n000"], ["n000", "n001"], ["n000", "n001", "n002"]])}[command]
     template = copy.deepcopy(objects[-1]["spec"]["template"])
     template["spec"]["containers"][0]["image"] = "pause:next"
-    return Disruption([command, *targets], nodes, objects, template)
+    if rng.random() >= 1 / 3:
+        return Disruption([command, *targets], nodes, objects, template)
+    group = make("kubestow.dev/v1", "NodeGroup", "more",
+                 spec={"zones": ["z0", "z1", "z2"], "allocatable": size, "maxSize": rng.choice([1, 3, 100])})
+    return Disruption([command, *targets], nodes, objects, template, group)
 
 
 def random_disruption(seed):

@@ -42,6 +42,10 @@ class Schemas(unittest.TestCase):
                     del output["warnings"]
                     self.assertFalse(validator(command[0]).is_valid(output))
 
+    def test_an_upgrade(self):
+        for flags in ([], ["--strategy", "karpenter", "--max-unavailable", "0"]):
+            self.assertTrue(self.assert_valid("upgrade", *flags, "-f", ROOT / "examples/upgrade")["verdicts"])
+
     def test_the_scores_of_one_pod(self):
         self.assertTrue(self.assert_valid("explain", "web-0", "--nodes", "-f", ROOT / "examples/shop")["nodes"])
 

@@ -3,20 +3,18 @@
 KUBESTOW_DISRUPTIONS has ranges of seeds, such as 0:60,1000:1020, and KUBESTOW_RUNS the runs of each.
 """
 
+import copy
 import os
 import random
 import unittest
 from collections import Counter
 
 from control_plane import ControlPlane, wait_for
-from generated_cluster import ZONE
-from live_cluster import LiveCluster, is_deleted, is_ready, node_of
+from generated_cluster import HOST, ZONE
+from live_cluster import LiveCluster, app_of, is_deleted, is_ready, node_of
+from outcomes import compare_verdict, keeps_spread
 from product import kubestow
-from random_disruptions import FIRST_FULL_SEED, PRIORITY_CLASSES, random_disruption
-
-
-def app_of(pod):
-    return pod["metadata"]["labels"]["app"]
+from random_disruptions import FIRST_FULL_SEED, FIXTURES, random_disruption
 
 
 def is_updated(pod):
@@ -64,14 +62,22 @@ class Run:
                 self.hung.update(map(app_of, cluster.not_evicted(pods)))
                 cluster.restore([name])
 
-    def keeps_spread(self, running):
-        constraints = self.specs["w0"]["template"]["spec"].get("topologySpreadConstraints")
-        if not constraints:
-            return len({self.labels[node_of(pod)][ZONE] for pod in running}) > 1
-        key = constraints[0]["topologyKey"]
-        counts = [sum(self.labels[node_of(pod)][key] == domain for pod in running)
-                  for domain in {each[key] for each in self.labels.values()}]
-        return max(counts) - min(counts) <= constraints[0]["maxSkew"]
+    def settle(self, patience, is_done):
+        """Lets the node group grow by kubestow's plan whenever nothing else happens."""
+        while True:
+            pods = self.cluster.settle(patience, is_done)
+            group = copy.deepcopy(self.disruption.node_group)
+            if not group or all(map(node_of, pods)):
+                return pods
+            if self.cluster.lost and self.targets[0] == "--zone":
+                group["spec"]["zones"].remove(self.targets[1])
+            new_nodes = kubestow("plan", objects=[*FIXTURES, group, *self.cluster.dump()])["newNodes"]
+            if not new_nodes:
+                return pods
+            for node in new_nodes:
+                name = f"more-{len(self.labels)}"
+                self.labels[name] = {HOST: name, ZONE: node["zone"], "kubestow.dev/node-group": "more"}
+                self.cluster.add_node(name, self.labels[name], group["spec"]["allocatable"])
 
     def holds(self, pods, app, name):
         """None for the spread of a rollout that did not complete."""
@@ -83,7 +89,7 @@ class Run:
         if self.command == "drain":
             return app not in self.hung | set(map(app_of, self.cluster.not_evicted(pods)))
         complete = sum(map(is_updated, running)) == self.wanted(app)
-        return complete if name == "completes" else self.keeps_spread(running) if complete else None
+        return complete if name == "completes" else keeps_spread(self.specs[app], running, self.labels) if complete else None
 
     def census(self, pods, app):
         running = self.running(pods, app)
@@ -98,13 +104,8 @@ class Run:
         for verdict in verdicts:
             app, name = verdict["workload"].split("/")[-1], verdict["property"]
             real = self.holds(pods, app, name)
-            tally[f"{verdict['holds']}, was {real}"] += 1
+            faults += compare_verdict(verdict, real, tally)
             tally[("undecided" if verdict["holds"] == "unknown" else "decided") + (", when full" if is_full else "")] += 1
-            if "runs" in verdict and real is not None:
-                share = verdict["runs"]["held"] / verdict["runs"]["total"]
-                tally[f"odds of {'all' if share == 1 else 'none' if share == 0 else 'some'}, was {real}"] += 1
-            if real is {"always": False, "never": True}.get(verdict["holds"], ...):
-                faults.append(f"{app} {name}: {verdict['holds']} by {verdict['basis']}, but was {real}")
             if name != "survives" and not is_full:
                 tally["ends compared" if "ends" in verdict else "ends not listed"] += 1
                 if self.census(pods, app) not in verdict.get("ends", [self.census(pods, app)]):
@@ -118,20 +119,21 @@ class Verdicts(unittest.TestCase):
         update = [disruption.updated_workload()] if rolls else []
         effort = ["--ends", "--budget=4000000"] if len(disruption.objects) < 20 else []
         target = [f"{update[0]['kind'].lower()}/w0"] if rolls else []
-        return kubestow(*disruption.arguments, *target, *effort, "-n", namespace,
-                        objects=PRIORITY_CLASSES + objects + update)["verdicts"]
+        groups = [disruption.node_group] if disruption.node_group else []
+        return kubestow(*disruption.arguments, *target, *effort, *["--autoscale"] * len(groups), "-n", namespace,
+                        objects=FIXTURES + groups + objects + update)["verdicts"]
 
     def play(self, plane, seed, number, from_manifests):
         disruption = random_disruption(seed)
         cluster = LiveCluster(plane, f"case-{seed}-{number}", random.Random(1000 * seed + number))
         run = Run(cluster, disruption)
         cluster.create(disruption.objects)
-        cluster.settle(2, run.all_run)
+        run.settle(2, run.all_run)
         verdicts = from_manifests + self.predict(disruption, cluster.dump(), cluster.namespace)
         run.disrupt()
-        faults, tally = run.compare(cluster.settle(1.5, run.is_over), verdicts)
+        faults, tally = run.compare(run.settle(2 if cluster.has_disks else 1.5, run.is_over), verdicts)
         if faults:  # A pause may have looked like the end.
-            faults, tally = run.compare(cluster.settle(20), verdicts)
+            faults, tally = run.compare(run.settle(20, lambda pods: False), verdicts)
         cluster.remove()
         return [f"seed {seed}, run {number}: {fault}" for fault in faults], tally
 
@@ -143,7 +145,7 @@ class Verdicts(unittest.TestCase):
             plane.start_scheduler({"podInitialBackoffSeconds": 1, "podMaxBackoffSeconds": 1})
             plane.start_controllers()
             wait_for("the controllers", lambda: plane.list("v1", "ServiceAccount"), pause=0.2)
-            plane.create_all(PRIORITY_CLASSES)
+            plane.create_all(FIXTURES)
             for seed in seeds:
                 disruption = random_disruption(seed)
                 plane.create_all(disruption.nodes)

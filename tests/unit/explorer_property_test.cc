@@ -38,9 +38,10 @@ TEST(Explorer, StaticProofsAndRelaxedSearchesAgreeWithTheExactSearch) {
       RC_LOG() << "\n" << all.question.group->workload << " " << name_of(all.question.property);
       simulate::StaticAnalysis analysis(loader);
       std::vector<simulate::Proof> proofs = {simulate::prove_statically(analysis.bounds(), all.question)};
-      if (!analysis.exposure().any()) {
+      if (!analysis.exposure().any() && !small.what_if.scenario.procedure) {
         simulate::RelaxedSearch relaxed_search(loader, analysis.bounds(), {20'000});
-        proofs.push_back(relaxed_search.prove({all.question}).value_or(simulate::Proof{simulate::Holds::unknown}));
+        proofs.push_back(
+            relaxed_search.prove({all.question}).value_or(simulate::Proof{simulate::Holds::unknown}));
         if (const auto ends = relaxed_search.ends(all.question)) RC_ASSERT(absl::c_includes(*ends, all.ends));
       }
       if (all.good != all.bad) {
@@ -59,6 +60,28 @@ TEST(Explorer, StaticProofsAndRelaxedSearchesAgreeWithTheExactSearch) {
   // A method that proved nothing would never be wrong.
   EXPECT_GT(proved[0], provable * 40 / 100);
   EXPECT_GT(proved[1], provable * 50 / 100);
+}
+
+TEST(Explorer, EverySampleEndsAsSomeRunOfTheExactSearchDoes) {
+  EXPECT_TRUE(rc::check([] {
+    ExplorerCase small({3, 4, true});
+    RC_PRE(!small.what_if.scenario.autoscale);
+    const std::vector<simulate::Outcomes> truth = small.all_ends(true);
+    simulate::StateLoader loader(small.baseline, small.what_if.scenario);
+    for (const simulate::RunStyle style :
+         {simulate::RunStyle::varied, simulate::RunStyle::typical, simulate::RunStyle::aimed}) {
+      simulate::SamplePlan plan{style, static_cast<std::uint64_t>(small.dice.between(0, 1000))};
+      while (plan.turns.size() < small.what_if.scenario.participants.size())
+        plan.turns.push_back(small.dice.pick({simulate::Turn::first, simulate::Turn::last}));
+      simulate::StepLimit steps;
+      const simulate::Sample taken = simulate::sample(loader, plan, steps);
+      for (const simulate::Outcomes& all : truth) {
+        const simulate::Outcome outcome = simulate::evaluate(loader, taken.end, all.question);
+        RC_ASSERT(outcome == simulate::Outcome::not_applicable ||
+                  (outcome == simulate::Outcome::good ? all.good : all.bad));
+      }
+    }
+  }));
 }
 
 simulate::Scenario without_bystanders(const simulate::Baseline& baseline, simulate::Scenario scenario) {
@@ -81,7 +104,8 @@ TEST(Explorer, NoRunOfAFullClusterContradictsAProofOrPreemptsAnUnexposedPod) {
   EXPECT_TRUE(rc::check([&] {
     Dice dice(any_seed());
     const std::string text = random_full_cluster(dice);
-    const simulate::Baseline baseline(load(text));
+    const simulate::Baseline baseline(with_group_to_upgrade(dice, load(text)),
+                                      {.describes_every_group = true});
     const WhatIf what_if = random_what_if(dice, baseline);
     RC_LOG() << text << "disruption " << static_cast<int>(what_if.scenario.disruption);
     simulate::StateLoader touched(baseline, without_bystanders(baseline, what_if.scenario));

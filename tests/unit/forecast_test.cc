@@ -200,7 +200,8 @@ TEST(Rollout, PastTheBudgetItSamplesAndSaysSo) {
   const simulate::Forecast cut_short =
       rollout(three_zones() + deployment("web", 3, "1"), {.effort = {.budget = 1}});
   EXPECT_EQ(holds(cut_short), "always unknown");
-  EXPECT_THAT(cut_short.verdicts[1].basis, HasSubstr("no run that was tried ended badly"));
+  EXPECT_THAT(cut_short.verdicts[1].basis,
+              HasSubstr("no run that was tried ended badly, but only the scheduler's scores"));
   EXPECT_EQ(cut_short.verdicts[1].runs.total, 1);
 }
 
@@ -245,16 +246,75 @@ TEST(Outage, AWorkloadWithoutAReadyPodDoesNotSurvive) {
   EXPECT_EQ(holds(outage(three_zones() + deployment("web", 1, "1") + crashing, "c")), "never always");
 }
 
-TEST(Outage, AReplacementThatMayNotComeFromTheTemplateIsUnknown) {
+TEST(Rollout, ANodeThatIsNotReadyUsesUpADaemonSetsMaxUnavailable) {
+  EXPECT_EQ(holds(rollout(node("a", "a") +
+                          node("b", "b", {.status = "conditions: [{type: Ready, status: 'False'}]"}) +
+                          daemon_set("logs", "1") + running("logs", "ab"))),
+            "never");
+}
+
+// A t3.nano has addresses for two pods, whatever its pod limit.
+TEST(Rollout, ASurgePodWaitsOnANodeWithoutAnAddress) {
+  const auto with = [](const std::string& fields, const std::string& nodes) {
+    return rollout(node("a", "z", {.labels = "node.kubernetes.io/instance-type: t3.nano"}) +
+                       workload("Deployment", "web", fields, "1") + running("web", nodes),
+                   {.properties = {simulate::Property::completes}});
+  };
+  const simulate::Forecast stalls = with("replicas: 2", "aa");
+  EXPECT_EQ(holds(stalls), "never");
+  EXPECT_THAT(last_step(stalls).text, HasSubstr("gets no IP address on a"));
+  EXPECT_EQ(holds(with("replicas: 1", "a")), "always");
+  EXPECT_EQ(holds(with("replicas: 2, strategy: {rollingUpdate: {maxUnavailable: 1}}", "aa")), "always");
+}
+
+TEST(Drain, EachReplicaSetOfAnUnfinishedRolloutReplacesItsOwnPods) {
+  const auto of_revision = [](const std::string& name, const std::string& cpu, const std::string& on) {
+    return pod("web-" + name, cpu, "nodeName: " + on, "labels: {app: web, pod-template-hash: " + name + "}");
+  };
+  const std::string text = node("a", "z") + node("b", "z") +
+                           workload("Deployment", "web", "replicas: 2, paused: true", "1") +
+                           of_revision("old", "3500m", "a") + of_revision("new", "1", "b");
+  EXPECT_EQ(holds(drain(text, {"a"})), "always never");
+  EXPECT_EQ(holds(drain(text + node("c", "z"), {"a"})), "always always");
+}
+
+TEST(Drain, APendingPodIgnoresItsBudget) {
+  const auto in_phase = [](const std::string& phase) {
+    return drain(
+        three_zones() + deployment("web", 1, "1") + budget("web", "minAvailable: 1") +
+            pod("web-0", "1", "nodeName: a", "labels: {app: web}",
+                "phase: " + phase + ", podIP: 10.0.0.1, conditions: [{type: Ready, status: 'False'}]"),
+        {"a"});
+  };
+  EXPECT_EQ(holds(in_phase("Pending")), "always always");
+  EXPECT_EQ(holds(in_phase("Running")), "never always");
+}
+
+TEST(Drain, WarnsOfAPodThatToleratesTheCordon) {
+  const std::string rule = "tolerations: [{operator: Exists}]";
+  EXPECT_THAT(drain(three_zones() + deployment("web", 1, "1", rule) + running("web", "a", "1", rule), {"a"})
+                  .warnings.messages(),
+              ElementsAre(HasSubstr("tolerates the cordon")));
+}
+
+TEST(Outage, CountsTheSurvivorsOfReplicasThatAreStillToBePlaced) {
+  EXPECT_EQ(outage(three_zones() + deployment("web", 6, "1", spread("web", kZoneKey)), "a")
+                .verdicts.at(0)
+                .ready_left,
+            4);
+}
+
+TEST(Outage, APausedRolloutKeepsItsTemplateAndAJobMayRunOutOfRetries) {
   const std::string old_pods = three_zones() + deployment("web", 2, "1") + running("web", "ab");
-  EXPECT_EQ(holds(outage(old_pods + workload("Deployment", "web", "paused: true", "2"), "a")),
-            "always unknown");
+  EXPECT_EQ(holds(outage(old_pods + workload("Deployment", "web", "paused: true", "8"), "a")),
+            "always always");
   const auto job = [](const std::string& fields) {
     return three_zones() + workload("Job", "batch", fields, "1") +
            pod("batch-x", "1", "nodeName: a", "ownerReferences: [{kind: Job, name: batch}]");
   };
   EXPECT_EQ(holds(outage(job(""), "a")), "never always");
   EXPECT_EQ(holds(outage(job("backoffLimit: 0"), "a")), "never unknown");
+  EXPECT_EQ(holds(drain(job("backoffLimit: 0"), {"a"})), "always never");
 }
 
 TEST(Outage, ALostZoneHoldsASpreadRuleDownUnlessTaintsAreHonoured) {
@@ -324,7 +384,7 @@ TEST(Drain, HangsWhenAReplacementThatTheBudgetWaitsForFindsNoNode) {
   EXPECT_EQ(holds(drain(text, {})), "always always");
 }
 
-TEST(Drain, AnUpgradeNamesTheFirstNodeThatHangs) {
+TEST(Drain, ADrainInTurnNamesTheFirstNodeThatHangs) {
   const simulate::Forecast upgrade = drain(
       three_zones() + deployment("web", 2, "1") + running("web", "cb") + budget("web", "maxUnavailable: 0"),
       {});

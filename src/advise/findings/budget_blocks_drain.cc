@@ -1,6 +1,7 @@
 #include <absl/algorithm/container.h>
 #include <fmt/format.h>
 
+#include "advise/common_edits.h"
 #include "advise/findings/kinds.h"
 #include "manifest/pod_spec_json.h"
 
@@ -9,14 +10,7 @@ namespace {
 
 std::vector<Edit> budget_edits(const Finding& finding, const CheckContext& context) {
   const std::vector<std::string>& budgets = finding.budgets;
-  if (budgets.size() == 1) {
-    return {{budgets[0], "let the budget allow one eviction, with maxUnavailable: 1",
-             [](Json& budget) {
-               budget["spec"].erase("minAvailable");
-               budget["spec"]["maxUnavailable"] = 1;
-             },
-             "one replica may be down during a drain"}};
-  }
+  if (budgets.size() == 1) return {allow_one_eviction(budgets[0])};
   // Only a budget's name tells which workload it was meant for. The longest workload name that is a prefix of
   // it wins.
   std::vector<Edit> edits;

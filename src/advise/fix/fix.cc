@@ -6,6 +6,7 @@
 #include "advise/common_edits.h"
 #include "advise/findings/kinds.h"
 #include "advise/fix/default_spreads.h"
+#include "advise/fix/upgrade_fixes.h"
 #include "advise/fix/validator.h"
 #include "model/phrases.h"
 
@@ -276,14 +277,22 @@ Fixes find_fixes(const manifest::Loader& loader, EditedInput& input, const FixOp
   Fixer fixer(input, options);
   if (options.goal == FixOptions::Goal::cure_findings) {
     fixer.cure_findings();
+  } else if (options.goal == FixOptions::Goal::upgrade) {
+    fixer.result = upgrade_fixes(input, options);
   } else {
     fixer.spread(options.goal == FixOptions::Goal::spread_strictly);
   }
   Fixes& result = fixer.result;
   std::map<std::string, EditedObjects> by_file;
-  for (const Fix& fix : result.fixes) by_file[*fix.source.file][fix.object] = fix.after;
-  for (const auto& [file, objects] : by_file)
+  std::map<std::string, EditedObjects> added;
+  for (const Fix& fix : result.fixes) {
+    EditedObjects& edited = by_file[*fix.source.file];
+    (fix.before.empty() ? added[*fix.source.file] : edited)[fix.object] = fix.after;
+  }
+  for (const auto& [file, objects] : by_file) {
     result.files[file] = manifest::rewrite(loader.texts().at(file), objects, loader.default_namespace());
+    manifest::append_documents(result.files[file], added[file]);
+  }
   for (Fix& fix : result.fixes) fix.blocker = result.files[*fix.source.file].blockers[fix.object];
   return std::move(result);
 }

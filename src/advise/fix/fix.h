@@ -9,6 +9,7 @@
 #include "advise/fix/edited_input.h"
 #include "manifest/rewrite.h"
 #include "simulate/effort.h"
+#include "simulate/upgrades/procedure.h"
 
 namespace kubestow::advise {
 
@@ -20,7 +21,7 @@ struct Fix {
   std::vector<std::string> codes;      // the codes of the findings that the fix cures
   std::vector<std::string> steps;      // the summaries of the edits
   std::vector<std::string> tradeoffs;  // what the edits give up, and what they make worse
-  Json before;
+  Json before;                         // empty if the fix adds the object
   Json after;
   std::string blocker;  // why the object's file cannot be edited; empty if it can
 
@@ -47,10 +48,16 @@ struct Fixes {
 struct FixOptions {
   // Selects the workloads to fix, by Kind/namespace/name. An empty function selects all.
   std::function<bool(const std::string&)> is_asked;
-  // `spread` is `fix --spread`, and `spread_strictly` adds `--strict`.
-  enum class Goal : std::uint8_t { cure_findings, spread, spread_strictly } goal = Goal::cure_findings;
+  // `spread` is `fix --spread`, `spread_strictly` adds `--strict`, and `upgrade` is `fix --upgrade`.
+  enum class Goal : std::uint8_t {
+    cure_findings,
+    spread,
+    spread_strictly,
+    upgrade
+  } goal = Goal::cure_findings;
   simulate::Effort effort;
   std::function<void(double)> on_progress;
+  simulate::UpgradeSettings upgrade;
 };
 
 // Finds and validates the fixes, and computes the new text of their files without writing it. Throws

@@ -24,9 +24,10 @@ double disruption_cost(const schedule::Cluster& cluster, std::span<const PodId> 
   return cost;
 }
 
-// Nodes go one at a time, so a budget matters only if it allows none.
-std::string budget_blocker(const NodePool& pool, const schedule::Cluster& cluster, const std::string& reason,
-                           std::int64_t now) {
+}  // namespace
+
+DisruptionAllowance disruption_allowance(const NodePool& pool, const schedule::Cluster& cluster,
+                                         const std::string& reason, std::int64_t now) {
   int nodes = 0;
   int disrupted = 0;
   cluster.nodes().present().for_each([&](NodeId id) {
@@ -35,25 +36,24 @@ std::string budget_blocker(const NodePool& pool, const schedule::Cluster& cluste
     ++nodes;
     disrupted += !node.ready || node.deleting || node.has_taint(kDisruptedTaintKey) ? 1 : 0;
   });
+  DisruptionAllowance allowance;
   for (const PoolBudget& budget : pool.budgets) {
     const bool is_active =
         !budget.schedule || now == 0 || budget.schedule->has_fired_within(budget.duration, now);
     const int allowed = budget.nodes.rounded_up(nodes);
-    if (!is_active || allowed > disrupted ||
-        (!budget.reasons.empty() && !absl::c_linear_search(budget.reasons, reason)))
-      continue;
-    return fmt::format(
-        "a budget of NodePool {} allows {} to be disrupted{}{}", pool.name,
-        allowed == 0 ? "no node" : counted(allowed, "node"),
-        budget.schedule ? fmt::format(" during its schedule \"{}\"", budget.schedule_text) : "",
-        allowed > 0 ? fmt::format(", and {} already unready or going",
-                                  disrupted == 1 ? "1 is" : fmt::format("{} are", disrupted))
-                    : "");
+    if (!is_active || (!budget.reasons.empty() && !absl::c_linear_search(budget.reasons, reason))) continue;
+    allowance.nodes = std::clamp(allowed - disrupted, 0, allowance.nodes);
+    if (allowed > disrupted || !allowance.why_none.empty()) continue;
+    allowance.why_none =
+        fmt::format("a budget of NodePool {} allows {} to be disrupted{}{}", pool.name,
+                    allowed == 0 ? "no node" : counted(allowed, "node"),
+                    budget.schedule ? fmt::format(" during its schedule \"{}\"", budget.schedule_text) : "",
+                    allowed > 0 ? fmt::format(", and {} already unready or going",
+                                              disrupted == 1 ? "1 is" : fmt::format("{} are", disrupted))
+                                : "");
   }
-  return "";
+  return allowance;
 }
-
-}  // namespace
 
 std::string pool_blocker(const NodePool& pool, const schedule::Cluster& cluster, std::span<const PodId> pods,
                          std::int64_t now) {
@@ -62,7 +62,8 @@ std::string pool_blocker(const NodePool& pool, const schedule::Cluster& cluster,
   const bool is_empty = disruption_cost(cluster, pods) == 1;
   if (!is_empty && pool.consolidation == ConsolidationPolicy::when_empty)
     return fmt::format("it has pods, and NodePool {} consolidates only WhenEmpty", pool.name);
-  return budget_blocker(pool, cluster, is_empty ? "Empty" : "Underutilized", now);
+  // Nodes go one at a time, so a budget matters only if it allows none.
+  return disruption_allowance(pool, cluster, is_empty ? "Empty" : "Underutilized", now).why_none;
 }
 
 std::string balance_blocker(const NodePool& pool, const ClusterFork& fork, NodeId node, Cost saving) {

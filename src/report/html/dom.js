@@ -40,7 +40,7 @@ function badge(word) {
 
 /** @param {KubestowReport} report @param {Verdict} verdict @returns {(Node | string)[]} */
 function verdictWords({ kind }, { holds, property, scenario }) {
-  const when = { Outage: ` if ${scenario} is lost`, Drain: ` in a drain of ${scenario}` }[kind] ?? "";
+  const when = { Outage: ` if ${scenario} is lost`, Drain: ` in a drain of ${scenario}`, Upgrade: ` in the upgrade of ${scenario}` }[kind] ?? "";
   return [badge(holds), " ", element("b", {}, property), when];
 }
 

@@ -15,6 +15,11 @@ class Panels {
     const worstFindings = [...findings].sort((a, b) => order.indexOf(a.severity) - order.indexOf(b.severity));
     const worstVerdicts = [...verdicts].sort((a, b) => order.indexOf(a.holds) - order.indexOf(b.holds));
     this.list("Findings", worstFindings, (finding) => this.finding(finding));
+    this.list("Upgrades", this.report.upgrades ?? [], ({ group, finishes, text }) => [
+      element("p", {}, badge(finishes), " ", element("b", {}, group), " finishes"),
+      element("p", {}, text),
+    ]);
+    this.list("Remedies", this.report.remedies ?? [], ({ workload, text }) => [this.workload(workload), ` ${text}`]);
     this.list("Verdicts", worstVerdicts, (verdict) => this.verdict(verdict));
     this.list("Capacity", shortfalls, (sentence) => [sentence]);
     this.list("Pending", pending, ({ workload, pods, message, blockers }) => [

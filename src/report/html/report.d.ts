@@ -77,6 +77,8 @@ interface KubestowReport {
   sources?: { file: string; uri: string | null; lines: [number, string][] }[];
   verdicts?: Verdict[];
   shortfalls?: string[];
+  upgrades?: { group: string; finishes: string; text: string }[];
+  remedies?: { workload: string; text: string }[];
   warnings: string[];
 }
 
