@@ -1,10 +1,13 @@
 """Benchmarks of the node planner."""
 
+import math
 import os
 import random
 import statistics
+from dataclasses import replace
 from pathlib import Path
 
+import karpenter_model
 import openb
 from control_plane import Object
 from generated_cluster import HOST, write_list
@@ -58,9 +61,14 @@ def openb_trace(scratch: Path, board: Scoreboard) -> None:
                  "3%", cost <= 1.03 * bound and not run.plan["pending"])
 
 
-def spread_workloads(rng: random.Random) -> tuple[list[App], list[Object]]:
-    apps = [App(f"app-{index:03}", 40, rng.randrange(100, 2100, 50), 128 * rng.randint(1, 32), "spread") for index in range(500)]
-    workloads = [replica_set(app) for app in apps]
+def spread_workloads(rng: random.Random, gibibytes_per_core: range | None = None) -> tuple[list[App], list[Object]]:
+    """By default there are 500 workloads, whose CPU and memory are drawn apart."""
+    apps = []
+    for index in range(400 if gibibytes_per_core else 500):
+        millicores = rng.randrange(100, 2100, 50)
+        mebibytes = millicores * rng.choice(gibibytes_per_core) * 1024 // 1000 if gibibytes_per_core else 128 * rng.randint(1, 32)
+        apps.append(App(f"app-{index:03}", 50 if gibibytes_per_core else 40, millicores, mebibytes, "spread and one-per-host"))
+    workloads = [replica_set(replace(app, rule="spread")) for app in apps]
     for workload in workloads:
         one_per_host = [{"topologyKey": HOST, "labelSelector": workload["spec"]["selector"]}]
         workload["spec"]["template"]["spec"]["affinity"] = {
@@ -68,36 +76,40 @@ def spread_workloads(rng: random.Random) -> tuple[list[App], list[Object]]:
     return apps, workloads
 
 
-def many_workloads() -> tuple[list[App], list[Size], list[Object]]:
-    rng = random.Random(1)
-    apps, workloads = spread_workloads(rng)
-    sizes = [Size(f"size-{cores}x{ratio}", 1000 * cores - 100, 1024 * (cores * ratio - 1),
-                  round(100 * cores * (PRICE_OF_CORE + PRICE_OF_GIBIBYTE * ratio) * rng.uniform(0.9, 1.1)))
-             for cores in (4, 8, 16, 32, 64) for ratio in (2, 3, 4, 8)]
-    return apps, sizes, [*(node_group(f"{size.name}-{zone}", size, [zone]) for size in sizes for zone in ZONES), *workloads]
+def priced_size(cores: int, gibibytes_per_core: int, rng: random.Random) -> Size:
+    return Size(f"size-{cores}x{gibibytes_per_core}", 1000 * cores - 100, 1024 * (cores * gibibytes_per_core - 1),
+                round(100 * cores * (PRICE_OF_CORE + PRICE_OF_GIBIBYTE * gibibytes_per_core) * rng.uniform(0.9, 1.1)))
 
 
 def many_groups(scratch: Path, board: Scoreboard) -> None:
-    print("20,000 pending pods in 500 workloads with zone spread and host anti-affinity, over 60 groups")
-    apps, sizes, items = many_workloads()
-    variants: list[list[str]] = [[], ["--pack"]]
-    for flags in variants:
-        run = measure_plan(write_list(items, scratch), *flags)
-        figures = (f"{' '.join(['plan', *flags]):20} {len(run.plan['newNodes'])} nodes, {run.plan['cost']['added']:.1f}/h "
-                   f"(bound {run.plan['cost']['lowerBound']:.1f}), 1 round, {run.seconds:.2f} s")
-        board.report(figures, "2 s", run.seconds < 2 and not run.plan["pending"])
-    nodes, cost, rounds = grow_one_group_at_a_time(apps, sizes)
-    print(f"  {'one group at a time':20} {nodes} nodes, {cost:.1f}/h, {rounds} rounds")
+    for ratios, most_over in ((None, 0.03), (range(1, 7), 0.1)):
+        print("20,000 pending pods with zone spread and host anti-affinity, over 60 groups"
+              + (", with 1 to 6 GiB for each core" if ratios else ""))
+        for seed in (51, 52, 53, 54, 55):
+            rng = random.Random(seed)
+            apps, workloads = spread_workloads(rng, ratios)
+            sizes = [priced_size(cores, ratio, rng) for cores in (4, 8, 16, 32, 64) for ratio in (2, 3, 4, 8)]
+            write_list([*(node_group(f"{size.name}-{zone}", size, [zone]) for size in sizes for zone in ZONES), *workloads], scratch)
+            for flags, allowed, seconds in (((), most_over, 2), (("--pack",), 0.03, math.inf)):
+                run = measure_plan(scratch, *flags, repeats=3)
+                cost, bound = run.plan["cost"]["added"], run.plan["cost"]["lowerBound"]
+                board.report(f"seed {seed}: {' '.join(['plan', *flags]):11} {len(run.plan['newNodes'])} nodes, {cost:.1f}/h, "
+                             f"{cost / bound - 1:.1%} over the bound, {run.seconds:.2f} s", f"{allowed:.0%}" + " in 2 s" * (not flags),
+                             cost <= (1 + allowed) * bound and run.seconds < seconds and not run.plan["pending"])
+            _, cost, rounds = grow_one_group_at_a_time(apps, sizes)
+            provisioned = sum(node.cents() for node in karpenter_model.provision(apps, sizes)) / 100
+            print(f"    one group at a time: {cost / bound - 1:.1%} over, in {rounds} rounds; "
+                  f"a model of Karpenter's provisioning: {provisioned / bound - 1:.1%} over")
 
 
-def node_pool_of_700_types() -> list[Object]:
+def node_pool_of_700_types(*capacity_types: str) -> list[Object]:
     def requirement(key: str, operator: str, *values: str) -> Object:
         return {"key": key, "operator": operator, "values": list(values)}
 
     requirements = [requirement("kubernetes.io/arch", "In", "amd64"),
                     requirement("karpenter.k8s.aws/instance-category", "In", "c", "m", "r"),
                     requirement("karpenter.k8s.aws/instance-generation", "Gt", "2"),
-                    requirement("karpenter.sh/capacity-type", "In", "spot", "on-demand"),
+                    requirement("karpenter.sh/capacity-type", "In", *capacity_types),
                     requirement("topology.kubernetes.io/zone", "In", *ZONES)]
     reference = {"group": "karpenter.k8s.aws", "kind": "EC2NodeClass", "name": "default"}
     return [{"apiVersion": "karpenter.sh/v1", "kind": "NodePool", "metadata": {"name": "default"},
@@ -112,7 +124,7 @@ def node_pool(scratch: Path, board: Scoreboard) -> None:
         _, workloads = spread_workloads(random.Random(seed))
         for workload in workloads[::5]:
             workload["spec"]["template"]["spec"]["nodeSelector"] = {"karpenter.sh/capacity-type": "on-demand"}
-        run = measure_plan(write_list([*node_pool_of_700_types(), *workloads], scratch))
+        run = measure_plan(write_list([*node_pool_of_700_types("spot", "on-demand"), *workloads], scratch))
         board.report(f"seed {seed}: {len(run.plan['newNodes'])} nodes, {run.plan['cost']['added']:.1f}/h (bound "
                      f"{run.plan['cost']['lowerBound']:.1f}), {run.seconds:.2f} s, {run.megabytes:.0f} MB", "3 s and 1 GB",
                      run.seconds < 3 and run.megabytes < 1000 and not run.plan["pending"])

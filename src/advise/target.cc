@@ -5,6 +5,8 @@
 #include <absl/strings/str_split.h>
 #include <fmt/format.h>
 
+#include "model/spelling.h"
+
 namespace kubestow::advise {
 namespace {
 
@@ -39,9 +41,18 @@ Target::Target(const std::string& name, const std::string& ns, const Snapshot& s
     if (workload.ns == ns) return;
     elsewhere = workload.ns;
   }
-  throw InputError(fmt::format("the input has no {} in namespace {}{}",
-                               name == name_ ? "pod or workload " + name : kind_ + "/" + name_, ns,
-                               elsewhere.empty() ? "" : "; try -n " + elsewhere));
+  std::vector<std::string> known;
+  for (const Workload& workload : snapshot.workloads) {
+    if (!workload.owner)
+      known.push_back(fmt::format("{}/{}{}", absl::AsciiStrToLower(workload.kind), workload.name,
+                                  workload.ns == ns ? "" : " -n " + workload.ns));
+  }
+  throw InputError(fmt::format(
+      "the input has no {} in namespace {}{}",
+      name == name_ ? "pod or workload " + name : kind_ + "/" + name_, ns,
+      elsewhere.empty()
+          ? hint_at_nearest(name == name_ ? "deployment/" + name : kind_ + "/" + name_, std::move(known))
+          : "; try -n " + elsewhere));
 }
 
 bool Target::is(const std::string& kind, const std::string& name) const {

@@ -20,7 +20,8 @@ using GroupKey = std::pair<std::string, bool>;
 
 // All that the input says about one group.
 struct GroupSources {
-  Members members;
+  Members members;  // the existing nodes, and then the retired ones
+  int retired = 0;
   const NodeGroup* declared = nullptr;
   const NodePool* pool = nullptr;
 };
@@ -35,13 +36,16 @@ int priority_of(const NodePool& pool, const Snapshot& snapshot) {
 
 Group group_of_sources(const GroupKey& key, const GroupSources& sources, const Snapshot& snapshot) {
   const auto& [name, is_karpenters] = key;
-  Group group{.name = name, .size = static_cast<int>(sources.members.size()), .pool = sources.pool};
+  Group group{
+      .name = name, .size = static_cast<int>(sources.members.size()) - sources.retired, .pool = sources.pool};
   if (sources.declared != nullptr) {
     group.min_size = sources.declared->min_size;
     group.max_size = sources.declared->max_size;
     group.hourly_cost = sources.declared->hourly_cost;
   }
   if (sources.pool != nullptr) group.priority = priority_of(*sources.pool, snapshot);
+  // The pods of retired nodes are meant for their successors.
+  if (sources.retired > 0) group.priority = std::numeric_limits<int>::max();
   group.limit_is_guess = sources.declared == nullptr && sources.pool == nullptr;
   group.is_karpenters = is_karpenters;
   if (group.is_karpenters && group.limit_is_guess)
@@ -58,7 +62,7 @@ void drop_undeclared_groups(std::map<GroupKey, GroupSources>& groups, Warnings& 
   std::size_t nodes = 0;
   std::erase_if(groups, [&](const auto& entry) {
     const GroupSources& sources = entry.second;
-    if (sources.declared != nullptr || sources.pool != nullptr) return false;
+    if (sources.declared != nullptr || sources.pool != nullptr || sources.retired > 0) return false;
     names.push_back(entry.first.first);
     nodes += sources.members.size();
     return true;
@@ -90,6 +94,12 @@ std::map<GroupKey, GroupSources> sources_by_group(const Snapshot& snapshot, Warn
   for (const auto& node : snapshot.nodes) {
     if (std::string name = machines::group_name_of(*node); !name.empty())
       groups[{std::move(name), machines::is_karpenter_node(*node)}].members.push_back(node.get());
+  }
+  for (const RetiredNode& retired : snapshot.retired_nodes) {
+    GroupSources& sources =
+        groups[{machines::group_name_of(*retired.node), machines::is_karpenter_node(*retired.node)}];
+    sources.members.push_back(retired.node.get());
+    ++sources.retired;
   }
   for (const NodePool& pool : snapshot.node_pools) {
     if (!options.only_node_groups) groups[{pool.name, true}].pool = &pool;

@@ -196,4 +196,10 @@ bool ClusterFork::has_room_for(const NodeCounts& more) const {
   });
 }
 
+NewNode new_node_of(const ClusterFork& fork, const ClusterFork::Added& added) {
+  const Offering& offering = fork.catalog().offerings[added.offering];
+  return {fork.cluster().nodes().share(added.node), fork.catalog().groups[offering.group].name,
+          offering.prototype.planned_subnet, offering.cost};
+}
+
 }  // namespace kubestow::capacity

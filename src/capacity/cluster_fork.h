@@ -118,4 +118,14 @@ class ClusterFork {
   std::vector<Daemon> daemons_;
 };
 
+// A node that a plan adds.
+struct NewNode {
+  std::shared_ptr<const Node> node;
+  std::string group;
+  std::string subnet;  // empty if unknown
+  Cost cost = 0;
+};
+
+NewNode new_node_of(const ClusterFork& fork, const ClusterFork::Added& added);
+
 }  // namespace kubestow::capacity

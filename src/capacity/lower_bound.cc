@@ -30,13 +30,15 @@ struct Bin {
   std::set<GroupId> groups;    // the groups that offer this kind of node
   // Whether each class admits such a node. This is set only for a NodePool that has no limit on its nodes.
   std::optional<std::vector<char>> admitted;
+  int existing =
+      0;  // if not zero, the bin stands for this many existing nodes that are paid for like new ones
 };
 
 // Lets `kept` stand for `other` too, if the nodes of `kept` that cost as much as one of `other` have at least
 // as much room. They get its copies as well, so the program is only relaxed. Returns whether it did.
 bool absorb(Bin& kept, const Bin& other) {
-  if (!kept.admitted || kept.admitted != other.admitted || kept.zone != other.zone || kept.cost <= 0 ||
-      other.cost <= 0)
+  if (!kept.admitted || kept.existing > 0 || kept.admitted != other.admitted || kept.zone != other.zone ||
+      kept.cost <= 0 || other.cost <= 0)
     return false;
   const double nodes = static_cast<double>(other.cost.value()) / static_cast<double>(kept.cost.value());
   if (!absl::c_equal(kept.room, other.room, [&](double own, double theirs) { return own * nodes >= theirs; }))
@@ -51,11 +53,18 @@ bool absorb(Bin& kept, const Bin& other) {
 // than its optimum.
 class BoundProgram {
  public:
-  BoundProgram(const ClusterFork& base, Estimates& estimates, std::vector<PodClass> classes)
-      : base_(base), cluster_(base.cluster()), estimates_(estimates), classes_(std::move(classes)) {}
+  // With `pays_for_all`, the existing nodes have a price too and may be left out, and no limit holds.
+  BoundProgram(const ClusterFork& base, Estimates& estimates, std::vector<PodClass> classes,
+               bool pays_for_all)
+      : base_(base),
+        cluster_(base.cluster()),
+        estimates_(estimates),
+        classes_(std::move(classes)),
+        pays_for_all_(pays_for_all) {}
 
   Cost solve() {
-    by_zone_ = classes_.size() * base_.catalog().offerings.size() <= kMostVariablesWithZones;
+    by_zone_ =
+        !pays_for_all_ && classes_.size() * base_.catalog().offerings.size() <= kMostVariablesWithZones;
     add_offering_bins();
     if (classes_.size() * bins_.size() > kMostVariables) {
       absl::c_stable_sort(classes_, [](const PodClass& a, const PodClass& b) {
@@ -64,7 +73,7 @@ class BoundProgram {
       classes_.resize(std::max<std::size_t>(kMostVariables / bins_.size(), 1));
       add_offering_bins();
     }
-    add_existing_bins();
+    if (!pays_for_all_) add_existing_bins();
     add_columns();
     add_capacity_rows();
     if (!has_absorbed_bins_) add_whole_node_rows();
@@ -77,7 +86,8 @@ class BoundProgram {
       least = program_.objective();
       if (!add_broken_copy_rows()) break;
     }
-    return rounded_up_to_a_possible_cost(least);
+    return pays_for_all_ ? static_cast<Cost>(std::max(least * (1 - 1e-6), 0.0) * 1e6)
+                         : rounded_up_to_a_possible_cost(least);
   }
 
  private:
@@ -91,14 +101,14 @@ class BoundProgram {
     }
     for (const OfferingId id : base_.catalog().offering_ids()) {
       const Offering& offering = base_.catalog().offerings[id];
-      if (!base_.has_room_for(id)) continue;
+      if (!base_.has_room_for(id) && !pays_for_all_) continue;
       Bin bin{offering.cost, by_zone_ ? offering.zone : ""};
       bin.room.assign(estimates_.room(id).begin(), estimates_.room(id).end());
       for (const PodClass& each : classes_) bin.copies.push_back(each.facts->copies[id]);
       for (std::size_t index = 0; index < bin.room.size(); ++index) {
         if (!requested.contains(static_cast<ResourceId>(index))) bin.room[static_cast<ResourceId>(index)] = 0;
       }
-      if (offering.alternatives) {
+      if (offering.alternatives || pays_for_all_) {
         bin.admitted.emplace();
         for (const PodClass& each : classes_) bin.admitted->push_back(each.facts->admitted[id]);
       }
@@ -106,9 +116,11 @@ class BoundProgram {
         return !by_zone_ && other.cost == bin.cost && other.room == bin.room && other.copies == bin.copies;
       });
       if (same == bins_.end()) same = bins_.insert(same, std::move(bin));
+      if (pays_for_all_) continue;
       same->groups.insert(offering.group);
       if (base_.headroom(offering.group) < std::numeric_limits<int>::max()) same->admitted.reset();
     }
+    if (pays_for_all_) add_priced_existing_bins(requested);
     if (classes_.size() * bins_.size() <= kMostVariables) return;
     has_absorbed_bins_ = true;
     // A NodePool has too many types for the program, so those of poor value give way to the better ones.
@@ -117,6 +129,35 @@ class BoundProgram {
                               [&](Bin& kept) { return &kept != &bins_[at] && absorb(kept, bins_[at]); }))
         bins_.erase(bins_.begin() + static_cast<std::ptrdiff_t>(at));
     }
+  }
+
+  // Makes a bin for each kind of existing node, which must hold only the pods that go with it.
+  void add_priced_existing_bins(const std::set<ResourceId>& requested) {
+    const std::size_t first = bins_.size();
+    cluster_.nodes().present().for_each([&](NodeId id) {
+      const Node& node = cluster_.nodes()[id];
+      const Room free = free_on(cluster_, id);
+      Bin bin{base_.catalog().cost_of(node), "", {}, {}, {}, std::vector<char>{}};
+      bin.room.resize(free.size());
+      for (const ResourceId resource : requested) bin.room[resource] = static_cast<double>(free[resource]);
+      for (const PodClass& each : classes_) {
+        const PodSpec& spec = *cluster_.pod(each.pods.front()).spec;
+        const bool admits =
+            workload::NodeEligibility::for_scheduler(spec, cluster_.snapshot().profile_for(spec))
+                .admits(node) ||
+            absl::c_any_of(each.pods, [&](PodId pod) { return cluster_.pod(pod).node_name == node.name; });
+        bin.admitted->push_back(admits ? 1 : 0);
+        bin.copies.push_back(admits ? copies_in(free, each.facts->requests,
+                                                schedule::max_copies_on(node, each.facts->one_per_node))
+                                    : 0);
+      }
+      auto same = std::find_if(
+          bins_.begin() + static_cast<std::ptrdiff_t>(first), bins_.end(), [&](const Bin& other) {
+            return other.cost == bin.cost && other.room == bin.room && other.copies == bin.copies;
+          });
+      if (same == bins_.end()) same = bins_.insert(same, std::move(bin));
+      ++same->existing;
+    });
   }
 
   // Makes the bins of existing nodes. A node is left out for a class only if the pod is too large for it, or
@@ -182,10 +223,10 @@ class BoundProgram {
         entries.emplace_back(nodes_[at], -1);
         program_.add_row(-LinearProgram::kNoBound, 0, entries);
       }
-      if (bin.cost) {
+      if (!bin.cost || bin.existing > 0) {
+        program_.add_row(0, std::max(bin.existing, 1), {{nodes_[at], 1}});
+      } else if (!pays_for_all_) {
         by_groups[bin.groups].emplace_back(nodes_[at], 1);
-      } else {
-        program_.add_row(0, 1, {{nodes_[at], 1}});
       }
     }
     for (const auto& [groups, entries] : by_groups) {
@@ -286,6 +327,7 @@ class BoundProgram {
   schedule::Cluster& cluster_;
   Estimates& estimates_;
   std::vector<PodClass> classes_;
+  bool pays_for_all_;
   bool by_zone_ = true;
   bool has_absorbed_bins_ = false;  // whether a bin may stand for nodes of another size
   std::vector<Bin> bins_;
@@ -319,7 +361,23 @@ Cost lower_bound(const ClusterFork& fork, const std::vector<PodId>& placed) {
   }
   if (pods.empty() || fork.added().empty()) return 0;
   Estimates estimates(without, fork.catalog().offering_ids(), daemons);
-  return BoundProgram(without, estimates, classify(pods, cluster, estimates)).solve();
+  return BoundProgram(without, estimates, classify(pods, cluster, estimates), false).solve();
+}
+
+Cost total_lower_bound(const ClusterFork& fork) {
+  schedule::Cluster& cluster = fork.cluster();
+  const ClusterFork emptied = fork.branch();
+  std::vector<PodId> pods;
+  cluster.nodes().present().for_each([&](NodeId node) {
+    for (const PodId pod : std::vector(cluster.pods_on(node))) {
+      if (cluster.pod(pod).is_tied_to_node()) continue;
+      cluster.unbind(pod);
+      if (!cluster.pod(pod).terminating) pods.push_back(pod);
+    }
+  });
+  if (pods.empty()) return 0;
+  Estimates estimates(emptied, fork.catalog().offering_ids());
+  return BoundProgram(emptied, estimates, classify(pods, cluster, estimates), true).solve();
 }
 
 }  // namespace kubestow::capacity

@@ -28,8 +28,12 @@ struct PooledLoad {
 // Builds and solves the program behind cheapest_mix().
 class MixProgram {
  public:
-  MixProgram(const ClusterFork& base, Estimates& estimates, const std::vector<PodId>& queue, Ratios ratios)
-      : base_(base), cluster_(base.cluster()), catalog_(base.catalog()), estimates_(estimates) {
+  MixProgram(const ClusterFork& base, Estimates& estimates, const std::vector<PodId>& queue, Packing packing)
+      : base_(base),
+        cluster_(base.cluster()),
+        catalog_(base.catalog()),
+        estimates_(estimates),
+        waste_(packing.waste) {
     average_.resize(cluster_.resources().resource_count());
     const std::vector<PodClass> classes = classify(queue, cluster_, estimates);
     for (const PodClass& each : classes) {
@@ -47,7 +51,8 @@ class MixProgram {
       const bool spreads = absl::c_any_of(cluster_.pod(pod).spec->spread, [](const SpreadConstraint& rule) {
         return rule.hard && rule.topology_key == label::kZone;
       });
-      PooledLoad& load = by_kind[{offerings, spreads, ratios == Ratios::sorted ? ratio_band(pod) : 0}];
+      PooledLoad& load =
+          by_kind[{offerings, spreads, packing.ratios == Ratios::sorted ? ratio_band(pod) : 0}];
       if (load.pods == 0) load = {std::move(offerings), spreads, pod};
       load.requests.resize(average_.size());
       for (const auto& [resource, amount] : each.facts->requests)
@@ -113,7 +118,7 @@ class MixProgram {
   [[nodiscard]] double usable(const Room& room, ResourceId resource) const {
     const bool is_divisible = resource == ResourceId::cpu || resource == ResourceId::memory;
     const auto free = static_cast<double>(index_of(resource) < room.size() ? room[resource] : 0);
-    return std::max(free - (is_divisible ? average_[resource] / 2 : 0), free / 2);
+    return std::max(free - (is_divisible ? waste_ * average_[resource] : 0), free / 2);
   }
 
   int nodes_column(OfferingId offering) {
@@ -200,6 +205,7 @@ class MixProgram {
   schedule::Cluster& cluster_;
   const Catalog& catalog_;
   Estimates& estimates_;
+  double waste_;
   IdVector<ResourceId, double> average_;  // what one pod of the queue requests
   std::vector<PooledLoad> loads_;
   int left_out_ = 0;
@@ -219,8 +225,8 @@ NodeCounts NodeMix::rounded(double scale) const {
 }
 
 std::optional<NodeMix> cheapest_mix(const ClusterFork& base, Estimates& estimates,
-                                    const std::vector<PodId>& queue, Ratios ratios) {
-  MixProgram program(base, estimates, queue, ratios);
+                                    const std::vector<PodId>& queue, Packing packing) {
+  MixProgram program(base, estimates, queue, packing);
   std::optional<NodeMix> cheapest = program.solve(false);
   std::optional<NodeMix> even = cheapest ? program.solve(true) : std::nullopt;
   constexpr double kSameCost = 1.001;

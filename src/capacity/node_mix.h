@@ -21,10 +21,16 @@ struct NodeMix {
 // cheaper, but the scheduler follows such a division only in part.
 enum class Ratios : bool { mixed, sorted };
 
-// Solves a small linear program for the cheapest mix. It pools the pods that the same offerings hold, gives
-// the zones equal shares where pods must spread or where that costs nothing, and expects each node to waste
-// half a pod, which favours large nodes. The result is empty if the limits leave too little room.
+// What a mix expects of whatever places the pods.
+struct Packing {
+  Ratios ratios{};
+  double waste = 0;  // the room that each node leaves unused, in average pods; more of it favours large nodes
+};
+
+// Solves a small linear program for the cheapest mix. It pools the pods that the same offerings hold, and
+// gives the zones equal shares where pods must spread or where that costs nothing. The result is empty if the
+// limits leave too little room.
 std::optional<NodeMix> cheapest_mix(const ClusterFork& base, Estimates& estimates,
-                                    const std::vector<PodId>& queue, Ratios ratios);
+                                    const std::vector<PodId>& queue, Packing packing);
 
 }  // namespace kubestow::capacity

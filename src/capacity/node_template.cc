@@ -18,7 +18,7 @@ void inherit(const Members& members, Offering& offering) {
   const Node& example = *members.front();
   Node& node = offering.prototype;
   for (const auto& [key, value] : example.labels) {
-    if (key != label::kHostname &&
+    if (key != label::kHostname && key != label::kZone &&
         (value == example.name || value == example.labels.value_or(label::kHostname))) {
       offering.hostname_keys.push_back(key);
     }

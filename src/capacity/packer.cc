@@ -2,6 +2,7 @@
 
 #include <absl/algorithm/container.h>
 
+#include <cmath>
 #include <random>
 
 #include "schedule/dependencies.h"
@@ -58,6 +59,50 @@ std::optional<NodeId> best_fit(ClusterFork& fork, PodId pod, double noise, Rando
   return best;
 }
 
+// Fills all the nodes evenly in every resource, by the potential function of online load balancing. A
+// resource's price on a node grows exponentially with its use there, and a pod goes where its requests are
+// cheapest. So a node that is short of CPU draws the pods that need memory, and nodes of different shapes
+// each get the pods that suit them.
+void place_by_price(ClusterFork& fork, Outcome& outcome) {
+  constexpr double kSteepness = 12;
+  const schedule::Cluster& cluster = fork.cluster();
+  const schedule::ResourceTable& table = cluster.resources();
+  IdVector<ResourceId, double> demand;
+  demand.resize(table.resource_count());
+  for (const PodId pod : outcome.pending) {
+    for (const auto& [resource, amount] : cluster.shape(pod).footprint.requests)
+      demand[resource] += static_cast<double>(amount);
+  }
+  IdVector<ResourceId, IdVector<NodeId, double>> prices;
+  prices.resize(table.resource_count());
+  for (auto& of_resource : prices) of_resource.resize(cluster.nodes().slot_count());
+  const auto reprice = [&](NodeId node) {
+    for (std::size_t index = 0; index < demand.size(); ++index) {
+      const auto resource = static_cast<ResourceId>(index);
+      if (demand[resource] == 0) continue;
+      const double used = static_cast<double>(table.requested(resource)[node]) /
+                          static_cast<double>(std::max<std::int64_t>(table.allocatable(resource)[node], 1));
+      prices[resource][node] = std::exp(kSteepness * std::min(used, 1.0)) / demand[resource];
+    }
+  };
+  cluster.nodes().present().for_each(reprice);
+  std::optional<NodeId> chosen;
+  place_in_passes(fork, outcome, [&](PodId pod) {
+    if (chosen) reprice(*std::exchange(chosen, std::nullopt));
+    const auto& requests = cluster.shape(pod).footprint.requests;
+    double least = 0;
+    fork.scheduler().filters(pod).feasible().for_each([&](NodeId node) {
+      double price = 0;
+      for (const auto& [resource, amount] : requests)
+        price += static_cast<double>(amount) * prices[resource][node];
+      if ((chosen && price >= least) || fork.shortage(pod, node) != network::Shortage::none) return;
+      chosen = node;
+      least = price;
+    });
+    return chosen;
+  });
+}
+
 // Moves each pod a random number of places. The attempt's number sets the seed and the greatest distance.
 std::vector<PodId> jumbled(const std::vector<PodId>& pods, std::size_t attempt) {
   Random random(attempt);
@@ -78,19 +123,19 @@ void pack_pending(ClusterFork& fork, Outcome& outcome) {
   constexpr std::size_t kPodsInAllAttempts = 12'000;
   constexpr std::size_t kMostAttempts = 250;
   // First fit fills the nodes one by one, so that the last replicas find too few different nodes and zones
-  // with room. The scheduler's scores fill them evenly, which is better for a long queue with such rules.
+  // with room. Filling them evenly is better for a long queue with such rules.
   constexpr std::size_t kLongQueue = 100;
   const schedule::Cluster& cluster = fork.cluster();
   if (outcome.pending.size() >= kLongQueue && absl::c_any_of(outcome.pending, [&](PodId pod) {
         return !schedule::is_decided_by_arithmetic(cluster, pod);
       })) {
     ClusterFork trial = fork.branch();
-    Outcome scored = outcome;
-    place_pending_by_score(trial, scored);
-    outcome.work = scored.work;
-    if (scored.pending.empty()) {
+    Outcome even = outcome;
+    place_by_price(trial, even);
+    outcome.work = even.work;
+    if (even.pending.empty()) {
       fork.adopt(trial);
-      outcome = std::move(scored);
+      outcome = std::move(even);
       return;
     }
   }

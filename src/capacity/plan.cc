@@ -13,13 +13,14 @@ namespace kubestow::capacity {
 namespace {
 
 // Schedules the queue. The search for new nodes runs only if the cluster as it stands leaves some pod out.
-Outcome schedule_and_grow(ClusterFork& fork, const std::vector<PodId>& queue, Warnings& warnings) {
+Outcome schedule_and_grow(ClusterFork& fork, const std::vector<PodId>& queue, Warnings& warnings,
+                          bool may_grow = true) {
   {
     ClusterFork unchanged = fork.branch();
     Outcome outcome;
     outcome.pending = queue;
     schedule_pending(unchanged, outcome, schedule::Preempt::yes);
-    if (fork.catalog().offerings.empty() || loss_of(unchanged, outcome).none()) {
+    if (!may_grow || fork.catalog().offerings.empty() || loss_of(unchanged, outcome).none()) {
       fork.adopt(unchanged);
       return outcome;
     }
@@ -38,37 +39,33 @@ Outcome schedule_and_grow(ClusterFork& fork, const std::vector<PodId>& queue, Wa
   return replayer.run_on(fork, schedule::Preempt::yes);
 }
 
-void place_pending(ClusterFork& fork, Outcome& outcome, const PlanOptions& options, Warnings& warnings) {
-  ClusterFork grown = fork.branch();
-  outcome.follow_with(options.pack ? pack(grown, outcome.pending)
-                                   : schedule_and_grow(grown, outcome.pending, warnings));
-  fork.adopt(grown);
+// The scheduler's own placement is one way of packing, and now and then the cheapest that is found.
+Outcome pack_unless_dearer(ClusterFork& fork, const std::vector<PodId>& queue) {
+  const auto quality_of = [](const ClusterFork& branch, const Outcome& outcome) {
+    return std::pair(loss_of(branch, outcome), cost_of(branch.node_counts(), branch.catalog()));
+  };
+  Warnings unused;
+  std::pair<Loss, Cost> scheduled;
+  {
+    ClusterFork branch = fork.branch();
+    const Outcome outcome = schedule_and_grow(branch, queue, unused);
+    scheduled = quality_of(branch, outcome);
+  }
+  {
+    ClusterFork branch = fork.branch();
+    if (Outcome outcome = pack(branch, queue); quality_of(branch, outcome) <= scheduled) {
+      fork.adopt(branch);
+      return outcome;
+    }
+  }
+  return schedule_and_grow(fork, queue, unused);
 }
 
-// Plans the snapshot's pending pods, and plans again for as long as a plan places a pod that must be held.
-Outcome place_unless_held(ClusterFork& fork, const PlanOptions& options, Warnings& warnings) {
-  HeldPods held(fork.scheduler(), schedule::enqueue_pending_pods(fork.cluster()));
-  while (true) {
-    bool is_void = false;
-    Outcome outcome;
-    std::vector<HeldPods::Hold> faults;
-    {
-      ClusterFork trial = fork.branch();
-      Warnings of_trial;
-      outcome.pending = held.queue();
-      place_pending(trial, outcome, options, of_trial);
-      faults = held.faults_of(trial, outcome);
-      is_void = absl::c_any_of(faults, std::mem_fn(&HeldPods::Hold::is_placed));
-      if (!is_void) {
-        fork.adopt(trial);
-        warnings.add_all(of_trial);
-      }
-    }
-    held.hold(faults, outcome.pending);
-    if (is_void) continue;
-    while (held.release(outcome)) place_pending(fork, outcome, options, warnings);
-    return outcome;
-  }
+void place_pending(ClusterFork& fork, Outcome& outcome, const PlanOptions& options, Warnings& warnings) {
+  ClusterFork grown = fork.branch();
+  outcome.follow_with(options.pack ? pack_unless_dearer(grown, outcome.pending)
+                                   : schedule_and_grow(grown, outcome.pending, warnings, options.add_nodes));
+  fork.adopt(grown);
 }
 
 void list_new_nodes(const ClusterFork& fork, Plan& plan) {
@@ -100,10 +97,30 @@ void list_pods(const schedule::Cluster& cluster, const Outcome& outcome, Plan& p
 
 }  // namespace
 
-NewNode new_node_of(const ClusterFork& fork, const ClusterFork::Added& added) {
-  const Offering& offering = fork.catalog().offerings[added.offering];
-  return {fork.cluster().nodes().share(added.node), fork.catalog().groups[offering.group].name,
-          offering.prototype.planned_subnet, offering.cost};
+// Plans the snapshot's pending pods, and plans again for as long as a plan places a pod that must be held.
+Outcome place_pending_pods(ClusterFork& fork, const PlanOptions& options, Warnings& warnings) {
+  HeldPods held(fork.scheduler(), schedule::enqueue_pending_pods(fork.cluster()));
+  while (true) {
+    bool is_void = false;
+    Outcome outcome;
+    std::vector<HeldPods::Hold> faults;
+    {
+      ClusterFork trial = fork.branch();
+      Warnings of_trial;
+      outcome.pending = held.queue();
+      place_pending(trial, outcome, options, of_trial);
+      faults = held.faults_of(trial, outcome);
+      is_void = absl::c_any_of(faults, std::mem_fn(&HeldPods::Hold::is_placed));
+      if (!is_void) {
+        fork.adopt(trial);
+        warnings.add_all(of_trial);
+      }
+    }
+    held.hold(faults, outcome.pending);
+    if (is_void) continue;
+    while (held.release(outcome)) place_pending(fork, outcome, options, warnings);
+    return outcome;
+  }
 }
 
 Cost Plan::saving() const {
@@ -123,26 +140,38 @@ Plan make_plan(schedule::Cluster& cluster, const PlanOptions& options,
   Plan plan;
   const Snapshot& snapshot = cluster.snapshot();
   schedule::Scheduler scheduler(cluster, options.seed);
-  Catalog catalog =
-      options.add_nodes || options.scale_down ? make_catalog(snapshot, plan.warnings) : Catalog{};
+  // Without new nodes or removals the groups only give prices, so their faults do not matter.
+  Warnings unused;
+  Catalog catalog = options.add_nodes || options.scale_down
+                        ? make_catalog(snapshot, plan.warnings)
+                        : make_catalog(snapshot, unused, {.bad_group_fails = false});
+  for (const auto& node : snapshot.nodes) plan.current_cost += catalog.cost_of(*node);
+  for (const RetiredNode& retired : snapshot.retired_nodes)
+    plan.current_cost +=
+        plan.scale_down.removed
+            .emplace_back(RemovedNode{retired.node, catalog.cost_of(*retired.node), retired.pods})
+            .cost;
+  if (!options.add_nodes && !options.scale_down) catalog = {};
   if (!options.add_nodes) catalog.offerings.clear();
   network::AddressLedger addresses(snapshot, plan.warnings);
   std::vector<Outcome::Starved> starved = find_starved_pods(cluster, addresses, plan.warnings);
 
   ClusterFork fork(scheduler, catalog, addresses);
   if (on_indexed) on_indexed();
-  Outcome outcome = place_unless_held(fork, options, plan.warnings);
+  Outcome outcome = place_pending_pods(fork, options, plan.warnings);
   std::erase_if(starved, [&](const Outcome::Starved& each) { return !cluster.state(each.pod).node; });
   outcome.starved.insert(outcome.starved.begin(), starved.begin(), starved.end());
   while (options.scale_down) {
     const ScaleDown more = scale_down(fork, outcome, {.may_replace = options.add_nodes});
     plan.scale_down.removed.insert(plan.scale_down.removed.end(), more.removed.begin(), more.removed.end());
+    plan.scale_down.steps.insert(plan.scale_down.steps.end(), more.steps.begin(), more.steps.end());
     plan.scale_down.kept = more.kept;
     // A removed node frees addresses and room in its group, and may have been the domain that kept a pod out.
     if (more.removed.empty() || outcome.pending.empty()) break;
     place_pending(fork, outcome, options, plan.warnings);
   }
 
+  if (options.scale_down) plan.total_lower_bound = total_lower_bound(fork);
   list_pods(cluster, outcome, plan);
   list_new_nodes(fork, plan);
   if (!plan.new_nodes.empty()) plan.lower_bound = lower_bound(fork, outcome.placed);

@@ -27,16 +27,6 @@ struct Placement {
   std::shared_ptr<const Node> node;
 };
 
-// A node that a plan adds.
-struct NewNode {
-  std::shared_ptr<const Node> node;
-  std::string group;
-  std::string subnet;  // empty if unknown
-  Cost cost = 0;
-};
-
-NewNode new_node_of(const ClusterFork& fork, const ClusterFork::Added& added);
-
 // The result of `kubestow plan`: where pods go, which stay pending, and which nodes to add and remove.
 struct Plan {
   std::vector<Placement> placements;  // in the order of scheduling; includes pods that move
@@ -48,6 +38,9 @@ struct Plan {
   Cost cost = 0;
   // No set of new nodes that runs the same pods costs less than this.
   Cost lower_bound = 0;
+  Cost current_cost = 0;  // of the nodes in the input
+  // With PlanOptions::scale_down, no set of nodes that holds all the pods costs less than this.
+  std::optional<Cost> total_lower_bound;
   bool has_list_prices = false;  // whether some added or removed node has a price that the user did not give
   std::vector<SubnetUse> subnets;
   Warnings warnings;
@@ -71,6 +64,9 @@ class Departures {
   absl::flat_hash_set<Name> pods_;
   absl::flat_hash_set<std::string> nodes_;
 };
+
+// Works as make_plan() without scale-down, on a fork that the caller goes on using.
+Outcome place_pending_pods(ClusterFork& fork, const PlanOptions& options, Warnings& warnings);
 
 // Places the snapshot's pending pods as kube-scheduler would, after adding the nodes that they need, and
 // leaves the cluster in that state. Throws InputError for a node group that cannot be used. `on_indexed` is

@@ -82,8 +82,12 @@ class NodeCountSearch {
     std::optional<Replayed> best;
     std::optional<double> least_cost;
     std::vector<NodeCounts> tried;
-    for (const Ratios ratios : {Ratios::mixed, Ratios::sorted}) {
-      const std::optional<NodeMix> mix = cheapest_mix(base_, estimates_, replayer_.queue(), ratios);
+    // The scheduler leaves about half a pod's room on each node. The packer ends with the smallest pods, and
+    // leaves less.
+    std::vector<Packing> packings = {{Ratios::mixed, 0.5}, {Ratios::sorted, 0.5}};
+    if (replayer_.placer() == Placer::packer) packings.push_back({Ratios::sorted, 0.1});
+    for (const Packing& packing : packings) {
+      const std::optional<NodeMix> mix = cheapest_mix(base_, estimates_, replayer_.queue(), packing);
       if (!mix || absl::c_linear_search(tried, mix->rounded(1))) continue;
       tried.push_back(mix->rounded(1));
       least_cost = std::min(mix->cost, least_cost.value_or(mix->cost));

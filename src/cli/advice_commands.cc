@@ -6,6 +6,7 @@
 #include "cli/session.h"
 #include "cli/terminal.h"
 #include "manifest/files.h"
+#include "report/capacity.h"
 #include "report/findings.h"
 #include "report/fixes.h"
 #include "report/html.h"
@@ -122,6 +123,24 @@ ExitStatus run_fix(const Options& options) {
   return good_news_if(absl::c_none_of(fixes.unfixed, [](const advise::Unfixed& each) {
     return each.finding.severity == advise::Severity::error;
   }));
+}
+
+ExitStatus run_capacity(const Options& options) {
+  ProgressBar progress(2);
+  progress.begin_stage("reading");
+  const Snapshot snapshot = load(options);
+  progress.begin_stage("counting");
+  const advise::CapacityReview review =
+      advise::review_capacity(snapshot, workload_filter(options.target, options, snapshot), options.seed);
+  progress.clear();
+  if (!options.target.empty() && review.headroom.empty())
+    throw InputError(options.target +
+                     " has no number of replicas: that takes a workload such as a Deployment or StatefulSet");
+  const std::vector<std::string> warnings = all_warnings(review.warnings, snapshot);
+  print(options.output == "json" ? report::capacity_as_json(review, warnings)
+                                 : report::capacity_as_text(review, page_style(options)),
+        warnings, options);
+  return good_news_if(review.pending_pods == 0);
 }
 
 ExitStatus run_rebalance(const Options& options) {

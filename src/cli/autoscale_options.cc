@@ -112,6 +112,8 @@ void add_scale_down_options(CLI::App& flags, operate::AutoscaleSettings& setting
       ->check(CLI::Range(0.0, 1.0));
   flags.add_flag("--ignore-daemonsets-utilization", groups.ignores_daemons, "Leave daemon pods out of that");
   flags.add_flag("--ignore-mirror-pods-utilization", settings.ignores_static_pods, "And static pods");
+  flags.add_flag("--replace-with-cheaper-nodes", settings.replaces_nodes,
+                 "Let one or several nodes give way to cheaper ones, however full they are");
   flags.add_flag("--scale-down-unready-enabled", settings.removes_unready, "On by default");
   add_duration(flags, "--scale-down-unneeded-time", groups.unneeded_time, 0, "Before an unneeded node goes");
   add_duration(flags, "--scale-down-unready-time", groups.unready_time, 0, "The same for an unready one");

@@ -95,6 +95,8 @@ ExitStatus run_command(const Options& options) {
       return run_plan(options);
     case Command::explain:
       return run_explain(options);
+    case Command::capacity:
+      return run_capacity(options);
     case Command::check:
       return run_check(options);
     case Command::fix:

@@ -4,6 +4,7 @@
 #include <absl/strings/strip.h>
 
 #include "cli/run_options.h"
+#include "cli/what_if.h"
 
 namespace kubestow::cli {
 namespace {
@@ -50,8 +51,11 @@ CLI::App& add_command(CLI::App& app, Options& options, Command which, const char
                       const char* example) {
   CLI::App& command = add_bare_command(app, options, which, name, question, example);
   add_shared_options(command, options);
+  // `fix` edits the files as they are.
+  if (which != Command::fix) add_what_if_options(command, options);
   std::vector<std::string> formats = {"text", "json"};
-  if (which != Command::explain && which != Command::fix && which != Command::rebalance)
+  if (which != Command::explain && which != Command::fix && which != Command::rebalance &&
+      which != Command::capacity)
     formats.emplace_back("html");
   if (which == Command::check) formats.insert(formats.end(), {"sarif", "github"});
   if (which == Command::fix) formats.emplace_back("patch");
@@ -70,6 +74,14 @@ void add_plan(CLI::App& app, Options& options) {
   plan.add_flag("--pack", options.pack, "Let kubestow pick the placements too, for the tightest plan");
   plan.add_flag("--scale-down", options.scale_down, "Also remove nodes, or replace them with cheaper ones");
   plan.add_flag("--timings", options.timings, "Report the time spent in each phase");
+  add_new_types_option(plan, options);
+
+  CLI::App& capacity =
+      add_command(app, options, Command::capacity, "capacity",
+                  "How full is the cluster, what does it cost, and how many more replicas fit?",
+                  "kubestow capacity deployment/web -f cluster.yaml");
+  capacity.add_option("NAME", options.target, "deployment/NAME and so on; default: all");
+  add_new_types_option(capacity, options);
 }
 
 void add_explain(CLI::App& app, Options& options) {
@@ -132,22 +144,6 @@ void add_upgrade_settings(CLI::App& command, Options& options) {
                        "Nodes that may be out at once; default: the provider's");
 }
 
-void add_new_types(CLI::App& command, Options& options) {
-  const auto read = [&options](const std::vector<std::string>& pairs) {
-    for (const std::string& pair : pairs) {
-      const std::size_t equals = pair.find('=');
-      if (equals == std::string::npos)
-        throw CLI::ValidationError("--replace-nodes", "must be GROUP=TYPE, such as workers=m7g.xlarge");
-      options.new_types[pair.substr(0, equals)] = pair.substr(equals + 1);
-    }
-  };
-  command
-      .add_option_function<std::vector<std::string>>(
-          "--replace-nodes", read, "The group's nodes give way to this instance type; repeats")
-      ->allow_extra_args(false)
-      ->type_name("GROUP=TYPE");
-}
-
 void add_forecasts(CLI::App& app, Options& options) {
   CLI::App& rollout =
       add_command(app, options, Command::rollout, "rollout", "Will the next rollout finish, and end spread?",
@@ -176,7 +172,7 @@ void add_forecasts(CLI::App& app, Options& options) {
   upgrade.add_option("GROUP", options.upgraded_groups,
                      "Node groups or NodePools; default: every group in turn");
   add_upgrade_settings(upgrade, options);
-  add_new_types(upgrade, options);
+  add_new_types_option(upgrade, options);
   upgrade.add_flag_callback(
       "--no-scale", [&options] { options.upgrade.others_grow = false; }, "Let no other group grow meanwhile");
   add_forecast_options(upgrade, options, {"completes", "recovers", "stays-up", "keeps-spread"});

@@ -25,6 +25,8 @@ enum class ExitStatus : std::uint8_t { good_news = 0, bad_news = 1, bad_input = 
 enum class Command : std::uint8_t {
   plan,
   explain,
+  capacity,
+  // These four give verdicts.
   rollout,
   outage,
   drain,
@@ -47,6 +49,8 @@ struct Options {
   std::string ns;
   std::string output = "text";
   workload::AssumedClusterOptions assumed;
+  std::vector<std::string> scales;
+  std::vector<std::string> patches;
   std::uint64_t seed = 0;
   bool list_all = false;  // --full
 

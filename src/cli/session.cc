@@ -5,6 +5,7 @@
 #include <span>
 
 #include "cli/terminal.h"
+#include "cli/what_if.h"
 #include "manifest/files.h"
 #include "manifest/object_type.h"
 #include "manifest/workloads.h"
@@ -62,9 +63,10 @@ void copy_cluster(kube::ClusterCopy& copy, const manifest::WorkloadKinds& custom
 }
 
 Snapshot read_input(manifest::Loader& loader, const Options& options) {
+  if (!options.patches.empty()) loader.keep_texts();
   if (!options.cluster) {
     for (const std::string& path : options.paths) loader.load_path(path);
-    return loader.finish();
+    return finish_with_changes(loader, options);
   }
   // The files are loaded twice. The first pass reports their errors early, and finds the WorkloadKinds that
   // say which custom resources to list. The second pass lays the files over the cluster's objects.
@@ -80,14 +82,15 @@ Snapshot read_input(manifest::Loader& loader, const Options& options) {
   loader.load_text(copy.text(), kube::kClusterSource);
   for (const auto& [name, text] : files) loader.load_text(text, name);
   if (options.run.ask_server) loader.load_text(dry_runs_for(files, options), "<dry run>");
-  return loader.finish();
+  return finish_with_changes(loader, options);
 }
 
 Snapshot load(const Options& options) {
   manifest::Loader loader(options.ns);
-  Snapshot written = read_input(loader, options);
-  workload::change_instance_types(written, options.new_types);
-  return workload::prepare(std::move(written), options.assumed);
+  Snapshot snapshot = workload::prepare(read_input(loader, options), options.assumed);
+  // An upgrade replaces the nodes one by one.
+  if (options.command != Command::upgrade) workload::retire_old_nodes(snapshot);
+  return snapshot;
 }
 
 std::vector<std::string> all_warnings(const Warnings& of_result, const Snapshot& snapshot) {

@@ -32,15 +32,18 @@ void Loader::load_path(const std::string& path) {
 void Loader::load_file(const std::string& name) {
   InputFile input(name);
   std::string_view start = input.next();
-  if (purpose_ == Purpose::review || may_be_json(start))
-    return load_text(input.rest_after(start), source_name(name));
+  if (keeps_texts_ || may_be_json(start)) return load_text(input.rest_after(start), source_name(name));
   load_documents(source_name(name), [&](const auto& file, const DocumentSink& sink) {
     read_yaml_pieces([&] { return start.empty() ? input.next() : std::exchange(start, {}); }, file, sink);
   });
 }
 
 void Loader::load_text(std::string text, const std::string& file_name) {
-  if (purpose_ == Purpose::review) texts_[file_name] = text;
+  if (keeps_texts_) {
+    texts_[file_name] = text;
+    std::erase(file_names_, file_name);
+    file_names_.push_back(file_name);
+  }
   load_documents(file_name, [&](const auto& file, const DocumentSink& sink) {
     if (!read_json(text, file, sink)) read_yaml(text, file, sink);
   });

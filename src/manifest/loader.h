@@ -45,8 +45,12 @@ class Loader {
   // The loader is not changed, and may already have finished.
   [[nodiscard]] Snapshot read_alone(std::string text, const std::string& file_name) const;
   [[nodiscard]] const WorkloadKinds& kinds() const;
-  // Returns the text of each file by its name. The map is empty unless the purpose is `review`.
+  // Returns the text of each file by its name. The map is empty unless the purpose is `review`, or
+  // keep_texts() was called.
   [[nodiscard]] const std::map<std::string, std::string>& texts() const { return texts_; }
+  // The keys of texts(), in the order in which they were loaded.
+  [[nodiscard]] const std::vector<std::string>& file_names() const { return file_names_; }
+  void keep_texts() { keeps_texts_ = true; }
   [[nodiscard]] const std::string& default_namespace() const { return default_namespace_; }
 
  private:
@@ -58,7 +62,9 @@ class Loader {
 
   std::string default_namespace_;
   Purpose purpose_;
+  bool keeps_texts_ = purpose_ == Purpose::review;
   std::map<std::string, std::string> texts_;
+  std::vector<std::string> file_names_;
   std::unique_ptr<SnapshotBuilder> builder_;
 };
 

@@ -40,12 +40,15 @@ std::string json_text(const Json& value, int indent) {
   return value.dump(indent, ' ', false, Json::error_handler_t::replace);
 }
 
-std::vector<Json> objects_as_json(std::string text, const std::string& file_name) {
-  const auto file = std::make_shared<const std::string>(file_name);
+std::vector<Json> objects_as_json(std::string text, const std::string& file_name, std::vector<Source>* sources) { const auto file = std::make_shared<const std::string>(file_name);
   std::vector<Json> objects;
   const DocumentSink sink = [&](Value document) {
-    if (document.type() != ValueType::list) return objects.push_back(as_json(document));
-    for (const Value item : document.items()) sink(item);
+    if (document.type() == ValueType::list) {
+      for (const Value item : document.items()) sink(item);
+      return;
+    }
+    objects.push_back(as_json(document));
+    if (sources != nullptr) sources->push_back(document.source());
   };
   if (!read_json(text, file, sink)) read_yaml(text, file, sink);
   return objects;

@@ -32,8 +32,8 @@ struct ClaimUse {
 };
 
 // What a pod's annotations and volumes say about evicting it to remove its node. `safe-to-evict` makes it
-// `permitted` or `forbidden`. `local_storage` means that the
-// pod has data in a hostPath or emptyDir, and `goes_with_node` that it is annotated as a DaemonSet pod.
+// `permitted` or `forbidden`. `local_storage` means that the pod has data in a hostPath or emptyDir, and
+// `goes_with_node` that it is annotated as a DaemonSet pod.
 enum class Evictability : std::uint8_t { unstated, permitted, forbidden, local_storage, goes_with_node };
 
 inline constexpr std::int32_t kForEver = std::numeric_limits<std::int32_t>::max();

@@ -26,6 +26,12 @@ struct Overlays {
   bool node_groups = false;
 };
 
+// A node that --replace-nodes has taken out of the input, with the pods that had to leave it.
+struct RetiredNode {
+  std::shared_ptr<const Node> node;
+  std::vector<PodPtr> pods;
+};
+
 // All the objects of the input that affect placement.
 struct Snapshot {
   std::vector<std::shared_ptr<Node>> nodes;  // sorted by name
@@ -52,6 +58,7 @@ struct Snapshot {
   std::vector<NodeGroup> groups;  // sorted by name
   // By group, the instance type that --replace-nodes gives to its new nodes.
   std::map<std::string, std::string> new_instance_types;
+  std::vector<RetiredNode> retired_nodes;
   std::vector<NodePool> node_pools;
   std::vector<NodeClass> node_classes;
   std::vector<NodeClaim> node_claims;

@@ -40,4 +40,20 @@ std::string_view nearest_spelling(std::string_view word, std::span<const std::st
   return nearest;
 }
 
+std::string hint_at_nearest(std::string_view name, std::vector<std::string> known) {
+  constexpr std::size_t kLongestName = 320;
+  constexpr std::size_t kMostHints = 3;
+  std::vector<std::pair<std::size_t, std::string>> ranked;
+  ranked.reserve(known.size());
+  for (std::string& each : known)
+    ranked.emplace_back(distance(name.substr(0, kLongestName), each), std::move(each));
+  std::sort(ranked.begin(), ranked.end());
+  ranked.erase(std::unique(ranked.begin(), ranked.end()), ranked.end());
+  ranked.resize(std::min(ranked.size(), kMostHints));
+  std::string text = ranked.empty() ? "" : ranked.size() == 1 ? "; the nearest is " : "; the nearest are ";
+  for (std::size_t at = 0; at < ranked.size(); ++at)
+    text += (at == 0 ? "" : at + 1 == ranked.size() ? " and " : ", ") + ranked[at].second;
+  return text;
+}
+
 }  // namespace kubestow::inline model

@@ -37,6 +37,7 @@ struct AutoscaleSettings {
   // kube-system and in RunSettings::ns.
   std::string rival_lease;
   std::string rival_lease_name = "cluster-autoscaler";
+  bool replaces_nodes = false;  // whether nodes may give way to cheaper ones
   bool writes_status = true;
   std::string status_name = "cluster-autoscaler-status";  // of a ConfigMap in RunSettings::ns
   int tolerated_unready = 3;

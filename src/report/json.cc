@@ -49,6 +49,23 @@ Json new_node_json(const capacity::NewNode& added) {
           {"hourlyCost", capacity::in_currency(added.cost)}};
 }
 
+// The nodes that --replace-nodes retires come before those of the steps.
+Json steps_json(const capacity::Plan& plan) {
+  std::size_t next = plan.scale_down.removed.size();
+  for (const capacity::ScaleDownStep& step : plan.scale_down.steps) next -= step.removed;
+  Json steps = Json::array();
+  for (const capacity::ScaleDownStep& step : plan.scale_down.steps) {
+    Json& json = steps.emplace_back(Json{{"add", Json::array()},
+                                         {"remove", Json::array()},
+                                         {"evictions", step.evictions},
+                                         {"saving", capacity::in_currency(step.saving)}});
+    for (const capacity::NewNode& added : step.added) json["add"].push_back(added.node->name);
+    for (std::size_t count = 0; count < step.removed; ++count)
+      json["remove"].push_back(plan.scale_down.removed[next++].node->name);
+  }
+  return steps;
+}
+
 Json node_verdict_json(const advise::NodeVerdict& verdict) {
   Json scores = Json::object();
   for (std::size_t plugin = 0; verdict.scores && plugin < kScorePluginNames.size(); ++plugin) {
@@ -90,12 +107,19 @@ std::string plan_as_json(const capacity::Plan& plan, const std::vector<advise::W
     return Json{{"pod", each.pod->full_name()}, {"node", each.node->name}};
   });
   document.list("keptNodes", plan.scale_down.kept, [](const capacity::KeptNode& each) {
-    return Json{{"name", each.node->name}, {"reason", each.reason}};
+    return Json{{"name", each.node->name},
+                {"reason", each.reason},
+                {"kind", name_of(each.kind)},
+                {"hourlyCost", capacity::in_currency(each.cost)}};
   });
-  document.field("cost", {{"added", capacity::in_currency(plan.cost)},
-                          {"lowerBound", capacity::in_currency(plan.lower_bound)},
-                          {"removed", capacity::in_currency(plan.saving())},
-                          {"isIndicative", plan.has_list_prices}});
+  document.field("steps", steps_json(plan));
+  Json cost = {{"current", capacity::in_currency(plan.current_cost)},
+               {"added", capacity::in_currency(plan.cost)},
+               {"lowerBound", capacity::in_currency(plan.lower_bound)},
+               {"removed", capacity::in_currency(plan.saving())},
+               {"isIndicative", plan.has_list_prices}};
+  if (plan.total_lower_bound) cost["lowerBoundTotal"] = capacity::in_currency(*plan.total_lower_bound);
+  document.field("cost", cost);
   document.list("workloads", spreads, spread_json);
   document.list("subnets", plan.subnets, subnet_json);
   if (timings) {

@@ -75,7 +75,7 @@ void write_new_nodes(Page& page, const capacity::Plan& plan) {
   page.heading("Nodes to add");
   page.table(rows, 4);
   page.note_omitted(batches.size(), "group");
-  page.line({{gap_to_bound(plan), Tone::faint}});
+  if (plan.scale_down.steps.empty()) page.line({{gap_to_bound(plan), Tone::faint}});
 }
 
 void write_removed_nodes(Page& page, const capacity::Plan& plan) {
@@ -92,10 +92,64 @@ void write_removed_nodes(Page& page, const capacity::Plan& plan) {
                });
 }
 
+// Says how early a user can stop, if most of the saving comes with clearly fewer evictions.
+std::string early_saving(const std::vector<capacity::ScaleDownStep>& steps) {
+  capacity::ScaleDownStep all;
+  const auto add = [](capacity::ScaleDownStep& sum, const capacity::ScaleDownStep& step) {
+    sum.removed += step.removed;
+    sum.evictions += step.evictions;
+    sum.saving += step.saving;
+  };
+  for (const capacity::ScaleDownStep& step : steps) add(all, step);
+  capacity::ScaleDownStep first;
+  for (auto step = steps.begin(); step != steps.end() && 5 * first.saving < 4 * all.saving; ++step)
+    add(first, *step);
+  if (first.evictions == all.evictions || all.saving <= 0) return "";
+  return fmt::format(" {}% of the saving comes from the first {}, with {} of the {}.",
+                     100 * first.saving / all.saving, counted(first.removed, "node"), first.evictions,
+                     counted(all.evictions, "eviction"));
+}
+
+void write_bill(Page& page, const capacity::Plan& plan) {
+  if (!plan.total_lower_bound && plan.scale_down.removed.empty()) return;
+  page.heading("The bill");
+  page.line({{fmt::format("  Now {}, afterwards {}.{}", hourly_and_monthly(plan.current_cost),
+                          hourly_and_monthly(plan.current_cost + plan.cost - plan.saving()),
+                          early_saving(plan.scale_down.steps))}});
+  if (plan.total_lower_bound)
+    page.line({{fmt::format("  No set of nodes that holds these pods costs less than {}.",
+                            hourly(*plan.total_lower_bound)),
+                Tone::faint}});
+}
+
 void write_kept_nodes(Page& page, const capacity::Plan& plan) {
-  page.section("Nodes that stay", plan.scale_down.kept, "node", 1, [](const capacity::KeptNode& each) {
+  // A user can do something about the nodes that are held, so they come first.
+  std::vector<capacity::KeptNode> kept = plan.scale_down.kept;
+  std::stable_partition(kept.begin(), kept.end(), [](const capacity::KeptNode& each) { return each.kind != capacity::KeptFor::its_pods; });
+  page.section("Nodes that stay", kept, "node", 1, [](const capacity::KeptNode& each) {
     return Line{{each.node->name}, {each.reason}};
   });
+  constexpr std::array kCauses = {"",
+                                  "needed by their pods",
+                                  "held by budgets",
+                                  "held by annotations",
+                                  "held by pods that are never evicted",
+                                  "held by their group's settings",
+                                  "still starting"};
+  std::map<capacity::KeptFor, std::pair<int, capacity::Cost>> by_kind;
+  for (const capacity::KeptNode& each : plan.scale_down.kept) {
+    ++by_kind[each.kind].first;
+    by_kind[each.kind].second += each.cost;
+  }
+  if (by_kind.empty() || (by_kind.size() == 1 && by_kind.contains(capacity::KeptFor::its_pods))) return;
+  std::vector<Line> rows;
+  rows.reserve(by_kind.size());
+  for (const auto& [kind, sum] : by_kind)
+    rows.push_back(
+        {{hourly_and_monthly(sum.second)},
+         {fmt::format("{} {}", counted(sum.first, "node"), kCauses.at(static_cast<std::size_t>(kind)))}});
+  page.heading("What they cost");
+  page.table(rows, 1);
 }
 
 void write_subnets(Page& page, const capacity::Plan& plan) {
@@ -124,9 +178,8 @@ std::string plan_as_text(const capacity::Plan& plan, const std::vector<advise::W
   page.line({headline_of(plan)});
   write_new_nodes(page, plan);
   write_removed_nodes(page, plan);
-  if (plan.has_list_prices)
-    page.line(
-        {{"  Prices are indicative list prices in US dollars. A PriceList can give your own.", Tone::faint}});
+  write_bill(page, plan);
+  if (plan.has_list_prices) page.line({{kListPriceNote, Tone::faint}});
   write_kept_nodes(page, plan);
   write_subnets(page, plan);
   write_preempted(page, plan);

@@ -22,6 +22,11 @@ std::string placement_verdict(const capacity::Plan& plan) {
 
 std::string hourly(capacity::Cost cost) { return fmt::format("{:.6g}/h", capacity::in_currency(cost)); }
 
+std::string hourly_and_monthly(capacity::Cost cost) {
+  constexpr double kHoursPerMonth = 730;
+  return fmt::format("{} ({:.0f}/month)", hourly(cost), kHoursPerMonth * capacity::in_currency(cost));
+}
+
 Span headline_of(const capacity::Plan& plan) {
   std::string text = placement_verdict(plan);
   if (!plan.new_nodes.empty())

@@ -17,5 +17,9 @@ std::string_view advice_for(const simulate::Verdict& verdict);
 std::string sentence_of(const simulate::Shortfall& shortfall);
 // Formats a cost per hour, such as "0.192/h".
 std::string hourly(capacity::Cost cost);
+// Adds the cost of a month of 730 hours, as in "0.192/h (140/month)".
+std::string hourly_and_monthly(capacity::Cost cost);
+inline constexpr const char* kListPriceNote =
+    "  Prices are indicative list prices in US dollars. A PriceList can give your own.";
 
 }  // namespace kubestow::report

@@ -107,9 +107,7 @@ struct State {
 
 // The kinds of transition from one state to the next.
 enum class ActionKind : std::uint8_t {
-  // A controller creates a pod. This is an action of its own only where admission may refuse the pod, and for
-  // a
-  // DaemonSet's surge pods. Other pods are created as part of the action that makes them wanted.
+  // A controller creates a pod. This is an action of its own only where admission may refuse the pod, and for a DaemonSet's surge pods. Other pods are created as part of the action that makes them wanted.
   create,
   bind,                // the scheduler binds a pending pod to a node
   preempt,             // the victims go at once, and the pending pod is bound in their place
@@ -121,8 +119,7 @@ enum class ActionKind : std::uint8_t {
   finish_termination,  // a terminating pod disappears
   add_nodes,           // the autoscaler adds nodes
   // The disruption begins, a drain in turn moves on to the next node, or an upgrade's provider stops waiting
-  // for
-  // the drains that hang.
+  // for the drains that hang.
   next_epoch,
   // The last three are the steps of an upgrade's provider.
   launch_nodes,  // for the awaited `node`, or as a surge

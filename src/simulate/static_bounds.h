@@ -51,8 +51,7 @@ class StaticBounds {
  public:
   // When a pod must find room.
   enum class Moment : std::uint8_t {
-    end,   // in an end state, by which time deleted pods have gone and a drain in turn has uncordoned every
-           // node
+    end,   // in an end state, when deleted pods have gone and a drain in turn has uncordoned every node
     hang,  // while a drain can go no further, with another pod of the participant still on a drained node
     any,   // at any time in a run, when terminating pods still take room
   };

@@ -332,6 +332,7 @@ bool is_held_by_strategy(const StateLayout& layout, const Participant& participa
 Proof prove_statically(StaticBounds& bounds, const Question& question) {
   const StateLayout& layout = bounds.layout();
   const Participant* participant = layout.participant_of(*question.group);
+  if (participant == nullptr && question.property == Property::keeps_spread) return unproved(kUntouched);
   if (participant == nullptr)
     return bounds.exposure().exposes(layout.baseline, *question.group) ? unproved(kExposed)
                                                                        : always(kUntouched);

@@ -140,6 +140,7 @@ std::string random_scene(Dice& dice, const SceneLimits& limits) {
     if (dice.percent(20))
       text += group("more", dice.pick({"z0", "z0, z1", "z3"}), "2", dice.pick({"maxSize: 2", ""}));
   }
+  if (has_few_addresses) text += vpc_cni();
   if (dice.percent(10))
     text += object("v1", "ResourceQuota", "name: q",
                    fmt::format("spec: {{hard: {{pods: {}}}}}", dice.between(2, 6)));

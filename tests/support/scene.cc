@@ -78,6 +78,10 @@ std::string three_zones(const NodeSpec& details) {
   return node("a", "a", details) + node("b", "b", details) + node("c", "c", details);
 }
 
+std::string vpc_cni() {
+  return daemon_set("aws-node", "0", "hostNetwork: true, containers: [{name: aws-node}]");
+}
+
 std::string running(const std::string& app, const std::string& nodes, const std::string& cpu,
                     const std::string& spec) {
   std::string text;

@@ -29,6 +29,8 @@ std::string workload(const std::string& kind, const std::string& name, const std
 std::string deployment(const std::string& name, int replicas, const std::string& cpu,
                        const std::string& pod_spec = "");
 std::string daemon_set(const std::string& name, const std::string& cpu, const std::string& pod_spec = "");
+// The DaemonSet that shows the Amazon VPC CNI to be in use.
+std::string vpc_cni();
 std::string pod(const std::string& name, const std::string& cpu, const std::string& spec = "",
                 const std::string& metadata = "", const std::string& status = "");
 std::string object(const std::string& api_version, const std::string& kind, const std::string& metadata,

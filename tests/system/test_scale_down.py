@@ -68,6 +68,22 @@ class ScaleDown(AutoscalingCase):
                              with_kubelets=True)
         self.assertEqual((cloud.desired(), cloud.running_instances()), ({"general": 3}, 3))
 
+    def test_full_nodes_give_way_to_a_cheaper_one_only_if_asked(self):
+        cloud = self.use(Simulated)
+        for name, size, cost in (("dear", 2, 1), ("thrifty", 0, 0.4)):
+            cloud.add_group(name, "a", size)
+            self.plane.request("PATCH", f"/apis/kubestow.dev/v1/nodegroups/{name}", {"spec": {"hourlyCost": cost}})
+        self.plane.create_all([workload("web", 2, cpu="5"), budget("web", maxUnavailable=1)])
+        self.await_bound(2, with_kubelets=True)
+        with self.autoscaler(*EAGER) as replica:
+            self.await_scans(replica, 3)
+            self.assertEqual(cloud.desired(), {"dear": 2, "thrifty": 0})
+        with self.autoscaler(*EAGER, "--replace-with-cheaper-nodes") as replica:
+            self.await_state("the cheaper nodes", lambda _: cloud.desired() == {"dear": 0, "thrifty": 2}, with_kubelets=True)
+            self.await_bound(2, with_kubelets=True)
+            self.await_scans(replica, 3)
+            self.assertEqual((cloud.desired(), replica.metric("failed_scale_downs_total")), ({"dear": 0, "thrifty": 2}, 0))
+
     def test_what_keeps_a_node_and_what_orders_none(self):
         cloud = self.use(Simulated)
         cloud.add_group("general", "a", 5)

@@ -10,7 +10,7 @@ from product import ROOT, run
 
 EXAMPLES = sorted((ROOT / "examples").iterdir())
 COMMANDS = [["plan"], ["plan", "--no-scale", "--timings"], ["plan", "--pack", "--scale-down"], ["explain"], ["check"], ["fix"],
-            ["rebalance"], ["rollout", "--ends"], ["outage", "--autoscale"], ["drain", "--all"]]
+            ["rebalance"], ["capacity"], ["rollout", "--ends"], ["outage", "--autoscale"], ["drain", "--all"]]
 
 
 def closed(schema):

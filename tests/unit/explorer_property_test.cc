@@ -57,9 +57,9 @@ TEST(Explorer, StaticProofsAndRelaxedSearchesAgreeWithTheExactSearch) {
       }
     }
   }));
-  // A method that proved nothing would never be wrong.
+  // A method that proved nothing would never be wrong. Upgrades get no relaxed search.
   EXPECT_GT(proved[0], provable * 40 / 100);
-  EXPECT_GT(proved[1], provable * 50 / 100);
+  EXPECT_GT(proved[1], provable * 30 / 100);
 }
 
 TEST(Explorer, EverySampleEndsAsSomeRunOfTheExactSearchDoes) {
@@ -108,6 +108,10 @@ TEST(Explorer, NoRunOfAFullClusterContradictsAProofOrPreemptsAnUnexposedPod) {
                                       {.describes_every_group = true});
     const WhatIf what_if = random_what_if(dice, baseline);
     RC_LOG() << text << "disruption " << static_cast<int>(what_if.scenario.disruption);
+    what_if.scenario.nodes.for_each([&](NodeId node) { RC_LOG() << " " << baseline.node(node).name; });
+    if (const auto& procedure = what_if.scenario.procedure)
+      RC_LOG() << ", " << procedure->provider << " " << procedure->max_surge << " "
+               << procedure->max_unavailable;
     simulate::StateLoader touched(baseline, without_bystanders(baseline, what_if.scenario));
     simulate::StaticAnalysis analysis(touched);
     std::vector<simulate::Proof> proofs;
@@ -125,9 +129,11 @@ TEST(Explorer, NoRunOfAFullClusterContradictsAProofOrPreemptsAnUnexposedPod) {
       simulate::StepLimit steps;
       const simulate::Sample taken = simulate::sample(loader, plan, steps);
       for (const simulate::Action& action : taken.run) {
+        if (action.kind != simulate::ActionKind::preempt) continue;
         for (const std::uint32_t victim : action.victims) {
           ++victims;
           const simulate::StateLayout& layout = loader.layout();
+          RC_LOG() << "\n" << layout.pods[action.slot]->name << " preempts " << layout.pods[victim]->name;
           RC_ASSERT(index_of(action.node) >= baseline.node_count() ||
                     analysis.exposure().exposes(layout.participant(victim).spec.group, *layout.pods[victim],
                                                 action.node));

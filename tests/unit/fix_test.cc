@@ -37,6 +37,24 @@ TEST(Fix, OffersOnlyWhatCanBeRolledOutPastTheOldPods) {
   EXPECT_THAT(fix.tradeoffs, ElementsAre(HasSubstr("one replica fewer")));
 }
 
+std::string eks_group() { return three_zones({.labels = "eks.amazonaws.com/nodegroup: work"}); }
+
+TEST(Fix, AddsABudgetThatKeepsAWorkloadUpDuringAnUpgrade) {
+  const std::string text = eks_group() + deployment("web", 2, "1") + running("web", "aa");
+  EXPECT_TRUE(fixes_for(text).fixes.empty());
+  const advise::Fix fix = only_fix(text, Goal::upgrade);
+  EXPECT_EQ(fix.object, "PodDisruptionBudget/default/web");
+  EXPECT_THAT(fixes_for(text, Goal::upgrade).files.at("in.yaml").text, HasSubstr("maxUnavailable: 1"));
+}
+
+TEST(Fix, AddsTheReplicaThatLetsAnUpgradeComplete) {
+  const advise::Fixes fixes = fixes_for(
+      eks_group() + deployment("web", 1, "1") + running("web", "a") + budget("web", "minAvailable: 1"),
+      Goal::upgrade);
+  ASSERT_EQ(fixes.fixes.size(), 1);
+  EXPECT_EQ(fixes.fixes[0].patch().dump(), R"([{"op":"replace","path":"/spec/replicas","value":2}])");
+}
+
 TEST(Fix, AddsWhatKeepsOtherVerdictsFromGettingWorse) {
   const advise::Fix fix = only_fix(three_zones() + deployment("web", 3, "1", spread("webb", kZoneKey)));
   EXPECT_THAT(fix.steps,

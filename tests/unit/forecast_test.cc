@@ -257,8 +257,9 @@ TEST(Rollout, ANodeThatIsNotReadyUsesUpADaemonSetsMaxUnavailable) {
 TEST(Rollout, ASurgePodWaitsOnANodeWithoutAnAddress) {
   const auto with = [](const std::string& fields, const std::string& nodes) {
     return rollout(node("a", "z", {.labels = "node.kubernetes.io/instance-type: t3.nano"}) +
-                       workload("Deployment", "web", fields, "1") + running("web", nodes),
-                   {.properties = {simulate::Property::completes}});
+                       workload("Deployment", "web", fields, "1") + running("web", nodes) + vpc_cni(),
+                   {.is_asked = [](const simulate::ReplicaGroup& group) { return !group.is_daemon(); },
+                    .properties = {simulate::Property::completes}});
   };
   const simulate::Forecast stalls = with("replicas: 2", "aa");
   EXPECT_EQ(holds(stalls), "never");
@@ -269,7 +270,9 @@ TEST(Rollout, ASurgePodWaitsOnANodeWithoutAnAddress) {
 
 TEST(Drain, EachReplicaSetOfAnUnfinishedRolloutReplacesItsOwnPods) {
   const auto of_revision = [](const std::string& name, const std::string& cpu, const std::string& on) {
-    return pod("web-" + name, cpu, "nodeName: " + on, "labels: {app: web, pod-template-hash: " + name + "}");
+    return pod("web-" + name, cpu, "nodeName: " + on,
+               "labels: {app: web, pod-template-hash: " + name + "}, creationTimestamp: '" +
+                   (name == "old" ? "2025" : "2026") + "-01-01T00:00:00Z'");
   };
   const std::string text = node("a", "z") + node("b", "z") +
                            workload("Deployment", "web", "replicas: 2, paused: true", "1") +

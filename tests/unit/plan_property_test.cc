@@ -114,6 +114,17 @@ TEST(Plans, KeepEveryHardRuleSubnetAndGroupLimit) {
   }));
 }
 
+TEST(Plans, PackingIsNeverDearer) {
+  EXPECT_TRUE(rc::check([] {
+    const Snapshot snapshot = random_problem(any_seed());
+    schedule::Cluster first(snapshot);
+    schedule::Cluster second(snapshot);
+    const capacity::Plan scheduled = capacity::make_plan(first, {});
+    const capacity::Plan packed = capacity::make_plan(second, {.pack = true});
+    RC_ASSERT(!scheduled.pending.empty() || (packed.pending.empty() && packed.cost <= scheduled.cost));
+  }));
+}
+
 // The cluster once the plan has been carried out, without the pods that it left pending.
 Snapshot carried_out(const Snapshot& snapshot, const capacity::Plan& plan) {
   Snapshot next = snapshot;
@@ -144,6 +155,10 @@ TEST(Plans, ScalingDownTwiceChangesNothing) {
     check_group_sizes(running, first);
     RC_ASSERT(first.pending.empty());
     RC_ASSERT(first.lower_bound <= first.cost && first.cost <= first.saving());
+    RC_ASSERT(first.total_lower_bound.value() <= first.current_cost + first.cost - first.saving());
+    capacity::Cost of_steps = 0;
+    for (const capacity::ScaleDownStep& step : first.scale_down.steps) of_steps += step.saving;
+    RC_ASSERT(of_steps == first.saving() - first.cost);
 
     const Snapshot shrunk = carried_out(running, first);
     RC_ASSERT(shrunk.pods.size() == running.pods.size());

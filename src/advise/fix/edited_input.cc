@@ -1,10 +1,10 @@
 #include "advise/fix/edited_input.h"
 
 #include <absl/algorithm/container.h>
-#include <absl/container/flat_hash_set.h>
 
 #include "manifest/reapply.h"
 #include "workload/prepare.h"
+#include "workload/what_if.h"
 
 namespace kubestow::advise {
 namespace {
@@ -81,30 +81,12 @@ void EditedInput::substitute(Snapshot& snapshot, const std::string& name, const 
   }
 }
 
-void EditedInput::remove_deployed_state(Snapshot& snapshot, const std::string& workload) const {
-  absl::flat_hash_set<std::string> pods;
-  for (const auto& pod : original_.pods) {
-    if (pod->workload_name() == workload) pods.insert(pod->full_name());
-  }
-  std::erase_if(snapshot.pods, [&](const auto& pod) { return pods.contains(pod->full_name()); });
-  std::erase_if(snapshot.workloads, [&](const Workload& child) {
-    return child.owner.kind + "/" + child.ns + "/" + child.owner.name == workload;
-  });
-  // A ResourceQuota's status.used includes the pods that were just removed, so it is no longer valid.
-  for (Quota& quota : snapshot.quotas) quota.used = {};
-  for (Workload& each : snapshot.workloads) {
-    if (each.full_name() != workload) continue;
-    each.status = {};
-    for (PodSet& set : each.sets) set.earlier_pod.reset();
-  }
-}
-
 Snapshot EditedInput::snapshot(const EditedObjects& objects, const std::string& workload,
                                RolloutStage stage) const {
   Snapshot edited = with_own_pods(written_);
   for (const auto& [name, object] : objects)
     substitute(edited, name, object, has_pods(name) || (name == workload && stage == RolloutStage::applying));
-  if (stage == RolloutStage::afterwards) remove_deployed_state(edited, workload);
+  if (stage == RolloutStage::afterwards) workload::forget_deployment(edited, {workload});
   return workload::prepare(std::move(edited), assumed_);
 }
 

@@ -45,9 +45,6 @@ class EditedInput {
   // remains as the one that a rollout starts from.
   void substitute(Snapshot& snapshot, const std::string& name, const Json& object,
                   bool keeps_earlier_template) const;
-  // Removes the workload's pods, the objects that it owns (such as ReplicaSets), its status and its earlier
-  // template, as if it were deployed for the first time.
-  void remove_deployed_state(Snapshot& snapshot, const std::string& workload) const;
 
   const manifest::Loader& loader_;
   Snapshot written_;

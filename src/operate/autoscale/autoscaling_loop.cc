@@ -3,6 +3,7 @@
 #include <absl/time/time.h>
 #include <fmt/format.h>
 
+#include "operate/autoscale/exchange_watch.h"
 #include "operate/autoscale/node_taints.h"
 #include "operate/autoscale/priority_expander.h"
 #include "operate/autoscale/removals.h"
@@ -39,6 +40,7 @@ class AutoscalingLoop {
         settings_(term.settings.scaling),
         node_groups_(term),
         removals_(term, node_groups_),
+        exchange_(settings_),
         answers_(term),
         status_(term, node_groups_) {}
 
@@ -92,6 +94,7 @@ class AutoscalingLoop {
 
     ScalingState scaling = node_groups_.scaling_state(scan);
     removals_.describe(scaling);
+    exchange_.describe(scan, !removals_.is_busy() && node_groups_.may_scale_down(scan.now), scaling);
     scaling.may_scale_up = has_batch_ended(scan);
     scaling.round = rounds_++;
     if (settings_.uses_priorities) scaling.priorities = read_group_priorities(term_, scan);
@@ -107,6 +110,7 @@ class AutoscalingLoop {
       return end_scan_early();
     }
     node_groups_.order(scan, decision);
+    if (!term_.settings.dry_run) exchange_.follow(decision, scan.now);
     recover_addresses(decision.recovery);
     if (!scaling.may_scale_up || answers_.refresh(pods_to_evict(decision))) return end_scan_early();
     removals_.follow(scan, decision);
@@ -248,6 +252,7 @@ class AutoscalingLoop {
   const AutoscaleSettings& settings_;
   NodeGroupManager node_groups_;
   Removals removals_;
+  ExchangeWatch exchange_;
   ServerAnswers answers_;
   StatusReport status_;
   std::set<std::size_t> reported_;         // hashes of what is_news() has noted in this scan

@@ -39,7 +39,7 @@ std::pair<double, double> utilization_and_threshold(schedule::Cluster& cluster, 
 // included, so that their timers keep running.
 std::vector<NodeId> removal_candidates(schedule::Cluster& cluster, const AutoscalerSnapshot& scan,
                                        const ScalingState& scaling, const AutoscaleSettings& settings,
-                                       std::map<std::string, double>& utilization) {
+                                       bool ignores_threshold, std::map<std::string, double>& utilization) {
   constexpr std::size_t kMostWithPods = 40;
   std::vector<std::pair<double, NodeId>> emptiest_first;
   for (const auto& [name, member] : scan.members) {
@@ -51,7 +51,8 @@ std::vector<NodeId> removal_candidates(schedule::Cluster& cluster, const Autosca
       continue;
     const auto [share, threshold] =
         utilization_and_threshold(cluster, *node, group.settings, settings.ignores_static_pods);
-    if (share > threshold) continue;
+    if (scaling.outgoing.empty() ? share > threshold && !ignores_threshold : !scaling.outgoing.contains(name))
+      continue;
     utilization[name] = share;
     emptiest_first.emplace_back(share, *node);
   }
@@ -179,13 +180,22 @@ ScalingDecision decide(const AutoscalerSnapshot& scan, const ScalingState& scali
   }
   capacity::schedule_pending(fork, outcome, schedule::Preempt::no);
   capacity::ScaleDownOptions options{
-      .candidates = removal_candidates(cluster, scan, scaling, settings, decision.utilization),
+      .candidates = removal_candidates(cluster, scan, scaling, settings, false, decision.utilization),
       .rules = settings.rules,
       .cordons = settings.cordons,
       .sets_deletion_taint = true,
       .spared_workloads = scaling.spared_workloads};
   options.rules.system_pods_since = scan.now - settings.system_pod_patience.count();
   decision.down = capacity::scale_down(fork, outcome, options);
+  if (!scaling.may_replace || !decision.down->removed.empty() || !outcome.pending.empty()) return decision;
+
+  std::map<std::string, double> utilization;
+  options.candidates = removal_candidates(cluster, scan, scaling, settings, true, utilization);
+  options.may_replace = options.stops_after_one_step = options.must_replace = true;
+  const capacity::ScaleDown exchange = capacity::scale_down(fork, outcome, options);
+  if (exchange.steps.empty() || std::ssize(exchange.steps[0].added) > scaling.most_new_nodes) return decision;
+  decision.cheaper = exchange.steps[0].added;
+  for (const capacity::RemovedNode& removed : exchange.removed) decision.outgoing.insert(removed.node->name);
   return decision;
 }
 

@@ -20,7 +20,10 @@ struct ScalingState {
   std::vector<std::string>
       unneeded;  // the other nodes that the previous scan found unneeded, the longest first
   std::set<std::string> spared_workloads;
-  std::size_t round = 0;  // counts the scans, to rotate through the candidates for removal
+  std::set<std::string>
+      outgoing;  // the nodes for which cheaper ones have been ordered; meanwhile no other is removed
+  bool may_replace = false;  // whether to look for such an exchange
+  std::size_t round = 0;     // counts the scans, to rotate through the candidates for removal
 };
 
 // What one scan should do, and the figures that it reports.
@@ -30,6 +33,9 @@ struct ScalingDecision {
   capacity::ScaleUp up;
   // This is empty if scale-down was not considered: it is disabled, or nodes are being added or may be soon.
   std::optional<capacity::ScaleDown> down;
+  // Cheaper nodes to order, and the names of those that they are to replace.
+  std::vector<capacity::NewNode> cheaper;
+  std::set<std::string> outgoing;
   std::map<std::string, double> utilization;  // of the nodes that are eligible for removal, by name
   std::vector<capacity::SubnetUse> subnets;
   std::vector<std::string> spanning_groups;  // groups for which the cloud picks among several zones

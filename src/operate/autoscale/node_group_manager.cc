@@ -329,7 +329,7 @@ std::string NodeGroupManager::backoff_note(const AutoscalerSnapshot& scan) const
 
 void NodeGroupManager::order(AutoscalerSnapshot& scan, const ScalingDecision& decision) {
   std::map<std::string, std::vector<std::shared_ptr<const Node>>> wanted;
-  for (const auto* nodes : {&decision.for_minimum, &decision.up.nodes}) {
+  for (const auto* nodes : {&decision.for_minimum, &decision.up.nodes, &decision.cheaper}) {
     for (const capacity::NewNode& node : *nodes) wanted[node.group].push_back(node.node);
   }
   std::vector<std::string> steps;
@@ -356,7 +356,9 @@ void NodeGroupManager::order(AutoscalerSnapshot& scan, const ScalingDecision& de
       failures_in_a_row_.erase(name);
       term_.metrics.count(kOrderedNodes, {{"group", name}}, static_cast<double>(nodes.size()));
       term_.announce({term_.state_reference(), "ScaledUpGroup",
-                      fmt::format("{} nodes, {}", *step, purpose_of(decision.up.helped))});
+                      fmt::format("{} nodes, {}", *step,
+                                  decision.cheaper.empty() ? purpose_of(decision.up.helped)
+                                                           : "to replace dearer ones")});
     } catch (const cloud::Refused& refusal) {
       back_off(group, "FailedToScaleUpGroup", refusal.what());
       is_whole = false;

@@ -15,15 +15,12 @@ namespace kubestow::simulate {
 // for that stage.
 // - At the end, the replacements are there, and no other node of the group.
 // - Where old nodes stay open, each place in the group has its old node or its new one. It counts as the
-// lesser of
-//   the two. Only as many places as may be unavailable have neither.
+//   lesser of the two. Only as many places as may be unavailable have neither.
 // - Where all old nodes are cordoned at the start, a place has its new node, or else its old node still holds
-// its
-//   pods, which then need no room. It counts as the lesser of the new node's room and those pods' weight. The
-//   sure surge is there too. Once the last old node has gone, the group has at least the nodes that it ends
-//   with.
-// - A node that is reimaged is its own replacement. Where the planner picks the new nodes, none is counted
-// on.
+//   its pods, which then need no room. It counts as the lesser of the new node's room and those pods' weight.
+//   The sure surge is there too. Once the last old node has gone, the group has at least the nodes that it
+//   ends with.
+// - A node that is reimaged is its own replacement. Where the planner picks the new nodes, none counts.
 class UpgradeBounds {
  public:
   // The nodes that one stage is sure to have, and how many of them may be missing after all.
@@ -36,8 +33,9 @@ class UpgradeBounds {
   // Adds the nodes to the state of the bounds.
   UpgradeBounds(const StateLayout& layout, State& state);
 
-  // Returns the stages for a pod with these candidates and weights in that state. `starts_as_in_input` tells
-  // of a participant's index whether its pods are still where the input has them when the upgrade begins.
+  // Returns the stages for a pod with these candidates and weights in that state. `waits_in_place` tells
+  // of a slot whether its pod is part of the weights, and still where the input has it when the upgrade
+  // begins.
   [[nodiscard]] std::vector<Stage> stages(const schedule::NodeSet& candidates,
                                           const UnplacedLoad::Weights& weights, bool only_at_end,
                                           const std::function<bool(std::uint32_t)>& waits_in_place) const;

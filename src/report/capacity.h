@@ -1,0 +1,12 @@
+#pragma once
+
+#include "advise/capacity_review.h"
+#include "report/page.h"
+
+// The output of `kubestow capacity`.
+namespace kubestow::report {
+
+std::string capacity_as_text(const advise::CapacityReview& review, PageStyle style);
+std::string capacity_as_json(const advise::CapacityReview& review, const std::vector<std::string>& warnings);
+
+}  // namespace kubestow::report
