@@ -40,7 +40,9 @@ std::string json_text(const Json& value, int indent) {
   return value.dump(indent, ' ', false, Json::error_handler_t::replace);
 }
 
-std::vector<Json> objects_as_json(std::string text, const std::string& file_name, std::vector<Source>* sources) { const auto file = std::make_shared<const std::string>(file_name);
+std::vector<Json> objects_as_json(std::string text, const std::string& file_name,
+                                  std::vector<Source>* sources) {
+  const auto file = std::make_shared<const std::string>(file_name);
   std::vector<Json> objects;
   const DocumentSink sink = [&](Value document) {
     if (document.type() == ValueType::list) {

@@ -21,8 +21,10 @@ Json as_json(Value value);
 std::string json_text(const Json& value, int indent = -1);
 
 // Parses a YAML or JSON file into its objects, as kubectl would send them. The items of a List that state
-// their kind become entries of their own, and the List follows without them. `sources` gets the place of each. Throws InputError.
-std::vector<Json> objects_as_json(std::string text, const std::string& file_name, std::vector<Source>* sources = nullptr);
+// their kind become entries of their own, and the List follows without them. `sources` gets the place of
+// each. Throws InputError.
+std::vector<Json> objects_as_json(std::string text, const std::string& file_name,
+                                  std::vector<Source>* sources = nullptr);
 
 // Returns "Kind/namespace/name", or an empty string if the value is not a map with `metadata`.
 std::string name_of_object(const Json& object, const std::string& default_namespace);

@@ -111,7 +111,7 @@ std::set<std::string> load_patches(Loader& loader, const std::vector<std::string
     const std::vector<Json> patches = objects_as_json(read_file(path), file, &sources);
     // Each result stands on the line of its patch, so that a fault in it is cited there.
     std::string results;
-    int line = 1;
+    std::uint32_t line = 1;
     for (std::size_t index = 0; index < patches.size(); ++index) {
       if (patches[index].is_null()) continue;
       try {

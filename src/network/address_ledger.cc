@@ -189,8 +189,9 @@ int AddressLedger::pods_that_subnets_cover() const {
     const std::optional<SubnetIndex> subnet = pool.roomiest_subnet(available_);
     if (!subnet) continue;
     // One more pod makes its node take at most one interface, prefix or batch.
-    const int allocation = network.pool ? 1 + std::max(network.pool->slots_per_interface(), network.pool->addresses_per_slot())
-                                        : std::max(network.batch, 1);
+    const int allocation =
+        network.pool ? 1 + std::max(network.pool->slots_per_interface(), network.pool->addresses_per_slot())
+                     : std::max(network.batch, 1);
     fewest = std::min(fewest, available_[*subnet] / allocation);
     while (covers_all && pool.pods < std::min(network.capacity, network.pod_slots))
       covers_all = pool.start(AddressNeed::from_pool, left) == Shortage::none;

@@ -125,7 +125,9 @@ void write_bill(Page& page, const capacity::Plan& plan) {
 void write_kept_nodes(Page& page, const capacity::Plan& plan) {
   // A user can do something about the nodes that are held, so they come first.
   std::vector<capacity::KeptNode> kept = plan.scale_down.kept;
-  std::stable_partition(kept.begin(), kept.end(), [](const capacity::KeptNode& each) { return each.kind != capacity::KeptFor::its_pods; });
+  std::stable_partition(kept.begin(), kept.end(), [](const capacity::KeptNode& each) {
+    return each.kind != capacity::KeptFor::its_pods;
+  });
   page.section("Nodes that stay", kept, "node", 1, [](const capacity::KeptNode& each) {
     return Line{{each.node->name}, {each.reason}};
   });

@@ -7,8 +7,8 @@
 namespace kubestow::simulate {
 
 // The nodes that run out of IP addresses before they reach their pod limit. kube-scheduler does not know of
-// that, so it binds further pods there, which wait until another pod of the node has gone. Subnets that several
-// nodes compete for are left to modelling_gaps.h.
+// that, so it binds further pods there, which wait until another pod of the node has gone. Subnets that
+// several nodes compete for are left to modelling_gaps.h.
 class AddressLimits {
  public:
   explicit AddressLimits(const StateLayout& layout);

@@ -69,7 +69,8 @@ std::vector<ReplicaGroup> groups_with_contradictions(const Snapshot& snapshot, c
   return groups;
 }
 
-IdVector<NodeId, NodeAddresses> addresses_by_node(const Snapshot& snapshot, const network::AddressLedger& ledger) {
+IdVector<NodeId, NodeAddresses> addresses_by_node(const Snapshot& snapshot,
+                                                  const network::AddressLedger& ledger) {
   struct Use {
     int addresses = 0;
     int other_slots = 0;  // taken for good by pods without an address from the pool

@@ -74,7 +74,8 @@ std::optional<int> most_placed_after_preemption(StaticBounds& bounds, std::size_
     cluster.nodes().present().for_each([&](NodeId node) {
       for (const PodId id : std::vector(cluster.pods_on(node))) {
         const Pod& pod = cluster.pod(id);
-        if (bounds.exposure().exposes(bounds.layout().baseline.replica_group_of(pod), pod, node)) cluster.unbind(id);
+        if (bounds.exposure().exposes(bounds.layout().baseline.replica_group_of(pod), pod, node))
+          cluster.unbind(id);
       }
     });
   }

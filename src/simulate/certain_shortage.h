@@ -10,8 +10,8 @@ namespace kubestow::simulate {
 // Whether the nodes hold fewer pods than a rollout, an outage or a drain makes the participant need.
 //
 // The premises are that no node is added, and that the pods are certain to be needed: all the new ones of a
-// rollout, each missing replica, and a replacement for each pod that is lost, or that is drained with no budget
-// to hold it.
+// rollout, each missing replica, and a replacement for each pod that is lost, or that is drained with no
+// budget to hold it.
 bool lacks_room(StaticBounds& bounds, std::size_t participant);
 
 // Whether a hard zone spread keeps the last replacement out after the loss of a zone, however much room there

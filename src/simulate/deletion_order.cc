@@ -23,8 +23,9 @@ std::vector<std::uint32_t> first_to_delete(const StateLayout& layout, const Stat
     const Slot& slot = state.slots[index];
     // The lowest rank goes first. A Deployment takes the unavailable pods of all its ReplicaSets before any
     // ready pod, and in both passes it begins with the oldest ReplicaSet.
-    return std::tuple(slot.phase == Phase::ready, layout.slot_class(index).generation, slot.bound(), slot.phase != Phase::without_address,
-                      layout.pods[index]->deletion_cost, -sharing[slot.node]);
+    return std::tuple(slot.phase == Phase::ready, layout.slot_class(index).generation, slot.bound(),
+                      slot.phase != Phase::without_address, layout.pods[index]->deletion_cost,
+                      -sharing[slot.node]);
   };
   std::vector<std::uint32_t> first;
   decltype(rank(0)) lowest;

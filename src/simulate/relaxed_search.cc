@@ -141,8 +141,8 @@ std::vector<PodPtr> RelaxedSearch::excluded_pods(const DependencyCone& cone) con
 }
 
 // Runs one relaxed search of the cone, and adds what it finds to `outcomes`. The result is empty if the
-// search was not started: the cone is too large, its pods might lack addresses, hidden pods might make the autoscaler add nodes, or scores
-// are wanted and load could do more than shift them.
+// search was not started: the cone is too large, its pods might lack addresses, hidden pods might make the
+// autoscaler add nodes, or scores are wanted and load could do more than shift them.
 std::optional<SearchResult> RelaxedSearch::attempt(const DependencyCone& cone, const Attempt& how,
                                                    Outcomes& outcomes) {
   const StateLayout& layout = full_loader_.layout();

@@ -74,7 +74,8 @@ ReplicaGroup::ReplicaGroup(const Snapshot& snapshot, const Workload& its_owner, 
 
 PodPtr ReplicaGroup::replacement_in_revision(const PodPtr& pod) const {
   const PodPtr& replacement = replacements_[static_cast<std::size_t>(absl::c_find(pods, pod) - pods.begin())];
-  return replacement ? replacement : make(Revision::current, workload::ordinal_of(*pod, set.name).value_or(0));
+  return replacement ? replacement
+                     : make(Revision::current, workload::ordinal_of(*pod, set.name).value_or(0));
 }
 
 bool ReplicaGroup::is_mid_rollout() const {

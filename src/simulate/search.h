@@ -55,11 +55,11 @@ bool exceeds_window(StateLoader& loader, PodId pod, const schedule::NodeSet& fea
 // What is known of how runs end, for one question.
 struct Outcomes {
   Question question;
-  bool good = false;                  // whether some run ends well
-  bool bad = false;                   // whether some run ends badly
-  std::optional<Run> counterexample;  // the first bad run that the search found
+  bool good = false;                    // whether some run ends well
+  bool bad = false;                     // whether some run ends badly
+  std::optional<Run> counterexample;    // the first bad run that the search found
   std::optional<int> fewest_survivors;  // for Property::survives, over the ends that were reached
-  std::set<PodCounts> ends;           // filled only under SearchPlan::lists_ends
+  std::set<PodCounts> ends;             // filled only under SearchPlan::lists_ends
 };
 
 // Which kind of search to run.
@@ -83,12 +83,12 @@ struct SearchResult {
 // `all_outcomes`.
 //
 // The claim is that if the result is `is_complete`, every outcome that some run has is in `all_outcomes`.
-// From each state, the search follows every action that Transitions lists, unless one commutes with all others (commuting_steps.h), and for a pending pod every node
-// that the oracle allows or, if the pod fits nowhere, every preemption. It skips a state only if it has
-// reached one with the same Symmetry key or, in a relaxed search, if cannot_fail_from() already gives the
-// outcome. The premises are therefore those of `oracle` and `symmetry`, and that the autoscaler adds the
-// nodes which the planner picks: only that one plan is followed. With an ExactOracle, each run that is found
-// is also a real one.
+// From each state, the search follows every action that Transitions lists, unless one commutes with all
+// others (commuting_steps.h), and for a pending pod every node that the oracle allows or, if the pod fits
+// nowhere, every preemption. It skips a state only if it has reached one with the same Symmetry key or, in a
+// relaxed search, if cannot_fail_from() already gives the outcome. The premises are therefore those of
+// `oracle` and `symmetry`, and that the autoscaler adds the nodes which the planner picks: only that one plan
+// is followed. With an ExactOracle, each run that is found is also a real one.
 //
 // The search gives up, and is not `is_complete`, if the steps run out, if the oracle cannot tell, or if the
 // victims of a preemption cannot be predicted. Unless it lists ends, it also stops once each question has

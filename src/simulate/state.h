@@ -107,7 +107,8 @@ struct State {
 
 // The kinds of transition from one state to the next.
 enum class ActionKind : std::uint8_t {
-  // A controller creates a pod. This is an action of its own only where admission may refuse the pod, and for a DaemonSet's surge pods. Other pods are created as part of the action that makes them wanted.
+  // A controller creates a pod. This is an action of its own only where admission may refuse the pod, and for
+  // a DaemonSet's surge pods. Other pods are created as part of the action that makes them wanted.
   create,
   bind,                // the scheduler binds a pending pod to a node
   preempt,             // the victims go at once, and the pending pod is bound in their place

@@ -16,8 +16,8 @@ struct Proof {
   explicit operator bool() const { return holds != Holds::unknown; }
 };
 
-// Settles a question without following any run. The result is `unknown` if no proof applies, which says nothing
-// about the answer.
+// Settles a question without following any run. The result is `unknown` if no proof applies, which says
+// nothing about the answer.
 //
 // Most proofs of `always` have one form. A run ends only when no controller has anything left to do. A
 // controller stops short of its goal only if a pod of its own stays pending, the API server refuses a pod, or
@@ -38,8 +38,8 @@ struct Proof {
 // - A workload that is not simulated passes, unless its pods could be preempted.
 //
 // `never` is proved where the obstacle is there from the start: the strategy keeps old pods, no controller
-// replaces a pod, a Job runs out of retries, the budget refuses even the first eviction, or the pods cannot all fit
-// (certain_shortage.h).
+// replaces a pod, a Job runs out of retries, the budget refuses even the first eviction, or the pods cannot
+// all fit (certain_shortage.h).
 //
 // A proof that needs a pod to stay in place applies only if that pod is not exposed to preemption. The state
 // of `bounds` must be loaded.

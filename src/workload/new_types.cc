@@ -36,7 +36,8 @@ void change_instance_types(Snapshot& snapshot, const std::map<std::string, std::
     const std::string& group = entry.first;
     const std::optional<machines::InstanceType> type = machines::sized_instance_type(entry.second);
     if (!type)
-      throw InputError(fmt::format("the size of the instance type {} is not known{}", entry.second, hint_at_nearest(entry.second, sized_types())));
+      throw InputError(fmt::format("the size of the instance type {} is not known{}", entry.second,
+                                   hint_at_nearest(entry.second, sized_types())));
     std::set<std::string> known;
     for (const auto& node : snapshot.nodes) {
       const std::string name = *known.insert(machines::group_name_of(*node)).first;

@@ -61,9 +61,10 @@ TEST(Headroom, IsNoneWhileReplicasArePending) {
 }
 
 TEST(Usage, CountsMemoryAsStrandedWhereNoCpuIsLeft) {
-  const advise::CapacityReview review = advise::review_capacity(
-      load(grouped_zones() + group("work", "a, b, c", "4", "hourlyCost: 2") + running("web", "a", "4, memory: 1Gi")), {},
-      1);
+  const advise::CapacityReview review =
+      advise::review_capacity(load(grouped_zones() + group("work", "a, b, c", "4", "hourlyCost: 2") +
+                                   running("web", "a", "4, memory: 1Gi")),
+                              {}, 1);
   EXPECT_EQ(capacity::in_currency(review.current_cost), 6);
   const capacity::Usage& full = review.usage.zones.at(0);
   EXPECT_EQ(full.requested.at("cpu"), 4000);

@@ -92,7 +92,8 @@ Assessment FixValidator::assess(const EditedObjects& objects, RolloutStage stage
            !workload::budgets_of(*pod_template.example, snapshot).empty();
   };
   if (absl::c_any_of(context.templates(), has_budget))
-    record(simulate::forecast_drain(baseline, {}, context.forecast_options()), simulate::Disruption::drain_in_turn);
+    record(simulate::forecast_drain(baseline, {}, context.forecast_options()),
+           simulate::Disruption::drain_in_turn);
   return assessment;
 }
 
