@@ -139,9 +139,31 @@ class Search {
     }
     if (must_place || gave_up_) return;
     std::vector<Action> steps = transitions_.provider_steps(state);
-    if ((must_act && steps.empty()) || follow_autoscaler(visit) || follow_provider(visit, steps) || must_act)
+    if ((must_act && steps.empty()) || follow_autoscaler(visit)) return;
+    if (!must_act && may_time_out_in_a_batch(state, steps)) follow(visit, {ActionKind::next_epoch});
+    if (!follow_provider(visit, steps) && !must_act) visit_quiescent(visit, steps);
+  }
+
+  // No provider but Karpenter says whether a drained node waits for the others of its batch. If it does, a
+  // drain may time out that the return of that node would have let go on.
+  [[nodiscard]] bool may_time_out_in_a_batch(const State& state, const std::vector<Action>& steps) const {
+    return absl::c_any_of(steps, [](const Action& step) { return step.kind == ActionKind::retire_node; }) &&
+           !layout_.scenario.procedure->plans_replacements && transitions_.has_next_epoch(state);
+  }
+
+  // Follows a step that the node planner has completed. For Karpenter's drift, every other choice of zones
+  // follows too.
+  void follow_plan(const Visit& visit, const Action& step) {
+    follow(visit, step);
+    if (gave_up_ || step.offerings.empty() || !layout_.scenario.procedure ||
+        !layout_.scenario.procedure->plans_replacements)
       return;
-    visit_quiescent(visit, steps);
+    loader_.load(*visit.state);
+    std::int64_t steps = 0;
+    const std::optional<std::vector<Action>> others = in_other_zones(loader_, *visit.state, step, steps);
+    step_limit_.spend(steps);
+    gave_up_ = !others;
+    for (const Action& other : others.value_or(std::vector<Action>{})) follow(visit, other);
   }
 
   // Gives the autoscaler a turn if pods are pending, though not two in a row. Returns whether it added nodes.
@@ -154,7 +176,7 @@ class Search {
     if (!plan_.exact || links_[visit.link].action.kind == ActionKind::add_nodes) return false;
     loader_.load(state);
     const Action new_nodes = add_nodes(state);
-    if (!new_nodes.offerings.empty()) follow(visit, new_nodes);
+    if (!new_nodes.offerings.empty()) follow_plan(visit, new_nodes);
     return !new_nodes.offerings.empty();
   }
 
@@ -167,7 +189,7 @@ class Search {
                loader_.load(*visit.state);
                step_limit_.spend(plan_drift_replacements(loader_, *visit.state, step));
              }
-             if (step.victims.empty()) follow(visit, step);
+             if (step.victims.empty()) follow_plan(visit, step);
              return step.victims.empty();
            }) > 0;
   }
@@ -177,7 +199,7 @@ class Search {
   void visit_quiescent(const Visit& visit, const std::vector<Action>& last_resorts) {
     const State& state = *visit.state;
     if (transitions_.has_next_epoch(state)) return follow(visit, {ActionKind::next_epoch});
-    for (const Action& step : last_resorts) follow(visit, step);
+    for (const Action& step : last_resorts) follow_plan(visit, step);
     if (!last_resorts.empty()) return;
     loader_.load(state);
     step_limit_.spend(4 * step_cost_);

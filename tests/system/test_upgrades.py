@@ -1,6 +1,6 @@
 """Plays each upgrade procedure on the real controllers and scheduler, and holds the verdicts to it.
 
-KUBESTOW_UPGRADES has a range of seeds, such as 0:100.
+KUBESTOW_UPGRADES has ranges of seeds, such as 0:50,70:100.
 """
 
 import os
@@ -90,7 +90,8 @@ class Upgrades(unittest.TestCase):
         return [f"seed {seed}, {strategy}: {fault}" for fault in faults]
 
     def test_no_real_upgrade_contradicts_a_verdict(self):
-        seeds = range(*map(int, os.environ.get("KUBESTOW_UPGRADES", "0:5").split(":")))
+        ranges = os.environ.get("KUBESTOW_UPGRADES", "0:5").split(",")
+        seeds = [seed for each in ranges for seed in range(*map(int, each.split(":")))]
         tally = Counter()
         with ControlPlane() as plane:
             plane.start_scheduler({"podInitialBackoffSeconds": 1, "podMaxBackoffSeconds": 1})

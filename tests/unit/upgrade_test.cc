@@ -118,6 +118,30 @@ TEST(Upgrade, TheSurgeNodeOfAksMayBeInAnotherZoneThanThePodNeeds) {
   EXPECT_EQ(on(kOnEks).holds(Property::completes), "always");
 }
 
+TEST(Upgrade, ADrainMayTimeOutWhileItsBatchHoldsTheNodeThatAReplacementNeeds) {
+  // Each replica can run only on its own node, and the budget lets one go at a time.
+  const std::string rule = anti_affinity("web", kHostKey);
+  const std::string text = three_zones({.labels = kOnEks}) + deployment("web", 3, "1", rule) +
+                           running("web", "abc", "1", rule) + budget("web", "maxUnavailable: 1");
+  const auto completes_with = [&](int unavailable) {
+    simulate::UpgradeSettings settings{simulate::UpgradeStrategy::in_place};
+    settings.max_unavailable = {unavailable};
+    return std::string(Rehearsal(text, settings).holds(Property::completes));
+  };
+  EXPECT_EQ(completes_with(1), "always");
+  EXPECT_EQ(completes_with(2), "sometimes");
+}
+
+TEST(Upgrade, KarpentersNewNodesMayBeInAnyZoneThatTheirPodsAllow) {
+  const std::string pool = node_pool("work", requirement("node.kubernetes.io/instance-type", "m6i.xlarge") +
+                                                 ", " + requirement(kZoneKey, "a, b"));
+  const std::string nodes =
+      node("a", "a", {.labels = kOnKarpenter}) + node("b", "b", {.labels = kOnKarpenter});
+  EXPECT_EQ(Rehearsal(pool + nodes + deployment("web", 2, "3") + running("web", "ab", "3"))
+                .holds(Property::keeps_spread),
+            "sometimes");
+}
+
 TEST(Upgrade, APodThatToleratesTheCordonCanFailAnEksUpdate) {
   const Rehearsal eks(three_zones({.labels = kOnEks}) +
                       web_on("a", "1", "tolerations: [{operator: Exists}]"));
