@@ -45,15 +45,16 @@ Outcome pack_unless_dearer(ClusterFork& fork, const std::vector<PodId>& queue) {
     return std::pair(loss_of(branch, outcome), cost_of(branch.node_counts(), branch.catalog()));
   };
   Warnings unused;
-  std::pair<Loss, Cost> scheduled;
+  std::optional<std::pair<Loss, Cost>> scheduled;
   {
     ClusterFork branch = fork.branch();
     const Outcome outcome = schedule_and_grow(branch, queue, unused);
-    scheduled = quality_of(branch, outcome);
+    // Unlike the scheduler, packing binds no pod that would get no address.
+    if (outcome.starved.empty()) scheduled = quality_of(branch, outcome);
   }
   {
     ClusterFork branch = fork.branch();
-    if (Outcome outcome = pack(branch, queue); quality_of(branch, outcome) <= scheduled) {
+    if (Outcome outcome = pack(branch, queue); !scheduled || quality_of(branch, outcome) <= *scheduled) {
       fork.adopt(branch);
       return outcome;
     }

@@ -568,7 +568,7 @@ std::vector<std::size_t> StaticBounds::pending_slot_classes(std::size_t particip
   return slot_classes;
 }
 
-bool StaticBounds::always_schedules(std::size_t participant, Moment moment) {
+bool StaticBounds::always_schedules(std::size_t participant, Moment moment, schedule::Preempt preempt) {
   count_competitors(participant, moment);
   const bool drops_old_pods =
       layout_.scenario.rolls(participant) && !layout_.participants[participant].has_identities();
@@ -578,8 +578,8 @@ bool StaticBounds::always_schedules(std::size_t participant, Moment moment) {
     // A pod that may preempt does not stay pending for pods of a lower priority.
     const Pod& pod = loader_.cluster().pod(loader_.examples()[slot_class]);
     return finds_room(slot_class, moment, {}) ||
-           (pod.priority() > lowest_priority_ && pod.spec->may_preempt.value_or(true) &&
-            finds_room(slot_class, moment, {pod.priority()})) ||
+           (preempt == schedule::Preempt::yes && pod.priority() > lowest_priority_ &&
+            pod.spec->may_preempt.value_or(true) && finds_room(slot_class, moment, {pod.priority()})) ||
            gets_new_node(slot_class, moment);
   });
 }

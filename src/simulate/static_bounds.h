@@ -5,6 +5,7 @@
 #include <optional>
 #include <vector>
 
+#include "schedule/queue.h"
 #include "simulate/preemption_exposure.h"
 #include "simulate/state_loader.h"
 #include "simulate/unplaced_load.h"
@@ -70,7 +71,8 @@ class StaticBounds {
   // Whether it is proved that no pod of the participant is pending at Moment::end or Moment::hang: either an
   // existing node must have room, or the autoscaler would add one. Whether the pods get created, as under a
   // quota, is not checked.
-  bool always_schedules(std::size_t participant, Moment moment);
+  bool always_schedules(std::size_t participant, Moment moment,
+                        schedule::Preempt preempt = schedule::Preempt::yes);
 
   // Whether a pod of the participant might be bound to a node that has no address for it. This may be asked
   // while any state is loaded.

@@ -174,7 +174,10 @@ class StaticProver {
       return unproved("its pods could be on a node that is never replaced");
     if (procedure.needs_empty_nodes && tolerates_cordon(*layout_.pods[participant_.slots.last - 1]))
       return unproved("it tolerates the cordon, so its pods could return to a drained node");
-    if (procedure.plans_replacements && !bounds_.always_schedules(index_, StaticBounds::Moment::hang))
+    // Karpenter drains a node only if it finds a place for all its pods at once, and it counts on no
+    // preemption.
+    if (procedure.plans_replacements &&
+        !bounds_.always_schedules(index_, StaticBounds::Moment::end, schedule::Preempt::no))
       return unproved("the pool's limits could leave no node for its replacement");
     return proof;
   }

@@ -76,7 +76,8 @@ class DeclaredFewPodsPlugin final : public FewPodsPlugin {
 class NeighbourPlugin final : public schedule::FilterPlugin {
  public:
   void add_filters(const schedule::IncomingPod& incoming, schedule::Filters& filters) const override {
-    filters.push_back(std::make_unique<NeighbourFilter>(incoming.cluster));
+    // A new node gets its daemon pods whatever runs on the other nodes.
+    if (!incoming.pod.is_daemon()) filters.push_back(std::make_unique<NeighbourFilter>(incoming.cluster));
   }
 };
 

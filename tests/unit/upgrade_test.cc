@@ -133,8 +133,8 @@ TEST(Upgrade, ADrainMayTimeOutWhileItsBatchHoldsTheNodeThatAReplacementNeeds) {
 }
 
 TEST(Upgrade, KarpentersNewNodesMayBeInAnyZoneThatTheirPodsAllow) {
-  const std::string pool = node_pool("work", requirement("node.kubernetes.io/instance-type", "m6i.xlarge") +
-                                                 ", " + requirement(kZoneKey, "a, b"));
+  const std::string pool = node_pool(
+      "work", requirement("node.kubernetes.io/instance-type", "m6i.xlarge") + requirement(kZoneKey, "a, b"));
   const std::string nodes =
       node("a", "a", {.labels = kOnKarpenter}) + node("b", "b", {.labels = kOnKarpenter});
   EXPECT_EQ(Rehearsal(pool + nodes + deployment("web", 2, "3") + running("web", "ab", "3"))
