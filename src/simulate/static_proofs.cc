@@ -343,7 +343,8 @@ Proof prove_statically(StaticBounds& bounds, const Question& question) {
   switch (question.property) {
     case Property::keeps_spread:
       return layout.scenario.procedure
-                 ? prove_spread_after_upgrade(bounds, layout.index_of_participant(*question.group))
+                 ? prove_spread_after_upgrade(bounds, layout.index_of_participant(*question.group),
+                                              prover.upgrade_completes())
                  : prover.keeps_spread();
     case Property::stays_up:
       return prove_stays_up(bounds, layout.index_of_participant(*question.group), prover.upgrade_completes());

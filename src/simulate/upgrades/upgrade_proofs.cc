@@ -125,7 +125,7 @@ Proof prove_stays_up(StaticBounds& bounds, std::size_t participant, const Proof&
              : Proof{Holds::unknown, "its only replica stays up only if its node is not replaced"};
 }
 
-Proof prove_spread_after_upgrade(StaticBounds& bounds, std::size_t participant) {
+Proof prove_spread_after_upgrade(StaticBounds& bounds, std::size_t participant, const Proof& completes) {
   const StateLayout& layout = bounds.layout();
   const Participant& own = layout.participants[participant];
   const PodId pod = bounds.loader().examples()[next_slot_class(layout, own)];
@@ -148,6 +148,8 @@ Proof prove_spread_after_upgrade(StaticBounds& bounds, std::size_t participant) 
       if (rule.constraint.topology_key != label::kZone || rule.constraint.max_skew != 1 ||
           !keeps_its_zones(bounds, rule))
         return {Holds::unknown, "evictions or new nodes could leave its domains uneven"};
+      if (rule.constraint.honor_taints && completes.holds != Holds::always)
+        return {Holds::unknown, "a replica could stay on a cordoned node, where its rule does not count it"};
       if (!own.never_scales_down || !own.replica_sets.empty() || !begins_balanced(bounds, participant, rule))
         return {Holds::unknown, "it is not evenly spread to begin with"};
     }

@@ -20,6 +20,6 @@ Proof prove_stays_up(StaticBounds& bounds, std::size_t participant, const Proof&
 // rounded down, only while every other has at least that many, and no more than n mod D zones ever have more.
 // Once all n run, they are balanced again. The premises are that the constraint counts just these pods, and
 // that its zones stay the same throughout.
-Proof prove_spread_after_upgrade(StaticBounds& bounds, std::size_t participant);
+Proof prove_spread_after_upgrade(StaticBounds& bounds, std::size_t participant, const Proof& completes);
 
 }  // namespace kubestow::simulate
