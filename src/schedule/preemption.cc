@@ -2,6 +2,8 @@
 
 #include <absl/algorithm/container.h>
 
+#include "model/selector_index.h"
+
 namespace kubestow::schedule {
 namespace {
 
@@ -66,16 +68,24 @@ class VictimSearch {
 
   // Whether preempting this pod would violate a PodDisruptionBudget. `spent` counts the disruptions of the
   // pods before it, and is updated.
-  bool overdraws_budget(const Pod& pod, absl::flat_hash_map<const DisruptionBudget*, int>& spent) const {
+  bool overdraws_budget(const Pod& pod, absl::flat_hash_map<const DisruptionBudget*, int>& spent) {
+    if (pod.labels->empty()) return false;
     bool overdrawn = false;
-    for (const DisruptionBudget& budget : cluster_.snapshot().budgets) {
-      if (budget.ns != pod.ns || pod.labels->empty() || !budget.selector || budget.selector->empty() ||
-          !budget.selector->matches(*pod.labels) || absl::c_linear_search(budget.disrupted_pods, pod.name)) {
-        continue;
-      }
-      overdrawn = ++spent[&budget] > budget.disruptions_allowed.value_or(0) || overdrawn;
-    }
+    budgets().for_each_candidate(*pod.labels, [&](const DisruptionBudget* budget) {
+      if (budget->covers(pod) && !absl::c_linear_search(budget->disrupted_pods, pod.name))
+        overdrawn = ++spent[budget] > budget->disruptions_allowed.value_or(0) || overdrawn;
+    });
     return overdrawn;
+  }
+
+  // kube-scheduler passes over a budget whose selector is empty.
+  const SelectorIndex<const DisruptionBudget*>& budgets() {
+    if (budgets_) return *budgets_;
+    SelectorIndex<const DisruptionBudget*>& index = budgets_.emplace();
+    for (const DisruptionBudget& budget : cluster_.snapshot().budgets) {
+      if (budget.selector && !budget.selector->empty()) index.add(*budget.selector, &budget);
+    }
+    return index;
   }
 
   // Puts the removed pods back one by one, starting with those that a budget protects. A pod stays if the
@@ -107,6 +117,7 @@ class VictimSearch {
   const Cluster& cluster_;
   std::int32_t priority_;
   FilterChain& filters_;
+  std::optional<SelectorIndex<const DisruptionBudget*>> budgets_;
 };
 
 }  // namespace
