@@ -32,7 +32,8 @@ def write_running_cluster(path: Path, supply: list[Object], nodes: list[Object],
     workloads = {app.name: replica_set(app) for app in apps}
     by_name, app_of = {node["metadata"]["name"]: node for node in nodes}, {app.name: app for app in apps}
     homes, pods = defaultdict(list), defaultdict(list)
-    for placement in run_once(["plan", "--no-scale", "-f", str(write_list([*nodes, *workloads.values()], path))]).output["placements"]:
+    write_list([*nodes, *workloads.values()], path)
+    for placement in run_once(["plan", "--no-scale", "-f", str(path)]).output["placements"]:
         homes[name := placement["workload"].split("/")[-1]].append(by_name[placement["node"]])
         pods[placement["node"]].append(app_of[name])
     write_list([*supply, *nodes, *workloads.values(),
@@ -50,8 +51,8 @@ def report_scale_down(title: str, path: Path, board: Scoreboard) -> None:
     run = run_once(["plan", "--scale-down", "-f", str(path)])
     cost = run.output["cost"]
     after, bound = cost["current"] + cost["added"] - cost["removed"], cost["lowerBoundTotal"]
-    board.report(f"{title}: {cost['current']:.1f}/h becomes {after:.1f}/h, {after / bound - 1:.1%} over the bound of {bound:.1f}, "
-                 f"with {len(run.output['evictions'])} evictions, in {run.seconds:.1f} s", "8%",
+    board.report(f"{title}: {cost['current']:.1f}/h becomes {after:.1f}/h, {after / bound - 1:.1%} over the bound of "
+                 f"{bound:.1f}, with {len(run.output['evictions'])} evictions, in {run.seconds:.1f} s", "8%",
                  after <= 1.08 * bound and not run.output["pending"])
 
 

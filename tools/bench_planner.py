@@ -89,12 +89,14 @@ def many_groups(scratch: Path, board: Scoreboard) -> None:
             rng = random.Random(seed)
             apps, workloads = spread_workloads(rng, ratios)
             sizes = [priced_size(cores, ratio, rng) for cores in (4, 8, 16, 32, 64) for ratio in (2, 3, 4, 8)]
-            write_list([*(node_group(f"{size.name}-{zone}", size, [zone]) for size in sizes for zone in ZONES), *workloads], scratch)
+            groups = [node_group(f"{size.name}-{zone}", size, [zone]) for size in sizes for zone in ZONES]
+            write_list([*groups, *workloads], scratch)
             for flags, allowed, seconds in (((), most_over, 2), (("--pack",), 0.03, math.inf)):
                 run = measure_plan(scratch, *flags, repeats=3)
                 cost, bound = run.plan["cost"]["added"], run.plan["cost"]["lowerBound"]
                 board.report(f"seed {seed}: {' '.join(['plan', *flags]):11} {len(run.plan['newNodes'])} nodes, {cost:.1f}/h, "
-                             f"{cost / bound - 1:.1%} over the bound, {run.seconds:.2f} s", f"{allowed:.0%}" + " in 2 s" * (not flags),
+                             f"{cost / bound - 1:.1%} over the bound, {run.seconds:.2f} s",
+                             f"{allowed:.0%}" + " in 2 s" * (not flags),
                              cost <= (1 + allowed) * bound and run.seconds < seconds and not run.plan["pending"])
             _, cost, rounds = grow_one_group_at_a_time(apps, sizes)
             provisioned = sum(node.cents() for node in karpenter_model.provision(apps, sizes)) / 100

@@ -75,7 +75,8 @@ def without(leaving: list[Claim], nodes: list[Claim], sizes: list[Size]) -> list
     if not claims:
         return staying
     # Where a size that leaves is among the options, the new node must be cheaper than that one.
-    dearest = min([sum(node.cents() for node in leaving), *(node.cents() for node in leaving if node.sizes[0] in claims[0].sizes)])
+    dearest = min([sum(node.cents() for node in leaving),
+                   *(node.cents() for node in leaving if node.sizes[0] in claims[0].sizes)])
     return [*staying, launched(claims[0])] if len(claims) == 1 and claims[0].cents() < dearest else None
 
 
@@ -92,7 +93,8 @@ def consolidate(nodes: list[Claim], sizes: list[Size]) -> tuple[list[Claim], int
                 most = count - 1
             else:
                 step, least = (candidates[:count], after), count + 1
-        step = step or next((([node], after) for node in candidates if (after := without([node], nodes, sizes)) is not None), None)
+        step = step or next((([node], after) for node in candidates
+                             if (after := without([node], nodes, sizes)) is not None), None)
         if step is None:
             return nodes, evictions
         evictions += sum(len(node.pods) for node in step[0])
