@@ -73,7 +73,7 @@ def production_workloads(millicores: float, rng: random.Random) -> list[Object]:
 def disk_of(pod_name: str, zone: str) -> list[Object]:
     name = f"data-{pod_name}"
     in_zone = {"matchExpressions": [{"key": ZONE, "operator": "In", "values": [zone]}]}
-    common = {"accessModes": ["ReadWriteOnce"], "storageClassName": "gp3"}
+    common: Object = {"accessModes": ["ReadWriteOnce"], "storageClassName": "gp3"}
     claim = named("v1", "PersistentVolumeClaim", name, spec={**common, "volumeName": name}, status={"phase": "Bound"})
     claim["metadata"]["annotations"] = {"pv.kubernetes.io/bind-completed": "yes"}
     return [claim, named("v1", "PersistentVolume", name, spec={
@@ -83,7 +83,7 @@ def disk_of(pod_name: str, zone: str) -> list[Object]:
 
 def running_pods(workload: Object, nodes: list[Object]) -> list[Object]:
     """A pod on each of the nodes, with its disk if it has one."""
-    items = []
+    items: list[Object] = []
     for ordinal, node in enumerate(nodes):
         name, template = f"{workload['metadata']['name']}-{ordinal}", workload["spec"]["template"]
         pod = named("v1", "Pod", name, spec={**template["spec"], "nodeName": node["metadata"]["name"]})
@@ -98,10 +98,11 @@ def running_pods(workload: Object, nodes: list[Object]) -> list[Object]:
 
 def policies_of(workload: Object, rng: random.Random) -> list[Object]:
     name, replicas = workload["metadata"]["name"], workload["spec"].get("replicas", 0)
-    items = []
+    items: list[Object] = []
     if replicas > 1 and rng.random() < 0.6:
-        limit = rng.choice([{"maxUnavailable": 1}, {"maxUnavailable": "25%"}, {"minAvailable": 1}])
-        items.append(named("policy/v1", "PodDisruptionBudget", name, spec={"selector": workload["spec"]["selector"], **limit}))
+        limits: list[Object] = [{"maxUnavailable": 1}, {"maxUnavailable": "25%"}, {"minAvailable": 1}]
+        items.append(named("policy/v1", "PodDisruptionBudget", name,
+                           spec={"selector": workload["spec"]["selector"], **rng.choice(limits)}))
     if workload["kind"] == "Deployment" and rng.random() < 0.2:
         items.append(named("autoscaling/v2", "HorizontalPodAutoscaler", name, spec={
             "scaleTargetRef": {"kind": "Deployment", "name": name},

@@ -113,12 +113,14 @@ class LiveCluster:
         return any([self._serve(pod) for pod in pods]) or waits_for_disk
 
     def add_node(self, name, labels, size):
-        self.plane.create(make("v1", "Node", name, labels={**labels, HOST: name}, status={"capacity": size}))
-
-    def wait_for_daemons(self, name):
-        if self.plane.list("apps/v1", "DaemonSet"):
+        """The node opens only once its daemon pod is there, since a pending pod could otherwise take the room."""
+        has_daemon = any(each["metadata"]["name"] == "daemon" for each in self.plane.list("apps/v1", "DaemonSet"))
+        self.plane.create(make("v1", "Node", name, labels={**labels, HOST: name}, spec={"unschedulable": has_daemon},
+                               status={"capacity": size}))
+        if has_daemon:
             wait_for("a daemon pod", lambda: any(app_of(pod) == "daemon" and node_of(pod) == name for pod in self.pods()),
                      pause=0.05)
+            self.plane.request("PATCH", f"/api/v1/nodes/{name}", {"spec": {"unschedulable": None}})
 
     def settle(self, patience=1.5, is_done=lambda pods: False, waits_for_starts=True):
         """Returns the pods once nothing has changed for `patience` seconds, or at once if `is_done`."""

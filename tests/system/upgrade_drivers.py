@@ -36,7 +36,6 @@ class Driver:
         name = f"new-{next(self.numbers)}"
         self.labels[name] = {**self.example["metadata"]["labels"], ZONE: zone, "kubernetes.io/hostname": name}
         self.cluster.add_node(name, self.labels[name], self.example["status"]["capacity"])
-        self.cluster.wait_for_daemons(name)
         return name
 
     def delete(self, name):
