@@ -148,6 +148,9 @@ class Karpenter(Driver):
             self.wait_for_scheduler()
             self.provision(leaving=name)
             self.replace([name], launched=[name])
+        # A StatefulSet creates a pod only once the one before it is ready.
+        while self.has_pending_pod(self.cluster.settle(1)) and self.provision():
+            pass
 
 
 DRIVERS = {"eks": (Eks, "eks.amazonaws.com/nodegroup"), "gke": (Gke, "cloud.google.com/gke-nodepool"),

@@ -142,6 +142,14 @@ TEST(Upgrade, KarpentersNewNodesMayBeInAnyZoneThatTheirPodsAllow) {
             "sometimes");
 }
 
+TEST(Upgrade, AReplicaThatWaitsDoesNotKeepKarpenterFromMovingOneThatRuns) {
+  const std::string rule = anti_affinity("web", kZoneKey);
+  const std::string text =
+      node_pool("work", requirement(kZoneKey, "a")) + node("a", "a", {.labels = kOnKarpenter}) +
+      workload("StatefulSet", "web", "replicas: 2", "1", rule) + running("web", "a", "1", rule);
+  EXPECT_EQ(Rehearsal(text).holds(Property::completes), "always");
+}
+
 TEST(Upgrade, APodThatToleratesTheCordonCanFailAnEksUpdate) {
   const Rehearsal eks(three_zones({.labels = kOnEks}) +
                       web_on("a", "1", "tolerations: [{operator: Exists}]"));

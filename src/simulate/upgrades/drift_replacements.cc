@@ -47,13 +47,6 @@ Displaced displace(StateLoader& loader, const State& state, const Action& step,
   return pods;
 }
 
-std::vector<PodId> ids_of(const Displaced& pods) {
-  std::vector<PodId> ids;
-  ids.reserve(pods.size());
-  for (const auto& [slot, pod] : pods) ids.push_back(pod);
-  return ids;
-}
-
 // Returns the offerings that differ from this one in nothing but their place, including itself.
 std::vector<capacity::OfferingId> counterparts_of(const capacity::Catalog& catalog, capacity::OfferingId id) {
   const auto kind_of = [](const capacity::Offering& offering) {
@@ -76,7 +69,7 @@ std::vector<capacity::OfferingId> counterparts_of(const capacity::Catalog& catal
 std::size_t pods_left_out(StateLoader& loader, const State& state, const Action& step, std::int64_t& steps) {
   capacity::ClusterFork trial = loader.branch();
   capacity::Outcome outcome;
-  outcome.pending = ids_of(displace(loader, state, step, trial));
+  for (const auto& [slot, pod] : displace(loader, state, step, trial)) outcome.pending.push_back(pod);
   for (const capacity::OfferingId offering : step.offerings) trial.add(offering);
   capacity::pack_pending(trial, outcome);
   steps += outcome.work;
@@ -89,7 +82,23 @@ std::int64_t plan_drift_replacements(StateLoader& loader, const State& state, Ac
   capacity::Estimates& estimates = loader.estimates();
   capacity::ClusterFork trial = loader.branch();
   const Displaced pods = displace(loader, state, step, trial);
-  const NewNodes nodes = pack_onto_new_nodes(trial, ids_of(pods), estimates);
+  // Of two pods of one size, Karpenter takes the older first. So a replica that waits comes after those that
+  // must move.
+  const auto workload_of = [&](std::uint32_t slot) { return loader.layout().slot_class(slot).participant; };
+  std::set<std::size_t> moving;
+  for (const auto& [slot, pod] : pods) {
+    if (state.slots[slot].running()) moving.insert(workload_of(slot));
+  }
+  std::vector<PodId> earlier;
+  std::vector<PodId> later;
+  for (const auto& [slot, pod] : pods)
+    (!state.slots[slot].running() && moving.contains(workload_of(slot)) ? later : earlier).push_back(pod);
+  NewNodes nodes = pack_onto_new_nodes(trial, std::move(earlier), estimates);
+  if (!later.empty()) {
+    const std::int64_t steps = nodes.steps;
+    nodes = pack_onto_new_nodes(trial, std::move(later), estimates);
+    nodes.steps += steps;
+  }
   step.offerings = nodes.offerings;
   for (const auto& [slot, pod] : pods) {
     if (state.slots[slot].node == step.node && loader.scheduler().would_try(pod) &&
