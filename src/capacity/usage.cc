@@ -47,10 +47,10 @@ void add_node(const schedule::Cluster& cluster, NodeId node, Cost cost, const Ro
   }
 }
 
-std::vector<Usage> listed(std::map<std::string, Usage> by_name) {
+std::vector<Usage> listed(const std::map<std::string, Usage>& by_name) {
   std::vector<Usage> list;
   list.reserve(by_name.size());
-  for (auto& [name, usage] : by_name) list.emplace_back(std::move(usage)).name = name;
+  for (const auto& [name, usage] : by_name) list.emplace_back(usage).name = name;
   return list;
 }
 
@@ -68,8 +68,8 @@ ClusterUsage usage_of(const schedule::Cluster& cluster, const Catalog& catalog) 
     for (Usage* usage : {&groups[machines::group_name_of(node)], &zones[node.zone()], &result.total})
       add_node(cluster, id, as_cost(price), average, *usage);
   });
-  result.groups = listed(std::move(groups));
-  result.zones = listed(std::move(zones));
+  result.groups = listed(groups);
+  result.zones = listed(zones);
   return result;
 }
 

@@ -126,12 +126,13 @@ void run_task(const Baseline& baseline, const Effort& effort, Task& task) {
 }
 
 // Runs the tasks with equal shares of `budgets` times the effort's budget, and at most one budget each.
-void share_among(std::vector<Task*> tasks, std::int64_t budgets, const Baseline& baseline, Effort effort,
-                 const std::function<void(const Task&)>& on_done) {
+void share_among(const std::vector<Task*>& tasks, std::int64_t budgets, const Baseline& baseline,
+                 Effort effort, const std::function<void(const Task&)>& on_done) {
   if (tasks.empty()) return;
   effort.budget = std::clamp<std::int64_t>(effort.budget * budgets / std::ssize(tasks), 1, effort.budget);
   // The largest tasks go first, so that no thread is left alone with a large one at the end.
   std::vector<std::pair<std::int64_t, Task*>> by_size;
+  by_size.reserve(tasks.size());
   for (Task* task : tasks) by_size.emplace_back(-replicas_in(task->scenario), task);
   absl::c_sort(by_size);
   std::atomic<std::size_t> next = 0;

@@ -332,6 +332,7 @@ Verification verify(const Baseline& baseline, const Scenario& scenario,
   auto loader = std::make_unique<StateLoader>(baseline, scenario);
   StaticAnalysis analysis(*loader);
   std::vector<Evidence> evidence;
+  evidence.reserve(questions.size());
   for (const Question& question : questions)
     evidence.push_back({question, prove_statically(analysis.bounds(), question),
                         certain_survivors(analysis.bounds(), question)});

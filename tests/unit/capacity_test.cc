@@ -105,7 +105,7 @@ TEST(Headroom, ThatManyReplicasArePlacedAndOneMoreIsNot) {
     std::string text;
     std::string of_web;
     std::string of_other;
-    for (char name = 'a'; name < 'a' + dice.between(1, 8); ++name) {
+    for (const char name : std::string("abcdefgh").substr(0, static_cast<std::size_t>(dice.between(1, 8)))) {
       text += node({name}, dice.pick({"p", "q", "r"}),
                    {.cpu = dice.pick({"2", "4", "8"}),
                     .pods = dice.pick({"3", "110"}),

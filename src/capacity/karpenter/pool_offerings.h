@@ -10,7 +10,7 @@ namespace kubestow::capacity {
 // A pool may allow thousands of combinations of type, zone and capacity type. One is left out if another
 // costs no more, has at least as much of everything that pods request, uses no more of the pool's limits, and
 // looks the same to every pod of the snapshot.
-void add_pool_offerings(GroupId group, const Members& members, const Demand& demand, OfferingMaker& maker);
+void add_pool_offerings(GroupId id, const Members& members, const Demand& demand, OfferingMaker& maker);
 
 // Adds the limits of every NodePool, once the catalog's offerings are complete.
 void add_pool_limits(Catalog& catalog, const Snapshot& snapshot);

@@ -72,7 +72,7 @@ std::size_t pods_left_out(StateLoader& loader, const State& state, const Action&
   for (const auto& [slot, pod] : displace(loader, state, step, trial)) outcome.pending.push_back(pod);
   for (const capacity::OfferingId offering : step.offerings) trial.add(offering);
   capacity::pack_pending(trial, outcome);
-  steps += outcome.work;
+  steps += static_cast<std::int64_t>(outcome.work);
   return outcome.pending.size();
 }
 
