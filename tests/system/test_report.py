@@ -98,7 +98,7 @@ class Report(unittest.TestCase):
     def test_each_step_of_a_trace_shows_the_replicas_of_its_moment(self):
         for command in (["rollout", "-f", "examples/rollout"], ["outage", "-f", "examples/rollout", "--zone", "zone-b"],
                         ["outage", "-f", "examples/one-zone"], ["outage", "-f", "examples/shop", "--autoscale"],
-                        ["drain", "node-a1", "-f", "examples/shop"]):
+                        ["drain", "node-a1", "-f", "examples/shop"], ["upgrade", "-f", "examples/upgrade"]):
             with self.subTest(command):
                 traces = [each["trace"] for each in self.open(*command)["verdicts"] if each["trace"]]
                 self.one("button.play").send_keys(Keys.ENTER)
