@@ -55,7 +55,8 @@ class LiveCluster:
 
     def pods(self):
         pods = self.plane.list("v1", "Pod")
-        self.went_down |= self.watched_apps - {app_of(pod) for pod in pods if is_ready(pod) and not is_deleted(pod)}
+        if self.watched_apps:
+            self.went_down |= self.watched_apps - {app_of(pod) for pod in pods if is_ready(pod) and not is_deleted(pod)}
         return pods
 
     def dump(self):

@@ -51,11 +51,11 @@ class Package(unittest.TestCase):
 
     def test_bash_completes_commands_flags_and_values(self):
         self.assertEqual(sorted(self.bash_completions("kubestow r")), ["rebalance", "rollout", "run"])
-        self.assertEqual(self.bash_completions("kubestow plan --sc"), ["--scale-down"])
+        self.assertEqual(self.bash_completions("kubestow plan --sc"), ["--scale", "--scale-down"])
         self.assertEqual(self.bash_completions("kubestow check -o s"), ["sarif"])
 
     def test_zsh_completes_them_too(self):
-        for typed, completed in [("rol", "rollout"), ("plan --sc", "--scale-down"), ("check -o s", "sarif")]:
+        for typed, completed in [("rol", "rollout"), ("plan --scale-", "--scale-down"), ("check -o s", "sarif")]:
             script = f"""zmodload zsh/zpty; zpty shell zsh -f -i
                 zpty -w shell 'fpath+={self.share}/zsh/vendor-completions; autoload compinit; compinit -u -D'
                 zpty -w shell 'kubestow() {{ print -r -- "ran:$*:$((6 * 7))" }}'
