@@ -153,12 +153,15 @@ void NodeGroupManager::follow_launches(const GroupStatus& group, std::int64_t no
   GroupRecord& record = records_.groups[group.name];
   record.has_had_node = record.has_had_node || group.started > 0 || !group.starting.empty();
   std::map<std::string, std::int64_t> before = std::exchange(record.unstarted_since, {});
+  // An instance that is new in this scan came after the first order, even if that was given in the same
+  // second.
+  const std::int64_t first_seen = std::max(now, record.first_order + 1);
   for (const auto* instances : {&group.starting, &group.unregistered, &group.stalled}) {
     for (const cloud::Instance& instance : *instances) {
       const auto known = before.extract(instance.id);
       // A stalled node that was not being tracked may have worked once, so it is left to scale-down.
       if (known || instances != &group.stalled)
-        record.unstarted_since[instance.id] = known ? known.mapped() : now;
+        record.unstarted_since[instance.id] = known ? known.mapped() : first_seen;
     }
   }
   // The instances that are left in `before` have either started or ended.
