@@ -81,7 +81,9 @@ bool begins_balanced(StaticBounds& bounds, std::size_t participant, const schedu
   }
   const auto [least, most] =
       absl::c_minmax_element(by_zone, [](const auto& a, const auto& b) { return a.second < b.second; });
-  return !by_zone.empty() && most->second - least->second <= 1 &&
+  // With fewer zones than minDomains, the skew is measured from 0.
+  return !by_zone.empty() && std::ssize(by_zone) >= rule.constraint.min_domains &&
+         most->second - least->second <= 1 &&
          absl::c_all_of(fixed, [](const auto& each) { return each.second == 0; });
 }
 
