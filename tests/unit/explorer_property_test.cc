@@ -28,8 +28,10 @@ TEST(Explorer, MergingNodesAndReplicasLosesNoEnd) {
 }
 
 TEST(Explorer, StaticProofsAndRelaxedSearchesAgreeWithTheExactSearch) {
-  int provable = 0;                // questions whose true verdict is `always` or `never`
-  std::array<int, 2> proved = {};  // by a static proof, and by a relaxed search
+  // For static proofs and for relaxed searches: the questions that each was tried on, whose true verdict is
+  // `always` or `never`, and those of them that it proved.
+  std::array<int, 2> provable = {};
+  std::array<int, 2> proved = {};
   EXPECT_TRUE(rc::check([&] {
     ExplorerCase small({4, 7, true});
     const std::vector<simulate::Outcomes> truth = small.all_ends(true);
@@ -44,10 +46,9 @@ TEST(Explorer, StaticProofsAndRelaxedSearchesAgreeWithTheExactSearch) {
             relaxed_search.prove({all.question}).value_or(simulate::Proof{simulate::Holds::unknown}));
         if (const auto ends = relaxed_search.ends(all.question)) RC_ASSERT(absl::c_includes(*ends, all.ends));
       }
-      if (all.good != all.bad) {
-        ++provable;
-        for (std::size_t method = 0; method < proofs.size(); ++method)
-          proved.at(method) += proofs[method] ? 1 : 0;
+      for (std::size_t method = 0; all.good != all.bad && method < proofs.size(); ++method) {
+        ++provable.at(method);
+        proved.at(method) += proofs[method] ? 1 : 0;
       }
       for (const simulate::Proof& proof : proofs) {
         if (!proof) continue;
@@ -57,9 +58,9 @@ TEST(Explorer, StaticProofsAndRelaxedSearchesAgreeWithTheExactSearch) {
       }
     }
   }));
-  // A method that proved nothing would never be wrong. Upgrades get no relaxed search.
-  EXPECT_GT(proved[0], provable * 40 / 100);
-  EXPECT_GT(proved[1], provable * 30 / 100);
+  // A method that proved nothing would never be wrong.
+  EXPECT_GT(proved[0], provable[0] * 40 / 100);
+  EXPECT_GT(proved[1], provable[1] * 40 / 100);
 }
 
 TEST(Explorer, EverySampleEndsAsSomeRunOfTheExactSearchDoes) {
