@@ -105,7 +105,6 @@ void rate(const ClusterFork& fork, const Estimates& estimates, std::size_t at,
     is_best = true;
     best.ratio = price / (nodes * cost);
     exchange.new_nodes = static_cast<int>(nodes);
-    exchange.expected = exchange.old_nodes.size();
     exchange.saving_per_eviction =
         (price - nodes * cost) / static_cast<double>(std::max<std::size_t>(pods, 1));
   }

@@ -11,10 +11,9 @@ namespace kubestow::capacity {
 struct ProposedExchange {
   OfferingId offering{};
   int new_nodes = 0;
-  // The nodes whose pods the offering admits, the worst value for money first. The first `expected` of them
-  // are those that the new nodes should have room for.
+  // The nodes whose pods the offering admits, the worst value for money first. The new nodes
+  // should have room for the first of them, and may turn out to hold more.
   std::vector<NodeId> old_nodes;
-  std::size_t expected = 0;
   double saving_per_eviction = 0;
 };
 
