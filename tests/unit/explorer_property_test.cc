@@ -28,8 +28,8 @@ TEST(Explorer, MergingNodesAndReplicasLosesNoEnd) {
 }
 
 TEST(Explorer, StaticProofsAndRelaxedSearchesAgreeWithTheExactSearch) {
-  // For static proofs and for relaxed searches: the questions that each was tried on, whose true verdict is
-  // `always` or `never`, and those of them that it proved.
+  // For static proofs and for relaxed searches: the questions whose true verdict is `always` or `never`, and
+  // those of them that it proved. Upgrades get no relaxed search, and so do not count for it.
   std::array<int, 2> provable = {};
   std::array<int, 2> proved = {};
   EXPECT_TRUE(rc::check([&] {
@@ -46,9 +46,11 @@ TEST(Explorer, StaticProofsAndRelaxedSearchesAgreeWithTheExactSearch) {
             relaxed_search.prove({all.question}).value_or(simulate::Proof{simulate::Holds::unknown}));
         if (const auto ends = relaxed_search.ends(all.question)) RC_ASSERT(absl::c_includes(*ends, all.ends));
       }
-      for (std::size_t method = 0; all.good != all.bad && method < proofs.size(); ++method) {
-        ++provable.at(method);
-        proved.at(method) += proofs[method] ? 1 : 0;
+      if (all.good != all.bad) {
+        ++provable[0];
+        provable[1] += small.what_if.scenario.procedure ? 0 : 1;
+        for (std::size_t method = 0; method < proofs.size(); ++method)
+          proved.at(method) += proofs[method] ? 1 : 0;
       }
       for (const simulate::Proof& proof : proofs) {
         if (!proof) continue;
@@ -60,7 +62,7 @@ TEST(Explorer, StaticProofsAndRelaxedSearchesAgreeWithTheExactSearch) {
   }));
   // A method that proved nothing would never be wrong.
   EXPECT_GT(proved[0], provable[0] * 40 / 100);
-  EXPECT_GT(proved[1], provable[1] * 40 / 100);
+  EXPECT_GT(proved[1], provable[1] * 50 / 100);
 }
 
 TEST(Explorer, EverySampleEndsAsSomeRunOfTheExactSearchDoes) {
