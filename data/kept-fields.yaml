@@ -33,7 +33,7 @@ $metadata:
   ownerReferences: {apiVersion, kind, name, controller}
 $claim: &claim
   metadata: {<<: *labelling, name}
-  spec: {accessModes, resources, storageClassName, volumeMode, volumeName, selector, volumeAttributesClassName}
+  spec: &claimSpec {accessModes, resources, storageClassName, volumeMode, volumeName, selector, volumeAttributesClassName}
 $container: &container
   $unknown: container
   name:
@@ -52,6 +52,7 @@ $podFields: &podFields
   hostNetwork:
   nodeName:
   nodeSelector:
+  os:
   overhead:
   preemptionPolicy:
   priority:
@@ -137,6 +138,13 @@ CronJob: {spec: {suspend, jobTemplate: {spec: *workloadSpec}}}
 
 PodDisruptionBudget: {spec, status: {disruptionsAllowed, desiredHealthy, disruptedPods, conditions: {type, reason, message}}}
 HorizontalPodAutoscaler: {spec: {scaleTargetRef, minReplicas, maxReplicas}}
+ScaledObject:
+  metadata: {annotations: {autoscaling.keda.sh/paused-replicas}}
+  spec:
+    scaleTargetRef: {kind, name}
+    minReplicaCount:
+    maxReplicaCount:
+    advanced: {horizontalPodAutoscalerConfig: {name}}
 ResourceQuota: {spec, status: {used}}
 LimitRange: {spec}
 PriorityClass: {value, globalDefault, preemptionPolicy}
@@ -171,10 +179,10 @@ PersistentVolume:
     azureDisk: {diskURI}
     cinder: {volumeID}
   status: {phase}
-StorageClass: {provisioner, volumeBindingMode, allowedTopologies}
+StorageClass: {provisioner, volumeBindingMode, allowedTopologies, parameters: {skuName, skuname}}
 CSINode:
   metadata: {annotations: {storage.alpha.kubernetes.io/migrated-plugins}}
-  spec: {drivers: {name, allocatable}}
+  spec: {drivers: {name, allocatable, topologyKeys}}
 CSIDriver: {spec: {storageCapacity}}
 CSIStorageCapacity: {storageClassName, nodeTopology, capacity, maximumVolumeSize}
 VolumeAttachment: {spec: {nodeName, source: {persistentVolumeName}}}
@@ -204,3 +212,58 @@ EC2NodeClass:
   status: {<<: *conditions, subnets, amis: {requirements}, capacityReservations: {instanceType, availabilityZone}}
 NodeClass: {spec: {subnetSelectorTerms, ephemeralStorage: {size}}, status: {<<: *conditions, subnets}}
 AKSNodeClass: {spec: {imageFamily, maxPods, osDiskSizeGB, vnetSubnetID}, status: *conditions}
+
+# What src/manifest/operators/ reads, beside the paths of a kind's WorkloadKind.
+Rollout.argoproj.io:
+  spec:
+    workloadRef:
+    strategy: {blueGreen: {antiAffinity}, canary: {antiAffinity, dynamicStableScale, trafficRouting: {}}}
+Fleet.agones.dev: {spec: {template: {spec: {eviction}}}}
+Elasticsearch.elasticsearch.k8s.elastic.co:
+  spec:
+    nodeSets:
+      zoneAwareness:
+      config:
+        node: {master, data, ingest, ml, transform, remote_cluster_client}
+        node.master:
+        node.data:
+        node.ingest:
+        node.ml:
+        node.transform:
+        node.remote_cluster_client:
+Prometheus.monitoring.coreos.com: &monitoring
+  spec: {podManagementPolicy, updateStrategy, shardingStrategy}
+Alertmanager.monitoring.coreos.com: *monitoring
+ThanosRuler.monitoring.coreos.com: *monitoring
+Cluster.postgresql.cnpg.io:
+  metadata: {annotations: {cnpg.io/hibernation}}
+  spec:
+    instances:
+    affinity:
+    topologySpreadConstraints:
+    priorityClassName:
+    schedulerName:
+    resources:
+    inheritedMetadata: *labelling
+    enablePDB:
+    nodeMaintenanceWindow:
+    storage: &postgresStorage {size, storageClass, pvcTemplate: *claimSpec}
+    walStorage: *postgresStorage
+    tablespaces: {name, storage: *postgresStorage}
+KafkaNodePool.kafka.strimzi.io: &strimzi
+  spec: &strimziComponent
+    replicas:
+    roles:
+    resources:
+    rack:
+    storage:
+    template:
+      pod: {<<: *podFields, metadata: *labelling}
+      podDisruptionBudget: {maxUnavailable}
+      deployment: {deploymentStrategy}
+KafkaConnect.kafka.strimzi.io: *strimzi
+KafkaMirrorMaker2.kafka.strimzi.io: *strimzi
+KafkaBridge.kafka.strimzi.io: *strimzi
+Kafka.kafka.strimzi.io:
+  metadata: {annotations: {strimzi.io/node-pools}}
+  spec: {kafka: *strimziComponent, zookeeper: *strimziComponent}

@@ -1,4 +1,5 @@
 # How well-known custom resources turn into pods. docs/custom-resources.md describes the fields.
+# src/manifest/operators/ has what these fields cannot express.
 apiVersion: kubestow.dev/v1
 kind: WorkloadKind
 metadata: {name: kibana}
@@ -150,10 +151,7 @@ spec:
   container: {name: alertmanager, resources: spec.resources}
   claims: {path: spec.storage.volumeClaimTemplate, name: "alertmanager-{metadata.name}-db"}
   additions:
-    - spec:
-        containers:
-          - {name: alertmanager, resources: {requests: {memory: 200Mi}}}
-          - {name: config-reloader, resources: {limits: {cpu: 10m, memory: 50Mi}}}
+    - spec: {containers: [{name: config-reloader, resources: {limits: {cpu: 10m, memory: 50Mi}}}]}
 ---
 apiVersion: kubestow.dev/v1
 kind: WorkloadKind
@@ -176,10 +174,7 @@ spec:
   container: {name: thanos-ruler, resources: spec.resources}
   claims: {path: spec.storage.volumeClaimTemplate, name: "thanos-ruler-{metadata.name}-data"}
   additions:
-    - spec:
-        containers:
-          - {name: thanos-ruler, resources: {requests: {memory: 200Mi}}}
-          - {name: config-reloader, resources: {limits: {cpu: 10m, memory: 50Mi}}}
+    - spec: {containers: [{name: config-reloader, resources: {limits: {cpu: 10m, memory: 50Mi}}}]}
 ---
 apiVersion: kubestow.dev/v1
 kind: WorkloadKind
@@ -192,7 +187,6 @@ spec:
   defaultReplicas: 0
   template: spec.template.spec.template
   selectorLabels: {agones.dev/role: gameserver}
-  labels: {agones.dev/safe-to-evict: "false"}
   additions:
     - spec: {containers: [{name: agones-gameserver-sidecar, resources: {requests: {cpu: 30m}}}]}
     - unless: spec.scheduling
@@ -206,3 +200,17 @@ spec:
                   topologyKey: kubernetes.io/hostname
                   labelSelector:
                     matchLabels: {agones.dev/role: gameserver}
+---
+apiVersion: kubestow.dev/v1
+kind: WorkloadKind
+metadata: {name: cloudnative-pg-pooler}
+spec:
+  group: postgresql.cnpg.io
+  kind: Pooler
+  replicas: spec.instances
+  template: spec.template
+  rollingUpdate: spec.deploymentStrategy.rollingUpdate
+  revisionLabel: pod-template-hash
+  selectorLabels: {cnpg.io/poolerName: "{metadata.name}"}
+  labels: {cnpg.io/cluster: "{spec.cluster.name}", cnpg.io/podRole: pooler}
+  container: {name: pgbouncer}

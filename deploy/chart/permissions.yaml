@@ -42,11 +42,16 @@ workloads:
     - {apiGroups: [elasticsearch.k8s.elastic.co], resources: [elasticsearches], verbs: [list, watch]}
     - {apiGroups: [kibana.k8s.elastic.co], resources: [kibanas], verbs: [list, watch]}
     - {apiGroups: [apm.k8s.elastic.co], resources: [apmservers], verbs: [list, watch]}
+    - {apiGroups: [postgresql.cnpg.io], resources: [clusters, poolers], verbs: [list, watch]}
+    - apiGroups: [kafka.strimzi.io]
+      resources: [kafkas, kafkanodepools, kafkaconnects, kafkamirrormaker2s, kafkabridges]
+      verbs: [list, watch]
 
 commands:
   neededBy: []
   cluster:
     - {apiGroups: [karpenter.sh], resources: [nodeclaims], verbs: [list]}
+    - {apiGroups: [keda.sh], resources: [scaledobjects], verbs: [list]}
     - {apiGroups: [acn.azure.com], resources: [nodenetworkconfigs], verbs: [list]}
     - {apiGroups: [""], resources: [configmaps], resourceNames: [cluster-autoscaler-status], verbs: [list]}
 

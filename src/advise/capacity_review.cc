@@ -32,7 +32,7 @@ class NextReplicas {
  private:
   [[nodiscard]] PodPtr make(int index) const {
     std::shared_ptr<Pod> pod = set_.controller == Controller::stateful_set
-                                   ? factory_.replica(set_.first_ordinal + set_.wanted() + index)
+                                   ? factory_.replica(set_.ordinal_at(set_.wanted() + index))
                                    : factory_.replica_named(set_.name + "-more-" + std::to_string(index));
     pod->pinned_node = std::exchange(pod->node_name, {});
     return pod;

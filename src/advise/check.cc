@@ -3,6 +3,7 @@
 #include <absl/algorithm/container.h>
 #include <fmt/format.h>
 
+#include "advise/accepted_findings.h"
 #include "advise/findings/kinds.h"
 
 namespace kubestow::advise {
@@ -22,6 +23,14 @@ std::string_view name_of(Severity severity) {
   return severity == Severity::error ? "error" : severity == Severity::warning ? "warning" : "note";
 }
 
+Severity severity_named(std::string_view name) {
+  return name == "note" ? Severity::note : name == "warning" ? Severity::warning : Severity::error;
+}
+
+bool reaches(const std::vector<Finding>& findings, Severity bar) {
+  return absl::c_any_of(findings, [&](const Finding& finding) { return finding.severity >= bar; });
+}
+
 std::span<const FindingKind* const> finding_kinds() { return kFindingKinds; }
 
 std::size_t rank_of(std::string_view code) {
@@ -32,14 +41,27 @@ std::size_t rank_of(std::string_view code) {
 
 const FindingKind& kind_of(std::string_view code) { return *kFindingKinds.at(rank_of(code)); }
 
+std::vector<std::string> warnings_beside_findings(const Snapshot& snapshot) {
+  std::set<std::string> faults;
+  for (const FieldFault& fault : snapshot.warnings.faults()) faults.insert(fault.source.cite(fault.message));
+  std::vector<std::string> warnings = snapshot.warnings.messages();
+  std::erase_if(warnings, [&](const std::string& warning) { return faults.contains(warning); });
+  return warnings;
+}
+
 CheckResult check(CheckContext& context) {
   CheckResult review;
+  const AcceptedFindings accepted(context.snapshot().accepted_findings);
   for (const FindingKind* kind : kFindingKinds) {
     for (Finding& finding : kind->find(context)) {
       finding.code = kind->code;
       finding.severity = finding.severity.value_or(kind->severity);
       if (!context.is_asked(finding.workload)) continue;
-      if (is_silenced(finding, context.snapshot())) {
+      if (finding.is_about_separation && context.most_replicas(finding.workload) < 2) {
+        finding.severity = Severity::note;
+        finding.consequence = "That does no harm while the workload has no second replica to keep apart.";
+      }
+      if (is_silenced(finding, context.snapshot()) || accepted.includes(finding)) {
         ++review.silenced;
       } else {
         review.findings.push_back(std::move(finding));

@@ -19,9 +19,15 @@ const FindingKind& kind_of(std::string_view code);
 struct CheckResult {
   // The findings are sorted by file and line, and each has its severity filled in.
   std::vector<Finding> findings;
-  std::size_t silenced = 0;  // the number of findings that a kubestow.dev/ignore annotation hides
+  std::size_t silenced = 0;  // the number of findings that an annotation, --ignore or --baseline hides
   Warnings warnings;
 };
+
+// Whether any of the findings is at least as severe as `bar`.
+bool reaches(const std::vector<Finding>& findings, Severity bar);
+
+// Returns the snapshot's warnings, except for its field faults, which are findings.
+std::vector<std::string> warnings_beside_findings(const Snapshot& snapshot);
 
 // Looks for every kind of finding, and keeps those about the workloads that the context asks for.
 CheckResult check(CheckContext& context);

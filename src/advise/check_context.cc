@@ -13,6 +13,8 @@ CheckContext::CheckContext(const Snapshot& input, simulate::Effort effort,
       on_progress_(std::move(on_progress)),
       baseline_(input),
       templates_(templates_of(baseline_)) {
+  for (const Hpa& autoscaler : input.hpas)
+    autoscaler_maximums_[autoscaler.workload] = autoscaler.max_replicas;
   SelectorIndex<const StatedRule*> rules;
   for (const PodTemplateRef& pod_template : templates_) {
     by_name_.try_emplace(pod_template.workload, &pod_template);
@@ -49,8 +51,17 @@ const std::vector<const PodTemplateRef*>& CheckContext::counted_by(const StatedR
 }
 
 int CheckContext::most_replicas(const PodTemplateRef& pod_template) const {
-  const auto autoscaler = std::ranges::find(input_.hpas, pod_template.workload, &Hpa::workload);
-  return std::max(pod_template.set->wanted(), autoscaler != input_.hpas.end() ? autoscaler->max_replicas : 0);
+  const auto maximum = autoscaler_maximums_.find(pod_template.workload);
+  return std::max(pod_template.set->wanted(), maximum != autoscaler_maximums_.end() ? maximum->second : 0);
+}
+
+int CheckContext::most_replicas(const std::string& workload) const {
+  const PodTemplateRef* first = template_of(workload);
+  if (first == nullptr || first->example->is_daemon()) return 1;
+  if (first->set == nullptr) return first->group->set.wanted();
+  int most = 0;
+  for (const PodTemplateRef* each : editable_templates_of(workload)) most += most_replicas(*each);
+  return most;
 }
 
 const capacity::Plan& CheckContext::plan() {

@@ -35,6 +35,10 @@ class CheckContext {
   // Returns the most replicas that the template's set may have, with its autoscaler at its maximum.
   [[nodiscard]] int most_replicas(const PodTemplateRef& pod_template) const;
 
+  // Returns the most pods that the workload may have at once, over all its sets. A DaemonSet counts as one,
+  // as its pods are apart in any case.
+  [[nodiscard]] int most_replicas(const std::string& workload) const;
+
   // Returns the plan for the pending pods, with every node group grown as far as helps.
   const capacity::Plan& plan();
   // Returns a scheduler for the cluster as plan() leaves it. The checks share that cluster, so a caller must
@@ -64,6 +68,7 @@ class CheckContext {
   std::vector<PodTemplateRef> templates_;
   absl::flat_hash_map<std::string_view, const PodTemplateRef*> by_name_;
   absl::flat_hash_map<const StatedRule*, std::vector<const PodTemplateRef*>> counted_;
+  absl::flat_hash_map<std::string_view, int> autoscaler_maximums_;
   std::unique_ptr<schedule::Cluster> cluster_;
   std::optional<schedule::Scheduler> scheduler_;
   std::optional<capacity::Plan> plan_;

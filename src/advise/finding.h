@@ -13,6 +13,8 @@ namespace kubestow::advise {
 // How serious a finding is, from the least to the most.
 enum class Severity : std::uint8_t { note, warning, error };
 std::string_view name_of(Severity severity);
+// Returns the severity with this name, or `error` for any other text.
+Severity severity_named(std::string_view name);
 
 // One problem that `kubestow check` reports. docs/findings.md describes each kind.
 struct Finding {
@@ -33,6 +35,12 @@ struct Finding {
   // The unknown field that the finding is about, if any. Excerpts leave that field's value out, as it may be
   // a secret.
   std::string unknown_field;
+
+  // Tells the finding from others with the same code and workload, as "spread constraint on KEY" does. It
+  // must stay the same when lines move or numbers change, as baselines and `diff` compare it.
+  std::string rule;
+  // True if the only harm is that replicas may end up together. It is then a note unless there can be two.
+  bool is_about_separation = false;
 
   // A check sets the severity only to override that of its kind. check() fills in the default, and the code.
   std::optional<Severity> severity;

@@ -2,6 +2,7 @@
 
 #include <absl/algorithm/container.h>
 #include <absl/container/flat_hash_set.h>
+#include <absl/strings/match.h>
 #include <fmt/format.h>
 
 namespace kubestow::advise {
@@ -71,6 +72,28 @@ Source PodTemplateRef::source_of(PlacementField field, std::size_t nth) const {
   return line > 0 ? Source{example->source.file, line} : example->source;
 }
 
+Source PodTemplateRef::source_of(PlacementField field, std::string_view name, Source fallback) const {
+  if (const std::uint32_t line = example->lines.find_named(field, name); line > 0) fallback.line = line;
+  return fallback;
+}
+
+Source PodTemplateRef::source_of_spreading() const {
+  const auto rule = absl::c_find_if(rules, std::mem_fn(&StatedRule::separates));
+  if (rule != rules.end()) return rule->source;
+  return set != nullptr && set->replicas_line > 0 ? Source{owner->source.file, set->replicas_line}
+                                                  : example->source;
+}
+
+Source source_of_refusal(const Pod& pod, const PodBlocker& blocker) {
+  const auto mentions = [&](const char* word) { return absl::StrContains(blocker.message, word); };
+  const bool is_about_resources =
+      blocker.kind == PodBlocker::Kind::quota || mentions("per Container") || mentions("per Pod");
+  const std::uint32_t line = mentions("PriorityClass") ? pod.lines.find(PlacementField::priority)
+                             : is_about_resources      ? pod.lines.find(PlacementField::requests)
+                                                       : 0;
+  return line > 0 ? Source{pod.source.file, line} : pod.source;
+}
+
 Selector PodTemplateRef::own_selector() const {
   if (set->controller != Controller::job) return set->selector;
   Labels labels = set->pod.labels;
@@ -89,7 +112,7 @@ std::vector<PodTemplateRef> templates_of(const simulate::Baseline& baseline) {
   for (const simulate::ReplicaGroup& group : baseline.replica_groups()) {
     if (group.owner != nullptr)
       templates.push_back({group.workload, group.owner, &group.set, &group,
-                           group.make(simulate::Revision::current, group.set.first_ordinal)});
+                           group.make(simulate::Revision::current, group.set.ordinal_at(0))});
   }
   Warnings ignored_warnings;
   const workload::Admission admission(snapshot, ignored_warnings);

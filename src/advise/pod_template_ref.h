@@ -47,9 +47,15 @@ struct PodTemplateRef {
   // Returns the spec as its author wrote it or, without a template, the spec of `example`.
   [[nodiscard]] const PodSpec& written() const { return set != nullptr ? set->pod.spec : *example->spec; }
   // Returns the place of the pod spec in the workload's JSON. `set` must not be null.
-  [[nodiscard]] PodSpecLocation spec_location() const { return {workload, set->paths.pod_spec}; }
+  [[nodiscard]] PodSpecLocation spec_location() const {
+    return {set->paths.template_holder.empty() ? workload : set->paths.template_holder, set->paths.pod_spec};
+  }
   // Returns the line of the field's `nth` occurrence, or the source of `example` if that line is not known.
   [[nodiscard]] Source source_of(PlacementField field, std::size_t nth = 0) const;
+  // Returns the line of a field that is known by its name, or `fallback` if it has no line of its own.
+  [[nodiscard]] Source source_of(PlacementField field, std::string_view name, Source fallback) const;
+  // Returns the line of the first rule that keeps the replicas apart or, without one, that of their number.
+  [[nodiscard]] Source source_of_spreading() const;
   // Returns a selector that picks the template's pods and, as far as their labels allow, no others. The
   // selector is empty if no label can serve. `set` must not be null.
   [[nodiscard]] Selector own_selector() const;
@@ -60,6 +66,9 @@ struct PodTemplateRef {
 // Returns the input's pod templates, followed by the pods that stand in for missing templates. The results
 // point into `baseline` and its snapshot.
 std::vector<PodTemplateRef> templates_of(const simulate::Baseline& baseline);
+
+// Returns the line of the pod's field that makes the API server refuse it, or else the pod's own source.
+Source source_of_refusal(const Pod& pod, const PodBlocker& blocker);
 
 // Returns whether the rule's label and namespace selectors match the pod.
 bool counts(const StatedRule& rule, const Pod& pod, const Snapshot& snapshot);

@@ -11,11 +11,22 @@ namespace kubestow::advise {
 namespace {
 
 std::string normal_kind(const std::string& written) {
-  static const Labels kShortNames = {
-      {"po", "pod"},       {"pods", "pod"},      {"deploy", "deployment"}, {"sts", "statefulset"},
-      {"ds", "daemonset"}, {"rs", "replicaset"}, {"cj", "cronjob"},        {"rc", "replicationcontroller"}};
+  static const Labels kShortNames = {{"po", "pod"},
+                                     {"pods", "pod"},
+                                     {"deploy", "deployment"},
+                                     {"sts", "statefulset"},
+                                     {"ds", "daemonset"},
+                                     {"rs", "replicaset"},
+                                     {"cj", "cronjob"},
+                                     {"rc", "replicationcontroller"},
+                                     {"pdb", "poddisruptionbudget"}};
   const std::string kind = absl::AsciiStrToLower(written.substr(0, written.find('.')));
   return kShortNames.value_or(kind, kind);
+}
+
+bool is_kind(const std::string& normal, const std::string& kind) {
+  const std::string singular = absl::AsciiStrToLower(kind);
+  return normal == singular || normal == singular + "s" || normal == singular + "es";
 }
 
 }  // namespace
@@ -56,9 +67,15 @@ Target::Target(const std::string& name, const std::string& ns, const Snapshot& s
 }
 
 bool Target::is(const std::string& kind, const std::string& name) const {
-  if (name != name_) return false;
-  const std::string singular = absl::AsciiStrToLower(kind);
-  return kind_ == singular || kind_ == singular + "s" || kind_ == singular + "es";
+  return name == name_ && is_kind(kind_, kind);
+}
+
+bool names_object(const std::string& written, const std::string& object) {
+  const std::vector<std::string> asked = absl::StrSplit(written, '/');
+  const std::vector<std::string> parts = absl::StrSplit(object, '/');
+  return written == object || (asked.back() == parts.back() && asked.size() <= parts.size() &&
+                               (asked.size() < 2 || is_kind(normal_kind(asked[0]), parts[0])) &&
+                               (asked.size() < 3 || asked[1] == parts[1]));
 }
 
 bool Target::is_workload(const std::string& workload) const {

@@ -32,4 +32,8 @@ class Target {
   std::string ns_;
 };
 
+// Whether `written` names the object, which is given as Kind/namespace/name or Kind/name. It may leave out
+// the namespace, or both the kind and the namespace, and then fits any.
+bool names_object(const std::string& written, const std::string& object);
+
 }  // namespace kubestow::advise

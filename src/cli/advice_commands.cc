@@ -7,6 +7,7 @@
 #include "cli/terminal.h"
 #include "manifest/files.h"
 #include "report/capacity.h"
+#include "report/diff.h"
 #include "report/findings.h"
 #include "report/fixes.h"
 #include "report/html.h"
@@ -37,9 +38,8 @@ std::function<bool(const std::string&)> workload_filter(const std::string& name,
 
 // Returns all warnings except field faults, which `check` and `fix` report as findings.
 std::vector<std::string> warnings_beside_findings(const Warnings& of_result, const Snapshot& snapshot) {
-  std::vector<std::string> warnings = all_warnings(of_result, snapshot);
-  for (const FieldFault& fault : snapshot.warnings.faults())
-    std::erase(warnings, fault.source.cite(fault.message));
+  std::vector<std::string> warnings = of_result.messages();
+  absl::c_move(advise::warnings_beside_findings(snapshot), std::back_inserter(warnings));
   return warnings;
 }
 
@@ -85,17 +85,51 @@ ExitStatus run_check(const Options& options) {
   const advise::CheckResult review = advise::check(context);
   progress.clear();
   const std::vector<std::string> warnings = warnings_beside_findings(review.warnings, snapshot);
-  print(options.output == "json"     ? report::findings_as_json(review, warnings)
-        : options.output == "html"   ? report::findings_as_html(review, context, loader.texts(), warnings)
-        : options.output == "sarif"  ? report::findings_as_sarif(review, warnings, KUBESTOW_VERSION)
-        : options.output == "github" ? report::findings_as_annotations(review)
-                                     : report::findings_as_text(review, loader.texts(), page_style(options)),
+  const report::SourceTexts& texts = loader.texts();
+  print(options.output == "json"     ? report::findings_as_json(review, texts, warnings)
+        : options.output == "html"   ? report::findings_as_html(review, context, texts, warnings)
+        : options.output == "sarif"  ? report::findings_as_sarif(review, texts, warnings, KUBESTOW_VERSION)
+        : options.output == "github" ? report::findings_as_annotations(review.findings, texts)
+        : options.output == "markdown"
+            ? report::findings_as_markdown(review, texts, warnings, page_style(options))
+            : report::findings_as_text(review, texts, page_style(options)),
         warnings, options);
-  const advise::Severity bar = options.fail_on == "note"      ? advise::Severity::note
-                               : options.fail_on == "warning" ? advise::Severity::warning
-                                                              : advise::Severity::error;
-  return good_news_if(absl::c_none_of(
-      review.findings, [&](const advise::Finding& finding) { return finding.severity >= bar; }));
+  return good_news_if(!advise::reaches(review.findings, advise::severity_named(options.fail_on)));
+}
+
+ExitStatus run_diff(const Options& options) {
+  ProgressBar progress(2);
+  progress.begin_stage("reading");
+  const std::vector<manifest::NamedTexts> common = read_all(options.paths);
+  std::set<std::string> common_files = {kube::kClusterSource};
+  for (const manifest::NamedTexts& files : common) {
+    for (const auto& [name, text] : files) common_files.insert(name);
+  }
+  std::string cluster_text;
+  const auto read_side = [&](manifest::Loader& loader, const std::vector<std::string>& paths) {
+    std::vector<manifest::NamedTexts> inputs = common;
+    absl::c_move(read_all(paths), std::back_inserter(inputs));
+    return read_layers(loader, inputs, cluster_text, options);
+  };
+  manifest::Loader old_loader(options.ns, manifest::Loader::Purpose::review);
+  manifest::Loader new_loader(options.ns, manifest::Loader::Purpose::review);
+  const Snapshot before = read_side(old_loader, options.before_paths);
+  const Snapshot after = read_side(new_loader, options.after_paths);
+  progress.begin_stage("comparing");
+  const advise::Difference difference = advise::compare(
+      before, after,
+      {options.assumed, effort_of(options), [&](double done) { progress.report(done); }, common_files});
+  progress.clear();
+  const report::ComparedTexts texts{old_loader.texts(), new_loader.texts()};
+  const std::vector<std::string>& warnings = difference.warnings.messages();
+  print(options.output == "json"     ? report::difference_as_json(difference, texts, warnings)
+        : options.output == "github" ? report::findings_as_annotations(difference.new_findings, texts.after)
+        : options.output == "markdown"
+            ? report::difference_as_markdown(difference, texts, warnings, page_style(options))
+            : report::difference_as_text(difference, texts, page_style(options)),
+        warnings, options);
+  return good_news_if(!advise::reaches(difference.new_findings, advise::severity_named(options.fail_on)) &&
+                      difference.after.pending_pods <= difference.before.pending_pods);
 }
 
 ExitStatus run_fix(const Options& options) {
@@ -114,11 +148,13 @@ ExitStatus run_fix(const Options& options) {
       {workload_filter(options.spread.empty() ? options.target : options.spread, options, input.original()),
        goal, effort_of(options), [&](double done) { progress.report(done); }, options.upgrade});
   progress.clear();
-  if (options.write) write_files(fixes, loader);
   const std::vector<std::string> warnings = warnings_beside_findings(fixes.warnings, input.original());
-  print(options.output == "json"    ? report::fixes_as_json(fixes, options.write, warnings)
-        : options.output == "patch" ? report::fixes_as_patches(fixes)
-                                    : report::fixes_as_text(fixes, options.write, page_style(options)),
+  const bool writes = options.write && (warnings.empty() || !options.warnings_as_errors);
+  if (writes) write_files(fixes, loader);
+  print(options.output == "json" ? report::fixes_as_json(fixes, loader.texts(), writes, warnings)
+        : options.output == "patch"
+            ? report::fixes_as_patches(fixes)
+            : report::fixes_as_text(fixes, loader.texts(), writes, page_style(options)),
         warnings, options);
   return good_news_if(absl::c_none_of(fixes.unfixed, [](const advise::Unfixed& each) {
     return each.finding.severity == advise::Severity::error;

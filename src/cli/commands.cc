@@ -99,6 +99,8 @@ ExitStatus run_command(const Options& options) {
       return run_capacity(options);
     case Command::check:
       return run_check(options);
+    case Command::diff:
+      return run_diff(options);
     case Command::fix:
       return run_fix(options);
     case Command::rebalance:

@@ -3,6 +3,8 @@
 #include <absl/strings/numbers.h>
 #include <absl/strings/strip.h>
 
+#include "cli/config_file.h"
+#include "cli/hidden_findings.h"
 #include "cli/run_options.h"
 #include "cli/what_if.h"
 
@@ -27,6 +29,8 @@ CLI::App& add_bare_command(CLI::App& app, Options& options, Command which, const
       ->type_name("PATH");
   command.add_option("--kubeconfig", options.kubeconfig, "In place of KUBECONFIG and ~/.kube/config")
       ->type_name("FILE");
+  command.add_option("--config", "A TOML file of flags, such as ignore = [\"rollout-skew\"]")
+      ->type_name("FILE");
   command.add_option("--context", options.context, "In place of the current context");
   command.add_flag("--ask-server", options.run.ask_server,
                    "Get each workload's next pod from a server-side dry run; needs the right to create pods");
@@ -37,11 +41,14 @@ CLI::App& add_bare_command(CLI::App& app, Options& options, Command which, const
 void add_shared_options(CLI::App& command, Options& options) {
   command.add_flag("--live", options.live, "Lay the files over the cluster");
   command.add_option("-n,--namespace", options.ns, "The namespace of NAME, and of objects that state none");
+  command.add_flag("--warnings-as-errors", options.warnings_as_errors,
+                   "Give status 2 if there is any warning about the input");
   command.add_option("--seed", options.seed, "Breaks ties between equally good nodes");
   command
       .add_option("--zones", options.assumed.zones,
                   "Zones of the cluster that is assumed when the input has no nodes")
-      ->check(CLI::Range(1, 26));
+      ->check(CLI::Range(1, 26))
+      ->each([&options](const std::string&) { options.assumed.is_asked_for = true; });
   command.add_option("--nodes-per-zone", options.assumed.nodes_per_zone, "Nodes in each of those zones")
       ->check(CLI::Range(1, 100'000));
 }
@@ -55,9 +62,10 @@ CLI::App& add_command(CLI::App& app, Options& options, Command which, const char
   if (which != Command::fix) add_what_if_options(command, options);
   std::vector<std::string> formats = {"text", "json"};
   if (which != Command::explain && which != Command::fix && which != Command::rebalance &&
-      which != Command::capacity)
+      which != Command::capacity && which != Command::diff)
     formats.emplace_back("html");
-  if (which == Command::check) formats.insert(formats.end(), {"sarif", "github"});
+  if (which == Command::check) formats.insert(formats.end(), {"sarif", "github", "markdown"});
+  if (which == Command::diff) formats.insert(formats.end(), {"github", "markdown"});
   if (which == Command::fix) formats.emplace_back("patch");
   command.add_option("-o,--output", options.output, "Output format")->check(CLI::IsMember(formats));
   // `--all` is an alias of `--full`, except for `drain`, where it means every node.
@@ -188,10 +196,22 @@ void add_advice(CLI::App& app, Options& options) {
   CLI::App& check = add_command(app, options, Command::check, "check",
                                 "Which placement rules will not do what their author meant?",
                                 "helm template shop ./chart | kubestow check -f -");
-  check.add_option("--fail-on", options.fail_on, "The least severity that gives exit status 1")
-      ->check(CLI::IsMember({"error", "warning", "note"}))
-      ->capture_default_str();
-  add_budget(check, options);
+  CLI::App& diff =
+      add_command(app, options, Command::diff, "diff", "What does this change make better or worse?",
+                  "kubestow diff --before main/ --after branch/ -f cluster.json -o markdown");
+  diff.add_option("--before", options.before_paths,
+                  "The manifests without the change, laid over -f or --live; repeats")
+      ->allow_extra_args(false)
+      ->type_name("PATH");
+  diff.add_option("--after", options.after_paths, "The manifests with the change, likewise")
+      ->allow_extra_args(false)
+      ->type_name("PATH");
+  for (CLI::App* command : {&check, &diff}) {
+    command->add_option("--fail-on", options.fail_on, "The least severity that gives exit status 1")
+        ->check(CLI::IsMember({"error", "warning", "note"}))
+        ->capture_default_str();
+    add_budget(*command, options);
+  }
 
   CLI::App& fix =
       add_command(app, options, Command::fix, "fix", "What is the smallest change that is shown to work?",
@@ -208,6 +228,7 @@ void add_advice(CLI::App& app, Options& options) {
   for (const char* flag : {"--strategy", "--max-surge", "--max-unavailable"})
     fix.get_option(flag)->needs("--upgrade");
   add_budget(fix, options);
+  for (CLI::App* command : {&check, &diff, &fix}) add_hiding_options(*command, options);
 
   CLI::App& rebalance =
       add_command(app, options, Command::rebalance, "rebalance", "Which fewest evictions restore the spread?",
@@ -230,8 +251,8 @@ void add_live_commands(CLI::App& app, Options& options) {
 
 // Reads the kubeconfig if the command needs a cluster, and settles the default namespace.
 void find_input(Options& options) {
-  if (options.live || options.paths.empty() || options.command == Command::snapshot ||
-      options.command == Command::run) {
+  const bool has_files = !options.paths.empty() || !options.before_paths.empty();
+  if (options.live || !has_files || options.command == Command::snapshot || options.command == Command::run) {
     options.cluster = kube::find_cluster(options.kubeconfig, options.context);
     if (options.ns.empty()) options.ns = options.cluster->ns;
   } else if (!options.kubeconfig.empty() || !options.context.empty() || !options.run.provider.name.empty() ||
@@ -264,11 +285,15 @@ std::variant<Options, ExitStatus> parse_options(int argc, const char* const* arg
   CLI::App app;
   describe_command_line(app, options);
   try {
-    app.parse(argc, argv);
+    // CLI11 takes the arguments in reverse.
+    std::vector<std::string> arguments = with_configured_flags(app, {argv + 1, argv + argc});
+    std::ranges::reverse(arguments);
+    app.parse(arguments);
   } catch (const CLI::ParseError& error) {
     return app.exit(error) == 0 ? ExitStatus::good_news : ExitStatus::bad_input;
   }
   options.assumed.replicas = options.replicas.value_or(0);
+  if (options.command == Command::diff && options.after_paths.empty()) throw InputError("diff needs --after");
   find_input(options);
   return options;
 }

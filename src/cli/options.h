@@ -32,6 +32,7 @@ enum class Command : std::uint8_t {
   drain,
   upgrade,
   check,
+  diff,
   fix,
   rebalance,
   snapshot,
@@ -53,6 +54,7 @@ struct Options {
   std::vector<std::string> patches;
   std::uint64_t seed = 0;
   bool list_all = false;  // --full
+  bool warnings_as_errors = false;
 
   bool no_scale = false;
   bool pack = false;
@@ -76,6 +78,10 @@ struct Options {
   std::map<std::string, std::string> new_types;  // by group, from --replace-nodes
 
   std::string fail_on = "error";
+  std::vector<std::string> ignored;  // the --ignore arguments
+  std::string baseline;
+  std::vector<std::string> before_paths;
+  std::vector<std::string> after_paths;
   bool write = false;
   std::string spread;  // the workload that `fix --spread` names
   bool strict = false;

@@ -18,8 +18,7 @@ namespace {
 
 // Asks the server about the built-in workloads of the files, each given as its name and its text. Returns the
 // answers as a Snapshot document.
-std::string dry_runs_for(const std::vector<std::pair<std::string, std::string>>& files,
-                         const Options& options) {
+std::string dry_runs_for(const manifest::NamedTexts& files, const Options& options) {
   kube::ApiClient client(options.cluster.value());
   kube::DryRunner runner(client);
   kube::ClusterCopy answers(kube::ClusterCopy::Format::json);
@@ -62,26 +61,40 @@ void copy_cluster(kube::ClusterCopy& copy, const manifest::WorkloadKinds& custom
   for (const std::string& warning : inventory.warnings) copy.add_gap(warning);
 }
 
-Snapshot read_input(manifest::Loader& loader, const Options& options) {
+std::vector<manifest::NamedTexts> read_all(const std::vector<std::string>& paths) {
+  std::vector<manifest::NamedTexts> inputs;
+  inputs.reserve(paths.size());
+  for (const std::string& path : paths) inputs.push_back(manifest::read_files(path));
+  return inputs;
+}
+
+Snapshot read_layers(manifest::Loader& loader, const std::vector<manifest::NamedTexts>& inputs,
+                     std::string& cluster_text, const Options& options) {
   if (!options.patches.empty()) loader.keep_texts();
-  if (!options.cluster) {
-    for (const std::string& path : options.paths) loader.load_path(path);
-    return finish_with_changes(loader, options);
+  if (options.cluster) {
+    // The files are loaded twice. The first pass reports their errors early, and finds the WorkloadKinds that
+    // say which custom resources to list. The second pass lays the files over the cluster's objects.
+    for (const manifest::NamedTexts& files : inputs) loader.load_texts(files);
+    loader.finish();
+    if (cluster_text.empty()) {
+      kube::ClusterCopy copy(kube::ClusterCopy::Format::json);
+      copy_cluster(copy, loader.kinds(), options, [](double) {});
+      cluster_text = copy.text();
+    }
+    loader.load_text(cluster_text, kube::kClusterSource);
   }
-  // The files are loaded twice. The first pass reports their errors early, and finds the WorkloadKinds that
-  // say which custom resources to list. The second pass lays the files over the cluster's objects.
-  std::vector<std::pair<std::string, std::string>> files;
-  for (const std::string& path : options.paths) {
-    for (const std::string& file : manifest::manifest_files(path))
-      files.emplace_back(manifest::source_name(file), manifest::read_file(file));
+  for (const manifest::NamedTexts& files : inputs) {
+    loader.load_texts(files);
+    if (options.run.ask_server) loader.load_text(dry_runs_for(files, options), "<dry run>");
   }
-  for (const auto& [name, text] : files) loader.load_text(text, name);
-  loader.finish();
-  kube::ClusterCopy copy(kube::ClusterCopy::Format::json);
-  copy_cluster(copy, loader.kinds(), options, [](double) {});
-  loader.load_text(copy.text(), kube::kClusterSource);
-  for (const auto& [name, text] : files) loader.load_text(text, name);
-  if (options.run.ask_server) loader.load_text(dry_runs_for(files, options), "<dry run>");
+  return finish_with_changes(loader, options);
+}
+
+Snapshot read_input(manifest::Loader& loader, const Options& options) {
+  if (std::string cluster_text; options.cluster)
+    return read_layers(loader, read_all(options.paths), cluster_text, options);
+  if (!options.patches.empty()) loader.keep_texts();
+  for (const std::string& path : options.paths) loader.load_path(path);
   return finish_with_changes(loader, options);
 }
 
@@ -107,6 +120,10 @@ void print(const std::string& result, const std::vector<std::string>& warnings, 
   if (shown < warnings.size())
     write_diagnostic("warning: ", fmt::format("and {} more (--full lists them)", warnings.size() - shown));
   write_output(result);
+  if (options.warnings_as_errors && !warnings.empty())
+    throw InputError(
+        fmt::format("--warnings-as-errors: there {}",
+                    warnings.size() == 1 ? "is 1 warning" : "are " + counted(warnings.size(), "warning")));
 }
 
 }  // namespace kubestow::cli

@@ -17,6 +17,12 @@ void copy_cluster(kube::ClusterCopy& copy, const manifest::WorkloadKinds& custom
                   const Options& options, const std::function<void(double)>& on_progress);
 // Loads the cluster, if one is to be read, and then the -f files over it. Returns the objects as written.
 Snapshot read_input(manifest::Loader& loader, const Options& options);
+// Reads the files of each path.
+std::vector<manifest::NamedTexts> read_all(const std::vector<std::string>& paths);
+// Works as read_input(), with `inputs` in place of the -f files. The cluster is read only if `cluster_text`
+// is empty, and is then left there, so that a second call sees the same one.
+Snapshot read_layers(manifest::Loader& loader, const std::vector<manifest::NamedTexts>& inputs,
+                     std::string& cluster_text, const Options& options);
 // Reads the input and runs workload::prepare() on it, so that the snapshot is ready for scheduling.
 Snapshot load(const Options& options);
 
@@ -24,7 +30,7 @@ Snapshot load(const Options& options);
 std::vector<std::string> all_warnings(const Warnings& of_result, const Snapshot& snapshot);
 report::PageStyle page_style(const Options& options);
 // Writes the warnings to standard error and the result to standard output. A long list of warnings is
-// shortened unless --full is given.
+// shortened unless --full is given. With --warnings-as-errors, a warning then throws InputError.
 void print(const std::string& result, const std::vector<std::string>& warnings, const Options& options);
 
 inline ExitStatus good_news_if(bool all_is_well) {

@@ -6,6 +6,7 @@
 #include <CLI/CLI.hpp>
 
 #include "advise/target.h"
+#include "cli/hidden_findings.h"
 #include "manifest/patches.h"
 #include "model/limits.h"
 #include "workload/new_types.h"
@@ -84,6 +85,7 @@ void add_new_types_option(CLI::App& command, Options& options) {
 Snapshot finish_with_changes(manifest::Loader& loader, const Options& options) {
   const std::set<std::string> patched = manifest::load_patches(loader, options.patches);
   Snapshot snapshot = loader.finish();
+  snapshot.accepted_findings = accepted_findings(options);
   std::set<std::string> rolled_out;
   for (const Workload& workload : snapshot.workloads) {
     if (options.command != Command::rollout && patched.contains(workload.full_name()) &&

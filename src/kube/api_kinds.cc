@@ -67,6 +67,8 @@ std::vector<ApiKind> placement_kinds(const manifest::WorkloadKinds& custom_kinds
   kinds.push_back({"ValidatingWebhookConfiguration", webhooks, "v1", "validatingwebhookconfigurations", false,
                    none, deadlock});
   kinds.push_back({"VerticalPodAutoscaler", "autoscaling.k8s.io", "", "", true, none, admission});
+  kinds.push_back({"ScaledObject", "keda.sh", "", "", true, commands,
+                   "a workload that KEDA has paused may be judged at the wrong size"});
   kinds.push_back({"NodePool", "karpenter.sh", "", "", false, none,
                    "the nodes that Karpenter would launch are guessed from those that it has"});
   kinds.push_back(

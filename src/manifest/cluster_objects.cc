@@ -1,8 +1,11 @@
 #include "manifest/cluster_objects.h"
 
+#include <absl/strings/numbers.h>
+
 #include <absl/container/flat_hash_map.h>
 
 #include "manifest/network.h"
+#include "model/limits.h"
 #include "network/plugins.h"
 
 namespace kubestow::manifest {
@@ -131,10 +134,12 @@ DisruptionBudget read_budget(Value object, const Metadata& metadata, Warnings& w
   budget.min_available = read_count_or_percent(spec["minAvailable"]);
   budget.max_unavailable = read_count_or_percent(spec["maxUnavailable"]);
   if (budget.min_available && budget.max_unavailable) {
-    spec["maxUnavailable"].fail("cannot be set together with minAvailable");
+    spec["maxUnavailable"].reject("cannot be set together with minAvailable");
   }
   budget.disruptions_allowed = object["status"]["disruptionsAllowed"].integer();
   budget.desired_healthy = object["status"]["desiredHealthy"].integer();
+  budget.limit_line = spec[budget.min_available ? "minAvailable" : "maxUnavailable"].line();
+  budget.selector_line = spec["selector"].line();
   budget.always_evicts_unready = spec["unhealthyPodEvictionPolicy"].choice<bool>(
       {{"", false}, {"IfHealthyBudget", false}, {"AlwaysAllow", true}});
   for (const Value pod : object["status"]["disruptedPods"].fields())
@@ -145,6 +150,25 @@ DisruptionBudget read_budget(Value object, const Metadata& metadata, Warnings& w
     budget.disruptions_allowed = 0;
   }
   return budget;
+}
+
+std::pair<Hpa, std::string> read_scaled_object(Value object, const Metadata& metadata) {
+  constexpr int kDefaultMaximum = 100;
+  const Value spec = object["spec"];
+  const Value target = spec["scaleTargetRef"];
+  Hpa bounds{(target["kind"] ? target["kind"].string() : "Deployment") + "/" + metadata.ns + "/" +
+                 target["name"].required_string(),
+             std::max(1, spec["minReplicaCount"].replica_count().value_or(0))};
+  bounds.max_replicas =
+      std::max(bounds.min_replicas, spec["maxReplicaCount"].replica_count().value_or(kDefaultMaximum));
+  if (const Value paused = object["metadata"]["annotations"]["autoscaling.keda.sh/paused-replicas"]) {
+    if (!absl::SimpleAtoi(paused.string(), &bounds.min_replicas) || bounds.min_replicas < 0 ||
+        bounds.min_replicas > limit::kReplicas)
+      paused.fail_expecting("a number of replicas in quotes");
+    bounds.max_replicas = bounds.min_replicas;
+  }
+  const Value name = spec["advanced"]["horizontalPodAutoscalerConfig"]["name"];
+  return {bounds, name ? name.string() : "keda-hpa-" + metadata.name};
 }
 
 Hpa read_hpa(Value object, const Metadata& metadata) {

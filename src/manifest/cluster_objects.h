@@ -16,6 +16,9 @@ std::vector<DeclaredPrice> read_price_list(Value object, Warnings& warnings);
 void join_groups(Snapshot& snapshot);
 DisruptionBudget read_budget(Value object, const Metadata& metadata, Warnings& warnings);
 // Reads the scale target and the replica range of a HorizontalPodAutoscaler.
+// Returns the bounds that KEDA keeps for a ScaledObject's workload while it is active, and the name of the
+// HorizontalPodAutoscaler that it creates for them.
+std::pair<Hpa, std::string> read_scaled_object(Value object, const Metadata& metadata);
 Hpa read_hpa(Value object, const Metadata& metadata);
 
 }  // namespace kubestow::manifest

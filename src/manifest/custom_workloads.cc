@@ -27,6 +27,7 @@ class PodSetReader {
     set.controller = kind_.controller;
     set.name = expand(kind_.pod_name) + (shard_ > 0 ? fmt::format("-shard-{}", shard_) : "");
     set.replicas = at(kind_.replicas_path).replica_count();
+    set.replicas_line = at(kind_.replicas_path).line();
     set.default_replicas = kind_.default_replicas;
     set.revision_label = kind_.revision_label;
     if (set.controller == Controller::deployment) set.update = UpdateStrategy::of_deployment();
@@ -156,15 +157,29 @@ class PodSetReader {
   Warnings& warnings_;
 };
 
-bool has_pod_fields(Value value, int levels) {
-  static constexpr std::array kPodFields = {"containers", "podTemplate", "podAntiAffinity",
-                                            "topologySpreadConstraints"};
+bool has_field(Value value, std::span<const std::string_view> names, int levels = 8) {
   if (levels == 0 || (value.type() != ValueType::map && value.type() != ValueType::list)) return false;
   bool found = false;
   for (const Value child : value.type() == ValueType::map ? value.fields() : value.items()) {
-    found = found || absl::c_linear_search(kPodFields, child.key()) || has_pod_fields(child, levels - 1);
+    found = found || absl::c_linear_search(names, child.key()) || has_field(child, names, levels - 1);
   }
   return found;
+}
+
+// Returns the sets by item of `forEach`, and for each item by shard.
+std::vector<PodSet> read_described_sets(Value object, const WorkloadKind& kind, Warnings& warnings) {
+  if (kind.pod_metadata_path.empty()) warn_of_misplaced_rules(object["spec"], warnings);
+  const std::vector<Value> items =
+      kind.for_each_path.empty()
+          ? std::vector{object}
+          : object.at_path(kind.for_each_path).map_items([](Value item) { return item; });
+  const int shards = object.at_path(kind.shards_path).integer(0, kMostShards).value_or(1);
+  std::vector<PodSet> sets;
+  for (std::size_t index = 0; index < items.size(); ++index) {
+    for (int shard = 0; shard < shards; ++shard)
+      sets.push_back(PodSetReader(kind, object, items[index], index, shard, warnings).read());
+  }
+  return sets;
 }
 
 }  // namespace
@@ -173,29 +188,31 @@ Workload read_custom_workload(Value object, const Metadata& metadata, const Work
                               Warnings& warnings) {
   Workload workload = workload_named(object, kind.kind, metadata);
   workload.custom = true;
-  if (kind.pod_metadata_path.empty()) warn_of_misplaced_rules(object["spec"], warnings);
-  const std::vector<Value> items =
-      kind.for_each_path.empty()
-          ? std::vector{object}
-          : object.at_path(kind.for_each_path).map_items([](Value item) { return item; });
-  const int shards = object.at_path(kind.shards_path).integer(0, kMostShards).value_or(1);
-  for (std::size_t index = 0; index < items.size(); ++index) {
-    for (int shard = 0; shard < shards; ++shard) {
-      PodSet set = PodSetReader(kind, object, items[index], index, shard, warnings).read();
-      if (set.pod.spec.containers.empty()) {
-        warnings.add(metadata.source, fmt::format("{} has no containers at {}, so its pods are not planned",
-                                                  workload.full_name(), kind.template_path));
-      } else {
-        workload.sets.push_back(std::move(set));
-      }
-    }
-  }
+  if (!kind.template_path.empty()) workload.sets = read_described_sets(object, kind, warnings);
+  if (kind.amend != nullptr) kind.amend(object, workload, warnings);
+  const auto is_empty = [](const PodSet& set) {
+    return set.pod.spec.containers.empty() && set.template_ref.workload.empty();
+  };
+  if (std::erase_if(workload.sets, is_empty) > 0)
+    warnings.add(metadata.source, fmt::format("{} has no containers at {}, so its pods are not planned",
+                                              workload.full_name(), kind.template_path));
   return workload;
 }
 
-bool seems_to_make_pods(Value object) {
-  constexpr int kLevels = 8;
-  return has_pod_fields(object["spec"], kLevels);
+bool has_pod_spec_fields(Value object) {
+  static constexpr std::array<std::string_view, 4> kNames = {"containers", "podTemplate", "podAntiAffinity",
+                                                             "topologySpreadConstraints"};
+  return has_field(object["spec"], kNames);
+}
+
+bool seems_to_make_pods(Value object, std::string_view kind) {
+  // Operators that hide the pod spec still ask for a number of pods, an image or some of its fields.
+  static constexpr std::array<std::string_view, 12> kNames = {
+      "replicas", "instances", "numberOfInstances", "members",  "size",     "nodeCount",
+      "image",    "imageName", "container",         "requests", "affinity", "tolerations"};
+  constexpr int kLevels = 4;
+  return kind.ends_with("Cluster") || has_pod_spec_fields(object) ||
+         has_field(object["spec"], kNames, kLevels);
 }
 
 }  // namespace kubestow::manifest

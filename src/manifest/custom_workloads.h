@@ -10,8 +10,9 @@ namespace kubestow::manifest {
 Workload read_custom_workload(Value object, const Metadata& metadata, const WorkloadKind& kind,
                               Warnings& warnings);
 
-// Whether the spec of a resource of an unknown kind contains pod fields, such as `containers`. This is a
-// heuristic: a match leads to a warning, or to an error if the resource's API group has no dot.
-bool seems_to_make_pods(Value object);
+// Whether the object's spec has fields that only a pod spec has.
+bool has_pod_spec_fields(Value object);
+// Guesses whether an operator creates pods for this custom resource. The guess errs on the side of yes.
+bool seems_to_make_pods(Value object, std::string_view kind);
 
 }  // namespace kubestow::manifest

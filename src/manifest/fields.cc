@@ -53,7 +53,7 @@ std::optional<std::int64_t> read_time(Value time) {
   if (!time) return std::nullopt;
   absl::Time parsed;
   if (!absl::ParseTime(absl::RFC3339_full, time.string(), &parsed, nullptr)) {
-    time.fail_expecting("a time such as 2026-01-31T12:00:00Z");
+    time.reject_expecting("a time such as 2026-01-31T12:00:00Z");
   }
   return absl::ToUnixSeconds(parsed);
 }
@@ -62,9 +62,9 @@ Quantity read_quantity(Value quantity) {
   if (!quantity) return {};
   const bool scalar = quantity.type() == ValueType::text || quantity.type() == ValueType::number;
   const std::optional<Quantity> parsed = scalar ? Quantity::parse(quantity.scalar()) : std::nullopt;
-  if (!parsed) quantity.fail_expecting("a quantity such as 250m, 2 or 512Mi");
-  if (*parsed < Quantity()) quantity.fail("must not be negative");
-  return *parsed;
+  if (!parsed) quantity.reject_expecting("a quantity such as 250m, 2 or 512Mi");
+  if (parsed && *parsed < Quantity()) quantity.reject("must not be negative");
+  return parsed.value_or(Quantity());
 }
 
 ResourceList read_resources(Value map) {
@@ -75,13 +75,17 @@ ResourceList read_resources(Value map) {
 
 std::optional<CountOrPercent> read_count_or_percent(Value value) {
   if (!value) return std::nullopt;
-  if (value.type() != ValueType::text) return CountOrPercent{value.required_integer(0)};
+  if (value.type() != ValueType::text) {
+    const int count = value.required_integer(0);
+    return value.is_rejected() ? std::nullopt : std::optional(CountOrPercent{count});
+  }
   const std::string text = value.string();
   constexpr int kLargestPercent = 100'000;
   int percent = 0;
   if (!text.ends_with('%') || !absl::SimpleAtoi(text.substr(0, text.size() - 1), &percent) || percent < 0 ||
       percent > kLargestPercent) {
-    value.fail_expecting("a number without quotes, or a percentage such as 25%");
+    value.reject_expecting("a number without quotes, or a percentage such as 25%");
+    return std::nullopt;
   }
   return CountOrPercent{percent, true};
 }
@@ -98,19 +102,21 @@ Requirement read_requirement(Value expression, std::string_view key_field, bool 
                                                                    {"Gt", Operator::greater_than},
                                                                    {"Lt", Operator::less_than}}),
                           values.strings()};
+  if (expression["operator"].is_rejected()) return {requirement.key, Operator::not_in, {}};
   switch (requirement.op) {
     case Operator::in:
     case Operator::not_in:
-      if (requirement.values.empty()) values.fail("In and NotIn need at least one value");
+      if (requirement.values.empty()) values.reject("In and NotIn need at least one value");
       break;
     case Operator::exists:
     case Operator::does_not_exist:
-      if (!requirement.values.empty()) values.fail("Exists and DoesNotExist take no values");
+      if (!requirement.values.empty()) values.reject("Exists and DoesNotExist take no values");
       break;
     case Operator::greater_than:
     case Operator::less_than:
-      if (!on_nodes) expression["operator"].fail("Gt and Lt work only in node affinity");
-      if (requirement.values.size() != 1) values.fail("Gt and Lt take exactly one value");
+      if (!on_nodes) expression["operator"].reject("Gt and Lt work only in node affinity");
+      if (requirement.values.size() != 1) values.reject("Gt and Lt take exactly one value");
+      if (values.is_rejected()) requirement.op = Operator::exists;
   }
   return requirement;
 }
@@ -133,8 +139,8 @@ NodeSelectorTerm read_node_selector_term(Value term, Warnings& warnings) {
   }
   for (const Value expression : term["matchFields"].items()) {
     const Requirement& field = result.name.emplace_back(read_requirement(expression, "key", false, warnings));
-    if (field.key != "metadata.name") expression["key"].fail_expecting("metadata.name");
-    if (field.values.size() != 1) expression["values"].fail("matchFields takes exactly one value");
+    if (field.key != "metadata.name") expression["key"].reject_expecting("metadata.name");
+    if (field.values.size() != 1) expression["values"].reject("matchFields takes exactly one value");
   }
   return result;
 }
@@ -142,7 +148,7 @@ NodeSelectorTerm read_node_selector_term(Value term, Warnings& warnings) {
 std::optional<NodeSelector> read_node_selector(Value selector, Warnings& warnings) {
   if (!selector) return std::nullopt;
   const Value terms = selector["nodeSelectorTerms"];
-  if (terms.items().empty()) terms.fail("at least one term is required");
+  if (terms.items().empty()) terms.reject("at least one term is required");
   return NodeSelector{terms.map_items([&](Value term) { return read_node_selector_term(term, warnings); })};
 }
 
@@ -159,10 +165,10 @@ std::vector<Toleration> read_tolerations(Value list, Warnings& warnings) {
     Toleration toleration;
     toleration.key = item["key"].string();
     if (item["operator"].choice<bool>({{"", true}, {"Equal", true}, {"Exists", false}})) {
-      if (toleration.key.empty()) item["operator"].fail("must be Exists when the key is empty");
+      if (toleration.key.empty()) item["operator"].reject("must be Exists when the key is empty");
       toleration.value = item["value"].string();
     } else if (!item["value"].text().empty()) {
-      item["value"].fail("must be empty when the operator is Exists");
+      item["value"].reject("must be empty when the operator is Exists");
     }
     if (!item["effect"].text().empty()) toleration.effect = read_effect(item["effect"]);
     toleration.expires = item["tolerationSeconds"].big_integer().has_value();

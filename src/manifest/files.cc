@@ -71,6 +71,12 @@ std::string InputFile::rest_after(std::string_view start) {
 
 std::string read_file(const std::string& path) { return InputFile(path).rest_after(""); }
 
+NamedTexts read_files(const std::string& path) {
+  NamedTexts files;
+  for (const std::string& file : manifest_files(path)) files.emplace_back(source_name(file), read_file(file));
+  return files;
+}
+
 void replace_file(const std::string& path, const std::string& before, const std::string& after) {
   const auto fail = [&](const std::string& cause) {
     throw InputError(fmt::format("{} is left as it was: {}", path, cause));

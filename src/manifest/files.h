@@ -43,6 +43,11 @@ class InputFile {
 // Returns the whole content of a file, or of standard input for "-". Throws InputError.
 std::string read_file(const std::string& path);
 
+// The names and contents of some files.
+using NamedTexts = std::vector<std::pair<std::string, std::string>>;
+// Reads every file of manifest_files(path). Throws InputError.
+NamedTexts read_files(const std::string& path);
+
 // Replaces the file's content with `after` by an atomic rename, so that a failure leaves the file as it was.
 // Keeps the file's permissions, and follows a symbolic link. Throws InputError on failure, or if the file no
 // longer holds `before`.

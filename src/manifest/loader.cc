@@ -20,6 +20,7 @@ Loader::~Loader() = default;
 const WorkloadKinds& Loader::kinds() const { return builder_->kinds(); }
 
 void Loader::load_path(const std::string& path) {
+  builder_->begin_input();
   for (const std::string& name : manifest_files(path)) {
     try {
       load_file(name);
@@ -32,13 +33,23 @@ void Loader::load_path(const std::string& path) {
 void Loader::load_file(const std::string& name) {
   InputFile input(name);
   std::string_view start = input.next();
-  if (keeps_texts_ || may_be_json(start)) return load_text(input.rest_after(start), source_name(name));
+  if (keeps_texts_ || may_be_json(start)) return parse_text(input.rest_after(start), source_name(name));
   load_documents(source_name(name), [&](const auto& file, const DocumentSink& sink) {
     read_yaml_pieces([&] { return start.empty() ? input.next() : std::exchange(start, {}); }, file, sink);
   });
 }
 
 void Loader::load_text(std::string text, const std::string& file_name) {
+  builder_->begin_input();
+  parse_text(std::move(text), file_name);
+}
+
+void Loader::load_texts(const NamedTexts& files) {
+  builder_->begin_input();
+  for (const auto& [name, text] : files) parse_text(text, name);
+}
+
+void Loader::parse_text(std::string text, const std::string& file_name) {
   if (keeps_texts_) {
     texts_[file_name] = text;
     std::erase(file_names_, file_name);

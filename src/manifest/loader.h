@@ -4,6 +4,7 @@
 #include <memory>
 #include <string>
 
+#include "manifest/files.h"
 #include "manifest/value.h"
 #include "model/snapshot.h"
 
@@ -36,6 +37,8 @@ class Loader {
   // Loads a file, a folder, or standard input for "-".
   void load_path(const std::string& path);
   void load_text(std::string text, const std::string& file_name);
+  // Loads files that have been read already, as load_path() would load their folder.
+  void load_texts(const NamedTexts& files);
 
   // Returns the objects loaded so far, as written: admission has not run, and no missing replica has been
   // created. The loader then starts afresh, but keeps its workload kinds and file texts.
@@ -58,6 +61,7 @@ class Loader {
   using Reading = std::function<void(const std::shared_ptr<const std::string>& file, const DocumentSink&)>;
 
   void load_file(const std::string& name);
+  void parse_text(std::string text, const std::string& file_name);
   void load_documents(const std::string& file_name, const Reading& read);
 
   std::string default_namespace_;

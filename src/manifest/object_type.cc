@@ -3,6 +3,7 @@
 #include <absl/algorithm/container.h>
 #include <absl/strings/ascii.h>
 #include <absl/strings/match.h>
+#include <absl/strings/str_split.h>
 #include <fmt/format.h>
 
 #include "manifest/custom_workloads.h"
@@ -62,8 +63,31 @@ void check_spelling(Value object, const ObjectType& type) {
         fmt::format("{}{}v1 for a {}", group, group.empty() ? "" : "/", kind));
   }
   // Only custom resources have a dot in their group, and every built-in kind that makes pods is known.
-  if (type.group.find('.') == std::string_view::npos && seems_to_make_pods(object))
+  if (type.group.find('.') == std::string_view::npos && has_pod_spec_fields(object))
     object["kind"].fail_expecting("a kind that Kubernetes has");
+}
+
+void check_is_no_other_response(Value document, const ObjectType& type) {
+  if (type.group.empty() && type.kind == "Status")
+    document.fail(
+        fmt::format("this is an API server's answer \"{}\" (code {}), not the objects that were asked for",
+                    document[document["reason"] ? "reason" : "status"].scalar(), document["code"].scalar()));
+  if (type.group == "meta.k8s.io")
+    document.fail(fmt::format("a {} does not hold the objects' specs; save them with `kubectl get -o json`",
+                              type.kind));
+}
+
+bool is_test_hook(Value object) {
+  const Value metadata = object["metadata"];
+  if (metadata.type() != ValueType::map || metadata["uid"] ||
+      metadata["annotations"].type() != ValueType::map)
+    return false;
+  const Value hooks = metadata["annotations"]["helm.sh/hook"];
+  if (hooks.type() != ValueType::text) return false;
+  const std::vector<std::string> names =
+      absl::StrSplit(hooks.string(), absl::ByAnyChar(", "), absl::SkipEmpty());
+  return !names.empty() &&
+         absl::c_all_of(names, [](const std::string& name) { return name.starts_with("test"); });
 }
 
 // Without `---` between two objects, the second one's keys would quietly replace the first one's.

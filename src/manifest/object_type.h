@@ -26,12 +26,17 @@ struct ObjectType {
 // CSIStorageCapacity are read too, but are not in the table.
 bool is_read_kind(std::string_view kind);
 
-// The next three checks throw InputError for mistakes that would make the loader skip an object silently.
+// Whether the object is a Helm hook that only `helm test` creates, and that no cluster has stored.
+bool is_test_hook(Value object);
+
+// The next four checks throw InputError for mistakes that would make the loader skip an object silently.
 // check_characters() requires ASCII letters, digits or the characters of `also_allowed`.
 void check_characters(Value name, std::string_view also_allowed);
 // Rejects a known kind in the wrong letter case or API group, and an unknown kind that has pod fields but
 // cannot be a custom resource.
 void check_spelling(Value object, const ObjectType& type);
+// Rejects what an API server sends in place of objects: an error, a Table, or metadata alone.
+void check_is_no_other_response(Value document, const ObjectType& type);
 // Rejects a map with two `kind` keys, which is the sign of a missing `---`.
 void check_is_one_object(Value object);
 

@@ -15,6 +15,8 @@ AffinityTerm read_term(Value term, bool anti, int weight, FieldLines& lines, War
   const Value selector = term["labelSelector"];
   lines.add(PlacementField::affinity_term, term.line());
   lines.add(PlacementField::affinity_selector, selector.line());
+  if (const Value key = term["topologyKey"]; key.line() != term.line())
+    lines.add(PlacementField::affinity_key, key.text(), key.line());
   return {.anti = anti,
           .weight = weight,
           .topology_key = term["topologyKey"].required_string(),
@@ -41,9 +43,14 @@ NodeAffinity read_node_affinity(Value affinity, Warnings& warnings) {
 }
 
 std::vector<AffinityTerm> read_pod_affinity(Value affinity, FieldLines& lines, Warnings& warnings) {
+  return read_pod_affinity(affinity["podAffinity"], affinity["podAntiAffinity"], lines, warnings);
+}
+
+std::vector<AffinityTerm> read_pod_affinity(Value attracting, Value repelling, FieldLines& lines,
+                                            Warnings& warnings) {
   std::vector<AffinityTerm> terms;
   for (const bool anti : {false, true}) {
-    const Value rules = affinity[anti ? "podAntiAffinity" : "podAffinity"];
+    const Value rules = anti ? repelling : attracting;
     rules.warn_of_unknown_fields({kRequired, kPreferred}, warnings);
     for (const Value term : rules[kRequired].items())
       terms.push_back(read_term(term, anti, 0, lines, warnings));
@@ -56,14 +63,17 @@ std::vector<AffinityTerm> read_pod_affinity(Value affinity, FieldLines& lines, W
   return terms;
 }
 
-std::vector<SpreadConstraint> read_spread(Value list, FieldLines& lines, Warnings& warnings) {
+std::vector<SpreadConstraint> read_spread(Value list, FieldLines& lines, Warnings& warnings, bool embedded) {
   return list.map_items([&](Value item) {
-    item.warn_of_unknown_fields({"maxSkew", "topologyKey", "whenUnsatisfiable", "labelSelector",
-                                 "matchLabelKeys", "minDomains", "nodeAffinityPolicy", "nodeTaintsPolicy"},
-                                warnings);
+    item.warn_of_unknown_fields(
+        {"maxSkew", "topologyKey", "whenUnsatisfiable", "labelSelector", "matchLabelKeys", "minDomains",
+         "nodeAffinityPolicy", "nodeTaintsPolicy", embedded ? "additionalLabelSelectors" : ""},
+        warnings);
     const Value selector = item["labelSelector"];
     lines.add(PlacementField::spread, item.line());
     lines.add(PlacementField::spread_selector, selector.line());
+    if (const Value key = item["topologyKey"]; key.line() != item.line())
+      lines.add(PlacementField::spread_key, key.text(), key.line());
     SpreadConstraint constraint{
         .topology_key = item["topologyKey"].required_string(),
         .max_skew = item["maxSkew"].required_integer(1),
@@ -73,7 +83,7 @@ std::vector<SpreadConstraint> read_spread(Value list, FieldLines& lines, Warning
         .min_domains = item["minDomains"].integer(1).value_or(1),
         .honor_node_affinity = is_honored(item["nodeAffinityPolicy"], true),
         .honor_taints = is_honored(item["nodeTaintsPolicy"], false)};
-    if (item["minDomains"] && !constraint.hard) item["minDomains"].fail("works only with DoNotSchedule");
+    if (item["minDomains"] && !constraint.hard) item["minDomains"].reject("works only with DoNotSchedule");
     return constraint;
   });
 }

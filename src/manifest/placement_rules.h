@@ -13,6 +13,10 @@ NodeAffinity read_node_affinity(Value affinity, Warnings& warnings);
 // `lines`. A required term has weight 0.
 std::vector<AffinityTerm> read_pod_affinity(Value affinity, FieldLines& lines, Warnings& warnings);
 // Reads a list of topology spread constraints, and records their source lines in `lines`.
-std::vector<SpreadConstraint> read_spread(Value list, FieldLines& lines, Warnings& warnings);
+std::vector<AffinityTerm> read_pod_affinity(Value attracting, Value repelling, FieldLines& lines,
+                                            Warnings& warnings);
+// `embedded` allows the field that the Prometheus Operator adds to a constraint.
+std::vector<SpreadConstraint> read_spread(Value list, FieldLines& lines, Warnings& warnings,
+                                          bool embedded = false);
 
 }  // namespace kubestow::manifest

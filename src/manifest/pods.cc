@@ -48,7 +48,8 @@ std::vector<HostPort> read_host_ports(Value list, bool host_network, Warnings& w
   return ports;
 }
 
-Container read_container(Value item, bool init, PodTemplate& pod, Warnings& warnings) {
+// A stored pod gets no lines for its quantities, which would take much memory in a large dump.
+Container read_container(Value item, bool init, bool is_stored, PodTemplate& pod, Warnings& warnings) {
   item.warn_of_unknown_fields(kFieldsOfContainer, warnings);
   const Value resources = item["resources"];
   resources.warn_of_unknown_fields({"requests", "limits", "claims"}, warnings);
@@ -59,6 +60,13 @@ Container read_container(Value item, bool init, PodTemplate& pod, Warnings& warn
                       .ports = read_host_ports(item["ports"], pod.spec.host_network, warnings),
                       .sidecar = init && item["restartPolicy"].text() == "Always"};
   pod.lines.add(PlacementField::requests, resources.line());
+  for (const bool limit : {false, true}) {
+    const Value quantities = resources[limit ? "limits" : "requests"];
+    if (is_stored || quantities.line() == resources.line()) continue;
+    for (const Value quantity : quantities.fields())
+      pod.lines.add(PlacementField::quantity, quantity_name(container.name, limit, quantity.key()),
+                    quantity.line());
+  }
   if (!container.ports.empty()) pod.lines.add(PlacementField::ports, item["ports"].line());
   return container;
 }
@@ -100,7 +108,7 @@ void read_volumes(Value list, PodTemplate& pod, Warnings& warnings) {
   }
 }
 
-void read_rules(Value spec, PodTemplate& pod, Warnings& warnings) {
+void read_rules(Value spec, PodTemplate& pod, Warnings& warnings, bool embedded) {
   const auto noted = [&](Value value, PlacementField field) {
     if (value) pod.lines.add(field, value.line());
     return value;
@@ -112,7 +120,7 @@ void read_rules(Value spec, PodTemplate& pod, Warnings& warnings) {
         read_node_affinity(noted(affinity["nodeAffinity"], PlacementField::node_affinity), warnings);
     pod.spec.affinity = read_pod_affinity(affinity, pod.lines, warnings);
   }
-  pod.spec.spread = read_spread(spec["topologySpreadConstraints"], pod.lines, warnings);
+  pod.spec.spread = read_spread(spec["topologySpreadConstraints"], pod.lines, warnings, embedded);
   pod.spec.tolerations = read_tolerations(noted(spec["tolerations"], PlacementField::toleration), warnings);
   pod.spec.gated = !noted(spec["schedulingGates"], PlacementField::gates).items().empty();
   pod.spec.priority_class = noted(spec["priorityClassName"], PlacementField::priority).string();
@@ -173,13 +181,20 @@ ResourceList read_pod_resources(Value map) {
     const std::string_view name = field.key();
     if (name != "cpu" && name != "memory" && name != "ephemeral-storage" && !name.starts_with("hugepages-") &&
         name.find('/') == std::string_view::npos) {
-      field.fail("not a resource; use cpu, memory, ephemeral-storage, hugepages-SIZE or DOMAIN/NAME");
+      field.reject("not a resource; use cpu, memory, ephemeral-storage, hugepages-SIZE or DOMAIN/NAME");
     }
     const Quantity quantity = read_quantity(field);
     if (scheduler_amount(name, quantity) > limit::kRequestAmount) field.fail_past_limit("2^50");
-    resources.set(name, quantity);
+    if (!field.is_rejected()) resources.set(name, quantity);
   }
   return resources;
+}
+
+Container container_with(std::string name, Value resources, FieldLines& lines) {
+  lines.add(PlacementField::requests, resources.line());
+  return {.name = std::move(name),
+          .requests = read_pod_resources(resources["requests"]),
+          .limits = read_pod_resources(resources["limits"])};
 }
 
 PodTemplate read_pod_template(Value metadata, Value spec, Warnings& warnings, bool embedded) {
@@ -190,11 +205,12 @@ PodTemplate read_pod_template(Value metadata, Value spec, Warnings& warnings, bo
   pod.labels = read_labels(labels);
   pod.lines.add(PlacementField::labels, labels.line());
   pod.node_name = spec["nodeName"].string();
+  const bool is_stored = static_cast<bool>(metadata["uid"]);
   pod.spec.host_network = spec["hostNetwork"].boolean();
-  pod.spec.containers =
-      spec["containers"].map_items([&](Value item) { return read_container(item, false, pod, warnings); });
-  pod.spec.init_containers =
-      spec["initContainers"].map_items([&](Value item) { return read_container(item, true, pod, warnings); });
+  pod.spec.containers = spec["containers"].map_items(
+      [&](Value item) { return read_container(item, false, is_stored, pod, warnings); });
+  pod.spec.init_containers = spec["initContainers"].map_items(
+      [&](Value item) { return read_container(item, true, is_stored, pod, warnings); });
   if (!embedded) {
     spec.warn_of_unknown_fields(kFieldsOfPodSpec, warnings);
     pod.spec.pod_requests = read_pod_resources(spec["resources"]["requests"]);
@@ -202,12 +218,14 @@ PodTemplate read_pod_template(Value metadata, Value spec, Warnings& warnings, bo
   }
   pod.spec.overhead = read_pod_resources(spec["overhead"]);
   pod.spec.runtime_class = spec["runtimeClassName"].string();
+  pod.spec.os = spec["os"]["name"].string();
+  pod.lines.add(PlacementField::spec, spec.line());
   pod.spec.claims_devices = !spec["resourceClaims"].items().empty();
   pod.spec.has_deadline = static_cast<bool>(spec["activeDeadlineSeconds"]);
   if (const std::string_view name = spec["schedulerName"].text(); name != kDefaultScheduler) {
     pod.spec.scheduler_name = name;
   }
-  read_rules(spec, pod, warnings);
+  read_rules(spec, pod, warnings, embedded);
   read_volumes(spec["volumes"], pod, warnings);
   return pod;
 }
@@ -215,7 +233,7 @@ PodTemplate read_pod_template(Value metadata, Value spec, Warnings& warnings, bo
 Pod PodReader::read(Value object, Metadata metadata, Warnings& warnings) {
   const std::size_t known_faults = warnings.faults().size();
   PodTemplate written = read_pod_template(object["metadata"], object["spec"], warnings);
-  if (written.spec.containers.empty()) object["spec"]["containers"].fail("at least one is required");
+  if (written.spec.containers.empty()) object["spec"]["containers"].reject("at least one is required");
   const Value status = object["status"];
   if (status && !written.node_name.empty()) apply_resize_status(status, written.spec);
 
@@ -245,7 +263,7 @@ Pod PodReader::read(Value object, Metadata metadata, Warnings& warnings) {
                                annotations["kubernetes.io/limit-ranger"] || annotations["vpaUpdates"];
   const Value cost = annotations["controller.kubernetes.io/pod-deletion-cost"];
   if (cost && !absl::SimpleAtoi(cost.string(), &pod.deletion_cost))
-    cost.fail_expecting("a whole number in quotes");
+    cost.reject_expecting("a whole number in quotes");
   pod.created = metadata.created;
   pod.input_order = metadata.input_order;
   pod.source = std::move(metadata.source);

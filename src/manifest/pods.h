@@ -14,6 +14,10 @@ bool is_container_field(std::string_view key);
 // past kubestow's limit.
 ResourceList read_pod_resources(Value map);
 
+// Returns a container whose resources a custom resource gives outside any pod template, and records their
+// line.
+Container container_with(std::string name, Value resources, FieldLines& lines);
+
 // Reads the metadata and spec of a pod or a pod template. `embedded` means that the spec's fields sit among
 // other fields, as in a Prometheus resource. Unknown fields then get no warning, and `resources` is not read
 // as pod-level resources.

@@ -48,6 +48,7 @@ void SnapshotBuilder::add_document(Value document) {
   check_characters(document["kind"], "");
   check_characters(document["apiVersion"], "./-");
   const ObjectType type(document["apiVersion"].text(), document["kind"].text());
+  check_is_no_other_response(document, type);
   if (type.kind.ends_with("List") && document["items"]) {
     add_list_items(document, type);
   } else {
@@ -83,6 +84,13 @@ Snapshot SnapshotBuilder::finish() {
 
 // The API server's own lists, such as a PodList, leave the kind off their items.
 void SnapshotBuilder::add_list_items(Value list, ObjectType type) {
+  if (!list["metadata"]["continue"].text().empty() ||
+      list["metadata"]["remainingItemCount"].big_integer() > 0)
+    warnings().add(
+        {},
+        list.source().cite(fmt::format(
+            "this is one page of a {}; the objects of its other pages are missing unless they are given too",
+            type.kind)));
   type.kind.remove_suffix(std::string_view("List").size());
   for (const Value item : list["items"].items()) {
     if (type.kind.empty() || names_its_own_kind(item)) {
@@ -96,65 +104,42 @@ void SnapshotBuilder::add_list_items(Value list, ObjectType type) {
 Metadata SnapshotBuilder::read_metadata(Value object) {
   Metadata metadata = metadata_of(object, default_namespace_, ++objects_read_);
   is_stored_ = metadata.stored;
+  source_ = metadata.source;
   return metadata;
 }
 
 template <typename T>
 void SnapshotBuilder::put(std::vector<T>& list, std::string key, T object) {
-  const auto [position, is_new] = positions_.try_emplace(std::move(key), list.size());
+  const Position here{list.size(), is_stored_ ? 0 : input_number_, is_stored_ ? Source{} : source_};
+  const auto [position, is_new] = positions_.try_emplace(std::move(key), here);
   if (is_new) {
     list.push_back(std::move(object));
     return;
   }
   is_given_again_ = true;
-  T& earlier = list[position->second];
+  Position& before = position->second;
+  if (here.input_number != 0 && before.input_number == here.input_number) replaced_ = before.source;
+  before = {before.index, here.input_number, here.source};
+  T& earlier = list[before.index];
   if constexpr (requires { keep_server_state(earlier, object); }) keep_server_state(earlier, object);
   earlier = std::move(object);
 }
 
 void SnapshotBuilder::add_object(Value object, const ObjectType& type) {
+  if (is_test_hook(object)) return;
   if (type.built_in()) check_spelling(object, type);
-  std::vector<FieldFault>& faults = warnings().faults();
-  if (purpose_ == Loader::Purpose::answers) {
-    read_object(object, type);
-    note_overlay(object, type);
-    return faults.clear();
-  }
-  const std::size_t known = faults.size();
-  const bool has_rules = type.kind == "Pod" || type.kind == "PodDisruptionBudget" ||
-                         is_built_in_workload(type.group, type.kind) ||
-                         kinds_.find(type.group, type.kind) != nullptr;
-  try {
-    read_object(object, type);
-    note_overlay(object, type);
-  } catch (const LimitError&) {
-    throw;  // A limit of kubestow's is no fault of the object, so it must not become a finding.
-  } catch (const InputError& error) {
-    if (!has_rules) throw;
-    faults.push_back({error.source(), error.cause()});
-    warnings().add(object.source(), namespaced_key(type.kind, read_metadata(object)) +
-                                        " cannot be read, so nothing else is checked for it");
-  }
-  const Value metadata = object["metadata"];
-  const Value silenced = metadata["annotations"]["kubestow.dev/ignore"];
-  if (faults.size() == known && !silenced) return;
-  const std::string ns =
-      metadata["namespace"].text().empty() ? default_namespace_ : metadata["namespace"].string();
-  const std::string name =
-      fmt::format("{}/{}{}", type.kind, has_rules ? ns + "/" : "", metadata["name"].text());
-  if (silenced)
-    snapshot_.silenced_codes[name] =
-        absl::StrSplit(silenced.string(), absl::ByAnyChar(", \n"), absl::SkipEmpty());
-  for (FieldFault& fault : std::span(faults).subspan(known)) fault.object = name;
-  // An API server has accepted this object, so its unknown fields come from a newer Kubernetes and are not
-  // faults.
-  if (metadata["uid"] && metadata["creationTimestamp"])
-    faults.erase(std::remove_if(faults.begin() + static_cast<std::ptrdiff_t>(known), faults.end(),
-                                [](const FieldFault& fault) { return !fault.field.empty(); }),
-                 faults.end());
+  if (purpose_ == Loader::Purpose::review) return review_object(object, type);
+  read_object(object, type);
+  note_overlay(object, type);
+  warnings().faults().clear();
 }
 
 void SnapshotBuilder::note_overlay(Value object, const ObjectType& type) {
+  if (const std::optional<Source> earlier = std::exchange(replaced_, std::nullopt))
+    warnings().add({},
+                   object.source().cite(fmt::format(
+                       "{} {} replaces the one at {}:{}, which is left out; give each environment on its own",
+                       type.kind, object["metadata"]["name"].text(), *earlier->file, earlier->line)));
   const bool is_given_again = std::exchange(is_given_again_, false);
   const bool is_stored = std::exchange(is_stored_, false);
   has_dumped_nodes_ = has_dumped_nodes_ || (is_stored && type.kind == "Node");
@@ -216,6 +201,10 @@ bool SnapshotBuilder::add_autoscaler_object(Value object, const ObjectType& type
   if (type.group.empty() && type.kind == "ConfigMap") {
     if (object["metadata"]["name"].scalar() == kAutoscalerStatusName)
       snapshot_.reported_groups = read_autoscaler_status(object, warnings());
+  } else if (type.group == "keda.sh" && type.kind == "ScaledObject") {
+    const Metadata metadata = read_metadata(object);
+    auto [bounds, name] = read_scaled_object(object, metadata);
+    put(snapshot_.hpas, fmt::format("HorizontalPodAutoscaler/{}/{}", metadata.ns, name), std::move(bounds));
   } else if (const NodeClassProvider provider = node_class_provider(type.group, type.kind);
              provider != NodeClassProvider::other) {
     const Metadata metadata = read_metadata(object);
@@ -368,7 +357,7 @@ void SnapshotBuilder::add_dry_run(Value object) {
   const bool is_workload = absl::c_any_of(
       std::array{"", "apps", "batch"}, [&](const char* group) { return is_built_in_workload(group, kind); });
   if (is_workload && position != positions_.end()) {
-    for (PodSet& set : snapshot_.workloads[position->second].sets) set.pod.dry_run = dry_run;
+    for (PodSet& set : snapshot_.workloads[position->second.index].sets) set.pod.dry_run = dry_run;
   }
 }
 
@@ -378,7 +367,7 @@ void SnapshotBuilder::add_unknown_resource(Value object, const ObjectType& type)
   if (const OwnerRef owner = read_controller(fields["ownerReferences"])) {
     const Metadata metadata = read_metadata(object);
     snapshot_.owner_links.push_back({metadata.ns, {std::string(type.kind), metadata.name}, owner});
-  } else if (seems_to_make_pods(object)) {
+  } else if (type.kind != "StrimziPodSet" && seems_to_make_pods(object, type.kind)) {
     warnings().add(object.source(), fmt::format("the pods that a {} ({}) creates are not planned; a "
                                                 "WorkloadKind can describe them",
                                                 type.kind, type.group));

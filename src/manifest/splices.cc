@@ -1,6 +1,7 @@
 #include "manifest/splices.h"
 
 #include <absl/algorithm/container.h>
+#include <absl/strings/match.h>
 #include <absl/strings/str_replace.h>
 
 #include "manifest/yaml_writer.h"
@@ -34,8 +35,8 @@ class Splicer {
       return change_list(value, before, after);
     const bool was_block = (value.kind == Kind::map || value.kind == Kind::list) && !value.flow;
     if (key != nullptr && !in_flow && (was_block || value.begin == value.end)) {
-      splices.push_back(
-          {text_.find(':', key->end) + 1, value.end, yaml_after_key(after, column_of(key->begin), style_)});
+      std::string text = block_value(after, column_of(key->begin));
+      splices.push_back({text_.find(':', key->end) + 1, value.end, std::move(text)});
     } else {
       splices.push_back({value.begin, value.end,
                          (value.begin == value.end ? " " : "") + flow_yaml(after, style_, value.quote)});
@@ -48,11 +49,39 @@ class Splicer {
     for (std::size_t at = 0; map.kind == Kind::map && !map.flow && at < map.children.size(); at += 2) {
       const SyntaxNode& key = map.children[at];
       if (!before.contains(key.text)) continue;
-      if (after.contains(key.text)) {
-        find_removed_fields(map.children[at + 1], before[key.text], after[key.text]);
-      } else {
+      const bool stays = after.contains(key.text);
+      if (!stays)
         departures_.push_back(
             {&key, line_end(std::max(key.end, map.children[at + 1].end)), &before[key.text]});
+      find_removed_fields(map.children[at + 1], before[key.text], stays ? after[key.text] : Json());
+    }
+  }
+
+  // Puts back, on a line of its own, each comment that the splices would lose. Call this last.
+  void keep_comments(const SyntaxNode& object) {
+    std::vector<std::pair<std::size_t, std::size_t>> comments;
+    std::size_t done = object.begin;
+    find_comments(object, done, comments);
+    add_comments_between(done, line_end(done), comments);
+    const std::vector<Splice> edits = splices;
+    for (const auto& range : comments) {
+      const std::string comment(text_.substr(range.first, range.second - range.first));
+      const auto covers = [&](const Splice& edit) {
+        return edit.begin <= range.first && range.first < edit.end;
+      };
+      const auto loser = absl::c_find_if(edits, covers);
+      if (loser == edits.end() ||
+          absl::c_any_of(edits, [&](const Splice& edit) { return absl::StrContains(edit.text, comment); }))
+        continue;
+      const std::size_t first = text_.find_first_not_of(" \t\r\n", loser->begin);
+      if (loser->begin == line_end(loser->begin) && loser->text.empty()) {
+        splices.push_back(
+            {loser->begin, loser->begin, style_.line_end + std::string(column_of(first), ' ') + comment});
+      } else {
+        const std::size_t start = line_start(loser->begin);
+        splices.push_back(
+            {start, start,
+             std::string(text_.find_first_not_of(' ', start) - start, ' ') + comment + style_.line_end});
       }
     }
   }
@@ -74,6 +103,35 @@ class Splicer {
     return text_.find_first_not_of(" \t", line_start(at)) == at;
   }
   [[nodiscard]] std::size_t dash_of(const SyntaxNode& item) const { return text_.rfind('-', item.begin - 1); }
+
+  // Adds the ranges of the comments in a stretch of text that holds no scalar.
+  void add_comments_between(std::size_t begin, std::size_t end,
+                            std::vector<std::pair<std::size_t, std::size_t>>& comments) const {
+    for (std::size_t at = begin; (at = text_.substr(0, end).find('#', at)) != std::string_view::npos;
+         at = line_end(at))
+      comments.emplace_back(at, line_end(at));
+  }
+
+  // Adds the comments from `done` up to the value's last scalar, and moves `done` there.
+  void find_comments(const SyntaxNode& value, std::size_t& done,
+                     std::vector<std::pair<std::size_t, std::size_t>>& comments) const {
+    for (const SyntaxNode& child : value.children) find_comments(child, done, comments);
+    if (!value.children.empty() || value.begin < done) return;
+    add_comments_between(done, value.begin, comments);
+    done = value.end;
+  }
+
+  // Returns the start of the comment lines that stand directly above the key, in its column.
+  [[nodiscard]] std::size_t start_of_comments_above(const SyntaxNode& key) const {
+    std::size_t start = key.begin;
+    const std::size_t column = column_of(key.begin);
+    while (starts_line(start) && line_start(start) > 0) {
+      const std::size_t above = line_start(line_start(start) - 1) + column;
+      if (above >= line_start(start) || text_[above] != '#' || !starts_line(above)) break;
+      start = above;
+    }
+    return start;
+  }
 
   // Sets the style's indentation from the block maps and lists under `value`. The last one seen decides.
   void learn_indents(const SyntaxNode& value) {
@@ -100,11 +158,25 @@ class Splicer {
   std::string block_field(const std::string& name, const Json& value, std::size_t column) {
     for (const RemovedField& gone : departures_) {
       if (gone.key->text != name || !same_json(*gone.value, value)) continue;
-      const std::string written(text_.substr(gone.key->begin, gone.end - gone.key->begin));
+      const std::size_t begin = start_of_comments_above(*gone.key);
+      const std::string written(text_.substr(begin, gone.end - begin));
+      if (begin < gone.key->begin)
+        splices.push_back({line_start(begin) - style_.line_end.size(),
+                           line_start(gone.key->begin) - style_.line_end.size(), ""});
       return absl::StrReplaceAll(
           written, {{"\n" + std::string(column_of(gone.key->begin), ' '), "\n" + std::string(column, ' ')}});
     }
-    return flow_yaml(name, style_) + ":" + yaml_after_key(value, column, style_);
+    return flow_yaml(name, style_) + ":" + block_value(value, column);
+  }
+
+  // Works as yaml_after_key(), but a field that has moved into a new map keeps its text.
+  std::string block_value(const Json& value, std::size_t column) {
+    if (!value.is_object() || value.empty()) return yaml_after_key(value, column, style_);
+    std::string text;
+    const std::size_t inner = column + style_.indent;
+    for (const auto& field : value.items())
+      text += style_.line_end + std::string(inner, ' ') + block_field(field.key(), field.value(), inner);
+    return text;
   }
 
   // One field of a map or item of a list: its range of bytes, and whether the edit removes it.
@@ -211,6 +283,7 @@ std::vector<Splice> splices_for(std::string_view text, const SyntaxNode& written
   Splicer splicer(text, written);
   splicer.find_removed_fields(written, before, after);
   splicer.change(written, nullptr, written.flow, before, after);
+  splicer.keep_comments(written);
   return std::move(splicer.splices);
 }
 

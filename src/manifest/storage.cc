@@ -1,5 +1,7 @@
 #include "manifest/storage.h"
 
+#include <absl/algorithm/container.h>
+#include <absl/strings/ascii.h>
 #include <absl/strings/str_split.h>
 
 #include "manifest/csi_migration.h"
@@ -7,13 +9,14 @@
 namespace kubestow::manifest {
 namespace {
 
-VolumeTraits read_traits(Value object, Value size) {
-  const Value spec = object["spec"];
-  VolumeTraits traits;
-  const Value legacy_class = object["metadata"]["annotations"]["volume.beta.kubernetes.io/storage-class"];
-  if (const Value name = legacy_class ? legacy_class : spec["storageClassName"]) {
+void apply_legacy_class(Value object, VolumeTraits& traits) {
+  if (const Value name = object["metadata"]["annotations"]["volume.beta.kubernetes.io/storage-class"])
     traits.storage_class = name.string();
-  }
+}
+
+VolumeTraits read_traits(Value spec, Value size) {
+  VolumeTraits traits;
+  if (const Value name = spec["storageClassName"]) traits.storage_class = name.string();
   traits.attributes_class = spec["volumeAttributesClassName"].string();
   traits.size = read_quantity(size);
   traits.block = spec["volumeMode"].choice<bool>({{"", false}, {"Filesystem", false}, {"Block", true}});
@@ -37,16 +40,21 @@ void drop_name_requirements(NodeSelector& selector) {
 
 }  // namespace
 
-VolumeClaim read_claim_template(Value object, std::string name, Warnings& warnings) {
-  const Value spec = object["spec"];
+VolumeClaim read_claim_spec(Value spec, std::string name, Warnings& warnings) {
   spec.warn_of_unknown_fields({"accessModes", "resources", "storageClassName", "volumeMode", "volumeName",
                                "selector", "dataSource", "dataSourceRef", "volumeAttributesClassName"},
                               warnings);
   VolumeClaim claim;
   claim.name = std::move(name);
-  claim.traits = read_traits(object, spec["resources"]["requests"]["storage"]);
+  claim.traits = read_traits(spec, spec["resources"]["requests"]["storage"]);
   claim.volume_selector = read_selector(spec["selector"], warnings).value_or(Selector{});
   claim.volume_name = spec["volumeName"].string();
+  return claim;
+}
+
+VolumeClaim read_claim_template(Value object, std::string name, Warnings& warnings) {
+  VolumeClaim claim = read_claim_spec(object["spec"], std::move(name), warnings);
+  apply_legacy_class(object, claim.traits);
   claim.source = object.source();
   return claim;
 }
@@ -70,7 +78,8 @@ Volume read_volume(Value object, const Metadata& metadata, Warnings& warnings) {
   Volume volume;
   volume.name = metadata.name;
   volume.labels = read_labels(object["metadata"]["labels"]);
-  volume.traits = read_traits(object, spec["capacity"]["storage"]);
+  volume.traits = read_traits(spec, spec["capacity"]["storage"]);
+  apply_legacy_class(object, volume.traits);
   spec["nodeAffinity"].warn_of_unknown_fields({"required"}, warnings);
   volume.node_affinity = read_node_selector(spec["nodeAffinity"]["required"], warnings);
   if (volume.node_affinity) drop_name_requirements(*volume.node_affinity);
@@ -96,6 +105,10 @@ StorageClass read_storage_class(Value object, const Metadata& metadata) {
       {{"", false}, {"Immediate", false}, {"WaitForFirstConsumer", true}});
   result.is_default = annotations["storageclass.kubernetes.io/is-default-class"].text() == "true" ||
                       annotations["storageclass.beta.kubernetes.io/is-default-class"].text() == "true";
+  for (const Value parameter : object["parameters"].fields()) {
+    if (absl::AsciiStrToLower(std::string(parameter.key())) == "skuname")
+      result.is_zone_redundant = parameter.scalar().ends_with("_ZRS");
+  }
   result.created = metadata.created.value_or(0);
   NodeSelector allowed{object["allowedTopologies"].map_items([](Value term) {
     return NodeSelectorTerm{{term["matchLabelExpressions"].map_items([](Value expression) {
@@ -119,6 +132,9 @@ CsiNode read_csi_node(Value object) {
   for (const Value driver : object["spec"]["drivers"].items()) {
     if (const auto count = driver["allocatable"]["count"].integer())
       node.volume_limits.set(driver["name"].text(), *count);
+    if (absl::c_any_of(driver["topologyKeys"].strings(),
+                       [](const std::string& key) { return key.ends_with("/zone"); }))
+      node.zonal_drivers.push_back(driver["name"].string());
   }
   node.migrated_plugins = absl::StrSplit(
       object["metadata"]["annotations"]["storage.alpha.kubernetes.io/migrated-plugins"].string(), ',',

@@ -5,7 +5,9 @@
 
 namespace kubestow::manifest {
 
-// Reads the spec of a claim or a claim template. The result has the given name, and no namespace or status.
+// These two read a bare claim spec, and a claim or claim template. The result has the given name, and no
+// namespace or status.
+VolumeClaim read_claim_spec(Value spec, std::string name, Warnings& warnings);
 VolumeClaim read_claim_template(Value object, std::string name, Warnings& warnings);
 VolumeClaim read_claim(Value object, const Metadata& metadata, Warnings& warnings);
 Volume read_volume(Value object, const Metadata& metadata, Warnings& warnings);

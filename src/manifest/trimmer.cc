@@ -104,8 +104,10 @@ Json trimmed(Value value, const KeptFields& kept, bool is_cni) {
 
 Trimmer::Trimmer(const WorkloadKinds& custom_kinds) {
   read_yaml(embedded::kept_fields, nullptr, [&](Value table) { table_ = read_kept_fields(table); });
-  for (const WorkloadKind& kind : custom_kinds.all())
-    custom_[{kind.group, kind.kind}] = fields_read_from(kind, table_);
+  for (const WorkloadKind& kind : custom_kinds.all()) {
+    KeptFields& kept = custom_[{kind.group, kind.kind}] = fields_read_from(kind, table_);
+    if (kind.amend != nullptr) also_keep(kept, table_.fields.at(kind.kind + "." + kind.group));
+  }
   const KeptFields metadata = table_.fields.at("$metadata");
   for (auto& [kind, kept] : table_.fields) also_keep(kept.fields["metadata"], metadata);
   for (auto& [kind, kept] : custom_) also_keep(kept.fields["metadata"], metadata);

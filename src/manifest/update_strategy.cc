@@ -14,12 +14,12 @@ void read_rolling_update(Value fields, Controller controller, UpdateStrategy& up
   update.max_surge = read_count_or_percent(fields["maxSurge"]).value_or(update.max_surge);
   update.max_unavailable = read_count_or_percent(fields["maxUnavailable"]).value_or(update.max_unavailable);
   if (update.max_unavailable.percent && update.max_unavailable.value > 100)
-    fields["maxUnavailable"].fail("must not be greater than 100%");
+    fields["maxUnavailable"].reject("must not be greater than 100%");
   if (update.max_surge.value == 0 && update.max_unavailable.value == 0)
-    fields["maxUnavailable"].fail("may not be 0 when maxSurge is 0");
+    fields["maxUnavailable"].reject("may not be 0 when maxSurge is 0");
   if (controller == Controller::daemon_set && update.max_surge.value != 0 &&
       update.max_unavailable.value != 0)
-    fields["maxSurge"].fail("a DaemonSet that surges needs maxUnavailable: 0");
+    fields["maxSurge"].reject("a DaemonSet that surges needs maxUnavailable: 0");
 }
 
 UpdateStrategy read_update_strategy(Value strategy, Controller controller, Warnings& warnings) {
@@ -35,7 +35,7 @@ UpdateStrategy read_update_strategy(Value strategy, Controller controller, Warni
        {deployment ? "Recreate" : "OnDelete", deployment ? Type::recreate : Type::on_delete}});
   if (type != Type::rolling) {
     if (rolling && controller != Controller::daemon_set)
-      rolling.fail("works only with the type RollingUpdate");
+      rolling.reject("works only with the type RollingUpdate");
     return {.type = type, .line = strategy.line()};
   }
   UpdateStrategy update = deployment ? UpdateStrategy::of_deployment() : UpdateStrategy{};

@@ -6,6 +6,7 @@
 #include <limits>
 #include <memory>
 #include <optional>
+#include <set>
 #include <string>
 #include <string_view>
 #include <utility>
@@ -48,6 +49,14 @@ struct Tree {
 
   std::shared_ptr<const std::string> file;
   std::vector<Entry> entries;
+
+  // The faults that Value::faults_found_by() has collected so far. A missing field is identified by its
+  // nearest ancestor and its key, and any other value by its index and an empty key.
+  struct Faults {
+    std::vector<InputError> errors;
+    std::set<std::pair<Index, std::string>> places;
+  };
+  mutable Faults* faults = nullptr;
 };
 
 // A non-owning handle to one value in a Tree. Null and missing values are both "absent": they read as empty,
@@ -97,7 +106,7 @@ class Value {
     found.missing_ = true;
     found.key_ = key;
     if (type() != ValueType::map) {
-      if (*this) fail_expecting_map();
+      if (*this) reject_as_map();
       return found;
     }
     const Tree::Entry* const entries = tree_->entries.data();
@@ -141,7 +150,8 @@ class Value {
     for (const auto& option : options) {
       if (!option.first.empty()) names.append(names.empty() ? "" : ", ").append(option.first);
     }
-    fail_expecting("one of " + names);
+    reject_expecting("one of " + names);
+    return options.begin()->second;
   }
 
   // Returns a vector with the result of `read` for each item of a list.
@@ -161,12 +171,24 @@ class Value {
   [[noreturn]] void fail(const std::string& cause) const;
   [[noreturn]] void fail_past_limit(const std::string& limit) const;
   [[noreturn]] void fail_expecting(const std::string& expected) const;
+  // These two throw as fail() and fail_expecting() do, except within faults_found_by(). There they note the
+  // fault and return, so the caller must be able to go on.
+  void reject(const std::string& cause) const;
+  void reject_expecting(const std::string& expected) const { reject(mismatch(expected)); }
+  // Whether reject() has noted a fault of this value. A reader then skips the checks that depend on it.
+  [[nodiscard]] bool is_rejected() const;
+  // Calls `read`, and returns every fault that it finds in this value's document. While it runs, a faulty
+  // value reads as a harmless one. Only a LimitError is passed on.
+  [[nodiscard]] std::vector<InputError> faults_found_by(const std::function<void()>& read) const;
 
  private:
+  [[nodiscard]] std::string mismatch(const std::string& expected) const;
+  [[nodiscard]] InputError error(const std::string& cause) const;
   [[nodiscard]] const Tree::Entry& entry() const { return tree_->entries[index_]; }
   [[nodiscard]] Children children(ValueType container) const;
-  [[noreturn]] void fail_expecting_map() const;
-  void expect(ValueType wanted, const char* description) const;
+  void reject_as_map() const;
+  // Returns whether the value is present and of this type. A value of another type is rejected.
+  bool expect(ValueType wanted, const char* description) const;
 
   const Tree* tree_;
   Tree::Index index_;

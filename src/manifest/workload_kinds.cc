@@ -1,6 +1,9 @@
 #include "manifest/workload_kinds.h"
 
+#include <absl/algorithm/container.h>
+
 #include "embedded/workload_kinds.h"
+#include "manifest/operators/operators.h"
 #include "manifest/pods.h"
 #include "manifest/storage.h"
 #include "manifest/yaml_reader.h"
@@ -39,6 +42,13 @@ void read_operator_defaults(Value spec, WorkloadKind& kind, Warnings& warnings) 
 WorkloadKinds::WorkloadKinds() {
   Warnings none;
   read_yaml(embedded::workload_kinds, nullptr, [&](Value object) { add(object, none); });
+  for (const OperatorRules& rules : kOperatorRules) {
+    const auto described = absl::c_find_if(kinds_, [&](const WorkloadKind& kind) {
+      return kind.group == rules.group && kind.kind == rules.kind;
+    });
+    (described != kinds_.end() ? *described : kinds_.emplace_back(WorkloadKind{rules.group, rules.kind}))
+        .amend = rules.amend;
+  }
 }
 
 void WorkloadKinds::add(Value object, Warnings& warnings) {

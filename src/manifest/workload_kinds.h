@@ -50,6 +50,8 @@ struct WorkloadKind {
   std::string claim_name;
   std::optional<VolumeClaim> default_claim;
   std::vector<Addition> additions;
+  // For a kind that ships with kubestow, what its operator does beyond this description. It may be null.
+  void (*amend)(Value object, Workload& workload, Warnings& warnings) = nullptr;
 };
 
 // The registry of custom workload kinds, with at most one WorkloadKind for each API group and kind.

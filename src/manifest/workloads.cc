@@ -28,14 +28,14 @@ PodSet read_pod_set(Value spec, const std::string& name, Warnings& warnings) {
   set.name = name;
   set.paths = {"/spec/template/metadata", "/spec/template/spec", ""};
   set.pod = read_pod_template(pod["metadata"], pod["spec"], warnings);
-  if (set.pod.spec.containers.empty()) pod["spec"]["containers"].fail("at least one is required");
+  if (set.pod.spec.containers.empty()) pod["spec"]["containers"].reject("at least one is required");
   return set;
 }
 
 Selector read_own_selector(Value selector, const PodSet& set, Warnings& warnings) {
   Selector result = read_selector(selector, warnings).value_or(Selector{});
-  if (result.empty()) selector.fail("a selector with matchLabels or matchExpressions is required");
-  if (!result.matches(set.pod.labels)) selector.fail("does not match the labels of the pod template");
+  if (result.empty()) selector.reject("a selector with matchLabels or matchExpressions is required");
+  if (!result.matches(set.pod.labels)) selector.reject("does not match the labels of the pod template");
   return result;
 }
 
@@ -88,6 +88,7 @@ PodSet read_replicated(Value spec, const Workload& workload, Warnings& warnings)
   PodSet set = read_pod_set(spec, workload.name, warnings);
   set.controller = Controller::replica_set;
   set.replicas = spec["replicas"].replica_count();
+  set.replicas_line = spec["replicas"].line();
   set.min_ready_seconds = spec["minReadySeconds"].integer().value_or(0);
   if (workload.kind == "ReplicationController") {
     set.selector = Selector::of(spec["selector"] ? read_labels(spec["selector"]) : set.pod.labels);

@@ -2,6 +2,11 @@
 
 namespace kubestow::inline model {
 
+void NodeAffinity::require(const Requirement& requirement) {
+  if (!required) required = NodeSelector{{NodeSelectorTerm{}}};
+  for (NodeSelectorTerm& term : required->terms) term.labels.requirements.push_back(requirement);
+}
+
 bool PodSpec::has_hard_spread() const {
   return std::any_of(spread.begin(), spread.end(), [](const SpreadConstraint& rule) { return rule.hard; });
 }

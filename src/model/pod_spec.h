@@ -54,6 +54,8 @@ struct NodeAffinity {
   std::optional<NodeSelector> required;
   std::vector<PreferredNodes> preferred;
 
+  // Adds the requirement to every required term, or makes it the only one.
+  void require(const Requirement& requirement);
   bool operator==(const NodeAffinity&) const = default;
 };
 
@@ -125,6 +127,7 @@ struct PodSpec {
   std::vector<CsiVolume> migrated_disks;  // the inline disks that count toward a CSI driver's limit
   std::string scheduler_name;             // empty for the default scheduler
   std::string runtime_class;
+  std::string os;  // `os.name`, which the scheduler does not read
   std::string priority_class;
   std::optional<std::int32_t> priority;
   std::optional<bool> may_preempt;

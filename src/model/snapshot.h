@@ -32,6 +32,14 @@ struct RetiredNode {
   std::vector<PodPtr> pods;
 };
 
+// A finding that the user has accepted, with --ignore or --baseline.
+struct AcceptedFinding {
+  std::string code;
+  std::string object;               // Kind/namespace/name; empty for every object
+  std::optional<std::string> rule;  // unset for every rule
+  std::string severity = "error";   // the highest that is accepted
+};
+
 // All the objects of the input that affect placement.
 struct Snapshot {
   std::vector<std::shared_ptr<Node>> nodes;  // sorted by name
@@ -72,6 +80,10 @@ struct Snapshot {
   std::vector<Profile> profiles = {Profile{}};
   // The finding codes that each object's annotation silences, by Kind/namespace/name.
   std::map<std::string, std::vector<std::string>> silenced_codes;
+  std::vector<AcceptedFinding> accepted_findings;
+  // The workloads that could not be read, with harmless values in place of their faults. Only `check` looks
+  // at them, for further faults.
+  std::vector<Workload> rejected_workloads;
   Warnings warnings;
 
   // Whether workload::assume_cluster() made the nodes, because the input had no Node or node group.

@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "model/hashing.h"
+
 namespace kubestow::inline model {
 
 std::string Source::cite(const std::string& text) const {
@@ -14,6 +16,17 @@ std::uint32_t FieldLines::find(PlacementField field, std::size_t nth) const {
     if (entry.field == field && nth-- == 0) return entry.line;
   }
   return 0;
+}
+
+void FieldLines::add(PlacementField field, std::string_view name, std::uint32_t line) {
+  entries_.push_back({field, static_cast<std::uint16_t>(stable_hash(name)), line});
+}
+
+std::uint32_t FieldLines::find_named(PlacementField field, std::string_view name) const {
+  const auto hash = static_cast<std::uint16_t>(stable_hash(name));
+  const auto entry = std::ranges::find_if(
+      entries_, [&](const Entry& each) { return each.field == field && each.name_hash == hash; });
+  return entry != entries_.end() ? entry->line : 0;
 }
 
 void Warnings::add(const Source& source, const std::string& message) {

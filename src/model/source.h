@@ -35,20 +35,34 @@ enum class PlacementField : std::uint8_t {
   affinity_selector,
   gates,
   priority,
+  spec,  // the pod spec as a whole
+  // These are known by a name, and are recorded only where they have a line of their own.
+  quantity,
+  spread_key,
+  affinity_key,
 };
+
+// Returns the name under which FieldLines knows a request or limit.
+inline std::string quantity_name(const std::string& container, bool limit, std::string_view resource) {
+  return container + (limit ? " limits " : " requests ") + std::string(resource);
+}
 
 // The source lines of a pod's placement fields. They are kept outside PodSpec so that pods from different
 // places can share one spec.
 class FieldLines {
  public:
-  void add(PlacementField field, std::uint32_t line) { entries_.push_back({field, line}); }
+  void add(PlacementField field, std::uint32_t line) { entries_.push_back({field, 0, line}); }
   // Returns the line of the `nth` such field, counting from 0 in the order of the spec's lists. Returns 0 if
   // the field was not written.
   [[nodiscard]] std::uint32_t find(PlacementField field, std::size_t nth = 0) const;
+  // These two serve a field that is known by a name, and not by its place in a list.
+  void add(PlacementField field, std::string_view name, std::uint32_t line);
+  [[nodiscard]] std::uint32_t find_named(PlacementField field, std::string_view name) const;
 
  private:
   struct Entry {
     PlacementField field;
+    std::uint16_t name_hash;
     std::uint32_t line;
   };
   std::vector<Entry> entries_;

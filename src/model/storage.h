@@ -59,6 +59,7 @@ struct CsiVolume {
 // What a CSINode says about its node.
 struct CsiNode {
   SortedMap<int> volume_limits;               // the most volumes that each CSI driver attaches
+  std::vector<std::string> zonal_drivers;     // the drivers that report a zone among their topology keys
   std::vector<std::string> migrated_plugins;  // the in-tree plugins whose volumes CSI drivers serve there
 };
 
@@ -93,6 +94,7 @@ struct StorageClass {
   std::string driver;               // the provisioner, or the CSI driver that it has migrated to
   bool waits_for_consumer = false;  // whether `volumeBindingMode` is WaitForFirstConsumer
   bool is_default = false;
+  bool is_zone_redundant = false;  // whether its parameters ask for disks that every zone can attach
   std::int64_t created = 0;
   std::optional<NodeSelector> allowed_topologies;
 

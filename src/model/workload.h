@@ -35,6 +35,8 @@ struct UpdateStrategy {
   CountOrPercent max_unavailable = {1};
   int partition = 0;
   bool paused = false;
+  // Whether every old pod stays until all the new ones are ready, as in a blue-green rollout.
+  bool keeps_old_pods = false;
   std::uint32_t line = 0;  // the source line of the strategy, or 0
 
   static UpdateStrategy of_deployment() { return {.max_surge = {25, true}, .max_unavailable = {25, true}}; }
@@ -46,6 +48,7 @@ struct FieldPaths {
   std::string pod_metadata;
   std::string pod_spec;
   std::string rolling_update;
+  std::string template_holder;  // the object that the first two lead into, if it is not the workload
 };
 
 // What a workload's running pods have and their template does not. Whatever added it, usually a mutating
@@ -57,6 +60,58 @@ struct Injection {
   std::optional<NodeSelector> replaced_affinity;
   std::vector<Container> defaults;  // resources for the template's containers that leave them out
   std::vector<Container> minimums;  // resources to which the template's containers are raised
+};
+
+// In the name of a claim template, this stands for the pod's name. Any other name gets the pod's name
+// appended.
+inline constexpr const char* kPodNamePlaceholder = "{pod}";
+
+// A reference to the workload from which a set of pods takes its template, or the parts that it lacks.
+struct TemplateRef {
+  std::string workload;  // Kind/namespace/name; empty if the set has a whole template of its own
+  // Whether the set has its own labels and placement rules, and may lack only its resources.
+  bool has_own_rules = false;
+  bool scales_it_down = false;  // whether the operator takes the referenced workload to zero replicas
+};
+
+// The defaults that a resource gives to the sets of pods that refer to it, as a Kafka does to its node pools.
+struct SharedTemplate {
+  PodTemplate pod;
+  std::string required_label;  // a label that the nodes of all those sets must have, or empty
+};
+
+// A PodDisruptionBudget.
+struct DisruptionBudget {
+  std::string ns;
+  std::string name;
+  std::optional<Selector> selector;
+  std::optional<CountOrPercent> min_available;
+  std::optional<CountOrPercent> max_unavailable;
+  std::optional<int> disruptions_allowed;   // from its status, or worked out from the pods
+  std::optional<int> desired_healthy;       // from its status
+  std::vector<std::string> disrupted_pods;  // the names in `status.disruptedPods`
+  bool always_evicts_unready = false;       // whether `unhealthyPodEvictionPolicy` is AlwaysAllow
+  // The message of a SyncFailed condition. The disruption controller then allows no disruption.
+  std::optional<std::string> sync_failure;
+  Source source;
+  std::uint32_t limit_line = 0;  // the source line of minAvailable or maxUnavailable, or 0
+  std::uint32_t selector_line = 0;
+  // For a budget that an operator maintains, how its users can let evictions through. Empty for any other.
+  std::string operator_remedy;
+  // The pods that may go only after their node is cordoned, because that makes their operator hand their role
+  // to another pod.
+  std::optional<Selector> needs_cordon;
+
+  [[nodiscard]] std::string full_name() const { return "PodDisruptionBudget/" + ns + "/" + name; }
+  [[nodiscard]] bool covers(const Pod& pod) const {
+    return ns == pod.ns && selector && selector->matches(*pod.labels);
+  }
+  [[nodiscard]] Source source_of(std::uint32_t line) const {
+    return {source.file, line > 0 ? line : source.line};
+  }
+  [[nodiscard]] bool waits_for_cordon(const Pod& pod) const {
+    return needs_cordon && needs_cordon->matches(*pod.labels);
+  }
 };
 
 // A set of replicas that are made from one template. A built-in workload has one PodSet, and a custom
@@ -79,16 +134,30 @@ struct PodSet {
   std::optional<PodTemplate> earlier_pod;
 
   int min_ready_seconds = 0;
+  // Whether an operator keeps these numbered pods itself, without a StatefulSet. Their numbers may have gaps.
+  bool kept_by_operator = false;
+  TemplateRef template_ref;
+  std::uint32_t replicas_line = 0;  // the source line of `replicas`, or 0
 
   // workload::prepare() sets the remaining fields.
-  std::optional<std::string> revision;  // the value of `revision_label` on new pods
-  bool outdated = false;                // whether the existing pods were made from another template
+  std::optional<Source> template_source;  // where the template is, if that is in another object
+  std::vector<int> ordinals;              // those of the existing pods, sorted, if `kept_by_operator`
+  std::optional<std::string> revision;    // the value of `revision_label` on new pods
+  bool outdated = false;                  // whether the existing pods were made from another template
   int missing = 0;  // how many more pods the controller wants; negative if it has too many
   std::shared_ptr<const Injection> injection;
   std::vector<Recommendation> recommendations;
   PodBlockerPtr reported_blocker;  // a failure to create pods that the cluster reports and the model lacks
 
   [[nodiscard]] int wanted() const { return replicas.value_or(default_replicas); }
+  // Returns the number in the name of the set's pod with this index, which counts from 0.
+  [[nodiscard]] int ordinal_at(int index) const {
+    const int known = static_cast<int>(ordinals.size());
+    if (index < known) return ordinals[static_cast<std::size_t>(index)];
+    return (known == 0 ? first_ordinal : ordinals.back() + 1) + index - known;
+  }
+  // Whether a pod with this number is past the end of the set at this size.
+  [[nodiscard]] bool is_surplus(int ordinal, int size) const { return ordinal >= ordinal_at(size); }
 };
 
 // The parts of a workload's status that decide which pods its controller would create.
@@ -110,6 +179,8 @@ struct Workload {
   Labels labels;
   OwnerRef owner;
   std::vector<PodSet> sets;
+  std::vector<DisruptionBudget> budgets;  // those that its operator creates for it
+  std::optional<SharedTemplate> shared_template;
   bool topmost = true;  // whether no other workload in the input owns it
   bool custom = false;  // whether it is a custom resource
 
@@ -154,27 +225,6 @@ struct Service {
   std::string ns;
   Selector selector;  // never empty
   std::string name;
-};
-
-// A PodDisruptionBudget.
-struct DisruptionBudget {
-  std::string ns;
-  std::string name;
-  std::optional<Selector> selector;
-  std::optional<CountOrPercent> min_available;
-  std::optional<CountOrPercent> max_unavailable;
-  std::optional<int> disruptions_allowed;   // from its status, or worked out from the pods
-  std::optional<int> desired_healthy;       // from its status
-  std::vector<std::string> disrupted_pods;  // the names in `status.disruptedPods`
-  bool always_evicts_unready = false;       // whether `unhealthyPodEvictionPolicy` is AlwaysAllow
-  // The message of a SyncFailed condition. The disruption controller then allows no disruption.
-  std::optional<std::string> sync_failure;
-  Source source;
-
-  [[nodiscard]] std::string full_name() const { return "PodDisruptionBudget/" + ns + "/" + name; }
-  [[nodiscard]] bool covers(const Pod& pod) const {
-    return ns == pod.ns && selector && selector->matches(*pod.labels);
-  }
 };
 
 // The limits of a ResourceQuota that pods count against.

@@ -18,14 +18,23 @@ std::string whole_message(const advise::Finding& finding) {
                      finding.advice.empty() ? "" : " ", finding.advice);
 }
 
-Json sarif_result(const advise::Finding& finding) {
+// Returns the place to show the finding at in a repository. What was piped in is not there, but its template
+// is.
+Source source_in_repository(const advise::Finding& finding, const manifest::Origins& origins) {
+  const std::string origin = origins.of(finding.source).path;
+  return !origin.empty() && finding.source.file->starts_with('<')
+             ? Source{std::make_shared<const std::string>(origin), 1}
+             : finding.source;
+}
+
+Json sarif_result(const advise::Finding& finding, const Source& source) {
   // Square brackets would be read as a link.
   const std::string text = absl::StrReplaceAll(whole_message(finding), {{"[", "\\["}, {"]", "\\]"}});
   Json location = {
       {"logicalLocations", Json::array({{{"fullyQualifiedName", finding.workload}, {"kind", "resource"}}})}};
-  if (finding.source.file) {
-    location["physicalLocation"] = {{"artifactLocation", {{"uri", uri_of(*finding.source.file)}}},
-                                    {"region", {{"startLine", std::max(finding.source.line, 1U)}}}};
+  if (source.file) {
+    location["physicalLocation"] = {{"artifactLocation", {{"uri", uri_of(*source.file)}}},
+                                    {"region", {{"startLine", std::max(source.line, 1U)}}}};
   }
   return {{"ruleId", finding.code},
           {"level", name_of(severity_of(finding))},
@@ -51,26 +60,31 @@ std::string uri_of(std::string_view path) {
   return uri;
 }
 
-Json finding_json(const advise::Finding& finding) {
+Json finding_json(const advise::Finding& finding, const manifest::Origins& origins) {
   return {{"code", finding.code},
           {"severity", name_of(severity_of(finding))},
           {"workload", finding.workload},
           {"file", finding.source.file ? Json(*finding.source.file) : Json()},
           {"line", finding.source.line},
+          {"template", or_null(origins.of(finding.source).path)},
+          {"rule", finding.rule},
           {"message", finding.message},
           {"consequence", finding.consequence},
           {"advice", finding.advice}};
 }
 
-std::string findings_as_json(const advise::CheckResult& review, const std::vector<std::string>& warnings) {
+std::string findings_as_json(const advise::CheckResult& review, const SourceTexts& texts,
+                             const std::vector<std::string>& warnings) {
   Document document("Check");
-  document.list("findings", review.findings, finding_json);
+  const manifest::Origins origins(texts);
+  document.list("findings", review.findings,
+                [&](const advise::Finding& finding) { return finding_json(finding, origins); });
   document.field("silenced", review.silenced);
   return std::move(document).finish(warnings);
 }
 
-std::string findings_as_sarif(const advise::CheckResult& review, const std::vector<std::string>& warnings,
-                              std::string_view version) {
+std::string findings_as_sarif(const advise::CheckResult& review, const SourceTexts& texts,
+                              const std::vector<std::string>& warnings, std::string_view version) {
   Json run = {{"tool", {{"driver", {{"name", "kubestow"}, {"version", version}, {"rules", Json::array()}}}}},
               {"results", Json::array()}};
   for (const advise::FindingKind* kind : advise::finding_kinds()) {
@@ -79,7 +93,9 @@ std::string findings_as_sarif(const advise::CheckResult& review, const std::vect
          {"shortDescription", {{"text", kind->summary}}},
          {"defaultConfiguration", {{"level", name_of(kind->severity)}}}});
   }
-  for (const advise::Finding& finding : review.findings) run["results"].push_back(sarif_result(finding));
+  const manifest::Origins origins(texts);
+  for (const advise::Finding& finding : review.findings)
+    run["results"].push_back(sarif_result(finding, source_in_repository(finding, origins)));
   Json& invocation = run["invocations"].emplace_back(
       Json{{"executionSuccessful", true}, {"toolExecutionNotifications", Json::array()}});
   for (const std::string& warning : warnings)
@@ -91,13 +107,14 @@ std::string findings_as_sarif(const advise::CheckResult& review, const std::vect
   return manifest::json_text(log, 2) + "\n";
 }
 
-std::string findings_as_annotations(const advise::CheckResult& review) {
+std::string findings_as_annotations(const std::vector<advise::Finding>& findings, const SourceTexts& texts) {
   std::string text;
-  for (const advise::Finding& finding : review.findings) {
+  const manifest::Origins origins(texts);
+  for (const advise::Finding& finding : findings) {
+    const Source source = source_in_repository(finding, origins);
     const std::string place =
-        finding.source.file ? fmt::format("file={},line={},", escaped_for_github(*finding.source.file, true),
-                                          finding.source.line)
-                            : "";
+        source.file ? fmt::format("file={},line={},", escaped_for_github(*source.file, true), source.line)
+                    : "";
     const advise::Severity severity = severity_of(finding);
     text += fmt::format("::{} {}title={}::{}\n",
                         severity == advise::Severity::note ? "notice" : name_of(severity), place,

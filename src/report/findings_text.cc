@@ -1,3 +1,4 @@
+#include <absl/algorithm/container.h>
 #include <fmt/format.h>
 
 #include "report/findings.h"
@@ -7,16 +8,22 @@
 namespace kubestow::report {
 namespace {
 
-Tone tone_of(advise::Severity severity) {
-  return severity == advise::Severity::error     ? Tone::bad
-         : severity == advise::Severity::warning ? Tone::caution
-                                                 : Tone::cyan;
+using LikeFindings = std::vector<const advise::Finding*>;
+
+Span label_of(const advise::Finding& finding) {
+  const advise::Severity severity = finding.severity.value_or(advise::Severity::note);
+  return {fmt::format("{}[{}]", name_of(severity), finding.code),
+          severity == advise::Severity::error     ? Tone::bad
+          : severity == advise::Severity::warning ? Tone::caution
+                                                  : Tone::cyan};
 }
 
-void write_finding(Page& page, const advise::Finding& finding, Excerpts& excerpts) {
-  const advise::Severity severity = finding.severity.value_or(advise::Severity::note);
-  page.line({{finding.source.cite(""), Tone::strong},
-             {fmt::format("{}[{}]", name_of(severity), finding.code), tone_of(severity)},
+std::string before_colon(const std::string& place) { return place.empty() ? "" : place + ": "; }
+
+void write_finding(Page& page, const advise::Finding& finding, Excerpts& excerpts,
+                   const manifest::Origins& origins) {
+  page.line({{before_colon(place_of(finding, origins)), Tone::strong},
+             label_of(finding),
              {": " + finding.workload, Tone::strong}});
   if (const std::string excerpt = excerpts.line_of(finding); !excerpt.empty())
     page.line({{fmt::format("{:>6} | ", finding.source.line), Tone::faint}, {excerpt}});
@@ -28,24 +35,76 @@ void write_finding(Page& page, const advise::Finding& finding, Excerpts& excerpt
   page.line({});
 }
 
+// Gives each finding one line, and what they have in common once. Every error is listed.
+void write_like_findings(Page& page, const LikeFindings& findings, const manifest::Origins& origins) {
+  const advise::Finding& first = *findings.front();
+  const std::size_t most = first.severity == advise::Severity::error     ? findings.size()
+                           : first.severity == advise::Severity::warning ? 5
+                                                                         : 3;
+  const bool share_advice =
+      absl::c_all_of(findings, [&](const advise::Finding* each) { return each->advice == first.advice; });
+  page.line({label_of(first), {fmt::format(": {} times", findings.size()), Tone::strong}});
+  std::vector<Line> rows;
+  for (const advise::Finding* finding : std::span(findings).first(std::min(most, findings.size()))) {
+    rows.push_back({{rows.empty() ? "found" : "", Tone::faint},
+                    {before_colon(place_of(*finding, origins)) + finding->workload, Tone::strong},
+                    {": " + finding->message + (share_advice ? "" : ". " + finding->advice)}});
+  }
+  if (most < findings.size())
+    rows.push_back(
+        {{""}, {fmt::format("and {} more (--full lists them)", findings.size() - most), Tone::faint}});
+  rows.push_back({{"so", Tone::faint}, {first.consequence}});
+  if (share_advice && !first.advice.empty()) rows.push_back({{"fix", Tone::good}, {first.advice}});
+  page.table(rows, 1);
+  page.line({});
+}
+
 }  // namespace
+
+std::string place_of(const advise::Finding& finding, const manifest::Origins& origins) {
+  std::string place = finding.source.cite("");
+  if (!place.empty()) place.resize(place.size() - 2);
+  const std::string origin = origins.of(finding.source).path;
+  return origin.empty() ? place : fmt::format("{} ({})", origin, place);
+}
+
+std::string tally_of(const std::vector<advise::Finding>& findings) {
+  std::vector<std::string> tally;
+  for (const advise::Severity severity :
+       {advise::Severity::error, advise::Severity::warning, advise::Severity::note}) {
+    const auto count =
+        absl::c_count_if(findings, [&](const advise::Finding& each) { return each.severity == severity; });
+    if (count > 0) tally.push_back(counted(count, name_of(severity)));
+  }
+  return fmt::format("{}", fmt::join(tally, ", "));
+}
+
+void write_findings(Page& page, const std::vector<advise::Finding>& findings, const SourceTexts& texts) {
+  constexpr std::size_t kFewestInGroup = 3;
+  Excerpts excerpts(texts);
+  const manifest::Origins origins(texts);
+  const auto likeness = [](const advise::Finding& finding) {
+    return std::tie(finding.severity, finding.code, finding.consequence);
+  };
+  std::map<decltype(likeness(findings.front())), LikeFindings> groups;
+  for (const advise::Finding& finding : findings) groups[likeness(finding)].push_back(&finding);
+  for (const advise::Severity severity :
+       {advise::Severity::error, advise::Severity::warning, advise::Severity::note}) {
+    for (const advise::Finding& finding : findings) {
+      if (finding.severity != severity) continue;
+      const LikeFindings& group = groups[likeness(finding)];
+      if (group.size() < kFewestInGroup || page.shows_everything()) {
+        write_finding(page, finding, excerpts, origins);
+      } else if (group.front() == &finding) {
+        write_like_findings(page, group, origins);
+      }
+    }
+  }
+}
 
 std::string findings_as_text(const advise::CheckResult& review, const SourceTexts& texts, PageStyle style) {
   Page page(style);
-  Excerpts excerpts(texts);
-  for (const advise::Severity severity :
-       {advise::Severity::error, advise::Severity::warning, advise::Severity::note}) {
-    std::vector<const advise::Finding*> findings;
-    for (const advise::Finding& finding : review.findings) {
-      if (finding.severity == severity) findings.push_back(&finding);
-    }
-    if (findings.empty()) continue;
-    const std::size_t shown =
-        severity == advise::Severity::error ? findings.size() : page.shown_of(findings.size());
-    for (const advise::Finding* finding : std::span(findings).first(shown))
-      write_finding(page, *finding, excerpts);
-    if (shown < findings.size()) page.note_omitted(findings.size(), name_of(severity));
-  }
+  write_findings(page, review.findings, texts);
   page.line({headline_of(review),
              {review.silenced > 0 ? fmt::format(" {} silenced.", review.silenced) : "", Tone::faint}});
   return std::move(page).text();

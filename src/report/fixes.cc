@@ -8,7 +8,9 @@
 #include <absl/strings/str_split.h>
 #include <fmt/format.h>
 
+#include "manifest/origins.h"
 #include "manifest/yaml_writer.h"
+#include "report/chart_values.h"
 #include "report/excerpt.h"
 #include "report/json_document.h"
 
@@ -76,10 +78,35 @@ std::string kubectl_patch_flags(const Json& patch) {
   return "--type merge -p " + shell_word(in_ascii(merge));
 }
 
+// An edit of a rendered file would be lost at the next rendering, so the fix is given for its sources.
+void write_for_sources(Page& page, const advise::Fix& fix, const manifest::Origins::Origin& origin) {
+  const ChartValues values = chart_values_of(fix);
+  if (origin.is_chart_template && !values.fields.empty()) {
+    page.line({{"  Set these in the values that " + origin.path +
+                    " reads. The chart may have other names for them:",
+                Tone::faint}});
+    const std::vector<std::string> lines =
+        absl::StrSplit(manifest::yaml_after_key(values.fields, 2, {}), '\n', absl::SkipEmpty());
+    for (const std::string& line : lines) page.line({{line}});
+  }
+  if (!values.is_complete)
+    return page.line({{"  -o patch gives the whole change, as a patch for kustomize.", Tone::faint}});
+  page.line({{origin.is_chart_template
+                  ? "  Or patch the rendered object, with kustomize:"
+                  : "  Change " + origin.path + ", or add this to the kustomization's patches:",
+              Tone::faint}});
+  page.line({{"    - target: " + manifest::flow_yaml(target_of(fix), {})}});
+  page.line({{"      patch: |-"}});
+  page.line({{"        " + in_ascii(fix.patch())}});
+}
+
 }  // namespace
 
-std::string fixes_as_text(const advise::Fixes& fixes, bool written, PageStyle style) {
+std::string fixes_as_text(const advise::Fixes& fixes, const SourceTexts& texts, bool written,
+                          PageStyle style) {
   Page page(style);
+  const manifest::Origins origins(texts);
+  std::set<std::string> edited_by_diff;
   if (fixes.fixes.empty())
     page.line({{fixes.unfixed.empty() ? "Nothing needs fixing." : "No fix was found.",
                 fixes.unfixed.empty() ? Tone::good : Tone::bad}});
@@ -95,23 +122,36 @@ std::string fixes_as_text(const advise::Fixes& fixes, bool written, PageStyle st
       rows.push_back(
           {{"by hand", Tone::bad}, {fix.source.cite(fix.blocker + "; -o patch gives the change")}});
     page.table(rows, 1);
+    const manifest::Origins::Origin origin = origins.of(fix.source);
+    const bool is_rendered = !origin.path.empty() && !fix.before.empty();
+    if (is_rendered) write_for_sources(page, fix, origin);
+    if (!is_rendered || !fix.source.file->starts_with('<')) edited_by_diff.insert(*fix.source.file);
   }
   page.section("Not fixed", fixes.unfixed, "finding", 2, [](const advise::Unfixed& each) {
     return Line{{each.finding.workload}, {std::string(each.finding.code), Tone::caution}, {each.reason}};
   });
-  for (const auto& [file, rewritten] : fixes.files) write_diff(page, file, rewritten);
+  for (const std::string& file : edited_by_diff) write_diff(page, file, fixes.files.at(file));
   return std::move(page).text();
 }
 
-std::string fixes_as_json(const advise::Fixes& fixes, bool written,
+std::string fixes_as_json(const advise::Fixes& fixes, const SourceTexts& texts, bool written,
                           const std::vector<std::string>& warnings) {
+  const manifest::Origins origins(texts);
   Document document("Fix");
   document.list("fixes", fixes.fixes, [&](const advise::Fix& fix) {
-    return Json{{"workload", fix.workload},       {"codes", fix.codes},
-                {"summary", fix.summary()},       {"patch", fix.patch()},
-                {"target", target_of(fix)},       {"tradeoffs", fix.tradeoffs},
-                {"file", *fix.source.file},       {"written", written && fix.blocker.empty()},
-                {"refusal", or_null(fix.blocker)}};
+    return Json{{"workload", fix.workload},
+                {"codes", fix.codes},
+                {"summary", fix.summary()},
+                {"patch", fix.patch()},
+                {"target", target_of(fix)},
+                {"tradeoffs", fix.tradeoffs},
+                {"file", *fix.source.file},
+                {"written", written && fix.blocker.empty()},
+                {"refusal", or_null(fix.blocker)},
+                {"template", or_null(origins.of(fix.source).path)},
+                {"values", origins.of(fix.source).is_chart_template && !fix.before.empty()
+                               ? chart_values_of(fix).fields
+                               : Json()}};
   });
   document.list("unfixed", fixes.unfixed, [](const advise::Unfixed& each) {
     return Json{{"workload", each.finding.workload}, {"code", each.finding.code}, {"reason", each.reason}};

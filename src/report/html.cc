@@ -106,8 +106,9 @@ std::string findings_as_html(const advise::CheckResult& review, advise::CheckCon
                              const SourceTexts& texts, const std::vector<std::string>& warnings) {
   Document document = begin_report("Check", headline_of(review));
   add_planned_cluster(document, context.snapshot(), context.plan());
-  document.list("findings", review.findings, [](const advise::Finding& finding) {
-    Json json = finding_json(finding);
+  const manifest::Origins origins(texts);
+  document.list("findings", review.findings, [&](const advise::Finding& finding) {
+    Json json = finding_json(finding, origins);
     if (finding.verdict) json["verdict"] = located_verdict(*finding.verdict);
     return json;
   });

@@ -2,6 +2,7 @@
 
 #include <absl/algorithm/container.h>
 #include <fmt/format.h>
+#include "report/findings.h"
 
 namespace kubestow::report {
 namespace {
@@ -44,17 +45,8 @@ Span headline_of(const capacity::Plan& plan) {
 }
 
 Span headline_of(const advise::CheckResult& review) {
-  std::vector<std::string> tally;
-  Tone tone = Tone::good;
-  for (const advise::Severity severity :
-       {advise::Severity::error, advise::Severity::warning, advise::Severity::note}) {
-    const auto count = absl::c_count_if(
-        review.findings, [&](const advise::Finding& each) { return each.severity == severity; });
-    if (count == 0) continue;
-    tally.push_back(counted(count, name_of(severity)));
-    if (severity == advise::Severity::error) tone = Tone::bad;
-  }
-  return {tally.empty() ? "No findings." : fmt::format("{}.", fmt::join(tally, ", ")), tone};
+  return {review.findings.empty() ? "No findings." : tally_of(review.findings) + ".",
+          advise::reaches(review.findings, advise::Severity::error) ? Tone::bad : Tone::good};
 }
 
 Span headline_of(const simulate::Forecast& forecast) {

@@ -73,7 +73,8 @@ class VictimSearch {
     bool overdrawn = false;
     budgets().for_each_candidate(*pod.labels, [&](const DisruptionBudget* budget) {
       if (budget->covers(pod) && !absl::c_linear_search(budget->disrupted_pods, pod.name))
-        overdrawn = ++spent[budget] > budget->disruptions_allowed.value_or(0) || overdrawn;
+        overdrawn = budget->waits_for_cordon(pod) ||
+                    ++spent[budget] > budget->disruptions_allowed.value_or(0) || overdrawn;
     });
     return overdrawn;
   }

@@ -47,6 +47,7 @@ FilterChain& Scheduler::filters(PodId pod) {
 Ranking& Scheduler::ranking(PodId pod) { return ranking_ ? *ranking_ : ranking_.emplace(incoming(pod)); }
 
 std::uint64_t Scheduler::tie_breaker(PodId pod) const {
+  if (ignores_names_) return stable_mix(seed_, variant_) >> 16;
   return stable_hash(cluster_.pod(pod).name, seed_ + (variant_ << 32));
 }
 

@@ -21,7 +21,11 @@ class Scheduler {
 
   [[nodiscard]] Cluster& cluster() const { return cluster_; }
   // Selects another way of breaking ties. Variant 0 uses the seed unchanged.
-  void vary_ties(int variant) { variant_ = static_cast<std::uint64_t>(variant); }
+  // With `ignores_names`, workloads that differ only in their names get the same choices.
+  void vary_ties(int variant, bool ignores_names = false) {
+    variant_ = static_cast<std::uint64_t>(variant);
+    ignores_names_ = ignores_names;
+  }
   // Gives each tie to the node whose name sorts first. This is slower, but a choice then depends on neither
   // the pod's name nor the order in which nodes were added.
   void break_ties_by_node_name(bool on) { by_node_name_ = on; }
@@ -61,6 +65,7 @@ class Scheduler {
   Cluster& cluster_;
   std::uint64_t seed_;
   std::uint64_t variant_ = 0;
+  bool ignores_names_ = false;
   bool by_node_name_ = false;
   std::optional<FilterChain> filters_;
   std::optional<Ranking> ranking_;

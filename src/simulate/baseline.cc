@@ -148,7 +148,7 @@ const std::vector<const DisruptionBudget*>& Baseline::budgets_of(const ReplicaGr
         for (const Revision revision : {Revision::former, Revision::current}) {
           // A selector may name the ordinal of a StatefulSet's pod.
           for (int index = 0; index < (each.is_stateful() ? std::max(each.set.wanted(), 1) : 1); ++index)
-            pods.push_back(each.make(revision, each.set.first_ordinal + index));
+            pods.push_back(each.make(revision, each.set.ordinal_at(index)));
         }
       }
       std::set<const DisruptionBudget*> budgets;
@@ -170,7 +170,7 @@ const std::vector<capacity::OfferingId>& Baseline::shortlist() const {
     for (const ReplicaGroup& group : replica_groups_) {
       if (group.is_daemon()) continue;
       if (group.is_replaced()) {
-        const PodId next = lease.cluster().add_pod(group.make(Revision::current, group.set.first_ordinal));
+        const PodId next = lease.cluster().add_pod(group.make(Revision::current, group.set.ordinal_at(0)));
         pods.insert(pods.end(), static_cast<std::size_t>(std::max(group.set.wanted(), 1)), next);
       }
       for (const PodPtr& pod : group.pods) {

@@ -80,6 +80,9 @@ class Baseline {
   [[nodiscard]] std::optional<NodeId> find_node(const std::string& name) const;
   // The names of the zones of all nodes and node groups, sorted. "" stands for nodes without a zone.
   [[nodiscard]] const std::vector<std::string>& zones() const { return zones_; }
+  [[nodiscard]] bool has_several_zones() const {
+    return std::ranges::count_if(zones(), [](const std::string& zone) { return !zone.empty(); }) > 1;
+  }
   // Both functions return an index into zones(), which must contain `zone`.
   [[nodiscard]] std::size_t zone_of(NodeId id) const { return zone_of_[id]; }
   [[nodiscard]] std::size_t zone_index(const std::string& zone) const;

@@ -170,8 +170,8 @@ int Forecaster::size_of(const ReplicaGroup& group) const {
 std::vector<int> Forecaster::other_sizes(const ReplicaGroup& group) const {
   std::vector<int> sizes;
   for (const int size : group.hpa_sizes) {
-    if (!options_.replicas && group.can_scale() && size > 0 && size != size_of(group) &&
-        !absl::c_linear_search(sizes, size))
+    if (options_.judges_other_sizes && !options_.replicas && group.can_scale() && size > 0 &&
+        size != size_of(group) && !absl::c_linear_search(sizes, size))
       sizes.push_back(size);
   }
   return sizes;

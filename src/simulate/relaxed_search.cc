@@ -195,7 +195,8 @@ std::optional<Proof> RelaxedSearch::prove(const Outcomes& known) {
   const Participant& participant = *layout.participant_of(*known.question.group);
   if (participant.identities.size() > kMostIdentities) return std::nullopt;
   const bool may_drop_old = layout.scenario.disruption == Disruption::rollout &&
-                            !participant.has_identities() && !participant.set().update.paused;
+                            !participant.has_identities() && !participant.set().update.paused &&
+                            !participant.set().update.keeps_old_pods;
   // A complete search that found only one outcome, counting those of real runs, proves that every run has it.
   const auto outcome_of = [&](const DependencyCone& cone, const Attempt& how) -> std::optional<Proof> {
     Outcomes outcomes{known.question, known.good, known.bad};

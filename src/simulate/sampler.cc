@@ -195,6 +195,8 @@ class Sampler {
     const std::size_t wanted = batch_size(actions);
     if (orderly_ && actions.front().kind == ActionKind::scale_down_old) return make(actions.back());
     if (actions.front().kind == ActionKind::bind) return place_in_turn(actions, wanted);
+    if (plan_.crowds_zones && actions.front().kind == ActionKind::mark_for_deletion)
+      return make_room_in_crowded_zone(actions);
     std::size_t made = 0;
     for (std::size_t index = 0; index < actions.size() && made < wanted; ++index) {
       if (!orderly_) std::swap(actions[index], actions[index + below(actions.size() - index)]);
@@ -288,10 +290,42 @@ class Sampler {
       }
       nodes = std::move(window);
     }
-    scheduler.vary_ties(static_cast<int>(below(1 << 20)));
+    if (plan_.crowds_zones) {
+      scheduler.filters(pod);
+      return most_crowded_of(scheduler.ranking(pod).all_best(nodes).to_vector());
+    }
+    scheduler.vary_ties(static_cast<int>(below(1 << 20)), true);
     const NodeId best = scheduler.best_of(pod, nodes);
     scheduler.vary_ties(0);
     return best;
+  }
+
+  // Counts the new pods of the rolled workload in each zone.
+  [[nodiscard]] std::vector<int> new_pods_by_zone() const {
+    std::vector<int> counts(layout_.baseline.zones().size() + 1);
+    for (const std::uint32_t slot : layout_.participants.front().next) {
+      if (state_.slots[slot].bound()) ++counts[layout_.zone_of(state_.slots[slot].node, state_)];
+    }
+    return counts;
+  }
+
+  // Returns a random one of the nodes in the zone that has the most new pods.
+  NodeId most_crowded_of(const std::vector<NodeId>& nodes) {
+    const std::vector<int> counts = new_pods_by_zone();
+    const std::uint64_t salt = below(1 << 30);
+    const auto rank = [&](NodeId node) {
+      return std::pair(counts[layout_.zone_of(node, state_)], stable_mix(salt, index_of(node)));
+    };
+    return *absl::c_max_element(nodes, [&](NodeId a, NodeId b) { return rank(a) < rank(b); });
+  }
+
+  // Deletes an old pod from the zone with the most new pods, which invites yet another one there.
+  bool make_room_in_crowded_zone(const std::vector<Action>& deletions) {
+    std::vector<NodeId> nodes;
+    nodes.reserve(deletions.size());
+    for (const Action& action : deletions) nodes.push_back(state_.slots[action.slot].node);
+    return make(
+        deletions[static_cast<std::size_t>(absl::c_find(nodes, most_crowded_of(nodes)) - nodes.begin())]);
   }
 
   // Lets the autoscaler add nodes for the pending pods, and returns whether it added any. It does not get two

@@ -28,6 +28,8 @@ struct SamplePlan {
   RunStyle style = RunStyle::orderly;
   std::uint64_t seed = 0;   // decides every choice
   std::vector<Turn> turns;  // by participant
+  // Whether each tie in a Deployment's rollout goes to the zone that has the most new pods already.
+  bool crowds_zones = false;
 };
 
 // Simulates one run that Kubernetes could take, and leaves its end state loaded. A sample is a witness that

@@ -9,7 +9,7 @@ bool ParticipantSpec::has_surplus() const {
   const PodSet& set = group->set;
   if (group->is_stateful()) {
     return absl::c_any_of(group->pods, [&](const PodPtr& pod) {
-      return workload::ordinal_of(*pod, set.name).value_or(0) >= set.first_ordinal + wanted;
+      return set.is_surplus(workload::ordinal_of(*pod, set.name).value_or(0), wanted);
     });
   }
   // The extra pods of an unfinished rollout are its surge, which the controller wants.

@@ -185,7 +185,7 @@ void StateLayout::add_ordinals(Participant& participant) {
     (ordinal ? by_ordinal[*ordinal] : unnumbered).push_back(pod);
   }
   for (int index = 0; index < participant.spec.wanted; ++index) {
-    const int ordinal = group.set.first_ordinal + index;
+    const int ordinal = group.set.ordinal_at(index);
     std::vector<PodPtr>& existing = by_ordinal[ordinal];
     if (existing.empty() && !unnumbered.empty()) {
       existing.push_back(unnumbered.back());

@@ -298,6 +298,8 @@ void StaticBounds::count_competitors(std::size_t participant, Moment moment) {
     count = 0;
   } else if (moment == Moment::any || !layout_.scenario.rolls(participant) || own.has_identities()) {
     count = std::max(0, count - 1);
+  } else if (own.set().update.keeps_old_pods) {
+    count = std::max(count, own.wanted()) + own.wanted() - 1;
   } else {
     // A rollout that ends with a new pod pending has shrunk the old ReplicaSets as far as maxUnavailable lets
     // it. At most `wanted` pods then run, and at least one fewer if any may be unavailable.

@@ -84,6 +84,7 @@ class Verifier {
 
   std::vector<Answer> run() {
     take_samples(kFirstSamples);
+    aim_at_skew();
     std::optional<RelaxedSearch> relaxed_search;
     if (bounds_ != nullptr && !loader_.layout().scenario.procedure)
       relaxed_search.emplace(loader_, *bounds_, StepLimit{effort_.budget / kPerRelaxedSearch});
@@ -158,6 +159,26 @@ class Verifier {
       record(play(loader_, samples_ == 0 ? SamplePlan{} : SamplePlan{RunStyle::varied, seed_of(samples_)},
                   for_samples_));
     }
+  }
+
+  // Chance alone seldom skews a rollout, so a few runs are aimed at that. Their number does not depend on the
+  // budget, so that a workload gets the same finding alone as among many others.
+  void aim_at_skew() {
+    constexpr int kRuns = 6;
+    constexpr int kMostReplicas = 64;
+    const StateLayout& layout = loader_.layout();
+    if (!layout.scenario.rolls(0) || layout.participants.front().has_identities() ||
+        layout.participants.front().wanted() > kMostReplicas ||
+        layout.participants.front().set().pod.spec.spread.empty())
+      return;
+    const auto lacks_skewed_run = [](const Evidence& evidence) {
+      return evidence.question.property == Property::keeps_spread && evidence.wants_a_run() &&
+             !evidence.counterexample;
+    };
+    StepLimit uncounted{kDefaultBudget};
+    for (int run = 0; run < kRuns && absl::c_any_of(all_evidence_, lacks_skewed_run); ++run)
+      record(
+          play(loader_, {.style = RunStyle::varied, .seed = seed_of(run), .crowds_zones = true}, uncounted));
   }
 
   [[nodiscard]] std::uint64_t seed_of(int run) const {

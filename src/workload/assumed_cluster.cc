@@ -197,6 +197,7 @@ void assume_cluster(Snapshot& snapshot, const AssumedClusterOptions& options) {
   }
   absl::c_sort(snapshot.nodes, [](const auto& a, const auto& b) { return a->name < b->name; });
   snapshot.storage.provisions_any_claim = true;
+  if (options.is_asked_for) return;
   snapshot.warnings.add(
       {}, fmt::format("the input has no Node or NodeGroup, so a cluster is assumed: {} roomy nodes "
                       "in {} zones, which satisfy every node selector and provision any claim",

@@ -11,6 +11,7 @@ struct AssumedClusterOptions {
   int zones = 3;
   std::optional<int> nodes_per_zone;  // by default, enough for the largest workload and its surge
   int replicas = 0;                   // a further replica count for which the cluster must have room
+  bool is_asked_for = false;          // whether the user has described it, and so needs no warning
 };
 
 // Adds synthetic nodes to a snapshot that has none. The nodes have ample room and satisfy every node

@@ -49,6 +49,7 @@ EvictionBlocker eviction_blocker(const Pod& pod, Unmodelled unmodelled, const Sn
   const EvictionBlocker by_api =
       eviction_api_blocker(budgets, status, is_exempt ? Readiness::pending : Readiness::ready);
   if (by_api != EvictionBlocker::none) return by_api;
+  if (!budgets.empty() && !is_exempt && budgets[0]->waits_for_cordon(pod)) return EvictionBlocker::budget;
 
   if (policy.obeys_safe_to_evict && pod.evictability == Evictability::permitted) return EvictionBlocker::none;
   if (policy.blocks_bare_pods &&

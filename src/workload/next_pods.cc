@@ -148,7 +148,7 @@ const QuotaUse& NextPods::use_with_missing_replicas(const Quota& quota) {
     for (const PodSet& set : workload.sets) {
       if (workload.ns != quota.ns || set.missing <= 0 || set.controller == Controller::daemon_set) continue;
       const PodPtr pod =
-          factory_of({&workload, &set}, set.revision).replica(set.first_ordinal + set.wanted() - 1);
+          factory_of({&workload, &set}, set.revision).replica(set.ordinal_at(set.wanted() - 1));
       // A pod that is refused whatever the quota has left takes none of it.
       if (!lasting_blocker(*pod, snapshot_)) add_charge(entry->second, charge_of(*pod, quota), set.missing);
     }

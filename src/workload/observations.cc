@@ -114,7 +114,7 @@ void observe_creation_failures(Snapshot& snapshot, const Ownership& ownership, c
       const std::string message = creation_failure(workload, set, ownership, events);
       if (message.empty() || may_have_cured(snapshot.overlays, workload.ns, message)) continue;
       const PodPtr pod = PodFactory(admission, workload, workload, set, set.pod, set.revision)
-                             .replica(set.first_ordinal + std::max(set.wanted() - 1, 0));
+                             .replica(set.ordinal_at(std::max(set.wanted() - 1, 0)));
       if (pod->blocker || quota_blocker(*pod, snapshot)) continue;
       const bool names_quota = message.find("quota: ") != std::string::npos ||
                                message.find("insufficient quota") != std::string::npos;

@@ -1,5 +1,7 @@
 #include "workload/ownership.h"
 
+#include <absl/algorithm/container.h>
+
 #include "workload/pod_factory.h"
 
 namespace kubestow::workload {
@@ -27,6 +29,23 @@ bool could_own(const Workload& workload, const PodSet& set, const OwnerRef& owne
          (workload.custom || (workload.kind == "Deployment" && owner.kind == "ReplicaSet"));
 }
 
+// Whether the workload's pods come from the controllers that it owns. If not, those are workloads of their
+// own, as the Jobs of a database are.
+bool works_through_controllers(const Workload& workload) {
+  return absl::c_any_of(workload.sets, [](const PodSet& set) { return !set.kept_by_operator; });
+}
+
+// Gives the set the numbers of its pods. If none of them mounts a claim, neither will the next.
+void follow_existing_pods(PodSet& set, const std::vector<Pod*>& pods) {
+  set.ordinals.clear();
+  for (const Pod* pod : pods) {
+    if (const std::optional<int> ordinal = ordinal_of(*pod, set.name)) set.ordinals.push_back(*ordinal);
+  }
+  absl::c_sort(set.ordinals);
+  if (!pods.empty() && absl::c_all_of(pods, [](const Pod* pod) { return pod->claims.empty(); }))
+    set.claim_templates.clear();
+}
+
 }  // namespace
 
 Ownership::Ownership(Snapshot& snapshot) {
@@ -39,6 +58,11 @@ Ownership::Ownership(Snapshot& snapshot) {
   }
   link_workloads(snapshot);
   for (const auto& pod : snapshot.pods) assign(*pod);
+  for (Workload& workload : snapshot.workloads) {
+    for (PodSet& set : workload.sets) {
+      if (set.kept_by_operator) follow_existing_pods(set, members(set));
+    }
+  }
 }
 
 void Ownership::link_workloads(const Snapshot& snapshot) {
@@ -48,7 +72,7 @@ void Ownership::link_workloads(const Snapshot& snapshot) {
       const OwnerRef itself{workload.kind, workload.name};
       parent = find_by_selector(workload.ns, workload.name, workload.sets[0].pod.labels, itself).workload;
     }
-    if (parent == nullptr || &topmost(*parent) == &workload) continue;
+    if (parent == nullptr || !works_through_controllers(*parent) || &topmost(*parent) == &workload) continue;
     parents_[&workload] = parent;
     children_[parent].push_back(&workload);
   }

@@ -15,7 +15,8 @@ namespace kubestow::workload {
 // back on selectors. It points into the snapshot's workloads, which must not move.
 class Ownership {
  public:
-  // Sets every pod's `workload` and `controller_selector`.
+  // Sets every pod's `workload` and `controller_selector`, and the `ordinals` of the sets that operators
+  // keep.
   explicit Ownership(Snapshot& snapshot);
 
   // Returns the end of the workload's chain of owners, which is the workload itself if nothing in the input

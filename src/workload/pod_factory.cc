@@ -1,6 +1,8 @@
 #include "workload/pod_factory.h"
 
+#include <absl/strings/match.h>
 #include <absl/strings/numbers.h>
+#include <absl/strings/str_replace.h>
 #include <fmt/format.h>
 
 #include "workload/daemons.h"
@@ -9,8 +11,9 @@
 namespace kubestow::workload {
 
 std::optional<Selector> controller_selector_of(const PodSet& set, const Labels& labels) {
-  if (set.controller != Controller::deployment && set.controller != Controller::replica_set &&
-      set.controller != Controller::stateful_set) {
+  if (set.kept_by_operator ||
+      (set.controller != Controller::deployment && set.controller != Controller::replica_set &&
+       set.controller != Controller::stateful_set)) {
     return std::nullopt;
   }
   Selector selector = set.selector;
@@ -55,7 +58,7 @@ PodFactory::PodFactory(const Admission& admission, const Workload& owner, const 
   model_.workload = {top.kind, top.name};
   model_.synthetic = true;
   model_.input_order = owner.input_order;
-  model_.source = owner.source;
+  model_.source = set.template_source.value_or(owner.source);
   model_.lines = written.lines;
   PodSpec spec = has_true_pod ? dry_run->spec : written.spec;
   if (set.controller == Controller::daemon_set) {
@@ -101,7 +104,10 @@ void PodFactory::give_stable_identity(Pod& pod, int ordinal) const {
   for (const VolumeClaim& claim : persistent_) {
     // A claim with the same name as the claim template is a placeholder, which the controller replaces.
     std::erase_if(pod.claims, [&](const ClaimUse& use) { return use.name == claim.name; });
-    pod.claims.push_back({claim.name + "-" + pod.name, std::make_shared<const VolumeClaim>(claim)});
+    const std::string name = absl::StrContains(claim.name, kPodNamePlaceholder)
+                                 ? absl::StrReplaceAll(claim.name, {{kPodNamePlaceholder, pod.name}})
+                                 : claim.name + "-" + pod.name;
+    pod.claims.push_back({name, std::make_shared<const VolumeClaim>(claim)});
   }
 }
 

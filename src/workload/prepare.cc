@@ -4,6 +4,7 @@
 
 #include "workload/budgets.h"
 #include "workload/observations.h"
+#include "workload/operators.h"
 #include "workload/quotas.h"
 #include "workload/replicas.h"
 #include "workload/starting_nodes.h"
@@ -93,6 +94,7 @@ void warn_about_gaps(Snapshot& snapshot) {
 
 // If `assumed` is null, no synthetic pods or nodes are added.
 Snapshot prepared(Snapshot snapshot, const AssumedClusterOptions* assumed) {
+  apply_operators(snapshot);
   snapshot.admission_plugins = admission_plugins_of(snapshot);
   const Admission admission(snapshot, snapshot.warnings);
   admission.settle_claims(snapshot.storage);
@@ -134,6 +136,11 @@ Snapshot prepared(Snapshot snapshot, const AssumedClusterOptions* assumed) {
 
 Snapshot prepare(Snapshot written, const AssumedClusterOptions& assumed) {
   return prepared(std::move(written), &assumed);
+}
+
+Snapshot with_own_pods(Snapshot snapshot) {
+  for (std::shared_ptr<Pod>& pod : snapshot.pods) pod = std::make_shared<Pod>(*pod);
+  return snapshot;
 }
 
 Snapshot prepare_as_observed(Snapshot observed) { return prepared(std::move(observed), nullptr); }

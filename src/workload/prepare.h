@@ -14,4 +14,8 @@ Snapshot prepare(Snapshot written, const AssumedClusterOptions& assumed = {});
 // cluster's controllers create their own pods.
 Snapshot prepare_as_observed(Snapshot observed);
 
+// Gives the snapshot its own copy of each pod. prepare() changes pods in place, so a snapshot that is
+// prepared more than once must pass through this first.
+Snapshot with_own_pods(Snapshot snapshot);
+
 }  // namespace kubestow::workload

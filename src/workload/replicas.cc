@@ -17,7 +17,7 @@ bool same_template(const PodSet& deployment, const PodSet& replica_set) {
 
 bool has_wanted_ordinal(const Pod& pod, const PodSet& set) {
   const std::optional<int> ordinal = ordinal_of(pod, set.name);
-  return ordinal && *ordinal >= set.first_ordinal && *ordinal < set.first_ordinal + set.wanted();
+  return ordinal && *ordinal >= set.ordinal_at(0) && !set.is_surplus(*ordinal, set.wanted());
 }
 
 }  // namespace
@@ -135,8 +135,8 @@ void ReplicaMaker::add_replicas(const Workload& workload, const PodSet& set) {
             " sets nodeName, which bypasses the scheduler; whether its pods fit is not checked");
   }
   const PodFactory factory = factory_for(workload, set);
-  for (int ordinal = set.first_ordinal; missing > 0; ++ordinal) {
-    std::shared_ptr<Pod> pod = factory.replica(ordinal);
+  for (int index = 0; missing > 0; ++index) {
+    std::shared_ptr<Pod> pod = factory.replica(set.ordinal_at(index));
     if (!reserve_name(*pod)) continue;
     append(std::move(pod));
     --missing;

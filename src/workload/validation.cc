@@ -33,11 +33,12 @@ class Validator {
 
   void at(PlacementField field, std::size_t nth = 0) { here_ = {field, nth}; }
   void require(bool holds, std::string message) {
-    if (!holds) faults.push_back({here_.field, here_.nth, std::move(message)});
+    if (!holds) faults.push_back({here_.field, here_.nth, std::move(message), here_.quantity});
   }
 
+  // A missing key is a fault that the reader has reported.
   void check_key(const std::string& key) {
-    require(is_label_key(key), fmt::format("\"{}\" is not a valid label key", key));
+    require(key.empty() || is_label_key(key), fmt::format("\"{}\" is not a valid label key", key));
   }
 
   void check_selector(const Selector& selector) {
@@ -60,6 +61,7 @@ class Validator {
 
   void check_resources(const Container& container) {
     for (const auto& [name, request] : container.requests) {
+      here_.quantity = quantity_name(container.name, false, name);
       const Quantity* limit = container.limits.find(name);
       const bool extended =
           name.find('/') != std::string::npos && name.find("kubernetes.io/") == std::string::npos;

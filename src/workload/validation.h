@@ -13,6 +13,7 @@ struct SpecFault {
   PlacementField field{};
   std::size_t nth = 0;
   std::string message;
+  std::string quantity;  // the quantity_name() of the request that is at fault, if one is
 };
 
 // Returns the errors for which the API server would reject a spec that kubestow can still read and place.

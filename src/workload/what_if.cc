@@ -27,7 +27,7 @@ void erase_pods(Snapshot& snapshot, const absl::flat_hash_set<const Pod*>& pods)
 std::vector<Pod*> surplus_of(const PodSet& set, std::vector<Pod*> members) {
   if (set.controller == Controller::stateful_set) {
     std::erase_if(members, [&](const Pod* pod) {
-      return ordinal_of(*pod, set.name).value_or(0) < set.first_ordinal + set.wanted();
+      return !set.is_surplus(ordinal_of(*pod, set.name).value_or(0), set.wanted());
     });
     return members;
   }

@@ -266,11 +266,11 @@ TEST(Check, AnAnnotationSilencesOneCodeOnOneObject) {
 
 TEST(Check, NamesStayTextInEveryFormat) {
   const advise::CheckResult review = review_of(web("\"x\\n::error 100%[a](b)\": 1", 1), "dir/a b,c:d.yaml");
-  const std::string annotations = report::findings_as_annotations(review);
+  const std::string annotations = report::findings_as_annotations(review.findings, {});
   EXPECT_THAT(annotations,
               testing::StartsWith("::error file=dir/a b%2Cc%3Ad.yaml,line=1,title=invalid-field::"));
   EXPECT_THAT(annotations, HasSubstr("x\\x0a::error 100%25"));
-  const Json result = Json::parse(report::findings_as_sarif(review, {}, "1"))["runs"][0]["results"][0];
+  const Json result = Json::parse(report::findings_as_sarif(review, {}, {}, "1"))["runs"][0]["results"][0];
   EXPECT_EQ(result["locations"][0]["physicalLocation"]["artifactLocation"]["uri"], "dir/a%20b%2Cc%3Ad.yaml");
   EXPECT_THAT(result["message"]["text"].get<std::string>(), HasSubstr("\\[a\\](b)"));
 }

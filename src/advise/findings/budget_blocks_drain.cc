@@ -61,7 +61,8 @@ std::vector<Finding> find_budget_blocks_drain(CheckContext& context) {
         workload::budgets_of(*pod_template.example, baseline.snapshot());
     if (budgets.empty() || (!findings.empty() && findings.back().workload == pod_template.workload)) continue;
     const DisruptionBudget& budget = *budgets.back();
-    Finding finding{pod_template.workload, budget.source, "",
+    Finding finding{pod_template.workload,
+                    budget.source_of(budgets.size() > 1 ? budget.selector_line : budget.limit_line), "",
                     "No pod of it can be evicted, so every drain and upgrade hangs at its nodes."};
     if (budgets.size() > 1) {
       finding.message = fmt::format(
@@ -97,7 +98,13 @@ std::vector<Finding> find_budget_blocks_drain(CheckContext& context) {
       finding.advice.clear();
     }
     for (const DisruptionBudget* each : budgets) finding.budgets.push_back(each->full_name());
-    finding.edits = budget_edits(finding, context);
+    finding.rule = "budget " + budget.name;
+    // The operator would undo an edit of its budget.
+    if (budgets.size() == 1 && !budget.operator_remedy.empty()) {
+      finding.advice = budget.operator_remedy;
+    } else {
+      finding.edits = budget_edits(finding, context);
+    }
     findings.push_back(std::move(finding));
   }
   return findings;

@@ -19,6 +19,9 @@ std::vector<Finding> find_daemonset_no_room(CheckContext& context) {
                      schedule::details_of(stuck.diagnosis->blockers)),
          "The node runs without it. Another node will not help, as the pod is tied to this one.",
          "Give it a priority that lets it preempt, such as system-node-critical, or move a pod away."});
+    for (const schedule::Blocker& blocker : stuck.diagnosis->blockers) {
+      if (blocker.source.file) findings.back().source = blocker.source;
+    }
   }
   return findings;
 }

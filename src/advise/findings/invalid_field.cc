@@ -23,6 +23,18 @@ Edit move_misplaced_field(const PodTemplateRef& pod_template, const FieldFault& 
           }};
 }
 
+void add_spec_faults(const std::string& workload, const PodSpec& spec, const Labels& labels,
+                     const FieldLines& lines, const Source& object, std::vector<Finding>& findings) {
+  for (const workload::SpecFault& fault : workload::validate(spec, labels)) {
+    std::uint32_t line = lines.find_named(PlacementField::quantity, fault.quantity);
+    if (line == 0) line = lines.find(fault.field, fault.nth);
+    findings.push_back({workload,
+                        {object.file, line > 0 ? line : object.line},
+                        fault.message,
+                        "The API server rejects the object, or its pods."});
+  }
+}
+
 std::vector<Finding> find_invalid_field(CheckContext& context) {
   std::vector<Finding> findings;
   for (const FieldFault& fault : context.snapshot().warnings.faults()) {
@@ -43,13 +55,17 @@ std::vector<Finding> find_invalid_field(CheckContext& context) {
       finding.edits.push_back(move_misplaced_field(*pod_template, fault));
   }
   for (const PodTemplateRef& pod_template : context.templates()) {
-    if (pod_template.example->stored) continue;
-    for (const workload::SpecFault& fault :
-         workload::validate(pod_template.written(),
-                            pod_template.owner != nullptr ? *pod_template.example->labels : Labels{}))
-      findings.push_back({pod_template.workload, pod_template.source_of(fault.field, fault.nth),
-                          fault.message, "The API server rejects the object, or its pods."});
+    if (!pod_template.example->stored)
+      add_spec_faults(pod_template.workload, pod_template.written(),
+                      pod_template.owner != nullptr ? *pod_template.example->labels : Labels{},
+                      pod_template.example->lines, pod_template.example->source, findings);
   }
+  for (const Workload& workload : context.snapshot().rejected_workloads) {
+    for (const PodSet& set : workload.sets)
+      add_spec_faults(workload.full_name(), set.pod.spec, set.pod.labels, set.pod.lines, workload.source,
+                      findings);
+  }
+  for (Finding& finding : findings) finding.rule = finding.message;
   return findings;
 }
 

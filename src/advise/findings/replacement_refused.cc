@@ -24,7 +24,7 @@ std::vector<Finding> find_replacement_refused(CheckContext& context) {
         is_copied ? *pod_template.group->make(simulate::Revision::current, 0) : *pod_template.example,
         context.snapshot());
     if (!blocker || !reported.insert(pod_template.workload).second) continue;
-    findings.push_back({pod_template.workload, pod_template.example->source,
+    findings.push_back({pod_template.workload, source_of_refusal(*pod_template.example, *blocker),
                         "its next pod would be refused: " + blocker->message,
                         "A pod that is evicted or lost is not replaced, and no rollout can finish.",
                         blocker->remedy.empty() ? "" : as_sentence(blocker->remedy)});

@@ -35,7 +35,7 @@ std::vector<Finding> find_replicas_colocated(CheckContext& context) {
       return !zones.contains(baseline.zone_of(node)) && !baseline.node(node).zone().empty();
     };
     if (!one_node && (zone.empty() || !others.find_first(is_in_another_zone))) continue;
-    findings.push_back({pod_template.workload, pod_template.example->source,
+    findings.push_back({pod_template.workload, pod_template.source_of_spreading(),
                         fmt::format("all {} running replicas are {}", running,
                                     one_node ? "on " + baseline.node(*nodes.begin()).name : "in " + zone),
                         fmt::format("Losing that {} takes them all, and nothing will move them.",

@@ -38,6 +38,7 @@ std::vector<Finding> find_rollout_skew(CheckContext& context) {
              ? "Count each revision apart: matchLabelKeys: [" + pod_template.set->revision_label + "]."
              : "kubestow rebalance finds the evictions that restore it.",
          verdict});
+    findings.back().rule = rule->description();
     for (const PodTemplateRef* each : context.editable_templates_of(verdict.workload))
       findings.back().edits.push_back(spread_per_revision(*each));
   }

@@ -19,7 +19,7 @@ bool would_join_a_service(const PodTemplateRef& pod_template, const Labels& adde
 }
 
 Edit label_the_pods(const PodTemplateRef& pod_template, const Labels& labels) {
-  return {pod_template.workload, "give the pods the label " + to_text(Selector::of(labels)),
+  return {pod_template.spec_location().object, "give the pods the label " + to_text(Selector::of(labels)),
           [labels, path = pod_template.set->paths.pod_metadata](Json& object) {
             for (const auto& [key, value] : labels) object[Json::json_pointer(path)]["labels"][key] = value;
           }};
@@ -111,6 +111,8 @@ std::vector<Finding> find_selector_matches_nothing(CheckContext& context) {
       }
       if (!finding) continue;
       finding->consequence = consequence_of(rule);
+      finding->rule = rule.description();
+      finding->is_about_separation = rule.separates();
       if (finding->advice.empty())
         finding->advice = pod_template.set != nullptr && !pod_template.own_selector().empty()
                               ? "Select " + to_text(pod_template.own_selector()) + "."

@@ -9,14 +9,20 @@ namespace kubestow::advise {
 namespace {
 
 // Guesses whether the author meant the rule to count other workloads too. The signs are a requirement other
-// than a single key=value, or a second rule of the same kind and key that counts only the workload's own
-// pods.
+// than a single key=value, a second rule of the same kind and key that counts only the workload's own
+// pods, or a selector that names a component, which a chart may run as one workload for each zone.
 bool is_broad_on_purpose(const CheckContext& context, const PodTemplateRef& pod_template,
                          const StatedRule& rule) {
   const auto names_one = [](const Requirement& requirement) {
     return requirement.op == Operator::in && requirement.values.size() == 1;
   };
   if (!rule.selector || !absl::c_all_of(rule.selector->requirements, names_one)) return true;
+  const auto names_component = [](const Requirement& requirement) {
+    return requirement.key == "app.kubernetes.io/component";
+  };
+  if (absl::c_any_of(rule.selector->requirements, names_component) &&
+      absl::c_linear_search(context.counted_by(rule), &pod_template))
+    return true;
   return absl::c_any_of(pod_template.rules, [&](const StatedRule& other) {
     const std::vector<const PodTemplateRef*>& counted = context.counted_by(other);
     return other.kind == rule.kind && other.topology_key == rule.topology_key && counted.size() == 1 &&
@@ -38,7 +44,8 @@ std::vector<Finding> find_selector_matches_others(CheckContext& context) {
         continue;
       std::vector<std::string> others;
       for (const PodTemplateRef* other : counted) {
-        if (other->workload != pod_template.workload && (others.empty() || others.back() != other->workload))
+        if (other->workload != pod_template.workload && context.most_replicas(other->workload) > 0 &&
+            (others.empty() || others.back() != other->workload))
           others.push_back(other->workload);
       }
       if (others.empty()) continue;
@@ -55,7 +62,9 @@ std::vector<Finding> find_selector_matches_others(CheckContext& context) {
                : rule.hard ? "Those pods are kept away from these, and may find no node."
                            : "Those pods weigh as much as its own replicas, which can then end up together.",
            .advice = "Select " + to_text(pod_template.own_selector()) + ".",
-           .edits = {select_own_pods(pod_template, rule)}});
+           .edits = {select_own_pods(pod_template, rule)},
+           .rule = rule.description(),
+           .is_about_separation = true});
     }
   }
   return findings;

@@ -21,7 +21,8 @@ std::vector<Finding> find_spread_not_guaranteed(CheckContext& context) {
         pod_template.written().spread.empty() && pod_template.example->controller_selector;
     if (guaranteed || (preference == nullptr && !spreads_by_default)) continue;
     findings.push_back(
-        {pod_template.workload, preference != nullptr ? preference->source : pod_template.example->source,
+        {pod_template.workload,
+         preference != nullptr ? preference->source : pod_template.source_of_spreading(),
          fmt::format("only {} keeps its {} replicas apart",
                      preference != nullptr                        ? "a preferred " + preference->description()
                      : pod_template.example->spec->spread.empty() ? "the scheduler's default scoring"

@@ -66,14 +66,17 @@ void check_container(const PodTemplateRef& pod_template, std::size_t nth, std::i
       if (!suspicion) continue;
       findings.push_back(
           {.workload = pod_template.workload,
-           .source = pod_template.source_of(PlacementField::requests, nth),
+           .source = pod_template.source_of(PlacementField::quantity,
+                                            quantity_name(container.name, limit, resource),
+                                            pod_template.source_of(PlacementField::requests, nth)),
            .message = fmt::format("the {} {} of container {} is {}", resource, limit ? "limit" : "request",
                                   container.name, suspicion->meaning),
            .consequence = resource == "cpu" ? "Hardly any node has so many."
                           : limit           ? "The container cannot start, or is killed at once."
                                   : "The scheduler reserves next to nothing, and overfills the node.",
            .advice = suspicion->likely.empty() ? "Check its unit."
-                                               : "Write " + suspicion->likely + ", if that is meant."});
+                                               : "Write " + suspicion->likely + ", if that is meant.",
+           .rule = quantity_name(container.name, limit, resource)});
       if (pod_template.set == nullptr) continue;
       findings.back().edits.push_back(correct_unit(
           pod_template, fmt::format("/{}/{}/resources/{}/{}", init ? "initContainers" : "containers",

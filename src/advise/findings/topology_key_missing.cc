@@ -42,10 +42,8 @@ std::string_view likely_meant(const std::string& key, const std::set<std::string
   return "";
 }
 
-std::string effect_without_key(const StatedRule& rule) {
-  if (rule.hard && rule.kind != StatedRule::Kind::anti_affinity)
-    return "No node passes the rule, so the pods stay pending.";
-  return "The rule does nothing.";
+bool blocks_without_key(const StatedRule& rule) {
+  return rule.hard && rule.kind != StatedRule::Kind::anti_affinity;
 }
 
 std::vector<Finding> find_topology_key_missing(CheckContext& context) {
@@ -63,11 +61,17 @@ std::vector<Finding> find_topology_key_missing(CheckContext& context) {
       const std::string meant(likely_meant(rule.topology_key, keys));
       findings.push_back(
           {.workload = pod_template.workload,
-           .source = rule.source,
+           .source =
+               pod_template.source_of(rule.kind == StatedRule::Kind::spread ? PlacementField::spread_key
+                                                                            : PlacementField::affinity_key,
+                                      rule.topology_key, rule.source),
            .message = fmt::format("no node that the pods may use has the label {}{}", rule.topology_key,
                                   meant.empty() ? "" : "; they have " + meant),
-           .consequence = effect_without_key(rule),
-           .advice = meant.empty() ? "Label the nodes, or use a key that they have." : "Use " + meant + "."});
+           .consequence = blocks_without_key(rule) ? "No node passes the rule, so the pods stay pending."
+                                                   : "The rule does nothing.",
+           .advice = meant.empty() ? "Label the nodes, or use a key that they have." : "Use " + meant + ".",
+           .rule = rule.description(),
+           .is_about_separation = rule.separates() && !blocks_without_key(rule)});
       if (pod_template.set != nullptr && !meant.empty())
         findings.back().edits.push_back(write_topology_key(pod_template, rule, meant));
     }

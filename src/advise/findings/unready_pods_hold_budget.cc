@@ -30,7 +30,7 @@ std::vector<Finding> find_unready_pods_hold_budget(CheckContext& context) {
       continue;
     findings.push_back(
         {.workload = pod_template.workload,
-         .source = budget.source,
+         .source = budget.source_of(budget.limit_line),
          .message = fmt::format("{} not ready, so the budget {} has {} of the {} healthy pods that it wants, "
                                 "and refuses to evict even the unready ones",
                                 unready == 1 ? "1 pod is" : counted(unready, "pod") + " are", budget.name,

@@ -87,6 +87,7 @@ std::vector<Finding> find_unschedulable(CheckContext& context) {
                          : "Start from the cluster's message, as the input does not show the cause.";
     if (const PodBlockerPtr& blocker = stuck.pod->blocker;
         blocker && blocker->kind != PodBlocker::Kind::reported) {
+      finding.source = source_of_refusal(*stuck.pod, *blocker);
       finding.consequence = "They are never created.";
       if (!blocker->remedy.empty()) finding.advice = as_sentence(blocker->remedy);
     }

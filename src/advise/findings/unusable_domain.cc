@@ -52,6 +52,8 @@ std::vector<Finding> find_unusable_domain(CheckContext& context) {
            !unusable.is_permanent    ? "Make room there, or use ScheduleAnyway."
            : constraint.honor_taints ? "Use nodeAffinityPolicy: Honor, or open those nodes."
                                      : "Leave those nodes out of the count: nodeTaintsPolicy: Honor."});
+      findings.back().rule = "spread constraint on " + constraint.topology_key;
+      findings.back().is_about_separation = !stuck.contains(pod_template.workload);
       std::vector<Edit>& edits = findings.back().edits;
       for (const PodTemplateRef* each : context.editable_templates_of(pod_template.workload))
         edits.insert(edits.end(),

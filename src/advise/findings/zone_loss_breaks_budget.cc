@@ -47,7 +47,7 @@ std::vector<Finding> find_zone_loss_breaks_budget(CheckContext& context) {
     if (!pod_template.group->is_stateful() && !budget.min_available) continue;
     findings.push_back(
         {.workload = pod_template.workload,
-         .source = pod_template.example->source,
+         .source = pod_template.source_of_spreading(),
          .message =
              fmt::format("{} of its {} ready replicas are in {}, and the budget {} says that it needs {}",
                          *fullest, ready, zone, budget.name, needed),

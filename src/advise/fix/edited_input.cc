@@ -7,22 +7,13 @@
 #include "workload/what_if.h"
 
 namespace kubestow::advise {
-namespace {
-
-// Gives the snapshot its own copy of each pod, because prepare() changes pods in place.
-Snapshot with_own_pods(Snapshot snapshot) {
-  for (std::shared_ptr<Pod>& pod : snapshot.pods) pod = std::make_shared<Pod>(*pod);
-  return snapshot;
-}
-
-}  // namespace
 
 EditedInput::EditedInput(const manifest::Loader& loader, Snapshot written,
                          workload::AssumedClusterOptions assumed)
     : loader_(loader),
       written_(std::move(written)),
       assumed_(assumed),
-      original_(workload::prepare(with_own_pods(written_), assumed_)) {}
+      original_(workload::prepare(workload::with_own_pods(written_), assumed_)) {}
 
 Source EditedInput::source_of(const std::string& name) const {
   for (const Workload& workload : written_.workloads) {
@@ -83,7 +74,7 @@ void EditedInput::substitute(Snapshot& snapshot, const std::string& name, const 
 
 Snapshot EditedInput::snapshot(const EditedObjects& objects, const std::string& workload,
                                RolloutStage stage) const {
-  Snapshot edited = with_own_pods(written_);
+  Snapshot edited = workload::with_own_pods(written_);
   for (const auto& [name, object] : objects)
     substitute(edited, name, object, has_pods(name) || (name == workload && stage == RolloutStage::applying));
   if (stage == RolloutStage::afterwards) workload::forget_deployment(edited, {workload});

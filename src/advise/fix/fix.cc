@@ -261,6 +261,7 @@ class Fixer {
       if (!edit->tradeoff.empty()) fix->tradeoffs.push_back(edit->tradeoff);
     }
     absl::c_copy(candidate.validation.regressions, std::back_inserter(fix->tradeoffs));
+    if (!candidate.validation.caveat.empty()) fix->tradeoffs.push_back(candidate.validation.caveat);
     fix->after = objects_[object] = candidate.after;
   }
 

@@ -82,7 +82,7 @@ Assessment FixValidator::assess(const EditedObjects& objects, RolloutStage stage
   };
   record(context.rollouts(), simulate::Disruption::rollout);
   const simulate::Baseline& baseline = context.verdict_baseline();
-  if (absl::c_count_if(baseline.zones(), [](const std::string& zone) { return !zone.empty(); }) > 1)
+  if (baseline.has_several_zones())
     record(simulate::forecast_outages(baseline, "", "", context.forecast_options()),
            simulate::Disruption::outage);
   // An upgrade is costly to simulate, as it moves every pod of the cluster. As a heuristic it is skipped
@@ -116,13 +116,12 @@ bool FixValidator::cures(const EditedObjects& objects, RolloutStage stage) {
   return uncured(assess(objects, stage, alone, false)) < before->second;
 }
 
-// Returns why the rollout from the present state to the edited workload might not complete. The result is
-// empty if the rollout is proved to complete, if only its update strategy holds it back, or if the workload's
-// own object is unchanged.
-std::string FixValidator::objection_to_applying(const EditedObjects& objects) {
+// Judges the rollout from the present state to the edited workload. One that can stall is an objection. One
+// that is not proved, though no run stalled, is a caveat: `check` has no finding for it either.
+FixValidator::Validation FixValidator::judge_applying(const EditedObjects& objects) {
   const auto edited = objects.find(workload_);
   const auto earlier = before_.find(workload_);
-  if (edited == objects.end() || (earlier != before_.end() && earlier->second == edited->second)) return "";
+  if (edited == objects.end() || (earlier != before_.end() && earlier->second == edited->second)) return {};
   const Snapshot snapshot = input_.snapshot(objects, workload_, RolloutStage::applying);
   CheckContext context(snapshot, effort_, [&](const std::string& workload) { return workload == workload_; });
   const PodTemplateRef* pod_template = context.template_of(workload_);
@@ -134,13 +133,13 @@ std::string FixValidator::objection_to_applying(const EditedObjects& objects) {
     if (verdict.property != simulate::Property::completes || verdict.holds == simulate::Holds::always ||
         verdict.run_blocker == simulate::RunBlocker::held_by_strategy)
       continue;
-    if (verdict.holds == simulate::Holds::unknown)
-      return "the rollout from the present state cannot be proved to complete: " + verdict.basis;
+    if (verdict.holds == simulate::Holds::unknown && verdict.trace.empty())
+      return {.caveat = "its rollout is not proved to complete: " + verdict.basis};
     const std::string details = schedule::details_of(verdict.blockers);
-    return "the rollout from the present state can stall: " +
-           (details.empty() && !verdict.trace.empty() ? verdict.trace.back().text : details);
+    return {"the rollout from the present state can stall: " +
+            (details.empty() && !verdict.trace.empty() ? verdict.trace.back().text : details)};
   }
-  return "";
+  return {};
 }
 
 FixValidator::Validation FixValidator::validate(const EditedObjects& objects) {
@@ -149,14 +148,13 @@ FixValidator::Validation FixValidator::validate(const EditedObjects& objects) {
     if (!cure_.empty() && !cures(objects, RolloutStage::as_checked) &&
         !(input_.has_pods(workload_) && cures(objects, RolloutStage::afterwards)))
       return {"the finding stays", true};
-    if (std::string objection = objection_to_applying(objects); !objection.empty())
-      return {std::move(objection)};
+    Validation validation = judge_applying(objects);
+    if (!validation.objection.empty()) return validation;
     const std::set<std::string> workloads = related_workloads(objects);
     const Assessment& before = assessment_before(workloads);
     const Assessment after = assess(objects, RolloutStage::afterwards, workloads, true);
     if (uncured(after) > 0 && uncured(after) >= uncured(before))
       return {"the finding comes back once the edit is rolled out"};
-    Validation validation;
     for (const Finding& finding : after.findings) {
       if (!is_about_the_spec(finding) ||
           count_of(after, finding.workload, finding.code) <= count_of(before, finding.workload, finding.code))

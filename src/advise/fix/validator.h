@@ -41,13 +41,14 @@ class FixValidator {
     std::string objection;                 // Why the edits are rejected; empty if they are acceptable.
     bool finding_stays = false;            // True if the objection is that the edits do not cure the finding.
     std::vector<std::string> regressions;  // New warnings and worse verdicts, which do not reject the edits.
+    std::string caveat;                    // What could not be proved of the edits; usually empty.
   };
   // `objects` has all the edited objects: those of `before`, with the candidate's edits applied.
   Validation validate(const EditedObjects& objects);
 
  private:
   bool cures(const EditedObjects& objects, EditedInput::RolloutStage stage);
-  std::string objection_to_applying(const EditedObjects& objects);
+  Validation judge_applying(const EditedObjects& objects);
   [[nodiscard]] Assessment assess(const EditedObjects& objects, EditedInput::RolloutStage stage,
                                   const std::set<std::string>& workloads, bool with_verdicts) const;
   [[nodiscard]] std::set<std::string> related_workloads(const EditedObjects& objects) const;

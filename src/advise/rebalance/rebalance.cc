@@ -47,7 +47,7 @@ class Rebalancer {
       const bool is_job = !group.pods.empty() && group.pods.front()->owner.kind == "Job";
       if (group.is_daemon() || !group.is_replaced() || is_job || running[&group].size() < 2) continue;
       // The example only shows the group's rules, even if the API server would refuse it.
-      auto pod = std::make_shared<Pod>(*group.make(simulate::Revision::former, group.set.first_ordinal));
+      auto pod = std::make_shared<Pod>(*group.make(simulate::Revision::former, group.set.ordinal_at(0)));
       pod->blocker.reset();
       const PodId example = cluster_.add_pod(std::move(pod));
       if (scheduler_.would_try(example) && group.set.pod.node_name.empty())

@@ -73,7 +73,8 @@ class DeploymentRollout final : public Transitions {
     const int fewest = std::max(0, least_available - participant_.next.count(state, [](const Slot& slot) {
       return slot.phase == Phase::ready;
     }));
-    for (int size = std::min(state.old_wanted - 1, least_available); size >= fewest; --size)
+    const int most = participant_.set().update.keeps_old_pods ? 0 : least_available;
+    for (int size = std::min(state.old_wanted - 1, most); size >= fewest; --size)
       actions.push_back({ActionKind::scale_down_old, static_cast<std::uint32_t>(size)});
   }
 

@@ -1,0 +1,28 @@
+#pragma once
+
+#include "advise/diff.h"
+#include "report/findings.h"
+
+// The output formats of `kubestow diff`.
+namespace kubestow::report {
+
+// The input files of the two sides of a change.
+struct ComparedTexts {
+  const SourceTexts& before;
+  const SourceTexts& after;
+};
+
+std::string difference_as_text(const advise::Difference& difference, ComparedTexts texts, PageStyle style);
+std::string difference_as_json(const advise::Difference& difference, ComparedTexts texts,
+                               const std::vector<std::string>& warnings);
+std::string difference_as_markdown(const advise::Difference& difference, ComparedTexts texts,
+                                   const std::vector<std::string>& warnings, PageStyle style);
+
+// Sums the change up in one or two sentences.
+Span headline_of(const advise::Difference& difference);
+// Says what was asked of the workload, such as "recovers from the loss of zone-a".
+std::string question_of(const advise::ChangedVerdict& change);
+// Returns a name, the value before and the value after for each of the totals that differ.
+std::vector<std::array<std::string, 3>> changed_totals(const advise::Difference& difference);
+
+}  // namespace kubestow::report
