@@ -134,7 +134,7 @@ ReplicationController: *workload
 StatefulSet: *workload
 DaemonSet: *workload
 Job: *workload
-CronJob: {spec: {suspend, jobTemplate: {spec: *workloadSpec}}}
+CronJob: {spec: {suspend, concurrencyPolicy, jobTemplate: {spec: *workloadSpec}}}
 
 PodDisruptionBudget: {spec, status: {disruptionsAllowed, desiredHealthy, disruptedPods, conditions: {type, reason, message}}}
 HorizontalPodAutoscaler: {spec: {scaleTargetRef, minReplicas, maxReplicas}}

@@ -61,7 +61,7 @@ int CheckContext::most_replicas(const std::string& workload) const {
   if (first->set == nullptr) return first->group->set.wanted();
   int most = 0;
   for (const PodTemplateRef* each : editable_templates_of(workload)) most += most_replicas(*each);
-  return most;
+  return first->owner->runs_may_overlap ? 2 * most : most;
 }
 
 const capacity::Plan& CheckContext::plan() {

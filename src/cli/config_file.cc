@@ -41,6 +41,17 @@ std::vector<std::string> lines_without_comments(std::string text) {
   return lines;
 }
 
+// CLI11 does not know a list whose first line ends at the bracket.
+std::string with_lists_on_one_line(const std::vector<std::string>& lines) {
+  std::string text;
+  std::ptrdiff_t depth = 0;
+  for (const std::string& line : lines) {
+    depth += absl::c_count(line, '[') - absl::c_count(line, ']');
+    text += line + (depth > 0 ? " " : "\n");
+  }
+  return text;
+}
+
 }  // namespace
 
 std::vector<std::string> with_configured_flags(CLI::App& app, std::vector<std::string> arguments) {
@@ -54,7 +65,7 @@ std::vector<std::string> with_configured_flags(CLI::App& app, std::vector<std::s
   CLI::App* command = path ? named(arguments.front()) : nullptr;
   if (command == nullptr) return arguments;
   const std::vector<std::string> lines = lines_without_comments(manifest::read_file(*path));
-  std::istringstream text(absl::StrJoin(lines, "\n"));
+  std::istringstream text(with_lists_on_one_line(lines));
   std::vector<std::string> flags;
   for (const CLI::ConfigItem& item : CLI::ConfigTOML().from_config(text)) {
     // CLI11 marks the start and the end of a section with these.

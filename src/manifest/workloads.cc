@@ -164,6 +164,7 @@ Workload read_built_in_workload(Value object, std::string_view kind, const Metad
   workload.status = read_workload_status(object["status"]);
   if (workload.kind == "CronJob") {
     workload.suspended = spec["suspend"].boolean();
+    workload.runs_may_overlap = !spec["concurrencyPolicy"] || spec["concurrencyPolicy"].text() == "Allow";
     workload.status.reported = workload.status.reported || metadata.stored;
     read_job(spec["jobTemplate"]["spec"], workload, warnings);
     FieldPaths& paths = workload.sets[0].paths;

@@ -190,6 +190,7 @@ struct Workload {
   std::optional<int> backoff_limit;
   bool stored = false;  // whether it came from an API server
   bool suspended = false;
+  bool runs_may_overlap = false;  // whether it is a CronJob whose concurrencyPolicy is Allow
   bool deleting = false;
   WorkloadStatus status;
   std::uint32_t input_order = 0;

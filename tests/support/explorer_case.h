@@ -9,12 +9,22 @@
 
 namespace kubestow::test {
 
+// Gives some Deployments the strategy of a blue-green Rollout.
+inline Snapshot with_blue_green(Dice& dice, Snapshot snapshot) {
+  for (Workload& each : snapshot.workloads) {
+    if (each.kind == "Deployment" && dice.percent(20))
+      each.sets.at(0).update = {.max_surge = {100, true}, .max_unavailable = {0}, .keeps_old_pods = true};
+  }
+  return snapshot;
+}
+
 // One random cluster and scenario of a property test, small enough for the exact search.
 struct ExplorerCase {
   explicit ExplorerCase(const SceneLimits& limits)
       : dice(any_seed()),
         text(random_scene(dice, limits)),
-        snapshot(limits.beyond_the_twin ? with_group_to_upgrade(dice, load(text)) : load(text)),
+        snapshot(limits.beyond_the_twin ? with_blue_green(dice, with_group_to_upgrade(dice, load(text)))
+                                        : load(text)),
         baseline(snapshot, {.describes_every_group = true}),
         what_if(random_what_if(dice, baseline)) {
     RC_LOG() << text << "disruption " << static_cast<int>(what_if.scenario.disruption) << ", nodes";

@@ -46,6 +46,11 @@ class Schemas(unittest.TestCase):
         for flags in ([], ["--strategy", "karpenter", "--max-unavailable", "0"]):
             self.assertTrue(self.assert_valid("upgrade", *flags, "-f", ROOT / "examples/upgrade")["verdicts"])
 
+    def test_a_difference(self):
+        output = self.assert_valid("diff", "--before", ROOT / "examples/rollout", "--after", ROOT / "examples/rollout", "--after",
+                                   ROOT / "examples/upgrade")
+        self.assertTrue(output["newFindings"] and output["changedVerdicts"])
+
     def test_the_scores_of_one_pod(self):
         self.assertTrue(self.assert_valid("explain", "web-0", "--nodes", "-f", ROOT / "examples/shop")["nodes"])
 

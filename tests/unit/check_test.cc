@@ -1,5 +1,6 @@
 #include "advise/check.h"
 
+#include <absl/strings/str_split.h>
 #include <fmt/format.h>
 #include <gmock/gmock.h>
 
@@ -240,10 +241,42 @@ std::vector<Row> rows_on_node_pools() {
   };
 }
 
+std::vector<Row> rows_on_disks_and_systems() {
+  const auto database = [](const std::string& storage_class, const std::string& rule) {
+    return three_zones() + object("storage.k8s.io/v1", "StorageClass", "name: s", storage_class) +
+           workload("StatefulSet", "db",
+                    "replicas: 2, volumeClaimTemplates: [{metadata: {name: d}, spec: {storageClassName: s}}]",
+                    "1", rule);
+  };
+  const std::string ebs = "provisioner: ebs.csi.aws.com";
+  const std::string in_a = fmt::format("nodeSelector: {{{}: a}}", kZoneKey);
+  const std::string linux_nodes = three_zones({.labels = "kubernetes.io/os: linux"});
+  const auto windows = [](const std::string& spec) {
+    return node("w", "a", {.labels = "kubernetes.io/os: windows", .spec = spec});
+  };
+  return {
+      {"disk-ignores-zone", database(ebs, in_a), "warning: the class s binds",
+       database(ebs + ", volumeBindingMode: WaitForFirstConsumer", in_a)},
+      {"disk-ignores-zone", database(ebs, in_a), "cannot run in b, c",
+       database("provisioner: efs.csi.aws.com", in_a)},
+      {"disk-ignores-zone", database(ebs, spread("db", kZoneKey)), "note:",
+       database(ebs + ", allowedTopologies: [{matchLabelExpressions: [{key: topology.ebs.csi.aws.com/zone, "
+                      "values: [a]}]}]",
+                in_a)},
+      {"wrong-operating-system", linux_nodes + windows("") + web(""), "off Windows nodes, such as w",
+       linux_nodes + windows("taints: [{key: os, effect: NoSchedule}]") + web("")},
+      {"wrong-operating-system", linux_nodes + windows("") + web("os: {name: windows}"), "off Linux nodes",
+       linux_nodes + windows("") + web("nodeSelector: {kubernetes.io/os: windows}")},
+      {"wrong-operating-system", linux_nodes + windows("") + daemon_set("agent", "1"), "warning:",
+       linux_nodes + windows("") + daemon_set("agent", "1", "nodeSelector: {kubernetes.io/os: linux}")},
+  };
+}
+
 TEST(Check, EveryCodeFiresAndSparesItsNearMiss) {
   std::set<std::string_view> covered;
-  for (const std::vector<Row>& rows : {rows_on_fields(), rows_on_selectors(), rows_on_behaviour(),
-                                       rows_on_full_clusters(), rows_on_node_pools()}) {
+  for (const std::vector<Row>& rows :
+       {rows_on_fields(), rows_on_selectors(), rows_on_behaviour(), rows_on_full_clusters(),
+        rows_on_node_pools(), rows_on_disks_and_systems()}) {
     for (const Row& row : rows) {
       EXPECT_THAT(findings(row.fires, row.code), HasSubstr(row.says)) << row.code << "\n" << row.fires;
       EXPECT_EQ(findings(row.near_miss, row.code), "") << row.code << "\n" << row.near_miss;
@@ -295,6 +328,87 @@ TEST(Check, NorOneWhoseKeyIsOnAnEarlierLine) {
     EXPECT_THAT(report::findings_as_text(review_of(text), {{"in.yaml", text}}, {}),
                 testing::AllOf(HasSubstr("in.yaml:7"), Not(HasSubstr("hunter2"))));
   }
+}
+
+TEST(Check, ListsEveryFaultOfAnObjectAndNoneThatFollowsFromAnother) {
+  const std::string rules =
+      "topologySpreadConstraints: [{maxSkew: 0, whenUnsatisfiable: Never, labelSelector: {matchExpressions: "
+      "[{key: a, operator: exists}]}}], "
+      "nodeSelector: {a: 1, b: 'x y'}, tolerations: 3, afinity: {}";
+  const std::vector<std::string> lines =
+      absl::StrSplit(findings(web(rules), "invalid-field"), '\n', absl::SkipEmpty());
+  EXPECT_THAT(lines, testing::UnorderedElementsAre(HasSubstr("maxSkew: "), HasSubstr("topologyKey: "),
+                                                   HasSubstr("whenUnsatisfiable: "), HasSubstr("operator: "),
+                                                   HasSubstr("in quotes"), HasSubstr("x y"),
+                                                   HasSubstr("tolerations: "), HasSubstr("afinity")));
+}
+
+TEST(Check, ARuleToKeepReplicasApartIsANoteUnlessThereCanBeTwo) {
+  const std::string autoscaler =
+      object("autoscaling/v2", "HorizontalPodAutoscaler", "name: h",
+             "spec: {scaleTargetRef: {kind: Deployment, name: web}, maxReplicas: 2}");
+  for (const auto& [code, rule] : {std::pair("selector-matches-nothing", spread("typo", kZoneKey)),
+                                   std::pair("topology-key-missing", anti_affinity("web", "rack"))}) {
+    EXPECT_THAT(findings(three_zones() + web(rule, 1), code), testing::StartsWith("note"));
+    EXPECT_THAT(findings(three_zones() + web(rule, 1) + autoscaler, code), testing::StartsWith("error"));
+  }
+  EXPECT_THAT(findings(three_zones() + web(spread("web", "rack"), 1), "topology-key-missing"),
+              testing::StartsWith("error"));
+}
+
+TEST(Check, EqualWorkloadsGetEqualFindings) {
+  for (const int replicas : {4, 5, 7}) {
+    std::string text;
+    for (int index = 0; index < 20; ++index) {
+      const std::string name = fmt::format("app{}", index);
+      text += deployment(name, replicas, "100m", spread(name, kZoneKey));
+    }
+    EXPECT_EQ(std::ranges::count(findings(text, "rollout-skew"), '\n'), 20) << replicas;
+  }
+}
+
+TEST(Check, PointsAtTheLineOfTheCause) {
+  const std::string text = three_zones() + R"(
+---
+apiVersion: apps/v1
+kind: Deployment
+metadata: {name: web}
+spec:
+  replicas: 2
+  selector: {matchLabels: {app: web}}
+  template:
+    metadata: {labels: {app: web}}
+    spec:
+      topologySpreadConstraints:
+        - maxSkew: 1
+          topologyKey: rack
+          whenUnsatisfiable: ScheduleAnyway
+          labelSelector: {matchLabels: {app: web}}
+      containers:
+        - name: c
+          resources:
+            requests:
+              cpu: 1
+              memory: 500m
+---
+apiVersion: policy/v1
+kind: PodDisruptionBudget
+metadata: {name: web}
+spec:
+  selector: {matchLabels: {app: web}}
+  minAvailable: 2
+)";
+  const std::string shown = report::findings_as_text(review_of(text), {{"in.yaml", text}}, {});
+  for (const char* line : {"topologyKey: rack\n", "memory: 500m\n", "minAvailable: 2\n"})
+    EXPECT_THAT(shown, HasSubstr(line));
+}
+
+TEST(Check, GroupsLikeFindings) {
+  std::string text;
+  for (int index = 0; index < 9; ++index) text += deployment(fmt::format("app{}", index), 2, "1");
+  EXPECT_THAT(report::findings_as_text(review_of(text), {}, {}),
+              testing::AllOf(HasSubstr(": 9 times"), HasSubstr("and 6 more")));
+  EXPECT_THAT(report::findings_as_text(review_of(text), {}, {.everything = true}), HasSubstr("app8"));
 }
 
 }  // namespace

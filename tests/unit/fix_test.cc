@@ -37,6 +37,43 @@ TEST(Fix, OffersOnlyWhatCanBeRolledOutPastTheOldPods) {
   EXPECT_THAT(fix.tradeoffs, ElementsAre(HasSubstr("one replica fewer")));
 }
 
+TEST(Fix, KeepsTheCommentsOfWhatItMovesOrReplaces) {
+  const std::string head = R"(apiVersion: apps/v1
+kind: Deployment
+metadata: {name: web}
+spec:
+  replicas: 4
+  selector: {matchLabels: {app: web}}
+  template:
+    metadata: {labels: {app: web}}
+    spec:
+      containers: [{name: c, image: x}]
+)";
+  const std::string moved = fixes_for(head + R"(      # Only on the new nodes.
+      nodeAffinity:  # see the runbook
+        preferredDuringSchedulingIgnoredDuringExecution: []
+)")
+                                .files.at("in.yaml")
+                                .text;
+  EXPECT_EQ(moved, head + R"(      affinity:
+        # Only on the new nodes.
+        nodeAffinity:  # see the runbook
+          preferredDuringSchedulingIgnoredDuringExecution: []
+)");
+  const std::string turned = fixes_for(head + R"(      affinity:
+        podAntiAffinity:
+          # One for each zone.
+          requiredDuringSchedulingIgnoredDuringExecution:
+            - topologyKey: topology.kubernetes.io/zone  # not the host
+              labelSelector: {matchLabels: {app: web}}
+)")
+                                 .files.at("in.yaml")
+                                 .text;
+  EXPECT_THAT(turned,
+              testing::AllOf(HasSubstr("topologySpreadConstraints"),
+                             HasSubstr("      # One for each zone.\n"), HasSubstr("      # not the host\n")));
+}
+
 std::string eks_group() { return three_zones({.labels = "eks.amazonaws.com/nodegroup: work"}); }
 
 TEST(Fix, AddsABudgetThatKeepsAWorkloadUpDuringAnUpgrade) {

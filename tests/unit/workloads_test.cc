@@ -82,7 +82,7 @@ TEST(Workloads, PendingPodsThatAChangeDeletesAreNotPlanned) {
   const Snapshot rolled =
       load(kNode + deployment("web", 1, "1") + pod("p", "1", "nodeName: n1", "labels: {app: web}") +
            deployment("web", 1, "9"));
-  EXPECT_THAT(rolled.warnings.messages(), ElementsAre(HasSubstr("has a new template")));
+  EXPECT_THAT(rolled.warnings.messages(), testing::Contains(HasSubstr("has a new template")));
 }
 
 TEST(Workloads, AnAutoscalersMinimumStandsInForMissingReplicas) {

@@ -38,8 +38,8 @@ ZoneNames zones_of_new_disks(const StorageClass& storage_class, const Snapshot& 
 }
 
 ZoneNames zones_open_to(const PodSpec& spec, const simulate::Baseline& baseline) {
-  const auto eligibility =
-      workload::NodeEligibility::for_scheduler(spec, baseline.snapshot().profile_for(spec));
+  auto eligibility = workload::NodeEligibility::for_scheduler(spec, baseline.snapshot().profile_for(spec));
+  eligibility.avoids_cordons = false;
   ZoneNames zones;
   for (const auto& node : baseline.snapshot().nodes) {
     if (eligibility.admits(*node)) zones.insert(node->zone());
