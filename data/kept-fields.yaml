@@ -17,6 +17,7 @@ $labelling: &labelling
     k8s.amazonaws.com/nicConfig:
     kubernetes.io/limit-ranger:
     vpaUpdates:
+    scheduling.k8s.io/group-name:
     scheduler.alpha.kubernetes.io/node-selector:
     pv.kubernetes.io/bind-completed:
     volume.kubernetes.io/selected-node:
@@ -40,6 +41,7 @@ $container: &container
   image:
   resources:
   restartPolicy:
+  restartPolicyRules: {action}
   ports: {containerPort, protocol, hostPort, hostIP}
   # These two are kept for aws-node alone, and of `env` only the CNI's settings.
   env: {name, value, valueFrom: {}}
@@ -57,7 +59,9 @@ $podFields: &podFields
   preemptionPolicy:
   priority:
   priorityClassName:
-  resourceClaims: {name}
+  resourceClaims:
+  schedulingGroup: {}
+  workloadRef: {}
   resources:
   runtimeClassName:
   schedulerName:
@@ -70,6 +74,7 @@ $podFields: &podFields
     ephemeral: {volumeClaimTemplate: *claim}
     emptyDir: {medium}
     hostPath: {}
+    image: {reference}
     awsElasticBlockStore: {volumeID}
     gcePersistentDisk: {pdName, readOnly}
     azureDisk: {diskURI}
@@ -89,13 +94,23 @@ Pod:
     podIP:
     startTime:
     nominatedNodeName:
+    resourceClaimStatuses:
+    resources: {requests}
+    allocatedResources:
     conditions: {type, status, reason, message, lastTransitionTime}
     containerStatuses: &containerStatus {name, resources: {requests}, allocatedResources}
     initContainerStatuses: *containerStatus
 Node:
   metadata: {annotations: {$matching: node}}
   spec: {taints, unschedulable, podCIDR, podCIDRs, providerID}
-  status: {allocatable, capacity, addresses, images, conditions: {type, status, reason, lastTransitionTime, lastHeartbeatTime}}
+  status:
+    allocatable:
+    capacity:
+    addresses:
+    images:
+    declaredFeatures:
+    nodeInfo: {kubeletVersion}
+    conditions: {type, status, reason, lastTransitionTime, lastHeartbeatTime}
 Namespace: {}
 Service: {spec: {selector}}
 Event:
@@ -183,9 +198,17 @@ StorageClass: {provisioner, volumeBindingMode, allowedTopologies, parameters: {s
 CSINode:
   metadata: {annotations: {storage.alpha.kubernetes.io/migrated-plugins}}
   spec: {drivers: {name, allocatable, topologyKeys}}
-CSIDriver: {spec: {storageCapacity}}
+CSIDriver: {spec: {storageCapacity, attachRequired, preventPodSchedulingIfMissing}}
 CSIStorageCapacity: {storageClassName, nodeTopology, capacity, maximumVolumeSize}
 VolumeAttachment: {spec: {nodeName, source: {persistentVolumeName}}}
+
+# The `config` of classes and claims is passed on to drivers, and may hold secrets.
+DeviceClass: {spec: {selectors, extendedResourceName}}
+ResourceSlice: {spec}
+ResourceClaim:
+  spec: &deviceClaim {devices: {requests, constraints}}
+  status: {allocation: {devices: {results}, nodeSelector}, reservedFor}
+ResourceClaimTemplate: {spec: {spec: *deviceClaim}}
 
 NodeGroup: {spec, status}
 Subnet: {spec, status}

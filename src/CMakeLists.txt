@@ -35,7 +35,8 @@ foreach(table IN ITEMS instance-types ec2-labels gce-machine-types azure-vm-size
   embed_data(kubestow_machines data/${table}.txt ${name})
 endforeach()
 add_folder(network PUBLIC kubestow_machines)
-add_folder(manifest PUBLIC kubestow_network nlohmann_json::nlohmann_json PRIVATE absl::time simdjson::simdjson PkgConfig::yaml)
+add_folder(manifest PUBLIC kubestow_network nlohmann_json::nlohmann_json PRIVATE absl::time simdjson::simdjson PkgConfig::yaml
+           PkgConfig::re2)
 embed_data(kubestow_manifest data/workload-kinds.yaml workload_kinds)
 embed_data(kubestow_manifest data/kept-fields.yaml kept_fields)
 add_folder(workload PUBLIC kubestow_machines)

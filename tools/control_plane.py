@@ -28,11 +28,11 @@ class ApiError(RuntimeError):
     pass
 
 
-def program(name: str) -> str:
+def program(name: str, folder: Path | None = None) -> str:
     """The path of a Kubernetes binary. ./dev installs them and sets the variables."""
     if "KUBESTOW_SKIP_KUBERNETES" in os.environ:
         raise unittest.SkipTest(f"{name} is not installed")
-    return str(Path(os.environ["KUBESTOW_K8S_BIN"], name))
+    return str(Path(folder or os.environ["KUBESTOW_K8S_BIN"], name))
 
 
 def free_port() -> int:
@@ -64,7 +64,9 @@ def path_of(item: Object) -> str:
 class ControlPlane:
     """etcd and kube-apiserver. Use it in a `with` block; it raises if they do not start."""
 
-    def __init__(self) -> None:
+    def __init__(self, binaries: Path | None = None) -> None:
+        """`binaries` is a folder with the servers of another Kubernetes version."""
+        self._binaries = binaries
         self._folder = tempfile.TemporaryDirectory(prefix="kubestow-")
         self.folder = Path(self._folder.name)
         self.kubeconfig = self.folder / "kubeconfig"
@@ -99,7 +101,7 @@ class ControlPlane:
     def _start(self, name: str, flags: Sequence[str]) -> None:
         with self.log_of(name).open("wb") as log:
             self._processes[name] = subprocess.Popen(
-                [program(name), *flags], stdin=subprocess.DEVNULL, stdout=log, stderr=log)
+                [program(name, self._binaries), *flags], stdin=subprocess.DEVNULL, stdout=log, stderr=log)
 
     def stop(self, name: str) -> None:
         if process := self._processes.pop(name, None):

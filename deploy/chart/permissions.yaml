@@ -16,6 +16,7 @@ observe:
       verbs: [list, watch]
     - {apiGroups: [kubestow.dev], resources: [subnets], verbs: [list, watch]}
     - {apiGroups: [crd.k8s.amazonaws.com], resources: [eniconfigs], verbs: [list, watch]}
+    - {apiGroups: [resource.k8s.io], resources: [deviceclasses, resourceslices, resourceclaims], verbs: [list, watch]}  # optional
 
 workloads:
   neededBy: [rebalance, autoscale, webhook]
@@ -28,6 +29,7 @@ workloads:
     - {apiGroups: [node.k8s.io], resources: [runtimeclasses], verbs: [list, watch]}
     - {apiGroups: [kubestow.dev], resources: [nodegroups], verbs: [list, watch]}
     # These are optional.
+    - {apiGroups: [resource.k8s.io], resources: [resourceclaimtemplates], verbs: [list, watch]}
     - apiGroups: [admissionregistration.k8s.io]
       resources: [mutatingwebhookconfigurations, validatingwebhookconfigurations]
       verbs: [list, watch]
@@ -68,6 +70,8 @@ schedule:
     - {apiGroups: [""], resources: [pods/binding], verbs: [create]}
     - {apiGroups: [""], resources: [pods], verbs: [get, delete]}  # a bind in doubt; preemption
     - {apiGroups: [""], resources: [pods/status, persistentvolumes, persistentvolumeclaims], verbs: [patch]}
+    - {apiGroups: [resource.k8s.io], resources: [deviceclasses, resourceclaims], verbs: [get]}
+    - {apiGroups: [resource.k8s.io], resources: [resourceclaims, resourceclaims/status, resourceclaims/binding], verbs: [patch]}
   own:
     - {apiGroups: [coordination.k8s.io], resources: [leases], resourceNames: [RELEASE-schedule], verbs: [get, patch]}
 

@@ -143,6 +143,13 @@ Difference compare(const Snapshot& before, const Snapshot& after, const DiffOpti
                         new_side.totals,
                         new_side.has_assumed_nodes,
                         new_side.warnings};
+  // A workload that can no longer be read or run has merely hidden its other findings.
+  std::erase_if(difference.resolved_findings, [&](const Finding& resolved) {
+    return absl::c_any_of(difference.new_findings, [&](const Finding& added) {
+      return added.workload == resolved.workload && added.code != resolved.code &&
+             (added.code == "invalid-field" || added.code == "unschedulable");
+    });
+  });
   difference.warnings.add_all(old_side.warnings);
   warn_of_removed_objects(before.workloads, after.workloads, options.common_files, difference.warnings);
   warn_of_removed_objects(before.budgets, after.budgets, options.common_files, difference.warnings);

@@ -20,8 +20,7 @@ std::string commonest_reason(schedule::FilterChain& filters, const schedule::Clu
   nodes.for_each([&](NodeId node) {
     for (const schedule::Reason& reason : filters.check_every_filter(node)) {
       if (reason.code != schedule::ReasonCode::spread_skew)
-        ++by_text.try_emplace(schedule::predicate_of(reason, cluster.resources()), 0, reason)
-              .first->second.first;
+        ++by_text.try_emplace(schedule::predicate_of(reason, cluster), 0, reason).first->second.first;
     }
   });
   const auto most = absl::c_max_element(

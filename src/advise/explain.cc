@@ -25,7 +25,7 @@ Decision decide(schedule::Scheduler& scheduler, PodId pod) {
                                          : "the pod is not tried");
     } else {
       for (const schedule::Reason& reason : scheduler.filters(pod).check(node))
-        verdict.reasons.push_back(schedule::text_of(reason, cluster.resources()));
+        verdict.reasons.push_back(schedule::text_of(reason, cluster));
     }
   });
   if (refused || !scores.empty()) return decision;

@@ -57,7 +57,7 @@ HeldPods::HeldPods(schedule::Scheduler& scheduler, std::vector<PodId> queue)
   for (const PodId id : queue_) {
     const Pod& pod = cluster_.pod(id);
     if (pod.synthetic && pod.labels->contains(label::kStatefulPodName)) uncreated_[&pod] = id;
-    PodBlockerPtr blocker = workload::unmodelled_blocker(pod);
+    PodBlockerPtr blocker = workload::unmodelled_blocker(pod, cluster_.snapshot());
     if (!blocker) blocker = contradicted_by_scheduler(scheduler, id);
     if (blocker && scheduler.would_try(id)) holds.push_back({id, std::move(blocker), false});
   }

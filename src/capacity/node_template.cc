@@ -37,6 +37,8 @@ void inherit(const Members& members, Offering& offering) {
            });
   });
   node.csi = example.csi;
+  node.device_slices = example.device_slices;
+  node.lacks_restart_of_all_containers = example.lacks_restart_of_all_containers;
   node.network_annotations = example.network_annotations;
   inherit_cluster_traits(example, node);
 }
@@ -133,6 +135,7 @@ void set_size(Node& node, const NodeGroup& group, const Members& members, const 
     node.allocatable = least_of_types(by_type, group, snapshot);
   } else {
     node.allocatable = estimate.allocatable;
+    node.device_slices.clear();  // They are those of another instance type.
     if (type) node.csi.volume_limits.override_with(machines::attach_limits(*type));
     node.allocatable.override_with(group.estimated_allocatable);
   }

@@ -68,7 +68,7 @@ schedule::Blocker limit_of(const ClusterFork& fork, PodId pod) {
   std::map<std::pair<BlockerRule, std::string>, int> tally;
   (nodes.empty() ? fork.cluster().nodes().present() : nodes).for_each([&](NodeId node) {
     for (const schedule::Reason& reason : filters.check(node))
-      ++tally[{schedule::rule_of(reason.code), schedule::text_of(reason, fork.cluster().resources())}];
+      ++tally[{schedule::rule_of(reason.code), schedule::text_of(reason, fork.cluster())}];
   });
   return most_frequent(tally);
 }

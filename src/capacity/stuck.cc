@@ -44,8 +44,7 @@ Refusal why_not_on_new_node(const ClusterFork& trial, PodId pod, const std::stri
   const ClusterFork::Added& added = trial.added().back();
   Refusal reasons;
   for (const schedule::Reason& reason : trial.scheduler().filters(pod).check_every_filter(added.node)) {
-    reasons.emplace_back(schedule::rule_of(reason.code),
-                         schedule::predicate_of(reason, trial.cluster().resources()));
+    reasons.emplace_back(schedule::rule_of(reason.code), schedule::predicate_of(reason, trial.cluster()));
   }
   const network::Shortage shortage =
       added.boots ? trial.shortage(pod, added.node) : network::Shortage::in_subnet;

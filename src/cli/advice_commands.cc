@@ -36,11 +36,11 @@ std::function<bool(const std::string&)> workload_filter(const std::string& name,
   };
 }
 
-// Returns all warnings except field faults, which `check` and `fix` report as findings.
-std::vector<std::string> warnings_beside_findings(const Warnings& of_result, const Snapshot& snapshot) {
-  std::vector<std::string> warnings = of_result.messages();
-  absl::c_move(advise::warnings_beside_findings(snapshot), std::back_inserter(warnings));
-  return warnings;
+// Works as summary_of(), but leaves out the field faults, which `check` and `fix` report as findings.
+report::InputSummary summary_beside_findings(const Warnings& of_result, const Snapshot& snapshot) {
+  report::InputSummary summary{of_result.messages(), snapshot.version, snapshot.version_source};
+  absl::c_move(advise::warnings_beside_findings(snapshot), std::back_inserter(summary.warnings));
+  return summary;
 }
 
 // Writes the edited files. If a file cannot be written, each of its fixes gets the error as its blocker.
@@ -84,16 +84,16 @@ ExitStatus run_check(const Options& options) {
                                [&](double done) { progress.report(done); });
   const advise::CheckResult review = advise::check(context);
   progress.clear();
-  const std::vector<std::string> warnings = warnings_beside_findings(review.warnings, snapshot);
+  const report::InputSummary summary = summary_beside_findings(review.warnings, snapshot);
   const report::SourceTexts& texts = loader.texts();
-  print(options.output == "json"     ? report::findings_as_json(review, texts, warnings)
-        : options.output == "html"   ? report::findings_as_html(review, context, texts, warnings)
-        : options.output == "sarif"  ? report::findings_as_sarif(review, texts, warnings, KUBESTOW_VERSION)
+  print(options.output == "json"     ? report::findings_as_json(review, texts, summary)
+        : options.output == "html"   ? report::findings_as_html(review, context, texts, summary)
+        : options.output == "sarif"  ? report::findings_as_sarif(review, texts, summary, KUBESTOW_VERSION)
         : options.output == "github" ? report::findings_as_annotations(review.findings, texts)
         : options.output == "markdown"
-            ? report::findings_as_markdown(review, texts, warnings, page_style(options))
+            ? report::findings_as_markdown(review, texts, summary, page_style(options))
             : report::findings_as_text(review, texts, page_style(options)),
-        warnings, options);
+        summary, options);
   return good_news_if(!advise::reaches(review.findings, advise::severity_named(options.fail_on)));
 }
 
@@ -106,28 +106,31 @@ ExitStatus run_diff(const Options& options) {
     for (const auto& [name, text] : files) common_files.insert(name);
   }
   std::string cluster_text;
-  const auto read_side = [&](manifest::Loader& loader, const std::vector<std::string>& paths) {
+  const auto read_side = [&](manifest::Loader& loader, const std::vector<std::string>& paths,
+                             const std::optional<KubernetesVersion>& version) {
     std::vector<manifest::NamedTexts> inputs = common;
     absl::c_move(read_all(paths), std::back_inserter(inputs));
-    return read_layers(loader, inputs, cluster_text, options);
+    Snapshot side = read_layers(loader, inputs, cluster_text, options);
+    if (version) std::tie(side.version, side.version_source) = std::pair(*version, VersionSource::flag);
+    return side;
   };
   manifest::Loader old_loader(options.ns, manifest::Loader::Purpose::review);
   manifest::Loader new_loader(options.ns, manifest::Loader::Purpose::review);
-  const Snapshot before = read_side(old_loader, options.before_paths);
-  const Snapshot after = read_side(new_loader, options.after_paths);
+  const Snapshot before = read_side(old_loader, options.before_paths, options.before_version);
+  const Snapshot after = read_side(new_loader, options.after_paths, options.after_version);
   progress.begin_stage("comparing");
   const advise::Difference difference = advise::compare(
       before, after,
       {options.assumed, effort_of(options), [&](double done) { progress.report(done); }, common_files});
   progress.clear();
   const report::ComparedTexts texts{old_loader.texts(), new_loader.texts()};
-  const std::vector<std::string>& warnings = difference.warnings.messages();
-  print(options.output == "json"     ? report::difference_as_json(difference, texts, warnings)
-        : options.output == "github" ? report::findings_as_annotations(difference.new_findings, texts.after)
+  const report::InputSummary summary{difference.warnings.messages(), after.version, after.version_source};
+  print(options.output == "json"     ? report::difference_as_json(difference, texts, summary)
+        : options.output == "github" ? report::difference_as_annotations(difference, texts)
         : options.output == "markdown"
-            ? report::difference_as_markdown(difference, texts, warnings, page_style(options))
+            ? report::difference_as_markdown(difference, texts, summary, page_style(options))
             : report::difference_as_text(difference, texts, page_style(options)),
-        warnings, options);
+        summary, options);
   return good_news_if(!advise::reaches(difference.new_findings, advise::severity_named(options.fail_on)) &&
                       difference.after.pending_pods <= difference.before.pending_pods);
 }
@@ -148,14 +151,14 @@ ExitStatus run_fix(const Options& options) {
       {workload_filter(options.spread.empty() ? options.target : options.spread, options, input.original()),
        goal, effort_of(options), [&](double done) { progress.report(done); }, options.upgrade});
   progress.clear();
-  const std::vector<std::string> warnings = warnings_beside_findings(fixes.warnings, input.original());
-  const bool writes = options.write && (warnings.empty() || !options.warnings_as_errors);
+  const report::InputSummary summary = summary_beside_findings(fixes.warnings, input.original());
+  const bool writes = options.write && (summary.warnings.empty() || !options.warnings_as_errors);
   if (writes) write_files(fixes, loader);
-  print(options.output == "json" ? report::fixes_as_json(fixes, loader.texts(), writes, warnings)
+  print(options.output == "json" ? report::fixes_as_json(fixes, loader.texts(), writes, summary)
         : options.output == "patch"
             ? report::fixes_as_patches(fixes)
             : report::fixes_as_text(fixes, loader.texts(), writes, page_style(options)),
-        warnings, options);
+        summary, options);
   return good_news_if(absl::c_none_of(fixes.unfixed, [](const advise::Unfixed& each) {
     return each.finding.severity == advise::Severity::error;
   }));
@@ -172,10 +175,10 @@ ExitStatus run_capacity(const Options& options) {
   if (!options.target.empty() && review.headroom.empty())
     throw InputError(options.target +
                      " has no number of replicas: that takes a workload such as a Deployment or StatefulSet");
-  const std::vector<std::string> warnings = all_warnings(review.warnings, snapshot);
-  print(options.output == "json" ? report::capacity_as_json(review, warnings)
+  const report::InputSummary summary = summary_of(review.warnings, snapshot);
+  print(options.output == "json" ? report::capacity_as_json(review, summary)
                                  : report::capacity_as_text(review, page_style(options)),
-        warnings, options);
+        summary, options);
   return good_news_if(review.pending_pods == 0);
 }
 
@@ -189,10 +192,10 @@ ExitStatus run_rebalance(const Options& options) {
       options.target.empty() ? nullptr
                              : advise::Target(options.target, options.ns, snapshot).replica_group_filter());
   progress.clear();
-  const std::vector<std::string> warnings = all_warnings({}, snapshot);
-  print(options.output == "json" ? report::rebalancing_as_json(result, warnings)
+  const report::InputSummary summary = summary_of({}, snapshot);
+  print(options.output == "json" ? report::rebalancing_as_json(result, summary)
                                  : report::rebalancing_as_text(result, page_style(options)),
-        warnings, options);
+        summary, options);
   return good_news_if(result.left.empty());
 }
 

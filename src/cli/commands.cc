@@ -51,7 +51,7 @@ ExitStatus run_plan(const Options& options) {
   timings.schedule_seconds = stopwatch.lap();
   progress.begin_stage("writing");
 
-  const std::vector<std::string> warnings = all_warnings(plan.warnings, snapshot);
+  const report::InputSummary summary = summary_of(plan.warnings, snapshot);
   report::ReadTimings final_timings;
   if (options.timings) {
     final_timings = [&] {
@@ -60,13 +60,13 @@ ExitStatus run_plan(const Options& options) {
     };
   }
   const std::string result =
-      options.output == "html" ? report::plan_as_html(plan, snapshot, warnings)
+      options.output == "html" ? report::plan_as_html(plan, snapshot, summary)
       : options.output == "json"
-          ? report::plan_as_json(plan, advise::spread_after(plan, snapshot), warnings, final_timings)
+          ? report::plan_as_json(plan, advise::spread_after(plan, snapshot), summary, final_timings)
           : report::plan_as_text(plan, advise::spread_after(plan, snapshot), page_style(options),
                                  final_timings);
   progress.clear();
-  print(result, warnings, options);
+  print(result, summary, options);
   return good_news_if(plan.pending.empty());
 }
 
@@ -80,10 +80,10 @@ ExitStatus run_explain(const Options& options) {
   schedule::Cluster cluster(snapshot);
   const advise::Explanation explanation = advise::explain(cluster, asked);
   progress.clear();
-  const std::vector<std::string> warnings = all_warnings(explanation.warnings, snapshot);
-  print(options.output == "json" ? report::explanation_as_json(explanation, warnings)
+  const report::InputSummary summary = summary_of(explanation.warnings, snapshot);
+  print(options.output == "json" ? report::explanation_as_json(explanation, summary)
                                  : report::explanation_as_text(explanation, page_style(options)),
-        warnings, options);
+        summary, options);
   return good_news_if(explanation.stuck.empty());
 }
 

@@ -60,16 +60,16 @@ ExitStatus run_forecast(const Options& options) {
   if (rolls && asked.is_asked && asked.properties.empty() && forecast.verdicts.empty())
     throw InputError(options.target +
                      " has no rollout: that takes a Deployment, StatefulSet or DaemonSet in the input");
-  const std::vector<std::string> warnings = all_warnings(forecast.warnings, snapshot);
+  const report::InputSummary summary = summary_of(forecast.warnings, snapshot);
   const char* title = rolls                           ? "The next rollout"
                       : !drains                       ? "If {} is lost"
                       : options.drained_nodes.empty() ? "If each node is drained in turn"
                                                       : "A drain of {}";
   const char* kind = rolls ? "Rollout" : drains ? "Drain" : "Outage";
-  print(options.output == "html"   ? report::forecast_as_html(forecast, kind, baseline, warnings)
-        : options.output == "json" ? report::forecast_as_json(forecast, kind, warnings)
+  print(options.output == "html"   ? report::forecast_as_html(forecast, kind, baseline, summary)
+        : options.output == "json" ? report::forecast_as_json(forecast, kind, summary)
                                    : report::forecast_as_text(forecast, title, page_style(options)),
-        warnings, options);
+        summary, options);
   return status_of(forecast, options);
 }
 
@@ -91,11 +91,11 @@ ExitStatus run_upgrade(const Options& options) {
   const advise::UpgradeAdvice advice =
       advise::advise_on_upgrade(baseline, forecast, options.upgrade, asked, most);
   progress.clear();
-  const std::vector<std::string> warnings = all_warnings(forecast.warnings, snapshot);
-  print(options.output == "html"   ? report::forecast_as_html(forecast, "Upgrade", baseline, warnings, advice)
-        : options.output == "json" ? report::upgrade_as_json(forecast, advice, baseline, warnings)
+  const report::InputSummary summary = summary_of(forecast.warnings, snapshot);
+  print(options.output == "html"   ? report::forecast_as_html(forecast, "Upgrade", baseline, summary, advice)
+        : options.output == "json" ? report::upgrade_as_json(forecast, advice, baseline, summary)
                                    : report::upgrade_as_text(forecast, advice, baseline, page_style(options)),
-        warnings, options);
+        summary, options);
   return status_of(forecast, options);
 }
 

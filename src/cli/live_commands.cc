@@ -40,6 +40,7 @@ ExitStatus run_snapshot(const Options& options) {
     }
   }
   copy_cluster(copy, files.custom_kinds, options, [&](double done) { progress.report(done); });
+  if (options.run.kubernetes_version) copy.set_version(options.run.kubernetes_version->text());
   progress.clear();
   for (const std::string& gap : copy.gaps()) write_diagnostic("warning: ", gap);
   write_output(copy.text());

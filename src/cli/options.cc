@@ -11,6 +11,15 @@
 namespace kubestow::cli {
 namespace {
 
+void add_version_option(CLI::App& command, const std::string& flag, std::optional<KubernetesVersion>& version,
+                        const char* description) {
+  const auto read = [flag, &version](const std::string& text) {
+    version = KubernetesVersion::parse(text);
+    if (!version) throw CLI::ValidationError(flag, "must be a version such as 1.33 or 1.33.4");
+  };
+  command.add_option_function<std::string>(flag, read, description)->type_name("X.Y[.Z]");
+}
+
 // Adds a subcommand with only the flags that select its input.
 CLI::App& add_bare_command(CLI::App& app, Options& options, Command which, const char* name,
                            const char* question, const char* example) {
@@ -32,6 +41,8 @@ CLI::App& add_bare_command(CLI::App& app, Options& options, Command which, const
   command.add_option("--config", "A TOML file of flags, such as ignore = [\"rollout-skew\"]")
       ->type_name("FILE");
   command.add_option("--context", options.context, "In place of the current context");
+  add_version_option(command, "--kubernetes-version", options.run.kubernetes_version,
+                     "The version to model; default: the cluster's, else 1.34");
   command.add_flag("--ask-server", options.run.ask_server,
                    "Get each workload's next pod from a server-side dry run; needs the right to create pods");
   if (which != Command::run) add_provider_options(command, options.run.provider, false);
@@ -206,6 +217,10 @@ void add_advice(CLI::App& app, Options& options) {
   diff.add_option("--after", options.after_paths, "The manifests with the change, likewise")
       ->allow_extra_args(false)
       ->type_name("PATH");
+  add_version_option(diff, "--before-version", options.before_version,
+                     "The Kubernetes version of the old side");
+  add_version_option(diff, "--after-version", options.after_version,
+                     "The Kubernetes version of the new side");
   for (CLI::App* command : {&check, &diff}) {
     command->add_option("--fail-on", options.fail_on, "The least severity that gives exit status 1")
         ->check(CLI::IsMember({"error", "warning", "note"}))
@@ -268,7 +283,7 @@ void describe_command_line(CLI::App& app, Options& options) {
   app.name("kubestow");
   app.description(
       "Plans where Kubernetes pods go, and says what a rollout, an outage, a drain or an upgrade will do.");
-  app.set_version_flag("--version", "kubestow " KUBESTOW_VERSION " (models Kubernetes 1.34.3)");
+  app.set_version_flag("--version", "kubestow " KUBESTOW_VERSION " (models Kubernetes 1.30 to 1.37)");
   app.require_subcommand(1);
   app.footer(
       "Example: kubestow check -f app.yaml\n"
@@ -293,7 +308,9 @@ std::variant<Options, ExitStatus> parse_options(int argc, const char* const* arg
     return app.exit(error) == 0 ? ExitStatus::good_news : ExitStatus::bad_input;
   }
   options.assumed.replicas = options.replicas.value_or(0);
-  if (options.command == Command::diff && options.after_paths.empty()) throw InputError("diff needs --after");
+  if (options.command == Command::diff && options.after_paths.empty() &&
+      (!options.before_paths.empty() || !(options.before_version || options.after_version)))
+    throw InputError("diff needs --after, or only versions to compare");
   find_input(options);
   return options;
 }

@@ -82,6 +82,8 @@ struct Options {
   std::string baseline;
   std::vector<std::string> before_paths;
   std::vector<std::string> after_paths;
+  std::optional<KubernetesVersion> before_version;
+  std::optional<KubernetesVersion> after_version;
   bool write = false;
   std::string spread;  // the workload that `fix --spread` names
   bool strict = false;

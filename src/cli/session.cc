@@ -106,20 +106,30 @@ Snapshot load(const Options& options) {
   return snapshot;
 }
 
-std::vector<std::string> all_warnings(const Warnings& of_result, const Snapshot& snapshot) {
+report::InputSummary summary_of(const Warnings& of_result, const Snapshot& snapshot) {
   std::vector<std::string> warnings = of_result.messages();
   warnings.insert(warnings.end(), snapshot.warnings.messages().begin(), snapshot.warnings.messages().end());
-  return warnings;
+  return {std::move(warnings), snapshot.version, snapshot.version_source};
 }
 
 report::PageStyle page_style(const Options& options) { return {wants_colour(stdout), options.list_all}; }
 
-void print(const std::string& result, const std::vector<std::string>& warnings, const Options& options) {
+void print(const std::string& result, const report::InputSummary& summary, const Options& options) {
+  const std::vector<std::string>& warnings = summary.warnings;
   const std::size_t shown = report::Page(page_style(options)).shown_of(warnings.size());
   for (const std::string& warning : std::span(warnings).first(shown)) write_diagnostic("warning: ", warning);
   if (shown < warnings.size())
     write_diagnostic("warning: ", fmt::format("and {} more (--full lists them)", warnings.size() - shown));
   write_output(result);
+  if (options.output == "text" && summary.version_source != VersionSource::assumed) {
+    report::Page page(page_style(options));
+    page.line(
+        {{fmt::format(
+              "This is for Kubernetes {}{}.", summary.version.text(),
+              summary.version_source == VersionSource::kubelet ? ", the version of the newest kubelet" : ""),
+          report::Tone::faint}});
+    write_output(std::move(page).text());
+  }
   if (options.warnings_as_errors && !warnings.empty())
     throw InputError(
         fmt::format("--warnings-as-errors: there {}",

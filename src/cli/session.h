@@ -6,6 +6,7 @@
 #include "cli/options.h"
 #include "kube/cluster_copy.h"
 #include "manifest/loader.h"
+#include "report/input_summary.h"
 #include "report/page.h"
 
 // The input and output steps that the commands share.
@@ -26,12 +27,12 @@ Snapshot read_layers(manifest::Loader& loader, const std::vector<manifest::Named
 // Reads the input and runs workload::prepare() on it, so that the snapshot is ready for scheduling.
 Snapshot load(const Options& options);
 
-// Returns the warnings of a command's result, followed by those of its input.
-std::vector<std::string> all_warnings(const Warnings& of_result, const Snapshot& snapshot);
+// Returns the warnings of a command's result, followed by those of its input, and the input's version.
+report::InputSummary summary_of(const Warnings& of_result, const Snapshot& snapshot);
 report::PageStyle page_style(const Options& options);
 // Writes the warnings to standard error and the result to standard output. A long list of warnings is
 // shortened unless --full is given. With --warnings-as-errors, a warning then throws InputError.
-void print(const std::string& result, const std::vector<std::string>& warnings, const Options& options);
+void print(const std::string& result, const report::InputSummary& summary, const Options& options);
 
 inline ExitStatus good_news_if(bool all_is_well) {
   return all_is_well ? ExitStatus::good_news : ExitStatus::bad_news;

@@ -85,6 +85,8 @@ void add_new_types_option(CLI::App& command, Options& options) {
 Snapshot finish_with_changes(manifest::Loader& loader, const Options& options) {
   const std::set<std::string> patched = manifest::load_patches(loader, options.patches);
   Snapshot snapshot = loader.finish();
+  if (options.run.kubernetes_version)
+    snapshot.note_version(*options.run.kubernetes_version, VersionSource::flag);
   snapshot.accepted_findings = accepted_findings(options);
   std::set<std::string> rolled_out;
   for (const Workload& workload : snapshot.workloads) {

@@ -66,6 +66,10 @@ std::vector<ApiKind> placement_kinds(const manifest::WorkloadKinds& custom_kinds
                    none, deadlock});
   kinds.push_back({"ValidatingWebhookConfiguration", webhooks, "v1", "validatingwebhookconfigurations", false,
                    none, deadlock});
+  const char* const devices = "pods that claim devices are not modelled";
+  for (const char* kind : {"DeviceClass", "ResourceSlice", "ResourceClaim"})
+    kinds.push_back({kind, "resource.k8s.io", "", "", true, storage, devices});
+  kinds.push_back({"ResourceClaimTemplate", "resource.k8s.io", "", "", true, none, devices});
   kinds.push_back({"VerticalPodAutoscaler", "autoscaling.k8s.io", "", "", true, none, admission});
   kinds.push_back({"ScaledObject", "keda.sh", "", "", true, commands,
                    "a workload that KEDA has paused may be judged at the wrong size"});

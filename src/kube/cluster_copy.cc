@@ -20,6 +20,16 @@ bool is_idle(manifest::Value workload, std::string_view kind) {
 
 }  // namespace
 
+std::string server_version(ApiClient& client) {
+  const ApiReply reply = client.call({.path = "/version"}, {});
+  const Json answer = Json::parse(reply.body, nullptr, false);
+  const std::optional<KubernetesVersion> version =
+      reply.ok() && answer.is_object() && answer.value("gitVersion", Json()).is_string()
+          ? KubernetesVersion::parse(answer.value("gitVersion", ""))
+          : std::nullopt;
+  return version ? version->text() : "";
+}
+
 void ClusterCopy::add(const Json& object) {
   if (object["kind"] == "DaemonSet")
     daemon_sets_.push_back(object["metadata"].value("namespace", "") + "/" +
@@ -108,18 +118,20 @@ void ClusterCopy::read(ApiClient& client, const manifest::WorkloadKinds& custom_
     throw RemoteError(
         fmt::format("pods, nodes and workloads cannot be listed by this user at {}, not even in namespace {}",
                     client.access().server, own_namespace));
+  version_ = server_version(client);
 }
 
 std::string ClusterCopy::text() const {
   if (format_ == Format::yaml) {
     return fmt::format(
-        "apiVersion: kubestow.dev/v1\nkind: Snapshot\nformatVersion: {}\nwarnings: {}\nitems:{}\n",
-        manifest::kSnapshotFormat, manifest::json_text(gaps_), items_.empty() ? " []" : items_);
+        "apiVersion: kubestow.dev/v1\nkind: Snapshot\nformatVersion: {}\nkubernetesVersion: "
+        "\"{}\"\nwarnings: {}\nitems:{}\n",
+        manifest::kSnapshotFormat, version_, manifest::json_text(gaps_), items_.empty() ? " []" : items_);
   }
   return fmt::format(
-      R"({{"apiVersion":"kubestow.dev/v1","kind":"Snapshot","formatVersion":{},"warnings":{},"items":[{})"
+      R"({{"apiVersion":"kubestow.dev/v1","kind":"Snapshot","formatVersion":{},"kubernetesVersion":"{}","warnings":{},"items":[{})"
       "\n]}}\n",
-      manifest::kSnapshotFormat, manifest::json_text(gaps_), items_);
+      manifest::kSnapshotFormat, version_, manifest::json_text(gaps_), items_);
 }
 
 }  // namespace kubestow::kube

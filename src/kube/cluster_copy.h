@@ -34,6 +34,7 @@ class ClusterCopy {
   void add(const Json& object);
 
   [[nodiscard]] const std::vector<std::string>& gaps() const { return gaps_; }
+  void set_version(std::string version) { version_ = std::move(version); }
   void add_gap(std::string gap);
   // Returns the DaemonSets added so far, each as "namespace/name".
   [[nodiscard]] const std::vector<std::string>& daemon_sets() const { return daemon_sets_; }
@@ -47,8 +48,12 @@ class ClusterCopy {
   DryRunner* dry_runner_ = nullptr;
   std::size_t objects_tried_ = 0;
   std::string items_;
+  std::string version_;  // the API server's, or empty
   std::vector<std::string> gaps_;
   std::vector<std::string> daemon_sets_;
 };
+
+// Returns the API server's version, such as "1.33.5", or an empty string if it does not say.
+std::string server_version(ApiClient& client);
 
 }  // namespace kubestow::kube

@@ -44,6 +44,8 @@ Node read_node(Value object, const Metadata& metadata, Warnings& warnings) {
       annotations["cluster-autoscaler.kubernetes.io/scale-down-disabled"].text() == "true";
   node.do_not_disrupt = annotations["karpenter.sh/do-not-disrupt"].text() == "true";
   node.deleting = metadata.deleting;
+  node.lacks_restart_of_all_containers =
+      std::ranges::count(status["declaredFeatures"].strings(), "RestartAllContainersOnContainerExits") == 0;
   node.provider_id = object["spec"]["providerID"].string();
   node.created = node.ready_changed = metadata.created.value_or(0);
   if (const std::optional<Value> ready = find_condition(status, "Ready")) {

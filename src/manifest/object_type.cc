@@ -12,7 +12,7 @@ namespace kubestow::manifest {
 namespace {
 
 // Built-in kinds that are read, each with its API group. check_spelling() compares objects with this table.
-constexpr std::array<std::pair<std::string_view, std::string_view>, 25> kReadKinds = {{
+constexpr std::array<std::pair<std::string_view, std::string_view>, 29> kReadKinds = {{
     {"Pod", ""},
     {"Node", ""},
     {"Namespace", ""},
@@ -37,6 +37,10 @@ constexpr std::array<std::pair<std::string_view, std::string_view>, 25> kReadKin
     {"StorageClass", "storage.k8s.io"},
     {"CSINode", "storage.k8s.io"},
     {"CSIDriver", "storage.k8s.io"},
+    {"DeviceClass", "resource.k8s.io"},
+    {"ResourceSlice", "resource.k8s.io"},
+    {"ResourceClaim", "resource.k8s.io"},
+    {"ResourceClaimTemplate", "resource.k8s.io"},
     {"KubeSchedulerConfiguration", "kubescheduler.config.k8s.io"},
 }};
 

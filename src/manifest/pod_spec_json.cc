@@ -102,6 +102,12 @@ Json resources_json(const ResourceList& resources) {
   return json;
 }
 
+Json node_selector_json(const NodeSelector& selector) {
+  Json terms = Json::array();
+  for (const NodeSelectorTerm& term : selector.terms) terms.push_back(node_term_json(term));
+  return {{"nodeSelectorTerms", std::move(terms)}};
+}
+
 Json selector_json(const Selector& selector) {
   Json json = Json::object();
   for (const Requirement& requirement : selector.requirements) {

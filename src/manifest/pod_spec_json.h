@@ -14,6 +14,7 @@ Json resources_json(const ResourceList& resources);
 
 // Writes the selector as a `labelSelector`.
 Json selector_json(const Selector& selector);
+Json node_selector_json(const NodeSelector& selector);
 
 // Writes the fields of the spec that an edit may change: containers, resources, placement rules, scheduling
 // gates and priority. The spec must have been through admission, because matchLabelKeys are not written.

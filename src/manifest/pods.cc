@@ -8,6 +8,7 @@
 #include "manifest/eviction.h"
 #include "manifest/placement_rules.h"
 #include "manifest/storage.h"
+#include "manifest/unknown_fields.h"
 #include "model/limits.h"
 
 namespace kubestow::manifest {
@@ -25,7 +26,7 @@ const std::initializer_list<std::string_view> kFieldsOfPodSpec = {
       "hostAliases", "hostIPC", "hostNetwork", "hostPID", "hostUsers", "hostname", "hostnameOverride",
       "imagePullSecrets", "initContainers", "nodeSelector", "os", "overhead", "priorityClassName",
       "readinessGates", "resourceClaims", "resources", "runtimeClassName", "schedulingGates",
-      "setHostnameAsFQDN", "shareProcessNamespace", "subdomain"};
+      "setHostnameAsFQDN", "shareProcessNamespace", "subdomain", "workloadRef", "schedulingGroup"};
 const std::initializer_list<std::string_view> kFieldsOfContainer = {
       "name", "image", "resources", "args", "command", "env", "envFrom", "imagePullPolicy", "lifecycle",
       "livenessProbe", "ports", "readinessProbe", "resizePolicy", "restartPolicy", "restartPolicyRules",
@@ -59,6 +60,9 @@ Container read_container(Value item, bool init, bool is_stored, PodTemplate& pod
                       .limits = read_pod_resources(resources["limits"]),
                       .ports = read_host_ports(item["ports"], pod.spec.host_network, warnings),
                       .sidecar = init && item["restartPolicy"].text() == "Always"};
+  for (const Value rule : item["restartPolicyRules"].items())
+    pod.spec.restarts_all_containers =
+        pod.spec.restarts_all_containers || rule["action"].text() == "RestartAllContainers";
   pod.lines.add(PlacementField::requests, resources.line());
   for (const bool limit : {false, true}) {
     const Value quantities = resources[limit ? "limits" : "requests"];
@@ -100,6 +104,8 @@ void read_volumes(Value list, PodTemplate& pod, Warnings& warnings) {
       pod.ephemeral_claims.push_back(
           read_claim_template(ephemeral["volumeClaimTemplate"], volume["name"].required_string(), warnings));
       pod.lines.add(PlacementField::volume, volume.line());
+    } else if (const Value image = volume["image"]) {
+      pod.spec.image_volumes.push_back(image["reference"].string());
     } else {
       read_inline_disks(volume, pod.spec.disks);
       if (std::optional<CsiVolume> disk = migrated_inline_disk(volume))
@@ -129,23 +135,25 @@ void read_rules(Value spec, PodTemplate& pod, Warnings& warnings, bool embedded)
       {{"", std::nullopt}, {"PreemptLowerPriority", true}, {"Never", false}});
 }
 
-// While a container is being resized, its node holds the larger of the old and new requests.
-void apply_resize_status(Value status, PodSpec& spec) {
+void read_reported_requests(Value status, PodSpec& spec) {
   const std::optional<Value> pending = true_condition(status, "PodResizePending");
-  const bool infeasible = pending && (*pending)["reason"].text() == "Infeasible";
-  const auto apply = [&](Value statuses, std::vector<Container>& containers, bool only_sidecars) {
-    for (const Value reported : statuses.items()) {
-      if (!reported["resources"]) continue;
-      for (Container& container : containers) {
-        if (container.name != reported["name"].text() || (only_sidecars && !container.sidecar)) continue;
-        if (infeasible) container.requests = container.limits = {};  // A limit would default the request.
-        raise_to(container.requests, read_pod_resources(reported["resources"]["requests"]));
-        raise_to(container.requests, read_pod_resources(reported["allocatedResources"]));
-      }
-    }
+  spec.is_resize_infeasible = pending && (*pending)["reason"].text() == "Infeasible";
+  const auto add = [&](Value reported, const std::string& container) {
+    if (reported["resources"])
+      spec.reported_requests.push_back({container, read_pod_resources(reported["resources"]["requests"]),
+                                        read_pod_resources(reported["allocatedResources"])});
   };
-  apply(status["containerStatuses"], spec.containers, false);
-  apply(status["initContainerStatuses"], spec.init_containers, true);
+  for (const char* list : {"containerStatuses", "initContainerStatuses"}) {
+    for (const Value reported : status[list].items()) add(reported, reported["name"].string());
+  }
+  add(status, "");
+}
+
+Labels read_generated_claims(Value status) {
+  Labels claims;
+  for (const Value item : status["resourceClaimStatuses"].items())
+    claims.set(item["name"].text(), item["resourceClaimName"].string());
+  return claims;
 }
 
 PodStatus read_status(Value status) {
@@ -167,6 +175,7 @@ PodStatus read_status(Value status) {
           .started = read_time(status["startTime"]),
           .nominated_node = status["nominatedNodeName"].string(),
           .ready_since = ready ? read_time((*ready)["lastTransitionTime"]) : std::nullopt,
+          .generated_claims = read_generated_claims(status),
           .scheduler_message = unschedulable ? (*scheduled)["message"].string() : ""};
 }
 
@@ -211,8 +220,14 @@ PodTemplate read_pod_template(Value metadata, Value spec, Warnings& warnings, bo
       [&](Value item) { return read_container(item, false, is_stored, pod, warnings); });
   pod.spec.init_containers = spec["initContainers"].map_items(
       [&](Value item) { return read_container(item, true, is_stored, pod, warnings); });
-  if (!embedded) {
+  if (!is_stored) warn_of_repeated_rules(spec, warnings);
+  if (embedded) {
+    warn_of_misspelt_fields(
+        spec, {"affinity", "topologySpreadConstraints", "tolerations", "nodeSelector", "priorityClassName"},
+        warnings);
+  } else {
     spec.warn_of_unknown_fields(kFieldsOfPodSpec, warnings);
+    if (spec["resources"]) pod.lines.add(PlacementField::pod_resources, spec["resources"].line());
     pod.spec.pod_requests = read_pod_resources(spec["resources"]["requests"]);
     pod.spec.pod_limits = read_pod_resources(spec["resources"]["limits"]);
   }
@@ -220,7 +235,15 @@ PodTemplate read_pod_template(Value metadata, Value spec, Warnings& warnings, bo
   pod.spec.runtime_class = spec["runtimeClassName"].string();
   pod.spec.os = spec["os"]["name"].string();
   pod.lines.add(PlacementField::spec, spec.line());
-  pod.spec.claims_devices = !spec["resourceClaims"].items().empty();
+  pod.spec.device_claims = spec["resourceClaims"].map_items([](Value item) {
+    return DeviceClaimUse{item["name"].string(), item["resourceClaimName"].string(),
+                          item["resourceClaimTemplateName"].string()};
+  });
+  if (!pod.spec.device_claims.empty())
+    pod.lines.add(PlacementField::device_claims, spec["resourceClaims"].line());
+  pod.spec.is_in_gang = spec["workloadRef"] || spec["schedulingGroup"] ||
+                        pod.labels.contains("scheduling.x-k8s.io/pod-group") ||
+                        metadata["annotations"]["scheduling.k8s.io/group-name"];
   pod.spec.has_deadline = static_cast<bool>(spec["activeDeadlineSeconds"]);
   if (const std::string_view name = spec["schedulerName"].text(); name != kDefaultScheduler) {
     pod.spec.scheduler_name = name;
@@ -235,7 +258,7 @@ Pod PodReader::read(Value object, Metadata metadata, Warnings& warnings) {
   PodTemplate written = read_pod_template(object["metadata"], object["spec"], warnings);
   if (written.spec.containers.empty()) object["spec"]["containers"].reject("at least one is required");
   const Value status = object["status"];
-  if (status && !written.node_name.empty()) apply_resize_status(status, written.spec);
+  if (status && !written.node_name.empty()) read_reported_requests(status, written.spec);
 
   Pod pod;
   pod.ns = std::move(metadata.ns);

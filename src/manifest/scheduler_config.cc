@@ -15,28 +15,49 @@ std::optional<ScorePlugin> score_plugin(std::string_view name) {
   return static_cast<ScorePlugin>(found - kScorePluginNames.begin());
 }
 
+constexpr std::array kFilterPluginNames = {
+    "NodeUnschedulable", "NodeName",           "TaintToleration",  "NodeAffinity",        "NodePorts",
+    "NodeResourcesFit",  "VolumeRestrictions", "NodeVolumeLimits", "VolumeBinding",       "VolumeZone",
+    "PodTopologySpread", "InterPodAffinity",   "DynamicResources", "NodeDeclaredFeatures"};
+
 bool is_default_plugin(std::string_view name) {
-  static constexpr std::array kUnscored = {"SchedulingGates",  "PrioritySort",      "NodeUnschedulable",
-                                           "NodeName",         "NodePorts",         "VolumeRestrictions",
-                                           "NodeVolumeLimits", "VolumeBinding",     "VolumeZone",
-                                           "DynamicResources", "DefaultPreemption", "DefaultBinder"};
-  return score_plugin(name) || absl::c_linear_search(kUnscored, name);
+  static constexpr std::array kOthers = {"SchedulingGates", "PrioritySort", "DefaultPreemption",
+                                         "DefaultBinder"};
+  return score_plugin(name) || absl::c_linear_search(kFilterPluginNames, name) ||
+         absl::c_linear_search(kOthers, name);
+}
+
+// Applies the point's `disabled` and then its `enabled` to the filters and to preemption.
+void read_filters_at(Value point, Profile& profile) {
+  const auto lists = [&](const char* list, std::string_view name) {
+    return absl::c_any_of(point[list].map_items([](Value plugin) { return plugin["name"].text(); }),
+                          [&](std::string_view each) { return each == name || each == "*"; });
+  };
+  const auto runs = [&](std::string_view name, bool ran) {
+    return lists("enabled", name) || (ran && !lists("disabled", name));
+  };
+  if (point.key() == "multiPoint" || point.key() == "postFilter")
+    profile.preempts = runs("DefaultPreemption", profile.preempts);
+  if (point.key() != "multiPoint" && point.key() != "filter") return;
+  std::vector<std::string> disabled;
+  absl::c_copy_if(kFilterPluginNames, std::back_inserter(disabled),
+                  [&](const char* name) { return !runs(name, profile.runs_filter(name)); });
+  profile.disabled_filters = std::move(disabled);
+  if (point.key() == "filter" || lists("disabled", "*"))
+    profile.first_filters = point["enabled"].map_items([](Value plugin) { return plugin["name"].string(); });
 }
 
 void read_extension_point(Value point, Profile& profile, Warnings& warnings) {
+  static constexpr std::array kModelled = {"multiPoint", "filter", "postFilter", "preScore", "score"};
   const bool sets_weights = point.key() == "multiPoint" || point.key() == "score";
-  const bool only_scores = point.key() == "score" || point.key() == "preScore";
+  read_filters_at(point, profile);
   for (const Value plugin : point["disabled"].items()) {
     const std::string name = plugin["name"].required_string();
     const std::optional<ScorePlugin> scorer = score_plugin(name);
     if (sets_weights && name == "*") profile.weights = {};
     if (sets_weights && scorer) profile.weights[*scorer] = 0;
-    const bool enabled_again = absl::c_linear_search(
-        point["enabled"].map_items([](Value other) { return other["name"].text(); }), name);
-    if (!only_scores && !enabled_again && scorer != ScorePlugin::balance && scorer != ScorePlugin::images) {
-      warnings.add(plugin.source(),
-                   fmt::format("disabling {} at {} is not modelled, but for its score", name, point.key()));
-    }
+    if (!absl::c_linear_search(kModelled, point.key()) || name == "SchedulingGates" || name == "PrioritySort")
+      warnings.add(plugin.source(), fmt::format("disabling {} at {} is not modelled", name, point.key()));
   }
   for (const Value plugin : point["enabled"].items()) {
     const std::string name = plugin["name"].required_string();
@@ -136,11 +157,8 @@ std::vector<Profile> read_scheduler_config(Value object, Warnings& warnings) {
   const int percent = object["percentageOfNodesToScore"].integer(0, 100).value_or(0);
   std::vector<Profile> profiles =
       object["profiles"].map_items([&](Value item) { return read_profile(item, percent, warnings); });
-  // The configuration may be that of a second scheduler, which runs beside the default one.
-  if (absl::c_none_of(profiles, [](const Profile& p) { return p.scheduler_name == kDefaultScheduler; })) {
-    // Only a configuration without profiles is certain to be the default scheduler's.
-    profiles.push_back({.percent_of_nodes_to_score = profiles.empty() ? percent : 0});
-  }
+  // Only a configuration without profiles is certain to be the default scheduler's.
+  if (profiles.empty()) profiles.push_back({.percent_of_nodes_to_score = percent});
   return profiles;
 }
 

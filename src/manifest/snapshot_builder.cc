@@ -7,6 +7,7 @@
 #include "manifest/autoscaler_status.h"
 #include "manifest/cluster_objects.h"
 #include "manifest/custom_workloads.h"
+#include "manifest/devices.h"
 #include "manifest/events.h"
 #include "manifest/karpenter.h"
 #include "manifest/network.h"
@@ -69,15 +70,18 @@ Snapshot SnapshotBuilder::finish() {
   std::erase_if(snapshot_.services, [](const Service& service) { return service.selector.empty(); });
   std::erase(snapshot_.storage.drivers_reporting_capacity, "");
   std::erase(snapshot_.storage.drivers_without_attachment, "");
+  std::erase(snapshot_.storage.drivers_required_on_node, "");
   for (const Subnet& subnet : snapshot_.subnets) {
     if (!subnet.cidr && !subnet.available)
       throw InputError(subnet.source, "a Subnet needs spec.cidr or status.availableAddresses");
   }
   for (const auto& node : snapshot_.nodes) {
     node->csi = csi_nodes_[node->name];
+    if (!node->csi.drivers) node->csi.drivers.emplace();
     if (const auto block = overlay_blocks_.find(node->name); block != overlay_blocks_.end())
       node->pod_cidr = block->second;
   }
+  attach_device_slices(snapshot_);
   join_groups(snapshot_);
   return std::move(snapshot_);
 }
@@ -153,7 +157,8 @@ void SnapshotBuilder::note_overlay(Value object, const ObjectType& type) {
         fmt::format("{}/{}", type.kind, type.kind == "Namespace" ? metadata.name : metadata.ns));
   }
   overlays.scheduling |= type.kind == "Node" || type.kind.starts_with("PersistentVolume") ||
-                         type.group == "storage.k8s.io" || (is_given_again && type.kind == "Pod");
+                         type.group == "storage.k8s.io" || type.group == "resource.k8s.io" ||
+                         (is_given_again && type.kind == "Pod");
   overlays.node_groups |= is_given_again && type.kind == "NodeGroup";
 }
 
@@ -161,6 +166,8 @@ void SnapshotBuilder::read_object(Value object, const ObjectType& type) {
   if (type.group.empty() && type.kind == "Pod") return add_pod(object);
   if (type.group.starts_with("kubestow")) return add_own_object(object, type.kind);
   if (type.kind == "Event") return add_event(object);
+  if (type.group == "resource.k8s.io")
+    return add_device_object(object, type.kind, read_metadata(object), snapshot_.devices, warnings());
   if (add_autoscaler_object(object, type)) return;
   if (type.group == "acn.azure.com" && type.kind == "NodeNetworkConfig") {
     if (const std::optional<Cidr> block = read_overlay_block(object))
@@ -234,7 +241,11 @@ void SnapshotBuilder::add_pod(Value object) {
 
 void SnapshotBuilder::add_cluster_object(Value object, std::string_view kind) {
   if (kind == "KubeSchedulerConfiguration") {
-    snapshot_.profiles = read_scheduler_config(object, warnings());
+    for (Profile& profile : read_scheduler_config(object, warnings())) {
+      std::erase_if(snapshot_.profiles,
+                    [&](const Profile& other) { return other.scheduler_name == profile.scheduler_name; });
+      snapshot_.profiles.push_back(std::move(profile));
+    }
     return;
   }
   if (!is_read_kind(kind)) return;
@@ -242,6 +253,9 @@ void SnapshotBuilder::add_cluster_object(Value object, std::string_view kind) {
   if (kind == "Node") {
     put(snapshot_.nodes, global_key(kind, metadata),
         std::make_shared<Node>(read_node(object, metadata, warnings())));
+    if (const auto version =
+            KubernetesVersion::parse(object["status"]["nodeInfo"]["kubeletVersion"].scalar()))
+      snapshot_.note_version(*version, VersionSource::kubelet);
   } else if (kind == "Namespace") {
     snapshot_.namespace_labels[metadata.name] = read_labels(object["metadata"]["labels"]);
     if (metadata.deleting) snapshot_.terminating_namespaces.insert(metadata.name);
@@ -283,6 +297,8 @@ void SnapshotBuilder::add_storage_object(Value object, std::string_view kind) {
   } else if (kind == "CSIDriver") {
     put(storage.drivers_reporting_capacity, global_key(kind, metadata),
         object["spec"]["storageCapacity"].boolean() ? metadata.name : "");
+    put(storage.drivers_required_on_node, global_key("CSIDriver/required", metadata),
+        object["spec"]["preventPodSchedulingIfMissing"].boolean() ? metadata.name : "");
     const Value attaches = object["spec"]["attachRequired"];
     put(storage.drivers_without_attachment, global_key("CSIDriver/attachRequired", metadata),
         attaches && !attaches.boolean() ? metadata.name : "");
@@ -325,6 +341,8 @@ void SnapshotBuilder::add_snapshot_header(Value object) {
   if (object["formatVersion"].required_integer(1) > kSnapshotFormat)
     object["formatVersion"].fail("this snapshot is from a newer kubestow");
   for (const std::string& gap : object["warnings"].strings()) warnings().add({}, gap);
+  if (const auto version = KubernetesVersion::parse(object["kubernetesVersion"].scalar()))
+    snapshot_.note_version(*version, VersionSource::server);
   add_document(object["items"]);
 }
 

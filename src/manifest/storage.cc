@@ -129,6 +129,7 @@ StorageCapacity read_storage_capacity(Value object, Warnings& warnings) {
 
 CsiNode read_csi_node(Value object) {
   CsiNode node;
+  node.drivers = object["spec"]["drivers"].map_items([](Value driver) { return driver["name"].string(); });
   for (const Value driver : object["spec"]["drivers"].items()) {
     if (const auto count = driver["allocatable"]["count"].integer())
       node.volume_limits.set(driver["name"].text(), *count);

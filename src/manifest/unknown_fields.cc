@@ -61,6 +61,24 @@ FieldFault unknown_field(Value field, std::string_view map_key, std::span<const 
   return fault;
 }
 
+void warn_of_misspelt_fields(Value map, std::initializer_list<std::string_view> known, Warnings& warnings) {
+  for (const Value field : map.fields()) {
+    if (!absl::c_linear_search(known, field.key()) && !nearest_spelling(field.key(), known).empty())
+      warnings.add_fault(unknown_field(field, map.key(), known));
+  }
+}
+
+void warn_of_repeated_rules(Value spec, Warnings& warnings) {
+  std::array<bool, kPodSpecFields> seen{};
+  for (const Value field : spec.fields()) {
+    for (std::size_t index = 0; index < kPodSpecFields && !field.merged(); ++index) {
+      if (field.key() == kLocations[index].field && std::exchange(seen[index], true))
+        warnings.add(
+            {}, field.source().cite(fmt::format("{} is given twice, and only this one counts", field.key())));
+    }
+  }
+}
+
 void warn_of_misplaced_rules(Value map, Warnings& warnings) {
   for (const FieldLocation& location : std::span(kLocations).first(kPodSpecFields)) {
     if (map[location.field]) warnings.add_fault(unknown_field(map[location.field], map.key(), {}));

@@ -6,8 +6,7 @@ void read_rolling_update(Value fields, Controller controller, UpdateStrategy& up
   if (!fields) return;
   update.line = fields.line();
   if (controller == Controller::stateful_set) {
-    // A StatefulSet's maxUnavailable is behind a feature gate that is off by default, so the API server drops
-    // it.
+    update.max_unavailable = read_count_or_percent(fields["maxUnavailable"]).value_or(update.max_unavailable);
     update.partition = fields["partition"].integer().value_or(0);
     return;
   }

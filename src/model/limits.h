@@ -18,4 +18,8 @@ inline constexpr int kAssumedNodes = 100'000;
 inline constexpr std::int64_t kRequestAmount = std::int64_t{1} << 50;
 inline constexpr int kPluginWeight = 1'000'000;
 
+// Kubernetes has the same limit on the length of a device selector.
+inline constexpr std::size_t kSelectorBytes = 10 << 10;
+inline constexpr int kSelectorDepth = 64;
+
 }  // namespace kubestow::inline model::limit

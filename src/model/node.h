@@ -6,6 +6,7 @@
 #include <string>
 #include <vector>
 
+#include "model/devices.h"
 #include "model/labels.h"
 #include "model/network.h"
 #include "model/quantity.h"
@@ -36,7 +37,10 @@ struct Node {
   ResourceList capacity;  // as far as it is known; see capacity_of()
   std::vector<NodeImage> images;
   CsiNode csi;
-  std::optional<Cidr> address;  // the node's InternalIP
+  std::vector<DeviceSlicePtr>
+      device_slices;  // the devices in the node; a planned node shares those of an example
+  bool lacks_restart_of_all_containers = false;  // whether `status.declaredFeatures` leaves that feature out
+  std::optional<Cidr> address;                   // the node's InternalIP
   std::optional<Cidr> pod_cidr;
   std::string planned_subnet;  // the subnet of a planned node, which has no address yet
   Labels network_annotations;  // the annotations that may name the node's PodSubnetConfig

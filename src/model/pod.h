@@ -44,7 +44,7 @@ struct PodBlocker {
     quota,       // A ResourceQuota refuses the pod.
     admission,   // The API server refuses it for another reason.
     order,       // Its StatefulSet waits for an earlier pod.
-    device,      // It claims devices, which are not modelled.
+    device,      // It has a device claim that is not modelled.
     unmodelled,  // It has another requirement that is not modelled.
     reported,    // The cluster reports a failure that the model does not reproduce.
   };
@@ -102,7 +102,9 @@ struct PodStatus {
   std::optional<std::int64_t> started;  // Unix seconds
   std::string nominated_node;
   std::optional<std::int64_t> ready_since;  // Unix seconds
-  std::string scheduler_message;            // why the pod is `unschedulable`
+  Labels generated_claims;  // by entry of `resourceClaims`, the claim made from its template; empty if it
+                            // needs none
+  std::string scheduler_message;  // why the pod is `unschedulable`
   // The Event that says why the pod still has no node or no volume, or null. workload::prepare() sets it.
   std::shared_ptr<const FailureEvent> event;
 

@@ -11,10 +11,11 @@ bool PodSpec::has_hard_spread() const {
   return std::any_of(spread.begin(), spread.end(), [](const SpreadConstraint& rule) { return rule.hard; });
 }
 
-std::vector<HostPort> PodSpec::host_ports() const {
+std::vector<HostPort> PodSpec::host_ports(bool with_sidecars) const {
   std::vector<HostPort> ports;
   for (const Container& container : init_containers) {
-    if (container.sidecar) ports.insert(ports.end(), container.ports.begin(), container.ports.end());
+    if (container.sidecar && with_sidecars)
+      ports.insert(ports.end(), container.ports.begin(), container.ports.end());
   }
   for (const Container& container : containers) {
     ports.insert(ports.end(), container.ports.begin(), container.ports.end());

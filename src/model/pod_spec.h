@@ -5,6 +5,7 @@
 #include <string>
 #include <vector>
 
+#include "model/devices.h"
 #include "model/labels.h"
 #include "model/quantity.h"
 #include "model/storage.h"
@@ -87,6 +88,8 @@ struct AffinityTerm {
   std::optional<Selector> namespace_selector;
   std::vector<std::string> match_label_keys;
   std::vector<std::string> mismatch_label_keys;
+  bool is_from_operator =
+      false;  // whether it stands for a term that an operator writes out for each revision
 
   [[nodiscard]] bool required() const { return weight == 0; }
 
@@ -107,6 +110,16 @@ struct InlineDisk {
   bool operator==(const InlineDisk&) const = default;
 };
 
+// The requests with which a container runs, and those that its node has set aside for it. They differ from
+// the spec's while the container is being resized.
+struct ReportedRequests {
+  std::string container;  // empty for the pod as a whole
+  ResourceList running;
+  ResourceList allocated;
+
+  bool operator==(const ReportedRequests&) const = default;
+};
+
 inline constexpr std::string_view kDefaultScheduler = "default-scheduler";
 inline constexpr std::string_view kOwnScheduler = "kubestow";
 
@@ -124,17 +137,23 @@ struct PodSpec {
   std::vector<SpreadConstraint> spread;
   std::vector<AffinityTerm> affinity;
   std::vector<InlineDisk> disks;
-  std::vector<CsiVolume> migrated_disks;  // the inline disks that count toward a CSI driver's limit
-  std::string scheduler_name;             // empty for the default scheduler
+  std::vector<CsiVolume> migrated_disks;      // the inline disks that count toward a CSI driver's limit
+  std::vector<DeviceClaimUse> device_claims;  // `resourceClaims`
+  std::vector<std::string> image_volumes;
+  // What the status says of a bound pod's requests. Admission folds it into the requests, and empties it.
+  std::vector<ReportedRequests> reported_requests;
+  bool is_resize_infeasible = false;
+  std::string scheduler_name;  // empty for the default scheduler
   std::string runtime_class;
   std::string os;  // `os.name`, which the scheduler does not read
   std::string priority_class;
   std::optional<std::int32_t> priority;
   std::optional<bool> may_preempt;
   bool host_network = false;
-  bool gated = false;           // whether it has `schedulingGates`
-  bool claims_devices = false;  // whether it has `resourceClaims`
-  bool has_deadline = false;    // whether it has `activeDeadlineSeconds`
+  bool gated = false;                    // whether it has `schedulingGates`
+  bool is_in_gang = false;               // whether it refers to a PodGroup or a Workload
+  bool restarts_all_containers = false;  // whether a container has such a rule, which not every node supports
+  bool has_deadline = false;             // whether it has `activeDeadlineSeconds`
 
   template <typename Visit>
   void for_each_container(Visit visit) {
@@ -143,8 +162,8 @@ struct PodSpec {
   }
   [[nodiscard]] bool has_hard_spread() const;
   // Returns the host ports that the pod holds while it runs, which excludes those of ordinary init
-  // containers.
-  [[nodiscard]] std::vector<HostPort> host_ports() const;
+  // containers. Before Kubernetes 1.34, the scheduler does not see those of sidecars either.
+  [[nodiscard]] std::vector<HostPort> host_ports(bool with_sidecars = true) const;
   // Combines `nodeSelector` and required node affinity into one selector. The result is empty if the pod has
   // neither.
   [[nodiscard]] std::optional<NodeSelector> required_nodes() const;

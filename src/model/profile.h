@@ -67,8 +67,14 @@ struct Profile {
   NodeAffinity added_affinity;
   int hard_affinity_weight = 1;
   bool ignore_preferences_of_bound_pods = false;
+  std::vector<std::string> disabled_filters;  // by the name of their plugins
+  std::vector<std::string> first_filters;     // those that `filter.enabled` moves to the front, in order
+  bool preempts = true;
   int percent_of_nodes_to_score = 0;  // 0 selects a percentage that falls as the cluster grows
 
+  [[nodiscard]] bool runs_filter(std::string_view plugin) const {
+    return std::ranges::find(disabled_filters, plugin) == disabled_filters.end();
+  }
   // Returns the number of feasible nodes at which kube-scheduler stops looking, in a cluster of `nodes`
   // nodes.
   [[nodiscard]] int nodes_to_score(int nodes) const {

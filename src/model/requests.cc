@@ -69,4 +69,22 @@ ResourceList scored_requests_when_bound(const PodSpec& spec) {
   return with_pod_level(spec, peak_requests(spec, when_unstated));
 }
 
+ResourceList scored_requests_without_sidecars(const PodSpec& spec) {
+  const auto nominal = [](ResourceList requests) {
+    requests.fill_gaps_from(nominal_requests());
+    return requests;
+  };
+  ResourceList total;
+  for (const Container& container : spec.containers) add_to(total, nominal(container.requests));
+  ResourceList sidecars;
+  for (const Container& container : spec.init_containers) {
+    ResourceList beside_sidecars = sidecars;
+    add_to(beside_sidecars, container.requests);
+    if (container.sidecar) sidecars = beside_sidecars;
+    raise_to(total, nominal(std::move(beside_sidecars)));
+  }
+  add_to(total, spec.overhead);
+  return total;
+}
+
 }  // namespace kubestow::inline model

@@ -18,5 +18,7 @@ ResourceList pod_limits(const PodSpec& spec);
 // being placed, but counts those of pods that are already bound.
 ResourceList scored_requests_when_incoming(const PodSpec& spec);
 ResourceList scored_requests_when_bound(const PodSpec& spec);
+// Before Kubernetes 1.32, a bound pod's sidecars count only as init containers do.
+ResourceList scored_requests_without_sidecars(const PodSpec& spec);
 
 }  // namespace kubestow::inline model

@@ -7,6 +7,19 @@ const NodePool* Snapshot::find_node_pool(std::string_view name) const {
   return found != node_pools.end() ? &*found : nullptr;
 }
 
+const std::pair<const std::string, DeviceClaim>* Snapshot::device_claim_of(const Pod& pod,
+                                                                           const DeviceClaimUse& use) const {
+  const auto found =
+      devices.claims.find(pod.ns + "/" + pod.status.generated_claims.value_or(use.name, use.claim));
+  return found != devices.claims.end() ? &*found : nullptr;
+}
+
+const DeviceClaimSpec* Snapshot::device_spec_of(const Pod& pod, const DeviceClaimUse& use) const {
+  if (const auto* claim = device_claim_of(pod, use)) return &claim->second.spec;
+  const auto found = devices.templates.find(pod.ns + "/" + use.claim_template);
+  return found != devices.templates.end() ? &found->second : nullptr;
+}
+
 std::int64_t Snapshot::latest_time() const {
   std::int64_t latest = 0;
   for (const auto& node : nodes)

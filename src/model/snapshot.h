@@ -12,6 +12,7 @@
 #include "model/policies.h"
 #include "model/profile.h"
 #include "model/storage.h"
+#include "model/version.h"
 #include "model/workload.h"
 
 namespace kubestow::inline model {
@@ -63,6 +64,9 @@ struct Snapshot {
   std::vector<FailureEvent> failure_events;
   Overlays overlays;
   Storage storage;
+  Devices devices;
+  KubernetesVersion version;
+  VersionSource version_source = VersionSource::assumed;
   std::vector<NodeGroup> groups;  // sorted by name
   // By group, the instance type that --replace-nodes gives to its new nodes.
   std::map<std::string, std::string> new_instance_types;
@@ -94,6 +98,19 @@ struct Snapshot {
     labels.set(label::kNamespaceName, ns);
     return labels;
   }
+  // Takes the version unless there is better evidence for another. Of equally good evidence, the newest
+  // counts.
+  void note_version(KubernetesVersion seen, VersionSource source) {
+    if (std::tie(source, seen) > std::tie(version_source, version))
+      std::tie(version_source, version) = std::pair(source, seen);
+  }
+  // Returns the ResourceClaim that this entry of the pod names, or that was made for it. It is null if there
+  // is none.
+  [[nodiscard]] const std::pair<const std::string, DeviceClaim>* device_claim_of(
+      const Pod& pod, const DeviceClaimUse& use) const;
+  // Returns what the entry asks for, from its claim or else its template. It is null if the input has
+  // neither.
+  [[nodiscard]] const DeviceClaimSpec* device_spec_of(const Pod& pod, const DeviceClaimUse& use) const;
   // Returns null if the input has no NodePool of this name.
   [[nodiscard]] const NodePool* find_node_pool(std::string_view name) const;
   // Returns the latest time that a node or pod records, which stands for the time at which the input was

@@ -35,6 +35,8 @@ enum class PlacementField : std::uint8_t {
   affinity_selector,
   gates,
   priority,
+  device_claims,
+  pod_resources,
   spec,  // the pod spec as a whole
   // These are known by a name, and are recorded only where they have a line of their own.
   quantity,
@@ -94,6 +96,8 @@ struct FieldFault {
   Source source;
   std::string message;
   std::string object;  // Kind/namespace/name
+
+  bool is_dropped = false;  // whether the field is valid, but the cluster's version drops it
 
   // The remaining members describe an unknown field.
   std::string field;                             // the unknown key

@@ -58,7 +58,8 @@ struct CsiVolume {
 
 // What a CSINode says about its node.
 struct CsiNode {
-  SortedMap<int> volume_limits;               // the most volumes that each CSI driver attaches
+  SortedMap<int> volume_limits;                     // the most volumes that each CSI driver attaches
+  std::optional<std::vector<std::string>> drivers;  // unset for a planned node without an example
   std::vector<std::string> zonal_drivers;     // the drivers that report a zone among their topology keys
   std::vector<std::string> migrated_plugins;  // the in-tree plugins whose volumes CSI drivers serve there
 };
@@ -125,6 +126,7 @@ struct Storage {
   std::vector<VolumeAttachment> attachments;
   std::vector<std::string> drivers_reporting_capacity;
   std::vector<std::string> drivers_without_attachment;  // those with `attachRequired: false`
+  std::vector<std::string> drivers_required_on_node;    // those with `preventPodSchedulingIfMissing`
   bool provisions_any_claim = false;  // true on an assumed cluster, which satisfies every claim
 
   // Returns the claim's StorageClass, or null if the claim names none or the class is not in the input.

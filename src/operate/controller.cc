@@ -8,6 +8,7 @@
 #include <list>
 #include <random>
 
+#include "kube/cluster_copy.h"
 #include "kube/lease.h"
 #include "operate/autoscale/autoscaling_loop.h"
 #include "operate/log.h"
@@ -164,6 +165,11 @@ void run_controller(const RunSettings& settings, kube::ClusterAccess access, con
   if (!settings.rebalance && !settings.webhook && !settings.autoscale)
     std::erase_if(kinds, [](const kube::ApiKind& kind) { return kind.affects == kube::Affects::none; });
   InformerCache cache(client, metrics, kinds, files.custom_kinds);
+  // The version reaches every snapshot of the cache as the header of an empty copy.
+  kube::ClusterCopy header(kube::ClusterCopy::Format::json);
+  header.set_version(settings.kubernetes_version ? settings.kubernetes_version->text()
+                                                 : kube::server_version(client));
+  cache.supply("<version>", header.text());
   for (const auto& [file, text] : files.texts) cache.supply(file, text);
   const Services services{settings, client, cache, metrics, new_identity()};
 

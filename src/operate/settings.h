@@ -4,6 +4,7 @@
 #include <string>
 
 #include "cloud/provider.h"
+#include "model/version.h"
 #include "workload/eviction.h"
 
 namespace kubestow::operate {
@@ -87,6 +88,7 @@ struct RunSettings {
   bool rebalance = false;
   bool webhook = false;
   bool dry_run = false;
+  std::optional<KubernetesVersion> kubernetes_version;  // in place of the API server's
   bool ask_server = false;
 
   std::string ns = "kube-system";  // the namespace of the Leases and the state ConfigMaps

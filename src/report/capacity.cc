@@ -124,7 +124,7 @@ std::string capacity_as_text(const advise::CapacityReview& review, PageStyle sty
   return std::move(page).text();
 }
 
-std::string capacity_as_json(const advise::CapacityReview& review, const std::vector<std::string>& warnings) {
+std::string capacity_as_json(const advise::CapacityReview& review, const InputSummary& input) {
   Document document("Capacity");
   document.list("groups", review.usage.groups, usage_json);
   document.list("zones", review.usage.zones, usage_json);
@@ -142,7 +142,7 @@ std::string capacity_as_json(const advise::CapacityReview& review, const std::ve
                 {"limit", schedule::name_of(each.limit.rule)},
                 {"detail", each.limit.detail}};
   });
-  return std::move(document).finish(warnings);
+  return std::move(document).finish(input);
 }
 
 }  // namespace kubestow::report

@@ -1,12 +1,13 @@
 #pragma once
 
 #include "advise/capacity_review.h"
+#include "report/input_summary.h"
 #include "report/page.h"
 
 // The output of `kubestow capacity`.
 namespace kubestow::report {
 
 std::string capacity_as_text(const advise::CapacityReview& review, PageStyle style);
-std::string capacity_as_json(const advise::CapacityReview& review, const std::vector<std::string>& warnings);
+std::string capacity_as_json(const advise::CapacityReview& review, const InputSummary& input);
 
 }  // namespace kubestow::report

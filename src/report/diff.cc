@@ -76,8 +76,15 @@ std::string difference_as_text(const advise::Difference& difference, ComparedTex
   return std::move(page).text();
 }
 
+std::string difference_as_annotations(const advise::Difference& difference, ComparedTexts texts) {
+  const std::string text = findings_as_annotations(difference.new_findings, texts.after);
+  if (difference.after.pending_pods <= difference.before.pending_pods) return text;
+  return text + fmt::format("::error title=pending pods::The pods that stay pending go from {} to {}.\n",
+                            difference.before.pending_pods, difference.after.pending_pods);
+}
+
 std::string difference_as_json(const advise::Difference& difference, ComparedTexts texts,
-                               const std::vector<std::string>& warnings) {
+                               const InputSummary& input) {
   Document document("Diff");
   const auto add_findings = [&](const char* name, const std::vector<advise::Finding>& findings,
                                 const SourceTexts& of_side) {
@@ -97,7 +104,7 @@ std::string difference_as_json(const advise::Difference& difference, ComparedTex
   document.field("nodes", {{"before", difference.before.nodes}, {"after", difference.after.nodes}});
   document.field("cost", {{"before", capacity::in_currency(difference.before.cost)},
                           {"after", capacity::in_currency(difference.after.cost)}});
-  return std::move(document).finish(warnings);
+  return std::move(document).finish(input);
 }
 
 }  // namespace kubestow::report

@@ -2,6 +2,7 @@
 
 #include "advise/diff.h"
 #include "report/findings.h"
+#include "report/input_summary.h"
 
 // The output formats of `kubestow diff`.
 namespace kubestow::report {
@@ -14,9 +15,11 @@ struct ComparedTexts {
 
 std::string difference_as_text(const advise::Difference& difference, ComparedTexts texts, PageStyle style);
 std::string difference_as_json(const advise::Difference& difference, ComparedTexts texts,
-                               const std::vector<std::string>& warnings);
+                               const InputSummary& input);
 std::string difference_as_markdown(const advise::Difference& difference, ComparedTexts texts,
-                                   const std::vector<std::string>& warnings, PageStyle style);
+                                   const InputSummary& input, PageStyle style);
+// Returns GitHub Actions workflow commands for the new findings, and for more pending pods.
+std::string difference_as_annotations(const advise::Difference& difference, ComparedTexts texts);
 
 // Sums the change up in one or two sentences.
 Span headline_of(const advise::Difference& difference);

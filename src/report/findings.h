@@ -3,6 +3,7 @@
 #include "advise/check.h"
 #include "manifest/origins.h"
 #include "report/excerpt.h"
+#include "report/input_summary.h"
 #include "report/page.h"
 
 // The output formats of `kubestow check`, except HTML. `texts` has the input files, for their excerpts and
@@ -11,12 +12,12 @@ namespace kubestow::report {
 
 std::string findings_as_text(const advise::CheckResult& review, const SourceTexts& texts, PageStyle style);
 std::string findings_as_json(const advise::CheckResult& review, const SourceTexts& texts,
-                             const std::vector<std::string>& warnings);
+                             const InputSummary& input);
 std::string findings_as_markdown(const advise::CheckResult& review, const SourceTexts& texts,
-                                 const std::vector<std::string>& warnings, PageStyle style);
+                                 const InputSummary& input, PageStyle style);
 // Returns a SARIF 2.1.0 log. `version` is kubestow's own version.
 std::string findings_as_sarif(const advise::CheckResult& review, const SourceTexts& texts,
-                              const std::vector<std::string>& warnings, std::string_view version);
+                              const InputSummary& input, std::string_view version);
 // Returns GitHub Actions workflow commands, which show each finding beside its line.
 std::string findings_as_annotations(const std::vector<advise::Finding>& findings, const SourceTexts& texts);
 

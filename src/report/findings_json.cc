@@ -74,17 +74,17 @@ Json finding_json(const advise::Finding& finding, const manifest::Origins& origi
 }
 
 std::string findings_as_json(const advise::CheckResult& review, const SourceTexts& texts,
-                             const std::vector<std::string>& warnings) {
+                             const InputSummary& input) {
   Document document("Check");
   const manifest::Origins origins(texts);
   document.list("findings", review.findings,
                 [&](const advise::Finding& finding) { return finding_json(finding, origins); });
   document.field("silenced", review.silenced);
-  return std::move(document).finish(warnings);
+  return std::move(document).finish(input);
 }
 
 std::string findings_as_sarif(const advise::CheckResult& review, const SourceTexts& texts,
-                              const std::vector<std::string>& warnings, std::string_view version) {
+                              const InputSummary& input, std::string_view version) {
   Json run = {{"tool", {{"driver", {{"name", "kubestow"}, {"version", version}, {"rules", Json::array()}}}}},
               {"results", Json::array()}};
   for (const advise::FindingKind* kind : advise::finding_kinds()) {
@@ -98,7 +98,7 @@ std::string findings_as_sarif(const advise::CheckResult& review, const SourceTex
     run["results"].push_back(sarif_result(finding, source_in_repository(finding, origins)));
   Json& invocation = run["invocations"].emplace_back(
       Json{{"executionSuccessful", true}, {"toolExecutionNotifications", Json::array()}});
-  for (const std::string& warning : warnings)
+  for (const std::string& warning : input.warnings)
     invocation["toolExecutionNotifications"].push_back(
         {{"level", "warning"}, {"message", {{"text", warning}}}});
   const Json log = {{"$schema", "https://json.schemastore.org/sarif-2.1.0.json"},

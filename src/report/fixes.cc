@@ -135,7 +135,7 @@ std::string fixes_as_text(const advise::Fixes& fixes, const SourceTexts& texts, 
 }
 
 std::string fixes_as_json(const advise::Fixes& fixes, const SourceTexts& texts, bool written,
-                          const std::vector<std::string>& warnings) {
+                          const InputSummary& input) {
   const manifest::Origins origins(texts);
   Document document("Fix");
   document.list("fixes", fixes.fixes, [&](const advise::Fix& fix) {
@@ -156,7 +156,7 @@ std::string fixes_as_json(const advise::Fixes& fixes, const SourceTexts& texts, 
   document.list("unfixed", fixes.unfixed, [](const advise::Unfixed& each) {
     return Json{{"workload", each.finding.workload}, {"code", each.finding.code}, {"reason", each.reason}};
   });
-  return std::move(document).finish(warnings);
+  return std::move(document).finish(input);
 }
 
 std::string fixes_as_patches(const advise::Fixes& fixes) {

@@ -2,6 +2,7 @@
 
 #include "advise/fix/fix.h"
 #include "report/excerpt.h"
+#include "report/input_summary.h"
 #include "report/page.h"
 
 namespace kubestow::report {
@@ -11,7 +12,7 @@ namespace kubestow::report {
 std::string fixes_as_text(const advise::Fixes& fixes, const SourceTexts& texts, bool written,
                           PageStyle style);
 std::string fixes_as_json(const advise::Fixes& fixes, const SourceTexts& texts, bool written,
-                          const std::vector<std::string>& warnings);
+                          const InputSummary& input);
 // Returns a kustomization's `patches`, each below a comment with the equivalent kubectl command.
 std::string fixes_as_patches(const advise::Fixes& fixes);
 

@@ -63,15 +63,15 @@ Json verdict_json(const simulate::Verdict& verdict) {
 }
 
 std::string forecast_as_json(const simulate::Forecast& forecast, const char* kind,
-                             const std::vector<std::string>& warnings) {
-  return document_of(forecast, kind).finish(warnings);
+                             const InputSummary& input) {
+  return document_of(forecast, kind).finish(input);
 }
 
 std::string upgrade_as_json(const simulate::Forecast& forecast, const advise::UpgradeAdvice& advice,
-                            const simulate::Baseline& baseline, const std::vector<std::string>& warnings) {
+                            const simulate::Baseline& baseline, const InputSummary& input) {
   Document document = document_of(forecast, "Upgrade");
   add_upgrade_fields(document, forecast, advice, baseline);
-  return std::move(document).finish(warnings);
+  return std::move(document).finish(input);
 }
 
 }  // namespace kubestow::report

@@ -27,9 +27,9 @@ Document begin_report(const char* kind, const Span& headline) {
 }
 
 // Finishes the document, and returns the HTML page that embeds it with the style sheet and the scripts.
-std::string framed(Document document, const std::vector<std::string>& warnings) {
+std::string framed(Document document, const InputSummary& input) {
   // Every "<" is escaped, so that no text in the JSON can close its script element.
-  const std::string report = absl::StrReplaceAll(std::move(document).finish(warnings), {{"<", "\\u003c"}});
+  const std::string report = absl::StrReplaceAll(std::move(document).finish(input), {{"<", "\\u003c"}});
   const std::string script = absl::StrCat(embedded::dom_js, embedded::map_js, embedded::trace_js,
                                           embedded::panels_js, embedded::main_js);
   return absl::StrReplaceAll(embedded::frame_html,
@@ -95,15 +95,14 @@ void add_sources(Document& document, const advise::CheckResult& review, const So
 
 }  // namespace
 
-std::string plan_as_html(const capacity::Plan& plan, const Snapshot& snapshot,
-                         const std::vector<std::string>& warnings) {
+std::string plan_as_html(const capacity::Plan& plan, const Snapshot& snapshot, const InputSummary& input) {
   Document document = begin_report("Plan", headline_of(plan));
   add_planned_cluster(document, snapshot, plan);
-  return framed(std::move(document), warnings);
+  return framed(std::move(document), input);
 }
 
 std::string findings_as_html(const advise::CheckResult& review, advise::CheckContext& context,
-                             const SourceTexts& texts, const std::vector<std::string>& warnings) {
+                             const SourceTexts& texts, const InputSummary& input) {
   Document document = begin_report("Check", headline_of(review));
   add_planned_cluster(document, context.snapshot(), context.plan());
   const manifest::Origins origins(texts);
@@ -113,11 +112,11 @@ std::string findings_as_html(const advise::CheckResult& review, advise::CheckCon
     return json;
   });
   add_sources(document, review, texts);
-  return framed(std::move(document), warnings);
+  return framed(std::move(document), input);
 }
 
 std::string forecast_as_html(const simulate::Forecast& forecast, const char* kind,
-                             const simulate::Baseline& baseline, const std::vector<std::string>& warnings,
+                             const simulate::Baseline& baseline, const InputSummary& input,
                              const advise::UpgradeAdvice& advice) {
   Document document = begin_report(kind, headline_of(forecast));
   const Snapshot& snapshot = baseline.snapshot();
@@ -141,7 +140,7 @@ std::string forecast_as_html(const simulate::Forecast& forecast, const char* kin
   document.list("remedies", advice.remedies, [](const advise::UpgradeRemedy& remedy) {
     return Json{{"workload", remedy.workload}, {"text", sentence_of(remedy)}};
   });
-  return framed(std::move(document), warnings);
+  return framed(std::move(document), input);
 }
 
 }  // namespace kubestow::report

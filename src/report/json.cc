@@ -90,7 +90,7 @@ Json subnet_json(const capacity::SubnetUse& subnet) {
 }
 
 std::string plan_as_json(const capacity::Plan& plan, const std::vector<advise::WorkloadSpread>& spreads,
-                         const std::vector<std::string>& warnings, const ReadTimings& timings) {
+                         const InputSummary& input, const ReadTimings& timings) {
   Document document("Plan");
   document.list("placements", plan.placements, placement_json);
   document.list("pending", plan.pending, stuck_json);
@@ -129,11 +129,10 @@ std::string plan_as_json(const capacity::Plan& plan, const std::vector<advise::W
                                {"scheduleSeconds", spent.schedule_seconds},
                                {"totalSeconds", spent.total_seconds}});
   }
-  return std::move(document).finish(warnings);
+  return std::move(document).finish(input);
 }
 
-std::string rebalancing_as_json(const advise::Rebalancing& rebalancing,
-                                const std::vector<std::string>& warnings) {
+std::string rebalancing_as_json(const advise::Rebalancing& rebalancing, const InputSummary& input) {
   Document document("Rebalance");
   document.list("moves", rebalancing.moves, [](const advise::Relocation& move) {
     return Json{{"pod", move.pod->full_name()},
@@ -146,11 +145,10 @@ std::string rebalancing_as_json(const advise::Rebalancing& rebalancing,
   document.list("left", rebalancing.left, [](const advise::LeftSkewed& each) {
     return Json{{"workload", each.workload}, {"reason", each.reason}};
   });
-  return std::move(document).finish(warnings);
+  return std::move(document).finish(input);
 }
 
-std::string explanation_as_json(const advise::Explanation& explanation,
-                                const std::vector<std::string>& warnings) {
+std::string explanation_as_json(const advise::Explanation& explanation, const InputSummary& input) {
   Document document("Explanation");
   document.list("pods", explanation.stuck, [&](const capacity::StuckPod& stuck) {
     const advise::Advice& advice =
@@ -171,7 +169,7 @@ std::string explanation_as_json(const advise::Explanation& explanation,
       return Json{{"node", choice.node}, {"victims", choice.victims}};
     });
   }
-  return std::move(document).finish(warnings);
+  return std::move(document).finish(input);
 }
 
 }  // namespace kubestow::report

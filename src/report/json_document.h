@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "manifest/object_json.h"
+#include "report/input_summary.h"
 #include "schedule/diagnosis.h"
 
 namespace kubestow::report {
@@ -45,9 +46,10 @@ class Document {
     text_ += items.empty() ? "[]" : "\n  ]";
   }
 
-  // Adds the `warnings` list, and returns the whole text.
-  std::string finish(const std::vector<std::string>& warnings) && {
-    list("warnings", warnings, [](const std::string& warning) { return Json(warning); });
+  // Adds `kubernetesVersion` and `warnings`, and returns the whole text.
+  std::string finish(const InputSummary& input) && {
+    field("kubernetesVersion", input.version.text());
+    list("warnings", input.warnings, [](const std::string& warning) { return Json(warning); });
     return std::move(text_) + "\n}\n";
   }
 

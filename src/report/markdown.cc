@@ -54,25 +54,25 @@ std::string findings_table(const std::string& title, std::vector<advise::Finding
   return markdown_table(title, {"Finding", "Workload", "Where", "What"}, rows, style);
 }
 
-std::string warnings_table(const std::vector<std::string>& warnings, PageStyle style) {
+std::string warnings_table(const InputSummary& input, PageStyle style) {
   std::vector<MarkdownRow> rows;
-  rows.reserve(warnings.size());
-  for (const std::string& warning : warnings) rows.push_back({warning});
+  rows.reserve(input.warnings.size());
+  for (const std::string& warning : input.warnings) rows.push_back({warning});
   return markdown_table("About the input", {"Warning"}, rows, style);
 }
 
 }  // namespace
 
 std::string findings_as_markdown(const advise::CheckResult& review, const SourceTexts& texts,
-                                 const std::vector<std::string>& warnings, PageStyle style) {
+                                 const InputSummary& input, PageStyle style) {
   return fmt::format("### kubestow check\n\n{}{}\n{}{}", headline_of(review).text,
                      review.silenced > 0 ? fmt::format(" {} silenced.", review.silenced) : "",
                      findings_table("Findings", review.findings, texts, true, style),
-                     warnings_table(warnings, style));
+                     warnings_table(input, style));
 }
 
 std::string difference_as_markdown(const advise::Difference& difference, ComparedTexts texts,
-                                   const std::vector<std::string>& warnings, PageStyle style) {
+                                   const InputSummary& input, PageStyle style) {
   std::vector<MarkdownRow> verdicts;
   verdicts.reserve(difference.changed_verdicts.size());
   for (const advise::ChangedVerdict& change : difference.changed_verdicts)
@@ -85,7 +85,7 @@ std::string difference_as_markdown(const advise::Difference& difference, Compare
          findings_table("Resolved findings", difference.resolved_findings, texts.before, false, style) +
          markdown_table("Verdicts", {"Workload", "Question", "Before", "After"}, verdicts, style) +
          markdown_table("Once rolled out", {"Total", "Before", "After"}, totals, style) +
-         warnings_table(warnings, style);
+         warnings_table(input, style);
 }
 
 }  // namespace kubestow::report

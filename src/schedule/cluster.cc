@@ -2,6 +2,8 @@
 
 #include <absl/algorithm/container.h>
 
+#include "schedule/device_allocator.h"
+
 namespace kubestow::schedule {
 namespace {
 
@@ -17,7 +19,10 @@ void update_members(std::vector<PodId>& members, const Change& change) {
 }  // namespace
 
 Cluster::Cluster(const Snapshot& snapshot)
-    : snapshot_(snapshot), counters_(snapshot.namespace_labels), volumes_(snapshot.storage) {
+    : snapshot_(snapshot),
+      counters_(snapshot.namespace_labels),
+      volumes_(snapshot.storage),
+      devices_(snapshot) {
   for (const Service& service : snapshot.services)
     services_by_namespace_[service.ns].add(service.selector, &service);
   for (const auto& node : snapshot.nodes) add_node(node);
@@ -62,7 +67,10 @@ ShapeId Cluster::shape_of(const PodPtr& pod) {
   const auto [entry, is_new] = shape_ids_.try_emplace(key, static_cast<ShapeId>(shapes_.size()));
   if (is_new) {
     // The shape keeps this pod alive, and with it everything that the key points to.
-    shapes_.push_back({pod, resources_.footprint(*pod->spec), pod->spec->host_ports(), {}});
+    shapes_.push_back({pod,
+                       resources_.footprint(*pod->spec, snapshot_.version),
+                       pod->spec->host_ports(snapshot_.version.has(Feature::sidecar_host_ports)),
+                       {}});
     const std::size_t terms_before = counters_.term_count();
     counters_.add_shape(*pod);
     // Existing filters and scores do not know of a new affinity term, so they must be rebuilt.
@@ -77,6 +85,7 @@ PodId Cluster::add_pod(PodPtr pod) {
   const PodId id =
       pods_.add({std::move(pod), shape, added.priority(), std::nullopt, volumes_.resolve(added)});
   shapes_[index_of(shape)].pods.push_back(id);
+  if (!added.spec->device_claims.empty()) device_claims_[id] = devices_.resolve(added);
   journal_.emplace_back(PodAdded{});
   if (added.node_name.empty() && !added.status.nominated_node.empty() && !added.spec->gated) {
     nominate(id, nodes_.find(added.status.nominated_node));
@@ -88,12 +97,38 @@ void Cluster::bind(PodId pod, NodeId node) {
   if (nominations_.contains(pod)) nominate(pod, std::nullopt);
   apply({pod, node, 1});
   journal_.emplace_back(Change{pod, node, 1});
+  if (!device_claims_of(pod).empty()) allocate_claims(pod, node);
+}
+
+// A pod that is put back on its node gets the devices that it has in the input, if they are still free.
+void Cluster::allocate_claims(PodId pod, NodeId node) {
+  std::vector<DeviceClaimId> claims;
+  for (const DeviceClaimId claim : device_claims_of(pod)) {
+    const DeviceClaimState& state = devices_[claim];
+    if (state.allocation || state.spec == nullptr) continue;
+    if (state.observed && pods_[pod].pod->node_name == nodes_[node].name &&
+        absl::c_none_of(state.observed->taken,
+                        [&](const DeviceKey& device) { return devices_.is_in_use(device); })) {
+      reallocate(claim, state.observed);
+    } else if (missing_device_class(*state.spec, snapshot_.devices).empty()) {
+      claims.push_back(claim);
+    }
+  }
+  for (auto& [claim, allocation] : allocate_devices(devices_, claims, nodes_[node], node).allocations)
+    reallocate(claim, std::move(allocation));
+}
+
+void Cluster::reallocate(DeviceClaimId claim, AllocationPtr allocation) {
+  journal_.emplace_back(Reallocated{claim, devices_.reallocate(claim, std::move(allocation))});
 }
 
 void Cluster::unbind(PodId pod) {
   const Change change{pod, pods_[pod].node.value(), -1};
   apply(change);
   journal_.emplace_back(change);
+  for (const DeviceClaimId claim : device_claims_of(pod)) {
+    if (devices_[claim].users == 0 && !devices_[claim].is_held) reallocate(claim, nullptr);
+  }
 }
 
 void Cluster::apply(const Change& change) {
@@ -109,6 +144,7 @@ void Cluster::apply(const Change& change) {
     update_members(residents.holders, change);
   }
   for (const ClaimId claim : state.claims) volumes_.count_user(claim, change.sign);
+  for (const DeviceClaimId claim : device_claims_of(change.pod)) devices_.count_user(claim, change.sign);
   if ((bound_by_priority_[state.priority] += change.sign) == 0) bound_by_priority_.erase(state.priority);
   recent_[revision_++ % kRememberedChanges] = change;
 }
@@ -161,6 +197,8 @@ void Cluster::undo(const Retainted& step) {
 void Cluster::undo(const PodAdded& /*step*/) {
   shapes_[index_of(pods_.back().shape)].pods.pop_back();
   pods_.pop_back();
+  if (const auto made = device_claims_.extract(static_cast<PodId>(pods_.size())))
+    devices_.forget(made.mapped());
   ++layout_;  // The remembered changes may name the pod.
 }
 
@@ -170,6 +208,8 @@ void Cluster::undo(const ClaimBound& step) {
   volumes_.rebind(step.claim, *step.before);
   ++layout_;
 }
+
+void Cluster::undo(const Reallocated& step) { devices_.reallocate(step.claim, step.before); }
 
 bool Cluster::has_bound_pod_below(std::int32_t priority) const {
   return !bound_by_priority_.empty() && bound_by_priority_.begin()->first < priority;

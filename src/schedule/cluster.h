@@ -10,6 +10,7 @@
 #include <vector>
 
 #include "model/snapshot.h"
+#include "schedule/device_ledger.h"
 #include "schedule/node_index.h"
 #include "schedule/pod_counters.h"
 #include "schedule/resource_table.h"
@@ -65,9 +66,10 @@ class Cluster {
   // Adds the pod unbound. A pending pod without scheduling gates is nominated to the node that its status
   // names.
   PodId add_pod(PodPtr pod);
+  // Binds the pod, and allocates its ResourceClaims as far as the node's devices allow.
   void bind(PodId pod, NodeId node);
   // Takes a bound pod off its node. An unbound pod that is not nominated has no effect on any other pod, so
-  // this also serves to delete a pod.
+  // this also serves to delete a pod. The claims that no other pod uses give their devices back.
   void unbind(PodId pod);
   // Sets the pod's nominated node, or clears it if `node` is empty.
   void nominate(PodId pod, std::optional<NodeId> node);
@@ -85,6 +87,13 @@ class Cluster {
   [[nodiscard]] const ResourceTable& resources() const { return resources_; }
   [[nodiscard]] const PodCounters& counters() const { return counters_; }
   [[nodiscard]] const VolumeLedger& volumes() const { return volumes_; }
+
+  [[nodiscard]] const DeviceLedger& devices() const { return devices_; }
+  [[nodiscard]] const std::vector<DeviceClaimId>& device_claims_of(PodId pod) const {
+    static const std::vector<DeviceClaimId> kNone;
+    const auto found = device_claims_.empty() ? device_claims_.end() : device_claims_.find(pod);
+    return found != device_claims_.end() ? found->second : kNone;
+  }
 
   // Returns the snapshot's pending pods. They are not in the cluster until they are passed to add_pod().
   [[nodiscard]] const std::vector<PodPtr>& unplaced() const { return unplaced_; }
@@ -144,12 +153,19 @@ class Cluster {
     ClaimId claim;
     std::unique_ptr<ClaimBinding> before;
   };
-  using Step = std::variant<Change, NodeAdded, NodeRemoved, Retainted, PodAdded, Nominated, ClaimBound>;
+  struct Reallocated {
+    DeviceClaimId claim;
+    AllocationPtr before;
+  };
+  using Step =
+      std::variant<Change, NodeAdded, NodeRemoved, Retainted, PodAdded, Nominated, ClaimBound, Reallocated>;
   // The key compares addresses, not values. Equal values at different addresses only make an extra shape.
   using ShapeKey = std::tuple<std::string_view, const Labels*, const PodSpec*, const Selector*, bool>;
 
   ShapeId shape_of(const PodPtr& pod);
   void apply(const Change& change);
+  void allocate_claims(PodId pod, NodeId node);
+  void reallocate(DeviceClaimId claim, AllocationPtr allocation);
   void set_nomination(PodId pod, std::optional<NodeId> node);
   void undo(const Change& step);
   void undo(const NodeAdded& step);
@@ -158,12 +174,15 @@ class Cluster {
   void undo(const PodAdded& step);
   void undo(const Nominated& step);
   void undo(const ClaimBound& step);
+  void undo(const Reallocated& step);
 
   const Snapshot& snapshot_;
   NodeIndex nodes_;
   ResourceTable resources_;
   PodCounters counters_;
   VolumeLedger volumes_;
+  DeviceLedger devices_;
+  std::map<PodId, std::vector<DeviceClaimId>> device_claims_;  // only for the pods that have any
   std::optional<workload::NextPods> next_pods_;
   IdVector<NodeId, Residents> residents_;
   IdVector<PodId, PodState> pods_;

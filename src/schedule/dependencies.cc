@@ -7,12 +7,19 @@
 #include "model/hashing.h"
 
 namespace kubestow::schedule {
+namespace {
+
+auto plugins_for(const Cluster& cluster, PodId pod) {
+  return filter_plugins_of(cluster.snapshot().profile_for(*cluster.pod(pod).spec));
+}
+
+}  // namespace
 
 PodDependencies::PodDependencies(const Cluster& cluster, PodId pod) : cluster_(cluster), pod_(pod) {
-  for (const auto& plugin : filter_plugins()) {
+  for (const FilterPlugin* plugin : plugins_for(cluster, pod)) {
     const Reads reads = plugin->reads(cluster, pod);
     if (reads == Reads::anything) reads_anything_ = true;
-    if (reads == Reads::conflicting_pods) conflicting_.push_back(plugin.get());
+    if (reads == Reads::conflicting_pods) conflicting_.push_back(plugin);
   }
 }
 
@@ -36,7 +43,8 @@ std::optional<std::uint64_t> PodDependencies::node_key(NodeId node) const {
 
 OnePerNodeKeys one_per_node_keys(const Cluster& cluster, PodId pod) {
   OnePerNodeKeys keys;
-  for (const auto& plugin : filter_plugins()) plugin->add_one_per_node_keys(cluster, pod, keys);
+  for (const FilterPlugin* plugin : plugins_for(cluster, pod))
+    plugin->add_one_per_node_keys(cluster, pod, keys);
   return keys;
 }
 
@@ -46,7 +54,7 @@ int max_copies_on(const Node& node, const OnePerNodeKeys& keys) {
 }
 
 bool is_decided_by_arithmetic(const Cluster& cluster, PodId pod) {
-  return absl::c_all_of(filter_plugins(),
+  return absl::c_all_of(plugins_for(cluster, pod),
                         [&](const auto& plugin) { return plugin->is_decided_by_arithmetic(cluster, pod); });
 }
 

@@ -6,6 +6,8 @@
 #include <map>
 #include <set>
 
+#include "schedule/filters/devices.h"
+
 namespace kubestow::schedule {
 namespace {
 
@@ -13,7 +15,7 @@ using NodesByText = std::map<std::string, int>;
 
 NodesByText by_text(const std::map<Reason, int>& nodes_by_reason, const Cluster& cluster) {
   NodesByText counts;
-  for (const auto& [reason, nodes] : nodes_by_reason) counts[text_of(reason, cluster.resources())] += nodes;
+  for (const auto& [reason, nodes] : nodes_by_reason) counts[text_of(reason, cluster)] += nodes;
   return counts;
 }
 
@@ -31,16 +33,21 @@ std::string histogram(const NodesByText& counts) {
   return fmt::format("{}", fmt::join(entries, ", "));
 }
 
-// Returns the part of the failure message that explains why preemption fails, or an empty string if
-// preemption would succeed.
-std::string preemption_tail(const Preemption& preemption, const Cluster& cluster) {
-  if (!preemption.choices.empty()) return "";
-  const std::string prefix = " no new claims to deallocate, preemption: ";
-  if (preemption.ineligible == Ineligibility::policy_never)
-    return prefix + "not eligible due to preemptionPolicy=Never.";
-  if (preemption.ineligible == Ineligibility::victims_still_terminating) {
-    return prefix + "not eligible due to a terminating pod on the nominated node.";
+// Returns what the DefaultPreemption plugin adds to the message. It is empty if preemption succeeds,
+// before 1.37.
+std::string preemption_words(const Preemption& preemption, const Cluster& cluster) {
+  if (!preemption.choices.empty()) {
+    const PreemptionCandidate& choice = preemption.choices.front();
+    return cluster.snapshot().version.has(Feature::reports_preemption)
+               ? fmt::format(
+                     "preemption: found a potential placement for pod on node {}, preempting {} victims",
+                     cluster.nodes()[choice.node].name, choice.victims.size())
+               : "";
   }
+  if (preemption.ineligible == Ineligibility::policy_never)
+    return "preemption: not eligible due to preemptionPolicy=Never.";
+  if (preemption.ineligible == Ineligibility::victims_still_terminating)
+    return "preemption: not eligible due to a terminating pod on the nominated node.";
   std::map<Reason, int> nodes_by_reason;
   for (const Reasons& reasons : preemption.reasons_after_removing_victims) {
     for (const Reason& reason : reasons) ++nodes_by_reason[reason];
@@ -48,23 +55,84 @@ std::string preemption_tail(const Preemption& preemption, const Cluster& cluster
   NodesByText counts = by_text(nodes_by_reason, cluster);
   counts["Preemption is not helpful for scheduling"] = preemption.nodes_beyond_help;
   counts["No preemption victims found for incoming pod"] = preemption.nodes_without_victims;
-  return prefix + unavailable(cluster, histogram(counts));
+  return "preemption: " + unavailable(cluster, histogram(counts));
+}
+
+bool schedules_claims(Scheduler& scheduler, PodId pod) {
+  const Snapshot& snapshot = scheduler.cluster().snapshot();
+  return (snapshot.version.has(Feature::resource_claims) || !snapshot.devices.slices.empty()) &&
+         scheduler.incoming(pod).profile.runs_filter("DynamicResources");
+}
+
+// Returns what the PostFilter plugins add to the message. `about_claims` is from the DynamicResources plugin.
+std::string post_filter_words(Scheduler& scheduler, PodId pod, const Preemption& preemption,
+                              const std::string& about_claims) {
+  const Cluster& cluster = scheduler.cluster();
+  std::vector<std::string> parts;
+  const bool is_quiet =
+      cluster.snapshot().version.has(Feature::quiet_deallocation) && !about_claims.starts_with("dealloc");
+  if (schedules_claims(scheduler, pod) && !is_quiet && preemption.choices.empty())
+    parts.push_back(about_claims);
+  if (scheduler.incoming(pod).profile.preempts) parts.push_back(preemption_words(preemption, cluster));
+  std::erase(parts, "");
+  return fmt::format("{}{}", parts.empty() ? "" : " ", fmt::join(parts, ", "));
+}
+
+constexpr const char* kNoClaimsToDeallocate = "no new claims to deallocate";
+
+std::string prefilter_message(Scheduler& scheduler, PodId pod, const PreFilterReason& reason) {
+  using enum PreFilterReason::Stage;
+  const Cluster& cluster = scheduler.cluster();
+  if (reason.stage == before_queue || reason.stage == error) return reason.text;
+  // The message ends in a stray "not found" from the DynamicResources plugin, whose own checks never ran.
+  if (reason.stage == earlier_plugin && schedules_claims(scheduler, pod))
+    return unavailable(cluster, reason.text) + " not found";
+  const Preemption hopeless{.ineligible = cluster.pod(pod).spec->may_preempt.value_or(true)
+                                              ? Ineligibility::none
+                                              : Ineligibility::policy_never,
+                            .nodes_beyond_help = cluster.nodes().present().size()};
+  return unavailable(cluster, reason.text) +
+         post_filter_words(scheduler, pod, hopeless, kNoClaimsToDeallocate);
+}
+
+// Before 1.34.2, the message names the first taint of the node that the pod does not tolerate.
+std::string taint_words(const Node& node, const PodSpec& spec) {
+  const auto taint =
+      absl::c_find_if(node.taints, [&](const Taint& each) { return repels(each, spec.tolerations); });
+  return fmt::format("node(s) had untolerated taint {{{}: {}}}", taint->key, taint->value);
 }
 
 std::string failure_message(Scheduler& scheduler, PodId pod) {
   const Cluster& cluster = scheduler.cluster();
+  const KubernetesVersion& version = cluster.snapshot().version;
   FilterChain& filters = scheduler.filters(pod);
   if (cluster.nodes().present().empty()) return "no nodes available to schedule pods";
-  // kube-scheduler's message ends in a stray "not found" from the DynamicResources plugin, whose own checks
-  // never ran.
-  if (const auto& prefilter_reason = filters.prefilter_reason())
-    return unavailable(cluster, prefilter_reason->text) + " not found";
+  if (const auto& reason = filters.prefilter_reason()) return prefilter_message(scheduler, pod, *reason);
   std::map<Reason, int> nodes_by_reason;
+  NodesByText counts;
+  bool deallocates = false;
   cluster.nodes().present().for_each([&](NodeId node) {
-    for (const Reason& reason : filters.check(node)) ++nodes_by_reason[reason];
+    for (const Reason& reason : filters.check(node)) {
+      if (reason.code == ReasonCode::taint && !version.has(Feature::hides_taint_in_message)) {
+        ++counts[taint_words(cluster.nodes()[node], *cluster.pod(pod).spec)];
+      } else if (reason.code != ReasonCode::not_named || version.has(Feature::names_prefilter_result) ||
+                 version.has(Feature::names_prefilter_plugin)) {
+        ++nodes_by_reason[reason];
+      }
+      if (reason.code != ReasonCode::devices_elsewhere) continue;
+      deallocates = deallocates || absl::c_any_of(cluster.device_claims_of(pod), [&](DeviceClaimId claim) {
+                      return may_deallocate(cluster, pod, claim);
+                    });
+    }
   });
-  return unavailable(cluster, histogram(by_text(nodes_by_reason, cluster))) +
-         preemption_tail(scheduler.preemption(pod), cluster);
+  counts.merge(by_text(nodes_by_reason, cluster));
+  const std::string head = counts.empty()
+                               ? fmt::format("0/{} nodes are available:", cluster.nodes().present().size())
+                               : unavailable(cluster, histogram(counts));
+  return head + post_filter_words(scheduler, pod, scheduler.preemption(pod),
+                                  deallocates ? "deallocation of ResourceClaim completed"
+                                  : cluster.device_claims_of(pod).empty() ? kNoClaimsToDeallocate
+                                                                          : "still not schedulable");
 }
 
 std::string untolerated_keys(const Cluster& cluster, const Pod& pod) {
@@ -103,7 +171,7 @@ void add_blockers(Scheduler& scheduler, PodId id, Diagnosis& diagnosis) {
     diagnosis.add(pod, BlockerRule::node_selector, "the node that it names does not exist");
   }
   for (const auto& [reason, nodes] : nodes_by_reason) {
-    std::string text = predicate_of(reason, cluster.resources());
+    std::string text = predicate_of(reason, cluster);
     if (reason.code == ReasonCode::taint) text += untolerated_keys(cluster, pod);
     diagnosis.add(pod, rule_of(reason.code),
                   fmt::format("{} of {} node{}{}", nodes, considered, considered == 1 ? "" : "s", text));
@@ -124,6 +192,8 @@ std::uint32_t line_of(BlockerRule rule, const Pod& pod) {
       return pod.lines.find(PlacementField::ports);
     case BlockerRule::volume:
       return pod.lines.find(PlacementField::volume);
+    case BlockerRule::device:
+      return pod.lines.find(PlacementField::device_claims);
     case BlockerRule::gated:
       return pod.lines.find(PlacementField::gates);
     case BlockerRule::spread:
@@ -175,6 +245,7 @@ Diagnosis diagnose(Scheduler& scheduler, PodId pod) {
 bool interchangeable(const Cluster& cluster, PodId a, PodId b) {
   return cluster.state(a).shape == cluster.state(b).shape &&
          cluster.state(a).claims == cluster.state(b).claims &&
+         cluster.pod(a).status.generated_claims == cluster.pod(b).status.generated_claims &&
          cluster.pod(a).blocker == cluster.pod(b).blocker &&
          cluster.pod(a).pinned_node == cluster.pod(b).pinned_node && !cluster.nominations().contains(a) &&
          !cluster.nominations().contains(b);

@@ -1,12 +1,23 @@
 #include "schedule/filter_chain.h"
 
+#include <absl/algorithm/container.h>
+
+#include "schedule/filters/devices.h"
 #include "schedule/filters/node_affinity.h"
 #include "schedule/filters/volume_binding.h"
 
 namespace kubestow::schedule {
 
 FilterChain::FilterChain(const IncomingPod& incoming) : cluster_(incoming.cluster), pod_(incoming.id) {
-  if (const auto names = named_nodes(incoming.spec)) {
+  const bool claims_devices =
+      !cluster_.device_claims_of(pod_).empty() && incoming.profile.runs_filter("DynamicResources");
+  const std::optional<PreFilterReason> about_devices =
+      claims_devices ? prefilter_device_claims(cluster_, pod_) : std::nullopt;
+  if (about_devices && about_devices->stage == PreFilterReason::Stage::before_queue) {
+    prefilter_reason_ = about_devices;
+    return;
+  }
+  if (const auto names = named_nodes(incoming.spec); names && incoming.profile.runs_filter("NodeAffinity")) {
     if (names->empty()) {
       prefilter_reason_ = {BlockerRule::node_selector, "pod affinity terms conflict",
                            "its node affinity asks for a node with two names"};
@@ -18,12 +29,19 @@ FilterChain::FilterChain(const IncomingPod& incoming) : cluster_(incoming.cluste
     }
   }
   prefilter_reason_ = prefilter_claims(cluster_, pod_);
+  if (!prefilter_reason_) prefilter_reason_ = about_devices;
   if (prefilter_reason_) return;
-  for (const auto& plugin : filter_plugins()) {
+  for (const FilterPlugin* plugin : filter_plugins_of(&incoming.profile)) {
     plugin->add_filters(incoming, filters_);
-    plugin_of_.resize(filters_.size(), plugin.get());
+    plugin_of_.resize(filters_.size(), plugin);
     reads_anything_ = reads_anything_ || plugin->reads(cluster_, pod_) == Reads::anything;
   }
+  if (!claims_devices) return;
+  const auto device_filter = absl::c_find_if(
+      plugin_of_, [](const FilterPlugin* plugin) { return plugin->name == "DynamicResources"; });
+  prefilter_reason_ = device_error_among(cluster_, pod_, passing([&](std::size_t index) {
+                                           return std::cmp_less(index, device_filter - plugin_of_.begin());
+                                         }));
 }
 
 void FilterChain::set_pod(PodId pod) { pod_ = pod; }

@@ -53,9 +53,11 @@ class VictimSearch {
     std::int64_t priority_sum = 0;
     for (const PodId victim : victims)
       priority_sum += cluster_.state(victim).priority + (std::int64_t{1} << 31);
-    const Pod& most_important = cluster_.pod(victims.front());
-    return std::tuple(candidate.violations, most_important.priority(), priority_sum, victims.size(),
-                      -start_time(most_important));
+    // Before 1.32, the first victim passes for the most important one, although it may only be protected.
+    std::vector<PodId> sorted = victims;
+    sort_by_importance(sorted);
+    return std::tuple(candidate.violations, cluster_.pod(victims.front()).priority(), priority_sum,
+                      victims.size(), -start_time(cluster_.pod(sorted.front())));
   }
 
  private:
@@ -111,7 +113,7 @@ class VictimSearch {
     candidate.violations = static_cast<int>(victims.size());
     absl::c_for_each(others, put_back);
     for (const PodId victim : victims) filters_.suppose({victim, node, 1});
-    sort_by_importance(victims);
+    if (cluster_.snapshot().version.has(Feature::sorts_victims_again)) sort_by_importance(victims);
     return candidate;
   }
 
@@ -124,7 +126,10 @@ class VictimSearch {
 }  // namespace
 
 Ineligibility preemption_ineligibility(const Cluster& cluster, PodId pod, FilterChain& filters) {
-  if (!cluster.pod(pod).spec->may_preempt.value_or(true)) return Ineligibility::policy_never;
+  const PodSpec& spec = *cluster.pod(pod).spec;
+  const Profile* profile = cluster.snapshot().profile_for(spec);
+  if (!spec.may_preempt.value_or(true) || (profile != nullptr && !profile->preempts))
+    return Ineligibility::policy_never;
   const auto nomination = cluster.nominations().find(pod);
   if (nomination == cluster.nominations().end() || !preemption_may_help(filters.check(nomination->second))) {
     return Ineligibility::none;

@@ -88,7 +88,7 @@ class QueueRun {
       PodBlockerPtr& blocker = replacement->blocker;
       if (!blocker) blocker = next_pods.order_blocker(pod);
       if (!blocker) blocker = next_pods.charge_replacement(pod, *replacement, quota_growth_);
-      if (!blocker) blocker = workload::unmodelled_blocker(*replacement);
+      if (!blocker) blocker = workload::unmodelled_blocker(*replacement, scheduler_.cluster().snapshot());
       outcome_.pending.push_back(cluster_.add_pod(std::move(replacement)));
     } else if (!pod.terminating) {
       outcome_.lost.push_back(victim);

@@ -4,6 +4,8 @@
 
 #include <array>
 
+#include "schedule/cluster.h"
+
 namespace kubestow::schedule {
 namespace {
 
@@ -16,7 +18,7 @@ struct ReasonFacts {
 };
 
 constexpr std::array kReasons = {
-#define FILTER(make)
+#define FILTER(...)
 #define REASON(name, rule, ...) ReasonFacts{BlockerRule::rule, __VA_ARGS__},
 #include "schedule/filters/filters.def"
 };
@@ -39,15 +41,25 @@ BlockerRule rule_of(PodBlocker::Kind kind) {
   return kRules[index_of(kind)];
 }
 
-std::string text_of(const Reason& reason, const ResourceTable& resources) {
+std::string text_of(const Reason& reason, const Cluster& cluster) {
   const ReasonFacts& facts = kReasons[index_of(reason.code)];
+  const Snapshot& snapshot = cluster.snapshot();
+  if (reason.code == ReasonCode::volume_affinity && !snapshot.version.has(Feature::reworded_volume_affinity))
+    return "node(s) had volume node affinity conflict";
+  if (reason.code == ReasonCode::exclusive_claim_in_use &&
+      !snapshot.version.has(Feature::reworded_exclusive_claim))
+    return "node has pod using PersistentVolumeClaim with the same name and ReadWriteOncePod access mode";
+  if (reason.code == ReasonCode::not_named && snapshot.version.has(Feature::names_prefilter_result))
+    return "node is filtered out by the prefilter result";
+  if (reason.code == ReasonCode::driver_not_installed)
+    return snapshot.storage.drivers_required_on_node[reason.index] + std::string(facts.text);
   return (facts.is_about_nodes ? "node(s) " : "") + std::string(facts.text) +
-         (facts.rule == BlockerRule::resources ? resources.name(reason.resource) : "");
+         (facts.rule == BlockerRule::resources ? cluster.resources().name(reason.resource) : "");
 }
 
-std::string predicate_of(const Reason& reason, const ResourceTable& resources) {
+std::string predicate_of(const Reason& reason, const Cluster& cluster) {
   const ReasonFacts& facts = kReasons[index_of(reason.code)];
-  return facts.is_about_nodes ? " " + std::string(facts.text) : ": " + text_of(reason, resources);
+  return facts.is_about_nodes ? " " + std::string(facts.text) : ": " + text_of(reason, cluster);
 }
 
 BlockerRule rule_of(ReasonCode code) { return kReasons[index_of(code)].rule; }

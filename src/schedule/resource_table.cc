@@ -28,8 +28,10 @@ ResourceId ResourceTable::id(const std::string& name) {
   return entry->second;
 }
 
-Footprint ResourceTable::footprint(const PodSpec& spec) {
-  const ResourceList scored = scored_requests_when_bound(spec);
+Footprint ResourceTable::footprint(const PodSpec& spec, const KubernetesVersion& version) {
+  const ResourceList scored = version.has(Feature::scores_bound_sidecars)
+                                  ? scored_requests_when_bound(spec)
+                                  : scored_requests_without_sidecars(spec);
   Footprint footprint{
       {{ResourceId::pods, 1}}, scored.value_or("cpu").in_thousandths(), scored.value_or("memory").in_units()};
   for (const auto& [resource, quantity] : pod_requests(spec)) {

@@ -8,6 +8,7 @@
 
 #include "model/ids.h"
 #include "model/pod_spec.h"
+#include "model/version.h"
 
 namespace kubestow::schedule {
 
@@ -47,7 +48,7 @@ class ResourceTable {
   ResourceId id(const std::string& name);
   [[nodiscard]] const std::string& name(ResourceId resource) const { return resources_[resource].name; }
   [[nodiscard]] std::size_t resource_count() const { return resources_.size(); }
-  Footprint footprint(const PodSpec& spec);
+  Footprint footprint(const PodSpec& spec, const KubernetesVersion& version);
 
   void set_allocatable(NodeId node, const ResourceList& allocatable);
   // Adds the footprint to the node's usage (`sign` is 1) or subtracts it (`sign` is -1). Throws InputError if

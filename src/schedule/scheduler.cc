@@ -22,7 +22,7 @@ bool Scheduler::can_catch_up(PodId pod) const {
   // A plugin that may read anything, or that reads claims, cannot be updated from a Change alone. Its cached
   // state is reused only for the same pod on an unchanged cluster.
   if (filters_->reads_anything() || (ranking_ && ranking_->reads_anything()) || !before.claims.empty() ||
-      !now.claims.empty())
+      !now.claims.empty() || !cluster_.pod(pod).spec->device_claims.empty())
     return pod == pod_ && revision_ == cluster_.revision();
   return before.shape == now.shape && cluster_.revision() - revision_ <= Cluster::kRememberedChanges;
 }

@@ -5,6 +5,7 @@
 #include "capacity/held_pods.h"
 #include "simulate/unplaced_load.h"
 #include "simulate/upgrades/procedure.h"
+#include "workload/devices.h"
 #include "workload/webhooks.h"
 
 namespace kubestow::simulate {
@@ -104,6 +105,11 @@ std::string gap_in_pods(StateLoader& loader, const Participant& participant, con
     if (loader.cluster().unmodelled(loader.examples()[slot_class]).scheduler)
       return "its pods are left to " + spec.scheduler_name + ", which is not modelled";
     if (spec.gated) return "its pods wait for a scheduling gate, which something else must lift";
+    // A state records where pods are, and not which devices they have.
+    const PodId example = loader.examples()[slot_class];
+    if (!loader.cluster().device_claims_of(example).empty() &&
+        workload::depends_on_choice_of_devices(loader.cluster().pod(example), layout.baseline.snapshot()))
+      return "it can matter which devices its pods get, and runs follow only how many are free";
   }
   // A further requirement can only keep more pods out, so `never` stands, except on spread. The running pods
   // count too, because a field that is not known is in no template.
@@ -112,8 +118,6 @@ std::string gap_in_pods(StateLoader& loader, const Participant& participant, con
        slot = layout.slot_class(slot).slots.last) {
     const workload::UnmodelledRequirement requirement =
         loader.cluster().unmodelled(loader.examples()[layout.class_of_slot[slot]]).requirement;
-    if (requirement == workload::UnmodelledRequirement::device_claims)
-      return "its pods claim devices, which are not modelled";
     if (requirement != workload::UnmodelledRequirement::none)
       return "its pods have " + std::string(workload::describe(requirement));
   }

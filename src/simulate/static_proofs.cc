@@ -54,6 +54,10 @@ class StaticProver {
       return unproved("its strategy may leave old pods in place");
     if (reaches_lost_node || participant_.slots.count(layout_.initial_state, is_lost) > 0)
       return unproved("a node that is not ready may hold it up");
+    const KubernetesVersion& version = layout_.baseline.snapshot().version;
+    if (group_.is_stateful() && has_unready_pod() && version.has(Feature::stateful_max_unavailable) &&
+        !version.has(Feature::replaces_unavailable_replicas_first))
+      return unproved("its unready pods may use up maxUnavailable");
     if (!loader_.volume_topology().exclusive_claim().empty())
       return unproved("its new pod could land away from its disk");
     return always_scheduled(kHasRoom);

@@ -80,7 +80,7 @@ void UnplacedLoad::add(schedule::Cluster& cluster, const StateLayout& layout, co
   const PodSpec* seen = nullptr;
   for (const std::uint32_t slot : participant.slots) {
     if (std::exchange(seen, layout.pods[slot]->spec.get()) == layout.pods[slot]->spec.get()) continue;
-    const schedule::Footprint footprint = cluster.resources().footprint(*seen);
+    const schedule::Footprint footprint = cluster.resources().footprint(*seen, cluster.snapshot().version);
     for (const auto& [resource, amount] : footprint.requests) raise(resource, amount);
     auto& [cpu, memory] = entry.least_cpu_and_memory;
     cpu = std::min(cpu, footprint.request(ResourceId::cpu));

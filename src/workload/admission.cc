@@ -7,6 +7,7 @@
 #include "workload/default_spread.h"
 #include "workload/injection.h"
 #include "workload/limit_ranges.h"
+#include "workload/version_rules.h"
 #include "workload/webhooks.h"
 
 namespace kubestow::workload {
@@ -132,7 +133,9 @@ bool may_have_cured(const Overlays& overlays, const std::string& ns, std::string
 }
 
 PodSpec Admission::admit(PodSpec spec, const Pod& pod, const PodSet* set) const {
+  if (!pod.stored) drop_later_fields(spec, snapshot_);
   default_requests(spec);
+  apply_reported_requests(spec, snapshot_.version);
   resolve_priority(spec, pod);
   if (!pod.stored) {
     apply_limit_defaults(spec, pod.ns, snapshot_);

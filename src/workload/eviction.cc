@@ -66,7 +66,7 @@ EvictionBlocker eviction_blocker(const Pod& pod, Unmodelled unmodelled, const Sn
 bool goes_with_node(const Pod& pod) { return pod.is_tied_to_node() || pod.terminating; }
 
 bool is_evicted_with_node(const Pod& pod, bool by_default) {
-  return pod.is_daemon() && unmodelled_requirement(pod) == UnmodelledRequirement::none &&
+  return pod.is_daemon() && !pod.has_unknown_field && pod.spec->device_claims.empty() &&
          pod.evicted_with_node.value_or(by_default);
 }
 

@@ -10,9 +10,14 @@ bool tolerates_cordons(const PodSpec& spec) {
 }
 
 NodeEligibility NodeEligibility::for_scheduler(const PodSpec& spec, const Profile* profile) {
-  const bool is_enforced = profile != nullptr && profile->added_affinity.required;
-  return {spec.required_nodes(), is_enforced ? &*profile->added_affinity.required : nullptr, spec.tolerations,
-          !tolerates_cordons(spec)};
+  const auto runs = [&](const char* plugin) { return profile == nullptr || profile->runs_filter(plugin); };
+  NodeEligibility eligibility{.avoids_cordons = runs("NodeUnschedulable") && !tolerates_cordons(spec)};
+  if (runs("TaintToleration")) eligibility.tolerations = spec.tolerations;
+  if (!runs("NodeAffinity")) return eligibility;
+  eligibility.required = spec.required_nodes();
+  if (profile != nullptr && profile->added_affinity.required)
+    eligibility.enforced = &*profile->added_affinity.required;
+  return eligibility;
 }
 
 NodeEligibility NodeEligibility::for_spread(const PodSpec& spec, const SpreadConstraint& constraint) {

@@ -3,12 +3,14 @@
 #include <fmt/format.h>
 
 #include "workload/budgets.h"
+#include "workload/devices.h"
 #include "workload/observations.h"
 #include "workload/operators.h"
 #include "workload/quotas.h"
 #include "workload/replicas.h"
 #include "workload/starting_nodes.h"
 #include "workload/unmodelled.h"
+#include "workload/version_rules.h"
 #include "workload/webhooks.h"
 
 namespace kubestow::workload {
@@ -41,6 +43,13 @@ void apply_autoscaler_minimums(Snapshot& snapshot) {
     const auto minimum = minimums.find(workload.full_name());
     if (minimum != minimums.end() && workload.sets.size() == 1)
       workload.sets[0].default_replicas = minimum->second;
+    if (minimum != minimums.end()) minimums.erase(minimum);
+  }
+  if (snapshot.workloads.empty()) return;
+  for (const Hpa& autoscaler : snapshot.hpas) {
+    if (minimums.contains(autoscaler.workload))
+      snapshot.warnings.add(
+          {}, fmt::format("an autoscaler scales {}, which is not in the input", autoscaler.workload));
   }
 }
 
@@ -95,6 +104,8 @@ void warn_about_gaps(Snapshot& snapshot) {
 // If `assumed` is null, no synthetic pods or nodes are added.
 Snapshot prepared(Snapshot snapshot, const AssumedClusterOptions* assumed) {
   apply_operators(snapshot);
+  apply_version(snapshot);
+  settle_devices(snapshot);
   snapshot.admission_plugins = admission_plugins_of(snapshot);
   const Admission admission(snapshot, snapshot.warnings);
   admission.settle_claims(snapshot.storage);

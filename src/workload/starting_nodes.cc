@@ -133,6 +133,9 @@ class StartingNodes {
     const std::string zone = node->zone();
     for (const auto& other : snapshot_.nodes) {
       if (node->csi.migrated_plugins.empty()) node->csi.migrated_plugins = other->csi.migrated_plugins;
+      if (node->device_slices.empty() && node->labels.contains(label::kInstanceType) &&
+          node->labels.value_or(label::kInstanceType) == other->labels.value_or(label::kInstanceType))
+        node->device_slices = other->device_slices;
       for (const auto& [key, value] : other->labels) {
         if (!zone.empty() && key.ends_with("/zone") && value == other->zone())
           node->labels.set_if_absent(key, zone);

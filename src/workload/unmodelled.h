@@ -9,10 +9,10 @@
 namespace kubestow::workload {
 
 // Something that a pod asks of its node and that no filter checks.
-enum class UnmodelledRequirement : std::uint8_t { none, device_claims, unknown_field };
+enum class UnmodelledRequirement : std::uint8_t { none, device_claims, gang, unknown_field };
 
-// Returns a phrase for the requirement that can follow "has", such as "dynamic resource claims, which are not
-// modelled".
+// Returns a phrase for the requirement that can follow "has", such as "a field that Kubernetes 1.34 does not
+// have".
 std::string_view describe(UnmodelledRequirement requirement);
 
 // The modelling gaps of one pod, which keep kubestow from knowing where the pod can run. No command may
@@ -24,11 +24,11 @@ struct Unmodelled {
   [[nodiscard]] bool has_requirement() const { return requirement != UnmodelledRequirement::none; }
 };
 
-UnmodelledRequirement unmodelled_requirement(const Pod& pod);
+UnmodelledRequirement unmodelled_requirement(const Pod& pod, const Snapshot& snapshot);
 Unmodelled unmodelled(const Pod& pod, const Snapshot& snapshot);
 
 // Returns the blocker of a pod that may not count as fitting, because a requirement that is not modelled
 // could keep it off any node. Returns null for other pods.
-PodBlockerPtr unmodelled_blocker(const Pod& pod);
+PodBlockerPtr unmodelled_blocker(const Pod& pod, const Snapshot& snapshot);
 
 }  // namespace kubestow::workload

@@ -50,11 +50,12 @@ class Validator {
   }
 
   void check_selection(const std::optional<Selector>& selector,
-                       const std::vector<std::string>& match_label_keys) {
+                       const std::vector<std::string>& match_label_keys, bool whatever_the_labels = false) {
     if (!selector) return require(match_label_keys.empty(), "matchLabelKeys needs a labelSelector");
     check_selector(*selector);
     for (const Requirement& requirement : selector->requirements) {
-      require(!labels_.contains(requirement.key) || !absl::c_linear_search(match_label_keys, requirement.key),
+      require((!whatever_the_labels && !labels_.contains(requirement.key)) ||
+                  !absl::c_linear_search(match_label_keys, requirement.key),
               requirement.key + " is in both matchLabelKeys and labelSelector");
     }
   }
@@ -86,7 +87,7 @@ class Validator {
 
 }  // namespace
 
-std::vector<SpecFault> validate(const PodSpec& spec, const Labels& labels) {
+std::vector<SpecFault> validate(const PodSpec& spec, const Labels& labels, const KubernetesVersion& version) {
   Validator validator(labels);
   std::size_t nth = 0;
   for (const auto* containers : {&spec.containers, &spec.init_containers}) {
@@ -97,6 +98,11 @@ std::vector<SpecFault> validate(const PodSpec& spec, const Labels& labels) {
   }
   validator.at(PlacementField::node_selector);
   validator.check_selector(Selector::of(spec.node_selector));
+  validator.at(PlacementField::node_affinity);
+  if (spec.node_affinity.required && version.has(Feature::validates_node_affinity_values)) {
+    for (const NodeSelectorTerm& term : spec.node_affinity.required->terms)
+      validator.check_selector(term.labels);
+  }
   validator.at(PlacementField::toleration);
   for (const Toleration& toleration : spec.tolerations)
     validator.require(!toleration.expires || toleration.effect == TaintEffect::no_execute,
@@ -104,7 +110,8 @@ std::vector<SpecFault> validate(const PodSpec& spec, const Labels& labels) {
   for (std::size_t index = 0; index < spec.spread.size(); ++index) {
     const SpreadConstraint& constraint = spec.spread[index];
     validator.at(PlacementField::spread, index);
-    validator.check_selection(constraint.selector, constraint.match_label_keys);
+    validator.check_selection(constraint.selector, constraint.match_label_keys,
+                              !version.has(Feature::merges_spread_label_keys));
     const auto is_twin = [&](const SpreadConstraint& other) {
       return other.topology_key == constraint.topology_key && other.hard == constraint.hard;
     };

@@ -5,6 +5,7 @@
 
 #include "model/pod_spec.h"
 #include "model/source.h"
+#include "model/version.h"
 
 namespace kubestow::workload {
 
@@ -18,6 +19,6 @@ struct SpecFault {
 
 // Returns the errors for which the API server would reject a spec that kubestow can still read and place.
 // `labels` are the labels of its pods. Pass no labels if the spec's `matchLabelKeys` are merged already.
-std::vector<SpecFault> validate(const PodSpec& spec, const Labels& labels);
+std::vector<SpecFault> validate(const PodSpec& spec, const Labels& labels, const KubernetesVersion& version);
 
 }  // namespace kubestow::workload

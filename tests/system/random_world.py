@@ -2,6 +2,7 @@
 
 import random
 
+import random_devices
 import random_storage
 from product import make
 from random_pods import (APPS, EFFECTS, GPU, HOST, NAMESPACES, PREFERRED, RACK, REQUIRED, TAINT_KEYS, ZONE, ZONES,
@@ -41,7 +42,7 @@ FIXTURES = [
 
 
 class World:
-    def __init__(self, seed, incoming_count):
+    def __init__(self, seed, incoming_count, with_devices=False):
         self.rng = rng = random.Random(seed)
         self.clock = 0
         self.roomy = rng.random() < 0.6  # Tight worlds test messages and preemption; roomy ones test scores.
@@ -56,7 +57,18 @@ class World:
                           for index in range(rng.choice([0, 0, 1, 3]))]
         self.incoming = [self.incoming_pod(f"incoming-{index}", storage) for index in range(incoming_count)]
         self.others = [*storage.objects, *self.services(), *self.budgets()]
+        if with_devices:
+            self.claim_devices(random_devices.RandomDevices(rng, names))
         self.profile = self.custom_profile() if rng.random() < 0.4 else {"schedulerName": "default-scheduler"}
+
+    def claim_devices(self, devices):
+        for pod in self.incoming:
+            # A pod that stays half bound would not write its allocation.
+            if pod["spec"].get("priorityClassName") != "polite":
+                devices.attach(pod)
+                if self.pods.chance(0.6):
+                    del pod["spec"]["affinity"]
+        self.others += devices.objects
 
     def start_time(self):
         """Distinct times, because kube-scheduler orders victims that started together arbitrarily."""
@@ -146,8 +158,12 @@ class World:
         }
         plugins = rng.sample(["TaintToleration", "NodeAffinity", "NodeResourcesFit", "PodTopologySpread",
                               "InterPodAffinity", "NodeResourcesBalancedAllocation", "ImageLocality"], 4)
+        # Without their filters, pods could come to share a port or a disk, or overfill a node.
+        filters = rng.sample(["TaintToleration", "NodeUnschedulable", "PodTopologySpread", "InterPodAffinity", "VolumeZone"], 2)
+        changes = self.pods.maybe(filter=(0.4, lambda: {"disabled": [{"name": filters[0]}], "enabled": [{"name": filters[1]}]}),
+                                  postFilter=(0.15, lambda: {"disabled": [{"name": "DefaultPreemption"}]}))
         return {"schedulerName": "default-scheduler",
                 "pluginConfig": [{"name": name, "args": args} for name, args in arguments.items() if rng.random() < 0.6],
-                "plugins": {"multiPoint": {"enabled": [{"name": plugins[0], "weight": rng.randint(1, 9)}]},
+                "plugins": {**changes, "multiPoint": {"enabled": [{"name": plugins[0], "weight": rng.randint(1, 9)}]},
                             "score": {"enabled": [{"name": plugins[1], "weight": 5}, {"name": plugins[2]}],
                                       "disabled": [{"name": plugins[3]}]}}}

@@ -1,6 +1,7 @@
 """Holds `explain POD --nodes` to the real kube-scheduler, one generated decision after another.
 
-KUBESTOW_WORLDS and KUBESTOW_FIRST_SEED choose the worlds; each has 25 decisions.
+KUBESTOW_WORLDS and KUBESTOW_FIRST_SEED choose the worlds; each has 25 decisions. KUBESTOW_OLD_K8S_BINS lists
+the folders of earlier Kubernetes versions, and KUBESTOW_OLD_WORLDS says how many worlds each of those gets.
 """
 
 import collections
@@ -11,7 +12,9 @@ import re
 import tempfile
 import time
 import unittest
+from pathlib import Path
 
+import random_devices
 import scheduler_log
 from control_plane import ControlPlane, path_of, wait_for
 from product import kubestow, make
@@ -21,6 +24,7 @@ DECISIONS_PER_WORLD = 25
 WORLD_KINDS = [("v1", "Pod"), ("v1", "Node"), ("v1", "PersistentVolumeClaim"), ("v1", "PersistentVolume"),
                ("storage.k8s.io/v1", "CSINode"), ("storage.k8s.io/v1", "VolumeAttachment"),
                ("policy/v1", "PodDisruptionBudget"), ("v1", "Service")]
+DEVICE_KINDS = [(random_devices.RESOURCE, "ResourceSlice"), (random_devices.RESOURCE, "ResourceClaim")]
 
 
 def full_name(pod):
@@ -31,19 +35,19 @@ def terminating(pods):
     return {full_name(pod) for pod in pods if "deletionTimestamp" in pod["metadata"]}
 
 
-class Decisions(unittest.TestCase):
+class DecisionCase(unittest.TestCase):
     maxDiff = None
 
-    @classmethod
-    def setUpClass(cls):
-        cls.plane = cls.enterClassContext(ControlPlane())
-        for item in FIXTURES:
-            cls.plane.create(item)
-
-    def setUp(self):
+    def start_plane(self, plane, with_devices=False):
+        self.plane = plane
+        self.version = plane.request("GET", "/version")["gitVersion"]
+        self.fixtures = FIXTURES + (random_devices.FIXTURES if with_devices else [])
+        self.kinds = WORLD_KINDS + (DEVICE_KINDS if with_devices else [])
         self.seen = collections.Counter()
         self.half_bound = {}
         self.config = None
+        for item in self.fixtures:
+            plane.create(item)
 
     @contextlib.contextmanager
     def scheduler(self, profile):
@@ -58,20 +62,22 @@ class Decisions(unittest.TestCase):
                 yield
         finally:
             self.plane.stop("kube-scheduler")
-            for kind in WORLD_KINDS:
+            for claim in self.plane.list(*DEVICE_KINDS[1]) if DEVICE_KINDS[1] in self.kinds else []:
+                self.plane.request("PATCH", path_of(claim), {"metadata": {"finalizers": None}})
+            for kind in self.kinds:
                 self.plane.delete_all(*kind)
 
     def stored_objects(self):
-        objects = [item for kind in WORLD_KINDS for item in self.plane.list(*kind)]
+        objects = [item for kind in self.kinds for item in self.plane.list(*kind)]
         for pod in objects:
             if pod["kind"] == "Pod" and full_name(pod) in self.half_bound:
                 pod["spec"]["nodeName"] = self.half_bound[full_name(pod)]
         return objects
 
     def predict(self, pod, objects):
-        self.input = [self.config, *FIXTURES, *objects]
+        self.input = [self.config, *self.fixtures, *objects]
         return kubestow("explain", "pod/" + pod["metadata"]["name"], "-n", pod["metadata"]["namespace"], "--nodes",
-                        objects=self.input)
+                        "--kubernetes-version", self.version, objects=self.input)
 
     def compare(self, predicted, real):
         feasible = {node["name"]: node for node in predicted["nodes"] if node["feasible"]}
@@ -139,6 +145,7 @@ class Decisions(unittest.TestCase):
                 real = self.log.first_attempt(full_name(pod))
                 self.seen["decisions"] += 1
                 self.seen["beside nominated pods"] += any("nominatedNodeName" in item.get("status", {}) for item in objects)
+                self.seen["with device claims"] += "resourceClaims" in pod["spec"]
                 self.compare(predicted, real)
                 if real.node:
                     self.adopt(pod, real.node, world)
@@ -147,18 +154,40 @@ class Decisions(unittest.TestCase):
                     self.compare_victims(pod, predicted["preemption"], terminating(objects))
                 self.plane.delete(pod)
 
-    def test_generated_decisions_agree(self):
-        first, count = int(os.environ.get("KUBESTOW_FIRST_SEED", 1)), int(os.environ.get("KUBESTOW_WORLDS", 16))
+    def run_worlds(self, count, with_devices=False):
+        first = int(os.environ.get("KUBESTOW_FIRST_SEED", 1))
         for seed in range(first, first + count):
-            with self.subTest(seed=seed):
+            with self.subTest(seed=seed, version=self.version):
                 try:
-                    self.run_world(World(seed, DECISIONS_PER_WORLD))
+                    self.run_world(World(seed, DECISIONS_PER_WORLD, with_devices))
                 except AssertionError as error:
                     with tempfile.NamedTemporaryFile("w", prefix=f"world-{seed}-", suffix=".json", delete=False) as kept:
                         json.dump({"apiVersion": "v1", "kind": "List", "items": self.input}, kept)
                     raise AssertionError(f"{error}\nThe pod is the last item of {kept.name}") from None
-        print("\n" + "\n".join(f"{times:6} {what}" for what, times in self.seen.most_common()))
+        print(f"\n{self.version}\n" + "\n".join(f"{times:6} {what}" for what, times in self.seen.most_common()))
         self.assertEqual(self.seen["decisions"], count * DECISIONS_PER_WORLD)
+
+
+class EarlierVersions(DecisionCase):
+    def test_generated_decisions_agree(self):
+        for folder in os.environ["KUBESTOW_OLD_K8S_BINS"].split(os.pathsep):
+            with ControlPlane(Path(folder)) as plane:
+                self.start_plane(plane)
+                self.run_worlds(int(os.environ.get("KUBESTOW_OLD_WORLDS", 4)))
+
+
+class Devices(DecisionCase):
+    def test_generated_decisions_agree(self):
+        self.start_plane(self.enterContext(ControlPlane()), with_devices=True)
+        self.run_worlds(int(os.environ.get("KUBESTOW_WORLDS", 6)), with_devices=True)
+
+
+class Decisions(DecisionCase):
+    def setUp(self):
+        self.start_plane(self.enterContext(ControlPlane()))
+
+    def test_generated_decisions_agree(self):
+        self.run_worlds(int(os.environ.get("KUBESTOW_WORLDS", 10)))
 
     def check_stored_pod(self, pod):
         predicted = self.predict(pod, self.stored_objects())

@@ -181,12 +181,47 @@ class Schedule(unittest.TestCase):
             self.plane.request("PATCH", path_of(dry), {"status": {"availableAddresses": 200}})
             self.assertEqual(await_node(self.plane, third), "in-dry")
 
+    def device_object(self, kind, name, namespace=None, **spec):
+        item = self.plane.create(make("resource.k8s.io/v1", kind, name, namespace, spec=spec))
+        self.addCleanup(self.plane.delete, item)
+        self.addCleanup(self.plane.request, "PATCH", path_of(item), {"metadata": {"finalizers": None}})
+        return item
+
+    def device_claim(self, name, **fields):
+        return self.device_object("ResourceClaim", name, "default",
+                                  devices={"requests": [{"name": "r", "exactly": {"deviceClassName": "gpu", **fields}}]})
+
+    def test_devices_are_allocated_once_and_reserved_for_each_pod(self):
+        config = {"opaque": {"driver": "d.example.com", "parameters": {"mode": "shared"}}}
+        self.device_object("DeviceClass", "gpu", config=[config])
+        self.plane.create_all([node("a1", "a"), node("b1", "b")])
+        self.device_object("ResourceSlice", "b1", driver="d.example.com", nodeName="b1", devices=[{"name": "g0"}, {"name": "g1"}],
+                           pool={"name": "b1", "generation": 1, "resourceSliceCount": 1})
+        claims = {name: self.device_claim(name) for name in "xyz"}
+
+        def using(name, claim_name):
+            return self.plane.create(pod(name, resourceClaims=[{"name": "c", "resourceClaimName": claim_name}]))
+        with self.scheduler():
+            pods = [using("x1", "x"), using("x2", "x"), using("y1", "y")]
+            self.assertEqual([await_node(self.plane, each) for each in pods], ["b1"] * 3)
+            x, y = (stored(self.plane, claims[name]) for name in "xy")
+            self.assertEqual({each["name"] for each in x["status"]["reservedFor"]}, {"x1", "x2"})
+            self.assertEqual({each["status"]["allocation"]["devices"]["results"][0]["device"] for each in (x, y)}, {"g0", "g1"})
+            self.assertEqual(y["metadata"]["finalizers"], ["resource.kubernetes.io/delete-protection"])
+            self.assertEqual(y["status"]["allocation"]["devices"]["config"], [{"source": "FromClass", "requests": ["r"], **config}])
+            self.assertEqual(y["status"]["allocation"]["nodeSelector"]["nodeSelectorTerms"][0]["matchFields"][0]["values"], ["b1"])
+            await_failure(self.plane, last := using("z1", "z"), "2 cannot allocate all claims")
+            self.plane.delete(pods[2])
+            self.plane.set_status(y, {"reservedFor": None, "allocation": None})
+            self.assertEqual(await_node(self.plane, last), "b1")
+
     def test_what_is_not_modelled_is_neither_bound_nor_preempted(self):
         self.plane.create(node("only", "a", "2"))
-        devices = {"resourceClaims": [{"name": "gpu", "resourceClaimName": "gpu"}]}
+        devices = {"resourceClaims": [{"name": "gpu", "resourceClaimName": "odd"}]}
+        self.device_claim("odd", selectors=[{"cel": {"expression": "1 + 1 == 2"}}])
         resident = self.plane.create(pod("resident", "1", nodeName="only", **devices))
         with self.scheduler():
-            await_failure(self.plane, self.plane.create(pod("devices", **devices)), "dynamic resource claims")
+            await_failure(self.plane, self.plane.create(pod("devices", **devices)), "a device claim that is not modelled")
             await_failure(self.plane, self.plane.create(pod("huge", "2P")), "cannot be read")
             await_failure(self.plane, self.plane.create(pod("high", "2", priorityClassName="high")), "a pod that is not modelled")
             self.plane.create_all(pod(name, "1", nodeName="other") for name in "xy")

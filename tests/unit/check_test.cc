@@ -263,6 +263,11 @@ std::vector<Row> rows_on_disks_and_systems() {
        database(ebs + ", allowedTopologies: [{matchLabelExpressions: [{key: topology.ebs.csi.aws.com/zone, "
                       "values: [a]}]}]",
                 in_a)},
+      {"field-dropped",
+       node("a", "a", {.status = "nodeInfo: {kubeletVersion: v1.33.1}"}) +
+           web("resources: {requests: {cpu: 1}}"),
+       "Kubernetes 1.33.1 drops the pod-level resources",
+       three_zones() + web("resources: {requests: {cpu: 1}}")},
       {"wrong-operating-system", linux_nodes + windows("") + web(""), "off Windows nodes, such as w",
        linux_nodes + windows("taints: [{key: os, effect: NoSchedule}]") + web("")},
       {"wrong-operating-system", linux_nodes + windows("") + web("os: {name: windows}"), "off Linux nodes",
@@ -401,6 +406,23 @@ spec:
   const std::string shown = report::findings_as_text(review_of(text), {{"in.yaml", text}}, {});
   for (const char* line : {"topologyKey: rack\n", "memory: 500m\n", "minAvailable: 2\n"})
     EXPECT_THAT(shown, HasSubstr(line));
+}
+
+TEST(Check, DoesNotPassWhatLooksLikeASlip) {
+  EXPECT_THAT(findings(web(anti_affinity("web", "topology.kubernetes.io/zones")), "topology-key-missing"),
+              HasSubstr("they have topology.kubernetes.io/zone"));
+  EXPECT_THAT(
+      findings(object("postgresql.cnpg.io/v1", "Cluster", "name: d", "spec: {instance: 3}"), "invalid-field"),
+      HasSubstr("instances"));
+  EXPECT_THAT(load(three_zones() + web("tolerations: [], tolerations: []")).warnings.messages(),
+              testing::Contains(HasSubstr("given twice")));
+  EXPECT_THAT(load(web("") + object("keda.sh/v1alpha1", "ScaledObject", "name: s",
+                                    "spec: {scaleTargetRef: {name: wbe}}"))
+                  .warnings.messages(),
+              testing::Contains(HasSubstr("wbe, which is not in the input")));
+  EXPECT_THAT(findings(three_zones() + running("web", "abc") + web("", 1) + budget("web", "minAvailable: 1"),
+                       "budget-blocks-drain"),
+              HasSubstr("1 of 1"));
 }
 
 TEST(Check, GroupsLikeFindings) {

@@ -74,6 +74,14 @@ spec:
                              HasSubstr("      # One for each zone.\n"), HasSubstr("      # not the host\n")));
 }
 
+TEST(Fix, JudgesTheRolloutOfATemplateThatARolloutBorrows) {
+  const advise::Fix fix = only_fix(three_zones() + deployment("web", 0, "1", anti_affinity("web", kZoneKey)) +
+                                   object("argoproj.io/v1alpha1", "Rollout", "name: r",
+                                          "spec: {replicas: 3, workloadRef: {kind: Deployment, name: web}, "
+                                          "strategy: {canary: {maxSurge: 1}}}"));
+  EXPECT_EQ(fix.summary(), "set maxUnavailable: 1");
+}
+
 std::string eks_group() { return three_zones({.labels = "eks.amazonaws.com/nodegroup: work"}); }
 
 TEST(Fix, AddsABudgetThatKeepsAWorkloadUpDuringAnUpgrade) {

@@ -70,7 +70,8 @@ std::vector<Finding> find_budget_blocks_drain(CheckContext& context) {
           budgets[0]->name, budget.name);
       finding.advice = "Narrow a selector, or remove a budget.";
     } else {
-      const workload::BudgetCoverage& coverage = baseline.coverage_of(budget);
+      workload::BudgetCoverage coverage = baseline.coverage_of(budget);
+      coverage.pods += std::min(0, pod_template.group->set.missing);  // The controller deletes the surplus.
       const std::vector<int>& sizes = pod_template.group->hpa_sizes;
       const int wanted = pod_template.group->set.wanted();
       std::string reason =
@@ -87,7 +88,9 @@ std::vector<Finding> find_budget_blocks_drain(CheckContext& context) {
       if (reason.empty() || absl::c_any_of(context.snapshot().warnings.faults(), is_its_fault)) continue;
       finding.message = fmt::format("the budget {} {}", budget.name, reason);
       finding.advice = finding.severity ? "Use maxUnavailable: 1, or raise minReplicas."
-                       : coverage.scale ? "Use maxUnavailable: 1, or add a replica."
+                       : coverage.scale ? (budget.min_available && !budget.min_available->percent
+                                               ? "Use maxUnavailable: 1, or add a replica."
+                                               : "Use maxUnavailable: 1.")
                                         : "Narrow its selector, or give minAvailable as a number.";
     }
     // An operator that creates bare pods ends them itself, as Agones does when a game is over, and a drain is

@@ -24,8 +24,9 @@ Edit move_misplaced_field(const PodTemplateRef& pod_template, const FieldFault& 
 }
 
 void add_spec_faults(const std::string& workload, const PodSpec& spec, const Labels& labels,
-                     const FieldLines& lines, const Source& object, std::vector<Finding>& findings) {
-  for (const workload::SpecFault& fault : workload::validate(spec, labels)) {
+                     const FieldLines& lines, const Source& object, const KubernetesVersion& version,
+                     std::vector<Finding>& findings) {
+  for (const workload::SpecFault& fault : workload::validate(spec, labels, version)) {
     std::uint32_t line = lines.find_named(PlacementField::quantity, fault.quantity);
     if (line == 0) line = lines.find(fault.field, fault.nth);
     findings.push_back({workload,
@@ -38,6 +39,7 @@ void add_spec_faults(const std::string& workload, const PodSpec& spec, const Lab
 std::vector<Finding> find_invalid_field(CheckContext& context) {
   std::vector<Finding> findings;
   for (const FieldFault& fault : context.snapshot().warnings.faults()) {
+    if (fault.is_dropped) continue;
     Finding& finding = findings.emplace_back(
         Finding{fault.object, fault.source, fault.message, "The API server rejects the object."});
     if (fault.field.empty()) continue;
@@ -58,12 +60,13 @@ std::vector<Finding> find_invalid_field(CheckContext& context) {
     if (!pod_template.example->stored)
       add_spec_faults(pod_template.workload, pod_template.written(),
                       pod_template.owner != nullptr ? *pod_template.example->labels : Labels{},
-                      pod_template.example->lines, pod_template.example->source, findings);
+                      pod_template.example->lines, pod_template.example->source, context.snapshot().version,
+                      findings);
   }
   for (const Workload& workload : context.snapshot().rejected_workloads) {
     for (const PodSet& set : workload.sets)
       add_spec_faults(workload.full_name(), set.pod.spec, set.pod.labels, set.pod.lines, workload.source,
-                      findings);
+                      context.snapshot().version, findings);
   }
   for (Finding& finding : findings) finding.rule = finding.message;
   return findings;

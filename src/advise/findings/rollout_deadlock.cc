@@ -58,7 +58,7 @@ std::string advice_for(const PodTemplateRef& pod_template, int replicas) {
   const bool daemon = pod_template.group->is_daemon();
   if (daemon && update.max_surge.value > 0)
     return "Let the old pod go first: maxSurge: 0 and maxUnavailable: 1.";
-  if (!daemon && !pod_template.group->is_stateful() &&
+  if (!daemon && !pod_template.group->is_stateful() && !update.keeps_old_pods &&
       simulate::deployment_limits(update, replicas).unavailable == 0)
     return "Let an old pod go first: maxUnavailable: 1.";
   return "Make room for the new pods, or loosen the rule that keeps them out.";

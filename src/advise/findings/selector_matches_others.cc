@@ -33,7 +33,7 @@ bool is_broad_on_purpose(const CheckContext& context, const PodTemplateRef& pod_
 std::vector<Finding> find_selector_matches_others(CheckContext& context) {
   std::vector<Finding> findings;
   for (const PodTemplateRef& pod_template : context.templates()) {
-    if (pod_template.set == nullptr) continue;
+    if (pod_template.set == nullptr || context.most_replicas(pod_template.workload) == 0) continue;
     for (const StatedRule& rule : pod_template.rules) {
       const std::vector<const PodTemplateRef*>& counted = context.counted_by(rule);
       const bool counts_own = absl::c_linear_search(counted, &pod_template);

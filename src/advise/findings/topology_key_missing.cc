@@ -1,3 +1,4 @@
+#include <absl/algorithm/container.h>
 #include <fmt/format.h>
 
 #include <set>
@@ -29,6 +30,15 @@ std::set<std::string_view> keys_within_reach(const simulate::Baseline& baseline,
   for (const auto& node : baseline.snapshot().nodes) add(*node);
   for (const capacity::Offering& offering : baseline.catalog().offerings) {
     if (add(offering.prototype)) keys.insert(offering.hostname_keys.begin(), offering.hostname_keys.end());
+  }
+  // An assumed node has every key that a rule names, but no real one has a misspelling of a standard key.
+  static constexpr std::array kStandard = {label::kZone, label::kRegion, label::kHostname};
+  for (const std::string_view key :
+       baseline.snapshot().has_assumed_nodes() ? keys : std::set<std::string_view>{}) {
+    const std::string_view meant = nearest_spelling(key, kStandard);
+    if (meant.empty() || absl::c_linear_search(kStandard, key)) continue;
+    keys.erase(key);
+    keys.insert(meant);
   }
   return keys;
 }

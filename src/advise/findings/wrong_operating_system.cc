@@ -28,10 +28,10 @@ std::vector<Finding> find_wrong_operating_system(CheckContext& context) {
   for (const auto& node : baseline.snapshot().nodes) nodes.push_back(node.get());
   for (const capacity::Offering& offering : baseline.catalog().offerings)
     nodes.push_back(&offering.prototype);
-  if (baseline.snapshot().has_assumed_nodes() ||
-      absl::c_none_of(nodes, [](const Node* node) { return runs_windows(*node); }))
-    return findings;
+  if (baseline.snapshot().has_assumed_nodes()) return findings;
+  const bool has_windows = absl::c_any_of(nodes, [](const Node* node) { return runs_windows(*node); });
   for (const PodTemplateRef& pod_template : context.templates()) {
+    if (!has_windows && pod_template.written().os != "windows") continue;
     const std::string system = system_of(pod_template, baseline);
     if (pod_template.set == nullptr || system.empty() || !pod_template.set->pod.node_name.empty()) continue;
     PodSpec spec = *pod_template.example->spec;

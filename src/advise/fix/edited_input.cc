@@ -39,6 +39,14 @@ const Json* EditedInput::object(const std::string& name) {
   return found != objects->second.end() ? &found->second : nullptr;
 }
 
+std::string EditedInput::template_holder_of(const std::string& workload) const {
+  for (const Workload& each : original_.workloads) {
+    if (each.sets.size() == 1 && !each.sets[0].paths.template_holder.empty() && each.full_name() == workload)
+      return each.sets[0].paths.template_holder;
+  }
+  return workload;
+}
+
 bool EditedInput::has_pods(const std::string& workload) const {
   return absl::c_any_of(original_.pods,
                         [&](const auto& pod) { return !pod->synthetic && pod->workload_name() == workload; });
@@ -75,9 +83,13 @@ void EditedInput::substitute(Snapshot& snapshot, const std::string& name, const 
 Snapshot EditedInput::snapshot(const EditedObjects& objects, const std::string& workload,
                                RolloutStage stage) const {
   Snapshot edited = workload::with_own_pods(written_);
-  for (const auto& [name, object] : objects)
-    substitute(edited, name, object, has_pods(name) || (name == workload && stage == RolloutStage::applying));
-  if (stage == RolloutStage::afterwards) workload::forget_deployment(edited, {workload});
+  const std::string holder = template_holder_of(workload);
+  for (const auto& [name, object] : objects) {
+    const bool is_own = name == workload || name == holder;
+    substitute(edited, name, object,
+               has_pods(name) || (is_own && (stage == RolloutStage::applying || has_pods(workload))));
+  }
+  if (stage == RolloutStage::afterwards) workload::forget_deployment(edited, {workload, holder});
   return workload::prepare(std::move(edited), assumed_);
 }
 

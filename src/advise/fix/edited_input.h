@@ -39,6 +39,8 @@ class EditedInput {
   // whose Kind/namespace/name is in `workload`. Throws InputError if an edit makes its object unreadable.
   [[nodiscard]] Snapshot snapshot(const EditedObjects& objects, const std::string& workload = "",
                                   RolloutStage stage = RolloutStage::as_checked) const;
+  // Returns the object that has the workload's pod template, which is usually the workload itself.
+  [[nodiscard]] std::string template_holder_of(const std::string& workload) const;
 
  private:
   // Replaces an object as `kubectl apply` would. With `keeps_earlier_template`, the unedited pod template

@@ -119,9 +119,10 @@ bool FixValidator::cures(const EditedObjects& objects, RolloutStage stage) {
 // Judges the rollout from the present state to the edited workload. One that can stall is an objection. One
 // that is not proved, though no run stalled, is a caveat: `check` has no finding for it either.
 FixValidator::Validation FixValidator::judge_applying(const EditedObjects& objects) {
-  const auto edited = objects.find(workload_);
-  const auto earlier = before_.find(workload_);
-  if (edited == objects.end() || (earlier != before_.end() && earlier->second == edited->second)) return {};
+  const auto is_changed = [&](const std::string& name) {
+    return objects.contains(name) && (!before_.contains(name) || before_.at(name) != objects.at(name));
+  };
+  if (!is_changed(workload_) && !is_changed(input_.template_holder_of(workload_))) return {};
   const Snapshot snapshot = input_.snapshot(objects, workload_, RolloutStage::applying);
   CheckContext context(snapshot, effort_, [&](const std::string& workload) { return workload == workload_; });
   const PodTemplateRef* pod_template = context.template_of(workload_);

@@ -16,7 +16,8 @@ void add_anti_affinity_to_stable(Value settings, PodSet& set) {
                                    .weight = preferred ? preferred["weight"].required_integer(1, 100) : 0,
                                    .topology_key = std::string(label::kHostname),
                                    .selector = std::move(selector),
-                                   .mismatch_label_keys = {set.revision_label}});
+                                   .mismatch_label_keys = {set.revision_label},
+                                   .is_from_operator = true});
 }
 
 }  // namespace

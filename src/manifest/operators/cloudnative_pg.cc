@@ -5,6 +5,7 @@
 #include "manifest/placement_rules.h"
 #include "manifest/pods.h"
 #include "manifest/storage.h"
+#include "manifest/unknown_fields.h"
 
 namespace kubestow::manifest {
 namespace {
@@ -74,6 +75,9 @@ void amend_postgres_cluster(Value object, Workload& workload, Warnings& warnings
   const Value spec = object["spec"];
   PodSet& set = workload.sets.emplace_back(operator_kept_set(workload.name, spec["instances"], 1));
   if (object["metadata"]["annotations"]["cnpg.io/hibernation"].text() == "on") set.replicas = 0;
+  warn_of_misspelt_fields(
+      spec, {"instances", "affinity", "topologySpreadConstraints", "priorityClassName", "resources"},
+      warnings);
   set.first_ordinal = 1;
   set.paths = {"/spec/inheritedMetadata", "/spec", ""};
   set.selector.require(label::kPostgresCluster, Operator::in, workload.name);

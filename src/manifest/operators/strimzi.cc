@@ -89,9 +89,9 @@ void amend_kafka(Value object, Workload& workload, Warnings& warnings) {
     workload.sets.push_back(read_component(zookeeper, "/spec/zookeeper", ensemble, 1, warnings));
     add_component_budget(zookeeper, ensemble, workload);
   }
-  // A cluster has these as Deployments of their own.
+  // A cluster has these as Deployments of their own. Without rules or requests, they fit anywhere.
   for (const char* part : {"entityOperator", "cruiseControl", "kafkaExporter"}) {
-    if (spec[part] && !workload.stored)
+    if ((spec[part]["template"]["pod"] || spec[part]["resources"]) && !workload.stored)
       warnings.add(spec[part].source(), fmt::format("the pod of a Kafka's {} is not planned", part));
   }
 }

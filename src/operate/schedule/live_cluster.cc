@@ -1,9 +1,12 @@
 #include "operate/schedule/live_cluster.h"
 
 #include <absl/algorithm/container.h>
+#include <absl/strings/match.h>
 
 #include "capacity/subnets.h"
 #include "kube/cluster_copy.h"
+#include "workload/devices.h"
+#include "workload/version_rules.h"
 
 namespace kubestow::operate {
 namespace {
@@ -16,7 +19,7 @@ constexpr Metric kEngineBuilds = {"engine_builds_total",
 auto what_scheduling_reads(const Pod& pod) {
   return std::tuple(pod.labels.get(), pod.spec.get(), pod.node_name, pod.pinned_node, pod.terminating,
                     pod.status.finished(), pod.status.preempted, pod.status.started,
-                    pod.status.nominated_node);
+                    pod.status.nominated_node, pod.status.generated_claims);
 }
 
 // Applies an assumed binding to the storage objects of a rebuilt snapshot, which may not show the write yet.
@@ -79,6 +82,9 @@ bool LiveCluster::apply(const InformerCache::Update& update) {
     case kube::Affects::storage:
     case kube::Affects::budgets:
       if (engine_) engine_->has_current_storage = false;
+      if (update.kind == "ResourceClaim" &&
+          (!update.now || absl::StrContains(update.now->text, "\"allocation\":")))
+        assumed_allocations_.erase(update.key);
       return update.affects == kube::Affects::storage;
     case kube::Affects::network:
     case kube::Affects::scope:
@@ -199,6 +205,14 @@ void LiveCluster::build() {
     return kind.affects != kube::Affects::none && kind.affects != kube::Affects::controllers;
   });
   Snapshot snapshot = loader.finish();
+  snapshot.devices.keeps_allocations = true;
+  for (const auto& [key, allocation] : assumed_allocations_) {
+    if (const auto claim = snapshot.devices.claims.find(key);
+        claim != snapshot.devices.claims.end() && !claim->second.allocation)
+      claim->second.allocation = allocation;
+  }
+  workload::apply_version(snapshot);
+  workload::settle_devices(snapshot);
   // A subnet's reported count of free addresses does not reflect the pods that have no address yet. The
   // ledger therefore starts from the other pods, and enter() charges the rest afterwards.
   const auto is_started = [](const Tracked& tracked) {
@@ -260,6 +274,28 @@ std::vector<AssumedBinding> LiveCluster::reserve(const std::string& key, NodeId 
       tracked.bindings[index].volume = volume->name;
   }
   return tracked.bindings;
+}
+
+std::vector<AssumedAllocation> LiveCluster::assume_allocations(const std::string& key) {
+  std::vector<AssumedAllocation> all;
+  const schedule::Cluster& cluster = engine_->cluster;
+  for (const schedule::DeviceClaimId claim : cluster.device_claims_of(id_of(key))) {
+    const schedule::DeviceClaimState& state = cluster.devices()[claim];
+    if (!state.allocation) continue;
+    if (!state.observed) assumed_allocations_[state.name] = state.allocation->status;
+    AssumedAllocation& assumed = all.emplace_back(AssumedAllocation{
+        state.name, state.allocation->status, {}, assumed_allocations_.contains(state.name)});
+    for (const DeviceRequest& request : state.spec->requests) {
+      for (const DeviceChoice& choice : request.choices)
+        assumed.classes.set(choice.name, choice.device_class);
+    }
+  }
+  return all;
+}
+
+void LiveCluster::forget_allocation(const std::string& claim) {
+  assumed_allocations_.erase(claim);
+  if (engine_) engine_->has_current_storage = false;
 }
 
 void LiveCluster::change(const std::string& key, const std::function<void(Tracked&)>& edit) {

@@ -15,6 +15,14 @@ struct AssumedBinding {
   std::string volume;  // an existing PersistentVolume to bind; empty to have one provisioned
 };
 
+// The devices that a ResourceClaim has, or that the scheduler has picked for it.
+struct AssumedAllocation {
+  std::string claim;  // namespace/name
+  DeviceAllocation allocation;
+  Labels classes;       // the class of each request and subrequest
+  bool is_new = false;  // whether the API server has yet to show the allocation
+};
+
 // The scheduler's view of the cluster, like kube-scheduler's cache: what the InformerCache has reported, plus
 // the reservations, nominations and preemptions that the watches have not confirmed yet.
 //
@@ -41,6 +49,10 @@ class LiveCluster {
   // Assumes that the pod is on the node, until release() or until the watch shows it bound. Returns the
   // choices for its unbound claims. The preconditions are those of id_of().
   std::vector<AssumedBinding> reserve(const std::string& key, NodeId node);
+  // Returns the allocations of a pod that has just been reserved. A new one is assumed until the watch shows
+  // that its claim is allocated or gone, or until forget_allocation().
+  std::vector<AssumedAllocation> assume_allocations(const std::string& key);
+  void forget_allocation(const std::string& claim);
   // Overrides the pod's nominatedNodeName. An empty `node` clears the nomination.
   void nominate(const std::string& key, const std::string& node);
   // Undoes reserve().
@@ -86,6 +98,7 @@ class LiveCluster {
   const InformerCache& cache_;
   Metrics& metrics_;
   absl::node_hash_map<std::string, Tracked> pods_;
+  std::map<std::string, DeviceAllocation> assumed_allocations_;  // by claim
   std::size_t builds_ = 0;
   std::unique_ptr<Engine> engine_;  // null when a rebuild is needed
 };

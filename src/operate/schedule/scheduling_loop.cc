@@ -5,9 +5,11 @@
 #include <set>
 
 #include "operate/log.h"
+#include "operate/schedule/claim_writes.h"
 #include "operate/schedule/fit_error.h"
 #include "operate/schedule/inbox.h"
 #include "operate/schedule/pod_writes.h"
+#include "schedule/filters/devices.h"
 
 namespace kubestow::operate {
 namespace {
@@ -163,7 +165,8 @@ class SchedulingLoop {
     // A pod without claims is first tried on an engine whose storage and budgets may be out of date, since
     // they cannot affect where it fits. Preemption and explanations need both, so a failure is tried again
     // with them.
-    for (const bool with_current_storage : {!seen.pod->claims.empty(), true}) {
+    for (const bool with_current_storage :
+         {!seen.pod->claims.empty() || !seen.pod->spec->device_claims.empty(), true}) {
       capacity::ClusterFork& fork = live_.engine(with_current_storage);
       const PodId pod = live_.id_of(key);
       const std::string unmodelled =
@@ -220,7 +223,7 @@ class SchedulingLoop {
     const PodPtr pod = live_.seen(key).pod;
     PendingPod& candidate = candidates_.at(key);
     may_help_ = true;
-    if (bindings.empty()) return bind(key, pod, node);
+    if (bindings.empty()) return bind(key, pod, node, live_.assume_allocations(key));
     candidate.claims.clear();
     for (const AssumedBinding& binding : bindings) {
       candidate.claims.push_back({binding,
@@ -244,9 +247,11 @@ class SchedulingLoop {
         });
   }
 
-  void bind(const std::string& key, const PodPtr& pod, const std::string& node) {
+  void bind(const std::string& key, const PodPtr& pod, const std::string& node,
+            const std::vector<AssumedAllocation>& devices) {
     const auto request = [=, this, since = candidates_.at(key).first_seen](const std::stop_token& stop) {
-      std::string error_message = bind_pod(term_, *pod, node, stop);
+      std::string error_message = reserve_devices(term_, *pod, devices, stop);
+      if (error_message.empty()) error_message = bind_pod(term_, *pod, node, stop);
       term_.metrics.count(kBinds, {{"result", !error_message.empty()   ? "failed"
                                               : term_.settings.dry_run ? "dry-run"
                                                                        : "bound"}});
@@ -304,6 +309,7 @@ class SchedulingLoop {
       preempt(key, fork.cluster(), *eviction, fit_error_->message());
       return fit_error_.reset();
     }
+    deallocate_claims(key, fork.cluster(), pod);
     leave_stuck(key, [&] {
       return Failure{"Unschedulable", fit_error_->message(), fit_error_->awaited_node()};
     });
@@ -311,6 +317,24 @@ class SchedulingLoop {
     live_.nominate(key, "");
     fit_error_.reset();
     may_help_ = true;
+  }
+
+  // Takes back the devices of a stuck pod's own claims, so that they no longer tie it to one node.
+  void deallocate_claims(const std::string& key, const schedule::Cluster& cluster, PodId pod) {
+    for (const schedule::DeviceClaimId claim : cluster.device_claims_of(pod)) {
+      if (!schedule::may_deallocate(cluster, pod, claim) || term_.settings.dry_run) continue;
+      const std::string name = cluster.devices()[claim].name;
+      term_.log_action("deallocate", {{"claim", name}, {"for", key}});
+      send(
+          key,
+          [=, this, seen = live_.seen(key).pod](const std::stop_token& stop) {
+            return deallocate_claim(term_, *seen, name, stop);
+          },
+          [=, this](const std::string& error_message) {
+            if (error_message.empty()) live_.forget_allocation(name);
+            may_help_ = may_help_ || error_message.empty();
+          });
+    }
   }
 
   // Assumes at once that the victims are terminating and the pod is nominated, and then writes both. The

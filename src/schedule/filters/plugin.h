@@ -35,6 +35,8 @@ class FilterPlugin {
  public:
   virtual ~FilterPlugin() = default;
 
+  std::string_view name;  // as in a KubeSchedulerConfiguration; filter_plugins() sets it
+
   // Appends the pod's filters, or none if there is nothing to check. This is kube-scheduler's PreFilter.
   virtual void add_filters(const IncomingPod& incoming, Filters& filters) const = 0;
 
@@ -82,12 +84,15 @@ class NodeOnlyPlugin : public FilterPlugin {
   [[nodiscard]] bool is_final(ReasonCode /*code*/) const final { return true; }
 };
 
-#define FILTER(make) std::unique_ptr<FilterPlugin> make();
+#define FILTER(make, name) std::unique_ptr<FilterPlugin> make();
 #define REASON(...)
 #include "schedule/filters/filters.def"
 
 // Returns the plugins of filters.def, in the order in which they run. A test may append a plugin while no
 // Scheduler exists.
 std::vector<std::unique_ptr<FilterPlugin>>& filter_plugins();
+
+// Returns the plugins that the profile runs, in its order. All run for a scheduler that is not modelled.
+absl::InlinedVector<const FilterPlugin*, 16> filter_plugins_of(const Profile* profile);
 
 }  // namespace kubestow::schedule

@@ -31,8 +31,10 @@ class ResourceFilter final : public NodeLocalFilter {
     for (const auto& [resource, demand, supposed] : needs_) {
       const std::int64_t allocatable = demand.allocatable[index_of(node)];
       if (demand.request + demand.used[index_of(node)] + supposed <= allocatable) continue;
-      const ReasonCode lack =
-          demand.request > allocatable ? ReasonCode::resource_too_small : ReasonCode::resource_in_use;
+      const ReasonCode lack = demand.request > allocatable &&
+                                      cluster().snapshot().version.has(Feature::oversized_request_is_final)
+                                  ? ReasonCode::resource_too_small
+                                  : ReasonCode::resource_in_use;
       reasons.push_back({resource == ResourceId::pods ? ReasonCode::too_many_pods : lack, resource});
     }
     return reasons;
@@ -81,7 +83,8 @@ std::vector<ResourceAmount> checked_requests(const Cluster& cluster, PodId pod) 
   std::vector<ResourceAmount> requests = cluster.shape(pod).footprint.requests;
   if (const Profile* profile = cluster.snapshot().profile_for(*cluster.pod(pod).spec)) {
     std::erase_if(requests, [&](const ResourceAmount& request) {
-      return is_ignored(cluster.resources().name(request.resource), *profile);
+      return !profile->runs_filter("NodeResourcesFit") ||
+             is_ignored(cluster.resources().name(request.resource), *profile);
     });
   }
   return requests;

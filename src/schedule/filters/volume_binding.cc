@@ -66,6 +66,14 @@ std::vector<WaitingClaim> match_waiting_claims(Cluster& cluster, PodId pod, cons
   return waiting;
 }
 
+NodeSet nodes_served_by(const StorageCapacity& capacity, const ClaimState& state, Cluster& cluster) {
+  if (capacity.storage_class != state.storage_class->name || !capacity.nodes ||
+      capacity.largest_volume < state.claim.traits.size)
+    return {};
+  return capacity.nodes->empty() ? cluster.nodes().present()
+                                 : cluster.nodes().matching(NodeSelector::of(*capacity.nodes));
+}
+
 // Returns the nodes for which a CSIStorageCapacity has room for the claim, or all nodes if its driver does
 // not report capacity.
 NodeSet nodes_with_capacity(Cluster& cluster, const ClaimState& state) {
@@ -74,14 +82,8 @@ NodeSet nodes_with_capacity(Cluster& cluster, const ClaimState& state) {
     return cluster.nodes().present();
   }
   NodeSet nodes;
-  for (const StorageCapacity& capacity : storage.capacities) {
-    if (capacity.storage_class != state.storage_class->name || !capacity.nodes ||
-        capacity.largest_volume < state.claim.traits.size) {
-      continue;
-    }
-    nodes |= capacity.nodes->empty() ? cluster.nodes().present()
-                                     : cluster.nodes().matching(NodeSelector::of(*capacity.nodes));
-  }
+  for (const StorageCapacity& capacity : storage.capacities)
+    nodes |= nodes_served_by(capacity, state, cluster);
   return nodes;
 }
 
@@ -221,6 +223,33 @@ std::optional<PreFilterReason> prefilter_claims(const Cluster& cluster, PodId po
     }
   }
   return prefilter_reason;
+}
+
+std::map<NodeId, std::map<std::string, StorageUse>> storage_use_of_waiting_claims(Cluster& cluster,
+                                                                                  PodId pod) {
+  std::map<NodeId, std::map<std::string, StorageUse>> existing;
+  std::map<NodeId, std::map<std::string, StorageUse>> provisioned;
+  const Storage& storage = cluster.volumes().storage();
+  for (const WaitingClaim& claim : match_waiting_claims(cluster, pod, cluster.nodes().present())) {
+    const ClaimState& state = cluster.volumes()[claim.id];
+    const std::int64_t size = state.claim.traits.size.in_units();
+    for (const auto& [node, volume] : claim.volume_on) {
+      StorageUse& use = existing[node][state.storage_class->name];
+      use = {use.requested + size, use.capacity + volume->traits.size.in_units()};
+    }
+    NodeSet left = claim.unmatched;
+    for (const StorageCapacity& capacity : storage.capacities) {
+      NodeSet nodes = nodes_served_by(capacity, state, cluster);
+      nodes &= left;
+      left -= nodes;
+      nodes.for_each([&](NodeId node) {
+        StorageUse& use = provisioned[node][state.storage_class->name];
+        use = {use.requested + size, capacity.largest_volume.in_units()};
+      });
+    }
+  }
+  existing.merge(provisioned);
+  return existing;
 }
 
 void bind_waiting_claims(Cluster& cluster, PodId pod, NodeId node) {

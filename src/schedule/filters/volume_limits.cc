@@ -45,6 +45,17 @@ class VolumeLimitFilter final : public NodeLocalFilter {
 
   Reasons check(NodeId id) override {
     const Node& node = cluster().nodes()[id];
+    if (const std::vector<std::string>& required = cluster().volumes().storage().drivers_required_on_node;
+        !required.empty() && node.csi.drivers) {
+      std::vector<Attachment> own;
+      collect_attachments(cluster(), pod_, own);
+      for (const Attachment& each : own) {
+        const auto driver = absl::c_find(required, each.driver);
+        if (driver != required.end() && !absl::c_linear_search(*node.csi.drivers, *driver))
+          return {{.code = ReasonCode::driver_not_installed,
+                   .index = static_cast<std::uint16_t>(driver - required.begin())}};
+      }
+    }
     if (node.csi.volume_limits.empty()) return {};
     std::vector<Attachment> in_use;
     for (const PodId holder : holders_on(id)) collect_attachments(cluster(), holder, in_use);

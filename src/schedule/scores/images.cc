@@ -20,6 +20,11 @@ class ImageScore final : public NodeScore {
         most_bytes_ += 1000 * kMebibyte;
       }
     }
+    const KubernetesVersion& version = incoming.cluster.snapshot().version;
+    for (const std::string& image : incoming.spec.image_volumes) {
+      if (version.has(Feature::scores_image_volumes)) add_image(incoming.cluster, with_tag(image));
+      if (version.has(Feature::image_volumes_raise_threshold)) most_bytes_ += 1000 * kMebibyte;
+    }
   }
 
   void add_to(std::int32_t* scores, kernel::Range range, int weight) const override {

@@ -96,6 +96,36 @@ class BalanceScore final : public NodeScore {
   Demands demands_;
 };
 
+// That score from Kubernetes 1.36 on, which rates how the pod changes the node's balance.
+class BalanceChangeScore final : public NodeScore {
+ public:
+  explicit BalanceChangeScore(const Demands& demands)
+      : with_pod_(demands.exact), without_pod_(demands.exact) {
+    for (kernel::Demand& demand : without_pod_) demand.request = 0;
+  }
+
+  void add_to(std::int32_t* scores, kernel::Range range, int weight) const override {
+    if (changes_.size() < range.end) changes_.resize(range.end);
+    std::fill(changes_.begin() + static_cast<std::ptrdiff_t>(range.begin),
+              changes_.begin() + static_cast<std::ptrdiff_t>(range.end), 0);
+    kernel::add_balance_scores(with_pod_, 1, range, changes_.data());
+    kernel::add_balance_scores(without_pod_, -1, range, changes_.data());
+    for (std::size_t node = range.begin; node < range.end; ++node)
+      scores[node] += weight * (50 + (50 + changes_[node]) / 2);
+  }
+
+  [[nodiscard]] Reads reads() const override { return Reads::free_resources; }
+  // Each of the two balances moves as BalanceScore does, and their difference is halved.
+  [[nodiscard]] std::optional<ScoreSwing> swing(int percent) const override {
+    return ScoreSwing{percent / 2 + 2, percent / 2 + 2};
+  }
+
+ private:
+  absl::InlinedVector<kernel::Demand, 2> with_pod_;
+  absl::InlinedVector<kernel::Demand, 2> without_pod_;
+  mutable std::vector<std::int32_t> changes_;
+};
+
 }  // namespace
 
 std::unique_ptr<NodeScore> make_fit_score(const IncomingPod& incoming) {
@@ -127,8 +157,11 @@ std::unique_ptr<NodeScore> make_balance_score(const IncomingPod& incoming) {
       demands.rough.push_back(
           {floats->per_unit.data(), floats->requested.data(), static_cast<float>(request)});
   }
-  if (absl::c_all_of(demands.exact, [](const kernel::Demand& demand) { return demand.request == 0; }))
+  const KubernetesVersion& version = incoming.cluster.snapshot().version;
+  if (version.has(Feature::balance_skips_best_effort) &&
+      absl::c_all_of(demands.exact, [](const kernel::Demand& demand) { return demand.request == 0; }))
     return nullptr;
+  if (version.has(Feature::balance_scores_the_change)) return std::make_unique<BalanceChangeScore>(demands);
   return std::make_unique<BalanceScore>(std::move(demands));
 }
 

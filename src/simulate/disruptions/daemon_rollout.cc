@@ -58,6 +58,9 @@ class DaemonRollout final : public Transitions {
     // These are the nodes that count against maxUnavailable, or against maxSurge if there is one.
     const auto busy = absl::c_count_if(participant_.identities, [&](const PodIdentity& identity) {
       const Slot& next = state.slots[identity.next.value()];
+      if (surge_ == 0 && !layout().baseline.snapshot().version.has(Feature::counts_unavailable_old_daemons) &&
+          identity.old().count(state, &Slot::active) > 0)
+        return false;
       if (surge_ == 0) return identity.slots.count(state, is_ready) == 0;
       return next.present() && !is_ready(next) && identity.old().count(state, &Slot::active) > 0;
     });

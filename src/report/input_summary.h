@@ -1,0 +1,17 @@
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "model/version.h"
+
+namespace kubestow::report {
+
+// What every result says about the input that it rests on.
+struct InputSummary {
+  std::vector<std::string> warnings;
+  KubernetesVersion version;
+  VersionSource version_source = VersionSource::assumed;
+};
+
+}  // namespace kubestow::report
