@@ -31,7 +31,7 @@ void add_spread_rules(PodTemplateRef& pod_template) {
   }
 }
 
-void add_affinity_rules(PodTemplateRef& pod_template) {
+void add_affinity_rules(PodTemplateRef& pod_template, const KubernetesVersion& version) {
   const std::vector<AffinityTerm>& terms = pod_template.written().affinity;
   // A term without a source line was added by an operator, not written by the author, so it is left out.
   for (std::size_t index = 0; index < std::min(terms.size(), pod_template.example->spec->affinity.size()) &&
@@ -42,7 +42,7 @@ void add_affinity_rules(PodTemplateRef& pod_template) {
         StatedRule{term.anti ? StatedRule::Kind::anti_affinity : StatedRule::Kind::affinity, term.required(),
                    term.topology_key, term.selector,
                    schedule::query_of_incoming_term(pod_template.example->spec->affinity[index],
-                                                    pod_template.example->ns)});
+                                                    pod_template.example->ns, version)});
     rule.is_per_revision = pod_template.set != nullptr &&
                            absl::c_linear_search(term.match_label_keys, pod_template.set->revision_label);
     rule.has_mismatch_label_keys = !term.mismatch_label_keys.empty();
@@ -139,7 +139,7 @@ std::vector<PodTemplateRef> templates_of(const simulate::Baseline& baseline) {
   }
   for (PodTemplateRef& pod_template : templates) {
     add_spread_rules(pod_template);
-    add_affinity_rules(pod_template);
+    add_affinity_rules(pod_template, snapshot.version);
   }
   return templates;
 }

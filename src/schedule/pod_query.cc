@@ -18,9 +18,11 @@ std::optional<PodQuery> query_of_bound_term(const AffinityTerm& term, const std:
   return query;
 }
 
-std::optional<PodQuery> query_of_incoming_term(const AffinityTerm& term, const std::string& own_namespace) {
+std::optional<PodQuery> query_of_incoming_term(const AffinityTerm& term, const std::string& own_namespace,
+                                               const KubernetesVersion& version) {
   std::optional<PodQuery> query = query_of_bound_term(term, own_namespace);
-  if (query && query->namespace_selector && query->namespace_selector->matches({})) {
+  if (version.has(Feature::loose_namespace_selectors) && query && query->namespace_selector &&
+      query->namespace_selector->matches({})) {
     query->namespace_selector = Selector{};
   }
   return query;

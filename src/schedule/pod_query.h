@@ -5,6 +5,7 @@
 #include <vector>
 
 #include "model/pod_spec.h"
+#include "model/version.h"
 
 namespace kubestow::schedule {
 
@@ -26,9 +27,10 @@ struct PodQuery {
 
 // These functions return the pods that a term of a bound pod, or of the incoming pod, selects. The result is
 // empty for a term without a selector, which matches no pod. The two differ in one quirk of kube-scheduler:
-// on the incoming pod, a namespace selector that an unlabelled namespace would satisfy selects every
-// namespace.
+// from 1.34, on the incoming pod, a namespace selector that an unlabelled namespace would satisfy selects
+// every namespace.
 std::optional<PodQuery> query_of_bound_term(const AffinityTerm& term, const std::string& own_namespace);
-std::optional<PodQuery> query_of_incoming_term(const AffinityTerm& term, const std::string& own_namespace);
+std::optional<PodQuery> query_of_incoming_term(const AffinityTerm& term, const std::string& own_namespace,
+                                               const KubernetesVersion& version);
 
 }  // namespace kubestow::schedule

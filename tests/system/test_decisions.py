@@ -171,7 +171,7 @@ class DecisionCase(unittest.TestCase):
 class EarlierVersions(DecisionCase):
     def test_generated_decisions_agree(self):
         for folder in os.environ["KUBESTOW_OLD_K8S_BINS"].split(os.pathsep):
-            with ControlPlane(Path(folder)) as plane:
+            with self.subTest(folder=folder), ControlPlane(Path(folder)) as plane:
                 self.start_plane(plane)
                 self.run_worlds(int(os.environ.get("KUBESTOW_OLD_WORLDS", 4)))
 

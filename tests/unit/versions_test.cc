@@ -31,7 +31,7 @@ struct VersionedPod {
   std::vector<int> scores(ScorePlugin plugin) {
     std::vector<int> all;
     for (const schedule::ScoreBreakdown& each : scheduler.scores(id))
-      all.push_back(each.scores[plugin].value_or(-1));
+      all.push_back(each.weighted[plugin].value_or(-1));
     return all;
   }
   bool fits() { return scheduler.choose(id).has_value(); }

@@ -94,7 +94,8 @@ void add_attraction(const IncomingPod& incoming, Filters& filters) {
   std::vector<const std::string*> keys;
   for (const AffinityTerm& term : incoming.spec.affinity) {
     if (term.anti || !term.required()) continue;
-    std::optional<PodQuery> query = query_of_incoming_term(term, incoming.pod.ns);
+    std::optional<PodQuery> query =
+        query_of_incoming_term(term, incoming.pod.ns, incoming.cluster.snapshot().version);
     if (!query) {
       filters.push_back(std::make_unique<FixedFilter>(cluster.nodes().present(), ReasonCode::pod_affinity));
       return;
@@ -122,7 +123,8 @@ class PodAffinityPlugin final : public FilterPlugin {
     CountsByKey avoided(cluster);
     for (const AffinityTerm& term : incoming.spec.affinity) {
       if (!term.anti || !term.required()) continue;
-      if (std::optional<PodQuery> query = query_of_incoming_term(term, incoming.pod.ns)) {
+      if (std::optional<PodQuery> query =
+              query_of_incoming_term(term, incoming.pod.ns, incoming.cluster.snapshot().version)) {
         avoided.include(term.topology_key, cluster.counter_sum_for({{std::move(*query)}}));
       }
     }
@@ -151,7 +153,8 @@ class PodAffinityPlugin final : public FilterPlugin {
     const Pod& example = *cluster.shape(pod).example;
     for (const AffinityTerm& term : example.spec->affinity) {
       if (!term.anti || !term.required()) continue;
-      const std::optional<PodQuery> query = query_of_incoming_term(term, example.ns);
+      const std::optional<PodQuery> query =
+          query_of_incoming_term(term, example.ns, cluster.snapshot().version);
       if (query && cluster.counters().matches(*query, cluster.state(pod).shape))
         keys.push_back(term.topology_key);
     }

@@ -47,7 +47,8 @@ std::unique_ptr<RuleScore> make_pod_affinity_score(const IncomingPod& incoming) 
   for (const AffinityTerm& term : incoming.spec.affinity) {
     if (term.required()) continue;
     has_preferences = true;
-    if (std::optional<PodQuery> query = query_of_incoming_term(term, incoming.pod.ns)) {
+    if (std::optional<PodQuery> query =
+            query_of_incoming_term(term, incoming.pod.ns, incoming.cluster.snapshot().version)) {
       credits.include(term.topology_key, cluster.counter_sum_for({{std::move(*query)}}),
                       term.anti ? -term.weight : term.weight);
     }
