@@ -13,10 +13,15 @@ namespace {
 
 using NodesByText = std::map<std::string, int>;
 
-NodesByText by_text(const std::map<Reason, int>& nodes_by_reason, const Cluster& cluster) {
-  NodesByText counts;
-  for (const auto& [reason, nodes] : nodes_by_reason) counts[text_of(reason, cluster)] += nodes;
-  return counts;
+// Returns the reason as the message gives it for one node. Before 1.34.2, the message names the first taint
+// of the node that the pod does not tolerate.
+std::string words_for(const Reason& reason, const Cluster& cluster, PodId pod, NodeId node) {
+  if (reason.code != ReasonCode::taint || cluster.snapshot().version.has(Feature::hides_taint_in_message))
+    return text_of(reason, cluster);
+  const auto taint = absl::c_find_if(cluster.nodes()[node].taints, [&](const Taint& each) {
+    return repels(each, cluster.pod(pod).spec->tolerations);
+  });
+  return fmt::format("node(s) had untolerated taint {{{}: {}}}", taint->key, taint->value);
 }
 
 std::string unavailable(const Cluster& cluster, const std::string& why) {
@@ -35,7 +40,7 @@ std::string histogram(const NodesByText& counts) {
 
 // Returns what the DefaultPreemption plugin adds to the message. It is empty if preemption succeeds,
 // before 1.37.
-std::string preemption_words(const Preemption& preemption, const Cluster& cluster) {
+std::string preemption_words(const Preemption& preemption, const Cluster& cluster, PodId pod) {
   if (!preemption.choices.empty()) {
     const PreemptionCandidate& choice = preemption.choices.front();
     return cluster.snapshot().version.has(Feature::reports_preemption)
@@ -48,11 +53,10 @@ std::string preemption_words(const Preemption& preemption, const Cluster& cluste
     return "preemption: not eligible due to preemptionPolicy=Never.";
   if (preemption.ineligible == Ineligibility::victims_still_terminating)
     return "preemption: not eligible due to a terminating pod on the nominated node.";
-  std::map<Reason, int> nodes_by_reason;
-  for (const Reasons& reasons : preemption.reasons_after_removing_victims) {
-    for (const Reason& reason : reasons) ++nodes_by_reason[reason];
+  NodesByText counts;
+  for (const auto& [node, reasons] : preemption.reasons_after_removing_victims) {
+    for (const Reason& reason : reasons) ++counts[words_for(reason, cluster, pod, node)];
   }
-  NodesByText counts = by_text(nodes_by_reason, cluster);
   counts["Preemption is not helpful for scheduling"] = preemption.nodes_beyond_help;
   counts["No preemption victims found for incoming pod"] = preemption.nodes_without_victims;
   return "preemption: " + unavailable(cluster, histogram(counts));
@@ -68,12 +72,20 @@ bool schedules_claims(Scheduler& scheduler, PodId pod) {
 std::string post_filter_words(Scheduler& scheduler, PodId pod, const Preemption& preemption,
                               const std::string& about_claims) {
   const Cluster& cluster = scheduler.cluster();
+  // An error that only preemption meets replaces all else that these plugins say.
+  if (preemption.choices.empty() && !cluster.device_claims_of(pod).empty()) {
+    NodeSet reached;
+    for (const auto& [node, reasons] : preemption.reasons_after_removing_victims) {
+      if (reasons.front().code == ReasonCode::no_devices) reached.insert(node);
+    }
+    if (const auto error = device_error_among(cluster, pod, reached)) return " preemption: " + error->text;
+  }
   std::vector<std::string> parts;
   const bool is_quiet =
       cluster.snapshot().version.has(Feature::quiet_deallocation) && !about_claims.starts_with("dealloc");
   if (schedules_claims(scheduler, pod) && !is_quiet && preemption.choices.empty())
     parts.push_back(about_claims);
-  if (scheduler.incoming(pod).profile.preempts) parts.push_back(preemption_words(preemption, cluster));
+  if (scheduler.incoming(pod).profile.preempts) parts.push_back(preemption_words(preemption, cluster, pod));
   std::erase(parts, "");
   return fmt::format("{}{}", parts.empty() ? "" : " ", fmt::join(parts, ", "));
 }
@@ -95,37 +107,25 @@ std::string prefilter_message(Scheduler& scheduler, PodId pod, const PreFilterRe
          post_filter_words(scheduler, pod, hopeless, kNoClaimsToDeallocate);
 }
 
-// Before 1.34.2, the message names the first taint of the node that the pod does not tolerate.
-std::string taint_words(const Node& node, const PodSpec& spec) {
-  const auto taint =
-      absl::c_find_if(node.taints, [&](const Taint& each) { return repels(each, spec.tolerations); });
-  return fmt::format("node(s) had untolerated taint {{{}: {}}}", taint->key, taint->value);
-}
-
 std::string failure_message(Scheduler& scheduler, PodId pod) {
   const Cluster& cluster = scheduler.cluster();
   const KubernetesVersion& version = cluster.snapshot().version;
   FilterChain& filters = scheduler.filters(pod);
   if (cluster.nodes().present().empty()) return "no nodes available to schedule pods";
   if (const auto& reason = filters.prefilter_reason()) return prefilter_message(scheduler, pod, *reason);
-  std::map<Reason, int> nodes_by_reason;
   NodesByText counts;
   bool deallocates = false;
   cluster.nodes().present().for_each([&](NodeId node) {
     for (const Reason& reason : filters.check(node)) {
-      if (reason.code == ReasonCode::taint && !version.has(Feature::hides_taint_in_message)) {
-        ++counts[taint_words(cluster.nodes()[node], *cluster.pod(pod).spec)];
-      } else if (reason.code != ReasonCode::not_named || version.has(Feature::names_prefilter_result) ||
-                 version.has(Feature::names_prefilter_plugin)) {
-        ++nodes_by_reason[reason];
-      }
+      if (reason.code != ReasonCode::not_named || version.has(Feature::names_prefilter_result) ||
+          version.has(Feature::names_prefilter_plugin))
+        ++counts[words_for(reason, cluster, pod, node)];
       if (reason.code != ReasonCode::devices_elsewhere) continue;
       deallocates = deallocates || absl::c_any_of(cluster.device_claims_of(pod), [&](DeviceClaimId claim) {
                       return may_deallocate(cluster, pod, claim);
                     });
     }
   });
-  counts.merge(by_text(nodes_by_reason, cluster));
   const std::string head = counts.empty()
                                ? fmt::format("0/{} nodes are available:", cluster.nodes().present().size())
                                : unavailable(cluster, histogram(counts));

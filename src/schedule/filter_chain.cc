@@ -39,9 +39,13 @@ FilterChain::FilterChain(const IncomingPod& incoming) : cluster_(incoming.cluste
   if (!claims_devices) return;
   const auto device_filter = absl::c_find_if(
       plugin_of_, [](const FilterPlugin* plugin) { return plugin->name == "DynamicResources"; });
-  prefilter_reason_ = device_error_among(cluster_, pod_, passing([&](std::size_t index) {
-                                           return std::cmp_less(index, device_filter - plugin_of_.begin());
-                                         }));
+  NodeSet reached =
+      passing([&](std::size_t index) { return std::cmp_less(index, device_filter - plugin_of_.begin()); });
+  // A nominated pod can make an earlier filter reject the node.
+  for (const auto& [nominee, node] : cluster_.nominations()) {
+    if (reached.contains(node) && check(node) != Reasons{{ReasonCode::no_devices}}) reached.erase(node);
+  }
+  prefilter_reason_ = device_error_among(cluster_, pod_, reached);
 }
 
 void FilterChain::set_pod(PodId pod) { pod_ = pod; }

@@ -41,7 +41,7 @@ class VictimSearch {
     Reasons reasons = filters_.check(node);
     if (!reasons.empty()) {
       for (const PodId pod : lower) filters_.suppose({pod, node, 1});
-      result.reasons_after_removing_victims.push_back(std::move(reasons));
+      result.reasons_after_removing_victims.emplace_back(node, std::move(reasons));
       return std::nullopt;
     }
     return reprieve(node, std::move(lower));

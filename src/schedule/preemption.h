@@ -25,7 +25,7 @@ struct Preemption {
   int nodes_beyond_help = 0;      // nodes that fail for a reason that no preemption can cure
   int nodes_without_victims = 0;  // nodes that have no pod of lower priority
   // Why each of the other nodes still fails when all its pods of lower priority are removed.
-  std::vector<Reasons> reasons_after_removing_victims;
+  std::vector<std::pair<NodeId, Reasons>> reasons_after_removing_victims;
 };
 
 // A caller's extra condition on a candidate. It returns false to reject the candidate.

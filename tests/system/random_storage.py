@@ -43,7 +43,7 @@ class RandomStorage:
             self.add_volume("local", f"{size}Gi", "Available", expression(HOST, "In", rng.choice(node_names)))
         held = self.add_volume("anywhere", "1Gi", "Released", None)
         self.objects.append(make(STORAGE, "VolumeAttachment", "held", spec={
-            "attacher": DRIVER, "nodeName": node_names[0],
+            "attacher": held["spec"].get("csi", {}).get("driver", EBS), "nodeName": node_names[0],
             "source": {"persistentVolumeName": held["metadata"]["name"]}}))
 
     def add_volume(self, class_name, size, phase, requirement):

@@ -32,7 +32,8 @@ std::vector<std::string> reasons_to_keep(const std::string& input) {
 
 TEST(Agreement, NoCommandGivesGoodNewsAboutAPodThatIsNotModelled) {
   const std::vector<std::pair<std::string, std::string>> cases = {
-      {"workloadRef: {name: gang}", "a field that Kubernetes 1.34 does not have"},
+      {"fromTheFuture: {name: x}", "a field that Kubernetes 1.34 does not have"},
+      {"workloadRef: {name: gang}", "a gang"},
       {"resourceClaims: [{name: gpu}]", "that is not modelled"}};
   for (const auto& [field, words] : cases) {
     const auto stored = [&spec = field](const std::string& name, const std::string& place) {
