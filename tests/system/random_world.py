@@ -60,6 +60,8 @@ class World:
         if with_devices:
             self.claim_devices(random_devices.RandomDevices(rng, names))
         self.profile = self.custom_profile() if rng.random() < 0.4 else {"schedulerName": "default-scheduler"}
+        if {"name": "InterPodAffinity"} in self.profile.get("plugins", {}).get("filter", {}).get("disabled", []):
+            self.nominated = []  # Only that filter keeps them pending.
 
     def claim_devices(self, devices):
         for pod in self.incoming:

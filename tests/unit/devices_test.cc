@@ -2,6 +2,7 @@
 #include <gmock/gmock.h>
 
 #include "manifest/cel/selector.h"
+#include "schedule/diagnosis.h"
 #include "simulate/forecast.h"
 #include "support/scene.h"
 
@@ -148,6 +149,24 @@ TEST(Devices, PodsThatShareAClaimGoToItsNode) {
       device_object("ResourceClaim", "shared", "devices: {requests: [" + gpu_request("r") + "]}") +
       deployment("web", 3, "1", "resourceClaims: [{name: c, resourceClaimName: shared}]"));
   EXPECT_THAT(planned.zones_of("web"), ElementsAre(testing::Pair(testing::_, 3)));
+}
+
+TEST(Devices, ASelectorThatFailsEndsTheAttemptOrThePreemptionThatMeetsIt) {
+  const auto message = [](const std::string& others) {
+    const Snapshot snapshot = load(
+        node("a", "a") + device_slice("a", kThreeGpus) + others +
+        claim_template(
+            "t", "requests: [" +
+                     gpu_request("r", "selectors: [{cel: {expression: device.attributes.d.absent == 1}}]") + "]") +
+        pod("p", "1", "priorityClassName: system-node-critical, " + claiming("t")));
+    schedule::Cluster cluster(snapshot);
+    const PodId id = cluster.add_pod(cluster.unplaced().at(0));
+    schedule::Scheduler scheduler(cluster, 0);
+    return schedule::diagnose(scheduler, id).message;
+  };
+  const std::string failure = "running \"DynamicResources\" filter plugin: claim ";
+  EXPECT_THAT(message(""), testing::StartsWith(failure));
+  EXPECT_THAT(message(pod("old", "4", "nodeName: a")), HasSubstr("1 Insufficient cpu. preemption: " + failure));
 }
 
 TEST(Devices, WhatIsNotModelledIsNamed) {
