@@ -72,7 +72,8 @@ class RandomDevices:
         constraints = [{"matchAttribute": f"{GPUS}/{rng.choice(['root', 'model'])}", "requests": rng.choice([[], names[:1]])}
                        for _ in range(rng.random() < 0.3)]
         requests = [{"name": name, "exactly": self.choice(not constraints)} if rng.random() < 0.7 else
-                    {"name": name, "firstAvailable": [{"name": f"s{index}", **self.choice(not constraints)} for index in range(2)]}
+                    {"name": name, "firstAvailable": [{"name": f"s{index}", **self.choice(not constraints)}
+                                                      for index in range(rng.choice([2, 2, 3]))]}
                     for name in names]
         return {"devices": {"requests": requests, "constraints": constraints}}
 

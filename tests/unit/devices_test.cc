@@ -106,6 +106,17 @@ TEST(Devices, LaterVersionsPreferTheFirstChoiceAndObeyTaintsAndWholePools) {
   EXPECT_EQ(on("1.36", tainted), "pending");
 }
 
+TEST(Devices, ASubrequestForAllDevicesLendsItsSelectorsToTheOneBeforeItUntil136) {
+  const std::string text =
+      node("a", "a") + device_slice("a", kThreeGpus) + pod("p", "1", claiming("t")) +
+      claim_template("t",
+                     "requests: [{name: r, firstAvailable: [{name: any, deviceClassName: gpu}, "
+                     "{name: all, deviceClassName: gpu, allocationMode: All, " +
+                         kLarge + "}]}]");
+  EXPECT_EQ(allocation_of_last_pod(at_version("1.35") + text), "r/any=g1 ");
+  EXPECT_EQ(allocation_of_last_pod(at_version("1.36") + text), "r/any=g0 ");
+}
+
 TEST(Devices, ANewNodeGetsTheDevicesOfItsGroup) {
   const Planned planned(group("gpus", "a", "4") +
                         node("a", "a", {.labels = "kubestow.dev/node-group: gpus"}) +
@@ -157,7 +168,8 @@ TEST(Devices, ASelectorThatFailsEndsTheAttemptOrThePreemptionThatMeetsIt) {
         node("a", "a") + device_slice("a", kThreeGpus) + others +
         claim_template(
             "t", "requests: [" +
-                     gpu_request("r", "selectors: [{cel: {expression: device.attributes.d.absent == 1}}]") + "]") +
+                     gpu_request("r", "selectors: [{cel: {expression: device.attributes.d.absent == 1}}]") +
+                     "]") +
         pod("p", "1", "priorityClassName: system-node-critical, " + claiming("t")));
     schedule::Cluster cluster(snapshot);
     const PodId id = cluster.add_pod(cluster.unplaced().at(0));
@@ -166,7 +178,8 @@ TEST(Devices, ASelectorThatFailsEndsTheAttemptOrThePreemptionThatMeetsIt) {
   };
   const std::string failure = "running \"DynamicResources\" filter plugin: claim ";
   EXPECT_THAT(message(""), testing::StartsWith(failure));
-  EXPECT_THAT(message(pod("old", "4", "nodeName: a")), HasSubstr("1 Insufficient cpu. preemption: " + failure));
+  EXPECT_THAT(message(pod("old", "4", "nodeName: a")),
+              HasSubstr("1 Insufficient cpu. preemption: " + failure));
 }
 
 TEST(Devices, WhatIsNotModelledIsNamed) {
