@@ -47,11 +47,13 @@ class RandomDevices:
 
     def gpu(self, index):
         pick = self.rng.choice
-        attributes = {"model": {"string": pick(["a100", "t4", "h100"])}, "index": {"int": index}, "shared": {"bool": pick([True, False])},
+        attributes = {"model": {"string": pick(["a100", "t4", "h100"])}, "index": {"int": index},
+                      "shared": {"bool": pick([True, False])},
                       "driverVersion": {"version": pick(["535.1.2", "550.0.0-beta", "550.0.0", "560.3.1+x"])}}
         if self.rng.random() < 0.8:
             attributes[f"{GPUS}/root"] = {"string": pick("xy")}
-        return {"name": f"gpu-{index}", "attributes": attributes, "capacity": {"memory": {"value": pick(["16Gi", "40Gi", "80Gi"])}}}
+        return {"name": f"gpu-{index}", "attributes": attributes,
+                "capacity": {"memory": {"value": pick(["16Gi", "40Gi", "80Gi"])}}}
 
     def choice(self, may_take_all):
         rng = self.rng

@@ -117,7 +117,8 @@ class Gate(unittest.TestCase):
                                       '  "rollout-deadlock=web",  # until the move\r\n]\r\n')
         self.assertEqual(self.codes("--config", config), [("rollout-deadlock", "api")])
         self.assertEqual(self.codes("--config", config, "--ignore", "rollout-deadlock=api"), [])
-        self.write("app.yaml", deployment("api", rule=one_for_each_zone("api"), annotations="{kubestow.dev/ignore: rollout-deadlock}"))
+        self.write("app.yaml",
+                   deployment("api", rule=one_for_each_zone("api"), annotations="{kubestow.dev/ignore: rollout-deadlock}"))
         self.assertEqual(self.codes(), [])
 
     def test_a_config_file_with_an_unknown_key_is_refused(self):
@@ -133,7 +134,8 @@ class Gate(unittest.TestCase):
 
     def test_two_environments_in_one_folder_get_a_warning_and_two_arguments_none(self):
         files = [self.write("envs/prod.yaml", STUCK), self.write("envs/test.yaml", deployment("api"))]
-        self.assertIn("envs/test.yaml:3: Deployment api replaces the one at envs/prod.yaml:3", self.run_here("plan", "-f", "envs").stderr)
+        self.assertIn("envs/test.yaml:3: Deployment api replaces the one at envs/prod.yaml:3",
+                      self.run_here("plan", "-f", "envs").stderr)
         self.assertNotIn("replaces", self.run_here("plan", "-f", files[0], "-f", files[1]).stderr)
 
     def test_what_a_server_sends_in_place_of_a_whole_list(self):
@@ -156,7 +158,8 @@ class Gate(unittest.TestCase):
         self.assertEqual((values, patches[0]["target"]["name"]), (expected, "api"))
 
     def test_markdown_keeps_names_as_text(self):
-        text = run("check", "-f", "-", "-o", "markdown", input=STUCK.replace("shop/templates/api", "@all|<b>[x](http://y)")).stdout
+        text = run("check", "-f", "-", "-o", "markdown",
+                   input=STUCK.replace("shop/templates/api", "@all|<b>[x](http://y)")).stdout
         self.assertIn(r"| @&#8288;all\|\<b\>\[x\](http:&#8288;//y).yaml", text)
 
     def test_the_action_and_the_hook(self):
@@ -165,7 +168,8 @@ class Gate(unittest.TestCase):
         self.write("manifests/app.yaml", STUCK)
         for before, title in [("", "kubestow check"), ("old one\n", "kubestow diff")]:
             variables = {"PATH": path, "MANIFESTS": "manifests", "BEFORE": before, "CLUSTER": "", "CONFIG": "",
-                         "RUNNER_TEMP": str(self.folder), "GITHUB_OUTPUT": "output", "GITHUB_STEP_SUMMARY": self.write("summary", "")}
+                         "RUNNER_TEMP": str(self.folder), "GITHUB_OUTPUT": "output", "GITHUB_STEP_SUMMARY": self.write("summary",
+                                                                                                                       "")}
             result = subprocess.run([ROOT / "deploy/action/run"], cwd=self.folder, env=variables, capture_output=True, text=True)
             self.assertEqual((result.returncode, result.stdout[:31]), (1, "::error file=manifests/app.yaml"))
             self.assertRegex((self.folder / "summary").read_text(), f"(?s)### {title}.*error: rollout-deadlock")

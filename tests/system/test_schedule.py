@@ -208,8 +208,10 @@ class Schedule(unittest.TestCase):
             self.assertEqual({each["name"] for each in x["status"]["reservedFor"]}, {"x1", "x2"})
             self.assertEqual({each["status"]["allocation"]["devices"]["results"][0]["device"] for each in (x, y)}, {"g0", "g1"})
             self.assertEqual(y["metadata"]["finalizers"], ["resource.kubernetes.io/delete-protection"])
-            self.assertEqual(y["status"]["allocation"]["devices"]["config"], [{"source": "FromClass", "requests": ["r"], **config}])
-            self.assertEqual(y["status"]["allocation"]["nodeSelector"]["nodeSelectorTerms"][0]["matchFields"][0]["values"], ["b1"])
+            self.assertEqual(y["status"]["allocation"]["devices"]["config"],
+                             [{"source": "FromClass", "requests": ["r"], **config}])
+            self.assertEqual(y["status"]["allocation"]["nodeSelector"]["nodeSelectorTerms"][0]["matchFields"][0]["values"],
+                             ["b1"])
             await_failure(self.plane, last := using("z1", "z"), "2 cannot allocate all claims")
             self.plane.delete(pods[2])
             self.plane.set_status(y, {"reservedFor": None, "allocation": None})
