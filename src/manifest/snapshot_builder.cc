@@ -113,7 +113,7 @@ Metadata SnapshotBuilder::read_metadata(Value object) {
 }
 
 template <typename T>
-void SnapshotBuilder::put(std::vector<T>& list, std::string key, T object) {
+void SnapshotBuilder::put(std::vector<T>& list, std::string&& key, T object) {
   const Position here{list.size(), is_stored_ ? 0 : input_number_, is_stored_ ? Source{} : source_};
   const auto [position, is_new] = positions_.try_emplace(std::move(key), here);
   if (is_new) {

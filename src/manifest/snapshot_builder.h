@@ -43,7 +43,7 @@ class SnapshotBuilder {
   Metadata read_metadata(Value object);
   // Appends the object to `list`, or replaces the earlier object with this key and keeps its server state.
   template <typename T>
-  void put(std::vector<T>& list, std::string key, T object);
+  void put(std::vector<T>& list, std::string&& key, T object);
   void add_object(Value object, const ObjectType& type);
   // Calls read_object(), and records the object's faults and the finding codes that its annotations silence.
   void review_object(Value object, const ObjectType& type);

@@ -77,7 +77,7 @@ std::string difference_as_text(const advise::Difference& difference, ComparedTex
 }
 
 std::string difference_as_annotations(const advise::Difference& difference, ComparedTexts texts) {
-  const std::string text = findings_as_annotations(difference.new_findings, texts.after);
+  std::string text = findings_as_annotations(difference.new_findings, texts.after);
   if (difference.after.pending_pods <= difference.before.pending_pods) return text;
   return text + fmt::format("::error title=pending pods::The pods that stay pending go from {} to {}.\n",
                             difference.before.pending_pods, difference.after.pending_pods);

@@ -10,7 +10,7 @@ namespace kubestow::report {
 // What every result says about the input that it rests on.
 struct InputSummary {
   std::vector<std::string> warnings;
-  KubernetesVersion version;
+  KubernetesVersion version = KubernetesVersion();
   VersionSource version_source = VersionSource::assumed;
 };
 
