@@ -85,25 +85,12 @@ class DeviceSearch {
     return false;
   }
 
-  // Returns the choice whose class and selectors decide for this one. Before 1.36, kube-scheduler caches what
-  // a subrequest in the mode All selects under the index of the subrequest before it, and the first entry
-  // stays.
-  [[nodiscard]] const DeviceChoice& deciding_choice(const Need& need, const DeviceChoice& choice) const {
-    if (ledger_.snapshot().version.has(Feature::subrequests_select_apart)) return choice;
-    const std::vector<DeviceChoice>& choices = need.request->choices;
-    auto entry = static_cast<std::size_t>(&choice - choices.data());
-    if (!choice.count && entry > 0) --entry;
-    if (entry == 0 && !choices.front().count) return choices.front();
-    return entry + 1 < choices.size() && !choices[entry + 1].count ? choices[entry + 1] : choices[entry];
-  }
-
   // Returns whether the choice may take the device, and notes the error if a selector fails.
   bool is_selected(const Need& need, const DeviceChoice& choice, const Candidate& candidate) {
-    const DeviceChoice& deciding = deciding_choice(need, choice);
-    const std::optional<bool> holds = ledger_.selects(deciding, *candidate.key.device);
+    const std::optional<bool> holds = ledger_.selects(choice, *candidate.key.device);
     if (!holds && result_.error.empty())
       fail(std::get<std::string>(
-          workload::selects(deciding, *candidate.key.device, ledger_.snapshot(), ledger_[need.claim].name)));
+          workload::selects(choice, *candidate.key.device, ledger_.snapshot(), ledger_[need.claim].name)));
     return holds.value_or(false);
   }
 
@@ -178,8 +165,7 @@ class DeviceSearch {
     if (count == 0) return solve(request + 1);
     const Need& need = requests_[request];
     const auto may_serve = [&](const Candidate& each) {
-      return is_free(need, choice, each) &&
-             ledger_.selects(deciding_choice(need, choice), *each.key.device) != false;
+      return is_free(need, choice, each) && ledger_.selects(choice, *each.key.device) != false;
     };
     const std::span rest = std::span(candidates_).subspan(first);
     if (!has_room_for(need, count)) return false;

@@ -82,6 +82,9 @@ void settle_devices(Snapshot& snapshot) {
       for (const DeviceChoice& choice : request.choices) {
         Selection& selection = selections[survey(choice, *spec, snapshot)];
         selection.specs.push_back(spec);
+        if (!choice.count && &choice != request.choices.data() &&
+            !snapshot.version.has(Feature::later_subrequest_takes_all))
+          spec->is_unmodelled = true;
         selection.is_plain = selection.is_plain && spec->constraints.empty() && request.choices.size() == 1 &&
                              choice.count && !choice.admin_access;
       }

@@ -74,7 +74,7 @@ class RandomDevices:
         constraints = [{"matchAttribute": f"{GPUS}/{rng.choice(['root', 'model'])}", "requests": rng.choice([[], names[:1]])}
                        for _ in range(rng.random() < 0.3)]
         requests = [{"name": name, "exactly": self.choice(not constraints)} if rng.random() < 0.7 else
-                    {"name": name, "firstAvailable": [{"name": f"s{index}", **self.choice(not constraints)}
+                    {"name": name, "firstAvailable": [{"name": f"s{index}", **self.choice(not constraints and not index)}
                                                       for index in range(rng.choice([2, 2, 3]))]}
                     for name in names]
         return {"devices": {"requests": requests, "constraints": constraints}}

@@ -106,14 +106,14 @@ TEST(Devices, LaterVersionsPreferTheFirstChoiceAndObeyTaintsAndWholePools) {
   EXPECT_EQ(on("1.36", tainted), "pending");
 }
 
-TEST(Devices, ASubrequestForAllDevicesLendsItsSelectorsToTheOneBeforeItUntil136) {
+TEST(Devices, ALaterSubrequestForAllDevicesIsModelledFrom136) {
   const std::string text =
       node("a", "a") + device_slice("a", kThreeGpus) + pod("p", "1", claiming("t")) +
       claim_template("t",
                      "requests: [{name: r, firstAvailable: [{name: any, deviceClassName: gpu}, "
                      "{name: all, deviceClassName: gpu, allocationMode: All, " +
                          kLarge + "}]}]");
-  EXPECT_EQ(allocation_of_last_pod(at_version("1.35") + text), "r/any=g1 ");
+  EXPECT_EQ(allocation_of_last_pod(at_version("1.35") + text), "pending");
   EXPECT_EQ(allocation_of_last_pod(at_version("1.36") + text), "r/any=g0 ");
 }
 
