@@ -91,6 +91,10 @@ class Snapshot(unittest.TestCase):
         live.settle(3)
         plane.stop("kube-scheduler")
         plane.stop("kube-controller-manager")
+        # A dump tells the version only through its kubelets.
+        version = plane.request("GET", "/version")["gitVersion"]
+        for each in plane.list("v1", "Node"):
+            plane.set_status(each, {"nodeInfo": {"kubeletVersion": version}})
         cls.cluster = ["--kubeconfig", plane.write_kubeconfig("account", {"token": grant_reading(plane)})]
         cls.files = {name: plane.folder / name for name in ("json", "yaml", "dump")}
         cls.files["dump"].write_text(plane.kubectl("get", DUMPED, "-A", "-o", "yaml"))

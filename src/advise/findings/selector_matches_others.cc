@@ -64,7 +64,8 @@ std::vector<Finding> find_selector_matches_others(CheckContext& context) {
            .advice = "Select " + to_text(pod_template.own_selector()) + ".",
            .edits = {select_own_pods(pod_template, rule)},
            .rule = rule.description(),
-           .is_about_separation = true});
+           // Required anti-affinity keeps the others away from even a single replica.
+           .is_about_separation = !(repels && rule.hard)});
     }
   }
   return findings;
