@@ -51,30 +51,30 @@ std::string why_none_is_allowed(const DisruptionBudget& budget, workload::Budget
 }
 
 // Words the finding for a workload's only budget. The result is false if there is nothing to report.
-bool describe_strict_budget(Finding& finding, const DisruptionBudget& budget, const PodTemplateRef& pod_template,
-                            CheckContext& context) {
-      workload::BudgetCoverage coverage = context.baseline().coverage_of(budget);
-      coverage.pods += std::min(0, pod_template.group->set.missing);  // The controller deletes the surplus.
-      const std::vector<int>& sizes = pod_template.group->hpa_sizes;
-      const int wanted = pod_template.group->set.wanted();
-      std::string reason =
-          why_none_is_allowed(budget, coverage, sizes.empty() ? 0 : std::max(0, sizes.back() - wanted));
-      if (reason.empty() && !sizes.empty() && sizes.front() > 0) {
-        reason = why_none_is_allowed(budget, coverage, sizes.front() - wanted);
-        if (!reason.empty()) reason += " at its HorizontalPodAutoscaler's minimum";
-        finding.severity = Severity::warning;
-        finding.consequence =
-            "Nothing scales it up for a drain, so at that size every drain and upgrade hangs at its nodes.";
-      }
-      // A misspelled minAvailable or maxUnavailable is reported as invalid-field instead.
-      const auto is_its_fault = [&](const FieldFault& fault) { return fault.object == budget.full_name(); };
-      if (reason.empty() || absl::c_any_of(context.snapshot().warnings.faults(), is_its_fault)) return false;
-      finding.message = fmt::format("the budget {} {}", budget.name, reason);
-      finding.advice = finding.severity ? "Use maxUnavailable: 1, or raise minReplicas."
-                       : coverage.scale ? (budget.min_available && !budget.min_available->percent
-                                               ? "Use maxUnavailable: 1, or add a replica."
-                                               : "Use maxUnavailable: 1.")
-                                        : "Narrow its selector, or give minAvailable as a number.";
+bool describe_strict_budget(Finding& finding, const DisruptionBudget& budget,
+                            const PodTemplateRef& pod_template, CheckContext& context) {
+  workload::BudgetCoverage coverage = context.baseline().coverage_of(budget);
+  coverage.pods += std::min(0, pod_template.group->set.missing);  // The controller deletes the surplus.
+  const std::vector<int>& sizes = pod_template.group->hpa_sizes;
+  const int wanted = pod_template.group->set.wanted();
+  std::string reason =
+      why_none_is_allowed(budget, coverage, sizes.empty() ? 0 : std::max(0, sizes.back() - wanted));
+  if (reason.empty() && !sizes.empty() && sizes.front() > 0) {
+    reason = why_none_is_allowed(budget, coverage, sizes.front() - wanted);
+    if (!reason.empty()) reason += " at its HorizontalPodAutoscaler's minimum";
+    finding.severity = Severity::warning;
+    finding.consequence =
+        "Nothing scales it up for a drain, so at that size every drain and upgrade hangs at its nodes.";
+  }
+  // A misspelled minAvailable or maxUnavailable is reported as invalid-field instead.
+  const auto is_its_fault = [&](const FieldFault& fault) { return fault.object == budget.full_name(); };
+  if (reason.empty() || absl::c_any_of(context.snapshot().warnings.faults(), is_its_fault)) return false;
+  finding.message = fmt::format("the budget {} {}", budget.name, reason);
+  finding.advice = finding.severity ? "Use maxUnavailable: 1, or raise minReplicas."
+                   : coverage.scale ? (budget.min_available && !budget.min_available->percent
+                                           ? "Use maxUnavailable: 1, or add a replica."
+                                           : "Use maxUnavailable: 1.")
+                                    : "Narrow its selector, or give minAvailable as a number.";
   return true;
 }
 
