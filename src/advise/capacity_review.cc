@@ -7,6 +7,7 @@
 #include "capacity/plan.h"
 #include "capacity/replica_growth.h"
 #include "capacity/shortlist.h"
+#include "model/interruption.h"
 #include "model/limits.h"
 #include "simulate/scenario.h"
 #include "workload/eviction.h"
@@ -121,7 +122,7 @@ class HeadroomCounter {
     const auto waiting = by_workload(pending);
     for (Entry& entry : entries_) {
       std::optional<std::int64_t>& more = entry.result.more_with_growth = 0;
-      if (entry.admitted.pods == 0 || waiting.contains(entry.result.workload)) continue;
+      if (entry.admitted.pods == 0 || is_interrupted() || waiting.contains(entry.result.workload)) continue;
       more = capacity::count_replicas_with_growth(
           grown, estimates, entry.next, grown.added().empty() ? entry.room_now : room_for(grown, entry));
       if (entry.admitted.pods < limit::kReplicas)
@@ -164,7 +165,8 @@ class HeadroomCounter {
   };
 
   static capacity::ReplicaRoom room_for(const capacity::ClusterFork& fork, const Entry& entry) {
-    return entry.admitted.pods > 0 ? capacity::count_replicas(fork, entry.next) : capacity::ReplicaRoom{};
+    return entry.admitted.pods > 0 && !is_interrupted() ? capacity::count_replicas(fork, entry.next)
+                                                        : capacity::ReplicaRoom{};
   }
 
   [[nodiscard]] absl::flat_hash_map<std::string, int> by_workload(const std::vector<PodId>& pods) const {
@@ -247,7 +249,7 @@ CapacityReview review_capacity(const Snapshot& snapshot,
   counter.count_now(not_running);
   counter.count_with_growth(outcome.pending);
   counter.count_after_each_zone_loss(outcome.pending);
-  review.headroom = std::move(counter).results();
+  if (!is_interrupted()) review.headroom = std::move(counter).results();
   return review;
 }
 

@@ -17,7 +17,31 @@ bool is_silenced(const Finding& finding, const Snapshot& snapshot) {
   return silences(finding.workload) || absl::c_any_of(finding.budgets, silences);
 }
 
+void add_findings(const FindingKind& kind, CheckContext& context, const AcceptedFindings& accepted,
+                  CheckResult& review) {
+  for (Finding& finding : kind.find(context)) {
+    finding.code = kind.code;
+    finding.severity = finding.severity.value_or(kind.severity);
+    if (!context.is_asked(finding.workload)) continue;
+    if (finding.is_about_separation && context.most_replicas(finding.workload) < 2) {
+      finding.severity = Severity::note;
+      finding.consequence = "That does no harm while the workload has no second replica to keep apart.";
+    }
+    if (is_silenced(finding, context.snapshot()) || accepted.includes(finding)) {
+      ++review.silenced;
+    } else {
+      review.findings.push_back(std::move(finding));
+    }
+  }
+}
+
 }  // namespace
+
+std::vector<Finding> findings_with_code(CheckContext& context, std::string_view code) {
+  CheckResult review;
+  add_findings(kind_of(code), context, AcceptedFindings(context.snapshot().accepted_findings), review);
+  return std::move(review.findings);
+}
 
 std::string_view name_of(Severity severity) {
   return severity == Severity::error ? "error" : severity == Severity::warning ? "warning" : "note";
@@ -52,22 +76,7 @@ std::vector<std::string> warnings_beside_findings(const Snapshot& snapshot) {
 CheckResult check(CheckContext& context) {
   CheckResult review;
   const AcceptedFindings accepted(context.snapshot().accepted_findings);
-  for (const FindingKind* kind : kFindingKinds) {
-    for (Finding& finding : kind->find(context)) {
-      finding.code = kind->code;
-      finding.severity = finding.severity.value_or(kind->severity);
-      if (!context.is_asked(finding.workload)) continue;
-      if (finding.is_about_separation && context.most_replicas(finding.workload) < 2) {
-        finding.severity = Severity::note;
-        finding.consequence = "That does no harm while the workload has no second replica to keep apart.";
-      }
-      if (is_silenced(finding, context.snapshot()) || accepted.includes(finding)) {
-        ++review.silenced;
-      } else {
-        review.findings.push_back(std::move(finding));
-      }
-    }
-  }
+  for (const FindingKind* kind : kFindingKinds) add_findings(*kind, context, accepted, review);
   const auto place = [](const Finding& finding) {
     return std::pair(finding.source.file ? std::string_view(*finding.source.file) : "", finding.source.line);
   };

@@ -31,5 +31,7 @@ std::vector<std::string> warnings_beside_findings(const Snapshot& snapshot);
 
 // Looks for every kind of finding, and keeps those about the workloads that the context asks for.
 CheckResult check(CheckContext& context);
+// Returns only those findings of check() that have this code, which is quicker.
+std::vector<Finding> findings_with_code(CheckContext& context, std::string_view code);
 
 }  // namespace kubestow::advise

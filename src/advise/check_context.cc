@@ -102,6 +102,7 @@ simulate::ForecastOptions CheckContext::forecast_options() const {
           .autoscale = !verdict_baseline().catalog().offerings.empty(),
           .judges_undeclared_spread = false,
           .measures = false,
+          .wants_all_proofs = false,
           .effort = effort,
           .on_progress = on_progress_};
 }

@@ -3,6 +3,7 @@
 #include <absl/algorithm/container.h>
 
 #include "advise/accepted_findings.h"
+#include "model/interruption.h"
 #include "workload/prepare.h"
 #include "workload/what_if.h"
 
@@ -143,6 +144,12 @@ Difference compare(const Snapshot& before, const Snapshot& after, const DiffOpti
                         new_side.totals,
                         new_side.has_assumed_nodes,
                         new_side.warnings};
+  // The two sides were then not explored alike, so a difference between their verdicts means nothing.
+  if (is_interrupted()) {
+    difference.changed_verdicts.clear();
+    for (std::vector<Finding>* findings : {&difference.new_findings, &difference.resolved_findings})
+      std::erase_if(*findings, [](const Finding& finding) { return finding.verdict.has_value(); });
+  }
   // A workload that can no longer be read or run has merely hidden its other findings.
   std::erase_if(difference.resolved_findings, [&](const Finding& resolved) {
     return absl::c_any_of(difference.new_findings, [&](const Finding& added) {

@@ -134,7 +134,7 @@ std::optional<NearestNode> find_nearest_node(schedule::Scheduler& scheduler, Pod
   const schedule::Cluster& cluster = scheduler.cluster();
   const schedule::ResourceTable& table = cluster.resources();
   const RuleSet room = bit_of(schedule::BlockerRule::resources) | bit_of(schedule::BlockerRule::pod_limit);
-  const std::vector<schedule::ResourceAmount> needs = schedule::checked_requests(cluster, pod);
+  const std::vector<schedule::ResourceAmount>& needs = schedule::checked_requests(cluster, pod);
   std::optional<NearestNode> nearest;
   std::pair<int, double> least;
   cluster.nodes().present().for_each([&](NodeId node) {

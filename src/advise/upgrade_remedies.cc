@@ -7,6 +7,7 @@
 #include <set>
 
 #include "advise/rebalance/rebalance.h"
+#include "model/interruption.h"
 #include "model/phrases.h"
 
 namespace kubestow::advise {
@@ -188,7 +189,7 @@ class RemedyFinder {
         change.tradeoffs.push_back(
             fmt::format("{} becomes {}", name_of(after.property), name_of(after.holds)));
     }
-    return is_cured;
+    return is_cured && !is_interrupted();
   }
 
   const simulate::Baseline& baseline_;

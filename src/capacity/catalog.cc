@@ -143,9 +143,8 @@ void Catalog::add_limit(CapacityLimit limit, const Snapshot& snapshot) {
 }
 
 std::vector<OfferingId> Catalog::offering_ids() const {
-  std::vector<OfferingId> ids;
-  for (std::size_t index = 0; index < offerings.size(); ++index)
-    ids.push_back(static_cast<OfferingId>(index));
+  std::vector<OfferingId> ids(offerings.size());
+  for (std::size_t index = 0; index < ids.size(); ++index) ids[index] = static_cast<OfferingId>(index);
   return ids;
 }
 

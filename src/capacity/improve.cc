@@ -65,7 +65,7 @@ void Improver::exchange_nodes(Replayed& best, std::int64_t work_limit) {
   static constexpr std::array<std::pair<std::size_t, std::size_t>, 11> kSizes = {
       {{0, 1}, {1, 1}, {2, 1}, {1, 2}, {3, 1}, {2, 2}, {1, 3}, {4, 1}, {3, 2}, {0, 2}, {0, 3}}};
   drop_nodes(best, work_limit);
-  for (std::size_t size = 0; size <= kSizes.size() && replayer_.work() < work_limit;) {
+  for (std::size_t size = 0; size <= kSizes.size() && !replayer_.has_reached(work_limit);) {
     bool improved = size == kSizes.size() && rechoose_zones(best, work_limit);
     for (const Exchange& move : size < kSizes.size()
                                     ? exchanges(best, kSizes[size].first, kSizes[size].second)
@@ -95,7 +95,7 @@ bool Improver::rechoose_zones(Replayed& best, std::int64_t work_limit) {
     Nodes bought;
     for (const OfferingId offering : offerings)
       bought.insert(bought.end(), static_cast<std::size_t>(best.node_counts[offering]), offering);
-    if (replayer_.work() >= work_limit) return false;
+    if (replayer_.has_reached(work_limit)) return false;
     for (const Nodes& instead : cheaper_replacements(bought, offerings, catalog_)) {
       replayer_.add_work(1);
       if (repeat_while_better({bought, instead}, best, work_limit)) return true;
@@ -163,7 +163,7 @@ std::optional<NodeCounts> Improver::after(const Exchange& move, int times, const
 // The step doubles after each success, so that a move which helps a thousand times takes few replays.
 bool Improver::repeat_while_better(const Exchange& move, Replayed& best, std::int64_t work_limit) {
   bool improved = false;
-  for (int times = 1; times > 0 && replayer_.work() < work_limit;) {
+  for (int times = 1; times > 0 && !replayer_.has_reached(work_limit);) {
     std::optional<Replayed> candidate;
     if (const std::optional<NodeCounts> changed = after(move, times, best)) {
       const auto known = tried_.find(*changed);

@@ -1,5 +1,7 @@
 #include "capacity/objective.h"
 
+#include <absl/container/flat_hash_set.h>
+
 #include <map>
 
 namespace kubestow::capacity {
@@ -61,16 +63,18 @@ Loss loss_of(const ClusterFork& fork, const Outcome& outcome) {
 
 Evaluator::Evaluator(const schedule::Cluster& cluster, const std::vector<PodId>& queue) {
   absl::flat_hash_map<std::string, int> workloads;
+  absl::flat_hash_set<std::string_view> owners;  // their bare names, which rule most pods out quickly
   for (const PodId id : queue) {
     const Pod& pod = cluster.pod(id);
     if (pod.is_daemon() || shapes_.contains(cluster.state(id).shape)) continue;
+    owners.insert(pod.workload.name);
     shapes_[cluster.state(id).shape] = {
         workloads.try_emplace(pod.workload_name(), workloads.size()).first->second, weight_of_own_host(pod)};
   }
   cluster.nodes().present().for_each([&](NodeId node) {
     const int zone = zone_number(cluster.nodes()[node]);
     for (const PodId pod : cluster.pods_on(node)) {
-      if (!cluster.pod(pod).workload) continue;
+      if (!cluster.pod(pod).workload || !owners.contains(cluster.pod(pod).workload.name)) continue;
       const auto workload = workloads.find(cluster.pod(pod).workload_name());
       if (workload != workloads.end()) ++running_by_zone_[{workload->second, zone}];
     }

@@ -3,6 +3,7 @@
 #include <absl/algorithm/container.h>
 
 #include "capacity/packer.h"
+#include "model/interruption.h"
 
 namespace kubestow::capacity {
 namespace {
@@ -34,7 +35,13 @@ void preempt_for_leftovers(ClusterFork& fork, Outcome& outcome) {
 Replayer::Replayer(const ClusterFork& base, std::vector<PodId> queue, Placer placer)
     : base_(base), queue_(std::move(queue)), placer_(placer), evaluator_(base.cluster(), queue_) {}
 
+bool Replayer::has_reached(std::int64_t work_limit) const { return work_ >= work_limit || is_interrupted(); }
+
 int Replayer::variants() const {
+  return base_.scheduler().breaks_ties_by_node_name() ? 1 : variants_for_random_ties();
+}
+
+int Replayer::variants_for_random_ties() const {
   constexpr std::size_t kPodsInAllVariants = 4000;
   constexpr std::size_t kMostVariants = 24;
   return placer_ == Placer::packer ? 1
@@ -54,7 +61,10 @@ Outcome Replayer::run_on(ClusterFork& fork, schedule::Preempt preempt, int varia
     fork.scheduler().vary_ties(0);
   }
   constexpr std::size_t kWorkPerNode = 4;
-  work_ += static_cast<std::int64_t>(outcome.work +
+  // A run that stands for all the variants counts as all of them, so that a search tries as many candidates
+  // however ties are broken.
+  work_ += variants_for_random_ties() / variants() *
+           static_cast<std::int64_t>(outcome.work +
                                      kWorkPerNode * (1 + fork.added().size() + fork.daemons().size()) +
                                      fork.cluster().nodes().slot_count() / 16);
   return outcome;
@@ -81,7 +91,7 @@ Replayed Replayer::replay(const NodeCounts& node_counts, const Objective* rival)
     } else {
       result.objective.loss = std::max(result.objective.loss, loss_of(grown, outcome));
     }
-    if (rival != nullptr && *rival < result.objective) break;
+    if (variant + 1 == variants() || (rival != nullptr && *rival < result.objective)) break;
     grown.cluster().rollback(before);
     grown.addresses() = addresses;
   }

@@ -41,9 +41,13 @@ class Replayer {
   // Returns a deterministic measure of the effort spent so far. One unit takes about a microsecond, but the
   // count is the same on every machine, so a search that it limits is reproducible.
   [[nodiscard]] std::int64_t work() const { return work_; }
+  // Whether a search that may go on until this much work is done must stop.
+  [[nodiscard]] bool has_reached(std::int64_t work_limit) const;
   void add_work(std::int64_t work) { work_ += work; }
 
  private:
+  [[nodiscard]] int variants_for_random_ties() const;
+
   const ClusterFork& base_;
   std::vector<PodId> queue_;
   Placer placer_;

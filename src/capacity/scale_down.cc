@@ -12,6 +12,7 @@
 #include "capacity/objective.h"
 #include "capacity/shortlist.h"
 #include "machines/platforms.h"
+#include "model/interruption.h"
 
 namespace kubestow::capacity {
 namespace {
@@ -48,7 +49,9 @@ class ScaleDownPlanner {
     std::vector<PodId> pods;
   };
 
-  [[nodiscard]] bool is_done() const { return options_.stops_after_one_step && !result_.steps.empty(); }
+  [[nodiscard]] bool is_done() const {
+    return is_interrupted() || (options_.stops_after_one_step && !result_.steps.empty());
+  }
   [[nodiscard]] RemovalBlocker blocker_of(const ClusterFork& fork, NodeId node) const {
     return removal_blocker(fork, node, outcome_, options_, now_);
   }

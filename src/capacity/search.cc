@@ -175,7 +175,7 @@ class NodeCountSearch {
     improver_.drop_nodes(best, limit - budget / 2);
     std::set<NodeCounts> seen = {first};
     for (const Strategy& strategy : other_strategies(!best.objective.loss.none())) {
-      if (replayer_.work() >= limit) break;
+      if (replayer_.has_reached(limit)) break;
       const std::optional<NodeCounts> node_counts = build(strategy, true);
       if (!node_counts || !seen.insert(*node_counts).second) continue;
       Replayed candidate = replayer_.replay(*node_counts);

@@ -54,6 +54,13 @@ class Shortlister {
 
   // Adds the best of these offerings, which are alternatives to each other, to `picked`.
   void pick(const std::vector<OfferingId>& alternatives, std::set<OfferingId>& picked) {
+    // No load has a use for offerings that it is not admitted to.
+    if (absl::c_none_of(eligibility_, [&](const workload::NodeEligibility& eligibility) {
+          return absl::c_any_of(alternatives, [&](OfferingId id) {
+            return eligibility.admits(catalog_.offerings[id].prototype);
+          });
+        }))
+      return;
     rooms_.clear();
     for (const OfferingId id : alternatives) rooms_.push_back(room_of(id));
     // The loads that the same offerings admit, with a flag for each offering that holds any one of their
@@ -95,6 +102,7 @@ class Shortlister {
 
   [[nodiscard]] Amounts amounts_of(const ResourceList& list) const {
     Amounts amounts;
+    amounts.reserve(resources_.size());
     for (const std::string& resource : resources_)
       amounts.push_back(static_cast<double>(scheduler_amount(resource, list.value_or(resource))));
     return amounts;

@@ -3,9 +3,11 @@
 #include <absl/algorithm/container.h>
 
 #include "advise/target.h"
+#include "cli/interrupt.h"
 #include "cli/session.h"
 #include "cli/terminal.h"
 #include "manifest/files.h"
+#include "model/interruption.h"
 #include "report/capacity.h"
 #include "report/diff.h"
 #include "report/findings.h"
@@ -38,7 +40,7 @@ std::function<bool(const std::string&)> workload_filter(const std::string& name,
 
 // Works as summary_of(), but leaves out the field faults, which `check` and `fix` report as findings.
 report::InputSummary summary_beside_findings(const Warnings& of_result, const Snapshot& snapshot) {
-  report::InputSummary summary{of_result.messages(), snapshot.version, snapshot.version_source};
+  report::InputSummary summary{messages_of(of_result), snapshot.version, snapshot.version_source};
   absl::c_move(advise::warnings_beside_findings(snapshot), std::back_inserter(summary.warnings));
   return summary;
 }
@@ -79,6 +81,7 @@ ExitStatus run_check(const Options& options) {
   manifest::Loader loader(options.ns, manifest::Loader::Purpose::review);
   const Snapshot snapshot = workload::prepare(read_input(loader, options), options.assumed);
   progress.begin_stage("checking");
+  finish_early_on_interrupt();
   advise::CheckContext context(snapshot, effort_of(options),
                                workload_filter(options.target, options, snapshot),
                                [&](double done) { progress.report(done); });
@@ -119,12 +122,13 @@ ExitStatus run_diff(const Options& options) {
   const Snapshot before = read_side(old_loader, options.before_paths, options.before_version);
   const Snapshot after = read_side(new_loader, options.after_paths, options.after_version);
   progress.begin_stage("comparing");
+  finish_early_on_interrupt();
   const advise::Difference difference = advise::compare(
       before, after,
       {options.assumed, effort_of(options), [&](double done) { progress.report(done); }, common_files});
   progress.clear();
   const report::ComparedTexts texts{old_loader.texts(), new_loader.texts()};
-  const report::InputSummary summary{difference.warnings.messages(), after.version, after.version_source};
+  const report::InputSummary summary{messages_of(difference.warnings), after.version, after.version_source};
   print(options.output == "json"     ? report::difference_as_json(difference, texts, summary)
         : options.output == "github" ? report::difference_as_annotations(difference, texts)
         : options.output == "markdown"
@@ -141,6 +145,7 @@ ExitStatus run_fix(const Options& options) {
   manifest::Loader loader(options.ns, manifest::Loader::Purpose::review);
   advise::EditedInput input(loader, read_input(loader, options), options.assumed);
   progress.begin_stage("trying edits");
+  finish_early_on_interrupt();
   using Goal = advise::FixOptions::Goal;
   const Goal goal = options.fixes_upgrade    ? Goal::upgrade
                     : options.spread.empty() ? Goal::cure_findings
@@ -152,7 +157,8 @@ ExitStatus run_fix(const Options& options) {
        goal, effort_of(options), [&](double done) { progress.report(done); }, options.upgrade});
   progress.clear();
   const report::InputSummary summary = summary_beside_findings(fixes.warnings, input.original());
-  const bool writes = options.write && (summary.warnings.empty() || !options.warnings_as_errors);
+  const bool writes =
+      options.write && !is_interrupted() && (summary.warnings.empty() || !options.warnings_as_errors);
   if (writes) write_files(fixes, loader);
   print(options.output == "json" ? report::fixes_as_json(fixes, loader.texts(), writes, summary)
         : options.output == "patch"
@@ -169,10 +175,11 @@ ExitStatus run_capacity(const Options& options) {
   progress.begin_stage("reading");
   const Snapshot snapshot = load(options);
   progress.begin_stage("counting");
+  finish_early_on_interrupt();
   const advise::CapacityReview review =
       advise::review_capacity(snapshot, workload_filter(options.target, options, snapshot), options.seed);
   progress.clear();
-  if (!options.target.empty() && review.headroom.empty())
+  if (!options.target.empty() && review.headroom.empty() && !is_interrupted())
     throw InputError(options.target +
                      " has no number of replicas: that takes a workload such as a Deployment or StatefulSet");
   const report::InputSummary summary = summary_of(review.warnings, snapshot);

@@ -4,6 +4,7 @@
 
 #include "cli/advice_commands.h"
 #include "cli/forecast_commands.h"
+#include "cli/interrupt.h"
 #include "cli/live_commands.h"
 #include "cli/session.h"
 #include "cli/terminal.h"
@@ -37,6 +38,7 @@ ExitStatus run_plan(const Options& options) {
   const Snapshot snapshot = load(options);
   timings.load_seconds = stopwatch.lap();
   progress.begin_stage("indexing");
+  finish_early_on_interrupt();
   schedule::Cluster cluster(snapshot);
   const auto on_indexed = [&] {
     progress.begin_stage("planning");

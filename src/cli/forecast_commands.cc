@@ -3,6 +3,7 @@
 #include <absl/algorithm/container.h>
 
 #include "advise/target.h"
+#include "cli/interrupt.h"
 #include "cli/session.h"
 #include "cli/terminal.h"
 #include "report/html.h"
@@ -49,6 +50,7 @@ ExitStatus run_forecast(const Options& options) {
   const Snapshot snapshot = load(options);
   const simulate::Baseline baseline(snapshot);
   progress.begin_stage("exploring");
+  finish_early_on_interrupt();
   const simulate::ForecastOptions asked = forecast_options_of(options, snapshot, progress);
   const bool rolls = options.command == Command::rollout;
   const bool drains = options.command == Command::drain;
@@ -79,6 +81,7 @@ ExitStatus run_upgrade(const Options& options) {
   const Snapshot snapshot = load(options);
   const simulate::Baseline baseline(snapshot, advise::kUpgradeCatalog);
   progress.begin_stage("exploring");
+  finish_early_on_interrupt();
   const simulate::ForecastOptions asked = forecast_options_of(options, snapshot, progress);
   const simulate::Forecast forecast =
       simulate::forecast_upgrades(baseline, options.upgraded_groups, options.upgrade, asked);

@@ -4,11 +4,13 @@
 
 #include <span>
 
+#include "cli/interrupt.h"
 #include "cli/terminal.h"
 #include "cli/what_if.h"
 #include "manifest/files.h"
 #include "manifest/object_type.h"
 #include "manifest/workloads.h"
+#include "model/interruption.h"
 #include "workload/new_types.h"
 #include "workload/prepare.h"
 
@@ -106,8 +108,15 @@ Snapshot load(const Options& options) {
   return snapshot;
 }
 
-report::InputSummary summary_of(const Warnings& of_result, const Snapshot& snapshot) {
+std::vector<std::string> messages_of(const Warnings& of_result) {
   std::vector<std::string> warnings = of_result.messages();
+  if (is_interrupted())
+    warnings.insert(warnings.begin(), "interrupted: this is only what was known so far, and is incomplete");
+  return warnings;
+}
+
+report::InputSummary summary_of(const Warnings& of_result, const Snapshot& snapshot) {
+  std::vector<std::string> warnings = messages_of(of_result);
   warnings.insert(warnings.end(), snapshot.warnings.messages().begin(), snapshot.warnings.messages().end());
   return {std::move(warnings), snapshot.version, snapshot.version_source};
 }
@@ -130,6 +139,8 @@ void print(const std::string& result, const report::InputSummary& summary, const
           report::Tone::faint}});
     write_output(std::move(page).text());
   }
+  if (is_interrupted() && options.output == "text") write_output("Interrupted: this answer is incomplete.\n");
+  end_if_interrupted();
   if (options.warnings_as_errors && !warnings.empty())
     throw InputError(
         fmt::format("--warnings-as-errors: there {}",

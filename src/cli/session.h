@@ -27,11 +27,14 @@ Snapshot read_layers(manifest::Loader& loader, const std::vector<manifest::Named
 // Reads the input and runs workload::prepare() on it, so that the snapshot is ready for scheduling.
 Snapshot load(const Options& options);
 
+// Returns the warnings of a command's result. If the command was interrupted, the first one says so.
+std::vector<std::string> messages_of(const Warnings& of_result);
 // Returns the warnings of a command's result, followed by those of its input, and the input's version.
 report::InputSummary summary_of(const Warnings& of_result, const Snapshot& snapshot);
 report::PageStyle page_style(const Options& options);
 // Writes the warnings to standard error and the result to standard output. A long list of warnings is
-// shortened unless --full is given. With --warnings-as-errors, a warning then throws InputError.
+// shortened unless --full is given. With --warnings-as-errors, a warning then throws InputError. After an
+// interruption, it ends the process.
 void print(const std::string& result, const report::InputSummary& summary, const Options& options);
 
 inline ExitStatus good_news_if(bool all_is_well) {

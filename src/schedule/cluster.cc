@@ -67,10 +67,11 @@ ShapeId Cluster::shape_of(const PodPtr& pod) {
   const auto [entry, is_new] = shape_ids_.try_emplace(key, static_cast<ShapeId>(shapes_.size()));
   if (is_new) {
     // The shape keeps this pod alive, and with it everything that the key points to.
-    shapes_.push_back({pod,
-                       resources_.footprint(*pod->spec, snapshot_.version),
-                       pod->spec->host_ports(snapshot_.version.has(Feature::sidecar_host_ports)),
-                       {}});
+    const PodSpec& spec = *pod->spec;
+    Shape& added = shapes_.emplace_back(Shape{
+        pod, resources_.footprint(spec, snapshot_.version),
+        spec.host_ports(snapshot_.version.has(Feature::sidecar_host_ports)), snapshot_.profile_for(spec)});
+    added.holds_on_node = !added.ports.empty() || !spec.disks.empty() || !spec.migrated_disks.empty();
     const std::size_t terms_before = counters_.term_count();
     counters_.add_shape(*pod);
     // Existing filters and scores do not know of a new affinity term, so they must be rebuilt.
@@ -139,13 +140,13 @@ void Cluster::apply(const Change& change) {
   state.node = change.sign > 0 ? std::optional(change.node) : std::nullopt;
   Residents& residents = residents_[change.node];
   update_members(residents.all, change);
-  if (!shared.ports.empty() || !state.claims.empty() || !shared.example->spec->disks.empty() ||
-      !shared.example->spec->migrated_disks.empty()) {
-    update_members(residents.holders, change);
-  }
+  if (shared.holds_on_node || !state.claims.empty()) update_members(residents.holders, change);
   for (const ClaimId claim : state.claims) volumes_.count_user(claim, change.sign);
   for (const DeviceClaimId claim : device_claims_of(change.pod)) devices_.count_user(claim, change.sign);
-  if ((bound_by_priority_[state.priority] += change.sign) == 0) bound_by_priority_.erase(state.priority);
+  auto bound = absl::c_lower_bound(bound_by_priority_, std::pair(state.priority, 0));
+  if (bound == bound_by_priority_.end() || bound->first != state.priority)
+    bound = bound_by_priority_.emplace(bound, state.priority, 0);
+  bound->second += change.sign;
   recent_[revision_++ % kRememberedChanges] = change;
 }
 
@@ -212,7 +213,30 @@ void Cluster::undo(const ClaimBound& step) {
 void Cluster::undo(const Reallocated& step) { devices_.reallocate(step.claim, step.before); }
 
 bool Cluster::has_bound_pod_below(std::int32_t priority) const {
-  return !bound_by_priority_.empty() && bound_by_priority_.begin()->first < priority;
+  const auto lowest = absl::c_find_if(bound_by_priority_, [](const auto& each) { return each.second > 0; });
+  return lowest != bound_by_priority_.end() && lowest->first < priority;
+}
+
+// kube-scheduler passes over a budget whose selector is empty, and over a pod without labels.
+const std::vector<const DisruptionBudget*>& Cluster::budgets_heeded_for(PodId pod) const {
+  struct Heeded {
+    std::vector<const DisruptionBudget*> budgets;
+  };
+  const auto find = [&] {
+    if (!budgets_) {
+      SelectorIndex<const DisruptionBudget*>& index = budgets_.emplace();
+      for (const DisruptionBudget& budget : snapshot_.budgets) {
+        if (budget.selector && !budget.selector->empty()) index.add(*budget.selector, &budget);
+      }
+    }
+    Heeded heeded;
+    const Pod& example = *shape(pod).example;
+    budgets_->for_each_candidate(*example.labels, [&](const DisruptionBudget* budget) {
+      if (!example.labels->empty() && budget->covers(example)) heeded.budgets.push_back(budget);
+    });
+    return heeded;
+  };
+  return shape(pod).memo.get<Heeded>(find).budgets;
 }
 
 CounterSum Cluster::counter_sum_for(PodMatch match) {

@@ -14,6 +14,7 @@
 #include "schedule/node_index.h"
 #include "schedule/pod_counters.h"
 #include "schedule/resource_table.h"
+#include "schedule/shape_memo.h"
 #include "schedule/volume_ledger.h"
 #include "workload/next_pods.h"
 #include "workload/unmodelled.h"
@@ -26,7 +27,10 @@ struct Shape {
   PodPtr example;  // the first pod that was added with this shape
   Footprint footprint;
   std::vector<HostPort> ports;
-  std::vector<PodId> pods;  // all its pods, whether bound or not
+  const Profile* profile = nullptr;  // null if its scheduler is not modelled
+  bool holds_on_node = false;        // whether it has a host port or an inline disk
+  std::vector<PodId> pods;           // all its pods, whether bound or not
+  ShapeMemo memo;
 };
 
 // A pod in a Cluster, with its current node and its resolved volume claims.
@@ -112,6 +116,8 @@ class Cluster {
   [[nodiscard]] const std::vector<PodId>& holders_on(NodeId node) const { return residents_[node].holders; }
   [[nodiscard]] const std::map<PodId, NodeId>& nominations() const { return nominations_; }
   [[nodiscard]] bool has_bound_pod_below(std::int32_t priority) const;
+  // Returns the PodDisruptionBudgets that preemption heeds for the pod.
+  [[nodiscard]] const std::vector<const DisruptionBudget*>& budgets_heeded_for(PodId pod) const;
 
   // Returns the counters that give the number of matching pods on each node, and creates them on first use.
   CounterSum counter_sum_for(PodMatch match);
@@ -190,8 +196,9 @@ class Cluster {
   std::deque<Shape> shapes_;  // a deque, because filters keep references
   absl::flat_hash_map<ShapeKey, ShapeId> shape_ids_;
   std::map<PodId, NodeId> nominations_;
-  std::map<std::int32_t, int> bound_by_priority_;
+  std::vector<std::pair<std::int32_t, int>> bound_by_priority_;  // sorted; a count may be zero
   absl::flat_hash_map<std::string, SelectorIndex<const Service*>> services_by_namespace_;
+  mutable std::optional<SelectorIndex<const DisruptionBudget*>> budgets_;  // built on first use
 
   std::vector<Step> journal_;
   std::uint64_t layout_ = 0;

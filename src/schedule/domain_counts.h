@@ -1,6 +1,6 @@
 #pragma once
 
-#include <absl/container/flat_hash_map.h>
+#include <absl/container/inlined_vector.h>
 
 #include <optional>
 #include <vector>
@@ -43,12 +43,15 @@ class DomainCounts {
   [[nodiscard]] bool has_pods() const { return pods_ != 0; }
   // Whether one of the included tallies matches the pod, so that it is counted while it is bound.
   [[nodiscard]] bool counts(PodId pod) const;
+  // Returns the counters that are included.
+  [[nodiscard]] std::vector<CounterId> counters() const;
   // Returns the levels whose count is not zero, in no particular order.
   const std::vector<Level>& levels();
 
  private:
-  // What one pod adds to the number of pods, and to its domain's count.
+  // What one pod of the counter adds to the number of pods, and to its domain's count.
   struct Share {
+    CounterId counter{};
     int pods = 0;
     int amount = 0;
   };
@@ -60,12 +63,12 @@ class DomainCounts {
   const Cluster* cluster_;
   const Topology* topology_;
   std::optional<NodeSet> counted_nodes_;
-  absl::flat_hash_map<CounterId, Share> shares_;
-  std::vector<int> counts_;  // by domain; empty until a pod is counted
+  absl::InlinedVector<Share, 2> shares_;  // sorted by counter
+  absl::InlinedVector<int, 4> counts_;    // by domain; empty until a pod is counted
   // The domains that have changed since levels() was last called, each with the count of the level that still
   // lists it.
-  std::vector<std::pair<Topology::Domain, int>> unfiled_;
-  std::vector<bool> is_unfiled_;
+  absl::InlinedVector<std::pair<Topology::Domain, int>, 8> unfiled_;
+  NodeSet is_unfiled_;  // the same domains, by their numbers
   std::vector<Level> levels_;
   int pods_ = 0;
 };
@@ -87,7 +90,7 @@ class CountsByKey {
  public:
   explicit CountsByKey(Cluster& cluster) : cluster_(cluster) {}
 
-  void include(const std::string& topology_key, const CounterSum& sum, int weight = 1);
+  void include(const Topology& topology, const CounterSum& sum, int weight = 1);
   void apply(const Change& change);
 
   // Appends a DomainRule with this effect for each topology key.

@@ -31,9 +31,10 @@ FilterChain::FilterChain(const IncomingPod& incoming) : cluster_(incoming.cluste
   prefilter_reason_ = prefilter_claims(cluster_, pod_);
   if (!prefilter_reason_) prefilter_reason_ = about_devices;
   if (prefilter_reason_) return;
+  filters_.reserve(plugin_of_.capacity());
   for (const FilterPlugin* plugin : filter_plugins_of(&incoming.profile)) {
     plugin->add_filters(incoming, filters_);
-    plugin_of_.resize(filters_.size(), plugin);
+    while (plugin_of_.size() < filters_.size()) plugin_of_.push_back(plugin);
     reads_anything_ = reads_anything_ || plugin->reads(cluster_, pod_) == Reads::anything;
   }
   if (!claims_devices) return;

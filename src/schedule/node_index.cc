@@ -52,12 +52,12 @@ std::optional<NodeId> NodeIndex::find(const std::string& name) const {
   return found != by_name_.end() ? std::optional(found->second) : std::nullopt;
 }
 
-const NodeSet& NodeIndex::matching(const NodeSelector& selector) {
-  Matches& matches = matches_[selector];
+const NodeSet& NodeIndex::matching(CachedSelector& selector) {
+  Matches& matches = selector.second;
   for (std::size_t index = slots_.size(); index-- > 0;) {
     const auto id = static_cast<NodeId>(index);
     if (slots_[id].serial <= matches.up_to_serial) break;
-    matches.nodes.set(id, selector.matches((*this)[id].name, (*this)[id].labels));
+    matches.nodes.set(id, selector.first.matches((*this)[id].name, (*this)[id].labels));
   }
   matches.up_to_serial = last_serial_;
   return matches.nodes;
@@ -71,8 +71,14 @@ const Topology& NodeIndex::topology(const std::string& key, Grouping grouping) {
   return entry->second;
 }
 
-void NodeIndex::keep_admitted(const workload::NodeEligibility& eligibility, NodeSet& nodes) {
-  if (eligibility.required) nodes &= matching(*eligibility.required);
+NodeIndex::Eligibility NodeIndex::resolve(const workload::NodeEligibility& eligibility) {
+  return {eligibility.required ? &cached(*eligibility.required) : nullptr,
+          eligibility.enforced != nullptr ? &cached(*eligibility.enforced) : nullptr, eligibility.tolerations,
+          eligibility.avoids_cordons};
+}
+
+void NodeIndex::keep_admitted(const Eligibility& eligibility, NodeSet& nodes) {
+  if (eligibility.required != nullptr) nodes &= matching(*eligibility.required);
   if (eligibility.enforced != nullptr) nodes &= matching(*eligibility.enforced);
   if (eligibility.tolerations) nodes -= repelling(*eligibility.tolerations);
   if (eligibility.avoids_cordons) nodes -= cordoned_;

@@ -25,6 +25,21 @@ class NodeIndex {
     std::int64_t bytes;
   };
 
+  // The cached result of a selector, which covers the nodes whose serial is at most `up_to_serial`.
+  struct Matches {
+    NodeSet nodes;
+    std::uint64_t up_to_serial = 0;
+  };
+  // A selector with its entry in the cache, which lasts as long as the index.
+  using CachedSelector = std::pair<const NodeSelector, Matches>;
+  // A workload::NodeEligibility whose selectors have been looked up. One that it lacks is null.
+  struct Eligibility {
+    CachedSelector* required = nullptr;
+    CachedSelector* enforced = nullptr;
+    std::optional<std::span<const Toleration>> tolerations;
+    bool avoids_cordons = false;
+  };
+
   NodeId push(std::shared_ptr<const Node> node);
   // Undoes the latest push.
   void pop();
@@ -45,28 +60,31 @@ class NodeIndex {
 
   // matching() and topology() examine each node once for each distinct argument, and cache the result. The
   // caches stay valid because a node's name and labels never change.
-  const NodeSet& matching(const NodeSelector& selector);
+  const NodeSet& matching(const NodeSelector& selector) { return matching(cached(selector)); }
+  const NodeSet& matching(CachedSelector& selector);
   const Topology& topology(const std::string& key, Grouping grouping = Grouping::by_value);
 
   // Removes the nodes that NodeEligibility::admits() would refuse, by set operations.
-  void keep_admitted(const workload::NodeEligibility& eligibility, NodeSet& nodes);
+  void keep_admitted(const workload::NodeEligibility& eligibility, NodeSet& nodes) {
+    keep_admitted(resolve(eligibility), nodes);
+  }
+  void keep_admitted(const Eligibility& eligibility, NodeSet& nodes);
+  Eligibility resolve(const workload::NodeEligibility& eligibility);
 
   [[nodiscard]] const absl::flat_hash_map<Taint, NodeSet>& by_taint() const { return by_taint_; }
   // Returns the nodes that have a NoSchedule or NoExecute taint which these tolerations do not tolerate.
   [[nodiscard]] NodeSet repelling(std::span<const Toleration> tolerations) const;
   [[nodiscard]] std::span<const ImageHolder> holders_of(const std::string& image) const;
+  [[nodiscard]] bool has_images() const { return !by_image_.empty(); }
 
  private:
+  CachedSelector& cached(const NodeSelector& selector) { return *matches_.try_emplace(selector).first; }
+
   // The entry for one node id. pop() lets an id be reused but a serial never is, so a cache can tell which
   // nodes are new to it. Serials rise with ids.
   struct Slot {
     std::shared_ptr<const Node> node;
     std::uint64_t serial;
-  };
-  // The cached result of a selector, which covers the nodes whose serial is at most `up_to_serial`.
-  struct Matches {
-    NodeSet nodes;
-    std::uint64_t up_to_serial = 0;
   };
 
   IdVector<NodeId, Slot> slots_;

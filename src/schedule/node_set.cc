@@ -7,13 +7,13 @@
 namespace kubestow::schedule {
 
 NodeSet& NodeSet::operator&=(const NodeSet& other) {
-  words_.resize(std::min(words_.size(), other.words_.size()));
+  if (words_.size() > other.words_.size()) words_.resize(other.words_.size());
   std::transform(words_.begin(), words_.end(), other.words_.begin(), words_.begin(), std::bit_and());
   return *this;
 }
 
 NodeSet& NodeSet::operator|=(const NodeSet& other) {
-  words_.resize(std::max(words_.size(), other.words_.size()));
+  if (words_.size() < other.words_.size()) words_.resize(other.words_.size());
   std::transform(other.words_.begin(), other.words_.end(), words_.begin(), words_.begin(), std::bit_or());
   return *this;
 }
@@ -26,14 +26,16 @@ NodeSet& NodeSet::operator-=(const NodeSet& other) {
 }
 
 NodeSet::Overlap NodeSet::overlap(const NodeSet& other) const {
-  const std::size_t shared = std::min(words_.size(), other.words_.size());
+  const std::span<const std::uint64_t> mine = words();
+  const std::span<const std::uint64_t> theirs = other.words();
+  const std::size_t shared = std::min(mine.size(), theirs.size());
   std::uint64_t inside = 0;
   std::uint64_t outside = 0;
   for (std::size_t word = 0; word < shared; ++word) {
-    inside |= words_[word] & other.words_[word];
-    outside |= words_[word] & ~other.words_[word];
+    inside |= mine[word] & theirs[word];
+    outside |= mine[word] & ~theirs[word];
   }
-  for (std::size_t word = shared; word < words_.size(); ++word) outside |= words_[word];
+  for (const std::uint64_t word : mine.subspan(shared)) outside |= word;
   if (inside == 0) return Overlap::none;
   return outside == 0 ? Overlap::all : Overlap::some;
 }
@@ -46,7 +48,7 @@ bool NodeSet::intersects(const NodeSet& other) const {
   return false;
 }
 
-int NodeSet::size() const { return kernel::count_bits(words_); }
+int NodeSet::size() const { return kernel::count_bits(words()); }
 
 std::vector<NodeId> NodeSet::to_vector() const {
   std::vector<NodeId> nodes;

@@ -1,5 +1,7 @@
 #pragma once
 
+#include <absl/container/inlined_vector.h>
+
 #include <bit>
 #include <cstdint>
 #include <optional>
@@ -33,7 +35,8 @@ class NodeSet {
     if (word_of(node) < words_.size()) words_[word_of(node)] &= ~bit_of(node);
   }
   void set(NodeId node, bool member) { member ? insert(node) : erase(node); }
-  void clear() { words_.clear(); }
+  // Keeps the memory for reuse, which InlinedVector::clear() does not.
+  void clear() { words_.erase(words_.begin(), words_.end()); }
 
   NodeSet& operator&=(const NodeSet& other);
   NodeSet& operator|=(const NodeSet& other);
@@ -66,8 +69,8 @@ class NodeSet {
   }
   [[nodiscard]] std::vector<NodeId> to_vector() const;
 
-  [[nodiscard]] std::span<const std::uint64_t> words() const { return words_; }
-  [[nodiscard]] std::span<std::uint64_t> words() { return words_; }
+  [[nodiscard]] std::span<const std::uint64_t> words() const { return {words_.data(), words_.size()}; }
+  [[nodiscard]] std::span<std::uint64_t> words() { return {words_.data(), words_.size()}; }
 
  private:
   static NodeId lowest(std::size_t word, std::uint64_t bits) {
@@ -76,7 +79,8 @@ class NodeSet {
   static std::size_t word_of(NodeId node) { return index_of(node) / kWordBits; }
   static std::uint64_t bit_of(NodeId node) { return std::uint64_t{1} << (index_of(node) % kWordBits); }
 
-  std::vector<std::uint64_t> words_;
+  // A set for a cluster of up to 384 nodes needs no allocation.
+  absl::InlinedVector<std::uint64_t, 6> words_;
 };
 
 }  // namespace kubestow::schedule

@@ -131,12 +131,14 @@ std::vector<ShapeId> PodCounters::candidate_shapes(const PodQuery& query) const 
   return shapes;
 }
 
-std::vector<const PodCounters::Carriers*> PodCounters::terms_targeting(ShapeId shape) const {
-  std::vector<const Carriers*> terms;
-  term_index_.for_each_candidate(*shapes_[shape].example->labels, [&](const Carriers* term) {
-    if (matches(term->first.targets, shape)) terms.push_back(term);
+const std::vector<const PodCounters::Carriers*>& PodCounters::terms_targeting(ShapeId shape) const {
+  const ShapeEntry& entry = shapes_[shape];
+  if (std::exchange(entry.terms_seen, term_count()) == term_count()) return entry.targeting;
+  entry.targeting.clear();
+  term_index_.for_each_candidate(*entry.example->labels, [&](const Carriers* term) {
+    if (matches(term->first.targets, shape)) entry.targeting.push_back(term);
   });
-  return terms;
+  return entry.targeting;
 }
 
 bool PodCounters::matches(const PodQuery& query, ShapeId shape) const {

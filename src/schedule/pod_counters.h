@@ -76,7 +76,8 @@ class PodCounters {
   // Returns the counters for the match. A new counter starts with the pods that `bound_pods` reports.
   CounterSum counter_sum_for(PodMatch match, const BoundPods& bound_pods);
   // Returns the affinity terms, of any known shape, that select pods of this shape.
-  [[nodiscard]] std::vector<const Carriers*> terms_targeting(ShapeId shape) const;
+  // The result is valid until the next shape is added.
+  [[nodiscard]] const std::vector<const Carriers*>& terms_targeting(ShapeId shape) const;
   [[nodiscard]] std::size_t term_count() const { return terms_.size(); }
 
   [[nodiscard]] const NodeCounts& by_node(CounterId counter) const { return counts_[counter]; }
@@ -92,6 +93,9 @@ class PodCounters {
     const Pod* example;
     const Labels* namespace_labels;
     std::vector<CounterId> counters;
+    // The latest result of terms_targeting(), and the term_count() for which it holds.
+    mutable std::vector<const Carriers*> targeting;
+    mutable std::size_t terms_seen = 0;
   };
   using Matcher = std::pair<const PodMatch, CounterId>;
   using LabelView = std::pair<std::string_view, std::string_view>;

@@ -2,8 +2,6 @@
 
 #include <absl/algorithm/container.h>
 
-#include "model/selector_index.h"
-
 namespace kubestow::schedule {
 namespace {
 
@@ -16,6 +14,18 @@ std::int64_t start_time(const Pod& pod) {
 struct RankedCandidate {
   PreemptionCandidate eviction;
   int violations = 0;
+  // kube-scheduler's criteria for choosing among candidates, in order. The lowest tuple wins.
+  std::tuple<int, std::int32_t, std::int64_t, std::size_t, std::int64_t> badness;
+};
+
+// A pod that might be preempted. Sorting puts the most important first.
+struct PossibleVictim {
+  std::int64_t negated_priority;
+  std::int64_t started;
+  PodId pod;
+  bool is_protected = false;  // whether preempting it would violate a PodDisruptionBudget
+
+  auto operator<=>(const PossibleVictim&) const = default;
 };
 
 // kube-scheduler's selection of victims for one pod, node by node. It only supposes changes in the filters,
@@ -28,106 +38,92 @@ class VictimSearch {
   // Selects the victims on one node. If the node is not a candidate, this records the reason in `result` and
   // returns nothing.
   std::optional<RankedCandidate> try_node(NodeId node, Preemption& result) {
-    std::vector<PodId> lower;
-    if (cluster_.has_bound_pod_below(priority_)) {
-      absl::c_copy_if(cluster_.pods_on(node), std::back_inserter(lower),
-                      [&](PodId pod) { return cluster_.state(pod).priority < priority_; });
+    lower_.clear();
+    if (has_victims_) {
+      for (const PodId pod : cluster_.pods_on(node)) {
+        const PodState& state = cluster_.state(pod);
+        if (state.priority < priority_) lower_.push_back({-std::int64_t{state.priority}, 0, pod});
+      }
     }
-    if (lower.empty()) {
+    if (lower_.empty()) {
       ++result.nodes_without_victims;
       return std::nullopt;
     }
-    for (const PodId pod : lower) filters_.suppose({pod, node, -1});
+    for (const PossibleVictim& each : lower_) filters_.suppose({each.pod, node, -1});
     Reasons reasons = filters_.check(node);
     if (!reasons.empty()) {
-      for (const PodId pod : lower) filters_.suppose({pod, node, 1});
+      for (const PossibleVictim& each : lower_) filters_.suppose({each.pod, node, 1});
       result.reasons_after_removing_victims.emplace_back(node, std::move(reasons));
       return std::nullopt;
     }
-    return reprieve(node, std::move(lower));
-  }
-
-  // Returns kube-scheduler's criteria for choosing among candidates, in order. The lowest tuple wins.
-  [[nodiscard]] auto badness(const RankedCandidate& candidate) const {
-    const std::vector<PodId>& victims = candidate.eviction.victims;
-    std::int64_t priority_sum = 0;
-    for (const PodId victim : victims)
-      priority_sum += cluster_.state(victim).priority + (std::int64_t{1} << 31);
-    // Before 1.32, the first victim passes for the most important one, although it may only be protected.
-    std::vector<PodId> sorted = victims;
-    sort_by_importance(sorted);
-    return std::tuple(candidate.violations, cluster_.pod(victims.front()).priority(), priority_sum,
-                      victims.size(), -start_time(cluster_.pod(sorted.front())));
+    return reprieve(node);
   }
 
  private:
-  void sort_by_importance(std::vector<PodId>& pods) const {
-    const auto rank = [&](PodId pod) {
-      return std::tuple(-std::int64_t{cluster_.state(pod).priority}, start_time(cluster_.pod(pod)), pod);
-    };
-    absl::c_sort(pods, [&](PodId a, PodId b) { return rank(a) < rank(b); });
-  }
-
-  // Whether preempting this pod would violate a PodDisruptionBudget. `spent` counts the disruptions of the
-  // pods before it, and is updated.
-  bool overdraws_budget(const Pod& pod, absl::flat_hash_map<const DisruptionBudget*, int>& spent) {
-    if (pod.labels->empty()) return false;
+  // Whether preempting this pod would violate a PodDisruptionBudget, after the pods that `disrupted_` lists.
+  bool overdraws_budget(PodId id) {
     bool overdrawn = false;
-    budgets().for_each_candidate(*pod.labels, [&](const DisruptionBudget* budget) {
-      if (budget->covers(pod) && !absl::c_linear_search(budget->disrupted_pods, pod.name))
-        overdrawn = budget->waits_for_cordon(pod) ||
-                    ++spent[budget] > budget->disruptions_allowed.value_or(0) || overdrawn;
-    });
-    return overdrawn;
-  }
-
-  // kube-scheduler passes over a budget whose selector is empty.
-  const SelectorIndex<const DisruptionBudget*>& budgets() {
-    if (budgets_) return *budgets_;
-    SelectorIndex<const DisruptionBudget*>& index = budgets_.emplace();
-    for (const DisruptionBudget& budget : cluster_.snapshot().budgets) {
-      if (budget.selector && !budget.selector->empty()) index.add(*budget.selector, &budget);
+    for (const DisruptionBudget* budget : cluster_.budgets_heeded_for(id)) {
+      const Pod& pod = cluster_.pod(id);
+      if (absl::c_linear_search(budget->disrupted_pods, pod.name)) continue;
+      if (budget->waits_for_cordon(pod)) {
+        overdrawn = true;
+        continue;
+      }
+      disrupted_.push_back(budget);
+      overdrawn = overdrawn || absl::c_count(disrupted_, budget) > budget->disruptions_allowed.value_or(0);
     }
-    return index;
+    return overdrawn;
   }
 
   // Puts the removed pods back one by one, starting with those that a budget protects. A pod stays if the
   // incoming pod still fits, and otherwise becomes a victim.
-  RankedCandidate reprieve(NodeId node, std::vector<PodId> removed) {
-    sort_by_importance(removed);
-    absl::flat_hash_map<const DisruptionBudget*, int> spent;
-    std::vector<PodId> protected_pods;
-    std::vector<PodId> others;
-    for (const PodId pod : removed)
-      (overdraws_budget(cluster_.pod(pod), spent) ? protected_pods : others).push_back(pod);
+  RankedCandidate reprieve(NodeId node) {
+    for (PossibleVictim& each : lower_) each.started = start_time(cluster_.pod(each.pod));
+    absl::c_sort(lower_);
+    disrupted_.clear();
+    for (PossibleVictim& each : lower_) each.is_protected = overdraws_budget(each.pod);
 
     RankedCandidate candidate{{node, {}}};
-    std::vector<PodId>& victims = candidate.eviction.victims;
-    const auto put_back = [&](PodId pod) {
-      filters_.suppose({pod, node, 1});
-      if (filters_.check(node).empty()) return;
-      filters_.suppose({pod, node, -1});
-      victims.push_back(pod);
-    };
-    absl::c_for_each(protected_pods, put_back);
-    candidate.violations = static_cast<int>(victims.size());
-    absl::c_for_each(others, put_back);
-    for (const PodId victim : victims) filters_.suppose({victim, node, 1});
-    if (cluster_.snapshot().version.has(Feature::sorts_victims_again)) sort_by_importance(victims);
+    victims_.clear();
+    for (const bool is_protected : {true, false}) {
+      for (const PossibleVictim& each : lower_) {
+        if (each.is_protected != is_protected) continue;
+        filters_.suppose({each.pod, node, 1});
+        if (filters_.check(node).empty()) continue;
+        filters_.suppose({each.pod, node, -1});
+        victims_.push_back(each);
+        candidate.violations += is_protected ? 1 : 0;
+      }
+    }
+    // Before 1.32, the first victim passes for the most important one, although it may only be protected.
+    if (cluster_.snapshot().version.has(Feature::sorts_victims_again)) absl::c_sort(victims_);
+    std::int64_t priority_sum = 0;
+    for (const PossibleVictim& victim : victims_) {
+      filters_.suppose({victim.pod, node, 1});
+      candidate.eviction.victims.push_back(victim.pod);
+      priority_sum += (std::int64_t{1} << 31) - victim.negated_priority;
+    }
+    candidate.badness = {candidate.violations, static_cast<std::int32_t>(-victims_.front().negated_priority),
+                         priority_sum, victims_.size(), -absl::c_min_element(victims_)->started};
     return candidate;
   }
 
   const Cluster& cluster_;
   std::int32_t priority_;
+  bool has_victims_ = cluster_.has_bound_pod_below(priority_);
   FilterChain& filters_;
-  std::optional<SelectorIndex<const DisruptionBudget*>> budgets_;
+  // These three are about the node that is being tried.
+  std::vector<PossibleVictim> lower_;
+  std::vector<PossibleVictim> victims_;
+  std::vector<const DisruptionBudget*> disrupted_;  // a budget for each of its pods so far
 };
 
 }  // namespace
 
 Ineligibility preemption_ineligibility(const Cluster& cluster, PodId pod, FilterChain& filters) {
   const PodSpec& spec = *cluster.pod(pod).spec;
-  const Profile* profile = cluster.snapshot().profile_for(spec);
+  const Profile* profile = cluster.shape(pod).profile;
   if (!spec.may_preempt.value_or(true) || (profile != nullptr && !profile->preempts))
     return Ineligibility::policy_never;
   const auto nomination = cluster.nominations().find(pod);
@@ -172,12 +168,9 @@ Preemption find_preemption(const Cluster& cluster, PodId pod, FilterChain& filte
     candidates.push_back(std::move(*candidate));
   }
   if (candidates.empty()) return result;
-  const auto least = search.badness(
-      *absl::c_min_element(candidates, [&](const RankedCandidate& a, const RankedCandidate& b) {
-        return search.badness(a) < search.badness(b);
-      }));
+  const auto least = std::ranges::min_element(candidates, {}, &RankedCandidate::badness)->badness;
   for (RankedCandidate& candidate : candidates) {
-    if (search.badness(candidate) == least) result.choices.push_back(std::move(candidate.eviction));
+    if (candidate.badness == least) result.choices.push_back(std::move(candidate.eviction));
   }
   return result;
 }

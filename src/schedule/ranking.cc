@@ -95,7 +95,7 @@ void Ranking::list_domain_rules(std::vector<DomainRule>& domain_rules) const {
 
 const Ranking::RatedClasses& Ranking::by_rule_total(const NodeSet& feasible) {
   rate_classes(feasible);
-  by_rule_total_.clear();
+  by_rule_total_.erase(by_rule_total_.begin(), by_rule_total_.end());  // keeps the memory
   for (const NodeClass& each : classes_.all()) {
     by_rule_total_.emplace_back(absl::c_inner_product(each.scores.values, weights_.values, 0), &each);
   }

@@ -33,7 +33,7 @@ class Ranking {
   NodeSet all_best(const NodeSet& feasible);
   // Returns the exact scores of every feasible node, in the order of their ids.
   std::vector<ScoreBreakdown> score_all(const NodeSet& feasible);
-  using RatedClasses = std::vector<std::pair<int, const NodeClass*>>;
+  using RatedClasses = absl::InlinedVector<std::pair<int, const NodeClass*>, 8>;
   // Returns the classes of the feasible nodes with their rule totals, the highest first. The result is valid
   // until the next call of a method that takes `feasible`.
   const RatedClasses& by_rule_total(const NodeSet& feasible);
@@ -55,7 +55,7 @@ class Ranking {
 
  private:
   template <typename Score>
-  using Plugins = std::vector<std::pair<ScorePlugin, std::unique_ptr<Score>>>;
+  using Plugins = absl::InlinedVector<std::pair<ScorePlugin, std::unique_ptr<Score>>, 5>;
 
   // What `node_totals_` holds. Under `bounds`, each entry is either exact or an upper bound.
   enum class Column : std::uint8_t { unfilled, bounds, exact };

@@ -6,13 +6,6 @@
 
 namespace kubestow::schedule {
 
-std::int64_t Footprint::request(ResourceId resource) const {
-  for (const ResourceAmount& entry : requests) {
-    if (entry.resource == resource) return entry.amount;
-  }
-  return 0;
-}
-
 ResourceTable::ResourceTable() {
   for (const char* name : {"pods", "cpu", "memory", "ephemeral-storage"}) id(name);
 }
@@ -83,7 +76,7 @@ void ResourceTable::charge(NodeId node, const Footprint& footprint, int sign) {
       throw InputError("the pods of one node request more than 2^62 of " + name(resource));
     }
     total += sign * amount;
-    resources_[resource].note_room(node);
+    if (sign > 0) resources_[resource].note_room(node);
   }
   scored_cpu_[node] += sign * footprint.scored_cpu;
   scored_memory_[node] += sign * footprint.scored_memory;

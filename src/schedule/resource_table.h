@@ -25,7 +25,12 @@ struct Footprint {
   std::int64_t scored_cpu = 0;
   std::int64_t scored_memory = 0;
 
-  [[nodiscard]] std::int64_t request(ResourceId resource) const;
+  [[nodiscard]] std::int64_t request(ResourceId resource) const {
+    for (const ResourceAmount& entry : requests) {
+      if (entry.resource == resource) return entry.amount;
+    }
+    return 0;
+  }
 };
 
 // The allocatable and requested resources of every node, as one column for each resource. Columns are padded

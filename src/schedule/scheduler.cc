@@ -5,14 +5,14 @@
 namespace kubestow::schedule {
 
 bool Scheduler::would_try(PodId pod) const {
-  const PodSpec& spec = *cluster_.pod(pod).spec;
-  return !spec.gated && !cluster_.pod(pod).blocker && cluster_.snapshot().profile_for(spec) != nullptr;
+  return !cluster_.pod(pod).spec->gated && !cluster_.pod(pod).blocker &&
+         cluster_.shape(pod).profile != nullptr;
 }
 
 IncomingPod Scheduler::incoming(PodId pod) const {
   // The shape's example outlives a rollback, which the pod itself may not.
-  const Pod& example = *cluster_.shape(pod).example;
-  return {cluster_, pod, example, *example.spec, *cluster_.snapshot().profile_for(*example.spec)};
+  const Shape& shape = cluster_.shape(pod);
+  return {cluster_, pod, *shape.example, *shape.example->spec, *shape.profile};
 }
 
 bool Scheduler::can_catch_up(PodId pod) const {

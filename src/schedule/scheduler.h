@@ -29,6 +29,7 @@ class Scheduler {
   // Gives each tie to the node whose name sorts first. This is slower, but a choice then depends on neither
   // the pod's name nor the order in which nodes were added.
   void break_ties_by_node_name(bool on) { by_node_name_ = on; }
+  [[nodiscard]] bool breaks_ties_by_node_name() const { return by_node_name_; }
 
   // Returns false for a pod that is gated, has a PodBlocker or names an unknown scheduler. The methods below
   // may be called only for a pod for which this is true.

@@ -3,9 +3,8 @@
 namespace kubestow::schedule {
 namespace {
 
-std::vector<SpreadConstraint> default_constraints(const IncomingPod& incoming, bool hard) {
+std::vector<SpreadConstraint> default_constraints(const IncomingPod& incoming) {
   const std::optional<std::vector<SpreadConstraint>>& configured = incoming.profile.default_spread;
-  if (hard && !configured) return {};
   const Selector peers = incoming.cluster.peers_of(incoming.id);
   if (peers.empty()) return {};
   std::vector<SpreadConstraint> constraints = configured.value_or(std::vector<SpreadConstraint>{
@@ -16,6 +15,45 @@ std::vector<SpreadConstraint> default_constraints(const IncomingPod& incoming, b
     constraint.match_label_keys.clear();
   }
   return constraints;
+}
+
+// One constraint of a shape, with all that it names looked up in the cluster's indexes.
+struct ResolvedConstraint {
+  SpreadConstraint constraint;  // without its selector, which has become `query`
+  std::optional<PodQuery> query;
+  const Topology* topology = nullptr;
+  NodeIndex::Eligibility eligibility;
+  CounterSum counted;
+};
+
+struct ResolvedSpread {
+  std::vector<ResolvedConstraint> constraints;
+  bool system_defaults = false;
+};
+
+ResolvedSpread resolve_spread(const IncomingPod& incoming) {
+  Cluster& cluster = incoming.cluster;
+  const bool declared = !incoming.spec.spread.empty();
+  ResolvedSpread spread{{}, !declared && !incoming.profile.default_spread};
+  std::vector<SpreadConstraint> constraints = declared ? incoming.spec.spread : default_constraints(incoming);
+  spread.constraints.reserve(constraints.size());
+  for (SpreadConstraint& constraint : constraints) {
+    Grouping grouping = spread.system_defaults ? Grouping::missing_as_empty : Grouping::by_value;
+    if (!constraint.hard && constraint.topology_key == label::kHostname)
+      grouping = Grouping::each_node_its_own;
+    ResolvedConstraint& resolved = spread.constraints.emplace_back();
+    resolved.topology = &cluster.nodes().topology(constraint.topology_key, grouping);
+    resolved.eligibility =
+        cluster.nodes().resolve(workload::NodeEligibility::for_spread(incoming.spec, constraint));
+    if (constraint.selector) {
+      const PodQuery& query =
+          resolved.query.emplace(PodQuery{{incoming.pod.ns}, std::nullopt, std::move(*constraint.selector)});
+      // An empty selector matches the incoming pod, yet kube-scheduler counts no bound pod for it.
+      if (!query.labels.empty()) resolved.counted = cluster.counter_sum_for({{query}, false});
+    }
+    resolved.constraint = std::move(constraint);
+  }
+  return spread;
 }
 
 }  // namespace
@@ -38,34 +76,26 @@ int SpreadRule::skew() {
 }
 
 SpreadRules spread_rules(const IncomingPod& incoming, bool hard) {
-  const bool declared = !incoming.spec.spread.empty();
-  std::vector<SpreadConstraint> constraints =
-      declared ? incoming.spec.spread : default_constraints(incoming, hard);
-  std::erase_if(constraints, [&](const SpreadConstraint& constraint) { return constraint.hard != hard; });
-  SpreadRules result{{}, !declared && !incoming.profile.default_spread};
-  if (constraints.empty()) return result;
+  const auto& spread = incoming.memo<ResolvedSpread>([&] { return resolve_spread(incoming); });
+  SpreadRules result{{}, spread.system_defaults};
+  const auto is_wanted = [&](const ResolvedConstraint& each) { return each.constraint.hard == hard; };
+  const auto count = std::ranges::count_if(spread.constraints, is_wanted);
+  if (count == 0) return result;
 
   Cluster& cluster = incoming.cluster;
   NodeSet with_all_keys = cluster.nodes().present();
-  if (!result.system_defaults) {
-    for (const SpreadConstraint& constraint : constraints) {
-      with_all_keys &= cluster.nodes().topology(constraint.topology_key).labelled();
-    }
+  for (const ResolvedConstraint& each : spread.constraints) {
+    if (is_wanted(each) && !spread.system_defaults) with_all_keys &= each.topology->labelled();
   }
-  for (SpreadConstraint& constraint : constraints) {
-    Grouping grouping = result.system_defaults ? Grouping::missing_as_empty : Grouping::by_value;
-    if (!hard && constraint.topology_key == label::kHostname) grouping = Grouping::each_node_its_own;
-    const Topology& topology = cluster.nodes().topology(constraint.topology_key, grouping);
+  result.rules.reserve(static_cast<std::size_t>(count));
+  for (const ResolvedConstraint& each : spread.constraints) {
+    if (!is_wanted(each)) continue;
     NodeSet eligible = with_all_keys;
-    cluster.nodes().keep_admitted(workload::NodeEligibility::for_spread(incoming.spec, constraint), eligible);
-    const int eligible_domains = hard ? topology.domains_among(eligible) : 0;
-    DomainCounts counts(cluster, topology, std::move(eligible));
-    std::optional<PodQuery> query;
-    if (constraint.selector)
-      query = PodQuery{{incoming.pod.ns}, std::nullopt, std::move(*constraint.selector)};
-    // An empty selector matches the incoming pod, yet kube-scheduler counts no bound pod for it.
-    if (query && !query->labels.empty()) counts.include(cluster.counter_sum_for({{*query}, false}));
-    result.rules.push_back({std::move(constraint), std::move(query), eligible_domains, std::move(counts)});
+    cluster.nodes().keep_admitted(each.eligibility, eligible);
+    const int eligible_domains = hard ? each.topology->domains_among(eligible) : 0;
+    result.rules.push_back({each.constraint, each.query ? &*each.query : nullptr, eligible_domains,
+                            DomainCounts(cluster, *each.topology, std::move(eligible))});
+    result.rules.back().counts.include(each.counted);
   }
   return result;
 }

@@ -11,8 +11,8 @@ namespace kubestow::schedule {
 
 // One topology spread constraint with its pod counts. Both the filter and the score use this type.
 struct SpreadRule {
-  SpreadConstraint constraint;
-  std::optional<PodQuery> query;  // empty if the constraint has no selector, and so matches no pod
+  const SpreadConstraint& constraint;  // lasts as long as the Cluster
+  const PodQuery* query = nullptr;     // null if the constraint has no selector, and so matches no pod
   // The number of domains that have an eligible node. spread_rules() leaves it at 0 for a soft constraint,
   // because scoring does not need it.
   int eligible_domains = 0;

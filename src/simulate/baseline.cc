@@ -110,6 +110,7 @@ Baseline::Baseline(const Snapshot& input, capacity::CatalogOptions catalog_optio
     : snapshot_(at_rest(input)),
       replica_groups_(groups_with_contradictions(snapshot_, input)),
       coverage_(workload::budget_coverage(snapshot_)),
+      catalog_options_(catalog_options),
       catalog_(capacity::make_catalog(snapshot_, capacity_warnings, catalog_options)),
       addresses_(snapshot_, capacity_warnings),
       node_addresses_(addresses_by_node(snapshot_, addresses_)),

@@ -68,6 +68,7 @@ class Baseline {
   [[nodiscard]] const std::vector<const DisruptionBudget*>& budgets_of(const ReplicaGroup& group) const;
   // The nodes that an autoscaler could add.
   [[nodiscard]] const capacity::Catalog& catalog() const { return catalog_; }
+  [[nodiscard]] const capacity::CatalogOptions& catalog_options() const { return catalog_options_; }
   [[nodiscard]] const network::AddressLedger& addresses() const { return addresses_; }
   [[nodiscard]] const NodeAddresses& addresses_of(NodeId node) const { return node_addresses_[node]; }
   // See AddressLedger::pods_that_subnets_cover().
@@ -99,6 +100,7 @@ class Baseline {
   std::vector<ReplicaGroup> replica_groups_;
   absl::flat_hash_map<const Pod*, const ReplicaGroup*> replica_group_of_;
   std::vector<workload::BudgetCoverage> coverage_;
+  capacity::CatalogOptions catalog_options_;
   capacity::Catalog catalog_;
   network::AddressLedger addresses_;
   IdVector<NodeId, NodeAddresses> node_addresses_;

@@ -1,5 +1,7 @@
 #include "simulate/deletion_order.h"
 
+#include <absl/container/inlined_vector.h>
+
 namespace kubestow::simulate {
 namespace {
 
@@ -13,19 +15,20 @@ std::vector<std::uint32_t> first_to_delete(const StateLayout& layout, const Stat
   const Participant& participant = layout.participant(range.first);
   // The controller prefers pods on the nodes with the most replicas. Pods that are already picked still
   // count, since it sorts only once. A ReplicaSet without a Deployment does not look at nodes at all.
-  absl::flat_hash_map<NodeId, int> sharing;
+  absl::InlinedVector<NodeId, 64> nodes;
   if (participant.set().controller == Controller::deployment) {
     for (const std::uint32_t slot : participant.slots) {
-      if (state.slots[slot].running()) ++sharing[state.slots[slot].node];
+      if (state.slots[slot].running()) nodes.push_back(state.slots[slot].node);
     }
   }
+  std::ranges::sort(nodes);
   const auto rank = [&](std::uint32_t index) {
     const Slot& slot = state.slots[index];
     // The lowest rank goes first. A Deployment takes the unavailable pods of all its ReplicaSets before any
     // ready pod, and in both passes it begins with the oldest ReplicaSet.
     return std::tuple(slot.phase == Phase::ready, layout.slot_class(index).generation, slot.bound(),
                       slot.phase != Phase::without_address, layout.pods[index]->deletion_cost,
-                      -sharing[slot.node]);
+                      -std::ssize(std::ranges::equal_range(nodes, slot.node)));
   };
   std::vector<std::uint32_t> first;
   decltype(rank(0)) lowest;

@@ -15,6 +15,7 @@ struct Effort {
   bool lists_ends = false;  // fills Verdict::ends
   // Whether the exact search looks for a shortest bad run when a sample has already supplied a bad run.
   bool shortens_traces = true;
+  bool follows_runs = true;   // if not, only the proofs that need no real run are tried
   bool gives_odds = true;     // fills Verdict::runs, and searches for Verdict::ready_left
   bool locates_pods = false;  // fills TraceStep::changes
 };

@@ -5,6 +5,7 @@
 
 #include "machines/platforms.h"
 #include "simulate/forecaster.h"
+#include "simulate/shared_start.h"
 
 namespace kubestow::simulate {
 namespace {
@@ -60,6 +61,14 @@ schedule::NodeSet named_nodes(const Baseline& baseline, const std::vector<std::s
 Forecast forecast_rollouts(const Baseline& baseline, const ForecastOptions& options) {
   Forecaster forecaster(baseline, options);
   forecaster.add_rollouts();
+  // Each run of each rollout begins by placing the missing replicas, which takes longer on more nodes.
+  constexpr std::size_t kNodesPerStep = 100;
+  const auto steps_to_begin =
+      forecaster.simulated_replicas() * static_cast<std::int64_t>(1 + baseline.node_count() / kNodesPerStep);
+  if (steps_to_begin > 2 * std::max(options.effort.budget, kDefaultBudget) && !options.effort.lists_ends) {
+    if (std::optional<Forecast> forecast = forecast_rollouts_from_shared_start(baseline, options))
+      return *forecast;
+  }
   return std::move(forecaster).run();
 }
 

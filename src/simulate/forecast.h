@@ -22,8 +22,10 @@ struct ForecastOptions {
   bool autoscale = false;  // whether nodes are added for pods that stay pending
   // Whether a rollout is judged on keeping its spread even if its pods declare no topology spread constraint.
   bool judges_undeclared_spread = true;
-  bool judges_other_sizes = true;    // whether a HorizontalPodAutoscaler's bounds get verdicts
-  bool measures = true;              // whether to fill in Forecast::shortfalls and UpgradeOutline::measures
+  bool judges_other_sizes = true;  // whether a HorizontalPodAutoscaler's bounds get verdicts
+  bool measures = true;            // whether to fill in Forecast::shortfalls and UpgradeOutline::measures
+  // Whether `always` is worth proving where that is costly. If not, such a verdict may be left `unknown`.
+  bool wants_all_proofs = true;
   std::vector<Property> properties;  // those to judge; if empty, all are
   Effort effort;
   std::function<void(double)> on_progress;  // called with the share that is done, from any thread

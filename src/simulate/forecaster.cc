@@ -5,6 +5,7 @@
 #include <fmt/format.h>
 
 #include "model/phrases.h"
+#include "simulate/related_groups.h"
 
 namespace kubestow::simulate {
 namespace {
@@ -63,9 +64,23 @@ Forecaster::Forecaster(const Baseline& baseline, const ForecastOptions& options)
     if (!group.is_daemon() && !ParticipantSpec{&group, size_of(group)}.is_steady())
       unsteady_.push_back(&group);
   }
+  if (baseline.snapshot().has_assumed_nodes() && unsteady_.size() > 1)
+    components_ = components_of_related_groups(baseline);
 }
 
-void Forecaster::add_rollouts() {
+// Whether the pods of `other` need not be simulated for a verdict on `group`. The nodes of an assumed cluster
+// are made so large that the resources which pods use make no difference.
+bool Forecaster::is_unrelated(const ReplicaGroup& other, const ReplicaGroup& group) const {
+  return !components_.empty() && other.pods.empty() && components_[other.index] != components_[group.index];
+}
+
+std::int64_t Forecaster::simulated_replicas() const {
+  std::int64_t sum = 0;
+  for (const Task& task : tasks_) sum += task.scenario.replicas();
+  return sum;
+}
+
+void Forecaster::add_rollouts(Others others) {
   for (const ReplicaGroup& group : baseline_.replica_groups()) {
     if (!group.can_roll() || !is_asked(group)) continue;
     std::vector<int> sizes = other_sizes(group);
@@ -75,7 +90,8 @@ void Forecaster::add_rollouts() {
       task.size = kind_of_size(group, size);
       if (has_spread_to_judge(group)) task.questions.push_back({&group, Property::keeps_spread});
       for (const ReplicaGroup* other : unsteady_) {
-        if (other != &group) task.scenario.participants.push_back({other, size_of(*other)});
+        if (others == Others::take_part && other != &group && !is_unrelated(*other, group))
+          task.scenario.participants.push_back({other, size_of(*other)});
       }
       add(std::move(task));
     }
@@ -98,13 +114,21 @@ void Forecaster::add_disruption(const std::string& scenario_name, const Scenario
     if (is_asked(group) && size_of(group) > 0 && (touched || !unsteady))
       (touched ? asked : bystanders).push_back(&group);
   }
+  // The measures are of the whole cluster.
+  std::erase_if(scenario.participants, [&](const ParticipantSpec& spec) {
+    return !options_.measures && !components_.empty() && !is_asked(*spec.group) &&
+           absl::c_all_of(asked,
+                          [&](const ReplicaGroup* group) { return is_unrelated(*spec.group, *group); });
+  });
   add_questions({scenario_name, scenario, {}, options_.measures}, asked, bystanders);
   // An upgrade of a large group takes too long to play for each size.
   if (base.procedure) return;
   for (const ReplicaGroup* group : asked) {
     for (const int size : other_sizes(*group)) {
       Scenario resized = scenario;
-      std::erase_if(resized.participants, [&](const ParticipantSpec& spec) { return spec.group == group; });
+      std::erase_if(resized.participants, [&](const ParticipantSpec& spec) {
+        return spec.group == group || is_unrelated(*spec.group, *group);
+      });
       resized.participants.push_back({group, size});
       add_questions({scenario_name, resized, {}, false, kind_of_size(*group, size)}, {group}, {});
     }

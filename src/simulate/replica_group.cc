@@ -121,6 +121,14 @@ PodPtr ReplicaGroup::make(Revision revision, int ordinal) const {
   return pod;
 }
 
+std::vector<PodPtr> ReplicaGroup::make_many(Revision revision, int count) const {
+  if (!is_replaced() || count <= 0) return {};
+  const std::scoped_lock lock(made_->mutex);
+  std::vector<PodPtr>& made = made_->by_revision.at(static_cast<std::size_t>(revision));
+  while (std::ssize(made) < count) made.push_back(make(revision, static_cast<int>(made.size())));
+  return {made.begin(), made.begin() + count};
+}
+
 PodPtr ReplicaGroup::make_daemon(Revision revision, const Node& node) const {
   DaemonTemplate daemon = factory(revision).daemon();
   if (!workload::runs_on(daemon, node)) return nullptr;

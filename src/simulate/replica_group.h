@@ -1,5 +1,8 @@
 #pragma once
 
+#include <array>
+#include <memory>
+#include <mutex>
 #include <optional>
 #include <string>
 #include <vector>
@@ -54,6 +57,9 @@ class ReplicaGroup {
   // Makes an unbound pod. It needs is_replaced(). A group without a template ignores `revision`, and replaces
   // one of its pods.
   [[nodiscard]] PodPtr make(Revision revision, int ordinal) const;
+  // Returns what make() gives for each ordinal below `count`, or nothing for a group whose pods are not
+  // replaced. The pods are kept for later calls, from any thread.
+  [[nodiscard]] std::vector<PodPtr> make_many(Revision revision, int count) const;
   // Makes the DaemonSet's unbound pod for the node, or returns null if the DaemonSet does not run there. It
   // needs an owner.
   [[nodiscard]] PodPtr make_daemon(Revision revision, const Node& node) const;
@@ -68,11 +74,17 @@ class ReplicaGroup {
   std::size_t index = 0;       // in Baseline::replica_groups()
 
  private:
+  struct MadePods {
+    std::mutex mutex;
+    std::array<std::vector<PodPtr>, 4> by_revision;
+  };
+
   void find_replacements(workload::NextPods& next_pods);
   [[nodiscard]] const workload::PodFactory& factory(Revision revision) const;
 
   std::vector<PodPtr> replacements_;             // parallel to `pods`, unless one template makes them all
   std::vector<workload::PodFactory> factories_;  // for Revision::current, next and, if it differs, former
+  std::shared_ptr<MadePods> made_ = std::make_shared<MadePods>();
 };
 
 // Divides the snapshot's pods among groups, leaving out static pods. Groups with a template come first, in

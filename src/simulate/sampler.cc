@@ -163,7 +163,8 @@ class Sampler {
   // Returns false if no action of any kind can be applied.
   bool make_actions() {
     step_limit_.spend(static_cast<std::int64_t>(state_.slots.size() / kSlotsListedPerStep));
-    ActionsByKind by_kind;
+    ActionsByKind& by_kind = actions_by_kind_;
+    for (std::vector<Action>& actions : by_kind) actions.clear();
     for (Action& action : transitions_.actions(state_))
       by_kind[static_cast<std::size_t>(action.kind)].push_back(std::move(action));
     for (;;) {
@@ -227,7 +228,12 @@ class Sampler {
           stable_mix(salt, is_aimed ? layout_.slot_class(action.slot).participant : action.slot),
           action.slot);
     };
-    absl::c_sort(actions, [&](const Action& a, const Action& b) { return rank_of(a) < rank_of(b); });
+    std::vector<decltype(rank_of(actions.front()))> ranks;
+    ranks.reserve(actions.size());
+    absl::c_transform(actions, std::back_inserter(ranks), rank_of);
+    absl::c_sort(ranks);
+    for (std::size_t index = 0; index < ranks.size(); ++index)
+      actions[index].slot = std::get<3>(ranks[index]);
     // The last pods also wait for the replacements of the others' victims.
     const auto early = static_cast<std::size_t>(
         absl::c_count_if(actions, [&](const Action& action) { return turn_of(action) != Turn::last; }));
@@ -352,6 +358,7 @@ class Sampler {
   std::uint64_t random_;
   StepLimit& step_limit_;
   std::array<std::uint64_t, kActionKindCount> action_weight_{};
+  ActionsByKind actions_by_kind_;  // a member only so that its memory is reused
   State state_;
   Run run_;
 };

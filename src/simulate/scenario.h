@@ -57,6 +57,12 @@ struct Scenario {
     return disruption == Disruption::drain || disruption == Disruption::drain_in_turn ||
            disruption == Disruption::upgrade;
   }
+  // The number of pods that all the participants want.
+  [[nodiscard]] std::int64_t replicas() const {
+    std::int64_t sum = 0;
+    for (const ParticipantSpec& spec : participants) sum += spec.wanted;
+    return sum;
+  }
   // Whether the participant at this index is the one that is rolled out.
   [[nodiscard]] bool rolls(std::size_t spec) const { return disruption == Disruption::rollout && spec == 0; }
 };

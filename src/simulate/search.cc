@@ -36,6 +36,7 @@ class Search {
     const Visit before_all{std::make_shared<const State>(transitions_.initial_state()), kNoParent};
     reach(*before_all.state, before_all, {});
     while (!frontier_.empty() && !gave_up_ && (plan_.lists_ends || !has_seen_enough())) {
+      if (plan_.exact && frontier_.front().link >= first_link_of_next_level_) begin_level();
       const FrontierEntry entry = std::move(plan_.exact ? frontier_.front() : frontier_.back());
       plan_.exact ? frontier_.pop_front() : frontier_.pop_back();
       const auto state = std::make_shared<State>(*entry.before);
@@ -64,6 +65,20 @@ class Search {
     std::shared_ptr<const State> before;
     std::size_t link;
   };
+
+  // Called when a breadth-first search comes to the states that are one action deeper. It gives up if the
+  // levels have been widening, and the steps would not last even if the rest were only as wide on average as
+  // this one. That estimate can cost an answer, but cannot make one wrong.
+  void begin_level() {
+    const std::size_t expanded = links_.size() - frontier_.size();
+    const std::size_t levels_left = plan_.run_length - std::min(plan_.run_length, ++depth_);
+    const auto steps_per_state =
+        static_cast<double>(steps_at_start_ - step_limit_.steps) / static_cast<double>(expanded + 1);
+    if (frontier_.size() > std::exchange(width_, frontier_.size()) &&
+        steps_per_state * static_cast<double>(width_ * levels_left) > static_cast<double>(step_limit_.steps))
+      gave_up_ = true;
+    first_link_of_next_level_ = links_.size();
+  }
 
   [[nodiscard]] bool has_seen_enough() const {
     return absl::c_all_of(all_outcomes_, [](const Outcomes& each) { return each.good && each.bad; });
@@ -240,6 +255,11 @@ class Search {
   PlacementOracle& oracle_;
   const SearchPlan& plan_;
   StepLimit step_limit_;
+  std::int64_t steps_at_start_ = step_limit_.steps;
+  // These three follow the levels of a breadth-first search.
+  std::size_t depth_ = 0;
+  std::size_t width_ = 0;
+  std::size_t first_link_of_next_level_ = 0;
   std::vector<Outcomes>& all_outcomes_;
   std::int64_t step_cost_;
   absl::flat_hash_set<Symmetry::Key> seen_;

@@ -4,6 +4,7 @@
 #include <set>
 #include <vector>
 
+#include "model/interruption.h"
 #include "simulate/properties.h"
 #include "simulate/symmetry.h"
 
@@ -15,7 +16,7 @@ struct StepLimit {
   std::int64_t steps = 0;
 
   void spend(std::int64_t amount) { steps -= amount; }
-  [[nodiscard]] bool is_spent() const { return steps < 0; }
+  [[nodiscard]] bool is_spent() const { return steps < 0 || is_interrupted(); }
 };
 
 // Where a pending pod may go.
@@ -70,6 +71,9 @@ struct SearchPlan {
   bool exact = true;
   // Whether to collect the pod counts of every end state, and so to go on after both outcomes are known.
   bool lists_ends = false;
+  // For an exact search, the number of actions in the shortest run that is known, or 0. It lets the search
+  // give up early once its frontier is too wide for the steps to carry it that far.
+  std::size_t run_length = 0;
 };
 
 // How far a search got.

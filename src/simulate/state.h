@@ -60,6 +60,14 @@ struct Slot {
   [[nodiscard]] bool bound() const { return phase > Phase::pending; }
   // A running pod is active and bound. It need not be ready.
   [[nodiscard]] bool running() const { return active() && bound(); }
+  // Whether no controller, kubelet or scheduler has anything to do for the pod. Most slots are so at any
+  // moment, so this is written to compile to a single branch.
+  [[nodiscard]] bool is_at_rest() const {
+    constexpr auto kBit = [](Phase each) { return 1U << static_cast<unsigned>(each); };
+    constexpr unsigned kResting =
+        kBit(Phase::absent) | kBit(Phase::ready) | kBit(Phase::unready) | kBit(Phase::lost);
+    return ((kBit(phase) & ~kResting) | static_cast<unsigned>(mark)) == 0;
+  }
   auto operator<=>(const Slot&) const = default;
 };
 

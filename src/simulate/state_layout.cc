@@ -31,22 +31,18 @@ bool alike(const Pod& a, const Pod& b, bool may_be_preempted) {
 
 // The revision hashes of the group's pods, ordered by the age of each revision's oldest pod, oldest first.
 std::vector<std::string> revisions_of(const ReplicaGroup& group) {
-  std::vector<PodPtr> oldest_first = group.pods;
-  absl::c_stable_sort(oldest_first, [](const PodPtr& a, const PodPtr& b) { return a->created < b->created; });
+  std::vector<const Pod*> oldest_first;
+  oldest_first.reserve(group.pods.size());
+  for (const PodPtr& pod : group.pods) oldest_first.push_back(pod.get());
+  std::ranges::stable_sort(oldest_first, {}, &Pod::created);
   std::vector<std::string> revisions;
-  for (const PodPtr& pod : oldest_first) {
+  const Labels* previous = nullptr;
+  for (const Pod* pod : oldest_first) {
+    if (std::exchange(previous, pod->labels.get()) == pod->labels.get()) continue;
     std::string revision_hash = pod->labels->value_or(group.set.revision_label);
     if (!absl::c_linear_search(revisions, revision_hash)) revisions.push_back(std::move(revision_hash));
   }
   return revisions;
-}
-
-// Makes `count` new pods, or none for a group whose pods are not replaced.
-std::vector<PodPtr> make_many(const ReplicaGroup& group, Revision revision, int count) {
-  std::vector<PodPtr> pods;
-  for (int ordinal = 0; group.is_replaced() && ordinal < count; ++ordinal)
-    pods.push_back(group.make(revision, ordinal));
-  return pods;
 }
 
 }  // namespace
@@ -117,12 +113,12 @@ void StateLayout::add_replicas(Participant& participant) {
       add_replica_sets(participant, revisions, slots_per_pod);
     } else {
       participant.replacements = add_slot_class(
-          replacement_revision(), make_many(group, replacement_revision(), wanted * slots_per_pod),
+          replacement_revision(), group.make_many(replacement_revision(), wanted * slots_per_pod),
           std::max(0, static_cast<int>(revisions.size()) - 1));
     }
   }
   participant.next = add_slot_class(
-      Revision::next, make_many(group, Revision::next, scenario.rolls(participants.size()) ? wanted : 0));
+      Revision::next, group.make_many(Revision::next, scenario.rolls(participants.size()) ? wanted : 0));
 }
 
 // Each ReplicaSet keeps the size that it has. The newest one makes up for any replicas that are missing.

@@ -29,10 +29,11 @@ StateLoader::StateLoader(const Baseline& baseline, Scenario scenario,
 void StateLoader::clear() {
   fork_.reset();
   cluster().rollback(empty_);
-  for (SlotPods& each : slot_pods_) each = {{}, {}, std::move(each.terminating_pod), {}};
+  for (SlotPods& each : slot_pods_) each = {{}, {}, std::move(each.terminating_pod)};
   disrupted_.clear();
   slot_of_.clear();
-  loaded_ = {.volume_nodes = std::vector(layout_.initial_state.volume_nodes.size(), kNoNode)};
+  loaded_ = {.slots = std::vector<Slot>(slot_pods_.size()),
+             .volume_nodes = std::vector(layout_.initial_state.volume_nodes.size(), kNoNode)};
 }
 
 PodId StateLoader::pod(std::uint32_t slot) {
@@ -58,7 +59,7 @@ PodId StateLoader::id_of(std::uint32_t slot, const Slot& as) {
 // Loads one slot. The cluster sees only a pod's node and whether it terminates, so other changes cost
 // nothing.
 void StateLoader::put(std::uint32_t slot, const Slot& wanted) {
-  const Slot before = std::exchange(slot_pods_[slot].loaded, wanted);
+  const Slot before = std::exchange(loaded_.slots[slot], wanted);
   if (before.node == wanted.node && (wanted.node == kNoNode || before.active() == wanted.active())) return;
   if (before.node != kNoNode) cluster().unbind(id_of(slot, before));
   if (wanted.node != kNoNode) cluster().bind(id_of(slot, wanted), wanted.node);
@@ -123,8 +124,11 @@ void StateLoader::load(const State& state) {
   if (!builds_on_loaded(state)) clear();
   load_nodes(state);
   for (std::size_t claim = 0; claim < state.volume_nodes.size(); ++claim) load_volume(state, claim);
-  for (std::uint32_t slot = 0; slot < state.slots.size(); ++slot) {
-    if (slot_pods_[slot].loaded != state.slots[slot]) put(slot, state.slots[slot]);
+  const std::span wanted = state.slots;
+  const std::span loaded = loaded_.slots;
+  for (std::uint32_t slot = 0; slot < wanted.size(); ++slot) {
+    if (loaded[slot].node != wanted[slot].node || loaded[slot].phase != wanted[slot].phase)
+      put(slot, wanted[slot]);
   }
   remove_deleted_nodes(state);
 }
@@ -158,7 +162,7 @@ std::vector<Action> StateLoader::preemptions(std::uint32_t slot) {
 
 bool StateLoader::has_tied_victims(const Action& preemption) {
   std::vector<PodId> victims;
-  for (const std::uint32_t slot : preemption.victims) victims.push_back(id_of(slot, slot_pods_[slot].loaded));
+  for (const std::uint32_t slot : preemption.victims) victims.push_back(id_of(slot, loaded_.slots[slot]));
   return absl::c_any_of(cluster().pods_on(preemption.node), [&](PodId spared) {
     return !absl::c_linear_search(victims, spared) && absl::c_any_of(victims, [&](PodId victim) {
       const Pod& a = cluster().pod(spared);

@@ -73,7 +73,6 @@ class StateLoader {
     std::optional<PodId> live;
     std::optional<PodId> terminating;
     PodPtr terminating_pod;
-    Slot loaded;  // the slot's value in the loaded state
   };
 
   [[nodiscard]] bool builds_on_loaded(const State& state) const;
@@ -98,7 +97,7 @@ class StateLoader {
   std::deque<std::pair<State, Action>> plans_;
   std::optional<capacity::ClusterFork> fork_;     // holds the added nodes; made on first use
   std::optional<capacity::Estimates> estimates_;  // made on first use
-  State loaded_;  // the loaded state, except for its slots, which are in slot_pods_
+  State loaded_;
   // The nodes that are tainted or cordoned in the loaded state, each with its original.
   std::map<NodeId, std::shared_ptr<const Node>> disrupted_;
 };

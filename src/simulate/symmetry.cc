@@ -121,7 +121,7 @@ class Signatures {
   // pooled.
   void add_room(PodId pod) {
     const schedule::ResourceTable& table = cluster_.resources();
-    const std::vector<schedule::ResourceAmount> needs = schedule::checked_requests(cluster_, pod);
+    const std::vector<schedule::ResourceAmount>& needs = schedule::checked_requests(cluster_, pod);
     const auto free = [&](NodeId node, ResourceId resource) {
       return table.allocatable(resource)[node] - table.requested(resource)[node];
     };
@@ -217,42 +217,39 @@ State empty_state(const StateLayout& layout) {
   return state;
 }
 
-Symmetry::Symmetry(StateLoader& loader, const SymmetryOptions& options)
-    : layout_(loader.layout()), merges_(options.merges) {
-  loader.load(empty_state(layout_));
+Symmetry::Symmetry(StateLoader& loader, const SymmetryOptions& options) : merges_(options.merges) {
+  const StateLayout& layout = loader.layout();
+  loader.load(empty_state(layout));
   const Signatures signatures(loader, options);
   absl::flat_hash_map<std::pair<std::uint64_t, bool>, std::size_t> known;
   for (std::size_t index = 0; index < signatures.hashes.size(); ++index) {
     const auto node = static_cast<NodeId>(index);
-    const bool pooled = !signatures.unpoolable.contains(node);
-    const auto [entry, is_new] = known.try_emplace({signatures.hashes[node], pooled}, pooled_.size());
-    if (is_new) pooled_.push_back(pooled);
-    class_of_.add(entry->second);
+    pooled_nodes_.set(node, !signatures.unpoolable.contains(node));
+    class_of_.add(known.try_emplace({signatures.hashes[node], is_pooled(node)}, known.size()).first->second);
   }
+  class_count_ = known.size();
+  for (std::uint32_t slot = 0; slot < layout.pods.size(); ++slot)
+    slot_hashes_.push_back(stable_mix(1, merges_ ? layout.class_of_slot[slot] : slot));
 }
 
-// Hashes a pod's phase and mark with its slot class, rather than its slot, which makes the pods of a class
-// interchangeable.
-std::uint64_t Symmetry::hash_of(std::uint32_t slot, const State& state) const {
-  const Slot& each = state.slots[slot];
-  const std::uint64_t who = merges_ ? layout_.class_of_slot[slot] : slot;
-  return stable_mix(stable_mix(1, who),
-                    8 * static_cast<std::uint64_t>(each.phase) + static_cast<std::uint64_t>(each.mark));
-}
-
-std::vector<std::pair<NodeId, std::uint64_t>> Symmetry::contents(const State& state) const {
-  schedule::NodeSet occupied;
-  for (std::uint32_t slot = 0; slot < state.slots.size(); ++slot) {
-    const NodeId node = state.slots[slot].node;
-    if (node == kNoNode || is_pooled(node)) continue;
-    if (index_of(node) >= sums_.size()) sums_.resize(index_of(node) + 1);
-    sums_[node] += hash_of(slot, state);
-    occupied.insert(node);
+template <typename OnOtherPod>
+void Symmetry::find_contents(const State& state, OnOtherPod on_other_pod) const {
+  sums_.resize(class_of_.size() + state.added.size());
+  contents_.clear();
+  const std::span slots = state.slots;
+  for (std::size_t index = 0; index < slots.size(); ++index) {
+    const Slot slot = slots[index];
+    if (!slot.present()) continue;
+    const std::uint64_t hash = stable_mix(slot_hashes_[index], 8 * static_cast<std::uint64_t>(slot.phase) +
+                                                                   static_cast<std::uint64_t>(slot.mark));
+    if (slot.node == kNoNode || is_pooled(slot.node)) {
+      on_other_pod(slot.node, hash);
+      continue;
+    }
+    if (sums_[slot.node] == 0) contents_.emplace_back(slot.node, 0);
+    sums_[slot.node] += hash;
   }
-  std::vector<std::pair<NodeId, std::uint64_t>> node_contents;
-  node_contents.reserve(state.slots.size());
-  occupied.for_each([&](NodeId node) { node_contents.emplace_back(node, std::exchange(sums_[node], 0)); });
-  return node_contents;
+  for (auto& [node, content] : contents_) content = std::exchange(sums_[node], 0);
 }
 
 // The key is a sum with a term for each occupied node, made from its class and contents, and a term for each
@@ -270,21 +267,22 @@ Symmetry::Key Symmetry::key_of(const State& state) const {
     key.first += stable_mix(stable_mix(4, place), content);
     key.second += stable_mix(stable_mix(content, 5), place);
   };
-  for (const auto& [node, content] : contents(state)) include(class_of(node) + 1, content);
-  for (std::uint32_t index = 0; index < state.slots.size(); ++index) {
-    const Slot& slot = state.slots[index];
-    if (slot.present() && (slot.node == kNoNode || is_pooled(slot.node)))
-      include(slot.node == kNoNode ? 0 : class_of(slot.node) + 1, hash_of(index, state));
-  }
+  find_contents(state, [&](NodeId node, std::uint64_t hash) {
+    include(node == kNoNode ? 0 : class_of(node) + 1, hash);
+  });
+  for (const auto& [node, content] : contents_) include(class_of(node) + 1, content);
   return key;
 }
 
 std::vector<NodeId> Symmetry::representatives(const schedule::NodeSet& nodes, const State& state) const {
+  if (nodes.size() <= 1) return nodes.to_vector();
+  find_contents(state, [](NodeId /*node*/, std::uint64_t /*hash*/) {});
+  absl::c_sort(contents_);
   std::vector<NodeId> chosen;
   schedule::NodeSet empty_nodes = nodes;
   absl::flat_hash_set<std::pair<std::size_t, std::uint64_t>> seen;
   std::vector<NodeId> occupied;
-  for (const auto& [node, content] : contents(state)) {
+  for (const auto& [node, content] : contents_) {
     if (nodes.contains(node) && seen.emplace(class_of(node), content).second) occupied.push_back(node);
     empty_nodes.erase(node);
   }

@@ -57,27 +57,29 @@ class Symmetry {
   [[nodiscard]] std::vector<NodeId> representatives(const schedule::NodeSet& nodes, const State& state) const;
   [[nodiscard]] std::size_t class_of(NodeId node) const {
     return index_of(node) < class_of_.size() ? class_of_[node]
-                                             : pooled_.size() + index_of(node) - class_of_.size();
+                                             : class_count_ + index_of(node) - class_of_.size();
   }
   // The number of classes among the baseline's nodes. Each node that a run adds is a further class of its
   // own.
-  [[nodiscard]] std::size_t class_count() const { return pooled_.size(); }
+  [[nodiscard]] std::size_t class_count() const { return class_count_; }
   [[nodiscard]] bool merges() const { return merges_; }
 
  private:
-  [[nodiscard]] bool is_pooled(NodeId node) const {
-    return class_of(node) < pooled_.size() && pooled_[class_of(node)];
-  }
-  // A hash of the simulated pods on each node, sorted by node. Nodes without such pods, and nodes of pooled
-  // classes, are left out.
-  [[nodiscard]] std::vector<std::pair<NodeId, std::uint64_t>> contents(const State& state) const;
-  [[nodiscard]] std::uint64_t hash_of(std::uint32_t slot, const State& state) const;
+  [[nodiscard]] bool is_pooled(NodeId node) const { return pooled_nodes_.contains(node); }
+  // Sets `contents_` to a hash of the simulated pods on each node. Nodes without such pods are left out. So
+  // are the nodes of pooled classes, whose pods go to `on_other_pod` along with those that have no node.
+  template <typename OnOtherPod>
+  void find_contents(const State& state, OnOtherPod on_other_pod) const;
 
-  const StateLayout& layout_;
   bool merges_;
   IdVector<NodeId, std::size_t> class_of_;
-  std::vector<bool> pooled_;                      // by class
-  mutable IdVector<NodeId, std::uint64_t> sums_;  // scratch for contents(); all zero between calls
+  std::size_t class_count_ = 0;
+  schedule::NodeSet pooled_nodes_;
+  std::vector<std::uint64_t>
+      slot_hashes_;  // equal for the slots of one class, which makes them interchangeable
+  // Scratch space for find_contents(). `sums_` is all zero between calls.
+  mutable IdVector<NodeId, std::uint64_t> sums_;
+  mutable std::vector<std::pair<NodeId, std::uint64_t>> contents_;
 };
 
 // The state before the disruption in which none of the simulated pods exists.

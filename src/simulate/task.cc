@@ -22,11 +22,6 @@ constexpr std::size_t kMostParticipantsOfSmallTask = 16;
 // Where there are more tasks than budgets, each first gets this fraction, which settles most of them.
 constexpr std::int64_t kForFirstPass = 64;
 
-std::int64_t replicas_in(const Scenario& scenario) {
-  return absl::c_accumulate(scenario.participants, std::int64_t{0},
-                            [](std::int64_t sum, const ParticipantSpec& spec) { return sum + spec.wanted; });
-}
-
 int size_in(const Scenario& scenario, const ReplicaGroup& group) {
   const auto spec = absl::c_find_if(scenario.participants,
                                     [&](const ParticipantSpec& each) { return each.group == &group; });
@@ -125,6 +120,16 @@ void run_task(const Baseline& baseline, const Effort& effort, Task& task) {
   });
 }
 
+// Leaves a task that has no verdicts yet with `unknown` for each question.
+void skip_task(Task& task) {
+  if (!task.verdicts.empty()) return;
+  for (const Question& question : std::span(task.questions).first(task.questions.size() - task.bystanders)) {
+    task.verdicts.push_back({question.group->workload, task.scenario_name, question.property,
+                             size_in(task.scenario, *question.group), Holds::unknown,
+                             "the command was interrupted before it got to this", task.size});
+  }
+}
+
 // Runs the tasks with equal shares of `budgets` times the effort's budget, and at most one budget each.
 void share_among(const std::vector<Task*>& tasks, std::int64_t budgets, const Baseline& baseline,
                  Effort effort, const std::function<void(const Task&)>& on_done) {
@@ -133,13 +138,14 @@ void share_among(const std::vector<Task*>& tasks, std::int64_t budgets, const Ba
   // The largest tasks go first, so that no thread is left alone with a large one at the end.
   std::vector<std::pair<std::int64_t, Task*>> by_size;
   by_size.reserve(tasks.size());
-  for (Task* task : tasks) by_size.emplace_back(-replicas_in(task->scenario), task);
+  for (Task* task : tasks) by_size.emplace_back(-task->scenario.replicas(), task);
   absl::c_sort(by_size);
   std::atomic<std::size_t> next = 0;
   tbb::parallel_for(0, tbb::this_task_arena::max_concurrency(), [&](int /*thread*/) {
     for (std::size_t index = 0; (index = next++) < by_size.size();) {
-      run_task(baseline, effort, *by_size[index].second);
-      on_done(*by_size[index].second);
+      Task& task = *by_size[index].second;
+      is_interrupted() ? skip_task(task) : run_task(baseline, effort, task);
+      on_done(task);
     }
   });
 }
@@ -165,7 +171,7 @@ void run_tasks(const Baseline& baseline, const ForecastOptions& options, std::ve
     (is_large && (task.size == Size::min || task.size == Size::max) ? other_sizes : main_tasks)
         .push_back(&task);
   }
-  if (std::ssize(main_tasks) > kBudgetsForAll && !options.effort.lists_ends) {
+  if (std::ssize(main_tasks) > kBudgetsForAll && !options.effort.lists_ends && options.effort.follows_runs) {
     Effort first = options.effort;
     first.budget = std::max<std::int64_t>(1, first.budget / kForFirstPass);
     first.gives_odds = false;

@@ -2,6 +2,8 @@
 
 #include <absl/algorithm/container.h>
 
+#include <span>
+
 #include "simulate/deletion_order.h"
 
 namespace kubestow::simulate {
@@ -93,16 +95,21 @@ PodBlockerPtr Transitions::creation_blocker(const State& state, const Participan
 std::vector<Action> Transitions::actions(const State& state) const {
   std::vector<Action> actions;
   // A ReplicaSet picks all the pods that it will delete in one go, so no other action comes between its
-  // picks.
+  // picks. Once the disruption has begun, only a workload that is rolled out can have a surplus.
   for (const Participant& participant : layout_.participants) {
+    if (state.epoch > 0 && !rolls(state, participant)) break;
     if (const Surplus extra = surplus(state, participant); extra.count > 0) {
       for (const std::uint32_t slot : first_to_delete(layout_, state, extra.among))
         actions.push_back({ActionKind::mark_for_deletion, slot});
       return actions;
     }
   }
-  for (std::uint32_t index = 0; index < state.slots.size(); ++index) {
-    const Slot& slot = state.slots[index];
+  constexpr std::size_t kUsualActions = 8;
+  actions.reserve(kUsualActions);
+  const std::span slots = state.slots;
+  for (std::uint32_t index = 0; index < slots.size(); ++index) {
+    const Slot& slot = slots[index];
+    if (slot.is_at_rest()) continue;
     if (slot.phase == Phase::pending) actions.push_back({ActionKind::bind, index});
     if (slot.phase == Phase::starting
             ? can_start(state, index)
@@ -113,9 +120,9 @@ std::vector<Action> Transitions::actions(const State& state) const {
   }
   for (std::size_t participant = 0; participant < layout_.participants.size(); ++participant) {
     if (!admission_.limits(participant)) continue;
-    const std::vector<std::uint32_t> slots = vacancies(state, layout_.participants[participant]);
-    if (!slots.empty() && is_admitted(state, slots.front()))
-      actions.push_back({ActionKind::create, slots.front()});
+    const std::vector<std::uint32_t> vacant = vacancies(state, layout_.participants[participant]);
+    if (!vacant.empty() && is_admitted(state, vacant.front()))
+      actions.push_back({ActionKind::create, vacant.front()});
   }
   if (state.epoch > 0) add_disruption_actions(state, actions);
   return actions;
@@ -204,7 +211,10 @@ bool Transitions::apply(State& state, const Action& action) const {
     begin_epoch(state);
     if (layout_.scenario.disruption == Disruption::rollout) create_pods(state, layout_.participants.front());
   } else if (change(state, action)) {
-    create_pods(state, layout_.participant(action.slot));
+    // Only a controller that waits for its pods to be ready has more to create once one is bound or starts.
+    const Participant& participant = layout_.participant(action.slot);
+    if (participant.has_identities() || (action.kind != ActionKind::bind && action.kind != ActionKind::start))
+      create_pods(state, participant);
   } else {
     return false;
   }

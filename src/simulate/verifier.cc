@@ -83,8 +83,10 @@ class Verifier {
         all_evidence_(std::move(evidence)) {}
 
   std::vector<Answer> run() {
-    take_samples(kFirstSamples);
-    aim_at_skew();
+    if (effort_.follows_runs) {
+      take_samples(kFirstSamples);
+      aim_at_skew();
+    }
     std::optional<RelaxedSearch> relaxed_search;
     if (bounds_ != nullptr && !loader_.layout().scenario.procedure)
       relaxed_search.emplace(loader_, *bounds_, StepLimit{effort_.budget / kPerRelaxedSearch});
@@ -94,10 +96,12 @@ class Verifier {
       if (relaxed_search && !evidence.is_settled() && is_simulated(evidence))
         evidence.proof = relaxed_search->prove(evidence.real_outcomes()).value_or(evidence.proof);
     });
-    take_samples(kMostSamples);
-    take_aimed_samples();
-    search_exactly();
-    if (effort_.gives_odds) count_odds();
+    if (effort_.follows_runs) {
+      take_samples(kMostSamples);
+      take_aimed_samples();
+      search_exactly();
+      if (effort_.gives_odds) count_odds();
+    }
     std::vector<Answer> answers;
     for (Evidence& evidence : all_evidence_) {
       if (effort_.lists_ends && !evidence.ends && relaxed_search && is_simulated(evidence))
@@ -137,6 +141,8 @@ class Verifier {
   }
 
   void record(const std::optional<JudgedRun>& judged) {
+    if (judged && (shortest_run_ == 0 || judged->run->size() < shortest_run_))
+      shortest_run_ = judged->run->size();
     for (std::size_t index = 0; judged && index < all_evidence_.size(); ++index)
       all_evidence_[index].add(judged->outcomes[index], judged->run);
   }
@@ -176,7 +182,8 @@ class Verifier {
              !evidence.counterexample;
     };
     StepLimit uncounted{kDefaultBudget};
-    for (int run = 0; run < kRuns && absl::c_any_of(all_evidence_, lacks_skewed_run); ++run)
+    for (int run = 0; run < kRuns && !is_interrupted() && absl::c_any_of(all_evidence_, lacks_skewed_run);
+         ++run)
       record(
           play(loader_, {.style = RunStyle::varied, .seed = seed_of(run), .crowds_zones = true}, uncounted));
   }
@@ -293,8 +300,9 @@ class Verifier {
     ExactOracle oracle(loader_);
     SearchResult result;
     try {
-      result = search(loader_, symmetry, oracle, {.lists_ends = effort_.lists_ends},
-                      {effort_.budget / (only_shortens ? kForShortening : 1)}, all_outcomes);
+      result =
+          search(loader_, symmetry, oracle, {.lists_ends = effort_.lists_ends, .run_length = shortest_run_},
+                 {effort_.budget / (only_shortens ? kForShortening : 1)}, all_outcomes);
     } catch (const UnsimulatedVictims&) {
       if (!has_all_victims_) throw;
     }
@@ -343,6 +351,7 @@ class Verifier {
   bool has_all_victims_;
   StepLimit for_samples_;
   int samples_ = 0;
+  std::size_t shortest_run_ = 0;  // the fewest actions in any sample so far
   std::vector<Evidence> all_evidence_;
 };
 

@@ -8,10 +8,13 @@
 #include "advise/fix/default_spreads.h"
 #include "advise/fix/upgrade_fixes.h"
 #include "advise/fix/validator.h"
+#include "model/interruption.h"
 #include "model/phrases.h"
 
 namespace kubestow::advise {
 namespace {
+
+constexpr const char* kInterrupted = "the command was interrupted before an edit was shown to work";
 
 // Returns the edits that may have to accompany another edit, so that it can be rolled out and harms nothing
 // else.
@@ -59,10 +62,12 @@ class Fixer {
       }
       result.unfixed.clear();
       for (std::size_t index = 0; index < workloads.size(); ++index) {
-        cure_findings_of(workloads[index], review.findings);
+        if (!is_interrupted()) cure_findings_of(workloads[index], review.findings);
+        if (is_interrupted()) leave_unfixed(workloads[index], findings);
         if (options_.on_progress)
           options_.on_progress(static_cast<double>(index + 1) / static_cast<double>(workloads.size()));
       }
+      if (is_interrupted()) return;
       if (objects_ == before) break;
       const Snapshot snapshot = input_.snapshot(objects_);
       CheckContext again(snapshot, options_.effort, options_.is_asked);
@@ -128,6 +133,7 @@ class Fixer {
         left.push_back({finding, std::move(reason)});
         return false;
       });
+      if (is_interrupted()) return;
       if (!cured) break;
       left.clear();
     }
@@ -145,6 +151,18 @@ class Fixer {
       if (same != left.end() && objects_.contains(workload)) same->finding.source = finding.source;
     }
     absl::c_move(left, std::back_inserter(result.unfixed));
+  }
+
+  // Records the workload's errors and warnings that no fix is known to cure.
+  void leave_unfixed(const std::string& workload, const std::vector<Finding>& findings) {
+    for (const Finding& finding : findings) {
+      const auto cures_it = [&](const Fix& fix) {
+        return fix.workload == workload && absl::c_linear_search(fix.codes, finding.code);
+      };
+      if (finding.workload == workload && finding.severity != Severity::note &&
+          absl::c_none_of(result.fixes, cures_it))
+        result.unfixed.push_back({finding, kInterrupted});
+    }
   }
 
   // Returns whether the finding goes once another workload's fix is rolled out, and if so notes that in the
@@ -232,6 +250,8 @@ class Fixer {
       EditedObjects objects = objects_;
       objects[candidate.object()] = candidate.after;
       candidate.validation = validator.validate(objects);
+      // A validation that was cut short may have missed an objection.
+      if (is_interrupted()) return kInterrupted;
       if (!candidate.validation.objection.empty()) continue;
       if (best == nullptr || candidate.validation.regressions.size() < best->validation.regressions.size())
         best = &candidate;

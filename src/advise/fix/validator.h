@@ -4,28 +4,9 @@
 #include <optional>
 #include <set>
 
-#include "advise/check.h"
-#include "advise/fix/edited_input.h"
-#include "simulate/scenario.h"
+#include "advise/fix/assessment.h"
 
 namespace kubestow::advise {
-
-// The question that one verdict answers. It pairs the verdicts from before and after an edit.
-struct VerdictKey {
-  std::string workload;
-  int replicas = 0;
-  simulate::Disruption disruption{};
-  std::string scenario;
-  simulate::Property property{};
-
-  auto operator<=>(const VerdictKey&) const = default;
-};
-
-// What `check` and the explorer say about some workloads of one snapshot.
-struct Assessment {
-  std::vector<Finding> findings;
-  std::map<VerdictKey, simulate::Holds> verdicts;
-};
 
 // Decides whether candidate edits are an acceptable fix for one workload, by comparing the findings and
 // verdicts with and without them. docs/fixes.md gives the criteria.
@@ -49,11 +30,9 @@ class FixValidator {
  private:
   bool cures(const EditedObjects& objects, EditedInput::RolloutStage stage);
   Validation judge_applying(const EditedObjects& objects);
-  [[nodiscard]] Assessment assess(const EditedObjects& objects, EditedInput::RolloutStage stage,
-                                  const std::set<std::string>& workloads, bool with_verdicts) const;
+  [[nodiscard]] int uncured(const EditedObjects& objects, EditedInput::RolloutStage stage) const;
   [[nodiscard]] std::set<std::string> related_workloads(const EditedObjects& objects) const;
-  const Assessment& assessment_before(const std::set<std::string>& workloads);
-  [[nodiscard]] int uncured(const Assessment& assessment) const;
+  Assessment& assessment_before(const std::set<std::string>& workloads);
 
   const EditedInput& input_;
   const EditedObjects& before_;

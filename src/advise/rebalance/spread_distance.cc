@@ -20,18 +20,18 @@ SpreadDistance::SpreadDistance(schedule::Scheduler& scheduler, PodId example,
   schedule::NodeSet nodes = admitting_nodes(cluster, spec);
   for (const NodeId node : own) nodes.insert(node);
   std::size_t rank = 0;
-  for (const std::string_view key : {label::kZone, label::kHostname}) {
+  static const std::array<SpreadConstraint, 2> kImplicit = {
+      {{.topology_key = std::string(label::kZone)}, {.topology_key = std::string(label::kHostname)}}};
+  for (const SpreadConstraint& implicit : kImplicit) {
+    const std::string& key = implicit.topology_key;
     ++rank;
     if (absl::c_any_of(spec.spread,
                        [&](const SpreadConstraint& constraint) { return constraint.topology_key == key; }))
       continue;
     const schedule::Topology& topology = cluster.nodes().topology(
-        std::string(key),
-        key == label::kZone ? schedule::Grouping::by_value : schedule::Grouping::each_node_its_own);
+        key, key == label::kZone ? schedule::Grouping::by_value : schedule::Grouping::each_node_its_own);
     const schedule::NodeSet counted = schedule::NodeSet(nodes) &= topology.labelled();
-    schedule::SpreadRule rule{{.topology_key = std::string(key)},
-                              std::nullopt,
-                              topology.domains_among(counted),
+    schedule::SpreadRule rule{implicit, nullptr, topology.domains_among(counted),
                               schedule::DomainCounts(cluster, topology, counted)};
     for (const NodeId node : own) rule.counts.add(node, 1, 1);
     measures_.push_back({std::move(rule), rank, true});

@@ -41,10 +41,9 @@ const std::vector<PodId>& NodeLocalFilter::with_supposed(const std::vector<PodId
   return supposed_pods_;
 }
 
-void require_nodes(const IncomingPod& incoming, const NodeSelector& selector, ReasonCode reason,
-                   Filters& filters) {
+void require_nodes(const IncomingPod& incoming, const NodeSet& nodes, ReasonCode reason, Filters& filters) {
   NodeSet rejected = incoming.cluster.nodes().present();
-  rejected -= incoming.cluster.nodes().matching(selector);
+  rejected -= nodes;
   filters.push_back(std::make_unique<FixedFilter>(std::move(rejected), reason));
 }
 

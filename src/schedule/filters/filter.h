@@ -20,6 +20,12 @@ struct IncomingPod {
   const Pod& pod;
   const PodSpec& spec;
   const Profile& profile;
+
+  // Returns what `make` gave when a value of this type was first asked for the pod's shape. See ShapeMemo.
+  template <typename Value, typename Make>
+  [[nodiscard]] const Value& memo(Make make) const {
+    return cluster.shape(id).memo.get<Value>(make);
+  }
 };
 
 // One hard placement rule, set up for one incoming pod.
@@ -90,8 +96,7 @@ class NodeLocalFilter : public Filter {
   std::vector<PodId> supposed_pods_;
 };
 
-// Appends a FixedFilter that rejects the nodes which the selector does not match.
-void require_nodes(const IncomingPod& incoming, const NodeSelector& selector, ReasonCode reason,
-                   Filters& filters);
+// Appends a FixedFilter that rejects all nodes but these.
+void require_nodes(const IncomingPod& incoming, const NodeSet& nodes, ReasonCode reason, Filters& filters);
 
 }  // namespace kubestow::schedule

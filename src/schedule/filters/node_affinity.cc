@@ -9,11 +9,15 @@ namespace {
 class NodeAffinityPlugin final : public NodeOnlyPlugin {
  public:
   void add_filters(const IncomingPod& incoming, Filters& filters) const override {
-    const auto eligibility = workload::NodeEligibility::for_scheduler(incoming.spec, &incoming.profile);
+    NodeIndex& nodes = incoming.cluster.nodes();
+    const auto& eligibility = incoming.memo<NodeIndex::Eligibility>([&] {
+      return nodes.resolve(workload::NodeEligibility::for_scheduler(incoming.spec, &incoming.profile));
+    });
     if (eligibility.enforced != nullptr)
-      require_nodes(incoming, *eligibility.enforced, ReasonCode::enforced_node_affinity, filters);
-    if (eligibility.required)
-      require_nodes(incoming, *eligibility.required, ReasonCode::node_affinity, filters);
+      require_nodes(incoming, nodes.matching(*eligibility.enforced), ReasonCode::enforced_node_affinity,
+                    filters);
+    if (eligibility.required != nullptr)
+      require_nodes(incoming, nodes.matching(*eligibility.required), ReasonCode::node_affinity, filters);
   }
 };
 

@@ -1,5 +1,6 @@
 #include <absl/algorithm/container.h>
 
+#include "schedule/affinity_terms.h"
 #include "schedule/domain_counts.h"
 #include "schedule/filters/plugin.h"
 
@@ -88,45 +89,21 @@ class RepulsionFilter final : public Filter {
   bool repelled_;
 };
 
-void add_attraction(const IncomingPod& incoming, Filters& filters) {
-  Cluster& cluster = incoming.cluster;
-  PodMatch all_terms;
-  std::vector<const std::string*> keys;
-  for (const AffinityTerm& term : incoming.spec.affinity) {
-    if (term.anti || !term.required()) continue;
-    std::optional<PodQuery> query =
-        query_of_incoming_term(term, incoming.pod.ns, incoming.cluster.snapshot().version);
-    if (!query) {
-      filters.push_back(std::make_unique<FixedFilter>(cluster.nodes().present(), ReasonCode::pod_affinity));
-      return;
-    }
-    all_terms.queries.push_back(std::move(*query));
-    keys.push_back(&term.topology_key);
-  }
-  if (keys.empty()) return;
-  const bool matches_itself = absl::c_all_of(all_terms.queries, [&](const PodQuery& query) {
-    return cluster.counters().matches(query, cluster.state(incoming.id).shape);
-  });
-  const CounterSum sum = cluster.counter_sum_for(std::move(all_terms));
-  CountsByKey counts(cluster);
-  for (const std::string* key : keys) counts.include(*key, sum);
-  filters.push_back(std::make_unique<AttractionFilter>(std::move(counts), matches_itself));
-}
-
 // The filter of kube-scheduler's InterPodAffinity plugin.
 class PodAffinityPlugin final : public FilterPlugin {
  public:
   void add_filters(const IncomingPod& incoming, Filters& filters) const override {
     Cluster& cluster = incoming.cluster;
-    add_attraction(incoming, filters);
-
+    const ResolvedTerms& own = affinity_terms(incoming);
+    CountsByKey attracting(cluster);
     CountsByKey avoided(cluster);
-    for (const AffinityTerm& term : incoming.spec.affinity) {
-      if (!term.anti || !term.required()) continue;
-      if (std::optional<PodQuery> query =
-              query_of_incoming_term(term, incoming.pod.ns, incoming.cluster.snapshot().version)) {
-        avoided.include(term.topology_key, cluster.counter_sum_for({{std::move(*query)}}));
-      }
+    for (const auto& [term, topology, counted] : own.terms) {
+      if (term->required()) (term->anti ? avoided : attracting).include(*topology, counted);
+    }
+    if (own.requires_the_impossible) {
+      filters.push_back(std::make_unique<FixedFilter>(cluster.nodes().present(), ReasonCode::pod_affinity));
+    } else if (!attracting.empty()) {
+      filters.push_back(std::make_unique<AttractionFilter>(std::move(attracting), own.attracts_itself));
     }
     if (!avoided.empty())
       filters.push_back(
@@ -135,7 +112,8 @@ class PodAffinityPlugin final : public FilterPlugin {
     CountsByKey repelling(cluster);
     for (const auto* carriers : cluster.counters().terms_targeting(cluster.state(incoming.id).shape)) {
       const auto& [term, counter] = *carriers;
-      if (term.anti && term.weight == 0) repelling.include(term.topology_key, {{counter, term.sign}});
+      if (term.anti && term.weight == 0)
+        repelling.include(cluster.nodes().topology(term.topology_key), {{counter, term.sign}});
     }
     if (!repelling.empty()) {
       const bool has_required_terms =

@@ -79,15 +79,24 @@ class ResourcePlugin final : public FilterPlugin {
 
 }  // namespace
 
-std::vector<ResourceAmount> checked_requests(const Cluster& cluster, PodId pod) {
-  std::vector<ResourceAmount> requests = cluster.shape(pod).footprint.requests;
-  if (const Profile* profile = cluster.snapshot().profile_for(*cluster.pod(pod).spec)) {
-    std::erase_if(requests, [&](const ResourceAmount& request) {
+const std::vector<ResourceAmount>& checked_requests(const Cluster& cluster, PodId pod) {
+  const Shape& shape = cluster.shape(pod);
+  const Profile* profile = shape.profile;
+  if (profile == nullptr || (profile->disabled_filters.empty() && profile->ignored_resources.empty() &&
+                             profile->ignored_resource_groups.empty()))
+    return shape.footprint.requests;
+  struct Checked {
+    std::vector<ResourceAmount> requests;
+  };
+  const auto without_ignored = [&] {
+    Checked checked{shape.footprint.requests};
+    std::erase_if(checked.requests, [&](const ResourceAmount& request) {
       return !profile->runs_filter("NodeResourcesFit") ||
              is_ignored(cluster.resources().name(request.resource), *profile);
     });
-  }
-  return requests;
+    return checked;
+  };
+  return shape.memo.get<Checked>(without_ignored).requests;
 }
 
 int copies_that_fit(const Cluster& cluster, PodId pod, NodeId node, int most) {

@@ -7,7 +7,7 @@
 namespace kubestow::schedule {
 
 // Returns the pod's requests, without the extended resources that its scheduler profile ignores.
-std::vector<ResourceAmount> checked_requests(const Cluster& cluster, PodId pod);
+const std::vector<ResourceAmount>& checked_requests(const Cluster& cluster, PodId pod);
 
 // Returns how many copies of the pod fit in the node's free resources, up to `most`. No other rule is
 // checked.

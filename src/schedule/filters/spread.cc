@@ -38,7 +38,7 @@ class SpreadFilter final : public Filter {
 
  private:
   [[nodiscard]] bool selects(PodId pod) const {
-    return rule_.query && cluster_.counters().matches(*rule_.query, cluster_.state(pod).shape);
+    return rule_.query != nullptr && cluster_.counters().matches(*rule_.query, cluster_.state(pod).shape);
   }
 
   // Returns the most matching pods that a domain may have and still take the incoming pod.

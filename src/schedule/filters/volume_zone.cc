@@ -40,7 +40,8 @@ class VolumeZonePlugin final : public FilterPlugin {
       if (volume == nullptr) continue;
       for (const ZoneKey& zone_key : kZoneKeys) {
         if (const std::string* zones = volume->labels.find(zone_key.key)) {
-          require_nodes(incoming, nodes_in(zone_key, *zones), ReasonCode::volume_zone, filters);
+          require_nodes(incoming, incoming.cluster.nodes().matching(nodes_in(zone_key, *zones)),
+                        ReasonCode::volume_zone, filters);
         }
       }
     }

@@ -14,6 +14,7 @@ std::string with_tag(const std::string& image) {
 class ImageScore final : public NodeScore {
  public:
   explicit ImageScore(const IncomingPod& incoming) {
+    if (!incoming.cluster.nodes().has_images()) return;
     for (const auto* containers : {&incoming.spec.init_containers, &incoming.spec.containers}) {
       for (const Container& container : *containers) {
         add_image(incoming.cluster, with_tag(container.image));

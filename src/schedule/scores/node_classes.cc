@@ -3,7 +3,11 @@
 namespace kubestow::schedule {
 
 void NodeClasses::reset(const NodeSet& feasible) {
-  if (classes_.empty()) classes_.emplace_back();
+  if (classes_.empty()) {
+    constexpr std::size_t kUsualClasses = 8;
+    classes_.reserve(kUsualClasses);
+    classes_.emplace_back();
+  }
   size_ = 1;
   classes_[0].nodes = feasible;
   classes_[0].raw = 0;

@@ -1,5 +1,6 @@
 #include <absl/algorithm/container.h>
 
+#include "schedule/affinity_terms.h"
 #include "schedule/scores/score.h"
 
 namespace kubestow::schedule {
@@ -43,21 +44,18 @@ class PodAffinityScore final : public RuleScore {
 std::unique_ptr<RuleScore> make_pod_affinity_score(const IncomingPod& incoming) {
   Cluster& cluster = incoming.cluster;
   CountsByKey credits(cluster);
-  bool has_preferences = false;
-  for (const AffinityTerm& term : incoming.spec.affinity) {
-    if (term.required()) continue;
-    has_preferences = true;
-    if (std::optional<PodQuery> query =
-            query_of_incoming_term(term, incoming.pod.ns, incoming.cluster.snapshot().version)) {
-      credits.include(term.topology_key, cluster.counter_sum_for({{std::move(*query)}}),
-                      term.anti ? -term.weight : term.weight);
-    }
+  for (const auto& [term, topology, counted] : affinity_terms(incoming).terms) {
+    if (!term->required()) credits.include(*topology, counted, term->anti ? -term->weight : term->weight);
   }
-  if (!has_preferences && incoming.profile.ignore_preferences_of_bound_pods) return nullptr;
+  if (incoming.profile.ignore_preferences_of_bound_pods &&
+      absl::c_all_of(incoming.spec.affinity, std::mem_fn(&AffinityTerm::required)))
+    return nullptr;
   for (const auto* carriers : cluster.counters().terms_targeting(cluster.state(incoming.id).shape)) {
     const auto& [term, counter] = *carriers;
     const int weight = term.weight == 0 && !term.anti ? incoming.profile.hard_affinity_weight : term.weight;
-    if (weight != 0) credits.include(term.topology_key, {{counter, term.sign}}, term.anti ? -weight : weight);
+    if (weight != 0)
+      credits.include(cluster.nodes().topology(term.topology_key), {{counter, term.sign}},
+                      term.anti ? -weight : weight);
   }
   return credits.empty() ? nullptr : std::make_unique<PodAffinityScore>(std::move(credits));
 }

@@ -126,16 +126,42 @@ class BalanceChangeScore final : public NodeScore {
   mutable std::vector<std::int32_t> changes_;
 };
 
+// The resources that take part in each score for one shape, with its requests and their weights.
+struct ScoredResources {
+  struct Entry {
+    ResourceId resource;
+    std::int64_t request;
+    int weight;
+  };
+  absl::InlinedVector<Entry, 2> for_fit;
+  absl::InlinedVector<Entry, 2> for_balance;
+};
+
+const ScoredResources& scored_resources(const IncomingPod& incoming) {
+  return incoming.memo<ScoredResources>([&] {
+    ResourceTable& table = incoming.cluster.resources();
+    const ResourceList requests = scored_requests_when_incoming(incoming.spec);
+    ScoredResources scored;
+    for (const auto& [name, weight] : incoming.profile.fit_resources) {
+      const ResourceId resource = table.id(name);
+      const std::int64_t request = scheduler_amount(name, requests.value_or(name));
+      if (counts(resource, request)) scored.for_fit.push_back({resource, request, weight});
+    }
+    for (const WeightedResource& balanced : incoming.profile.balanced_resources) {
+      const ResourceId resource = table.id(balanced.name);
+      const std::int64_t request = incoming.cluster.shape(incoming.id).footprint.request(resource);
+      if (counts(resource, request)) scored.for_balance.push_back({resource, request, 1});
+    }
+    return scored;
+  });
+}
+
 }  // namespace
 
 std::unique_ptr<NodeScore> make_fit_score(const IncomingPod& incoming) {
-  ResourceTable& table = incoming.cluster.resources();
-  const ResourceList requests = scored_requests_when_incoming(incoming.spec);
+  const ResourceTable& table = incoming.cluster.resources();
   Demands demands;
-  for (const auto& [name, weight] : incoming.profile.fit_resources) {
-    const ResourceId resource = table.id(name);
-    const std::int64_t request = scheduler_amount(name, requests.value_or(name));
-    if (!counts(resource, request)) continue;
+  for (const auto& [resource, request, weight] : scored_resources(incoming).for_fit) {
     demands.exact.push_back(
         {table.allocatable(resource).data(), table.scored(resource).data(), request, weight});
     if (const ResourceTable::FloatColumns* floats = table.float_columns(resource))
@@ -145,14 +171,11 @@ std::unique_ptr<NodeScore> make_fit_score(const IncomingPod& incoming) {
 }
 
 std::unique_ptr<NodeScore> make_balance_score(const IncomingPod& incoming) {
-  ResourceTable& table = incoming.cluster.resources();
+  const ResourceTable& table = incoming.cluster.resources();
   Demands demands;
-  for (const WeightedResource& balanced : incoming.profile.balanced_resources) {
-    const ResourceId resource = table.id(balanced.name);
-    const std::int64_t request = incoming.cluster.shape(incoming.id).footprint.request(resource);
-    if (!counts(resource, request)) continue;
+  for (const auto& [resource, request, weight] : scored_resources(incoming).for_balance) {
     demands.exact.push_back(
-        {table.allocatable(resource).data(), table.requested(resource).data(), request, 1});
+        {table.allocatable(resource).data(), table.requested(resource).data(), request, weight});
     if (const ResourceTable::FloatColumns* floats = table.float_columns(resource))
       demands.rough.push_back(
           {floats->per_unit.data(), floats->requested.data(), static_cast<float>(request)});

@@ -1,3 +1,5 @@
+#include <span>
+
 #include "simulate/budget_ledger.h"
 #include "simulate/transitions.h"
 
@@ -28,13 +30,15 @@ class Drain final : public Transitions {
 
   // Gives up on the evictions that the last epoch left over, and requests those of the new epoch.
   void begin_epoch(State& state) const override {
-    for (std::uint32_t index = 0; index < state.slots.size(); ++index) {
-      Slot& slot = state.slots[index];
+    const bool in_turn = goes_in_turn();
+    // The last epoch of a drain in turn drains nothing, although an added node has its index.
+    const auto next_node = has_next_epoch(state) ? std::optional(NodeId{state.epoch - 1}) : std::nullopt;
+    const std::span slots = state.slots;
+    for (std::uint32_t index = 0; index < slots.size(); ++index) {
+      Slot& slot = slots[index];
       if (slot.mark == Mark::eviction_requested) slot.mark = Mark::eviction_blocked;
-      if (!slot.running()) continue;
-      // The last epoch of a drain in turn drains nothing, although an added node has its index.
-      const bool is_drained = goes_in_turn() ? index_of(slot.node) + 1 == state.epoch && has_next_epoch(state)
-                                             : layout().is_disrupted(slot.node, state);
+      const bool is_drained = in_turn ? slot.node == next_node && slot.running()
+                                      : slot.running() && layout().is_disrupted(slot.node, state);
       if (is_drained && !layout().pods[index]->is_daemon()) slot.mark = Mark::eviction_requested;
     }
   }
@@ -51,8 +55,10 @@ class Drain final : public Transitions {
 
   void add_disruption_actions(const State& state, std::vector<Action>& actions) const override {
     bool emptied = true;
-    for (std::uint32_t index = 0; index < state.slots.size(); ++index) {
-      const Slot& slot = state.slots[index];
+    const std::span slots = state.slots;
+    for (std::uint32_t index = 0; index < slots.size(); ++index) {
+      const Slot& slot = slots[index];
+      if (slot.is_at_rest()) continue;
       if (slot.mark == Mark::eviction_requested && budgets_.grants(state, index))
         actions.push_back({ActionKind::evict, index});
       emptied = emptied && slot.mark != Mark::eviction_requested && slot.phase != Phase::terminating;
