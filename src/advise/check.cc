@@ -2,6 +2,7 @@
 
 #include <absl/algorithm/container.h>
 #include <fmt/format.h>
+#include <tbb/parallel_invoke.h>
 
 #include "advise/accepted_findings.h"
 #include "advise/findings/kinds.h"
@@ -74,6 +75,7 @@ std::vector<std::string> warnings_beside_findings(const Snapshot& snapshot) {
 }
 
 CheckResult check(CheckContext& context) {
+  tbb::parallel_invoke([&] { context.plan(); }, [&] { context.rollouts(); });
   CheckResult review;
   const AcceptedFindings accepted(context.snapshot().accepted_findings);
   for (const FindingKind* kind : kFindingKinds) add_findings(*kind, context, accepted, review);

@@ -67,7 +67,7 @@ int CheckContext::most_replicas(const std::string& workload) const {
 const capacity::Plan& CheckContext::plan() {
   if (plan_) return *plan_;
   cluster_ = std::make_unique<schedule::Cluster>(input_);
-  return plan_.emplace(capacity::make_plan(*cluster_, {.seed = effort_.seed}));
+  return plan_.emplace(capacity::make_plan(*cluster_, {.seed = effort_.seed, .minimises_cost = false}));
 }
 
 schedule::Scheduler& CheckContext::scheduler() {

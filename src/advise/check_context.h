@@ -39,7 +39,8 @@ class CheckContext {
   // as its pods are apart in any case.
   [[nodiscard]] int most_replicas(const std::string& workload) const;
 
-  // Returns the plan for the pending pods, with every node group grown as far as helps.
+  // Returns the plan for the pending pods, with every node group grown as far as helps. Its new nodes
+  // need not be the cheapest.
   const capacity::Plan& plan();
   // Returns a scheduler for the cluster as plan() leaves it. The checks share that cluster, so a caller must
   // roll back any change to it.

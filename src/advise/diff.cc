@@ -24,18 +24,15 @@ struct Side {
   Warnings warnings;
 };
 
-SideTotals totals_of(const capacity::Plan& plan, const Snapshot& snapshot) {
-  return {static_cast<int>(plan.pending.size()),
-          static_cast<int>(snapshot.nodes.size() + plan.new_nodes.size()), plan.current_cost + plan.cost};
-}
-
 SideTotals totals_once_rolled_out(const Snapshot& written, const std::set<std::string>& workloads,
                                   const DiffOptions& options) {
   Snapshot rolled_out = workload::with_own_pods(written);
   workload::forget_deployment(rolled_out, workloads);
   const Snapshot snapshot = workload::prepare(std::move(rolled_out), options.assumed);
   schedule::Cluster cluster(snapshot);
-  return totals_of(capacity::make_plan(cluster, {.seed = options.effort.seed}), snapshot);
+  const capacity::Plan plan = capacity::make_plan(cluster, {.seed = options.effort.seed});
+  return {static_cast<int>(plan.pending.size()),
+          static_cast<int>(snapshot.nodes.size() + plan.new_nodes.size()), plan.current_cost + plan.cost};
 }
 
 Side assess_side(const Snapshot& written, const std::set<std::string>& rolled_out, const DiffOptions& options,
@@ -49,8 +46,7 @@ Side assess_side(const Snapshot& written, const std::set<std::string>& rolled_ou
             .has_assumed_nodes = snapshot.has_assumed_nodes(),
             .warnings = review.warnings};
   for (const std::string& warning : warnings_beside_findings(snapshot)) side.warnings.add({}, warning);
-  side.totals = rolled_out.empty() ? totals_of(context.plan(), snapshot)
-                                   : totals_once_rolled_out(written, rolled_out, options);
+  side.totals = totals_once_rolled_out(written, rolled_out, options);
   for (const PodTemplateRef& each : context.templates()) {
     if (each.set != nullptr)
       side.definitions[each.workload].emplace_back(each.written(), each.set->wanted(),

@@ -14,19 +14,19 @@ namespace {
 
 // Schedules the queue. The search for new nodes runs only if the cluster as it stands leaves some pod out.
 Outcome schedule_and_grow(ClusterFork& fork, const std::vector<PodId>& queue, Warnings& warnings,
-                          bool may_grow = true) {
+                          const PlanOptions& options = {}) {
   {
     ClusterFork unchanged = fork.branch();
     Outcome outcome;
     outcome.pending = queue;
     schedule_pending(unchanged, outcome, schedule::Preempt::yes);
-    if (!may_grow || fork.catalog().offerings.empty() || loss_of(unchanged, outcome).none()) {
+    if (!options.add_nodes || fork.catalog().offerings.empty() || loss_of(unchanged, outcome).none()) {
       fork.adopt(unchanged);
       return outcome;
     }
   }
   Replayer replayer(fork, queue, Placer::scheduler);
-  const SearchResult found = search_node_counts(replayer);
+  const SearchResult found = search_node_counts(replayer, {.minimises_cost = options.minimises_cost});
   if (found.stranded_in_input_order > 0) {
     warnings.add(
         {}, fmt::format(
@@ -65,7 +65,7 @@ Outcome pack_unless_dearer(ClusterFork& fork, const std::vector<PodId>& queue) {
 void place_pending(ClusterFork& fork, Outcome& outcome, const PlanOptions& options, Warnings& warnings) {
   ClusterFork grown = fork.branch();
   outcome.follow_with(options.pack ? pack_unless_dearer(grown, outcome.pending)
-                                   : schedule_and_grow(grown, outcome.pending, warnings, options.add_nodes));
+                                   : schedule_and_grow(grown, outcome.pending, warnings, options));
   fork.adopt(grown);
 }
 
@@ -175,7 +175,7 @@ Plan make_plan(schedule::Cluster& cluster, const PlanOptions& options,
   if (options.scale_down) plan.total_lower_bound = total_lower_bound(fork);
   list_pods(cluster, outcome, plan);
   list_new_nodes(fork, plan);
-  if (!plan.new_nodes.empty()) plan.lower_bound = lower_bound(fork, outcome.placed);
+  if (!plan.new_nodes.empty() && options.minimises_cost) plan.lower_bound = lower_bound(fork, outcome.placed);
   plan.pending = diagnose_stuck(fork, outcome, options.add_nodes);
   absl::c_move(pods_without_volumes(cluster, plan.pending), std::back_inserter(plan.pending));
   plan.subnets = subnet_uses(addresses, fork, plan.warnings);

@@ -19,6 +19,8 @@ struct PlanOptions {
   bool pack = false;  // whether kubestow picks each pod's node, rather than the scheduler
   bool scale_down = false;
   std::uint64_t seed = 0;  // breaks the scheduler's ties
+  // If not, any new nodes that run the pods will do, and Plan::lower_bound is left at 0.
+  bool minimises_cost = true;
 };
 
 // A pod and the node to which a plan binds it, or from which a plan preempts it.

@@ -193,7 +193,7 @@ ScaleUp plan_scale_up(const ClusterFork& fork, const std::vector<PodId>& queue, 
   NodeCounts node_counts;
   if (!catalog.offerings.empty())
     node_counts = ZoneBalancedCountSearch(
-                      replayer, search_node_counts(replayer, effort_divisor).best.node_counts, states)
+                      replayer, search_node_counts(replayer, {effort_divisor}).best.node_counts, states)
                       .run();
   for (int excess = node_count(node_counts) - std::max(most_nodes, 0); excess > 0; --excess)
     --*absl::c_max_element(node_counts);

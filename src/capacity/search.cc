@@ -25,7 +25,7 @@ constexpr int kMostRepairs = 200;
 // several greedy ones, then a local search from the best of them.
 class NodeCountSearch {
  public:
-  NodeCountSearch(Replayer& replayer, Estimates& estimates, int effort_divisor)
+  NodeCountSearch(Replayer& replayer, Estimates& estimates, const SearchEffort& effort)
       : base_(replayer.base()),
         cluster_(base_.cluster()),
         catalog_(base_.catalog()),
@@ -35,7 +35,8 @@ class NodeCountSearch {
         effort_(replayer.placer() == Placer::packer && replayer.queue().size() <= kSmallQueue
                     ? kMoreWorkWhenPacking
                     : 1),
-        effort_divisor_(effort_divisor) {
+        effort_divisor_(effort.divisor),
+        minimises_cost_(effort.minimises_cost) {
     nothing_.resize(catalog_.offerings.size());
   }
 
@@ -44,18 +45,23 @@ class NodeCountSearch {
     std::optional<Replayed> best = start_from_mix();
     // A greedy start on a long queue takes seconds, and cannot gain much on a mix that has worked.
     constexpr std::size_t kLongQueue = 2000;
-    if (!best || !is_near_mix_ || replayer_.queue().size() < kLongQueue) {
+    if (!best || (!is_good_enough(*best) && (!is_near_mix_ || replayer_.queue().size() < kLongQueue))) {
       work_at_start_ = replayer_.work();
       std::optional<Replayed> greedy = start_greedily(may_give_up);
       if (greedy && (!best || greedy->objective <= best->objective)) best = std::move(greedy);
     }
     if (!best) return std::nullopt;
-    improver_.exchange_nodes(*best, replayer_.work() + effort_ * kWorkForImproving / effort_divisor_);
+    if (!is_good_enough(*best))
+      improver_.exchange_nodes(*best, replayer_.work() + effort_ * kWorkForImproving / effort_divisor_);
     improver_.drop_idle_nodes(*best);
     return best;
   }
 
  private:
+  [[nodiscard]] bool is_good_enough(const Replayed& found) const {
+    return !minimises_cost_ && found.objective.loss.none();
+  }
+
   template <typename Predicate>
   [[nodiscard]] Strategy allowing(Predicate predicate) const {
     Strategy strategy;
@@ -72,7 +78,7 @@ class NodeCountSearch {
       Replayed unchanged = replayer_.replay(nothing_);
       if (unchanged.objective < best.objective) best = std::move(unchanged);
     }
-    try_other_starts(*first, best);
+    if (!is_good_enough(best)) try_other_starts(*first, best);
     return best;
   }
 
@@ -236,23 +242,27 @@ class NodeCountSearch {
   Improver improver_;
   std::int64_t effort_;
   int effort_divisor_;
+  bool minimises_cost_;
   std::int64_t work_at_start_ = replayer_.work();
   bool is_near_mix_ = false;  // whether start_from_mix() has come close to the cost that its program promised
   NodeCounts nothing_;
 };
 
-SearchResult search_in_best_order(Replayer& replayer, int effort_divisor) {
-  Estimates estimates(replayer.base(), shortlist(replayer.base(), replayer.queue()));
+SearchResult search_in_best_order(Replayer& replayer, const SearchEffort& effort) {
+  std::optional<Estimates> own;
+  Estimates& estimates = effort.estimates != nullptr
+                             ? *effort.estimates
+                             : own.emplace(replayer.base(), shortlist(replayer.base(), replayer.queue()));
   const std::vector<PodId> input_order = replayer.queue();
   std::vector<PodId> largest_first = input_order;
   sort_largest_first(largest_first, replayer.base().cluster(), estimates);
   const auto search_largest_first = [&] {
     replayer.reorder(largest_first);
-    return NodeCountSearch(replayer, estimates, effort_divisor).run(false).value();
+    return NodeCountSearch(replayer, estimates, effort).run(false).value();
   };
   if (replayer.placer() == Placer::packer || largest_first == input_order) return {search_largest_first()};
 
-  std::optional<Replayed> as_given = NodeCountSearch(replayer, estimates, effort_divisor).run(true);
+  std::optional<Replayed> as_given = NodeCountSearch(replayer, estimates, effort).run(true);
   if (as_given && as_given->objective.loss.pods.empty()) return {std::move(*as_given)};
   Replayed reordered = search_largest_first();
   replayer.reorder(input_order);
@@ -268,9 +278,9 @@ SearchResult search_in_best_order(Replayer& replayer, int effort_divisor) {
 
 }  // namespace
 
-SearchResult search_node_counts(Replayer& replayer, int effort_divisor) {
+SearchResult search_node_counts(Replayer& replayer, const SearchEffort& effort) {
   NodeCounts node_counts = nodes_for_empty_domains(replayer);
-  SearchResult result = search_in_best_order(replayer, effort_divisor);
+  SearchResult result = search_in_best_order(replayer, effort);
   if (opens_same_domains(result.best.node_counts, node_counts, replayer.base().catalog())) return result;
   // The search goes on from the nodes that open the domains. A replay adds all the nodes in another order,
   // which breaks ties differently, so it may leave out a pod that a further round then finds a node for.
@@ -280,7 +290,7 @@ SearchResult search_node_counts(Replayer& replayer, int effort_divisor) {
       ClusterFork opened = replayer.base().branch();
       opened.add(node_counts);
       Replayer further(opened, replayer.queue(), replayer.placer());
-      result = search_in_best_order(further, effort_divisor);
+      result = search_in_best_order(further, {effort.divisor, effort.minimises_cost});
       replayer.reorder(further.queue());
       replayer.add_work(further.work());
     }

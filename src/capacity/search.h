@@ -1,5 +1,6 @@
 #pragma once
 
+#include "capacity/estimates.h"
 #include "capacity/replay.h"
 
 namespace kubestow::capacity {
@@ -12,10 +13,17 @@ struct SearchResult {
   int stranded_in_input_order = 0;
 };
 
+// How hard search_node_counts() tries.
+struct SearchEffort {
+  int divisor = 1;             // divides the work that is allowed after the first greedy solution
+  bool minimises_cost = true;  // if not, the search ends with the first nodes that leave no pod out
+  // The estimates for the shortlist of the replayer's queue, if the caller has them already.
+  Estimates* estimates = nullptr;
+};
+
 // Returns the new nodes with the best Objective that a heuristic search finds within a fixed amount of work.
-// `effort_divisor` divides the work that is allowed after the first greedy solution. The search may reorder
-// the replayer's queue, and always puts the largest pods first for Placer::packer. docs/node-groups.md
-// describes the method.
-SearchResult search_node_counts(Replayer& replayer, int effort_divisor = 1);
+// The search may reorder the replayer's queue, and always puts the largest pods first for Placer::packer.
+// docs/node-groups.md describes the method.
+SearchResult search_node_counts(Replayer& replayer, const SearchEffort& effort = {});
 
 }  // namespace kubestow::capacity

@@ -18,14 +18,16 @@ NewNodes listed(const capacity::NodeCounts& node_counts, std::int64_t planner_wo
 
 }  // namespace
 
-NewNodes search_new_nodes(const capacity::ClusterFork& base, std::vector<PodId> pending) {
+NewNodes search_new_nodes(const capacity::ClusterFork& base, std::vector<PodId> pending,
+                          capacity::Estimates* estimates) {
   constexpr int kEffortDivisor = 64;
   // Most of the search's work is the replay of a few pods, which is quicker than the trials of a greedy pass.
   constexpr int kReplaysPerTrial = 8;
   capacity::Replayer replayer(base, std::move(pending), capacity::Placer::scheduler);
   base.scheduler().break_ties_by_node_name(true);
   const capacity::NodeCounts node_counts =
-      capacity::search_node_counts(replayer, kEffortDivisor).best.node_counts;
+      capacity::search_node_counts(replayer, {.divisor = kEffortDivisor, .estimates = estimates})
+          .best.node_counts;
   base.scheduler().break_ties_by_node_name(false);
   return listed(node_counts, replayer.work() / kReplaysPerTrial);
 }

@@ -17,8 +17,9 @@ struct NewNodes {
 };
 
 // Searches for the cheapest nodes as `plan` does, with a small share of its effort. The cluster is left as it
-// was.
-NewNodes search_new_nodes(const capacity::ClusterFork& base, std::vector<PodId> pending);
+// was. `estimates` is as in capacity::SearchEffort.
+NewNodes search_new_nodes(const capacity::ClusterFork& base, std::vector<PodId> pending,
+                          capacity::Estimates* estimates = nullptr);
 
 // Packs the pods onto new nodes in one greedy pass, as real autoscalers do. A pod that the scheduler then
 // leaves out gets its node in a later pass. This is quick enough for every run of a large cluster. The nodes

@@ -244,15 +244,16 @@ class Sampler {
   // Schedules up to `wanted` of the pending pods, and returns whether any was placed. Once a pod finds no
   // node, the others of its slot class are skipped for this batch, as they would fare alike.
   bool place_some(std::span<const Action> actions, std::size_t wanted) {
-    if (actions.empty()) return false;
-    loader_.load(state_);
     std::size_t placed = 0;
+    bool is_loaded = false;
     absl::flat_hash_set<std::uint32_t> stuck_slot_classes;
     for (const Action& action : actions) {
       if (placed == wanted) break;
       if (stuck_slot_classes.contains(layout_.class_of_slot[action.slot])) continue;
       step_limit_.spend(static_cast<std::int64_t>(1 + layout_.baseline.node_count() / kNodesRatedPerStep));
-      if (place(action.slot)) {
+      const bool has_a_chance = !state_.added.empty() || loader_.has_possible_node(action.slot);
+      if (has_a_chance && !std::exchange(is_loaded, true)) loader_.load(state_);
+      if (has_a_chance && place(action.slot)) {
         ++placed;
       } else {
         stuck_slot_classes.insert(layout_.class_of_slot[action.slot]);

@@ -2,6 +2,8 @@
 
 #include <absl/algorithm/container.h>
 
+#include "capacity/shortlist.h"
+#include "schedule/filters/resources.h"
 #include "simulate/upgrades/procedure.h"
 
 namespace kubestow::simulate {
@@ -142,6 +144,22 @@ bool StateLoader::fits_somewhere(std::uint32_t slot) {
   return scheduler().would_try(pod(slot)) && !scheduler().filters(pod(slot)).feasible().empty();
 }
 
+bool StateLoader::has_possible_node(std::uint32_t slot) {
+  has_possible_node_.resize(examples_.size());
+  std::optional<bool>& known = has_possible_node_[layout_.class_of_slot[slot]];
+  if (known) return *known;
+  const PodId example = examples_[layout_.class_of_slot[slot]];
+  const auto eligibility = workload::NodeEligibility::for_scheduler(*cluster().pod(example).spec,
+                                                                    cluster().shape(example).profile);
+  return known.emplace(absl::c_any_of(layout_.baseline.search_order(), [&](NodeId node) {
+    const auto is_enough = [&](const schedule::ResourceAmount& need) {
+      return need.amount <= cluster().resources().allocatable(need.resource)[node];
+    };
+    return absl::c_all_of(schedule::checked_requests(cluster(), example), is_enough) &&
+           eligibility.selects(layout_.baseline.node(node));
+  }));
+}
+
 std::vector<Action> StateLoader::preemptions(std::uint32_t slot) {
   const PodId id = pod(slot);
   if (!scheduler().would_try(id) || !cluster().has_bound_pod_below(cluster().state(id).priority) ||
@@ -183,6 +201,19 @@ capacity::Estimates& StateLoader::estimates() {
   return estimates_ ? *estimates_ : estimates_.emplace(fork(), layout_.baseline.shortlist());
 }
 
+capacity::Estimates& StateLoader::estimates_for(const State& state, const std::vector<PodId>& queue) {
+  constexpr std::size_t kMostKept = 32;
+  std::vector<ShapeId> shapes;
+  shapes.reserve(queue.size());
+  for (const PodId pod : queue) shapes.push_back(cluster().state(pod).shape);
+  const std::tuple key(state.epoch, state.added, std::move(shapes));
+  if (const auto known = estimates_by_queue_.find(key); known != estimates_by_queue_.end())
+    return known->second;
+  if (estimates_by_queue_.size() == kMostKept) estimates_by_queue_.clear();
+  const capacity::ClusterFork base = branch();
+  return estimates_by_queue_.try_emplace(key, base, capacity::shortlist(base, queue)).first->second;
+}
+
 bool StateLoader::is_scheduler_idle(const State& state) {
   std::optional<std::uint32_t> tried_class;
   for (std::uint32_t slot = 0; slot < state.slots.size(); ++slot) {
@@ -212,10 +243,10 @@ Action StateLoader::plan_new_nodes(const State& state, std::int64_t& work) {
   }
   constexpr std::size_t kMostSlotsToSearch = 64;
   const bool searches = state.slots.size() <= kMostSlotsToSearch && !layout_.scenario.procedure;
-  capacity::Estimates* measured = searches ? nullptr : &estimates();
+  capacity::Estimates& measured = searches ? estimates_for(state, queue) : estimates();
   capacity::ClusterFork trial = branch();
-  NewNodes nodes = searches ? search_new_nodes(trial, std::move(queue))
-                            : pack_onto_new_nodes(trial, std::move(queue), *measured);
+  NewNodes nodes = searches ? search_new_nodes(trial, std::move(queue), &measured)
+                            : pack_onto_new_nodes(trial, std::move(queue), measured);
   work += nodes.steps;
   action.offerings = std::move(nodes.offerings);
   constexpr std::size_t kPlansKept = 8;

@@ -47,6 +47,9 @@ class StateLoader {
 
   // Whether the scheduler would try the slot's pod, and finds a feasible node for it in the loaded state.
   [[nodiscard]] bool fits_somewhere(std::uint32_t slot);
+  // Returns false if the slot's pod can never run on a node of the baseline, because its selectors admit none
+  // that is large enough. This may be asked while any state is loaded.
+  bool has_possible_node(std::uint32_t slot);
   // Returns an action for each node that preemption might choose in the loaded state, or none if the pod
   // cannot preempt. The pod must be pending and fit nowhere. Throws UnsimulatedVictims.
   std::vector<Action> preemptions(std::uint32_t slot);
@@ -77,6 +80,7 @@ class StateLoader {
 
   [[nodiscard]] bool builds_on_loaded(const State& state) const;
   capacity::ClusterFork& fork();
+  capacity::Estimates& estimates_for(const State& state, const std::vector<PodId>& queue);
   void load_nodes(const State& state);
   void remove_deleted_nodes(const State& state);
   void load_volume(const State& state, std::size_t claim);
@@ -92,11 +96,17 @@ class StateLoader {
   std::unique_ptr<Transitions> transitions_;
   schedule::Cluster::Checkpoint empty_{};  // what clear() rolls back to
   std::vector<SlotPods> slot_pods_;
-  absl::flat_hash_map<PodId, std::uint32_t> slot_of_;  // for each id in slot_pods_
+  std::vector<std::optional<bool>> has_possible_node_;  // by slot class; filled on first use
+  absl::flat_hash_map<PodId, std::uint32_t> slot_of_;   // for each id in slot_pods_
   // The latest plans, each with its state. Many runs share the state before the disruption.
   std::deque<std::pair<State, Action>> plans_;
   std::optional<capacity::ClusterFork> fork_;     // holds the added nodes; made on first use
   std::optional<capacity::Estimates> estimates_;  // made on first use
+  // By all that decides the shortlist for some pods: the epoch, the nodes that were added, and the pods'
+  // shapes.
+  std::map<std::tuple<std::uint32_t, std::vector<capacity::OfferingId>, std::vector<ShapeId>>,
+           capacity::Estimates>
+      estimates_by_queue_;
   State loaded_;
   // The nodes that are tainted or cordoned in the loaded state, each with its original.
   std::map<NodeId, std::shared_ptr<const Node>> disrupted_;

@@ -17,7 +17,7 @@ namespace {
 // The multiples of Effort::budget that all tasks share. A workload's other sizes each need runs of their own,
 // of the whole outage or drain, and so have a smaller pool.
 constexpr std::int64_t kBudgetsForAll = 64;
-constexpr std::int64_t kBudgetsForOtherSizes = 6;
+constexpr std::int64_t kBudgetsForOtherSizes = 4;
 constexpr std::size_t kMostParticipantsOfSmallTask = 16;
 // Where there are more tasks than budgets, each first gets this fraction, which settles most of them.
 constexpr std::int64_t kForFirstPass = 64;

@@ -114,7 +114,8 @@ class Verifier {
  private:
   // A run, with its outcome for each question.
   struct JudgedRun {
-    std::shared_ptr<const Run> run;
+    std::shared_ptr<const Run> run;  // null unless some outcome is bad
+    std::size_t length = 0;
     std::vector<Outcome> outcomes;
   };
 
@@ -127,12 +128,15 @@ class Verifier {
                                               StepLimit& step_limit) const {
     try {
       Sample taken = sample(loader, plan, step_limit);
-      JudgedRun judged{std::make_shared<const Run>(std::move(taken.run))};
+      JudgedRun judged;
       for (const Evidence& evidence : all_evidence_) {
         const bool is_proved = evidence.proof.holds == Holds::always;
         judged.outcomes.push_back(is_proved ? Outcome::not_applicable
                                             : evaluate(loader, taken.end, evidence.question));
       }
+      judged.length = taken.run.size();
+      if (absl::c_linear_search(judged.outcomes, Outcome::bad))
+        judged.run = std::make_shared<const Run>(std::move(taken.run));
       return judged;
     } catch (const UnsimulatedVictims&) {
       if (!has_all_victims_) throw;
@@ -141,8 +145,7 @@ class Verifier {
   }
 
   void record(const std::optional<JudgedRun>& judged) {
-    if (judged && (shortest_run_ == 0 || judged->run->size() < shortest_run_))
-      shortest_run_ = judged->run->size();
+    if (judged && (shortest_run_ == 0 || judged->length < shortest_run_)) shortest_run_ = judged->length;
     for (std::size_t index = 0; judged && index < all_evidence_.size(); ++index)
       all_evidence_[index].add(judged->outcomes[index], judged->run);
   }

@@ -2,6 +2,7 @@
 
 #include <absl/algorithm/container.h>
 #include <fmt/format.h>
+#include <tbb/parallel_for_each.h>
 
 #include "model/phrases.h"
 
@@ -58,11 +59,27 @@ std::vector<Assessment::Event> Assessment::events() const {
   return all;
 }
 
+void Assessment::complete() {
+  std::vector<Event> wanted = events();
+  std::erase_if(wanted, [&](const Event& event) { return !verdicts_.try_emplace(event).second; });
+  tbb::parallel_for_each(wanted, [&](const Event& event) {
+    if (event.first == simulate::Disruption::rollout) {
+      findings();
+    } else {
+      verdicts_.at(event) = forecast(event);
+    }
+  });
+}
+
 const std::vector<simulate::Verdict>& Assessment::verdicts(const Event& event) {
-  const auto& [disruption, zone] = event;
-  if (disruption == simulate::Disruption::rollout) return context_.rollouts().verdicts;
+  if (event.first == simulate::Disruption::rollout) return context_.rollouts().verdicts;
   const auto [entry, is_new] = verdicts_.try_emplace(event);
-  if (!is_new) return entry->second;
+  if (is_new) entry->second = forecast(event);
+  return entry->second;
+}
+
+std::vector<simulate::Verdict> Assessment::forecast(const Event& event) const {
+  const auto& [disruption, zone] = event;
   // `outage` and `drain` share their budget among all the workloads, so a few of them get a share here too.
   constexpr std::int64_t kPodsWithWholeBudget = 32;
   constexpr std::int64_t kSmallestShare = 32;
@@ -72,21 +89,19 @@ const std::vector<simulate::Verdict>& Assessment::verdicts(const Event& event) {
               std::clamp<std::int64_t>(std::ssize(snapshot_.pods) / kPodsWithWholeBudget, 1, kSmallestShare);
   options.effort.shortens_traces = false;
   const simulate::Baseline& baseline = context_.verdict_baseline();
-  return entry->second = (disruption == simulate::Disruption::outage
-                              ? simulate::forecast_outages(baseline, zone, "", options)
-                              : simulate::forecast_drain(baseline, {}, options))
-                             .verdicts;
+  return (disruption == simulate::Disruption::outage ? simulate::forecast_outages(baseline, zone, "", options)
+                                                     : simulate::forecast_drain(baseline, {}, options))
+      .verdicts;
 }
 
-std::vector<std::string> Assessment::verdicts_worse_than(Assessment& before) {
+std::vector<std::string> Assessment::verdicts_worse_than(absl::FunctionRef<Assessment&()> before) {
   std::vector<std::string> worse;
-  const std::vector<Event> events_before = before.events();
   for (const Event& event : events()) {
-    if (!absl::c_linear_search(events_before, event)) continue;
     for (const simulate::Verdict& now : verdicts(event)) {
       // Most verdicts are not bad, and then the state before need not be explored at all.
-      if (now.holds < simulate::Holds::sometimes) continue;
-      for (const simulate::Verdict& was : before.verdicts(event)) {
+      if (now.holds < simulate::Holds::sometimes || !absl::c_linear_search(before().events(), event))
+        continue;
+      for (const simulate::Verdict& was : before().verdicts(event)) {
         if (was.workload == now.workload && was.replicas == now.replicas && was.property == now.property &&
             was.holds < now.holds && was.holds != simulate::Holds::unknown)
           worse.push_back(fmt::format("{}: {}, where it was {}", phrase_for(now, event.first),
@@ -96,6 +111,23 @@ std::vector<std::string> Assessment::verdicts_worse_than(Assessment& before) {
   }
   absl::c_sort(worse);
   return worse;
+}
+
+Assessment& Assessments::of(const EditedObjects& objects, EditedInput::RolloutStage stage,
+                            std::set<std::string> workloads) {
+  // The pods of the input are the earlier template's deployment.
+  if (has_pods_ && stage == EditedInput::RolloutStage::applying)
+    stage = EditedInput::RolloutStage::as_checked;
+  workloads.insert(workload_);
+  for (const auto& [key, assessment] : known_) {
+    if (key == std::tie(stage, workloads, objects)) return *assessment;
+  }
+  auto made = std::make_unique<Assessment>(input_.snapshot(objects, workload_, stage), workloads, effort_);
+  return *known_.emplace_back(Key(stage, std::move(workloads), objects), std::move(made)).second;
+}
+
+void Assessments::forget(const EditedObjects& objects) {
+  std::erase_if(known_, [&](const auto& each) { return std::get<EditedObjects>(each.first) == objects; });
 }
 
 }  // namespace kubestow::advise

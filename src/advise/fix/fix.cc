@@ -93,7 +93,8 @@ class Fixer {
       // --spread`.
       if (candidates(edits, {}).size() < edits.size()) continue;
       const std::vector<Edit> companions = companions_for(pod_template);
-      const std::string objection = try_edits(pod_template.workload, "", edits, {companions.back()});
+      Assessments assessments(input_, pod_template.workload, options_.effort);
+      const std::string objection = try_edits(assessments, "", edits, {companions.back()});
       if (!objection.empty() && (result.unfixed.empty() || result.unfixed.back().reason != objection))
         result.unfixed.push_back({{.workload = pod_template.workload,
                                    .source = pod_template.example->source,
@@ -115,20 +116,18 @@ class Fixer {
     // need a limit.
     constexpr int kMostRounds = 32;
     std::vector<Unfixed> left;
+    Assessments assessments(input_, workload, options_.effort);
     for (int round = 0; round < kMostRounds; ++round) {
-      const Snapshot snapshot =
-          input_.snapshot(objects_, workload,
-                          objects_.contains(workload) ? EditedInput::RolloutStage::afterwards
-                                                      : EditedInput::RolloutStage::as_checked);
-      CheckContext context(snapshot, options_.effort,
-                           [&](const std::string& each) { return each == workload; });
-      std::vector<Finding> findings = check(context).findings;
+      Assessment& now =
+          assessments.of(objects_, objects_.contains(workload) ? EditedInput::RolloutStage::afterwards
+                                                               : EditedInput::RolloutStage::as_checked);
+      std::vector<Finding> findings = now.findings();
       std::erase_if(findings, [](const Finding& finding) { return finding.severity == Severity::note; });
       absl::c_stable_sort(
           findings, [](const Finding& a, const Finding& b) { return rank_of(a.code) < rank_of(b.code); });
       left.clear();
       const bool cured = absl::c_any_of(findings, [&](const Finding& finding) {
-        std::string reason = cure(finding, context);
+        std::string reason = cure(finding, now.context(), assessments);
         if (reason.empty()) return true;
         left.push_back({finding, std::move(reason)});
         return false;
@@ -196,14 +195,14 @@ class Fixer {
   }
 
   // Tries to cure the finding. Returns an empty string on success, and otherwise the reason for the failure.
-  std::string cure(const Finding& finding, const CheckContext& context) {
+  std::string cure(const Finding& finding, const CheckContext& context, Assessments& assessments) {
     const std::vector<Edit>& edits = finding.edits;
     const PodTemplateRef* pod_template = context.template_of(finding.workload);
     const std::vector<Edit> companions = pod_template != nullptr && finding.budgets.empty()
                                              ? companions_for(*pod_template)
                                              : std::vector<Edit>{};
     if (candidates(edits, {}).empty()) return why_no_edit(finding);
-    return try_edits(finding.workload, finding.code, edits, companions);
+    return try_edits(assessments, finding.code, edits, companions);
   }
 
   const Json* current(const std::string& object) {
@@ -241,9 +240,9 @@ class Fixer {
 
   // Adopts the first valid candidate that makes nothing worse or, failing that, the valid one with the fewest
   // regressions. If there are candidates and none is valid, returns the reason; otherwise returns "".
-  std::string try_edits(const std::string& workload, std::string_view code, const std::vector<Edit>& edits,
+  std::string try_edits(Assessments& assessments, std::string_view code, const std::vector<Edit>& edits,
                         const std::vector<Edit>& companions) {
-    FixValidator validator(input_, objects_, workload, code, options_.effort);
+    FixValidator validator(assessments, objects_, code);
     std::vector<Candidate> all = candidates(edits, companions);
     Candidate* best = nullptr;
     for (Candidate& candidate : all) {
@@ -252,12 +251,15 @@ class Fixer {
       candidate.validation = validator.validate(objects);
       // A validation that was cut short may have missed an objection.
       if (is_interrupted()) return kInterrupted;
-      if (!candidate.validation.objection.empty()) continue;
+      if (!candidate.validation.objection.empty()) {
+        assessments.forget(objects);
+        continue;
+      }
       if (best == nullptr || candidate.validation.regressions.size() < best->validation.regressions.size())
         best = &candidate;
       if (best->validation.regressions.empty()) break;
     }
-    if (best != nullptr) adopt(workload, code, *best);
+    if (best != nullptr) adopt(assessments.workload(), code, *best);
     if (best != nullptr || all.empty()) return "";
     const auto telling =
         absl::c_find_if(all, [](const Candidate& each) { return !each.validation.finding_stays; });

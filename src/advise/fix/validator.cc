@@ -16,17 +16,13 @@ bool is_about_the_spec(const Finding& finding) {
 
 }  // namespace
 
-FixValidator::FixValidator(const EditedInput& input, const EditedObjects& before, std::string workload,
-                           std::string_view cure, simulate::Effort effort)
-    : input_(input), before_(before), workload_(std::move(workload)), cure_(cure), effort_(effort) {}
-
 // Returns the workload and those that share a spread constraint, an affinity term or a budget with it, before
 // or after the edits. Only these are assessed, so an effect on any other workload goes unnoticed.
-std::set<std::string> FixValidator::related_workloads(const EditedObjects& objects) const {
+std::set<std::string> FixValidator::related_workloads(const EditedObjects& objects) {
   std::set<std::string> workloads = {workload_};
   for (const EditedObjects* each : {&before_, &objects}) {
-    const Snapshot snapshot = input_.snapshot(*each);
-    const CheckContext context(snapshot);
+    const CheckContext& context = assessments_.of(*each, RolloutStage::as_checked).context();
+    const Snapshot& snapshot = context.snapshot();
     const PodTemplateRef* own = context.template_of(workload_);
     const std::vector<const DisruptionBudget*> budgets = own != nullptr
                                                              ? workload::budgets_of(*own->example, snapshot)
@@ -46,25 +42,11 @@ std::set<std::string> FixValidator::related_workloads(const EditedObjects& objec
   return workloads;
 }
 
-Assessment& FixValidator::assessment_before(const std::set<std::string>& workloads) {
-  const auto known = assessments_before_.find(workloads);
-  if (known != assessments_before_.end()) return known->second;
-  return assessments_before_
-      .try_emplace(workloads, input_.snapshot(before_, workload_, RolloutStage::afterwards), workloads,
-                   effort_)
-      .first->second;
-}
-
-int FixValidator::uncured(const EditedObjects& objects, RolloutStage stage) const {
-  return Assessment(input_.snapshot(objects, workload_, stage), {workload_}, effort_).count(workload_, cure_);
-}
-
 // Returns whether the edits lower the number of the workload's findings with the code `cure_`, at this
 // moment. Running pods keep their old rules, so a finding may go only at RolloutStage::afterwards.
 bool FixValidator::cures(const EditedObjects& objects, RolloutStage stage) {
-  const auto [before, is_new] = uncured_before_.try_emplace(stage);
-  if (is_new) before->second = uncured(before_, stage);
-  return uncured(objects, stage) < before->second;
+  const int left = assessments_.of(objects, stage).count(workload_, cure_);
+  return left < assessments_.of(before_, stage).count(workload_, cure_);
 }
 
 // Judges the rollout from the present state to the edited workload. One that can stall is an objection. One
@@ -74,15 +56,10 @@ FixValidator::Validation FixValidator::judge_applying(const EditedObjects& objec
     return objects.contains(name) && (!before_.contains(name) || before_.at(name) != objects.at(name));
   };
   if (!is_changed(workload_) && !is_changed(input_.template_holder_of(workload_))) return {};
-  const Snapshot snapshot = input_.snapshot(objects, workload_, RolloutStage::applying);
-  CheckContext context(snapshot, effort_, [&](const std::string& workload) { return workload == workload_; });
-  const PodTemplateRef* pod_template = context.template_of(workload_);
-  simulate::ForecastOptions options = context.forecast_options();
-  if (pod_template != nullptr && pod_template->set != nullptr && pod_template->owner->sets.size() == 1)
-    options.replicas = pod_template->set->wanted();
   for (const simulate::Verdict& verdict :
-       simulate::forecast_rollouts(context.verdict_baseline(), options).verdicts) {
+       assessments_.of(objects, RolloutStage::applying).context().rollouts().verdicts) {
     if (verdict.property != simulate::Property::completes || verdict.holds == simulate::Holds::always ||
+        verdict.size != simulate::Size::current ||
         verdict.run_blocker == simulate::RunBlocker::held_by_strategy)
       continue;
     if (verdict.holds == simulate::Holds::unknown && verdict.trace.empty())
@@ -103,15 +80,17 @@ FixValidator::Validation FixValidator::validate(const EditedObjects& objects) {
     Validation validation = judge_applying(objects);
     if (!validation.objection.empty()) return validation;
     const std::set<std::string> workloads = related_workloads(objects);
-    Assessment& before = assessment_before(workloads);
-    Assessment after(input_.snapshot(objects, workload_, RolloutStage::afterwards), workloads, effort_);
-    const std::vector<Finding>& findings = after.findings();
+    const auto before = [&]() -> Assessment& {
+      return assessments_.of(before_, RolloutStage::afterwards, workloads);
+    };
+    Assessment& after = assessments_.of(objects, RolloutStage::afterwards, workloads);
+    after.complete();
     const int left = after.count(workload_, cure_);
-    if (left > 0 && left >= before.count(workload_, cure_))
+    if (left > 0 && left >= before().count(workload_, cure_))
       return {"the finding comes back once the edit is rolled out"};
-    for (const Finding& finding : findings) {
+    for (const Finding& finding : after.findings()) {
       if (!is_about_the_spec(finding) ||
-          after.count(finding.workload, finding.code) <= before.count(finding.workload, finding.code))
+          after.count(finding.workload, finding.code) <= before().count(finding.workload, finding.code))
         continue;
       std::string text =
           fmt::format("{} gets the finding {}: {}", finding.workload, finding.code, finding.message);

@@ -1,7 +1,5 @@
 #pragma once
 
-#include <map>
-#include <optional>
 #include <set>
 
 #include "advise/fix/assessment.h"
@@ -12,10 +10,10 @@ namespace kubestow::advise {
 // verdicts with and without them. docs/fixes.md gives the criteria.
 class FixValidator {
  public:
-  // `before` has the edits that are already adopted. Results for it are cached, so it must not change between
-  // calls of validate(). `cure` is the code of a finding that must go, or empty for none.
-  FixValidator(const EditedInput& input, const EditedObjects& before, std::string workload,
-               std::string_view cure, simulate::Effort effort);
+  // `before` has the edits that are already adopted. `cure` is the code of a finding that must go, or empty
+  // for none.
+  FixValidator(Assessments& assessments, const EditedObjects& before, std::string_view cure)
+      : assessments_(assessments), before_(before), cure_(cure) {}
 
   // The result of validating one candidate.
   struct Validation {
@@ -30,17 +28,13 @@ class FixValidator {
  private:
   bool cures(const EditedObjects& objects, EditedInput::RolloutStage stage);
   Validation judge_applying(const EditedObjects& objects);
-  [[nodiscard]] int uncured(const EditedObjects& objects, EditedInput::RolloutStage stage) const;
-  [[nodiscard]] std::set<std::string> related_workloads(const EditedObjects& objects) const;
-  Assessment& assessment_before(const std::set<std::string>& workloads);
+  std::set<std::string> related_workloads(const EditedObjects& objects);
 
-  const EditedInput& input_;
+  Assessments& assessments_;
+  const EditedInput& input_ = assessments_.input();
+  const std::string& workload_ = assessments_.workload();
   const EditedObjects& before_;
-  std::string workload_;
   std::string_view cure_;
-  simulate::Effort effort_;
-  std::map<EditedInput::RolloutStage, int> uncured_before_;
-  std::map<std::set<std::string>, Assessment> assessments_before_;
 };
 
 }  // namespace kubestow::advise
