@@ -4,11 +4,13 @@
 #include <arpa/inet.h>
 #include <curl/curl.h>
 #include <fmt/format.h>
+#include <unistd.h>
 
 #include <array>
 #include <exception>
 
 #include "kube/proxy.h"
+#include "kube/subprocess.h"
 
 namespace kubestow::kube {
 namespace {
@@ -44,6 +46,20 @@ bool may_pass(CURLcode code) {
                                           CURLE_PEER_FAILED_VERIFICATION, CURLE_SSL_CERTPROBLEM,
                                           CURLE_SSL_CACERT_BADFILE,       CURLE_WRITE_ERROR};
   return !absl::c_linear_search(kLasting, code);
+}
+
+// The file of the CAs that the host trusts. libcurl knows only the place that its own distribution uses, and
+// the portable archive takes it to others.
+std::string find_system_authorities() {
+  static constexpr std::array kBundles = {
+      "/etc/ssl/certs/ca-certificates.crt",                 // Debian, Ubuntu, Arch and Alpine
+      "/etc/pki/ca-trust/extracted/pem/tls-ca-bundle.pem",  // Fedora, RHEL and Amazon Linux
+      "/etc/pki/tls/certs/ca-bundle.crt",                   // their older releases
+      "/etc/ssl/ca-bundle.pem",                             // SUSE
+      "/etc/ssl/cert.pem"};
+  if (std::string named = environment("SSL_CERT_FILE"); !named.empty()) return named;
+  const auto* found = absl::c_find_if(kBundles, [](const char* path) { return ::access(path, R_OK) == 0; });
+  return found != kBundles.end() ? *found : kBundles.front();
 }
 
 }  // namespace
@@ -109,6 +125,9 @@ class HttpClient::Connection {
   }
 
   void set_route(const Route& route, const Url& url) {
+    static const std::string system_authorities = find_system_authorities();
+    set(CURLOPT_CAINFO, system_authorities.c_str());
+    set(CURLOPT_PROXY_CAINFO, system_authorities.c_str());
     if (!route.authority.empty()) {
       set(CURLOPT_CAINFO, nullptr);
       set(CURLOPT_CAPATH, nullptr);
