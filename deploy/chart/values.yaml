@@ -25,7 +25,8 @@ zoneSpread: DoNotSchedule
 webhook:
   port: 8443  # The control plane of a private GKE cluster reaches only 443 and 10250, unless a firewall rule is added.
   # By default the chart makes a certificate for ten years, and keeps it across upgrades. To bring your own, name a
-  # kubernetes.io/tls Secret for RELEASE.NAMESPACE.svc, and give its CA in PEM or have an annotation inject it.
+  # kubernetes.io/tls Secret for RELEASE.NAMESPACE.svc, and give its CA in PEM or have an annotation inject it. If the
+  # release's name has a dot, the host is another, which the notes of `helm install --dry-run` give.
   existingSecret: ""
   caBundle: ""
   annotations: {}

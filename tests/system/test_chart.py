@@ -1,21 +1,17 @@
 """The Helm chart on a real control plane. No kubelet runs its pods, so the test starts their command itself."""
 
-import base64
-import http.client
 import json
-import random
-import socket
-import ssl
 import subprocess
 import unittest
 
 import yaml
 
-from control_plane import ControlPlane, free_port, program, wait_for
+from chart_case import RELEASE, ChartCase
+from control_plane import program, wait_for
 from generated_cluster import ZONE
-from live_cluster import LiveCluster, is_ready, node_of
-from objects import await_node, node, pod, stored
-from product import ROOT, make, run
+from live_cluster import node_of
+from objects import await_node, node, pod
+from product import run
 from replica import CHART, MODES, Replica, chart_values, render_chart
 
 
@@ -64,60 +60,48 @@ class Rendering(unittest.TestCase):
             result = subprocess.run([program("helm"), "template", CHART, *flags], capture_output=True)
             self.assertEqual(result.returncode, 1, flags)
 
+    def service_of(self, release):
+        """The name of the webhooks' Service, which both of their configurations must give."""
+        text = subprocess.check_output([program("helm"), "template", release, CHART, *chart_values("webhook")])
+        items = list(yaml.safe_load_all(text))
+        (name,) = (item["metadata"]["name"] for item in items if item["kind"] == "Service")
+        self.assertEqual([hook["clientConfig"]["service"]["name"] for item in items for hook in item.get("webhooks", [])],
+                         [name, name])
+        return name
 
-class Installing(unittest.TestCase):
-    def helm(self, *arguments):
-        subprocess.run([program("helm"), f"--kubeconfig={self.plane.kubeconfig}", "--namespace=stow", *arguments],
-                       check=True, stdout=subprocess.DEVNULL)
+    def test_only_a_release_with_a_dot_gets_another_name_for_its_service(self):
+        self.assertEqual(self.service_of("a-b-c"), "a-b-c")
+        names = {self.service_of(release) for release in ("a.b-c", "a-b.c", "1.0", "a." + "b" * 51)}
+        self.assertEqual(len(names), 4)
+        for name in names:
+            self.assertRegex(name, r"^[a-z][a-z0-9-]{,61}[a-z0-9]$")
 
-    def start_its_command(self, spec, port):
+
+class Installing(ChartCase):
+    def start_its_command(self, spec):
         """With its volumes as files of ours, and under its service account."""
-        for volume in spec["volumes"]:
-            source = stored(self.plane, make("v1", "Secret" if "secret" in volume else "ConfigMap", "placer", "stow"))
-            (self.plane.folder / volume["name"]).mkdir()
-            for name, text in source["data"].items():
-                content = base64.b64decode(text) if "secret" in volume else text.encode()
-                (self.plane.folder / volume["name"] / name).write_bytes(content)
+        self.write_volumes(spec)
         flags = [each.replace("/etc/kubestow", str(self.plane.folder)) for each in spec["containers"][0]["args"][1:]]
-        token = self.plane.kubectl("create", "token", spec["serviceAccountName"], "-n", "stow").strip()
-        return Replica(self.plane.write_kubeconfig("account", {"token": token}), *flags, f"--webhook-listen=127.0.0.1:{port}")
-
-    def assert_its_certificate_is_trusted(self, port):
-        (hook,) = self.plane.list("admissionregistration.k8s.io/v1", "MutatingWebhookConfiguration")[0]["webhooks"]
-        trust = ssl.create_default_context(cadata=base64.b64decode(hook["clientConfig"]["caBundle"]).decode())
-        service = hook["clientConfig"]["service"]
-        connection = http.client.HTTPConnection("127.0.0.1", port)
-        self.addCleanup(connection.close)
-        connection.sock = trust.wrap_socket(socket.create_connection(("127.0.0.1", port)),
-                                            server_hostname="{name}.{namespace}.svc".format(**service))
-        connection.request("POST", service["path"], json.dumps({"request": {"uid": "1", "object": pod("web")}}))
-        self.assertTrue(json.load(connection.getresponse())["response"]["allowed"])
+        return Replica(self.plane.write_kubeconfig("account", {"token": self.token_of(spec)}), *flags,
+                       f"--webhook-listen=127.0.0.1:{self.webhook_port}")
 
     def test_it_installs_spreads_passes_check_works_and_upgrades(self):
-        self.plane = plane = self.enterContext(ControlPlane())
-        plane.start_controllers()
-        plane.start_scheduler()
-        plane.create_all([node("a1", "a", "64"), node("a2", "a", "64"), node("b1", "b"), node("b2", "b")])
-        live = LiveCluster(plane, "stow", random.Random(1))
-        plane.kubectl("label", "namespace", "stow", "pod-security.kubernetes.io/enforce=restricted")
-        group = json.dumps(yaml.safe_load((ROOT / "examples/live/groups.yaml").read_text()))
-        values = [*chart_values(*MODES, "simulated"), f"--set-json=objects=[{group}]"]
-        self.helm("install", "placer", CHART, *values)
-        pods = live.settle(30, lambda pods: sum(map(is_ready, pods)) == 2)
+        plane = self.plane
+        pods = self.install()
         zones = {each["metadata"]["name"]: each["metadata"]["labels"][ZONE] for each in plane.list("v1", "Node")}
         self.assertEqual(sorted(zones[node_of(each)] for each in pods), ["a", "b"])
-        for source, text in ((["--kubeconfig", plane.kubeconfig], None), (["-f", "-"], render_chart(*values))):
+        for source, text in ((["--kubeconfig", plane.kubeconfig], None), (["-f", "-"], render_chart(*self.values))):
             self.assertEqual(json.loads(run("check", "-o", "json", *source, input=text).stdout)["findings"], [])
 
-        self.helm("upgrade", "placer", CHART, *values)
-        with self.start_its_command(pods[0]["spec"], port := free_port()) as replica:
+        self.helm("upgrade", RELEASE, self.chart, *self.values)
+        with self.start_its_command(pods[0]["spec"]) as replica:
             replica.await_ready()
             for probe in ("livenessProbe", "readinessProbe"):
                 self.assertIsNotNone(replica.get(pods[0]["spec"]["containers"][0][probe]["httpGet"]["path"]))
             wait_for("three Leases", lambda: replica.metric("leader") == 3, pause=0.1)
-            self.helm("upgrade", "placer", CHART, *values)
-            self.assert_its_certificate_is_trusted(port)
+            self.helm("upgrade", RELEASE, self.chart, *self.values)
+            self.assert_its_certificate_is_trusted()
             await_node(plane, plane.create(pod("web")))
             self.assertEqual(replica.metric("loop_failures_total"), 0)
-        self.helm("uninstall", "placer")
+        self.helm("uninstall", RELEASE)
         self.assertEqual(plane.list("admissionregistration.k8s.io/v1", "MutatingWebhookConfiguration"), [])

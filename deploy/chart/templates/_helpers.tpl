@@ -8,6 +8,24 @@ namespace: {{ .Release.Namespace | quote }}
 labels: {{ include "kubestow.selector" . }}
 {{- end }}
 
+{{/*
+The name of the webhooks' Service and Secret. A release's name may have dots, but a Service's may not, and it must begin
+with a letter. The hash keeps the releases a.b-c and a-b.c apart.
+*/}}
+{{- define "kubestow.webhookName" -}}
+{{- if contains "." .Release.Name }}
+  {{- printf "stow-%s-%s" (.Release.Name | replace "." "-" | trunc 49) (sha256sum .Release.Name | trunc 8) }}
+{{- else }}
+  {{- .Release.Name }}
+{{- end }}
+{{- end }}
+
+{{- define "kubestow.webhookMetadata" -}}
+name: {{ include "kubestow.webhookName" . | quote }}
+namespace: {{ .Release.Namespace | quote }}
+labels: {{ include "kubestow.selector" . }}
+{{- end }}
+
 {{/* The last value that extraArgs gives a flag as --NAME=VALUE. Takes (list $ names default), with names as in "a|b". */}}
 {{- define "kubestow.flag" -}}
 {{- $value := last . }}

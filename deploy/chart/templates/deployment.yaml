@@ -108,7 +108,7 @@ spec:
             {{- end }}
       volumes:
         {{- if .Values.modes.webhook }}
-        - {name: tls, secret: {secretName: {{ .Values.webhook.existingSecret | default .Release.Name | quote }}}}
+        - {name: tls, secret: {secretName: {{ .Values.webhook.existingSecret | default (include "kubestow.webhookName" .) | quote }}}}
         {{- end }}
         {{- if .Values.objects }}
         - {name: objects, configMap: {name: {{ .Release.Name | quote }}}}

@@ -1,12 +1,13 @@
 {{- if .Values.modes.webhook }}
+{{- $name := include "kubestow.webhookName" . }}
 {{- $caBundle := b64enc .Values.webhook.caBundle }}
 {{- if and .Values.webhook.existingSecret (not $caBundle) (not .Values.webhook.annotations) }}
 {{- fail "webhook.existingSecret needs webhook.caBundle, or webhook.annotations that inject one" }}
 {{- end }}
 {{- if not .Values.webhook.existingSecret }}
-{{- $data := (lookup "v1" "Secret" .Release.Namespace .Release.Name).data }}
+{{- $data := (lookup "v1" "Secret" .Release.Namespace $name).data }}
 {{- if not $data }}
-{{- $host := printf "%s.%s.svc" .Release.Name .Release.Namespace }}
+{{- $host := printf "%s.%s.svc" $name .Release.Namespace }}
 {{- $ca := genCA "kubestow" 3650 }}
 {{- $pair := genSignedCert "kubestow webhooks" nil (list $host) 3650 $ca }}
 {{- $data = dict "ca.crt" (b64enc $ca.Cert) "tls.crt" (b64enc $pair.Cert) "tls.key" (b64enc $pair.Key) }}
@@ -15,7 +16,7 @@
 apiVersion: v1
 kind: Secret
 metadata:
-  {{- include "kubestow.metadata" . | nindent 2 }}
+  {{- include "kubestow.webhookMetadata" . | nindent 2 }}
 type: kubernetes.io/tls
 data: {{ toJson $data }}
 ---
@@ -23,7 +24,7 @@ data: {{ toJson $data }}
 apiVersion: v1
 kind: Service
 metadata:
-  {{- include "kubestow.metadata" . | nindent 2 }}
+  {{- include "kubestow.webhookMetadata" . | nindent 2 }}
 spec:
   selector: {{ include "kubestow.selector" . }}
   ports: [{name: webhook, port: 443, targetPort: webhook}]
@@ -34,7 +35,7 @@ metadata: {name: {{ .Release.Name | quote }}, annotations: {{ toJson .Values.web
 webhooks:
   - name: spread.kubestow.dev
     clientConfig:
-      service: {namespace: {{ .Release.Namespace | quote }}, name: {{ .Release.Name | quote }}, path: /mutate}
+      service: {namespace: {{ .Release.Namespace | quote }}, name: {{ quote $name }}, path: /mutate}
       {{- with $caBundle }}
       caBundle: {{ . }}
       {{- end }}
@@ -52,7 +53,7 @@ metadata: {name: {{ .Release.Name | quote }}, annotations: {{ toJson .Values.web
 webhooks:
   - name: check.kubestow.dev
     clientConfig:
-      service: {namespace: {{ .Release.Namespace | quote }}, name: {{ .Release.Name | quote }}, path: /validate}
+      service: {namespace: {{ .Release.Namespace | quote }}, name: {{ quote $name }}, path: /validate}
       {{- with $caBundle }}
       caBundle: {{ . }}
       {{- end }}
