@@ -1,4 +1,4 @@
-# What `cmake --install` and the .deb hold.
+# What `cmake --install`, the .deb and the portable archive hold.
 include(GNUInstallDirs)
 set(manual "${PROJECT_BINARY_DIR}/manual")
 file(MAKE_DIRECTORY "${manual}")
@@ -28,7 +28,19 @@ install(DIRECTORY data deploy docs examples schemas DESTINATION "${CMAKE_INSTALL
 install(FILES README.md CONTRIBUTING.md LICENSE NOTICE DESTINATION "${CMAKE_INSTALL_DATADIR}/kubestow")
 install(FILES LICENSE DESTINATION "${CMAKE_INSTALL_DOCDIR}" RENAME copyright)
 
-set(CPACK_GENERATOR DEB)
+# Only the archive and its tests need the launcher. A sanitizer cannot be linked statically.
+add_executable(launcher src/launcher/main.cc)
+target_compile_options(launcher PRIVATE -Wall -Wextra -Wpedantic -Wshadow)
+target_link_options(launcher PRIVATE -static-pie -s)
+set_target_properties(launcher PROPERTIES POSITION_INDEPENDENT_CODE ON)
+if(KUBESTOW_SANITIZE OR NOT KUBESTOW_TESTS)
+  set_target_properties(launcher PROPERTIES EXCLUDE_FROM_ALL ON)
+endif()
+
+set(CPACK_GENERATOR DEB TGZ)
+set(CPACK_PACKAGE_FILE_NAME "kubestow-${PROJECT_VERSION}-linux-${CMAKE_SYSTEM_PROCESSOR}")
+set(CPACK_PRE_BUILD_SCRIPTS "${CMAKE_CURRENT_LIST_DIR}/archive.cmake")
+set(CPACK_KUBESTOW_LAUNCHER "${PROJECT_BINARY_DIR}/launcher")
 set(CPACK_STRIP_FILES ON)
 set(CPACK_PACKAGE_CONTACT "The kubestow maintainers")
 set(CPACK_PACKAGE_DESCRIPTION_SUMMARY "placement engine for Kubernetes")

@@ -18,7 +18,7 @@ class Package(unittest.TestCase):
     @classmethod
     def setUpClass(cls):
         cls.root = Path(cls.enterClassContext(tempfile.TemporaryDirectory()))
-        subprocess.run(["cpack", "-B", cls.root], cwd=BUILD, check=True, stdout=subprocess.DEVNULL)
+        subprocess.run(["cpack", "-G", "DEB", "-B", cls.root], cwd=BUILD, check=True, stdout=subprocess.DEVNULL)
         (cls.package,) = cls.root.glob("*.deb")
         subprocess.run(["dpkg-deb", "--extract", cls.package, cls.root], check=True)
         cls.share = cls.root / "usr/share"
