@@ -1,10 +1,14 @@
-FROM debian:12-slim AS build
+# Any image of Debian 12 will do as the base.
+ARG BASE=debian:12-slim
+
+FROM $BASE AS build
+ARG CMAKE_FLAGS=
 WORKDIR /source
 COPY . .
-RUN ./dev package
+RUN ./dev package $CMAKE_FLAGS
 
-FROM debian:12-slim
-RUN --mount=from=build,source=/source/build,target=/build \
+FROM $BASE
+RUN --mount=type=bind,from=build,source=/source/build,target=/build \
     apt-get update \
     && apt-get install -y --no-install-recommends /build/kubestow_*.deb \
     && rm -rf /var/lib/apt/lists/*
