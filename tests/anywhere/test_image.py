@@ -28,7 +28,7 @@ class Image(ChartCase):
         cls.buildah = ["buildah", f"--root={store}/root", f"--runroot={store}/run", "--storage-driver=vfs"]
         base = cls.output("from", "scratch")
         cls.output("add", "--quiet", base, debian(12), "/")
-        # ccache serves the objects of the checkout's own build only with the same locale and flags.
+        # ccache serves the objects of the checkout's own build only with the same locale, flags and system headers.
         locale = [f"--env={name}={os.environ[name]}" for name in ("LANG", "LC_ALL", "LC_CTYPE") if name in os.environ]
         cls.output("config", "--env=PATH=/usr/sbin:/usr/bin:/sbin:/bin", *locale, base)
         cls.output("commit", "--quiet", "--rm", base, "localhost/base")
