@@ -55,7 +55,8 @@ class Image(ChartCase):
         (account / "token").write_text(self.token_of(spec))
         shutil.copy(self.plane.folder / "apiserver.crt", account / "ca.crt")
         mounts = {each["mountPath"]: self.plane.folder / each["name"] for each in spec["containers"][0]["volumeMounts"]}
-        mounts |= {"/var/run/secrets/kubernetes.io/serviceaccount": account, "/tmp": empty, "/var/tmp": empty}
+        # /var/run is a link to /run, which buildah would follow on the host and not in the image.
+        mounts |= {"/run/secrets/kubernetes.io/serviceaccount": account, "/tmp": empty, "/var/tmp": empty}
         return [f"--volume={source}:{target}:ro" for target, source in mounts.items()]
 
     def start(self, spec):
