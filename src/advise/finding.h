@@ -67,6 +67,9 @@ struct FindingKind {
   bool may_come_from_others = false;
   // True if the fix stops a rule from applying to the pods of other workloads, which can cure their findings.
   bool fix_frees_others = false;
+  // True if no edit for the finding makes a rule or a budget apply to further pods, or asks more of the
+  // nodes.
+  bool edits_stay_local = false;
 };
 
 }  // namespace kubestow::advise

@@ -115,7 +115,7 @@ void add_explain(CLI::App& app, Options& options) {
 void add_budget(CLI::App& command, Options& options) {
   command
       .add_option("--budget", options.budget,
-                  "Steps that one search may take; all the searches together take at most 132 times as many")
+                  "Steps that one search may take; all the searches together take at most 134 times as many")
       ->check(CLI::Range(std::int64_t{1}, std::int64_t{1'000'000'000}))
       ->capture_default_str();
 }

@@ -189,6 +189,7 @@ class Splicer {
   // Adds the splices that delete the removed entries of a map or list, and append the `added` texts to it.
   void remove_and_add(const SyntaxNode& collection, const std::vector<Entry>& entries,
                       const std::vector<std::string>& added) {
+    if (added.empty() && absl::c_none_of(entries, [](const Entry& entry) { return entry.removed; })) return;
     const Entry& last = entries.back();
     const std::string_view margin = text_.substr(line_start(last.begin), last.begin - line_start(last.begin));
     std::string separator = style_.line_end + std::string(column_of(last.begin), ' ');

@@ -171,13 +171,28 @@ void Cluster::bind_claim(ClaimId claim, ClaimBinding binding) {
   ++layout_;
 }
 
+// Sets the sign of a bind, and of the unbind that follows it, to 0, since undoing both would change nothing.
+void Cluster::cancel_passing_binds(Checkpoint checkpoint) {
+  IdVector<PodId, Change*> latest_bind;
+  latest_bind.resize(pods_.size());
+  for (Step& step : std::span(journal_).subspan(index_of(checkpoint))) {
+    Change* change = std::get_if<Change>(&step);
+    if (change == nullptr) continue;
+    Change* bind = std::exchange(latest_bind[change->pod], change->sign > 0 ? change : nullptr);
+    if (bind != nullptr) bind->sign = change->sign = 0;
+  }
+}
+
 void Cluster::rollback(Checkpoint checkpoint) {
+  if (journal_.size() > index_of(checkpoint) + pods_.size()) cancel_passing_binds(checkpoint);
   for (; journal_.size() > index_of(checkpoint); journal_.pop_back()) {
     std::visit([this](const auto& step) { undo(step); }, journal_.back());
   }
 }
 
-void Cluster::undo(const Change& step) { apply({step.pod, step.node, -step.sign}); }
+void Cluster::undo(const Change& step) {
+  if (step.sign != 0) apply({step.pod, step.node, -step.sign});
+}
 
 void Cluster::undo(const NodeAdded& /*step*/) {
   nodes_.pop();

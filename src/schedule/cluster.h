@@ -173,6 +173,7 @@ class Cluster {
   void allocate_claims(PodId pod, NodeId node);
   void reallocate(DeviceClaimId claim, AllocationPtr allocation);
   void set_nomination(PodId pod, std::optional<NodeId> node);
+  void cancel_passing_binds(Checkpoint checkpoint);
   void undo(const Change& step);
   void undo(const NodeAdded& step);
   void undo(const NodeRemoved& step);

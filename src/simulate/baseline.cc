@@ -7,6 +7,7 @@
 
 #include "capacity/held_pods.h"
 #include "capacity/shortlist.h"
+#include "simulate/related_groups.h"
 
 namespace kubestow::simulate {
 namespace {
@@ -181,6 +182,11 @@ const std::vector<capacity::OfferingId>& Baseline::shortlist() const {
     shortlist_ = capacity::shortlist({lease.scheduler(), catalog_, addresses_}, pods);
   });
   return shortlist_;
+}
+
+const std::vector<std::size_t>& Baseline::components() const {
+  std::call_once(finds_components_, [&] { components_ = components_of_related_groups(*this); });
+  return components_;
 }
 
 std::size_t Baseline::zone_index(const std::string& zone) const {

@@ -76,6 +76,9 @@ class Baseline {
   // The offerings that are worth trying for the pods of any group. See capacity::shortlist().
   [[nodiscard]] const std::vector<capacity::OfferingId>& shortlist() const;
 
+  // See components_of_related_groups().
+  [[nodiscard]] const std::vector<std::size_t>& components() const;
+
   [[nodiscard]] std::size_t node_count() const { return snapshot_.nodes.size(); }
   [[nodiscard]] const Node& node(NodeId id) const { return *snapshot_.nodes[index_of(id)]; }
   [[nodiscard]] std::optional<NodeId> find_node(const std::string& name) const;
@@ -113,6 +116,8 @@ class Baseline {
   mutable std::vector<std::vector<const DisruptionBudget*>> budgets_by_group_;
   mutable std::once_flag makes_shortlist_;
   mutable std::vector<capacity::OfferingId> shortlist_;
+  mutable std::once_flag finds_components_;
+  mutable std::vector<std::size_t> components_;
   mutable std::mutex mutex_;  // guards idle_clusters_
   mutable std::vector<std::unique_ptr<schedule::Cluster>> idle_clusters_;
 };

@@ -5,7 +5,6 @@
 #include <fmt/format.h>
 
 #include "model/phrases.h"
-#include "simulate/related_groups.h"
 
 namespace kubestow::simulate {
 namespace {
@@ -64,14 +63,13 @@ Forecaster::Forecaster(const Baseline& baseline, const ForecastOptions& options)
     if (!group.is_daemon() && !ParticipantSpec{&group, size_of(group)}.is_steady())
       unsteady_.push_back(&group);
   }
-  if (baseline.snapshot().has_assumed_nodes() && unsteady_.size() > 1)
-    components_ = components_of_related_groups(baseline);
 }
 
 // Whether the pods of `other` need not be simulated for a verdict on `group`. The nodes of an assumed cluster
 // are made so large that the resources which pods use make no difference.
 bool Forecaster::is_unrelated(const ReplicaGroup& other, const ReplicaGroup& group) const {
-  return !components_.empty() && other.pods.empty() && components_[other.index] != components_[group.index];
+  return baseline_.snapshot().has_assumed_nodes() && other.pods.empty() &&
+         baseline_.components()[other.index] != baseline_.components()[group.index];
 }
 
 std::int64_t Forecaster::simulated_replicas() const {
@@ -116,7 +114,7 @@ void Forecaster::add_disruption(const std::string& scenario_name, const Scenario
   }
   // The measures are of the whole cluster.
   std::erase_if(scenario.participants, [&](const ParticipantSpec& spec) {
-    return !options_.measures && !components_.empty() && !is_asked(*spec.group) &&
+    return !options_.measures && !asked.empty() && !is_asked(*spec.group) &&
            absl::c_all_of(asked,
                           [&](const ReplicaGroup* group) { return is_unrelated(*spec.group, *group); });
   });

@@ -43,7 +43,6 @@ class Forecaster {
   // The groups that are not steady, which take part in every scenario. They are in the order of
   // Baseline::replica_groups(), and so sorted by address.
   std::vector<const ReplicaGroup*> unsteady_;
-  std::vector<std::size_t> components_;  // see related_groups.h; empty unless the cluster is assumed
   std::vector<Task> tasks_;
 };
 

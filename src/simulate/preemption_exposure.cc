@@ -40,8 +40,7 @@ Scenario with_victims(const Baseline& baseline, Scenario scenario, const Exposur
   for (ParticipantSpec& spec : scenario.participants) {
     takes_part[spec.group->index] = true;
     const bool has_low_template =
-        spec.group->is_replaced() &&
-        spec.group->make_many(Revision::current, 1)[0]->priority() < exposure.highest;
+        spec.group->is_replaced() && spec.group->make(Revision::current, 0)->priority() < exposure.highest;
     const bool has_low_pod = absl::c_any_of(
         spec.group->pods, [&](const PodPtr& pod) { return pod->priority() < exposure.highest; });
     spec.may_be_preempted |=
@@ -72,7 +71,7 @@ std::vector<bool> groups_with_closed_budgets(const Baseline& baseline, const Sce
       };
       return !may_open.contains(budget) && is_closed(*budget, baseline) &&
              absl::c_all_of(group.pods, is_covered) &&
-             (!group.is_replaced() || is_covered(group.make_many(Revision::current, 1)[0]));
+             (!group.is_replaced() || is_covered(group.make(Revision::current, 0)));
     };
     if (group.is_daemon() || absl::c_none_of(baseline.budgets_of(group), protects)) continue;
     groups.resize(baseline.replica_groups().size());

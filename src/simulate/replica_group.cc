@@ -69,6 +69,10 @@ ReplicaGroup::ReplicaGroup(const Snapshot& snapshot, const Workload& its_owner, 
     factories_.emplace_back(admission, *owner, *owner, set, *set.earlier_pod,
                             running != nullptr ? *running : made_up_revision(workload, Revision::former));
   }
+  is_mid_rollout_ = set.controller == Controller::deployment && absl::c_any_of(pods, [&](const PodPtr& pod) {
+                      return pod->labels->value_or(set.revision_label) !=
+                             pods.front()->labels->value_or(set.revision_label);
+                    });
   if (keeps_an_old_revision()) find_replacements(next_pods);
 }
 
@@ -76,13 +80,6 @@ PodPtr ReplicaGroup::replacement_in_revision(const PodPtr& pod) const {
   const PodPtr& replacement = replacements_[static_cast<std::size_t>(absl::c_find(pods, pod) - pods.begin())];
   return replacement ? replacement
                      : make(Revision::current, workload::ordinal_of(*pod, set.name).value_or(0));
-}
-
-bool ReplicaGroup::is_mid_rollout() const {
-  return set.controller == Controller::deployment && absl::c_any_of(pods, [&](const PodPtr& pod) {
-           return pod->labels->value_or(set.revision_label) !=
-                  pods.front()->labels->value_or(set.revision_label);
-         });
 }
 
 bool ReplicaGroup::keeps_an_old_revision() const {
@@ -100,7 +97,7 @@ const workload::PodFactory& ReplicaGroup::factory(Revision revision) const {
   return factories_[revision == Revision::next ? 1 : 0];
 }
 
-PodPtr ReplicaGroup::make(Revision revision, int ordinal) const {
+PodPtr ReplicaGroup::make_afresh(Revision revision, int ordinal) const {
   if (owner == nullptr) return replacements_[static_cast<std::size_t>(ordinal) % pods.size()];
   std::shared_ptr<Pod> pod = factory(revision).replica(ordinal);
   if (!is_stateful()) {
@@ -121,12 +118,24 @@ PodPtr ReplicaGroup::make(Revision revision, int ordinal) const {
   return pod;
 }
 
-std::vector<PodPtr> ReplicaGroup::make_many(Revision revision, int count) const {
-  if (!is_replaced() || count <= 0) return {};
+const PodPtr& ReplicaGroup::made(Revision revision, int ordinal) const {
+  PodPtr& pod = made_->by_ordinal[{revision, ordinal}];
+  if (!pod) pod = make_afresh(revision, ordinal);
+  return pod;
+}
+
+PodPtr ReplicaGroup::make(Revision revision, int ordinal) const {
   const std::scoped_lock lock(made_->mutex);
-  std::vector<PodPtr>& made = made_->by_revision.at(static_cast<std::size_t>(revision));
-  while (std::ssize(made) < count) made.push_back(make(revision, static_cast<int>(made.size())));
-  return {made.begin(), made.begin() + count};
+  return made(revision, ordinal);
+}
+
+std::vector<PodPtr> ReplicaGroup::make_many(Revision revision, int count) const {
+  std::vector<PodPtr> many;
+  if (!is_replaced() || count <= 0) return many;
+  many.reserve(static_cast<std::size_t>(count));
+  const std::scoped_lock lock(made_->mutex);
+  for (int ordinal = 0; ordinal < count; ++ordinal) many.push_back(made(revision, ordinal));
+  return many;
 }
 
 PodPtr ReplicaGroup::make_daemon(Revision revision, const Node& node) const {

@@ -1,6 +1,7 @@
 #pragma once
 
-#include <array>
+#include <absl/container/flat_hash_map.h>
+
 #include <memory>
 #include <mutex>
 #include <optional>
@@ -40,7 +41,7 @@ class ReplicaGroup {
     return owner != nullptr && (set.controller == Controller::deployment || is_stateful() || is_daemon());
   }
   // Whether the group is a Deployment with pods of several revisions, which may have more pods than it wants.
-  [[nodiscard]] bool is_mid_rollout() const;
+  [[nodiscard]] bool is_mid_rollout() const { return is_mid_rollout_; }
 
   // Whether the controller may make a replacement pod from an earlier template, because a rollout is under
   // way, paused or held by a partition.
@@ -55,10 +56,11 @@ class ReplicaGroup {
   }
 
   // Makes an unbound pod. It needs is_replaced(). A group without a template ignores `revision`, and replaces
-  // one of its pods.
+  // one of its pods. Equal arguments give the same pod, from any thread, so that a Cluster meets no new
+  // Shape.
   [[nodiscard]] PodPtr make(Revision revision, int ordinal) const;
   // Returns what make() gives for each ordinal below `count`, or nothing for a group whose pods are not
-  // replaced. The pods are kept for later calls, from any thread.
+  // replaced.
   [[nodiscard]] std::vector<PodPtr> make_many(Revision revision, int count) const;
   // Makes the DaemonSet's unbound pod for the node, or returns null if the DaemonSet does not run there. It
   // needs an owner.
@@ -76,14 +78,18 @@ class ReplicaGroup {
  private:
   struct MadePods {
     std::mutex mutex;
-    std::array<std::vector<PodPtr>, 4> by_revision;
+    absl::flat_hash_map<std::pair<Revision, int>, PodPtr> by_ordinal;
   };
 
+  [[nodiscard]] PodPtr make_afresh(Revision revision, int ordinal) const;
+  // `made_->mutex` must be locked.
+  [[nodiscard]] const PodPtr& made(Revision revision, int ordinal) const;
   void find_replacements(workload::NextPods& next_pods);
   [[nodiscard]] const workload::PodFactory& factory(Revision revision) const;
 
   std::vector<PodPtr> replacements_;             // parallel to `pods`, unless one template makes them all
   std::vector<workload::PodFactory> factories_;  // for Revision::current, next and, if it differs, former
+  bool is_mid_rollout_ = false;
   std::shared_ptr<MadePods> made_ = std::make_shared<MadePods>();
 };
 

@@ -3,6 +3,7 @@
 #include <absl/algorithm/container.h>
 #include <absl/container/flat_hash_set.h>
 
+#include "simulate/run_cursor.h"
 #include "simulate/upgrades/drift_replacements.h"
 #include "simulate/upgrades/procedure.h"
 
@@ -44,7 +45,7 @@ class Sampler {
         orderly_(plan.style == RunStyle::orderly || plan.style == RunStyle::aimed),
         random_(plan.seed << 32),
         step_limit_(step_limit),
-        state_(transitions_.initial_state()) {
+        cursor_(loader) {
     for (std::uint64_t& action_weight : action_weight_) action_weight = std::uint64_t{1} << below(7);
   }
 
@@ -54,8 +55,8 @@ class Sampler {
            (transitions_.has_next_epoch(state_) && make({ActionKind::next_epoch})) ||
            take_provider_step(true)) {
     }
-    loader_.load(state_);
-    return {std::move(run_), std::move(state_)};
+    cursor_.load();
+    return {std::move(run_), state_};
   }
 
  private:
@@ -66,7 +67,7 @@ class Sampler {
   // made it impossible.
   bool make(const Action& action) {
     step_limit_.spend(1);
-    if (is_withheld(action) || !transitions_.apply(state_, action)) return false;
+    if (is_withheld(action) || !cursor_.apply(action)) return false;
     run_.push_back(action);
     return true;
   }
@@ -102,7 +103,7 @@ class Sampler {
       absl::c_stable_partition(steps, [](const Action& step) { return step.kind != ActionKind::drain_node; });
     for (Action& step : steps) {
       if (step.kind == ActionKind::drain_node && layout_.scenario.procedure->plans_replacements) {
-        loader_.load(state_);
+        cursor_.load();
         step_limit_.spend(plan_drift_replacements(loader_, state_, step));
       }
       if (step.victims.empty() || is_last_resort) return make(step);
@@ -111,7 +112,7 @@ class Sampler {
   }
 
   bool is_scheduler_idle() {
-    loader_.load(state_);
+    cursor_.load();
     return loader_.is_scheduler_idle(state_);
   }
 
@@ -165,7 +166,7 @@ class Sampler {
     step_limit_.spend(static_cast<std::int64_t>(state_.slots.size() / kSlotsListedPerStep));
     ActionsByKind& by_kind = actions_by_kind_;
     for (std::vector<Action>& actions : by_kind) actions.clear();
-    for (Action& action : transitions_.actions(state_))
+    for (Action& action : cursor_.actions())
       by_kind[static_cast<std::size_t>(action.kind)].push_back(std::move(action));
     for (;;) {
       std::vector<Action>* chosen =
@@ -252,7 +253,7 @@ class Sampler {
       if (stuck_slot_classes.contains(layout_.class_of_slot[action.slot])) continue;
       step_limit_.spend(static_cast<std::int64_t>(1 + layout_.baseline.node_count() / kNodesRatedPerStep));
       const bool has_a_chance = !state_.added.empty() || loader_.has_possible_node(action.slot);
-      if (has_a_chance && !std::exchange(is_loaded, true)) loader_.load(state_);
+      if (has_a_chance && !std::exchange(is_loaded, true)) cursor_.load();
       if (has_a_chance && place(action.slot)) {
         ++placed;
       } else {
@@ -272,9 +273,9 @@ class Sampler {
       step_limit_.spend(static_cast<std::int64_t>(layout_.baseline.node_count() / kNodesTriedPerStep));
       const Action& preemption = preemptions[below(preemptions.size())];
       make(preemption);
-      for (const std::uint32_t victim : preemption.victims) loader_.load_slot(state_, victim);
+      for (const std::uint32_t victim : preemption.victims) loader_.load_slots(state_, {victim, victim + 1});
     }
-    loader_.load_slot(state_, slot);
+    loader_.load_slots(state_, {slot, slot + 1});
     return true;
   }
 
@@ -340,7 +341,7 @@ class Sampler {
   bool add_nodes() {
     if (!layout_.scenario.autoscale || (!run_.empty() && run_.back().kind == ActionKind::add_nodes))
       return false;
-    loader_.load(state_);
+    cursor_.load();
     std::int64_t work = 0;
     const Action action = loader_.plan_new_nodes(state_, work);
     step_limit_.spend(work);
@@ -360,7 +361,8 @@ class Sampler {
   StepLimit& step_limit_;
   std::array<std::uint64_t, kActionKindCount> action_weight_{};
   ActionsByKind actions_by_kind_;  // a member only so that its memory is reused
-  State state_;
+  RunCursor cursor_;
+  const State& state_ = cursor_.state();
   Run run_;
 };
 

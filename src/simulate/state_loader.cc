@@ -135,9 +135,12 @@ void StateLoader::load(const State& state) {
   remove_deleted_nodes(state);
 }
 
-void StateLoader::load_slot(const State& state, std::uint32_t slot) {
-  for (const std::size_t claim : layout_.slot_class(slot).claims) load_volume(state, claim);
-  put(slot, state.slots[slot]);
+void StateLoader::load_slots(const State& state, SlotRange slots) {
+  for (const std::uint32_t slot : slots) {
+    if (loaded_.slots[slot] == state.slots[slot]) continue;
+    for (const std::size_t claim : layout_.slot_class(slot).claims) load_volume(state, claim);
+    put(slot, state.slots[slot]);
+  }
 }
 
 bool StateLoader::fits_somewhere(std::uint32_t slot) {

@@ -38,8 +38,9 @@ class StateLoader {
   // Makes `state` the loaded state. This costs a look at each slot, and a bind or unbind for each slot that
   // differs from the state loaded before. If a node or a volume has to be removed, it starts from clear().
   void load(const State& state);
-  // A faster load() for a state that differs from the loaded one only in this slot and its claims' volumes.
-  void load_slot(const State& state, std::uint32_t slot);
+  // A faster load() for a state that differs from the loaded one only in these slots and their claims'
+  // volumes.
+  void load_slots(const State& state, SlotRange slots);
   // Resets the cluster to before the disruption, without the simulated pods and the added nodes.
   void clear();
   // The cluster's id for the slot's pod, when not terminating. It is valid until the next load() or clear().

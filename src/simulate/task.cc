@@ -3,6 +3,7 @@
 #include <absl/algorithm/container.h>
 #include <absl/container/flat_hash_set.h>
 #include <tbb/parallel_for.h>
+#include <tbb/parallel_invoke.h>
 #include <tbb/task_arena.h>
 
 #include <atomic>
@@ -17,7 +18,7 @@ namespace {
 // The multiples of Effort::budget that all tasks share. A workload's other sizes each need runs of their own,
 // of the whole outage or drain, and so have a smaller pool.
 constexpr std::int64_t kBudgetsForAll = 64;
-constexpr std::int64_t kBudgetsForOtherSizes = 4;
+constexpr std::int64_t kBudgetsForOtherSizes = 6;
 constexpr std::size_t kMostParticipantsOfSmallTask = 16;
 // Where there are more tasks than budgets, each first gets this fraction, which settles most of them.
 constexpr std::int64_t kForFirstPass = 64;
@@ -181,8 +182,9 @@ void run_tasks(const Baseline& baseline, const ForecastOptions& options, std::ve
     });
     std::erase_if(main_tasks, [](const Task* task) { return is_all_good(*task); });
   }
-  share_among(main_tasks, kBudgetsForAll, baseline, options.effort, count);
-  share_among(other_sizes, kBudgetsForOtherSizes, baseline, options.effort, count);
+  tbb::parallel_invoke(
+      [&] { share_among(main_tasks, kBudgetsForAll, baseline, options.effort, count); },
+      [&] { share_among(other_sizes, kBudgetsForOtherSizes, baseline, options.effort, count); });
 }
 
 }  // namespace kubestow::simulate

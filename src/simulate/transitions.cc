@@ -1,6 +1,7 @@
 #include "simulate/transitions.h"
 
 #include <absl/algorithm/container.h>
+#include <absl/container/inlined_vector.h>
 
 #include <span>
 
@@ -93,6 +94,15 @@ PodBlockerPtr Transitions::creation_blocker(const State& state, const Participan
 }
 
 std::vector<Action> Transitions::actions(const State& state) const {
+  absl::InlinedVector<std::uint32_t, 32> busy;
+  const std::span slots = state.slots;
+  for (std::uint32_t slot = 0; slot < slots.size(); ++slot) {
+    if (!slots[slot].is_at_rest()) busy.push_back(slot);
+  }
+  return actions(state, {busy.data(), busy.size()});
+}
+
+std::vector<Action> Transitions::actions(const State& state, BusySlots busy) const {
   std::vector<Action> actions;
   // A ReplicaSet picks all the pods that it will delete in one go, so no other action comes between its
   // picks. Once the disruption has begun, only a workload that is rolled out can have a surplus.
@@ -104,12 +114,9 @@ std::vector<Action> Transitions::actions(const State& state) const {
       return actions;
     }
   }
-  constexpr std::size_t kUsualActions = 8;
-  actions.reserve(kUsualActions);
-  const std::span slots = state.slots;
-  for (std::uint32_t index = 0; index < slots.size(); ++index) {
-    const Slot& slot = slots[index];
-    if (slot.is_at_rest()) continue;
+  actions.reserve(busy.size() + 1);
+  for (const std::uint32_t index : busy) {
+    const Slot& slot = state.slots[index];
     if (slot.phase == Phase::pending) actions.push_back({ActionKind::bind, index});
     if (slot.phase == Phase::starting
             ? can_start(state, index)
@@ -124,7 +131,7 @@ std::vector<Action> Transitions::actions(const State& state) const {
     if (!vacant.empty() && is_admitted(state, vacant.front()))
       actions.push_back({ActionKind::create, vacant.front()});
   }
-  if (state.epoch > 0) add_disruption_actions(state, actions);
+  if (state.epoch > 0) add_disruption_actions(state, busy, actions);
   return actions;
 }
 

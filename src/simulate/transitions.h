@@ -1,6 +1,7 @@
 #pragma once
 
 #include <memory>
+#include <span>
 #include <string>
 #include <vector>
 
@@ -28,13 +29,17 @@ class Transitions {
   // Lists the actions that are enabled in the state. Every pending pod gets a `bind` without a node, even if
   // it turns out to fit nowhere.
   [[nodiscard]] std::vector<Action> actions(const State& state) const;
+  // A faster actions() for a caller that knows which slots are not Slot::is_at_rest(). They must be in order.
+  using BusySlots = std::span<const std::uint32_t>;
+  [[nodiscard]] std::vector<Action> actions(const State& state, BusySlots busy) const;
   // Lists the steps that an upgrade's provider may take, if the scheduler is idle. See Procedure.
   [[nodiscard]] virtual std::vector<Action> provider_steps(const State& /*state*/) const { return {}; }
   // Whether `next_epoch` follows when nothing else can happen. If not, such a state is final.
   [[nodiscard]] virtual bool has_next_epoch(const State& state) const;
   // Applies an action, and creates the pods that its controller wants as a result. A caller may apply several
   // actions from one call of actions(). If the earlier ones have used up the quota, surplus or disruption
-  // budget that this one needs, it returns false and changes nothing.
+  // budget that this one needs, it returns false and changes nothing. An action that is about one pod changes
+  // only the slots of that pod's participant, and of its victims' participants.
   bool apply(State& state, const Action& action) const;
 
   // The API server's refusal that keeps the participant's controller from creating its next pod. Null if the
@@ -75,7 +80,8 @@ class Transitions {
   };
   [[nodiscard]] virtual Surplus surplus(const State& state, const Participant& participant) const;
   // Appends the actions that are particular to the disruption. It is called only after epoch 0.
-  virtual void add_disruption_actions(const State& /*state*/, std::vector<Action>& /*actions*/) const {}
+  virtual void add_disruption_actions(const State& /*state*/, BusySlots /*busy*/,
+                                      std::vector<Action>& /*actions*/) const {}
   // Applies the immediate effects of a new epoch. It is called just after State::epoch has gone up.
   virtual void begin_epoch(State& /*state*/) const {}
   [[nodiscard]] virtual Phase phase_when_bound(const State& /*state*/, const Action& /*bind*/) const {

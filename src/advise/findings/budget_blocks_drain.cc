@@ -122,8 +122,10 @@ std::vector<Finding> find_budget_blocks_drain(CheckContext& context) {
 
 }  // namespace
 
-const FindingKind kBudgetBlocksDrain = {"budget-blocks-drain", Severity::error,
-                                        "A disruption budget can never allow an eviction",
-                                        find_budget_blocks_drain};
+const FindingKind kBudgetBlocksDrain = {.code = "budget-blocks-drain",
+                                        .severity = Severity::error,
+                                        .summary = "A disruption budget can never allow an eviction",
+                                        .find = find_budget_blocks_drain,
+                                        .edits_stay_local = true};
 
 }  // namespace kubestow::advise

@@ -118,7 +118,10 @@ std::vector<Finding> find_rollout_deadlock(CheckContext& context) {
 
 }  // namespace
 
-const FindingKind kRolloutDeadlock = {"rollout-deadlock", Severity::error, "A rollout can stall for good",
-                                      find_rollout_deadlock};
+const FindingKind kRolloutDeadlock = {.code = "rollout-deadlock",
+                                      .severity = Severity::error,
+                                      .summary = "A rollout can stall for good",
+                                      .find = find_rollout_deadlock,
+                                      .edits_stay_local = true};
 
 }  // namespace kubestow::advise

@@ -47,7 +47,10 @@ std::vector<Finding> find_rollout_skew(CheckContext& context) {
 
 }  // namespace
 
-const FindingKind kRolloutSkew = {"rollout-skew", Severity::warning,
-                                  "A rollout can end outside the declared skew", find_rollout_skew};
+const FindingKind kRolloutSkew = {.code = "rollout-skew",
+                                  .severity = Severity::warning,
+                                  .summary = "A rollout can end outside the declared skew",
+                                  .find = find_rollout_skew,
+                                  .edits_stay_local = true};
 
 }  // namespace kubestow::advise

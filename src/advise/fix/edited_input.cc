@@ -15,6 +15,17 @@ EditedInput::EditedInput(const manifest::Loader& loader, Snapshot written,
       assumed_(assumed),
       original_(workload::prepare(workload::with_own_pods(written_), assumed_)) {}
 
+EditedInput EditedInput::part(absl::FunctionRef<bool(const Workload&)> is_kept) {
+  // The workloads are moved aside so that only those which are kept get copied.
+  std::vector<Workload> all = std::exchange(written_.workloads, {});
+  Snapshot written = written_;
+  absl::c_copy_if(all, std::back_inserter(written.workloads), is_kept);
+  written_.workloads = std::move(all);
+  written.nodes = original_.nodes;
+  written.storage.provisions_any_claim = true;
+  return {loader_, std::move(written), assumed_};
+}
+
 Source EditedInput::source_of(const std::string& name) const {
   for (const Workload& workload : written_.workloads) {
     if (workload.full_name() == name) return workload.source;

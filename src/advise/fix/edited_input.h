@@ -1,5 +1,7 @@
 #pragma once
 
+#include <absl/functional/function_ref.h>
+
 #include <map>
 #include <string>
 
@@ -18,6 +20,10 @@ class EditedInput {
   // `written` is the result of `loader`, before workload::prepare(). The loader must have Purpose::review, so
   // that it keeps the files' text, and must outlive this object.
   EditedInput(const manifest::Loader& loader, Snapshot written, workload::AssumedClusterOptions assumed);
+
+  // Returns the input with only the workloads that `is_kept` accepts. Its nodes are still those of
+  // original(), which must be assumed ones.
+  EditedInput part(absl::FunctionRef<bool(const Workload&)> is_kept);
 
   // Returns the prepared snapshot without any edit.
   [[nodiscard]] const Snapshot& original() const { return original_; }

@@ -6,6 +6,7 @@
 #include "advise/common_edits.h"
 #include "advise/findings/kinds.h"
 #include "advise/fix/default_spreads.h"
+#include "advise/fix/independent_workloads.h"
 #include "advise/fix/upgrade_fixes.h"
 #include "advise/fix/validator.h"
 #include "model/interruption.h"
@@ -62,7 +63,7 @@ class Fixer {
       }
       result.unfixed.clear();
       for (std::size_t index = 0; index < workloads.size(); ++index) {
-        if (!is_interrupted()) cure_findings_of(workloads[index], review.findings);
+        if (!is_interrupted()) cure_in_its_part(workloads[index], findings, review.findings);
         if (is_interrupted()) leave_unfixed(workloads[index], findings);
         if (options_.on_progress)
           options_.on_progress(static_cast<double>(index + 1) / static_cast<double>(workloads.size()));
@@ -109,14 +110,39 @@ class Fixer {
   Fixes result;
 
  private:
+  // Calls cure_findings_of() on as small a part of the input as will do. `latest` has the findings with the
+  // edits of the earlier passes.
+  void cure_in_its_part(const std::string& workload, const std::vector<Finding>& latest,
+                        const std::vector<Finding>& as_written) {
+    const bool stays_local = absl::c_all_of(latest, [&](const Finding& finding) {
+      return finding.workload != workload || finding.severity == Severity::note ||
+             kind_of(finding.code).edits_stay_local;
+    });
+    if (stays_local && !independent_ && input_.original().has_assumed_nodes())
+      independent_.emplace(simulate::Baseline(input_.snapshot(objects_)));
+    if (!stays_local || !independent_ || !independent_->knows(workload)) {
+      if (!stays_local) independent_.reset();
+      return cure_findings_of(input_, workload, as_written);
+    }
+    EditedObjects set_aside;
+    const EditedInput part = input_.part([&](const Workload& other) {
+      if (!independent_->can_leave_out(other, workload)) return true;
+      set_aside.insert(objects_.extract(other.full_name()));
+      return false;
+    });
+    cure_findings_of(part, workload, as_written);
+    objects_.merge(set_aside);
+  }
+
   // Cures the workload's findings one by one, causes first, and records those that remain. `as_written` has
   // the findings of the unedited input.
-  void cure_findings_of(const std::string& workload, const std::vector<Finding>& as_written) {
+  void cure_findings_of(const EditedInput& input, const std::string& workload,
+                        const std::vector<Finding>& as_written) {
     // Each round removes a finding, but a fix may bring a warning that another fix removes, so the rounds
     // need a limit.
     constexpr int kMostRounds = 32;
     std::vector<Unfixed> left;
-    Assessments assessments(input_, workload, options_.effort);
+    Assessments assessments(input, workload, options_.effort);
     for (int round = 0; round < kMostRounds; ++round) {
       Assessment& now =
           assessments.of(objects_, objects_.contains(workload) ? EditedInput::RolloutStage::afterwards
@@ -290,6 +316,8 @@ class Fixer {
   EditedInput& input_;
   const FixOptions& options_;
   EditedObjects objects_;
+  std::optional<IndependentWorkloads>
+      independent_;  // made on first use, and again once it may be out of date
 };
 
 }  // namespace

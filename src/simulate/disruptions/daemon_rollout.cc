@@ -53,7 +53,8 @@ class DaemonRollout final : public Transitions {
     return slots;
   }
 
-  void add_disruption_actions(const State& state, std::vector<Action>& actions) const override {
+  void add_disruption_actions(const State& state, BusySlots /*busy*/,
+                              std::vector<Action>& actions) const override {
     if (!replaces()) return;
     // These are the nodes that count against maxUnavailable, or against maxSurge if there is one.
     const auto busy = absl::c_count_if(participant_.identities, [&](const PodIdentity& identity) {

@@ -67,7 +67,8 @@ class DeploymentRollout final : public Transitions {
     return !is_disk_elsewhere(state, state.slots[slot].node);
   }
 
-  void add_disruption_actions(const State& state, std::vector<Action>& actions) const override {
+  void add_disruption_actions(const State& state, BusySlots /*busy*/,
+                              std::vector<Action>& actions) const override {
     if (participant_.set().update.paused || is_deleting(state)) return;
     const int least_available = participant_.wanted() - limits_.unavailable;
     const int fewest = std::max(0, least_available - participant_.next.count(state, [](const Slot& slot) {

@@ -53,12 +53,11 @@ class Drain final : public Transitions {
     return matters ? Phase::starting : Phase::ready;
   }
 
-  void add_disruption_actions(const State& state, std::vector<Action>& actions) const override {
+  void add_disruption_actions(const State& state, BusySlots busy,
+                              std::vector<Action>& actions) const override {
     bool emptied = true;
-    const std::span slots = state.slots;
-    for (std::uint32_t index = 0; index < slots.size(); ++index) {
-      const Slot& slot = slots[index];
-      if (slot.is_at_rest()) continue;
+    for (const std::uint32_t index : busy) {
+      const Slot& slot = state.slots[index];
       if (slot.mark == Mark::eviction_requested && budgets_.grants(state, index))
         actions.push_back({ActionKind::evict, index});
       emptied = emptied && slot.mark != Mark::eviction_requested && slot.phase != Phase::terminating;

@@ -21,7 +21,8 @@ class StatefulRollout final : public Transitions {
 
   // The controller deletes the old pod with the highest ordinal, provided that every ordinal above it has a
   // ready pod. Under OrderedReady, it waits until all ordinals have one.
-  void add_disruption_actions(const State& state, std::vector<Action>& actions) const override {
+  void add_disruption_actions(const State& state, BusySlots /*busy*/,
+                              std::vector<Action>& actions) const override {
     const auto is_ready = [](const Slot& slot) { return slot.phase == Phase::ready; };
     if (participant_.set().update.type == UpdateStrategy::Type::on_delete) return;
     if (participant_.set().ordered && participant_.slots.count(state, is_ready) < participant_.wanted() &&
