@@ -13,6 +13,8 @@ struct Effort {
   std::int64_t budget = kDefaultBudget;
   std::uint64_t seed = 0;   // varies the sampled runs
   bool lists_ends = false;  // fills Verdict::ends
+  bool traces_every_never =
+      true;  // whether a run is sought for a question that is proved `never` without one
   // Whether the exact search looks for a shortest bad run when a sample has already supplied a bad run.
   bool shortens_traces = true;
   bool follows_runs = true;   // if not, only the proofs that need no real run are tried

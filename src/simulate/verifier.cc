@@ -45,6 +45,7 @@ struct Evidence {
   Question question;
   Proof proof;
   std::optional<int> ready_left;
+  bool wants_trace = true;  // see Effort::traces_every_never
   bool is_proved_statically = static_cast<bool>(proof);
   bool good = false;  // whether a real run is known to end well
   std::shared_ptr<const Run> counterexample;
@@ -55,7 +56,7 @@ struct Evidence {
   [[nodiscard]] bool is_settled() const { return proof || (good && counterexample); }
   // Whether another real run could help: the question is open, or a `never` still lacks its trace.
   [[nodiscard]] bool wants_a_run() const {
-    return !is_settled() || (proof.holds == Holds::never && !counterexample);
+    return !is_settled() || (proof.holds == Holds::never && !counterexample && wants_trace);
   }
   [[nodiscard]] Outcomes real_outcomes() const { return {question, good, counterexample != nullptr}; }
 
@@ -368,7 +369,7 @@ Verification verify(const Baseline& baseline, const Scenario& scenario,
   evidence.reserve(questions.size());
   for (const Question& question : questions)
     evidence.push_back({question, prove_statically(analysis.bounds(), question),
-                        certain_survivors(analysis.bounds(), question)});
+                        certain_survivors(analysis.bounds(), question), effort.traces_every_never});
   if (!analysis.exposure().any()) {
     std::vector<Answer> answers =
         Verifier(*loader, &analysis.bounds(), true, std::move(evidence), effort).run();

@@ -88,6 +88,7 @@ std::vector<simulate::Verdict> Assessment::forecast(const Event& event) const {
       1 + options.effort.budget /
               std::clamp<std::int64_t>(std::ssize(snapshot_.pods) / kPodsWithWholeBudget, 1, kSmallestShare);
   options.effort.shortens_traces = false;
+  options.effort.traces_every_never = false;
   const simulate::Baseline& baseline = context_.verdict_baseline();
   return (disruption == simulate::Disruption::outage ? simulate::forecast_outages(baseline, zone, "", options)
                                                      : simulate::forecast_drain(baseline, {}, options))
@@ -119,10 +120,13 @@ Assessment& Assessments::of(const EditedObjects& objects, EditedInput::RolloutSt
   if (has_pods_ && stage == EditedInput::RolloutStage::applying)
     stage = EditedInput::RolloutStage::as_checked;
   workloads.insert(workload_);
+  std::unique_lock lock(mutex_);
   for (const auto& [key, assessment] : known_) {
     if (key == std::tie(stage, workloads, objects)) return *assessment;
   }
+  lock.unlock();
   auto made = std::make_unique<Assessment>(input_.snapshot(objects, workload_, stage), workloads, effort_);
+  lock.lock();
   return *known_.emplace_back(Key(stage, std::move(workloads), objects), std::move(made)).second;
 }
 

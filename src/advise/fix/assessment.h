@@ -3,6 +3,7 @@
 #include <absl/functional/function_ref.h>
 
 #include <map>
+#include <mutex>
 #include <set>
 
 #include "advise/check.h"
@@ -55,6 +56,7 @@ class Assessments {
   [[nodiscard]] const std::string& workload() const { return workload_; }
   // Assesses the input with these edits, at this stage of the workload's rollout. `workloads` are those to
   // report on; without any, it is the workload alone. Throws InputError as EditedInput::snapshot() does.
+  // Several threads may ask at once, each for another assessment.
   Assessment& of(const EditedObjects& objects, EditedInput::RolloutStage stage,
                  std::set<std::string> workloads = {});
   // Frees the assessments of these edits, once they are rejected.
@@ -67,6 +69,7 @@ class Assessments {
   std::string workload_;
   bool has_pods_ = input_.has_pods(workload_);
   simulate::Effort effort_;
+  std::mutex mutex_;  // guards `known_` in of()
   std::vector<std::pair<Key, std::unique_ptr<Assessment>>> known_;
 };
 

@@ -2,6 +2,7 @@
 
 #include <absl/algorithm/container.h>
 #include <fmt/format.h>
+#include <tbb/parallel_invoke.h>
 
 namespace kubestow::advise {
 namespace {
@@ -73,6 +74,12 @@ FixValidator::Validation FixValidator::judge_applying(const EditedObjects& objec
 
 FixValidator::Validation FixValidator::validate(const EditedObjects& objects) {
   try {
+    // Most of the time for these two goes to their indexes, which take one core each.
+    const auto prepare = [&](RolloutStage stage) {
+      static_cast<void>(assessments_.of(objects, stage).context().verdict_baseline());
+    };
+    tbb::parallel_invoke([&] { prepare(RolloutStage::as_checked); },
+                         [&] { prepare(RolloutStage::afterwards); });
     // The cheapest test comes first, as most candidates fail it.
     if (!cure_.empty() && !cures(objects, RolloutStage::as_checked) &&
         !(input_.has_pods(workload_) && cures(objects, RolloutStage::afterwards)))

@@ -62,11 +62,15 @@ class PoolOfferer {
     const bool varies_by_zone =
         !choices_.reservations.empty() ||
         absl::c_any_of(snapshot_.prices, [](const DeclaredPrice& each) { return !each.zone.empty(); });
-    std::vector<TypeChoice> worthwhile;
+    std::vector<std::pair<Node, machines::Price>> worthwhile;
     for (const PoolLocation& location : choices_.locations) {
-      if (varies_by_zone || worthwhile.empty()) worthwhile = undominated_in(location.place.first);
+      if (varies_by_zone || worthwhile.empty()) {
+        worthwhile.clear();
+        for (const TypeChoice& choice : undominated_in(location.place.first))
+          worthwhile.emplace_back(node_of(choice), choice.price);
+      }
       for (const Labels& custom : choices_.custom_labels) {
-        for (const TypeChoice& choice : worthwhile) add(choice, location, custom);
+        for (const auto& [node, price] : worthwhile) add(node, price, location, custom);
       }
     }
   }
@@ -125,14 +129,13 @@ class PoolOfferer {
     return all;
   }
 
-  void add(const TypeChoice& choice, const PoolLocation& location, const Labels& custom) {
-    Offering offering{.group = group_, .prototype = blank_, .hostname_keys = {std::string(label::kHostname)}};
-    Node& node = offering.prototype;
+  // Returns a node of the type, in no location yet.
+  [[nodiscard]] Node node_of(const TypeChoice& choice) const {
+    Node node = blank_;
     for (const auto& [key, value] : *choice.type->labels) {
       if (choices_.type_keys.contains(key)) node.labels.set(key, value);
     }
-    for (const Labels* labels : {choice.capacity_type, &location.labels, &custom})
-      node.labels.override_with(*labels);
+    node.labels.override_with(*choice.capacity_type);
     for (const std::string_view key : {label::kArch, label::kOs, label::kInstanceType}) {
       if (node.labels.contains(key))
         node.labels.set(fmt::format("beta.kubernetes.io{}", key.substr(key.find('/'))),
@@ -146,8 +149,16 @@ class PoolOfferer {
       if (member->labels.value_or(label::kInstanceType) == choice.type->name)
         node.csi.volume_limits.override_with(member->csi.volume_limits);
     }
-    node.planned_subnet = location.place.second;
-    Offering& added = maker_.add(std::move(offering), choice.price, members_);
+    return node;
+  }
+
+  void add(const Node& of_type, const machines::Price& price, const PoolLocation& location,
+           const Labels& custom) {
+    Offering offering{
+        .group = group_, .prototype = of_type, .hostname_keys = {std::string(label::kHostname)}};
+    for (const Labels* labels : {&location.labels, &custom}) offering.prototype.labels.override_with(*labels);
+    offering.prototype.planned_subnet = location.place.second;
+    Offering& added = maker_.add(std::move(offering), price, members_);
     added.alternatives =
         alternatives_
             .try_emplace(fmt::format("{}\n{}\n{}", location.place.first, location.place.second,
