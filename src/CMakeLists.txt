@@ -49,7 +49,7 @@ add_folder(capacity PUBLIC kubestow_schedule kubestow_network PRIVATE PkgConfig:
 add_folder(simulate PUBLIC kubestow_capacity TBB::tbb)
 add_folder(advise PUBLIC kubestow_simulate kubestow_manifest)
 add_folder(report PUBLIC kubestow_advise)
-foreach(part IN ITEMS frame.html style.css dom.js map.js trace.js panels.js main.js)
+foreach(part IN ITEMS frame.html style.css dom.js lists.js blocks.js cluster.js map.js details.js trace.js main.js)
   string(MAKE_C_IDENTIFIER ${part} name)
   embed_data(kubestow_report src/report/html/${part} ${name})
 endforeach()

@@ -5,7 +5,7 @@ import statistics
 import subprocess
 from pathlib import Path
 
-from browser import open_browser
+from browser import open_chromium
 from generated_cluster import generate_cluster, write_list
 from measure import REPEATS, Scoreboard
 
@@ -26,7 +26,7 @@ def large_report(scratch: Path, board: Scoreboard) -> None:
     write_list(items, scratch)
     page.write_bytes(subprocess.run([os.environ["KUBESTOW"], "plan", "-f", scratch, "-o", "html"], stdout=subprocess.PIPE).stdout)
     opening, picking = [], []
-    with open_browser() as browser:
+    with open_chromium() as browser:
         for _ in range(REPEATS):
             browser.get(page.as_uri())
             opening.append(browser.execute_async_script(OPENING))

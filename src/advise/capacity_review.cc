@@ -208,6 +208,15 @@ class HeadroomCounter {
   std::vector<Entry> entries_;
 };
 
+capacity::Plan changes_of(const capacity::ClusterFork& fork, const capacity::Outcome& outcome) {
+  const schedule::Cluster& cluster = fork.cluster();
+  capacity::Plan plan;
+  capacity::list_new_nodes(fork, plan);
+  capacity::list_pods(cluster, outcome, plan);
+  for (const PodId pod : outcome.pending) plan.pending.push_back({cluster.state(pod).pod});
+  return plan;
+}
+
 }  // namespace
 
 CapacityReview review_capacity(const Snapshot& snapshot,
@@ -242,6 +251,7 @@ CapacityReview review_capacity(const Snapshot& snapshot,
   }
   review.pending_pods = not_running.size();
   review.usage = capacity::usage_of(cluster, catalog);
+  review.measured = changes_of(fork, outcome);
 
   HeadroomCounter counter(fork, is_asked);
   counter.count_now(not_running);

@@ -5,6 +5,7 @@
 #include <string>
 #include <vector>
 
+#include "capacity/plan.h"
 #include "capacity/usage.h"
 #include "schedule/diagnosis.h"
 
@@ -28,6 +29,8 @@ struct CapacityReview {
   std::size_t pending_pods = 0;
   std::vector<Headroom> headroom;  // in the order of the input
   Warnings warnings;
+  // The pods and nodes that `usage` counts beyond the input. It has no costs and no diagnoses.
+  capacity::Plan measured;
 };
 
 // Places the pending pods on the present nodes, and then measures the cluster. Retired nodes get their

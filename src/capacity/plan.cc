@@ -69,6 +69,8 @@ void place_pending(ClusterFork& fork, Outcome& outcome, const PlanOptions& optio
   fork.adopt(grown);
 }
 
+}  // namespace
+
 void list_new_nodes(const ClusterFork& fork, Plan& plan) {
   const auto note_basis = [&](machines::PriceBasis basis) {
     plan.has_list_prices =
@@ -95,8 +97,6 @@ void list_pods(const schedule::Cluster& cluster, const Outcome& outcome, Plan& p
       plan.preempted.push_back({cluster.state(pod).pod, cluster.nodes().share(node)});
   }
 }
-
-}  // namespace
 
 // Plans the snapshot's pending pods, and plans again for as long as a plan places a pod that must be held.
 Outcome place_pending_pods(ClusterFork& fork, const PlanOptions& options, Warnings& warnings) {

@@ -65,6 +65,10 @@ class Departures {
   absl::flat_hash_set<std::string> nodes_;
 };
 
+// These add to a plan the nodes that the fork has added, and the pods that the outcome places and preempts.
+void list_new_nodes(const ClusterFork& fork, Plan& plan);
+void list_pods(const schedule::Cluster& cluster, const Outcome& outcome, Plan& plan);
+
 // Works as make_plan() without scale-down, on a fork that the caller goes on using.
 Outcome place_pending_pods(ClusterFork& fork, const PlanOptions& options, Warnings& warnings);
 

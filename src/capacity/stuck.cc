@@ -50,7 +50,10 @@ Refusal why_not_on_new_node(const ClusterFork& trial, PodId pod, const std::stri
       added.boots ? trial.shortage(pod, added.node) : network::Shortage::in_subnet;
   if (!reasons.empty()) return reasons;
   if (shortage != network::Shortage::none)
-    return {{schedule::BlockerRule::addresses, " " + describe_shortage(trial, added.node, shortage)}};
+    return {{schedule::BlockerRule::addresses, " " + describe_shortage(trial, added.node, shortage) +
+                                                   (added.boots && shortage == network::Shortage::in_subnet
+                                                        ? " once it has taken those that it starts with"
+                                                        : "")}};
   if (!limit_reached.empty())
     return {{schedule::BlockerRule::group_limit, " would take it, but " + limit_reached}};
   if (!trial.catalog().groups[trial.catalog().offerings[added.offering].group].launches_for(

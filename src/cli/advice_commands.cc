@@ -14,6 +14,7 @@
 #include "report/json.h"
 #include "report/text.h"
 #include "workload/prepare.h"
+#include "workload/what_if.h"
 
 namespace kubestow::cli {
 namespace {
@@ -86,15 +87,18 @@ ExitStatus run_check(const Options& options) {
   progress.clear();
   const report::InputSummary summary = summary_beside_findings(review.warnings, snapshot);
   const report::SourceTexts& texts = loader.texts();
+  const ExitStatus status =
+      good_news_if(!advise::reaches(review.findings, advise::severity_named(options.fail_on)));
+  const report::HtmlInput html{snapshot, texts, summary, passes(status, summary, options)};
   print(options.output == "json"     ? report::findings_as_json(review, texts, summary)
-        : options.output == "html"   ? report::findings_as_html(review, context, texts, summary)
+        : options.output == "html"   ? report::findings_as_html(review, context.plan(), html)
         : options.output == "sarif"  ? report::findings_as_sarif(review, texts, summary, KUBESTOW_VERSION)
         : options.output == "github" ? report::findings_as_annotations(review.findings, texts)
         : options.output == "markdown"
             ? report::findings_as_markdown(review, texts, summary, page_style(options))
             : report::findings_as_text(review, texts, page_style(options)),
         summary, options);
-  return good_news_if(!advise::reaches(review.findings, advise::severity_named(options.fail_on)));
+  return status;
 }
 
 ExitStatus run_diff(const Options& options) {
@@ -125,14 +129,23 @@ ExitStatus run_diff(const Options& options) {
   progress.clear();
   const report::ComparedTexts texts{old_loader.texts(), new_loader.texts()};
   const report::InputSummary summary{difference.warnings.messages(), after.version, after.version_source};
+  const ExitStatus status =
+      good_news_if(!advise::reaches(difference.new_findings, advise::severity_named(options.fail_on)) &&
+                   difference.after.pending_pods <= difference.before.pending_pods);
+  const auto as_html = [&] {
+    const Snapshot shown = workload::prepare(workload::with_own_pods(after), options.assumed);
+    schedule::Cluster cluster(shown);
+    return report::difference_as_html(difference, texts, capacity::make_plan(cluster, {.seed = options.seed}),
+                                      {shown, texts.after, summary, passes(status, summary, options)});
+  };
   print(options.output == "json"     ? report::difference_as_json(difference, texts, summary)
+        : options.output == "html"   ? as_html()
         : options.output == "github" ? report::difference_as_annotations(difference, texts)
         : options.output == "markdown"
             ? report::difference_as_markdown(difference, texts, summary, page_style(options))
             : report::difference_as_text(difference, texts, page_style(options)),
         summary, options);
-  return good_news_if(!advise::reaches(difference.new_findings, advise::severity_named(options.fail_on)) &&
-                      difference.after.pending_pods <= difference.before.pending_pods);
+  return status;
 }
 
 ExitStatus run_fix(const Options& options) {
@@ -167,7 +180,8 @@ ExitStatus run_fix(const Options& options) {
 ExitStatus run_capacity(const Options& options) {
   ProgressBar progress(2);
   progress.begin_stage("reading");
-  const Snapshot snapshot = load(options);
+  report::SourceTexts texts;
+  const Snapshot snapshot = load(options, &texts);
   progress.begin_stage("counting");
   const advise::CapacityReview review =
       advise::review_capacity(snapshot, workload_filter(options.target, options, snapshot), options.seed);
@@ -176,10 +190,13 @@ ExitStatus run_capacity(const Options& options) {
     throw InputError(options.target +
                      " has no number of replicas: that takes a workload such as a Deployment or StatefulSet");
   const report::InputSummary summary = summary_of(review.warnings, snapshot);
-  print(options.output == "json" ? report::capacity_as_json(review, summary)
-                                 : report::capacity_as_text(review, page_style(options)),
+  const ExitStatus status = good_news_if(review.pending_pods == 0);
+  const report::HtmlInput html{snapshot, texts, summary, passes(status, summary, options)};
+  print(options.output == "json"   ? report::capacity_as_json(review, summary)
+        : options.output == "html" ? report::capacity_as_html(review, html)
+                                   : report::capacity_as_text(review, page_style(options)),
         summary, options);
-  return good_news_if(review.pending_pods == 0);
+  return status;
 }
 
 ExitStatus run_rebalance(const Options& options) {

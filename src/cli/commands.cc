@@ -34,7 +34,8 @@ ExitStatus run_plan(const Options& options) {
   Stopwatch stopwatch;
   report::Timings timings;
   progress.begin_stage("reading");
-  const Snapshot snapshot = load(options);
+  report::SourceTexts texts;
+  const Snapshot snapshot = load(options, &texts);
   timings.load_seconds = stopwatch.lap();
   progress.begin_stage("indexing");
   schedule::Cluster cluster(snapshot);
@@ -59,15 +60,18 @@ ExitStatus run_plan(const Options& options) {
       return timings;
     };
   }
+  const ExitStatus status = good_news_if(plan.pending.empty());
   const std::string result =
-      options.output == "html" ? report::plan_as_html(plan, snapshot, summary)
+      options.output == "html"
+          ? report::plan_as_html(plan, final_timings,
+                                 {snapshot, texts, summary, passes(status, summary, options)})
       : options.output == "json"
           ? report::plan_as_json(plan, advise::spread_after(plan, snapshot), summary, final_timings)
           : report::plan_as_text(plan, advise::spread_after(plan, snapshot), page_style(options),
                                  final_timings);
   progress.clear();
   print(result, summary, options);
-  return good_news_if(plan.pending.empty());
+  return status;
 }
 
 ExitStatus run_explain(const Options& options) {

@@ -46,7 +46,8 @@ ExitStatus status_of(const simulate::Forecast& forecast, const Options& options)
 ExitStatus run_forecast(const Options& options) {
   ProgressBar progress(2);
   progress.begin_stage("reading");
-  const Snapshot snapshot = load(options);
+  report::SourceTexts texts;
+  const Snapshot snapshot = load(options, &texts);
   const simulate::Baseline baseline(snapshot);
   progress.begin_stage("exploring");
   const simulate::ForecastOptions asked = forecast_options_of(options, snapshot, progress);
@@ -66,17 +67,20 @@ ExitStatus run_forecast(const Options& options) {
                       : options.drained_nodes.empty() ? "If each node is drained in turn"
                                                       : "A drain of {}";
   const char* kind = rolls ? "Rollout" : drains ? "Drain" : "Outage";
-  print(options.output == "html"   ? report::forecast_as_html(forecast, kind, baseline, summary)
+  const ExitStatus status = status_of(forecast, options);
+  const report::HtmlInput html{baseline.snapshot(), texts, summary, passes(status, summary, options)};
+  print(options.output == "html"   ? report::forecast_as_html(forecast, kind, title, html)
         : options.output == "json" ? report::forecast_as_json(forecast, kind, summary)
                                    : report::forecast_as_text(forecast, title, page_style(options)),
         summary, options);
-  return status_of(forecast, options);
+  return status;
 }
 
 ExitStatus run_upgrade(const Options& options) {
   ProgressBar progress(3);
   progress.begin_stage("reading");
-  const Snapshot snapshot = load(options);
+  report::SourceTexts texts;
+  const Snapshot snapshot = load(options, &texts);
   const simulate::Baseline baseline(snapshot, advise::kUpgradeCatalog);
   progress.begin_stage("exploring");
   const simulate::ForecastOptions asked = forecast_options_of(options, snapshot, progress);
@@ -92,11 +96,13 @@ ExitStatus run_upgrade(const Options& options) {
       advise::advise_on_upgrade(baseline, forecast, options.upgrade, asked, most);
   progress.clear();
   const report::InputSummary summary = summary_of(forecast.warnings, snapshot);
-  print(options.output == "html"   ? report::forecast_as_html(forecast, "Upgrade", baseline, summary, advice)
+  const ExitStatus status = status_of(forecast, options);
+  const report::HtmlInput html{baseline.snapshot(), texts, summary, passes(status, summary, options)};
+  print(options.output == "html"   ? report::upgrade_as_html(forecast, advice, baseline, html)
         : options.output == "json" ? report::upgrade_as_json(forecast, advice, baseline, summary)
                                    : report::upgrade_as_text(forecast, advice, baseline, page_style(options)),
         summary, options);
-  return status_of(forecast, options);
+  return status;
 }
 
 }  // namespace kubestow::cli

@@ -72,8 +72,7 @@ CLI::App& add_command(CLI::App& app, Options& options, Command which, const char
   // `fix` edits the files as they are.
   if (which != Command::fix) add_what_if_options(command, options);
   std::vector<std::string> formats = {"text", "json"};
-  if (which != Command::explain && which != Command::fix && which != Command::rebalance &&
-      which != Command::capacity && which != Command::diff)
+  if (which != Command::explain && which != Command::fix && which != Command::rebalance)
     formats.emplace_back("html");
   if (which == Command::check) formats.insert(formats.end(), {"sarif", "github", "markdown"});
   if (which == Command::diff) formats.insert(formats.end(), {"github", "markdown"});

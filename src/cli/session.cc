@@ -9,6 +9,7 @@
 #include "manifest/files.h"
 #include "manifest/object_type.h"
 #include "manifest/workloads.h"
+#include "report/sentences.h"
 #include "workload/new_types.h"
 #include "workload/prepare.h"
 
@@ -98,11 +99,14 @@ Snapshot read_input(manifest::Loader& loader, const Options& options) {
   return finish_with_changes(loader, options);
 }
 
-Snapshot load(const Options& options) {
+Snapshot load(const Options& options, report::SourceTexts* texts) {
   manifest::Loader loader(options.ns);
+  const bool cites_lines = texts != nullptr && options.output == "html";
+  if (cites_lines) loader.keep_texts();
   Snapshot snapshot = workload::prepare(read_input(loader, options), options.assumed);
   // An upgrade replaces the nodes one by one.
   if (options.command != Command::upgrade) workload::retire_old_nodes(snapshot);
+  if (cites_lines) *texts = loader.texts();
   return snapshot;
 }
 
@@ -114,6 +118,10 @@ report::InputSummary summary_of(const Warnings& of_result, const Snapshot& snaps
 
 report::PageStyle page_style(const Options& options) { return {wants_colour(stdout), options.list_all}; }
 
+bool passes(ExitStatus status, const report::InputSummary& summary, const Options& options) {
+  return status == ExitStatus::good_news && (summary.warnings.empty() || !options.warnings_as_errors);
+}
+
 void print(const std::string& result, const report::InputSummary& summary, const Options& options) {
   const std::vector<std::string>& warnings = summary.warnings;
   const std::size_t shown = report::Page(page_style(options)).shown_of(warnings.size());
@@ -123,11 +131,7 @@ void print(const std::string& result, const report::InputSummary& summary, const
   write_output(result);
   if (options.output == "text" && summary.version_source != VersionSource::assumed) {
     report::Page page(page_style(options));
-    page.line(
-        {{fmt::format(
-              "This is for Kubernetes {}{}.", summary.version.text(),
-              summary.version_source == VersionSource::kubelet ? ", the version of the newest kubelet" : ""),
-          report::Tone::faint}});
+    page.line({{report::version_sentence(summary), report::Tone::faint}});
     write_output(std::move(page).text());
   }
   if (options.warnings_as_errors && !warnings.empty())

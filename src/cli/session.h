@@ -6,6 +6,7 @@
 #include "cli/options.h"
 #include "kube/cluster_copy.h"
 #include "manifest/loader.h"
+#include "report/excerpt.h"
 #include "report/input_summary.h"
 #include "report/page.h"
 
@@ -24,12 +25,15 @@ std::vector<manifest::NamedTexts> read_all(const std::vector<std::string>& paths
 // is empty, and is then left there, so that a second call sees the same one.
 Snapshot read_layers(manifest::Loader& loader, const std::vector<manifest::NamedTexts>& inputs,
                      std::string& cluster_text, const Options& options);
-// Reads the input and runs workload::prepare() on it, so that the snapshot is ready for scheduling.
-Snapshot load(const Options& options);
+// Reads the input and runs workload::prepare() on it, so that the snapshot is ready for scheduling. For
+// `-o html`, the text of each file is left in `texts`.
+Snapshot load(const Options& options, report::SourceTexts* texts = nullptr);
 
 // Returns the warnings of a command's result, followed by those of its input, and the input's version.
 report::InputSummary summary_of(const Warnings& of_result, const Snapshot& snapshot);
 report::PageStyle page_style(const Options& options);
+// Whether a command whose result has this status exits with 0, which --warnings-as-errors may prevent.
+bool passes(ExitStatus status, const report::InputSummary& summary, const Options& options);
 // Writes the warnings to standard error and the result to standard output. A long list of warnings is
 // shortened unless --full is given. With --warnings-as-errors, a warning then throws InputError.
 void print(const std::string& result, const report::InputSummary& summary, const Options& options);

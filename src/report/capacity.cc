@@ -40,14 +40,16 @@ void write_usage(Page& page, const advise::CapacityReview& review) {
   std::vector<Line> rows;
   const auto add_rows = [&](const char* kind, const std::vector<capacity::Usage>& list) {
     Line& header =
-        rows.emplace_back(Line{{kind, Tone::faint}, {"nodes", Tone::faint}, {"cost", Tone::faint}});
-    for (const std::string& resource : resources) header.push_back({resource, Tone::faint});
-    header.push_back({"stranded", Tone::faint});
+        rows.emplace_back(Line{{kind, Tone::header}, {"nodes", Tone::header}, {"cost", Tone::header}});
+    for (const std::string& resource : resources) header.push_back({resource, Tone::header});
+    header.push_back({"stranded", Tone::header});
     for (const capacity::Usage& usage : std::span(list).first(page.shown_of(list.size()))) {
       Line& row = rows.emplace_back(Line{
           {usage.name.empty() ? "(none)" : usage.name}, {std::to_string(usage.nodes)}, {hourly(usage.cost)}});
       for (const std::string& resource : resources)
-        row.push_back({share_of(usage, resource, usage.requested)});
+        row.push_back({.text = share_of(usage, resource, usage.requested),
+                       .gauge = Gauge{amount_in(usage.requested, resource), 0,
+                                      amount_in(usage.allocatable, resource)}});
       row.push_back({stranded_of(usage), Tone::caution});
     }
   };
@@ -69,7 +71,7 @@ void write_headroom(Page& page, std::vector<advise::Headroom> headroom) {
   std::vector<Line> rows = {{}};
   for (const char* title :
        {"workload", "replicas", "more now", "with growth", "after a zone loss", "what runs out now"})
-    rows[0].push_back({title, Tone::faint});
+    rows[0].push_back({title, Tone::header});
   for (const advise::Headroom& each : headroom) {
     rows.push_back({{each.workload},
                     {std::to_string(each.replicas) +
@@ -104,8 +106,7 @@ Json usage_json(const capacity::Usage& usage) {
 
 }  // namespace
 
-std::string capacity_as_text(const advise::CapacityReview& review, PageStyle style) {
-  Page page(style);
+void write_capacity(Page& page, const advise::CapacityReview& review) {
   const capacity::Usage& total = review.usage.total;
   std::string headline =
       fmt::format("{} for {}, with {} of CPU and {} of memory requested.", counted(total.nodes, "node"),
@@ -117,10 +118,15 @@ std::string capacity_as_text(const advise::CapacityReview& review, PageStyle sty
     headline += fmt::format(" {} no place on them.", review.pending_pods == 1
                                                          ? "1 pod finds"
                                                          : fmt::format("{} pods find", review.pending_pods));
-  page.line({{headline, review.pending_pods > 0 ? Tone::bad : Tone::good}});
+  page.headline({{headline, review.pending_pods > 0 ? Tone::bad : Tone::good}});
   write_usage(page, review);
   if (review.usage.has_list_prices) page.line({{kListPriceNote, Tone::faint}});
   write_headroom(page, review.headroom);
+}
+
+std::string capacity_as_text(const advise::CapacityReview& review, PageStyle style) {
+  Page page(style);
+  write_capacity(page, review);
   return std::move(page).text();
 }
 

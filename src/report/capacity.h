@@ -7,6 +7,8 @@
 // The output of `kubestow capacity`.
 namespace kubestow::report {
 
+// Writes what the terminal and the HTML report both show.
+void write_capacity(Page& page, const advise::CapacityReview& review);
 std::string capacity_as_text(const advise::CapacityReview& review, PageStyle style);
 std::string capacity_as_json(const advise::CapacityReview& review, const InputSummary& input);
 

@@ -55,10 +55,10 @@ Span headline_of(const advise::Difference& difference) {
                     : Tone::good};
 }
 
-std::string difference_as_text(const advise::Difference& difference, ComparedTexts texts, PageStyle style) {
-  Page page(style);
+void write_difference(Page& page, const advise::Difference& difference, ComparedTexts texts) {
+  page.topic("New findings");
   write_findings(page, difference.new_findings, texts.after);
-  page.line({headline_of(difference)});
+  page.headline({headline_of(difference)});
   page.section("Resolved", difference.resolved_findings, "finding", 2, [](const advise::Finding& finding) {
     return Line{{finding.workload}, {std::string(finding.code), Tone::good}, {finding.rule}};
   });
@@ -73,6 +73,11 @@ std::string difference_as_text(const advise::Difference& difference, ComparedTex
                [](const std::array<std::string, 3>& row) {
                  return Line{{row[0]}, {row[1] + " -> " + row[2]}};
                });
+}
+
+std::string difference_as_text(const advise::Difference& difference, ComparedTexts texts, PageStyle style) {
+  Page page(style);
+  write_difference(page, difference, texts);
   return std::move(page).text();
 }
 

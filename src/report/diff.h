@@ -13,6 +13,8 @@ struct ComparedTexts {
   const SourceTexts& after;
 };
 
+// Writes what the terminal and the HTML report both show.
+void write_difference(Page& page, const advise::Difference& difference, ComparedTexts texts);
 std::string difference_as_text(const advise::Difference& difference, ComparedTexts texts, PageStyle style);
 std::string difference_as_json(const advise::Difference& difference, ComparedTexts texts,
                                const InputSummary& input);

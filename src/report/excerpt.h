@@ -4,8 +4,9 @@
 #include <span>
 #include <string>
 #include <string_view>
+#include <vector>
 
-#include "advise/finding.h"
+#include "model/source.h"
 
 namespace kubestow::report {
 
@@ -22,18 +23,25 @@ class Excerpts {
  public:
   explicit Excerpts(const SourceTexts& texts) : texts_(texts) {}
 
-  // Returns the finding's line without what may be secret, or an empty string if there is nothing to show.
-  std::string line_of(const advise::Finding& finding);
-  // Returns, by line number, the nearby lines above `source` that open the YAML maps which enclose it. Those
-  // lines have only a key, and no value.
-  std::map<std::uint32_t, std::string> keys_above(const Source& source);
+  // Cuts that line off after the key of an unknown field, whose value could be a secret. An empty `field`
+  // hides nothing.
+  void hide_value(const Source& source, const std::string& field);
+  // Returns the line without what may be secret, or an empty string if there is nothing to show.
+  std::string line_at(const Source& source);
+  // Returns, by line number, that line with the keys that enclose it and the fields that belong to it. Of
+  // those fields, only the ones that are known to be about placement are shown.
+  std::map<std::uint32_t, std::string> lines_around(const Source& source);
 
  private:
-  // Returns the file's lines up to and including that of `source`, or none if the file has no such line.
-  std::span<const std::string_view> lines_up_to(const Source& source);
+  // Returns the file's lines up to and including line `last`, or all of them if it has fewer.
+  std::span<const std::string_view> lines_of(const Source& source, std::size_t last);
+  // Returns a line of the file of `source`, without its line ending and what hide_value() hides.
+  [[nodiscard]] std::string_view visible_part(const Source& source, std::size_t number,
+                                              std::string_view line) const;
 
   const SourceTexts& texts_;
   std::map<std::string, std::vector<std::string_view>> lines_;
+  std::multimap<std::pair<std::string, std::size_t>, std::string> hidden_fields_;  // by file and line
 };
 
 }  // namespace kubestow::report

@@ -21,6 +21,8 @@ std::string findings_as_sarif(const advise::CheckResult& review, const SourceTex
 // Returns GitHub Actions workflow commands, which show each finding beside its line.
 std::string findings_as_annotations(const std::vector<advise::Finding>& findings, const SourceTexts& texts);
 
+// Writes the findings and their tally, for the terminal and the HTML report.
+void write_check(Page& page, const advise::CheckResult& review, const SourceTexts& texts);
 // Writes the findings, the most severe first. Like findings are grouped unless the page shows everything.
 void write_findings(Page& page, const std::vector<advise::Finding>& findings, const SourceTexts& texts);
 // Returns where to look for the finding, such as "app.yaml:14" or "shop/templates/web.yaml (<stdin>:469)".

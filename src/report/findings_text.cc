@@ -22,11 +22,13 @@ std::string before_colon(const std::string& place) { return place.empty() ? "" :
 
 void write_finding(Page& page, const advise::Finding& finding, Excerpts& excerpts,
                    const manifest::Origins& origins) {
-  page.line({{before_colon(place_of(finding, origins)), Tone::strong},
+  page.entry({{"severity", std::string(name_of(finding.severity.value_or(advise::Severity::note)))},
+              {"code", std::string(finding.code)}},
+             finding.verdict ? &*finding.verdict : nullptr);
+  page.line({{before_colon(place_of(finding, origins)), Tone::strong, finding.source},
              label_of(finding),
              {": " + finding.workload, Tone::strong}});
-  if (const std::string excerpt = excerpts.line_of(finding); !excerpt.empty())
-    page.line({{fmt::format("{:>6} | ", finding.source.line), Tone::faint}, {excerpt}});
+  page.excerpt(finding.source, excerpts.line_at(finding.source));
   std::vector<Line> rows = {{{"found", Tone::faint}, {finding.message}},
                             {{"so", Tone::faint}, {finding.consequence}}};
   if (!finding.advice.empty()) rows.push_back({{"fix", Tone::good}, {finding.advice}});
@@ -82,6 +84,7 @@ std::string tally_of(const std::vector<advise::Finding>& findings) {
 void write_findings(Page& page, const std::vector<advise::Finding>& findings, const SourceTexts& texts) {
   constexpr std::size_t kFewestInGroup = 3;
   Excerpts excerpts(texts);
+  for (const advise::Finding& finding : findings) excerpts.hide_value(finding.source, finding.unknown_field);
   const manifest::Origins origins(texts);
   const auto likeness = [](const advise::Finding& finding) {
     return std::tie(finding.severity, finding.code, finding.consequence);
@@ -102,11 +105,16 @@ void write_findings(Page& page, const std::vector<advise::Finding>& findings, co
   }
 }
 
+void write_check(Page& page, const advise::CheckResult& review, const SourceTexts& texts) {
+  page.topic("Findings");
+  write_findings(page, review.findings, texts);
+  page.headline({headline_of(review),
+                 {review.silenced > 0 ? fmt::format(" {} silenced.", review.silenced) : "", Tone::faint}});
+}
+
 std::string findings_as_text(const advise::CheckResult& review, const SourceTexts& texts, PageStyle style) {
   Page page(style);
-  write_findings(page, review.findings, texts);
-  page.line({headline_of(review),
-             {review.silenced > 0 ? fmt::format(" {} silenced.", review.silenced) : "", Tone::faint}});
+  write_check(page, review, texts);
   return std::move(page).text();
 }
 

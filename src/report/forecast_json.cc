@@ -1,5 +1,4 @@
 #include "report/json.h"
-#include "report/json_rows.h"
 #include "report/upgrade.h"
 
 namespace kubestow::report {
@@ -31,15 +30,6 @@ Json shortfall_json(const simulate::Shortfall& shortfall) {
           {"newNodes", std::move(nodes)}};
 }
 
-Document document_of(const simulate::Forecast& forecast, const char* kind) {
-  Document document(kind);
-  document.list("verdicts", forecast.verdicts, verdict_json);
-  document.list("shortfalls", forecast.shortfalls, shortfall_json);
-  return document;
-}
-
-}  // namespace
-
 Json verdict_json(const simulate::Verdict& verdict) {
   Json json = {{"workload", verdict.workload},
                {"scenario", verdict.scenario},
@@ -61,6 +51,15 @@ Json verdict_json(const simulate::Verdict& verdict) {
   }
   return json;
 }
+
+Document document_of(const simulate::Forecast& forecast, const char* kind) {
+  Document document(kind);
+  document.list("verdicts", forecast.verdicts, verdict_json);
+  document.list("shortfalls", forecast.shortfalls, shortfall_json);
+  return document;
+}
+
+}  // namespace
 
 std::string forecast_as_json(const simulate::Forecast& forecast, const char* kind,
                              const InputSummary& input) {

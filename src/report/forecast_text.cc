@@ -73,31 +73,32 @@ std::string subject_of(const simulate::Verdict& verdict) {
                      size_label(verdict));
 }
 
-// Writes the text of one forecast.
+// Writes one forecast. In HTML, each scenario has only its summary, and every verdict follows in one list.
 class ForecastWriter {
  public:
-  ForecastWriter(const simulate::Forecast& forecast, PageStyle style)
+  ForecastWriter(Page& page, const simulate::Forecast& forecast)
       : forecast_(forecast),
-        page_(style),
-        is_brief_(!style.everything && rows_of(forecast.verdicts).size() > kMostRows) {}
+        page_(page),
+        is_brief_((page.is_html() || !page.shows_everything()) &&
+                  rows_of(forecast.verdicts).size() > kMostRows) {}
 
-  std::string text(std::string_view title) && {
-    page_.line({headline_of(forecast_)});
+  void write(std::string_view title) {
+    page_.headline({headline_of(forecast_)});
     const std::vector<Row> scenarios = scenarios_of(forecast_);
     for (const Row& scenario : scenarios) {
       write_first_hang(scenario, "The drain");
-      page_.heading(fmt::format(fmt::runtime(title), scenario[0].scenario));
+      page_.heading(titles_[scenario[0].scenario] = fmt::format(fmt::runtime(title), scenario[0].scenario));
       write_scenario(scenario, std::max<std::size_t>(kMostRows / scenarios.size(), 3));
     }
     write_autoscaling_hint();
-    return finish();
+    finish();
   }
 
-  std::string text(const advise::UpgradeAdvice& advice, const simulate::Baseline& baseline) && {
-    page_.line({headline_of(forecast_)});
+  void write(const advise::UpgradeAdvice& advice, const simulate::Baseline& baseline) {
+    page_.headline({headline_of(forecast_)});
     const std::vector<Row> scenarios = scenarios_of(forecast_);
     for (const Row& scenario : scenarios)
-      write_first_hang(scenario, "The upgrade of " + scenario[0].scenario);
+      write_first_hang(scenario, titles_[scenario[0].scenario] = "The upgrade of " + scenario[0].scenario);
     page_.section("Changes that are shown to work", advice.remedies, "change", 1,
                   [](const advise::UpgradeRemedy& remedy) {
                     return Line{{remedy.workload}, {sentence_of(remedy)}};
@@ -118,16 +119,50 @@ class ForecastWriter {
                         advice.untried),
             Tone::faint}});
     }
-    return finish();
+    finish();
   }
 
  private:
-  std::string finish() {
-    if (is_brief_) {
+  void finish() {
+    if (page_.is_html()) {
+      write_every_verdict();
+    } else if (is_brief_) {
       page_.line({});
       page_.line({{"For the runs that go wrong, name a workload, or add --full.", Tone::faint}});
     }
-    return std::move(page_).text();
+  }
+
+  void write_every_verdict() {
+    std::vector<const simulate::Verdict*> verdicts;
+    verdicts.reserve(forecast_.verdicts.size());
+    for (const simulate::Verdict& verdict : forecast_.verdicts) verdicts.push_back(&verdict);
+    absl::c_stable_sort(verdicts, [](const auto* a, const auto* b) {
+      return std::pair(b->holds, urgency_of(*a)) < std::pair(a->holds, urgency_of(*b));
+    });
+    page_.topic("Verdicts");
+    for (const simulate::Verdict* verdict : verdicts) {
+      page_.entry({{"verdict", std::string(name_of(verdict->holds))},
+                   {"property", std::string(name_of(verdict->property))},
+                   {"scenario", verdict->scenario}},
+                  verdict);
+      write_verdict(*verdict);
+    }
+  }
+
+  // An entry of the HTML list stands apart from its scenario's table, so it repeats what the table says.
+  void write_verdict(const simulate::Verdict& verdict) {
+    page_.line({{subject_of(verdict), Tone::strong},
+                {fmt::format(", {}: ", name_of(verdict.property))},
+                {page_.is_html() ? holds_with_odds(verdict) : std::string(name_of(verdict.holds)),
+                 tone_of(verdict.holds)}});
+    if (page_.is_html()) {
+      const std::string_view advice = advice_for(verdict);
+      page_.line({{as_sentence(titles_.at(verdict.scenario)), Tone::faint},
+                  {advice.empty() ? "" : fmt::format(" To help it, {}.", advice)}});
+    }
+    page_.line({{"  Basis: " + verdict.basis + ".", Tone::faint}});
+    write_trace(page_, verdict);
+    if (verdict.ends) write_ends(page_, *verdict.ends);
   }
 
   static std::vector<Row> scenarios_of(const simulate::Forecast& forecast) {
@@ -152,7 +187,7 @@ class ForecastWriter {
       if (!is_brief_) page_.line({});
       page_.line({{"Capacity: ", Tone::strong}, {sentence_of(shortfall)}});
     }
-    if (!is_brief_) write_details(rows);
+    if (!is_brief_ && !page_.is_html()) write_details(rows);
   }
 
   void write_table(std::span<const Row> rows) {
@@ -163,9 +198,9 @@ class ForecastWriter {
       }
     }
     absl::c_sort(properties);
-    std::vector<Line> lines = {{{"workload", Tone::faint}, {"replicas", Tone::faint}}};
+    std::vector<Line> lines = {{{"workload", Tone::header}, {"replicas", Tone::header}}};
     for (const simulate::Property property : properties)
-      lines[0].push_back({std::string(name_of(property)), Tone::faint});
+      lines[0].push_back({std::string(name_of(property)), Tone::header});
     for (const Row& row : rows) {
       Line& line =
           lines.emplace_back(Line{{row[0].workload}, {std::to_string(row[0].replicas) + size_label(row[0])}});
@@ -280,12 +315,7 @@ class ForecastWriter {
                                 .second;
         if (!is_new && !verdict.ends && !page_.shows_everything()) continue;
         page_.line({});
-        page_.line({{subject_of(verdict), Tone::strong},
-                    {fmt::format(", {}: ", name_of(verdict.property))},
-                    {std::string(name_of(verdict.holds)), tone_of(verdict.holds)}});
-        page_.line({{"  Basis: " + verdict.basis + ".", Tone::faint}});
-        write_trace(page_, verdict);
-        if (verdict.ends) write_ends(page_, *verdict.ends);
+        write_verdict(verdict);
       }
     }
     page_.section("Without a trace", untold, "verdict", 2, [](const simulate::Verdict* verdict) {
@@ -308,20 +338,34 @@ class ForecastWriter {
   }
 
   const simulate::Forecast& forecast_;
-  Page page_;
+  Page& page_;
   bool is_brief_;
+  std::map<std::string, std::string> titles_;  // by scenario
   std::set<std::tuple<std::string, int, simulate::Property, simulate::Holds, simulate::RunBlocker>> told_;
 };
 
 }  // namespace
 
+void write_forecast(Page& page, const simulate::Forecast& forecast, std::string_view title) {
+  ForecastWriter(page, forecast).write(title);
+}
+
+void write_upgrade(Page& page, const simulate::Forecast& forecast, const advise::UpgradeAdvice& advice,
+                   const simulate::Baseline& baseline) {
+  ForecastWriter(page, forecast).write(advice, baseline);
+}
+
 std::string forecast_as_text(const simulate::Forecast& forecast, std::string_view title, PageStyle style) {
-  return ForecastWriter(forecast, style).text(title);
+  Page page(style);
+  write_forecast(page, forecast, title);
+  return std::move(page).text();
 }
 
 std::string upgrade_as_text(const simulate::Forecast& forecast, const advise::UpgradeAdvice& advice,
                             const simulate::Baseline& baseline, PageStyle style) {
-  return ForecastWriter(forecast, style).text(advice, baseline);
+  Page page(style);
+  write_upgrade(page, forecast, advice, baseline);
+  return std::move(page).text();
 }
 
 }  // namespace kubestow::report

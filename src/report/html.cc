@@ -1,146 +1,122 @@
 #include "report/html.h"
 
+#include <absl/strings/numbers.h>
 #include <absl/strings/str_cat.h>
 #include <absl/strings/str_replace.h>
 
+#include "embedded/blocks_js.h"
+#include "embedded/cluster_js.h"
+#include "embedded/details_js.h"
 #include "embedded/dom_js.h"
 #include "embedded/frame_html.h"
+#include "embedded/lists_js.h"
 #include "embedded/main_js.h"
 #include "embedded/map_js.h"
-#include "embedded/panels_js.h"
 #include "embedded/style_css.h"
 #include "embedded/trace_js.h"
-#include "report/json_rows.h"
+#include "report/capacity.h"
+#include "report/page_json.h"
 #include "report/picture.h"
 #include "report/sentences.h"
-#include "report/stuck_text.h"
-#include "report/upgrade.h"
+#include "report/subnets.h"
+#include "report/text.h"
 
 namespace kubestow::report {
 namespace {
 
-Document begin_report(const char* kind, const Span& headline) {
-  Document document(kind);
-  document.field("headline", headline.text);
-  document.field("isGoodNews", headline.tone == Tone::good);
-  return document;
+// Splits off the "file:line: " with which a warning may begin, so that it becomes a link.
+Line warning_line(const std::string& warning, const SourceTexts& texts) {
+  const std::size_t end = warning.find(": ");
+  const std::size_t colon =
+      end == std::string::npos || end == 0 ? std::string::npos : warning.rfind(':', end - 1);
+  std::uint32_t line = 0;
+  if (colon == std::string::npos || !texts.contains(warning.substr(0, colon)) ||
+      !absl::SimpleAtoi(warning.substr(colon + 1, end - colon - 1), &line))
+    return {{warning}};
+  return {
+      {warning.substr(0, end), Tone::plain, {std::make_shared<const std::string>(warning, 0, colon), line}},
+      {warning.substr(end)}};
 }
 
-// Finishes the document, and returns the HTML page that embeds it with the style sheet and the scripts.
-std::string framed(Document document, const InputSummary& input) {
+// Returns the HTML file with the page, the input's warnings and the map. `plan` may be null.
+std::string framed(const char* kind, Page& page, const capacity::Plan* plan, const HtmlInput& input) {
+  page.topic("Warnings");
+  for (const std::string& warning : input.summary.warnings) {
+    page.entry();
+    page.line(warning_line(warning, input.texts));
+  }
+  Excerpts excerpts(input.texts);
+  for (const FieldFault& fault : input.snapshot.warnings.faults())
+    excerpts.hide_value(fault.source, fault.field);
+  Document document(kind);
+  document.field("passes", input.passes);
+  document.field("version", version_sentence(input.summary));
+  add_page(document, page, excerpts);
+  add_picture(document, input.snapshot, plan);
   // Every "<" is escaped, so that no text in the JSON can close its script element.
-  const std::string report = absl::StrReplaceAll(std::move(document).finish(input), {{"<", "\\u003c"}});
-  const std::string script = absl::StrCat(embedded::dom_js, embedded::map_js, embedded::trace_js,
-                                          embedded::panels_js, embedded::main_js);
+  const std::string report =
+      absl::StrReplaceAll(std::move(document).finish({.version = input.summary.version}), {{"<", "\\u003c"}});
+  const std::string script =
+      absl::StrCat(embedded::dom_js, embedded::lists_js, embedded::blocks_js, embedded::cluster_js,
+                   embedded::map_js, embedded::details_js, embedded::trace_js, embedded::main_js);
   return absl::StrReplaceAll(embedded::frame_html,
                              {{"{style}", embedded::style_css}, {"{report}", report}, {"{script}", script}});
 }
 
-// Adds the `subnets` field, with the size of each subnet. `uses` must be in the order of the snapshot's
-// subnets.
-void add_gauges(Document& document, const Snapshot& snapshot, std::vector<Json> uses) {
-  for (std::size_t index = 0; index < uses.size(); ++index) {
-    const std::optional<Cidr>& cidr = snapshot.subnets[index].cidr;
-    uses[index]["size"] = cidr ? Json(cidr->size()) : Json();
-  }
-  document.field("subnets", uses);
-}
-
-void add_planned_cluster(Document& document, const Snapshot& snapshot, const capacity::Plan& plan) {
-  add_picture(document, snapshot, plan);
-  std::vector<Json> uses(plan.subnets.size());
-  std::ranges::transform(plan.subnets, uses.begin(), subnet_json);
-  add_gauges(document, snapshot, std::move(uses));
-  document.list("pending", group_stuck_pods(plan.pending), [](const StuckGroup& group) {
-    const schedule::Diagnosis& diagnosis = *group.example->diagnosis;
-    return Json{{"workload", group.workload},
-                {"pods", group.pods},
-                {"message", diagnosis.message},
-                {"blockers", blockers_json(diagnosis.blockers)}};
-  });
-}
-
-// Returns verdict_json() with, for each step of the trace, the nodes whose pods changed.
-Json located_verdict(const simulate::Verdict& verdict) {
-  Json json = verdict_json(verdict);
-  for (std::size_t step = 0; step < verdict.trace.size(); ++step) {
-    Json& changes = json["trace"][step]["changes"] = Json::array();
-    for (const auto& [node, now] : verdict.trace[step].changes)
-      changes.push_back(
-          {{"node", node}, {"zone", now.zone}, {"replicas", now.replicas}, {"updated", now.updated}});
-  }
-  return json;
-}
-
-// Adds the excerpts that the findings refer to. Whole files are never embedded, as they may hold secrets.
-void add_sources(Document& document, const advise::CheckResult& review, const SourceTexts& texts) {
-  Excerpts excerpts(texts);
-  std::map<std::string, std::map<std::uint32_t, std::string>> files;
-  for (const advise::Finding& finding : review.findings) {
-    if (!finding.source.file) continue;
-    auto& lines = files[*finding.source.file];
-    lines.merge(excerpts.keys_above(finding.source));
-    // Findings on one line may differ in how much of the line is safe to show, so the shortest excerpt wins.
-    const std::string excerpt = excerpts.line_of(finding);
-    std::string& shown = lines.try_emplace(finding.source.line, excerpt).first->second;
-    if (excerpt.size() < shown.size()) shown = excerpt;
-  }
-  document.list("sources", std::vector(files.begin(), files.end()), [](const auto& file) {
-    const bool is_on_disk = !file.first.starts_with('<');
-    return Json{{"file", file.first},
-                {"uri", is_on_disk ? Json(uri_of(file.first)) : Json()},
-                {"lines", file.second}};
-  });
+// Explains the new nodes and the pending pods on the map of a command that is about something else.
+void write_plan_of_map(Page& page, const capacity::Plan& plan, const Snapshot& snapshot) {
+  page.topic("The plan on the map");
+  page.line({{headline_of(plan).text}});
+  write_plan(page, plan, {}, snapshot.subnets);
 }
 
 }  // namespace
 
-std::string plan_as_html(const capacity::Plan& plan, const Snapshot& snapshot, const InputSummary& input) {
-  Document document = begin_report("Plan", headline_of(plan));
-  add_planned_cluster(document, snapshot, plan);
-  return framed(std::move(document), input);
+std::string plan_as_html(const capacity::Plan& plan, const ReadTimings& timings, const HtmlInput& input) {
+  Page page(kHtmlStyle);
+  page.headline({headline_of(plan)});
+  write_plan(page, plan, advise::spread_after(plan, input.snapshot), input.snapshot.subnets);
+  write_timings(page, timings);
+  return framed("Plan", page, &plan, input);
 }
 
-std::string findings_as_html(const advise::CheckResult& review, advise::CheckContext& context,
-                             const SourceTexts& texts, const InputSummary& input) {
-  Document document = begin_report("Check", headline_of(review));
-  add_planned_cluster(document, context.snapshot(), context.plan());
-  const manifest::Origins origins(texts);
-  document.list("findings", review.findings, [&](const advise::Finding& finding) {
-    Json json = finding_json(finding, origins);
-    if (finding.verdict) json["verdict"] = located_verdict(*finding.verdict);
-    return json;
-  });
-  add_sources(document, review, texts);
-  return framed(std::move(document), input);
+std::string capacity_as_html(const advise::CapacityReview& review, const HtmlInput& input) {
+  Page page(kHtmlStyle);
+  write_capacity(page, review);
+  write_present_subnets(page, input.snapshot);
+  return framed("Capacity", page, &review.measured, input);
 }
 
-std::string forecast_as_html(const simulate::Forecast& forecast, const char* kind,
-                             const simulate::Baseline& baseline, const InputSummary& input,
-                             const advise::UpgradeAdvice& advice) {
-  Document document = begin_report(kind, headline_of(forecast));
-  const Snapshot& snapshot = baseline.snapshot();
-  add_picture(document, snapshot, capacity::Plan());
-  std::vector<Json> uses;
-  for (const Subnet& subnet : snapshot.subnets) {
-    const int available = baseline.addresses().available(static_cast<network::SubnetIndex>(uses.size()));
-    uses.emplace_back(subnet_json({subnet.name, subnet.zone, available, available})).erase("morePods");
-  }
-  add_gauges(document, snapshot, std::move(uses));
-  document.list("verdicts", forecast.verdicts, located_verdict);
-  document.list("shortfalls", forecast.shortfalls, [](const simulate::Shortfall& each) {
-    return Json(each.scenario + ": " + sentence_of(each));
-  });
-  document.list("upgrades", forecast.upgrades, [&](const simulate::UpgradeOutline& outline) {
-    std::string text = procedure_phrase(*outline.procedure) + ".";
-    for (const Span& sentence : sentences_of(outline, baseline)) text += " " + sentence.text;
-    return Json{
-        {"group", outline.procedure->group.name}, {"finishes", name_of(outline.finishes)}, {"text", text}};
-  });
-  document.list("remedies", advice.remedies, [](const advise::UpgradeRemedy& remedy) {
-    return Json{{"workload", remedy.workload}, {"text", sentence_of(remedy)}};
-  });
-  return framed(std::move(document), input);
+std::string findings_as_html(const advise::CheckResult& review, const capacity::Plan& plan,
+                             const HtmlInput& input) {
+  Page page(kHtmlStyle);
+  write_check(page, review, input.texts);
+  write_plan_of_map(page, plan, input.snapshot);
+  return framed("Check", page, &plan, input);
+}
+
+std::string difference_as_html(const advise::Difference& difference, ComparedTexts texts,
+                               const capacity::Plan& plan, const HtmlInput& input) {
+  Page page(kHtmlStyle);
+  write_difference(page, difference, texts);
+  write_plan_of_map(page, plan, input.snapshot);
+  return framed("Diff", page, &plan, input);
+}
+
+std::string forecast_as_html(const simulate::Forecast& forecast, const char* kind, std::string_view title,
+                             const HtmlInput& input) {
+  Page page(kHtmlStyle);
+  write_forecast(page, forecast, title);
+  write_present_subnets(page, input.snapshot);
+  return framed(kind, page, nullptr, input);
+}
+
+std::string upgrade_as_html(const simulate::Forecast& forecast, const advise::UpgradeAdvice& advice,
+                            const simulate::Baseline& baseline, const HtmlInput& input) {
+  Page page(kHtmlStyle);
+  write_upgrade(page, forecast, advice, baseline);
+  write_present_subnets(page, input.snapshot);
+  return framed("Upgrade", page, nullptr, input);
 }
 
 }  // namespace kubestow::report

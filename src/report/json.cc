@@ -1,7 +1,7 @@
 #include "report/json.h"
 
 #include "machines/platforms.h"
-#include "report/json_rows.h"
+#include "report/json_document.h"
 
 namespace kubestow::report {
 namespace {
@@ -79,8 +79,6 @@ Json node_verdict_json(const advise::NodeVerdict& verdict) {
           {"reasons", verdict.reasons}};
 }
 
-}  // namespace
-
 Json subnet_json(const capacity::SubnetUse& subnet) {
   return {{"name", subnet.name},
           {"zone", subnet.zone},
@@ -88,6 +86,8 @@ Json subnet_json(const capacity::SubnetUse& subnet) {
           {"availableAfter", subnet.available_after},
           {"morePods", subnet.more_pods}};
 }
+
+}  // namespace
 
 std::string plan_as_json(const capacity::Plan& plan, const std::vector<advise::WorkloadSpread>& spreads,
                          const InputSummary& input, const ReadTimings& timings) {

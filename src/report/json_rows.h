@@ -1,16 +1,13 @@
 #pragma once
 
 #include "advise/finding.h"
-#include "capacity/subnets.h"
 #include "manifest/origins.h"
 #include "report/json_document.h"
 
-// The parts of the JSON and SARIF output that the HTML report uses too.
+// The parts of the JSON and SARIF output that several files use.
 namespace kubestow::report {
 
 Json finding_json(const advise::Finding& finding, const manifest::Origins& origins);
-Json verdict_json(const simulate::Verdict& verdict);
-Json subnet_json(const capacity::SubnetUse& subnet);
 // Returns the path as a percent-encoded URI: a file URI for an absolute path, and a relative reference
 // otherwise. The encoding keeps a path from being read as a scheme or a host.
 std::string uri_of(std::string_view path);

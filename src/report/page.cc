@@ -30,38 +30,89 @@ std::string printable(std::string_view text) {
   return safe;
 }
 
-void Page::line(const Line& spans) {
-  static constexpr std::array kCodes = {"", "1", "2", "1;32", "1;31", "33", "36", "35", "34"};
+namespace {
+
+void append_line(std::string& text, const Line& spans, bool colour) {
+  static constexpr std::array kCodes = {"", "1", "2", "1;32", "1;31", "33", "36", "35", "34", "2"};
   for (const Span& span : spans) {
-    if (style_.colour && span.tone != Tone::plain) {
-      text_ +=
+    if (colour && span.tone != Tone::plain) {
+      text +=
           fmt::format("\x1b[{}m{}\x1b[0m", kCodes[static_cast<std::size_t>(span.tone)], printable(span.text));
     } else {
-      text_ += printable(span.text);
+      text += printable(span.text);
     }
   }
-  while (text_.ends_with(' ')) text_.pop_back();
-  text_ += '\n';
+  while (text.ends_with(' ')) text.pop_back();
+  text += '\n';
 }
 
-void Page::heading(const std::string& text) {
-  text_ += '\n';
-  line({{text, Tone::strong}});
-}
-
-void Page::table(const std::vector<Line>& rows, std::size_t columns) {
+void append_table(std::string& text, std::vector<Line> rows, std::size_t columns, bool colour) {
   std::vector<std::size_t> widths(columns);
   for (const Line& row : rows) {
     for (std::size_t column = 0; column < std::min(columns, row.size()); ++column) {
       widths[column] = std::max(widths[column], row[column].text.size());
     }
   }
-  for (Line row : rows) {
+  for (Line& row : rows) {
     for (std::size_t column = 0; column < std::min(columns, row.size()); ++column)
       row[column].text.resize(widths[column] + 2, ' ');
     row.insert(row.begin(), {"  "});
-    line(row);
+    append_line(text, row, colour);
   }
+}
+
+}  // namespace
+
+void Page::headline(Line spans) { blocks_.push_back({Block::Kind::headline, {std::move(spans)}}); }
+
+void Page::line(Line spans) { blocks_.push_back({Block::Kind::line, {std::move(spans)}}); }
+
+void Page::heading(std::string title) {
+  blocks_.push_back({.kind = Block::Kind::heading, .title = std::move(title)});
+}
+
+void Page::topic(std::string title) {
+  blocks_.push_back({.kind = Block::Kind::topic, .title = std::move(title)});
+}
+
+void Page::entry(std::vector<Facet> facets, const simulate::Verdict* verdict) {
+  blocks_.push_back({.kind = Block::Kind::entry, .facets = std::move(facets), .verdict = verdict});
+}
+
+void Page::excerpt(const Source& source, std::string text) {
+  blocks_.push_back({Block::Kind::excerpt, {Line{Span{std::move(text), Tone::plain, source}}}});
+}
+
+void Page::table(std::vector<Line> rows, std::size_t columns, std::string summary) {
+  if (!rows.empty()) blocks_.push_back({Block::Kind::table, std::move(rows), columns, std::move(summary)});
+}
+
+std::string Page::text() && {
+  std::string text;
+  for (Block& block : blocks_) {
+    switch (block.kind) {
+      case Block::Kind::heading:
+        text += '\n';
+        append_line(text, {{block.title, Tone::strong}}, style_.colour);
+        break;
+      case Block::Kind::headline:
+      case Block::Kind::line:
+        append_line(text, block.rows[0], style_.colour);
+        break;
+      case Block::Kind::excerpt:
+        if (const Span& shown = block.rows[0][0]; !shown.text.empty())
+          append_line(text, {{fmt::format("{:>6} | ", shown.source.line), Tone::faint}, shown},
+                      style_.colour);
+        break;
+      case Block::Kind::table:
+        append_table(text, std::move(block.rows), block.columns, style_.colour);
+        break;
+      case Block::Kind::topic:
+      case Block::Kind::entry:
+        break;
+    }
+  }
+  return text;
 }
 
 std::size_t Page::shown_of(std::size_t count) const {

@@ -6,6 +6,7 @@
 #include "machines/platforms.h"
 #include "report/sentences.h"
 #include "report/stuck_text.h"
+#include "report/subnets.h"
 #include "report/text.h"
 #include "report/zone_bars.h"
 
@@ -154,16 +155,6 @@ void write_kept_nodes(Page& page, const capacity::Plan& plan) {
   page.table(rows, 1);
 }
 
-void write_subnets(Page& page, const capacity::Plan& plan) {
-  page.section("Subnets", plan.subnets, "subnet", 3, [](const capacity::SubnetUse& subnet) {
-    return Line{{subnet.name},
-                {subnet.zone},
-                {fmt::format("{} free, then {}", subnet.available_before, subnet.available_after)},
-                {"room for " + counted(subnet.more_pods, "more pod"),
-                 subnet.more_pods == 0 ? Tone::caution : Tone::plain}};
-  });
-}
-
 void write_preempted(Page& page, const capacity::Plan& plan) {
   page.section("Preempted", plan.preempted, "pod", 2, [](const capacity::Placement& victim) {
     return Line{{victim.pod->full_name()},
@@ -174,27 +165,38 @@ void write_preempted(Page& page, const capacity::Plan& plan) {
 
 }  // namespace
 
-std::string plan_as_text(const capacity::Plan& plan, const std::vector<advise::WorkloadSpread>& spreads,
-                         PageStyle style, const ReadTimings& timings) {
-  Page page(style);
-  page.line({headline_of(plan)});
+void write_plan(Page& page, const capacity::Plan& plan, const std::vector<advise::WorkloadSpread>& spreads,
+                std::span<const Subnet> subnets) {
+  // A browser has no end of the output that stays in view, so the bad news comes first there.
+  if (page.is_html()) write_stuck_pods(page, plan.pending);
   write_new_nodes(page, plan);
   write_removed_nodes(page, plan);
   write_bill(page, plan);
   if (plan.has_list_prices) page.line({{kListPriceNote, Tone::faint}});
   write_kept_nodes(page, plan);
-  write_subnets(page, plan);
+  write_planned_subnets(page, plan.subnets, subnets);
   write_preempted(page, plan);
   write_zone_bars(page, spreads);
-  write_stuck_pods(page, plan.pending);
-  if (timings) {
-    const Timings spent = timings();
-    page.line({});
-    page.line(
-        {{fmt::format("Load {:.3f} s, index {:.3f} s, schedule {:.3f} s, total {:.3f} s", spent.load_seconds,
-                      spent.index_seconds, spent.schedule_seconds, spent.total_seconds),
-          Tone::faint}});
-  }
+  if (!page.is_html()) write_stuck_pods(page, plan.pending);
+}
+
+void write_timings(Page& page, const ReadTimings& timings) {
+  if (!timings) return;
+  const Timings spent = timings();
+  page.topic("Timings");
+  page.line({});
+  page.line(
+      {{fmt::format("Load {:.3f} s, index {:.3f} s, schedule {:.3f} s, total {:.3f} s", spent.load_seconds,
+                    spent.index_seconds, spent.schedule_seconds, spent.total_seconds),
+        Tone::faint}});
+}
+
+std::string plan_as_text(const capacity::Plan& plan, const std::vector<advise::WorkloadSpread>& spreads,
+                         PageStyle style, const ReadTimings& timings) {
+  Page page(style);
+  page.headline({headline_of(plan)});
+  write_plan(page, plan, spreads, {});
+  write_timings(page, timings);
   return std::move(page).text();
 }
 

@@ -21,6 +21,13 @@ std::string placement_verdict(const capacity::Plan& plan) {
 
 }  // namespace
 
+std::string version_sentence(const InputSummary& input) {
+  if (input.version_source == VersionSource::assumed) return "";
+  return fmt::format(
+      "This is for Kubernetes {}{}.", input.version.text(),
+      input.version_source == VersionSource::kubelet ? ", the version of the newest kubelet" : "");
+}
+
 std::string hourly(capacity::Cost cost) { return fmt::format("{:.6g}/h", capacity::in_currency(cost)); }
 
 std::string hourly_and_monthly(capacity::Cost cost) {

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "advise/check.h"
+#include "report/input_summary.h"
 #include "report/page.h"
 
 // The sentences that the text and HTML reports share.
@@ -15,6 +16,8 @@ Span headline_of(const simulate::Forecast& forecast);
 std::string_view advice_for(const simulate::Verdict& verdict);
 // Says how many pods find no node, and what capacity they would need.
 std::string sentence_of(const simulate::Shortfall& shortfall);
+// Says which version of Kubernetes the result is for. Empty if the version is only assumed.
+std::string version_sentence(const InputSummary& input);
 // Formats a cost per hour, such as "0.192/h".
 std::string hourly(capacity::Cost cost);
 // Adds the cost of a month of 730 hours, as in "0.192/h (140/month)".

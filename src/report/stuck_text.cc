@@ -59,7 +59,7 @@ std::vector<Line> blocker_rows(const std::vector<schedule::Blocker>& blockers) {
         blocker.source.file ? fmt::format(" ({}:{})", *blocker.source.file, blocker.source.line) : "";
     rows.push_back({{std::string(schedule::name_of(blocker.rule)), Tone::caution},
                     {blocker.detail},
-                    {place, Tone::faint}});
+                    {place, Tone::faint, blocker.source}});
   }
   return rows;
 }
@@ -67,9 +67,11 @@ std::vector<Line> blocker_rows(const std::vector<schedule::Blocker>& blockers) {
 void write_stuck_pods(Page& page, const std::vector<capacity::StuckPod>& stuck,
                       std::span<const std::shared_ptr<const advise::Advice>> advice) {
   const std::vector<StuckGroup> groups = group_stuck_pods(stuck);
+  page.topic("Pending pods");
   for (const StuckGroup& group : std::span(groups).first(page.shown_of(groups.size()))) {
     const Pod& pod = *group.example->pod;
     const schedule::Diagnosis& diagnosis = *group.example->diagnosis;
+    page.entry();
     page.line({});
     page.line({{"Stuck: ", Tone::bad},
                {group.pods == 1 ? pod.workload_name() : group.workload, Tone::strong},

@@ -14,6 +14,15 @@
 // The text output of the commands other than `check` and `fix`.
 namespace kubestow::report {
 
+// These write what the terminal and the HTML report both show. `subnets` gives the sizes of the plan's
+// subnets for their gauges, and may be empty. write_plan() leaves the headline to its caller.
+void write_plan(Page& page, const capacity::Plan& plan, const std::vector<advise::WorkloadSpread>& spreads,
+                std::span<const Subnet> subnets);
+void write_timings(Page& page, const ReadTimings& timings);
+void write_forecast(Page& page, const simulate::Forecast& forecast, std::string_view title);
+void write_upgrade(Page& page, const simulate::Forecast& forecast, const advise::UpgradeAdvice& advice,
+                   const simulate::Baseline& baseline);
+
 std::string plan_as_text(const capacity::Plan& plan, const std::vector<advise::WorkloadSpread>& spreads,
                          PageStyle style, const ReadTimings& timings);
 std::string explanation_as_text(const advise::Explanation& explanation, PageStyle style);

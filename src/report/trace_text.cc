@@ -27,8 +27,8 @@ class ZoneColumns {
 
   [[nodiscard]] Line header() const {
     Line line;
-    for (const std::string& zone : zones_) line.push_back({zone.empty() ? "no zone" : zone, Tone::faint});
-    if (rolls_) line.push_back({"(old+new)", Tone::faint});
+    for (const std::string& zone : zones_) line.push_back({zone.empty() ? "no zone" : zone, Tone::header});
+    if (rolls_) line.push_back({"(old+new)", Tone::header});
     return line;
   }
 
@@ -51,6 +51,19 @@ class ZoneColumns {
 
 }  // namespace
 
+std::vector<Line> reason_rows(const simulate::Verdict& verdict) {
+  std::vector<Line> reasons = blocker_rows(verdict.blockers);
+  for (const simulate::TraceStep& step : verdict.trace) {
+    const bool by_scheduler =
+        verdict.run_blocker == simulate::RunBlocker::no_node || &step != &verdict.trace.back();
+    // A refusal by admission is a blocker already.
+    if (!step.message.empty() && step.message != schedule::details_of(verdict.blockers))
+      reasons.push_back(
+          {{by_scheduler ? "scheduler" : "API server", Tone::faint}, {step.message, Tone::faint}});
+  }
+  return reasons;
+}
+
 void write_trace(Page& page, const simulate::Verdict& verdict) {
   const std::vector<simulate::TraceStep>& trace = verdict.trace;
   if (trace.empty()) return;
@@ -71,16 +84,8 @@ void write_trace(Page& page, const simulate::Verdict& verdict) {
                                  {trace[index].text, index + 1 == trace.size() ? Tone::bad : Tone::plain}));
     }
   }
-  page.table(rows, columns.size());
-  std::vector<Line> reasons = blocker_rows(verdict.blockers);
-  for (const simulate::TraceStep& step : trace) {
-    const bool by_scheduler = verdict.run_blocker == simulate::RunBlocker::no_node || &step != &trace.back();
-    // A refusal by admission is a blocker already.
-    if (!step.message.empty() && step.message != schedule::details_of(verdict.blockers))
-      reasons.push_back(
-          {{by_scheduler ? "scheduler" : "API server", Tone::faint}, {step.message, Tone::faint}});
-  }
-  page.table(reasons, 1);
+  page.table(std::move(rows), columns.size(), as_sentence("in a bad run, " + trace.back().text));
+  page.table(reason_rows(verdict), 1);
 }
 
 void write_ends(Page& page, const std::vector<simulate::PodCounts>& ends) {

@@ -12,6 +12,10 @@ namespace {
 // For a workload that wants more pods than this, consecutive actions of one kind are merged into one step.
 constexpr int kMostPodsListedSingly = 12;
 
+// In a cluster with more nodes than this, a trace has the changes of only those nodes that concern its
+// workload, as every trace of an upgrade would otherwise list every node.
+constexpr std::size_t kMostNodesFollowed = 60;
+
 // Writes the trace of one verdict, as it is given the actions of a run one by one.
 class TraceBuilder {
  public:
@@ -51,6 +55,9 @@ class TraceBuilder {
           return slot.mark == Mark::eviction_requested;
         }) > 0)
       end(state);
+    if (is_over_ || drained_in_turn_ == kNoNode) return;
+    const std::string node = node_name(layout_, state, std::exchange(drained_in_turn_, kNoNode));
+    add_step(TraceAction::uncordon, node + " is uncordoned", state).node = node;
   }
 
   void end(const State& state) {
@@ -103,6 +110,45 @@ class TraceBuilder {
       if (located_[node] != counted) step.changes[node_name(layout_, state, node)] = counted;
     }
     located_ = std::move(now);
+    const std::size_t nodes = layout_.baseline.node_count();
+    for (std::size_t index = 0; nodes <= kMostNodesFollowed && index < nodes + state.added.size(); ++index)
+      note_node(static_cast<NodeId>(index), state);
+    for (const auto& [node, counted] : located_) note_node(node, state);
+    for (const auto& [node, shown] : node_states_) note_node(node, state);
+  }
+
+  // Records the node in the latest step, if its state has changed.
+  void note_node(NodeId node, const State& state) {
+    const std::size_t input_nodes = layout_.baseline.node_count();
+    const bool is_added = index_of(node) >= input_nodes;
+    std::string_view now = node == drained_in_turn_ ? "draining" : "";
+    if (layout_.scenario.procedure) now = state_in_upgrade(state.node_phases[node]);
+    if (is_added && (now.empty() || now == "upgraded")) now = "new";
+    if (std::exchange(node_states_[node], now) == now) return;
+    NodeChange& change = verdict_.trace.back().node_changes[node_name(layout_, state, node)];
+    change = {layout_.baseline.zones()[layout_.zone_of(node, state)], now};
+    if (is_added)
+      change.allocatable = layout_.baseline.catalog()
+                               .offerings[state.added[index_of(node) - input_nodes]]
+                               .prototype.allocatable;
+  }
+
+  static std::string_view state_in_upgrade(NodePhase phase) {
+    switch (phase) {
+      case NodePhase::cordoned:
+      case NodePhase::abandoned:
+        return "cordoned";
+      case NodePhase::draining:
+      case NodePhase::draining_for_good:
+        return "draining";
+      case NodePhase::awaited:
+      case NodePhase::deleted:
+        return "removed";
+      case NodePhase::upgraded:
+        return "upgraded";
+      default:
+        return "";
+    }
   }
 
   void add_pod_step(TraceAction kind, const char* done, const char* preposition, const Action& action,
@@ -119,7 +165,8 @@ class TraceBuilder {
                                "",
                                count_pods(layout_, state, participant_),
                                "",
-                               std::move(verdict_.trace.back().changes)};
+                               std::move(verdict_.trace.back().changes),
+                               std::move(verdict_.trace.back().node_changes)};
       return locate_pods(state);
     }
     const std::string where = node_name(layout_, state, node);
@@ -161,6 +208,9 @@ class TraceBuilder {
              names.size() > 3 ? fmt::format("{} adds {} nodes", actor, names.size())
                               : fmt::format("{} adds {}", actor, fmt::join(names, ", ")),
              state);
+    for (std::size_t index = state.added.size() - names.size(); locates_pods_ && index < state.added.size();
+         ++index)
+      note_node(static_cast<NodeId>(layout_.baseline.node_count() + index), state);
   }
 
   void add_disruption_step(const State& state) {
@@ -187,7 +237,8 @@ class TraceBuilder {
         if (participant_.slots.count(
                 state, [](const Slot& slot) { return slot.mark == Mark::eviction_requested; }) == 0)
           break;
-        add_drain_step(static_cast<NodeId>(state.epoch - 1), state);
+        drained_in_turn_ = static_cast<NodeId>(state.epoch - 1);
+        add_drain_step(drained_in_turn_, state);
     }
   }
 
@@ -197,7 +248,9 @@ class TraceBuilder {
   Verdict& verdict_;
   bool merges_;
   bool locates_pods_;
-  std::map<NodeId, NodePodCounts> located_;  // the counts by node after the latest step
+  std::map<NodeId, NodePodCounts> located_;         // the counts by node after the latest step
+  std::map<NodeId, std::string_view> node_states_;  // NodeChange::state after the latest step
+  NodeId drained_in_turn_ = kNoNode;                // the node whose drain has a step, until it is uncordoned
   int repeats_ = 0;  // the number of pods in the latest step; 0 if it is not about pods
   bool is_over_ = false;
 };

@@ -15,8 +15,9 @@ std::string_view name_of(Size size) {
 }
 
 std::string_view name_of(TraceAction action) {
-  constexpr std::array<std::string_view, 11> kNames = {
-      "begin", "rollout", "lose", "cordon", "place", "preempt", "evict", "delete", "grow", "stall", "end"};
+  constexpr std::array<std::string_view, 12> kNames = {"begin",    "rollout", "lose",    "cordon",
+                                                       "uncordon", "place",   "preempt", "evict",
+                                                       "delete",   "grow",    "stall",   "end"};
   return kNames[static_cast<std::size_t>(action)];
 }
 

@@ -45,18 +45,26 @@ struct NodePodCounts {
 };
 using PodCountsByNode = std::map<std::string, NodePodCounts>;  // by node name
 
+// A node that is added during a run, or whose state the run changes.
+struct NodeChange {
+  std::string zone;
+  std::string_view state;    // "new", "cordoned", "draining", "removed", "upgraded", or empty for none
+  ResourceList allocatable;  // empty for a node of the input
+};
+
 // What one step of a trace shows.
 enum class TraceAction : std::uint8_t {
-  begin,    // the state from which the run starts
-  rollout,  // the rollout begins
-  lose,     // the outage begins
-  cordon,   // a drain begins
-  place,    // a pod is bound to a node
-  preempt,  // a pod is preempted by another workload's
-  evict,    // a pod is evicted by a drain, or from a lost node
-  remove,   // a pod is deleted by its controller
-  grow,     // the autoscaler or an upgrade's provider adds nodes
-  stall,    // a pod cannot run, which may be why a drain hangs; or a provider stops waiting
+  begin,     // the state from which the run starts
+  rollout,   // the rollout begins
+  lose,      // the outage begins
+  cordon,    // a drain begins
+  uncordon,  // a drain in turn is done with a node
+  place,     // a pod is bound to a node
+  preempt,   // a pod is preempted by another workload's
+  evict,     // a pod is evicted by a drain, or from a lost node
+  remove,    // a pod is deleted by its controller
+  grow,      // the autoscaler or an upgrade's provider adds nodes
+  stall,     // a pod cannot run, which may be why a drain hangs; or a provider stops waiting
   end
 };
 
@@ -73,6 +81,9 @@ struct TraceStep {
   std::string message;  // the scheduler's or the API server's message, if any
   // The new counts of the nodes whose counts differ from the step before. Empty without Effort::locates_pods.
   PodCountsByNode changes;
+  // The nodes that the step adds, or whose state a drain in turn or an upgrade changes, by name. Empty
+  // without Effort::locates_pods.
+  std::map<std::string, NodeChange> node_changes;
 };
 
 // What keeps a property from holding at the end of a trace.

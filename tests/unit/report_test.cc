@@ -1,5 +1,6 @@
 #include <gmock/gmock.h>
 
+#include "report/excerpt.h"
 #include "report/text.h"
 #include "support/scene.h"
 
@@ -48,6 +49,31 @@ TEST(Text, NamesCannotDriveTheTerminal) {
 
 TEST(Text, NamesCannotReverseTheLine) {
   EXPECT_THAT(text_of(node("n1", "a") + pod(R"("x\u202ey")", "5")), HasSubstr(R"(Pod/default/x\u202ey)"));
+}
+
+std::map<std::uint32_t, std::string> lines_around(const std::string& text, std::uint32_t line) {
+  const report::SourceTexts texts = {{"in.yaml", text}};
+  return report::Excerpts(texts).lines_around({std::make_shared<const std::string>("in.yaml"), line});
+}
+
+TEST(Excerpt, HasTheKeysAboveALineAndTheFieldsBelowIt) {
+  using testing::Pair;
+  EXPECT_THAT(lines_around(
+                  "spec:\n  replicas: 2\n  selector:\n    matchLabels:\n      app: web\n  paused: true\n", 3),
+              testing::ElementsAre(Pair(1, "spec:"), Pair(3, "  selector:"), Pair(4, "    matchLabels:"),
+                                   Pair(5, "      app: web")));
+}
+
+TEST(Excerpt, LeavesOutWhatIsNotAboutPlacement) {
+  for (const char* field :
+       {"env:\n  - name: hunter2", "args:\n  - hunter2", "args: [a,\n  hunter2]", "token: hunter2",
+        "ports: [{name: a, token: hunter2}]", "script: |\n    name: hunter2", "# name: hunter2"}) {
+    std::string shown;
+    for (const auto& [number, line] : lines_around(
+             std::string("containers:\n- name: app\n  ") + field + "\n  resources: {limits: {cpu: 1}}\n", 2))
+      shown += line;
+    EXPECT_THAT(shown, testing::AllOf(HasSubstr("{cpu: 1}"), Not(HasSubstr("hunter2")))) << field;
+  }
 }
 
 }  // namespace

@@ -33,48 +33,26 @@ function counted(count, noun) {
   return `${NUMBERS.format(count)} ${noun}${count === 1 ? "" : "s"}`;
 }
 
-/** @param {string} word A severity, or how far a verdict holds. @returns {HTMLElement} */
-function badge(word) {
-  return element("span", { class: `badge ${word}` }, word);
-}
-
-/** @param {KubestowReport} report @param {Verdict} verdict @returns {(Node | string)[]} */
-function verdictWords({ kind }, { holds, property, scenario }) {
-  const when = { Outage: ` if ${scenario} is lost`, Drain: ` in a drain of ${scenario}`, Upgrade: ` in the upgrade of ${scenario}` }[kind] ?? "";
-  return [badge(holds), " ", element("b", {}, property), when];
+/** @param {string} name @param {string} kind @param {() => void} onPress @returns {HTMLButtonElement} */
+function nameButton(name, kind, onPress) {
+  const made = button("", onPress);
+  made.className = `name ${kind}`;
+  // A long name may wrap after a slash.
+  for (const part of name.split(/(?<=\/)/)) made.append(part, element("wbr"));
+  return made;
 }
 
 /**
- * A list that makes its rows a page at a time, since there may be 100,000.
- * @template Item
- * @param {Item[]} items
- * @param {(item: Item) => (Node | string)[]} describe
+ * A bar that is solid for `used` and hatched for `planned`.
+ * @param {number} used @param {number} planned @param {number} whole @param {string} label
  * @returns {HTMLElement}
  */
-function pagedList(items, describe) {
-  const pageSize = 50;
-  const list = element("ul");
-  const more = button("", () => {
-    const first = addPage();
-    first.tabIndex = -1;
-    first.focus();
-  });
-  const addPage = () => {
-    const shown = list.childElementCount;
-    const rows = items.slice(shown, shown + pageSize).map((item) => element("li", {}, ...describe(item)));
-    list.append(...rows);
-    const left = items.length - list.childElementCount;
-    more.textContent = `Show more (${NUMBERS.format(left)} left)`;
-    more.hidden = left === 0;
-    return rows[0];
+function gauge(used, planned, whole, label) {
+  const part = (/** @type {string} */ kind, /** @type {number} */ amount) => {
+    const made = element("span", { class: kind });
+    made.style.width = `${whole > 0 ? Math.min(100, (100 * amount) / whole) : 0}%`;
+    return made;
   };
-  addPage();
-  return element("div", {}, list, more);
-}
-
-/** @param {Blocker[]} blockers @returns {HTMLElement[]} */
-function blockerLines(blockers) {
-  return blockers.map(({ rule, detail, file, line }) =>
-    element("p", {}, element("b", {}, rule), ` ${detail}`, file ? ` (${file}:${line})` : ""),
-  );
+  const range = { "aria-valuemin": "0", "aria-valuemax": `${whole}`, "aria-valuenow": `${used + planned}` };
+  return element("span", { class: "gauge", role: "meter", "aria-label": label, ...range }, part("used", used), part("planned", planned));
 }

@@ -1,36 +1,32 @@
 // The cluster as zones, nodes and pods.
 class ClusterMap {
-  /** @param {KubestowReport} report @param {(node: NodeRow) => void} onPick */
-  constructor(report, onPick) {
-    this.report = report;
-    // Past this, a node is a small square that is as full as it has pods.
-    this.isCompact = report.nodes.length > 120;
-    this.mostPods = report.nodes.reduce((most, node) => Math.max(most, node.pods.length), 1);
-    /** @type {Map<string, {node: NodeRow, tile: HTMLElement}>} */
+  /** @param {ClusterState} cluster @param {Actions} actions */
+  constructor(cluster, actions) {
+    this.cluster = cluster;
+    // Past this, a node is a small square.
+    this.isCompact = cluster.nodes.size > 120;
+    /** @type {Map<string, {tile: HTMLElement, node?: NodeRow, look?: string}>} Each tile, and what it was last drawn from. */
     this.tiles = new Map();
     /** @type {Map<string, {section: HTMLElement, grid: HTMLElement, tally: HTMLElement}>} */
     this.zones = new Map();
-    this.planned = report.nodes.filter((node) => node.state === "new");
-    this.newNodes = this.planned;
-    /** @type {Spotlight | null} */
-    this.highlight = null;
     /** @type {HTMLElement | null} The one tile that Tab stops at. */
     this.entry = null;
 
     this.root = byId("map");
-    this.root.classList.toggle("compact", this.isCompact);
-    byId("legend").classList.toggle("compact", this.isCompact);
-    for (const zone of [...new Set(report.nodes.map((node) => node.zone))].sort()) this.zone(zone);
-    for (const node of report.nodes) this.add(node);
-    this.show(null);
+    byId("overview").classList.toggle("compact", this.isCompact);
+    for (const zone of [...new Set(cluster.report.nodes.map((node) => node.zone))].sort()) this.zone(zone);
+    const tileOf = (/** @type {Event} */ event) => /** @type {HTMLElement} */ (event.target).closest("button");
     this.root.addEventListener("keydown", (event) => this.moveFocus(event));
     this.root.addEventListener("click", (event) => {
-      const tile = /** @type {HTMLElement} */ (event.target).closest("button");
-      const picked = tile && this.tiles.get(tile.dataset.node ?? "");
-      if (!picked) return;
-      this.enterAt(picked.tile);
-      onPick(picked.node);
+      const name = tileOf(event)?.dataset.node;
+      if (name !== undefined) actions.pickNode(name);
     });
+    for (const type of ["mouseover", "focusin"]) {
+      this.root.addEventListener(type, (event) => {
+        const label = tileOf(event)?.getAttribute("aria-label");
+        if (label) byId("pointed").textContent = label;
+      });
+    }
   }
 
   /** @param {string} name */
@@ -45,82 +41,81 @@ class ClusterMap {
     return zone;
   }
 
-  /** @param {NodeRow} node */
-  add(node) {
-    const tile = element("button", { type: "button", tabindex: "-1", "data-node": node.name });
-    if (this.isCompact) tile.style.setProperty("--full", `${Math.round((100 * node.pods.length) / this.mostPods)}%`);
-    this.tiles.set(node.name, { node, tile });
-    this.zone(node.zone).grid.append(tile);
-    if (!this.entry?.isConnected) this.enterAt(tile);
-    this.draw(node.name);
-  }
-
-  /** A trace has new nodes of its own, or none, in place of the plan's. @param {NodeRow[]} nodes */
-  setNewNodes(nodes) {
-    for (const { name } of this.newNodes) {
-      this.tiles.get(name)?.tile.remove();
+  /** Only the tiles that change are drawn again. @param {string | null} workload @param {string | null} pickedNode */
+  show(workload, pickedNode) {
+    const { nodes, moment } = this.cluster;
+    for (const [name, { tile, node }] of this.tiles) {
+      if (nodes.get(name)?.zone === node?.zone) continue;
+      tile.remove();
       this.tiles.delete(name);
     }
-    this.newNodes = nodes.filter(({ name }) => !this.tiles.has(name));
-    for (const node of this.newNodes) this.add(node);
-    const first = this.root.querySelector("button");
-    if (first && !this.entry?.isConnected) this.enterAt(first);
-  }
-
-  /** Only the nodes that change are drawn again. @param {Spotlight | null} highlight */
-  show(highlight) {
-    const before = this.highlight;
-    this.highlight = highlight;
-    const namesIn = (/** @type {Spotlight | null} */ each) =>
-      each ? [...each.replicas.keys(), ...each.closed.keys(), each.touched ?? ""] : [];
-    const stale = this.isCompact ? [...namesIn(before), ...namesIn(highlight)] : this.tiles.keys();
-    for (const name of new Set(stale)) this.draw(name);
-    /** @type {Map<string | undefined, number>} */
+    const replicas = workload === null ? new Map() : this.cluster.replicasByNode(workload);
+    /** @type {Map<string, number>} */
     const perZone = new Map();
-    for (const [name, { replicas }] of highlight?.replicas ?? []) {
-      const zone = this.tiles.get(name)?.node.zone;
-      perZone.set(zone, (perZone.get(zone) ?? 0) + replicas);
+    for (const node of nodes.values()) {
+      const lit = replicas.get(node.name) ?? 0;
+      perZone.set(node.zone, (perZone.get(node.zone) ?? 0) + lit);
+      const marks = [node.state, lit > 0 && "lit", moment?.step.node === node.name && "touched", pickedNode === node.name && "picked"];
+      this.update(node, ["node", ...marks].filter(Boolean).join(" "), lit > 0 ? workload : null, lit);
     }
     for (const [name, { section, grid, tally }] of this.zones) {
       section.hidden = grid.childElementCount === 0;
       tally.textContent = counted(grid.childElementCount, "node");
-      if (highlight) tally.append(", ", element("strong", {}, counted(perZone.get(name) ?? 0, "replica")));
+      if (workload !== null) tally.append(", ", element("strong", {}, counted(perZone.get(name) ?? 0, "replica")));
     }
-    byId("lit").textContent = highlight ? highlight.workload : "";
+    const first = this.root.querySelector("button");
+    if (first && !this.entry?.isConnected) this.enterAt(first);
+    byId("lit").textContent = workload ?? "";
+    byId("overview").hidden = nodes.size === 0;
   }
 
-  /** @param {string} name */
-  draw(name) {
-    const entry = this.tiles.get(name);
-    if (!entry) return;
-    const { node, tile } = entry;
-    const lit = this.highlight?.replicas.get(name)?.replicas ?? 0;
-    const state = this.highlight?.closed.get(name) ?? node.state;
-    tile.className = ["node", state, lit > 0 && "lit", this.highlight?.touched === name && "touched"].filter(Boolean).join(" ");
-    tile.title = [name, state, counted(node.pods.length, "pod"), lit > 0 && `${counted(lit, "replica")} lit`]
-      .filter(Boolean)
-      .join(", ");
-    tile.setAttribute("aria-label", tile.title);
+  /** @param {NodeRow} node @param {string} classes @param {string | null} workload @param {number} lit */
+  update(node, classes, workload, lit) {
+    let drawn = this.tiles.get(node.name);
+    if (!drawn) {
+      this.tiles.set(node.name, (drawn = { tile: element("button", { type: "button", tabindex: "-1", "data-node": node.name }) }));
+      this.zone(node.zone).grid.append(drawn.tile);
+    }
+    const look = `${classes} ${workload}`;
+    if (drawn.node === node && drawn.look === look) return;
+    Object.assign(drawn, { node, look });
+
+    const { tile } = drawn;
+    const usage = this.cluster.usage(node);
+    const shares = usage.map(({ resource, percent }) => `${resource} ${percent}%`);
+    tile.className = classes;
+    tile.setAttribute("aria-label", [node.name, node.state, ...shares, lit > 0 && counted(lit, "replica")].filter(Boolean).join(", "));
     if (this.isCompact) {
-      tile.textContent = lit > 9 ? "*" : lit > 0 ? String(lit) : state === "new" ? "+" : "";
+      tile.style.setProperty("--full", `${Math.max(...usage.map(({ percent }) => percent))}%`);
+      tile.textContent = lit > 9 ? "*" : lit > 0 ? String(lit) : node.state === "new" ? "+" : "";
       return;
     }
+    const bars = usage.slice(0, 3).map(({ resource, used, whole, percent }) =>
+      element("span", {}, `${resource === "memory" ? "mem" : resource} ${percent}%`, gauge(used, 0, whole, resource)),
+    );
     tile.replaceChildren(
-      element("span", { class: "name" }, name),
-      element("span", { class: "state" }, state),
-      element("span", { class: "pods" }, ...this.pips(node)),
+      element("span", { class: "label" }, node.name),
+      element("span", { class: "state" }, node.state),
+      element("span", { class: "pods" }, ...this.pips(node, workload)),
+      element("span", { class: "bars" }, ...bars),
     );
   }
 
-  /** @param {NodeRow} node @returns {HTMLElement[]} */
-  pips(node) {
-    const pip = (/** @type {string} */ kind) => element("i", { class: `pod ${kind}` });
-    const { workload = null, isTrace = false } = this.highlight ?? {};
-    const isLit = (/** @type {PodRow} */ pod) => this.report.workloads[pod[0]].name === workload;
-    const others = node.pods.filter((pod) => !isLit(pod)).map((pod) => pip(pod[2]));
-    if (!isTrace) return [...node.pods.filter(isLit).map((pod) => pip(`${pod[2]} lit`)), ...others];
-    const { replicas = 0, updated = 0 } = this.highlight?.replicas.get(node.name) ?? {};
-    return [...Array.from({ length: replicas }, (_, index) => pip(index < updated ? "placed lit" : "running lit")), ...others];
+  /** @param {NodeRow} node @param {string | null} workload @returns {HTMLElement[]} */
+  pips({ pods }, workload) {
+    const owns = this.cluster.findWorkload(workload ?? "")?.owns ?? (() => false);
+    return [
+      ...pods.filter(owns).map((pod) => element("i", { class: `pod ${pod[2]}${pod[2] === "leaving" ? "" : " lit"}` })),
+      ...pods.filter((pod) => !owns(pod)).map((pod) => element("i", { class: `pod ${pod[2]}` })),
+    ];
+  }
+
+  /** Scrolls the node's tile into view, and makes it the one that Tab stops at. @param {string | undefined} name */
+  reveal(name) {
+    const tile = this.tiles.get(name ?? "")?.tile;
+    if (!tile) return;
+    this.enterAt(tile);
+    tile.scrollIntoView({ block: "nearest" });
   }
 
   /** @param {HTMLElement} tile */

@@ -1,92 +1,89 @@
-// What html.cc and picture.cc write into the page.
+// What html.cc, page_json.cc and picture.cc write into the page.
 
 type Fate = "running" | "placed" | "leaving";
-type PodRow = [workload: number, name: string, fate: Fate];
-type ZoneCounts = Record<string, number>;
+// `workload` is an index into KubestowReport.workloads, and `requests` one into KubestowReport.requests.
+type PodRow = [workload: number, name: string, fate: Fate, requests: number];
+// Amounts in the order of KubestowReport.resources. CPU is in millicores. Zeros at the end may be left out.
+type Amounts = number[];
 
 interface NodeRow {
   name: string;
   zone: string;
-  state: "" | "new" | "removed" | "cordoned";
-  note: string;
+  state: string; // such as "new", "removed" or "cordoned"; empty for an ordinary node
+  notes: string[];
+  allocatable: Amounts;
   pods: PodRow[];
 }
 
-interface Blocker {
-  rule: string;
-  detail: string;
-  file?: string;
-  line?: number;
+interface Span {
+  text: string;
+  tone?: string;
+  excerpt?: number; // an index into KubestowReport.excerpts
+  gauge?: [used: number, planned: number, whole: number];
 }
+
+interface TableBlock {
+  rows: Span[][];
+  columns: number; // how many spans of a row are cells of their own; the others share the last cell
+  summary: string; // if it is not empty, the table is folded away under it
+}
+
+type Block = { line: Span[] } | { excerpt: number } | TableBlock;
 
 interface Step {
   action: string;
   text: string;
-  node: string | null;
-  zones: ZoneCounts;
-  updated: ZoneCounts;
+  node: string;
   pending: number;
-  message?: string;
-  // The nodes on which the workload's pods have changed since the step before.
-  changes: { node: string; zone: string; replicas: number; updated: number }[];
+  // Both lists have only the nodes that differ from the step before.
+  pods: [node: string, replicas: number, updated: number][];
+  nodes: [node: string, zone: string, state: string, allocatable: Record<string, number>][];
 }
 
-interface Verdict {
+interface Trace {
   workload: string;
   scenario: string;
   property: string;
-  holds: "always" | "unknown" | "sometimes" | "never";
-  replicas: number;
-  size: "current" | "min" | "max" | "asked";
-  runs?: { total: number; held: number };
-  basis: string;
-  blockers: Blocker[];
-  trace: Step[];
+  holds: string;
+  steps: Step[];
+  reasons: Span[][];
 }
 
-interface Finding {
-  code: string;
-  severity: "note" | "warning" | "error";
-  workload: string;
-  file: string | null;
+interface Entry {
+  facets: Record<string, string>;
+  blocks: Block[];
+  trace?: Trace;
+}
+
+interface Section {
+  title: string;
+  blocks: Block[];
+  entries: Entry[];
+}
+
+interface Excerpt {
+  file: string;
+  uri: string | null;
   line: number;
-  message: string;
-  consequence: string;
-  advice: string;
-  verdict?: Verdict;
-}
-
-interface Subnet {
-  name: string;
-  zone: string;
-  size: number | null;
-  availableBefore: number;
-  availableAfter: number;
-  morePods?: number;
+  lines: [number, string][];
 }
 
 interface KubestowReport {
   kind: string;
-  headline: string;
-  isGoodNews: boolean;
+  passes: boolean;
+  version: string;
+  headline: Span[];
+  sections: Section[];
+  excerpts: Excerpt[];
+  resources: string[]; // begins with cpu, memory and pods
+  requests: Amounts[];
   nodes: NodeRow[];
-  workloads: { name: string; unplaced: number }[];
-  subnets: Subnet[];
-  pending?: { workload: string; pods: number; message: string; blockers: Blocker[] }[];
-  findings?: Finding[];
-  sources?: { file: string; uri: string | null; lines: [number, string][] }[];
-  verdicts?: Verdict[];
-  shortfalls?: string[];
-  upgrades?: { group: string; finishes: string; text: string }[];
-  remedies?: { workload: string; text: string }[];
-  warnings: string[];
+  workloads: { name: string; pending: number; requests: number }[];
 }
 
-// How the map shows one workload.
-interface Spotlight {
-  workload: string;
-  replicas: Map<string, { replicas: number; updated: number }>; // by node
-  isTrace: boolean; // then these stand in for the workload's pods of the input
-  closed: Map<string, string>; // "lost" or "draining", by node
-  touched: string | null;
+// What a name or a button anywhere on the page can ask for.
+interface Actions {
+  pickWorkload(name: string): void;
+  pickNode(name: string): void;
+  play(trace: Trace): void;
 }
