@@ -151,7 +151,8 @@ std::map<std::uint32_t, std::string> Excerpts::lines_around(const Source& source
     const bool is_whole = text == lines[number - 1].substr(0, lines[number - 1].find('\r'));
     hidden_depth = is_whole ? std::string_view::npos : depth;
     if (line.size() <= kLongest && depth_of(text) != std::string_view::npos)
-      shown[number] = is_whole || text.ends_with("...") ? text : text + " ...";
+      shown[number] =
+          is_whole || text.ends_with("...") ? text : text + (text.ends_with(' ') ? "..." : " ...");
   }
   if (std::string line = line_at(source); !line.empty()) shown[source.line] = std::move(line);
   if (!shown.contains(source.line)) shown[source.line] = "...";

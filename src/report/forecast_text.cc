@@ -158,7 +158,7 @@ class ForecastWriter {
     if (page_.is_html()) {
       const std::string_view advice = advice_for(verdict);
       page_.line({{as_sentence(titles_.at(verdict.scenario)), Tone::faint},
-                  {advice.empty() ? "" : fmt::format(" To help it, {}.", advice)}});
+                  {advice.empty() ? "" : fmt::format(" Advice: {}.", advice)}});
     }
     page_.line({{"  Basis: " + verdict.basis + ".", Tone::faint}});
     write_trace(page_, verdict);

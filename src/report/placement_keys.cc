@@ -11,7 +11,8 @@ constexpr std::string_view kRuleKeys =
     "nodeAffinity nodeSelector podAffinity podAntiAffinity requests resources rollingUpdate selector taints "
     "tolerations topologySpreadConstraints";
 constexpr std::string_view kHarmlessKeys =
-    "accessModes apiVersion containerPort containers hostNetwork hostPort initContainers instanceType kind "
+    "accessModes apiVersion containerPort containers hostNetwork hostPort image initContainers instanceType "
+    "kind "
     "maxSize maxSkew maxSurge maxUnavailable metadata minAvailable minSize name namespace nodeName ports "
     "priorityClassName replicas spec status storageClassName strategy template topologyKey type "
     "updateStrategy "
@@ -20,6 +21,14 @@ constexpr std::string_view kHarmlessKeys =
 bool is_among(std::string_view keys, std::string_view key) {
   return absl::c_linear_search(absl::StrSplit(absl::string_view(keys.data(), keys.size()), ' '),
                                absl::string_view(key.data(), key.size()));
+}
+
+// Returns the position of the next colon that ends a key. One within a value, as in "app:1", does not.
+std::size_t end_of_key(std::string_view line, std::size_t from) {
+  for (std::size_t at = line.find(':', from); at != std::string_view::npos; at = line.find(':', at + 1)) {
+    if (at + 1 == line.size() || line[at + 1] == ' ' || (at > 0 && line[at - 1] == '"')) return at;
+  }
+  return std::string_view::npos;
 }
 
 // Returns the key that ends at the colon, without its quotes.
@@ -32,14 +41,14 @@ std::string_view key_before(std::string_view line, std::size_t colon) {
 }  // namespace
 
 bool opens_placement_rule(std::string_view line) {
-  const std::size_t colon = line.find(':');
+  const std::size_t colon = end_of_key(line, 0);
   return colon != std::string_view::npos && is_among(kRuleKeys, key_before(line, colon));
 }
 
 std::string_view up_to_other_field(std::string_view line) {
   if (line.find_first_not_of(" {}[],") == std::string_view::npos) return line;
-  if (line.find(':') == std::string_view::npos) return {};
   line = line.substr(0, line.find(" #"));
+  if (end_of_key(line, 0) == std::string_view::npos) return {};
   // A rule in flow style lasts until its bracket closes.
   int depth_in_rule = 0;
   bool rule_is_next = false;
@@ -48,7 +57,7 @@ std::string_view up_to_other_field(std::string_view line) {
     if ((letter == '{' || letter == '[') && (rule_is_next || depth_in_rule > 0)) ++depth_in_rule;
     if ((letter == '}' || letter == ']') && depth_in_rule > 0) --depth_in_rule;
     if (letter != ' ') rule_is_next = false;
-    if (letter != ':' || depth_in_rule > 0) continue;
+    if (letter != ':' || depth_in_rule > 0 || end_of_key(line, at) != at) continue;
     const std::string_view key = key_before(line, at);
     rule_is_next = is_among(kRuleKeys, key);
     if (!rule_is_next && !is_among(kHarmlessKeys, key))

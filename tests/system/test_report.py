@@ -82,7 +82,8 @@ HALF_EMPTY = [priced("n1"), priced("n2"), priced("n3"), workload("web", 2), work
 PREEMPTING = [node("n1", "zone-a"), bound_pod("victim", "n1", "3"), workload("urgent", 1, cpu="3", priorityClassName="high"),
               make("scheduling.k8s.io/v1", "PriorityClass", "high", value=1000)]
 MANY_VERDICTS = [*nodes_in_three_zones(3), *(workload(f"app{number}", 2) for number in range(14)),
-                 workload("zonal", 2, nodeSelector={"topology.kubernetes.io/zone": "zone-c"}), budget("app1", minAvailable=2)]
+                 workload("zonal", 2, nodeSelector={"topology.kubernetes.io/zone": "zone-c"}), budget("app1", minAvailable=2),
+                 workload("single", 1)]
 
 
 class ReportTests(ReportCase):
@@ -138,6 +139,8 @@ class ReportTests(ReportCase):
             self.assertEqual(self.texts("#picked .usage p"),
                              ["cpu 800m of 4 (20%)", "memory 0 of 16Gi (0%)", "pods 32 of 110 (29%)"])
         self.assertEqual([self.tile(name).get_attribute("style") for name in ("n0", "n1")], ["--full: 29%;", "--full: 75%;"])
+        self.one("#zoom").click()
+        self.assertEqual(self.texts(".node.picked .bars > *"), ["cpu 20%", "mem 0%", "pods 29%"])
 
     def test_the_map_of_capacity_has_the_pods_that_its_table_counts(self):
         self.open("capacity", objects=[node("n1", "zone-a"), workload("web", 3, cpu="1500m")])
@@ -157,14 +160,17 @@ class ReportTests(ReportCase):
                                     ".every((each) => each.scrollWidth <= each.clientWidth)"))
 
     def test_a_finding_about_a_whole_object_shows_the_object(self):
-        self.open("check", text=BLOCK_YAML.replace("  replicas: 3\n", "  replicas: 3\n  password: hunter2\n", 1).replace(
-            "      containers:\n", "      nodeSelector: {disk: none}\n      containers:\n"))
-        self.assertNotIn("hunter2", self.html)
-        self.open("check", text=BLOCK_YAML.replace("    spec:\n", "    spec:\n      runtimeClassName: absent\n") + "---\n" +
-                  json.dumps(make("node.k8s.io/v1", "RuntimeClass", "other", handler="other")))
+        self.open("check", "-f", "examples/addresses")
         (excerpt,) = (each for each in self.texts(f"{FINDINGS} .code") if "apiVersion: apps/v1" in each)
-        self.assertIn("name: cart", excerpt)
-        self.assertNotIn("hunter2", self.html)
+        self.assertRegex(excerpt, r"(?s)kind: Deployment.*name: web.*replicas: 60")
+
+    def test_an_excerpt_has_no_secret_from_the_lines_below(self):
+        text = BLOCK_YAML.replace("  replicas: 3\n", "  replicas: 3\n  password: hunter2\n").replace(
+            "        - name: cart\n", "        - resources: {requests: {cpu: 900}}\n          name: cart\n")
+        for command in ("plan", "check"):
+            self.open(command, text=text)
+            self.assertIn("image: cart" if command == "plan" else "password:", self.html)
+            self.assertNotIn("hunter2", self.html)
 
     def test_a_blocker_links_to_its_line(self):
         for command in (["plan", "-f", "examples/stuck"], ["rollout", "-f", "examples/rollout"]):
@@ -189,6 +195,7 @@ class ReportTests(ReportCase):
         objects = [*nodes_in_three_zones(45), workload("db", 1, nodeSelector={"kubernetes.io/hostname": "n41"})]
         for frame in (None, PHONE):
             self.open("plan", objects=objects, frame=frame)
+            self.one("#zoom").click()
             self.tile("n3").click()
             self.assertTrue(all(map(self.is_in_view, [self.one("#picked h2"), self.one("#clear"), self.one(".node.picked")])))
             self.one("#clear").click()
@@ -302,6 +309,15 @@ class ReportTests(ReportCase):
             self.assertEqual(re.findall(r"(\S+)\s+\S+\s+(\d+) free", self.text(SUBNETS)),
                              [(each["name"], str(each["availableBefore"])) for each in subnets], command)
             self.assertIn("solid for the addresses in use", self.text(SUBNETS))
+
+    def test_a_subnet_with_a_free_address_is_not_said_to_have_none(self):
+        subnet = make("kubestow.dev/v1", "Subnet", "tight", spec={"zone": "zone-a", "cidr": "10.0.0.0/24"},
+                      status={"availableAddresses": 1})
+        group = make("kubestow.dev/v1", "NodeGroup", "pool", spec={"subnets": ["tight"], "instanceType": "m5.xlarge"})
+        self.open("plan", objects=[subnet, group, workload("aws-node", None, "DaemonSet", "kube-system", hostNetwork=True),
+                                   workload("web", 1)])
+        self.assertIn("1 free", self.text(SUBNETS))
+        self.assertIn("(0 left) once it has taken those that it starts with", self.text("#panels"))
 
     def test_a_cluster_without_nodes_has_no_map(self):
         self.open("plan", "--no-scale", objects=HALF_EMPTY[3:])

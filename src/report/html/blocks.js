@@ -1,5 +1,7 @@
 // Draws the blocks of the text output. Names of workloads and nodes become buttons, and cited lines become links.
 
+const LONGEST_UNBROKEN_CELL = 18;
+
 /** @param {Span[]} spans @returns {string} */
 function textOfSpans(spans) {
   return spans.map((span) => span.text).join(" ");
@@ -76,9 +78,10 @@ class BlockDrawer {
         if (item.header !== lastHeader && item.header.length > 0)
           body.append(element("tr", { class: "header" }, ...labels.map((label) => element("th", { scope: "col" }, label))));
         lastHeader = item.header;
-        const cells = cellsOf(item.row).map((spans, index) =>
-          element("td", { "data-label": labels[index], class: index === columns ? "rest" : "" }, ...spans.map((span) => this.span(span))),
-        );
+        const cells = cellsOf(item.row).map((spans, index) => {
+          const kind = index === columns ? "rest" : textOfSpans(spans).length <= LONGEST_UNBROKEN_CELL ? "short" : "";
+          return element("td", { "data-label": labels[index], class: kind }, ...spans.map((span) => this.span(span)));
+        });
         body.append(element("tr", {}, ...cells));
         return body;
       });
@@ -93,6 +96,7 @@ class BlockDrawer {
     const made = element("span", { class: tone });
     // The stripes of a bar of zones are block characters, and spaces pad the bar to its full width.
     if (/^([▀-▟]+|x+| {2,})$/.test(text)) made.classList.add("stripe");
+    else if (text.startsWith("  ")) made.classList.add("apart");
     made.append(...(excerpt === undefined ? this.withNames(text) : this.citation(text, excerpt)));
     if (amounts) made.append(gauge(...amounts, text));
     return made;

@@ -46,12 +46,13 @@ class Details {
   workload(name) {
     const counts = [...this.cluster.replicasByNode(name)];
     const total = counts.reduce((sum, [, count]) => sum + count, 0);
+    const list = pagedList(counts, ([node, count]) => [
+      this.nodeButton(node),
+      ` ${[counted(count, "pod"), this.cluster.nodes.get(node)?.zone].filter(Boolean).join(", ")}`,
+    ]);
     return [
       element("h2", {}, name, " ", element("small", {}, this.tally(name, total))),
-      pagedList(counts, ([node, count]) => [
-        this.nodeButton(node),
-        ` ${[counted(count, "pod"), this.cluster.nodes.get(node)?.zone].filter(Boolean).join(", ")}`,
-      ]),
+      element("div", { class: "columns" }, list),
     ];
   }
 

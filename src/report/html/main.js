@@ -3,11 +3,26 @@
 /** @param {KubestowReport} report */
 function drawHeader({ kind, passes, version, headline }) {
   const command = `kubestow ${kind.toLowerCase()}`;
-  byId("command").textContent = `${command} ${passes ? "passes" : "fails"}. ${version}`;
+  byId("command").textContent = version ? `${command}. ${version}` : command;
   byId("headline").textContent = headline.map((span) => span.text).join("");
   byId("headline").className = passes ? "passes" : "fails";
   document.title = `${command}: ${byId("headline").textContent}`;
   document.body.dataset.kind = kind;
+}
+
+/** Links to each section of a page that is longer than two screens. */
+function drawContents() {
+  if (byId("panels").offsetHeight < 2 * innerHeight) return;
+  for (const [index, heading] of [...document.querySelectorAll("#panels > section > h2")].entries()) {
+    heading.id = `section-${index}`;
+    // The title of an upgrade or of a long table goes on after its first words.
+    byId("contents").append(element("a", { href: `#${heading.id}` }, (heading.textContent ?? "").split(/,| \(/)[0]));
+  }
+}
+
+/** @returns {boolean} Whether the screen is so narrow that the cluster lies below the lists. */
+function isStacked() {
+  return getComputedStyle(byId("cluster")).position !== "sticky";
 }
 
 /** @type {Record<string, string | undefined>} */
@@ -47,11 +62,17 @@ class ReportPage {
     const worst = report.sections.flatMap((section) => section.entries).find((entry) => entry.facets.verdict && entry.trace)?.trace;
     if (worst) this.player.open(worst, worst.steps.length - 1);
     this.draw();
+    drawContents();
   }
 
   listen() {
     byId("clear").addEventListener("click", () => this.clear());
     byId("close").addEventListener("click", () => this.closeTrace());
+    byId("zoom").addEventListener("click", () => {
+      this.map.setCompact(!this.map.isCompact);
+      this.draw();
+      this.map.reveal(this.node ?? undefined);
+    });
     this.search.addEventListener("input", () => this.drawFound());
     this.search.addEventListener("keydown", (event) => {
       if (event.key === "Enter") byId("found").querySelector("button")?.click();
@@ -114,8 +135,7 @@ class ReportPage {
     byId("picked").scrollTop = 0;
     this.map.reveal(node);
     // The focus follows if its button is gone, or if the page has scrolled away from it.
-    const isStacked = getComputedStyle(byId("picked")).position === "fixed";
-    if (!focused?.isConnected || (isStacked && !byId("map").contains(focused))) byId("picked").focus({ preventScroll: true });
+    if (!focused?.isConnected || (isStacked() && !byId("map").contains(focused))) byId("picked").focus({ preventScroll: true });
   }
 
   clear() {
@@ -144,7 +164,7 @@ class ReportPage {
     const hadFocus = byId(panel).contains(document.activeElement);
     this.openers[panel] = null;
     this.draw();
-    if (hadFocus && opener instanceof HTMLElement) opener.focus();
+    if (hadFocus && opener instanceof HTMLElement) opener.focus({ preventScroll: !isStacked() });
   }
 }
 

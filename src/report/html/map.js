@@ -1,10 +1,13 @@
-// The cluster as zones, nodes and pods.
+// The cluster as zones, nodes and pods. A node is a card with its pods, or on a compact map a small square.
+
+const MOST_CARDS_AT_FIRST = 30;
+const MOST_CARDS = 500;
+
 class ClusterMap {
   /** @param {ClusterState} cluster @param {Actions} actions */
   constructor(cluster, actions) {
     this.cluster = cluster;
-    // Past this, a node is a small square.
-    this.isCompact = cluster.nodes.size > 120;
+    this.isCompact = false;
     /** @type {Map<string, {tile: HTMLElement, node?: NodeRow, look?: string}>} Each tile, and what it was last drawn from. */
     this.tiles = new Map();
     /** @type {Map<string, {section: HTMLElement, grid: HTMLElement, tally: HTMLElement}>} */
@@ -13,7 +16,9 @@ class ClusterMap {
     this.entry = null;
 
     this.root = byId("map");
-    byId("overview").classList.toggle("compact", this.isCompact);
+    this.root.style.setProperty("--square", cluster.nodes.size > 150 ? "14px" : "24px");
+    this.setCompact(cluster.nodes.size > MOST_CARDS_AT_FIRST);
+    byId("zoom").hidden = !this.isCompact || cluster.nodes.size > MOST_CARDS;
     for (const zone of [...new Set(cluster.report.nodes.map((node) => node.zone))].sort()) this.zone(zone);
     const tileOf = (/** @type {Event} */ event) => /** @type {HTMLElement} */ (event.target).closest("button");
     this.root.addEventListener("keydown", (event) => this.moveFocus(event));
@@ -27,6 +32,13 @@ class ClusterMap {
         if (label) byId("pointed").textContent = label;
       });
     }
+  }
+
+  /** The tiles follow at the next show(). @param {boolean} isCompact */
+  setCompact(isCompact) {
+    this.isCompact = isCompact;
+    byId("overview").classList.toggle("compact", isCompact);
+    byId("zoom").textContent = isCompact ? "Show pods" : "Show squares";
   }
 
   /** @param {string} name */
@@ -76,7 +88,7 @@ class ClusterMap {
       this.tiles.set(node.name, (drawn = { tile: element("button", { type: "button", tabindex: "-1", "data-node": node.name }) }));
       this.zone(node.zone).grid.append(drawn.tile);
     }
-    const look = `${classes} ${workload}`;
+    const look = `${classes} ${workload} ${this.isCompact}`;
     if (drawn.node === node && drawn.look === look) return;
     Object.assign(drawn, { node, look });
 

@@ -57,10 +57,11 @@ class TracePlayer {
     const running = counts.reduce((sum, row) => sum + row[1], 0);
     const updated = counts.reduce((sum, row) => sum + row[2], 0);
     const tally = `${running} running${updated > 0 ? ` (${updated} new)` : ""}, ${this.cluster.pending(workload)} pending.`;
+    const summary = `Why: ${reasons.map((row) => row[0].text).join(", ")}`;
     byId("moment").replaceChildren(
       element("p", {}, element("b", {}, `${position}: `), steps[index].text),
       element("p", { class: "faint" }, `${tally} Other workloads are drawn where they began.`),
-      ...(index === steps.length - 1 && reasons.length > 0 ? [this.drawer.table({ rows: reasons, columns: 1 })] : []),
+      ...(index === steps.length - 1 && reasons.length > 0 ? [this.drawer.block({ rows: reasons, columns: 1, summary })] : []),
     );
   }
 }
