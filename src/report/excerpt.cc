@@ -3,6 +3,7 @@
 #include <absl/strings/ascii.h>
 
 #include <algorithm>
+#include <optional>
 
 #include "report/placement_keys.h"
 
@@ -45,23 +46,34 @@ bool is_bare_list_item(std::string_view line) {
 // Returns the column at which the line's first key or value begins, past any dash of a list item.
 std::size_t depth_of(std::string_view line) { return line.find_first_not_of(" -"); }
 
+std::string_view without_return(std::string_view line) { return line.substr(0, line.find('\r')); }
+
+// Returns whether a later line is still part of what the cited one begins. The first line of an object or of
+// a list item stands for the fields beside it too.
+bool belongs_to(std::string_view cited, std::string_view later) {
+  const std::size_t depth = depth_of(cited);
+  const bool takes_siblings =
+      cited.find('-') < depth || cited.starts_with("apiVersion") || cited.starts_with("kind");
+  return later.find_first_not_of(' ') >= depth && (depth_of(later) > depth || takes_siblings);
+}
+
 // Adds the nearby lines that open the maps which enclose the last of `lines`. They have a key and no value.
-// Returns whether one of those maps is about placement as a whole.
+// Returns whether the innermost of them has free entries.
 bool add_keys_above(std::span<const std::string_view> lines, std::map<std::uint32_t, std::string>& shown) {
   constexpr std::size_t kFarthest = 300;
-  bool is_in_rule = false;
+  std::optional<bool> has_free_entries;
   std::size_t depth = depth_of(lines.back());
   for (std::size_t index = lines.size() - 1; index-- > 0 && lines.size() - index < kFarthest;) {
-    const std::string_view line = lines[index].substr(0, std::min(lines[index].find('\r'), kLongestExcerpt));
+    const std::string_view line = without_return(lines[index].substr(0, kLongestExcerpt));
     const std::size_t indent = depth_of(line);
     if (indent >= depth || line[indent] == '#') continue;
     depth = indent;
+    if (!has_free_entries) has_free_entries = opens_free_entries(line);
     const std::string_view key = line.substr(indent, line.size() - indent - 1);
     if (!line.ends_with(':') || !std::ranges::all_of(key, absl::ascii_isalnum)) continue;
     shown[index + 1] = line;
-    is_in_rule = is_in_rule || opens_placement_rule(line);
   }
-  return is_in_rule;
+  return has_free_entries.value_or(false);
 }
 
 }  // namespace
@@ -99,20 +111,14 @@ std::span<const std::string_view> Excerpts::lines_of(const Source& source, std::
   return std::span(lines).first(std::min(last, lines.size()));
 }
 
-std::string_view Excerpts::visible_part(const Source& source, std::size_t number,
-                                        std::string_view line) const {
-  if (line.ends_with('\r')) line.remove_suffix(1);
-  for (auto [each, end] = hidden_fields_.equal_range({*source.file, number}); each != end; ++each) {
-    if (const std::size_t at = line.find(each->second); at != std::string_view::npos)
-      line = line.substr(0, at + each->second.size() + 1);
-  }
-  return line;
-}
-
 std::string Excerpts::line_at(const Source& source) {
   const std::span<const std::string_view> lines = lines_of(source, source.line);
   if (lines.empty() || lines.size() < source.line) return "";
-  const std::string_view line = visible_part(source, source.line, lines.back());
+  std::string_view line = without_return(lines.back());
+  for (auto [each, end] = hidden_fields_.equal_range({*source.file, source.line}); each != end; ++each) {
+    if (const std::size_t at = line.find(each->second); at != std::string_view::npos)
+      line = line.substr(0, at + each->second.size() + 1);
+  }
   if (line.starts_with("apiVersion") || is_bare_list_item(line)) return "";
   // A line of UTF-16 text, or one that holds a whole dump, would tell the reader nothing.
   return line.size() > kLongestExcerpt || line.find('\0') != std::string_view::npos ? ""
@@ -125,37 +131,30 @@ std::map<std::uint32_t, std::string> Excerpts::lines_around(const Source& source
   constexpr std::size_t kLongest = 3 * kLongestExcerpt;
   const std::span<const std::string_view> lines = lines_of(source, source.line + kFarthest);
   if (source.line == 0 || lines.size() < source.line) return {};
-  const std::string_view cited = visible_part(source, source.line, lines[source.line - 1]);
+  const std::string_view cited = lines[source.line - 1];
   if (cited.size() > kLongest || cited.find('\0') != std::string_view::npos) return {};
 
-  std::map<std::uint32_t, std::string> shown;
-  // The lines deeper than `rule_depth` are within a placement rule, and those deeper than `hidden_depth` are
-  // within a field that is left out.
-  std::size_t rule_depth = add_keys_above(lines.first(source.line), shown) ? 0 : std::string_view::npos;
+  std::map<std::uint32_t, std::string> shown = {{source.line, "..."}};
+  // The lines deeper than `free_depth` are free entries, such as labels, and those deeper than `hidden_depth`
+  // are within a field that is left out.
+  std::size_t free_depth = add_keys_above(lines.first(source.line), shown) ? 0 : std::string_view::npos;
   std::size_t hidden_depth = std::string_view::npos;
-  const std::size_t most = shown.size() + 1 + kMostBelow;
-  const std::size_t cited_depth = depth_of(cited);
-  // The first line of an object or of a list item stands for the fields beside it too.
-  const bool takes_siblings =
-      cited.find('-') < cited_depth ||
-      (cited_depth == 0 && (cited.starts_with("apiVersion") || cited.starts_with("kind")));
+  const std::size_t most = shown.size() + kMostBelow;
   for (std::size_t number = source.line; number <= lines.size() && shown.size() < most; ++number) {
-    const std::string_view line = visible_part(source, number, lines[number - 1]);
+    const std::string_view line = without_return(lines[number - 1]);
     const std::size_t depth = depth_of(line);
     if (line.starts_with("---")) break;
     if (depth == std::string_view::npos || line[depth] == '#' || depth > hidden_depth) continue;
-    const std::size_t indent = line.find_first_not_of(' ');
-    if (number > source.line && (indent < cited_depth || (depth == cited_depth && !takes_siblings))) break;
-    if (depth <= rule_depth) rule_depth = opens_placement_rule(line) ? depth : std::string_view::npos;
-    const std::string text = without_secrets(depth >= rule_depth ? line : up_to_other_field(line));
-    const bool is_whole = text == lines[number - 1].substr(0, lines[number - 1].find('\r'));
+    if (number > source.line && !belongs_to(cited, line)) break;
+    const bool is_free = depth > free_depth && is_plain_entry(line);
+    if (depth <= free_depth) free_depth = opens_free_entries(line) ? depth : std::string_view::npos;
+    const std::string text =
+        without_secrets(is_free ? line.substr(0, line.find(" #")) : up_to_other_field(line));
+    const bool is_whole = text == line.substr(0, line.find(" #"));
     hidden_depth = is_whole ? std::string_view::npos : depth;
     if (line.size() <= kLongest && depth_of(text) != std::string_view::npos)
-      shown[number] =
-          is_whole || text.ends_with("...") ? text : text + (text.ends_with(' ') ? "..." : " ...");
+      shown[number] = is_whole || text.ends_with("...") ? text : text + "...";
   }
-  if (std::string line = line_at(source); !line.empty()) shown[source.line] = std::move(line);
-  if (!shown.contains(source.line)) shown[source.line] = "...";
   return shown;
 }
 

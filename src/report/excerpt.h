@@ -23,21 +23,18 @@ class Excerpts {
  public:
   explicit Excerpts(const SourceTexts& texts) : texts_(texts) {}
 
-  // Cuts that line off after the key of an unknown field, whose value could be a secret. An empty `field`
-  // hides nothing.
+  // Makes line_at() cut that line off after the key of an unknown field, whose value could be a secret. An
+  // empty `field` hides nothing.
   void hide_value(const Source& source, const std::string& field);
   // Returns the line without what may be secret, or an empty string if there is nothing to show.
   std::string line_at(const Source& source);
-  // Returns, by line number, that line with the keys that enclose it and the fields that belong to it. Of
-  // those fields, only the ones that are known to be about placement are shown.
+  // Returns, by line number, that line with the keys that enclose it and the fields that belong to it. Only
+  // the fields that are known to be about placement are shown.
   std::map<std::uint32_t, std::string> lines_around(const Source& source);
 
  private:
   // Returns the file's lines up to and including line `last`, or all of them if it has fewer.
   std::span<const std::string_view> lines_of(const Source& source, std::size_t last);
-  // Returns a line of the file of `source`, without its line ending and what hide_value() hides.
-  [[nodiscard]] std::string_view visible_part(const Source& source, std::size_t number,
-                                              std::string_view line) const;
 
   const SourceTexts& texts_;
   std::map<std::string, std::vector<std::string_view>> lines_;

@@ -45,13 +45,10 @@ std::string framed(const char* kind, Page& page, const capacity::Plan* plan, con
     page.entry();
     page.line(warning_line(warning, input.texts));
   }
-  Excerpts excerpts(input.texts);
-  for (const FieldFault& fault : input.snapshot.warnings.faults())
-    excerpts.hide_value(fault.source, fault.field);
   Document document(kind);
   document.field("passes", input.passes);
   document.field("version", version_sentence(input.summary));
-  add_page(document, page, excerpts);
+  add_page(document, page, input.texts);
   add_picture(document, input.snapshot, plan);
   // Every "<" is escaped, so that no text in the JSON can close its script element.
   const std::string report =

@@ -33,19 +33,23 @@ class PageConverter {
     });
   }
 
-  void write(Document& document, Excerpts& excerpts) const {
+  void write(Document& document, const SourceTexts& texts) const {
     document.field("headline", headline_);
     document.list("sections", sections_, [](const Section& section) {
       return Json{{"title", section.title}, {"blocks", section.blocks}, {"entries", section.entries}};
     });
     std::vector<Json> cited;
     cited.reserve(sources_.size());
-    for (const Source& source : sources_) {
+    Excerpts excerpts(texts);
+    for (const auto& [source, in_text] : sources_) {
+      std::map<std::uint32_t, std::string> lines = excerpts.lines_around(source);
+      if (!in_text.empty()) lines[source.line] = in_text;
+      for (auto& [number, line] : lines) line = printable(line);
       const bool is_on_disk = !source.file->starts_with('<');
       cited.push_back({{"file", printable(*source.file)},
                        {"uri", is_on_disk ? Json(uri_of(*source.file)) : Json()},
                        {"line", source.line},
-                       {"lines", excerpts.lines_around(source)}});
+                       {"lines", lines}});
     }
     document.list("excerpts", cited, [](const Json& each) { return each; });
   }
@@ -78,8 +82,11 @@ class PageConverter {
         if (!block.rows[0].empty()) append({{"line", line_json(block.rows[0])}});
         break;
       case Block::Kind::excerpt:
-        if (const Source& source = block.rows[0][0].source; source.file)
-          append({{"excerpt", number_of(source)}});
+        if (const Span& shown = block.rows[0][0]; shown.source.file) {
+          const std::size_t number = number_of(shown.source);
+          sources_[number].second = shown.text;
+          append({{"excerpt", number}});
+        }
         break;
       case Block::Kind::table:
         append({{"rows", rows_json(block.rows)},
@@ -133,20 +140,21 @@ class PageConverter {
   // Returns the index of the source's excerpt.
   std::size_t number_of(const Source& source) {
     const auto [number, is_new] = numbers_.try_emplace({*source.file, source.line}, sources_.size());
-    if (is_new) sources_.push_back(source);
+    if (is_new) sources_.emplace_back(source, "");
     return number->second;
   }
 
   Json headline_ = Json::array();
   std::vector<Section> sections_;
-  std::vector<Source> sources_;
+  std::vector<std::pair<Source, std::string>>
+      sources_;  // each with its line as the terminal shows it, if it does
   std::map<std::pair<std::string, std::uint32_t>, std::size_t> numbers_;
 };
 
 }  // namespace
 
-void add_page(Document& document, const Page& page, Excerpts& excerpts) {
-  PageConverter(page).write(document, excerpts);
+void add_page(Document& document, const Page& page, const SourceTexts& texts) {
+  PageConverter(page).write(document, texts);
 }
 
 }  // namespace kubestow::report

@@ -6,17 +6,20 @@
 namespace kubestow::report {
 namespace {
 
-constexpr std::string_view kRuleKeys =
-    "affinity allocatable labelSelector labels limits matchExpressions matchLabels namespaceSelector "
-    "nodeAffinity nodeSelector podAffinity podAntiAffinity requests resources rollingUpdate selector taints "
-    "tolerations topologySpreadConstraints";
-constexpr std::string_view kHarmlessKeys =
-    "accessModes apiVersion containerPort containers hostNetwork hostPort image initContainers instanceType "
-    "kind "
-    "maxSize maxSkew maxSurge maxUnavailable metadata minAvailable minSize name namespace nodeName ports "
-    "priorityClassName replicas spec status storageClassName strategy template topologyKey type "
-    "updateStrategy "
-    "volumeBindingMode whenUnsatisfiable zones";
+constexpr std::string_view kKeysOfFreeEntries =
+    "accessModes allocatable capacity labels limits matchLabelKeys matchLabels mismatchLabelKeys "
+    "namespaces nodeSelector requests values zones";
+constexpr std::string_view kPlacementKeys =
+    "affinity apiVersion claimName containerPort containers effect hostNetwork hostPort image "
+    "initContainers instanceType key kind labelSelector matchExpressions matchFields maxSize maxSkew "
+    "maxSurge maxUnavailable metadata minAvailable minDomains minSize name namespace namespaceSelector "
+    "nodeAffinity nodeAffinityPolicy nodeName nodeSelectorTerms nodeTaintsPolicy operator "
+    "persistentVolumeClaim podAffinity podAffinityTerm podAntiAffinity ports preference "
+    "preferredDuringSchedulingIgnoredDuringExecution priorityClassName protocol replicas "
+    "requiredDuringSchedulingIgnoredDuringExecution resourceClaimName resourceClaimTemplateName "
+    "resourceClaims resources rollingUpdate schedulingGates selector spec status storageClassName "
+    "strategy taints template tolerations topologyKey topologySpreadConstraints type updateStrategy "
+    "volumeBindingMode volumeClaimTemplates volumes weight whenUnsatisfiable";
 
 bool is_among(std::string_view keys, std::string_view key) {
   return absl::c_linear_search(absl::StrSplit(absl::string_view(keys.data(), keys.size()), ' '),
@@ -40,27 +43,33 @@ std::string_view key_before(std::string_view line, std::size_t colon) {
 
 }  // namespace
 
-bool opens_placement_rule(std::string_view line) {
+bool opens_free_entries(std::string_view line) {
   const std::size_t colon = end_of_key(line, 0);
-  return colon != std::string_view::npos && is_among(kRuleKeys, key_before(line, colon));
+  return colon != std::string_view::npos && is_among(kKeysOfFreeEntries, key_before(line, colon));
+}
+
+bool is_plain_entry(std::string_view line) {
+  line = line.substr(0, line.find(" #"));
+  return line.find_first_of("{[|>") == std::string_view::npos &&
+         !line.substr(0, line.find_last_not_of(' ') + 1).ends_with(':');
 }
 
 std::string_view up_to_other_field(std::string_view line) {
   if (line.find_first_not_of(" {}[],") == std::string_view::npos) return line;
   line = line.substr(0, line.find(" #"));
   if (end_of_key(line, 0) == std::string_view::npos) return {};
-  // A rule in flow style lasts until its bracket closes.
-  int depth_in_rule = 0;
-  bool rule_is_next = false;
+  // Free entries in flow style last until their bracket closes.
+  int free_depth = 0;
+  bool free_is_next = false;
   for (std::size_t at = 0; at < line.size(); ++at) {
     const char letter = line[at];
-    if ((letter == '{' || letter == '[') && (rule_is_next || depth_in_rule > 0)) ++depth_in_rule;
-    if ((letter == '}' || letter == ']') && depth_in_rule > 0) --depth_in_rule;
-    if (letter != ' ') rule_is_next = false;
-    if (letter != ':' || depth_in_rule > 0 || end_of_key(line, at) != at) continue;
+    if ((letter == '{' || letter == '[') && (free_is_next || free_depth > 0)) ++free_depth;
+    if ((letter == '}' || letter == ']') && free_depth > 0) --free_depth;
+    if (letter != ' ') free_is_next = false;
+    if (letter != ':' || free_depth > 0 || end_of_key(line, at) != at) continue;
     const std::string_view key = key_before(line, at);
-    rule_is_next = is_among(kRuleKeys, key);
-    if (!rule_is_next && !is_among(kHarmlessKeys, key))
+    free_is_next = is_among(kKeysOfFreeEntries, key);
+    if (!free_is_next && !is_among(kPlacementKeys, key))
       return line.substr(0, line.find_last_of(" {[,", at) + 1);
   }
   return line;

@@ -168,9 +168,8 @@ class ReportTests(ReportCase):
         text = BLOCK_YAML.replace("  replicas: 3\n", "  replicas: 3\n  password: hunter2\n").replace(
             "        - name: cart\n", "        - resources: {requests: {cpu: 900}}\n          name: cart\n")
         for command in ("plan", "check"):
-            self.open(command, text=text)
-            self.assertIn("image: cart" if command == "plan" else "password:", self.html)
-            self.assertNotIn("hunter2", self.html)
+            self.open(command, text=text + "---\n" + json.dumps(node("n1", "zone-a")))
+            self.assertTrue("image: cart" in self.html and "password" in self.html and "hunter2" not in self.html, command)
 
     def test_a_blocker_links_to_its_line(self):
         for command in (["plan", "-f", "examples/stuck"], ["rollout", "-f", "examples/rollout"]):

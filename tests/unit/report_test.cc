@@ -67,7 +67,8 @@ TEST(Excerpt, HasTheKeysAboveALineAndTheFieldsBelowIt) {
 TEST(Excerpt, LeavesOutWhatIsNotAboutPlacement) {
   for (const char* field :
        {"env:\n  - name: hunter2", "args:\n  - hunter2", "args: [a,\n  hunter2]", "token: hunter2",
-        "ports: [{name: a, token: hunter2}]", "script: |\n    name: hunter2", "# name: hunter2"}) {
+        "resources:\n    limits:\n      env:\n      - value: hunter2", "ports: [{name: a, token: hunter2}]",
+        "script: |\n    name: hunter2", "# name: hunter2"}) {
     std::string shown;
     for (const auto& [number, line] : lines_around(
              std::string("containers:\n- name: app\n  ") + field + "\n  resources: {limits: {cpu: 1}}\n", 2))

@@ -87,7 +87,7 @@ class BlockDrawer {
       });
       return element("div", { class: "table" }, table, more);
     };
-    if (items.length === 0) return element("p", { class: "faint" }, textOfSpans(header));
+    if (items.length === 0) return element("div", { class: "faint" }, ...rows.map((row) => element("p", {}, textOfSpans(row))));
     return filterable(items, draw, (item) => textOfSpans(item.row));
   }
 
