@@ -29,13 +29,17 @@ Snapshot read_layers(manifest::Loader& loader, const std::vector<manifest::Named
 // `-o html`, the text of each file is left in `texts`.
 Snapshot load(const Options& options, report::SourceTexts* texts = nullptr);
 
+// Returns the warnings of a command's result. If the command was interrupted, the first one says so.
+std::vector<std::string> messages_of(const Warnings& of_result);
 // Returns the warnings of a command's result, followed by those of its input, and the input's version.
 report::InputSummary summary_of(const Warnings& of_result, const Snapshot& snapshot);
 report::PageStyle page_style(const Options& options);
-// Whether a command whose result has this status exits with 0, which --warnings-as-errors may prevent.
+// Whether a command whose result has this status exits with 0, which Ctrl-C or --warnings-as-errors may
+// prevent.
 bool passes(ExitStatus status, const report::InputSummary& summary, const Options& options);
 // Writes the warnings to standard error and the result to standard output. A long list of warnings is
-// shortened unless --full is given. With --warnings-as-errors, a warning then throws InputError.
+// shortened unless --full is given. With --warnings-as-errors, a warning then throws InputError. After an
+// interruption, it ends the process.
 void print(const std::string& result, const report::InputSummary& summary, const Options& options);
 
 inline ExitStatus good_news_if(bool all_is_well) {

@@ -18,6 +18,7 @@
 #include "report/page_json.h"
 #include "report/picture.h"
 #include "report/sentences.h"
+#include "report/stuck_text.h"
 #include "report/subnets.h"
 #include "report/text.h"
 
@@ -62,18 +63,20 @@ std::string framed(const char* kind, Page& page, const capacity::Plan* plan, con
 
 // Explains the new nodes and the pending pods on the map of a command that is about something else.
 void write_plan_of_map(Page& page, const capacity::Plan& plan, const Snapshot& snapshot) {
-  page.topic("The plan on the map");
-  page.line({{headline_of(plan).text}});
-  write_plan(page, plan, {}, snapshot.subnets);
+  write_stuck_pods(page, plan.pending);
+  if (!plan.new_nodes.empty()) {
+    page.topic("New nodes");
+    page.line({{absl::StrCat("The map has ", counted(plan.new_nodes.size(), "new node"),
+                             " for pending pods. kubestow plan looks for the cheapest ones.")}});
+  }
+  write_planned_subnets(page, plan.subnets, snapshot.subnets);
 }
 
 }  // namespace
 
 std::string plan_as_html(const capacity::Plan& plan, const ReadTimings& timings, const HtmlInput& input) {
   Page page(kHtmlStyle);
-  page.headline({headline_of(plan)});
-  write_plan(page, plan, advise::spread_after(plan, input.snapshot), input.snapshot.subnets);
-  write_timings(page, timings);
+  write_plan(page, plan, advise::spread_after(plan, input.snapshot), input.snapshot.subnets, timings);
   return framed("Plan", page, &plan, input);
 }
 

@@ -163,23 +163,6 @@ void write_preempted(Page& page, const capacity::Plan& plan) {
   });
 }
 
-}  // namespace
-
-void write_plan(Page& page, const capacity::Plan& plan, const std::vector<advise::WorkloadSpread>& spreads,
-                std::span<const Subnet> subnets) {
-  // A browser has no end of the output that stays in view, so the bad news comes first there.
-  if (page.is_html()) write_stuck_pods(page, plan.pending);
-  write_new_nodes(page, plan);
-  write_removed_nodes(page, plan);
-  write_bill(page, plan);
-  if (plan.has_list_prices) page.line({{kListPriceNote, Tone::faint}});
-  write_kept_nodes(page, plan);
-  write_planned_subnets(page, plan.subnets, subnets);
-  write_preempted(page, plan);
-  write_zone_bars(page, spreads);
-  if (!page.is_html()) write_stuck_pods(page, plan.pending);
-}
-
 void write_timings(Page& page, const ReadTimings& timings) {
   if (!timings) return;
   const Timings spent = timings();
@@ -191,12 +174,29 @@ void write_timings(Page& page, const ReadTimings& timings) {
         Tone::faint}});
 }
 
+}  // namespace
+
+void write_plan(Page& page, const capacity::Plan& plan, const std::vector<advise::WorkloadSpread>& spreads,
+                std::span<const Subnet> subnets, const ReadTimings& timings) {
+  page.headline({headline_of(plan)});
+  // A browser has no end of the output that stays in view, so the bad news comes first there.
+  if (page.is_html()) write_stuck_pods(page, plan.pending);
+  write_new_nodes(page, plan);
+  write_removed_nodes(page, plan);
+  write_bill(page, plan);
+  if (plan.has_list_prices) page.line({{kListPriceNote, Tone::faint}});
+  write_kept_nodes(page, plan);
+  write_planned_subnets(page, plan.subnets, subnets);
+  write_preempted(page, plan);
+  write_zone_bars(page, spreads);
+  if (!page.is_html()) write_stuck_pods(page, plan.pending);
+  write_timings(page, timings);
+}
+
 std::string plan_as_text(const capacity::Plan& plan, const std::vector<advise::WorkloadSpread>& spreads,
                          PageStyle style, const ReadTimings& timings) {
   Page page(style);
-  page.headline({headline_of(plan)});
-  write_plan(page, plan, spreads, {});
-  write_timings(page, timings);
+  write_plan(page, plan, spreads, {}, timings);
   return std::move(page).text();
 }
 

@@ -15,10 +15,9 @@
 namespace kubestow::report {
 
 // These write what the terminal and the HTML report both show. `subnets` gives the sizes of the plan's
-// subnets for their gauges, and may be empty. write_plan() leaves the headline to its caller.
+// subnets for their gauges, and may be empty.
 void write_plan(Page& page, const capacity::Plan& plan, const std::vector<advise::WorkloadSpread>& spreads,
-                std::span<const Subnet> subnets);
-void write_timings(Page& page, const ReadTimings& timings);
+                std::span<const Subnet> subnets, const ReadTimings& timings);
 void write_forecast(Page& page, const simulate::Forecast& forecast, std::string_view title);
 void write_upgrade(Page& page, const simulate::Forecast& forecast, const advise::UpgradeAdvice& advice,
                    const simulate::Baseline& baseline);

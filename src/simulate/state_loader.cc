@@ -2,6 +2,8 @@
 
 #include <absl/algorithm/container.h>
 
+#include "capacity/shortlist.h"
+#include "schedule/filters/resources.h"
 #include "simulate/upgrades/procedure.h"
 
 namespace kubestow::simulate {
@@ -29,10 +31,11 @@ StateLoader::StateLoader(const Baseline& baseline, Scenario scenario,
 void StateLoader::clear() {
   fork_.reset();
   cluster().rollback(empty_);
-  for (SlotPods& each : slot_pods_) each = {{}, {}, std::move(each.terminating_pod), {}};
+  for (SlotPods& each : slot_pods_) each = {{}, {}, std::move(each.terminating_pod)};
   disrupted_.clear();
   slot_of_.clear();
-  loaded_ = {.volume_nodes = std::vector(layout_.initial_state.volume_nodes.size(), kNoNode)};
+  loaded_ = {.slots = std::vector<Slot>(slot_pods_.size()),
+             .volume_nodes = std::vector(layout_.initial_state.volume_nodes.size(), kNoNode)};
 }
 
 PodId StateLoader::pod(std::uint32_t slot) {
@@ -58,7 +61,7 @@ PodId StateLoader::id_of(std::uint32_t slot, const Slot& as) {
 // Loads one slot. The cluster sees only a pod's node and whether it terminates, so other changes cost
 // nothing.
 void StateLoader::put(std::uint32_t slot, const Slot& wanted) {
-  const Slot before = std::exchange(slot_pods_[slot].loaded, wanted);
+  const Slot before = std::exchange(loaded_.slots[slot], wanted);
   if (before.node == wanted.node && (wanted.node == kNoNode || before.active() == wanted.active())) return;
   if (before.node != kNoNode) cluster().unbind(id_of(slot, before));
   if (wanted.node != kNoNode) cluster().bind(id_of(slot, wanted), wanted.node);
@@ -123,8 +126,11 @@ void StateLoader::load(const State& state) {
   if (!builds_on_loaded(state)) clear();
   load_nodes(state);
   for (std::size_t claim = 0; claim < state.volume_nodes.size(); ++claim) load_volume(state, claim);
-  for (std::uint32_t slot = 0; slot < state.slots.size(); ++slot) {
-    if (slot_pods_[slot].loaded != state.slots[slot]) put(slot, state.slots[slot]);
+  const std::span wanted = state.slots;
+  const std::span loaded = loaded_.slots;
+  for (std::uint32_t slot = 0; slot < wanted.size(); ++slot) {
+    if (loaded[slot].node != wanted[slot].node || loaded[slot].phase != wanted[slot].phase)
+      put(slot, wanted[slot]);
   }
   remove_deleted_nodes(state);
 }
@@ -136,6 +142,22 @@ void StateLoader::load_slot(const State& state, std::uint32_t slot) {
 
 bool StateLoader::fits_somewhere(std::uint32_t slot) {
   return scheduler().would_try(pod(slot)) && !scheduler().filters(pod(slot)).feasible().empty();
+}
+
+bool StateLoader::has_possible_node(std::uint32_t slot) {
+  has_possible_node_.resize(examples_.size());
+  std::optional<bool>& known = has_possible_node_[layout_.class_of_slot[slot]];
+  if (known) return *known;
+  const PodId example = examples_[layout_.class_of_slot[slot]];
+  const auto eligibility = workload::NodeEligibility::for_scheduler(*cluster().pod(example).spec,
+                                                                    cluster().shape(example).profile);
+  return known.emplace(absl::c_any_of(layout_.baseline.search_order(), [&](NodeId node) {
+    const auto is_enough = [&](const schedule::ResourceAmount& need) {
+      return need.amount <= cluster().resources().allocatable(need.resource)[node];
+    };
+    return absl::c_all_of(schedule::checked_requests(cluster(), example), is_enough) &&
+           eligibility.selects(layout_.baseline.node(node));
+  }));
 }
 
 std::vector<Action> StateLoader::preemptions(std::uint32_t slot) {
@@ -158,7 +180,7 @@ std::vector<Action> StateLoader::preemptions(std::uint32_t slot) {
 
 bool StateLoader::has_tied_victims(const Action& preemption) {
   std::vector<PodId> victims;
-  for (const std::uint32_t slot : preemption.victims) victims.push_back(id_of(slot, slot_pods_[slot].loaded));
+  for (const std::uint32_t slot : preemption.victims) victims.push_back(id_of(slot, loaded_.slots[slot]));
   return absl::c_any_of(cluster().pods_on(preemption.node), [&](PodId spared) {
     return !absl::c_linear_search(victims, spared) && absl::c_any_of(victims, [&](PodId victim) {
       const Pod& a = cluster().pod(spared);
@@ -177,6 +199,19 @@ capacity::ClusterFork StateLoader::branch() {
 
 capacity::Estimates& StateLoader::estimates() {
   return estimates_ ? *estimates_ : estimates_.emplace(fork(), layout_.baseline.shortlist());
+}
+
+capacity::Estimates& StateLoader::estimates_for(const State& state, const std::vector<PodId>& queue) {
+  constexpr std::size_t kMostKept = 32;
+  std::vector<ShapeId> shapes;
+  shapes.reserve(queue.size());
+  for (const PodId pod : queue) shapes.push_back(cluster().state(pod).shape);
+  const std::tuple key(state.epoch, state.added, std::move(shapes));
+  if (const auto known = estimates_by_queue_.find(key); known != estimates_by_queue_.end())
+    return known->second;
+  if (estimates_by_queue_.size() == kMostKept) estimates_by_queue_.clear();
+  const capacity::ClusterFork base = branch();
+  return estimates_by_queue_.try_emplace(key, base, capacity::shortlist(base, queue)).first->second;
 }
 
 bool StateLoader::is_scheduler_idle(const State& state) {
@@ -208,10 +243,10 @@ Action StateLoader::plan_new_nodes(const State& state, std::int64_t& work) {
   }
   constexpr std::size_t kMostSlotsToSearch = 64;
   const bool searches = state.slots.size() <= kMostSlotsToSearch && !layout_.scenario.procedure;
-  capacity::Estimates* measured = searches ? nullptr : &estimates();
+  capacity::Estimates& measured = searches ? estimates_for(state, queue) : estimates();
   capacity::ClusterFork trial = branch();
-  NewNodes nodes = searches ? search_new_nodes(trial, std::move(queue))
-                            : pack_onto_new_nodes(trial, std::move(queue), *measured);
+  NewNodes nodes = searches ? search_new_nodes(trial, std::move(queue), &measured)
+                            : pack_onto_new_nodes(trial, std::move(queue), measured);
   work += nodes.steps;
   action.offerings = std::move(nodes.offerings);
   constexpr std::size_t kPlansKept = 8;

@@ -1,40 +1,19 @@
 #pragma once
 
-#include <map>
-#include <optional>
 #include <set>
 
-#include "advise/check.h"
-#include "advise/fix/edited_input.h"
-#include "simulate/scenario.h"
+#include "advise/fix/assessment.h"
 
 namespace kubestow::advise {
-
-// The question that one verdict answers. It pairs the verdicts from before and after an edit.
-struct VerdictKey {
-  std::string workload;
-  int replicas = 0;
-  simulate::Disruption disruption{};
-  std::string scenario;
-  simulate::Property property{};
-
-  auto operator<=>(const VerdictKey&) const = default;
-};
-
-// What `check` and the explorer say about some workloads of one snapshot.
-struct Assessment {
-  std::vector<Finding> findings;
-  std::map<VerdictKey, simulate::Holds> verdicts;
-};
 
 // Decides whether candidate edits are an acceptable fix for one workload, by comparing the findings and
 // verdicts with and without them. docs/fixes.md gives the criteria.
 class FixValidator {
  public:
-  // `before` has the edits that are already adopted. Results for it are cached, so it must not change between
-  // calls of validate(). `cure` is the code of a finding that must go, or empty for none.
-  FixValidator(const EditedInput& input, const EditedObjects& before, std::string workload,
-               std::string_view cure, simulate::Effort effort);
+  // `before` has the edits that are already adopted. `cure` is the code of a finding that must go, or empty
+  // for none.
+  FixValidator(Assessments& assessments, const EditedObjects& before, std::string_view cure)
+      : assessments_(assessments), before_(before), cure_(cure) {}
 
   // The result of validating one candidate.
   struct Validation {
@@ -49,19 +28,13 @@ class FixValidator {
  private:
   bool cures(const EditedObjects& objects, EditedInput::RolloutStage stage);
   Validation judge_applying(const EditedObjects& objects);
-  [[nodiscard]] Assessment assess(const EditedObjects& objects, EditedInput::RolloutStage stage,
-                                  const std::set<std::string>& workloads, bool with_verdicts) const;
-  [[nodiscard]] std::set<std::string> related_workloads(const EditedObjects& objects) const;
-  const Assessment& assessment_before(const std::set<std::string>& workloads);
-  [[nodiscard]] int uncured(const Assessment& assessment) const;
+  std::set<std::string> related_workloads(const EditedObjects& objects);
 
-  const EditedInput& input_;
+  Assessments& assessments_;
+  const EditedInput& input_ = assessments_.input();
+  const std::string& workload_ = assessments_.workload();
   const EditedObjects& before_;
-  std::string workload_;
   std::string_view cure_;
-  simulate::Effort effort_;
-  std::map<EditedInput::RolloutStage, int> uncured_before_;
-  std::map<std::set<std::string>, Assessment> assessments_before_;
 };
 
 }  // namespace kubestow::advise
