@@ -11,6 +11,7 @@
 #include "manifest/object_type.h"
 #include "manifest/workloads.h"
 #include "model/interruption.h"
+#include "report/sentences.h"
 #include "workload/new_types.h"
 #include "workload/prepare.h"
 
@@ -100,11 +101,14 @@ Snapshot read_input(manifest::Loader& loader, const Options& options) {
   return finish_with_changes(loader, options);
 }
 
-Snapshot load(const Options& options) {
+Snapshot load(const Options& options, report::SourceTexts* texts) {
   manifest::Loader loader(options.ns);
+  const bool cites_lines = texts != nullptr && options.output == "html";
+  if (cites_lines) loader.keep_texts();
   Snapshot snapshot = workload::prepare(read_input(loader, options), options.assumed);
   // An upgrade replaces the nodes one by one.
   if (options.command != Command::upgrade) workload::retire_old_nodes(snapshot);
+  if (cites_lines) *texts = loader.texts();
   return snapshot;
 }
 
@@ -123,6 +127,11 @@ report::InputSummary summary_of(const Warnings& of_result, const Snapshot& snaps
 
 report::PageStyle page_style(const Options& options) { return {wants_colour(stdout), options.list_all}; }
 
+bool passes(ExitStatus status, const report::InputSummary& summary, const Options& options) {
+  return status == ExitStatus::good_news && !is_interrupted() &&
+         (summary.warnings.empty() || !options.warnings_as_errors);
+}
+
 void print(const std::string& result, const report::InputSummary& summary, const Options& options) {
   const std::vector<std::string>& warnings = summary.warnings;
   const std::size_t shown = report::Page(page_style(options)).shown_of(warnings.size());
@@ -132,11 +141,7 @@ void print(const std::string& result, const report::InputSummary& summary, const
   write_output(result);
   if (options.output == "text" && summary.version_source != VersionSource::assumed) {
     report::Page page(page_style(options));
-    page.line(
-        {{fmt::format(
-              "This is for Kubernetes {}{}.", summary.version.text(),
-              summary.version_source == VersionSource::kubelet ? ", the version of the newest kubelet" : ""),
-          report::Tone::faint}});
+    page.line({{report::version_sentence(summary), report::Tone::faint}});
     write_output(std::move(page).text());
   }
   if (is_interrupted() && options.output == "text") write_output("Interrupted: this answer is incomplete.\n");
