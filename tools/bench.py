@@ -6,6 +6,7 @@ import tempfile
 from pathlib import Path
 
 from bench_autoscaler import one_decision
+from bench_commands import growth_with_size, whole_commands
 from bench_consolidation import half_empty_clusters, headroom
 from bench_engine import beside_kube_scheduler, cost_by_size, cost_of_rules, huge_cluster, more_running_pods
 from bench_explorer import checks, many_deployments, one_rollout, threads
@@ -18,7 +19,8 @@ from bench_verdicts import full_clusters
 from measure import Scoreboard
 
 
-BENCHMARKS = {"peer": beside_kube_scheduler, "rules": cost_of_rules, "running": more_running_pods, "hard": hard_cases,
+BENCHMARKS = {"commands": whole_commands, "growth": growth_with_size,
+              "peer": beside_kube_scheduler, "rules": cost_of_rules, "running": more_running_pods, "hard": hard_cases,
               "huge": huge_cluster, "sizes": cost_by_size, "loading": loading, "threads": threads,
               "groups": many_groups, "nodepool": node_pool, "optimum": small_problems, "openb": openb_trace,
               "scale-down": half_empty_clusters, "capacity": headroom,

@@ -14,6 +14,7 @@ from pathlib import Path
 from control_plane import ControlPlane, Object, free_port, wait_for
 
 REPEATS = 5
+TIMED_OUT = 124  # the exit status of timeout(1)
 
 
 @dataclass
@@ -32,12 +33,14 @@ class Timed:
     megabytes: float
 
 
-def run_once(arguments: Sequence[str], cores: int | None = None) -> Timed:
-    """The whole command, as a separate process."""
+def run_once(arguments: Sequence[str], cores: int | None = None, seconds: int = 0) -> Timed:
+    """The whole command, as a separate process. Raises TimeoutExpired if it takes over `seconds`, unless that is 0."""
     pinned = [] if cores is None else ["taskset", "-c", ",".join(map(str, sorted(os.sched_getaffinity(0))[:cores]))]
     # GNU time, because a child forked from this large process would inherit its peak memory.
-    result = subprocess.run([*pinned, "/usr/bin/time", "--format=%e %M", os.environ["KUBESTOW"], *arguments, "-o", "json"],
-                            capture_output=True, text=True)
+    result = subprocess.run([*pinned, "/usr/bin/time", "--format=%e %M", "timeout", "--foreground", str(seconds),
+                             os.environ["KUBESTOW"], *arguments, "-o", "json"], capture_output=True, text=True)
+    if result.returncode == TIMED_OUT:
+        raise subprocess.TimeoutExpired(arguments, seconds)
     if result.returncode not in (0, 1):
         raise RuntimeError(result.stderr)
     elapsed, kibibytes = result.stderr.split()[-2:]

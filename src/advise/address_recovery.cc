@@ -85,7 +85,7 @@ class RecoveryPlanner {
       return each.key.empty() || each.key == kNoAddressesTaintKey;
     };
     if (workload::goes_with_node(pod) ||
-        workload::eviction_blocker(pod, cluster_.unmodelled(id), cluster_.snapshot(),
+        workload::eviction_blocker(pod, cluster_.unmodelled(id), cluster_.budgets_of(id),
                                    workload::kAddressRecoveryPolicy) != workload::EvictionBlocker::none ||
         absl::c_any_of(pod.spec->tolerations, would_return) ||
         !ledger_.book(cluster_, id, *cluster_.next_pods().replacement_for(pod)).empty())

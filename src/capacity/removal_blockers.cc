@@ -71,7 +71,7 @@ RemovalBlocker blocker_of_pod(schedule::Cluster& cluster, PodId id, const Outcom
       report != nullptr && !pod.node_name.empty())
     return because(KeptFor::its_pods, "belongs to a workload that has a pod which cannot start: " + *report);
   const workload::EvictionBlocker blocker =
-      workload::eviction_blocker(pod, cluster.unmodelled(id), cluster.snapshot(), policy);
+      workload::eviction_blocker(pod, cluster.unmodelled(id), cluster.budgets_of(id), policy);
   return blocker == workload::EvictionBlocker::none
              ? RemovalBlocker{}
              : because(kind_of(blocker), describe_eviction_blocker(cluster, id, blocker));

@@ -3,6 +3,7 @@
 #include <absl/algorithm/container.h>
 
 #include "model/limits.h"
+#include "schedule/admitting_nodes.h"
 #include "schedule/dependencies.h"
 #include "schedule/filters/resources.h"
 
@@ -65,6 +66,7 @@ schedule::Blocker limit_of(const ClusterFork& fork, PodId pod) {
   fork.cluster().nodes().present().for_each([&](NodeId node) {
     if (!has_candidates && !filters.rejects_finally(node)) nodes.insert(node);
   });
+  if (nodes.empty()) nodes = schedule::admitting_nodes(fork.cluster(), *fork.cluster().pod(pod).spec);
   std::map<std::pair<BlockerRule, std::string>, int> tally;
   (nodes.empty() ? fork.cluster().nodes().present() : nodes).for_each([&](NodeId node) {
     for (const schedule::Reason& reason : filters.check(node))
@@ -73,12 +75,40 @@ schedule::Blocker limit_of(const ClusterFork& fork, PodId pod) {
   return most_frequent(tally);
 }
 
-// Counts the replicas of a pod without claims or ports, whose only rule among replicas, if any, is `rule`.
-// The emptiest domain is always open, so every order of placement ends with the same counts.
+// Whether each further replica gets new volumes of its own, which are provisioned wherever it lands. Its
+// disks then limit it only by how many a node can attach.
+bool gets_new_volumes(const schedule::Cluster& cluster, PodId id) {
+  const Pod& pod = cluster.pod(id);
+  const Storage& storage = cluster.snapshot().storage;
+  const auto is_provisioned = [&](ClaimId claim) {
+    return cluster.volumes()[claim].waits_for_pod() && cluster.volumes().volumes_for(claim).empty();
+  };
+  // A StatefulSet that was once larger has left claims for its next ordinals.
+  const auto is_left_over = [&](const ClaimUse& use) {
+    const std::string_view stem = std::string_view(use.name).substr(0, use.name.rfind('-') + 1);
+    const auto is_later = [&](std::string_view name) {
+      return std::pair(name.size(), name) >= std::pair(use.name.size(), std::string_view(use.name));
+    };
+    return !use.created_from || absl::c_any_of(storage.claims, [&](const VolumeClaim& claim) {
+      return claim.name.starts_with(stem) && claim.ns == pod.ns && is_later(claim.name);
+    });
+  };
+  return !cluster.state(id).claims.empty() && !cluster.shape(id).holds_on_node &&
+         pod.spec->device_claims.empty() && storage.capacities.empty() &&
+         absl::c_all_of(cluster.state(id).claims, is_provisioned) &&
+         absl::c_none_of(pod.claims, is_left_over);
+}
+
+// Counts the replicas of a pod without ports, and without claims or with gets_new_volumes(), whose only rule
+// among replicas, if any, is `rule`. The emptiest domain is always open, so every order of placement ends
+// with the same counts.
 class ReplicaArithmetic {
  public:
-  ReplicaArithmetic(const ClusterFork& fork, PodId pod, const schedule::DomainRule* rule)
-      : fork_(fork), cluster_(fork.cluster()), pod_(pod), rule_(rule) {}
+  // If the pod's disks count towards a node's limit, `siblings` are as many further replicas as any node
+  // holds.
+  ReplicaArithmetic(const ClusterFork& fork, PodId pod, const schedule::DomainRule* rule,
+                    std::span<const PodId> siblings)
+      : fork_(fork), cluster_(fork.cluster()), pod_(pod), rule_(rule), siblings_(siblings) {}
 
   // The result is empty if some node might lack addresses.
   std::optional<ReplicaRoom> count() {
@@ -107,14 +137,16 @@ class ReplicaArithmetic {
     if (rule_ != nullptr && rule_->effect == Effect::limits_skew && !is_in_domain) return true;
     const int by_rule = schedule::max_copies_on(cluster_.nodes()[node], keys_);
     const int by_resources = schedule::copies_that_fit(cluster_, pod_, node, std::numeric_limits<int>::max());
-    const int copies = std::min(by_rule, by_resources);
+    const int copies = copies_that_attach(node, std::min(by_rule, by_resources));
+    if (copies < std::min(by_rule, by_resources)) ++tally_[{BlockerRule::volume, "exceed max volume count"}];
     const network::NodeNetwork& network = fork_.addresses().network(index_of(node));
     if (needs_address_ && (!network.pod_subnets.empty() ||
                            (network.capacity < network.pod_slots &&
                             fork_.addresses().pods_that_would_start(index_of(node), copies) < copies)))
       return false;
     (is_in_domain ? most_[rule_->counts->topology().domain_of(node)] : outside_domains_) += copies;
-    if (by_rule < by_resources) ++tally_[{BlockerRule::anti_affinity, "one replica for each node"}];
+    if (by_rule == copies && by_rule < by_resources)
+      ++tally_[{BlockerRule::anti_affinity, "one replica for each node"}];
     const schedule::ResourceTable& table = cluster_.resources();
     for (const auto& [resource, amount] : requests_) {
       if (table.allocatable(resource)[node] - table.requested(resource)[node] >=
@@ -125,6 +157,22 @@ class ReplicaArithmetic {
                    : std::pair(BlockerRule::resources, "Insufficient " + table.name(resource))];
     }
     return true;
+  }
+
+  // Returns how many of `most` replicas the node can attach the disks of. It passes the filters for one.
+  int copies_that_attach(NodeId node, int most) {
+    if (siblings_.empty() || most <= 1) return most;
+    schedule::FilterChain& filters = fork_.scheduler().filters(pod_);
+    const auto attaches_one_more = [&] {
+      return absl::c_none_of(filters.check_every_filter(node), [](const schedule::Reason& reason) {
+        return reason.code == schedule::ReasonCode::volume_limit;
+      });
+    };
+    auto others = std::min(static_cast<std::size_t>(most - 1), siblings_.size());
+    for (const PodId sibling : siblings_.first(others)) filters.suppose({sibling, node, 1});
+    while (others > 0 && !attaches_one_more()) filters.suppose({siblings_[--others], node, -1});
+    for (const PodId sibling : siblings_.first(others)) filters.suppose({sibling, node, -1});
+    return static_cast<int>(others) + 1;
   }
 
   // Anti-affinity acts as a spread that never has enough domains.
@@ -149,6 +197,7 @@ class ReplicaArithmetic {
   schedule::Cluster& cluster_;
   PodId pod_;
   const schedule::DomainRule* rule_;
+  std::span<const PodId> siblings_;
   schedule::OnePerNodeKeys keys_ = schedule::one_per_node_keys(cluster_, pod_);
   std::vector<schedule::ResourceAmount> requests_ = schedule::checked_requests(cluster_, pod_);
   bool needs_address_ = network::address_need(*cluster_.pod(pod_).spec) != network::AddressNeed::none;
@@ -202,14 +251,25 @@ ReplicaRoom place_replicas(ClusterFork& fork, const ReplicaSource& next, PodId f
 ReplicaRoom count_replicas(const ClusterFork& fork, const ReplicaSource& next) {
   ClusterFork trial = fork.branch();
   const PodId pod = fork.cluster().add_pod(next(0));
+  schedule::Cluster& cluster = fork.cluster();
+  const bool has_new_volumes = gets_new_volumes(cluster, pod);
+  std::vector<PodId> siblings;
+  if (has_new_volumes && cluster.nodes().has_volume_limits()) {
+    int most = 0;
+    cluster.nodes().present().for_each([&](NodeId node) {
+      most = std::max(most, schedule::copies_that_fit(cluster, pod, node, limit::kReplicas));
+    });
+    for (int replica = 1; replica < most; ++replica) siblings.push_back(cluster.add_pod(next(replica)));
+  }
   const std::vector<schedule::DomainRule> rules = rules_among_replicas(fork, pod);
-  const bool is_arithmetic = fork.cluster().state(pod).claims.empty() &&
-                             !schedule::PodDependencies(fork.cluster(), pod).can_conflict() &&
-                             !fork.scheduler().filters(pod).prefilter_reason() &&
-                             fork.cluster().nominations().empty() &&
-                             (rules.empty() || (rules.size() == 1 && rules[0].effect != Effect::attracts));
+  const schedule::PodDependencies dependencies(cluster, pod);
+  const bool is_arithmetic =
+      (has_new_volumes ? !dependencies.reads_anything()
+                       : cluster.state(pod).claims.empty() && !dependencies.can_conflict()) &&
+      !fork.scheduler().filters(pod).prefilter_reason() && fork.cluster().nominations().empty() &&
+      (rules.empty() || (rules.size() == 1 && rules[0].effect != Effect::attracts));
   const std::optional<ReplicaRoom> room =
-      is_arithmetic ? ReplicaArithmetic(fork, pod, rules.empty() ? nullptr : rules.data()).count()
+      is_arithmetic ? ReplicaArithmetic(fork, pod, rules.empty() ? nullptr : rules.data(), siblings).count()
                     : std::nullopt;
   return room ? *room : place_replicas(trial, next, pod);
 }

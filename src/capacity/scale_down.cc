@@ -98,7 +98,7 @@ class ScaleDownPlanner {
       changed |= !blocker;
       if (!blocker) continue;
       const bool waits_for_budget = absl::c_any_of(displaced_from(cluster_, node), [&](PodId pod) {
-        return workload::eviction_blocker(cluster_.pod(pod), {}, cluster_.snapshot(), options_.rules) ==
+        return workload::eviction_blocker(cluster_.pod(pod), {}, cluster_.budgets_of(pod), options_.rules) ==
                workload::EvictionBlocker::budget;
       });
       kept_[cluster_.nodes()[node].name] = {cluster_.nodes().share(node), std::move(blocker.reason),

@@ -87,6 +87,8 @@ std::string_view advice_for(const simulate::Verdict& verdict) {
     case simulate::RunBlocker::budget:
       return verdict.blockers.empty() ? "let its budget allow an eviction" : "make room for its replacement";
     case simulate::RunBlocker::no_node:
+      if (is_kept_out_by(schedule::BlockerRule::anti_affinity))
+        return "loosen its anti-affinity, or add nodes where that allows its pod";
       return is_kept_out_by(schedule::BlockerRule::spread) ? "loosen its spread, or add nodes"
                                                            : "add nodes that take its pod";
     case simulate::RunBlocker::no_address:

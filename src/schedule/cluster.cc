@@ -232,26 +232,26 @@ bool Cluster::has_bound_pod_below(std::int32_t priority) const {
   return lowest != bound_by_priority_.end() && lowest->first < priority;
 }
 
-// kube-scheduler passes over a budget whose selector is empty, and over a pod without labels.
-const std::vector<const DisruptionBudget*>& Cluster::budgets_heeded_for(PodId pod) const {
-  struct Heeded {
+const std::vector<const DisruptionBudget*>& Cluster::budgets_of(PodId pod) const {
+  struct Covering {
     std::vector<const DisruptionBudget*> budgets;
   };
   const auto find = [&] {
     if (!budgets_) {
       SelectorIndex<const DisruptionBudget*>& index = budgets_.emplace();
       for (const DisruptionBudget& budget : snapshot_.budgets) {
-        if (budget.selector && !budget.selector->empty()) index.add(*budget.selector, &budget);
+        if (budget.selector) index.add(*budget.selector, &budget);
       }
     }
-    Heeded heeded;
+    Covering covering;
     const Pod& example = *shape(pod).example;
     budgets_->for_each_candidate(*example.labels, [&](const DisruptionBudget* budget) {
-      if (!example.labels->empty() && budget->covers(example)) heeded.budgets.push_back(budget);
+      if (budget->covers(example)) covering.budgets.push_back(budget);
     });
-    return heeded;
+    absl::c_sort(covering.budgets);
+    return covering;
   };
-  return shape(pod).memo.get<Heeded>(find).budgets;
+  return shape(pod).memo.get<Covering>(find).budgets;
 }
 
 CounterSum Cluster::counter_sum_for(PodMatch match) {

@@ -116,8 +116,8 @@ class Cluster {
   [[nodiscard]] const std::vector<PodId>& holders_on(NodeId node) const { return residents_[node].holders; }
   [[nodiscard]] const std::map<PodId, NodeId>& nominations() const { return nominations_; }
   [[nodiscard]] bool has_bound_pod_below(std::int32_t priority) const;
-  // Returns the PodDisruptionBudgets that preemption heeds for the pod.
-  [[nodiscard]] const std::vector<const DisruptionBudget*>& budgets_heeded_for(PodId pod) const;
+  // Returns the PodDisruptionBudgets that cover the pod, as workload::budgets_of() does, but from an index.
+  [[nodiscard]] const std::vector<const DisruptionBudget*>& budgets_of(PodId pod) const;
 
   // Returns the counters that give the number of matching pods on each node, and creates them on first use.
   CounterSum counter_sum_for(PodMatch match);

@@ -9,9 +9,7 @@
 namespace kubestow::schedule {
 namespace {
 
-auto plugins_for(const Cluster& cluster, PodId pod) {
-  return filter_plugins_of(cluster.snapshot().profile_for(*cluster.pod(pod).spec));
-}
+auto plugins_for(const Cluster& cluster, PodId pod) { return filter_plugins_of(cluster.shape(pod).profile); }
 
 }  // namespace
 

@@ -63,9 +63,12 @@ class VictimSearch {
   // Whether preempting this pod would violate a PodDisruptionBudget, after the pods that `disrupted_` lists.
   bool overdraws_budget(PodId id) {
     bool overdrawn = false;
-    for (const DisruptionBudget* budget : cluster_.budgets_heeded_for(id)) {
+    for (const DisruptionBudget* budget : cluster_.budgets_of(id)) {
       const Pod& pod = cluster_.pod(id);
-      if (absl::c_linear_search(budget->disrupted_pods, pod.name)) continue;
+      // kube-scheduler passes over a budget whose selector is empty, and over a pod without labels.
+      if (budget->selector->empty() || pod.labels->empty() ||
+          absl::c_linear_search(budget->disrupted_pods, pod.name))
+        continue;
       if (budget->waits_for_cordon(pod)) {
         overdrawn = true;
         continue;

@@ -157,7 +157,7 @@ StaticBounds::StaticBounds(StateLoader& loader, Exposure exposure)
 
 void StaticBounds::find_reach_of_disks() {
   reach_of_ordinals_.resize(layout_.participants.size());
-  const schedule::Cluster& cluster = loader_.cluster();
+  schedule::Cluster& cluster = loader_.cluster();
   for (std::size_t index = 0; index < layout_.participants.size(); ++index) {
     const Participant& participant = layout_.participants[index];
     if (!participant.spec.group->is_stateful() || participant.set().claim_templates.empty() ||
@@ -173,10 +173,7 @@ void StaticBounds::find_reach_of_disks() {
             cluster.state(loader_.examples()[layout_.class_of_slot[identity.slots.last - 1]]).claims,
             [&](ClaimId other) { return other == claim; });
         if (volume == nullptr || !volume->node_affinity || !is_shared) continue;
-        nodes.for_each([&](NodeId node) {
-          nodes.set(node,
-                    volume->node_affinity->matches(cluster.nodes()[node].name, cluster.nodes()[node].labels));
-        });
+        nodes &= cluster.nodes().matching(*volume->node_affinity);
       }
       for (const std::uint32_t slot : identity.slots) {
         if (const NodeId node = layout_.initial_state.slots[slot].node; node != kNoNode) nodes.insert(node);

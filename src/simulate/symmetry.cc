@@ -28,9 +28,12 @@ class Signatures {
     });
     // A drain in turn and an upgrade each tell which node they are at, and a local volume names its node, so
     // in those cases no two nodes are interchangeable.
-    if (!options.merges || layout.scenario.disruption == Disruption::drain_in_turn ||
-        layout.scenario.procedure || loader.volume_topology().has_node_local_volumes())
+    if (!options.merges || !options.compares_nodes ||
+        layout.scenario.disruption == Disruption::drain_in_turn || layout.scenario.procedure ||
+        loader.volume_topology().has_node_local_volumes()) {
       single_out(cluster_.nodes().present());
+      return;
+    }
     const AddressLimits& limits = loader.transitions().address_limits();
     add_set(limits.nodes());
     add([&](NodeId node) { return limits.nodes().contains(node) ? limits.room_on(node) : 0; });

@@ -20,6 +20,7 @@ struct SymmetryOptions {
   int grain = 0;
   bool measures_skew = false;  // whether end states are judged by their spread
   bool preempts = false;       // whether some run may preempt
+  bool compares_nodes = true;  // if not, each node is a class of its own, which takes no time to work out
   bool merges = true;          // off only to test the merging
 };
 

@@ -297,10 +297,16 @@ class Verifier {
     if (asked.empty() || fewest_states() > static_cast<double>(effort_.budget)) return;
     const bool only_shortens =
         !effort_.lists_ends && absl::c_none_of(all_evidence_, std::mem_fn(&Evidence::wants_a_run));
+    // Comparing the nodes takes a look at each of them for each slot class, which can dwarf the search
+    // itself.
+    constexpr std::int64_t kLooksPerStep = 16;
+    const auto looks = static_cast<std::int64_t>(loader_.layout().slot_classes.size() *
+                                                 loader_.layout().baseline.node_count());
     const Symmetry symmetry(loader_,
                             {.measures_skew = loader_.layout().scenario.disruption == Disruption::rollout ||
                                               loader_.layout().scenario.procedure,
-                             .preempts = bounds_ == nullptr});
+                             .preempts = bounds_ == nullptr,
+                             .compares_nodes = looks <= kLooksPerStep * effort_.budget});
     ExactOracle oracle(loader_);
     SearchResult result;
     try {

@@ -33,7 +33,8 @@ bool is_protected_from_disruption(const Pod& pod, std::int64_t now) {
          (pod.do_not_disrupt > 0 && now < pod.status.started.value_or(now) + pod.do_not_disrupt);
 }
 
-EvictionBlocker eviction_blocker(const Pod& pod, Unmodelled unmodelled, const Snapshot& snapshot,
+EvictionBlocker eviction_blocker(const Pod& pod, Unmodelled unmodelled,
+                                 std::span<const DisruptionBudget* const> budgets,
                                  const EvictionPolicy& policy) {
   if (unmodelled.has_requirement()) return EvictionBlocker::unmodelled_requirement;
   if (unmodelled.scheduler) return EvictionBlocker::unmodelled_scheduler;
@@ -42,7 +43,6 @@ EvictionBlocker eviction_blocker(const Pod& pod, Unmodelled unmodelled, const Sn
   if (is_protected_from_disruption(pod, policy.now)) return EvictionBlocker::do_not_disrupt;
   if (policy.blocks_unready_pods && !pod.status.ready) return EvictionBlocker::not_ready;
 
-  const std::vector<const DisruptionBudget*> budgets = budgets_of(pod, snapshot);
   const bool is_exempt = !policy.budgets_protect_pending_pods && pod.status.without_sandbox;
   const BudgetStatus status{.disruptions_allowed =
                                 budgets.empty() ? 0 : budgets[0]->disruptions_allowed.value_or(0)};

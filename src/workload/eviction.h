@@ -78,8 +78,10 @@ inline constexpr EvictionPolicy kAddressRecoveryPolicy = {.budgets_protect_pendi
 bool is_protected_from_disruption(const Pod& pod, std::int64_t now);
 
 // Returns why a controller with this policy may not evict the pod, or `none` if it may. Like the API server,
-// this reads `disruptions_allowed` from each budget's status and does not recount the pods.
-EvictionBlocker eviction_blocker(const Pod& pod, Unmodelled unmodelled, const Snapshot& snapshot,
+// this reads `disruptions_allowed` from each budget's status and does not recount the pods. `budgets` are
+// those that cover the pod.
+EvictionBlocker eviction_blocker(const Pod& pod, Unmodelled unmodelled,
+                                 std::span<const DisruptionBudget* const> budgets,
                                  const EvictionPolicy& policy);
 
 // Whether the pod ends with its node and needs no other, as DaemonSet, static and terminating pods do.

@@ -36,6 +36,46 @@ TEST(Headroom, NamesWhatRunsOutFirst) {
       std::pair(4, BlockerRule::quota));
 }
 
+TEST(Headroom, IsNotBlamedOnASelectorWhoseNodesAreFull) {
+  const std::string nodes = three_zones() + node("d", "a", {.cpu = "1", .labels = "disk: ssd"});
+  EXPECT_EQ(headroom_of_web(nodes + deployment("web", 1, "1", "nodeSelector: {disk: ssd}")).limit.rule,
+            BlockerRule::resources);
+}
+
+TEST(Headroom, OfReplicasWithDisksIsWhatTheSchedulerPlaces) {
+  int limited_by_disks = 0;
+  EXPECT_TRUE(rc::check([&] {
+    Dice dice(any_seed());
+    std::string text = object("storage.k8s.io/v1", "StorageClass", "name: disk",
+                              "provisioner: disk.csi, volumeBindingMode: WaitForFirstConsumer");
+    for (const std::string name : {"a", "b", "c"}) {
+      text += node(name, dice.pick({"p", "q"}), {.cpu = dice.pick({"2", "4", "8"})});
+      if (dice.percent(70))
+        text += object("storage.k8s.io/v1", "CSINode", "name: " + name,
+                       "spec: {drivers: [{name: disk.csi, nodeID: x, allocatable: {count: " +
+                           std::to_string(dice.between(1, 7)) + "}}]}");
+    }
+    const std::string claim = "spec: {storageClassName: disk, accessModes: [ReadWriteOnce]}}";
+    const std::string claims =
+        "{metadata: {name: data}, " + claim + (dice.percent(50) ? "" : ", {metadata: {name: log}, " + claim);
+    const std::string rule =
+        dice.pick<std::string>({"", spread("web", kZoneKey), anti_affinity("web", kHostKey)});
+    const auto with = [&](std::int64_t replicas) {
+      return text + workload("StatefulSet", "web",
+                             "podManagementPolicy: Parallel, replicas: " + std::to_string(replicas) +
+                                 ", volumeClaimTemplates: [" + claims + "]",
+                             "1", rule);
+    };
+    RC_LOG() << with(0);
+    const advise::Headroom headroom = headroom_of_web(with(0));
+    limited_by_disks += headroom.limit.rule == BlockerRule::volume ? 1 : 0;
+    const Planned one_too_many(with(headroom.more + 1), kNoScale);
+    RC_ASSERT(std::ssize(one_too_many.plan.placements) == headroom.more);
+    RC_ASSERT(one_too_many.plan.pending.size() == 1U);
+  }));
+  EXPECT_GT(limited_by_disks, 0);
+}
+
 TEST(Headroom, GrowsUpToTheGroupsLimit) {
   const std::string web = deployment("web", 3, "1");
   EXPECT_EQ(

@@ -3,6 +3,7 @@
 #include <rapidcheck.h>
 
 #include "simulate/relaxed_search.h"
+#include "simulate/run_cursor.h"
 #include "simulate/static_analysis.h"
 #include "simulate/verifier.h"
 #include "support/explorer_case.h"
@@ -83,6 +84,33 @@ TEST(Explorer, EverySampleEndsAsSomeRunOfTheExactSearchDoes) {
         RC_ASSERT(outcome == simulate::Outcome::not_applicable ||
                   (outcome == simulate::Outcome::good ? all.good : all.bad));
       }
+    }
+  }));
+}
+
+TEST(Explorer, ACursorListsAndLoadsWhatALookAtEverySlotDoes) {
+  EXPECT_TRUE(rc::check([] {
+    ExplorerCase small({4, 7, true});
+    simulate::StateLoader loader(small.baseline, small.what_if.scenario);
+    simulate::StepLimit steps;
+    simulate::Run run;
+    try {
+      run = simulate::sample(loader, {simulate::RunStyle::varied, 1}, steps).run;
+    } catch (const simulate::UnsimulatedVictims&) {
+      RC_DISCARD("a DaemonSet's pod is preempted");
+    }
+    const auto is_same = [](const simulate::Action& a, const simulate::Action& b) {
+      return a.kind == b.kind && a.slot == b.slot;
+    };
+    simulate::RunCursor cursor(loader);
+    for (const simulate::Action& action : run) {
+      RC_ASSERT(cursor.apply(action));
+      if (small.dice.percent(50)) continue;
+      RC_ASSERT(absl::c_equal(cursor.actions(), loader.transitions().actions(cursor.state()), is_same));
+      cursor.load();
+      const std::uint64_t changes = loader.cluster().revision();
+      loader.load(cursor.state());
+      RC_ASSERT(loader.cluster().revision() == changes);
     }
   }));
 }

@@ -184,5 +184,22 @@ TEST(Fix, TheDefaultSpreadRunsOnOneNodeAndTheStrictOneSurvivesAZone) {
   EXPECT_THROW(fixes_for(daemon_set("logs", "1"), Goal::spread), InputError);
 }
 
+TEST(Fix, IsTheSameAmongUnrelatedManifestsAsAlone) {
+  const auto app = [](const std::string& name) {
+    return deployment(name, 3, "1", anti_affinity(name, kZoneKey)) + budget(name, "maxUnavailable: 0");
+  };
+  const auto patches_of_web = [](const std::string& text) {
+    std::vector<std::string> patches;
+    for (const advise::Fix& fix : fixes_for(text).fixes) {
+      if (fix.workload.ends_with("/web")) patches.push_back(fix.patch().dump());
+    }
+    return patches;
+  };
+  const std::string all = app("api") + app("web") + app("queue");
+  EXPECT_EQ(patches_of_web(app("web")).size(), 2);
+  EXPECT_EQ(patches_of_web(all), patches_of_web(app("web")));
+  EXPECT_TRUE(fixes_for(fixes_for(all).files.at("in.yaml").text).fixes.empty());
+}
+
 }  // namespace
 }  // namespace kubestow::test

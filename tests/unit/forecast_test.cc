@@ -5,6 +5,7 @@
 #include <tbb/global_control.h>
 
 #include "report/json.h"
+#include "simulate/shared_start.h"
 #include "support/scene.h"
 
 namespace kubestow::test {
@@ -406,6 +407,53 @@ TEST(Forecasts, DoNotDependOnTheNumberOfThreads) {
   const std::string on_all = report::forecast_as_json(rollout(text), "", {});
   const tbb::global_control one(tbb::global_control::max_allowed_parallelism, 1);
   EXPECT_EQ(report::forecast_as_json(rollout(text), "", {}), on_all);
+}
+
+TEST(RelatedGroups, AreThoseThatShareARuleABudgetOrAQuota) {
+  const auto are_related = [](const std::string& text) {
+    const simulate::Baseline baseline(load(text));
+    return baseline.components().at(0) == baseline.components().at(1);
+  };
+  const std::string web = deployment("web", 2, "1", spread("web", kZoneKey));
+  const std::string api = deployment("api", 2, "1", anti_affinity("api", kHostKey));
+  EXPECT_FALSE(are_related(web + api + budget("web", "maxUnavailable: 1")));
+  EXPECT_TRUE(are_related(web + deployment("api", 2, "1", anti_affinity("web", kHostKey))));
+  EXPECT_TRUE(are_related(deployment("web", 2, "1", spread("api", kZoneKey)) + api));
+  EXPECT_TRUE(are_related(web + api + object("v1", "ResourceQuota", "name: few", "spec: {hard: {pods: 7}}")));
+  EXPECT_TRUE(are_related(
+      web + api +
+      object("policy/v1", "PodDisruptionBudget", "name: all", "spec: {selector: {}, maxUnavailable: 1}")));
+}
+
+TEST(Rollout, OnAnAssumedClusterStillMeetsTheWorkloadsThatRepelIt) {
+  const std::string web = deployment("web", 1, "1", anti_affinity("web", kZoneKey));
+  const simulate::ForecastOptions of_web = {
+      .is_asked = [](const simulate::ReplicaGroup& group) { return group.workload.ends_with("/web"); },
+      .properties = {simulate::Property::completes}};
+  EXPECT_EQ(holds(rollout(web + deployment("api", 2, "1", anti_affinity("api", kZoneKey)), of_web)),
+            "always");
+  EXPECT_EQ(holds(rollout(web + deployment("api", 2, "1", anti_affinity("web", kZoneKey)), of_web)),
+            "sometimes");
+}
+
+TEST(SharedStart, GivesOnlyVerdictsThatHoldForEveryWayToBegin) {
+  const simulate::ForecastOptions options = {.properties = {simulate::Property::completes}};
+  const auto from_shared_start = [&](const std::string& text) {
+    return simulate::forecast_rollouts_from_shared_start(simulate::Baseline(load(text)), options).value();
+  };
+  const simulate::Forecast proved =
+      from_shared_start(three_zones() + deployment("web", 3, "100m", anti_affinity("web", kHostKey)) +
+                        deployment("api", 2, "100m"));
+  EXPECT_EQ(holds(proved), "never always");
+  EXPECT_EQ(proved.verdicts[0].trace.at(0).text,
+            "once the missing replicas have been scheduled, 3 replicas run");
+  // Whether web has a zone for its surge pod depends on where api's replicas go.
+  const std::string by_chance = three_zones() + node("d", "a") +
+                                deployment("web", 1, "100m", anti_affinity("web", kZoneKey)) +
+                                deployment("api", 2, "100m", anti_affinity("web", kZoneKey));
+  EXPECT_EQ(rollout(by_chance, options).verdicts.at(0).holds, simulate::Holds::sometimes);
+  EXPECT_THAT(from_shared_start(by_chance).verdicts.at(0).holds,
+              testing::AnyOf(simulate::Holds::unknown, simulate::Holds::sometimes));
 }
 
 }  // namespace

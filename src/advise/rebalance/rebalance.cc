@@ -91,7 +91,8 @@ class Rebalancer {
   std::string blocker_of(PodId id) {
     const Pod& pod = cluster_.pod(id);
     const workload::Unmodelled unmodelled = cluster_.unmodelled(id);
-    switch (workload::eviction_blocker(pod, unmodelled, baseline_.snapshot(), workload::kRebalancePolicy)) {
+    switch (workload::eviction_blocker(pod, unmodelled, workload::budgets_of(pod, baseline_.snapshot()),
+                                       workload::kRebalancePolicy)) {
       case workload::EvictionBlocker::none:
         if (cluster_.nodes()[node_of(id)].is_unreachable()) return "a replica is on an unreachable node";
         if (const std::string reason =
