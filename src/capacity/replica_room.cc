@@ -145,8 +145,11 @@ class ReplicaArithmetic {
                             fork_.addresses().pods_that_would_start(index_of(node), copies) < copies)))
       return false;
     (is_in_domain ? most_[rule_->counts->topology().domain_of(node)] : outside_domains_) += copies;
-    if (by_rule == copies && by_rule < by_resources)
+    // More room would not help on such a node.
+    if (by_rule == copies) {
       ++tally_[{BlockerRule::anti_affinity, "one replica for each node"}];
+      return true;
+    }
     const schedule::ResourceTable& table = cluster_.resources();
     for (const auto& [resource, amount] : requests_) {
       if (table.allocatable(resource)[node] - table.requested(resource)[node] >=

@@ -432,8 +432,7 @@ TEST(Rollout, OnAnAssumedClusterStillMeetsTheWorkloadsThatRepelIt) {
       .properties = {simulate::Property::completes}};
   EXPECT_EQ(holds(rollout(web + deployment("api", 2, "1", anti_affinity("api", kZoneKey)), of_web)),
             "always");
-  EXPECT_EQ(holds(rollout(web + deployment("api", 2, "1", anti_affinity("web", kZoneKey)), of_web)),
-            "sometimes");
+  EXPECT_EQ(holds(rollout(web + deployment("api", 2, "1", anti_affinity("web", kZoneKey)), of_web)), "never");
 }
 
 TEST(SharedStart, GivesOnlyVerdictsThatHoldForEveryWayToBegin) {
@@ -447,10 +446,11 @@ TEST(SharedStart, GivesOnlyVerdictsThatHoldForEveryWayToBegin) {
   EXPECT_EQ(holds(proved), "never always");
   EXPECT_EQ(proved.verdicts[0].trace.at(0).text,
             "once the missing replicas have been scheduled, 3 replicas run");
-  // Whether web has a zone for its surge pod depends on where api's replicas go.
+  // Whether web has a zone for its surge pod depends on whether the other two share a zone.
   const std::string by_chance = three_zones() + node("d", "a") +
                                 deployment("web", 1, "100m", anti_affinity("web", kZoneKey)) +
-                                deployment("api", 2, "100m", anti_affinity("web", kZoneKey));
+                                deployment("api", 1, "100m", anti_affinity("web", kZoneKey)) +
+                                deployment("db", 1, "100m", anti_affinity("web", kZoneKey));
   EXPECT_EQ(rollout(by_chance, options).verdicts.at(0).holds, simulate::Holds::sometimes);
   EXPECT_THAT(from_shared_start(by_chance).verdicts.at(0).holds,
               testing::AnyOf(simulate::Holds::unknown, simulate::Holds::sometimes));

@@ -117,10 +117,14 @@ TEST(Operators, APrimaryLeavesACordonedNodeIfThereIsAReplica) {
   const Snapshot snapshot =
       load_trimmed(postgres("instances: 2"), three_zones() + postgres_instance(1, "primary", "a") +
                                                  postgres_instance(2, "replica", "b"));
-  EXPECT_EQ(workload::eviction_blocker(*snapshot.pods[0], {}, {}, workload::kKarpenterPolicy),
-            workload::EvictionBlocker::budget);
-  EXPECT_EQ(workload::eviction_blocker(*snapshot.pods[1], {}, {}, workload::kKarpenterPolicy),
-            workload::EvictionBlocker::none);
+  EXPECT_EQ(
+      workload::eviction_blocker(*snapshot.pods[0], {}, workload::budgets_of(*snapshot.pods[0], snapshot),
+                                 workload::kKarpenterPolicy),
+      workload::EvictionBlocker::budget);
+  EXPECT_EQ(
+      workload::eviction_blocker(*snapshot.pods[1], {}, workload::budgets_of(*snapshot.pods[1], snapshot),
+                                 workload::kKarpenterPolicy),
+      workload::EvictionBlocker::none);
 }
 
 TEST(Operators, KafkaPoolsInheritFromTheirKafkaAndShareItsBudget) {
