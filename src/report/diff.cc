@@ -58,7 +58,7 @@ Span headline_of(const advise::Difference& difference) {
 void write_difference(Page& page, const advise::Difference& difference, ComparedTexts texts) {
   page.topic("New findings");
   write_findings(page, difference.new_findings, texts.after);
-  page.headline({headline_of(difference)});
+  page.headline({so_far(headline_of(difference))});
   page.section("Resolved", difference.resolved_findings, "finding", 2, [](const advise::Finding& finding) {
     return Line{{finding.workload}, {std::string(finding.code), Tone::good}, {finding.rule}};
   });

@@ -3,6 +3,7 @@
 #include <absl/strings/str_replace.h>
 #include <fmt/format.h>
 
+#include "model/interruption.h"
 #include "report/findings.h"
 #include "report/json_rows.h"
 
@@ -97,7 +98,7 @@ std::string findings_as_sarif(const advise::CheckResult& review, const SourceTex
   for (const advise::Finding& finding : review.findings)
     run["results"].push_back(sarif_result(finding, source_in_repository(finding, origins)));
   Json& invocation = run["invocations"].emplace_back(
-      Json{{"executionSuccessful", true}, {"toolExecutionNotifications", Json::array()}});
+      Json{{"executionSuccessful", !is_interrupted()}, {"toolExecutionNotifications", Json::array()}});
   for (const std::string& warning : input.warnings)
     invocation["toolExecutionNotifications"].push_back(
         {{"level", "warning"}, {"message", {{"text", warning}}}});

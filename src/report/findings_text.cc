@@ -108,7 +108,7 @@ void write_findings(Page& page, const std::vector<advise::Finding>& findings, co
 void write_check(Page& page, const advise::CheckResult& review, const SourceTexts& texts) {
   page.topic("Findings");
   write_findings(page, review.findings, texts);
-  page.headline({headline_of(review),
+  page.headline({so_far(headline_of(review)),
                  {review.silenced > 0 ? fmt::format(" {} silenced.", review.silenced) : "", Tone::faint}});
 }
 

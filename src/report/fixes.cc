@@ -13,6 +13,7 @@
 #include "report/chart_values.h"
 #include "report/excerpt.h"
 #include "report/json_document.h"
+#include "report/sentences.h"
 
 namespace kubestow::report {
 namespace {
@@ -108,8 +109,8 @@ std::string fixes_as_text(const advise::Fixes& fixes, const SourceTexts& texts, 
   const manifest::Origins origins(texts);
   std::set<std::string> edited_by_diff;
   if (fixes.fixes.empty())
-    page.line({{fixes.unfixed.empty() ? "Nothing needs fixing." : "No fix was found.",
-                fixes.unfixed.empty() ? Tone::good : Tone::bad}});
+    page.line({so_far({fixes.unfixed.empty() ? "Nothing needs fixing." : "No fix was found.",
+                       fixes.unfixed.empty() ? Tone::good : Tone::bad})});
   for (const advise::Fix& fix : fixes.fixes) {
     page.line({{written && fix.blocker.empty() ? "Fixed " : "Fix for ", Tone::good},
                {fix.workload, Tone::strong},

@@ -83,7 +83,7 @@ class ForecastWriter {
                   rows_of(forecast.verdicts).size() > kMostRows) {}
 
   void write(std::string_view title) {
-    page_.headline({headline_of(forecast_)});
+    page_.headline({so_far(headline_of(forecast_))});
     const std::vector<Row> scenarios = scenarios_of(forecast_);
     for (const Row& scenario : scenarios) {
       write_first_hang(scenario, "The drain");
@@ -95,7 +95,7 @@ class ForecastWriter {
   }
 
   void write(const advise::UpgradeAdvice& advice, const simulate::Baseline& baseline) {
-    page_.headline({headline_of(forecast_)});
+    page_.headline({so_far(headline_of(forecast_))});
     const std::vector<Row> scenarios = scenarios_of(forecast_);
     for (const Row& scenario : scenarios)
       write_first_hang(scenario, titles_[scenario[0].scenario] = "The upgrade of " + scenario[0].scenario);

@@ -65,7 +65,7 @@ std::string warnings_table(const InputSummary& input, PageStyle style) {
 
 std::string findings_as_markdown(const advise::CheckResult& review, const SourceTexts& texts,
                                  const InputSummary& input, PageStyle style) {
-  return fmt::format("### kubestow check\n\n{}{}\n{}{}", headline_of(review).text,
+  return fmt::format("### kubestow check\n\n{}{}\n{}{}", so_far(headline_of(review)).text,
                      review.silenced > 0 ? fmt::format(" {} silenced.", review.silenced) : "",
                      findings_table("Findings", review.findings, texts, true, style),
                      warnings_table(input, style));
@@ -80,7 +80,7 @@ std::string difference_as_markdown(const advise::Difference& difference, Compare
                         std::string(name_of(change.after))});
   std::vector<MarkdownRow> totals;
   for (const auto& row : changed_totals(difference)) totals.emplace_back(row.begin(), row.end());
-  return fmt::format("### kubestow diff\n\n{}\n", headline_of(difference).text) +
+  return fmt::format("### kubestow diff\n\n{}\n", so_far(headline_of(difference)).text) +
          findings_table("New findings", difference.new_findings, texts.after, true, style) +
          findings_table("Resolved findings", difference.resolved_findings, texts.before, false, style) +
          markdown_table("Verdicts", {"Workload", "Question", "Before", "After"}, verdicts, style) +

@@ -178,7 +178,7 @@ void write_timings(Page& page, const ReadTimings& timings) {
 
 void write_plan(Page& page, const capacity::Plan& plan, const std::vector<advise::WorkloadSpread>& spreads,
                 std::span<const Subnet> subnets, const ReadTimings& timings) {
-  page.headline({headline_of(plan)});
+  page.headline({so_far(headline_of(plan))});
   // A browser has no end of the output that stays in view, so the bad news comes first there.
   if (page.is_html()) write_stuck_pods(page, plan.pending);
   write_new_nodes(page, plan);

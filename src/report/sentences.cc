@@ -2,6 +2,8 @@
 
 #include <absl/algorithm/container.h>
 #include <fmt/format.h>
+
+#include "model/interruption.h"
 #include "report/findings.h"
 
 namespace kubestow::report {
@@ -76,6 +78,11 @@ Span headline_of(const simulate::Forecast& forecast) {
   }
   return {fmt::format("{}: {}.", counted(forecast.verdicts.size(), "verdict"), fmt::join(tally, ", ")),
           Tone::bad};
+}
+
+Span so_far(Span headline) {
+  if (is_interrupted()) return {"Interrupted, so only part was checked. " + headline.text, Tone::caution};
+  return headline;
 }
 
 std::string_view advice_for(const simulate::Verdict& verdict) {

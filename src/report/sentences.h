@@ -12,6 +12,9 @@ Span headline_of(const capacity::Plan& plan);
 Span headline_of(const advise::CheckResult& review);
 Span headline_of(const simulate::Forecast& forecast);
 
+// Returns the headline, marked as provisional if the command was interrupted.
+Span so_far(Span headline);
+
 // Says in a few words what would help against the verdict's bad run. Empty if it has none.
 std::string_view advice_for(const simulate::Verdict& verdict);
 // Says how many pods find no node, and what capacity they would need.

@@ -68,7 +68,9 @@ std::vector<Span> sentences_of(const simulate::UpgradeOutline& outline, const si
     sentences.push_back(
         {fmt::format("{} {} not replaced: {}.", some_of(nodes), nodes.size() == 1 ? "is" : "are", reason),
          Tone::bad});
-  if (procedure.held_nodes.size() == procedure.group.nodes.size()) return sentences;
+  // An upgrade that was interrupted before it began has no measures.
+  if (procedure.held_nodes.size() == procedure.group.nodes.size() || outline.measures.peak_nodes == 0)
+    return sentences;
   std::string text = fmt::format("The cluster peaks at {}", counted(outline.measures.peak_nodes, "node"));
   for (const auto& subnet : outline.measures.subnets)
     text += fmt::format(", subnet {} falls from {} free addresses to {}", subnet.name, subnet.available,

@@ -66,9 +66,10 @@ Forecaster::Forecaster(const Baseline& baseline, const ForecastOptions& options)
 }
 
 // Whether the pods of `other` need not be simulated for a verdict on `group`. The nodes of an assumed cluster
-// are made so large that the resources which pods use make no difference.
+// are made so large that the resources which pods use make no difference. The components do not
+// cover the further ordinals that ForecastOptions::replicas may give a StatefulSet.
 bool Forecaster::is_unrelated(const ReplicaGroup& other, const ReplicaGroup& group) const {
-  return baseline_.snapshot().has_assumed_nodes() && other.pods.empty() &&
+  return baseline_.snapshot().has_assumed_nodes() && !options_.replicas && other.pods.empty() &&
          baseline_.components()[other.index] != baseline_.components()[group.index];
 }
 

@@ -87,6 +87,7 @@ void generalise(Verdict& verdict, const Verdict* proved) {
 
 std::optional<Forecast> forecast_rollouts_from_shared_start(const Baseline& baseline,
                                                             const ForecastOptions& options) {
+  if (options.replicas) return std::nullopt;
   const std::optional<Snapshot> start = with_missing_replicas_placed(baseline, options);
   if (!start) return std::nullopt;
   ForecastOptions for_proofs = options;
@@ -112,6 +113,15 @@ std::optional<Forecast> forecast_rollouts_from_shared_start(const Baseline& base
   for (Verdict& verdict : forecast.verdicts) {
     const auto proof = proved.find({verdict.workload, verdict.replicas, verdict.property});
     generalise(verdict, proof != proved.end() ? proof->second : nullptr);
+    if (proof != proved.end()) proved.erase(proof);
+  }
+  // A rollout that never completes from the shared start has no verdict on its spread there.
+  for (const Verdict& proof : proofs) {
+    if (!proved.contains({proof.workload, proof.replicas, proof.property})) continue;
+    const auto of_same_workload = absl::c_find_if(forecast.verdicts, [&](const Verdict& each) {
+      return each.workload == proof.workload && each.replicas == proof.replicas;
+    });
+    forecast.verdicts.insert(of_same_workload + (of_same_workload != forecast.verdicts.end() ? 1 : 0), proof);
   }
   return forecast;
 }

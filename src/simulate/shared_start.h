@@ -14,7 +14,8 @@ namespace kubestow::simulate {
 // so a good and a bad one establish `sometimes`. They cover only one of the ways to begin, however, so
 // `always` and `never` still need a proof about the input itself, and no odds are given.
 //
-// The result is empty if no other workload lacks replicas, or if the first run would preempt a static pod.
+// The result is empty if no other workload lacks replicas, if the first run would preempt a static pod, or
+// with ForecastOptions::replicas.
 std::optional<Forecast> forecast_rollouts_from_shared_start(const Baseline& baseline,
                                                             const ForecastOptions& options);
 

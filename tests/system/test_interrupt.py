@@ -10,6 +10,8 @@ import unittest
 from pathlib import Path
 
 from control_plane import wait_for
+from generated_cluster import write_list
+from product import make
 from production_cluster import write_production_cluster
 
 
@@ -23,6 +25,9 @@ class Interrupt(unittest.TestCase):
     def setUpClass(cls):
         folder = Path(cls.enterClassContext(tempfile.TemporaryDirectory()))
         cls.cluster = write_production_cluster(folder / "cluster.json", 400, 0.7, 1)
+        closed = make("policy/v1", "PodDisruptionBudget", "closed",
+                      spec={"maxUnavailable": 0, "selector": {"matchLabels": {"app": "app-0"}}})
+        write_list([*json.loads(cls.cluster.read_text())["items"], closed], cls.cluster)
 
     def interrupted(self, *arguments):
         # A test that runs in the background would otherwise pass on that the signal is ignored.
@@ -48,6 +53,11 @@ class Interrupt(unittest.TestCase):
         output = self.interrupted("check")
         self.assertIn("spread-not-guaranteed", output)
         self.assertTrue(output.endswith("Interrupted: this answer is incomplete.\n"))
+
+    def test_a_report_for_a_pull_request_does_not_pass_for_a_whole_one(self):
+        self.assertIn("Interrupted, so only part was checked.", self.interrupted("check", "-o", "markdown"))
+        sarif = json.loads(self.interrupted("check", "-o", "sarif"))
+        self.assertFalse(sarif["runs"][0]["invocations"][0]["executionSuccessful"])
 
     def test_fix_writes_nothing(self):
         before = self.cluster.read_bytes()

@@ -435,6 +435,14 @@ TEST(Rollout, OnAnAssumedClusterStillMeetsTheWorkloadsThatRepelIt) {
   EXPECT_EQ(holds(rollout(web + deployment("api", 2, "1", anti_affinity("web", kZoneKey)), of_web)), "never");
 }
 
+TEST(Rollout, MeetsTheOrdinalsThatAnAskedSizeAdds) {
+  const std::string avoids_third =
+      replaced(anti_affinity("db", "region"), "app: db", "statefulset.kubernetes.io/pod-name: db-2");
+  const std::string text =
+      workload("StatefulSet", "db", "replicas: 2", "1") + deployment("web", 1, "1", avoids_third);
+  EXPECT_NE(rollout(text, {.replicas = 3}).verdicts.at(0).holds, simulate::Holds::always);
+}
+
 TEST(SharedStart, GivesOnlyVerdictsThatHoldForEveryWayToBegin) {
   const simulate::ForecastOptions options = {.properties = {simulate::Property::completes}};
   const auto from_shared_start = [&](const std::string& text) {

@@ -61,10 +61,10 @@ class Fixer {
         if (finding.severity != Severity::note && !absl::c_linear_search(workloads, finding.workload))
           workloads.push_back(finding.workload);
       }
-      result.unfixed.clear();
+      const std::vector<Unfixed> earlier = std::exchange(result.unfixed, {});
       for (std::size_t index = 0; index < workloads.size(); ++index) {
         if (!is_interrupted()) cure_in_its_part(workloads[index], findings, review.findings);
-        if (is_interrupted()) leave_unfixed(workloads[index], findings);
+        if (is_interrupted()) leave_unfixed(workloads[index], findings, earlier);
         if (options_.on_progress)
           options_.on_progress(static_cast<double>(index + 1) / static_cast<double>(workloads.size()));
       }
@@ -178,14 +178,20 @@ class Fixer {
     absl::c_move(left, std::back_inserter(result.unfixed));
   }
 
-  // Records the workload's errors and warnings that no fix is known to cure.
-  void leave_unfixed(const std::string& workload, const std::vector<Finding>& findings) {
+  // Records the workload's errors and warnings that no fix is known to cure. Those that the pass before could
+  // not fix, which are in `earlier`, keep their reasons.
+  void leave_unfixed(const std::string& workload, const std::vector<Finding>& findings,
+                     const std::vector<Unfixed>& earlier) {
+    std::set<std::string_view> settled;
+    for (const Unfixed& each : earlier) {
+      if (each.finding.workload == workload) settled.insert(result.unfixed.emplace_back(each).finding.code);
+    }
+    for (const Fix& fix : result.fixes) {
+      if (fix.workload == workload) settled.insert(fix.codes.begin(), fix.codes.end());
+    }
     for (const Finding& finding : findings) {
-      const auto cures_it = [&](const Fix& fix) {
-        return fix.workload == workload && absl::c_linear_search(fix.codes, finding.code);
-      };
       if (finding.workload == workload && finding.severity != Severity::note &&
-          absl::c_none_of(result.fixes, cures_it))
+          !settled.contains(finding.code))
         result.unfixed.push_back({finding, kInterrupted});
     }
   }
