@@ -67,15 +67,16 @@ class Search {
   };
 
   // Called when a breadth-first search comes to the states that are one action deeper. It gives up if the
-  // levels have been widening, and the steps would not last even if the rest were only as wide on average as
-  // this one. That estimate can cost an answer, but cannot make one wrong.
+  // levels have been widening, and the steps would not last even if the rest were on average only half as
+  // wide as this one. That estimate can cost an answer, but cannot make one wrong.
   void begin_level() {
     const std::size_t expanded = links_.size() - frontier_.size();
     const std::size_t levels_left = plan_.run_length - std::min(plan_.run_length, ++depth_);
     const auto steps_per_state =
         static_cast<double>(steps_at_start_ - step_limit_.steps) / static_cast<double>(expanded + 1);
     if (frontier_.size() > std::exchange(width_, frontier_.size()) &&
-        steps_per_state * static_cast<double>(width_ * levels_left) > static_cast<double>(step_limit_.steps))
+        steps_per_state * static_cast<double>(width_ * levels_left) / 2 >
+            static_cast<double>(step_limit_.steps))
       gave_up_ = true;
     first_link_of_next_level_ = links_.size();
   }
