@@ -25,9 +25,12 @@ class NextReplicas {
 
   // Pods without claims differ in nothing that the scheduler counts, so one stands for all.
   PodPtr operator()(int index) const {
-    return index == 0 || (first_->claims.empty() && set_.controller != Controller::stateful_set)
-               ? first_
-               : make(index);
+    if (index == 0 || (first_->claims.empty() && set_.controller != Controller::stateful_set)) return first_;
+    // Each new pod of a StatefulSet is a Shape that the cluster keeps, so as many as fill a node are reused.
+    constexpr int kMostKept = 256;
+    if (index > kMostKept) return make(index);
+    PodPtr& kept = kept_[index];
+    return kept ? kept : kept = make(index);
   }
 
  private:
@@ -42,6 +45,7 @@ class NextReplicas {
   const PodSet& set_;
   workload::PodFactory factory_;
   PodPtr first_;
+  mutable absl::flat_hash_map<int, PodPtr> kept_;
 };
 
 // The most further pods that get as far as the scheduler, and what stops the next.

@@ -167,6 +167,9 @@ Shortage AddressLedger::start_pod(std::size_t node, AddressNeed need) {
 }
 
 int AddressLedger::pods_that_would_start(std::size_t node, int most) const {
+  // Without a subnet to run out, only the node's capacity counts.
+  if (const Pool& own = pools()[node]; own.network->pod_subnets.empty() && own.network->batch == 0)
+    return own.starved ? 0 : std::max(0, std::min(most, own.network->capacity - own.pods));
   Pool pool = pools()[node];
   Available available = available_;
   int started = 0;

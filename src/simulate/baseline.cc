@@ -144,6 +144,10 @@ const std::vector<const DisruptionBudget*>& Baseline::budgets_of(const ReplicaGr
   std::call_once(finds_budgets_, [&] {
     budgets_by_group_.resize(replica_groups_.size());
     if (snapshot_.budgets.empty()) return;
+    SelectorIndex<const DisruptionBudget*> by_selector;
+    for (const DisruptionBudget& budget : snapshot_.budgets) {
+      if (budget.selector) by_selector.add(*budget.selector, &budget);
+    }
     for (const ReplicaGroup& each : replica_groups_) {
       std::vector<PodPtr> pods = each.pods;
       if (each.is_replaced()) {
@@ -156,8 +160,10 @@ const std::vector<const DisruptionBudget*>& Baseline::budgets_of(const ReplicaGr
       std::set<const DisruptionBudget*> budgets;
       absl::flat_hash_set<const Labels*> seen;
       for (const PodPtr& pod : pods) {
-        if (seen.insert(pod->labels.get()).second)
-          absl::c_copy(workload::budgets_of(*pod, snapshot_), std::inserter(budgets, budgets.end()));
+        if (!seen.insert(pod->labels.get()).second) continue;
+        by_selector.for_each_candidate(*pod->labels, [&](const DisruptionBudget* budget) {
+          if (budget->covers(*pod)) budgets.insert(budget);
+        });
       }
       budgets_by_group_[each.index].assign(budgets.begin(), budgets.end());
     }
