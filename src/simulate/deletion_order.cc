@@ -24,11 +24,12 @@ std::vector<std::uint32_t> first_to_delete(const StateLayout& layout, const Stat
   std::ranges::sort(nodes);
   const auto rank = [&](std::uint32_t index) {
     const Slot& slot = state.slots[index];
+    const auto sharing = std::equal_range(nodes.begin(), nodes.end(), slot.node);
     // The lowest rank goes first. A Deployment takes the unavailable pods of all its ReplicaSets before any
     // ready pod, and in both passes it begins with the oldest ReplicaSet.
     return std::tuple(slot.phase == Phase::ready, layout.slot_class(index).generation, slot.bound(),
                       slot.phase != Phase::without_address, layout.pods[index]->deletion_cost,
-                      -std::ssize(std::ranges::equal_range(nodes, slot.node)));
+                      sharing.first - sharing.second);
   };
   std::vector<std::uint32_t> first;
   decltype(rank(0)) lowest;
