@@ -14,11 +14,8 @@ namespace {
 std::string describe_eviction_blocker(const schedule::Cluster& cluster, PodId id,
                                       workload::EvictionBlocker blocker) {
   using workload::EvictionBlocker;
-  const Pod& pod = cluster.pod(id);
   const workload::Unmodelled unmodelled = cluster.unmodelled(id);
-  const auto budget_name = [&](std::size_t index) {
-    return workload::budgets_of(pod, cluster.snapshot())[index]->name;
-  };
+  const auto budget_name = [&](std::size_t index) { return cluster.budgets_of(id)[index]->name; };
   switch (blocker) {
     case EvictionBlocker::none:
       break;
@@ -36,7 +33,7 @@ std::string describe_eviction_blocker(const schedule::Cluster& cluster, PodId id
       return fmt::format("is under two budgets, {} and {}, so the API refuses to evict it", budget_name(0),
                          budget_name(1));
     case EvictionBlocker::budget:
-      if (const auto& failure = workload::budgets_of(pod, cluster.snapshot())[0]->sync_failure)
+      if (const auto& failure = cluster.budgets_of(id)[0]->sync_failure)
         return fmt::format("is under the budget {}, whose controller reports: {}", budget_name(0), *failure);
       return fmt::format("is under the budget {}, which allows no disruption", budget_name(0));
     case EvictionBlocker::no_controller:

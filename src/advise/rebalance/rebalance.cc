@@ -91,8 +91,8 @@ class Rebalancer {
   std::string blocker_of(PodId id) {
     const Pod& pod = cluster_.pod(id);
     const workload::Unmodelled unmodelled = cluster_.unmodelled(id);
-    switch (workload::eviction_blocker(pod, unmodelled, workload::budgets_of(pod, baseline_.snapshot()),
-                                       workload::kRebalancePolicy)) {
+    switch (
+        workload::eviction_blocker(pod, unmodelled, cluster_.budgets_of(id), workload::kRebalancePolicy)) {
       case workload::EvictionBlocker::none:
         if (cluster_.nodes()[node_of(id)].is_unreachable()) return "a replica is on an unreachable node";
         if (const std::string reason =
@@ -111,7 +111,7 @@ class Rebalancer {
       case workload::EvictionBlocker::two_budgets:
         return "two budgets cover its pods, so none can be evicted";
       case workload::EvictionBlocker::budget: {
-        const DisruptionBudget& budget = *workload::budgets_of(pod, baseline_.snapshot())[0];
+        const DisruptionBudget& budget = *cluster_.budgets_of(id)[0];
         return fmt::format("the budget {} allows no eviction{}", budget.name,
                            budget.sync_failure ? ", as its controller reports: " + *budget.sync_failure : "");
       }

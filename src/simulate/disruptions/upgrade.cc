@@ -88,9 +88,9 @@ class Upgrade final : public Transitions {
     return state.epoch > 0 && matters ? Phase::starting : Phase::ready;
   }
 
-  void add_disruption_actions(const State& state, BusySlots /*busy*/,
+  void add_disruption_actions(const State& state, BusySlots busy,
                               std::vector<Action>& actions) const override {
-    for (std::uint32_t index = 0; index < state.slots.size(); ++index) {
+    for (const std::uint32_t index : busy) {
       if (state.slots[index].mark == Mark::eviction_requested && !is_protected(index) &&
           (procedure_.ignores_budgets || budgets_.grants(state, index)))
         actions.push_back({ActionKind::evict, index});
